@@ -1,0 +1,57 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+# An address reaches the shell through the environment, exactly as it was typed.
+override URL := $(value URL)
+export URL
+
+.PHONY: crawl install dev test lint bench docs lock
+
+## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
+crawl: install
+	@if [ -n "$$URL" ]; then PATH="$(CURDIR)/$(BIN):$$PATH" pigcrawl crawl "$$URL" $(ARGS); \
+	else $(BIN)/python examples/crawl_sample.py $(ARGS); fi
+	@echo "To use the commands: . $(BIN)/activate"
+
+install: $(VENV)/.installed
+
+dev: $(VENV)/.dev
+
+test: dev
+	@scripts/system-packages ffmpeg git wget || true
+	$(BIN)/pytest -n auto
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: dev
+	@scripts/system-packages nginx-light postgresql-doc-15
+	$(BIN)/python bench/speed.py
+
+## Rewrite the generated reference.
+docs: dev
+	$(BIN)/python scripts/reference.py > docs/reference.md
+
+lock: install
+	$(PIP) uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
+		--no-header --no-annotate pyproject.toml -o requirements.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pigcrawl needs Python 3.11 or later: set PYTHON")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages python3-venv
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing into $(VENV)"
+	@$(PIP) --constraint requirements.lock --editable .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(PIP) --requirement requirements.lock
+	@touch $@

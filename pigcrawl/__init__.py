@@ -1,0 +1,21 @@
+"""Crawl a site into a deduplicated collection, and find any page or picture by its words."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pigcrawl.api import Collection
+    from pigcrawl.errors import PigcrawlError
+    from pigcrawl.store.vault import Vault
+
+__version__ = "0.1.0"
+__all__ = ["Collection", "PigcrawlError", "Vault"]
+
+_MODULES = {"Collection": "api", "PigcrawlError": "errors", "Vault": "store.vault"}
+
+
+def __getattr__(name: str) -> object:
+    # Every worker process imports this package, and must not pay for the database layer.
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,125 @@
+"""What a file is: guessed from its name before it is fetched, and decided by its bytes after."""
+
+import mimetypes
+import re
+from typing import NamedTuple
+
+import filetype
+
+from pigcrawl.extract import urls
+from pigcrawl.items import Type
+
+#: How many of a file's first bytes `sniff` needs.
+HEAD = 8192
+
+_NAMES = {
+    Type.IMAGE: "apng avif bmp cr2 dng gif heic heif ico jfif jp2 jpe jpeg jpg jxl png psd svg svgz tif tiff webp",
+    Type.VIDEO: "3g2 3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg ogv webm wmv",
+    Type.AUDIO: "aac ac3 aif aiff amr caf flac m4a m4b mid midi mka mp2 mp3 oga ogg opus wav weba wma",
+    Type.FILE: "7z apk bz2 csv deb djvu dmg doc docx epub exe gz iso jar mobi msi odp ods odt pdf ppt pptx ps rar rpm"
+    " rtf swf tar tgz tsv txt whl xls xlsx xz zip zst",
+}
+_TYPE_BY_EXTENSION = {extension: type for type, names in _NAMES.items() for extension in names.split()}
+
+_NAMESPACE = re.compile(r"[^\W\d]+:")
+
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_PROLOG = rb"(?:\xef\xbb\xbf)?(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE\s+svg[^>\[]*(?:\[.*?\]\s*)?>)*+"
+_SVG = re.compile(_PROLOG + rb"<(?:\w+:)?svg[\s>]", re.I | re.S)
+_HTML = re.compile(
+    _PROLOG + rb"<(?:!doctype\s+html|html|head|body|title|meta|link|base|script|style|frameset|iframe|h[1-6]|div|p"
+    rb"|a|b|br|img|table|font|center|ul|main|article|section)[\s>/]",
+    re.I | re.S,
+)
+_HTML_MIMES = ("text/html", "application/xhtml+xml")
+_ASSET_MIME = re.compile(r"text/css|.*(?:javascript|ecmascript|font|wasm|manifest)")
+# Formats that `filetype` does not know.
+_SIGNATURES = [
+    (re.compile(rb"\xff\x0a|\0\0\0\x0cJXL "), "image/jxl", "jxl"),
+    (re.compile(rb"....ftyp(?:hei|hev|mif1|msf1)", re.S), "image/heic", "heic"),
+    (re.compile(rb"....ftypavis", re.S), "image/avif", "avif"),
+    (re.compile(rb"....ftyp", re.S), "video/mp4", "mp4"),
+    (re.compile(rb"(?:.{4})?G(?:.{187}(?:.{4})?G){2}", re.S), "video/mp2t", "ts"),
+    (re.compile(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xfd]"), "audio/mpeg", "mp3"),
+    (re.compile(rb"\x0b\x77"), "audio/ac3", "ac3"),
+    (re.compile(rb"\.snd"), "audio/basic", "au"),
+    (re.compile(rb"caff"), "audio/x-caf", "caf"),
+]
+# Containers that hold video or just sound: how a video track and a sound track show, and the name without video.
+_CONTAINERS = {
+    "video/webm": (rb"V_[A-Z]{2}", rb"A_[A-Z]{2}", "audio/webm", "weba"),
+    "video/x-matroska": (rb"V_[A-Z]{2}", rb"A_[A-Z]{2}", "audio/x-matroska", "mka"),
+    "video/x-ms-wmv": (rb"\xc0\xef\x19\xbc", rb"\x40\x9e\x69\xf8", "audio/x-ms-wma", "wma"),
+}
+
+
+class Format(NamedTuple):
+    type: Type
+    mime: str
+    extension: str
+
+
+SVG = Format(Type.IMAGE, "image/svg+xml", "svg")
+
+
+def type_by_name(url: str) -> Type | None:
+    """What `url` is named like; None for a page, or a name that tells nothing."""
+    named = _TYPE_BY_EXTENSION.get(urls.extension(url))
+    # A wiki's `File:Heron.jpg` is a page about the file.
+    return None if named and _NAMESPACE.match(urls.file_name(url)) else named
+
+
+def names_a_file(words: str) -> bool:
+    """Whether `words` end like a file's name, as the text of a link to an attachment does."""
+    return "." in words and words.rpartition(".")[2].strip().lower() in _TYPE_BY_EXTENSION
+
+
+def sniff(head: bytes, content_type: str = "") -> Format:
+    """The format of a file that starts with `head`. The header settles only what bytes cannot, such as CSS."""
+    declared = content_type.partition(";")[0].strip().lower()
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        head = head.decode("utf-16", "ignore").encode()
+    if _SVG.match(head) and not (declared in _HTML_MIMES and re.search(rb"(?i)<(?:html|body|div|p)[\s>]", head)):
+        return SVG
+    is_markup = bool(_HTML.match(head))
+    if not is_markup and (_BINARY.search(head) or head.startswith((b"%PDF-", b"%!PS", b"{\\rtf"))):
+        if signed := _by_signature(head, declared):
+            return signed
+        if not declared.startswith("text/") and declared not in _HTML_MIMES:
+            return _declared(declared or "application/octet-stream", _media_type(declared))
+    # A browser shows markup that is sent as plain text, as plain text.
+    if declared in _HTML_MIMES or (is_markup and declared != "text/plain"):
+        return Format(Type.PAGE, declared if declared in _HTML_MIMES else "text/html", "html")
+    return _declared("text/plain" if not declared or _media_type(declared) else declared)
+
+
+def _by_signature(head: bytes, declared: str) -> Format | None:
+    if known := filetype.guess(head):
+        mime, extension = known.mime, known.extension
+    elif matches := [names for signature, *names in _SIGNATURES if signature.match(head)]:
+        mime, extension = matches[0]
+    else:
+        return None
+    if mime in _CONTAINERS:
+        video, sound, *sound_only = _CONTAINERS[mime]
+        if re.search(sound, head) and not re.search(video, head):
+            mime, extension = sound_only
+    elif mime == "audio/ogg" and b"\x80theora" in head:
+        mime, extension = "video/ogg", "ogv"
+    elif mime == "video/mp4" and declared.startswith("audio/"):
+        # An MP4 file may list its tracks at its very end.
+        mime, extension = "audio/mp4", "m4a"
+    return Format(_media_type(mime) or _other_type(mime), mime, extension.lower())
+
+
+def _declared(mime: str, type: Type | None = None) -> Format:
+    extension = mimetypes.guess_extension(mime) or ".bin"
+    return Format(type or _other_type(mime), mime, extension[1:].lower())
+
+
+def _media_type(mime: str) -> Type | None:
+    return {"image": Type.IMAGE, "video": Type.VIDEO, "audio": Type.AUDIO}.get(mime.partition("/")[0])
+
+
+def _other_type(mime: str) -> Type:
+    return Type.ASSET if _ASSET_MIME.match(mime) else Type.FILE

@@ -1,0 +1,49 @@
+"""Pictures that are written into a page: `<svg>` elements and `data:` addresses."""
+
+import hashlib
+import re
+
+from selectolax.lexbor import LexborNode
+from w3lib.url import parse_data_uri
+
+from pigcrawl.extract import formats, urls
+from pigcrawl.items import Type
+
+_DRAWN = ":is(path, circle, ellipse, line, polygon, polyline, rect, text, image):not(defs *, symbol *)"
+_NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
+# Spacer pixels are smaller than this.
+_LEAST_BYTES = 100
+_MARK = "/#inline-"
+
+
+def address(page_url: str, content: bytes) -> str:
+    """A name for a picture that has no address. It is the same on every page of a site that holds the picture."""
+    return urls.origin(page_url) + _MARK + hashlib.sha256(content).hexdigest()[:16]
+
+
+def is_inline(url: str) -> bool:
+    return _MARK in url
+
+
+def svg_file(svg: LexborNode) -> bytes | None:
+    """The element as a file of its own; None if it only defines or reuses shapes."""
+    if not svg.css_first(_DRAWN):
+        return None
+    markup = (svg.html or "").replace("&nbsp;", "&#160;")
+    missing = "".join(
+        f' {name}="{value}"'
+        for name, value in _NAMESPACES.items()
+        if name not in svg.attributes and (name == "xmlns" or "xlink:" in markup)
+    )
+    return re.sub("^<svg", f"<svg{missing}", markup).encode()
+
+
+def data_picture(uri: str) -> bytes | None:
+    """The picture in a `data:` address; None if it is a spacer, or no picture."""
+    try:
+        content = parse_data_uri(uri.strip()).data
+    except ValueError:
+        return None
+    return (
+        content if len(content) >= _LEAST_BYTES and formats.sniff(content[: formats.HEAD]).type == Type.IMAGE else None
+    )

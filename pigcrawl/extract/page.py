@@ -1,0 +1,181 @@
+"""One parse of a page: its text, what it points to, and the context of each file on it."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pigcrawl.extract import css, embeds, formats, inline, text, urls
+from pigcrawl.extract.context import LABEL, Surroundings, enclosing_link, label
+from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
+from pigcrawl.items import Context, Sighting
+
+_SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
+_NESTING = 3
+
+
+@dataclass
+class Page:
+    title: str = ""
+    description: str = ""
+    language: str = ""
+    text: str = ""
+    references: list[Reference] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
+    #: The pictures that are written into the page, by the address that their sightings use.
+    inline: dict[str, bytes] = field(default_factory=dict)
+
+
+def read_page(body: bytes, url: str, content_type: str = "") -> Page:
+    """Read the page at `url`. Any bytes give a page; a link that cannot be read is left out."""
+    encoding, html = text.decode(body, content_type, url)
+    return _Reader(html, url, url, encoding).read(_NESTING)
+
+
+def base_url(tree: LexborHTMLParser, url: str) -> str:
+    base = tree.css_first("base[href]")
+    return (base and urls.resolve(url, base.attrs.sget("href"))) or url
+
+
+def _is_attachment(link: LexborNode) -> bool:
+    return (
+        "download" in link.attrs or formats.names_a_file(link.text()) or formats.names_a_file(link.attrs.sget("href"))
+    )
+
+
+class _Reader:
+    def __init__(self, html: str, url: str, base: str, encoding: str) -> None:
+        self._tree = LexborHTMLParser(html)
+        self._url, self._encoding = url, encoding
+        self._base = base_url(self._tree, base)
+        self._page = Page()
+        self._references: dict[Reference, None] = {}
+        # Each file to describe, with its element and what the element itself says of it.
+        self._sighted: list[tuple[str, LexborNode | None, Context]] = []
+
+    def read(self, nesting: int) -> Page:
+        page, tree = self._page, self._tree
+        title = tree.css_first("title:not(svg *)")
+        heading = tree.css_first("h1")
+        page.title = (title and text.words(title)) or self._meta("og:title") or (heading and text.words(heading)) or ""
+        page.title = page.title[:LABEL]
+        page.description = self._meta("description", "og:description", "twitter:description")
+        page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
+        self._find_embeds()
+        self._find_links()
+        parts = self._nested_documents() if nesting else []
+        text.lay_out(tree)
+        self._describe()
+        page.text = text.page_text(tree)
+        for part in parts:
+            inner = _Reader(part, self._url, self._base, self._encoding).read(nesting - 1)
+            page.text = f"{page.text}\n{inner.text}".strip()
+            page.sightings += inner.sightings
+            page.inline |= inner.inline
+            self._references |= dict.fromkeys(inner.references)
+        page.references = list(self._references)
+        return page
+
+    def _meta(self, *names: str) -> str:
+        nodes = (self._tree.css_first(f'meta:is([name="{name}" i], [property="{name}" i])') for name in names)
+        return next((content for node in nodes if node and (content := label(node, "content"))), "")
+
+    def _nested_documents(self) -> list[str]:
+        """Markup that a browser shows, but that the parser leaves outside the tree."""
+        parts = []
+        for node in self._tree.css("noframes, iframe[srcdoc], template[shadowrootmode]"):
+            if node.tag == "template":
+                parts.append((node.html or "").partition(">")[2])
+            else:
+                parts.append(node.attrs.sget("srcdoc") or node.text())
+        return parts
+
+    def _find_links(self) -> None:
+        resolved: dict[str, Reference | None] = {}
+        for node in self._tree.css("a[href], area[href]"):
+            href = node.attrs.sget("href").partition("#")[0]
+            if href not in resolved:
+                resolved[href] = self._refer(href, Role.LINK)
+            reference = resolved[href]
+            if reference and (reference.role == Role.DOWNLOAD or ("?" in href and _is_attachment(node))):
+                # A full-size file inherits the words of the thumbnail that links to it.
+                self._sight(reference.url, node.css_first("img") or node)
+
+    def _find_embeds(self) -> None:
+        for node in self._tree.css(embeds.SELECTOR):
+            self._embed(node)
+        for node in self._tree.css(':is(style, [style*="url(" i], [style*="image-set(" i])'):
+            rules = node.text() if node.tag == "style" else node.attrs.sget("style")
+            for reference in css.references(rules, self._base):
+                self._references[reference] = None
+                if reference.role == Role.IMAGE:
+                    self._sight(reference.url, node)
+        for node in self._tree.css("svg:not(svg *)"):
+            if content := inline.svg_file(node):
+                self._keep_inline(content, node)
+
+    def _embed(self, node: LexborNode) -> None:
+        data, has_file = None, False
+        for written, role in embeds.written(node):
+            if written.lstrip()[:5].lower() == "data:":
+                data = written if role == Role.IMAGE else data
+            elif written.partition("#")[0].strip() and (reference := self._refer(written, role)):
+                has_file = True
+                if reference.role in _SIGHTED:
+                    self._sight(reference.url, node)
+        # Beside a real address, a `data:` picture is a placeholder.
+        if data and not has_file and (content := inline.data_picture(data)):
+            self._keep_inline(content, node)
+
+    def _refer(self, written: str, role: Role) -> Reference | None:
+        url = urls.resolve(self._base, written, self._encoding)
+        if url is None:
+            return None
+        if role in (Role.LINK, Role.FRAME) and (named := formats.type_by_name(url)):
+            role = Role.DOWNLOAD if role == Role.LINK else MEDIA_ROLES.get(named, Role.ASSET)
+        reference = Reference(url, role)
+        self._references[reference] = None
+        return reference
+
+    def _keep_inline(self, content: bytes, node: LexborNode) -> None:
+        url = inline.address(self._url, content)
+        self._page.inline[url] = content
+        self._sight(url, node)
+
+    def _sight(self, url: str, node: LexborNode) -> None:
+        if node.tag in ("meta", "link", "style"):
+            alt = self._meta("og:image:alt", "twitter:image:alt") if node.tag == "meta" else ""
+            self._sighted.append((url, None, Context(alt=alt)))
+            return
+        if node.tag == "source" and (parent := node.parent):
+            node = parent.css_first("img") or parent
+        alt = label(node, "alt", "aria-label")
+        if node.tag == "svg":
+            alt = " ".join([alt, *map(text.words, node.css("title, desc, text"))]).strip()[:LABEL]
+        self._sighted.append((url, node, Context(alt=alt, title=label(node, "title"))))
+
+    def _describe(self) -> None:
+        if not self._sighted:
+            return
+        surroundings = Surroundings(self._tree, [node for _, node, _ in self._sighted if node])
+        around: dict[int, Context] = {}
+        distinct: dict[tuple[object, ...], Sighting] = {}
+        for url, node, labels in self._sighted:
+            context = Context(**labels, file_name=urls.file_name(url))
+            if node:
+                if node.mem_id not in around:
+                    around[node.mem_id] = self._around(node, surroundings)
+                context.update(around[node.mem_id])
+            if context.get("detail_url") == url:
+                del context["detail_url"]
+            said = {name: words for name, words in context.items() if words}
+            distinct[url, *said.items()] = Sighting(url=url, context=cast(Context, said))
+        self._page.sightings = list(distinct.values())
+
+    def _around(self, node: LexborNode, surroundings: Surroundings) -> Context:
+        context = surroundings.of(node)
+        if link := enclosing_link(node):
+            target = urls.resolve(self._base, link.attrs.sget("href"), self._encoding)
+            if target and target != self._url:
+                context["detail_url"] = target
+        return context

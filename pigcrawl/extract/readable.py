@@ -1,0 +1,85 @@
+"""A page without its menus and footers, as plain text and as Markdown.
+
+Each costs 10 to 100 times a parse, and its library is slow to load, so that happens only in the worker that calls it.
+"""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pigcrawl.extract import embeds, text, urls
+from pigcrawl.extract.page import base_url
+from pigcrawl.extract.references import Role
+
+# The body of a post in phpBB, vBulletin, XenForo, SMF, MyBB, Invision, Discourse, bbPress, Vanilla and FluxBB.
+_POSTS = (
+    ":is(.postbody > .content, .postbody > div > .content, span.postbody, [id^=post_message_], .message-body,"
+    " blockquote.messageText, .inner[id^=msg_], .post_body, [data-role=commentContent], .topic-body .post, .cooked,"
+    " .bbp-topic-content, .bbp-reply-content, .Message.userContent, .postmsg)"
+)
+# A whole post, in software that is not known by name.
+_MAY_BE_POSTS = ":is(.post, .message, .reply, .answer, .forum-post, .forumpost, .topic-post, [itemtype$=ForumPosting])"
+_MENUS = "nav, [role=navigation], [role=contentinfo], body > footer"
+_FURNITURE = (
+    "script, style, template, iframe, svg, button, select, nav, aside, [role=navigation], [role=search],"
+    "[role=banner], [role=contentinfo], :is(header, footer):not(article *, main *), .navheader, .navfooter,"
+    "a.headerlink"
+)
+
+
+def main_text(body: bytes, url: str, content_type: str = "") -> str:
+    """The article, or the posts of a forum thread. Empty if the page has no running text."""
+    import trafilatura
+
+    _, html = text.decode(body, content_type, url)
+    tree = LexborHTMLParser(html)
+    for node in tree.css(_MENUS):
+        node.decompose(recursive=False)
+    # An article extractor takes the longest post for the article, and short ones for furniture.
+    if posts := _posts(tree):
+        thread = LexborHTMLParser("".join(f"<div>{post.inner_html}</div>" for post in posts))
+        text.lay_out(thread)
+        return text.page_text(thread)
+    return trafilatura.extract(tree.html or "", url=url, fast=True) or ""
+
+
+def _posts(tree: LexborHTMLParser) -> list[LexborNode]:
+    if len(known := tree.css(f"{_POSTS}:not({_POSTS} *)")) > 1:
+        return known
+    # Teasers of other articles look alike, but they are not most of the page, nor do they sit beside the article.
+    posts = tree.css(f"{_MAY_BE_POSTS}:not(body, {_MAY_BE_POSTS}:not(body) *)")
+    if len(posts) < 2 or not tree.body or len({post.parent for post in posts}) > 1:
+        return []
+    return posts if 2 * sum(map(_prose, posts)) > _prose(tree.body) else []
+
+
+def _prose(node: LexborNode) -> int:
+    """How much text `node` has, apart from links and code."""
+    return len(text.words(node)) - sum(len(text.words(other)) for other in node.css("a, script, style"))
+
+
+def markdown(body: bytes, url: str, content_type: str = "") -> str:
+    """The page's content as Markdown, with absolute links."""
+    from markdownify import markdownify
+
+    encoding, html = text.decode(body, content_type, url)
+    tree = LexborHTMLParser(html)
+    base = base_url(tree, url)
+    for node in tree.css(_FURNITURE):
+        node.decompose(recursive=False)
+    for node in tree.css("a[href]"):
+        href = node.attrs.sget("href").strip()
+        target = href if href.startswith("mailto:") else urls.resolve(base, href, encoding)
+        _point(node, "href", target and target + "".join(href.partition("#")[1:]))
+    for node in tree.css("img, video, source"):
+        # The last address is the lazy or the largest one, where there are several.
+        found = [urls.resolve(base, written) for written, role in embeds.written(node) if role != Role.ASSET]
+        _point(node, "src", next(filter(None, reversed(found)), None))
+        if poster := node.attrs.sget("poster"):
+            _point(node, "poster", urls.resolve(base, poster))
+    content = tree.css_first("main, [role=main]") or tree.body
+    markup = (content and content.html) or ""
+    return markdownify(markup, heading_style="ATX", bullets="-", escape_misc=True, table_infer_header=True).strip()
+
+
+def _point(node: LexborNode, attribute: str, url: str | None) -> None:
+    # These characters would end the link early.
+    node.attrs[attribute] = (url or "").replace("(", "%28").replace(")", "%29").replace(" ", "%20")

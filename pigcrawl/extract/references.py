@@ -1,0 +1,29 @@
+"""What a page or a stylesheet points to."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from pigcrawl.items import Type
+
+
+class Role(IntEnum):
+    """Why an address is wanted. The values are bits, stored in the catalog: an address can have several."""
+
+    SEED = 1
+    LINK = 2
+    FRAME = 4
+    IMAGE = 8
+    VIDEO = 16
+    AUDIO = 32
+    STYLE = 64
+    ASSET = 128
+    #: A link that is named like a picture, a video, a sound or a document.
+    DOWNLOAD = 256
+
+
+MEDIA_ROLES = {Type.IMAGE: Role.IMAGE, Type.VIDEO: Role.VIDEO, Type.AUDIO: Role.AUDIO}
+
+
+class Reference(NamedTuple):
+    url: str
+    role: Role

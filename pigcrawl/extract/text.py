@@ -1,0 +1,69 @@
+"""The text that a reader sees, a line to each block."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
+
+# White space in the source means nothing, so line breaks and kept spaces are marked with control characters.
+_BREAK, _SPACE = "\x01", "\x02"
+_BREAKS = re.compile(r" ?\x01[\x01 ]*")
+_UNSEEN = "script, style, title, iframe, noframes, noembed, datalist, rp, svg desc, svg metadata, annotation"
+_BLOCKS = (
+    "address, article, aside, blockquote, br, caption, center, dd, details, dialog, div, dl, dt, fieldset, figcaption,"
+    "figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, marquee, menu, nav, noscript, ol,"
+    "option, p, pre, section, summary, table, textarea, tr, ul"
+)
+_APART = "td, th, button, label, select, img, svg, text, video, audio, a + a"
+_LABELLED_INPUTS = "input[value]:is([type=submit i], [type=button i], [type=reset i], [type=text i], :not([type]))"
+
+
+def decode(body: bytes, content_type: str | None = None, url: str | None = None) -> tuple[str, str]:
+    """The encoding that a browser would choose for `body`, and the text."""
+    encoding, text = html_to_unicode(content_type, body, url=url)
+    return encoding, text.replace("\0", "")
+
+
+def lay_out(tree: LexborHTMLParser) -> None:
+    """Drop what is never shown and mark where words end, so that `words` and `page_text` can read it."""
+    for node in tree.css(_UNSEEN):
+        node.decompose(recursive=False)
+    for node in tree.css(_BLOCKS):
+        node.insert_before(_BREAK)
+        node.insert_after(_BREAK)
+    for node in tree.css(_APART):
+        node.insert_before(" ")
+    for node in tree.css(_LABELLED_INPUTS):
+        node.insert_before(f" {node.attrs.sget('value')} ")
+    for node in tree.css("sup"):
+        # A footnote's number is no part of the word before it, unlike the "th" of "19th".
+        if node.text()[:1].isdigit():
+            node.insert_before(" ")
+    for node in tree.css("rt"):
+        # A reading aid would split the word that it explains, so it moves to the end of the block.
+        block = node.parent
+        while block and block.parent and block.tag in ("ruby", "rtc", "span", "a", "b", "strong", "em"):
+            block = block.parent
+        if block:
+            block.insert_child(f" {node.text()}")
+        node.decompose(recursive=False)
+
+
+def page_text(tree: LexborHTMLParser) -> str:
+    """All the text of a tree that `lay_out` has prepared. This uses the tree up."""
+    if not tree.body:
+        return ""
+    for node in reversed(tree.css("pre")):
+        kept = node.text().expandtabs().replace("\n", _BREAK).replace(" ", _SPACE)
+        node.insert_before(kept)
+        node.decompose(recursive=False)
+    return _BREAKS.sub("\n", " ".join(tree.body.text().split())).replace(_SPACE, " ").strip()
+
+
+def words(node: LexborNode) -> str:
+    """The text of `node`, on one line."""
+    return squeeze(node.text())
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.replace(_BREAK, " ").split())

@@ -1,0 +1,130 @@
+"""Spider arguments, declared once. The command's options and the reference page are made from these models."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError, model_validator
+
+from pigcrawl.errors import ArgumentError
+
+
+def _split_words(value: object) -> object:
+    return value.split() if isinstance(value, str) else value
+
+
+def _split_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+_Commas = BeforeValidator(_split_commas)
+_MediaType = Literal["image", "video", "audio"]
+
+
+class Arguments(BaseModel):
+    """What every page spider takes."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    #: A run that differs only in these continues the same job. Its seeds are compared separately.
+    incidental: ClassVar[frozenset[str]] = frozenset(
+        {"url", "urls_file", "max_pages", "delay", "connections", "timeout", "allow_private", "insecure_hosts", "fresh"}
+    )
+
+    url: Annotated[list[str], BeforeValidator(_split_words)] = Field(
+        [], description="Seeds, separated by white space. A bare domain means https, then http if nothing answers."
+    )
+    urls_file: Path | None = Field(None, description="A text, CSV or TSV file of seeds.")
+    depth: int = Field(-1, ge=-1, description="Links to follow from a seed: 0 is the seed alone, -1 is no limit.")
+    max_pages: int = Field(-1, ge=-1, description="Pages to keep; -1 is no limit. A higher limit continues the job.")
+    scope: Literal["prefix", "host", "domain", "any"] = Field(
+        "prefix", description="Which pages to follow: under the seed's folder, on its host, on its domain, or any."
+    )
+    other_sites: bool = Field(True, description="Whether other sites are asked for anything, even what a page embeds.")
+    include: re.Pattern[str] | None = Field(
+        None, description="Follow only links to pages whose address matches this regular expression."
+    )
+    exclude: re.Pattern[str] | None = Field(
+        None, description="Request no address that matches this regular expression, even if a page embeds it."
+    )
+    keywords: Annotated[list[str], _Commas] = Field(
+        [], description="Comma-separated tags, searchable on all that the job keeps."
+    )
+    download: bool = Field(True, description="Whether to fetch media. If not, it is listed with its context.")
+    screenshots: bool = Field(False, description="Accepted, but has no effect: no screenshot is taken.")
+    render: Literal["never", "auto", "always"] = Field(
+        "auto", description="Accepted, but has no effect: pages are read as the server sends them."
+    )
+    delay: float | None = Field(
+        None,
+        ge=0,
+        description="Seconds between pages on a host, and four times the wait between other files: 1, or 0 on loopback."
+        " A longer Crawl-delay wins.",
+    )
+    connections: int | None = Field(None, ge=1, description="Connections to a host: 2, or 16 on loopback.")
+    timeout: float = Field(30, gt=0, description="Seconds without progress before a request is given up.")
+    max_size: ByteSize = Field(
+        ByteSize(4 * 2**30), gt=0, description="Bytes for one file, such as 500000 or 50MB. A page is held to 20 MiB."
+    )
+    allow_private: bool = Field(False, description="Whether a name in urls_file may resolve to a private address.")
+    insecure_hosts: Annotated[list[str], _Commas] = Field(
+        [], description="Comma-separated hosts whose certificate is not checked."
+    )
+    fresh: bool = Field(False, description="Start a new job although an unfinished one matches.")
+
+    @model_validator(mode="after")
+    def _has_seeds(self) -> Self:
+        if not self.url and not self.urls_file:
+            raise ValueError("give an address to start from, as url or in urls_file")
+        return self
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """Validate `given`, or raise an ArgumentError that names the first wrong argument."""
+        try:
+            # Forms and scripts pass an unset argument as an empty string.
+            return cls(**{name: value for name, value in given.items() if value not in ("", None)})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            message = problem["msg"].removeprefix("Value error, ")
+            if not problem["loc"]:
+                raise ArgumentError(message) from None
+            name = str(problem["loc"][0])
+            if problem["type"] == "extra_forbidden":
+                raise ArgumentError(cls._unknown(name)) from None
+            raise ArgumentError(f"wrong {name} {str(given[name])!r}: {message[0].lower()}{message[1:]}") from None
+
+    @classmethod
+    def _unknown(cls, name: str) -> str:
+        if takers := [mode for mode, model in MODES.items() if name in model.model_fields]:
+            return f"the argument {name} belongs to the {' and '.join(takers)} spider"
+        guess = difflib.get_close_matches(name, cls.model_fields, n=1)
+        return f"unknown argument {name}" + (f"; did you mean {guess[0]}?" if guess else "")
+
+    def defining(self) -> dict[str, Any]:
+        """The arguments that choose what to keep, where they differ from their defaults."""
+        return self.model_dump(mode="json", exclude=set(self.incidental), exclude_defaults=True)
+
+
+class TextArguments(Arguments):
+    markdown: bool = Field(True, description="Whether items carry the page as Markdown.")
+
+
+class MediaArguments(Arguments):
+    types: Annotated[list[_MediaType], _Commas] = Field(
+        ["image", "video", "audio"], min_length=1, description="Comma-separated kinds of media to keep."
+    )
+
+
+class SiteArguments(Arguments):
+    screenshots: bool = Field(True, description=Arguments.model_fields["screenshots"].description)
+
+
+MODES: dict[str, type[Arguments]] = {
+    "text": TextArguments,
+    "images": Arguments,
+    "media": MediaArguments,
+    "site": SiteArguments,
+}
