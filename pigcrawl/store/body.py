@@ -1,0 +1,83 @@
+"""Bytes on their way into the vault."""
+
+import hashlib
+import secrets
+from pathlib import Path
+from typing import BinaryIO
+
+from pigcrawl.extract.formats import HEAD
+
+#: A body stays in memory up to this size.
+MEMORY = 2**20
+
+
+class Body:
+    """Hashed as it arrives. Past `memory` bytes it goes to a file in `folder`, which the vault later renames."""
+
+    def __init__(self, folder: Path, memory: int = MEMORY) -> None:
+        self.memory = memory
+        self.size = 0
+        self.head = b""
+        self._folder = folder
+        self._chunks: list[bytes] = []
+        self._file: BinaryIO | None = None
+        self._path: Path | None = None
+        self._sha256 = hashlib.sha256()
+        self._md5 = hashlib.md5(usedforsecurity=False)
+
+    @property
+    def sha256(self) -> str:
+        return self._sha256.hexdigest()
+
+    @property
+    def md5(self) -> str:
+        return self._md5.hexdigest()
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self._path is None
+
+    def write(self, chunk: bytes) -> None:
+        self._sha256.update(chunk)
+        self._md5.update(chunk)
+        self.size += len(chunk)
+        self.head += chunk[: HEAD - len(self.head)]
+        self._chunks.append(chunk)
+        if self.size > self.memory:
+            self._spill()
+
+    def source(self) -> bytes | Path:
+        """The bytes, or the file that holds them."""
+        if self._path:
+            return self.as_file()
+        self._chunks = [b"".join(self._chunks)]
+        return self._chunks[0]
+
+    def read(self) -> bytes:
+        source = self.source()
+        return source if isinstance(source, bytes) else source.read_bytes()
+
+    def as_file(self) -> Path:
+        """A closed file with the whole body."""
+        path = self._spill()
+        if self._file:
+            self._file.close()
+        return path
+
+    def discard(self) -> None:
+        """Free the memory and the file. The size and the digests remain."""
+        self._chunks = []
+        if self._path:
+            self._path.unlink(missing_ok=True)
+        if self._file:
+            self._file.close()
+
+    def _spill(self) -> Path:
+        if not self._path:
+            path = self._folder / secrets.token_hex(12)
+            self._file, self._path = path.open("xb"), path
+        if self._file and self._chunks:
+            self._file.writelines(self._chunks)
+            self._file.flush()
+            self._chunks = []
+        return self._path

@@ -1,0 +1,121 @@
+"""Reading what the collection holds for an address, a file or a job."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, cast
+
+from sqlalchemy import Connection, Row, or_, select
+
+from pigcrawl.items import KEPT, Item, Sighting, Type
+from pigcrawl.store.catalog import timestamp
+from pigcrawl.store.models import addresses, captures, files, jobs, sightings, texts
+
+#: Redirects followed from one address, as in browsers.
+MAX_HOPS = 20
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    sha256: str
+    md5: str
+    size: int
+    mime: str
+    width: int | None
+    height: int | None
+    in_vault: bool
+    first_seen: str
+    last_seen: str
+    #: The addresses that have answered with these bytes.
+    urls: list[str]
+    #: For each place where a page showed it: `page_url`, `page_title`, `page_description`, `url` and `context`.
+    sightings: list[dict[str, Any]]
+
+
+def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
+    """Each address's latest good capture, with its text.
+
+    A copy outranks a later redirect, since a site that has closed often redirects everything.
+    """
+    query = select(*captures.c["id", "url", "sha256", "location"]).where(captures.c.url.in_(urls))
+    ranked = sorted(connection.execute(query), key=lambda row: (bool(row.sha256), bool(row.location), row.id))
+    best = {row.url: row.id for row in ranked}
+    whole = select(captures, texts).outerjoin(texts).where(captures.c.id.in_(best.values()))
+    return {row.url: row for row in connection.execute(whole)}
+
+
+def landing(connection: Connection, url: str) -> Row[Any] | None:
+    """The current capture of `url`, or of where its redirects lead."""
+    for _ in range(MAX_HOPS + 1):
+        capture = current(connection, [url]).get(url)
+        if capture is None or capture.location is None:
+            return capture
+        url = capture.location
+    return None
+
+
+def sightings_on(connection: Connection, urls: Collection[str]) -> dict[str, list[Sighting]]:
+    """What each of these pages has shown, in any of its captures."""
+    query = select(captures.c.url, sightings.c.url, sightings.c.context).join_from(captures, sightings)
+    found = defaultdict(list)
+    for page, url, context in connection.execute(query.where(captures.c.url.in_(urls))):
+        found[page].append(Sighting(url=url, context=context))
+    return found
+
+
+def keywords_of(connection: Connection, urls: Collection[str]) -> dict[str, set[str]]:
+    """The keywords of all the jobs that kept each of these addresses."""
+    tags = {job.id: job.keywords for job in connection.execute(select(*jobs.c["id", "keywords"])) if job.keywords}
+    found: dict[str, set[str]] = defaultdict(set)
+    if tags:
+        query = select(captures.c.url, addresses.c.job_id).join_from(captures, addresses)
+        for url, job_id in connection.execute(query.where(captures.c.url.in_(urls))):
+            found[url].update(tags.get(job_id, ()))
+    return found
+
+
+def stored_file(connection: Connection, digest: str) -> StoredFile | None:
+    """The file with this SHA-256 or MD5."""
+    file = connection.execute(select(files).where(or_(files.c.sha256 == digest, files.c.md5 == digest))).first()
+    if file is None:
+        return None
+    own = select(captures.c.url).where(captures.c.sha256 == file.sha256)
+    names = own.cte(recursive=True)
+    names = names.union(select(captures.c.url).join(names, captures.c.location == names.c.url))
+    page = (captures.c.url, texts.c.title, texts.c.description)
+    seen = select(*(column.label(f"page_{column.name}") for column in page), *sightings.c["url", "context"])
+    seen = seen.select_from(sightings.join(captures).outerjoin(texts)).where(sightings.c.url.in_(select(names)))
+    facts: dict[str, Any] = dict(file._mapping)
+    facts.update(first_seen=timestamp(file.first_seen), last_seen=timestamp(file.last_seen))
+    return StoredFile(
+        **facts,
+        urls=sorted(set(connection.scalars(own))),
+        sightings=[dict(row._mapping) for row in connection.execute(seen.order_by(*sightings.primary_key))],
+    )
+
+
+def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) -> list[Item]:
+    """The items that a job yielded for these addresses, as far as the catalog has them."""
+    query = (
+        select(
+            *addresses.c["url", "type", "status", "referrer", "context", "capture_id"],
+            *files.c["sha256", "md5", "size", "mime", "width", "height"],
+            *texts.c["title", "description", "language", "text", "main_text", "markdown"],
+        )
+        .select_from(addresses)
+        .outerjoin(files, files.c.sha256 == addresses.c.sha256)
+        .outerjoin(texts, texts.c.capture_id == addresses.c.capture_id)
+        .where(addresses.c.job_id == job_id, addresses.c.number.in_(numbers), addresses.c.outcome.in_(KEPT))
+    )
+    rows = connection.execute(query.order_by(addresses.c.number)).all()
+    shown = defaultdict(list)
+    seen = select(sightings).where(sightings.c.capture_id.in_([row.capture_id for row in rows]))
+    for sighting in connection.execute(seen.order_by(*sightings.primary_key)):
+        shown[sighting.capture_id].append(Sighting(url=sighting.url, context=sighting.context))
+    items = []
+    for row in rows:
+        item = {name: value for name, value in row._mapping.items() if value is not None and name != "capture_id"}
+        if row.type == Type.PAGE:
+            item["sightings"] = shown[row.capture_id]
+        items.append(cast(Item, item))
+    return items

@@ -1,0 +1,134 @@
+"""The catalog's tables. A change here needs a migration, and a test compares the two."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    ForeignKey,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# Times are UTC.
+
+#: One row, which tells a search index whether it was built from this catalog.
+identity = Table("identity", metadata, Column("token", String(32), primary_key=True))
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    # Equal for runs of the same command.
+    Column("key", String(64), nullable=False, index=True),
+    Column("mode", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("seeds", JSON, nullable=False),
+    Column("arguments", JSON, nullable=False),
+    Column("keywords", JSON, nullable=False),
+    Column("max_pages", Integer, nullable=False),
+    # The folders that the seeds' pages and redirects added to the scope.
+    Column("prefixes", JSON, nullable=False),
+    # Addresses by outcome, and those that were kept by type.
+    Column("counts", JSON, nullable=False),
+    Column("notes", JSON, nullable=False),
+    Column("started_at", DateTime, nullable=False),
+    Column("finished_at", DateTime),
+    sqlite_autoincrement=True,
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("sha256", String(64), primary_key=True),
+    Column("md5", String(32), nullable=False, index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("mime", Text, nullable=False),
+    Column("width", Integer),
+    Column("height", Integer),
+    Column("in_vault", Boolean, nullable=False),
+    Column("first_seen", DateTime, nullable=False),
+    Column("last_seen", DateTime, nullable=False),
+)
+
+#: What an address answered: a file, a redirect to `location`, or neither if it was only listed.
+captures = Table(
+    "captures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("url", Text, nullable=False, index=True),
+    Column("type", Text),
+    Column("status", Integer),
+    Column("headers", JSON, nullable=False),
+    Column("sha256", ForeignKey("files.sha256"), index=True),
+    Column("location", Text, index=True),
+    Column("first_seen", DateTime, nullable=False),
+    Column("last_seen", DateTime, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+texts = Table(
+    "texts",
+    metadata,
+    Column("capture_id", ForeignKey("captures.id"), primary_key=True),
+    Column("title", Text),
+    Column("description", Text),
+    Column("language", Text),
+    Column("text", Text),
+    Column("main_text", Text),
+    Column("markdown", Text),
+)
+
+#: The capture of a page shows the file at `url`, with `context` around it.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("capture_id", ForeignKey("captures.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("url", Text, nullable=False, index=True),
+    Column("context", JSON, nullable=False),
+)
+
+#: Every address that a job has met: its frontier while it runs, and its report after.
+addresses = Table(
+    "addresses",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("roles", Integer, nullable=False),
+    Column("seed", Integer, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("hops", Integer, nullable=False),
+    Column("nesting", Integer, nullable=False),
+    Column("referrer", Text),
+    Column("context", JSON(none_as_null=True)),
+    Column("outcome", Text, nullable=False),
+    Column("reason", Text),
+    Column("status", Integer),
+    Column("type", Text),
+    Column("sha256", String(64)),
+    Column("location", Text),
+    Column("capture_id", ForeignKey("captures.id"), index=True),
+)
+
+#: Something about `url` was added or deleted. The search index follows this log.
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("url", Text, nullable=False),
+    sqlite_autoincrement=True,
+)

@@ -1,0 +1,167 @@
+"""Committing a batch of a job's work: bytes first, then all of its rows in one transaction."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from pigcrawl.items import Outcome, Sighting
+from pigcrawl.store import models
+from pigcrawl.store.catalog import Catalog, now
+from pigcrawl.store.vault import Vault
+
+_READABLE = ("main_text", "markdown")
+TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
+# Far below any database's limit on a statement's parameters.
+_CHUNK = 500
+
+
+@dataclass(slots=True)
+class File:
+    sha256: str
+    md5: str
+    size: int
+    mime: str
+    width: int | None = None
+    height: int | None = None
+    #: Its place in the vault, if it has one.
+    path: Path | None = None
+
+
+@dataclass(slots=True)
+class Capture:
+    url: str
+    type: str | None = None
+    status: int | None = None
+    headers: list[tuple[str, str]] = field(default_factory=list)
+    sha256: str | None = None
+    location: str | None = None
+    #: Values for TEXT_FIELDS.
+    text: dict[str, str | None] | None = None
+    sightings: list[Sighting] = field(default_factory=list)
+
+
+@dataclass
+class Batch:
+    #: Rows of the address table, new or changed.
+    addresses: list[dict[str, Any]] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+    #: By the number of the address that they belong to.
+    captures: dict[int, Capture] = field(default_factory=dict)
+    #: New values for the job's row.
+    job: dict[str, Any] = field(default_factory=dict)
+
+
+class Writer:
+    """Writes for one job, from one thread at a time."""
+
+    def __init__(self, catalog: Catalog, vault: Vault, job_id: int, *, tagged: bool) -> None:
+        self._catalog, self._vault, self._job_id = catalog, vault, job_id
+        # A job's keywords are news to the index even on a capture that it has.
+        self._tagged = tagged
+
+    def commit(self, batch: Batch) -> list[str]:
+        """Write `batch` whole or not at all. Returns the addresses that proved to be unchanged."""
+        self._vault.sync([file.path for file in batch.files if file.path])
+        with self._catalog.writing() as connection:
+            moment = now()
+            latest = _latest(connection, [capture.url for capture in batch.captures.values()])
+            same = {
+                number: row
+                for number, capture in batch.captures.items()
+                if (row := latest.get(capture.url)) and (row.sha256, row.location) == (capture.sha256, capture.location)
+            }
+            _save_files(connection, batch.files, moment)
+            ids = _add_captures(connection, {n: c for n, c in batch.captures.items() if n not in same}, moment)
+            _renew_captures(connection, {row.id: batch.captures[number] for number, row in same.items()}, moment)
+            if changed := [batch.captures[number].url for number in (batch.captures if self._tagged else ids)]:
+                connection.execute(insert(models.changes), [{"url": url} for url in changed])
+
+            ids |= {number: row.id for number, row in same.items()}
+            unchanged = []
+            for address in batch.addresses:
+                number = address["number"]
+                address.update(job_id=self._job_id, capture_id=ids.get(number))
+                if address["outcome"] == Outcome.STORED and number in same and same[number].in_vault:
+                    address["outcome"] = Outcome.UNCHANGED
+                    unchanged.append(address["url"])
+            _save_addresses(connection, batch.addresses)
+            counts = batch.job["counts"]
+            counts[Outcome.STORED] -= len(unchanged)
+            counts[Outcome.UNCHANGED] += len(unchanged)
+            connection.execute(update(models.jobs).where(models.jobs.c.id == self._job_id), batch.job)
+        return unchanged
+
+
+def _latest(connection: Connection, urls: list[str]) -> dict[str, Row[Any]]:
+    captures, files = models.captures, models.files
+    query = select(*captures.c["id", "url", "sha256", "location"], files.c.in_vault).outerjoin(files)
+    found: dict[str, Row[Any]] = {}
+    for start in range(0, len(urls), _CHUNK):
+        chunk = query.where(captures.c.url.in_(urls[start : start + _CHUNK])).order_by(captures.c.id)
+        found |= {row.url: row for row in connection.execute(chunk)}
+    return found
+
+
+def _save_files(connection: Connection, files: list[File], moment: datetime) -> None:
+    if not files:
+        return
+    saving = insert(models.files)
+    again = {"last_seen": saving.excluded.last_seen, "in_vault": models.files.c.in_vault | saving.excluded.in_vault}
+    rows = [
+        {name: getattr(file, name) for name in ("sha256", "md5", "size", "mime", "width", "height")}
+        | {"in_vault": file.path is not None, "first_seen": moment, "last_seen": moment}
+        for file in files
+    ]
+    connection.execute(saving.on_conflict_do_update(index_elements=["sha256"], set_=again), rows)
+
+
+def _add_captures(connection: Connection, new: dict[int, Capture], moment: datetime) -> dict[int, int]:
+    """Returns each capture's id, by address number."""
+    if not new:
+        return {}
+    rows = [
+        {name: getattr(capture, name) for name in ("url", "type", "status", "headers", "sha256", "location")}
+        | {"first_seen": moment, "last_seen": moment}
+        for capture in new.values()
+    ]
+    adding = insert(models.captures).returning(models.captures.c.url, models.captures.c.id)
+    ids = {row.url: row.id for row in connection.execute(adding, rows)}
+    if texts := [{"capture_id": ids[capture.url], **capture.text} for capture in new.values() if capture.text]:
+        connection.execute(insert(models.texts), texts)
+    if sightings := [
+        {"capture_id": ids[capture.url], "position": position, "url": sighting["url"], "context": sighting["context"]}
+        for capture in new.values()
+        for position, sighting in enumerate(capture.sightings)
+    ]:
+        connection.execute(insert(models.sightings), sightings)
+    return {number: ids[capture.url] for number, capture in new.items()}
+
+
+def _renew_captures(connection: Connection, same: dict[int, Capture], moment: datetime) -> None:
+    if not same:
+        return
+    captures, texts = models.captures, models.texts
+    seeing = update(captures).where(captures.c.id == bindparam("capture")).values(last_seen=moment)
+    connection.execute(seeing, [{"capture": id} for id in same])
+    # The job that made the capture may have had no use for these.
+    for name in _READABLE:
+        filling = update(texts).where(texts.c.capture_id == bindparam("capture"), texts.c[name].is_(None))
+        if rows := [
+            {"capture": id, name: c.text[name]} for id, c in same.items() if c.text and c.text[name] is not None
+        ]:
+            connection.execute(filling, rows)
+
+
+def _save_addresses(connection: Connection, rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        return
+    table = models.addresses
+    saving = insert(table)
+    values: dict[str, Any] = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
+    # A row that is saved again, such as with a new role, keeps what the batch that settled it found out.
+    values["capture_id"] = func.coalesce(saving.excluded.capture_id, table.c.capture_id)
+    connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values), rows)
