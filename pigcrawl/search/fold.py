@@ -1,0 +1,87 @@
+"""Folding text, so that case, accents and scripts without spaces make no difference to a search.
+
+ASCII is left to FTS5's `ascii` tokenizer, which lowers its case and splits on its punctuation. That tokenizer
+takes every other character for a letter, so what is no letter becomes a space here.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+#: A regular expression for what a token is made of, in folded text that is also in lower case.
+LETTER = r"[^\x00-/:-`{-\x7f]"
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# Written without spaces, or with particles attached: each character is a token, and a word is a phrase of them.
+_UNSPACED = (
+    *("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO"),
+    *("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"),
+)
+# Letters that Unicode does not take apart, the Arabic stretching stroke, and a Turkish i.
+_RESPELLED = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th", "ı": "i", "ى": "ي", "ـ": ""}
+_DECORATED = re.compile(r"(.+ LETTER .+?) WITH .+")
+
+
+class _Table(dict[int, str]):
+    """A table for `str.translate` that works out each character when it first meets it."""
+
+    def __init__(self, convert: Callable[[str], str]) -> None:
+        self._convert = convert
+
+    def __missing__(self, code: int) -> str:
+        self[code] = self._convert(chr(code))
+        return self[code]
+
+
+def _set_apart(character: str) -> str:
+    """Runs before NFKC, which would glue ™ and ² to a word as letters and digits."""
+    category = unicodedata.category(character)
+    if category == "Cf":
+        return " " if character == "\u200b" else ""
+    if category == "No":
+        return f" {character} "
+    return character if category[0] in "LMN" or _is_pictograph(character) else " "
+
+
+def _fold_character(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Nd":
+        return str(unicodedata.digit(character))
+    if _is_pictograph(character) or unicodedata.name(character, "").startswith(_UNSPACED):
+        return f" {character} "
+    if category[0] not in "LMN" or character == "ʼ":
+        return " "
+    parts = unicodedata.normalize("NFD", character.casefold())
+    return "".join(_undecorated(part) for part in parts if not _is_accent(part))
+
+
+def _is_pictograph(character: str) -> bool:
+    return character >= "\u2600" and unicodedata.category(character) == "So" and character != "\ufffd"
+
+
+def _is_accent(mark: str) -> bool:
+    """Accents, and the optional points of Hebrew and Arabic, but not the vowel signs of Indic scripts."""
+    kind = unicodedata.combining(mark)
+    return kind in (1, 7) or 10 <= kind <= 36 or kind >= 200 or "VARIATION SELECTOR" in unicodedata.name(mark, "")
+
+
+def _undecorated(letter: str) -> str:
+    """Unicode's names tell that ø is an o "with stroke"."""
+    if named := _DECORATED.fullmatch(unicodedata.name(letter, "")):
+        try:
+            return unicodedata.lookup(named[1]).casefold()
+        except KeyError:
+            return letter
+    return _RESPELLED.get(letter, letter)
+
+
+_SYMBOLS, _LETTERS = _Table(_set_apart), _Table(_fold_character)
+
+
+def _fold_run(run: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", run[0].translate(_SYMBOLS)).translate(_LETTERS)
+
+
+def fold(text: str) -> str:
+    """`text` as it is indexed. Its line breaks stay."""
+    return text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)

@@ -1,0 +1,118 @@
+"""The search index, kept up to date from the catalog's log of changes."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from pigcrawl.errors import StorageError
+from pigcrawl.search import schema
+from pigcrawl.search.indexer import Indexer
+from pigcrawl.search.results import Result, search
+from pigcrawl.store import captures, locks, models
+from pigcrawl.store.catalog import PATIENCE, Catalog, storage_errors
+from pigcrawl.store.home import Home
+
+_CHANGES_AT_ONCE = 300
+
+
+class Index:
+    """Any number of processes may search and feed one index."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._path = catalog.home.index
+
+    def search(self, query: str, type: str | None, limit: int) -> list[Result]:
+        """Search all that the catalog had when the call began."""
+        with self._connection() as index:
+            self._catch_up(index)
+            return search(index, query, type, limit)
+
+    def catch_up(self) -> None:
+        with self._connection() as index:
+            self._catch_up(index)
+
+    def rebuild(self) -> int:
+        """Make the index anew, and return how many results it can give."""
+        if self.is_corrupt():
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        with self._connection() as index:
+            with schema.transaction(index, "IMMEDIATE"):
+                schema.reset(index, self._head()[0])
+            self._catch_up(index)
+            return int(index.execute("SELECT count(*) FROM documents").fetchone()[0])
+
+    def is_corrupt(self) -> bool:
+        try:
+            with self._connection() as index:
+                return bool(index.execute("PRAGMA quick_check").fetchone()[0] != "ok")
+        except _CorruptError:
+            return True
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        home = self._catalog.home
+        try:
+            with storage_errors(home), locks.locked(home.locks / "schema"):
+                index = schema.connect(self._path, PATIENCE)
+            with closing(index):
+                yield index
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise _CorruptError(f"the search index {self._path} is damaged: run `pigcrawl reindex`") from error
+            raise StorageError(f"cannot use the search index {self._path}: {error}") from error
+
+    def _head(self) -> tuple[str, int]:
+        """The catalog's identity and its last change."""
+        with self._catalog.reading() as connection:
+            token = connection.execute(select(models.identity)).scalar_one()
+            return token, connection.scalar(select(func.max(models.changes.c.id))) or 0
+
+    def _catch_up(self, index: sqlite3.Connection) -> None:
+        token, goal = self._head()
+        position = schema.position(index, token)
+        while position != goal:
+            with schema.transaction(index, "IMMEDIATE"):
+                position = schema.position(index, token)
+                # An index that is ahead belongs to a catalog that a backup has since replaced.
+                if position is None or position > self._head()[1]:
+                    schema.reset(index, token)
+                    position = 0
+                if position >= goal:
+                    return
+                position = self._apply(index, position, goal)
+
+    def _apply(self, index: sqlite3.Connection, after: int, goal: int) -> int:
+        changes = models.changes
+        query = select(changes).where(changes.c.id > after, changes.c.id <= goal).order_by(changes.c.id)
+        with self._catalog.reading() as connection:
+            rows = connection.execute(query.limit(_CHANGES_AT_ONCE)).all()
+            urls = list(dict.fromkeys(row.url for row in rows))
+            current = captures.current(connection, urls)
+            sightings = captures.sightings_on(connection, urls)
+            keywords = captures.keywords_of(connection, urls)
+        indexer = Indexer(index)
+        for url in urls:
+            indexer.update(url, current.get(url), sightings[url], keywords[url])
+        position = int(rows[-1].id)
+        index.execute("UPDATE state SET change = ?", (position,))
+        return position
+
+
+class _CorruptError(StorageError):
+    pass
+
+
+def catch_up(home: Home) -> None:
+    """`Index.catch_up` for a worker process, which keeps the catalog open between calls."""
+    _index(home).catch_up()
+
+
+@cache
+def _index(home: Home) -> Index:
+    return Index(Catalog(home))

@@ -1,0 +1,163 @@
+"""The query language. Any string is a query: what does not parse is read as plain words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from pigcrawl.items import Type
+from pigcrawl.search.fold import LETTER, fold
+
+#: Words or phrases that count in one query, and parentheses within parentheses.
+MAX_TERMS, MAX_NESTING = 64, 12
+
+_LEXEME = re.compile(r'(?i:title):(?=["(])|"[^"]*"|[()"]|[^\s()"]+')
+_TOKEN = re.compile(f"(?:{LETTER}|[*?])+")
+_QUOTES = str.maketrans("“”„", '"""')
+
+
+@dataclass(frozen=True)
+class Term:
+    """Folded tokens that must follow each other. A token may hold `*` and `?`."""
+
+    tokens: tuple[str, ...]
+    in_title: bool = False
+
+    @property
+    def has_wildcard(self) -> bool:
+        return any("*" in token or "?" in token for token in self.tokens)
+
+
+@dataclass(frozen=True)
+class Filter:
+    #: `site` or `type`.
+    name: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Operation:
+    #: `AND`, `OR`, or `NOT` with one operand.
+    operator: str
+    operands: tuple["Node", ...]
+
+
+Node = Term | Filter | Operation
+
+
+@dataclass(frozen=True)
+class Query:
+    """A result meets `condition`, and those with all the `plain` words come first. No condition finds nothing."""
+
+    condition: Node | None
+    plain: tuple[Term, ...] = ()
+
+    def terms(self) -> list[Term]:
+        return list(dict.fromkeys([*self.plain, *terms(self.condition)]))
+
+    def wanted(self) -> list[Term]:
+        """The terms that are not under a NOT."""
+        return list(dict.fromkeys([*self.plain, *terms(self.condition, skip="NOT")]))
+
+
+def terms(node: Node | None, skip: str = "") -> Iterator[Term]:
+    if isinstance(node, Term):
+        yield node
+    elif isinstance(node, Operation) and node.operator != skip:
+        for operand in node.operands:
+            yield from terms(operand, skip)
+
+
+def parse(text: str) -> Query:
+    try:
+        return _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
+    except _UnparsableError:
+        words = tuple(dict.fromkeys(filter(None, map(_term, text.split()))))[:MAX_TERMS]
+        return Query(_join("OR", list(words)), words)
+
+
+def _term(text: str) -> Term | None:
+    tokens = (re.sub(r"[*?]*\*[*?]*", "*", token) for token in _TOKEN.findall(fold(text).lower()))
+    kept = tuple(token for token in tokens if token.strip("*?"))
+    return Term(kept) if kept else None
+
+
+def _join(operator: str, nodes: list[Node | None]) -> Node | None:
+    operands = tuple(node for node in nodes if node)
+    return Operation(operator, operands) if len(operands) > 1 else next(iter(operands), None)
+
+
+def _in_title(node: Node | None) -> Node | None:
+    if isinstance(node, Operation):
+        return replace(node, operands=tuple(filter(None, map(_in_title, node.operands))))
+    return replace(node, in_title=True) if isinstance(node, Term) else node
+
+
+class _UnparsableError(Exception):
+    pass
+
+
+class _Parser:
+    """NOT binds tightest, then AND, which may be left out, then OR."""
+
+    def __init__(self, lexemes: list[str]) -> None:
+        self._lexemes = lexemes[::-1]
+        self._has_operators = "AND" in lexemes or "OR" in lexemes
+        self._operands = 0
+
+    def query(self) -> Query:
+        query = Query(self._any(0)) if self._has_operators else self._loose()
+        if self._lexemes:
+            raise _UnparsableError
+        return query
+
+    def _loose(self) -> Query:
+        """With no AND or OR, a bare word is preferred, and all else is required."""
+        plain: dict[Term, None] = {}
+        required: list[Node | None] = []
+        while self._lexemes:
+            is_bare = self._lexemes[-1][0] not in '"('
+            node = self._operand(0)
+            if is_bare and isinstance(node, Term) and not node.in_title:
+                plain[node] = None
+            else:
+                required.append(node)
+        if not any(terms(_join("AND", required), skip="NOT")):
+            required.append(_join("OR", list(plain)))
+        return Query(_join("AND", required), tuple(plain))
+
+    def _any(self, nesting: int) -> Node | None:
+        nodes = [self._all(nesting)]
+        while self._take("OR"):
+            nodes.append(self._all(nesting))
+        return _join("OR", nodes)
+
+    def _all(self, nesting: int) -> Node | None:
+        nodes = [self._operand(nesting)]
+        while self._take("AND") or (self._lexemes and self._lexemes[-1] not in ("OR", ")")):
+            nodes.append(self._operand(nesting))
+        return _join("AND", nodes)
+
+    def _operand(self, nesting: int) -> Node | None:
+        if not self._lexemes or nesting > MAX_NESTING:
+            raise _UnparsableError
+        lexeme = self._lexemes.pop()
+        if lexeme == "NOT":
+            operand = self._operand(nesting + 1)
+            return operand and Operation("NOT", (operand,))
+        if lexeme == "(":
+            inside = self._any(nesting + 1)
+            if not self._take(")"):
+                raise _UnparsableError
+            return inside
+        if lexeme.lower() == "title:":
+            return _in_title(self._operand(nesting + 1))
+        self._operands += 1
+        if lexeme in ("AND", "OR", ")", '"') or self._operands > MAX_TERMS:
+            raise _UnparsableError
+        name, _, value = lexeme.lower().partition(":")
+        if value and value.isprintable() and (name == "site" or (name == "type" and value in list(Type))):
+            return Filter(name, value)
+        return _in_title(_term(value)) if value and name == "title" else _term(lexeme)
+
+    def _take(self, lexeme: str) -> bool:
+        return self._lexemes[-1:] == [lexeme] and bool(self._lexemes.pop())
