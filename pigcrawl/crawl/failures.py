@@ -1,0 +1,46 @@
+"""Why a request came to nothing."""
+
+from scrapy.exceptions import IgnoreRequest
+
+from pigcrawl.crawl.rules import Refusal
+from pigcrawl.items import Outcome
+
+_PASSING = frozenset({"dns", "connection", "timeout", "cut_off", "http_408", "http_429"})
+#: Nothing answered there, so a bare domain may be tried on http.
+NO_ANSWER = frozenset({"connection", "timeout", "tls"})
+
+_EXPLANATIONS = {
+    "dns": "its name was not found",
+    "connection": "nothing answered",
+    "timeout": "it did not answer in time",
+    "tls": "no secure connection could be made",
+    "certificate": "its certificate is not valid; insecure_hosts={host} accepts it",
+    "private_address": "it leads to a private address; allow_private=true lets a listed name do that",
+    "robots": "its robots.txt forbids it",
+    "robots_unreachable": "its robots.txt gave a server error, which forbids the site until it is mended",
+    "too_large": "it is too large",
+    "type_not_kept": "it is a kind of file that this spider does not keep",
+}
+
+
+class Interrupted(Exception):
+    """The crawl is stopping, and the address stays pending."""
+
+
+def as_refusal(error: BaseException | None) -> Refusal:
+    """What a request's errback was given, as an outcome."""
+    if isinstance(error, Refusal):
+        return error
+    # Someone else's downloader middleware raised it.
+    return Refusal(Outcome.SKIPPED, "dropped") if isinstance(error, IgnoreRequest) else Refusal(Outcome.FAILED, "error")
+
+
+def may_pass(reason: str | None) -> bool:
+    """Whether it is worth another try in a moment."""
+    return reason in _PASSING or (reason or "").startswith("http_5")
+
+
+def explain(reason: str, host: str) -> str:
+    if reason.startswith("http_"):
+        return f"the server answered {reason.removeprefix('http_')}"
+    return _EXPLANATIONS.get(reason, reason.replace("_", " ")).format(host=host)

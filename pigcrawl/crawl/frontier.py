@@ -1,0 +1,221 @@
+"""The job's address table as it runs: what is known, what waits, and what has yet to be saved."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pigcrawl.crawl.hosts import Hosts, is_page_request
+from pigcrawl.crawl.rules import Rules
+from pigcrawl.extract import urls
+from pigcrawl.extract.references import Reference, Role
+from pigcrawl.items import KEPT, Context, Outcome, Type
+from pigcrawl.store.addresses import Address
+
+_LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME
+_IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
+
+
+class Frontier:
+    """Admits each address once, and passes it to `hosts` when its turn has come.
+
+    Under a depth limit, a level starts only when the one before has ended. Otherwise a slow page could let a longer
+    route reach an address first, and the links on it would be cut off.
+    """
+
+    def __init__(self, rules: Rules, saved: Iterable[Address]) -> None:
+        self.hosts = Hosts(rules.arguments)
+        #: Addresses by outcome, and those that were kept by type.
+        self.counts: Counter[str] = Counter()
+        #: Requested and not yet settled, with whether each may prove to be a page that counts against the limit.
+        self.in_flight: dict[Address, bool] = {}
+        self._rules = rules
+        self._known: dict[str, Address] = {}
+        self._unsaved: dict[Address, None] = {}
+        self._next_number = 0
+        self._pages = 0
+        # By site, in case the scope widens.
+        self._out_of_scope: dict[str, list[Address]] = defaultdict(list)
+        self._level = 0
+        self._on_level: set[Address] = set()
+        self._held: dict[Address, None] = {}
+        for address in saved:
+            self._remember(address)
+            if address.reason == "max_pages":
+                self.mark(address, Outcome.PENDING)
+            if address.outcome == Outcome.PENDING:
+                self._queue(address)
+        self._advance()
+
+    def __iter__(self) -> Iterator[Address]:
+        return iter(self._known.values())
+
+    def find(self, url: str) -> Address | None:
+        return self._known.get(urls.spelling_key(url))
+
+    def spelling(self, url: str) -> str:
+        """`url` as this job first met it."""
+        address = self.find(url)
+        return address.url if address else url
+
+    def add_seed(self, url: str, position: int) -> None:
+        self._offer(Address(0, url, 0, position), Role.SEED)
+
+    def follow(self, source: Address, reference: Reference, context: Context | None) -> None:
+        """Take in what `source` points to."""
+        known = self.find(reference.url)
+        # Most links are old news, and this is the cheap way to tell.
+        if not (known and known.roles & reference.role and known.outcome != Outcome.PENDING):
+            self._offer(_found_on(source, reference, context), reference.role)
+
+    def redirect(self, source: Address, location: str) -> None:
+        """Take in `location`, for every reason that `source` was wanted."""
+        for role in Role:
+            if source.roles & role:
+                route = Address(0, location, 0, source.seed, source.depth, source.hops + 1, source.nesting)
+                route.referrer, route.context = source.referrer, source.context
+                self._offer(route, role)
+
+    def claim(self, source: Address, reference: Reference, context: Context | None) -> Address | None:
+        """An address that is kept without a request, if it is wanted and new. It is saved only once it is settled."""
+        address, known = _found_on(source, reference, context), self.find(reference.url)
+        if known or self._rules.reason_to_skip(address, reference.role):
+            return None
+        address.number, address.roles = self._next_number, reference.role
+        self._remember(address)
+        self.in_flight[address] = False
+        return address
+
+    def widen(self, folder: str) -> bool:
+        """Add `folder` to the scope, and take in the links that were skipped for lack of it."""
+        if not self._rules.scope.widen(folder):
+            return False
+        skipped = self._out_of_scope[urls.site(folder)]
+        for address in [address for address in skipped if address.reason == "out_of_scope"]:
+            self._offer(address, Role.LINK)
+        return True
+
+    def take(self) -> Address | None:
+        """An address that may be requested now. Call `begin` if it is."""
+        limit = self._rules.arguments.max_pages
+        return self.hosts.take(pages_allowed=limit < 0 or self._pages + sum(self.in_flight.values()) < limit)
+
+    def begin(self, address: Address) -> None:
+        self.in_flight[address] = is_page_request(address)
+        self.hosts.connect(address)
+
+    def retry(self, address: Address, seconds: float) -> None:
+        self._land(address)
+        self.hosts.postpone(address, seconds)
+
+    def settle(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
+        self._land(address)
+        self.mark(address, outcome, reason, type)
+        self._on_level.discard(address)
+        self._advance()
+
+    def reopen(self, address: Address) -> None:
+        self.mark(address, Outcome.PENDING)
+        address.status = address.location = None
+        self._queue(address)
+
+    def skip_the_rest(self) -> None:
+        """End a job that has reached its page limit."""
+        if 0 <= self._rules.arguments.max_pages <= self._pages:
+            for address in self:
+                if address.outcome == Outcome.PENDING:
+                    self.mark(address, Outcome.SKIPPED, "max_pages")
+
+    def mark(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
+        self._count(address, -1)
+        address.outcome, address.reason, address.type = outcome, reason, type
+        self._count(address, +1)
+        self._unsaved[address] = None
+
+    def mark_unchanged(self, url: str) -> None:
+        """Note what the catalog found out, and has already saved."""
+        if address := self.find(url):
+            self._count(address, -1)
+            address.outcome = Outcome.UNCHANGED
+            self._count(address, +1)
+
+    def unsaved(self) -> list[dict[str, Any]]:
+        """The rows that have changed since the last call."""
+        rows = [address.row() for address in self._unsaved]
+        self._unsaved.clear()
+        return rows
+
+    def _offer(self, route: Address, role: Role) -> None:
+        """`route` is the address as it was reached this time."""
+        address = self.find(route.url)
+        if address and address.roles & role:
+            if route.depth < address.depth and address.outcome == Outcome.PENDING:
+                address.depth = route.depth
+                self._changed(address)
+            return
+        reason = self._rules.reason_to_skip(route, role)
+        if address is None:
+            address, route.number = route, self._next_number
+            address.outcome, address.reason = Outcome.SKIPPED, reason
+            self._remember(address)
+            self._unsaved[address] = None
+        if reason or address.outcome in KEPT:
+            return
+        if not address.roles:
+            for name in ("seed", "depth", "hops", "nesting", "referrer"):
+                setattr(address, name, getattr(route, name))
+        address.roles |= role
+        address.depth, address.context = min(address.depth, route.depth), address.context or route.context
+        if address.outcome == Outcome.SKIPPED or address.reason == "wrong_type":
+            self.reopen(address)
+        elif address.outcome == Outcome.REDIRECTED and address.location:
+            self._unsaved[address] = None
+            self.redirect(address, address.location)
+        elif address.outcome == Outcome.PENDING:
+            self._changed(address)
+
+    def _changed(self, address: Address) -> None:
+        """A pending address has a new role or a shorter route."""
+        self._unsaved[address] = None
+        if address in self._held:
+            del self._held[address]
+            self._queue(address)
+        elif not is_page_request(address):
+            self.hosts.promote(address)
+
+    def _queue(self, address: Address) -> None:
+        if self._rules.arguments.depth >= 0 and address.roles & _LEADS_TO_PAGES:
+            if address.depth > self._level and is_page_request(address):
+                self._held[address] = None
+                return
+            self._on_level.add(address)
+        self.hosts.add(address, first=address.hops > 0)
+
+    def _advance(self) -> None:
+        if self._held and not self._on_level:
+            held, self._held = self._held, {}
+            self._level = min(address.depth for address in held)
+            for address in held:
+                self._queue(address)
+
+    def _land(self, address: Address) -> None:
+        self.in_flight.pop(address, None)
+        self.hosts.disconnect(address)
+
+    def _remember(self, address: Address) -> None:
+        self._known[urls.spelling_key(address.url)] = address
+        self._next_number = address.number + 1
+        self._count(address, +1)
+        if address.reason == "out_of_scope" and self._rules.scope.is_own_site(address.url):
+            self._out_of_scope[urls.site(address.url)].append(address)
+
+    def _count(self, address: Address, step: int) -> None:
+        self.counts[address.outcome] += step
+        if address.type and address.outcome in KEPT:
+            self.counts[address.type] += step
+            self._pages += step * (address.type == Type.PAGE and not address.roles & Role.FRAME)
+
+
+def _found_on(source: Address, reference: Reference, context: Context | None) -> Address:
+    is_link = reference.role in _IS_A_LINK
+    depth, nesting = (source.depth + 1, 0) if is_link else (source.depth, source.nesting + 1)
+    return Address(0, reference.url, 0, source.seed, depth, 0, nesting, source.url, context)

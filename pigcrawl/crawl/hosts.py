@@ -1,0 +1,132 @@
+"""Politeness: a queue for each host, and when it may next be asked."""
+
+import heapq
+import itertools
+import math
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+from pigcrawl.crawl.guard import Network, network_of_name
+from pigcrawl.extract import urls
+from pigcrawl.extract.references import Role
+from pigcrawl.params import Arguments
+from pigcrawl.store.addresses import Address
+
+
+def is_page_request(address: Address) -> bool:
+    """Whether it is wanted only as a page of the site, and so counts against `max_pages`."""
+    return not address.roles & ~(Role.SEED | Role.LINK)
+
+
+@dataclass(eq=False)
+class Host:
+    delay: float
+    connections: int
+    crawl_delay: float = 0
+    pages: deque[Address] = field(default_factory=deque)
+    others: deque[Address] = field(default_factory=deque)
+    active: int = 0
+    last_page: float = -math.inf
+    last_request: float = -math.inf
+    paused_until: float = -math.inf
+    #: The time of its entry in the agenda.
+    due: float = math.inf
+
+    def ready_at(self) -> float:
+        if self.active >= self.connections or not (self.pages or self.others):
+            return math.inf
+        earliest = max(self.paused_until, self.last_request + max(self.delay / 4, self.crawl_delay))
+        return earliest if self.others else max(earliest, self.last_page + self.delay)
+
+
+class Hosts:
+    """Hands out addresses whose host is ready. What a page embeds goes first, so that kept pages are whole."""
+
+    def __init__(self, arguments: Arguments) -> None:
+        self._arguments = arguments
+        self._hosts: dict[str, Host] = {}
+        self._order = itertools.count()
+        self._agenda: list[tuple[float, int, Host]] = []
+        self._postponed: list[tuple[float, int, Address]] = []
+        # Hosts that have only pages left, while the page limit allows none.
+        self._starved: dict[Host, None] = {}
+        self._queued: set[Address] = set()
+        self._connected: set[Address] = set()
+
+    def of(self, url: str) -> Host:
+        name = urls.host(url).removeprefix("www.")
+        if name not in self._hosts:
+            delay, connections = (0.0, 16) if network_of_name(name) == Network.LOOPBACK else (1.0, 2)
+            given = self._arguments
+            self._hosts[name] = Host(delay if given.delay is None else given.delay, given.connections or connections)
+        return self._hosts[name]
+
+    def add(self, address: Address, *, first: bool = False) -> None:
+        host = self.of(address.url)
+        queue = host.pages if is_page_request(address) else host.others
+        (queue.appendleft if first else queue.append)(address)
+        self._queued.add(address)
+        self._plan(host, time.monotonic())
+
+    def promote(self, address: Address) -> None:
+        """A waiting page has turned out to be embedded too."""
+        if address in self._queued:
+            self.add(address)
+
+    def postpone(self, address: Address, seconds: float) -> None:
+        heapq.heappush(self._postponed, (time.monotonic() + seconds, next(self._order), address))
+
+    def pause(self, url: str, seconds: float) -> None:
+        host = self.of(url)
+        host.paused_until = max(host.paused_until, time.monotonic() + seconds)
+
+    def take(self, *, pages_allowed: bool) -> Address | None:
+        """An address that may be requested now. Call `connect` if it is."""
+        while self._postponed and self._postponed[0][0] <= time.monotonic():
+            self.add(heapq.heappop(self._postponed)[2], first=True)
+        now = time.monotonic()
+        while pages_allowed and self._starved:
+            self._plan(self._starved.popitem()[0], now)
+        while self._agenda and self._agenda[0][0] <= now:
+            due, _, host = heapq.heappop(self._agenda)
+            if due != host.due:
+                continue
+            host.due = math.inf
+            if not host.others and not pages_allowed:
+                self._starved[host] = None
+                continue
+            address = (host.others or host.pages).popleft() if host.ready_at() <= now else None
+            self._plan(host, now)
+            # A promoted address stands in both queues.
+            if address in self._queued:
+                self._queued.remove(address)
+                return address
+        return None
+
+    def connect(self, address: Address) -> None:
+        host = self.of(address.url)
+        self._connected.add(address)
+        host.active += 1
+        host.last_request = time.monotonic()
+        if is_page_request(address):
+            host.last_page = host.last_request
+
+    def disconnect(self, address: Address) -> None:
+        if address in self._connected:
+            self._connected.remove(address)
+            host = self.of(address.url)
+            host.active -= 1
+            self._plan(host, time.monotonic())
+
+    def wait(self) -> float | None:
+        """Seconds until `take` may have something by time alone; None if it never will."""
+        times = [heap[0][0] for heap in (self._agenda, self._postponed) if heap]
+        return max(0, min(times) - time.monotonic()) if times else None
+
+    def _plan(self, host: Host, now: float) -> None:
+        # No host is due in the past, so those that are ready take turns.
+        due = max(host.ready_at(), now)
+        if due < host.due:
+            host.due = due
+            heapq.heappush(self._agenda, (due, next(self._order), host))

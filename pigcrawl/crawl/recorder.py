@@ -1,0 +1,146 @@
+"""The one place where an address that gave a file is settled, and from where a job's work is saved."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from itemadapter import ItemAdapter
+
+from pigcrawl.crawl.frontier import Frontier
+from pigcrawl.crawl.rules import Rules
+from pigcrawl.crawl.scope import folder_of
+from pigcrawl.extract.formats import Format
+from pigcrawl.extract.references import Reference, Role
+from pigcrawl.items import Context, Outcome, Type
+from pigcrawl.store.addresses import Address
+from pigcrawl.store.body import Body
+from pigcrawl.store.locks import Holds
+from pigcrawl.store.writer import Batch, Capture, File, Writer
+
+logger = logging.getLogger(__name__)
+
+# No new request starts while this many captures wait to be written.
+_BACKLOG = 2000
+_MAX_NOTES = 20
+
+
+@dataclass(eq=False)
+class Entry:
+    """What an item leaves behind while it goes through the pipelines. They add `file` and `capture`."""
+
+    address: Address
+    format: Format
+    #: None if it is only listed.
+    body: Body | None = None
+    headers: list[tuple[str, str]] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
+    #: The first words around each reference that has any.
+    contexts: dict[str, Context] = field(default_factory=dict)
+    #: The pictures that are written into the page.
+    inline: dict[str, bytes] = field(default_factory=dict)
+    file: File | None = None
+    capture: Capture | None = None
+
+
+class Recorder:
+    """An address's outcome, its capture and the links found on it go into one batch, whichever pipelines are on."""
+
+    def __init__(self, frontier: Frontier, rules: Rules, writer: Writer, holds: Holds, notes: list[str]) -> None:
+        self.frontier, self.holds = frontier, holds
+        #: Called after each commit.
+        self.listeners: list[Callable[[], None]] = []
+        self._rules, self._writer, self._notes = rules, writer, notes
+        self._entries: dict[str, Entry] = {}
+        self._batch = Batch()
+        self._writing = asyncio.Lock()
+        self._is_broken = False
+
+    @property
+    def is_behind(self) -> bool:
+        return len(self._batch.captures) > _BACKLOG
+
+    def note(self, line: str) -> None:
+        """Add a line to the job's summary."""
+        if line not in self._notes and len(self._notes) < _MAX_NOTES:
+            self._notes.append(line)
+
+    def expect(self, entry: Entry) -> None:
+        self._entries[entry.address.url] = entry
+
+    def entry(self, item: Any) -> Entry | None:
+        """None for an item that an earlier run has recorded, or that is not one of ours."""
+        return self._entries.get(ItemAdapter(item).get("url", ""))
+
+    def abandon(self, entry: Entry) -> None:
+        """Leave the entry's address pending."""
+        del self._entries[entry.address.url]
+        if entry.body:
+            entry.body.discard()
+
+    def settle(self, entry: Entry, ending: tuple[Outcome, str] | None = None) -> None:
+        """Record an item that has left the pipelines. `ending` is its outcome if it left before it was kept."""
+        self.abandon(entry)
+        address = entry.address
+        self._follow(entry)
+        if entry.file:
+            self._batch.files.append(entry.file)
+        if entry.capture:
+            self._add_capture(address, entry.capture)
+        address.sha256 = entry.body.sha256 if entry.body else None
+        if entry.file and entry.file.path:
+            self.frontier.settle(address, Outcome.STORED, type=entry.format.type)
+        elif ending and not entry.capture:
+            self.frontier.settle(address, *ending, type=entry.format.type)
+        else:
+            self.frontier.settle(address, Outcome.LISTED, type=entry.format.type)
+
+    def redirected(self, address: Address, capture: Capture) -> None:
+        address.location = capture.location
+        self._add_capture(address, capture)
+        self.frontier.settle(address, Outcome.REDIRECTED)
+
+    def settle_lost(self) -> None:
+        for entry in list(self._entries.values()):
+            self.settle(entry, (Outcome.SKIPPED, "dropped"))
+        for address in list(self.frontier.in_flight):
+            self.frontier.settle(address, Outcome.SKIPPED, "dropped")
+
+    async def flush(self) -> None:
+        """Commit what has been settled. After one failure nothing more is written: later work may rest on the lost."""
+        async with self._writing:
+            batch, self._batch = self._batch, Batch()
+            batch.addresses = self.frontier.unsaved()
+            if self._is_broken or not batch.addresses:
+                return
+            batch.job = {
+                "counts": self.frontier.counts.copy(),
+                "prefixes": list(self._rules.scope.learned),
+                "notes": list(self._notes),
+            }
+            self._is_broken = True
+            unchanged = await asyncio.to_thread(self._writer.commit, batch)
+            self._is_broken = False
+            self.holds.release(sum(1 for file in batch.files if file.path))
+            for url in unchanged:
+                self.frontier.mark_unchanged(url)
+        for listener in self.listeners:
+            listener()
+
+    def _follow(self, entry: Entry) -> None:
+        address = entry.address
+        if address.roles & Role.SEED and entry.format.type == Type.PAGE:
+            links = (reference.url for reference in entry.references if reference.role == Role.LINK)
+            if self.frontier.widen(folder_of(address.url, links)):
+                logger.info("The scope is now %s.", self._rules.scope.describe())
+        for reference in entry.references:
+            self.frontier.follow(address, reference, entry.contexts.get(reference.url))
+
+    def _add_capture(self, address: Address, capture: Capture) -> None:
+        # A sighting must name a file as its capture does.
+        for sighting in capture.sightings:
+            sighting["url"] = self.frontier.spelling(sighting["url"])
+            if detail := sighting["context"].get("detail_url"):
+                sighting["context"]["detail_url"] = self.frontier.spelling(detail)
+        self._batch.captures[address.number] = capture

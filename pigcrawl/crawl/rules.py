@@ -1,0 +1,101 @@
+"""What a job requests, and what it keeps of the answers."""
+
+from pigcrawl.crawl.scope import Scope
+from pigcrawl.extract import formats, inline
+from pigcrawl.extract.references import MEDIA_ROLES, Role
+from pigcrawl.items import MEDIA, Outcome, Type
+from pigcrawl.params import Arguments
+from pigcrawl.store.addresses import Address
+
+MAX_URL_LENGTH = 8000
+#: Frames within frames, or stylesheets that import stylesheets.
+MAX_NESTING = 8
+
+_TYPE_OF_ROLE = {role: type for type, role in MEDIA_ROLES.items()}
+_MAY_BE_ANYTHING = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD
+
+
+class Refusal(Exception):
+    """An address ends without being kept."""
+
+    def __init__(self, outcome: Outcome, reason: str | None = None) -> None:
+        super().__init__(reason)
+        self.outcome, self.reason = outcome, reason
+
+
+class Rules:
+    def __init__(self, arguments: Arguments, keeps: frozenset[Type], scope: Scope) -> None:
+        self.arguments, self.scope = arguments, scope
+        self._keeps = keeps
+
+    def reason_to_skip(self, address: Address, role: Role) -> str | None:
+        """Why `address` is not requested in this role; None if it is."""
+        arguments, url, depth = self.arguments, address.url, address.depth
+        if role == Role.LINK and (reason := self._reason_to_skip_page(url, depth)):
+            return reason
+        if not self.may_ask(url):
+            return "other_site"
+        if role == Role.SEED:
+            return None
+        if arguments.exclude and not inline.is_inline(url) and arguments.exclude.search(url):
+            return "excluded"
+        if len(url) > MAX_URL_LENGTH:
+            return "url_too_long"
+        if address.nesting > MAX_NESTING:
+            return "trap"
+        if role == Role.DOWNLOAD and address.hops:
+            # It was judged by its name, before a redirect to wherever the site keeps its files.
+            return None
+        expected = expected_type(url, role)
+        # Stylesheets are where background pictures are named.
+        if expected not in self._keeps and not (role == Role.STYLE and Type.IMAGE in self._keeps):
+            return "type_not_kept"
+        if expected == Type.FILE:
+            if not (self.scope.is_own_site(url) or self.scope.covers(url)):
+                return "out_of_scope"
+            return "depth" if 0 <= arguments.depth < depth else None
+        return None
+
+    def may_ask(self, url: str) -> bool:
+        """Whether anything at all may be requested from the site of `url`."""
+        return self.arguments.other_sites or self.scope.is_own_site(url)
+
+    def only_lists(self, type: Type) -> bool:
+        return type in MEDIA and not self.arguments.download
+
+    def accept(self, address: Address, found: Type) -> Type:
+        """The type to keep an answer as, given the type that its bytes have. Raises Refusal."""
+        roles = address.roles
+        if found == Type.PAGE:
+            if roles & (Role.SEED | Role.LINK | Role.FRAME):
+                return found
+            if not roles & Role.DOWNLOAD:
+                raise Refusal(Outcome.FAILED, "wrong_type")
+            if reason := self._reason_to_skip_page(address.url, address.depth):
+                is_picture = formats.type_by_name(address.url) in MEDIA and self.scope.is_own_site(address.url)
+                raise Refusal(Outcome.FAILED, "wrong_type") if is_picture else Refusal(Outcome.SKIPPED, reason)
+            return found
+        if found not in MEDIA:
+            if roles & Role.STYLE or (roles & Role.ASSET and formats.type_by_name(address.url) is None):
+                return Type.ASSET
+            # A video element may name a playlist, but an error message is no picture.
+            if not roles & (_MAY_BE_ANYTHING | Role.ASSET):
+                if not roles & Role.IMAGE and found == Type.FILE:
+                    return found
+                raise Refusal(Outcome.FAILED, "wrong_type")
+        if found not in self._keeps:
+            raise Refusal(Outcome.SKIPPED, "type_not_kept")
+        return found
+
+    def _reason_to_skip_page(self, url: str, depth: int) -> str | None:
+        if not self.scope.covers(url):
+            return "out_of_scope"
+        if self.arguments.include and not self.arguments.include.search(url):
+            return "not_included"
+        return "depth" if 0 <= self.arguments.depth < depth else None
+
+
+def expected_type(url: str, role: Role) -> Type:
+    if role == Role.DOWNLOAD:
+        return formats.type_by_name(url) or Type.FILE
+    return Type.ASSET if role in (Role.STYLE, Role.ASSET) else _TYPE_OF_ROLE.get(role, Type.PAGE)

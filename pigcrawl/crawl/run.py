@@ -1,0 +1,185 @@
+"""One run of a job: what it opens, what stops it, and how it ends."""
+
+import asyncio
+import logging
+import os
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from pigcrawl.crawl.failures import Interrupted
+from pigcrawl.crawl.frontier import Frontier
+from pigcrawl.crawl.outcomes import Outcomes
+from pigcrawl.crawl.recorder import Recorder
+from pigcrawl.crawl.rules import Rules
+from pigcrawl.crawl.scope import Scope
+from pigcrawl.crawl.seeds import read_seeds
+from pigcrawl.crawl.workers import Workers
+from pigcrawl.errors import ArgumentError, StorageError
+from pigcrawl.items import KEPT, Outcome, Type
+from pigcrawl.params import Arguments
+from pigcrawl.store import addresses, jobs, summary
+from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.home import Home
+from pigcrawl.store.locks import Holds
+from pigcrawl.store.vault import Vault
+from pigcrawl.store.writer import Writer
+
+logger = logging.getLogger(__name__)
+
+#: Seconds between commits, and between lines of progress in the log.
+_COMMIT_EVERY, _LOG_EVERY = 0.25, 30
+_MOST_PARSERS = 4
+
+
+class Run:
+    """Made before the first request. Raises PigcrawlError if the job cannot start."""
+
+    def __init__(self, crawler: Crawler, mode: str, arguments: Arguments, keeps: frozenset[Type]) -> None:
+        self._crawler = crawler
+        settings = crawler.settings
+        self.seeds, notes = read_seeds(arguments)
+        seed_urls = [seed.url for seed in self.seeds]
+        self.home = Home.find(settings.get("PIGCRAWL_HOME"))
+        #: What stopped the run, if the collection could not be written.
+        self.error: StorageError | None = None
+        self.is_stopping = False
+        self.summary: list[str] = []
+        self.parsers = Workers("pigcrawl.extract.page", most=min(_MOST_PARSERS, os.cpu_count() or 1))
+        with storage_errors(self.home):
+            self.vault = Vault(self.home.vault, settings.get("PIGCRAWL_VAULT_DEPTH"))
+            self.catalog = Catalog(self.home, create=True)
+            self._holds = Holds(self.vault.root)
+            self._claim = jobs.Claim(self.catalog, mode, seed_urls, arguments.defining())
+            self.spool = self.vault.incoming / self._claim.key
+            # A run that was killed may have left part of a large file.
+            shutil.rmtree(self.spool, ignore_errors=True)
+            self.spool.mkdir(parents=True)
+        self.job, self.is_resumed = self._claim.start(
+            keywords=arguments.keywords, max_pages=arguments.max_pages, fresh=arguments.fresh
+        )
+        self.rules = Rules(arguments, keeps, Scope(arguments.scope, seed_urls, self.job.prefixes))
+        with self.catalog.reading() as connection:
+            self.frontier = Frontier(self.rules, addresses.load(connection, self.job.id))
+        #: The numbers of the addresses that earlier runs kept.
+        self.kept_before = [address.number for address in self.frontier if address.outcome in KEPT]
+        writer = Writer(self.catalog, self.vault, self.job.id, tagged=bool(arguments.keywords))
+        notes = list(dict.fromkeys([*self.job.notes, *notes]))
+        self.recorder = Recorder(self.frontier, self.rules, writer, self._holds, notes)
+        self.outcomes = Outcomes(self.recorder, self.rules, self.seeds, _retry_delays(crawler))
+        for position, url in enumerate(seed_urls):
+            self.frontier.add_seed(url, position)
+        self._downloads: set[asyncio.Timeout] = set()
+        self._closing = asyncio.Event()
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._close, signals.spider_closed)
+        crawler.signals.connect(self._item_scraped, signals.item_scraped)
+        crawler.signals.connect(self._item_dropped, signals.item_dropped)
+        crawler.signals.connect(self._item_error, signals.item_error)
+
+    def headline(self) -> str:
+        return f"Job {self.job.id} {'resumes' if self.is_resumed else 'starts'}: {self.rules.scope.describe()}."
+
+    def stop(self, error: StorageError | None = None) -> None:
+        """End the run soon. What is not settled by then stays pending."""
+        self.error = self.error or error
+        if not self.is_stopping:
+            self._interrupt()
+            self._stopper = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason="stopped"))
+
+    async def flush(self) -> None:
+        try:
+            with storage_errors(self.home):
+                await self.recorder.flush()
+        except StorageError as error:
+            self.stop(error)
+
+    @asynccontextmanager
+    async def interruptible(self) -> AsyncIterator[None]:
+        """For a download: Scrapy would wait for it to end before it stops, however large the file."""
+        if self.is_stopping:
+            raise Interrupted
+        try:
+            async with asyncio.timeout(None) as download:
+                self._downloads.add(download)
+                yield
+        except TimeoutError:
+            if download.expired():
+                raise Interrupted from None
+            raise
+        finally:
+            self._downloads.discard(download)
+
+    def _interrupt(self) -> None:
+        self.is_stopping = True
+        for download in self._downloads:
+            download.reschedule(0)
+
+    def _open(self) -> None:
+        logger.info("%s", self.headline())
+        self._ticker = asyncio.ensure_future(self._tick())
+
+    async def _tick(self) -> None:
+        loop = asyncio.get_running_loop()
+        logged = loop.time()
+        while not self._closing.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), _COMMIT_EVERY)
+            if self._crawler.engine.start_time and not self._crawler.engine.running and not self.is_stopping:
+                self._interrupt()
+            await self.flush()
+            if loop.time() - logged > _LOG_EVERY:
+                logged, counts = loop.time(), self.frontier.counts
+                logger.info("%s; %s to go.", summary.kept(counts), f"{counts[Outcome.PENDING]:,}")
+
+    async def _close(self) -> None:
+        self.is_stopping = True
+        self._closing.set()
+        await self._ticker
+        await self.flush()
+        self.parsers.close()
+        self._holds.close()
+        shutil.rmtree(self.spool, ignore_errors=True)
+        try:
+            self.job = jobs.finish(self.catalog, self.job.id, self._status())
+            self.summary = [*summary.lines(self.catalog, self.job), summary.advice(self.job)]
+            for line in self.summary:
+                logger.info("%s", line)
+        except StorageError as error:
+            self.error = self.error or error
+        if self.error:
+            logger.error("Stopped: %s", self.error)
+        self._claim.release()
+        self.catalog.close()
+
+    def _status(self) -> str:
+        counts = self.frontier.counts
+        if self.error or counts[Outcome.PENDING]:
+            return "stopped"
+        was_read = any(address.type for address in self.frontier) or self.rules.arguments.max_pages == 0
+        return "finished" if was_read else "failed"
+
+    def _item_scraped(self, item: Any) -> None:
+        self._settle(item, None)
+
+    def _item_dropped(self, item: Any) -> None:
+        self._settle(item, (Outcome.SKIPPED, "dropped"))
+
+    def _item_error(self, item: Any) -> None:
+        self._settle(item, (Outcome.FAILED, "pipeline_error"))
+
+    def _settle(self, item: Any, ending: tuple[Outcome, str] | None) -> None:
+        if entry := self.recorder.entry(item):
+            self.recorder.settle(entry, ending)
+
+
+def _retry_delays(crawler: Crawler) -> list[float]:
+    given = crawler.settings.getlist("PIGCRAWL_RETRY_DELAYS", [0.5, 1.5, 4])
+    try:
+        return [float(seconds) for seconds in given if seconds != ""]
+    except ValueError:
+        raise ArgumentError(f"wrong PIGCRAWL_RETRY_DELAYS {given!r}: give seconds, separated by commas") from None

@@ -1,0 +1,95 @@
+"""Scrapy's scheduler, in front of the job's address table."""
+
+import asyncio
+from collections import deque
+from typing import TYPE_CHECKING, Self, cast
+
+from scrapy import Request, signals
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
+
+from pigcrawl.crawl.robots import Robots
+from pigcrawl.crawl.transfer import TRANSFER
+
+if TYPE_CHECKING:
+    from pigcrawl.crawl.walker import SiteWalker
+
+
+class Scheduler(BaseScheduler):
+    """Builds a request only when its host is ready for it, so that a waiting host holds up no other."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._spider = cast("SiteWalker", crawler.spider)
+        self._run = self._spider.run
+        self._frontier = self._run.frontier
+        settings = crawler.settings
+        agent = settings["ROBOTSTXT_USER_AGENT"] or (settings["USER_AGENT"] or "*").partition("/")[0]
+        self._robots = Robots(self._run, agent) if settings.getbool("ROBOTSTXT_OBEY") else None
+        # Requests that are already made: such as by a middleware or a subclass.
+        self._made: deque[Request] = deque()
+        self._alarm: asyncio.TimerHandle | None = None
+        crawler.signals.connect(self._left_downloader, signals.request_left_downloader)
+        crawler.signals.connect(self._idle, signals.spider_idle)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def close(self, reason: str) -> None:
+        self._set_alarm(None)
+
+    def has_pending_requests(self) -> bool:
+        return bool(self._made) or self._alarm is not None
+
+    def enqueue_request(self, request: Request) -> bool:
+        self._made.append(request)
+        return True
+
+    def next_request(self) -> Request | None:
+        return self._made.popleft() if self._made else self._make()
+
+    def _make(self) -> Request | None:
+        if self._run.recorder.is_behind:
+            self._set_alarm(0.05)
+            return None
+        while address := self._frontier.take():
+            if self._robots and not self._robots.knows(address.url):
+                if request := self._robots.ask(address):
+                    return request
+            elif self._robots and (refusal := self._robots.refusal(address.url)):
+                self._run.outcomes.refuse(address, refusal)
+            else:
+                self._frontier.begin(address)
+                return self._spider.request_for(address)
+        self._set_alarm(self._frontier.hosts.wait())
+        return None
+
+    def _set_alarm(self, seconds: float | None) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm = None if seconds is None else asyncio.get_event_loop().call_later(seconds, self._wake)
+
+    def _wake(self) -> None:
+        # Left alone, the engine would ask again only after five seconds. No public call makes it ask.
+        self._alarm = None
+        if slot := self._crawler.engine._slot:
+            slot.nextcall.schedule()
+
+    def _left_downloader(self, request: Request) -> None:
+        if transfer := request.meta.get(TRANSFER):
+            self._frontier.hosts.disconnect(transfer.address)
+
+    def _idle(self) -> None:
+        """Nothing is on its way any more, so whatever is still awaited was dropped without a word."""
+        if self._run.is_stopping:
+            return
+        if self._robots:
+            self._robots.give_up()
+        self._run.recorder.settle_lost()
+        if request := self._make():
+            self._crawler.engine.crawl(request)
+        if self.has_pending_requests():
+            raise DontCloseSpider
+        self._frontier.skip_the_rest()

@@ -1,0 +1,93 @@
+"""Which pages belong to a crawl."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from pigcrawl.extract import urls
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+
+class Scope:
+    """The union of the seeds' scopes. It only ever widens."""
+
+    def __init__(self, kind: str, seeds: Iterable[str], learned: Iterable[str] = ()) -> None:
+        self.kind = kind
+        #: What `widen` has added, as addresses.
+        self.learned: list[str] = []
+        self._folders: dict[str, set[str]] = defaultdict(set)
+        self._domains: set[str] = set()
+        for seed in seeds:
+            # Until its page is read, `/docs` may be a folder or a page. Taking it for a folder requests nothing extra.
+            self._folders[urls.site(seed)].add(_own_folder(seed) or _parent_folder(seed))
+            if kind == "domain":
+                self._domains.add(_domain(urls.host(seed)))
+        for url in learned:
+            self.widen(url)
+
+    def is_own_site(self, url: str) -> bool:
+        return urls.site(url) in self._folders or (self.kind == "domain" and _domain(urls.host(url)) in self._domains)
+
+    def covers(self, url: str) -> bool:
+        if self.kind != "prefix":
+            return self.kind == "any" or self.is_own_site(url)
+        path = urls.spelling_key(urls.path(url)) + "/"
+        return any(path.startswith(folder) for folder in self._folders.get(urls.site(url), ()))
+
+    def widen(self, folder: str) -> bool:
+        """Add the `folder` of a seed's site. Returns whether that is news."""
+        if self.kind != "prefix" or not self.is_own_site(folder) or self.covers(folder):
+            return False
+        self._folders[urls.site(folder)].add(urls.spelling_key(urls.path(folder)))
+        self.learned.append(folder)
+        return True
+
+    def describe(self) -> str:
+        if self.kind == "any":
+            return "pages on any site"
+        places = sorted(self._domains or self._folders)
+        if self.kind == "prefix":
+            places = [
+                site + folder
+                for site in places
+                for folder in sorted(self._folders[site])
+                if not any(folder != other and folder.startswith(other) for other in self._folders[site])
+            ]
+        listed = ", ".join(places[:3]) + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
+        return {"prefix": "pages under {}", "host": "pages on {}", "domain": "pages on {} and subdomains"}[
+            self.kind
+        ].format(listed)
+
+
+def folder_of(seed: str, links: Iterable[str]) -> str:
+    """The folder that a seed stands for, as an address, given the links on its page."""
+    site, own = urls.site(seed), _own_folder(seed)
+    beneath = (urls.spelling_key(urls.path(link)) for link in links if urls.site(link) == site)
+    is_folder = own and any(path.startswith(own) and path != own for path in beneath)
+    return urls.origin(seed) + (own if own and is_folder else _parent_folder(seed))
+
+
+def _own_folder(url: str) -> str | None:
+    """The last segment as a folder, if it has no extension."""
+    path = urls.spelling_key(urls.path(url))
+    return None if path.endswith("/") or urls.extension(url) else f"{path}/"
+
+
+def _parent_folder(url: str) -> str:
+    return urls.spelling_key(urls.path(url)).rpartition("/")[0] + "/"
+
+
+@lru_cache(4096)
+def _domain(host: str) -> str:
+    return _suffixes()(host).top_domain_under_public_suffix or host.removeprefix("www.")
+
+
+@cache
+def _suffixes() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    # The list that comes with the library: nothing is downloaded. Its private part keeps `a.github.io` from `b`.
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

@@ -1,0 +1,36 @@
+"""The inside of a worker process: it runs the functions that arrive on its standard input, one at a time."""
+
+import ctypes
+import pickle
+import signal
+import socket
+import struct
+import sys
+
+LENGTH = struct.Struct("!Q")
+_PR_SET_PDEATHSIG = 1
+
+
+def frame(message: object) -> bytes:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+def serve() -> None:
+    """Run until the crawl closes the socket, or dies."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    with socket.socket(fileno=0) as channel, channel.makefile("rb") as calls:
+        try:
+            while header := calls.read(LENGTH.size):
+                function, arguments, seconds = pickle.loads(calls.read(*LENGTH.unpack(header)))
+                # The signal is not handled, so it ends the process even in the middle of a C library.
+                signal.setitimer(signal.ITIMER_PROF, seconds)
+                try:
+                    reply = frame((True, function(*arguments)))
+                except Exception as error:
+                    reply = frame((False, str(error) or repr(error)))
+                signal.setitimer(signal.ITIMER_PROF, 0)
+                channel.sendall(reply)
+        except (ConnectionError, EOFError, pickle.UnpicklingError):
+            return

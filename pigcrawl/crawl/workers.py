@@ -1,0 +1,120 @@
+"""Worker processes for what is slow or may hang.
+
+A `multiprocessing` pool cannot give up on one call, and its workers would import Scrapy again with `__main__`.
+"""
+
+import asyncio
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from pigcrawl.crawl.worker import LENGTH, frame
+
+T = TypeVar("T")
+
+# The path is handed over because the package may have been found in a way that a new Python would not repeat.
+_START = "import sys; sys.path[:] = sys.argv[2:]; __import__(sys.argv[1]); import pigcrawl.crawl.worker as w; w.serve()"
+# Another worker starts when each has this many calls waiting.
+_BACKLOG = 8
+
+
+class WorkerError(Exception):
+    """The function raised, or its process died."""
+
+
+class TooSlowError(WorkerError):
+    pass
+
+
+class _Worker(asyncio.Protocol):
+    """One process. When it dies, the call that it was in fails and the others go to its successor."""
+
+    def __init__(self, preload: str) -> None:
+        self.calls: deque[tuple[bytes, asyncio.Future[Any]]] = deque()
+        self._preload = preload
+        self._is_closed = False
+        self._start()
+
+    def _start(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            # In a group of its own, it does not hear the terminal's Ctrl-C.
+            self._process = subprocess.Popen(
+                [sys.executable, "-W", "ignore", "-c", _START, self._preload, *map(str, sys.path)],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                process_group=0,
+            )
+        self._transport: asyncio.WriteTransport | None = None
+        self._connecting: asyncio.Future[Any] | None = None
+        self._received = bytearray()
+
+    def submit(self, call: bytes) -> asyncio.Future[Any]:
+        result = asyncio.get_running_loop().create_future()
+        self.calls.append((call, result))
+        if self._transport:
+            self._transport.write(call)
+        else:
+            self._connect()
+        return result
+
+    def _connect(self) -> None:
+        if not self._connecting:
+            loop = asyncio.get_running_loop()
+            self._connecting = loop.create_task(loop.create_connection(lambda: self, sock=self._socket))
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.WriteTransport, transport)
+        self._transport.write(b"".join(call for call, _ in self.calls))
+
+    def data_received(self, data: bytes) -> None:
+        received = self._received
+        received += data
+        while len(received) >= LENGTH.size and len(received) >= (end := LENGTH.size + LENGTH.unpack_from(received)[0]):
+            succeeded, value = pickle.loads(received[LENGTH.size : end])
+            del received[:end]
+            self._answer(value if succeeded else WorkerError(value))
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if self._is_closed:
+            return
+        code = self._process.wait()
+        if self.calls:
+            self._answer(TooSlowError() if code == -signal.SIGPROF else WorkerError(f"a worker ended with code {code}"))
+        self._start()
+        self._connect()
+
+    def _answer(self, value: object) -> None:
+        _, result = self.calls.popleft()
+        if not result.done():
+            result.set_exception(value) if isinstance(value, WorkerError) else result.set_result(value)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._process.kill()
+        self._process.wait()
+        (self._transport or self._socket).close()
+
+
+class Workers:
+    """Up to `most` processes. The first starts at once, and imports the module `preload` while the crawl starts up."""
+
+    def __init__(self, preload: str, most: int = 1) -> None:
+        self._preload, self._most = preload, most
+        self._workers = [_Worker(preload)]
+
+    async def call(self, function: Callable[..., T], *arguments: object, seconds: float = 0) -> T:
+        """Run a module-level function, with `seconds` of processor time if given. Raises WorkerError."""
+        worker = min(self._workers, key=lambda worker: len(worker.calls))
+        if len(worker.calls) >= _BACKLOG and len(self._workers) < self._most:
+            self._workers.append(worker := _Worker(self._preload))
+        return cast(T, await worker.submit(frame((function, arguments, seconds))))
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()

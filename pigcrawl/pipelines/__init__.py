@@ -1,0 +1,8 @@
+"""The item pipelines: dedup, vault, catalog and index."""
+
+from pigcrawl.pipelines.catalog import CatalogPipeline
+from pigcrawl.pipelines.dedup import DedupPipeline
+from pigcrawl.pipelines.index import IndexPipeline
+from pigcrawl.pipelines.vault import VaultPipeline
+
+__all__ = ["CatalogPipeline", "DedupPipeline", "IndexPipeline", "VaultPipeline"]

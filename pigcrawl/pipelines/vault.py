@@ -1,0 +1,21 @@
+"""The vault pipeline."""
+
+from itemadapter import ItemAdapter
+
+from pigcrawl.crawl.recorder import Entry
+from pigcrawl.pipelines.base import EntryPipeline, describe_file
+
+
+class VaultPipeline(EntryPipeline):
+    """Puts the bytes into the vault, and adds `sha256` and `path`."""
+
+    switch = "PIGCRAWL_VAULT_ENABLED"
+
+    async def process(self, item: ItemAdapter, entry: Entry) -> None:
+        if entry.body:
+            # The recorder lets go once a row names the file.
+            await self.run.recorder.holds.take()
+            path = self.run.vault.admit(entry.body, entry.format.extension)
+            entry.file = entry.file or describe_file(item, entry, entry.body)
+            entry.file.path = path
+            item["sha256"], item["path"] = entry.body.sha256, str(path)

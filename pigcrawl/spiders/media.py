@@ -1,0 +1,19 @@
+"""The `media` spider."""
+
+from typing import Any
+
+from pigcrawl.crawl.walker import SiteWalker
+from pigcrawl.items import Type
+from pigcrawl.params import MediaArguments
+
+
+class MediaSpider(SiteWalker):
+    """Keep the pages, and the pictures, video and audio that `types` names."""
+
+    name = "media"
+    argument_model = MediaArguments
+    arguments: MediaArguments
+
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        self.keeps = frozenset({Type.PAGE, *map(Type, self.arguments.types)})

@@ -1,0 +1,13 @@
+"""The `site` spider."""
+
+from pigcrawl.crawl.walker import SiteWalker
+from pigcrawl.items import MEDIA, Type
+from pigcrawl.params import SiteArguments
+
+
+class SiteSpider(SiteWalker):
+    """Keep all that an offline copy needs: pages, media, styles, scripts, fonts and linked files."""
+
+    name = "site"
+    keeps = frozenset({Type.PAGE, Type.ASSET, Type.FILE, *MEDIA})
+    argument_model = SiteArguments
