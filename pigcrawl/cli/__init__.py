@@ -1,0 +1,76 @@
+"""The `pigcrawl` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from pigcrawl import __version__
+from pigcrawl.cli import commands, crawl
+from pigcrawl.cli.output import complain
+from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.items import Type
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ArgumentError(f"{message} (see `{self.prog} --help`)")
+
+
+def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser:
+    parser = _Parser(prog="pigcrawl", description="Crawl a site, and find any page or picture on it by its words.")
+    parser.add_argument("--version", action="version", version=f"pigcrawl {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(run: commands.Command, *, lists: bool = True) -> argparse.ArgumentParser:
+        added = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
+        added.set_defaults(run=run)
+        added.add_argument("--home", metavar="FOLDER", help="The collection, in place of PIGCRAWL_HOME.")
+        if lists:
+            added.add_argument("--json", action="store_true", help="Print JSON Lines.")
+        return added
+
+    crawling = command(crawl.crawl, lists=False)
+    if with_spider_options:
+        crawl.add_options(crawling)
+    searching = command(commands.search)
+    searching.add_argument("query", nargs="+", help='Words, "phrases", AND, OR, NOT, *, ?, title:, site: and type:.')
+    searching.add_argument("--type", choices=list(map(str, Type)), help="Only results of this type.")
+    searching.add_argument("--limit", type=int, default=20, metavar="N", help="How many results; 20 unless given.")
+    showing = command(commands.show, lists=False)
+    showing.add_argument("url", help="Its address.")
+    showing.add_argument(
+        "--as",
+        dest="form",
+        choices=["raw", "text", "main", "markdown"],
+        help="The bytes as stored, all visible text, the main text, or Markdown. Unless given: text if it has any.",
+    )
+    command(commands.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
+    command(commands.jobs)
+    command(commands.verify)
+    command(commands.reindex, lists=False)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        # Only `crawl` pays for loading the argument models.
+        parser = build_parser(with_spider_options=words[:1] == ["crawl"])
+        options = parser.parse_args(words)
+        if "run" not in options:
+            parser.print_help()
+            return 2
+        code: int = options.run(options)
+        sys.stdout.flush()
+        return code
+    except PigcrawlError as error:
+        complain(str(error))
+        return 2 if isinstance(error, ArgumentError) else 1
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130

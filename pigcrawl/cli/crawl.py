@@ -1,0 +1,93 @@
+"""`pigcrawl crawl`, and its progress display."""
+
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, get_args, get_origin
+
+from pigcrawl.cli.output import say
+from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.items import Outcome
+from pigcrawl.store.home import Home
+
+_OWN_OPTIONS = ("run", "home", "mode", "settings")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    """Give `parser` an option for each spider argument. The spider checks the values."""
+    from pigcrawl.params import MODES
+
+    parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
+    parser.add_argument("--mode", choices=list(MODES), default="site", help="The spider; site unless given.")
+    parser.add_argument(
+        "-s", dest="settings", action="append", default=[], metavar="NAME=VALUE", help="A Scrapy setting."
+    )
+    fields = {name: field for model in MODES.values() for name, field in model.model_fields.items() if name != "url"}
+    for name, field in fields.items():
+        flag = name.replace("_", "-")
+        shape: dict[str, Any] = {"metavar": name.upper()}
+        if field.annotation is bool:
+            shape = {"nargs": "?", "const": "true", "metavar": "true|false"}
+            parser.add_argument(f"--no-{flag}", dest=name, action="store_false", default=SUPPRESS, help=SUPPRESS)
+        elif get_origin(field.annotation) is Literal:
+            shape = {"metavar": "|".join(get_args(field.annotation))}
+        parser.add_argument(f"--{flag}", default=SUPPRESS, help=field.description, **shape)
+
+
+def crawl(options: Namespace) -> int:
+    """Crawl sites into the collection. The same command again resumes the job, or recrawls."""
+    from pigcrawl.jobs.process import run_crawl
+
+    arguments = {name: value for name, value in vars(options).items() if name not in _OWN_OPTIONS}
+    for name, value in list(arguments.items()):
+        # In `--fresh example.org`, the option has taken the address for its value.
+        if name in _switches() and isinstance(value, str) and any(mark in value for mark in ".:"):
+            arguments["url"].append(value)
+            arguments[name] = True
+    if wrong := [setting for setting in options.settings if "=" not in setting]:
+        raise ArgumentError(f"wrong setting {wrong[0]!r}: give NAME=VALUE")
+    settings = dict(setting.split("=", 1) for setting in options.settings)
+    with _progress() as listener:
+        ended = run_crawl(Home.find(options.home), options.mode, arguments, settings, listener)
+    job = ended["job"]
+    if job["status"] == "failed":
+        raise PigcrawlError(" ".join(job["notes"][-3:]) or "no seed could be read")
+    say(*ended["summary"])
+    return 0 if job["status"] == "finished" else 130
+
+
+def _switches() -> set[str]:
+    from pigcrawl.params import MODES
+
+    return {name for model in MODES.values() for name, field in model.model_fields.items() if field.annotation is bool}
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Yields a listener for the crawl's events. It draws a bar on a terminal, and nothing in a pipe."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    is_terminal = sys.stderr.isatty()
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task("", total=None)
+
+    def listener(event: dict[str, Any]) -> None:
+        if event["event"] == "started":
+            say(event["headline"])
+            if is_terminal:
+                bar.start()
+        elif event["event"] == "progress":
+            counts = event["counts"]
+            done = sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in ("pending", "skipped"))
+            pending, failed = counts.get(Outcome.PENDING, 0), counts.get(Outcome.FAILED, 0)
+            words = f"{event['kept']}; {pending:,} to go" + (f", {failed:,} failed" if failed else "")
+            bar.update(task, completed=done, total=done + pending, description=words)
+
+    try:
+        yield listener
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,29 @@
+"""Writing to the terminal. Crawled text must not be able to give it commands."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub("", text)
+
+
+def say(*lines: str) -> None:
+    encoding = sys.stdout.encoding
+    for line in lines:
+        print(harmless(line).encode(encoding, "replace").decode(encoding), flush=True)
+
+
+def complain(message: str) -> None:
+    print(f"pigcrawl: {harmless(message)}", file=sys.stderr)
+
+
+def json_lines(rows: Iterable[Mapping[str, Any]]) -> None:
+    for row in rows:
+        line = _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", json.dumps(row, ensure_ascii=False))
+        sys.stdout.buffer.write(line.encode(errors="replace") + b"\n")

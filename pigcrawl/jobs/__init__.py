@@ -1,0 +1,1 @@
+"""Running crawls as processes of their own."""
