@@ -1,0 +1,59 @@
+"""Score the extractors on public test sets. Usage: python bench/quality.py DATA_FOLDER
+
+The folder holds `articles`, `srcset`, `lazy_images` and `score_articles.py`: see docs/figures.md.
+"""
+
+import gzip
+import json
+import runpy
+import sys
+from pathlib import Path
+
+from pigcrawl.extract import srcset, urls
+from pigcrawl.extract.page import read_page
+from pigcrawl.extract.readable import main_text
+
+BASE = "http://fakehost/test/page.html"
+HTML = "text/html; charset=utf-8"
+
+
+def saved_page(folder, name):
+    return gzip.decompress((folder / "html" / f"{name}.html.gz").read_bytes())
+
+
+def articles(data):
+    folder = data / "articles"
+    truth = {name: page["articleBody"] for name, page in json.loads((folder / "truth.json").read_text()).items()}
+    got = {name: main_text(saved_page(folder, name), BASE, HTML) for name in truth}
+    precision, recall, f1 = runpy.run_path(str(data / "score_articles.py"))["score"](truth, got)
+    print(f"articles: F1 {f1:.3f} (precision {precision:.3f}, recall {recall:.3f}) on {len(truth)} pages")
+    return f1 >= 0.95
+
+
+def srcsets(data):
+    cases = json.loads((data / "srcset" / "cases.json").read_text())
+    right = sum(next(srcset.candidates(case["srcset"]), "") == case["expect"] for case in cases)
+    print(f"srcset: {right} of {len(cases)}")
+    return right == len(cases)
+
+
+def lazy_images(data):
+    """A picture counts when any address that the reference gives for it is found."""
+    folder = data / "lazy_images"
+    right = total = 0
+    for name, pictures in json.loads((folder / "expected.json").read_text()).items():
+        found = {sighting["url"] for sighting in read_page(saved_page(folder, name), BASE, HTML).sightings}
+        for picture in pictures:
+            lazy = picture["lazy_attrs"]
+            sets = f"{picture['srcset'] or ''} , {lazy.get('data-srcset', '')}"
+            written = filter(None, [picture["src"], lazy.get("data-src"), *srcset.candidates(sets)])
+            right += any(urls.resolve(BASE, address) in found for address in written)
+            total += 1
+    print(f"lazy images: {right} of {total}")
+    return right >= 175
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    sys.exit(not all([check(Path(sys.argv[1])) for check in (articles, srcsets, lazy_images)]))  # noqa: C419
