@@ -4,6 +4,7 @@ Each term is matched on its own and the conditions are tested per document, beca
 several passages: its sightings, the titles of the pages that show it, and the pages that it links to.
 """
 
+import math
 import re
 import sqlite3
 from itertools import islice, product
@@ -18,7 +19,9 @@ from pigcrawl.search.schema import STEMS, WORDS
 MAX_EXPANSION = 500
 
 # BM25 weights of title, summary and body.
-_WEIGHTS = "6, 2, 1"
+_WEIGHTS = "3, 2, 1"
+# BM25 levels off, so on a long page a word in the title would count for little. It adds this many times its rarity.
+_IN_TITLE = 0.5
 # The words around a picture are few, which BM25 rewards; without this a passing mention would beat a page on the topic.
 _NOT_A_PAGE = 0.6
 # What a match on a picture's detail page, and on the title or description of a page that shows it, is worth.
@@ -69,6 +72,7 @@ class _Statement:
     def __init__(self, index: sqlite3.Connection, query: Query) -> None:
         self._index, self._query = index, query
         self._numbers = {term: number for number, term in enumerate(query.terms())}
+        (self._passages,) = index.execute("SELECT count(*) FROM passages").fetchone()
         self.values: dict[str, object] = {}
 
     def sql(self, condition: Node, type: str | None, limit: int) -> str:
@@ -106,10 +110,15 @@ class _Statement:
         return f":{name}"
 
     def _matches(self, name: str, table: str, expression: str) -> str:
-        return (
-            f"{name} AS MATERIALIZED (SELECT rowid AS id, -bm25({table}, {_WEIGHTS}) AS score"
-            f" FROM {table} WHERE {table} MATCH {self._bind(expression)})"
-        )
+        found = f"FROM {table} WHERE {table} MATCH {self._bind(expression)}"
+        (matches,) = self._index.execute(f"SELECT count(*) {found}", self.values).fetchone()
+        odds = (self._passages - matches + 0.5) / (matches + 0.5)
+        # FTS5 gives no weight to a word that half the passages have, which on one site is true of its very subject.
+        # Its IDF is divided out for one that stays positive. It has one for each alternative of a wildcard, though.
+        rarity = math.log(1 + odds)
+        scale = 1 if " OR " in expression else rarity / (math.log(odds) if odds > 1 else 1e-6)
+        score = f"-bm25({table}, {_WEIGHTS}) * {scale} + (bm25({table}, 1, 0, 0) < 0) * {_IN_TITLE * rarity}"
+        return f"{name} AS MATERIALIZED (SELECT rowid AS id, {score} AS score {found})"
 
     def _test(self, node: Node) -> str:
         match node:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from dataclasses import dataclass
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from pigcrawl.items import Type
 from pigcrawl.search import schema
@@ -47,7 +47,7 @@ def _result(index: sqlite3.Connection, match: Match, snippets: Snippets) -> Resu
         page_url, name = None, _original(index, own)[0] or url
     else:
         page_url, label = _sighting(index, match)
-        name = label.partition("\n")[0] or unquote(url.partition("?")[0].rpartition("/")[2])
+        name = label.partition("\n")[0] or unquote(urlsplit(url).path.rpartition("/")[2]) or type.title()
     return Result(url, type, name, snippets.of(body, summary, title), sha256, match.score, page_url)
 
 
