@@ -44,7 +44,7 @@ _HANDLERS = {
     **dict.fromkeys(("http", "https"), "pigcrawl.crawl.downloads.DownloadHandler"),
     **dict.fromkeys(("file", "ftp", "data", "s3")),
 }
-# The frontier and the download handler do their work. Most of them would drop or replace a request without a record.
+# Our own components do their work. Most of them would drop or replace a request without a record.
 _REPLACED = {
     "DOWNLOADER_MIDDLEWARES": [
         f"scrapy.downloadermiddlewares.{name}"
@@ -56,6 +56,7 @@ _REPLACED = {
             "redirect.MetaRefreshMiddleware",
             "redirect.RedirectMiddleware",
             "httpcompression.HttpCompressionMiddleware",
+            "cookies.CookiesMiddleware",
             "httpcache.HttpCacheMiddleware",
         )
     ],
@@ -92,6 +93,7 @@ class Addon:
         settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.crawl.exporters.CsvExporter", "addon")
         for name, paths in _REPLACED.items():
             settings[name].update(dict.fromkeys(paths), "spider")
+        settings["DOWNLOADER_MIDDLEWARES"].setdefault("pigcrawl.crawl.cookies.CookiesMiddleware", 700, "addon")
         _add_pipelines(settings)
         if settings.getbool("PIGCRAWL_CALM_LOG") and not _is_from_command_line(settings, "LOG_LEVEL"):
             settings.set("LOG_LEVEL", "INFO", "spider")

@@ -80,6 +80,11 @@ def _parent_folder(url: str) -> str:
     return urls.spelling_key(urls.path(url)).rpartition("/")[0] + "/"
 
 
+def is_public_suffix(name: str) -> bool:
+    """Whether anyone may register a domain under `name`, as under `co.uk`."""
+    return not _suffixes()(name).domain
+
+
 @lru_cache(4096)
 def _domain(host: str) -> str:
     return _suffixes()(host).top_domain_under_public_suffix or host.removeprefix("www.")

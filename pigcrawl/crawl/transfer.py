@@ -26,6 +26,8 @@ class Transfer:
         self.body = Body(folder)
         self.format: formats.Format | None = None
         self.is_started = False
+        #: The roles that the address had when the request was made.
+        self.roles = address.roles
         self._rules, self._folder = rules, folder
         self._content_type = ""
         self._promised = 0

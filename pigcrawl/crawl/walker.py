@@ -107,7 +107,12 @@ class SiteWalker(Spider):
         transfer.body.discard()
         if isinstance(error, StorageError):
             self.run.stop(error)
-        elif not isinstance(error, failures.Interrupted):
+        elif isinstance(error, failures.Interrupted):
+            return
+        elif transfer.roles != transfer.address.roles:
+            # What was refused as a picture may since have been asked for as a page.
+            self.run.frontier.retry(transfer.address, 0)
+        else:
             refusal = failures.as_refusal(error)
             if refusal.reason == "error":
                 logger.warning("Could not read %s: %r", transfer.address.url, error)

@@ -15,6 +15,7 @@ _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CAPTIONS = (
     "figcaption, caption, [class*=caption i]:not(:has(img)), .gallerytext, .figure > .title, .imageblock > .title"
 )
+_NOT_BACKGROUNDS = ("a", "audio", "body", "html", "object", "svg", "video")
 _CAPTION_LEVELS = 5
 _SIBLINGS = 60
 
@@ -121,6 +122,9 @@ class Surroundings:
 
     def _text_near(self, node: LexborNode) -> str:
         """The text beside `node`, or else beside its nearest ancestor that has some, up to the next picture."""
+        # A background has its text on top of it.
+        if node.tag not in _NOT_BACKGROUNDS and (text := self._text(node)):
+            return _whole_words(text)
         for level in _lineage(node):
             if level.tag in ("body", "head"):
                 break
@@ -148,9 +152,7 @@ class Surroundings:
             if length > NEARBY or (backwards and _is_heading(sibling)):
                 break
         text = squeeze("".join(reversed(parts) if backwards else parts))
-        if len(text) > NEARBY:
-            text = _whole_words(text[::-1])[::-1] if backwards else _whole_words(text)
-        return text
+        return _whole_words(text[::-1])[::-1] if backwards else _whole_words(text)
 
 
 def label(node: LexborNode, *names: str) -> str:
@@ -163,7 +165,7 @@ def enclosing_link(node: LexborNode) -> LexborNode | None:
 
 
 def _whole_words(text: str) -> str:
-    cut = text.rfind(" ", NEARBY - 40, NEARBY + 1)
+    cut = text.rfind(" ", NEARBY - 40, NEARBY + 1) if len(text) > NEARBY else 0
     return text[: cut if cut > 0 else NEARBY]
 
 

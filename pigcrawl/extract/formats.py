@@ -31,6 +31,7 @@ _HTML = re.compile(
     rb"|a|b|br|img|table|font|center|ul|main|article|section)[\s>/]",
     re.I | re.S,
 )
+_WHOLE_PAGE = re.compile(rb"<(?:!doctype\s+html|html)[\s>]", re.I)
 _HTML_MIMES = ("text/html", "application/xhtml+xml")
 _ASSET_MIME = re.compile(r"text/css|.*(?:javascript|ecmascript|font|wasm|manifest)")
 # Formats that `filetype` does not know.
@@ -79,7 +80,8 @@ def sniff(head: bytes, content_type: str = "") -> Format:
     declared = content_type.partition(";")[0].strip().lower()
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         head = head.decode("utf-16", "ignore").encode()
-    if _SVG.match(head) and not (declared in _HTML_MIMES and re.search(rb"(?i)<(?:html|body|div|p)[\s>]", head)):
+    # A page may start with an icon, and a picture may be sent as a page.
+    if _SVG.match(head) and (declared not in _HTML_MIMES or _is_only_svg(head)):
         return SVG
     is_markup = bool(_HTML.match(head))
     if not is_markup and (_BINARY.search(head) or head.startswith((b"%PDF-", b"%!PS", b"{\\rtf"))):
@@ -87,10 +89,15 @@ def sniff(head: bytes, content_type: str = "") -> Format:
             return signed
         if not declared.startswith("text/") and declared not in _HTML_MIMES:
             return _declared(declared or "application/octet-stream", _media_type(declared))
-    # A browser shows markup that is sent as plain text, as plain text.
-    if declared in _HTML_MIMES or (is_markup and declared != "text/plain"):
+    # Plain text may well start with a tag.
+    if declared in _HTML_MIMES or (is_markup and (declared != "text/plain" or _WHOLE_PAGE.search(head))):
         return Format(Type.PAGE, declared if declared in _HTML_MIMES else "text/html", "html")
     return _declared("text/plain" if not declared or _media_type(declared) else declared)
+
+
+def _is_only_svg(head: bytes) -> bool:
+    _, end, rest = head.rpartition(b"</svg>")
+    return b"xmlns=" in head and not (end and rest.strip())
 
 
 def _by_signature(head: bytes, declared: str) -> Format | None:

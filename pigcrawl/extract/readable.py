@@ -3,6 +3,8 @@
 Each costs 10 to 100 times a parse, and its library is slow to load, so that happens only in the worker that calls it.
 """
 
+import warnings
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import embeds, text, urls
@@ -17,6 +19,7 @@ _POSTS = (
 )
 # A whole post, in software that is not known by name.
 _MAY_BE_POSTS = ":is(.post, .message, .reply, .answer, .forum-post, .forumpost, .topic-post, [itemtype$=ForumPosting])"
+_SHORT = 250
 _MENUS = "nav, [role=navigation], [role=contentinfo], body > footer"
 _FURNITURE = (
     "script, style, template, iframe, svg, button, select, nav, aside, [role=navigation], [role=search],"
@@ -27,7 +30,9 @@ _FURNITURE = (
 
 def main_text(body: bytes, url: str, content_type: str = "") -> str:
     """The article, or the posts of a forum thread. Empty if the page has no running text."""
-    import trafilatura
+    # It warns that SOCKS proxies are not available, although it is never asked to download.
+    with warnings.catch_warnings(action="ignore"):
+        import trafilatura
 
     _, html = text.decode(body, content_type, url)
     tree = LexborHTMLParser(html)
@@ -35,10 +40,18 @@ def main_text(body: bytes, url: str, content_type: str = "") -> str:
         node.decompose(recursive=False)
     # An article extractor takes the longest post for the article, and short ones for furniture.
     if posts := _posts(tree):
-        thread = LexborHTMLParser("".join(f"<div>{post.inner_html}</div>" for post in posts))
-        text.lay_out(thread)
-        return text.page_text(thread)
-    return trafilatura.extract(tree.html or "", url=url, fast=True) or ""
+        return _visible("".join(f"<div>{post.inner_html}</div>" for post in posts))
+    html = tree.html or ""
+    # On a very short page the extractor has nothing to choose from, and breaks sentences at their links.
+    if len(whole := _visible(html)) < _SHORT:
+        return whole
+    return trafilatura.extract(html, url=url, fast=True) or ""
+
+
+def _visible(html: str) -> str:
+    tree = LexborHTMLParser(html)
+    text.lay_out(tree)
+    return text.page_text(tree)
 
 
 def _posts(tree: LexborHTMLParser) -> list[LexborNode]:
