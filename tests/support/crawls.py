@@ -1,0 +1,105 @@
+"""Real `scrapy crawl` and `pigcrawl` runs on a collection of the test's own."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pigcrawl import Collection
+
+PROJECT = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+#: Only there so that a hang fails the test.
+PATIENCE = 120
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+
+
+class Crawls:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.collection = Collection(self.home)
+        self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        self.environment |= {"PIGCRAWL_HOME": str(self.home), "PYTHONPATH": str(Path(__file__).with_name("offline"))}
+        self._started = []
+
+    def spawn(self, command, cwd=PROJECT):
+        process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        self._started.append(process)
+        return process
+
+    def start(self, spider, url=None, *options, settings=None, cwd=PROJECT, **arguments):
+        arguments = {"url": url or "", **arguments}
+        settings = {"PIGCRAWL_RETRY_DELAYS": "0,0", **(settings or {})}
+        words = [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
+        for name, value in settings.items():
+            words += ["-s", f"{name}={json.dumps(value) if isinstance(value, dict) else value}"]
+        return self.spawn([BIN / "scrapy", "crawl", spider, *words, *options], cwd)
+
+    def finish(self, process, code=0):
+        """Returns the log."""
+        log = process.communicate(timeout=PATIENCE)[0]
+        assert "Traceback" not in log, log
+        assert process.returncode == code, log
+        return log
+
+    def run(self, *words, **arguments):
+        return self.finish(self.start(*words, **arguments))
+
+    def items(self, spider, url, **arguments):
+        """Crawl, and return the exported items by address."""
+        path = self.folder / "items.jsonl"
+        self.run(spider, url, "-O", path, **arguments)
+        items = [json.loads(line) for line in path.read_bytes().splitlines()]
+        assert len({item["url"] for item in items}) == len(items), "an item came twice"
+        return {item["url"]: item for item in items}
+
+    def command(self, *words):
+        return subprocess.run(
+            [BIN / "pigcrawl", *words], cwd=self.folder, env=self.environment, capture_output=True, timeout=PATIENCE
+        )
+
+    def rows(self, *words):
+        done = self.command(*words, "--json")
+        assert done.returncode == 0, done.stderr
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def outcomes(self, site):
+        """The latest job's outcomes, with any reason. Addresses on `site` are given by their path."""
+        return {
+            row["url"].removeprefix(site.origin): " ".join(filter(None, [row["outcome"], row["reason"]]))
+            for row in self.collection.report()
+        }
+
+    def found(self, site, query, **options):
+        return [result.url.removeprefix(site.origin) for result in self.collection.search(query, **options)]
+
+    def kill(self, process):
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+    def close(self):
+        for process in self._started:
+            if process.poll() is None:
+                self.kill(process)
+        self.collection.close()

@@ -1,0 +1,113 @@
+"""A web site on loopback whose answers a test decides."""
+
+import http.server
+import socketserver
+import threading
+import time
+from dataclasses import dataclass, field
+
+HTML = "text/html; charset=utf-8"
+
+
+@dataclass
+class Answer:
+    """`body` is text, bytes, or an iterable of chunks that is sent until the connection closes."""
+
+    body: object = b""
+    type: str | None = HTML
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Visit:
+    path: str
+    headers: object
+    time: float
+
+
+def moved(location, status=302, **headers):
+    return Answer(status=status, headers={"Location": location, **headers})
+
+
+def anchors(*targets):
+    return "".join(f'<li><a href="{target}">link</a></li>' for target in targets)
+
+
+class _Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        answer = self.server.site.answer(Visit(self.path, self.headers, time.monotonic()))
+        body = answer.body.encode() if isinstance(answer.body, str) else answer.body
+        is_whole = isinstance(body, bytes)
+        headers = {"Content-Length": len(body)} if is_whole else {"Connection": "close"}
+        self.send_response(answer.status)
+        for name, value in {"Content-Type": answer.type, **headers, **answer.headers}.items():
+            if value is not None:
+                self.send_header(name, value)
+        self.end_headers()
+        for chunk in [body] if is_whole else body:
+            self.wfile.write(chunk)
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+    def handle_error(self, *_):
+        """A crawl hangs up on what it does not want."""
+
+
+class Site:
+    """`site[path] = …` sets HTML, a picture's bytes, an Answer, or a function from a Visit to any of those."""
+
+    def __init__(self, host="127.0.0.1", tls=None):
+        self._server = _Server((host, 0), _Handler)
+        self._server.site = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.port = self._server.server_address[1]
+        self.origin = f"{'https' if tls else 'http'}://{host}:{self.port}"
+        self.routes = {"/robots.txt": Answer(status=404)}
+        self.otherwise = Answer("Nothing here", status=404)
+        self.visits = []
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def __call__(self, path="/"):
+        return self.origin + path
+
+    def __setitem__(self, path, answer):
+        self.routes[path] = answer
+
+    def update(self, routes):
+        self.routes.update(routes)
+
+    def add_pages(self, *paths):
+        self.update({path: f"<p>The page at {path}</p>" for path in paths})
+
+    def answer(self, visit):
+        self.visits.append(visit)
+        answer = self.routes.get(visit.path, self.otherwise)
+        answer = answer(visit) if callable(answer) else answer
+        if isinstance(answer, Answer):
+            return answer
+        return Answer(answer, "image/png" if isinstance(answer, bytes) else HTML)
+
+    @property
+    def asked(self):
+        return [visit.path for visit in self.visits if visit.path != "/robots.txt"]
+
+    def visits_to(self, path):
+        return [visit for visit in self.visits if visit.path == path]

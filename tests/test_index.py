@@ -1,0 +1,67 @@
+"""The index follows the catalog."""
+
+import shutil
+
+from support.media import picture
+from support.server import Answer, anchors, moved
+
+
+def test_a_recrawl_adds_to_the_history_and_search_covers_the_latest_good_copy(site, crawls):
+    site.update({"/": anchors("a", "b", "c"), "/a": "Apricot <img src=p alt=Stone>", "/b": "Bilberry", "/c": "Cherry"})
+    site["/p"] = picture()
+    crawls.run("images", site())
+    first = {row["url"]: row["sha256"] for row in crawls.collection.report()}
+    site.update({"/a": "Almond <img src=p alt=Kernel>", "/b": Answer(status=500), "/c": moved("/")})
+    crawls.run("images", site())
+    assert crawls.outcomes(site) == {
+        "/": "unchanged",
+        "/a": "stored",
+        "/b": "failed http_500",
+        "/c": "redirected",
+        "/p": "unchanged",
+    }
+    assert [crawls.found(site, word, type="page") for word in ("apricot", "almond", "bilberry", "cherry")] == [
+        [],
+        ["/a"],
+        ["/b"],
+        ["/c"],
+    ]
+    assert crawls.found(site, "stone AND kernel") == ["/p"]
+    assert b"Apricot" in crawls.collection.vault.get(first[site("/a")])
+    file = crawls.collection.file(first[site("/p")])
+    assert file.first_seen <= file.last_seen
+    assert [sighting["context"]["alt"] for sighting in file.sightings] == ["Stone", "Kernel"]
+
+
+def test_a_changed_picture_takes_over_its_addresss_words(site, crawls):
+    site.update({"/": "<img src=old alt=Harbour>", "/old": moved("/new"), "/new": picture("before")})
+    crawls.run("images", site())
+    site["/new"] = picture("after")
+    crawls.run("images", site())
+    [result] = crawls.collection.search("harbour")
+    assert crawls.collection.vault.get(result.sha256) == picture("after")
+
+
+def test_a_deleted_or_damaged_index_is_made_again(site, crawls):
+    site["/"] = "Quince"
+    crawls.run("text", site())
+    index = crawls.collection.home.index
+    index.unlink()
+    assert crawls.found(site, "quince") == ["/"]
+    index.write_bytes(b"not a database" * 100)
+    assert b"run `pigcrawl reindex`" in crawls.command("search", "quince").stderr
+    assert crawls.command("verify").returncode == 1
+    assert crawls.command("reindex").stdout == b"Indexed 1 pages and files.\n"
+    assert crawls.collection.reindex() == 1
+    assert crawls.found(site, "quince") == ["/"]
+
+
+def test_the_index_of_another_catalog_is_not_believed(site, crawls, tmp_path):
+    site["/"] = "Quince"
+    crawls.run("text", site())
+    shutil.move(crawls.collection.home.index, tmp_path / "index")
+    shutil.rmtree(crawls.home)
+    site["/"] = "Medlar"
+    crawls.run("text", site())
+    shutil.move(tmp_path / "index", crawls.collection.home.index)
+    assert (crawls.found(site, "quince"), crawls.found(site, "medlar")) == ([], ["/"])

@@ -1,0 +1,62 @@
+"""Seeds, as typed and as saved in lists."""
+
+import pytest
+
+from pigcrawl import PigcrawlError
+from pigcrawl.crawl.seeds import read_seeds
+from pigcrawl.params import Arguments
+
+A, B = "https://a.test/", "http://b.test/x?p=1,2"
+
+
+def read(tmp_path, name, content):
+    path = tmp_path / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    seeds, complaints = read_seeds(Arguments.parse({"urls_file": path}))
+    return [seed.url for seed in seeds], complaints
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("list.txt", f"# Sites\n\na.test  # the first\n  {B}\n{A}\n"),
+        ("list.txt", f"a.test\r{B} is a shop\r"),
+        ("list.txt", f"a.test {B}".encode("utf-16")),
+        ("list.txt", f"URL\r\na.test\r\n{B}\r\n".encode("utf-8-sig")),
+        ("list.csv", f"a.test\n{B}\n"),
+        ("list.csv", f'1,a.test,First\n2,"{B}",Second\n'),
+        (
+            "list.csv",
+            f"Sociétés 2026;;\r\n;;\r\nNom;Website;Blog\r\nÉ; a.test ;c.test\r\nF;{B};d.test".encode("cp1252"),
+        ),
+        ("list.csv", f'name,url\n"Two\nlines, too",a.test\nx,"{B}"\n'),
+        ("list.csv", f"sep=;\nid;Homepage\n1;a.test\n2;{B}\n"),
+        ("list.tsv", f"id\tdomain\n007\ta.test\n\t\n8\t{B}\n".encode("utf-16")),
+    ],
+)
+def test_lists_as_people_save_them(tmp_path, name, content):
+    assert read(tmp_path, name, content) == ([A, B], [])
+
+
+def test_a_bad_row_is_named_by_its_line_and_the_rest_run(tmp_path):
+    seeds, complaints = read(tmp_path, "list.csv", "id,url\n1,n/a\n2,a.test\n3,ftp://b.test\n")
+    assert seeds == [A]
+    assert complaints == [
+        "Left out line 2 of list.csv: 'n/a' is not a web address.",
+        "Left out line 4 of list.csv: 'ftp://b.test' is not a web address.",
+    ]
+
+
+@pytest.mark.parametrize(("content", "cause"), [("", "no web address"), (b"PK\x03\x04", "save it as CSV")])
+def test_a_useless_list_is_refused(tmp_path, content, cause):
+    with pytest.raises(PigcrawlError, match=cause):
+        read(tmp_path, "list.csv", content)
+
+
+def test_typed_seeds():
+    seeds, _ = read_seeds(Arguments.parse({"url": "localhost:8000/a#b \n bücher.test http://me:p%40ss@a.test"}))
+    assert [(seed.url, seed.is_bare, seed.login) for seed in seeds] == [
+        ("https://localhost:8000/a", True, None),
+        ("https://xn--bcher-kva.test/", True, None),
+        ("http://a.test/", False, ("me", "p@ss")),
+    ]
