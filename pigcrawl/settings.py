@@ -1,4 +1,4 @@
-"""The Scrapy project's settings. The add-on sets the rest: see docs/reference.md."""
+"""The Scrapy project's settings. The add-on sets the rest: see docs/scrapy.md."""
 
 BOT_NAME = "pigcrawl"
 SPIDER_MODULES = ["pigcrawl.spiders"]
