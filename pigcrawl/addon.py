@@ -91,6 +91,7 @@ class Addon:
         settings.setdict(_REQUIRED, "spider")
         settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "spider")
         settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.crawl.exporters.CsvExporter", "addon")
+        settings["FEED_EXPORTERS"].setdefault("xml", "pigcrawl.crawl.exporters.XmlExporter", "addon")
         for name, paths in _REPLACED.items():
             settings[name].update(dict.fromkeys(paths), "spider")
         settings["DOWNLOADER_MIDDLEWARES"].setdefault("pigcrawl.crawl.cookies.CookiesMiddleware", 700, "addon")

@@ -83,6 +83,8 @@ class Collection:
 
     def text(self, url: str, form: Literal["text", "main", "markdown"] = "text") -> str:
         """A page's visible text, its main text, or its Markdown."""
+        if form not in ("text", "main", "markdown"):
+            raise ArgumentError(f"wrong form {form!r}: give text, main or markdown")
         capture = self._capture(url)
         if capture.text is None:
             raise NotFoundError(f"{url} is of the type {capture.type}, and has no text")

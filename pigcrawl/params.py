@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -17,6 +17,10 @@ def _split_words(value: object) -> object:
 
 def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _as_list(value: object) -> Sequence[object]:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 _Commas = BeforeValidator(_split_commas)
@@ -37,8 +41,12 @@ class Arguments(BaseModel):
         [], description="Seeds, separated by white space. A bare domain means https, then http if nothing answers."
     )
     urls_file: Path | None = Field(None, description="A text, CSV or TSV file of seeds.")
-    depth: int = Field(-1, ge=-1, description="Links to follow from a seed: 0 is the seed alone, -1 is no limit.")
-    max_pages: int = Field(-1, ge=-1, description="Pages to keep; -1 is no limit. A higher limit continues the job.")
+    depth: int = Field(
+        -1, ge=-1, lt=2**31, description="Links to follow from a seed: 0 is the seed alone, -1 is no limit."
+    )
+    max_pages: int = Field(
+        -1, ge=-1, lt=2**31, description="Pages to keep; -1 is no limit. A higher limit continues the job."
+    )
     scope: Literal["prefix", "host", "domain", "any"] = Field(
         "prefix", description="Which pages to follow: under the seed's folder, on its host, on its domain, or any."
     )
@@ -83,6 +91,10 @@ class Arguments(BaseModel):
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Validate `given`, or raise an ArgumentError that names the first wrong argument."""
+        for name, value in given.items():
+            # Bytes of a command line that are not UTF-8 arrive as lone surrogates, which cannot be stored.
+            if name != "urls_file" and re.search("[\ud800-\udfff]", "".join(map(str, _as_list(value)))):
+                raise ArgumentError(f"wrong {name}: it is not UTF-8 text")
         try:
             # Forms and scripts pass an unset argument as an empty string.
             return cls(**{name: value for name, value in given.items() if value not in ("", None)})

@@ -36,6 +36,7 @@ def test_every_field():
         ("caption", "<div><img src=a><p class=wp-caption-text>One</div><div><img src=b><p class=Caption>Two</div>"),
         ("caption", "<table><tr><td><img src=a><td><img src=b><tr><td>One<td>Two</table>"),
         ("caption", "<center><img src=a><br>One<hr><a href=x><img src=b></a><br>Two</center>"),
+        ("caption", "<a data-caption='<b>One</b>'><img src=a></a><img src=b data-title=Two>"),
         ("heading", "<h1>All</h1><div><img src=a><h3>One</h3></div><div><img src=b><h3>Two</h3></div>"),
         ("heading", "<h2>One</h2><p><img src=a><h2>Two</h2><p><img src=b><h2>Three</h2>"),
         ("nearby", "<ul><li><span><img src=a></span><p>One</p><li><p>Two</p><img src=b></ul>"),

@@ -17,6 +17,7 @@ PROSE = "The tide leaves the creek twice a day, and the waders follow it out acr
         ("<title>T</title><h1>One</h1>two<p>th<b>r</b>ee<br>four", "One\ntwo\nthree\nfour"),
         ("<table><tr><td>red<td>fox<tr><th>den</table>", "red fox\nden"),
         ("<a href=a>Home</a><a href=b>About</a><button>Go</button>", "Home About Go"),
+        ("<span class=tag>a</span><span class=tag>b</span> <span>c</span><span>d</span>", "a b cd"),
         ("<script>a</script><style>b</style><template>c</template><!-- d --><iframe>e</iframe>f", "f"),
         ("heron<sup>2</sup> on the 19<sup>th</sup>", "heron 2 on the 19th"),
         ("<p><ruby>東<rt>とう</rt>京<rp>(</rp><rt>きょう</rt></ruby>へ</p>", "東京へ とう きょう"),
@@ -42,6 +43,10 @@ def test_visible_text(html, expected):
 )
 def test_encodings(body, content_type):
     assert read_page(body, URL, content_type).text == "Привет"
+
+
+def test_xhtml_may_close_any_element_at_once():
+    assert read_page(b'<head><script src="a"/></head><p>Seen</p>', URL, "application/xhtml+xml").text == "Seen"
 
 
 def test_title_description_and_language():

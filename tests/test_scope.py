@@ -23,9 +23,36 @@ def test_scopes(kind, seed, inside, outside):
     assert (scope.covers(inside), scope.covers(outside)) == (True, False)
 
 
-def test_a_last_segment_is_a_folder_if_its_page_links_beneath_it():
-    assert folder_of("http://a.org/@alice", ["http://a.org/@alice/1", "http://a.org/@bob"]) == "http://a.org/@alice/"
-    assert folder_of("http://a.org/wiki/Main_Page", ["http://a.org/wiki/Other"]) == "http://a.org/wiki/"
+@pytest.mark.parametrize(
+    ("seed", "landing", "link", "folder"),
+    [
+        ("/@ann.lee", "/@ann.lee", "/@ann.lee/1", "/@ann.lee/"),
+        ("/wiki/Main_Page", "/wiki/Main_Page", "/wiki/Other", "/wiki/"),
+        ("/docs/3.11", "/docs/3.11/", "/docs/2.7/", "/docs/3.11/"),
+        ("/home", "/en/home", "/about", "/"),
+        ("/d/index.php", "/d/index.php", "/d/index.php/a", "/d/"),
+    ],
+)
+def test_a_last_segment_is_a_folder_if_it_leads_beneath_itself(seed, landing, link, folder):
+    seed, landing, link, folder = (f"http://a.org{path}" for path in (seed, landing, link, folder))
+    assert Scope("prefix", [seed], [folder_of(seed, landing, [link])]).describe() == f"pages under {folder[7:]}"
+
+
+def test_a_seed_that_only_refreshes_is_followed_like_a_redirect(site, crawls):
+    site["/old/"] = '<meta http-equiv=refresh content="0;url=/mid/">'
+    site["/mid/"] = Answer("Moved", headers={"Refresh": "0; url=/new/"})
+    site.update({"/new/": anchors("a"), "/new/a": "A"})
+    crawls.run("text", site("/old/"), depth=1)
+    assert crawls.outcomes(site) == dict.fromkeys(["/old/", "/mid/", "/new/", "/new/a"], "stored")
+
+
+def test_attachments_are_kept_outside_the_folder(site, crawls):
+    site["/d/"] = "<a href=/get?id=1>Plan.pdf</a><a href=/show?f=a.png><img alt=Otter></a>" + anchors("/a.md", "b.txt")
+    site.update({"/get?id=1": Answer(b"%PDF-", None), "/show?f=a.png": picture(), "/d/b.txt": "<html>A page"})
+    site["/a.md"] = Answer("Samphire", "text/markdown")
+    crawls.run("site", site("/d/"))
+    assert set(crawls.outcomes(site).values()) == {"stored"}
+    assert [crawls.found(site, word)[0] for word in ("otter", "samphire")] == ["/show?f=a.png", "/a.md"]
 
 
 def test_scope_limits_pages_but_not_what_they_show(site, elsewhere, crawls):
@@ -65,9 +92,11 @@ def test_a_seed_that_has_moved_away_keeps_the_landing_page_and_says_so(site, els
 
 
 def test_include_limits_pages_and_exclude_limits_everything(site, crawls):
-    site.update({"/": "<img src=a><img src=ad>" + anchors("post/1", "post/ad", "tag"), "/a": picture(), "/post/1": "1"})
+    site.update(
+        {"/": "<img src=a><img src=ad>" + anchors("post/1", "post/ad", "tag"), "/a": picture(), "/post/1": moved("/1")}
+    )
     crawls.run("images", site(), include="/post/", exclude="/ad$")
-    assert sorted(site.asked) == ["/", "/a", "/post/1"]
+    assert sorted(site.asked) == ["/", "/1", "/a", "/post/1"]
     outcomes = crawls.outcomes(site)
     assert [outcomes[path] for path in ("/ad", "/tag")] == ["skipped excluded", "skipped not_included"]
 

@@ -61,6 +61,7 @@ def found(crawled):
         ("org?n", ["/meadow"]),
         ("organ? AND bees", ["/meadow"]),
         ("zz?zz", []),
+        ("who was harmed?", ["/orchard"]),
         ("honey site:127.0.0.1", ["/hive"]),
         ("honey site:http://127.0.0.1/", ["/hive"]),
         ("honey site:other.test", []),
@@ -85,7 +86,7 @@ def test_plain_words_rank_all_before_some(found):
     [
         ("/latin", "tromso lodz ŁÓDŹ strasse final hyphen nang da izmir oeuvre java don't wide"),
         ("/other", "θαλασσας елка שלום مكتبة किताब 42 🦆"),
-        ("/unspaced", "猫 北京 東京 python ガイド 서울 ภาษา ไทย"),
+        ("/unspaced", "猫 北京 東京 python ガイド 서울 ภาษา ไทย 明*北京 明天?北京 ภา*ไทย"),
         ("/code", 'c++ node.js std::map 12" what? (disc'),
     ],
 )

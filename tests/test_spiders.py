@@ -4,6 +4,7 @@ import csv
 import gzip
 import hashlib
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 from support.crawls import PROJECT, wait_for
@@ -183,6 +184,13 @@ def test_crawled_text_stays_text_in_a_spreadsheet(site, crawls, tmp_path):
     with (tmp_path / "items.csv").open() as file:
         page, image = csv.DictReader(file)
     assert (page["title"], image["width"]) == ("'=1+1", "24")
+
+
+def test_an_xml_export_is_well_formed(site, crawls, tmp_path):
+    site["/"] = "<title>A&#8;B</title><img src=a alt='C\x1bD'>"
+    crawls.run("text", site(), "-O", tmp_path / "items.xml")
+    items = ElementTree.parse(tmp_path / "items.xml")
+    assert (items.findtext(".//title"), items.findtext(".//alt")) == ("AB", "CD")
 
 
 def test_site_keeps_all_that_wget_gets(site, crawls, tmp_path):

@@ -50,11 +50,12 @@ def test_a_digest_has_one_path_whatever_it_is_served_as(tmp_path):
     assert vault.admit(body, "css") == path
 
 
-def test_a_file_that_was_cut_short_is_replaced(tmp_path):
+@pytest.mark.parametrize("damaged", [b"", b"wh\0le"])
+def test_a_damaged_file_is_replaced(tmp_path, damaged):
     vault = Vault(tmp_path)
     path = vault.path(vault.put(b"whole"))
     path.chmod(0o644)
-    path.write_bytes(b"")
+    path.write_bytes(damaged)
     assert vault.get(vault.put(b"whole")) == b"whole"
 
 

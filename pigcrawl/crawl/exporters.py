@@ -1,16 +1,18 @@
-"""Scrapy's CSV export, made safe for crawled text."""
+"""Scrapy's CSV and XML exports, made safe for crawled text."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from itemadapter import ItemAdapter
 from scrapy import Field
-from scrapy.exporters import CsvItemExporter
+from scrapy.exporters import CsvItemExporter, XmlItemExporter
 
 from pigcrawl.items import Item
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class CsvExporter(CsvItemExporter):
@@ -26,3 +28,18 @@ class CsvExporter(CsvItemExporter):
         if isinstance(cell, dict | list):
             return json.dumps(cell, ensure_ascii=False)
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(_STARTS_A_FORMULA) else cell
+
+
+class XmlExporter(XmlItemExporter):
+    """Leaves out the control characters that XML has no way to write."""
+
+    def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
+        return _writable(super().serialize_field(field, name, value))
+
+
+def _writable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _writable(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(_writable, value))
+    return _NOT_XML.sub("", value) if isinstance(value, str) else value

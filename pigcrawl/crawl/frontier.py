@@ -11,7 +11,7 @@ from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, Context, Outcome, Type
 from pigcrawl.store.addresses import Address
 
-_LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME
+_LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 
 

@@ -15,8 +15,8 @@ from pigcrawl.store.addresses import Address
 
 
 def is_page_request(address: Address) -> bool:
-    """Whether it is wanted only as a page of the site, and so counts against `max_pages`."""
-    return not address.roles & ~(Role.SEED | Role.LINK)
+    """Whether it is wanted as a page of the site and not embedded, and so waits for `depth` and `max_pages`."""
+    return address.roles & ~Role.DOWNLOAD in (Role.SEED, Role.LINK, Role.SEED | Role.LINK)
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from collections import Counter
 
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.recorder import Recorder
-from pigcrawl.crawl.rules import Refusal, Rules
+from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
@@ -21,9 +21,9 @@ _LOOPS = 2
 
 
 class Outcomes:
-    def __init__(self, recorder: Recorder, rules: Rules, seeds: list[Seed], retry_delays: list[float]) -> None:
+    def __init__(self, recorder: Recorder, seeds: list[Seed], retry_delays: list[float]) -> None:
         self._recorder, self._frontier = recorder, recorder.frontier
-        self._rules, self._seeds, self._retry_delays = rules, seeds, retry_delays
+        self._seeds, self._retry_delays = seeds, retry_delays
         self._tries: Counter[str] = Counter()
 
     def failed(self, address: Address, refusal: Refusal) -> None:
@@ -68,9 +68,7 @@ class Outcomes:
         if target == address.url:
             self._frontier.retry(address, 0)
             return
-        if address.roles & Role.SEED and not self._rules.scope.covers(target):
-            self._note_moved(address, target)
-        self._frontier.redirect(address, target)
+        self._recorder.redirect(address, target)
         if loops and (start := self._frontier.find(target)):
             self._frontier.reopen(start)
         self._recorder.redirected(address, capture)
@@ -82,10 +80,6 @@ class Outcomes:
                 return step is address
             url = step.location
         return False
-
-    def _note_moved(self, address: Address, target: str) -> None:
-        if not self._rules.scope.is_own_site(target) and self._rules.scope.is_own_site(address.url):
-            self._recorder.note(f"{address.url} has moved to another site. To crawl that, start from {target}")
 
     def _falls_back(self, address: Address, refusal: Refusal) -> bool:
         seed = self._seeds[address.seed]

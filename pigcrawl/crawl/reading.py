@@ -11,9 +11,10 @@ from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT, Transfer
 from pigcrawl.crawl.workers import TooSlowError, WorkerError
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import text
+from pigcrawl.extract import text, urls
 from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
+from pigcrawl.extract.embeds import refresh_target
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.page import read_page
 from pigcrawl.extract.references import Reference, Role
@@ -27,6 +28,8 @@ T = TypeVar("T")
 
 #: Seconds of processor time for one page, stylesheet or picture.
 PARSE_SECONDS = 10
+# A page with less text than this is only there for its refresh, which then counts as a redirect.
+_SIGNPOST = 500
 _REPLAYED_AT_ONCE = 200
 
 
@@ -109,6 +112,10 @@ class Reader:
                     "sightings": page.sightings,
                 }
             )
+            if header := refresh_target(dict(entry.headers).get("Refresh", "")):
+                page.refresh = urls.resolve(url, header)
+                page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
+            entry.refresh = page.refresh if len(page.text) < _SIGNPOST else None
             entry.references, entry.inline = page.references, page.inline
             entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(page.sightings)}
         elif type == Type.IMAGE:
@@ -121,7 +128,7 @@ class Reader:
         elif entry.address.roles & Role.STYLE or mime == "text/css":
             with suppress(Refusal):
                 entry.references = await self._parse(read_stylesheet, body.read(), url, content_type)
-        elif type == Type.FILE and mime == "text/plain":
+        elif type == Type.FILE and mime.startswith("text/"):
             item["text"] = text.decode(body.read(), content_type, url)[1]
 
     async def _parse(self, function: Callable[..., T], *arguments: object) -> T:

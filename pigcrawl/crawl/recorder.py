@@ -11,11 +11,13 @@ from itemadapter import ItemAdapter
 from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import folder_of
+from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, Outcome, Type
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
+from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.locks import Holds
 from pigcrawl.store.writer import Batch, Capture, File, Writer
 
@@ -40,6 +42,8 @@ class Entry:
     contexts: dict[str, Context] = field(default_factory=dict)
     #: The pictures that are written into the page.
     inline: dict[str, bytes] = field(default_factory=dict)
+    #: Where a page that is only a signpost sends a browser.
+    refresh: str | None = None
     file: File | None = None
     capture: Capture | None = None
 
@@ -47,11 +51,13 @@ class Entry:
 class Recorder:
     """An address's outcome, its capture and the links found on it go into one batch, whichever pipelines are on."""
 
-    def __init__(self, frontier: Frontier, rules: Rules, writer: Writer, holds: Holds, notes: list[str]) -> None:
+    def __init__(
+        self, frontier: Frontier, rules: Rules, seeds: list[Seed], writer: Writer, holds: Holds, notes: list[str]
+    ) -> None:
         self.frontier, self.holds = frontier, holds
         #: Called after each commit.
         self.listeners: list[Callable[[], None]] = []
-        self._rules, self._writer, self._notes = rules, writer, notes
+        self._rules, self._seeds, self._writer, self._notes = rules, seeds, writer, notes
         self._entries: dict[str, Entry] = {}
         self._batch = Batch()
         self._writing = asyncio.Lock()
@@ -96,6 +102,14 @@ class Recorder:
         else:
             self.frontier.settle(address, Outcome.LISTED, type=entry.format.type)
 
+    def redirect(self, address: Address, target: str) -> None:
+        """Take in where `address` leads to."""
+        scope = self._rules.scope
+        is_leaving = scope.is_own_site(address.url) and not scope.is_own_site(target) and not scope.covers(target)
+        if address.roles & Role.SEED and is_leaving:
+            self.note(f"{address.url} has moved to another site. To crawl that, start from {target}")
+        self.frontier.redirect(address, target)
+
     def redirected(self, address: Address, capture: Capture) -> None:
         address.location = capture.location
         self._add_capture(address, capture)
@@ -131,9 +145,13 @@ class Recorder:
     def _follow(self, entry: Entry) -> None:
         address = entry.address
         if address.roles & Role.SEED and entry.format.type == Type.PAGE:
-            links = (reference.url for reference in entry.references if reference.role == Role.LINK)
-            if self.frontier.widen(folder_of(address.url, links)):
-                logger.info("The scope is now %s.", self._rules.scope.describe())
+            links = [reference.url for reference in entry.references if reference.role == Role.LINK]
+            # The seed as it was typed still counts, so that a redirect never narrows the scope.
+            for seed in dict.fromkeys([self._seeds[address.seed].url, address.url]):
+                if self.frontier.widen(folder_of(seed, address.url, links)):
+                    logger.info("The scope is now %s.", self._rules.scope.describe())
+        if entry.refresh and address.hops < MAX_HOPS:
+            self.redirect(address, entry.refresh)
         for reference in entry.references:
             self.frontier.follow(address, reference, entry.contexts.get(reference.url))
 

@@ -31,7 +31,7 @@ class Rules:
     def reason_to_skip(self, address: Address, role: Role) -> str | None:
         """Why `address` is not requested in this role; None if it is."""
         arguments, url, depth = self.arguments, address.url, address.depth
-        if role == Role.LINK and (reason := self._reason_to_skip_page(url, depth)):
+        if role == Role.LINK and (reason := self._reason_to_skip_page(address)):
             return reason
         if not self.may_ask(url):
             return "other_site"
@@ -71,7 +71,7 @@ class Rules:
                 return found
             if not roles & Role.DOWNLOAD:
                 raise Refusal(Outcome.FAILED, "wrong_type")
-            if reason := self._reason_to_skip_page(address.url, address.depth):
+            if reason := self._reason_to_skip_page(address):
                 is_picture = formats.type_by_name(address.url) in MEDIA and self.scope.is_own_site(address.url)
                 raise Refusal(Outcome.FAILED, "wrong_type") if is_picture else Refusal(Outcome.SKIPPED, reason)
             return found
@@ -87,15 +87,17 @@ class Rules:
             raise Refusal(Outcome.SKIPPED, "type_not_kept")
         return found
 
-    def _reason_to_skip_page(self, url: str, depth: int) -> str | None:
-        if not self.scope.covers(url):
+    def _reason_to_skip_page(self, address: Address) -> str | None:
+        include = self.arguments.include
+        if not self.scope.covers(address.url):
             return "out_of_scope"
-        if self.arguments.include and not self.arguments.include.search(url):
+        # It is the link that has to match, wherever that redirects to.
+        if include and not address.hops and not include.search(address.url):
             return "not_included"
-        return "depth" if 0 <= self.arguments.depth < depth else None
+        return "depth" if 0 <= self.arguments.depth < address.depth else None
 
 
 def expected_type(url: str, role: Role) -> Type:
     if role == Role.DOWNLOAD:
-        return formats.type_by_name(url) or Type.FILE
+        return formats.type_by_name(url) or formats.type_by_hint(url) or Type.FILE
     return Type.ASSET if role in (Role.STYLE, Role.ASSET) else _TYPE_OF_ROLE.get(role, Type.PAGE)

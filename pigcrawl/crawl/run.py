@@ -69,8 +69,8 @@ class Run:
         self.kept_before = [address.number for address in self.frontier if address.outcome in KEPT]
         writer = Writer(self.catalog, self.vault, self.job.id, tagged=bool(arguments.keywords))
         notes = list(dict.fromkeys([*self.job.notes, *notes]))
-        self.recorder = Recorder(self.frontier, self.rules, writer, self._holds, notes)
-        self.outcomes = Outcomes(self.recorder, self.rules, self.seeds, _retry_delays(crawler))
+        self.recorder = Recorder(self.frontier, self.rules, self.seeds, writer, self._holds, notes)
+        self.outcomes = Outcomes(self.recorder, self.seeds, _retry_delays(crawler))
         for position, url in enumerate(seed_urls):
             self.frontier.add_seed(url, position)
         self._downloads: set[asyncio.Timeout] = set()

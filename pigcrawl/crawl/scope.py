@@ -1,14 +1,17 @@
 """Which pages belong to a crawl."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from pigcrawl.extract import urls
+from pigcrawl.extract import formats, urls
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
+
+_PAGE_EXTENSION = re.compile(r"[psx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do")
 
 
 class Scope:
@@ -62,18 +65,21 @@ class Scope:
         ].format(listed)
 
 
-def folder_of(seed: str, links: Iterable[str]) -> str:
-    """The folder that a seed stands for, as an address, given the links on its page."""
+def folder_of(seed: str, landing: str, links: Iterable[str]) -> str:
+    """The folder that a seed stands for, as an address, given where it led and the links on that page."""
     site, own = urls.site(seed), _own_folder(seed)
     beneath = (urls.spelling_key(urls.path(link)) for link in links if urls.site(link) == site)
-    is_folder = own and any(path.startswith(own) and path != own for path in beneath)
+    is_folder = own and (
+        urls.spelling_key(urls.path(landing)).startswith(own) or any(p.startswith(own) and p != own for p in beneath)
+    )
     return urls.origin(seed) + (own if own and is_folder else _parent_folder(seed))
 
 
 def _own_folder(url: str) -> str | None:
-    """The last segment as a folder, if it has no extension."""
+    """The last segment as a folder, unless it is named like a page or a file. `3.11` and `@ann.lee` are not."""
     path = urls.spelling_key(urls.path(url))
-    return None if path.endswith("/") or urls.extension(url) else f"{path}/"
+    is_file = _PAGE_EXTENSION.fullmatch(urls.extension(url)) or formats.type_by_hint(path)
+    return None if path.endswith("/") or is_file else f"{path}/"
 
 
 def _parent_folder(url: str) -> str:

@@ -74,8 +74,10 @@ class Surroundings:
             yield holder
 
     def _caption(self, node: LexborNode) -> str:
-        if stated := label(node, "data-caption", "data-title"):
-            return stated
+        # Lightbox scripts take it from the picture, or from its link.
+        for holder in filter(None, (node, enclosing_link(node))):
+            if stated := label(holder, "data-caption", "data-title", "data-sub-html"):
+                return squeeze(LexborHTMLParser(stated).text(separator=" "))
         for holder in self._card(node):
             if len(self._text(holder)) > 2 * LABEL:
                 break

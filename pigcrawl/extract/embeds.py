@@ -1,6 +1,7 @@
 """Where an element names a file that a browser loads with the page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
@@ -8,30 +9,25 @@ from selectolax.lexbor import LexborNode
 from pigcrawl.extract import srcset
 from pigcrawl.extract.references import Role
 
-# What lazy-loading scripts read, on any element.
-_LAZY_PICTURES = (
-    *("data-src", "data-original", "data-lazy-src", "data-lazy", "data-echo", "data-image", "data-img", "data-thumb"),
-    *("data-bg", "data-background", "data-background-image", "data-bg-image", "data-bg-src", "data-poster"),
+_ELEMENTS = (
+    "img, amp-img, amp-anim, source, video, amp-video, audio, amp-audio, bgsound, track, script[src], iframe, frame,"
+    "embed, object, input[type=image i], image, use, meta[content], link, [background]"
 )
-_LAZY_SETS = ("data-srcset", "data-lazy-srcset", "data-bgset")
-
-#: The elements that `written` has anything to say about.
-SELECTOR = ":is({})".format(
-    ", ".join(
-        [
-            "img, amp-img, source, video, audio, bgsound, track, script[src], iframe, frame, embed, object",
-            "input[type=image i], image, use, meta[content], link",
-            *(f"[{name}]" for name in ("background", *_LAZY_PICTURES, *_LAZY_SETS)),
-        ]
-    )
-)
+# Lazy-loading scripts make up their own attributes. These words in a name make its value worth a look.
+_LAZY_WORDS = "src|lazy|orig|img|image|thumb|poster|bg|background|echo|interchange"
+_LAZY_ATTRIBUTE = re.compile(rf"data-[a-z0-9-]{{0,40}}?(?:{_LAZY_WORDS})[a-z0-9-]{{0,40}}(?==)")
+_LAZY_NAME = re.compile(f"{_LAZY_WORDS}|full|large|zoom|hi-?res|retina|url|file")
+_NOT_AN_ADDRESS = re.compile("name|title|caption|descr|meta|alt|link|href|size|type|original-(?:width|height)")
+# On a picture these hold its address, however that looks.
+_LAZY_SOURCE = re.compile(r".*src|data-(?:original|lazy|lazyload|lazy-load|echo)")
+_MOST_LAZY_NAMES = 30
 
 _ROLE_OF_SOURCE = {
-    **dict.fromkeys(("img", "amp-img", "input", "picture"), Role.IMAGE),
-    **dict.fromkeys(("audio", "bgsound"), Role.AUDIO),
+    **dict.fromkeys(("img", "amp-img", "amp-anim", "input", "picture"), Role.IMAGE),
+    **dict.fromkeys(("audio", "amp-audio", "bgsound"), Role.AUDIO),
     **dict.fromkeys(("script", "track"), Role.ASSET),
     **dict.fromkeys(("iframe", "frame", "embed", "object"), Role.FRAME),
-    "video": Role.VIDEO,
+    **dict.fromkeys(("video", "amp-video"), Role.VIDEO),
 }
 _SHARED = re.compile(r"(?:og|twitter):(image|video|audio)(?::(?:url|secure_url|src))?")
 _OTHER_SHARED = {
@@ -42,13 +38,26 @@ _ICONS = frozenset({"icon", "apple-touch-icon", "apple-touch-icon-precomposed", 
 _PRELOADED = {"image": Role.IMAGE, "video": Role.VIDEO, "audio": Role.AUDIO, "style": Role.STYLE}
 _NOT_FILES = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "edituri", "webmention", "shortlink"})
 
-_LAZY_NAME = re.compile(r"src|lazy|orig|full|large|zoom|hi-?res|retina|url|img|image|file")
-_PICTURE_NAME = re.compile(r"\.(?:a?png|avif|bmp|gif|jpe?g|jxl|svg|tiff?|webp)(?:[?#&]\S*)?$", re.I)
-_ADDRESS = re.compile(r"(?:https?:)?//\S+|\.{0,2}/\S+|data:.*|[^{}<>]+\.\w{2,4}(?:\?\S*)?", re.S)
+_PICTURE = r"\.(?:a?png|avif|bmp|gif|jpe?g|jxl|svg|tiff?|webp)"
+_PICTURE_NAME = re.compile(rf"[^{{}}<>\[\]]+{_PICTURE}(?:[?#&]\S*)?", re.I)
+_PICTURE_IN_A_LIST = re.compile(rf"""(?<![^\s\[|,"'])[^\s\[\]|,"']+{_PICTURE}(?:\?[^\s\]|,"']*)?""", re.I)
+_ADDRESS = re.compile(r"(?:https?:)?//\S+|\.{0,2}/\S+|data:.*", re.S)
 _CSS_URL = re.compile(r"""url\(\s*["']?(.*?)["']?\s*\)""")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
 
 Attributes = dict[str, str]
+
+
+def selector(html: str) -> str:
+    """Selects the elements of this page that `written` may have something to say about."""
+    names = Counter(_LAZY_ATTRIBUTE.findall(html)).most_common(_MOST_LAZY_NAMES)
+    return ":is({})".format(", ".join([_ELEMENTS, *(f"[{name}]" for name, _ in names)]))
+
+
+def refresh_target(content: str) -> str:
+    """The address in a `Refresh` header or its `meta` tag; empty if there is none."""
+    target = _REFRESH.match(content)
+    return (target and (target[1] or target[2] or target[3])) or ""
 
 
 def written(node: LexborNode) -> Iterator[tuple[str, Role]]:
@@ -75,30 +84,37 @@ def _sources(attributes: Attributes, role: Role | None) -> Iterator[tuple[str, R
                 yield value, role
         elif name in ("poster", "background", "lowsrc"):
             yield value, Role.IMAGE
-        elif name.endswith("srcset") or name in _LAZY_SETS:
+        elif name.endswith("srcset"):
             yield from ((candidate, Role.IMAGE) for candidate in srcset.candidates(value))
-        elif name in _LAZY_PICTURES:
-            value = found[1] if (found := _CSS_URL.match(value)) else value.strip()
-            is_source = name.endswith("src") and role is not None
-            # On other elements these attributes hold all sorts of things, such as the name of a colour.
-            if is_source or _ADDRESS.fullmatch(value):
-                yield value, role if is_source and role else Role.IMAGE
-        elif role == Role.IMAGE and _is_lazy_picture(name, value.strip()):
-            yield value, Role.IMAGE
+        elif role and _LAZY_SOURCE.fullmatch(name):
+            yield _widest(value, attributes), role
+        elif _NOT_AN_ADDRESS.search(name):
+            continue
+        elif (role == Role.IMAGE and _LAZY_NAME.search(name)) or _LAZY_ATTRIBUTE.match(f"{name}="):
+            yield from ((address, Role.IMAGE) for address in _lazy_pictures(name, value.strip()))
 
 
-def _is_lazy_picture(name: str, value: str) -> bool:
-    """Sites make up their own attribute names, so these are known by their values."""
-    if "name" in name or "title" in name or not _LAZY_NAME.search(name) or not _ADDRESS.fullmatch(value):
-        return False
-    return bool(_PICTURE_NAME.search(value)) or (name.endswith("src") and "/" in value)
+def _lazy_pictures(name: str, value: str) -> list[str]:
+    """Such attributes hold all sorts of things, such as the name of a colour, so the value has to tell."""
+    if in_css := _CSS_URL.findall(value):
+        return in_css
+    if name.endswith("set") and "|" not in value:
+        return list(srcset.candidates(value))
+    if _ADDRESS.fullmatch(value) or ("|" not in value and _PICTURE_NAME.fullmatch(value)):
+        return [value]
+    return _PICTURE_IN_A_LIST.findall(value.replace("\\/", "/"))
+
+
+def _widest(address: str, attributes: Attributes) -> str:
+    """Shop themes leave `{width}` in the address for a script to fill in."""
+    widths = re.findall(r"\d{2,4}", attributes.get("data-widths", "")) or ["1024"]
+    return address.replace("{width}", max(widths, key=int))
 
 
 def _meta(attributes: Attributes) -> Iterator[tuple[str, Role]]:
     content = attributes.get("content", "")
     if attributes.get("http-equiv", "").lower() == "refresh":
-        if target := _REFRESH.match(content):
-            yield target[1] or target[2] or target[3] or "", Role.LINK
+        yield refresh_target(content), Role.LINK
         return
     for name in {attributes.get(key, "").lower() for key in ("property", "name", "itemprop")}:
         if shared := _SHARED.fullmatch(name):

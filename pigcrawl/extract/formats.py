@@ -3,6 +3,7 @@
 import mimetypes
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import filetype
 
@@ -16,11 +17,13 @@ _NAMES = {
     Type.IMAGE: "apng avif bmp cr2 dng gif heic heif ico jfif jp2 jpe jpeg jpg jxl png psd svg svgz tif tiff webp",
     Type.VIDEO: "3g2 3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg ogv webm wmv",
     Type.AUDIO: "aac ac3 aif aiff amr caf flac m4a m4b mid midi mka mp2 mp3 oga ogg opus wav weba wma",
-    Type.FILE: "7z apk bz2 csv deb djvu dmg doc docx epub exe gz iso jar mobi msi odp ods odt pdf ppt pptx ps rar rpm"
-    " rtf swf tar tgz tsv txt whl xls xlsx xz zip zst",
+    Type.FILE: "7z apk bz2 deb djvu dmg doc docx epub exe gz iso jar mobi msi odp ods odt pdf ppt pptx ps rar rpm"
+    " rtf swf tar tgz whl xls xlsx xz zip zst",
 }
 _TYPE_BY_EXTENSION = {extension: type for type, names in _NAMES.items() for extension in names.split()}
 
+# Code browsers and wikis serve pages under these names as often as sites serve files.
+_TEXT_FILES = frozenset("csv ics json md rst srt tex tsv txt vtt xml".split())  # noqa: SIM905
 _NAMESPACE = re.compile(r"[^\W\d]+:")
 
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -66,13 +69,18 @@ SVG = Format(Type.IMAGE, "image/svg+xml", "svg")
 def type_by_name(url: str) -> Type | None:
     """What `url` is named like; None for a page, or a name that tells nothing."""
     named = _TYPE_BY_EXTENSION.get(urls.extension(url))
-    # A wiki's `File:Heron.jpg` is a page about the file.
-    return None if named and _NAMESPACE.match(urls.file_name(url)) else named
+    return None if named and is_wiki_page(url) else named
 
 
-def names_a_file(words: str) -> bool:
-    """Whether `words` end like a file's name, as the text of a link to an attachment does."""
-    return "." in words and words.rpartition(".")[2].strip().lower() in _TYPE_BY_EXTENSION
+def is_wiki_page(url: str) -> bool:
+    """A wiki's `File:Heron.jpg` is a page about the file."""
+    return bool(_NAMESPACE.match(unquote(re.split("[/=]", url)[-1])))
+
+
+def type_by_hint(words: str) -> Type | None:
+    """What an address or a link's text may be, if it ends like a file's name, as `get.php?f=a.png` does."""
+    ending = words.rpartition(".")[2].partition(":")[0].strip().lower() if "." in words else ""
+    return Type.FILE if ending in _TEXT_FILES else _TYPE_BY_EXTENSION.get(ending)
 
 
 def sniff(head: bytes, content_type: str = "") -> Format:

@@ -1,5 +1,6 @@
 """One parse of a page: its text, what it points to, and the context of each file on it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -12,6 +13,7 @@ from pigcrawl.items import Context, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
 _NESTING = 3
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|select|noscript|a)(\s[^<>]*)?/>")
 
 
 @dataclass
@@ -20,6 +22,8 @@ class Page:
     description: str = ""
     language: str = ""
     text: str = ""
+    #: Where the page sends a browser by itself.
+    refresh: str | None = None
     references: list[Reference] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
     #: The pictures that are written into the page, by the address that their sightings use.
@@ -29,6 +33,9 @@ class Page:
 def read_page(body: bytes, url: str, content_type: str = "") -> Page:
     """Read the page at `url`. Any bytes give a page; a link that cannot be read is left out."""
     encoding, html = text.decode(body, content_type, url)
+    if content_type.lower().startswith("application/xhtml"):
+        # As HTML, `<script/>` would take the rest of the page for its content.
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     return _Reader(html, url, url, encoding).read(_NESTING)
 
 
@@ -37,16 +44,17 @@ def base_url(tree: LexborHTMLParser, url: str) -> str:
     return (base and urls.resolve(url, base.attrs.sget("href"))) or url
 
 
-def _is_attachment(link: LexborNode) -> bool:
-    return (
-        "download" in link.attrs or formats.names_a_file(link.text()) or formats.names_a_file(link.attrs.sget("href"))
-    )
+def _is_attachment(link: LexborNode, url: str) -> bool:
+    """Whether a link that may lead to a page says that it leads to a file."""
+    if formats.type_by_hint(url):
+        return not formats.is_wiki_page(url)
+    return "download" in link.attrs or ("?" in url and formats.type_by_hint(link.text()) is not None)
 
 
 class _Reader:
     def __init__(self, html: str, url: str, base: str, encoding: str) -> None:
         self._tree = LexborHTMLParser(html)
-        self._url, self._encoding = url, encoding
+        self._html, self._url, self._encoding = html, url, encoding
         self._base = base_url(self._tree, base)
         self._page = Page()
         self._references: dict[Reference, None] = {}
@@ -61,6 +69,9 @@ class _Reader:
         page.title = page.title[:LABEL]
         page.description = self._meta("description", "og:description", "twitter:description")
         page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
+        if refresh := tree.css_first("meta[http-equiv=refresh i]:not(noscript *)"):
+            target = embeds.refresh_target(refresh.attrs.sget("content"))
+            page.refresh = urls.resolve(self._base, target, self._encoding) if target else None
         self._find_embeds()
         self._find_links()
         parts = self._nested_documents() if nesting else []
@@ -95,17 +106,19 @@ class _Reader:
         for node in self._tree.css("a[href], area[href]"):
             href = node.attrs.sget("href").partition("#")[0]
             if href not in resolved:
-                resolved[href] = self._refer(href, Role.LINK)
-            reference = resolved[href]
-            if reference and (reference.role == Role.DOWNLOAD or ("?" in href and _is_attachment(node))):
+                reference = resolved[href] = self._refer(href, Role.LINK)
+                if reference and reference.role == Role.LINK and _is_attachment(node, reference.url):
+                    resolved[href] = self._refer(href, Role.DOWNLOAD)
+            if (reference := resolved[href]) and reference.role == Role.DOWNLOAD:
                 # A full-size file inherits the words of the thumbnail that links to it.
                 self._sight(reference.url, node.css_first("img") or node)
 
     def _find_embeds(self) -> None:
-        for node in self._tree.css(embeds.SELECTOR):
+        for node in self._tree.css(embeds.selector(self._html)):
             self._embed(node)
         for node in self._tree.css(':is(style, [style*="url(" i], [style*="image-set(" i])'):
-            rules = node.text() if node.tag == "style" else node.attrs.sget("style")
+            # Old pages hide their styles from older browsers in a comment.
+            rules = node.text().replace("<!--", " ", 1) if node.tag == "style" else node.attrs.sget("style")
             for reference in css.references(rules, self._base):
                 self._references[reference] = None
                 if reference.role == Role.IMAGE:

@@ -14,7 +14,11 @@ _BLOCKS = (
     "figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, marquee, menu, nav, noscript, ol,"
     "option, p, pre, section, summary, table, textarea, tr, ul"
 )
-_APART = "td, th, button, label, select, img, svg, text, video, audio, a + a"
+# Styles set links and tags apart, although the source has no space between them.
+_APART = (
+    "td, th, button, label, select, img, svg, text, video, audio, a + a, a + span,"
+    "span + span:is([class*=tag], [class*=badge], [class*=label], [class*=chip], [class*=item]):not(pre *, code *)"
+)
 _LABELLED_INPUTS = "input[value]:is([type=submit i], [type=button i], [type=reset i], [type=text i], :not([type]))"
 
 

@@ -7,7 +7,7 @@ several passages: its sightings, the titles of the pages that show it, and the p
 import math
 import re
 import sqlite3
-from itertools import islice, product
+from itertools import groupby, islice, product
 from typing import NamedTuple
 
 from pigcrawl.items import Type
@@ -18,6 +18,8 @@ from pigcrawl.search.schema import STEMS, WORDS
 #: A wildcard that is not a plain prefix stands for at most this many words, the most common ones.
 MAX_EXPANSION = 500
 
+# How many characters `*` may stand for within Chinese, Japanese, Korean or Thai.
+_STAR = 8
 # BM25 weights of title, summary and body.
 _WEIGHTS = "3, 2, 1"
 # BM25 levels off, so on a long page a word in the title would count for little. It adds this many times its rarity.
@@ -116,7 +118,7 @@ class _Statement:
         # FTS5 gives no weight to a word that half the passages have, which on one site is true of its very subject.
         # Its IDF is divided out for one that stays positive. It has one for each alternative of a wildcard, though.
         rarity = math.log(1 + odds)
-        scale = 1 if " OR " in expression else rarity / (math.log(odds) if odds > 1 else 1e-6)
+        scale = 1 if " OR " in expression or "NEAR(" in expression else rarity / (math.log(odds) if odds > 1 else 1e-6)
         score = f"-bm25({table}, {_WEIGHTS}) * {scale} + (bm25({table}, 1, 0, 0) < 0) * {_IN_TITLE * rarity}"
         return f"{name} AS MATERIALIZED (SELECT rowid AS id, {score} AS score {found})"
 
@@ -136,8 +138,18 @@ class _Statement:
 
     def _expression(self, term: Term) -> str:
         """`term` in FTS5's syntax. Tokens hold only letters and digits, so quoting them is safe."""
-        phrases = islice(product(*map(self._spellings, term.tokens)), MAX_EXPANSION)
-        return " OR ".join(" + ".join(phrase) for phrase in phrases) or '""'
+        parts = [list(tokens) for is_gap, tokens in groupby(term.tokens, _is_gap) if not is_gap]
+        choices = [
+            [" + ".join(words) for words in islice(product(*map(self._spellings, part)), MAX_EXPANSION)]
+            for part in parts
+        ]
+        if len(parts) == 1:
+            return " OR ".join(choices[0]) or '""'
+        # Where every character is a token, a wildcard stands for a few tokens between the parts.
+        gaps = "".join(filter(_is_gap, term.tokens))
+        distance = len(gaps) + _STAR * gaps.count("*") + sum(map(len, parts[1:-1]))
+        near = (f"NEAR({' '.join(phrases)}, {distance})" for phrases in islice(product(*choices), MAX_EXPANSION))
+        return " OR ".join(near) or '""'
 
     def _spellings(self, token: str) -> list[str]:
         start = re.split(r"[*?]", token)[0]
@@ -150,6 +162,10 @@ class _Statement:
         )
         fits = re.compile(wildcard_pattern(token)).fullmatch
         return list(islice((f'"{word}"' for (word,) in words if fits(word)), MAX_EXPANSION))
+
+
+def _is_gap(token: str) -> bool:
+    return not token.strip("*?")
 
 
 def _site_name(value: str) -> str:

@@ -68,6 +68,8 @@ def terms(node: Node | None, skip: str = "") -> Iterator[Term]:
 
 
 def parse(text: str) -> Query:
+    # The mark at the end of a question is no wildcard.
+    text = re.sub(r"(\s\S+\s+\w+)\?\s*$", r"\1", text) if text.rstrip().endswith("?") else text
     try:
         return _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
     except _UnparsableError:
@@ -77,8 +79,10 @@ def parse(text: str) -> Query:
 
 def _term(text: str) -> Term | None:
     tokens = (re.sub(r"[*?]*\*[*?]*", "*", token) for token in _TOKEN.findall(fold(text).lower()))
-    kept = tuple(token for token in tokens if token.strip("*?"))
-    return Term(kept) if kept else None
+    kept = " ".join(tokens)
+    # A wildcard on its own is a gap between two tokens, and means nothing at either end.
+    kept = re.sub(r"^(?:[*?]+(?: |$))+|(?: [*?]+)+$", "", kept)
+    return Term(tuple(kept.split(" "))) if kept else None
 
 
 def _join(operator: str, nodes: list[Node | None]) -> Node | None:

@@ -99,7 +99,9 @@ def find(catalog: Catalog, job_id: int | None = None) -> Job:
     """The job with this id, or the latest."""
     query = select(jobs).order_by(jobs.c.id.desc()).limit(1)
     with catalog.reading() as connection:
-        row = connection.execute(query if job_id is None else query.where(jobs.c.id == job_id)).first()
+        row = connection.execute(
+            query if job_id is None else query.where(jobs.c.id == max(0, min(job_id, 2**62)))
+        ).first()
     if row is None:
         raise NotFoundError("there is no job yet" if job_id is None else f"there is no job {job_id}")
     return _checked(catalog, row)

@@ -97,8 +97,7 @@ class Vault:
     def admit(self, body: Body, extension: str) -> Path:
         """Give `body` its place, unless the same bytes are there. It is durable only after `sync`."""
         existing = self._find(body.sha256)
-        # A power cut before a sync can leave a file short.
-        if existing and existing.stat().st_size == body.size:
+        if existing and _holds(existing, body):
             return existing
         path = existing or self._folder(body.sha256) / f"{body.sha256}.{extension}"
         draft = body.as_file()
@@ -138,6 +137,11 @@ class Vault:
         except FileNotFoundError:
             return None
         return next((folder / name for name in names if name.startswith(digest)), None)
+
+
+def _holds(path: Path, body: Body) -> bool:
+    """A power cut before a sync can leave a file short, and a disk can rot. Large files are left to `verify`."""
+    return path.stat().st_size == body.size and (not body.is_in_memory or path.read_bytes() == body.read())
 
 
 def _fsync(path: Path) -> None:
