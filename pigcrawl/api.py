@@ -6,18 +6,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from sqlalchemy import Row
+from sqlalchemy import Connection, Row
 
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import inline, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.results import Result
-from pigcrawl.store import addresses, captures, jobs, summary, verify
+from pigcrawl.store import captures, history, jobs, purge, report, summary, verify
 from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.history import Change
 from pigcrawl.store.home import Home
 from pigcrawl.store.jobs import Job
+from pigcrawl.store.purge import Purge
 from pigcrawl.store.vault import Vault
+from pigcrawl.store.verify import Finding
+
+Progress = Callable[[dict[str, int]], None] | None
 
 
 class Collection:
@@ -53,7 +58,7 @@ class Collection:
         *url: str,
         mode: str = "site",
         settings: Mapping[str, Any] | None = None,
-        progress: Callable[[dict[str, int]], None] | None = None,
+        progress: Progress = None,
         **arguments: Any,
     ) -> Job:
         """Run a spider with these `arguments` and Scrapy `settings`, and return the job when it has ended.
@@ -61,13 +66,21 @@ class Collection:
         It runs in a process of its own, so this works any number of times, and within an event loop such as a
         notebook's. `progress` is called with the job's counts. An interrupt leaves the job `stopped`.
         """
-        from pigcrawl.jobs.process import Event, run_crawl
+        from pigcrawl.jobs.process import run_crawl
 
-        def listener(event: Event) -> None:
-            if progress and event["event"] == "progress":
-                progress(event["counts"])
+        return Job(**run_crawl(self.home, mode, {"url": url, **arguments}, settings or {}, _listener(progress))["job"])
 
-        return Job(**run_crawl(self.home, mode, {"url": url, **arguments}, settings or {}, listener)["job"])
+    def retry(
+        self, job: int, *, settings: Mapping[str, Any] | None = None, progress: Progress = None, **arguments: Any
+    ) -> Job:
+        """Like `crawl`, but fetch only what the job failed to get, and what that leads to."""
+        from pigcrawl.jobs.retry import run_retry
+
+        return Job(**run_retry(self.home, job, arguments, settings or {}, _listener(progress))["job"])
+
+    def stop(self, job: int) -> Job:
+        """Stop a job that any process is running, and return it once it has."""
+        return jobs.stop(self._catalog, job)
 
     def search(self, query: str, *, type: str | None = None, limit: int = 20) -> list[Result]:
         """The best results, best first. No query is an error."""
@@ -77,24 +90,51 @@ class Collection:
             raise ArgumentError(f"wrong limit {limit}: give 1 or more")
         return Index(self._catalog).search(query, type, limit)
 
-    def path(self, url: str) -> Path:
-        """The vault's file with the latest good copy of `url`, or of where it redirects."""
-        return self._path(self._capture(url))
+    def path(self, url: str, *, job: int | None = None, capture: int | None = None) -> Path:
+        """The vault's file for `url`, or for where it redirects: the latest good copy, a `job`'s, or one `capture`."""
+        return self._path(self._capture(url, job, capture))
 
-    def text(self, url: str, form: Literal["text", "main", "markdown"] = "text") -> str:
+    def text(
+        self,
+        url: str,
+        form: Literal["text", "main", "markdown"] = "text",
+        *,
+        job: int | None = None,
+        capture: int | None = None,
+    ) -> str:
         """A page's visible text, its main text, or its Markdown."""
         if form not in ("text", "main", "markdown"):
             raise ArgumentError(f"wrong form {form!r}: give text, main or markdown")
-        capture = self._capture(url)
-        if capture.text is None:
-            raise NotFoundError(f"{url} is of the type {capture.type}, and has no text")
-        stored = {"text": capture.text, "main": capture.main_text, "markdown": capture.markdown}[form]
-        if stored is not None or capture.type != Type.PAGE:
-            return str(capture.text if stored is None else stored)
+        found = self._capture(url, job, capture)
+        if found.text is None:
+            raise NotFoundError(f"{url} is of the type {found.type}, and has no text")
+        stored = {"text": found.text, "main": found.main_text, "markdown": found.markdown}[form]
+        if stored is not None or found.type != Type.PAGE:
+            return str(found.text if stored is None else stored)
         from pigcrawl.extract import readable
 
         extract = readable.main_text if form == "main" else readable.markdown
-        return extract(self._path(capture).read_bytes(), capture.url, dict(capture.headers).get("Content-Type", ""))
+        return extract(self._path(found).read_bytes(), found.url, dict(found.headers).get("Content-Type", ""))
+
+    def history(self, url: str) -> list[dict[str, Any]]:
+        """A row for each capture of `url`, oldest first."""
+        with self._catalog.reading() as connection:
+            return history.of_address(connection, _spelling(connection, url))
+
+    def diff(self, job: int | None = None) -> Iterator[Change]:
+        """Yield what the job found new, changed or gone. The default is the latest job."""
+        job_id = jobs.find(self._catalog, job).id
+        with self._catalog.reading() as connection:
+            yield from history.changes(connection, job_id)
+
+    def text_changes(self, url: str, *, job: int | None = None) -> list[str]:
+        """A unified diff from the copy before. The copy after is the latest, or the one that `job` saw."""
+        new = self._capture(url, job, None)
+        with self._catalog.reading() as connection:
+            old = history.copy_before(connection, new)
+        if new.text is None or old is None:
+            raise NotFoundError(f"{url} has no {'text' if new.text is None else 'earlier copy'} to compare")
+        return history.text_changes(old, new) if job in (None, new.made_by) else []
 
     def file(self, digest: str) -> captures.StoredFile:
         """The facts and the sightings of the file with this SHA-256 or MD5."""
@@ -111,32 +151,66 @@ class Collection:
         """Yield a row for each address that the job met. The default is the latest job."""
         job_id = jobs.find(self._catalog, job).id
         with self._catalog.reading() as connection:
-            yield from addresses.report(connection, job_id)
+            yield from report.rows(connection, job_id)
 
     def summary(self, job: int | None = None) -> list[str]:
         """The job's result, in lines for a person."""
         return summary.lines(self._catalog, jobs.find(self._catalog, job))
 
-    def verify(self) -> Iterator[verify.Damage]:
-        """Re-hash every stored file, check both databases, and yield what is damaged."""
-        yield from verify.damage(self._catalog, self.vault)
-        if Index(self._catalog).is_corrupt():
-            yield verify.Damage("corrupt", str(self.home.index))
+    def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
+        """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is."""
+        job_id = jobs.find(self._catalog, job).id
+        if dry_run:
+            return purge.plan(self._catalog, job_id, keep_data=keep_data)
+        deleted = purge.purge(self._catalog, self.vault, job_id, keep_data=keep_data)
+        Index(self._catalog).forget_the_deleted()
+        return deleted
+
+    def verify(self, *, repair: bool = False) -> Iterator[Finding]:
+        """Re-hash every stored file, check the catalog and the index against them, and yield what is wrong."""
+        for finding in verify.check(self._catalog, self.vault, repair=repair):
+            yield finding
+            if finding.problem == "corrupt":
+                return
+        index, name = Index(self._catalog), str(self.home.index)
+        found = [Finding("corrupt", name)] if index.is_corrupt() else [Finding("stale", name, u) for u in index.stale()]
+        if found and repair:
+            index.rebuild()
+            found = [found[0]._replace(url=None, repair="rebuilt")]
+        yield from found
 
     def reindex(self) -> int:
         """Make the search index anew from the catalog. Returns how many things it holds."""
         return Index(self._catalog).rebuild()
 
-    def _capture(self, written: str) -> Row[Any]:
-        forms = [written] if "://" in written else [f"https://{written}", f"http://{written}"]
+    def _capture(self, written: str, job: int | None, capture: int | None) -> Row[Any]:
+        job_id = None if job is None else jobs.find(self._catalog, job).id
         with self._catalog.reading() as connection:
-            for form in forms:
-                url = form if inline.is_inline(form) else urls.resolve(form, form)
-                if url and (capture := captures.landing(connection, url)):
-                    return capture
-        raise NotFoundError(f"the collection has no copy of {written}")
+            url = _spelling(connection, written)
+            found = captures.landing(connection, url, job_id) if capture is None else history.by_id(connection, capture)
+        if capture is not None and not (found and found.url == url and found.type):
+            raise NotFoundError(f"capture {capture} is not a copy of {written}")
+        if found is None:
+            raise NotFoundError(f"{f'job {job}' if job else 'the collection'} has no copy of {written}")
+        return found
 
     def _path(self, capture: Row[Any]) -> Path:
         if not capture.sha256 or not self.vault.exists(capture.sha256):
             raise NotFoundError(f"the collection knows {capture.url}, but the vault does not have its bytes")
         return self.vault.path(capture.sha256)
+
+
+def _spelling(connection: Connection, written: str) -> str:
+    for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
+        url = form if inline.is_inline(form) else urls.resolve(form, form)
+        if url and (known := captures.spelling(connection, url)):
+            return known
+    raise NotFoundError(f"the collection has no copy of {written}")
+
+
+def _listener(progress: Progress) -> Callable[[dict[str, Any]], None]:
+    def listen(event: dict[str, Any]) -> None:
+        if progress and event["event"] == "progress":
+            progress(event["counts"])
+
+    return listen

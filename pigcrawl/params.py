@@ -34,7 +34,8 @@ class Arguments(BaseModel):
 
     #: A run that differs only in these continues the same job. Its seeds are compared separately.
     incidental: ClassVar[frozenset[str]] = frozenset(
-        {"url", "urls_file", "max_pages", "delay", "connections", "timeout", "allow_private", "insecure_hosts", "fresh"}
+        {"url", "urls_file", "max_pages", "delay", "connections", "timeout", "fresh"}
+        | {"cookies", "allow_private", "insecure_hosts", "allow_traps"}
     )
 
     url: Annotated[list[str], BeforeValidator(_split_words)] = Field(
@@ -65,6 +66,7 @@ class Arguments(BaseModel):
     render: Literal["never", "auto", "always"] = Field(
         "auto", description="Accepted, but has no effect: pages are read as the server sends them."
     )
+    cookies: Path | None = Field(None, description="A browser's cookies.txt, to crawl while signed in.")
     delay: float | None = Field(
         None,
         ge=0,
@@ -80,6 +82,11 @@ class Arguments(BaseModel):
     insecure_hosts: Annotated[list[str], _Commas] = Field(
         [], description="Comma-separated hosts whose certificate is not checked."
     )
+    allow_traps: Annotated[list[str], BeforeValidator(_split_words)] = Field(
+        [],
+        description="Patterns not to cut as traps, as the summary names them, separated by white space; or all."
+        " A new one continues the job.",
+    )
     fresh: bool = Field(False, description="Start a new job although an unfinished one matches.")
 
     @model_validator(mode="after")
@@ -93,7 +100,9 @@ class Arguments(BaseModel):
         """Validate `given`, or raise an ArgumentError that names the first wrong argument."""
         for name, value in given.items():
             # Bytes of a command line that are not UTF-8 arrive as lone surrogates, which cannot be stored.
-            if name != "urls_file" and re.search("[\ud800-\udfff]", "".join(map(str, _as_list(value)))):
+            if name not in ("urls_file", "cookies") and re.search(
+                "[\ud800-\udfff]", "".join(map(str, _as_list(value)))
+            ):
                 raise ArgumentError(f"wrong {name}: it is not UTF-8 text")
         try:
             # Forms and scripts pass an unset argument as an empty string.
@@ -118,6 +127,12 @@ class Arguments(BaseModel):
     def defining(self) -> dict[str, Any]:
         """The arguments that choose what to keep, where they differ from their defaults."""
         return self.model_dump(mode="json", exclude=set(self.incidental), exclude_defaults=True)
+
+    def options(self) -> dict[str, Any]:
+        """The other arguments that `retry` repeats, likewise."""
+        repeated = set(self.incidental - {"url", "urls_file", "fresh", "cookies"})
+        options = self.model_dump(mode="json", include=repeated, exclude_defaults=True)
+        return options | ({"cookies": str(self.cookies.expanduser().absolute())} if self.cookies else {})
 
 
 class TextArguments(Arguments):

@@ -10,6 +10,8 @@ from scrapy.spiderloader import SpiderLoader
 from pigcrawl.cli import build_parser
 from pigcrawl.params import MODES
 
+USAGES = {"crawl": "crawl URL… [--mode SPIDER] [OPTIONS]", "retry": "retry JOB [URL…] [OPTIONS]"}
+
 
 def table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
@@ -44,9 +46,7 @@ def commands():
     rows = []
     for name, command in subparsers.choices.items():
         usage = command.format_usage().removeprefix("usage: pigcrawl ").replace(" [-h] [--home FOLDER]", "").strip()
-        rows.append(
-            [f"`{usage}`" if name != "crawl" else "`crawl URL… [--mode SPIDER] [OPTIONS]`", command.description]
-        )
+        rows.append([f"`{USAGES.get(name, usage)}`", command.description])
     return table(["`pigcrawl …`", "What it does"], rows)
 
 

@@ -36,7 +36,8 @@ def test_crawl_then_search_show_report_jobs_and_verify(site, crawls):
     assert [line.strip() for line in output("crawl", "--fresh", site(), "--mode", "images").decode().splitlines()] == [
         f"Job 1 starts: pages under 127.0.0.1:{site.port}/.",
         *summary,
-        'Next: pigcrawl search "some words", or pigcrawl report 1',
+        "It holds 1.4 kB.",
+        'Next: pigcrawl search "some words", or pigcrawl report 1; pigcrawl retry 1 fetches what failed',
     ]
     [row] = crawls.rows("search", "high", "water", "--type", "page")
     assert (row["url"], row["sha256"]) == (site(), hashlib.sha256(PAGE.encode()).hexdigest())
@@ -46,7 +47,7 @@ def test_crawl_then_search_show_report_jobs_and_verify(site, crawls):
     assert output("show", site().removeprefix("http://")).startswith(b"Menu\nHigh water at noon.")
     assert output("show", site(), "--as", "main").startswith(b"High water at noon.")
     assert output("show", site(), "--as", "markdown").startswith(b"High water at **noon**.")
-    assert f"http_404  {site('/gone')}  (on {site()})".encode() in output("report")
+    assert f"{site('/gone')}  (http_404)\n      on {site()}".encode() in output("report")
     assert [(row["outcome"], row["status"], row["type"]) for row in crawls.rows("report", "1")] == [
         ("stored", 200, "page"),
         ("stored", 200, "image"),

@@ -162,7 +162,7 @@ def test_one_bad_thing_never_stops_a_crawl(site, crawls):
         "/nowhere": "failed bad_redirect",
         "/loop": "failed redirect_loop",
         "/cut": "failed cut_off",
-        "/garbled": "failed cut_off",
+        "/garbled": "failed bad_response",
         "/large": "skipped too_large",
         "/radio": "skipped live_stream",
         "/html.png": "failed wrong_type",

@@ -3,11 +3,11 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import commands, crawl
+from pigcrawl.cli import crawl, managing, reading
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.items import Type
@@ -23,7 +23,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     parser.add_argument("--version", action="version", version=f"pigcrawl {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
 
-    def command(run: commands.Command, *, lists: bool = True) -> argparse.ArgumentParser:
+    def command(run: Callable[[argparse.Namespace], int], *, lists: bool = True) -> argparse.ArgumentParser:
         added = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
         added.set_defaults(run=run)
         added.add_argument("--home", metavar="FOLDER", help="The collection, in place of PIGCRAWL_HOME.")
@@ -34,11 +34,11 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     crawling = command(crawl.crawl, lists=False)
     if with_spider_options:
         crawl.add_options(crawling)
-    searching = command(commands.search)
+    searching = command(reading.search)
     searching.add_argument("query", nargs="+", help='Words, "phrases", AND, OR, NOT, *, ?, title:, site: and type:.')
     searching.add_argument("--type", choices=list(map(str, Type)), help="Only results of this type.")
     searching.add_argument("--limit", type=int, default=20, metavar="N", help="How many results; 20 unless given.")
-    showing = command(commands.show, lists=False)
+    showing = command(reading.show)
     showing.add_argument("url", help="Its address.")
     showing.add_argument(
         "--as",
@@ -46,18 +46,37 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
         choices=["raw", "text", "main", "markdown"],
         help="The bytes as stored, all visible text, the main text, or Markdown. Unless given: text if it has any.",
     )
-    command(commands.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
-    command(commands.jobs)
-    command(commands.verify)
-    command(commands.reindex, lists=False)
+    which = showing.add_mutually_exclusive_group()
+    which.add_argument("--history", action="store_true", help="List its captures.")
+    which.add_argument("--capture", type=int, metavar="N", help="An earlier capture, by its number.")
+    which.add_argument("--job", type=int, metavar="N", help="The capture that this job saw.")
+    command(managing.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
+    command(managing.jobs)
+    command(managing.stop, lists=False).add_argument("job", type=int, help="Its id.")
+    retrying = command(crawl.retry, lists=False)
+    if with_spider_options:
+        crawl.add_retry_options(retrying)
+    comparing = command(reading.diff)
+    comparing.add_argument("job", nargs="?", help="Its id; the latest unless given.")
+    comparing.add_argument(
+        "url", nargs="?", help="A page's address. Without a job, its last two captures are compared."
+    )
+    purging = command(managing.purge, lists=False)
+    purging.add_argument("job", type=int, help="Its id.")
+    purging.add_argument("--yes", action="store_true", help="Do not ask.")
+    purging.add_argument("--keep-data", action="store_true", help="Delete only the job's record.")
+    command(managing.verify).add_argument(
+        "--repair", action="store_true", help="Remove orphan files, mend the index, and queue damaged files again."
+    )
+    command(managing.reindex, lists=False)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        # Only `crawl` pays for loading the argument models.
-        parser = build_parser(with_spider_options=words[:1] == ["crawl"])
+        # Only these pay for loading the argument models.
+        parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"]))
         options = parser.parse_args(words)
         if "run" not in options:
             parser.print_help()

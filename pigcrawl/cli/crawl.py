@@ -1,9 +1,10 @@
-"""`pigcrawl crawl`, and its progress display."""
+"""`pigcrawl crawl` and `retry`, and their progress display."""
 
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 from pigcrawl.cli.output import say
@@ -11,7 +12,7 @@ from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.items import Outcome
 from pigcrawl.store.home import Home
 
-_OWN_OPTIONS = ("run", "home", "mode", "settings")
+_OWN_OPTIONS = ("run", "home", "mode", "settings", "job")
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -20,11 +21,25 @@ def add_options(parser: ArgumentParser) -> None:
 
     parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
     parser.add_argument("--mode", choices=list(MODES), default="site", help="The spider; site unless given.")
+    _add_arguments(parser, {name for model in MODES.values() for name in model.model_fields})
+
+
+def add_retry_options(parser: ArgumentParser) -> None:
+    from pigcrawl.params import Arguments
+
+    parser.add_argument("job", type=int, help="Its id.")
+    parser.add_argument("url", nargs="*", metavar="URL", help="A seed again, if it needs its password.")
+    _add_arguments(parser, Arguments.incidental - {"urls_file", "fresh"})
+
+
+def _add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
+    from pigcrawl.params import MODES
+
     parser.add_argument(
         "-s", dest="settings", action="append", default=[], metavar="NAME=VALUE", help="A Scrapy setting."
     )
-    fields = {name: field for model in MODES.values() for name, field in model.model_fields.items() if name != "url"}
-    for name, field in fields.items():
+    fields = {name: field for model in MODES.values() for name, field in model.model_fields.items()}
+    for name, field in ((name, field) for name, field in fields.items() if name in names - {"url"}):
         flag = name.replace("_", "-")
         shape: dict[str, Any] = {"metavar": name.upper()}
         if field.annotation is bool:
@@ -39,6 +54,17 @@ def crawl(options: Namespace) -> int:
     """Crawl sites into the collection. The same command again resumes the job, or recrawls."""
     from pigcrawl.jobs.process import run_crawl
 
+    return _follow(partial(run_crawl, Home.find(options.home), options.mode), options)
+
+
+def retry(options: Namespace) -> int:
+    """Fetch again what a job failed to get, with its own arguments unless others are given."""
+    from pigcrawl.jobs.retry import run_retry
+
+    return _follow(partial(run_retry, Home.find(options.home), options.job), options)
+
+
+def _follow(run: Callable[..., dict[str, Any]], options: Namespace) -> int:
     arguments = {name: value for name, value in vars(options).items() if name not in _OWN_OPTIONS}
     for name, value in list(arguments.items()):
         # In `--fresh example.org`, the option has taken the address for its value.
@@ -49,7 +75,7 @@ def crawl(options: Namespace) -> int:
         raise ArgumentError(f"wrong setting {wrong[0]!r}: give NAME=VALUE")
     settings = dict(setting.split("=", 1) for setting in options.settings)
     with _progress() as listener:
-        ended = run_crawl(Home.find(options.home), options.mode, arguments, settings, listener)
+        ended = run(arguments, settings, listener)
     job = ended["job"]
     if job["status"] == "failed":
         raise PigcrawlError(" ".join(job["notes"][-3:]) or "no seed could be read")

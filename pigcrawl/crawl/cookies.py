@@ -1,10 +1,11 @@
-"""The cookies that a site sets during a crawl. They live in memory only.
+"""The user's cookies, and those that a site sets during a crawl. They live in memory only.
 
 Scrapy's middleware downloads the Public Suffix List when it meets its first cookie, whatever `other_sites` says.
 """
 
+from collections.abc import Iterable
 from http.cookiejar import Cookie, DefaultCookiePolicy
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -13,6 +14,9 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from pigcrawl.crawl.scope import is_public_suffix
+
+if TYPE_CHECKING:
+    from pigcrawl.crawl.walker import SiteWalker
 
 
 class _BrowserPolicy(DefaultCookiePolicy):
@@ -26,14 +30,17 @@ class _BrowserPolicy(DefaultCookiePolicy):
 
 
 class CookiesMiddleware:
-    def __init__(self) -> None:
+    def __init__(self, cookies: Iterable[Cookie]) -> None:
         self._jar = CookieJar(_BrowserPolicy())
+        for cookie in cookies:
+            self._jar.set_cookie(cookie)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not crawler.settings.getbool("COOKIES_ENABLED"):
+        cookies = cast("SiteWalker", crawler.spider).run.cookies.cookies
+        if not cookies and not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        return cls()
+        return cls(cookies)
 
     def process_request(self, request: Request) -> None:
         self._jar.add_cookie_header(request)

@@ -6,18 +6,21 @@ Scrapy's own handlers hold a body in memory, time the whole transfer, and cannot
 import asyncio
 import ssl
 import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 import aiohttp
 import yarl
+from aiohttp.connector import Connection
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from pigcrawl.crawl import guard
-from pigcrawl.crawl.requests import READ_AT_MOST, SEED, SUCCESS
+from pigcrawl.crawl import guard, unpacking
+from pigcrawl.crawl.requests import READ_AT_MOST, SEED, SUCCESS, WRITTEN
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import PAGE_LIMIT, TRANSFER, Transfer
 from pigcrawl.extract import urls
@@ -28,7 +31,7 @@ if TYPE_CHECKING:
 
 _HEADER_LIMIT = 2**16
 # Servers often label these as compressed for transport, and unpacking them would change the file.
-_PACKED = ("gz", "tgz")
+_ARCHIVES = ("gz", "tgz")
 
 
 class DownloadHandler(BaseDownloadHandler):
@@ -41,6 +44,9 @@ class DownloadHandler(BaseDownloadHandler):
         self._run = cast("SiteWalker", crawler.spider).run
         self._arguments = self._run.rules.arguments
         self._checks_certificates = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
+        # People give a host with its port, or a whole address.
+        written = (host if "://" in host else f"https://{host}" for host in self._arguments.insecure_hosts)
+        self._insecure = {urls.host(url) for url in (urls.resolve(each, each) for each in written) if url}
         # One pool of connections for each reach, so that none is reused by a seed that could not have made it.
         self._sessions: dict[guard.Network, aiohttp.ClientSession] = {}
         self._reach: dict[int, asyncio.Task[guard.Network]] = {}
@@ -58,7 +64,7 @@ class DownloadHandler(BaseDownloadHandler):
 
     async def _download(self, request: Request) -> Response:
         reach = await self._reach_of(request.meta.get(SEED))
-        url = urls.resolve(request.url, request.url) or request.url
+        url = request.meta.get(WRITTEN) or urls.resolve(request.url, request.url) or request.url
         host = urls.host(url)
         headers = request.headers.to_tuple_list()
         proxy = request.meta.get("proxy")
@@ -68,29 +74,27 @@ class DownloadHandler(BaseDownloadHandler):
             if (guard.network_of_name(host) or guard.Network.PUBLIC) not in reach:
                 raise guard.PrivateAddressError
             reach = ~guard.Network(0)
-        is_packed = urls.extension(url) in _PACKED
+        is_archive = urls.extension(url) in _ARCHIVES
         headers = [header for header in headers if header[0] not in proxy_login]
+        if "Accept-Encoding" not in request.headers:
+            headers.append(("Accept-Encoding", "identity" if is_archive else unpacking.ACCEPTED))
         started = time.monotonic()
         async with self._session(reach).request(
             request.method,
             _verbatim(url),
             data=request.body or None,
-            headers=[*headers, ("Accept-Encoding", "identity")] if is_packed else headers,
-            auto_decompress=not is_packed,
+            headers=headers,
             allow_redirects=False,
-            ssl=self._checks_certificates and host not in self._arguments.insecure_hosts,
+            ssl=self._checks_certificates and host not in self._insecure,
             proxy=proxy,
             proxy_headers=proxy_login or None,
         ) as answer:
             request.meta["download_latency"] = time.monotonic() - started
-            transfer = request.meta.get(TRANSFER)
-            if transfer and answer.status in SUCCESS:
-                body = await _stream(answer, transfer)
-            else:
-                body = await _read(answer, request.meta.get(READ_AT_MOST, _HEADER_LIMIT if transfer else PAGE_LIMIT))
-        received = Headers(answer.raw_headers)
+            encoding = answer.headers.get("Content-Encoding", "").strip().lower()
+            is_packed = unpacking.is_packed(encoding) and not (is_archive and encoding.endswith("gzip"))
+            status, received, body = await _receive(request, answer, encoding if is_packed else None)
         kind = responsetypes.from_args(headers=received, body=body[:_HEADER_LIMIT]) if body else Response
-        return kind(request.url, status=answer.status, headers=received, body=body, request=request)
+        return kind(request.url, status=status, headers=received, body=body, request=request)
 
     async def _reach_of(self, seed: int | None) -> guard.Network:
         if seed is None:
@@ -108,6 +112,8 @@ class DownloadHandler(BaseDownloadHandler):
             self._sessions[reach] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, socket_factory=guard.socket_factory(reach)),
                 timeout=aiohttp.ClientTimeout(connect=timeout, sock_read=timeout),
+                auto_decompress=False,
+                response_class=_Answer,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 max_line_size=_HEADER_LIMIT,
                 max_field_size=_HEADER_LIMIT,
@@ -125,23 +131,68 @@ def _verbatim(url: str) -> yarl.URL:
     )
 
 
-async def _stream(answer: aiohttp.ClientResponse, transfer: Transfer) -> bytes:
-    """Returns the body if it is in memory."""
-    is_radio = any(name.lower().startswith("icy-") for name in answer.headers)
-    transfer.start(answer.headers.get("Content-Type", ""), answer.content_length, is_radio=is_radio)
-    async for chunk in answer.content.iter_any():
-        transfer.write(chunk)
-        if transfer.is_only_listed:
+async def _receive(
+    request: Request, answer: aiohttp.ClientResponse, encoding: str | None
+) -> tuple[int, Headers, bytes]:
+    """The status, the headers and the body if it is in memory. Parts, or a 304, come out as one whole answer."""
+    status, received = answer.status, Headers(answer.raw_headers)
+    transfer: Transfer | None = request.meta.get(TRANSFER)
+    is_framed = answer.content_length is not None or "Transfer-Encoding" in answer.headers
+    chunks: AsyncIterator[bytes] = answer.content.iter_any() if is_framed else cast(_Answer, answer).until_closed()
+    chunks = unpacking.unpacked(chunks, encoding) if encoding else chunks
+    if transfer is None:
+        return status, received, await _read(chunks, request.meta.get(READ_AT_MOST, PAGE_LIMIT))
+    if status == 304:
+        transfer.reuse(received)
+    elif status in (*SUCCESS, 206):
+        transfer.start(status, received.copy(), is_verbatim=not encoding)
+        async for chunk in chunks:
+            transfer.write(chunk)
+            if transfer.is_only_listed:
+                break
+        transfer.end(is_framed=is_framed or bool(encoding))
+    elif status == 416 and "Range" in request.headers:
+        raise transfer.spoilt()
+    else:
+        # Only the status counts, but a short body is read so that its connection can be used again.
+        with suppress(Refusal, aiohttp.ClientPayloadError):
+            return status, received, await _read(chunks, _HEADER_LIMIT)
+        return status, received, b""
+    whole = (transfer.headers or received).copy()
+    if "Set-Cookie" in received:
+        whole.setlist("Set-Cookie", received.getlist("Set-Cookie"))
+    return status if status in SUCCESS else 200, whole, transfer.body.read() if transfer.body.is_in_memory else b""
+
+
+class _Answer(aiohttp.ClientResponse):
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        self._hung_up = connection.protocol.closed if connection.protocol else None
+        if self._hung_up:
+            # Most answers never ask for its exception, and asyncio would log that. Connections are used again.
+            self._hung_up.remove_done_callback(_error_of)
+            self._hung_up.add_done_callback(_error_of)
+        return await super().start(connection)
+
+    async def until_closed(self) -> AsyncIterator[bytes]:
+        """The chunks of a body that has no length. aiohttp would take a reset connection for its end."""
+        async for chunk in self.content.iter_any():
+            yield chunk
+        if self._hung_up and self._hung_up.done() and isinstance(_error_of(self._hung_up), ConnectionError):
+            raise Refusal(Outcome.FAILED, "cut_off")
+
+
+def _error_of(closed: asyncio.Future[None]) -> BaseException | None:
+    error = None if closed.cancelled() else closed.exception()
+    return error and error.__cause__
+
+
+async def _read(chunks: AsyncIterator[bytes], limit: int) -> bytes:
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) >= limit:
             break
-    transfer.finish()
-    return transfer.body.read() if transfer.body.is_in_memory else b""
-
-
-async def _read(answer: aiohttp.ClientResponse, limit: int) -> bytes:
-    try:
-        return await answer.content.readexactly(limit)
-    except asyncio.IncompleteReadError as whole:
-        return whole.partial
+    return bytes(body[:limit])
 
 
 def _refusal(error: Exception) -> Refusal:

@@ -1,11 +1,19 @@
 """Why a request came to nothing."""
 
 from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
 
+from pigcrawl.crawl import headers
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.items import Outcome
 
-_PASSING = frozenset({"dns", "connection", "timeout", "cut_off", "http_408", "http_429"})
+_PASSING = frozenset({"dns", "connection", "timeout", "cut_off", "damaged", "http_408", "http_429"})
+#: The host asks for fewer requests.
+BUSY = frozenset({"http_429", "http_503"})
+#: The trouble is the host's, and not one address's.
+OF_THE_HOST = BUSY | {"dns", "connection", "timeout"}
+#: What a stranger gets in place of a member's page.
+DENIED = frozenset({"http_401", "http_403", "sign_in_required"})
 #: Nothing answered there, so a bare domain may be tried on http.
 NO_ANSWER = frozenset({"connection", "timeout", "tls"})
 
@@ -15,6 +23,7 @@ _EXPLANATIONS = {
     "timeout": "it did not answer in time",
     "tls": "no secure connection could be made",
     "certificate": "its certificate is not valid; insecure_hosts={host} accepts it",
+    "sign_in_required": "it asks to sign in, although the cookies were sent",
     "private_address": "it leads to a private address; allow_private=true lets a listed name do that",
     "robots": "its robots.txt forbids it",
     "robots_unreachable": "its robots.txt gave a server error, which forbids the site until it is mended",
@@ -33,6 +42,13 @@ def as_refusal(error: BaseException | None) -> Refusal:
         return error
     # Someone else's downloader middleware raised it.
     return Refusal(Outcome.SKIPPED, "dropped") if isinstance(error, IgnoreRequest) else Refusal(Outcome.FAILED, "error")
+
+
+def of_status(response: Response) -> Refusal:
+    asks_to_wait = response.status == 429 or response.status >= 500
+    return Refusal(
+        Outcome.FAILED, f"http_{response.status}", headers.retry_after(response.headers) if asks_to_wait else None
+    )
 
 
 def may_pass(reason: str | None) -> bool:

@@ -6,12 +6,14 @@ from typing import Any
 
 from pigcrawl.crawl.hosts import Hosts, is_page_request
 from pigcrawl.crawl.rules import Rules
-from pigcrawl.extract import urls
+from pigcrawl.extract import identity, inline, urls
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, Context, Outcome, Type
 from pigcrawl.store.addresses import Address
 
 _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD
+# What a resumed job's arguments may let through.
+_MAY_BE_LIFTED = ("max_pages", "trap", "private_address")
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 
 
@@ -22,13 +24,13 @@ class Frontier:
     route reach an address first, and the links on it would be cut off.
     """
 
-    def __init__(self, rules: Rules, saved: Iterable[Address]) -> None:
+    def __init__(self, rules: Rules, seeds: list[str], saved: Iterable[Address], *, is_retry: bool = False) -> None:
         self.hosts = Hosts(rules.arguments)
         #: Addresses by outcome, and those that were kept by type.
         self.counts: Counter[str] = Counter()
         #: Requested and not yet settled, with whether each may prove to be a page that counts against the limit.
         self.in_flight: dict[Address, bool] = {}
-        self._rules = rules
+        self._rules, self._seeds = rules, seeds
         self._known: dict[str, Address] = {}
         self._unsaved: dict[Address, None] = {}
         self._next_number = 0
@@ -38,46 +40,63 @@ class Frontier:
         self._level = 0
         self._on_level: set[Address] = set()
         self._held: dict[Address, None] = {}
+        turned_away = []
         for address in saved:
             self._remember(address)
-            if address.reason == "max_pages":
+            is_again = address.outcome == Outcome.FAILED if is_retry else address.reason in _MAY_BE_LIFTED
+            if is_again and not inline.is_inline(address.url):
+                address.status = None
                 self.mark(address, Outcome.PENDING)
             if address.outcome == Outcome.PENDING:
-                self._queue(address)
+                # One address that always asks for a long wait must not stop every run at its start.
+                turned_away.append(address) if address.status else self._queue(address)
+        for address in turned_away:
+            self._queue(address)
         self._advance()
 
     def __iter__(self) -> Iterator[Address]:
         return iter(self._known.values())
 
     def find(self, url: str) -> Address | None:
-        return self._known.get(urls.spelling_key(url))
+        return self._known.get(identity.key(url))
 
     def spelling(self, url: str) -> str:
         """`url` as this job first met it."""
         address = self.find(url)
         return address.url if address else url
 
-    def add_seed(self, url: str, position: int) -> None:
-        self._offer(Address(0, url, 0, position), Role.SEED)
+    @property
+    def has_room(self) -> bool:
+        """Whether another page is within the page limit."""
+        limit = self._rules.arguments.max_pages
+        return limit < 0 or self._pages + sum(self.in_flight.values()) < limit
 
-    def follow(self, source: Address, reference: Reference, context: Context | None) -> None:
+    def add_seed(self, url: str, position: int, written: str | None = None) -> None:
+        self._offer(Address(0, url, 0, position), Role.SEED).written = written
+
+    def follow(self, source: Address, reference: Reference, context: Context | None) -> Address:
         """Take in what `source` points to."""
         known = self.find(reference.url)
         # Most links are old news, and this is the cheap way to tell.
-        if not (known and known.roles & reference.role and known.outcome != Outcome.PENDING):
-            self._offer(_found_on(source, reference, context), reference.role)
+        if known and known.roles & reference.role and known.outcome != Outcome.PENDING and known.seed == source.seed:
+            return known
+        return self._offer(_found_on(source, reference, context), reference.role)
 
-    def redirect(self, source: Address, location: str) -> None:
+    def redirect(self, source: Address, location: str, written: str | None = None) -> None:
         """Take in `location`, for every reason that `source` was wanted."""
         for role in Role:
             if source.roles & role:
                 route = Address(0, location, 0, source.seed, source.depth, source.hops + 1, source.nesting)
                 route.referrer, route.context = source.referrer, source.context
-                self._offer(route, role)
+                target = self._offer(route, role)
+                target.written = written or target.written
 
     def claim(self, source: Address, reference: Reference, context: Context | None) -> Address | None:
         """An address that is kept without a request, if it is wanted and new. It is saved only once it is settled."""
         address, known = _found_on(source, reference, context), self.find(reference.url)
+        if known and known.reason == "damaged" and inline.is_inline(known.url) and known not in self.in_flight:
+            self.in_flight[known] = False
+            return known
         if known or self._rules.reason_to_skip(address, reference.role):
             return None
         address.number, address.roles = self._next_number, reference.role
@@ -96,19 +115,24 @@ class Frontier:
 
     def take(self) -> Address | None:
         """An address that may be requested now. Call `begin` if it is."""
-        limit = self._rules.arguments.max_pages
-        return self.hosts.take(pages_allowed=limit < 0 or self._pages + sum(self.in_flight.values()) < limit)
+        return self.hosts.take(pages_allowed=self.has_room)
 
     def begin(self, address: Address) -> None:
         self.in_flight[address] = is_page_request(address)
         self.hosts.connect(address)
 
     def retry(self, address: Address, seconds: float) -> None:
-        self._land(address)
+        self.put_aside(address)
         self.hosts.postpone(address, seconds)
 
+    def put_aside(self, address: Address) -> None:
+        """Its request is over, and it stays pending."""
+        self.in_flight.pop(address, None)
+        self.hosts.disconnect(address)
+        self._unsaved[address] = None
+
     def settle(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
-        self._land(address)
+        self.put_aside(address)
         self.mark(address, outcome, reason, type)
         self._on_level.discard(address)
         self._advance()
@@ -122,14 +146,19 @@ class Frontier:
         """End a job that has reached its page limit."""
         if 0 <= self._rules.arguments.max_pages <= self._pages:
             for address in self:
-                if address.outcome == Outcome.PENDING:
+                if address.outcome == Outcome.PENDING and is_page_request(address):
                     self.mark(address, Outcome.SKIPPED, "max_pages")
 
     def mark(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
         self._count(address, -1)
-        address.outcome, address.reason, address.type = outcome, reason, type
+        address.outcome, address.reason, address.type, address.trap = outcome, reason, type, None
         self._count(address, +1)
         self._unsaved[address] = None
+
+    def add_mark(self, address: Address, marks: int) -> None:
+        if marks & ~address.marks:
+            address.marks |= marks
+            self._unsaved[address] = None
 
     def mark_unchanged(self, url: str) -> None:
         """Note what the catalog found out, and has already saved."""
@@ -144,14 +173,16 @@ class Frontier:
         self._unsaved.clear()
         return rows
 
-    def _offer(self, route: Address, role: Role) -> None:
+    def _offer(self, route: Address, role: Role) -> Address:
         """`route` is the address as it was reached this time."""
         address = self.find(route.url)
+        if address and address.seed != route.seed:
+            self._hand_over(address, route.seed)
         if address and address.roles & role:
             if route.depth < address.depth and address.outcome == Outcome.PENDING:
                 address.depth = route.depth
                 self._changed(address)
-            return
+            return address
         reason = self._rules.reason_to_skip(route, role)
         if address is None:
             address, route.number = route, self._next_number
@@ -159,7 +190,7 @@ class Frontier:
             self._remember(address)
             self._unsaved[address] = None
         if reason or address.outcome in KEPT:
-            return
+            return address
         if not address.roles:
             for name in ("seed", "depth", "hops", "nesting", "referrer"):
                 setattr(address, name, getattr(route, name))
@@ -172,6 +203,17 @@ class Frontier:
             self.redirect(address, address.location)
         elif address.outcome == Outcome.PENDING:
             self._changed(address)
+        return address
+
+    def _hand_over(self, address: Address, seed: int) -> None:
+        """Another seed came upon it first, and has no right to this seed's private network or its password."""
+        is_open = address.outcome == Outcome.PENDING or address.reason in ("private_address", "http_401")
+        site = urls.site(address.url)
+        if is_open and site == urls.site(self._seeds[seed]) != urls.site(self._seeds[address.seed]):
+            address.seed = seed
+            self._unsaved[address] = None
+            if address.outcome != Outcome.PENDING:
+                self.reopen(address)
 
     def _changed(self, address: Address) -> None:
         """A pending address has a new role or a shorter route."""
@@ -197,12 +239,8 @@ class Frontier:
             for address in held:
                 self._queue(address)
 
-    def _land(self, address: Address) -> None:
-        self.in_flight.pop(address, None)
-        self.hosts.disconnect(address)
-
     def _remember(self, address: Address) -> None:
-        self._known[urls.spelling_key(address.url)] = address
+        self._known[identity.key(address.url)] = address
         self._next_number = address.number + 1
         self._count(address, +1)
         if address.reason == "out_of_scope" and self._rules.scope.is_own_site(address.url):

@@ -13,6 +13,9 @@ from pigcrawl.extract.references import Role
 from pigcrawl.params import Arguments
 from pigcrawl.store.addresses import Address
 
+# The least and the most seconds between requests to a host that has said that it is busy.
+_BACKOFF = 0.25, 10
+
 
 def is_page_request(address: Address) -> bool:
     """Whether it is wanted as a page of the site and not embedded, and so waits for `depth` and `max_pages`."""
@@ -30,14 +33,36 @@ class Host:
     last_page: float = -math.inf
     last_request: float = -math.inf
     paused_until: float = -math.inf
+    backoff: float = 0
+    slowed_at: float = -math.inf
+    #: Since its last good answer: the seconds that it has asked us to wait, and the addresses that failed for good.
+    waited: float = 0
+    failures: int = 0
+    #: What keeps it from being asked at all.
+    blocks: set[str] = field(default_factory=set)
     #: The time of its entry in the agenda.
     due: float = math.inf
 
     def ready_at(self) -> float:
-        if self.active >= self.connections or not (self.pages or self.others):
+        if self.blocks or self.active >= self.connections or not (self.pages or self.others):
             return math.inf
-        earliest = max(self.paused_until, self.last_request + max(self.delay / 4, self.crawl_delay))
-        return earliest if self.others else max(earliest, self.last_page + self.delay)
+        earliest = max(self.paused_until, self.last_request + max(self.delay / 4, self.crawl_delay, self.backoff))
+        return earliest if self.others else max(earliest, self.last_page + self.delay + self.backoff)
+
+    def pause(self, seconds: float) -> None:
+        now = time.monotonic()
+        self.waited += max(0, now + seconds - max(now, self.paused_until))
+        self.paused_until = max(self.paused_until, now + seconds)
+
+    def slow_down(self) -> None:
+        """Answers to requests that were under way together count once."""
+        if self.last_request > self.slowed_at:
+            self.slowed_at = time.monotonic()
+            self.backoff = min(max(2 * self.backoff, _BACKOFF[0]), _BACKOFF[1])
+
+    def recover(self) -> None:
+        self.waited = self.failures = 0
+        self.backoff = 0.8 * self.backoff if self.backoff > 0.01 else 0
 
 
 class Hosts:
@@ -77,9 +102,18 @@ class Hosts:
     def postpone(self, address: Address, seconds: float) -> None:
         heapq.heappush(self._postponed, (time.monotonic() + seconds, next(self._order), address))
 
-    def pause(self, url: str, seconds: float) -> None:
+    def block(self, url: str, cause: str) -> None:
+        self.of(url).blocks.add(cause)
+
+    def unblock(self, url: str, cause: str) -> None:
         host = self.of(url)
-        host.paused_until = max(host.paused_until, time.monotonic() + seconds)
+        host.blocks.discard(cause)
+        self._plan(host, time.monotonic())
+
+    def gap(self, url: str) -> float:
+        """Seconds to wait before a page that is asked for outside the queues."""
+        host = self.of(url)
+        return max(host.delay + host.backoff, host.crawl_delay, host.paused_until - time.monotonic())
 
     def take(self, *, pages_allowed: bool) -> Address | None:
         """An address that may be requested now. Call `connect` if it is."""
@@ -121,6 +155,8 @@ class Hosts:
 
     def wait(self) -> float | None:
         """Seconds until `take` may have something by time alone; None if it never will."""
+        while self._agenda and self._agenda[0][2].blocks:
+            heapq.heappop(self._agenda)[2].due = math.inf
         times = [heap[0][0] for heap in (self._agenda, self._postponed) if heap]
         return max(0, min(times) - time.monotonic()) if times else None
 

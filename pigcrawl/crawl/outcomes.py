@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.recorder import Recorder
@@ -16,44 +17,84 @@ from pigcrawl.store.writer import Capture
 
 logger = logging.getLogger(__name__)
 
+#: How a note about a failure starts.
+UNREAD = "Could not read"
 # A page that sets a cookie and redirects to itself answers properly the second time.
 _LOOPS = 2
+#: Seconds that a host may ask us to wait in all, and addresses that it may fail, with no good answer in between.
+LONGEST_WAIT, MOST_FAILURES = 15 * 60, 25
 
 
 class Outcomes:
     def __init__(self, recorder: Recorder, seeds: list[Seed], retry_delays: list[float]) -> None:
-        self._recorder, self._frontier = recorder, recorder.frontier
+        self._recorder, self._frontier, self._hosts = recorder, recorder.frontier, recorder.frontier.hosts
         self._seeds, self._retry_delays = seeds, retry_delays
         self._tries: Counter[str] = Counter()
+        #: A line for each host that this run has given up on.
+        self.obstacles: dict[str, str] = {}
 
-    def failed(self, address: Address, refusal: Refusal) -> None:
-        """A request came to nothing: try again later if that may help."""
-        wait = self.retry_delay(address.url, address, refusal) if failures.may_pass(refusal.reason) else None
-        if wait is None:
-            self.refuse(address, refusal)
-        else:
-            self._frontier.retry(address, wait)
+    def failed(self, address: Address, refusal: Refusal, *, has_advanced: bool = False) -> bool:
+        """A request came to nothing. Returns whether it is tried again, which it always is if it `has_advanced`."""
+        if has_advanced:
+            self._tries.pop(address.url, None)
+        if not failures.may_pass(refusal.reason):
+            self._hosts.of(address.url).recover()
+        elif (wait := self.retry_delay(address.url, address, refusal)) is not None:
+            self._frontier.retry(address, 0 if has_advanced else wait)
+            return True
+        self.refuse(address, refusal)
+        host = self._hosts.of(address.url)
+        if refusal.reason in failures.OF_THE_HOST and self._recorder.is_own_site(address.url):
+            host.failures += 1
+            if host.failures >= MOST_FAILURES:
+                self.suspend(address.url, f"{MOST_FAILURES} addresses in a row failed ({refusal.reason})")
+        return False
 
     def retry_delay(self, url: str, address: Address, refusal: Refusal) -> float | None:
         """Seconds before another try of `url`, which was requested for `address`; None if that was the last."""
-        tries = self._tries[url]
-        if tries >= len(self._retry_delays) or self._falls_back(address, refusal):
+        host, tries, delays = self._hosts.of(address.url), self._tries[url], self._retry_delays
+        # A page that is always unavailable says nothing more about its host.
+        if refusal.reason == "http_429" or (refusal.reason in failures.BUSY and not tries):
+            host.slow_down()
+        if refusal.retry_after and host.waited + refusal.retry_after > LONGEST_WAIT:
+            until = datetime.now(UTC) + timedelta(seconds=refusal.retry_after + 60)
+            self.suspend(address.url, f"it asks to be left alone until {until:%Y-%m-%d %H:%M} UTC")
+        elif refusal.retry_after:
+            host.pause(refusal.retry_after)
+        if urls.host(address.url) in self.obstacles:
+            return 0
+        if refusal.reason == "http_429" or refusal.retry_after:
+            delays = delays + delays[-1:] * 2
+        if tries >= len(delays) or self._falls_back(address, refusal):
             self._tries.pop(url, None)
             return None
         self._tries[url] += 1
-        return self._retry_delays[tries]
+        return 0 if refusal.retry_after else delays[tries]
+
+    def suspend(self, url: str, why: str) -> None:
+        """Ask the host of `url` for nothing more in this run. Its addresses stay pending, and the others go on."""
+        host = urls.host(url)
+        self._hosts.block(url, "suspended")
+        if host not in self.obstacles:
+            self.obstacles[host] = f"Stopped asking {host}: {why}."
+            logger.info("%s", self.obstacles[host])
 
     def refuse(self, address: Address, refusal: Refusal) -> None:
         if self._falls_back(address, refusal):
             self._frontier.add_seed(address.url.replace("https:", "http:", 1), address.seed)
             refusal = Refusal(Outcome.SKIPPED, "no_https")
-        elif address.roles & Role.SEED and refusal.reason:
+        elif refusal.reason and (address.roles & Role.SEED or refusal.reason == "certificate"):
             why = failures.explain(refusal.reason, urls.host(address.url))
-            self._recorder.note(f"Could not read {address.url}: {why}.")
+            self._recorder.note(
+                f"{UNREAD} {address.url if address.roles & Role.SEED else urls.origin(address.url)}: {why}."
+            )
+        elif refusal.reason == "sign_in_required":
+            self._recorder.note(f"{UNREAD} some pages, which ask to sign in. With other cookies, `retry` fetches them.")
         logger.debug("%s %s: %s", refusal.outcome, address.url, refusal.reason)
         self._frontier.settle(address, refusal.outcome, refusal.reason)
 
-    def redirected(self, address: Address, capture: Capture) -> None:
+    def redirected(self, address: Address, capture: Capture, written: str | None) -> None:
+        """`written` is the target with its session id."""
         target = capture.location
         if target is None or address.hops >= MAX_HOPS:
             self.refuse(address, Refusal(Outcome.FAILED, "too_many_redirects" if target else "bad_redirect"))
@@ -66,9 +107,10 @@ class Outcomes:
                 self.refuse(address, Refusal(Outcome.FAILED, "redirect_loop"))
                 return
         if target == address.url:
+            address.written = written
             self._frontier.retry(address, 0)
             return
-        self._recorder.redirect(address, target)
+        self._recorder.redirect(address, target, written)
         if loops and (start := self._frontier.find(target)):
             self._frontier.reopen(start)
         self._recorder.redirected(address, capture)

@@ -3,31 +3,37 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
+from pigcrawl.crawl import headers
+from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.recorder import Entry
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT, Transfer
 from pigcrawl.crawl.workers import TooSlowError, WorkerError
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import text, urls
+from pigcrawl.extract import missing, text, urls
+from pigcrawl.extract.account import Look
 from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.embeds import refresh_target
-from pigcrawl.extract.formats import Format
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract.formats import PLAYLIST, Format
+from pigcrawl.extract.page import Page, read_page, remove_visitor
+from pigcrawl.extract.playlists import read_playlist
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Item, Outcome, Type
 from pigcrawl.store import captures
+from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-#: Seconds of processor time for one page, stylesheet or picture.
-PARSE_SECONDS = 10
+#: Seconds of processor time to parse anything, and how many more for each megabyte of a page.
+PARSE_SECONDS, SECONDS_PER_MB = 3, 1
 # A page with less text than this is only there for its refresh, which then counts as a redirect.
 _SIGNPOST = 500
 _REPLAYED_AT_ONCE = 200
@@ -37,36 +43,46 @@ class Reader:
     def __init__(self, run: Run) -> None:
         self._run = run
 
-    async def read(self, transfer: Transfer, headers: list[tuple[str, str]], content_type: str) -> tuple[Entry, Item]:
-        """Raises Refusal if the body is not wanted, or cannot be parsed."""
-        entry = Entry(transfer.address, transfer.finish(), transfer.body, headers)
+    async def read(self, transfer: Transfer, stored: headers.Stored) -> tuple[Entry, Item]:
+        """Raises Refusal if the body is not wanted, cannot be parsed, or is an error in disguise."""
+        address = transfer.address
+        entry = Entry(address, transfer.finish(), transfer.body, stored, self._run.is_signed_in(address))
         if transfer.is_only_listed:
             transfer.body.discard()
             entry.body = None
         item = self._item(entry)
         if entry.body:
-            await self._look_inside(entry, entry.body, item, content_type)
+            await self._look_inside(entry, entry.body, item)
+        if transfer.copy and transfer.copy.size and not transfer.body.size:
+            raise Refusal(Outcome.FAILED, "empty")
+        if entry.page:
+            self._check_page(address, entry.page, transfer.copy)
         return entry, item
+
+    async def look(self, body: bytes, url: str, content_type: str) -> Look:
+        """How a page looks to a visitor who is signed in. Raises Refusal."""
+        return (await self._parse(read_page, body, url, content_type, True)).look
 
     async def derived_items(self, source: Entry) -> list[Item]:
         """The items that need no request: pictures written into the page, and media that is only listed."""
         run, items = self._run, []
-        for url, content in source.inline.items():
+        for url, content in source.page.inline.items() if source.page else ():
             if address := run.frontier.claim(source.address, Reference(url, Role.IMAGE), source.contexts.get(url)):
                 transfer = Transfer(address, run.rules, run.spool)
                 try:
                     transfer.write(content)
-                    entry, item = await self.read(transfer, [], "")
+                    entry, item = await self.read(transfer, [])
                 except Refusal as refusal:
                     run.outcomes.refuse(address, refusal)
                     continue
+                entry.signed_in = source.signed_in
                 run.recorder.expect(entry)
                 items.append(item)
         for reference in () if run.rules.arguments.download else source.references:
             type = expected_type(*reference)
             context = source.contexts.get(reference.url)
             if run.rules.only_lists(type) and (address := run.frontier.claim(source.address, reference, context)):
-                entry = Entry(address, Format(type, "", ""))
+                entry = Entry(address, Format(type, "", ""), signed_in=source.signed_in)
                 run.recorder.expect(entry)
                 items.append(self._item(entry))
         return items
@@ -99,10 +115,15 @@ class Reader:
             item["keywords"] = self._run.job.keywords
         return item
 
-    async def _look_inside(self, entry: Entry, body: Body, item: Item, content_type: str) -> None:
+    async def _look_inside(self, entry: Entry, body: Body, item: Item) -> None:
         url, (type, mime, _) = entry.address.url, entry.format
+        content_type = dict(entry.headers).get("Content-Type", "")
         if type == Type.PAGE:
-            page = await self._parse(read_page, body.read(), url, content_type)
+            page = entry.page = await self._parse(read_page, body.read(), url, content_type, entry.signed_in)
+            if header := refresh_target(dict(entry.headers).get("Refresh", "")):
+                page.refresh = urls.resolve(url, header)
+                page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
+            entry.written = remove_visitor(page, url, self._run.cookies.secrets)
             item.update(
                 {
                     "title": page.title,
@@ -112,11 +133,7 @@ class Reader:
                     "sightings": page.sightings,
                 }
             )
-            if header := refresh_target(dict(entry.headers).get("Refresh", "")):
-                page.refresh = urls.resolve(url, header)
-                page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
-            entry.refresh = page.refresh if len(page.text) < _SIGNPOST else None
-            entry.references, entry.inline = page.references, page.inline
+            entry.references, entry.refresh = page.references, page.refresh if len(page.text) < _SIGNPOST else None
             entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(page.sightings)}
         elif type == Type.IMAGE:
             # A damaged picture is kept all the same.
@@ -128,12 +145,32 @@ class Reader:
         elif entry.address.roles & Role.STYLE or mime == "text/css":
             with suppress(Refusal):
                 entry.references = await self._parse(read_stylesheet, body.read(), url, content_type)
+        elif mime == PLAYLIST.mime:
+            with suppress(Refusal):
+                entry.references = await self._parse(read_playlist, body.read(), url)
         elif type == Type.FILE and mime.startswith("text/"):
             item["text"] = text.decode(body.read(), content_type, url)[1]
 
-    async def _parse(self, function: Callable[..., T], *arguments: object) -> T:
+    def _check_page(self, address: Address, page: Page, copy: Copy | None) -> None:
+        if address.roles & Role.SEED:
+            return
+        if missing.is_missing(page, address.url):
+            raise Refusal(Outcome.FAILED, "soft_404")
+        if address.roles & Role.DOWNLOAD and page.look != Look.WALL:
+            # A page that is named like a file is part of a site, and has links. A bare message is an error.
+            is_bare = address.roles == Role.DOWNLOAD and not page.references
+            if is_bare or (copy and copy.type != Type.PAGE):
+                raise Refusal(Outcome.FAILED, "wrong_type")
+        frontier = self._run.frontier
+        if address.roles == Role.DOWNLOAD:
+            if not frontier.has_room:
+                raise Refusal(Outcome.SKIPPED, "max_pages")
+            frontier.in_flight[address] = True
+
+    async def _parse(self, function: Callable[..., T], source: bytes | Path, *arguments: object) -> T:
+        seconds = PARSE_SECONDS + (len(source) / 1e6 * SECONDS_PER_MB if isinstance(source, bytes) else 0)
         try:
-            return await self._run.parsers.call(function, *arguments, seconds=PARSE_SECONDS)
+            return await self._run.parsers.call(function, source, *arguments, seconds=seconds)
         except TooSlowError:
             raise Refusal(Outcome.FAILED, "too_slow_to_parse") from None
         except WorkerError as error:

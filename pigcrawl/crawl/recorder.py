@@ -12,10 +12,13 @@ from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import folder_of
 from pigcrawl.crawl.seeds import Seed
+from pigcrawl.crawl.traps import Traps
+from pigcrawl.extract import account
 from pigcrawl.extract.formats import Format
+from pigcrawl.extract.page import Page
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, Outcome, Type
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.locks import Holds
@@ -37,11 +40,13 @@ class Entry:
     #: None if it is only listed.
     body: Body | None = None
     headers: list[tuple[str, str]] = field(default_factory=list)
+    signed_in: bool = False
+    page: Page | None = None
     references: list[Reference] = field(default_factory=list)
+    #: How a reference was written, if that was with a session id.
+    written: dict[str, str] = field(default_factory=dict)
     #: The first words around each reference that has any.
     contexts: dict[str, Context] = field(default_factory=dict)
-    #: The pictures that are written into the page.
-    inline: dict[str, bytes] = field(default_factory=dict)
     #: Where a page that is only a signpost sends a browser.
     refresh: str | None = None
     file: File | None = None
@@ -54,7 +59,7 @@ class Recorder:
     def __init__(
         self, frontier: Frontier, rules: Rules, seeds: list[Seed], writer: Writer, holds: Holds, notes: list[str]
     ) -> None:
-        self.frontier, self.holds = frontier, holds
+        self.frontier, self.holds, self.traps = frontier, holds, Traps(frontier, rules)
         #: Called after each commit.
         self.listeners: list[Callable[[], None]] = []
         self._rules, self._seeds, self._writer, self._notes = rules, seeds, writer, notes
@@ -71,6 +76,9 @@ class Recorder:
         """Add a line to the job's summary."""
         if line not in self._notes and len(self._notes) < _MAX_NOTES:
             self._notes.append(line)
+
+    def is_own_site(self, url: str) -> bool:
+        return self._rules.scope.is_own_site(url)
 
     def expect(self, entry: Entry) -> None:
         self._entries[entry.address.url] = entry
@@ -102,13 +110,13 @@ class Recorder:
         else:
             self.frontier.settle(address, Outcome.LISTED, type=entry.format.type)
 
-    def redirect(self, address: Address, target: str) -> None:
+    def redirect(self, address: Address, target: str, written: str | None) -> None:
         """Take in where `address` leads to."""
         scope = self._rules.scope
         is_leaving = scope.is_own_site(address.url) and not scope.is_own_site(target) and not scope.covers(target)
         if address.roles & Role.SEED and is_leaving:
             self.note(f"{address.url} has moved to another site. To crawl that, start from {target}")
-        self.frontier.redirect(address, target)
+        self.frontier.redirect(address, target, written)
 
     def redirected(self, address: Address, capture: Capture) -> None:
         address.location = capture.location
@@ -144,16 +152,28 @@ class Recorder:
 
     def _follow(self, entry: Entry) -> None:
         address = entry.address
-        if address.roles & Role.SEED and entry.format.type == Type.PAGE:
+        if address.roles & Role.SEED and entry.page and not (address.hops and account.is_sign_in(address.url)):
             links = [reference.url for reference in entry.references if reference.role == Role.LINK]
             # The seed as it was typed still counts, so that a redirect never narrows the scope.
             for seed in dict.fromkeys([self._seeds[address.seed].url, address.url]):
                 if self.frontier.widen(folder_of(seed, address.url, links)):
                     logger.info("The scope is now %s.", self._rules.scope.describe())
         if entry.refresh and address.hops < MAX_HOPS:
-            self.redirect(address, entry.refresh)
-        for reference in entry.references:
-            self.frontier.follow(address, reference, entry.contexts.get(reference.url))
+            self.redirect(address, entry.refresh, entry.written.get(entry.refresh))
+        targets = [self.frontier.follow(address, each, entry.contexts.get(each.url)) for each in entry.references]
+        if targets:
+            self._batch.links[address.number] = {target.number for target in targets}
+        for url, written in entry.written.items():
+            if (target := self.frontier.find(url)) and target.outcome == Outcome.PENDING:
+                target.written = written
+        if entry.page:
+            # A link may say "sign out" and leave the work to a script.
+            for target in filter(None, map(self.frontier.find, entry.page.sign_out_links)):
+                if target is not address and not target.roles & Role.SEED:
+                    self.frontier.add_mark(target, Mark.SIGNS_OUT)
+            self.traps.page_read(address, entry.page, targets)
+        elif entry.body and entry.format.type != Type.ASSET:
+            self.traps.file_read(address, entry.body.sha256)
 
     def _add_capture(self, address: Address, capture: Capture) -> None:
         # A sighting must name a file as its capture does.

@@ -7,13 +7,15 @@ from scrapy import Request
 from scrapy.http import Response
 from w3lib.http import basic_auth_header
 
-from pigcrawl.crawl.seeds import Seed
+from pigcrawl.crawl.seeds import Seed, login_for
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.store.addresses import Address
 
 #: Keys of a request's `meta`: the position of the seed that led to it, and how much of the body to read.
 SEED, READ_AT_MOST = "pigcrawl_seed", "pigcrawl_read_at_most"
+#: The address with its session id, which is sent in place of the request's own, and so stays out of the log.
+WRITTEN = "pigcrawl_written"
 
 SUCCESS = (200, 203)
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -29,8 +31,8 @@ def build(
     }
     if referer := _referer(address.referrer, url):
         headers["Referer"] = referer
-    if seed.login and urls.origin(url) in (urls.origin(seed.url), urls.origin(seed.url).replace("http:", "https:")):
-        headers["Authorization"] = basic_auth_header(*seed.login, encoding="utf-8")
+    if login := login_for(url, seed):
+        headers["Authorization"] = basic_auth_header(*login, encoding="utf-8")
     meta |= {SEED: address.seed, "verbatim_url": True, "handle_httpstatus_all": True}
     return Request(url, callback, errback=errback, headers=headers, meta=meta, dont_filter=True)
 

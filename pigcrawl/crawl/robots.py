@@ -45,15 +45,21 @@ class Robots:
         self._run, self._agent = run, agent
         self._answers: dict[str, _Answer] = {}
         self._fetches: dict[str, _Fetch] = {}
+        # Origins that are private, with a seed that has no right to them. Another seed may have.
+        self._barred: set[tuple[str, int]] = set()
 
-    def knows(self, url: str) -> bool:
-        answer = self._answers.get(urls.origin(url))
-        return answer is not None and answer.expires > time.monotonic()
+    def knows(self, address: Address) -> bool:
+        origin = urls.origin(address.url)
+        answer = self._answers.get(origin)
+        return (answer is not None and answer.expires > time.monotonic()) or (origin, address.seed) in self._barred
 
-    def refusal(self, url: str) -> Refusal | None:
-        """Why `url` may not be requested, once `knows` it."""
-        answer = self._answers[urls.origin(url)]
-        if answer.rules and not answer.rules.can_fetch(url, self._agent):
+    def refusal(self, address: Address) -> Refusal | None:
+        """Why `address` may not be requested, once `knows` it."""
+        origin = urls.origin(address.url)
+        if (origin, address.seed) in self._barred:
+            return Refusal(Outcome.SKIPPED, "private_address")
+        answer = self._answers[origin]
+        if answer.rules and not answer.rules.can_fetch(address.url, self._agent):
             return Refusal(Outcome.SKIPPED, "robots")
         return answer.refusal
 
@@ -88,7 +94,7 @@ class Robots:
             else:
                 self._end(fetch, _Answer())
         elif response.status >= 500 or response.status == 429:
-            self._retry_or_end(fetch, Refusal(Outcome.FAILED, "robots_unreachable"), may_pass=True)
+            self._retry_or_end(fetch, failures.of_status(response))
         elif response.status < 300:
             self._end(fetch, _Answer(parse(response.body)))
         else:
@@ -96,32 +102,45 @@ class Robots:
 
     def _failed(self, failure: Failure) -> None:
         fetch: _Fetch = failure.request.meta[_FETCH]  # type: ignore[attr-defined]
-        if not isinstance(failure.value, failures.Interrupted):
-            refusal = failures.as_refusal(failure.value)
-            self._retry_or_end(fetch, refusal, may_pass=failures.may_pass(refusal.reason))
-
-    def _retry_or_end(self, fetch: _Fetch, refusal: Refusal, *, may_pass: bool) -> None:
-        wait = self._run.outcomes.retry_delay(fetch.origin, fetch.waiting[0], refusal) if may_pass else None
-        if wait is None:
-            self._end(fetch, _Answer(refusal=refusal))
+        if isinstance(failure.value, failures.Interrupted):
             return
-        del self._fetches[fetch.origin]
-        for address in reversed(fetch.waiting):
-            self._run.frontier.hosts.add(address, first=True)
-        self._run.frontier.hosts.pause(fetch.waiting[0].url, wait)
+        refusal = failures.as_refusal(failure.value)
+        if refusal.reason != "private_address":
+            self._retry_or_end(fetch, refusal)
+        elif fetch.redirects:
+            self._end(fetch, _Answer())
+        else:
+            self._barred.add((fetch.origin, failure.request.meta[requests.SEED]))  # type: ignore[attr-defined]
+            self._release(fetch)
+
+    def _retry_or_end(self, fetch: _Fetch, refusal: Refusal) -> None:
+        address = fetch.waiting[0]
+        may_pass = failures.may_pass(refusal.reason)
+        wait = self._run.outcomes.retry_delay(fetch.origin, address, refusal) if may_pass else None
+        if wait is not None:
+            self._run.frontier.hosts.of(address.url).pause(wait)
+            self._release(fetch)
+        elif (old := self._answers.get(fetch.origin)) and not old.refusal:
+            # The rules of a day ago still serve (RFC 9309, 2.4).
+            self._end(fetch, old)
+        else:
+            is_status = (refusal.reason or "").startswith("http_")
+            self._end(fetch, _Answer(refusal=Refusal(Outcome.FAILED, "robots_unreachable") if is_status else refusal))
 
     def _end(self, fetch: _Fetch, answer: _Answer) -> None:
         answer.expires = time.monotonic() + (_FAILURE_LASTS if answer.refusal else _RULES_LAST)
         self._answers[fetch.origin] = answer
-        del self._fetches[fetch.origin]
-        hosts = self._run.frontier.hosts
-        host = hosts.of(fetch.waiting[0].url)
+        host = self._run.frontier.hosts.of(fetch.waiting[0].url)
         if answer.rules and (delay := answer.rules.crawl_delay(self._agent) or 0) > host.crawl_delay:
             host.crawl_delay = delay
             if delay > host.delay:
                 logger.info("%s asks for %g s between requests.", fetch.origin, delay)
+        self._release(fetch)
+
+    def _release(self, fetch: _Fetch) -> None:
+        del self._fetches[fetch.origin]
         for address in reversed(fetch.waiting):
-            hosts.add(address, first=True)
+            self._run.frontier.hosts.add(address, first=True)
 
 
 def parse(body: bytes) -> Protego:

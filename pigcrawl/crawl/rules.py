@@ -8,8 +8,6 @@ from pigcrawl.params import Arguments
 from pigcrawl.store.addresses import Address
 
 MAX_URL_LENGTH = 8000
-#: Frames within frames, or stylesheets that import stylesheets.
-MAX_NESTING = 8
 
 _TYPE_OF_ROLE = {role: type for type, role in MEDIA_ROLES.items()}
 _MAY_BE_ANYTHING = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD
@@ -18,9 +16,9 @@ _MAY_BE_ANYTHING = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD
 class Refusal(Exception):
     """An address ends without being kept."""
 
-    def __init__(self, outcome: Outcome, reason: str | None = None) -> None:
+    def __init__(self, outcome: Outcome, reason: str | None = None, retry_after: float | None = None) -> None:
         super().__init__(reason)
-        self.outcome, self.reason = outcome, reason
+        self.outcome, self.reason, self.retry_after = outcome, reason, retry_after
 
 
 class Rules:
@@ -41,10 +39,8 @@ class Rules:
             return "excluded"
         if len(url) > MAX_URL_LENGTH:
             return "url_too_long"
-        if address.nesting > MAX_NESTING:
-            return "trap"
-        if role == Role.DOWNLOAD and address.hops:
-            # It was judged by its name, before a redirect to wherever the site keeps its files.
+        # A file was judged by its name before it redirected, and a segment by its playlist.
+        if (role == Role.DOWNLOAD and address.hops) or role == Role.SEGMENT:
             return None
         expected = expected_type(url, role)
         # Stylesheets are where background pictures are named.
@@ -63,9 +59,12 @@ class Rules:
     def only_lists(self, type: Type) -> bool:
         return type in MEDIA and not self.arguments.download
 
-    def accept(self, address: Address, found: Type) -> Type:
-        """The type to keep an answer as, given the type that its bytes have. Raises Refusal."""
+    def accept(self, address: Address, format: formats.Format) -> Type:
+        """The type to keep an answer as, given the format that its bytes have. Raises Refusal."""
         roles = address.roles
+        found = Type.AUDIO if format == formats.PLAYLIST and roles & Role.AUDIO else format.type
+        if roles & Role.SEGMENT and found != Type.PAGE:
+            return Type.ASSET
         if found == Type.PAGE:
             if roles & (Role.SEED | Role.LINK | Role.FRAME):
                 return found
@@ -78,7 +77,7 @@ class Rules:
         if found not in MEDIA:
             if roles & Role.STYLE or (roles & Role.ASSET and formats.type_by_name(address.url) is None):
                 return Type.ASSET
-            # A video element may name a playlist, but an error message is no picture.
+            # A video element may name a manifest, but an error message is no picture.
             if not roles & (_MAY_BE_ANYTHING | Role.ASSET):
                 if not roles & Role.IMAGE and found == Type.FILE:
                     return found

@@ -6,20 +6,25 @@ import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from pigcrawl.crawl.cookiefile import CookieFile
+from pigcrawl.crawl.copies import Copies
 from pigcrawl.crawl.failures import Interrupted
 from pigcrawl.crawl.frontier import Frontier
-from pigcrawl.crawl.outcomes import Outcomes
+from pigcrawl.crawl.outcomes import UNREAD, Outcomes
+from pigcrawl.crawl.preflight import Setup
 from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import Scope
-from pigcrawl.crawl.seeds import read_seeds
+from pigcrawl.crawl.seeds import login_for, read_seeds
 from pigcrawl.crawl.workers import Workers
-from pigcrawl.errors import ArgumentError, StorageError
+from pigcrawl.errors import StorageError
+from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.params import Arguments
 from pigcrawl.store import addresses, jobs, summary
@@ -41,38 +46,47 @@ class Run:
 
     def __init__(self, crawler: Crawler, mode: str, arguments: Arguments, keeps: frozenset[Type]) -> None:
         self._crawler = crawler
-        settings = crawler.settings
+        self._setup = Setup.read(crawler.settings)
         self.seeds, notes = read_seeds(arguments)
         seed_urls = [seed.url for seed in self.seeds]
-        self.home = Home.find(settings.get("PIGCRAWL_HOME"))
+        self.cookies = CookieFile(arguments.cookies, seed_urls)
+        if arguments.cookies and not self.cookies.fits:
+            notes.append(
+                f"The cookie file has no cookie for {urls.host(seed_urls[0])}, so this crawl is not signed in."
+            )
+            logger.warning("%s", notes[-1])
+        self.home = Home.find(crawler.settings.get("PIGCRAWL_HOME"))
         #: What stopped the run, if the collection could not be written.
         self.error: StorageError | None = None
         self.is_stopping = False
         self.summary: list[str] = []
         self.parsers = Workers("pigcrawl.extract.page", most=min(_MOST_PARSERS, os.cpu_count() or 1))
         with storage_errors(self.home):
-            self.vault = Vault(self.home.vault, settings.get("PIGCRAWL_VAULT_DEPTH"))
+            self.vault = Vault(self.home.vault, crawler.settings.get("PIGCRAWL_VAULT_DEPTH"))
             self.catalog = Catalog(self.home, create=True)
+            self._setup.check_room(self.home)
             self._holds = Holds(self.vault.root)
             self._claim = jobs.Claim(self.catalog, mode, seed_urls, arguments.defining())
             self.spool = self.vault.incoming / self._claim.key
             # A run that was killed may have left part of a large file.
             shutil.rmtree(self.spool, ignore_errors=True)
             self.spool.mkdir(parents=True)
-        self.job, self.is_resumed = self._claim.start(
-            keywords=arguments.keywords, max_pages=arguments.max_pages, fresh=arguments.fresh
-        )
+        self.copies = Copies(self.catalog, self.vault)
+        self.job, self.is_resumed = self._start_job(arguments)
+        is_retry = bool(self._setup.retried_job)
         self.rules = Rules(arguments, keeps, Scope(arguments.scope, seed_urls, self.job.prefixes))
         with self.catalog.reading() as connection:
-            self.frontier = Frontier(self.rules, addresses.load(connection, self.job.id))
+            self.frontier = Frontier(self.rules, seed_urls, addresses.load(connection, self.job.id), is_retry=is_retry)
         #: The numbers of the addresses that earlier runs kept.
         self.kept_before = [address.number for address in self.frontier if address.outcome in KEPT]
         writer = Writer(self.catalog, self.vault, self.job.id, tagged=bool(arguments.keywords))
-        notes = list(dict.fromkeys([*self.job.notes, *notes]))
+        notes = [
+            note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
+        ]
         self.recorder = Recorder(self.frontier, self.rules, self.seeds, writer, self._holds, notes)
-        self.outcomes = Outcomes(self.recorder, self.seeds, _retry_delays(crawler))
-        for position, url in enumerate(seed_urls):
-            self.frontier.add_seed(url, position)
+        self.outcomes = Outcomes(self.recorder, self.seeds, self._setup.retry_delays)
+        for position, seed in enumerate(self.seeds):
+            self.frontier.add_seed(seed.url, position, seed.written)
         self._downloads: set[asyncio.Timeout] = set()
         self._closing = asyncio.Event()
         crawler.signals.connect(self._open, signals.spider_opened)
@@ -83,6 +97,10 @@ class Run:
 
     def headline(self) -> str:
         return f"Job {self.job.id} {'resumes' if self.is_resumed else 'starts'}: {self.rules.scope.describe()}."
+
+    def is_signed_in(self, address: addresses.Address) -> bool:
+        """Whether a request for it has the user's cookies or password."""
+        return self.cookies.covers(address.url) or bool(login_for(address.url, self.seeds[address.seed]))
 
     def stop(self, error: StorageError | None = None) -> None:
         """End the run soon. What is not settled by then stays pending."""
@@ -95,6 +113,8 @@ class Run:
         try:
             with storage_errors(self.home):
                 await self.recorder.flush()
+                if not self.is_stopping:
+                    self._setup.check_room(self.home)
         except StorageError as error:
             self.stop(error)
 
@@ -114,6 +134,15 @@ class Run:
         finally:
             self._downloads.discard(download)
 
+    def _start_job(self, arguments: Arguments) -> tuple[jobs.Job, bool]:
+        if job_id := self._setup.retried_job:
+            # All its seeds arrive as typed ones, which must not win them the right to a private network.
+            typed = jobs.find(self.catalog, job_id).typed_seeds
+            self.seeds = [replace(seed, is_listed=position >= typed) for position, seed in enumerate(self.seeds)]
+        typed = sum(not seed.is_listed for seed in self.seeds)
+        given = {"options": arguments.options(), "typed_seeds": typed, "keywords": arguments.keywords}
+        return self._claim.start(given, fresh=arguments.fresh, job_id=job_id)
+
     def _interrupt(self) -> None:
         self.is_stopping = True
         for download in self._downloads:
@@ -131,6 +160,8 @@ class Run:
                 await asyncio.wait_for(self._closing.wait(), _COMMIT_EVERY)
             if self._crawler.engine.start_time and not self._crawler.engine.running and not self.is_stopping:
                 self._interrupt()
+            if self._claim.is_asked_to_stop:
+                self.stop()
             await self.flush()
             if loop.time() - logged > _LOG_EVERY:
                 logged, counts = loop.time(), self.frontier.counts
@@ -145,7 +176,9 @@ class Run:
         self._holds.close()
         shutil.rmtree(self.spool, ignore_errors=True)
         try:
-            self.job = jobs.finish(self.catalog, self.job.id, self._status())
+            status = self._status()
+            obstacles = [*self.outcomes.obstacles.values(), *([f"Stopped: {self.error}."] if self.error else [])]
+            self.job = jobs.finish(self.catalog, self.job.id, status, obstacles if status == "stopped" else [])
             self.summary = [*summary.lines(self.catalog, self.job), summary.advice(self.job)]
             for line in self.summary:
                 logger.info("%s", line)
@@ -175,11 +208,3 @@ class Run:
     def _settle(self, item: Any, ending: tuple[Outcome, str] | None) -> None:
         if entry := self.recorder.entry(item):
             self.recorder.settle(entry, ending)
-
-
-def _retry_delays(crawler: Crawler) -> list[float]:
-    given = crawler.settings.getlist("PIGCRAWL_RETRY_DELAYS", [0.5, 1.5, 4])
-    try:
-        return [float(seconds) for seconds in given if seconds != ""]
-    except ValueError:
-        raise ArgumentError(f"wrong PIGCRAWL_RETRY_DELAYS {given!r}: give seconds, separated by commas") from None

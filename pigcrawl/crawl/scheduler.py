@@ -39,6 +39,7 @@ class Scheduler(BaseScheduler):
 
     def close(self, reason: str) -> None:
         self._set_alarm(None)
+        self._spider.sessions.close()
 
     def has_pending_requests(self) -> bool:
         return bool(self._made) or self._alarm is not None
@@ -55,15 +56,17 @@ class Scheduler(BaseScheduler):
             self._set_alarm(0.05)
             return None
         while address := self._frontier.take():
-            if self._robots and not self._robots.knows(address.url):
+            if self._run.recorder.traps.cuts(address, signed_in=self._run.is_signed_in(address)):
+                continue
+            if self._robots and not self._robots.knows(address):
                 if request := self._robots.ask(address):
                     return request
-            elif self._robots and (refusal := self._robots.refusal(address.url)):
+            elif self._robots and (refusal := self._robots.refusal(address)):
                 self._run.outcomes.refuse(address, refusal)
             else:
                 self._frontier.begin(address)
                 return self._spider.request_for(address)
-        self._set_alarm(self._frontier.hosts.wait())
+        self._set_alarm(0.05 if self._spider.sessions.is_checking else self._frontier.hosts.wait())
         return None
 
     def _set_alarm(self, seconds: float | None) -> None:
@@ -78,7 +81,8 @@ class Scheduler(BaseScheduler):
             slot.nextcall.schedule()
 
     def _left_downloader(self, request: Request) -> None:
-        if transfer := request.meta.get(TRANSFER):
+        # A refusal keeps its connection until it has been read, since it may ask for a pause.
+        if (transfer := request.meta.get(TRANSFER)) and transfer.format:
             self._frontier.hosts.disconnect(transfer.address)
 
     def _idle(self) -> None:
@@ -88,8 +92,14 @@ class Scheduler(BaseScheduler):
         if self._robots:
             self._robots.give_up()
         self._run.recorder.settle_lost()
+        self._spider.sessions.decide()
+        self._go_on()
+        self._run.recorder.traps.reconsider()
+        self._go_on()
+        self._frontier.skip_the_rest()
+
+    def _go_on(self) -> None:
         if request := self._make():
             self._crawler.engine.crawl(request)
         if self.has_pending_requests():
             raise DontCloseSpider
-        self._frontier.skip_the_rest()

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from ada_url import URL
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import text, urls
+from pigcrawl.extract import identity, text, urls
 from pigcrawl.params import Arguments
 
 MAX_LIST_BYTES = 100 * 2**20
@@ -34,6 +34,8 @@ class Seed:
     is_listed: bool = field(default=False, compare=False)
     #: A user name and password from the address. They are sent to its origin, and kept nowhere.
     login: tuple[str, str] | None = field(default=None, compare=False, repr=False)
+    #: The address with its session id, likewise.
+    written: str | None = field(default=None, compare=False, repr=False)
 
 
 def read_seeds(arguments: Arguments) -> tuple[list[Seed], list[str]]:
@@ -58,7 +60,7 @@ def read_seeds(arguments: Arguments) -> tuple[list[Seed], list[str]]:
 
 
 def _shown(written: str) -> str:
-    return repr(re.sub(r"(?<=//)[^/]*@", "", written)[:100])
+    return repr(re.sub(r"(?<=//).*@|^[^/]*:[^/]*@", "", written)[:100])
 
 
 def _seed(written: str, *, is_listed: bool = False) -> Seed | None:
@@ -70,7 +72,8 @@ def _seed(written: str, *, is_listed: bool = False) -> Seed | None:
         return None
     parts = URL(whole)
     login = (unquote(parts.username), unquote(parts.password)) if parts.username else None
-    return Seed(url, is_bare, is_listed, login)
+    url, with_session = identity.clean(url)
+    return Seed(url, is_bare, is_listed, login, with_session)
 
 
 def _entries(path: Path) -> Iterator[tuple[int, str]]:
@@ -122,3 +125,11 @@ def _column(lines: list[str], *, is_table: bool) -> list[tuple[int, str]]:
             if rank > best[0]:
                 best = (rank, cells[first if header is None else header + 1 :])
     return best[1]
+
+
+def login_for(url: str, seed: Seed) -> tuple[str, str] | None:
+    """A seed's password goes to its own origin, or to that origin's https."""
+    if not seed.login:
+        return None
+    own = urls.origin(seed.url)
+    return seed.login if urls.origin(url) in (own, own.replace("http:", "https:")) else None

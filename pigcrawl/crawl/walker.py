@@ -2,19 +2,24 @@
 
 import logging
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from pigcrawl.crawl import failures, requests
+from pigcrawl.crawl import failures, headers, requests
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.session import Sessions
 from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.errors import PigcrawlError, StorageError
+from pigcrawl.extract import identity
+from pigcrawl.extract.account import Look, is_sign_in
 from pigcrawl.items import Item, Outcome, Type
 from pigcrawl.params import Arguments
 from pigcrawl.store.addresses import Address
@@ -31,12 +36,15 @@ class SiteWalker(Spider):
     keeps: frozenset[Type] = frozenset({Type.PAGE})
     argument_model: ClassVar[type[Arguments]] = Arguments
     run: Run
+    sessions: Sessions
     _reader: Reader
 
     def __init__(self, **given: Any) -> None:
         # scrapyd adds `_job`, and `_version` if the project has versions.
         super().__init__(**{name: given.pop(name) for name in ("_job", "_version") if name in given})
         self.arguments = self.argument_model.parse(given)
+        # The transfers that wait for another try, with what they have got so far.
+        self._broken: dict[Address, Transfer] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -49,6 +57,7 @@ class SiteWalker(Spider):
         except PigcrawlError as error:
             raise SystemExit(f"pigcrawl: {error}") from None
         spider._reader = Reader(spider.run)
+        spider.sessions = Sessions(spider.run.frontier, spider.run.outcomes, spider._look_again)
         crawler.signals.connect(spider._spider_error, signals.spider_error)
         return spider
 
@@ -58,29 +67,41 @@ class SiteWalker(Spider):
             yield item
 
     def request_for(self, address: Address) -> Request:
-        transfer = Transfer(address, self.run.rules, self.run.spool)
-        seed = self.run.seeds[address.seed]
-        return requests.build(address.url, address, seed, self.parse, self._failed, **{TRANSFER: transfer})
+        run, transfer = self.run, self._broken.pop(address, None)
+        if transfer is None:
+            copy = run.copies.of(address.url, signed_in=run.is_signed_in(address))
+            transfer = Transfer(address, run.rules, run.spool, copy)
+        request = self._request(address, **{TRANSFER: transfer})
+        request.headers.update(transfer.request_headers())
+        return request
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Item]:
         transfer: Transfer = response.meta[TRANSFER]
         address = transfer.address
         address.status = response.status
+        stored = headers.stored(response.headers, address.url, self.run.cookies.secrets)
+        if response.status < 400:
+            self.run.frontier.hosts.of(address.url).recover()
         if requests.is_redirect(response):
-            capture = Capture(address.url, None, response.status, _headers(response))
-            capture.location = requests.location(response)
-            self.run.outcomes.redirected(address, capture)
+            transfer.body.discard()
+            self._redirected(address, response, stored)
             return
         try:
             if response.status not in requests.SUCCESS:
-                raise Refusal(Outcome.FAILED, f"http_{response.status}")
-            if not transfer.is_started:
+                raise failures.of_status(response)
+            if transfer.headers is None:
                 # A middleware answered in the download handler's place.
-                transfer.start(content_type(response), len(response.body))
+                transfer.start(response.status, response.headers, is_verbatim=False)
                 transfer.write(response.body)
-            entry, item = await self._reader.read(transfer, _headers(response), content_type(response))
-            if item["type"] == Type.PAGE:
+            entry, item = await self._reader.read(transfer, stored)
+            if entry.page:
+                if self._is_watched(address):
+                    if entry.page.look == Look.WALL and not is_sign_in(address.url):
+                        raise Refusal(Outcome.FAILED, "sign_in_required")
+                    if self.sessions.holds_page(address, entry.page.look):
+                        return
                 await self.enrich(item, response)
+            self.run.cookies.hide_in(item)
             # These go first: were the page saved without them, nothing would ever bring them back.
             derived = await self._reader.derived_items(entry)
         except (Refusal, StorageError) as error:
@@ -103,31 +124,60 @@ class SiteWalker(Spider):
             elif transfer.address in self.run.frontier.in_flight:
                 self._give_up(transfer, failure.value)
 
+    def _request(self, address: Address, **meta: Any) -> Request:
+        meta[requests.WRITTEN] = address.written
+        return requests.build(address.url, address, self.run.seeds[address.seed], self.parse, self._failed, **meta)
+
+    def _redirected(self, address: Address, response: Response, stored: headers.Stored) -> None:
+        outcomes = self.run.outcomes
+        target, written = self._location(address, response)
+        capture = Capture(address.url, None, response.status, stored, location=target)
+        capture.signed_in = self.run.is_signed_in(address)
+        follow = partial(outcomes.redirected, address, capture, written)
+        if not target or not self._is_watched(address):
+            follow()
+        elif is_sign_in(target) and not is_sign_in(address.url):
+            self.sessions.hold(address, partial(outcomes.refuse, address, Refusal(Outcome.FAILED, "sign_in_required")))
+        elif not self.sessions.holds_redirect(address, target, follow):
+            follow()
+
+    def _location(self, address: Address, response: Response) -> tuple[str | None, str | None]:
+        target = requests.location(response)
+        return identity.clean(target, address.url, self.run.cookies.secrets) if target else (None, None)
+
     def _give_up(self, transfer: Transfer, error: BaseException | None) -> None:
-        transfer.body.discard()
+        address, refusal = transfer.address, failures.as_refusal(error)
         if isinstance(error, StorageError):
             self.run.stop(error)
         elif isinstance(error, failures.Interrupted):
-            return
-        elif transfer.roles != transfer.address.roles:
-            # What was refused as a picture may since have been asked for as a page.
-            self.run.frontier.retry(transfer.address, 0)
+            pass
+        elif transfer.is_outdated:
+            self.run.frontier.retry(address, 0)
+        elif refusal.reason in failures.DENIED and self._is_watched(address):
+            self.sessions.hold(address, partial(self.run.outcomes.refuse, address, refusal))
         else:
-            refusal = failures.as_refusal(error)
             if refusal.reason == "error":
-                logger.warning("Could not read %s: %r", transfer.address.url, error)
-            self.run.outcomes.failed(transfer.address, refusal)
+                logger.warning("Could not read %s: %r", address.url, error)
+            if self.run.outcomes.failed(address, refusal, has_advanced=transfer.has_advanced):
+                self._broken[address] = transfer
+                return
+        transfer.body.discard()
+
+    def _is_watched(self, address: Address) -> bool:
+        """Whether its answer may show that the user's session has ended."""
+        return self.run.cookies.covers(address.url) and self.run.rules.scope.is_own_site(address.url)
+
+    async def _look_again(self, address: Address) -> Look | None:
+        try:
+            response = await self.crawler.engine.download_async(self._request(address))
+            if requests.is_redirect(response):
+                return None if self._location(address, response)[0] == address.url else Look.WALL
+            if response.status in requests.SUCCESS:
+                return await self._reader.look(response.body, address.url, content_type(response))
+        except (Refusal, failures.Interrupted, IgnoreRequest):
+            return None
+        return Look.WALL if failures.of_status(response).reason in failures.DENIED else None
 
 
 def content_type(response: Response) -> str:
-    return (response.headers.get(b"Content-Type") or b"").decode("latin-1")
-
-
-def _headers(response: Response) -> list[tuple[str, str]]:
-    """As they are stored: without the cookies."""
-    return [
-        (name.decode("latin-1"), value.decode("latin-1"))
-        for name, values in response.headers.items()
-        if not name.startswith(b"Set-Cookie")
-        for value in values
-    ]
+    return headers.value(response.headers, "Content-Type")

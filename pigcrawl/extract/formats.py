@@ -15,7 +15,7 @@ HEAD = 8192
 
 _NAMES = {
     Type.IMAGE: "apng avif bmp cr2 dng gif heic heif ico jfif jp2 jpe jpeg jpg jxl png psd svg svgz tif tiff webp",
-    Type.VIDEO: "3g2 3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg ogv webm wmv",
+    Type.VIDEO: "3g2 3gp avi flv m2ts m3u8 m4v mkv mov mp4 mpeg mpg ogv webm wmv",
     Type.AUDIO: "aac ac3 aif aiff amr caf flac m4a m4b mid midi mka mp2 mp3 oga ogg opus wav weba wma",
     Type.FILE: "7z apk bz2 deb djvu dmg doc docx epub exe gz iso jar mobi msi odp ods odt pdf ppt pptx ps rar rpm"
     " rtf swf tar tgz whl xls xlsx xz zip zst",
@@ -64,6 +64,9 @@ class Format(NamedTuple):
 
 
 SVG = Format(Type.IMAGE, "image/svg+xml", "svg")
+PLAYLIST = Format(Type.VIDEO, "application/vnd.apple.mpegurl", "m3u8")
+# What each of these formats has at or near its end.
+_ENDINGS = {"image/png": b"IEND", "image/jpeg": b"\xff\xd9", "application/pdf": b"%%EOF"}
 
 
 def type_by_name(url: str) -> Type | None:
@@ -88,6 +91,8 @@ def sniff(head: bytes, content_type: str = "") -> Format:
     declared = content_type.partition(";")[0].strip().lower()
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         head = head.decode("utf-16", "ignore").encode()
+    if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"#EXTM3U") and b"#EXT-X-" in head:
+        return PLAYLIST
     # A page may start with an icon, and a picture may be sent as a page.
     if _SVG.match(head) and (declared not in _HTML_MIMES or _is_only_svg(head)):
         return SVG
@@ -101,6 +106,11 @@ def sniff(head: bytes, content_type: str = "") -> Format:
     if declared in _HTML_MIMES or (is_markup and (declared != "text/plain" or _WHOLE_PAGE.search(head))):
         return Format(Type.PAGE, declared if declared in _HTML_MIMES else "text/html", "html")
     return _declared("text/plain" if not declared or _media_type(declared) else declared)
+
+
+def lacks_its_end(mime: str, tail: bytes) -> bool:
+    """Whether the last bytes of a file show that it was cut short. For most formats they cannot."""
+    return _ENDINGS.get(mime, b"") not in tail
 
 
 def _is_only_svg(head: bytes) -> bool:

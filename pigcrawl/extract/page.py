@@ -1,14 +1,16 @@
 """One parse of a page: its text, what it points to, and the context of each file on it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract import css, embeds, formats, inline, text, urls
+from pigcrawl.extract import css, embeds, formats, identity, inline, text, urls
+from pigcrawl.extract.account import Look, read_account
 from pigcrawl.extract.context import LABEL, Surroundings, enclosing_link, label
-from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
+from pigcrawl.extract.references import LINKED, MEDIA_ROLES, Reference, Role
 from pigcrawl.items import Context, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
@@ -21,7 +23,13 @@ class Page:
     title: str = ""
     description: str = ""
     language: str = ""
+    heading: str = ""
     text: str = ""
+    #: The lines of the text that are not links.
+    prose: list[str] = field(default_factory=list)
+    #: These two are read only for a visitor who is signed in.
+    look: Look = Look.PLAIN
+    sign_out_links: list[str] = field(default_factory=list)
     #: Where the page sends a browser by itself.
     refresh: str | None = None
     references: list[Reference] = field(default_factory=list)
@@ -30,13 +38,35 @@ class Page:
     inline: dict[str, bytes] = field(default_factory=dict)
 
 
-def read_page(body: bytes, url: str, content_type: str = "") -> Page:
+def read_page(body: bytes, url: str, content_type: str = "", signed_in: bool = False) -> Page:
     """Read the page at `url`. Any bytes give a page; a link that cannot be read is left out."""
     encoding, html = text.decode(body, content_type, url)
     if content_type.lower().startswith("application/xhtml"):
         # As HTML, `<script/>` would take the rest of the page for its content.
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    return _Reader(html, url, url, encoding).read(_NESTING)
+    return _Reader(html, url, url, encoding).read(_NESTING, signed_in)
+
+
+def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[str, str]:
+    """Take session ids and tracking out of the page's addresses. Returns how those with a session id were written."""
+    # What a page embeds may be signed, tracking and all.
+    found = {
+        each.url: identity.without_tracking(each.url) if each.role & LINKED else each.url for each in page.references
+    }
+    sessions = identity.without_sessions(set(found.values()), url, secrets)
+    plain = {old: sessions[new].url if new in sessions else new for old, new in found.items()}
+    if any(old != new for old, new in plain.items()):
+        page.references = list(dict.fromkeys(Reference(plain[old], role) for old, role in page.references))
+        page.sign_out_links = [plain.get(link, link) for link in page.sign_out_links]
+        page.refresh = page.refresh and plain.get(page.refresh, page.refresh)
+        for sighting in page.sightings:
+            old, context = sighting["url"], sighting["context"]
+            sighting["url"] = plain.get(old, old)
+            if "file_name" in context and sighting["url"] != old:
+                context["file_name"] = urls.file_name(sighting["url"])
+            if detail := context.get("detail_url"):
+                context["detail_url"] = plain.get(detail, detail)
+    return {cleaned.url: written for written, cleaned in sessions.items()}
 
 
 def base_url(tree: LexborHTMLParser, url: str) -> str:
@@ -61,12 +91,12 @@ class _Reader:
         # Each file to describe, with its element and what the element itself says of it.
         self._sighted: list[tuple[str, LexborNode | None, Context]] = []
 
-    def read(self, nesting: int) -> Page:
+    def read(self, nesting: int, signed_in: bool = False) -> Page:
         page, tree = self._page, self._tree
         title = tree.css_first("title:not(svg *)")
         heading = tree.css_first("h1")
-        page.title = (title and text.words(title)) or self._meta("og:title") or (heading and text.words(heading)) or ""
-        page.title = page.title[:LABEL]
+        page.heading = text.words(heading)[:LABEL] if heading else ""
+        page.title = ((title and text.words(title)) or self._meta("og:title") or page.heading)[:LABEL]
         page.description = self._meta("description", "og:description", "twitter:description")
         page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
         if refresh := tree.css_first("meta[http-equiv=refresh i]:not(noscript *)"):
@@ -77,10 +107,15 @@ class _Reader:
         parts = self._nested_documents() if nesting else []
         text.lay_out(tree)
         self._describe()
+        if signed_in:
+            page.look, exits = read_account(tree, f"{page.title} {page.heading}")
+            page.sign_out_links = list(filter(None, (urls.resolve(self._base, href, self._encoding) for href in exits)))
         page.text = text.page_text(tree)
+        page.prose = text.prose(tree)
         for part in parts:
             inner = _Reader(part, self._url, self._base, self._encoding).read(nesting - 1)
             page.text = f"{page.text}\n{inner.text}".strip()
+            page.prose += inner.prose
             page.sightings += inner.sightings
             page.inline |= inner.inline
             self._references |= dict.fromkeys(inner.references)

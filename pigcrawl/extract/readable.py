@@ -7,7 +7,7 @@ import warnings
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract import embeds, text, urls
+from pigcrawl.extract import embeds, identity, text, urls
 from pigcrawl.extract.page import base_url
 from pigcrawl.extract.references import Role
 
@@ -70,7 +70,7 @@ def _prose(node: LexborNode) -> int:
 
 
 def markdown(body: bytes, url: str, content_type: str = "") -> str:
-    """The page's content as Markdown, with absolute links."""
+    """The page's content as Markdown, with absolute links and no session ids."""
     from markdownify import markdownify
 
     encoding, html = text.decode(body, content_type, url)
@@ -78,16 +78,20 @@ def markdown(body: bytes, url: str, content_type: str = "") -> str:
     base = base_url(tree, url)
     for node in tree.css(_FURNITURE):
         node.decompose(recursive=False)
-    for node in tree.css("a[href]"):
+    # Each is an element's attribute, its absolute address, and a fragment.
+    found: list[tuple[LexborNode, str, str | None, str]] = []
+    for node in tree.css("a[href]:not([href^='mailto:'])"):
         href = node.attrs.sget("href").strip()
-        target = href if href.startswith("mailto:") else urls.resolve(base, href, encoding)
-        _point(node, "href", target and target + "".join(href.partition("#")[1:]))
+        found.append((node, "href", urls.resolve(base, href, encoding), "".join(href.partition("#")[1:])))
     for node in tree.css("img, video, source"):
         # The last address is the lazy or the largest one, where there are several.
-        found = [urls.resolve(base, written) for written, role in embeds.written(node) if role != Role.ASSET]
-        _point(node, "src", next(filter(None, reversed(found)), None))
+        sources = [urls.resolve(base, written) for written, role in embeds.written(node) if role != Role.ASSET]
+        found.append((node, "src", next(filter(None, reversed(sources)), None), ""))
         if poster := node.attrs.sget("poster"):
-            _point(node, "poster", urls.resolve(base, poster))
+            found.append((node, "poster", urls.resolve(base, poster), ""))
+    cleaned = identity.without_sessions({target for _, _, target, _ in found if target}, url)
+    for node, attribute, target, fragment in found:
+        _point(node, attribute, target and (cleaned[target].url if target in cleaned else target) + fragment)
     content = tree.css_first("main, [role=main]") or tree.body
     markup = (content and content.html) or ""
     return markdownify(markup, heading_style="ATX", bullets="-", escape_misc=True, table_infer_header=True).strip()

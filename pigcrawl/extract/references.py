@@ -19,9 +19,13 @@ class Role(IntEnum):
     ASSET = 128
     #: A link that is named like a picture, a video, a sound or a document.
     DOWNLOAD = 256
+    #: What a video's or a sound's playlist names.
+    SEGMENT = 512
 
 
 MEDIA_ROLES = {Type.IMAGE: Role.IMAGE, Type.VIDEO: Role.VIDEO, Type.AUDIO: Role.AUDIO}
+#: The roles of what a page only links to. It needs all the rest to be shown whole.
+LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD
 
 
 class Reference(NamedTuple):

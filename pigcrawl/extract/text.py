@@ -64,6 +64,15 @@ def page_text(tree: LexborHTMLParser) -> str:
     return _BREAKS.sub("\n", " ".join(tree.body.text().split())).replace(_SPACE, " ").strip()
 
 
+def prose(tree: LexborHTMLParser) -> list[str]:
+    """The lines that are left without links and lists of choices. Call it last: it removes those from the tree."""
+    if not tree.body:
+        return []
+    for node in tree.css("a[href], select"):
+        node.decompose(recursive=False)
+    return list(filter(None, map(str.strip, tree.body.text().replace(_SPACE, " ").split(_BREAK))))
+
+
 def words(node: LexborNode) -> str:
     """The text of `node`, on one line."""
     return squeeze(node.text())

@@ -33,7 +33,7 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
 
 
 def spelling_key(url: str) -> str:
-    """The same string for all spellings of one address. For spotting duplicates, never for a request."""
+    """The same string, however its characters are escaped."""
     return _ESCAPE.sub(_normal_escape, url) if "%" in url else url
 
 

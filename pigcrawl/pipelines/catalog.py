@@ -14,6 +14,7 @@ class CatalogPipeline(EntryPipeline):
 
     async def process(self, item: ItemAdapter, entry: Entry) -> None:
         capture = Capture(entry.address.url, entry.format.type, entry.address.status, entry.headers)
+        capture.signed_in = entry.signed_in
         if entry.body:
             entry.file = entry.file or describe_file(item, entry, entry.body)
             capture.sha256 = entry.body.sha256

@@ -17,6 +17,11 @@ from pigcrawl.store.catalog import PATIENCE, Catalog, storage_errors
 from pigcrawl.store.home import Home
 
 _CHANGES_AT_ONCE = 300
+_INDEXED = """
+    SELECT places.url, coalesce(target.url, documents.key) AS answer FROM places
+    LEFT JOIN places AS target ON target.id = places.redirect LEFT JOIN documents ON documents.id = places.document
+    WHERE answer IS NOT NULL
+"""
 
 
 class Index:
@@ -46,6 +51,30 @@ class Index:
                 schema.reset(index, self._head()[0])
             self._catch_up(index)
             return int(index.execute("SELECT count(*) FROM documents").fetchone()[0])
+
+    def forget_the_deleted(self) -> None:
+        """Catch up, and drop the addresses that nothing mentions any more."""
+        with self._connection() as index:
+            self._catch_up(index)
+            with schema.transaction(index, "IMMEDIATE"):
+                Indexer(index).drop_unused_places()
+
+    def stale(self) -> list[str]:
+        """The addresses about which the index and the catalog disagree, once it has caught up."""
+        found: list[str] = []
+        with self._connection() as index:
+            self._catch_up(index)
+            with schema.transaction(index), self._catalog.reading() as connection:
+                since = models.changes.c.id > (schema.position(index, self._head()[0]) or 0)
+                indexed = dict(index.execute(_INDEXED))
+                known = connection.scalars(select(models.captures.c.url).distinct())
+                for urls in known.partitions(_CHANGES_AT_ONCE):
+                    for url, capture in captures.current(connection, urls).items():
+                        if indexed.pop(url, None) != (capture.location or capture.sha256 or url):
+                            found.append(url)
+                # A crawl may have written since the index caught up.
+                changed = set(connection.scalars(select(models.changes.c.url).where(since)))
+        return [url for url in (*found, *indexed) if url not in changed]
 
     def is_corrupt(self) -> bool:
         try:

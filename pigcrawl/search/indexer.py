@@ -47,6 +47,13 @@ class Indexer:
             self._drop_if_unused(place, old_passage)
         self._link(place, sightings)
 
+    def drop_unused_places(self) -> None:
+        self._run(
+            "DELETE FROM places WHERE document IS NULL AND redirect IS NULL AND passage IS NULL AND id NOT IN ("
+            " SELECT page FROM links UNION SELECT place FROM links UNION SELECT detail FROM links"
+            " UNION SELECT redirect FROM places WHERE redirect IS NOT NULL)"
+        )
+
     def _value(self, sql: str, *values: object) -> int | None:
         row = self._run(sql, values).fetchone()
         return row[0] if row else None

@@ -1,7 +1,9 @@
 """A job's addresses."""
 
-from collections.abc import Iterator
+import struct
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields
+from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
@@ -9,6 +11,22 @@ from sqlalchemy import Connection, select
 
 from pigcrawl.items import Context, Outcome
 from pigcrawl.store import models
+
+
+class Mark(IntEnum):
+    """What a crawl has learnt about an address. The values are bits, stored in the catalog."""
+
+    #: It had new text or new media.
+    YIELDED = 1
+    #: A page that yielded links to it.
+    VOUCHED = 2
+    #: Its links make its own path grow.
+    GROWS = 4
+    #: A link to it says "sign out".
+    SIGNS_OUT = 8
+    #: It answered properly while signed in, and with GREETED it offered to sign out.
+    ADMITTED = 16
+    GREETED = 32
 
 
 @dataclass(slots=True, eq=False)
@@ -35,12 +53,17 @@ class Address:
     type: str | None = None
     sha256: str | None = None
     location: str | None = None
+    marks: int = 0
+    #: The pattern that cut it.
+    trap: str | None = None
+    #: The address with its session id, to ask the server for. It is not a column.
+    written: str | None = None
 
     def row(self) -> dict[str, Any]:
         return dict(zip(_COLUMNS, _values(self), strict=True))
 
 
-_COLUMNS = [field.name for field in fields(Address)]
+_COLUMNS = [field.name for field in fields(Address) if field.name != "written"]
 _values = attrgetter(*_COLUMNS)
 
 
@@ -51,10 +74,9 @@ def load(connection: Connection, job_id: int) -> Iterator[Address]:
         yield Address(*row)
 
 
-def report(connection: Connection, job_id: int) -> Iterator[dict[str, Any]]:
-    """Yield what became of each address, in the order of discovery."""
-    for address in load(connection, job_id):
-        yield {
-            name: getattr(address, name)
-            for name in ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location")
-        }
+def pack(numbers: Collection[int]) -> bytes:
+    return struct.pack(f"<{len(numbers)}I", *numbers)
+
+
+def unpack(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 4}I", packed)

@@ -81,3 +81,24 @@ class Body:
             self._file.flush()
             self._chunks = []
         return self._path
+
+
+class StoredBody(Body):
+    """A large file that the vault already has, and that is not read again."""
+
+    def __init__(self, path: Path, sha256: str, md5: str) -> None:
+        super().__init__(path.parent)
+        self._path, self._digests, self.size = path, (sha256, md5), path.stat().st_size
+        with path.open("rb") as file:
+            self.head = file.read(HEAD)
+
+    @property
+    def sha256(self) -> str:
+        return self._digests[0]
+
+    @property
+    def md5(self) -> str:
+        return self._digests[1]
+
+    def discard(self) -> None:
+        """The file is the vault's."""

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, cast
 
-from sqlalchemy import Connection, Row, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, exists, or_, select
 
+from pigcrawl.extract import identity, urls
 from pigcrawl.items import KEPT, Item, Sighting, Type
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.models import addresses, captures, files, jobs, sightings, texts
@@ -44,14 +45,33 @@ def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]
     return {row.url: row for row in connection.execute(whole)}
 
 
-def landing(connection: Connection, url: str) -> Row[Any] | None:
-    """The current capture of `url`, or of where its redirects lead."""
+def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[Any] | None:
+    """The current capture of `url`, or of where its redirects lead; or else the one that a job saw."""
     for _ in range(MAX_HOPS + 1):
-        capture = current(connection, [url]).get(url)
+        if job_id is None:
+            capture = current(connection, [url]).get(url)
+        else:
+            seen = select(captures, texts).select_from(captures.outerjoin(texts).join(addresses))
+            capture = connection.execute(seen.where(captures.c.url == url, addresses.c.job_id == job_id)).first()
         if capture is None or capture.location is None:
             return capture
         url = capture.location
     return None
+
+
+def spelling(connection: Connection, url: str) -> str | None:
+    """`url` as the collection spells it; None if it has no capture."""
+    for form in (url, identity.clean(url).url):
+        if connection.scalar(select(exists().where(captures.c.url == form))):
+            return form
+    wanted = identity.key(form)
+    known = connection.scalars(select(captures.c.url).where(on_origin(urls.origin(url))))
+    return next((other for other in known if identity.key(other) == wanted), None)
+
+
+def on_origin(origin: str) -> ColumnElement[bool]:
+    # A range uses the index, and "0" comes right after "/".
+    return (captures.c.url >= f"{origin}/") & (captures.c.url < f"{origin}0")
 
 
 def sightings_on(connection: Connection, urls: Collection[str]) -> dict[str, list[Sighting]]:

@@ -4,12 +4,12 @@ import hashlib
 import json
 import time
 from dataclasses import asdict, dataclass, fields
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, exists, func, insert, select, update
+from sqlalchemy import Connection, exists, insert, select, update
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.items import Outcome
 from pigcrawl.store import locks
 from pigcrawl.store.catalog import Catalog, now, timestamp
 from pigcrawl.store.models import addresses, jobs
@@ -23,13 +23,17 @@ class Job:
     status: str
     seeds: list[str]
     arguments: dict[str, Any]
+    #: The arguments of its last run that a resumed job may change.
+    options: dict[str, Any]
+    typed_seeds: int
     keywords: list[str]
-    max_pages: int
     prefixes: list[str]
     #: Addresses by outcome, and those that were kept by type.
     counts: dict[str, int]
     #: What the user should know, a line each.
     notes: list[str]
+    #: What kept its last run from finishing, a line each.
+    obstacles: list[str]
     started_at: str
     finished_at: str | None
 
@@ -45,54 +49,89 @@ class Claim:
         self._facts = {"mode": mode, "seeds": seeds, "arguments": arguments}
         self.key = hashlib.sha256(json.dumps(self._facts, sort_keys=True).encode()).hexdigest()
         self._lock = locks.FileLock(catalog.home.locks / self.key)
+        self._stop_request = _stop_request(catalog, self.key)
         # Someone who lists the jobs holds this lock for an instant.
         for _ in range(20):
             if self._lock.take(wait=False):
+                self._stop_request.unlink(missing_ok=True)
                 return
             time.sleep(0.05)
         self.release()
         raise PigcrawlError("this crawl is already running: see `pigcrawl jobs`")
 
-    def start(self, *, keywords: list[str], max_pages: int, fresh: bool) -> tuple[Job, bool]:
-        """Mark the job as running. Returns it, and whether it continues an earlier run."""
+    @property
+    def is_asked_to_stop(self) -> bool:
+        return self._stop_request.exists()
+
+    def start(self, given: dict[str, Any], *, fresh: bool, job_id: int | None = None) -> tuple[Job, bool]:
+        """Mark the job as running. Returns it, and whether it continues an earlier run.
+
+        `given` has its `options`, `typed_seeds` and `keywords`. With `job_id`, that job continues however it ended.
+        """
         with self._catalog.writing() as connection:
             same = jobs.c.key == self.key
             connection.execute(update(jobs).where(same, jobs.c.status == "running").values(status="stopped"))
-            last = connection.execute(select(jobs).where(same).order_by(jobs.c.id.desc()).limit(1)).first()
-            resumes = bool(last and not fresh and (last.status == "stopped" or _was_cut(connection, last, max_pages)))
+            latest = select(jobs).where(same).order_by(jobs.c.id.desc()).limit(1)
+            last = connection.execute(latest.where(jobs.c.id == job_id) if job_id else latest).first()
+            if job_id and not last:
+                raise NotFoundError(f"there is no job {job_id} with these arguments")
+            resumes = bool(last and not fresh and (job_id or _can_go_on(connection, last, given["options"])))
             if last and resumes:
                 saving: Any = update(jobs).where(jobs.c.id == last.id).values(finished_at=None)
             else:
                 saving = insert(jobs).values(
-                    **self._facts, key=self.key, keywords=keywords, prefixes=[], counts={}, notes=[], started_at=now()
+                    **self._facts, key=self.key, prefixes=[], counts={}, notes=[], started_at=now()
                 )
-            return _job(
-                connection.execute(saving.values(status="running", max_pages=max_pages).returning(jobs)).one()
-            ), resumes
+            saving = saving.values(**given, status="running", obstacles=[])
+            return _job(connection.execute(saving.returning(jobs)).one()), resumes
 
     def release(self) -> None:
         self._lock.close()
 
 
-def _was_cut(connection: Connection, job: Any, max_pages: int) -> bool:
-    """Whether a finished job stopped at a page limit lower than this one."""
-    if job.status != "finished" or 0 <= max_pages <= job.max_pages:
-        return False
-    return bool(
-        connection.scalar(select(exists().where(addresses.c.job_id == job.id, addresses.c.reason == "max_pages")))
-    )
+def _can_go_on(connection: Connection, job: Any, options: dict[str, Any]) -> bool:
+    """Whether a job is unfinished, or has skipped addresses that `options` now let through."""
+    if job.status != "finished":
+        return bool(job.status == "stopped")
+    lifted = []
+    if not 0 <= options.get("max_pages", -1) <= job.options.get("max_pages", -1):
+        lifted.append("max_pages")
+    if set(options.get("allow_traps", ())) - set(job.options.get("allow_traps", ())):
+        lifted.append("trap")
+    skipped = exists().where(addresses.c.job_id == job.id, addresses.c.reason.in_(lifted))
+    return bool(connection.scalar(select(skipped)))
 
 
-def finish(catalog: Catalog, job_id: int, status: str) -> Job:
+def stop(catalog: Catalog, job_id: int) -> Job:
+    """Ask a running job to stop, and return it once it has."""
+    job = find(catalog, job_id)
+    if job.status != "running":
+        raise PigcrawlError(f"job {job.id} is not running: it is {job.status}")
+    with catalog.reading() as connection:
+        request = _stop_request(catalog, connection.execute(select(jobs.c.key).filter_by(id=job.id)).scalar_one())
+        request.touch()
+    # The request is gone if the job has been resumed since.
+    while job.status == "running" and request.exists():
+        time.sleep(0.05)
+        job = find(catalog, job_id)
+    return job
+
+
+def _stop_request(catalog: Catalog, key: str) -> Path:
+    return catalog.home.locks / f"{key}.stop"
+
+
+def finish(catalog: Catalog, job_id: int, status: str, obstacles: list[str]) -> Job:
     with catalog.writing() as connection:
-        ending = update(jobs).where(jobs.c.id == job_id).values(status=status, finished_at=now())
+        ending = update(jobs).where(jobs.c.id == job_id).values(status=status, obstacles=obstacles, finished_at=now())
         return _job(connection.execute(ending.returning(jobs)).one())
 
 
 def listed(catalog: Catalog) -> list[Job]:
     """Every job, oldest first."""
     with catalog.reading() as connection:
-        return [_checked(catalog, row) for row in connection.execute(select(jobs).order_by(jobs.c.id))]
+        rows = connection.execute(select(jobs).order_by(jobs.c.id)).all()
+    return [_checked(catalog, row) for row in rows]
 
 
 def find(catalog: Catalog, job_id: int | None = None) -> Job:
@@ -107,23 +146,20 @@ def find(catalog: Catalog, job_id: int | None = None) -> Job:
     return _checked(catalog, row)
 
 
-def reasons(catalog: Catalog, job_id: int) -> dict[str, dict[str, int]]:
-    """For `skipped` and `failed`, how many addresses have each reason, most first."""
-    outcome, reason = addresses.c.outcome, addresses.c.reason
-    query = select(outcome, reason, func.count()).where(addresses.c.job_id == job_id, reason.is_not(None))
-    found: dict[str, dict[str, int]] = {Outcome.SKIPPED: {}, Outcome.FAILED: {}}
-    with catalog.reading() as connection:
-        for row in connection.execute(query.group_by(outcome, reason).order_by(func.count().desc(), reason)):
-            found[row[0]][row[1]] = row[2]
-    return found
+def is_running(catalog: Catalog, row: Any) -> bool:
+    """The row of a job whose process was killed still says so, but its lock is free."""
+    if row.status != "running":
+        return False
+    with locks.locked(catalog.home.locks / row.key, shared=True, wait=False) as is_free:
+        return not is_free
 
 
 def _checked(catalog: Catalog, row: Any) -> Job:
-    """A job whose process was killed still says that it runs."""
-    if row.status == "running":
-        with locks.locked(catalog.home.locks / row.key, shared=True, wait=False) as is_free:
-            if is_free:
-                return _job(row, "stopped")
+    if row.status == "running" and not is_running(catalog, row):
+        # It may have ended properly since its row was read.
+        with catalog.reading() as connection:
+            row = connection.execute(select(jobs).filter_by(id=row.id)).first() or row
+        return _job(row, "stopped" if row.status == "running" else None)
     return _job(row)
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import (
     DateTime,
     ForeignKey,
     Integer,
+    LargeBinary,
     MetaData,
     String,
     Table,
@@ -21,6 +22,9 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_name)s",
     }
 )
+
+#: Values for one `IN`: far below any database's limit on a statement's parameters.
+CHUNK = 500
 
 # Times are UTC.
 
@@ -37,13 +41,18 @@ jobs = Table(
     Column("status", Text, nullable=False),
     Column("seeds", JSON, nullable=False),
     Column("arguments", JSON, nullable=False),
+    # The other arguments of the last run, for `retry`. They can name a local file, so no export may have them.
+    Column("options", JSON, nullable=False),
+    # The seeds after this many came from a file.
+    Column("typed_seeds", Integer, nullable=False),
     Column("keywords", JSON, nullable=False),
-    Column("max_pages", Integer, nullable=False),
     # The folders that the seeds' pages and redirects added to the scope.
     Column("prefixes", JSON, nullable=False),
     # Addresses by outcome, and those that were kept by type.
     Column("counts", JSON, nullable=False),
     Column("notes", JSON, nullable=False),
+    # What kept the last run from finishing.
+    Column("obstacles", JSON, nullable=False),
     Column("started_at", DateTime, nullable=False),
     Column("finished_at", DateTime),
     sqlite_autoincrement=True,
@@ -74,6 +83,10 @@ captures = Table(
     Column("headers", JSON, nullable=False),
     Column("sha256", ForeignKey("files.sha256"), index=True),
     Column("location", Text, index=True),
+    # It has only ever been seen with the user's cookies or password.
+    Column("signed_in", Boolean, nullable=False),
+    # The job that saw it first, whose record may since have been dropped.
+    Column("made_by", Integer, nullable=False, index=True),
     Column("first_seen", DateTime, nullable=False),
     Column("last_seen", DateTime, nullable=False),
     sqlite_autoincrement=True,
@@ -121,7 +134,19 @@ addresses = Table(
     Column("type", Text),
     Column("sha256", String(64)),
     Column("location", Text),
+    Column("marks", Integer, nullable=False),
+    Column("trap", Text),
     Column("capture_id", ForeignKey("captures.id"), index=True),
+)
+
+#: The numbers of the addresses that one address points to, four bytes each, little-endian. A row for each link would
+#: outweigh the rest of the catalog.
+links = Table(
+    "links",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("targets", LargeBinary, nullable=False),
 )
 
 #: Something about `url` was added or deleted. The search index follows this log.

@@ -1,9 +1,10 @@
 """A job's result, in a few lines for a person."""
 
+import shlex
 from collections.abc import Mapping
 
 from pigcrawl.items import Outcome, Type
-from pigcrawl.store import jobs
+from pigcrawl.store import jobs, report
 from pigcrawl.store.catalog import Catalog
 
 _NOUNS = {
@@ -14,22 +15,53 @@ _NOUNS = {
     Type.FILE: "linked file",
     Type.ASSET: "asset",
 }
+_TRAPS_SHOWN = 30
+
+
+def counted(count: int, noun: str, ending: str = "s") -> str:
+    return f"{count:,} {noun}{ending * (count != 1)}"
 
 
 def kept(counts: Mapping[str, int]) -> str:
     """Such as "12 pages, 1 picture"."""
-    parts = [f"{n:,} {noun}{'s' * (n != 1)}" for type, noun in _NOUNS.items() if (n := counts.get(type))]
+    parts = [counted(n, noun) for type, noun in _NOUNS.items() if (n := counts.get(type))]
     return ", ".join(parts) or "nothing kept"
 
 
+def size(count: float) -> str:
+    """Such as "1.5 MB"."""
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.{0 if unit == 'bytes' else 1}f} {unit}"
+        count /= 1000
+    return f"{count:,.1f} TB"
+
+
 def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
-    reasons = jobs.reasons(catalog, job.id)
+    with catalog.reading() as connection:
+        reasons, traps = report.reasons(connection, job.id), report.traps(connection, job.id)
+        total, added = report.sizes(connection, job.id)
     found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
     for outcome in Outcome:
         if count := job.counts.get(outcome):
-            why = ", ".join(f"{reason} {number:,}" for reason, number in reasons.get(outcome, {}).items())
+            why = ", ".join(f"{reason} {number:,}" for reason, number in reasons[outcome].items())
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
-    return found + job.notes
+    if total:
+        saved = f", of which deduplication saved {size(total - added)}" if total > added else ""
+        found.append(f"It holds {size(total)}{saved}.")
+    return [*found, *_traps(traps), *job.notes, *job.obstacles]
+
+
+def _traps(traps: dict[str, int]) -> list[str]:
+    if not traps:
+        return []
+    shown = [f"  {count:>7,} allow_traps={shlex.quote(name)}" for name, count in list(traps.items())[:_TRAPS_SHOWN]]
+    if len(traps) > _TRAPS_SHOWN:
+        shown.append(f"  and {len(traps) - _TRAPS_SHOWN:,} more patterns: see `trap` in the report's JSON")
+    return [
+        "Cut as traps. To let one through, run the same command with its argument (as an option: --allow-traps):",
+        *shown,
+    ]
 
 
 def advice(job: jobs.Job) -> str:
@@ -38,4 +70,5 @@ def advice(job: jobs.Job) -> str:
         return "The same command resumes the job."
     if job.status == "failed":
         return f"No seed could be read. For each address: pigcrawl report {job.id} --json"
-    return f'Next: pigcrawl search "some words", or pigcrawl report {job.id}'
+    again = f"; pigcrawl retry {job.id} fetches what failed" if job.counts.get(Outcome.FAILED) else ""
+    return f'Next: pigcrawl search "some words", or pigcrawl report {job.id}{again}'

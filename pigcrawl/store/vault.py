@@ -72,9 +72,7 @@ class Vault:
     def delete(self, digest: str) -> bool:
         """Remove the file, and return whether it was there. The catalog is not told."""
         with locks.deleting(self.root):
-            if path := self._find(digest):
-                path.unlink()
-        return path is not None
+            return self.discard(digest)
 
     async def aput(self, content: bytes | BinaryIO) -> str:
         return await asyncio.to_thread(self.put, content)
@@ -105,6 +103,18 @@ class Vault:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(path)
         return path
+
+    def discard(self, digest: str) -> bool:
+        """`delete`, for a caller that holds the lock for deleting."""
+        if path := self._find(digest):
+            path.unlink()
+        return path is not None
+
+    def set_aside(self, digest: str) -> None:
+        """Move a damaged file to `.damaged`: it may be all that is left of something. Needs the same lock."""
+        if path := self._find(digest):
+            (self.root / ".damaged").mkdir(exist_ok=True)
+            path.replace(self.root / ".damaged" / path.name)
 
     def sync(self, paths: Collection[Path]) -> None:
         """Make these files durable. Linux does any number of them in one call."""

@@ -1,35 +1,72 @@
-"""Checking the vault against its names and against the catalog."""
+"""Checking the vault against its names and against the catalog, and mending what can be mended."""
 
 import hashlib
+import shutil
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, func, select, update
 
-from pigcrawl.errors import NotFoundError
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.extract import inline
+from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store import jobs, locks, models
+from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import addresses, captures, files
 from pigcrawl.store.vault import Vault
 
 
-class Damage(NamedTuple):
-    #: `missing`, `altered` or `unreadable` for a file; `corrupt` for the catalog or the index.
+class Finding(NamedTuple):
+    #: `missing`, `altered`, `unreadable` or `orphan` for a file; `corrupt` for a database; `stale` for the index.
     problem: str
     #: A file's digest, or a database's path.
     name: str
-    #: An address that answered with the file.
+    #: An address that it concerns.
     url: str | None = None
+    #: What a repair did about it.
+    repair: str | None = None
+
+    @property
+    def is_damage(self) -> bool:
+        """An orphan is a file that no row names. A crash leaves some, and they only take room."""
+        return self.problem != "orphan" and not self.repair
 
 
-def damage(catalog: Catalog, vault: Vault) -> Iterator[Damage]:
+def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> Iterator[Finding]:
     """Re-hash every file that the catalog names, and yield what is wrong."""
     with catalog.reading() as connection:
-        if connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
-            yield Damage("corrupt", str(catalog.home.catalog))
+        is_sound = connection.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
+        if not is_sound or connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            yield Finding("corrupt", str(catalog.home.catalog))
             return
-        for digest in connection.scalars(select(files.c.sha256).where(files.c.in_vault)):
-            if problem := _problem(vault, digest):
-                yield Damage(problem, digest, _any_url(connection, digest))
+        suspects = [d for d in connection.scalars(select(files.c.sha256).where(files.c.in_vault)) if _problem(vault, d)]
+        suspects += [digest for digest in vault if not _is_named(connection, digest)]
+    # A crawl or a purge may have been between a file and its row, so each is looked at again while none is.
+    with storage_errors(catalog.home), locks.deleting(vault.root):
+        with catalog.writing() as connection:
+            found = [finding for digest in suspects if (finding := _confirm(connection, vault, digest))]
+            if repair:
+                found = _queue_again(catalog, connection, found)
+        for finding in found if repair else ():
+            (vault.discard if finding.problem == "orphan" else vault.set_aside)(finding.name)
+        if repair:
+            _clear_spools(catalog, vault)
+    yield from found
+
+
+def _is_named(connection: Connection, digest: str) -> bool:
+    return bool(connection.scalar(select(exists().where(files.c.sha256 == digest, files.c.in_vault))))
+
+
+def _confirm(connection: Connection, vault: Vault, digest: str) -> Finding | None:
+    if not _is_named(connection, digest):
+        return Finding("orphan", digest) if vault.exists(digest) else None
+    if not (problem := _problem(vault, digest)):
+        return None
+    # With the catalog pipeline off, only the job's address names the file.
+    found = (connection.scalar(select(t.c.url).where(t.c.sha256 == digest).limit(1)) for t in (captures, addresses))
+    return Finding(problem, digest, next(filter(None, found), None))
 
 
 def _problem(vault: Vault, digest: str) -> str | None:
@@ -42,7 +79,45 @@ def _problem(vault: Vault, digest: str) -> str | None:
         return "unreadable"
 
 
-def _any_url(connection: Connection, digest: str) -> str | None:
-    # With the catalog pipeline off, only the job's address names the file.
-    found = (connection.scalar(select(t.c.url).where(t.c.sha256 == digest).limit(1)) for t in (captures, addresses))
-    return next(filter(None, found), None)
+def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding]) -> list[Finding]:
+    """Mark each damaged file as failed in the latest job that kept it."""
+    damaged = {finding.name for finding in found if finding.is_damage}
+    kept = select(*addresses.c["job_id", "number", "url", "referrer", "sha256"]).where(addresses.c.outcome.in_(KEPT))
+    latest = {row.sha256: row for row in connection.execute(kept.order_by(addresses.c.job_id)) if row.sha256 in damaged}
+    for digest in damaged:
+        connection.execute(update(files).filter_by(sha256=digest).values(in_vault=False))
+    for row in latest.values():
+        failing = update(addresses).filter_by(job_id=row.job_id).values(outcome=Outcome.FAILED, reason="damaged")
+        connection.execute(failing.filter_by(number=row.number))
+        if inline.is_inline(row.url):
+            connection.execute(failing.filter_by(url=row.referrer))
+    for job_id in {row.job_id for row in latest.values()}:
+        if jobs.is_running(catalog, connection.execute(select(models.jobs).filter_by(id=job_id)).one()):
+            raise PigcrawlError(f"job {job_id} has a damaged file and is running: repair when it has ended")
+        connection.execute(update(models.jobs).filter_by(id=job_id).values(counts=_counts(connection, job_id)))
+    advice = {digest: f"`pigcrawl retry {row.job_id}` fetches it again" for digest, row in latest.items()}
+    return [
+        finding._replace(
+            repair=advice.get(finding.name, "a crawl fetches it again") if finding.is_damage else "removed"
+        )
+        for finding in found
+    ]
+
+
+def _counts(connection: Connection, job_id: int) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    kinds = addresses.c.outcome, addresses.c.type
+    query = select(*kinds, func.count()).filter_by(job_id=job_id).group_by(*kinds)
+    for outcome, type, count in connection.execute(query):
+        counts[outcome] += count
+        if type and outcome in KEPT:
+            counts[type] += count
+    return counts
+
+
+def _clear_spools(catalog: Catalog, vault: Vault) -> None:
+    """A killed job leaves its half-fetched files in a folder that is named like its lock."""
+    for folder in filter(lambda path: path.is_dir(), vault.incoming.glob("*")):
+        with locks.locked(catalog.home.locks / folder.name, shared=True, wait=False) as is_free:
+            if is_free:
+                shutil.rmtree(folder)

@@ -5,18 +5,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, select, update
+from sqlalchemy import Boolean, Connection, Row, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from pigcrawl.items import Outcome, Sighting
 from pigcrawl.store import models
+from pigcrawl.store.addresses import pack
 from pigcrawl.store.catalog import Catalog, now
 from pigcrawl.store.vault import Vault
 
 _READABLE = ("main_text", "markdown")
 TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
-# Far below any database's limit on a statement's parameters.
-_CHUNK = 500
 
 
 @dataclass(slots=True)
@@ -39,6 +38,7 @@ class Capture:
     headers: list[tuple[str, str]] = field(default_factory=list)
     sha256: str | None = None
     location: str | None = None
+    signed_in: bool = False
     #: Values for TEXT_FIELDS.
     text: dict[str, str | None] | None = None
     sightings: list[Sighting] = field(default_factory=list)
@@ -51,6 +51,8 @@ class Batch:
     files: list[File] = field(default_factory=list)
     #: By the number of the address that they belong to.
     captures: dict[int, Capture] = field(default_factory=dict)
+    #: The numbers of the addresses that each points to, by its own.
+    links: dict[int, set[int]] = field(default_factory=dict)
     #: New values for the job's row.
     job: dict[str, Any] = field(default_factory=dict)
 
@@ -75,7 +77,8 @@ class Writer:
                 if (row := latest.get(capture.url)) and (row.sha256, row.location) == (capture.sha256, capture.location)
             }
             _save_files(connection, batch.files, moment)
-            ids = _add_captures(connection, {n: c for n, c in batch.captures.items() if n not in same}, moment)
+            new = {number: capture for number, capture in batch.captures.items() if number not in same}
+            ids = _add_captures(connection, new, self._job_id, moment)
             _renew_captures(connection, {row.id: batch.captures[number] for number, row in same.items()}, moment)
             if changed := [batch.captures[number].url for number in (batch.captures if self._tagged else ids)]:
                 connection.execute(insert(models.changes), [{"url": url} for url in changed])
@@ -89,6 +92,7 @@ class Writer:
                     address["outcome"] = Outcome.UNCHANGED
                     unchanged.append(address["url"])
             _save_addresses(connection, batch.addresses)
+            _save_links(connection, self._job_id, batch.links)
             counts = batch.job["counts"]
             counts[Outcome.STORED] -= len(unchanged)
             counts[Outcome.UNCHANGED] += len(unchanged)
@@ -100,8 +104,8 @@ def _latest(connection: Connection, urls: list[str]) -> dict[str, Row[Any]]:
     captures, files = models.captures, models.files
     query = select(*captures.c["id", "url", "sha256", "location"], files.c.in_vault).outerjoin(files)
     found: dict[str, Row[Any]] = {}
-    for start in range(0, len(urls), _CHUNK):
-        chunk = query.where(captures.c.url.in_(urls[start : start + _CHUNK])).order_by(captures.c.id)
+    for start in range(0, len(urls), models.CHUNK):
+        chunk = query.where(captures.c.url.in_(urls[start : start + models.CHUNK])).order_by(captures.c.id)
         found |= {row.url: row for row in connection.execute(chunk)}
     return found
 
@@ -119,13 +123,13 @@ def _save_files(connection: Connection, files: list[File], moment: datetime) -> 
     connection.execute(saving.on_conflict_do_update(index_elements=["sha256"], set_=again), rows)
 
 
-def _add_captures(connection: Connection, new: dict[int, Capture], moment: datetime) -> dict[int, int]:
+def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int, moment: datetime) -> dict[int, int]:
     """Returns each capture's id, by address number."""
     if not new:
         return {}
     rows = [
         {name: getattr(capture, name) for name in ("url", "type", "status", "headers", "sha256", "location")}
-        | {"first_seen": moment, "last_seen": moment}
+        | {"signed_in": capture.signed_in, "made_by": job_id, "first_seen": moment, "last_seen": moment}
         for capture in new.values()
     ]
     adding = insert(models.captures).returning(models.captures.c.url, models.captures.c.id)
@@ -145,8 +149,10 @@ def _renew_captures(connection: Connection, same: dict[int, Capture], moment: da
     if not same:
         return
     captures, texts = models.captures, models.texts
-    seeing = update(captures).where(captures.c.id == bindparam("capture")).values(last_seen=moment)
-    connection.execute(seeing, [{"capture": id} for id in same])
+    seeing = update(captures).where(captures.c.id == bindparam("capture"))
+    seeing = seeing.values(last_seen=moment, signed_in=captures.c.signed_in & bindparam("again", type_=Boolean))
+    # The next conditional request needs the newest validators.
+    connection.execute(seeing, [{"capture": id, "headers": c.headers, "again": c.signed_in} for id, c in same.items()])
     # The job that made the capture may have had no use for these.
     for name in _READABLE:
         filling = update(texts).where(texts.c.capture_id == bindparam("capture"), texts.c[name].is_(None))
@@ -165,3 +171,10 @@ def _save_addresses(connection: Connection, rows: list[dict[str, Any]]) -> None:
     # A row that is saved again, such as with a new role, keeps what the batch that settled it found out.
     values["capture_id"] = func.coalesce(saving.excluded.capture_id, table.c.capture_id)
     connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values), rows)
+
+
+def _save_links(connection: Connection, job_id: int, links: dict[int, set[int]]) -> None:
+    if rows := [{"job_id": job_id, "number": number, "targets": pack(targets)} for number, targets in links.items()]:
+        saving = insert(models.links)
+        again = {"targets": saving.excluded.targets}
+        connection.execute(saving.on_conflict_do_update(index_elements=["job_id", "number"], set_=again), rows)

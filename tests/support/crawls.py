@@ -73,10 +73,24 @@ class Crawls:
         assert len({item["url"] for item in items}) == len(items), "an item came twice"
         return {item["url"]: item for item in items}
 
-    def command(self, *words):
+    def command(self, *words, typed=b""):
+        command = [BIN / "pigcrawl", *map(str, words)]
         return subprocess.run(
-            [BIN / "pigcrawl", *words], cwd=self.folder, env=self.environment, capture_output=True, timeout=PATIENCE
+            command, cwd=self.folder, env=self.environment, input=typed, capture_output=True, timeout=PATIENCE
         )
+
+    def output(self, *words, **options):
+        done = self.command(*words, **options)
+        assert (done.returncode, done.stderr) == (0, b""), done
+        return done.stdout.decode()
+
+    @property
+    def status(self):
+        """Of the latest job."""
+        return self.collection.jobs()[-1].status
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in (self.home / "data").rglob("*") if path.is_file())
 
     def rows(self, *words):
         done = self.command(*words, "--json")

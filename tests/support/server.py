@@ -1,12 +1,19 @@
 """A web site on loopback whose answers a test decides."""
 
 import http.server
+import os
+import random
+import socket
 import socketserver
+import string
+import struct
 import threading
 import time
 from dataclasses import dataclass, field
 
 HTML = "text/html; charset=utf-8"
+#: As a chunk of a body, it resets the connection.
+RESET = object()
 
 
 @dataclass
@@ -34,6 +41,11 @@ def anchors(*targets):
     return "".join(f'<li><a href="{target}">link</a></li>' for target in targets)
 
 
+def word(seed):
+    """A word that only this seed gives."""
+    return "".join(random.Random(str(seed)).choices(string.ascii_lowercase, k=10))
+
+
 class _Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -49,7 +61,11 @@ class _Handler(http.server.BaseHTTPRequestHandler):
                 self.send_header(name, value)
         self.end_headers()
         for chunk in [body] if is_whole else body:
-            self.wfile.write(chunk)
+            if chunk is RESET:
+                self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                os.close(self.connection.detach())
+            else:
+                self.wfile.write(chunk)
 
     def log_message(self, *_):
         pass
@@ -95,7 +111,7 @@ class Site:
         self.routes.update(routes)
 
     def add_pages(self, *paths):
-        self.update({path: f"<p>The page at {path}</p>" for path in paths})
+        self.update({path: f"<p>The page at {path} says {word(path)}</p>" for path in paths})
 
     def answer(self, visit):
         self.visits.append(visit)

@@ -1,12 +1,25 @@
-"""The resolver of the processes that tests start: `.test` names are this machine, and any other name fails the test."""
+"""The resolver of the processes that tests start: `.test` names are this machine, and any other name fails the test.
 
+127.8.0.1, which is `public.test`, passes for an address on the internet. `fickle.test` is that address only the first
+time, and 127.0.0.1 after.
+"""
+
+import ipaddress
 import socket
 import traceback
 
+PUBLIC = "127.8.0.1"
+
 _look_up = socket.getaddrinfo
+_fickle = [PUBLIC]
+_is_loopback, _is_global = ipaddress.IPv4Address.is_loopback.fget, ipaddress.IPv4Address.is_global.fget
+ipaddress.IPv4Address.is_loopback = property(lambda address: str(address) != PUBLIC and _is_loopback(address))
+ipaddress.IPv4Address.is_global = property(lambda address: str(address) == PUBLIC or _is_global(address))
 
 
 def _look_up_offline(host, *arguments, **options):
+    if host == "public.test" or (host == "fickle.test" and _fickle and _fickle.pop()):
+        return _look_up(PUBLIC, *arguments, **options)
     if host.endswith(".test"):
         return _look_up("127.0.0.1", *arguments, **options)
     if host != "localhost" and not host.startswith("127."):

@@ -44,11 +44,13 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("seeds", sa.JSON(), nullable=False),
         sa.Column("arguments", sa.JSON(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("typed_seeds", sa.Integer(), nullable=False),
         sa.Column("keywords", sa.JSON(), nullable=False),
-        sa.Column("max_pages", sa.Integer(), nullable=False),
         sa.Column("prefixes", sa.JSON(), nullable=False),
         sa.Column("counts", sa.JSON(), nullable=False),
         sa.Column("notes", sa.JSON(), nullable=False),
+        sa.Column("obstacles", sa.JSON(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("finished_at", sa.DateTime()),
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
@@ -64,6 +66,8 @@ def upgrade() -> None:
         sa.Column("headers", sa.JSON(), nullable=False),
         sa.Column("sha256", sa.String(length=64)),
         sa.Column("location", sa.Text()),
+        sa.Column("signed_in", sa.Boolean(), nullable=False),
+        sa.Column("made_by", sa.Integer(), nullable=False),
         sa.Column("first_seen", sa.DateTime(), nullable=False),
         sa.Column("last_seen", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["sha256"], ["files.sha256"], name="fk_captures_sha256"),
@@ -71,6 +75,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_captures_location", "captures", ["location"])
+    op.create_index("ix_captures_made_by", "captures", ["made_by"])
     op.create_index("ix_captures_sha256", "captures", ["sha256"])
     op.create_index("ix_captures_url", "captures", ["url"])
     op.create_table(
@@ -91,12 +96,22 @@ def upgrade() -> None:
         sa.Column("type", sa.Text()),
         sa.Column("sha256", sa.String(length=64)),
         sa.Column("location", sa.Text()),
+        sa.Column("marks", sa.Integer(), nullable=False),
+        sa.Column("trap", sa.Text()),
         sa.Column("capture_id", sa.Integer()),
         sa.ForeignKeyConstraint(["capture_id"], ["captures.id"], name="fk_addresses_capture_id"),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_addresses_job_id"),
         sa.PrimaryKeyConstraint("job_id", "number", name="pk_addresses"),
     )
     op.create_index("ix_addresses_capture_id", "addresses", ["capture_id"])
+    op.create_table(
+        "links",
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("targets", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_links_job_id"),
+        sa.PrimaryKeyConstraint("job_id", "number", name="pk_links"),
+    )
     op.create_table(
         "sightings",
         sa.Column("capture_id", sa.Integer(), nullable=False),

@@ -1,0 +1,98 @@
+"""The commands that read what a collection holds. Each docstring is the command's help."""
+
+import shutil
+import sys
+from argparse import Namespace
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from pigcrawl.cli.output import json_lines, say
+from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.items import Type
+
+if TYPE_CHECKING:
+    from pigcrawl.api import Collection
+
+
+def collection_of(options: Namespace) -> "Collection":
+    from pigcrawl.api import Collection
+
+    return Collection(options.home)
+
+
+def search(options: Namespace) -> int:
+    """Find pages and media by their words."""
+    results = collection_of(options).search(" ".join(options.query), type=options.type, limit=options.limit)
+    if options.json:
+        json_lines(map(asdict, results))
+    elif not results:
+        say("Nothing found.")
+    else:
+        for number, result in enumerate(results, 1):
+            kind = "" if result.type == Type.PAGE else f" [{result.type}]"
+            snippet = "" if result.snippet == result.title else result.snippet
+            details = [result.url, snippet, result.page_url and f"on {result.page_url}"]
+            say(f"{number:>2}. {result.title}{kind}", *(f"    {line}" for line in details if line), "")
+    return 0
+
+
+def show(options: Namespace) -> int:
+    """Print one stored page or file, or list its captures."""
+    collection = collection_of(options)
+    if options.history or options.json:
+        _list_captures(collection.history(options.url), as_json=options.json)
+        return 0
+    which = {"job": options.job, "capture": options.capture}
+    if options.form is None:
+        with suppress(NotFoundError):
+            say(collection.text(options.url, **which))
+            return 0
+    if options.form not in (None, "raw"):
+        say(collection.text(options.url, options.form, **which))
+        return 0
+    path = collection.path(options.url, **which)
+    if not sys.stdout.isatty():
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+    elif path.suffix in (".html", ".txt", ".css", ".js", ".svg", ".json", ".xml"):
+        say(path.read_text("utf-8", "replace"))
+    else:
+        say(f"It is not text. Send the output to a file, or open {path}")
+    return 0
+
+
+def _list_captures(rows: list[dict[str, Any]], *, as_json: bool) -> None:
+    if as_json:
+        json_lines(rows)
+        return
+    say(f"{'CAPTURE':>7}  {'JOB':>4}  {'FIRST SEEN (UTC)':<17} {'LAST SEEN':<17} WHAT")
+    for row in rows:
+        first, last = (row[name][:16].replace("T", " ") for name in ("first_seen", "last_seen"))
+        what = f"redirect to {row['location']}" if row["location"] else f"{row['type']} {row['sha256'] or '(listed)'}"
+        say(f"{row['capture']:>7}  {row['job']:>4}  {first:<17} {last:<17} {what}")
+
+
+def diff(options: Namespace) -> int:
+    """List what a job found new, changed or gone. With an address, show how that page's text changed."""
+    collection = collection_of(options)
+    job, url = options.job, options.url
+    if job and not job.isdecimal():
+        job, url = url, job
+    if job and not job.isdecimal():
+        raise ArgumentError(f"wrong job {job!r}: give its id")
+    job_id = int(job) if job else None
+    if url:
+        lines = collection.text_changes(url, job=job_id)
+        json_lines([{"url": url, "lines": lines}]) if options.json else say(*lines or ["The text is the same."])
+    elif options.json:
+        json_lines(map(asdict, collection.diff(job_id)))
+    else:
+        counts = Counter[str]()
+        for change in collection.diff(job_id):
+            counts[change.change] += 1
+            say(f"{change.change:<8} {change.url}" + ("  (markup only)" if change.text_changed is False else ""))
+        hint = " For a page's text changes, add its address." if counts["changed"] else ""
+        say(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")) + f".{hint}")
+    return 0

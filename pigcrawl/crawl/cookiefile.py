@@ -1,0 +1,121 @@
+"""A browser's cookies.txt. No message shows any of its contents.
+
+The standard library's reader needs a certain first line, drops session cookies, and quotes a line that it refuses.
+"""
+
+import re
+import time
+from http.cookiejar import Cookie
+from pathlib import Path
+from typing import cast
+from urllib.parse import unquote
+
+from pigcrawl.errors import ArgumentError
+from pigcrawl.extract import text, urls
+from pigcrawl.items import Item
+
+MAX_BYTES = 10 * 2**20
+
+# An editor or a form may have turned the tabs into spaces.
+_LINE = re.compile(
+    r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\t|\s+)(-?\d*)(?:\.\d+)?(?:\t|\s+)(\S*)\s*(.*)", re.I
+)
+# A value that could not stand in an address or a header by chance.
+_SECRET = re.compile(r"(?!/|https?:)(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")
+# In text, a shorter one may be the user's name.
+_LEAST_IN_TEXT = 16
+
+
+class CookieFile:
+    """Raises ArgumentError. Without a `path`, it has no cookies."""
+
+    def __init__(self, path: Path | None, seeds: list[str]) -> None:
+        self._path = path
+        everything = self._read(path) if path else []
+        self.cookies = [cookie for cookie in everything if not cookie.is_expired(int(time.time()))]
+        self._domains = {cookie.domain for cookie in self.cookies}
+        hosts = {domain for seed in seeds for domain in _domains(urls.host(seed).removeprefix("www."), "www.")}
+        own = [cookie for cookie in everything if cookie.domain in hosts]
+        #: Whether any is for a seed's site.
+        self.fits = bool(own)
+        if own and self._domains.isdisjoint(hosts):
+            raise self._wrong("its cookies for this site have expired; sign in and save it again")
+        values = {form for cookie in own for form in (cookie.value, unquote(cookie.value or ""))}
+        #: The values that must not be stored, should the site repeat them.
+        self.secrets = frozenset(value for value in values if value and _SECRET.fullmatch(value))
+
+    def covers(self, url: str) -> bool:
+        """Whether it has a cookie for the host of `url`."""
+        return bool(self._domains) and not self._domains.isdisjoint(_domains(urls.host(url)))
+
+    def hide_in(self, item: Item) -> None:
+        """Take the secrets out of an item's text, should the page repeat them."""
+        for secret in (secret for secret in self.secrets if len(secret) >= _LEAST_IN_TEXT):
+            for fields in (item, *(sighting["context"] for sighting in item.get("sightings", ()))):
+                hidden = {k: v.replace(secret, "") for k, v in fields.items() if isinstance(v, str) and secret in v}
+                hidden.pop("url", None)
+                cast(dict[str, str], fields).update(hidden)
+
+    def _read(self, path: Path) -> list[Cookie]:
+        try:
+            with path.expanduser().open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            # It may be the cookies themselves that were given.
+            shown = "" if "=" in str(path) else f" {str(path)!r}"
+            raise ArgumentError(f"wrong cookies{shown}: {error.strerror}; give the path of a cookies.txt") from None
+        if len(content) > MAX_BYTES:
+            raise self._wrong(f"it is over {MAX_BYTES // 2**20} MiB")
+        written = text.decode(content)[1]
+        if written.lstrip().startswith(("[", "{", "SQLite format")):
+            raise self._wrong("it is JSON or a database; save the cookies in the Netscape format, as cookies.txt")
+        cookies = []
+        for number, line in enumerate(re.split(r"\r\n?|\n", written), 1):
+            line = line.strip().removeprefix("#HttpOnly_")
+            if fields := None if line.startswith("#") else _LINE.fullmatch(line):
+                cookies.append(_cookie(*fields.groups()))
+            elif line and not line.startswith("#"):
+                raise self._wrong(f"line {number} is not a cookie in the Netscape format, with seven columns")
+        if not cookies:
+            raise self._wrong("it holds no cookie")
+        return cookies
+
+    def _wrong(self, why: str) -> ArgumentError:
+        return ArgumentError(f"wrong cookies {str(self._path)!r}: {why}")
+
+
+def _cookie(domain: str, subdomains: str, path: str, secure: str, expires: str, name: str, value: str) -> Cookie:
+    is_wide = subdomains.upper() == "TRUE"
+    # Some tools write the port, which cookies know nothing of.
+    domain = "." * is_wide + _effective(re.sub(r":\d+$", "", domain).lstrip(".").lower())
+    seconds = int(expires.strip("-") or 0) if not expires.startswith("-") else 0
+    return Cookie(
+        version=0,
+        name=name,
+        value=value,
+        port=None,
+        port_specified=False,
+        domain=domain,
+        domain_specified=is_wide,
+        domain_initial_dot=is_wide,
+        path=path,
+        path_specified=True,
+        secure=secure.upper() == "TRUE",
+        expires=seconds or None,
+        discard=False,
+        comment=None,
+        comment_url=None,
+        rest={},
+    )
+
+
+def _effective(host: str) -> str:
+    """As `http.cookiejar` names a host."""
+    return host if "." in host else f"{host}.local"
+
+
+def _domains(host: str, *prefixes: str) -> list[str]:
+    """The cookie domains that reach `host`, or it with one of the `prefixes`."""
+    labels = _effective(host).split(".")
+    exact = [dot + prefix + _effective(host) for prefix in ("", *prefixes) for dot in ("", ".")]
+    return exact + ["." + ".".join(labels[start:]) for start in range(1, len(labels) - 1)]

@@ -1,0 +1,56 @@
+"""What the collection already has for an address, so that a recrawl need not download it again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import exists, select
+
+from pigcrawl.crawl import headers
+from pigcrawl.errors import NotFoundError
+from pigcrawl.extract import urls
+from pigcrawl.store import captures, history
+from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.vault import Vault
+
+
+@dataclass
+class Copy:
+    type: str
+    headers: headers.Stored
+    sha256: str
+    md5: str
+    size: int
+    #: None if a 304 could not be answered from it.
+    path: Path | None = None
+
+    def conditions(self) -> dict[str, str]:
+        """The headers that ask for the body only if it has changed."""
+        stored = headers.restored(self.headers)
+        asked = {"If-None-Match": headers.value(stored, "ETag"), "If-Modified-Since": headers.modified(stored)}
+        return {name: value for name, value in asked.items() if value and value.isascii() and self.path}
+
+
+class Copies:
+    def __init__(self, catalog: Catalog, vault: Vault) -> None:
+        self._catalog, self._vault = catalog, vault
+        # Asked before the first request to each origin, so that a first crawl pays for no look-up.
+        self._has_any: dict[str, bool] = {}
+
+    def of(self, url: str, *, signed_in: bool) -> Copy | None:
+        origin = urls.origin(url)
+        if not self._has_any.get(origin, True):
+            return None
+        with self._catalog.reading() as connection:
+            if origin not in self._has_any:
+                self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.on_origin(origin)))))
+            row = history.last_copy(connection, url)
+        if row is None:
+            return None
+        copy = Copy(row.type, row.headers, row.sha256, row.md5, row.size)
+        # A site may give members another page with the same date.
+        if row.in_vault and row.signed_in == signed_in:
+            try:
+                copy.path = self._vault.path(row.sha256)
+            except NotFoundError:
+                return copy
+        return copy

@@ -1,0 +1,71 @@
+"""Whether a page says anything that the crawl has not seen. Whatever a trap can vary without end does not count."""
+
+import itertools
+import re
+from collections.abc import Hashable, Iterable
+from urllib.parse import unquote
+
+from pigcrawl.extract import formats
+
+_BITS = 2**27
+_DATE_WORDS = frozenset(
+    word[:length]
+    for word in (
+        *("january", "february", "march", "april", "may", "june", "july", "august", "september", "october"),
+        *("november", "december", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
+    )
+    for length in (2, 3, 4, None)
+)
+# A month in any language, by the year that follows it; and anything with a digit in it.
+_NUMBERS = re.compile(r"\b[^\W\d]{3,12}\.?(?: de)?,? (?:19|20)\d\d\b|\b[a-z]*\d[a-z\d]*|\d+")
+_WORD = re.compile(r"[^\W_]+")
+_CACHE_BUSTER = re.compile(r"=(?=[^&]*\d)[^&]{7,}")
+_MADE_FOR_EACH_PAGE = re.compile(r"captcha|qr[-_]?code|counter", re.I)
+
+
+class Novelty:
+    """Remembers with one bit for each thing, in 16 MiB. So it now and then takes a new thing for an old one."""
+
+    def __init__(self) -> None:
+        self._bits = bytearray(_BITS // 8)
+
+    def is_new(self, thing: Hashable) -> bool:
+        """True only the first time."""
+        position = hash(thing) % _BITS
+        byte, bit = position >> 3, 1 << (position & 7)
+        if self._bits[byte] & bit:
+            return False
+        self._bits[byte] |= bit
+        return True
+
+    def any_new(self, things: Iterable[Hashable]) -> bool:
+        """Remembers them all."""
+        return sum(map(self.is_new, things)) > 0
+
+    def has_new_text(self, lines: Iterable[str], url: str) -> bool:
+        """It goes by pairs of words, since labels combine into new lines without end, but into few pairs."""
+        fresh = list(filter(self.is_new, lines))
+        echoed = set(_words(unquote(url)))
+        for line in fresh:
+            words = _words(line)
+            said = [word for word in words if word not in echoed]
+            if self.any_new([*echoed.intersection(words), *itertools.pairwise(["", *said])]):
+                return True
+        return False
+
+    def is_new_file(self, url: str, sha256: str) -> bool:
+        return self.is_new(sha256) and not _MADE_FOR_EACH_PAGE.search(url)
+
+    def has_new_names(self, files: Iterable[str], page: str) -> bool:
+        """For files that are not fetched. A relative name is the same on every page of a growing path."""
+        folder = page.partition("?")[0].rpartition("/")[0]
+        names = (
+            url.partition("?")[0] if formats.type_by_name(url) else _CACHE_BUSTER.sub("", url)
+            for url in files
+            if not _MADE_FOR_EACH_PAGE.search(url)
+        )
+        return self.any_new(("file", name.removeprefix(folder)) for name in names)
+
+
+def _words(line: str) -> list[str]:
+    return [word for word in _WORD.findall(_NUMBERS.sub(" ", line.lower())) if word not in _DATE_WORDS]

@@ -1,0 +1,29 @@
+"""Running a job again for what it failed to get."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import Any
+
+from pigcrawl.errors import ArgumentError
+from pigcrawl.extract import identity, urls
+from pigcrawl.jobs.process import Event, run_crawl
+from pigcrawl.store import jobs
+from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.home import Home
+
+
+def run_retry(
+    home: Home, job_id: int, changes: Mapping[str, Any], settings: Mapping[str, Any], listener: Callable[[Event], None]
+) -> Event:
+    """As `run_crawl`, with the job's own arguments and these `changes`. Their `url` gives seeds with passwords."""
+    with closing(Catalog(home)) as catalog:
+        job = jobs.find(catalog, job_id)
+    seeds = {seed: seed for seed in job.seeds}
+    given = changes.get("url", ())
+    for written in given.split() if isinstance(given, str) else given:
+        url = urls.resolve(written, written)
+        if not url or (url := identity.clean(url).url) not in seeds:
+            raise ArgumentError(f"wrong url: it is not a seed of job {job.id}")
+        seeds[url] = written
+    arguments = {**job.arguments, **job.options, **changes, "url": list(seeds.values())}
+    return run_crawl(home, job.mode, arguments, {**settings, "PIGCRAWL_RETRY_JOB": job.id}, listener)

@@ -1,0 +1,104 @@
+"""What has changed: the captures of one address, and what a job found different."""
+
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, bindparam, func, select
+
+from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store.catalog import timestamp
+from pigcrawl.store.models import addresses, captures, files, texts
+
+_GONE = ("http_404", "http_410")
+_LAST_COPY = (
+    select(*captures.c["type", "status", "headers", "signed_in"], *files.c["sha256", "md5", "size", "in_vault"])
+    .join_from(captures, files)
+    .where(captures.c.url == bindparam("url"))
+    .order_by(captures.c.id.desc())
+    .limit(1)
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    change: Literal["new", "changed", "gone"]
+    url: str
+    type: str
+    #: The job's capture and the one before it, where they exist.
+    capture: int | None
+    previous: int | None
+    #: False if only the markup of a page differs. None for what has no text, or no two copies.
+    text_changed: bool | None = None
+
+
+def last_copy(connection: Connection, url: str) -> Row[Any] | None:
+    """The latest capture of `url` that is a file."""
+    return connection.execute(_LAST_COPY, {"url": url}).first()
+
+
+def of_address(connection: Connection, url: str) -> list[dict[str, Any]]:
+    """Every capture of `url`, oldest first."""
+    facts = captures.c["type", "status", "sha256", "location", "signed_in", "first_seen", "last_seen"]
+    query = select(captures.c.id.label("capture"), captures.c.made_by.label("job"), *facts)
+    return [
+        {**row._mapping, "first_seen": timestamp(row.first_seen), "last_seen": timestamp(row.last_seen)}
+        for row in connection.execute(query.where(captures.c.url == url).order_by(captures.c.id))
+    ]
+
+
+def by_id(connection: Connection, capture_id: int) -> Row[Any] | None:
+    """A capture, with its text."""
+    wanted = captures.c.id == max(0, min(capture_id, 2**62))
+    return connection.execute(select(captures, texts).outerjoin(texts).where(wanted)).first()
+
+
+def changes(connection: Connection, job_id: int) -> Iterator[Change]:
+    """Yield how the job's findings differ from what the collection had. What it did not reach is not gone."""
+    yield from _new_and_changed(connection, job_id)
+    yield from _gone(connection, job_id)
+
+
+def copy_before(connection: Connection, capture: Row[Any]) -> Row[Any] | None:
+    earlier = captures.c.url == capture.url, captures.c.id < capture.id, captures.c.sha256.is_not(None)
+    return by_id(connection, connection.scalar(select(func.max(captures.c.id)).where(*earlier)) or 0)
+
+
+def text_changes(old: Row[Any], new: Row[Any]) -> list[str]:
+    """A unified diff of two captures' titles and texts; empty if they say the same."""
+    names = [f"capture {capture.id}, {timestamp(capture.first_seen)}" for capture in (old, new)]
+    lines = [f"{capture.title or ''}\n{capture.text or ''}".splitlines() for capture in (old, new)]
+    return list(difflib.unified_diff(lines[0], lines[1], names[0], names[1], n=1, lineterm=""))
+
+
+def _new_and_changed(connection: Connection, job_id: int) -> Iterator[Change]:
+    earlier, old, old_text = captures.alias(), captures.alias(), texts.alias()
+    before = select(func.max(earlier.c.id)).where(
+        earlier.c.url == captures.c.url, earlier.c.id < captures.c.id, earlier.c.sha256.is_not(None)
+    )
+    differs = (texts.c.text != old_text.c.text) | (texts.c.title != old_text.c.title)
+    query = (
+        select(captures.c.url, captures.c.type, captures.c.id, old.c.id, differs)
+        .select_from(addresses.join(captures).outerjoin(texts))
+        .outerjoin(old, old.c.id == before.correlate(captures).scalar_subquery())
+        .outerjoin(old_text, old_text.c.capture_id == old.c.id)
+        .where(addresses.c.job_id == job_id, captures.c.made_by == job_id, captures.c.sha256.is_not(None))
+        .where(captures.c.sha256.is_distinct_from(old.c.sha256))
+    )
+    for url, type, capture, previous, text_changed in connection.execute(query.order_by(addresses.c.number)):
+        yield Change("changed" if previous else "new", url, type, capture, previous, text_changed)
+
+
+def _gone(connection: Connection, job_id: int) -> Iterator[Change]:
+    is_gone = (addresses.c.outcome == Outcome.FAILED) & addresses.c.reason.in_(_GONE)
+    missing = select(addresses.c.url).where(addresses.c.job_id == job_id, is_gone).correlate(None)
+    news = select(addresses.c.url, is_gone).where(addresses.c.job_id < job_id, is_gone | addresses.c.outcome.in_(KEPT))
+    # The last word on each, so that only the job that first missed it lists it.
+    news = news.where(addresses.c.url.in_(missing)).order_by(addresses.c.job_id)
+    was_gone = {row[0]: row[1] for row in connection.execute(news)}
+    copies = select(*captures.c["url", "type", "id"]).where(captures.c.sha256.is_not(None), captures.c.made_by < job_id)
+    copies = copies.where(captures.c.url.in_(missing)).order_by(captures.c.id)
+    for url, copy in {row.url: row for row in connection.execute(copies)}.items():
+        if not was_gone.get(url):
+            yield Change("gone", url, copy.type, None, copy.id)

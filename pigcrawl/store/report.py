@@ -1,0 +1,93 @@
+"""The evidence of what a job got: each address's outcome, what is missing where, and the bytes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from pigcrawl.extract.references import LINKED
+from pigcrawl.items import Outcome
+from pigcrawl.store import addresses, models
+from pigcrawl.store.captures import MAX_HOPS
+
+_FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location", "trap")
+# The user asked for these to be left out.
+_UNWANTED = ("type_not_kept", "excluded")
+
+
+class Bytes(NamedTuple):
+    #: What a file for each address would take.
+    total: int
+    #: What the job added to the vault.
+    added: int
+
+
+def rows(connection: Connection, job_id: int) -> Iterator[dict[str, Any]]:
+    """Yield what became of each address, in the order of discovery."""
+    holders = _holders(connection, job_id)
+    for address in addresses.load(connection, job_id):
+        row = {name: getattr(address, name) for name in _FIELDS}
+        yield row | {"gap": _gap(address), "pages": holders.get(address.number, [])}
+
+
+def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
+    """For `skipped` and `failed`, how many addresses have each reason, most first."""
+    table = models.addresses
+    outcome, reason = table.c.outcome, table.c.reason
+    query = select(outcome, reason, func.count()).where(table.c.job_id == job_id, reason.is_not(None))
+    found: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in connection.execute(query.group_by(outcome, reason).order_by(func.count().desc(), reason)):
+        found[row[0]][row[1]] = row[2]
+    return found
+
+
+def traps(connection: Connection, job_id: int) -> dict[str, int]:
+    """How many addresses each pattern cut, most first."""
+    table = models.addresses
+    query = select(table.c.trap, func.count()).where(table.c.job_id == job_id, table.c.reason == "trap")
+    query = query.group_by(table.c.trap).order_by(func.count().desc(), table.c.trap)
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def sizes(connection: Connection, job_id: int) -> Bytes:
+    table, files, jobs = models.addresses, models.files, models.jobs
+    kept = table.c.job_id == job_id, table.c.outcome.in_([Outcome.STORED, Outcome.UNCHANGED])
+    size = select(func.coalesce(func.sum(files.c.size), 0))
+    is_new = files.c.first_seen >= select(jobs.c.started_at).filter_by(id=job_id).scalar_subquery()
+    total = size.join_from(table, files, table.c.sha256 == files.c.sha256).where(*kept)
+    added = size.where(is_new, files.c.sha256.in_(select(table.c.sha256).where(*kept)))
+    return Bytes(connection.execute(total).scalar_one(), connection.execute(added).scalar_one())
+
+
+def _gap(address: addresses.Address) -> str | None:
+    """Whether it leaves a hole in the copy."""
+    if address.outcome == Outcome.FAILED:
+        return "missing_asset" if address.roles & ~LINKED else "broken_link"
+    is_needed = address.outcome == Outcome.SKIPPED and address.roles & ~LINKED and address.reason not in _UNWANTED
+    return "missing_asset" if is_needed else None
+
+
+def _holders(connection: Connection, job_id: int) -> dict[int, list[str]]:
+    """For each gap, the pages and stylesheets that point to it, or to an address that redirects there."""
+    gaps: dict[str, int] = {}
+    redirects: dict[str, tuple[int, str]] = {}
+    for address in addresses.load(connection, job_id):
+        if _gap(address):
+            gaps[address.url] = address.number
+        elif address.location:
+            redirects[address.url] = address.number, address.location
+    leads_to = {number: number for number in gaps.values()}
+    for number, target in redirects.values():
+        for _ in range(MAX_HOPS):
+            target = redirects[target][1] if target in redirects else target
+        if target in gaps:
+            leads_to[number] = gaps[target]
+    table, links = models.addresses, models.links
+    own = (table.c.job_id == links.c.job_id) & (table.c.number == links.c.number)
+    query = select(table.c.url, links.c.targets).join_from(links, table, own).where(links.c.job_id == job_id)
+    found: dict[int, list[str]] = defaultdict(list)
+    for url, targets in connection.execute(query.order_by(links.c.number)) if gaps else ():
+        for gap in {leads_to[target] for target in leads_to.keys() & addresses.unpack(targets)}:
+            found[gap].append(url)
+    return found

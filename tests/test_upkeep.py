@@ -1,0 +1,102 @@
+"""Purging jobs, and verifying and repairing a collection."""
+
+import sqlite3
+import threading
+from contextlib import closing
+
+import pytest
+from support.crawls import wait_for
+from support.media import picture
+from support.server import anchors, moved, word
+
+SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"
+
+
+def rows_by_table(path):
+    with closing(sqlite3.connect(path)) as database:
+        names = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        return {name: database.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in names}
+
+
+@pytest.fixture
+def two_jobs(site, crawls):
+    site.update({"/one/": "Apple <img src=/shared alt=Pip><img src=own alt=Core>" + anchors("old", "both")})
+    site.update({"/two/": "Beech <img src=/twin alt=Mast>", "/one/both": "Cedar", "/one/old": moved("both")})
+    site.update({"/shared": picture(), "/twin": picture(), "/one/own": picture("own")})
+    crawls.run("images", site("/one/"), keywords="orchard")
+    crawls.run("images", f"{site('/two/')} {site('/one/both')}")
+
+
+def test_purge_says_what_it_would_delete_and_asks(site, crawls, two_jobs):
+    for typed in (b"", b"no\n"):
+        done = crawls.command("purge", 1, typed=typed)
+        assert done.returncode == 1 and b"4 captures, 2 sightings and 2 files" in done.stdout
+    assert len(crawls.collection.jobs()) == 2
+    assert crawls.output("purge", 1, typed=b"y\n").endswith("Deleted.\n")
+    assert [job.id for job in crawls.collection.jobs()] == [2]
+
+
+def test_purge_removes_only_what_no_other_job_refers_to(site, crawls, two_jobs):
+    crawls.output("purge", 1, "--yes")
+    assert crawls.found(site, "apple OR pip OR core OR orchard") == []
+    assert [crawls.found(site, query) for query in ("mast", "cedar")] == [["/twin"], ["/one/both"]]
+    assert (len(list(crawls.collection.vault)), list(crawls.collection.verify())) == (3, [])
+    crawls.output("purge", 2, "--yes")
+    catalog, index = (rows_by_table(path) for path in (crawls.collection.home.catalog, crawls.collection.home.index))
+    assert not any(catalog[name] for name in ("jobs", "addresses", "links", "captures", "texts", "sightings", "files"))
+    assert not any(index[name] for name in ("documents", "places", "passages", "originals", "links"))
+    assert list(crawls.collection.vault) == []
+
+
+def test_keep_data_drops_just_the_record(site, crawls, two_jobs):
+    crawls.output("purge", 1, "--yes", "--keep-data")
+    crawls.output("purge", 2, "--yes", "--keep-data")
+    assert (crawls.collection.jobs(), crawls.found(site, "core")) == ([], ["/one/own"])
+    assert list(crawls.collection.verify()) == []
+
+
+def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls):
+    pages, gate = [f"/{n}" for n in range(300)], threading.Event()
+    site.update({page: f"Leaf {word(page)} <img src={page}.png>" for page in pages})
+    site.update({"/": anchors(*pages, "last"), "/last": "Last", **{f"{page}.png": picture(page) for page in pages}})
+    crawls.run("images", site())
+    site["/last"], site.visits = lambda _: gate.wait() and "Last", []
+    process = crawls.start("images", site(), delay=0.01, timeout=1000)
+    wait_for(lambda: len(site.asked) > 100)
+    assert b"is running" in crawls.command("purge", 2, "--yes").stderr
+    crawls.collection.purge(1)
+    assert not any(finding.problem != "orphan" for finding in crawls.collection.verify(repair=True))
+    gate.set()
+    crawls.finish(process)
+    assert (len(list(crawls.collection.vault)), list(crawls.collection.verify())) == (602, [])
+    assert len(crawls.found(site, "leaf", type="page", limit=999)) == 300
+
+
+def test_repair_removes_orphans_and_queues_damaged_files_again(site, crawls):
+    site.update({"/": anchors("a") + "<img src=b><img src=c>", "/a": SVG, "/b": picture("b"), "/c": picture("c")})
+    crawls.run("images", site())
+    orphan, [inline] = crawls.collection.vault.put(b"orphan"), crawls.found(site, "title:wren", type="image")
+    assert "does not name: 1" in crawls.output("verify")
+    for path in (crawls.collection.path(site(name)) for name in ("/b", inline)):
+        path.unlink()
+        path.write_bytes(b"rot")
+    assert crawls.command("verify").returncode == 1
+    assert "`pigcrawl retry 1` fetches it again" in crawls.output("verify", "--repair")
+    assert not crawls.collection.vault.exists(orphan)
+    assert [path.read_bytes() for path in (crawls.home / "vault" / ".damaged").iterdir()] == [b"rot"] * 2
+    site.visits = []
+    crawls.output("retry", 1)
+    assert (sorted(site.asked), list(crawls.collection.verify())) == (["/a", "/b"], [])
+    assert crawls.collection.path(site("/b")).read_bytes() == picture("b")
+    assert b"Wren" in crawls.collection.path(site(inline)).read_bytes()
+    assert crawls.collection.jobs()[0].counts["image"] == 3
+
+
+def test_verify_checks_the_index_against_the_catalog(site, crawls):
+    site["/"] = "Apple"
+    crawls.run("text", site())
+    with closing(sqlite3.connect(crawls.collection.home.index)) as index, index:
+        index.execute("DELETE FROM documents")
+    assert [(finding.problem, finding.url) for finding in crawls.collection.verify()] == [("stale", site())]
+    assert "rebuilt" in crawls.output("verify", "--repair")
+    assert crawls.found(site, "apple") == ["/"]
