@@ -1,14 +1,16 @@
-"""Score the extractors on public test sets. Usage: python bench/quality.py DATA_FOLDER
+"""Score the extractors and the robots.txt rules on public test sets. Usage: python bench/quality.py DATA_FOLDER
 
-The folder holds `articles`, `srcset`, `lazy_images` and `score_articles.py`: see docs/figures.md.
+The folder holds `articles`, `srcset`, `lazy_images`, `robots` and `score_articles.py`: see docs/figures.md.
 """
 
+import base64
 import gzip
 import json
 import runpy
 import sys
 from pathlib import Path
 
+from pigcrawl.crawl.robots import parse
 from pigcrawl.extract import srcset, urls
 from pigcrawl.extract.page import read_page
 from pigcrawl.extract.readable import main_text
@@ -53,7 +55,20 @@ def lazy_images(data):
     return right >= 175
 
 
+def robots(data):
+    cases = [case for case in json.loads((data / "robots" / "cases.json").read_text()) if case["standard"]]
+    wrong = [
+        case
+        for case in cases
+        if parse(base64.b64decode(case["robots_b64"])).can_fetch(case["url"], case["agent"]) != case["allowed"]
+    ]
+    print(f"robots.txt: {len(cases) - len(wrong)} of {len(cases)}")
+    for case in wrong:
+        print(f"  {case['file']}: {case['url']}")
+    return len(cases) - len(wrong) >= 121
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    sys.exit(not all([check(Path(sys.argv[1])) for check in (articles, srcsets, lazy_images)]))  # noqa: C419
+    sys.exit(not all([check(Path(sys.argv[1])) for check in (articles, srcsets, lazy_images, robots)]))  # noqa: C419

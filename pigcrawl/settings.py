@@ -24,3 +24,6 @@ LOG_LEVEL = "WARNING"
 PIGCRAWL_CALM_LOG = True
 LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"
 LOG_VERSIONS: list[str] = []
+
+# The process ends with its crawl, so the garbage collector need never look again at what start-up has made.
+PIGCRAWL_GC_FREEZE_ENABLED = True

@@ -156,3 +156,17 @@ def test_python_crawls_twice_within_an_event_loop(site, crawls):
     assert collection.search("noon")[0].url == site()
     with pytest.raises(PigcrawlError, match="wrong depth"):
         collection.crawl(site(), depth=-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["-s", "PIGCRAWL_VAULT_ENABLED=perhaps"], "wrong PIGCRAWL_VAULT_ENABLED"),
+        (["-s", "PIGCRAWL_MIN_FREE=plenty"], "wrong PIGCRAWL_MIN_FREE"),
+        (["-O", "scrapy.cfg/items.jsonl"], "cannot write the items"),
+        (["-a", "cookies=login=sesame"], "wrong cookies: No such file"),
+    ],
+)
+def test_a_wrong_setting_or_file_stops_scrapy_before_any_request(site, crawls, options, cause):
+    [line] = crawls.finish(crawls.start("text", site(), *options), 1).splitlines()
+    assert (cause in line, site.visits) == (True, [])

@@ -80,3 +80,11 @@ def test_a_site_that_goes_down_leaves_the_rest_pending(site, crawls):
     site.otherwise = lambda visit: visit.path
     crawls.output("retry", 1)
     assert (crawls.status, set(crawls.outcomes(site).values())) == ("finished", {"stored"})
+
+
+def test_a_crawl_delay_of_a_day_gives_one_request_a_run(site, crawls):
+    site.update(
+        {"/robots.txt": Answer("User-agent: PigCrawl/0.1\nCrawl-delay: 86400", "text/plain"), "/": anchors("a")}
+    )
+    assert "allows one request in 86,400 s" in crawls.run("text", site())
+    assert crawls.outcomes(site) == {"/": "stored", "/a": "pending"}

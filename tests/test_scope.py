@@ -164,3 +164,15 @@ def test_seeds_from_a_file(site, elsewhere, crawls, tmp_path):
         elsewhere(): "stored",
     }
     assert "Left out line 3 of list.csv" in log
+
+
+def test_a_seed_that_redirects_to_a_sign_in_page_does_not_widen_the_scope(site, crawls):
+    site.update({"/club/": moved("/login?next=club"), "/login?next=club": anchors("shop"), "/shop": "Shop"})
+    crawls.run("text", site("/club/"))
+    assert crawls.outcomes(site)["/shop"] == "skipped out_of_scope"
+
+
+def test_pages_that_are_named_like_files_count_against_the_page_limit(site, crawls):
+    site["/"], site.otherwise = anchors(*(f"{n}.jpg" for n in range(9))), lambda visit: visit.path + anchors("/")
+    crawls.run("images", site(), max_pages=3)
+    assert crawls.collection.jobs()[0].counts["page"] == 3

@@ -145,7 +145,7 @@ async def _receive(
     if status == 304:
         transfer.reuse(received)
     elif status in (*SUCCESS, 206):
-        transfer.start(status, received.copy(), is_verbatim=not encoding)
+        transfer.start(status, received, is_verbatim=not encoding)
         async for chunk in chunks:
             transfer.write(chunk)
             if transfer.is_only_listed:
@@ -158,15 +158,15 @@ async def _receive(
         with suppress(Refusal, aiohttp.ClientPayloadError):
             return status, received, await _read(chunks, _HEADER_LIMIT)
         return status, received, b""
-    whole = (transfer.headers or received).copy()
-    if "Set-Cookie" in received:
+    whole = transfer.headers or received
+    if whole is not received:
         whole.setlist("Set-Cookie", received.getlist("Set-Cookie"))
     return status if status in SUCCESS else 200, whole, transfer.body.read() if transfer.body.is_in_memory else b""
 
 
 class _Answer(aiohttp.ClientResponse):
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        self._hung_up = connection.protocol.closed if connection.protocol else None
+        self._hung_up = None if connection.protocol is None else connection.protocol.closed
         if self._hung_up:
             # Most answers never ask for its exception, and asyncio would log that. Connections are used again.
             self._hung_up.remove_done_callback(_error_of)

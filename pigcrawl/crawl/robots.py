@@ -1,6 +1,7 @@
 """robots.txt, by RFC 9309: fetched once for each origin, before anything else there."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from twisted.python.failure import Failure
 from pigcrawl.crawl import failures, requests
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
-from pigcrawl.extract import urls
+from pigcrawl.extract import text, urls
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
 
@@ -24,6 +25,8 @@ _MAX_REDIRECTS = 5
 # Seconds for which the rules hold, and for which a failure to get them does.
 _RULES_LAST, _FAILURE_LASTS = 24 * 3600, 60
 _FETCH = "pigcrawl_robots"
+# People copy a whole User-Agent from their logs, but only its name counts.
+_VERSION = re.compile(r"(?im)^([ \t]*user-agent[ \t]*:[ \t]*[\w-]+)/[^\r\n]*")
 
 
 @dataclass
@@ -144,4 +147,6 @@ class Robots:
 
 
 def parse(body: bytes) -> Protego:
-    return Protego.parse(body.decode("utf-8-sig", "replace"))
+    # Part of a byte-order mark would hide the first line.
+    rules = text.decode(body, "text/plain; charset=utf-8")[1].lstrip("\ufffd")
+    return Protego.parse(_VERSION.sub(r"\1", rules))

@@ -1,6 +1,7 @@
 """One run of a job: what it opens, what stops it, and how it ends."""
 
 import asyncio
+import gc
 import logging
 import os
 import shutil
@@ -150,6 +151,8 @@ class Run:
 
     def _open(self) -> None:
         logger.info("%s", self.headline())
+        if self._crawler.settings.getbool("PIGCRAWL_GC_FREEZE_ENABLED"):
+            gc.freeze()
         self._ticker = asyncio.ensure_future(self._tick())
 
     async def _tick(self) -> None:

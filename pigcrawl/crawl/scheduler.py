@@ -9,6 +9,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
+from pigcrawl.crawl.outcomes import LONGEST_WAIT
 from pigcrawl.crawl.robots import Robots
 from pigcrawl.crawl.transfer import TRANSFER
 
@@ -65,6 +66,8 @@ class Scheduler(BaseScheduler):
                 self._run.outcomes.refuse(address, refusal)
             else:
                 self._frontier.begin(address)
+                if (delay := self._frontier.hosts.of(address.url).crawl_delay) > LONGEST_WAIT:
+                    self._run.outcomes.suspend(address.url, f"its robots.txt allows one request in {delay:,.0f} s")
                 return self._spider.request_for(address)
         self._set_alarm(0.05 if self._spider.sessions.is_checking else self._frontier.hosts.wait())
         return None

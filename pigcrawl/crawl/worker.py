@@ -1,6 +1,7 @@
 """The inside of a worker process: it runs the functions that arrive on its standard input, one at a time."""
 
 import ctypes
+import gc
 import pickle
 import signal
 import socket
@@ -20,6 +21,7 @@ def serve() -> None:
     """Run until the crawl closes the socket, or dies."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    gc.freeze()
     with socket.socket(fileno=0) as channel, channel.makefile("rb") as calls:
         try:
             while header := calls.read(LENGTH.size):
