@@ -1,6 +1,6 @@
 """Score the extractors and the robots.txt rules on public test sets. Usage: python bench/quality.py DATA_FOLDER
 
-The folder holds `articles`, `srcset`, `lazy_images`, `robots` and `score_articles.py`: see docs/figures.md.
+The folder holds `articles`, `srcset`, `lazy_images`, `robots`, `feeds` and `score_articles.py`: see docs/figures.md.
 """
 
 import base64
@@ -11,7 +11,8 @@ import sys
 from pathlib import Path
 
 from pigcrawl.crawl.robots import parse
-from pigcrawl.extract import srcset, urls
+from pigcrawl.extract import identity, srcset, urls
+from pigcrawl.extract.feeds import read_listing
 from pigcrawl.extract.page import read_page
 from pigcrawl.extract.readable import main_text
 
@@ -68,7 +69,22 @@ def robots(data):
     return len(cases) - len(wrong) >= 121
 
 
+def feeds(data):
+    """The reference leaves relative links as they are, and the host's case."""
+    right = total = 0
+    for name, feed in json.loads((data / "feeds" / "expected.json").read_text()).items():
+        listing = read_listing((data / "feeds" / "files" / name).read_bytes(), BASE)
+        found = {entry.url for entry in listing.entries} if listing else set()
+        for link in filter(None, (entry["link"] for entry in feed["entries"])):
+            is_found = identity.clean(urls.resolve(BASE, link)).url in found
+            right, total = right + is_found, total + 1
+            if not is_found:
+                print(f"  {name}: {link}")
+    print(f"feed links: {right} of {total}")
+    return right == total
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    sys.exit(not all([check(Path(sys.argv[1])) for check in (articles, srcsets, lazy_images, robots)]))  # noqa: C419
+    sys.exit(not all([check(Path(sys.argv[1])) for check in (articles, srcsets, lazy_images, robots, feeds)]))  # noqa: C419

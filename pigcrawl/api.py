@@ -13,7 +13,7 @@ from pigcrawl.extract import inline, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.results import Result
-from pigcrawl.store import captures, history, jobs, purge, report, summary, verify
+from pigcrawl.store import captures, feeds, history, jobs, purge, report, summary, verify
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.history import Change
 from pigcrawl.store.home import Home
@@ -142,6 +142,16 @@ class Collection:
             if found := captures.stored_file(connection, digest.lower()):
                 return found
         raise NotFoundError(f"the collection has no file {digest}")
+
+    def feeds(self) -> list[dict[str, Any]]:
+        """The feeds and sitemaps that are remembered, each with its `site`, `url`, `kind` and any `problem`."""
+        with self._catalog.reading() as connection:
+            return feeds.remembered(connection)
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        """Yield what feeds have said about the pages and files that they led to, newest first."""
+        with self._catalog.reading() as connection:
+            yield from feeds.fetched_entries(connection)
 
     def jobs(self) -> list[Job]:
         """Every job, oldest first."""

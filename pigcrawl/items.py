@@ -53,6 +53,45 @@ class Sighting(TypedDict):
     context: Context
 
 
+class FeedEntry(TypedDict):
+    """What a feed or a sitemap says about the page or the file at `url`. What it does not say is empty."""
+
+    url: str
+    feed: str
+    #: Differs once the entry is updated.
+    version: str
+    title: str
+    author: str
+    published: str
+    updated: str
+
+
+class Facts(TypedDict, total=False):
+    """What a job knows about an address before it is kept."""
+
+    entries: list[FeedEntry]
+    #: For a repository, the state that the job takes.
+    commit: str
+
+
+class Source(TypedDict):
+    """Where in a repository a file is from."""
+
+    repository: str
+    vcs: str
+    commit: str
+    path: str
+
+
+def announced(facts: Facts | None) -> dict[str, str]:
+    """An item's fields from the entries that lead to it. A feed says more than a sitemap."""
+    found: dict[str, str] = {}
+    for entry in sorted((facts or {}).get("entries", []), key=lambda entry: bool(entry["title"] or entry["published"])):
+        said = {name: entry[name] for name in ("feed", "author", "published", "updated")}
+        found |= {name: value for name, value in said.items() if value}
+    return found
+
+
 class Item(TypedDict, total=False):
     """A page or a file. Its bytes stay with the recorder, so an exported item never holds them."""
 
@@ -71,12 +110,24 @@ class Item(TypedDict, total=False):
     main_text: str
     markdown: str
     sightings: list[Sighting]
+    #: Present if the text is that of the page as a browser rendered it.
+    rendered: bool
     # Other files.
     width: int
     height: int
     context: Context
+    # The entries of a feed, and their media.
+    feed: str
+    author: str
+    published: str
+    updated: str
+    # The files of a repository.
+    repository: str
+    vcs: str
+    commit: str
+    path: str
     # Added by the pipelines.
     sha256: str
     md5: str
     duplicate: bool
-    path: str
+    vault_path: str

@@ -24,6 +24,7 @@ def _as_list(value: object) -> Sequence[object]:
 
 
 _Commas = BeforeValidator(_split_commas)
+_Scope = Literal["prefix", "host", "domain", "any"]
 _MediaType = Literal["image", "video", "audio"]
 
 
@@ -48,7 +49,7 @@ class Arguments(BaseModel):
     max_pages: int = Field(
         -1, ge=-1, lt=2**31, description="Pages to keep; -1 is no limit. A higher limit continues the job."
     )
-    scope: Literal["prefix", "host", "domain", "any"] = Field(
+    scope: _Scope = Field(
         "prefix", description="Which pages to follow: under the seed's folder, on its host, on its domain, or any."
     )
     other_sites: bool = Field(True, description="Whether other sites are asked for anything, even what a page embeds.")
@@ -149,9 +150,14 @@ class SiteArguments(Arguments):
     screenshots: bool = Field(True, description=Arguments.model_fields["screenshots"].description)
 
 
+class FeedArguments(Arguments):
+    scope: _Scope = Field("host", description=Arguments.model_fields["scope"].description)
+
+
 MODES: dict[str, type[Arguments]] = {
     "text": TextArguments,
     "images": Arguments,
     "media": MediaArguments,
     "site": SiteArguments,
+    "feed": FeedArguments,
 }

@@ -32,7 +32,7 @@ def test_crawl_then_search_show_report_jobs_and_verify(site, crawls):
         assert (done.returncode, done.stderr) == (0, b"")
         return done.stdout
 
-    summary = ["Job 1 finished: 1 page, 1 picture.", "2 stored", "1 failed (http_404 1)"]
+    summary = ["Job 1 finished: 1 page, 1 picture.", "2 stored", "1 skipped (absent 1)", "1 failed (http_404 1)"]
     assert [line.strip() for line in output("crawl", "--fresh", site(), "--mode", "images").decode().splitlines()] == [
         f"Job 1 starts: pages under 127.0.0.1:{site.port}/.",
         *summary,
@@ -52,6 +52,7 @@ def test_crawl_then_search_show_report_jobs_and_verify(site, crawls):
         ("stored", 200, "page"),
         ("stored", 200, "image"),
         ("failed", 404, None),
+        ("skipped", 404, None),
     ]
     [job] = crawls.rows("jobs")
     assert (job["id"], job["mode"], job["status"], job["seeds"]) == (1, "images", "finished", [site()])

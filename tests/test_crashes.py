@@ -102,7 +102,7 @@ def test_a_crawl_stops_itself_before_the_disk_is_full(site, crawls, tmp_path):
         return anchors(*range(1000))
 
     site.update({"/": anchors("fill"), "/fill": fill})
-    done = crawls.command("crawl", site(), "--delay", 0.05, "-s", f"PIGCRAWL_MIN_FREE={reserve}")
+    done = crawls.command("crawl", site(), "--no-screenshots", "--delay", 0.05, "-s", f"PIGCRAWL_MIN_FREE={reserve}")
     assert (done.returncode, crawls.status) == (1, "stopped")
     assert b"is nearly full" in done.stderr and "is nearly full" in crawls.output("report")
     assert b"is nearly full" in crawls.command("crawl", site(), "-s", "PIGCRAWL_MIN_FREE=9PB").stderr

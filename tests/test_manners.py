@@ -18,12 +18,12 @@ def in_turn(*answers):
     return lambda _: next(coming)
 
 
-@pytest.mark.parametrize("path", ["/a", "/robots.txt"])
+@pytest.mark.parametrize(("path", "status"), [("/a", 403), ("/robots.txt", 503)])
 @pytest.mark.parametrize("after", [lambda: "2", lambda: email.utils.formatdate(time.time() + 3, usegmt=True)])
-def test_retry_after_pauses_the_whole_host(site, crawls, path, after):
+def test_retry_after_pauses_the_whole_host(site, crawls, path, status, after):
     site.update({"/": anchors("a", "b"), "/a": "A", "/b": "B"})
     usual = site.routes[path]
-    site[path] = lambda _: busy(503, after()) if len(site.visits_to(path)) == 1 else usual
+    site[path] = lambda _: busy(status, after()) if len(site.visits_to(path)) == 1 else usual
     crawls.run("text", site(), connections=1)
     refused = site.visits_to(path)[0]
     assert site.visits[site.visits.index(refused) + 1].time - refused.time >= 1.9

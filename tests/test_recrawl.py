@@ -34,7 +34,7 @@ def test_what_is_unchanged_is_not_downloaded_and_still_leads_on(site, crawls):
     second = crawls.items("site", site())
     assert crawls.outcomes(site) == {**dict.fromkeys(["/", "/s", "/i", "/b.pdf"], "unchanged"), "/a": "stored"}
     plain = [v.path for v in site.visits if not (v.headers["If-None-Match"] or v.headers["If-Modified-Since"])]
-    assert plain == ["/robots.txt", "/a"]
+    assert plain == ["/robots.txt", "/a", "/sitemap.xml"]
     for url in map(site, ["/", "/i", "/b.pdf"]):
         assert second[url] == first[url] | {"duplicate": True}
     assert crawls.items("text", site())[site()]["markdown"].startswith("Café")
@@ -59,6 +59,16 @@ def test_a_failure_never_replaces_a_good_copy(site, crawls):
     crawls.run("text", site())
     assert sorted(crawls.found(site, "quince")) == ["/a", "/b", "/c", "/d"]
     assert crawls.outcomes(site)["/c"] == "failed empty"
+
+
+@pytest.mark.parametrize(("page", "paths"), [("Back soon" + anchors("/"), "abc"), ("Database error", "a")])
+def test_an_error_page_with_the_status_200_replaces_no_copy(site, crawls, page, paths):
+    site.update({"/": anchors(*"abcd"), **{f"/{name}": f"Quince {name} " * 30 for name in "abcd"}})
+    crawls.run("text", site())
+    site.update({"/d": "Shorter now", **{f"/{name}": page for name in paths}})
+    crawls.run("text", site())
+    assert {crawls.outcomes(site)[f"/{name}"] for name in paths} == {"failed placeholder"}
+    assert (sorted(crawls.found(site, "quince")), crawls.found(site, "shorter")) == (["/a", "/b", "/c"], ["/d"])
 
 
 def test_diff_and_show_tell_the_history(site, crawls):

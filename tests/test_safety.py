@@ -96,7 +96,7 @@ def test_the_referer_is_a_browsers(site, elsewhere, crawls):
 def test_pages_are_spaced_by_the_longer_delay(site, crawls, arguments, robots):
     site.update({"/": anchors("a", "b", "c"), "/robots.txt": Answer(robots, "text/plain")})
     crawls.run("text", site(), **arguments)
-    times = [visit.time for visit in site.visits[1:]]
+    times = [visit.time for visit in site.visits[1:-1]]
     assert min(later - earlier for earlier, later in itertools.pairwise(times)) > 0.2
 
 

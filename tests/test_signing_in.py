@@ -79,6 +79,7 @@ def test_a_wrong_cookie_file_is_explained_without_its_contents(jar, content, cau
 
 def test_no_sign_out_link_is_followed(site, crawls, jar):
     site["/"] = '<a href="/x?go=7">Log out [ me ]</a><img src="/app/v2/signout">' + anchors("bye", "/")
+    site["/"] = site.routes["/"] + '<a href=/y><img alt="Sign out"></a> <a href=/z>Logout alice</a>'
     site["/bye"] = moved("/logout.html")
     crawls.run("site", site(), cookies=jar)
     assert set(site.asked) == {"/", "/bye"}
@@ -91,6 +92,9 @@ def test_no_sign_out_link_is_followed(site, crawls, jar):
         moved("/login?next=x"),
         moved("/"),
         Answer(FORM),
+        Answer(status=404),
+        Answer('<meta http-equiv=refresh content="0; url=/login">'),
+        Answer("<script>location = '/in'</script>Wait"),
         Answer(f"<title>Sign in</title>{'Welcome to the club. ' * 30}{FORM}"),
         Answer("Members can read more. <a href=/login>Log in</a>"),
     ],
@@ -110,6 +114,26 @@ def test_a_session_that_expires_stops_the_job_and_new_cookies_resume_it(site, cr
     crawls.run("text", site(), cookies=jar)
     assert [job.status for job in crawls.collection.jobs()] == ["finished"]
     assert all(crawls.collection.text(site(page)).startswith("Minutes") for page in PAGES)
+
+
+def test_a_recrawl_with_dead_cookies_replaces_no_copy(site, crawls, jar):
+    site.update({"/": anchors(*PAGES), **{page: f"Minutes {word(page)} <a href=/logout>Out</a>" for page in PAGES}})
+    crawls.run("text", site(), cookies=jar)
+    site.update({page: f"You may not read {page}, unless you are <a href=/login>a member</a>." for page in PAGES})
+    assert "no longer accepts the cookies" in crawls.run("text", site(), cookies=jar)
+    assert len(crawls.found(site, "minutes", limit=99)) == len(PAGES)
+
+
+def test_a_token_is_kept_nowhere_however_the_site_repeats_it(site, crawls, jar):
+    rotated = "r0tated" * 4
+    links = anchors(f"/dl/{SECRET}/f", f"/go?next=%2Fx%3Fk%3D{rotated}")
+    site["/"], site.otherwise = (
+        Answer(links, headers={"Set-Cookie": f"login={rotated}"}),
+        lambda visit: word(visit.path),
+    )
+    crawls.run("text", site(), cookies=jar)
+    assert f"/dl/{SECRET}/f" in site.asked and set(crawls.outcomes(site).values()) == {"stored"}
+    assert SECRET.encode() not in crawls.stored_bytes() and rotated.encode() not in crawls.stored_bytes()
 
 
 def test_cookies_that_were_never_good_stop_the_job_at_its_seed(site, crawls, jar):

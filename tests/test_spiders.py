@@ -69,7 +69,7 @@ def test_items_say_what_was_kept_and_hold_no_bytes(site, crawls):
         "sha256": digest,
         "md5": hashlib.md5(picture("a")).hexdigest(),
         "duplicate": False,
-        "path": str(crawls.collection.vault.path(digest)),
+        "vault_path": str(crawls.collection.vault.path(digest)),
     }
     file = crawls.collection.file(item["md5"])
     assert (file.width, file.height, file.urls, file.sightings[0]["page_title"]) == (24, 16, [site("/a.png")], "All")

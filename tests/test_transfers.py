@@ -12,6 +12,7 @@ from support.media import picture, program
 from support.server import RESET, Answer, anchors
 
 from pigcrawl.crawl.unpacking import zstd
+from pigcrawl.extract.playlists import read_playlist
 
 LARGE, OTHER = picture("large", (800, 800)), picture("other", (800, 800))
 PAGE = "".join(f"<p>Line {n}" for n in range(40000)).encode()
@@ -117,3 +118,12 @@ def test_the_best_rendition_of_an_hls_video_is_kept_and_plays(site, crawls, tmp_
     for name in ("high", "sound"):
         played = subprocess.run(f"ffmpeg -v warning -i {name}.m3u8 -f null -".split(), cwd=kept, capture_output=True)
         assert (played.returncode, played.stderr) == (0, b"")
+
+
+def test_an_untidy_playlist_gives_all_its_parts():
+    def parts(written):
+        return [reference.url[14:] for reference in read_playlist(written.encode("utf-8-sig"), "http://a.test/")]
+
+    variants = "#EXT-X-STREAM-INF:RESOLUTION=1920x1080\nhigh\n\n#EXT-X-STREAM-INF:RESOLUTION=640x360\nlow"
+    segments = '#EXT-X-TARGETDURATION:9.5\r\n#EXT-X-KEY:METHOD=AES-128,URI="k,1"\r\n#EXTINF:9 One\r\n a.ts \r\n'
+    assert (parts(f"#EXTM3U\n{variants}"), parts(f"#EXTM3U\r\n{segments}")) == (["high"], ["k,1", "a.ts"])

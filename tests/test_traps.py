@@ -33,18 +33,24 @@ def day(visit):
     "says",
     [
         lambda visit: f"<h1>{day(visit):%A, %B %d}</h1>Nothing on {day(visit):%a %d %b}. Request {secrets.token_hex()}",
+        lambda visit: f"Nothing. ID: {secrets.token_urlsafe(16)} <a href=/{day(visit)}.ics>Export</a>",
         lambda visit: f"<h1>{day(visit).day} {MONTHS[day(visit).month - 1]} {day(visit).year}</h1>Rien.",
         lambda visit: (
             f'<img src="/logo.png?t={secrets.token_hex()}"><a href="http://a.test/share?u={visit.path}">x</a>'
         ),
     ],
 )
-def test_a_calendar_is_cut_whatever_it_varies(site, crawls, says):
+@pytest.mark.parametrize("spider", ["text", "site"])
+def test_a_calendar_is_cut_whatever_it_varies(site, crawls, says, spider):
     site["/"] = anchors("/day/0")
-    site.otherwise = lambda visit: says(visit) + anchors(f"/day/{number(visit) + 1}")
-    crawls.run("text", site())
-    assert 100 < len(site.asked) < 115
-    assert traps(crawls) == {f"127.0.0.1:{site.port}/day/#"}
+    site.otherwise = lambda visit: (
+        says(visit) + anchors(f"/day/{number(visit) + 1}")
+        if visit.path.startswith("/day")
+        else Answer(f"BEGIN:VCALENDAR {visit.path}", "text/calendar")
+    )
+    crawls.run(spider, site(), other_sites="false")
+    assert 100 < sum(path.startswith("/day") for path in site.asked) < 120
+    assert f"127.0.0.1:{site.port}/day/#" in traps(crawls)
 
 
 def test_the_summary_says_how_to_let_a_pattern_through(site, crawls):
@@ -62,6 +68,22 @@ def test_a_long_comic_is_never_cut(site, crawls, spider):
     site.update({f"/strip{n}.png": picture(n) for n in range(260)})
     crawls.run(spider, site("/0"))
     assert all_stored(crawls, site, (f"/{n}" for n in range(260)))
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        lambda n: f"<img src='/strip.php?date={datetime.date(2004, 1, 1) + datetime.timedelta(n)}'>",
+        lambda n: "<img src=strip.png>",
+        lambda n: f"<img src=/random-encounter-{n}.png>",
+        lambda n: f"<a href='http://video.test/watch?v={word(n)}'>Watch</a>",
+    ],
+)
+def test_pages_that_differ_only_in_what_is_not_fetched_are_never_cut(site, crawls, post):
+    site.update({f"/{n}/": post(n) + anchors(f"/{min(n + 1, 149)}/", "/") for n in range(150)})
+    site["/"] = anchors("/0/")
+    crawls.run("text", site())
+    assert all_stored(crawls, site, (f"/{n}/" for n in range(150)))
 
 
 def test_a_long_thread_is_never_cut(site, crawls):

@@ -52,6 +52,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     which.add_argument("--job", type=int, metavar="N", help="The capture that this job saw.")
     command(managing.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
     command(managing.jobs)
+    command(reading.feeds).add_argument("--entries", action="store_true", help="List entries, with date and author.")
     command(managing.stop, lists=False).add_argument("job", type=int, help="Its id.")
     retrying = command(crawl.retry, lists=False)
     if with_spider_options:

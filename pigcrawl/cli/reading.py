@@ -96,3 +96,21 @@ def diff(options: Namespace) -> int:
         hint = " For a page's text changes, add its address." if counts["changed"] else ""
         say(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")) + f".{hint}")
     return 0
+
+
+def feeds(options: Namespace) -> int:
+    """List the remembered feeds and sitemaps, or the entries that were fetched."""
+    collection = collection_of(options)
+    if options.json:
+        json_lines(collection.entries() if options.entries else collection.feeds())
+    elif options.entries:
+        for row in collection.entries():
+            day, author = (row["published"] or row["updated"])[:10], row["author"] and f"({row['author']})"
+            say("  ".join(filter(None, [f"{day:<10}", row["url"], row["title"], author])))
+    else:
+        for row in collection.feeds():
+            say(
+                f"{row['site']}  {row['kind']:<7}  {row['url']}"
+                + (f"  (dead: {row['problem']})" if row["problem"] else "")
+            )
+    return 0

@@ -8,10 +8,11 @@ import time
 from http.cookiejar import Cookie
 from pathlib import Path
 from typing import cast
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import text, urls
+from pigcrawl.extract.identity import without_secrets
 from pigcrawl.items import Item
 
 MAX_BYTES = 10 * 2**20
@@ -20,10 +21,10 @@ MAX_BYTES = 10 * 2**20
 _LINE = re.compile(
     r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\t|\s+)(-?\d*)(?:\.\d+)?(?:\t|\s+)(\S*)\s*(.*)", re.I
 )
-# A value that could not stand in an address or a header by chance.
-_SECRET = re.compile(r"(?!/|https?:)(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")
-# In text, a shorter one may be the user's name.
-_LEAST_IN_TEXT = 16
+# A value that could not stand in an address or a header by chance: not an address, and not a slug.
+_SECRET = re.compile(r"(?!/|https?:|[a-z\d]*[a-z]{3}[-_][a-z]{3,}[-_])(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")
+# Some sites give a new one with every answer.
+_MOST_SECRETS = 200
 
 
 class CookieFile:
@@ -40,9 +41,19 @@ class CookieFile:
         self.fits = bool(own)
         if own and self._domains.isdisjoint(hosts):
             raise self._wrong("its cookies for this site have expired; sign in and save it again")
-        values = {form for cookie in own for form in (cookie.value, unquote(cookie.value or ""))}
         #: The values that must not be stored, should the site repeat them.
-        self.secrets = frozenset(value for value in values if value and _SECRET.fullmatch(value))
+        self.secrets: dict[str, None] = {}
+        self._from_file = 0
+        for cookie in own:
+            self.learn(cookie.value or "")
+            self._from_file = len(self.secrets)
+
+    def learn(self, value: str) -> None:
+        """Add a cookie's value to the secrets, if it looks like one."""
+        if _SECRET.fullmatch(value):
+            self.secrets |= dict.fromkeys([value, unquote(value), quote(unquote(value), safe="")])
+        for old in list(self.secrets)[self._from_file : -_MOST_SECRETS]:
+            del self.secrets[old]
 
     def covers(self, url: str) -> bool:
         """Whether it has a cookie for the host of `url`."""
@@ -50,11 +61,9 @@ class CookieFile:
 
     def hide_in(self, item: Item) -> None:
         """Take the secrets out of an item's text, should the page repeat them."""
-        for secret in (secret for secret in self.secrets if len(secret) >= _LEAST_IN_TEXT):
-            for fields in (item, *(sighting["context"] for sighting in item.get("sightings", ()))):
-                hidden = {k: v.replace(secret, "") for k, v in fields.items() if isinstance(v, str) and secret in v}
-                hidden.pop("url", None)
-                cast(dict[str, str], fields).update(hidden)
+        for fields in (item, *(sighting["context"] for sighting in item.get("sightings", ()))) if self.secrets else ():
+            texts = {name: value for name, value in fields.items() if isinstance(value, str) and name != "url"}
+            cast(dict[str, str], fields).update({k: without_secrets(v, self.secrets) for k, v in texts.items()})
 
     def _read(self, path: Path) -> list[Cookie]:
         try:

@@ -3,7 +3,6 @@
 Scrapy's middleware downloads the Public Suffix List when it meets its first cookie, whatever `other_sites` says.
 """
 
-from collections.abc import Iterable
 from http.cookiejar import Cookie, DefaultCookiePolicy
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -13,6 +12,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
+from pigcrawl.crawl.cookiefile import CookieFile
 from pigcrawl.crawl.scope import is_public_suffix
 
 if TYPE_CHECKING:
@@ -30,17 +30,17 @@ class _BrowserPolicy(DefaultCookiePolicy):
 
 
 class CookiesMiddleware:
-    def __init__(self, cookies: Iterable[Cookie]) -> None:
-        self._jar = CookieJar(_BrowserPolicy())
-        for cookie in cookies:
+    def __init__(self, file: CookieFile) -> None:
+        self._jar, self._file = CookieJar(_BrowserPolicy()), file
+        for cookie in file.cookies:
             self._jar.set_cookie(cookie)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        cookies = cast("SiteWalker", crawler.spider).run.cookies.cookies
-        if not cookies and not crawler.settings.getbool("COOKIES_ENABLED"):
+        file = cast("SiteWalker", crawler.spider).run.cookies
+        if not file.cookies and not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        return cls(cookies)
+        return cls(file)
 
     def process_request(self, request: Request) -> None:
         self._jar.add_cookie_header(request)
@@ -48,4 +48,8 @@ class CookiesMiddleware:
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers:
             self._jar.extract_cookies(response, request)
+            for cookie in self._jar.make_cookies(response, request) if self._file.covers(request.url) else ():
+                # A cookie that repeats the address remembers what was last viewed.
+                if cookie.value and cookie.value not in request.url:
+                    self._file.learn(cookie.value)
         return response

@@ -11,7 +11,7 @@ _PASSING = frozenset({"dns", "connection", "timeout", "cut_off", "damaged", "htt
 #: The host asks for fewer requests.
 BUSY = frozenset({"http_429", "http_503"})
 #: The trouble is the host's, and not one address's.
-OF_THE_HOST = BUSY | {"dns", "connection", "timeout"}
+OF_THE_HOST = BUSY | {"http_502", "http_504", "dns", "connection", "timeout"}
 #: What a stranger gets in place of a member's page.
 DENIED = frozenset({"http_401", "http_403", "sign_in_required"})
 #: Nothing answered there, so a bare domain may be tried on http.
@@ -45,15 +45,15 @@ def as_refusal(error: BaseException | None) -> Refusal:
 
 
 def of_status(response: Response) -> Refusal:
-    asks_to_wait = response.status == 429 or response.status >= 500
+    asks_to_wait = response.status in (403, 429) or response.status >= 500
     return Refusal(
         Outcome.FAILED, f"http_{response.status}", headers.retry_after(response.headers) if asks_to_wait else None
     )
 
 
-def may_pass(reason: str | None) -> bool:
+def may_pass(refusal: Refusal) -> bool:
     """Whether it is worth another try in a moment."""
-    return reason in _PASSING or (reason or "").startswith("http_5")
+    return refusal.reason in _PASSING or (refusal.reason or "").startswith("http_5") or bool(refusal.retry_after)
 
 
 def explain(reason: str, host: str) -> str:

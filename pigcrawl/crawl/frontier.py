@@ -8,10 +8,10 @@ from pigcrawl.crawl.hosts import Hosts, is_page_request
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.extract import identity, inline, urls
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import KEPT, Context, Outcome, Type
-from pigcrawl.store.addresses import Address
+from pigcrawl.items import KEPT, Context, Facts, FeedEntry, Outcome, Type
+from pigcrawl.store.addresses import Address, Mark
 
-_LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD
+_LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
 # What a resumed job's arguments may let through.
 _MAY_BE_LIFTED = ("max_pages", "trap", "private_address")
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
@@ -30,6 +30,8 @@ class Frontier:
         self.counts: Counter[str] = Counter()
         #: Requested and not yet settled, with whether each may prove to be a page that counts against the limit.
         self.in_flight: dict[Address, bool] = {}
+        #: No page is requested while this has a reason.
+        self.page_waits: set[str] = set()
         self._rules, self._seeds = rules, seeds
         self._known: dict[str, Address] = {}
         self._unsaved: dict[Address, None] = {}
@@ -73,6 +75,28 @@ class Frontier:
 
     def add_seed(self, url: str, position: int, written: str | None = None) -> None:
         self._offer(Address(0, url, 0, position), Role.SEED).written = written
+        if self._rules.only_entries or "sitemap" in urls.file_name(url):
+            self._offer(Address(0, url, 0, position), Role.FEED)
+
+    def add_source(self, url: str, seed: int, marks: int = 0) -> None:
+        """A feed or a sitemap that no page has led to."""
+        self._offer(Address(0, url, 0, seed, marks=marks), Role.FEED)
+
+    def pass_over(self, source: Address, reference: Reference, reason: str) -> Address:
+        """Skip what `source` points to, unless it is wanted for another reason."""
+        if not (address := self.find(reference.url)):
+            address = _found_on(source, reference, None)
+            address.number, address.outcome, address.reason = self._next_number, Outcome.SKIPPED, reason
+            self._remember(address)
+            self._unsaved[address] = None
+        return address
+
+    def announce(self, address: Address, entries: list[FeedEntry]) -> None:
+        """Note the feed entries that lead to an address that is yet to be fetched."""
+        if entries and address.outcome == Outcome.PENDING:
+            known = (address.facts or {}).get("entries", [])
+            address.facts = Facts(entries=known + [entry for entry in entries if entry not in known])
+            self._unsaved[address] = None
 
     def follow(self, source: Address, reference: Reference, context: Context | None) -> Address:
         """Take in what `source` points to."""
@@ -88,7 +112,9 @@ class Frontier:
             if source.roles & role:
                 route = Address(0, location, 0, source.seed, source.depth, source.hops + 1, source.nesting)
                 route.referrer, route.context = source.referrer, source.context
+                route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED)
                 target = self._offer(route, role)
+                self.announce(target, (source.facts or {}).get("entries", []))
                 target.written = written or target.written
 
     def claim(self, source: Address, reference: Reference, context: Context | None) -> Address | None:
@@ -115,7 +141,7 @@ class Frontier:
 
     def take(self) -> Address | None:
         """An address that may be requested now. Call `begin` if it is."""
-        return self.hosts.take(pages_allowed=self.has_room)
+        return self.hosts.take(pages_allowed=self.has_room and not self.page_waits)
 
     def begin(self, address: Address) -> None:
         self.in_flight[address] = is_page_request(address)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Iterable
 from urllib.parse import unquote
 
+from pigcrawl.crawl.patterns import masked
 from pigcrawl.extract import formats
 
 _BITS = 2**27
@@ -19,8 +20,13 @@ _DATE_WORDS = frozenset(
 # A month in any language, by the year that follows it; and anything with a digit in it.
 _NUMBERS = re.compile(r"\b[^\W\d]{3,12}\.?(?: de)?,? (?:19|20)\d\d\b|\b[a-z]*\d[a-z\d]*|\d+")
 _WORD = re.compile(r"[^\W_]+")
-_CACHE_BUSTER = re.compile(r"=(?=[^&]*\d)[^&]{7,}")
-_MADE_FOR_EACH_PAGE = re.compile(r"captcha|qr[-_]?code|counter", re.I)
+_TOKEN = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*?(?:\d|[a-z][A-Z]|[A-Z]{2}[a-z]))[A-Za-z\d_+/=-]{12,}")
+_SEPARATOR = re.compile(r"[,;|·]")
+# A long value with a digit, unless it is a day on which a strip may have come out.
+_CACHE_BUSTER = re.compile(r"=(?!(?:199|20[0-2])\d-?[01]\d-?[0-3]\d(?:&|$))(?=[^&]*\d)[^&]{7,}")
+_RANDOM_FOLDER = re.compile(r"/(?=[^/]*\d)[\da-f-]{8,}(?=/)")
+_NO_NAME = re.compile(r"/|%2F|&.*&", re.I)
+_MADE_FOR_EACH_PAGE = re.compile(r"(?<![a-z])(?:captcha|qr[-_]?code|(?:hit)?counter)(?![a-z])", re.I)
 
 
 class Novelty:
@@ -47,24 +53,30 @@ class Novelty:
         fresh = list(filter(self.is_new, lines))
         echoed = set(_words(unquote(url)))
         for line in fresh:
-            words = _words(line)
-            said = [word for word in words if word not in echoed]
-            if self.any_new([*echoed.intersection(words), *itertools.pairwise(["", *said])]):
+            pairs: list[Hashable] = []
+            for words in map(_words, _SEPARATOR.split(_TOKEN.sub(" ", line))):
+                said = [word for word in words if word not in echoed]
+                pairs += [*echoed.intersection(words), *itertools.pairwise(["", *said])]
+            if self.any_new(pairs):
                 return True
         return False
 
     def is_new_file(self, url: str, sha256: str) -> bool:
         return self.is_new(sha256) and not _MADE_FOR_EACH_PAGE.search(url)
 
-    def has_new_names(self, files: Iterable[str], page: str) -> bool:
-        """For files that are not fetched. A relative name is the same on every page of a growing path."""
-        folder = page.partition("?")[0].rpartition("/")[0]
+    def has_new_names(self, files: Iterable[str]) -> bool:
+        """For media that is not fetched."""
         names = (
             url.partition("?")[0] if formats.type_by_name(url) else _CACHE_BUSTER.sub("", url)
             for url in files
             if not _MADE_FOR_EACH_PAGE.search(url)
         )
-        return self.any_new(("file", name.removeprefix(folder)) for name in names)
+        return self.any_new(("file", _RANDOM_FOLDER.sub("", name)) for name in names)
+
+    def has_new_links(self, links: Iterable[str]) -> bool:
+        """For other sites. A long query, or one that holds an address, shares the page or tracks the click."""
+        parts = (link.partition("?") for link in links)
+        return self.any_new((masked(path), "" if _NO_NAME.search(query) else masked(query)) for path, _, query in parts)
 
 
 def _words(line: str) -> list[str]:

@@ -8,10 +8,10 @@ from pigcrawl.crawl import failures
 from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.seeds import Seed
-from pigcrawl.extract import urls
+from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.writer import Capture
 
@@ -23,6 +23,10 @@ UNREAD = "Could not read"
 _LOOPS = 2
 #: Seconds that a host may ask us to wait in all, and addresses that it may fail, with no good answer in between.
 LONGEST_WAIT, MOST_FAILURES = 15 * 60, 25
+
+
+def is_guess(address: Address) -> bool:
+    return bool(address.marks & Mark.GUESSED) and address.roles == Role.FEED
 
 
 class Outcomes:
@@ -37,7 +41,7 @@ class Outcomes:
         """A request came to nothing. Returns whether it is tried again, which it always is if it `has_advanced`."""
         if has_advanced:
             self._tries.pop(address.url, None)
-        if not failures.may_pass(refusal.reason):
+        if not failures.may_pass(refusal) or (is_guess(address) and refusal.reason != "http_429"):
             self._hosts.of(address.url).recover()
         elif (wait := self.retry_delay(address.url, address, refusal)) is not None:
             self._frontier.retry(address, 0 if has_advanced else wait)
@@ -83,6 +87,8 @@ class Outcomes:
         if self._falls_back(address, refusal):
             self._frontier.add_seed(address.url.replace("https:", "http:", 1), address.seed)
             refusal = Refusal(Outcome.SKIPPED, "no_https")
+        elif is_guess(address):
+            refusal = Refusal(Outcome.SKIPPED, "absent")
         elif refusal.reason and (address.roles & Role.SEED or refusal.reason == "certificate"):
             why = failures.explain(refusal.reason, urls.host(address.url))
             self._recorder.note(
@@ -96,6 +102,9 @@ class Outcomes:
     def redirected(self, address: Address, capture: Capture, written: str | None) -> None:
         """`written` is the target with its session id."""
         target = capture.location
+        if is_guess(address) and not (target and formats.is_named_like_a_feed(target)):
+            self.refuse(address, Refusal(Outcome.SKIPPED, "absent"))
+            return
         if target is None or address.hops >= MAX_HOPS:
             self.refuse(address, Refusal(Outcome.FAILED, "too_many_redirects" if target else "bad_redirect"))
             return

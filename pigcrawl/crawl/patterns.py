@@ -10,11 +10,11 @@ _NUMBER = re.compile(r"(?<![\w%])(?=[a-f]*\d)[\da-f]{8,}(?:-[\da-f]{4,}){0,4}(?!
 # As phpBB, vBulletin, SMF, MyBB, Invision, XenForo, Discourse, MediaWiki, DokuWiki, WordPress, Drupal and Apache's
 # listings write them. A bare `/print/7` or `?quote=7` may well be what a site is about.
 _ACTION = re.compile(
-    r"[?&;](?:(?:action|act|do|mode|op)=(?:(?:new|post)?reply|(?:multi)?quote|print(?:page|thread)?|post|newthread"
-    r"|(?:ve)?edit|delete|report(?:tm|comment)?)|view=print|printable=yes|print=(?:1|true|yes)|replytocom=\d+"
+    r"[?&;](?:(?:action|act|do|mode|op)=(?:(?:new|post)?reply|(?:multi)?quote|print(?:page|thread)?|newthread"
+    r"|(?:ve)?edit|delete|reporttm|post[&;](?:quote|topic|msg|board)=[^&;]*)|view=print|printable=yes|print=(?:1|true|yes)|replytocom=\d+"
     r"|veaction=edit\w*|(?-i:C=[NMSD][;&]O=[AD]))(?:$|[&;])"
     r"|/(?:newreply|newthread|printthread|posting|sendthread|editpost)\.php"
-    r"|/(?:t|topics?|threads?|posts?|node|comments?)/(?:[^/?]+/)?[^/?]*\d[^/?]*/(?:reply|quote|print|edit|report)/?(?:$|\?)"
+    r"|/(?:t|topics?|threads?|posts?|node|comments?)/(?:[^/?]+/)?[^/?]*\d[^/?]*/(?:reply|quote|print|edit)/?(?:$|\?)"
     r"|/comment/reply/",
     re.I,
 )

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from pigcrawl.crawl import headers
+from pigcrawl.crawl import entries, headers
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.recorder import Entry
 from pigcrawl.crawl.rules import Refusal, expected_type
@@ -19,11 +19,13 @@ from pigcrawl.extract.account import Look
 from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.embeds import refresh_target
+from pigcrawl.extract.feeds import read_listing
 from pigcrawl.extract.formats import PLAYLIST, Format
+from pigcrawl.extract.identity import without_secrets
 from pigcrawl.extract.page import Page, read_page, remove_visitor
 from pigcrawl.extract.playlists import read_playlist
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import Item, Outcome, Type
+from pigcrawl.items import Item, Outcome, Type, announced
 from pigcrawl.store import captures
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
@@ -34,6 +36,7 @@ T = TypeVar("T")
 
 #: Seconds of processor time to parse anything, and how many more for each megabyte of a page.
 PARSE_SECONDS, SECONDS_PER_MB = 3, 1
+LISTING_SECONDS = 60
 # A page with less text than this is only there for its refresh, which then counts as a redirect.
 _SIGNPOST = 500
 _REPLAYED_AT_ONCE = 200
@@ -57,6 +60,10 @@ class Reader:
             raise Refusal(Outcome.FAILED, "empty")
         if entry.page:
             self._check_page(address, entry.page, transfer.copy)
+        elif secrets := self._run.cookies.secrets:
+            plain = {url: without_secrets(url, secrets) for url, _ in entry.references}
+            entry.references = [Reference(plain[url], role) for url, role in entry.references]
+            entry.written = {new: old for old, new in plain.items() if new != old}
         return entry, item
 
     async def look(self, body: bytes, url: str, content_type: str) -> Look:
@@ -97,7 +104,7 @@ class Reader:
                     item["keywords"] = run.job.keywords
                 if "sha256" in item:
                     with suppress(NotFoundError):
-                        item["path"] = str(run.vault.path(item["sha256"]))
+                        item["vault_path"] = str(run.vault.path(item["sha256"]))
                 yield item
 
     def _item(self, entry: Entry) -> Item:
@@ -113,7 +120,7 @@ class Reader:
             item["context"] = address.context
         if self._run.job.keywords:
             item["keywords"] = self._run.job.keywords
-        return item
+        return cast(Item, item | announced(address.facts))
 
     async def _look_inside(self, entry: Entry, body: Body, item: Item) -> None:
         url, (type, mime, _) = entry.address.url, entry.format
@@ -140,6 +147,8 @@ class Reader:
             with suppress(Refusal):
                 if size := await self._parse(dimensions, body.source(), mime):
                     item["width"], item["height"] = size
+        elif type == Type.FEED:
+            await self._read_listing(entry, body, item, content_type)
         elif body.size > PAGE_LIMIT:
             return
         elif entry.address.roles & Role.STYLE or mime == "text/css":
@@ -150,6 +159,21 @@ class Reader:
                 entry.references = await self._parse(read_playlist, body.read(), url)
         elif type == Type.FILE and mime.startswith("text/"):
             item["text"] = text.decode(body.read(), content_type, url)[1]
+
+    async def _read_listing(self, entry: Entry, body: Body, item: Item, content_type: str) -> None:
+        try:
+            listing = await self._run.parsers.call(
+                read_listing, body.read(), entry.address.url, content_type, seconds=LISTING_SECONDS
+            )
+        except WorkerError as error:
+            if str(error) == "too_large":
+                raise Refusal(Outcome.SKIPPED, "too_large") from None
+            raise Refusal(
+                Outcome.FAILED, "too_slow_to_parse" if isinstance(error, TooSlowError) else "unreadable"
+            ) from None
+        if listing is None:
+            raise Refusal(Outcome.FAILED, "wrong_type")
+        entries.take_in(listing, entry, item, self._run.rules, self._run.catalog)
 
     def _check_page(self, address: Address, page: Page, copy: Copy | None) -> None:
         if address.roles & Role.SEED:

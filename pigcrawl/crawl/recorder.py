@@ -12,12 +12,13 @@ from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import folder_of
 from pigcrawl.crawl.seeds import Seed
+from pigcrawl.crawl.sources import Sources
 from pigcrawl.crawl.traps import Traps
-from pigcrawl.extract import account
-from pigcrawl.extract.formats import Format
+from pigcrawl.extract import account, urls
+from pigcrawl.extract.formats import Format, is_named_like_a_feed
 from pigcrawl.extract.page import Page
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import Context, Outcome, Type
+from pigcrawl.items import Context, FeedEntry, Outcome
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
 from pigcrawl.store.captures import MAX_HOPS
@@ -49,7 +50,17 @@ class Entry:
     contexts: dict[str, Context] = field(default_factory=dict)
     #: Where a page that is only a signpost sends a browser.
     refresh: str | None = None
+    #: For a feed or a sitemap: which of those it is, what it says of each address, and those that are no news.
+    listing: str | None = None
+    announced: dict[str, list[FeedEntry]] = field(default_factory=dict)
+    old_news: set[str] = field(default_factory=set)
+    is_for_comments: bool = False
+    #: The page as a browser rendered it.
+    rendered: Body | None = None
+    #: For a repository's file: a `Source`, with its `stamp`.
+    source: dict[str, Any] | None = None
     file: File | None = None
+    rendered_file: File | None = None
     capture: Capture | None = None
 
 
@@ -57,8 +68,17 @@ class Recorder:
     """An address's outcome, its capture and the links found on it go into one batch, whichever pipelines are on."""
 
     def __init__(
-        self, frontier: Frontier, rules: Rules, seeds: list[Seed], writer: Writer, holds: Holds, notes: list[str]
+        self,
+        frontier: Frontier,
+        rules: Rules,
+        seeds: list[Seed],
+        writer: Writer,
+        holds: Holds,
+        notes: list[str],
+        feeds: list[dict[str, Any]],
     ) -> None:
+        """`notes` are the job's so far, and `feeds` are those that the collection remembers."""
+        self.sources = Sources(frontier, rules, [seed.url for seed in seeds], feeds, self.note)
         self.frontier, self.holds, self.traps = frontier, holds, Traps(frontier, rules)
         #: Called after each commit.
         self.listeners: list[Callable[[], None]] = []
@@ -66,7 +86,7 @@ class Recorder:
         self._entries: dict[str, Entry] = {}
         self._batch = Batch()
         self._writing = asyncio.Lock()
-        self._is_broken = False
+        self._is_broken = self._has_news = False
 
     @property
     def is_behind(self) -> bool:
@@ -76,6 +96,7 @@ class Recorder:
         """Add a line to the job's summary."""
         if line not in self._notes and len(self._notes) < _MAX_NOTES:
             self._notes.append(line)
+            self._has_news = True
 
     def is_own_site(self, url: str) -> bool:
         return self._rules.scope.is_own_site(url)
@@ -90,16 +111,15 @@ class Recorder:
     def abandon(self, entry: Entry) -> None:
         """Leave the entry's address pending."""
         del self._entries[entry.address.url]
-        if entry.body:
-            entry.body.discard()
+        for body in filter(None, [entry.body, entry.rendered]):
+            body.discard()
 
     def settle(self, entry: Entry, ending: tuple[Outcome, str] | None = None) -> None:
         """Record an item that has left the pipelines. `ending` is its outcome if it left before it was kept."""
         self.abandon(entry)
         address = entry.address
         self._follow(entry)
-        if entry.file:
-            self._batch.files.append(entry.file)
+        self._batch.files += filter(None, [entry.file, entry.rendered_file])
         if entry.capture:
             self._add_capture(address, entry.capture)
         address.sha256 = entry.body.sha256 if entry.body else None
@@ -134,8 +154,10 @@ class Recorder:
         async with self._writing:
             batch, self._batch = self._batch, Batch()
             batch.addresses = self.frontier.unsaved()
-            if self._is_broken or not batch.addresses:
+            batch.feeds, self.sources.unsaved = self.sources.unsaved, {}
+            if self._is_broken or not (batch.addresses or batch.feeds or self._has_news):
                 return
+            self._has_news = False
             batch.job = {
                 "counts": self.frontier.counts.copy(),
                 "prefixes": list(self._rules.scope.learned),
@@ -160,7 +182,7 @@ class Recorder:
                     logger.info("The scope is now %s.", self._rules.scope.describe())
         if entry.refresh and address.hops < MAX_HOPS:
             self.redirect(address, entry.refresh, entry.written.get(entry.refresh))
-        targets = [self.frontier.follow(address, each, entry.contexts.get(each.url)) for each in entry.references]
+        targets = self._follow_entries(entry) if entry.listing else self._follow_references(entry)
         if targets:
             self._batch.links[address.number] = {target.number for target in targets}
         for url, written in entry.written.items():
@@ -172,8 +194,41 @@ class Recorder:
                 if target is not address and not target.roles & Role.SEED:
                     self.frontier.add_mark(target, Mark.SIGNS_OUT)
             self.traps.page_read(address, entry.page, targets)
-        elif entry.body and entry.format.type != Type.ASSET:
-            self.traps.file_read(address, entry.body.sha256)
+        elif entry.listing:
+            self.traps.listing_read(targets)
+        elif entry.body:
+            self.traps.file_read(address, entry.body.sha256, entry.format)
+
+    def _follow_references(self, entry: Entry) -> list[Address]:
+        address, targets = entry.address, []
+        is_seed, only_entries = address.roles & Role.SEED, self._rules.only_entries
+        for reference in entry.references:
+            if reference.role == Role.FEED:
+                if not self.is_own_site(address.url) or (only_entries and not is_seed):
+                    continue
+                self.sources.remember(reference.url, "sitemap" if "sitemap" in reference.url else "feed", address.url)
+            elif only_entries and reference.role == Role.LINK:
+                if is_seed and self.is_own_site(reference.url) and is_named_like_a_feed(urls.path(reference.url)):
+                    self.frontier.add_source(reference.url, address.seed, Mark.GUESSED)
+                continue
+            targets.append(self.frontier.follow(address, reference, entry.contexts.get(reference.url)))
+        return targets
+
+    def _follow_entries(self, entry: Entry) -> list[Address]:
+        address, targets = entry.address, []
+        referrer = self.frontier.find(address.referrer) if address.referrer else None
+        if referrer and referrer.type == Type.FEED and not address.roles & Role.FEED:
+            # An entry that is a feed itself, as where a site answers anything with one.
+            return []
+        if entry.listing and not entry.is_for_comments:
+            self.sources.was_read(address, entry.listing)
+        for reference in entry.references:
+            if reference.url in entry.old_news:
+                targets.append(self.frontier.pass_over(address, reference, "already_seen"))
+            else:
+                targets.append(self.frontier.follow(address, reference, entry.contexts.get(reference.url)))
+                self.frontier.announce(targets[-1], entry.announced.get(reference.url, []))
+        return targets
 
     def _add_capture(self, address: Address, capture: Capture) -> None:
         # A sighting must name a file as its capture does.

@@ -118,7 +118,7 @@ class Robots:
 
     def _retry_or_end(self, fetch: _Fetch, refusal: Refusal) -> None:
         address = fetch.waiting[0]
-        may_pass = failures.may_pass(refusal.reason)
+        may_pass = failures.may_pass(refusal)
         wait = self._run.outcomes.retry_delay(fetch.origin, address, refusal) if may_pass else None
         if wait is not None:
             self._run.frontier.hosts.of(address.url).pause(wait)
@@ -138,6 +138,9 @@ class Robots:
             host.crawl_delay = delay
             if delay > host.delay:
                 logger.info("%s asks for %g s between requests.", fetch.origin, delay)
+        for written in answer.rules.sitemaps if answer.rules else ():
+            if url := urls.resolve(f"{fetch.origin}/", written):
+                self._run.recorder.sources.remember(url, "sitemap", f"{fetch.origin}/")
         self._release(fetch)
 
     def _release(self, fetch: _Fetch) -> None:

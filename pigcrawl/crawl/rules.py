@@ -22,9 +22,12 @@ class Refusal(Exception):
 
 
 class Rules:
-    def __init__(self, arguments: Arguments, keeps: frozenset[Type], scope: Scope) -> None:
-        self.arguments, self.scope = arguments, scope
-        self._keeps = keeps
+    def __init__(self, arguments: Arguments, keeps: frozenset[Type], scope: Scope, *, only_entries: bool) -> None:
+        """With `only_entries`, the pages are those that feeds and sitemaps list, wherever they are."""
+        self.arguments, self.scope, self.only_entries = arguments, scope, only_entries
+        self.reads_feeds = only_entries or arguments.depth < 0
+        # A screenshot is made from what the job has.
+        self._keeps = keeps | {Type.IMAGE, Type.ASSET} if arguments.screenshots else keeps
 
     def reason_to_skip(self, address: Address, role: Role) -> str | None:
         """Why `address` is not requested in this role; None if it is."""
@@ -39,15 +42,17 @@ class Rules:
             return "excluded"
         if len(url) > MAX_URL_LENGTH:
             return "url_too_long"
+        if role == Role.FEED:
+            return None if self.reads_feeds else "depth"
         # A file was judged by its name before it redirected, and a segment by its playlist.
-        if (role == Role.DOWNLOAD and address.hops) or role == Role.SEGMENT:
+        if (role == Role.DOWNLOAD and address.hops) or role in (Role.SEGMENT, Role.RESOURCE):
             return None
         expected = expected_type(url, role)
         # Stylesheets are where background pictures are named.
         if expected not in self._keeps and not (role == Role.STYLE and Type.IMAGE in self._keeps):
             return "type_not_kept"
         if expected == Type.FILE:
-            if not (self.scope.is_own_site(url) or self.scope.covers(url)):
+            if not (self.only_entries or self.scope.is_own_site(url) or self.scope.covers(url)):
                 return "out_of_scope"
             return "depth" if 0 <= arguments.depth < depth else None
         return None
@@ -65,8 +70,16 @@ class Rules:
         found = Type.AUDIO if format == formats.PLAYLIST and roles & Role.AUDIO else format.type
         if roles & Role.SEGMENT and found != Type.PAGE:
             return Type.ASSET
+        if found == Type.FEED and roles & (_MAY_BE_ANYTHING | Role.FEED):
+            return found
+        if roles & Role.FEED and (roles == Role.FEED or found == Type.FILE):
+            # Only reading it can tell: a sitemap may be packed, or plain text.
+            return Type.FEED
+        if roles & Role.RESOURCE and found != Type.PAGE and (found not in MEDIA or found not in self._keeps):
+            return Type.ASSET
+        found = Type.FILE if found == Type.FEED else found
         if found == Type.PAGE:
-            if roles & (Role.SEED | Role.LINK | Role.FRAME):
+            if roles & (Role.SEED | Role.LINK | Role.FRAME | Role.RESOURCE):
                 return found
             if not roles & Role.DOWNLOAD:
                 raise Refusal(Outcome.FAILED, "wrong_type")
@@ -88,7 +101,7 @@ class Rules:
 
     def _reason_to_skip_page(self, address: Address) -> str | None:
         include = self.arguments.include
-        if not self.scope.covers(address.url):
+        if not self.only_entries and not self.scope.covers(address.url):
             return "out_of_scope"
         # It is the link that has to match, wherever that redirects to.
         if include and not address.hops and not include.search(address.url):

@@ -5,7 +5,7 @@ import gc
 import logging
 import os
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -28,7 +28,7 @@ from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.params import Arguments
-from pigcrawl.store import addresses, jobs, summary
+from pigcrawl.store import addresses, feeds, jobs, summary
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.home import Home
 from pigcrawl.store.locks import Holds
@@ -45,7 +45,9 @@ _MOST_PARSERS = 4
 class Run:
     """Made before the first request. Raises PigcrawlError if the job cannot start."""
 
-    def __init__(self, crawler: Crawler, mode: str, arguments: Arguments, keeps: frozenset[Type]) -> None:
+    def __init__(
+        self, crawler: Crawler, mode: str, arguments: Arguments, keeps: frozenset[Type], *, only_entries: bool
+    ) -> None:
         self._crawler = crawler
         self._setup = Setup.read(crawler.settings)
         self.seeds, notes = read_seeds(arguments)
@@ -59,7 +61,11 @@ class Run:
         self.home = Home.find(crawler.settings.get("PIGCRAWL_HOME"))
         #: What stopped the run, if the collection could not be written.
         self.error: StorageError | None = None
-        self.is_stopping = False
+        self.is_stopping = self.is_complete = False
+        #: What is left to do when every address is settled, in order.
+        self.last_steps: list[Callable[[], Awaitable[None]]] = []
+        #: Makes the engine ask for requests. The scheduler sets it.
+        self.wake: Callable[[], None] = lambda: None
         self.summary: list[str] = []
         self.parsers = Workers("pigcrawl.extract.page", most=min(_MOST_PARSERS, os.cpu_count() or 1))
         with storage_errors(self.home):
@@ -75,16 +81,18 @@ class Run:
         self.copies = Copies(self.catalog, self.vault)
         self.job, self.is_resumed = self._start_job(arguments)
         is_retry = bool(self._setup.retried_job)
-        self.rules = Rules(arguments, keeps, Scope(arguments.scope, seed_urls, self.job.prefixes))
+        scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
+        self.rules = Rules(arguments, keeps, scope, only_entries=only_entries)
         with self.catalog.reading() as connection:
             self.frontier = Frontier(self.rules, seed_urls, addresses.load(connection, self.job.id), is_retry=is_retry)
+            remembered = feeds.remembered(connection)
         #: The numbers of the addresses that earlier runs kept.
         self.kept_before = [address.number for address in self.frontier if address.outcome in KEPT]
         writer = Writer(self.catalog, self.vault, self.job.id, tagged=bool(arguments.keywords))
         notes = [
             note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
         ]
-        self.recorder = Recorder(self.frontier, self.rules, self.seeds, writer, self._holds, notes)
+        self.recorder = Recorder(self.frontier, self.rules, self.seeds, writer, self._holds, notes, remembered)
         self.outcomes = Outcomes(self.recorder, self.seeds, self._setup.retry_delays)
         for position, seed in enumerate(self.seeds):
             self.frontier.add_seed(seed.url, position, seed.written)
@@ -97,7 +105,9 @@ class Run:
         crawler.signals.connect(self._item_error, signals.item_error)
 
     def headline(self) -> str:
-        return f"Job {self.job.id} {'resumes' if self.is_resumed else 'starts'}: {self.rules.scope.describe()}."
+        aim = self.rules.scope.describe()
+        aim = aim.replace("pages", "new feed entries", 1) if self.rules.only_entries else aim
+        return f"Job {self.job.id} {'resumes' if self.is_resumed else 'starts'}: {aim}."
 
     def is_signed_in(self, address: addresses.Address) -> bool:
         """Whether a request for it has the user's cookies or password."""
@@ -116,6 +126,17 @@ class Run:
                 await self.recorder.flush()
                 if not self.is_stopping:
                     self._setup.check_room(self.home)
+        except StorageError as error:
+            self.stop(error)
+
+    async def take_last_step(self) -> None:
+        try:
+            await self.flush()
+            async with self.interruptible():
+                with storage_errors(self.home):
+                    await self.last_steps.pop(0)()
+        except Interrupted:
+            return
         except StorageError as error:
             self.stop(error)
 
@@ -194,7 +215,7 @@ class Run:
 
     def _status(self) -> str:
         counts = self.frontier.counts
-        if self.error or counts[Outcome.PENDING]:
+        if self.error or counts[Outcome.PENDING] or not self.is_complete:
             return "stopped"
         was_read = any(address.type for address in self.frontier) or self.rules.arguments.max_pages == 0
         return "finished" if was_read else "failed"

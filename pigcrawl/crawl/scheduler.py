@@ -12,9 +12,13 @@ from scrapy.exceptions import DontCloseSpider
 from pigcrawl.crawl.outcomes import LONGEST_WAIT
 from pigcrawl.crawl.robots import Robots
 from pigcrawl.crawl.transfer import TRANSFER
+from pigcrawl.items import Outcome
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.walker import SiteWalker
+
+# Entries wait until every feed is read, so that each is fetched with all that is said about it.
+_FOR_FEEDS = "feeds"
 
 
 class Scheduler(BaseScheduler):
@@ -31,6 +35,10 @@ class Scheduler(BaseScheduler):
         # Requests that are already made: such as by a middleware or a subclass.
         self._made: deque[Request] = deque()
         self._alarm: asyncio.TimerHandle | None = None
+        self._step: asyncio.Future[None] | None = None
+        if self._run.rules.only_entries:
+            self._frontier.page_waits.add(_FOR_FEEDS)
+        self._run.wake = self.wake
         crawler.signals.connect(self._left_downloader, signals.request_left_downloader)
         crawler.signals.connect(self._idle, signals.spider_idle)
 
@@ -75,11 +83,11 @@ class Scheduler(BaseScheduler):
     def _set_alarm(self, seconds: float | None) -> None:
         if self._alarm:
             self._alarm.cancel()
-        self._alarm = None if seconds is None else asyncio.get_event_loop().call_later(seconds, self._wake)
+        self._alarm = None if seconds is None else asyncio.get_event_loop().call_later(seconds, self.wake)
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
         # Left alone, the engine would ask again only after five seconds. No public call makes it ask.
-        self._alarm = None
+        self._set_alarm(None)
         if slot := self._crawler.engine._slot:
             slot.nextcall.schedule()
 
@@ -92,14 +100,26 @@ class Scheduler(BaseScheduler):
         """Nothing is on its way any more, so whatever is still awaited was dropped without a word."""
         if self._run.is_stopping:
             return
+        if self._step and not self._step.done():
+            raise DontCloseSpider
         if self._robots:
             self._robots.give_up()
         self._run.recorder.settle_lost()
         self._spider.sessions.decide()
+        self._spider.placeholders.decide()
         self._go_on()
+        self._run.recorder.sources.discover()
+        self._go_on()
+        self._frontier.page_waits.discard(_FOR_FEEDS)
         self._run.recorder.traps.reconsider()
         self._go_on()
         self._frontier.skip_the_rest()
+        self._run.recorder.sources.conclude()
+        if self._run.last_steps and not self._frontier.counts[Outcome.PENDING]:
+            self._step = asyncio.ensure_future(self._run.take_last_step())
+            self._step.add_done_callback(lambda _: self.wake())
+            raise DontCloseSpider
+        self._run.is_complete = True
 
     def _go_on(self) -> None:
         if request := self._make():

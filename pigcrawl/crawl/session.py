@@ -9,16 +9,22 @@ from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from pigcrawl.crawl.failures import DENIED
 from pigcrawl.crawl.frontier import Frontier
-from pigcrawl.crawl.outcomes import Outcomes
+from pigcrawl.crawl.outcomes import Outcomes, is_guess
+from pigcrawl.crawl.rules import Refusal
 from pigcrawl.extract import urls
 from pigcrawl.extract.account import Look
+from pigcrawl.extract.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.store.addresses import Address, Mark
 
 _WITNESSES = 3
 # Suspects that start a check: at first, and at most.
 _FEW, _MANY = 5, 100
+_HIDDEN = ("http_404", "soft_404", "wrong_type")
+# Characters of text, in a page that may only say no or send the browser on.
+_SHORT = 500
 _CHECKING = "checking the session"
 
 
@@ -27,6 +33,7 @@ class _Site:
     #: The latest pages that opened, and the latest that offered to sign out.
     opened: deque[Address] = field(default_factory=lambda: deque(maxlen=_WITNESSES))
     greeted: Address | None = None
+    must_greet: bool = False
     #: Each with what to do if the session is alive.
     suspects: dict[Address, Callable[[], object]] = field(default_factory=dict)
     #: By its target, each redirect since the last check that was the first to lead there.
@@ -71,14 +78,24 @@ class Sessions:
         self.hold(address, otherwise)
         return True
 
-    def holds_page(self, address: Address, look: Look) -> bool:
-        """Whether to wait with a page that a stranger would get, on a site that has greeted a member."""
-        site = self._sites[urls.site(address.url)]
-        if look == Look.SIGNED_OUT and site.greeted and address not in self._cleared:
+    def doubts(self, address: Address, refusal: Refusal) -> bool:
+        """Whether a failure is suspicious. Some sites tell a stranger that there is no such page."""
+        is_hidden = refusal.reason in _HIDDEN and bool(self._sites[urls.site(address.url)].opened)
+        return (is_hidden or refusal.reason in DENIED) and not refusal.retry_after and not is_guess(address)
+
+    def expect_greeting(self, address: Address) -> None:
+        """An earlier job's copy of this page offers to sign out."""
+        self._sites[urls.site(address.url)].must_greet = True
+
+    def holds_page(self, address: Address, page: Page) -> bool:
+        """Whether to wait with a page that a stranger might get, on a site that has greeted a member."""
+        site, look = self._sites[urls.site(address.url)], page.look
+        is_odd = look == Look.SIGNED_OUT or (look == Look.PLAIN and len(page.text) < _SHORT)
+        if is_odd and (site.greeted or site.must_greet) and address not in self._cleared:
             self._cleared.add(address)
             self.hold(address, lambda: self._frontier.retry(address, 0))
             return True
-        if look != Look.WALL and not address.roles & Role.FRAME:
+        if not address.roles & Role.FRAME:
             self._frontier.add_mark(address, Mark.ADMITTED | (Mark.GREETED if look == Look.SIGNED_IN else 0))
             self._witness(address)
         return False
@@ -124,6 +141,8 @@ class Sessions:
             site.check = None
 
     async def _is_alive(self, site: _Site) -> bool:
+        if site.must_greet and not site.greeted:
+            return False
         has_opened = False
         for witness in dict.fromkeys(filter(None, [site.greeted, *reversed(site.opened)])):
             await asyncio.sleep(self._frontier.hosts.gap(witness.url))

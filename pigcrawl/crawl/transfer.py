@@ -9,7 +9,7 @@ from pigcrawl.crawl import headers
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.errors import StorageError
-from pigcrawl.extract import formats
+from pigcrawl.extract import feeds, formats
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.addresses import Address
@@ -161,6 +161,8 @@ class Transfer:
         self.format = found._replace(type=self._rules.accept(self.address, found))
         if self.format.type == Type.PAGE or self.address.roles & Role.STYLE:
             self._limit = self.body.memory = min(self._limit, PAGE_LIMIT)
+        elif self.format.type == Type.FEED:
+            self._limit = min(self._limit, feeds.MAX_BYTES)
         return self.format
 
     def _check_size(self) -> None:

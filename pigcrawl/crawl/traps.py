@@ -11,17 +11,21 @@ from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.novelty import Novelty
 from pigcrawl.crawl.patterns import is_action, is_deeper, masked, patterns, repeats
 from pigcrawl.crawl.rules import Rules
-from pigcrawl.extract import account, urls
+from pigcrawl.extract import account, formats
+from pigcrawl.extract.formats import Format
 from pigcrawl.extract.page import Page
 from pigcrawl.extract.references import Role
-from pigcrawl.items import Outcome
+from pigcrawl.items import MEDIA, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
 
 #: Barren pages in a row that cut an exact pattern, a section and a site.
 LIMITS = (100, 200, 300)
 #: Frames within frames, or stylesheets that import stylesheets.
 MAX_NESTING = 8
+#: Sitemaps in a row with nothing in scope.
+MOST_FRUITLESS = 50
 SIGN_OUT, ACTIONS, NESTING, GROWTH = "sign-out-links", "action-links", "nested-frames", "growing-paths"
+SITEMAPS = "fruitless-sitemaps"
 
 _PAGES = Role.LINK | Role.FRAME
 # Barren pages above one that yields, which were on the way to it.
@@ -47,6 +51,7 @@ class Traps:
         self._novelty = Novelty()
         self._records: dict[str, _Record] = defaultdict(_Record)
         self._cut: dict[str, list[Address]] = defaultdict(list)
+        self._fruitless_listings = 0
         self._probed: set[str] = set()
         self._revived: set[str] = set()
         # Addresses that are let through to test a pattern, with how many links further that may go.
@@ -58,7 +63,7 @@ class Traps:
             return False
         self._frontier.settle(address, Outcome.SKIPPED, "trap")
         address.trap = name
-        if name not in (SIGN_OUT, ACTIONS, NESTING):
+        if name not in (SIGN_OUT, ACTIONS, NESTING, SITEMAPS):
             self._cut[name].append(address)
         return True
 
@@ -79,12 +84,20 @@ class Traps:
             self._records[exact].copies = self._records[exact].copies + 1 if is_copy else 0
         for name in wider:
             self._records[name].barren += 1
-        if any(repeats(target.url, address.url) for target in targets):
+        if _grows(address, targets):
             self._frontier.add_mark(address, Mark.GROWS)
 
-    def file_read(self, address: Address, sha256: str) -> None:
-        """New media counts for the page that it was found on."""
-        if self._novelty.is_new_file(address.url, sha256):
+    def listing_read(self, targets: list[Address]) -> None:
+        """A large site's sitemaps may list millions of pages, and none in a small crawl's scope."""
+        self._vouch(targets)
+        self._fruitless_listings = 0 if targets else self._fruitless_listings + 1
+
+    def file_read(self, address: Address, sha256: str, format: Format) -> None:
+        """New media counts for the page that it was found on. So does a document, unless it may be made on demand."""
+        counts = format.type in MEDIA or (
+            format.type == Type.FILE and formats.type_by_name(address.url) and "?" not in address.url
+        )
+        if counts and self._novelty.is_new_file(address.url, sha256):
             self._reward(address, is_page=False)
             if page := self._referrer(address):
                 self._frontier.add_mark(page, Mark.YIELDED)
@@ -112,6 +125,8 @@ class Traps:
         if "all" in self._allowed:
             return None
         found = [NESTING] if address.nesting > MAX_NESTING else []
+        if address.roles == Role.FEED and address.nesting and self._fruitless_listings >= MOST_FRUITLESS:
+            found.append(SITEMAPS)
         if address.roles & _PAGES and not address.roles & ~(_PAGES | Role.DOWNLOAD):
             if is_action(address.url):
                 found.append(ACTIONS)
@@ -176,14 +191,15 @@ class Traps:
 
     def _has_unfetched(self, address: Address, page: Page, targets: list[Address]) -> bool:
         """Whether it has new media that this job does not fetch, or links to new places on other sites."""
-        shown = {sighting["url"] for sighting in page.sightings}
-        is_listing = not self._rules.arguments.download
-        skipped = [target for target in targets if target.outcome == Outcome.SKIPPED and not target.trap]
-        files = shown if is_listing else [target.url for target in skipped if target.url in shown]
-        # The query of a link for sharing holds the page's own address.
-        away = (target.url for target in skipped if not self._rules.scope.is_own_site(target.url))
-        has_links = self._novelty.any_new(masked(urls.origin(url) + urls.path(url)) for url in away)
-        return self._novelty.has_new_names(files, address.url) or has_links
+        # A calendar can make up a document for every day.
+        shown = {each["url"] for each in page.sightings if formats.type_by_hint(each["url"]) != Type.FILE}
+        skipped = [target.url for target in targets if target.outcome == Outcome.SKIPPED and not target.trap]
+        files = shown.intersection(skipped) if self._rules.arguments.download else shown
+        has_links = self._novelty.has_new_links(
+            url for url in skipped if url not in shown and not self._rules.scope.is_own_site(url)
+        )
+        # On a growing path, the same relative name is a new address each time.
+        return (self._novelty.has_new_names(files) and not _grows(address, targets)) or has_links
 
     def _lists(self, address: Address, targets: list[Address]) -> bool:
         """Whether it is a list that has more to show, although other links led to its entries first."""
@@ -192,3 +208,7 @@ class Traps:
 
     def _referrer(self, address: Address) -> Address | None:
         return self._frontier.find(address.referrer) if address.referrer else None
+
+
+def _grows(address: Address, targets: list[Address]) -> bool:
+    return any(repeats(target.url, address.url) for target in targets)

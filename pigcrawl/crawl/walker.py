@@ -12,6 +12,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from pigcrawl.crawl import failures, headers, requests
+from pigcrawl.crawl.placeholders import Placeholders
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
@@ -20,6 +21,7 @@ from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract import identity
 from pigcrawl.extract.account import Look, is_sign_in
+from pigcrawl.extract.page import Page
 from pigcrawl.items import Item, Outcome, Type
 from pigcrawl.params import Arguments
 from pigcrawl.store.addresses import Address
@@ -34,9 +36,12 @@ class SiteWalker(Spider):
     """Follows links from the seeds, and yields an item for each thing of a type in `keeps`."""
 
     keeps: frozenset[Type] = frozenset({Type.PAGE})
+    #: Whether its pages are those that feeds and sitemaps list, and not those that other pages link to.
+    only_entries: ClassVar[bool] = False
     argument_model: ClassVar[type[Arguments]] = Arguments
     run: Run
     sessions: Sessions
+    placeholders: Placeholders
     _reader: Reader
 
     def __init__(self, **given: Any) -> None:
@@ -53,11 +58,12 @@ class SiteWalker(Spider):
             spider = super().from_crawler(crawler, *args, **kwargs)
             if not any(_ADDON in str(addon) for addon in crawler.settings.getdict("ADDONS")):
                 raise PigcrawlError(f'nothing would be kept: add ADDONS = {{"{_ADDON}": 100}} to the settings')
-            spider.run = Run(crawler, spider.name, spider.arguments, spider.keeps)
+            spider.run = Run(crawler, spider.name, spider.arguments, spider.keeps, only_entries=spider.only_entries)
         except PigcrawlError as error:
             raise SystemExit(f"pigcrawl: {error}") from None
         spider._reader = Reader(spider.run)
         spider.sessions = Sessions(spider.run.frontier, spider.run.outcomes, spider._look_again)
+        spider.placeholders = Placeholders(spider.run.frontier)
         crawler.signals.connect(spider._spider_error, signals.spider_error)
         return spider
 
@@ -95,11 +101,8 @@ class SiteWalker(Spider):
                 transfer.write(response.body)
             entry, item = await self._reader.read(transfer, stored)
             if entry.page:
-                if self._is_watched(address):
-                    if entry.page.look == Look.WALL and not is_sign_in(address.url):
-                        raise Refusal(Outcome.FAILED, "sign_in_required")
-                    if self.sessions.holds_page(address, entry.page.look):
-                        return
+                if await self._holds(transfer, entry.page):
+                    return
                 await self.enrich(item, response)
             self.run.cookies.hide_in(item)
             # These go first: were the page saved without them, nothing would ever bring them back.
@@ -123,6 +126,23 @@ class SiteWalker(Spider):
                 self.run.recorder.settle(entry, (Outcome.FAILED, "error"))
             elif transfer.address in self.run.frontier.in_flight:
                 self._give_up(transfer, failure.value)
+
+    async def _holds(self, transfer: Transfer, page: Page) -> bool:
+        """Whether the page has to wait, or was refused, as a stand-in for the real one. Raises Refusal."""
+        address, copy = transfer.address, transfer.copy
+        if self._is_watched(address) and not is_sign_in(address.url):
+            if page.look == Look.WALL or (page.refresh and is_sign_in(page.refresh)):
+                raise Refusal(Outcome.FAILED, "sign_in_required")
+            has_changed = page.look == Look.SIGNED_OUT or (copy and 2 * transfer.body.size < copy.size)
+            if page.look != Look.SIGNED_IN and has_changed and copy and copy.path and copy.type == Type.PAGE:
+                before = await self._reader.look(
+                    copy.path.read_bytes(), address.url, dict(copy.headers).get("Content-Type", "")
+                )
+                if before == Look.SIGNED_IN:
+                    self.sessions.expect_greeting(address)
+            if self.sessions.holds_page(address, page):
+                return True
+        return self.placeholders.holds(address, page, transfer.body.size, copy)
 
     def _request(self, address: Address, **meta: Any) -> Request:
         meta[requests.WRITTEN] = address.written
@@ -153,7 +173,7 @@ class SiteWalker(Spider):
             pass
         elif transfer.is_outdated:
             self.run.frontier.retry(address, 0)
-        elif refusal.reason in failures.DENIED and self._is_watched(address):
+        elif self._is_watched(address) and self.sessions.doubts(address, refusal):
             self.sessions.hold(address, partial(self.run.outcomes.refuse, address, refusal))
         else:
             if refusal.reason == "error":

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import text, urls
 
-_OUT = r"(?:user|do|customer-)?(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion"
+_OUT = r"(?:user|do|customer-)?(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion|delete_cookies|sessions?/destroy"
 _IN = r"(?:user|wp-)?(?:log|sign)[-_]?(?:in|on)|anmelden|connexion|authorize|sso|sessions?/new"
 _SCRIPT = r"(?:\.(?:php|aspx?|jsp|do|action|cgi|cfm))?"
 _ACTION = r"[?&;](?:(?:action|act|do|mode|op|task|cmd|page|title|route|r|a)=(?:[\w/]+[/:.])?)?"
@@ -21,7 +21,8 @@ _SIGN_IN = re.compile(rf"/(?:{_IN})(?:\.\w+)?/?(?:$|\?)|(?:{_ACTION}|Special:)(?
 
 _SAYS_OUT = re.compile(
     r"\W*(?:(?:log|sign)(?: me)?[ -]?(?:out|off)|abmelden|ausloggen|déconnexion|se déconnecter|cerrar sesión|salir|sair"
-    r"|esci|uitloggen|wyloguj(?: się)?|выход|выйти|ログアウト|退出(?:登录)?|登出|로그아웃)\W*(?:[\[(].*)?",
+    r"|esci|uitloggen|wyloguj(?: się)?|выход|выйти|ログアウト|退出(?:登录)?|登出|로그아웃)"
+    r"\W*(?:[\[(].*|(?<=\s)(?P<name>\S+))?",
     re.I,
 )
 _SAYS_IN = re.compile(
@@ -57,19 +58,27 @@ def is_sign_in(url: str) -> bool:
 def read_account(tree: LexborHTMLParser, headings: str) -> tuple[Look, list[str]]:
     """The page's look, and the targets of the links that say "sign out", as written."""
     controls = [(node, _words(node)) for node in tree.css("a[href], button, input[type=submit i]")]
-    exits = [node for node, words in controls if _SAYS_OUT.fullmatch(words)]
-    targets = (node.attrs.sget("href") or node.attrs.sget("action") for node in tree.css("a[href], form[action]"))
+    exits = [node for node, words in controls if _is_exit(node, words)]
+    targets = [node.attrs.sget("href") or node.attrs.sget("action") for node in tree.css("a[href], form[action]")]
     if exits or any(_SURELY_OUT.search(target) for target in targets):
         return Look.SIGNED_IN, [node.attrs.sget("href") for node in exits if node.tag == "a"]
     if tree.css_first("input[type=password i]"):
         is_bare = len(controls) < _FORM_LINKS and len(text.words(tree.body) if tree.body else "") < _FORM_TEXT
         return Look.WALL if is_bare or _SAYS_IN.search(headings) else Look.SIGNED_OUT, []
-    return Look.SIGNED_OUT if any(_SAYS_IN.match(words) for _, words in controls) else Look.PLAIN, []
+    is_offered = any(_SAYS_IN.match(words) for _, words in controls) or any(map(_SIGN_IN.search, targets))
+    return Look.SIGNED_OUT if is_offered else Look.PLAIN, []
+
+
+def _is_exit(node: LexborNode, words: str) -> bool:
+    """A user's name may follow. "Logout tips" is told from that by its address."""
+    said = _SAYS_OUT.fullmatch(words)
+    return bool(said and not (said["name"] and said["name"].lower() in node.attrs.sget("href").lower()))
 
 
 def _words(node: LexborNode) -> str:
     said = text.words(node) or node.attrs.sget("value") or node.attrs.sget("aria-label") or node.attrs.sget("title")
-    return said[:100]
+    picture = None if said else node.css_first("img")
+    return (picture.attrs.sget("alt") or picture.attrs.sget("title") if picture else said)[:100]
 
 
 def _local(url: str) -> str:

@@ -36,6 +36,7 @@ _OTHER_SHARED = {
 }
 _ICONS = frozenset({"icon", "apple-touch-icon", "apple-touch-icon-precomposed", "mask-icon", "image_src"})
 _PRELOADED = {"image": Role.IMAGE, "video": Role.VIDEO, "audio": Role.AUDIO, "style": Role.STYLE}
+_FEED_TYPE = re.compile(r"\s*application/(?:(?:rss|atom|rdf)\+xml|feed\+json)", re.I)
 _NOT_FILES = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "edituri", "webmention", "shortlink"})
 
 _PICTURE = r"\.(?:a?png|avif|bmp|gif|jpe?g|jxl|svg|tiff?|webp)"
@@ -134,5 +135,15 @@ def _link(attributes: Attributes) -> Iterator[tuple[str, Role]]:
     elif relations & {"preload", "modulepreload", "manifest"}:
         yield href, _PRELOADED.get(attributes.get("as", ""), Role.ASSET)
         yield from ((candidate, Role.IMAGE) for candidate in srcset.candidates(attributes.get("imagesrcset", "")))
+    elif "sitemap" in relations or _is_feed(attributes, relations):
+        yield href, Role.FEED
     elif not relations & _NOT_FILES:
         yield href, Role.LINK
+
+
+def _is_feed(attributes: Attributes, relations: set[str]) -> bool:
+    """Blogs have a feed of comments for each post, which lists nothing new."""
+    is_for_comments = "comment" in f"{attributes.get('title', '')} {attributes.get('href', '')}".lower()
+    return (
+        bool(relations & {"alternate", "feed"} and _FEED_TYPE.match(attributes.get("type", ""))) and not is_for_comments
+    )

@@ -34,6 +34,14 @@ _HTML = re.compile(
     rb"|a|b|br|img|table|font|center|ul|main|article|section)[\s>/]",
     re.I | re.S,
 )
+_FEED_ROOT = rb"<(?:\w+:)?(?:rss|feed|urlset|sitemapindex)[\s>]|<(?:\w+:)?RDF\s[^>]*/rss/|<entry\s[^>]*/Atom"
+# A server's warnings may come before the feed.
+_FEED = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:(?:(?!<html|<!doctype\s+html|<pre|<code|<textarea)[^\0]){0,2000}?<\?xml\s.*?\?>)?"
+    rb"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+(?:" + _FEED_ROOT + rb")",
+    re.I | re.S,
+)
+_JSON_FEED = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{.*?"https?:\\?/\\?/jsonfeed\.org\\?/version', re.S)
 _WHOLE_PAGE = re.compile(rb"<(?:!doctype\s+html|html)[\s>]", re.I)
 _HTML_MIMES = ("text/html", "application/xhtml+xml")
 _ASSET_MIME = re.compile(r"text/css|.*(?:javascript|ecmascript|font|wasm|manifest)")
@@ -80,6 +88,10 @@ def is_wiki_page(url: str) -> bool:
     return bool(_NAMESPACE.match(unquote(re.split("[/=]", url)[-1])))
 
 
+def is_named_like_a_feed(url: str) -> bool:
+    return bool(re.search(r"(?i)(?<![a-z])(?:feeds?|rss2?|atom|sitemaps?)(?![a-z])|\.xml$", url))
+
+
 def type_by_hint(words: str) -> Type | None:
     """What an address or a link's text may be, if it ends like a file's name, as `get.php?f=a.png` does."""
     ending = words.rpartition(".")[2].partition(":")[0].strip().lower() if "." in words else ""
@@ -93,6 +105,10 @@ def sniff(head: bytes, content_type: str = "") -> Format:
         head = head.decode("utf-16", "ignore").encode()
     if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"#EXTM3U") and b"#EXT-X-" in head:
         return PLAYLIST
+    if _JSON_FEED.match(head):
+        return Format(Type.FEED, "application/feed+json", "json")
+    if _FEED.match(head):
+        return Format(Type.FEED, "application/xml", "xml")
     # A page may start with an icon, and a picture may be sent as a page.
     if _SVG.match(head) and (declared not in _HTML_MIMES or _is_only_svg(head)):
         return SVG

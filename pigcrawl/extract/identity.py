@@ -19,6 +19,7 @@ _PERHAPS_SESSION = re.compile(
     r"(?:sid|sess(?:ion)?(?:[_-]?(?:id|key|token))?)=(?=.*\d)[\w.,!%-]{16,}|s=[\da-f]{32}", re.I
 )
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\w-]{20,}\))+\)(?=/)", re.I)
+_LEAST_SECRET = 16
 
 
 class Cleaned(NamedTuple):
@@ -58,7 +59,7 @@ def without_sessions(found: Collection[str], source: str, secrets: Collection[st
     bare: dict[str, str] = {}
     values: dict[str, set[frozenset[str]]] = defaultdict(set)
     for url in found:
-        if "?" in url or ";" in url or "/(" in url:
+        if "?" in url or ";" in url or "/(" in url or secrets:
             sure[url] = _without_sure_ones(url, secrets)
             doubtful = frozenset(filter(_PERHAPS_SESSION.fullmatch, _parts(url)))
             if doubtful or sure[url] != url:
@@ -84,7 +85,15 @@ def _without_sure_ones(url: str, secrets: Collection[str]) -> str:
         for part in _parts(url)
         if _SESSION.fullmatch(part.partition("=")[0]) or unquote(part.partition("=")[2]) in secrets
     }
-    return _without(origin + _SESSION_IN_PATH.sub("", path) + mark + query, unwanted)
+    return without_secrets(_without(origin + _SESSION_IN_PATH.sub("", path) + mark + query, unwanted), secrets)
+
+
+def without_secrets(written: str, secrets: Collection[str]) -> str:
+    """Wherever they stand in an address or a text. A short one is left, since it may be the user's name."""
+    for secret in secrets:
+        if len(secret) >= _LEAST_SECRET and secret in written:
+            written = written.replace(secret, "-")
+    return written
 
 
 def _parts(url: str) -> list[str]:

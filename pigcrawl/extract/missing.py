@@ -16,15 +16,17 @@ _SAYS_MISSING = re.compile(
 )
 _SEPARATOR = re.compile(r" [-–—|·»] ")
 _ABOUT_IT = re.compile(r"404(?<!\d404)(?!\d)|not[-_]?found", re.I)
-# An article about that error is longer than the error.
-_MOST_PROSE = 600
+_APOLOGY = re.compile(
+    r"you(?: are| were|.re) looking for|you (?:have )?requested|requested (?:page|url)|been (?:re)?moved", re.I
+)
+# Characters of text: with an apology, and without. An article or a question about that error has more.
+_MOST_PROSE, _MOST_WITHOUT = 600, 120
 
 
 def is_missing(page: Page, url: str) -> bool:
     """Strict, because such a page is not kept: a short page whose whole title or heading says so."""
     labels = (page.heading, *_SEPARATOR.split(page.title))
-    return (
-        any(_SAYS_MISSING.fullmatch(label) for label in labels)
-        and sum(map(len, page.prose)) < _MOST_PROSE
-        and not _ABOUT_IT.search(urls.path(url))
-    )
+    if not any(map(_SAYS_MISSING.fullmatch, labels)) or _ABOUT_IT.search(urls.path(url)):
+        return False
+    prose = " ".join(line for line in page.prose if line != page.heading)
+    return len(prose) < (_MOST_PROSE if _APOLOGY.search(prose) else _MOST_WITHOUT)

@@ -1,18 +1,43 @@
-"""HLS playlists (RFC 8216)."""
+"""HLS playlists (RFC 8216). The `m3u8` library gives up on a whole playlist for one odd duration or date."""
 
-import m3u8
+import math
+import re
 
-from pigcrawl.extract import urls
+from pigcrawl.extract import text, urls
 from pigcrawl.extract.references import Reference, Role
+
+_ATTRIBUTE = re.compile(r'([A-Z0-9-]+)=(?:"([^"]*)"|([^,]*))')
+
+Attributes = dict[str, str]
 
 
 def read_playlist(body: bytes, url: str) -> list[Reference]:
     """What is needed to play the best rendition: its playlists, with sound and subtitles, or its segments and keys."""
-    playlist = m3u8.parse(body.decode("utf-8-sig", "replace"))
-    parts = [*playlist["segment_map"], *playlist["keys"], *playlist["segments"]]
-    if playlist["playlists"]:
-        best = max(playlist["playlists"], key=lambda variant: variant["stream_info"].get("bandwidth", 0))
-        groups = {(kind.upper(), best["stream_info"].get(kind)) for kind in ("audio", "subtitles")}
-        parts = [best, *(media for media in playlist["media"] if (media.get("type"), media.get("group_id")) in groups)]
-    found = (urls.resolve(url, part["uri"]) for part in parts if part and part.get("uri"))
+    tags: dict[str, list[Attributes]] = {
+        "#EXT-X-STREAM-INF": [],
+        "#EXT-X-MEDIA": [],
+        "#EXT-X-MAP": [],
+        "#EXT-X-KEY": [],
+    }
+    variants, renditions, maps, keys = tags.values()
+    segments: list[Attributes] = []
+    for line in filter(None, map(str.strip, text.decode(body, "text/plain; charset=utf-8")[1].splitlines())):
+        name, _, rest = line.partition(":")
+        if name in tags:
+            tags[name].append({key: quoted or bare for key, quoted, bare in _ATTRIBUTE.findall(rest)})
+        elif not line.startswith("#"):
+            variants[-1].update(URI=line) if variants else segments.append({"URI": line})
+    parts = [*maps, *keys, *segments]
+    if variants:
+        best = max(
+            variants, key=lambda variant: [_amount(variant.get(name, "")) for name in ("RESOLUTION", "BANDWIDTH")]
+        )
+        groups = {(kind, best[kind]) for kind in ("AUDIO", "SUBTITLES") if kind in best}
+        parts = [best, *(each for each in renditions if (each.get("TYPE"), each.get("GROUP-ID")) in groups)]
+    found = (urls.resolve(url, part["URI"]) for part in parts if part.get("URI"))
     return [Reference(address, Role.SEGMENT) for address in dict.fromkeys(found) if address]
+
+
+def _amount(written: str) -> int:
+    """Bits a second, or the pixels of `1920x1080`."""
+    return math.prod(map(int, re.findall(r"(?<![\d.])\d{1,12}", written) or ["0"]))

@@ -21,11 +21,17 @@ class Role(IntEnum):
     DOWNLOAD = 256
     #: What a video's or a sound's playlist names.
     SEGMENT = 512
+    #: A feed or a sitemap.
+    FEED = 1024
+    #: A browser asked for it while it rendered a page.
+    RESOURCE = 2048
+    #: A repository, or a file in one. No request is made for it.
+    CLONED = 4096
 
 
 MEDIA_ROLES = {Type.IMAGE: Role.IMAGE, Type.VIDEO: Role.VIDEO, Type.AUDIO: Role.AUDIO}
 #: The roles of what a page only links to. It needs all the rest to be shown whole.
-LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD
+LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FEED | Role.CLONED
 
 
 class Reference(NamedTuple):

@@ -7,7 +7,7 @@ from pigcrawl.pipelines.base import EntryPipeline, describe_file
 
 
 class VaultPipeline(EntryPipeline):
-    """Puts the bytes into the vault, and adds `sha256` and `path`."""
+    """Puts the bytes into the vault, and adds `sha256` and `vault_path`."""
 
     switch = "PIGCRAWL_VAULT_ENABLED"
 
@@ -18,4 +18,4 @@ class VaultPipeline(EntryPipeline):
             path = self.run.vault.admit(entry.body, entry.format.extension)
             entry.file = entry.file or describe_file(item, entry, entry.body)
             entry.file.path = path
-            item["sha256"], item["path"] = entry.body.sha256, str(path)
+            item["sha256"], item["vault_path"] = entry.body.sha256, str(path)

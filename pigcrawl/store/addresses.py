@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from pigcrawl.items import Context, Outcome
+from pigcrawl.items import Context, Facts, Outcome
 from pigcrawl.store import models
 
 
@@ -27,6 +27,8 @@ class Mark(IntEnum):
     #: It answered properly while signed in, and with GREETED it offered to sign out.
     ADMITTED = 16
     GREETED = 32
+    #: Nothing names it, but feeds and sitemaps are often there.
+    GUESSED = 64
 
 
 @dataclass(slots=True, eq=False)
@@ -56,6 +58,7 @@ class Address:
     marks: int = 0
     #: The pattern that cut it.
     trap: str | None = None
+    facts: Facts | None = None
     #: The address with its session id, to ask the server for. It is not a column.
     written: str | None = None
 

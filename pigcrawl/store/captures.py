@@ -8,7 +8,7 @@ from typing import Any, cast
 from sqlalchemy import ColumnElement, Connection, Row, exists, or_, select
 
 from pigcrawl.extract import identity, urls
-from pigcrawl.items import KEPT, Item, Sighting, Type
+from pigcrawl.items import KEPT, Item, Sighting, Type, announced
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.models import addresses, captures, files, jobs, sightings, texts
 
@@ -36,11 +36,14 @@ class StoredFile:
 def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
     """Each address's latest good capture, with its text.
 
-    A copy outranks a later redirect, since a site that has closed often redirects everything.
+    A copy outranks a later redirect, since a site that has closed often redirects everything. A file that has left its
+    repository has none.
     """
-    query = select(*captures.c["id", "url", "sha256", "location"]).where(captures.c.url.in_(urls))
-    ranked = sorted(connection.execute(query), key=lambda row: (bool(row.sha256), bool(row.location), row.id))
-    best = {row.url: row.id for row in ranked}
+    query = select(*captures.c["id", "url", "type", "sha256", "location"]).where(captures.c.url.in_(urls))
+    rows = connection.execute(query.order_by(captures.c.id)).all()
+    exists_now = {row.url: row.type or row.location for row in rows}
+    ranked = sorted(rows, key=lambda row: (bool(row.sha256), bool(row.location)))
+    best = {row.url: row.id for row in ranked if exists_now[row.url]}
     whole = select(captures, texts).outerjoin(texts).where(captures.c.id.in_(best.values()))
     return {row.url: row for row in connection.execute(whole)}
 
@@ -118,14 +121,17 @@ def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) ->
     """The items that a job yielded for these addresses, as far as the catalog has them."""
     query = (
         select(
-            *addresses.c["url", "type", "status", "referrer", "context", "capture_id"],
+            *addresses.c["url", "type", "status", "referrer", "context", "facts", "capture_id"],
+            *captures.c["rendered", "source"],
             *files.c["sha256", "md5", "size", "mime", "width", "height"],
             *texts.c["title", "description", "language", "text", "main_text", "markdown"],
         )
         .select_from(addresses)
         .outerjoin(files, files.c.sha256 == addresses.c.sha256)
+        .outerjoin(captures, captures.c.id == addresses.c.capture_id)
         .outerjoin(texts, texts.c.capture_id == addresses.c.capture_id)
         .where(addresses.c.job_id == job_id, addresses.c.number.in_(numbers), addresses.c.outcome.in_(KEPT))
+        .where(addresses.c.type.is_not(None))
     )
     rows = connection.execute(query.order_by(addresses.c.number)).all()
     shown = defaultdict(list)
@@ -135,7 +141,11 @@ def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) ->
     items = []
     for row in rows:
         item = {name: value for name, value in row._mapping.items() if value is not None and name != "capture_id"}
-        if row.type == Type.PAGE:
+        item |= (
+            announced(item.pop("facts", None)) | item.pop("source", {}) | ({"rendered": True} if row.rendered else {})
+        )
+        item.pop("stamp", None)
+        if row.type in (Type.PAGE, Type.FEED):
             item["sightings"] = shown[row.capture_id]
         items.append(cast(Item, item))
     return items

@@ -7,14 +7,15 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
-from pigcrawl.items import KEPT, Outcome
+from pigcrawl.items import KEPT
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.models import addresses, captures, files, texts
 
-_GONE = ("http_404", "http_410")
+_GONE = ("http_404", "http_410", "deleted")
 _LAST_COPY = (
-    select(*captures.c["type", "status", "headers", "signed_in"], *files.c["sha256", "md5", "size", "in_vault"])
-    .join_from(captures, files)
+    select(*captures.c["type", "headers", "rendered", "source", "signed_in"])
+    .add_columns(*files.c["sha256", "md5", "size", "in_vault"])
+    .join_from(captures, files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.url == bindparam("url"))
     .order_by(captures.c.id.desc())
     .limit(1)
@@ -84,14 +85,14 @@ def _new_and_changed(connection: Connection, job_id: int) -> Iterator[Change]:
         .outerjoin(old, old.c.id == before.correlate(captures).scalar_subquery())
         .outerjoin(old_text, old_text.c.capture_id == old.c.id)
         .where(addresses.c.job_id == job_id, captures.c.made_by == job_id, captures.c.sha256.is_not(None))
-        .where(captures.c.sha256.is_distinct_from(old.c.sha256))
+        .where(captures.c.sha256.is_distinct_from(old.c.sha256) | captures.c.rendered.is_distinct_from(old.c.rendered))
     )
     for url, type, capture, previous, text_changed in connection.execute(query.order_by(addresses.c.number)):
         yield Change("changed" if previous else "new", url, type, capture, previous, text_changed)
 
 
 def _gone(connection: Connection, job_id: int) -> Iterator[Change]:
-    is_gone = (addresses.c.outcome == Outcome.FAILED) & addresses.c.reason.in_(_GONE)
+    is_gone = addresses.c.reason.in_(_GONE)
     missing = select(addresses.c.url).where(addresses.c.job_id == job_id, is_gone).correlate(None)
     news = select(addresses.c.url, is_gone).where(addresses.c.job_id < job_id, is_gone | addresses.c.outcome.in_(KEPT))
     # The last word on each, so that only the job that first missed it lists it.

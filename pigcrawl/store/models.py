@@ -1,5 +1,8 @@
 """The catalog's tables. A change here needs a migration, and a test compares the two."""
 
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -23,8 +26,13 @@ metadata = MetaData(
     }
 )
 
-#: Values for one `IN`: far below any database's limit on a statement's parameters.
-CHUNK = 500
+T = TypeVar("T")
+
+
+def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """As many values as one `IN` may have: far below any database's limit on a statement's parameters."""
+    return (values[start : start + 500] for start in range(0, len(values), 500))
+
 
 # Times are UTC.
 
@@ -72,7 +80,8 @@ files = Table(
     Column("last_seen", DateTime, nullable=False),
 )
 
-#: What an address answered: a file, a redirect to `location`, or neither if it was only listed.
+#: What an address answered: a file, a redirect to `location`, or neither if it was only listed. A file that has left
+#: its repository has neither, and no `type`.
 captures = Table(
     "captures",
     metadata,
@@ -83,6 +92,10 @@ captures = Table(
     Column("headers", JSON, nullable=False),
     Column("sha256", ForeignKey("files.sha256"), index=True),
     Column("location", Text, index=True),
+    # The page as a browser rendered it, which its text and sightings are from.
+    Column("rendered", ForeignKey("files.sha256"), index=True),
+    # For a repository's file: a `Source`, and the `stamp` by which its tool tells versions apart.
+    Column("source", JSON(none_as_null=True)),
     # It has only ever been seen with the user's cookies or password.
     Column("signed_in", Boolean, nullable=False),
     # The job that saw it first, whose record may since have been dropped.
@@ -114,6 +127,42 @@ sightings = Table(
     Column("context", JSON, nullable=False),
 )
 
+#: A screenshot is owed until it has a file, or a `problem`.
+screenshots = Table(
+    "screenshots",
+    metadata,
+    Column("capture_id", ForeignKey("captures.id"), primary_key=True),
+    Column("viewport", Text, primary_key=True),
+    Column("sha256", ForeignKey("files.sha256"), index=True),
+    Column("problem", Text),
+)
+
+#: A site's feeds and sitemaps, with the last job that asked for each.
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("url", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("problem", Text),
+    Column("job_id", Integer, nullable=False),
+)
+
+#: A feed announced `url`, and that led to the capture. It `is_whole` if its media was fetched too.
+entries = Table(
+    "entries",
+    metadata,
+    Column("capture_id", ForeignKey("captures.id"), primary_key=True),
+    Column("url", Text, primary_key=True, index=True),
+    Column("feed", Text, primary_key=True),
+    Column("version", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("published", Text, nullable=False),
+    Column("updated", Text, nullable=False),
+    Column("is_whole", Boolean, nullable=False),
+)
+
 #: Every address that a job has met: its frontier while it runs, and its report after.
 addresses = Table(
     "addresses",
@@ -136,6 +185,7 @@ addresses = Table(
     Column("location", Text),
     Column("marks", Integer, nullable=False),
     Column("trap", Text),
+    Column("facts", JSON(none_as_null=True)),
     Column("capture_id", ForeignKey("captures.id"), index=True),
 )
 

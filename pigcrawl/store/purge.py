@@ -1,18 +1,27 @@
 """Removing a job, and what only that job refers to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select, union
+from sqlalchemy import Connection, Row, delete, exists, func, insert, select, union, union_all
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.store import jobs, locks, models
 from pigcrawl.store.catalog import Catalog, storage_errors
-from pigcrawl.store.models import addresses, captures, changes, files, links, sightings, texts
+from pigcrawl.store.models import (
+    addresses,
+    captures,
+    changes,
+    entries,
+    feeds,
+    files,
+    links,
+    screenshots,
+    sightings,
+    texts,
+)
 from pigcrawl.store.vault import Vault
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Pu
 
 class _Deletion:
     def __init__(self, catalog: Catalog, connection: Connection, job_id: int, keep_data: bool) -> None:
-        self._run, self._id = connection.execute, job_id
+        self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
         job = self._run(select(models.jobs).filter_by(id=job_id)).first()
         if job is None:
             raise NotFoundError(f"there is no job {job_id}")
@@ -65,16 +74,23 @@ class _Deletion:
         doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
         is_doomed = captures.c.id.in_(select(doomed))
         self._captures = self._run(select(*captures.c["id", "url"]).where(is_doomed)).all()
-        # With the catalog pipeline off, only an address names a file.
-        named = union(select(captures.c.sha256).where(is_doomed), select(addresses.c.sha256).where(self._own))
-        theirs = select(addresses.c.sha256).where(~self._own, addresses.c.sha256.is_not(None))
-        survives = exists().where(captures.c.sha256 == files.c.sha256, ~is_doomed).correlate(files)
+        # Each column that names files, with which of its rows go. With the catalog pipeline off, only addresses do.
+        names = [
+            (captures.c.sha256, is_doomed),
+            (captures.c.rendered, is_doomed),
+            (screenshots.c.sha256, screenshots.c.capture_id.in_(select(doomed))),
+            (addresses.c.sha256, self._own),
+        ]
+        named = union(*(select(column).where(goes) for column, goes in names))
+        shared = union_all(*(select(column).where(~goes, column.is_not(None)) for column, goes in names))
         query = select(*files.c["sha256", "size", "in_vault"])
-        self.files = self._run(query.where(files.c.sha256.in_(named), ~survives, files.c.sha256.not_in(theirs))).all()
+        self.files = self._run(query.where(files.c.sha256.in_(named), files.c.sha256.not_in(shared))).all()
 
     def size(self) -> Purge:
         count = select(func.count())
-        shown = (count.where(sightings.c.capture_id.in_(ids)) for ids in _chunks([row.id for row in self._captures]))
+        shown = (
+            count.where(sightings.c.capture_id.in_(ids)) for ids in models.chunks([row.id for row in self._captures])
+        )
         stored = [file.size for file in self.files if file.in_vault]
         return Purge(
             self._run(count.where(self._own)).scalar_one(),
@@ -91,13 +107,12 @@ class _Deletion:
         for table in (links, addresses):
             self._run(delete(table).filter_by(job_id=self._id))
         self._run(delete(models.jobs).filter_by(id=self._id))
-        for rows in _chunks(self._captures):
-            for column in (sightings.c.capture_id, texts.c.capture_id, captures.c.id):
+        for rows in models.chunks(self._captures):
+            for column in (*(table.c.capture_id for table in (sightings, texts, screenshots, entries)), captures.c.id):
                 self._run(delete(column.table).where(column.in_([row.id for row in rows])))
             self._run(insert(changes), [{"url": row.url} for row in rows])
-        for rows in _chunks(self.files):
+        if not self._keep_data:
+            is_stored = exists().where(captures.c.url == feeds.c.url)
+            self._run(delete(feeds).where(feeds.c.job_id.not_in(select(models.jobs.c.id)), ~is_stored))
+        for rows in models.chunks(self.files):
             self._run(delete(files).where(files.c.sha256.in_([row.sha256 for row in rows])))
-
-
-def _chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (values[start : start + models.CHUNK] for start in range(0, len(values), models.CHUNK))

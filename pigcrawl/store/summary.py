@@ -7,13 +7,16 @@ from pigcrawl.items import Outcome, Type
 from pigcrawl.store import jobs, report
 from pigcrawl.store.catalog import Catalog
 
-_NOUNS = {
+_NOUNS: dict[str, str] = {
     Type.PAGE: "page",
     Type.IMAGE: "picture",
     Type.VIDEO: "video",
     Type.AUDIO: "audio file",
     Type.FILE: "linked file",
+    Type.CODE: "text file",
     Type.ASSET: "asset",
+    Type.FEED: "feed",
+    "screenshot": "screenshot",
 }
 _TRAPS_SHOWN = 30
 

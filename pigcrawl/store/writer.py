@@ -5,16 +5,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Boolean, Connection, Row, bindparam, func, select, update
+from sqlalchemy import Boolean, Connection, Row, bindparam, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from pigcrawl.items import Outcome, Sighting
+from pigcrawl.items import FeedEntry, Outcome, Sighting
 from pigcrawl.store import models
 from pigcrawl.store.addresses import pack
 from pigcrawl.store.catalog import Catalog, now
 from pigcrawl.store.vault import Vault
 
 _READABLE = ("main_text", "markdown")
+_CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "rendered", "source", "signed_in")
 TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
 
 
@@ -38,10 +39,17 @@ class Capture:
     headers: list[tuple[str, str]] = field(default_factory=list)
     sha256: str | None = None
     location: str | None = None
+    rendered: str | None = None
+    source: dict[str, Any] | None = None
     signed_in: bool = False
     #: Values for TEXT_FIELDS.
     text: dict[str, str | None] | None = None
     sightings: list[Sighting] = field(default_factory=list)
+    #: The feed entries that led to it, and whether they count as fetched.
+    entries: list[FeedEntry] = field(default_factory=list)
+    is_whole: bool = False
+    #: The viewport for which it is owed a screenshot.
+    screenshot: str | None = None
 
 
 @dataclass
@@ -53,6 +61,8 @@ class Batch:
     captures: dict[int, Capture] = field(default_factory=dict)
     #: The numbers of the addresses that each points to, by its own.
     links: dict[int, set[int]] = field(default_factory=dict)
+    #: By site and address: a feed's kind and what is wrong with it, or None to forget it.
+    feeds: dict[tuple[str, str], tuple[str, str | None] | None] = field(default_factory=dict)
     #: New values for the job's row.
     job: dict[str, Any] = field(default_factory=dict)
 
@@ -74,7 +84,7 @@ class Writer:
             same = {
                 number: row
                 for number, capture in batch.captures.items()
-                if (row := latest.get(capture.url)) and (row.sha256, row.location) == (capture.sha256, capture.location)
+                if (row := latest.get(capture.url)) and _is_same(row, capture)
             }
             _save_files(connection, batch.files, moment)
             new = {number: capture for number, capture in batch.captures.items() if number not in same}
@@ -84,6 +94,8 @@ class Writer:
                 connection.execute(insert(models.changes), [{"url": url} for url in changed])
 
             ids |= {number: row.id for number, row in same.items()}
+            _save_extras(connection, {ids[number]: capture for number, capture in batch.captures.items()})
+            _save_feeds(connection, self._job_id, batch.feeds)
             unchanged = []
             for address in batch.addresses:
                 number = address["number"]
@@ -102,12 +114,16 @@ class Writer:
 
 def _latest(connection: Connection, urls: list[str]) -> dict[str, Row[Any]]:
     captures, files = models.captures, models.files
-    query = select(*captures.c["id", "url", "sha256", "location"], files.c.in_vault).outerjoin(files)
-    found: dict[str, Row[Any]] = {}
-    for start in range(0, len(urls), models.CHUNK):
-        chunk = query.where(captures.c.url.in_(urls[start : start + models.CHUNK])).order_by(captures.c.id)
-        found |= {row.url: row for row in connection.execute(chunk)}
-    return found
+    query = select(*captures.c["id", "url", "type", "sha256", "location", "rendered"], files.c.in_vault)
+    query = query.outerjoin(files, files.c.sha256 == captures.c.sha256).order_by(captures.c.id)
+    rows = (row for chunk in models.chunks(urls) for row in connection.execute(query.where(captures.c.url.in_(chunk))))
+    return {row.url: row for row in rows}
+
+
+def _is_same(row: Row[Any], capture: Capture) -> bool:
+    # The same bytes may have been kept as a mere asset, with no text.
+    names = ("type", "sha256", "location", "rendered")
+    return all(getattr(row, name) == getattr(capture, name) for name in names)
 
 
 def _save_files(connection: Connection, files: list[File], moment: datetime) -> None:
@@ -128,8 +144,8 @@ def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int, 
     if not new:
         return {}
     rows = [
-        {name: getattr(capture, name) for name in ("url", "type", "status", "headers", "sha256", "location")}
-        | {"signed_in": capture.signed_in, "made_by": job_id, "first_seen": moment, "last_seen": moment}
+        {name: getattr(capture, name) for name in _CAPTURE_COLUMNS}
+        | {"made_by": job_id, "first_seen": moment, "last_seen": moment}
         for capture in new.values()
     ]
     adding = insert(models.captures).returning(models.captures.c.url, models.captures.c.id)
@@ -152,7 +168,8 @@ def _renew_captures(connection: Connection, same: dict[int, Capture], moment: da
     seeing = update(captures).where(captures.c.id == bindparam("capture"))
     seeing = seeing.values(last_seen=moment, signed_in=captures.c.signed_in & bindparam("again", type_=Boolean))
     # The next conditional request needs the newest validators.
-    connection.execute(seeing, [{"capture": id, "headers": c.headers, "again": c.signed_in} for id, c in same.items()])
+    news = [{"capture": id, "headers": c.headers, "source": c.source, "again": c.signed_in} for id, c in same.items()]
+    connection.execute(seeing, news)
     # The job that made the capture may have had no use for these.
     for name in _READABLE:
         filling = update(texts).where(texts.c.capture_id == bindparam("capture"), texts.c[name].is_(None))
@@ -178,3 +195,23 @@ def _save_links(connection: Connection, job_id: int, links: dict[int, set[int]])
         saving = insert(models.links)
         again = {"targets": saving.excluded.targets}
         connection.execute(saving.on_conflict_do_update(index_elements=["job_id", "number"], set_=again), rows)
+
+
+def _save_extras(connection: Connection, captures: dict[int, Capture]) -> None:
+    """What a capture, given by its id, gains whether or not it is new."""
+    if owed := [{"capture_id": id, "viewport": c.screenshot} for id, c in captures.items() if c.screenshot]:
+        connection.execute(insert(models.screenshots).on_conflict_do_nothing(), owed)
+    if entries := [{"capture_id": id, "is_whole": c.is_whole, **e} for id, c in captures.items() for e in c.entries]:
+        saving = insert(models.entries)
+        again = {"is_whole": models.entries.c.is_whole | saving.excluded.is_whole}
+        connection.execute(saving.on_conflict_do_update(models.entries.primary_key.columns, set_=again), entries)
+
+
+def _save_feeds(
+    connection: Connection, job_id: int, feeds: dict[tuple[str, str], tuple[str, str | None] | None]
+) -> None:
+    for (site, url), state in feeds.items():
+        connection.execute(delete(models.feeds).filter_by(site=site, url=url))
+        if state:
+            row = {"site": site, "url": url, "kind": state[0], "problem": state[1], "job_id": job_id}
+            connection.execute(insert(models.feeds), row)

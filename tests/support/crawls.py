@@ -48,7 +48,7 @@ class Crawls:
         return process
 
     def start(self, spider, url=None, *options, settings=None, cwd=PROJECT, **arguments):
-        arguments = {"url": url or "", **arguments}
+        arguments = {"url": url or "", **({"screenshots": "false"} if spider == "site" else {}), **arguments}
         settings = {"PIGCRAWL_RETRY_DELAYS": "0,0", **(settings or {})}
         words = [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
         for name, value in settings.items():
@@ -102,6 +102,7 @@ class Crawls:
         return {
             row["url"].removeprefix(site.origin): " ".join(filter(None, [row["outcome"], row["reason"]]))
             for row in self.collection.report()
+            if not (row["url"].endswith("/sitemap.xml") and row["outcome"] == "skipped")
         }
 
     def found(self, site, query, **options):

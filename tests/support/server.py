@@ -12,6 +12,8 @@ import time
 from dataclasses import dataclass, field
 
 HTML = "text/html; charset=utf-8"
+#: What a crawl asks every site for.
+ROUTINE = ("/robots.txt", "/sitemap.xml")
 #: As a chunk of a body, it resets the connection.
 RESET = object()
 
@@ -89,7 +91,7 @@ class Site:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_address[1]
         self.origin = f"{'https' if tls else 'http'}://{host}:{self.port}"
-        self.routes = {"/robots.txt": Answer(status=404)}
+        self.routes = {path: Answer(status=404) for path in ROUTINE}
         self.otherwise = Answer("Nothing here", status=404)
         self.visits = []
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -123,7 +125,9 @@ class Site:
 
     @property
     def asked(self):
-        return [visit.path for visit in self.visits if visit.path != "/robots.txt"]
+        return [
+            visit.path for visit in self.visits if visit.path != "/robots.txt" and not visit.path.endswith(ROUTINE[1])
+        ]
 
     def visits_to(self, path):
         return [visit for visit in self.visits if visit.path == path]

@@ -66,16 +66,20 @@ def upgrade() -> None:
         sa.Column("headers", sa.JSON(), nullable=False),
         sa.Column("sha256", sa.String(length=64)),
         sa.Column("location", sa.Text()),
+        sa.Column("rendered", sa.String(length=64)),
+        sa.Column("source", sa.JSON(none_as_null=True)),
         sa.Column("signed_in", sa.Boolean(), nullable=False),
         sa.Column("made_by", sa.Integer(), nullable=False),
         sa.Column("first_seen", sa.DateTime(), nullable=False),
         sa.Column("last_seen", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["sha256"], ["files.sha256"], name="fk_captures_sha256"),
+        sa.ForeignKeyConstraint(["rendered"], ["files.sha256"], name="fk_captures_rendered"),
         sa.PrimaryKeyConstraint("id", name="pk_captures"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_captures_location", "captures", ["location"])
     op.create_index("ix_captures_made_by", "captures", ["made_by"])
+    op.create_index("ix_captures_rendered", "captures", ["rendered"])
     op.create_index("ix_captures_sha256", "captures", ["sha256"])
     op.create_index("ix_captures_url", "captures", ["url"])
     op.create_table(
@@ -98,6 +102,7 @@ def upgrade() -> None:
         sa.Column("location", sa.Text()),
         sa.Column("marks", sa.Integer(), nullable=False),
         sa.Column("trap", sa.Text()),
+        sa.Column("facts", sa.JSON(none_as_null=True)),
         sa.Column("capture_id", sa.Integer()),
         sa.ForeignKeyConstraint(["capture_id"], ["captures.id"], name="fk_addresses_capture_id"),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_addresses_job_id"),
@@ -134,4 +139,34 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["capture_id"], ["captures.id"], name="fk_texts_capture_id"),
         sa.PrimaryKeyConstraint("capture_id", name="pk_texts"),
     )
+    op.create_table(
+        "screenshots",
+        sa.Column("capture_id", sa.Integer(), nullable=False),
+        sa.Column("viewport", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.String(length=64)),
+        sa.Column("problem", sa.Text()),
+        sa.ForeignKeyConstraint(["capture_id"], ["captures.id"], name="fk_screenshots_capture_id"),
+        sa.ForeignKeyConstraint(["sha256"], ["files.sha256"], name="fk_screenshots_sha256"),
+        sa.PrimaryKeyConstraint("capture_id", "viewport", name="pk_screenshots"),
+    )
+    op.create_index("ix_screenshots_sha256", "screenshots", ["sha256"])
+    op.create_table(
+        "feeds",
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("site", "url", "kind")),
+        sa.Column("problem", sa.Text()),
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("site", "url", name="pk_feeds"),
+    )
+    op.create_table(
+        "entries",
+        sa.Column("capture_id", sa.Integer(), nullable=False),
+        *(
+            sa.Column(name, sa.Text(), nullable=False)
+            for name in ("url", "feed", "version", "title", "author", "published", "updated")
+        ),
+        sa.Column("is_whole", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["capture_id"], ["captures.id"], name="fk_entries_capture_id"),
+        sa.PrimaryKeyConstraint("capture_id", "url", "feed", "version", name="pk_entries"),
+    )
+    op.create_index("ix_entries_url", "entries", ["url"])
     op.bulk_insert(identity, [{"token": secrets.token_hex(16)}])

@@ -1,0 +1,67 @@
+"""What a feed or a sitemap lists, and reading XML as sites really write it."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from html.entities import html5
+from typing import Literal
+
+from pigcrawl.extract import text
+from pigcrawl.extract.references import Reference
+from pigcrawl.items import Context
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_START = re.compile(r"<\?xml\s[^>]*>|(?=<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex|entry)[\s>])")
+_DOCTYPE = re.compile(r"<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>", re.S)
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w+;)|#(\d{1,7});|#x([\da-fA-F]{1,6});)?", re.S)
+
+
+@dataclass(slots=True)
+class Listed:
+    """One entry. Its dates are in UTC, as ISO 8601."""
+
+    url: str | None
+    title: str = ""
+    author: str = ""
+    published: str = ""
+    updated: str = ""
+    #: Its own text, where the feed has that.
+    text: str = ""
+    media: list[tuple[Reference, Context]] = field(default_factory=list)
+
+
+@dataclass
+class Listing:
+    kind: Literal["feed", "sitemap"]
+    title: str = ""
+    entries: list[Listed] = field(default_factory=list)
+    #: The sitemaps of an index.
+    parts: list[str] = field(default_factory=list)
+
+
+def mended_xml(body: bytes, content_type: str) -> bytes:
+    """As UTF-8, without what comes before it or its DOCTYPE, and with stray `&` and HTML's entities put right."""
+    written = _NOT_XML.sub("", text.decode(body, content_type)[1])
+    start = _START.search(written)
+    written = _DOCTYPE.sub("", written[start.end() if start else 0 :], count=1)
+    return _AMPERSAND.sub(_mend, written).strip().encode()
+
+
+def _mend(found: re.Match[str]) -> str:
+    if found[0].startswith("<"):
+        return found[0]
+    if found[1] in html5:
+        return "".join(f"&#{ord(character)};" for character in html5[found[1]])
+    if found[2] or found[3]:
+        code = int(found[2]) if found[2] else int(found[3], 16)
+        return "" if code > 0x10FFFF or 0xD800 <= code < 0xE000 or _NOT_XML.match(chr(code)) else found[0]
+    return "&amp;" + found[0][1:]
+
+
+def moment(written: object) -> str:
+    """An ISO 8601 date in UTC; empty if `written` is none."""
+    try:
+        parsed = datetime.fromisoformat(str(written).strip())
+        return (parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)).isoformat(timespec="seconds")
+    except (ValueError, OverflowError):
+        return ""

@@ -1,0 +1,14 @@
+"""The `feed` spider."""
+
+from pigcrawl.crawl.walker import SiteWalker
+from pigcrawl.items import MEDIA, Type
+from pigcrawl.params import FeedArguments
+
+
+class FeedSpider(SiteWalker):
+    """Keep the new and updated entries of a site's feeds and sitemaps, with their media and enclosures."""
+
+    name = "feed"
+    keeps = frozenset({Type.PAGE, Type.FILE, *MEDIA})
+    argument_model = FeedArguments
+    only_entries = True

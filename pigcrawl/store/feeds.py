@@ -1,0 +1,52 @@
+"""The feeds and sitemaps that are remembered for each site, and the entries that have been fetched."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from pigcrawl.items import FeedEntry
+from pigcrawl.store import models
+from pigcrawl.store.catalog import timestamp
+from pigcrawl.store.models import captures, entries, feeds
+
+
+@dataclass
+class Seen:
+    """What the `feed` spider has fetched of one address."""
+
+    #: The versions that each feed has announced.
+    versions: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    last_fetched: str = ""
+
+    def covers(self, entry: FeedEntry) -> bool:
+        """A feed that has not listed the address before, such as one that has moved, is judged by its date."""
+        if entry["feed"] in self.versions:
+            return entry["version"] in self.versions[entry["feed"]]
+        return max(entry["published"], entry["updated"]) <= self.last_fetched
+
+
+def remembered(connection: Connection) -> list[dict[str, Any]]:
+    query = select(*feeds.c["site", "url", "kind", "problem"]).order_by(feeds.c.site, feeds.c.kind, feeds.c.url)
+    return [dict(row._mapping) for row in connection.execute(query)]
+
+
+def seen(connection: Connection, urls: Collection[str]) -> dict[str, Seen]:
+    query = select(*entries.c["url", "feed", "version"], captures.c.last_seen).join_from(entries, captures)
+    found: dict[str, Seen] = {}
+    for chunk in models.chunks(list(urls)):
+        for row in connection.execute(query.where(entries.c.url.in_(chunk), entries.c.is_whole)):
+            known = found.setdefault(row.url, Seen())
+            known.versions[row.feed].add(row.version)
+            known.last_fetched = max(known.last_fetched, timestamp(row.last_seen))
+    return found
+
+
+def fetched_entries(connection: Connection) -> Iterator[dict[str, Any]]:
+    """Yield a row for each version of an entry or its media that a feed has announced, newest first."""
+    said = entries.c["feed", "title", "author", "published", "updated"]
+    query = select(captures.c.url, captures.c.type, *said).join_from(entries, captures).distinct()
+    for row in connection.execute(query.order_by(entries.c.published.desc(), entries.c.updated.desc(), captures.c.url)):
+        yield dict(row._mapping)

@@ -1,0 +1,178 @@
+"""Feeds and sitemaps: reading them, finding them, and remembering them."""
+
+import gzip
+import json
+
+import pytest
+from support.media import picture
+from support.server import Answer, anchors, moved
+
+from pigcrawl.extract.feeds import read_listing
+
+BASE = "http://a.test/blog/feed"
+SOUND = b"ID3\3\0\0\0\0\0\0" + bytes(500)
+LINK = '<link rel=alternate type="application/rss+xml" href="{}">'
+
+
+def rss(*posts, title="News"):
+    """Each post is its path, and perhaps more of its XML."""
+    items = (f"<item><link>{path}</link>{more}</item>" for path, _, more in (post.partition(" ") for post in posts))
+    return Answer(f'<rss version="2.0"><channel><title>{title}</title>{"".join(items)}</channel></rss>', "text/xml")
+
+
+def sitemap(*pages, kind="url"):
+    root = "urlset" if kind == "url" else "sitemapindex"
+    parts = (f"<{kind}><loc>{path}</loc>{more}</{kind}>" for path, _, more in (page.partition(" ") for page in pages))
+    return Answer(f"<{root}>{''.join(parts)}</{root}>", "application/xml")
+
+
+def remembered(crawls, site):
+    return {row["url"].removeprefix(site.origin): row["problem"] for row in crawls.collection.feeds()}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        rss("/é?a=1&copy=2 <title>R&D&nbsp;\x08&#8;</title>", "b").body.encode(),
+        (
+            "\n<br /><b>Warning</b>: x<?xml version='1.0' encoding='cp1252'?>" + rss("/é?a=1&amp;copy=2", "b").body
+        ).encode("cp1252"),
+        rss("<![CDATA[/é?a=1&copy=2&utm_source=rss]]>", "b").body.encode("utf-16"),
+        rss("/é?a=1&copy=2 <description><p>Open<br></description>", "b", "c")
+        .body.encode()
+        .partition(b"<item><link>c")[0],
+        '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/é?a=1&copy=2"/></entry>'
+        '<entry xml:base="/blog/x"><link rel="replies" href="c"/><link href="b"/></entry></feed>'.encode(),
+        json.dumps(
+            {"version": "https://jsonfeed.org/version/1", "items": [{"url": "/é?a=1&copy=2"}, 7, {"url": "b"}]}
+        ).encode(),
+        gzip.compress(sitemap("/é?a=1&copy=2", "b <image:image></image:image>").body.encode()),
+        sitemap("/é?a=1&copy=2", "b", "c").body.encode().partition(b"<url><loc>c")[0],
+        "http://a.test/é?a=1&copy=2\r\n\r\n http://a.test/blog/b \r\n".encode("utf-8-sig"),
+    ],
+)
+def test_untidy_feeds_and_sitemaps_are_read(body):
+    found = [entry.url for entry in read_listing(body, BASE).entries]
+    assert found == ["http://a.test/%C3%A9?a=1&copy=2", "http://a.test/blog/b"]
+
+
+@pytest.mark.parametrize(
+    "body", [b"<html><p>Not found", b"", b"Sorry\nNo such feed", b'{"error": 1}', b"/etc/hostname"]
+)
+def test_what_is_no_feed(body):
+    assert read_listing(body, BASE) is None
+
+
+def test_a_feeds_entities_read_no_local_file(tmp_path):
+    (tmp_path / "secret").write_text("quince")
+    doctype = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
+    for document in (rss("/&e;"), sitemap("/&e;")):
+        [entry] = read_listing((doctype + document.body).encode(), BASE).entries
+        assert entry.url.startswith("http://a.test/&e")
+
+
+def test_entries_come_with_their_date_author_media_and_enclosures(site, elsewhere, crawls):
+    said = (
+        "<title>Otter talk</title><author>desk@example.org</author><pubDate>Tue, 02 Jan 2024 10:00:00 +0100</pubDate>"
+    )
+    site["/"] = LINK.format("rss") + anchors("about")
+    site["/rss"] = rss(
+        f'/old {said}<enclosure url="/a.mp3" type="audio/mpeg"/><enclosure url="/a.pdf" type="application/pdf"/>',
+        elsewhere("/guest"),
+        " <title>Only here</title><description>&lt;img src=/b alt=Stoat&gt; Weasels</description>",
+    )
+    site.update({"/old": moved("/post"), "/post": "Post <img src=i>" + anchors("about"), "/i": picture()})
+    site.update({"/a.mp3": Answer(SOUND, "audio/mpeg"), "/a.pdf": b"%PDF-1.4", "/b": picture("b")})
+    elsewhere["/guest"] = "Guest"
+    items = crawls.items("feed", site())
+    assert set(items) == {*map(site, ["/", "/rss", "/post", "/i", "/a.mp3", "/a.pdf", "/b"]), elsewhere("/guest")}
+    for url in map(site, ["/post", "/a.mp3"]):
+        assert (items[url]["author"], items[url]["published"]) == ("desk@example.org", "2024-01-02T09:00:00+00:00")
+    assert crawls.found(site, "otter", type="audio") == ["/a.mp3"]
+    assert [crawls.found(site, word)[0] for word in ("weasels", "stoat")] == ["/rss", "/b"]
+    assert f"2024-01-02  {site('/post')}  Otter talk  (desk@example.org)" in crawls.output("feeds", "--entries")
+
+
+def test_a_later_run_fetches_only_what_is_new_updated_or_failed(site, crawls):
+    site.add_pages(*(f"/{name}" for name in "abcde"))
+    site.update({"/": LINK.format("rss"), "/rss": rss("/a", "/b <title>One</title>", "/later")})
+    site["/sitemap.xml"] = sitemap("/a", "/d <lastmod>2020-01-01</lastmod>", "/e <lastmod>2020-01-01</lastmod>")
+    crawls.run("feed", site())
+    site.update({"/": "No link now", "/rss": rss("/c", "/a", "/b <title>Two</title>", "/later"), "/later": "Now"})
+    site["/sitemap.xml"] = sitemap("/a", "/d <lastmod>2020-01-01</lastmod>", "/e <lastmod>2020-02-01</lastmod>")
+    site.visits = []
+    crawls.run("feed", site())
+    assert sorted(site.asked) == ["/", "/b", "/c", "/e", "/later", "/rss"]
+    assert crawls.outcomes(site)["/a"] == "skipped already_seen"
+    crawls.collection.purge(1)
+    site.visits = []
+    crawls.run("feed", site())
+    assert sorted(site.asked) == ["/", "/a", "/d", "/rss"]
+    crawls.collection.purge(2), crawls.collection.purge(3)
+    assert (crawls.collection.feeds(), list(crawls.collection.entries())) == ([], [])
+
+
+@pytest.mark.parametrize(("page", "path"), [("Home", "/blog/atom.xml"), (anchors("/news.rss", "/about"), "/news.rss")])
+def test_a_feed_is_found_at_a_usual_path_or_by_a_plain_link(site, crawls, page, path):
+    site.update({"/blog/": page, path: rss("/a"), "/a": "A", "/feed": moved("/blog/")})
+    site.otherwise = "Every address has this page"
+    crawls.run("feed", site("/blog/"))
+    assert {name for name, outcome in crawls.outcomes(site).items() if outcome != "skipped absent"} == {
+        "/blog/",
+        path,
+        "/a",
+    }
+
+
+def test_a_sitemaps_pictures_and_videos_are_kept_with_their_words(site, crawls):
+    media = (
+        "<image:image><image:loc>/i</image:loc><image:caption>Puffin</image:caption></image:image>"
+        "<video:video><video:title>Gannets</video:title><video:content_loc>/v</video:content_loc></video:video>"
+    )
+    site.update({"/map.gz": Answer(gzip.compress(sitemap(f"/a {media}").body.encode()), None), "/a": "A"})
+    site.update({"/i": picture(), "/v": Answer(b"\0\0\0\x18ftypmp42" + bytes(99), None)})
+    crawls.run("feed", site("/map.gz"))
+    assert (crawls.found(site, "puffin"), crawls.found(site, "gannets", type="video")) == (["/i"], ["/v"])
+
+
+def test_page_spiders_reach_orphans_in_scope_unless_depth_is_limited(site, crawls):
+    site["/robots.txt"] = Answer(f"Sitemap: {site('/index')}", "text/plain")
+    site.update({"/index": sitemap("/part", "/index", kind="sitemap"), "/part": sitemap("/docs/orphan", "/shop/a")})
+    site.update({"/docs/": LINK.format("/rss"), "/rss": rss("/docs/post", "/shop/b")})
+    site.add_pages("/docs/orphan", "/docs/post")
+    crawls.run("text", site("/docs/"), depth=3)
+    assert (site.asked, remembered(crawls, site)) == (["/docs/"], {"/rss": None, "/index": None})
+    site.update({"/docs/": "No link now", "/robots.txt": Answer(status=404)})
+    crawls.run("images", site("/docs/"))
+    assert set(crawls.outcomes(site)) == {"/docs/", "/rss", "/index", "/part", "/docs/orphan", "/docs/post"}
+
+
+def test_a_huge_sites_sitemaps_are_not_all_read_for_one_folder(site, crawls):
+    site.update({"/docs/": "Docs", "/sitemap.xml": sitemap(*(f"/map{n}" for n in range(300)), kind="sitemap")})
+    site.otherwise = lambda visit: sitemap(f"{visit.path}/page")
+    assert "allow_traps=fruitless-sitemaps" in crawls.run("text", site("/docs/"))
+    assert len(site.asked) < 150
+
+
+@pytest.mark.parametrize(("spider", "seed"), [("text", "/"), ("feed", "/"), ("feed", "/old")])
+@pytest.mark.parametrize("old", [moved("/new", 301), Answer(status=404)])
+def test_a_feed_that_has_moved_is_found_again(site, crawls, spider, seed, old):
+    site.update({"/": LINK.format("old"), "/old": rss("/a"), "/a": "A", "/b": "B"})
+    crawls.run("feed", site(seed))
+    site.update({"/": LINK.format("new"), "/old": old, "/new": rss("/b", "/a")})
+    assert f"The feed {site('/old')} has moved to {site('/new')}." in crawls.run(spider, site(seed))
+    assert (remembered(crawls, site), crawls.outcomes(site)["/b"]) == ({"/new": None}, "stored")
+    assert spider == "text" or crawls.outcomes(site)["/a"] == "skipped already_seen"
+
+
+def test_a_dead_feed_is_reported(site, crawls):
+    site.update({"/": anchors("news", "comments"), "/news": rss(), "/comments": rss(title="Comments on: Home")})
+    crawls.run("site", site())
+    site.update({"/": "Home", "/news": "<html>Welcome to our new site"})
+    assert f"The feed {site('/news')} is dead (wrong_type)." in crawls.run("images", site())
+    assert crawls.output("feeds") == f"127.0.0.1:{site.port}  feed     {site('/news')}  (dead: wrong_type)\n"
+
+
+def test_a_site_with_no_feed_says_so(site, crawls):
+    site["/"] = "Home"
+    assert "has no feed or sitemap" in crawls.run("feed", site())
