@@ -20,7 +20,7 @@ install: $(VENV)/.installed
 dev: $(VENV)/.dev
 
 test: dev
-	@scripts/system-packages ffmpeg git wget || true
+	@scripts/system-packages chromium ffmpeg fonts-dejavu-core fossil git mercurial subversion wget || true
 	$(BIN)/pytest -n auto
 
 lint: dev

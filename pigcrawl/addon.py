@@ -14,6 +14,7 @@ PIPELINES = {
     "pigcrawl.pipelines.VaultPipeline": 200,
     "pigcrawl.pipelines.CatalogPipeline": 300,
     "pigcrawl.pipelines.IndexPipeline": 400,
+    "pigcrawl.pipelines.ScreenshotPipeline": 500,
 }
 
 #: A project's own settings outrank these.

@@ -9,11 +9,11 @@ from typing import Any, Literal, Self
 from sqlalchemy import Connection, Row
 
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.extract import inline, urls
+from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.results import Result
-from pigcrawl.store import captures, feeds, history, jobs, purge, report, summary, verify
+from pigcrawl.store import captures, feeds, history, jobs, purge, report, screenshots, summary, trees, verify
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.history import Change
 from pigcrawl.store.home import Home
@@ -56,15 +56,16 @@ class Collection:
     def crawl(
         self,
         *url: str,
-        mode: str = "site",
+        mode: str | None = None,
         settings: Mapping[str, Any] | None = None,
         progress: Progress = None,
         **arguments: Any,
     ) -> Job:
         """Run a spider with these `arguments` and Scrapy `settings`, and return the job when it has ended.
 
-        It runs in a process of its own, so this works any number of times, and within an event loop such as a
-        notebook's. `progress` is called with the job's counts. An interrupt leaves the job `stopped`.
+        The `mode` is `site`, or `repo` for a repository's address. It runs in a process of its own, so this works any
+        number of times, and within an event loop such as a notebook's. `progress` is called with the job's counts. An
+        interrupt leaves the job `stopped`.
         """
         from pigcrawl.jobs.process import run_crawl
 
@@ -90,9 +91,27 @@ class Collection:
             raise ArgumentError(f"wrong limit {limit}: give 1 or more")
         return Index(self._catalog).search(query, type, limit)
 
-    def path(self, url: str, *, job: int | None = None, capture: int | None = None) -> Path:
+    def path(
+        self,
+        url: str,
+        form: Literal["raw", "rendered", "screenshot"] = "raw",
+        *,
+        job: int | None = None,
+        capture: int | None = None,
+    ) -> Path:
         """The vault's file for `url`, or for where it redirects: the latest good copy, a `job`'s, or one `capture`."""
-        return self._path(self._capture(url, job, capture))
+        found = self._capture(url, job, capture)
+        with self._catalog.reading() as connection:
+            digests = {
+                "raw": None,
+                "rendered": found.rendered,
+                "screenshot": screenshots.of_capture(connection, found.id),
+            }
+        if form not in digests:
+            raise ArgumentError(f"wrong form {form!r}: give raw, rendered or screenshot")
+        if form != "raw" and not digests[form]:
+            raise NotFoundError(f"{url} {'was not rendered' if form == 'rendered' else 'has no screenshot'}")
+        return self._path(found, digests[form])
 
     def text(
         self,
@@ -114,7 +133,16 @@ class Collection:
         from pigcrawl.extract import readable
 
         extract = readable.main_text if form == "main" else readable.markdown
-        return extract(self._path(found).read_bytes(), found.url, dict(found.headers).get("Content-Type", ""))
+        content_type = "text/html; charset=utf-8" if found.rendered else dict(found.headers).get("Content-Type", "")
+        return extract(self._path(found, found.rendered).read_bytes(), found.url, content_type)
+
+    def take_screenshots(
+        self, job: int | None = None, *, viewport: str | None = None, progress: Callable[[int, int], None] | None = None
+    ) -> dict[str, int]:
+        """Take those that the job's pages lack, with no network. Returns how many are `taken`, `owed` and `failed`."""
+        from pigcrawl.jobs.screenshots import add_screenshots
+
+        return add_screenshots(self._catalog, self.vault, jobs.find(self._catalog, job), viewport, progress)
 
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""
@@ -169,10 +197,13 @@ class Collection:
 
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
         """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is."""
-        job_id = jobs.find(self._catalog, job).id
+        found = jobs.find(self._catalog, job)
         if dry_run:
-            return purge.plan(self._catalog, job_id, keep_data=keep_data)
-        deleted = purge.purge(self._catalog, self.vault, job_id, keep_data=keep_data)
+            return purge.plan(self._catalog, found.id, keep_data=keep_data)
+        deleted = purge.purge(self._catalog, self.vault, found.id, keep_data=keep_data)
+        with storage_errors(self.home):
+            for repository in filter(None, map(repositories.parse, found.seeds if found.mode == "repo" else ())):
+                trees.forget(self._catalog, self.vault, repository)
         Index(self._catalog).forget_the_deleted()
         return deleted
 
@@ -204,15 +235,16 @@ class Collection:
             raise NotFoundError(f"{f'job {job}' if job else 'the collection'} has no copy of {written}")
         return found
 
-    def _path(self, capture: Row[Any]) -> Path:
-        if not capture.sha256 or not self.vault.exists(capture.sha256):
+    def _path(self, capture: Row[Any], digest: str | None) -> Path:
+        digest = digest or capture.sha256
+        if not digest or not self.vault.exists(digest):
             raise NotFoundError(f"the collection knows {capture.url}, but the vault does not have its bytes")
-        return self.vault.path(capture.sha256)
+        return self.vault.path(digest)
 
 
 def _spelling(connection: Connection, written: str) -> str:
     for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
-        url = form if inline.is_inline(form) else urls.resolve(form, form)
+        url = form if inline.is_inline(form) or form.startswith(repositories.SCHEME) else urls.resolve(form, form)
         if url and (known := captures.spelling(connection, url)):
             return known
     raise NotFoundError(f"the collection has no copy of {written}")

@@ -19,6 +19,13 @@ def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def _viewport(value: object) -> str:
+    size = re.fullmatch(r"\s*([0-9]{1,9})\s*[xX×,]\s*([0-9]{1,9})\s*", str(value))
+    if not size or not all(100 <= int(side) <= 8000 for side in size.groups()):
+        raise ValueError("give a width and a height from 100 to 8000, such as 1280x1024")
+    return f"{int(size[1])}x{int(size[2])}"
+
+
 def _as_list(value: object) -> Sequence[object]:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -63,9 +70,14 @@ class Arguments(BaseModel):
         [], description="Comma-separated tags, searchable on all that the job keeps."
     )
     download: bool = Field(True, description="Whether to fetch media. If not, it is listed with its context.")
-    screenshots: bool = Field(False, description="Accepted, but has no effect: no screenshot is taken.")
+    screenshots: bool = Field(
+        False, description="Whether to take a screenshot of each page. The job then also keeps pictures and assets."
+    )
+    viewport: Annotated[str, BeforeValidator(_viewport)] = Field(
+        "1280x1024", description="The browser's window, as width x height in pixels."
+    )
     render: Literal["never", "auto", "always"] = Field(
-        "auto", description="Accepted, but has no effect: pages are read as the server sends them."
+        "auto", description="Which pages a browser reads. With auto, those that arrive as empty JavaScript shells."
     )
     cookies: Path | None = Field(None, description="A browser's cookies.txt, to crawl while signed in.")
     delay: float | None = Field(
@@ -160,4 +172,5 @@ MODES: dict[str, type[Arguments]] = {
     "media": MediaArguments,
     "site": SiteArguments,
     "feed": FeedArguments,
+    "repo": Arguments,
 }

@@ -10,6 +10,7 @@ ITEM_PIPELINES = {
     "pigcrawl.pipelines.VaultPipeline": 200,
     "pigcrawl.pipelines.CatalogPipeline": 300,
     "pigcrawl.pipelines.IndexPipeline": 400,
+    "pigcrawl.pipelines.ScreenshotPipeline": 500,
 }
 
 # These also hold for `scrapy fetch`, `scrapy shell` and any spider that is added to the project.

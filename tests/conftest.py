@@ -1,5 +1,6 @@
 import pytest
 from support.crawls import Crawls
+from support.media import program
 from support.server import Site
 
 
@@ -21,3 +22,8 @@ def crawls(tmp_path):
     crawls = Crawls(tmp_path)
     yield crawls
     crawls.close()
+
+
+@pytest.fixture
+def chromium():
+    program("chromium")

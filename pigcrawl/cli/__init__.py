@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, managing, reading
+from pigcrawl.cli import crawl, doctor, managing, reading
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.items import Type
@@ -43,8 +43,9 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     showing.add_argument(
         "--as",
         dest="form",
-        choices=["raw", "text", "main", "markdown"],
-        help="The bytes as stored, all visible text, the main text, or Markdown. Unless given: text if it has any.",
+        choices=["raw", "text", "main", "markdown", "rendered", "screenshot"],
+        help="The bytes as sent, all visible text, the main text, Markdown, the rendered HTML, or a PNG."
+        " Unless given: text if it has any.",
     )
     which = showing.add_mutually_exclusive_group()
     which.add_argument("--history", action="store_true", help="List its captures.")
@@ -57,6 +58,9 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     retrying = command(crawl.retry, lists=False)
     if with_spider_options:
         crawl.add_retry_options(retrying)
+    shooting = command(crawl.screenshot, lists=False)
+    shooting.add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
+    shooting.add_argument("--viewport", metavar="WxH", help="The browser's window; the job's own unless given.")
     comparing = command(reading.diff)
     comparing.add_argument("job", nargs="?", help="Its id; the latest unless given.")
     comparing.add_argument(
@@ -70,6 +74,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
         "--repair", action="store_true", help="Remove orphan files, mend the index, and queue damaged files again."
     )
     command(managing.reindex, lists=False)
+    command(doctor.doctor)
     return parser
 
 

@@ -1,4 +1,4 @@
-"""`pigcrawl crawl` and `retry`, and their progress display."""
+"""`pigcrawl crawl`, `retry` and `screenshot`, and their progress display."""
 
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 from pigcrawl.cli.output import say
+from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.items import Outcome
 from pigcrawl.store.home import Home
@@ -20,7 +21,9 @@ def add_options(parser: ArgumentParser) -> None:
     from pigcrawl.params import MODES
 
     parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
-    parser.add_argument("--mode", choices=list(MODES), default="site", help="The spider; site unless given.")
+    parser.add_argument(
+        "--mode", choices=list(MODES), help="The spider: site unless given, or repo for a repository's address."
+    )
     _add_arguments(parser, {name for model in MODES.values() for name in model.model_fields})
 
 
@@ -64,6 +67,18 @@ def retry(options: Namespace) -> int:
     return _follow(partial(run_retry, Home.find(options.home), options.job), options)
 
 
+def screenshot(options: Namespace) -> int:
+    """Take the screenshots that a job's pages lack, from stored bytes."""
+    with _progress() as listener:
+
+        def tell(done: int, total: int) -> None:
+            listener({"event": "activity", "done": done, "total": total, "words": f"screenshot {done:,} of {total:,}"})
+
+        counts = collection_of(options).take_screenshots(options.job, viewport=options.viewport, progress=tell)
+    say(f"Screenshots: {counts['taken']:,} taken" + (f", {counts['failed']:,} failed." if counts["failed"] else "."))
+    return 0
+
+
 def _follow(run: Callable[..., dict[str, Any]], options: Namespace) -> int:
     arguments = {name: value for name, value in vars(options).items() if name not in _OWN_OPTIONS}
     for name, value in list(arguments.items()):
@@ -105,6 +120,10 @@ def _progress() -> Iterator[Callable[[dict[str, Any]], None]]:
             say(event["headline"])
             if is_terminal:
                 bar.start()
+        elif event["event"] == "activity":
+            if is_terminal:
+                bar.start()
+            bar.update(task, completed=event["done"], total=event["total"], description=event["words"])
         elif event["event"] == "progress":
             counts = event["counts"]
             done = sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in ("pending", "skipped"))

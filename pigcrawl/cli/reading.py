@@ -49,10 +49,10 @@ def show(options: Namespace) -> int:
         with suppress(NotFoundError):
             say(collection.text(options.url, **which))
             return 0
-    if options.form not in (None, "raw"):
+    if options.form in ("text", "main", "markdown"):
         say(collection.text(options.url, options.form, **which))
         return 0
-    path = collection.path(options.url, **which)
+    path = collection.path(options.url, options.form or "raw", **which)
     if not sys.stdout.isatty():
         with path.open("rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)
@@ -71,6 +71,7 @@ def _list_captures(rows: list[dict[str, Any]], *, as_json: bool) -> None:
     for row in rows:
         first, last = (row[name][:16].replace("T", " ") for name in ("first_seen", "last_seen"))
         what = f"redirect to {row['location']}" if row["location"] else f"{row['type']} {row['sha256'] or '(listed)'}"
+        what = what if row["type"] or row["location"] else "deleted"
         say(f"{row['capture']:>7}  {row['job']:>4}  {first:<17} {last:<17} {what}")
 
 

@@ -20,6 +20,7 @@ class Copy:
     sha256: str
     md5: str
     size: int
+    is_rendered: bool
     #: None if a 304 could not be answered from it.
     path: Path | None = None
 
@@ -46,7 +47,7 @@ class Copies:
             row = history.last_copy(connection, url)
         if row is None:
             return None
-        copy = Copy(row.type, row.headers, row.sha256, row.md5, row.size)
+        copy = Copy(row.type, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))
         # A site may give members another page with the same date.
         if row.in_vault and row.signed_in == signed_in:
             try:

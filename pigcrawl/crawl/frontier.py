@@ -6,7 +6,7 @@ from typing import Any
 
 from pigcrawl.crawl.hosts import Hosts, is_page_request
 from pigcrawl.crawl.rules import Rules
-from pigcrawl.extract import identity, inline, urls
+from pigcrawl.extract import identity, inline, repositories, urls
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, Context, Facts, FeedEntry, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
@@ -120,7 +120,10 @@ class Frontier:
     def claim(self, source: Address, reference: Reference, context: Context | None) -> Address | None:
         """An address that is kept without a request, if it is wanted and new. It is saved only once it is settled."""
         address, known = _found_on(source, reference, context), self.find(reference.url)
-        if known and known.reason == "damaged" and inline.is_inline(known.url) and known not in self.in_flight:
+        is_again = known and (
+            known.outcome == Outcome.PENDING if reference.role == Role.CLONED else known.reason == "damaged"
+        )
+        if known and is_again and known not in self.in_flight and not is_requested(known):
             self.in_flight[known] = False
             return known
         if known or self._rules.reason_to_skip(address, reference.role):
@@ -251,6 +254,8 @@ class Frontier:
             self.hosts.promote(address)
 
     def _queue(self, address: Address) -> None:
+        if not is_requested(address):
+            return
         if self._rules.arguments.depth >= 0 and address.roles & _LEADS_TO_PAGES:
             if address.depth > self._level and is_page_request(address):
                 self._held[address] = None
@@ -277,6 +282,11 @@ class Frontier:
         if address.type and address.outcome in KEPT:
             self.counts[address.type] += step
             self._pages += step * (address.type == Type.PAGE and not address.roles & Role.FRAME)
+
+
+def is_requested(address: Address) -> bool:
+    """A picture that is written into its page is not, and neither is a repository or a file in one."""
+    return not (inline.is_inline(address.url) or address.url.startswith(repositories.SCHEME))
 
 
 def _found_on(source: Address, reference: Reference, context: Context | None) -> Address:

@@ -57,7 +57,7 @@ def network_of_name(name: str) -> Network | None:
 
 async def reach_of(seed: Seed, *, allow_private: bool) -> Network:
     """The networks that may be reached from `seed`."""
-    name = urls.host(seed.url)
+    name = seed.repository.host if seed.repository else urls.host(seed.url)
     if literal := network_of_name(name):
         return _REACH[literal]
     if seed.is_listed and not allow_private:

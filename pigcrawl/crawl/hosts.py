@@ -13,6 +13,8 @@ from pigcrawl.extract.references import Role
 from pigcrawl.params import Arguments
 from pigcrawl.store.addresses import Address
 
+#: The block of a host that a run has given up on.
+SUSPENDED = "suspended"
 # The least and the most seconds between requests to a host that has said that it is busy.
 _BACKOFF = 0.25, 10
 
@@ -43,11 +45,18 @@ class Host:
     #: The time of its entry in the agenda.
     due: float = math.inf
 
+    @property
+    def is_suspended(self) -> bool:
+        return SUSPENDED in self.blocks
+
     def ready_at(self) -> float:
         if self.blocks or self.active >= self.connections or not (self.pages or self.others):
             return math.inf
-        earliest = max(self.paused_until, self.last_request + max(self.delay / 4, self.crawl_delay, self.backoff))
+        earliest = self.next_turn()
         return earliest if self.others else max(earliest, self.last_page + self.delay + self.backoff)
+
+    def next_turn(self) -> float:
+        return max(self.paused_until, self.last_request + max(self.delay / 4, self.crawl_delay, self.backoff))
 
     def pause(self, seconds: float) -> None:
         now = time.monotonic()
@@ -114,6 +123,12 @@ class Hosts:
         """Seconds to wait before a page that is asked for outside the queues."""
         host = self.of(url)
         return max(host.delay + host.backoff, host.crawl_delay, host.paused_until - time.monotonic())
+
+    def reserve(self, url: str) -> float:
+        """Take the host's next turn for a file that is asked for outside the queues. Returns the seconds until then."""
+        host, now = self.of(url), time.monotonic()
+        host.last_request = max(now, host.next_turn())
+        return host.last_request - now
 
     def take(self, *, pages_allowed: bool) -> Address | None:
         """An address that may be requested now. Call `connect` if it is."""

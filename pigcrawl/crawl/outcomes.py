@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from pigcrawl.crawl import failures
+from pigcrawl.crawl.hosts import SUSPENDED
 from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.seeds import Seed
@@ -78,7 +79,7 @@ class Outcomes:
     def suspend(self, url: str, why: str) -> None:
         """Ask the host of `url` for nothing more in this run. Its addresses stay pending, and the others go on."""
         host = urls.host(url)
-        self._hosts.block(url, "suspended")
+        self._hosts.block(url, SUSPENDED)
         if host not in self.obstacles:
             self.obstacles[host] = f"Stopped asking {host}: {why}."
             logger.info("%s", self.obstacles[host])

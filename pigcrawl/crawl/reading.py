@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
+from pigcrawl.browser.shelf import RENDERED, Served
 from pigcrawl.crawl import entries, headers
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.recorder import Entry
+from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT, Transfer
@@ -43,8 +45,8 @@ _REPLAYED_AT_ONCE = 200
 
 
 class Reader:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, renderer: Renderer) -> None:
+        self._run, self._renderer = run, renderer
 
     async def read(self, transfer: Transfer, stored: headers.Stored) -> tuple[Entry, Item]:
         """Raises Refusal if the body is not wanted, cannot be parsed, or is an error in disguise."""
@@ -53,9 +55,7 @@ class Reader:
         if transfer.is_only_listed:
             transfer.body.discard()
             entry.body = None
-        item = self._item(entry)
-        if entry.body:
-            await self._look_inside(entry, entry.body, item)
+        item = await self.describe(entry, transfer.copy)
         if transfer.copy and transfer.copy.size and not transfer.body.size:
             raise Refusal(Outcome.FAILED, "empty")
         if entry.page:
@@ -65,6 +65,15 @@ class Reader:
             entry.references = [Reference(plain[url], role) for url, role in entry.references]
             entry.written = {new: old for old, new in plain.items() if new != old}
         return entry, item
+
+    async def describe(self, entry: Entry, copy: Copy | None = None) -> Item:
+        """The entry's item, from its body. Raises Refusal."""
+        item = self._item(entry)
+        if entry.body and entry.format.type == Type.PAGE:
+            await self._read_page(entry, entry.body, item, copy)
+        elif entry.body:
+            await self._read_file(entry, entry.body, item)
+        return item
 
     async def look(self, body: bytes, url: str, content_type: str) -> Look:
         """How a page looks to a visitor who is signed in. Raises Refusal."""
@@ -114,7 +123,7 @@ class Reader:
             item["status"] = address.status
         if entry.body:
             item["mime"], item["size"] = entry.format.mime, entry.body.size
-        if address.referrer:
+        if address.referrer and not entry.source:
             item["referrer"] = address.referrer
         if address.context and entry.format.type != Type.PAGE:
             item["context"] = address.context
@@ -122,27 +131,45 @@ class Reader:
             item["keywords"] = self._run.job.keywords
         return cast(Item, item | announced(address.facts))
 
-    async def _look_inside(self, entry: Entry, body: Body, item: Item) -> None:
+    async def _read_page(self, entry: Entry, body: Body, item: Item, copy: Copy | None) -> None:
+        url, content_type = entry.address.url, dict(entry.headers).get("Content-Type", "")
+        page = await self._parse(read_page, body.read(), url, content_type, entry.signed_in)
+        if header := refresh_target(dict(entry.headers).get("Refresh", "")):
+            page.refresh = urls.resolve(url, header)
+            page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
+        if self._renderer.wants(entry.address, page):
+            try:
+                page = await self._render(entry, page, Served(url, body.read(), content_type or "text/html"))
+                item["rendered"] = True
+            except Refusal as refusal:
+                # An empty shell must not take the place of a rendered copy.
+                if copy and copy.is_rendered:
+                    raise
+                if refusal.reason != "no_browser":
+                    self._run.recorder.note(f"Could not render {url}, which is kept as the server sent it.")
+        entry.page, entry.written = page, remove_visitor(page, url, self._run.cookies.secrets)
+        item["title"], item["description"], item["language"] = page.title, page.description, page.language
+        item["text"], item["sightings"] = page.text, page.sightings
+        entry.references, entry.refresh = page.references, page.refresh if len(page.text) < _SIGNPOST else None
+        entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(page.sightings)}
+
+    async def _render(self, entry: Entry, original: Page, served: Served) -> Page:
+        visit = await self._renderer.render(entry.address, served)
+        html = visit.html.encode(errors="replace")
+        if len(html) > PAGE_LIMIT:
+            raise Refusal(Outcome.SKIPPED, "too_large")
+        page = await self._parse(read_page, html, served.url, RENDERED, entry.signed_in)
+        page.refresh = visit.destination or original.refresh
+        going = [Reference(page.refresh, Role.LINK)] if page.refresh else []
+        page.references = list(dict.fromkeys([*page.references, *original.references, *visit.references, *going]))
+        entry.rendered = Body(self._run.spool, len(html))
+        entry.rendered.write(html)
+        return page
+
+    async def _read_file(self, entry: Entry, body: Body, item: Item) -> None:
         url, (type, mime, _) = entry.address.url, entry.format
         content_type = dict(entry.headers).get("Content-Type", "")
-        if type == Type.PAGE:
-            page = entry.page = await self._parse(read_page, body.read(), url, content_type, entry.signed_in)
-            if header := refresh_target(dict(entry.headers).get("Refresh", "")):
-                page.refresh = urls.resolve(url, header)
-                page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
-            entry.written = remove_visitor(page, url, self._run.cookies.secrets)
-            item.update(
-                {
-                    "title": page.title,
-                    "description": page.description,
-                    "language": page.language,
-                    "text": page.text,
-                    "sightings": page.sightings,
-                }
-            )
-            entry.references, entry.refresh = page.references, page.refresh if len(page.text) < _SIGNPOST else None
-            entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(page.sightings)}
-        elif type == Type.IMAGE:
+        if type == Type.IMAGE:
             # A damaged picture is kept all the same.
             with suppress(Refusal):
                 if size := await self._parse(dimensions, body.source(), mime):
@@ -157,7 +184,7 @@ class Reader:
         elif mime == PLAYLIST.mime:
             with suppress(Refusal):
                 entry.references = await self._parse(read_playlist, body.read(), url)
-        elif type == Type.FILE and mime.startswith("text/"):
+        elif type in (Type.FILE, Type.CODE) and mime.startswith("text/"):
             item["text"] = text.decode(body.read(), content_type, url)[1]
 
     async def _read_listing(self, entry: Entry, body: Body, item: Item, content_type: str) -> None:

@@ -18,7 +18,7 @@ from pigcrawl.extract import account, urls
 from pigcrawl.extract.formats import Format, is_named_like_a_feed
 from pigcrawl.extract.page import Page
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import Context, FeedEntry, Outcome
+from pigcrawl.items import Context, FeedEntry, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
 from pigcrawl.store.captures import MAX_HOPS
@@ -142,6 +142,11 @@ class Recorder:
         address.location = capture.location
         self._add_capture(address, capture)
         self.frontier.settle(address, Outcome.REDIRECTED)
+
+    def deleted(self, address: Address) -> None:
+        """A file has left its repository."""
+        self._add_capture(address, Capture(address.url))
+        self.frontier.settle(address, Outcome.SKIPPED, "deleted")
 
     def settle_lost(self) -> None:
         for entry in list(self._entries.values()):

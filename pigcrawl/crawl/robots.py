@@ -1,9 +1,10 @@
 """robots.txt, by RFC 9309: fetched once for each origin, before anything else there."""
 
+import asyncio
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from protego import Protego
@@ -74,6 +75,16 @@ class Robots:
             return None
         fetch = self._fetches[origin] = _Fetch(origin, [address])
         return self._request(f"{origin}/robots.txt", fetch)
+
+    async def allows(self, address: Address, send: Callable[[Request], None]) -> bool:
+        """For an address that is in no queue. `send` makes a request for the rules, should they be unknown."""
+        while not self.knows(address) and not self._run.frontier.hosts.of(address.url).is_suspended:
+            if urls.origin(address.url) not in self._fetches:
+                await asyncio.sleep(self._run.frontier.hosts.reserve(address.url))
+                if request := self.ask(address):
+                    send(request)
+            await asyncio.sleep(0.02)
+        return self.knows(address) and not self.refusal(address)
 
     def give_up(self) -> None:
         """End the fetches whose request someone dropped."""
@@ -146,7 +157,8 @@ class Robots:
     def _release(self, fetch: _Fetch) -> None:
         del self._fetches[fetch.origin]
         for address in reversed(fetch.waiting):
-            self._run.frontier.hosts.add(address, first=True)
+            if self._run.frontier.find(address.url) is address:
+                self._run.frontier.hosts.add(address, first=True)
 
 
 def parse(body: bytes) -> Protego:

@@ -25,13 +25,15 @@ class Rules:
     def __init__(self, arguments: Arguments, keeps: frozenset[Type], scope: Scope, *, only_entries: bool) -> None:
         """With `only_entries`, the pages are those that feeds and sitemaps list, wherever they are."""
         self.arguments, self.scope, self.only_entries = arguments, scope, only_entries
-        self.reads_feeds = only_entries or arguments.depth < 0
+        self.reads_feeds = only_entries or (arguments.depth < 0 and Type.PAGE in keeps)
         # A screenshot is made from what the job has.
         self._keeps = keeps | {Type.IMAGE, Type.ASSET} if arguments.screenshots else keeps
 
     def reason_to_skip(self, address: Address, role: Role) -> str | None:
         """Why `address` is not requested in this role; None if it is."""
         arguments, url, depth = self.arguments, address.url, address.depth
+        if role == Role.CLONED:
+            return None
         if role == Role.LINK and (reason := self._reason_to_skip_page(address)):
             return reason
         if not self.may_ask(url):

@@ -8,11 +8,12 @@ import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from pigcrawl.browser import launching
 from pigcrawl.crawl.cookiefile import CookieFile
 from pigcrawl.crawl.copies import Copies
 from pigcrawl.crawl.failures import Interrupted
@@ -26,7 +27,7 @@ from pigcrawl.crawl.seeds import login_for, read_seeds
 from pigcrawl.crawl.workers import Workers
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
-from pigcrawl.items import KEPT, Outcome, Type
+from pigcrawl.items import KEPT, Outcome
 from pigcrawl.params import Arguments
 from pigcrawl.store import addresses, feeds, jobs, summary
 from pigcrawl.store.catalog import Catalog, storage_errors
@@ -35,22 +36,28 @@ from pigcrawl.store.locks import Holds
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import Writer
 
+if TYPE_CHECKING:
+    from pigcrawl.crawl.scheduler import Scheduler
+    from pigcrawl.crawl.walker import SiteWalker
+
 logger = logging.getLogger(__name__)
 
 #: Seconds between commits, and between lines of progress in the log.
 _COMMIT_EVERY, _LOG_EVERY = 0.25, 30
 _MOST_PARSERS = 4
+NO_BROWSER = "No page was rendered or photographed"
 
 
 class Run:
     """Made before the first request. Raises PigcrawlError if the job cannot start."""
 
-    def __init__(
-        self, crawler: Crawler, mode: str, arguments: Arguments, keeps: frozenset[Type], *, only_entries: bool
-    ) -> None:
-        self._crawler = crawler
+    #: It sets this itself.
+    scheduler: "Scheduler"
+
+    def __init__(self, crawler: Crawler, spider: "SiteWalker") -> None:
+        self._crawler, arguments = crawler, spider.arguments
         self._setup = Setup.read(crawler.settings)
-        self.seeds, notes = read_seeds(arguments)
+        self.seeds, notes = read_seeds(arguments, spider.read_seed, spider.seed_form)
         seed_urls = [seed.url for seed in self.seeds]
         self.cookies = CookieFile(arguments.cookies, seed_urls)
         if arguments.cookies and not self.cookies.fits:
@@ -64,8 +71,14 @@ class Run:
         self.is_stopping = self.is_complete = False
         #: What is left to do when every address is settled, in order.
         self.last_steps: list[Callable[[], Awaitable[None]]] = []
-        #: Makes the engine ask for requests. The scheduler sets it.
-        self.wake: Callable[[], None] = lambda: None
+        #: What it is busy with once every address is settled, and who is told how many of how many are done.
+        self.activity: str | None = None
+        self.activity_listeners: list[Callable[[int, int], None]] = []
+        #: The headers with which a page's scripts have asked for addresses.
+        self.script_headers: dict[addresses.Address, dict[str, str]] = {}
+        #: The browser, or why there is none.
+        self.browser = launching.choose(crawler.settings.get("PIGCRAWL_BROWSER"))
+        self._has_missed_browser = False
         self.summary: list[str] = []
         self.parsers = Workers("pigcrawl.extract.page", most=min(_MOST_PARSERS, os.cpu_count() or 1))
         with storage_errors(self.home):
@@ -73,7 +86,9 @@ class Run:
             self.catalog = Catalog(self.home, create=True)
             self._setup.check_room(self.home)
             self._holds = Holds(self.vault.root)
-            self._claim = jobs.Claim(self.catalog, mode, seed_urls, arguments.defining())
+            self._claim = jobs.Claim(
+                self.catalog, spider.name, [seed.name for seed in self.seeds], arguments.defining()
+            )
             self.spool = self.vault.incoming / self._claim.key
             # A run that was killed may have left part of a large file.
             shutil.rmtree(self.spool, ignore_errors=True)
@@ -82,7 +97,7 @@ class Run:
         self.job, self.is_resumed = self._start_job(arguments)
         is_retry = bool(self._setup.retried_job)
         scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
-        self.rules = Rules(arguments, keeps, scope, only_entries=only_entries)
+        self.rules = Rules(arguments, spider.keeps, scope, only_entries=spider.only_entries)
         with self.catalog.reading() as connection:
             self.frontier = Frontier(self.rules, seed_urls, addresses.load(connection, self.job.id), is_retry=is_retry)
             remembered = feeds.remembered(connection)
@@ -107,11 +122,21 @@ class Run:
     def headline(self) -> str:
         aim = self.rules.scope.describe()
         aim = aim.replace("pages", "new feed entries", 1) if self.rules.only_entries else aim
+        if self.seeds[0].repository:
+            aim = f"the files of {self.seeds[0].name}" + (
+                f" and {len(self.seeds) - 1:,} more" if self.seeds[1:] else ""
+            )
         return f"Job {self.job.id} {'resumes' if self.is_resumed else 'starts'}: {aim}."
 
     def is_signed_in(self, address: addresses.Address) -> bool:
         """Whether a request for it has the user's cookies or password."""
         return self.cookies.covers(address.url) or bool(login_for(address.url, self.seeds[address.seed]))
+
+    def lacks_browser(self, why: str) -> None:
+        """Say so, once."""
+        if not self._has_missed_browser:
+            self._has_missed_browser = True
+            self.recorder.note(f"{NO_BROWSER}, because {why}.")
 
     def stop(self, error: StorageError | None = None) -> None:
         """End the run soon. What is not settled by then stays pending."""
@@ -189,7 +214,7 @@ class Run:
             await self.flush()
             if loop.time() - logged > _LOG_EVERY:
                 logged, counts = loop.time(), self.frontier.counts
-                logger.info("%s; %s to go.", summary.kept(counts), f"{counts[Outcome.PENDING]:,}")
+                logger.info("%s; %s.", summary.kept(counts), self.activity or f"{counts[Outcome.PENDING]:,} to go")
 
     async def _close(self) -> None:
         self.is_stopping = True
@@ -217,7 +242,11 @@ class Run:
         counts = self.frontier.counts
         if self.error or counts[Outcome.PENDING] or not self.is_complete:
             return "stopped"
-        was_read = any(address.type for address in self.frontier) or self.rules.arguments.max_pages == 0
+        was_read = (
+            counts[Outcome.LISTED]
+            or any(address.type for address in self.frontier)
+            or self.rules.arguments.max_pages == 0
+        )
         return "finished" if was_read else "failed"
 
     def _item_scraped(self, item: Any) -> None:

@@ -13,6 +13,7 @@ from pigcrawl.crawl.outcomes import LONGEST_WAIT
 from pigcrawl.crawl.robots import Robots
 from pigcrawl.crawl.transfer import TRANSFER
 from pigcrawl.items import Outcome
+from pigcrawl.store.addresses import Address
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.walker import SiteWalker
@@ -38,7 +39,7 @@ class Scheduler(BaseScheduler):
         self._step: asyncio.Future[None] | None = None
         if self._run.rules.only_entries:
             self._frontier.page_waits.add(_FOR_FEEDS)
-        self._run.wake = self.wake
+        self._run.scheduler = self
         crawler.signals.connect(self._left_downloader, signals.request_left_downloader)
         crawler.signals.connect(self._idle, signals.spider_idle)
 
@@ -59,6 +60,10 @@ class Scheduler(BaseScheduler):
 
     def next_request(self) -> Request | None:
         return self._made.popleft() if self._made else self._make()
+
+    async def allows(self, address: Address) -> bool:
+        """Whether robots.txt allows a request that is made outside the queues."""
+        return not self._robots or await self._robots.allows(address, self._crawler.engine.crawl)
 
     def _make(self) -> Request | None:
         if self._run.recorder.is_behind:

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,9 +12,11 @@ from ada_url import URL
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import identity, text, urls
+from pigcrawl.extract.repositories import Repository
 from pigcrawl.params import Arguments
 
 MAX_LIST_BYTES = 100 * 2**20
+WEB_FORM = "an http or https address"
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _BARE = re.compile(
@@ -36,20 +38,29 @@ class Seed:
     login: tuple[str, str] | None = field(default=None, compare=False, repr=False)
     #: The address with its session id, likewise.
     written: str | None = field(default=None, compare=False, repr=False)
+    repository: Repository | None = field(default=None, compare=False)
+
+    @property
+    def name(self) -> str:
+        """As its job lists it."""
+        return self.repository.seed if self.repository else self.url
 
 
-def read_seeds(arguments: Arguments) -> tuple[list[Seed], list[str]]:
-    """The distinct seeds, and a complaint about each unusable line of `urls_file`."""
+def read_seeds(
+    arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM
+) -> tuple[list[Seed], list[str]]:
+    """The distinct seeds, and a complaint about each unusable line of `urls_file`. `form` names what `read` takes."""
+    read = read or web_seed
     seeds, complaints = [], []
     for written in arguments.url:
-        if not (seed := _seed(written)):
-            raise ArgumentError(f"wrong url {_shown(written)}: give an http or https address")
+        if not (seed := read(written)):
+            raise ArgumentError(f"wrong url {_shown(written)}: give {form}")
         seeds.append(seed)
     if path := arguments.urls_file:
         typed = len(seeds)
         for line, written in _entries(path):
-            if seed := _seed(written, is_listed=True):
-                seeds.append(seed)
+            if seed := read(written):
+                seeds.append(replace(seed, is_listed=True))
             else:
                 complaints.append(f"Left out line {line} of {path.name}: {_shown(written)} is not a web address.")
         if len(seeds) == typed:
@@ -63,7 +74,7 @@ def _shown(written: str) -> str:
     return repr(re.sub(r"(?<=//).*@|^[^/]*:[^/]*@", "", written)[:100])
 
 
-def _seed(written: str, *, is_listed: bool = False) -> Seed | None:
+def web_seed(written: str) -> Seed | None:
     is_bare = not _SCHEME.match(written)
     if is_bare and not _BARE.fullmatch(written):
         return None
@@ -73,7 +84,7 @@ def _seed(written: str, *, is_listed: bool = False) -> Seed | None:
     parts = URL(whole)
     login = (unquote(parts.username), unquote(parts.password)) if parts.username else None
     url, with_session = identity.clean(url)
-    return Seed(url, is_bare, is_listed, login, with_session)
+    return Seed(url, is_bare, login=login, written=with_session)
 
 
 def _entries(path: Path) -> Iterator[tuple[int, str]]:
@@ -98,8 +109,8 @@ def _words(lines: list[str]) -> Iterator[tuple[int, str]]:
     """A plain list: each line has addresses, and perhaps a remark after them."""
     for number, line in enumerate(lines, 1):
         words = re.sub(r"(?:^|\s)#.*", "", line).split()
-        found = [word for position, word in enumerate(words) if "://" in word or (position == 0 and _seed(word))]
-        if all(map(_seed, words)):
+        found = [word for position, word in enumerate(words) if "://" in word or (position == 0 and web_seed(word))]
+        if all(map(web_seed, words)):
             found = words
         yield from ((number, word) for word in found or ([" ".join(words)] if words else []))
 
@@ -113,12 +124,12 @@ def _column(lines: list[str], *, is_table: bool) -> list[tuple[int, str]]:
         rows = [(line, row) for line, row in rows if any(row) and not re.match(r"#(?!$)", row[0])]
         for column in range(max((len(row) for _, row in rows[:50]), default=0)):
             cells = [(line, row[column] if column < len(row) else "") for line, row in rows]
-            first = next((position for position, (_, cell) in enumerate(cells[:50]) if _seed(cell)), None)
+            first = next((position for position, (_, cell) in enumerate(cells[:50]) if web_seed(cell)), None)
             header = next((p for p, (_, cell) in enumerate(cells[:first][:50]) if cell.lower() in _HEADERS), None)
             if first is None or (header is None and not is_table):
                 continue
             sample = [row for _, row in rows[first : first + 200]]
-            found = sum(column < len(row) and bool(_seed(row[column])) for row in sample)
+            found = sum(column < len(row) and bool(web_seed(row[column])) for row in sample)
             # A separator that cuts only some rows in two is part of an address.
             widths = {len(row) for row in sample}
             rank = (header is not None, found, widths.pop() if len(widths) == 1 else 0)

@@ -11,11 +11,14 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from pigcrawl.browser.shelf import RENDERED
 from pigcrawl.crawl import failures, headers, requests
 from pigcrawl.crawl.placeholders import Placeholders
 from pigcrawl.crawl.reading import Reader
+from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.seeds import WEB_FORM, web_seed
 from pigcrawl.crawl.session import Sessions
 from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.errors import PigcrawlError, StorageError
@@ -39,6 +42,9 @@ class SiteWalker(Spider):
     #: Whether its pages are those that feeds and sitemaps list, and not those that other pages link to.
     only_entries: ClassVar[bool] = False
     argument_model: ClassVar[type[Arguments]] = Arguments
+    #: What `read_seed` takes, for the message about what it does not.
+    seed_form: ClassVar[str] = WEB_FORM
+    read_seed = staticmethod(web_seed)
     run: Run
     sessions: Sessions
     placeholders: Placeholders
@@ -58,10 +64,14 @@ class SiteWalker(Spider):
             spider = super().from_crawler(crawler, *args, **kwargs)
             if not any(_ADDON in str(addon) for addon in crawler.settings.getdict("ADDONS")):
                 raise PigcrawlError(f'nothing would be kept: add ADDONS = {{"{_ADDON}": 100}} to the settings')
-            spider.run = Run(crawler, spider.name, spider.arguments, spider.keeps, only_entries=spider.only_entries)
+            spider.run = Run(crawler, spider)
         except PigcrawlError as error:
             raise SystemExit(f"pigcrawl: {error}") from None
-        spider._reader = Reader(spider.run)
+        renderer = Renderer(crawler, spider.run)
+        # The screenshots that follow have a browser of their own.
+        spider.run.last_steps.append(renderer.close)
+        crawler.signals.connect(renderer.close, signals.spider_closed)
+        spider._reader = Reader(spider.run, renderer)
         spider.sessions = Sessions(spider.run.frontier, spider.run.outcomes, spider._look_again)
         spider.placeholders = Placeholders(spider.run.frontier)
         crawler.signals.connect(spider._spider_error, signals.spider_error)
@@ -78,6 +88,7 @@ class SiteWalker(Spider):
             copy = run.copies.of(address.url, signed_in=run.is_signed_in(address))
             transfer = Transfer(address, run.rules, run.spool, copy)
         request = self._request(address, **{TRANSFER: transfer})
+        request.headers.update(run.script_headers.get(address, {}))
         request.headers.update(transfer.request_headers())
         return request
 
@@ -103,11 +114,13 @@ class SiteWalker(Spider):
             if entry.page:
                 if await self._holds(transfer, entry.page):
                     return
+                if entry.rendered:
+                    response = response.replace(body=entry.rendered.read(), headers={"Content-Type": RENDERED})
                 await self.enrich(item, response)
             self.run.cookies.hide_in(item)
             # These go first: were the page saved without them, nothing would ever bring them back.
             derived = await self._reader.derived_items(entry)
-        except (Refusal, StorageError) as error:
+        except (Refusal, StorageError, failures.Interrupted) as error:
             self._give_up(transfer, error)
             return
         self.run.recorder.expect(entry)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import filetype
 
 from pigcrawl.extract import urls
-from pigcrawl.items import Type
+from pigcrawl.items import MEDIA, Type
 
 #: How many of a file's first bytes `sniff` needs.
 HEAD = 8192
@@ -122,6 +122,17 @@ def sniff(head: bytes, content_type: str = "") -> Format:
     if declared in _HTML_MIMES or (is_markup and (declared != "text/plain" or _WHOLE_PAGE.search(head))):
         return Format(Type.PAGE, declared if declared in _HTML_MIMES else "text/html", "html")
     return _declared("text/plain" if not declared or _media_type(declared) else declared)
+
+
+def of_tracked(head: bytes, *, is_large: bool) -> Format:
+    """The format of a repository's file: all text is code, unless it is a drawing or too large to index."""
+    found = sniff(head)
+    is_text = not _BINARY.search(head.replace(b"\x1b", b"")) or head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if found == SVG or (found.type in MEDIA and not is_text):
+        return found
+    if is_text and not is_large and found.mime != "application/pdf":
+        return Format(Type.CODE, "text/plain", "txt")
+    return Format(Type.FILE, "text/plain", "txt") if is_text and is_large else found._replace(type=Type.FILE)
 
 
 def lacks_its_end(mime: str, tail: bytes) -> bool:

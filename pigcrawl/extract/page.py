@@ -7,7 +7,7 @@ from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract import css, embeds, formats, identity, inline, text, urls
+from pigcrawl.extract import css, embeds, formats, identity, inline, shells, text, urls
 from pigcrawl.extract.account import Look, read_account
 from pigcrawl.extract.context import LABEL, Surroundings, enclosing_link, label
 from pigcrawl.extract.references import LINKED, MEDIA_ROLES, Reference, Role
@@ -27,6 +27,8 @@ class Page:
     text: str = ""
     #: The lines of the text that are not links.
     prose: list[str] = field(default_factory=list)
+    #: It shows nothing until its scripts have run.
+    is_shell: bool = False
     #: These two are read only for a visitor who is signed in.
     look: Look = Look.PLAIN
     sign_out_links: list[str] = field(default_factory=list)
@@ -105,12 +107,14 @@ class _Reader:
         self._find_embeds()
         self._find_links()
         parts = self._nested_documents() if nesting else []
+        has_script = shells.has_script(tree)
         text.lay_out(tree)
         self._describe()
         if signed_in:
             page.look, exits = read_account(tree, f"{page.title} {page.heading}")
             page.sign_out_links = list(filter(None, (urls.resolve(self._base, href, self._encoding) for href in exits)))
         page.text = text.page_text(tree)
+        page.is_shell = has_script and not parts and shells.is_empty(tree, len(page.text))
         page.prose = text.prose(tree)
         for part in parts:
             inner = _Reader(part, self._url, self._base, self._encoding).read(nesting - 1)

@@ -48,6 +48,7 @@ def main() -> None:
 
         _tell("started", job=run.job.id, headline=run.headline())
         run.recorder.listeners.append(lambda: _tell("progress", counts=counts, kept=summary.kept(counts)))
+        run.activity_listeners.append(lambda done, total: _tell("activity", words=run.activity, done=done, total=total))
         loop.add_reader(0, stop)
         loop.add_signal_handler(signal.SIGTERM, stop)
 

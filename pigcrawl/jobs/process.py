@@ -3,10 +3,11 @@
 import json
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.extract import repositories
 from pigcrawl.params import MODES
 from pigcrawl.store.home import Home
 
@@ -17,7 +18,7 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from pigcrawl.jobs.child impor
 
 def run_crawl(
     home: Home,
-    mode: str,
+    mode: str | None,
     arguments: Mapping[str, Any],
     settings: Mapping[str, Any],
     listener: Callable[[Event], None] = lambda _: None,
@@ -26,6 +27,7 @@ def run_crawl(
 
     The first KeyboardInterrupt stops it tidily and the second kills it. Either way it can be resumed.
     """
+    mode = mode or _mode_for(arguments.get("url") or ())
     if mode not in MODES:
         raise ArgumentError(f"wrong mode {mode!r}: give one of {', '.join(MODES)}")
     order = {"mode": mode, "arguments": arguments, "settings": {**settings, "PIGCRAWL_HOME": home.root}}
@@ -49,6 +51,14 @@ def run_crawl(
     if last.get("event") == "ended":
         return last
     raise PigcrawlError(last.get("message") or f"the crawl died (code {child.returncode}); the same command resumes it")
+
+
+def _mode_for(seeds: Sequence[str]) -> str:
+    found = (repositories.parse(written) for seed in seeds for written in str(seed).split())
+    kinds = {"repo" if repository and repository.is_certain else "site" for repository in found}
+    if len(kinds) > 1:
+        raise ArgumentError("some addresses are repositories and some are sites: crawl them apart, or give a mode")
+    return next(iter(kinds), "site")
 
 
 def _plain(value: object) -> object:

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import identity, urls
+from pigcrawl.extract import identity, repositories, urls
 from pigcrawl.jobs.process import Event, run_crawl
 from pigcrawl.store import jobs
 from pigcrawl.store.catalog import Catalog
@@ -21,8 +21,11 @@ def run_retry(
     seeds = {seed: seed for seed in job.seeds}
     given = changes.get("url", ())
     for written in given.split() if isinstance(given, str) else given:
-        url = urls.resolve(written, written)
-        if not url or (url := identity.clean(url).url) not in seeds:
+        if job.mode == "repo":
+            url = (repository := repositories.parse(written)) and repository.seed
+        else:
+            url = (url := urls.resolve(written, written)) and identity.clean(url).url
+        if not url or url not in seeds:
             raise ArgumentError(f"wrong url: it is not a seed of job {job.id}")
         seeds[url] = written
     arguments = {**job.arguments, **job.options, **changes, "url": list(seeds.values())}

@@ -4,6 +4,7 @@ from itemadapter import ItemAdapter
 
 from pigcrawl.crawl.recorder import Entry
 from pigcrawl.pipelines.base import EntryPipeline, describe_file
+from pigcrawl.store.writer import File
 
 
 class VaultPipeline(EntryPipeline):
@@ -19,3 +20,7 @@ class VaultPipeline(EntryPipeline):
             entry.file = entry.file or describe_file(item, entry, entry.body)
             entry.file.path = path
             item["sha256"], item["vault_path"] = entry.body.sha256, str(path)
+        if body := entry.rendered:
+            await self.run.recorder.holds.take()
+            entry.rendered_file = File(body.sha256, body.md5, body.size, "text/html")
+            entry.rendered_file.path = self.run.vault.admit(body, "html")

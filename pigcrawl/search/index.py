@@ -70,7 +70,7 @@ class Index:
                 known = connection.scalars(select(models.captures.c.url).distinct())
                 for urls in known.partitions(_CHANGES_AT_ONCE):
                     for url, capture in captures.current(connection, urls).items():
-                        if indexed.pop(url, None) != (capture.location or capture.sha256 or url):
+                        if indexed.pop(url, None) != (capture.location or capture.rendered or capture.sha256 or url):
                             found.append(url)
                 # A crawl may have written since the index caught up.
                 changed = set(connection.scalars(select(models.changes.c.url).where(since)))

@@ -11,6 +11,10 @@ from pigcrawl.search.fold import fold
 from pigcrawl.search.schema import TOKENIZERS
 
 _NAME_PARTS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]|\d)")
+# A longer one is encoded data.
+_JOINED_NAME = re.compile(
+    r"(?<![^\W_])(?=[A-Za-z\d]{0,60}?(?:[a-z][A-Z\d]|[A-Z]{2}[a-z]))[A-Za-z][A-Za-z\d]{2,60}(?![^\W_])"
+)
 
 
 class Passage(NamedTuple):
@@ -37,8 +41,9 @@ class Indexer:
             document = self._document(capture)
             is_named = capture.type not in (Type.PAGE, Type.ASSET)
             lines = [_file_name(urls.file_name(url)) if is_named else "", *sorted(keywords)]
-            if summary := _lines(*lines):
-                passage = self._describe(place, Passage(summary=summary))
+            title = _file_name(capture.source["path"]) if capture.source else ""
+            if (summary := _lines(*lines)) or title:
+                passage = self._describe(place, Passage(title, summary))
         self._run("UPDATE places SET redirect = ?, passage = ? WHERE id = ?", (redirect, passage, place))
         if document != old_document:
             self._point(place, document)
@@ -66,14 +71,14 @@ class Indexer:
         return known or self._insert("places (url, host, site) VALUES (?, ?, ?)", url, urls.host(url), urls.site(url))
 
     def _document(self, capture: Any) -> int:
-        key = capture.sha256 or capture.url
+        # Every page of a JavaScript site may arrive as the same shell.
+        key = capture.rendered or capture.sha256 or capture.url
         document = self._value("SELECT id FROM documents WHERE key = ?", key) or self._insert(
             "documents (key, sha256, type) VALUES (?, ?, ?)", key, capture.sha256, capture.type
         )
         if capture.text is not None and not self._value("SELECT passage FROM documents WHERE id = ?", document):
-            passage = self._add(
-                Passage(capture.title or "", capture.description or "", capture.text), document=document
-            )
+            summary = _identifier_parts(capture.text) if capture.type == Type.CODE else capture.description or ""
+            passage = self._add(Passage(capture.title or "", summary, capture.text), document=document)
             self._run("UPDATE documents SET passage = ?, type = ? WHERE id = ?", (passage, capture.type, document))
         return document
 
@@ -149,6 +154,11 @@ def _passage(context: Context) -> Passage:
 def _file_name(name: str) -> str:
     """The name, and its parts if it is written like `GreyHeron02`."""
     return _lines(name, _NAME_PARTS.sub(" ", name))
+
+
+def _identifier_parts(code: str) -> str:
+    """A line for each name like `parseHTTPHeader`, in parts. Underscores divide words anyway."""
+    return _lines(*(_NAME_PARTS.sub(" ", name) for name in dict.fromkeys(_JOINED_NAME.findall(code))))
 
 
 def _lines(*parts: str) -> str:

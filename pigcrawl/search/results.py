@@ -4,10 +4,11 @@ import sqlite3
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
+from pigcrawl.extract import repositories
 from pigcrawl.items import Type
 from pigcrawl.search import schema
 from pigcrawl.search.matching import Match, ranked
-from pigcrawl.search.query import parse
+from pigcrawl.search.query import Term, parse
 from pigcrawl.search.snippet import Snippets
 
 
@@ -23,6 +24,8 @@ class Result:
     score: float
     #: For what is not a page, a page that shows it.
     page_url: str | None
+    #: For a repository's file, its path there.
+    path: str | None
 
 
 def search(index: sqlite3.Connection, text: str, type: str | None, limit: int) -> list[Result]:
@@ -48,7 +51,18 @@ def _result(index: sqlite3.Connection, match: Match, snippets: Snippets) -> Resu
     else:
         page_url, label = _sighting(index, match)
         name = label.partition("\n")[0] or unquote(urlsplit(url).path.rpartition("/")[2]) or type.title()
-    return Result(url, type, name, snippets.of(body, summary, title), sha256, match.score, page_url)
+    path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
+    snippet = (
+        _code_snippet(snippets, *_original(index, own)[1:]) if type == Type.CODE else snippets.of(body, summary, title)
+    )
+    return Result(url, type, path or name, snippet, sha256, match.score, page_url, path)
+
+
+def _code_snippet(snippets: Snippets, parts: str, code: str) -> str:
+    """Where only a part of an identifier matches, it shows that identifier in its place."""
+    if not snippets.matches(code) and (name := next(filter(snippets.matches, parts.splitlines()), None)):
+        return Snippets([Term((name.replace(" ", "").lower(),))]).of(code)
+    return snippets.of(code)
 
 
 def _original(index: sqlite3.Connection, passage: int | None) -> tuple[str, str, str]:

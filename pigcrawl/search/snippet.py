@@ -37,6 +37,9 @@ class Snippets:
         found = next(filter(None, map(self._around_match, texts)), None)
         return found or _window(next(filter(None, texts), ""), 0)
 
+    def matches(self, text: str) -> bool:
+        return self._around_match(text) is not None
+
     def _around_match(self, text: str) -> str | None:
         folded = fold(text).lower()
         # For each match: where it starts, which term it is, and whether it is spelled as in the query.

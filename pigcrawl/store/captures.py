@@ -144,7 +144,8 @@ def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) ->
         item |= (
             announced(item.pop("facts", None)) | item.pop("source", {}) | ({"rendered": True} if row.rendered else {})
         )
-        item.pop("stamp", None)
+        if item.pop("stamp", None):
+            del item["referrer"]
         if row.type in (Type.PAGE, Type.FEED):
             item["sightings"] = shown[row.capture_id]
         items.append(cast(Item, item))

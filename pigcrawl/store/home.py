@@ -33,3 +33,11 @@ class Home:
     @property
     def locks(self) -> Path:
         return self.root / "data" / "locks"
+
+    @property
+    def clones(self) -> Path:
+        return self.root / "data" / "clones"
+
+    @property
+    def trees(self) -> Path:
+        return self.root / "data" / "repos"

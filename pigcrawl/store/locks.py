@@ -45,6 +45,15 @@ def deleting(folder: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def relying(folder: Path) -> Iterator[None]:
+    """Keep `deleting` out for the block, after any that already waits."""
+    with locked(folder / ".gate", shared=True):
+        pass
+    with locked(folder / ".lock", shared=True):
+        yield
+
+
 class Holds:
     """A writer's side of `deleting`: one hold for each file that it has stored but not yet recorded.
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 
 from pigcrawl.items import Outcome, Type
-from pigcrawl.store import jobs, report
+from pigcrawl.store import jobs, report, screenshots
 from pigcrawl.store.catalog import Catalog
 
 _NOUNS: dict[str, str] = {
@@ -16,7 +16,6 @@ _NOUNS: dict[str, str] = {
     Type.CODE: "text file",
     Type.ASSET: "asset",
     Type.FEED: "feed",
-    "screenshot": "screenshot",
 }
 _TRAPS_SHOWN = 30
 
@@ -43,6 +42,7 @@ def size(count: float) -> str:
 def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     with catalog.reading() as connection:
         reasons, traps = report.reasons(connection, job.id), report.traps(connection, job.id)
+        shots = screenshots.counts(connection, job.id)
         total, added = report.sizes(connection, job.id)
     found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
     for outcome in Outcome:
@@ -52,6 +52,12 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     if total:
         saved = f", of which deduplication saved {size(total - added)}" if total > added else ""
         found.append(f"It holds {size(total)}{saved}.")
+    if any(shots.values()):
+        states = ", ".join(f"{count:,} {state}" for state, count in shots.items() if count)
+        is_short = shots["owed"] + shots["failed"] and job.status == "finished"
+        found.append(
+            f"Screenshots: {states}." + (f" To take the rest: pigcrawl screenshot {job.id}" if is_short else "")
+        )
     return [*found, *_traps(traps), *job.notes, *job.obstacles]
 
 

@@ -51,7 +51,7 @@ class Vault:
         try:
             while chunk := source.read(MEMORY):
                 body.write(chunk)
-            with locks.locked(self.root / ".lock", shared=True):
+            with locks.relying(self.root):
                 self._sync_each([self.admit(body, sniff(body.head).extension)])
         finally:
             body.discard()

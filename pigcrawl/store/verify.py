@@ -82,8 +82,11 @@ def _problem(vault: Vault, digest: str) -> str | None:
 def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding]) -> list[Finding]:
     """Mark each damaged file as failed in the latest job that kept it."""
     damaged = {finding.name for finding in found if finding.is_damage}
-    kept = select(*addresses.c["job_id", "number", "url", "referrer", "sha256"]).where(addresses.c.outcome.in_(KEPT))
-    latest = {row.sha256: row for row in connection.execute(kept.order_by(addresses.c.job_id)) if row.sha256 in damaged}
+    kept = select(*addresses.c["job_id", "number", "url", "referrer", "sha256"], captures.c.rendered).outerjoin(
+        captures
+    )
+    rows = connection.execute(kept.where(addresses.c.outcome.in_(KEPT)).order_by(addresses.c.job_id))
+    latest = {digest: row for row in rows for digest in damaged & {row.sha256, row.rendered}}
     for digest in damaged:
         connection.execute(update(files).filter_by(sha256=digest).values(in_vault=False))
     for row in latest.values():
@@ -98,7 +101,7 @@ def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding])
     advice = {digest: f"`pigcrawl retry {row.job_id}` fetches it again" for digest, row in latest.items()}
     return [
         finding._replace(
-            repair=advice.get(finding.name, "a crawl fetches it again") if finding.is_damage else "removed"
+            repair=advice.get(finding.name, "a recrawl makes it again") if finding.is_damage else "removed"
         )
         for finding in found
     ]

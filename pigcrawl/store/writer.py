@@ -86,7 +86,7 @@ class Writer:
                 for number, capture in batch.captures.items()
                 if (row := latest.get(capture.url)) and _is_same(row, capture)
             }
-            _save_files(connection, batch.files, moment)
+            save_files(connection, batch.files, moment)
             new = {number: capture for number, capture in batch.captures.items() if number not in same}
             ids = _add_captures(connection, new, self._job_id, moment)
             _renew_captures(connection, {row.id: batch.captures[number] for number, row in same.items()}, moment)
@@ -126,7 +126,7 @@ def _is_same(row: Row[Any], capture: Capture) -> bool:
     return all(getattr(row, name) == getattr(capture, name) for name in names)
 
 
-def _save_files(connection: Connection, files: list[File], moment: datetime) -> None:
+def save_files(connection: Connection, files: list[File], moment: datetime) -> None:
     if not files:
         return
     saving = insert(models.files)

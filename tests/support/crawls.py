@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -107,6 +108,14 @@ class Crawls:
 
     def found(self, site, query, **options):
         return [result.url.removeprefix(site.origin) for result in self.collection.search(query, **options)]
+
+    def hide_programs(self, *kept):
+        """Leave only these on the PATH, and none of Playwright's browsers."""
+        folder = self.folder / "bin"
+        folder.mkdir()
+        for name in kept:
+            (folder / name).symlink_to(shutil.which(name))
+        self.environment |= {"PATH": str(folder), "PLAYWRIGHT_BROWSERS_PATH": str(folder)}
 
     def kill(self, process):
         with suppress(ProcessLookupError):

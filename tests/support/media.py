@@ -21,7 +21,8 @@ def picture(name="", size=(24, 16), format="PNG", **options):
 def program(name):
     if path := shutil.which(name):
         return path
-    message = f"{name} is not installed: sudo apt-get install {name}"
+    package = {"hg": "mercurial", "svn": "subversion"}.get(name, name)
+    message = f"{name} is not installed: sudo apt-get install {package}"
     return pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
 
 

@@ -69,6 +69,11 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             else:
                 self.wfile.write(chunk)
 
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"] or 0))
+        self.path = f"POST {self.path}"
+        self.do_GET()
+
     def log_message(self, *_):
         pass
 

@@ -1,0 +1,1 @@
+"""Browsers: finding one, and letting it see only what the collection holds."""

@@ -1,0 +1,128 @@
+"""Taking the screenshots that a job is owed, from stored bytes and with no network."""
+
+import asyncio
+import os
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from playwright import async_api
+from playwright.async_api import BrowserContext, Error, Page, Route, async_playwright
+
+from pigcrawl.browser import launching
+from pigcrawl.browser.shelf import Shelf, answer
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.store import screenshots
+from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.screenshots import Owed
+from pigcrawl.store.vault import Vault
+
+MAX_HEIGHT = 10_000
+_AT_ONCE = min(4, os.cpu_count() or 1)
+_CLOSING_SECONDS = 10
+
+# Lazy pictures load when they come into view, or are told that they have.
+_WAKE = """async most => {
+    const pause = ms => new Promise(done => setTimeout(done, ms));
+    const pictures = [...document.images];
+    pictures.forEach(picture => picture.loading = "eager");
+    if (document.scripts.length && document.querySelector("[data-src], [data-srcset], [data-bg], [class*=lazy]")) {
+        for (let top = 0; top < Math.min(most, document.documentElement.scrollHeight); top += innerHeight) {
+            scrollTo({top, behavior: "instant"});
+            await pause(60);
+        }
+        scrollTo({top: 0, behavior: "instant"});
+    }
+    await Promise.race([Promise.allSettled([...document.images].map(picture => picture.decode())), pause(3000)]);
+}"""
+
+
+class BrowserError(PigcrawlError):
+    """The browser does not start."""
+
+
+class Camera:
+    """`seconds` is the time for one page. `progress` is called with how many are done, and how many were owed."""
+
+    def __init__(
+        self, catalog: Catalog, vault: Vault, job_id: int, seconds: float, progress: Callable[[int, int], None]
+    ) -> None:
+        self._catalog, self._vault, self._seconds, self._progress = catalog, vault, seconds, progress
+        self._shelf = Shelf(catalog, vault, job_id)
+        with catalog.reading() as connection:
+            self._owed = deque(screenshots.owed(connection, job_id))
+        self._done, self._total = 0, len(self._owed)
+
+    async def take_all(self, choice: launching.Browser) -> None:
+        """Raises BrowserError and StorageError. Each screenshot is saved as it is taken."""
+        if not self._owed:
+            return
+        async with async_playwright() as playwright:
+            while self._owed:
+                try:
+                    browser = await getattr(playwright, choice.kind).launch(**choice.launch_options())
+                except Error as error:
+                    raise BrowserError(f"{choice.kind} does not start: {launching.failure(error)}") from None
+                workers = [asyncio.ensure_future(self._work(browser)) for _ in range(_AT_ONCE)]
+                try:
+                    await asyncio.gather(*workers)
+                finally:
+                    for worker in workers:
+                        worker.cancel()
+                    await asyncio.gather(*workers, return_exceptions=True)
+                    await browser.close()
+
+    def stop(self) -> None:
+        """Take no more after those that are under way."""
+        self._owed.clear()
+
+    async def _work(self, browser: async_api.Browser) -> None:
+        """Until none is owed, or the browser has crashed. A hung page takes its context along."""
+        context: BrowserContext | None = None
+        while self._owed and browser.is_connected():
+            shot = self._owed.popleft()
+            try:
+                async with asyncio.timeout(self._seconds):
+                    options = launching.context_options(shot.viewport)
+                    context = context or await browser.new_context(**options, offline=True)
+                    page = await context.new_page()
+                    await page.set_viewport_size(options["viewport"])
+                    png = await self._shoot(page, shot)
+                    await page.close()
+            except (Error, TimeoutError) as error:
+                problem = "timeout" if isinstance(error, TimeoutError) else launching.failure(error)
+                await asyncio.to_thread(screenshots.give_up, self._catalog, shot, problem)
+                with suppress(Error, TimeoutError):
+                    await asyncio.wait_for(context.close() if context else asyncio.sleep(0), _CLOSING_SECONDS)
+                context = None
+            else:
+                with storage_errors(self._catalog.home):
+                    await asyncio.to_thread(screenshots.save, self._catalog, self._vault, shot, png)
+            self._done += 1
+            self._progress(self._done, self._total)
+
+    async def _shoot(self, page: Page, shot: Owed) -> bytes:
+        has_arrived = False
+
+        async def serve(route: Route) -> None:
+            nonlocal has_arrived
+            request = route.request
+            with suppress(Error):
+                is_the_page = request.is_navigation_request() and request.frame == page.main_frame
+                if is_the_page and has_arrived:
+                    # This answer keeps a browser where it is.
+                    await route.fulfill(status=204)
+                elif request.method != "GET" or request.resource_type == "media":
+                    await route.abort()
+                else:
+                    has_arrived = True
+                    await answer(route, self._shelf.get(shot.url if is_the_page else request.url, as_shown=True))
+
+        await page.route("**/*", serve)
+        await page.goto(shot.url, timeout=0, wait_until="commit")
+        # Unlike Playwright's own wait, this one ends when the page has tried to leave.
+        await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
+        await page.evaluate(_WAKE, MAX_HEIGHT)
+        width = launching.context_options(shot.viewport)["viewport"]["width"]
+        clip: async_api.FloatRect = {"x": 0, "y": 0, "width": width, "height": MAX_HEIGHT}
+        return await page.screenshot(full_page=True, clip=clip, animations="disabled", timeout=0)

@@ -1,0 +1,181 @@
+"""One page in a browser. Whatever it asks for is an address of the job, and is fetched and stored like any other."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Error, Page, Route
+from playwright.async_api import Request as Asked
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+
+from pigcrawl.browser import scripts
+from pigcrawl.browser.shelf import Served, Shelf, answer
+from pigcrawl.crawl import headers, requests
+from pigcrawl.crawl.failures import Interrupted
+from pigcrawl.crawl.rules import Refusal
+from pigcrawl.crawl.run import Run
+from pigcrawl.extract import account, identity, urls
+from pigcrawl.extract.references import Reference, Role
+from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store.addresses import Address
+from pigcrawl.store.captures import MAX_HOPS
+
+#: For one page: screens scrolled, requests that it may wait for, and seconds with those waits included.
+MOST_SCREENS, MOST_REQUESTS, MOST_SECONDS = 40, 500, 600
+
+# Seconds without a request or a change after which a page has settled: at first, and after each scroll.
+_QUIET, _QUIET_AGAIN = 0.5, 0.15
+# Seconds that a page which never settles is given each time, and that an empty one is given to show something.
+_RESTLESS, _EMPTY = 1.5, 3
+# The page's text does not wait for these, so they are fetched later.
+_NOT_AWAITED = {
+    "image": Role.IMAGE,
+    "media": Role.VIDEO,
+    "font": Role.ASSET,
+    "texttrack": Role.ASSET,
+    "manifest": Role.ASSET,
+}
+_AWAITED = {"document": Role.FRAME, "stylesheet": Role.STYLE}
+_BLANK = Served("", b'<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>', "image/svg+xml")
+# The downloader sets these, or they would get an answer that is not the whole file.
+_OWN_HEADERS = ("cookie", "user-agent", "referer", "accept-encoding", "range", "if-", "sec-", "host", "content-length")
+
+
+class Visit:
+    def __init__(self, crawler: Crawler, run: Run, address: Address, shelf: Shelf, open: dict[Address, Served]) -> None:
+        self._crawler, self._run, self._address, self._shelf, self._open = crawler, run, address, shelf, open
+        self.html = ""
+        #: What the page asked for and did not wait for, and where it tried to go.
+        self.references: list[Reference] = []
+        self.destination: str | None = None
+        self.is_over = self._has_arrived = False
+        self._requests = self._waiting = 0
+        # Seconds that the page has had, not counting its waits for the crawl.
+        self._used = 0.0
+
+    async def watch(self, loading: asyncio.Future[Any]) -> None:
+        """Wait for `loading`. Raises TimeoutError."""
+        started = last = time.monotonic()
+        while not self.html and not (await asyncio.wait([loading], timeout=0.02))[0]:
+            now = time.monotonic()
+            self._used, last = self._used + (0 if self._waiting else now - last), now
+            if self._used > self._run.rules.arguments.timeout or now - started > MOST_SECONDS:
+                raise TimeoutError
+        if not self.html:
+            loading.result()
+
+    async def prepare(self, page: Page, _: Request) -> None:
+        await page.route("**/*", self._serve)
+        await page.context.route("**/*", lambda route: route.abort())
+
+    async def explore(self, page: Page) -> None:
+        """Scroll until nothing more appears, and take the page as it then is."""
+        await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
+        await self._settle(page, _QUIET)
+        deadline = self._used + _EMPTY
+        while self._used < deadline and not self.destination and await page.evaluate(scripts.IS_EMPTY):
+            await self._settle(page, _QUIET_AGAIN)
+        for _ in range(MOST_SCREENS):
+            if 2 * self._used > self._run.rules.arguments.timeout or not await page.evaluate(scripts.SCROLL):
+                break
+            await self._settle(page, _QUIET_AGAIN)
+        self.html = await page.evaluate(scripts.SNAPSHOT)
+
+    async def _settle(self, page: Page, quiet: float) -> None:
+        before, deadline, rounds = None, self._used + _RESTLESS, 0
+        while (
+            (now := (self._requests, await page.evaluate(scripts.SIZE))) != before
+            and self._used < deadline
+            and rounds < 10
+        ):
+            await asyncio.sleep(quiet)
+            before, rounds = None if self._waiting else now, rounds + 1
+            awaited = self._requests
+            while self._waiting and self._requests == awaited:
+                await asyncio.sleep(0.02)
+
+    async def _serve(self, route: Route) -> None:
+        asked, url = route.request, urls.resolve(route.request.url, route.request.url)
+        with suppress(Error):
+            if asked.is_navigation_request() and not asked.frame.parent_frame:
+                await self._navigate(route, url)
+            elif url is None or self._requests >= MOST_REQUESTS:
+                await route.abort()
+            elif role := _NOT_AWAITED.get(asked.resource_type):
+                self.references.append(Reference(url, role))
+                await answer(route, _BLANK if role == Role.IMAGE else None)
+            elif asked.method == "GET" or self._run.rules.arguments.render == "always":
+                self._requests += 1
+                self._waiting += 1
+                try:
+                    served = await (self._get(url, asked) if asked.method == "GET" else self._send(url, asked))
+                finally:
+                    self._waiting -= 1
+                await answer(route, served)
+            else:
+                await route.abort()
+
+    async def _navigate(self, route: Route, url: str | None) -> None:
+        if self._has_arrived:
+            self.destination = url if route.request.method == "GET" and url != self._address.url else self.destination
+            # This answer keeps a browser where it is.
+            await route.fulfill(status=204)
+        else:
+            self._has_arrived = True
+            await answer(route, self._open[self._address])
+
+    async def _get(self, url: str, asked: Asked) -> Served | None:
+        frontier, role = self._run.frontier, _AWAITED.get(asked.resource_type, Role.RESOURCE)
+        url, written = identity.clean(url, secrets=self._run.cookies.secrets)
+        first = frontier.follow(self._address, Reference(url, role), None)
+        if role == Role.STYLE:
+            # A spider that keeps no pictures keeps no styles either, but the page's layout needs them.
+            frontier.follow(self._address, Reference(url, Role.RESOURCE), None)
+        self.references.append(Reference(url, role))
+        if first.outcome == Outcome.PENDING:
+            first.written = written or first.written
+            self._run.script_headers[first] = _script_headers(asked)
+            self._run.scheduler.wake()
+        address: Address | None = first
+        for _ in range(MAX_HOPS):
+            while address and address.outcome == Outcome.PENDING and address not in self._open and not self.is_over:
+                if frontier.hosts.of(address.url).is_suspended:
+                    return None
+                await asyncio.sleep(0.01)
+            if not address or not address.location:
+                break
+            address = frontier.find(address.location)
+        if address in self._open:
+            return self._open[address]
+        if self.is_over or not address or address.outcome not in KEPT:
+            return None
+        if not (served := self._shelf.get(address.url)):
+            await self._run.flush()
+        return served or self._shelf.get(address.url)
+
+    async def _send(self, url: str, asked: Asked) -> Served | None:
+        """A POST or the like. Its answer belongs to no address, so it is kept only as part of the rendered page."""
+        run, route = self._run, Address(0, url, Role.RESOURCE, self._address.seed, referrer=self._address.url)
+        if run.rules.reason_to_skip(route, Role.RESOURCE) or account.is_sign_out(url, signed_in=True):
+            return None
+        request = requests.build(url, route, run.seeds[route.seed], _ignore, _ignore)
+        request = request.replace(method=asked.method, body=asked.post_data_buffer or b"")
+        request.headers.update(_script_headers(asked))
+        with suppress(Refusal, Interrupted, IgnoreRequest):
+            if await run.scheduler.allows(route):
+                await asyncio.sleep(run.frontier.hosts.reserve(url))
+                response = await self._crawler.engine.download_async(request)
+                if response.status < 300:
+                    return Served(url, response.body, headers.value(response.headers, "Content-Type"))
+        return None
+
+
+def _script_headers(asked: Asked) -> dict[str, str]:
+    return {name: value for name, value in asked.headers.items() if not name.startswith(_OWN_HEADERS)}
+
+
+def _ignore(*_: object) -> None:
+    """Scrapy calls no callback of a request that is downloaded directly."""

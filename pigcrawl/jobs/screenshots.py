@@ -1,0 +1,36 @@
+"""Adding screenshots to a job that has ended."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from pigcrawl.browser import launching
+from pigcrawl.browser.screenshots import Camera
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.params import Arguments
+from pigcrawl.store import screenshots
+from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.jobs import Job
+from pigcrawl.store.vault import Vault
+
+
+def add_screenshots(
+    catalog: Catalog, vault: Vault, job: Job, viewport: str | None, progress: Callable[[int, int], None] | None
+) -> dict[str, int]:
+    """Returns the job's counts of them. An interrupt leaves the rest owed."""
+    given = {"viewport": viewport or job.arguments.get("viewport"), "timeout": job.options.get("timeout")}
+    arguments = Arguments.parse({"url": job.seeds, **given})
+    if job.status in ("running", "stopped"):
+        raise PigcrawlError(f"job {job.id} is {job.status}, so its pages may lack their styles: let it finish first")
+    if isinstance(browser := launching.choose(None), str):
+        raise PigcrawlError(browser)
+    screenshots.owe(catalog, job.id, arguments.viewport)
+    camera = Camera(catalog, vault, job.id, arguments.timeout, progress or (lambda *_: None))
+    # In a thread, since a notebook already has an event loop running.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(asyncio.run, camera.take_all(browser)).result()
+        finally:
+            camera.stop()
+    with catalog.reading() as connection:
+        return screenshots.counts(connection, job.id)

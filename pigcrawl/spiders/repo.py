@@ -1,0 +1,71 @@
+"""The `repo` spider."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
+
+from pigcrawl.crawl import requests
+from pigcrawl.crawl.failures import Interrupted
+from pigcrawl.crawl.repositories import Cloner
+from pigcrawl.crawl.rules import Refusal
+from pigcrawl.crawl.seeds import Seed
+from pigcrawl.crawl.walker import SiteWalker
+from pigcrawl.errors import StorageError
+from pigcrawl.extract import repositories, urls
+from pigcrawl.items import MEDIA, Item, Outcome, Type
+from pigcrawl.store import trees
+from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog import storage_errors
+
+_REFS = "/info/refs?service=git-upload-pack"
+_MAX_REDIRECTS = 5
+
+
+class RepoSpider(SiteWalker):
+    """Keep the files of a git, Mercurial, Subversion or Fossil repository."""
+
+    name = "repo"
+    keeps = frozenset({Type.CODE, Type.FILE, *MEDIA})
+    seed_form = "a repository's address"
+
+    @staticmethod
+    def read_seed(written: str) -> Seed | None:
+        repository = repositories.parse(written)
+        return Seed(repository.url, repository=repository) if repository else None
+
+    async def start(self) -> AsyncIterator[Item]:
+        async for item in super().start():
+            yield item
+        run = self.run
+        unfinished = {address.seed for address in run.frontier if address.outcome == Outcome.PENDING}
+        run.last_steps.append(self._update_trees)
+        try:
+            with storage_errors(run.home), suppress(Interrupted):
+                for seed in (run.seeds[position] for position in sorted(unfinished)):
+                    if seed.repository and (address := run.frontier.find(seed.url)):
+                        async for item in Cloner(run, self._reader, address, seed.repository, self._follow).items():
+                            yield item
+        except StorageError as error:
+            run.stop(error)
+
+    async def _update_trees(self) -> None:
+        for repository in filter(None, (seed.repository for seed in self.run.seeds)):
+            await asyncio.to_thread(trees.update, self.run.catalog, self.run.vault, repository)
+
+    async def _follow(self, address: Address, start: str) -> str | None:
+        """Where a git repository has moved to, asked through the downloader and so within the guards."""
+        url: str | None = start.rstrip("/") + _REFS
+        with suppress(Refusal):
+            for _ in range(_MAX_REDIRECTS):
+                if not url or not url.endswith(_REFS):
+                    break
+                if not self.arguments.other_sites and urls.site(url) != urls.site(f"{start}/"):
+                    break
+                asking = requests.build(url, replace(address, referrer=None), Seed(url), self.parse, self._failed)
+                asking.meta[requests.READ_AT_MOST] = 1
+                response = await self.crawler.engine.download_async(asking)
+                if not requests.is_redirect(response):
+                    return url.removesuffix(_REFS)
+                url = requests.location(response)
+        return None
