@@ -88,6 +88,18 @@ def test_the_browsers_requests_obey_the_guards(site, elsewhere, crawls, render):
     assert [outcomes[path] for path in ("/no", "/large")] == ["skipped robots", "skipped too_large"]
 
 
+def test_a_page_cannot_read_what_the_users_cookies_open_elsewhere(site, crawls, tmp_path):
+    (tmp_path / "cookies.txt").write_text("bank.test\tFALSE\t/\tFALSE\t0\tlogin\t1")
+    bank = f"http://bank.test:{site.port}/balance"
+    site.update({"/balance": Answer("Rich", "text/plain"), "/away": moved(bank)})
+    site["/"] = shell(f"""
+        Promise.all([fetch("{bank}"), fetch("/away"), fetch("{bank}", {{method: "POST"}})].map(
+            asked => asked.then(answer => answer.text(), () => "Refused"))).then(answers => root.append(answers));
+    """)
+    items = crawls.items("text", site(), render="always", cookies=tmp_path / "cookies.txt", delay=0)
+    assert (items[site()]["text"], site.visits_to("POST /balance")) == ("Refused,Refused,Refused", [])
+
+
 def test_a_hung_page_costs_only_itself_and_one_that_leaves_is_followed(site, crawls):
     site.update({"/": anchors("hung", "leaves", "a"), "/hung": shell("for (;;);"), "/there": "There"})
     site.update(

@@ -65,6 +65,7 @@ async def answer(route: "Route", served: Served | None) -> None:
     if request.resource_type == "stylesheet" and served.url.rpartition("/")[0] != request.url.rpartition("/")[0]:
         # Its own relative addresses need its real one.
         body = f"@import url({json.dumps(served.url)});".encode()
+    # What was stored may have been asked for with no `Origin`. The caller decides what a page may read.
     headers = {
         "Access-Control-Allow-Origin": request.headers.get("origin", "*"),
         "Access-Control-Allow-Credentials": "true",

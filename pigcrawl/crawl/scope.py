@@ -27,12 +27,12 @@ class Scope:
             # Until its page is read, `/docs` may be a folder or a page. Taking it for a folder requests nothing extra.
             self._folders[urls.site(seed)].add(_own_folder(seed) or _parent_folder(seed))
             if kind == "domain":
-                self._domains.add(_domain(urls.host(seed)))
+                self._domains.add(domain(urls.host(seed)))
         for url in learned:
             self.widen(url)
 
     def is_own_site(self, url: str) -> bool:
-        return urls.site(url) in self._folders or (self.kind == "domain" and _domain(urls.host(url)) in self._domains)
+        return urls.site(url) in self._folders or (self.kind == "domain" and domain(urls.host(url)) in self._domains)
 
     def covers(self, url: str) -> bool:
         if self.kind != "prefix":
@@ -92,7 +92,7 @@ def is_public_suffix(name: str) -> bool:
 
 
 @lru_cache(4096)
-def _domain(host: str) -> str:
+def domain(host: str) -> str:
     return _suffixes()(host).top_domain_under_public_suffix or host.removeprefix("www.")
 
 

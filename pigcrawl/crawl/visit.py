@@ -17,6 +17,7 @@ from pigcrawl.crawl import headers, requests
 from pigcrawl.crawl.failures import Interrupted
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.scope import domain
 from pigcrawl.extract import account, identity, urls
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, Outcome
@@ -148,6 +149,8 @@ class Visit:
             if not address or not address.location:
                 break
             address = frontier.find(address.location)
+        if address and self._is_others_secret(address):
+            return None
         if address in self._open:
             return self._open[address]
         if self.is_over or not address or address.outcome not in KEPT:
@@ -161,6 +164,8 @@ class Visit:
         run, route = self._run, Address(0, url, Role.RESOURCE, self._address.seed, referrer=self._address.url)
         if run.rules.reason_to_skip(route, Role.RESOURCE) or account.is_sign_out(url, signed_in=True):
             return None
+        if self._is_others_secret(route):
+            return None
         request = requests.build(url, route, run.seeds[route.seed], _ignore, _ignore)
         request = request.replace(method=asked.method, body=asked.post_data_buffer or b"")
         request.headers.update(_script_headers(asked))
@@ -171,6 +176,12 @@ class Visit:
                 if response.status < 300:
                     return Served(url, response.body, headers.value(response.headers, "Content-Type"))
         return None
+
+    def _is_others_secret(self, address: Address) -> bool:
+        """The browser's own rules for other origins cannot hold, since the downloader adds the user's cookies."""
+        return self._run.is_signed_in(address) and domain(urls.host(address.url)) != domain(
+            urls.host(self._address.url)
+        )
 
 
 def _script_headers(asked: Asked) -> dict[str, str]:
