@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl install dev test lint bench docs lock
+.PHONY: crawl install dev programs test lint bench docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: install
@@ -17,11 +17,16 @@ crawl: install
 
 install: $(VENV)/.installed
 
+# Each crawl is a new process, and would compile the package again wherever Python is told to write no bytecode.
 dev: $(VENV)/.dev
+	@$(BIN)/python -m compileall -q pigcrawl
 
-test: dev
+# What the tests run, apart from Python.
+programs: | $(BIN)/pip
 	@scripts/system-packages chromium ffmpeg fonts-dejavu-core fossil git mercurial subversion wget || true
-	$(BIN)/pytest -n auto
+
+test: dev programs
+	$(BIN)/pytest -n 3
 
 lint: dev
 	$(BIN)/ruff check .

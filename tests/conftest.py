@@ -1,7 +1,12 @@
+import shutil
+
 import pytest
 from support.crawls import Crawls
 from support.media import program
 from support.server import Site
+
+from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.home import Home
 
 
 @pytest.fixture
@@ -27,3 +32,18 @@ def crawls(tmp_path):
 @pytest.fixture
 def chromium():
     program("chromium")
+
+
+@pytest.fixture(scope="session")
+def empty_catalog(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("empty"))
+    Catalog(home, create=True).close()
+    return home.catalog
+
+
+@pytest.fixture
+def lean(crawls, empty_catalog):
+    """Saves a third of a crawl's start: the catalog is there, and the index catches up when a test searches."""
+    crawls.collection.home.catalog.parent.mkdir(parents=True)
+    shutil.copy(empty_catalog, crawls.collection.home.catalog)
+    crawls.settings["PIGCRAWL_INDEX_ENABLED"] = "false"

@@ -9,6 +9,8 @@ from support.server import Answer, anchors, moved
 
 from pigcrawl.extract.feeds import read_listing
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 BASE = "http://a.test/blog/feed"
 SOUND = b"ID3\3\0\0\0\0\0\0" + bytes(500)
 LINK = '<link rel=alternate type="application/rss+xml" href="{}">'
@@ -46,7 +48,7 @@ def remembered(crawls, site):
         json.dumps(
             {"version": "https://jsonfeed.org/version/1", "items": [{"url": "/é?a=1&copy=2"}, 7, {"url": "b"}]}
         ).encode(),
-        gzip.compress(sitemap("/é?a=1&copy=2", "b <image:image></image:image>").body.encode()),
+        gzip.compress(sitemap("/é?a=1&copy=2", "b <image:image></image:image>").body.encode(), mtime=0),
         sitemap("/é?a=1&copy=2", "b", "c").body.encode().partition(b"<url><loc>c")[0],
         "http://a.test/é?a=1&copy=2\r\n\r\n http://a.test/blog/b \r\n".encode("utf-8-sig"),
     ],

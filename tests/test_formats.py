@@ -50,7 +50,7 @@ def test_audio(extension, tmp_path):
         (b"<b> is a tag", "text/plain", "file", "txt"),
         (b"Not found", "image/png", "file", "txt"),
         (b"%PDF-1.4\n", "text/html", "file", "pdf"),
-        (gzip.compress(b"a"), "text/html", "file", "gz"),
+        (gzip.compress(b"a", mtime=0), "text/html", "file", "gz"),
         (b"p { color: red }", "text/css; charset=utf-8", "asset", "css"),
         (b"wOF2\0\1\0\0", "", "asset", "woff2"),
         (b"\xff\x0a\x01\x00", "", "image", "jxl"),

@@ -4,6 +4,8 @@ import pytest
 from support.media import picture
 from support.server import Site, anchors, moved
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 
 @pytest.fixture
 def public():

@@ -7,6 +7,8 @@ import time
 import pytest
 from support.server import Answer, anchors
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 
 def busy(status=429, after=None):
     return Answer(status=status, headers={"Retry-After": after})

@@ -6,6 +6,8 @@ import pytest
 from support.media import picture
 from support.server import Answer, anchors, moved
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 LONG_AGO = "Mon, 01 Jan 2024 00:00:00 GMT"
 
 

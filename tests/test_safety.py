@@ -12,6 +12,8 @@ from support.server import Answer, Site, anchors
 
 from pigcrawl.crawl.guard import Network, network_of_name
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 
 @pytest.fixture
 def authority():

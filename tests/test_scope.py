@@ -7,6 +7,8 @@ from support.server import Answer, anchors, moved
 
 from pigcrawl.crawl.scope import Scope, folder_of
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 
 @pytest.mark.parametrize(
     ("kind", "seed", "inside", "outside"),

@@ -7,6 +7,8 @@ from support.server import Answer, anchors, moved, word
 from pigcrawl import PigcrawlError
 from pigcrawl.crawl.cookiefile import CookieFile
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 SECRET = "0pen5esame0pen5esame"
 LINE = f"127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\t{SECRET}"
 FORM = "<form><input name=user><input type=password></form>"

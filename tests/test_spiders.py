@@ -172,7 +172,7 @@ def test_one_bad_thing_never_stops_a_crawl(site, crawls):
 
 
 def test_a_page_that_hangs_the_parser_costs_only_itself(site, crawls):
-    site.update({"/": anchors("deep", "a", "b"), "/deep": "<div>" * 3_000_000})
+    site.update({"/": anchors("deep", "a", "b"), "/deep": "<div>" * 400_000})
     site.add_pages("/a", "/b")
     crawls.run("text", site())
     assert crawls.outcomes(site) == {"/": "stored", "/deep": "failed too_slow_to_parse", "/a": "stored", "/b": "stored"}

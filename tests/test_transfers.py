@@ -14,6 +14,8 @@ from support.server import RESET, Answer, anchors
 from pigcrawl.crawl.unpacking import zstd
 from pigcrawl.extract.playlists import read_playlist
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 LARGE, OTHER = picture("large", (800, 800)), picture("other", (800, 800))
 PAGE = "".join(f"<p>Line {n}" for n in range(40000)).encode()
 PACKED = {

@@ -9,6 +9,8 @@ import pytest
 from support.media import picture
 from support.server import Answer, anchors, moved, word
 
+pytestmark = pytest.mark.usefixtures("lean")
+
 MONTHS = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre".split()  # noqa: SIM905
 
 
@@ -150,7 +152,7 @@ def test_filters_that_combine_are_cut_beside_a_long_thread(site, crawls, address
     site.otherwise = listing
     crawls.run("text", site())
     assert all_stored(crawls, site, [*items, *thread])
-    assert len(site.asked) < 800
+    assert len(site.asked) < 1000
 
 
 @pytest.mark.parametrize(

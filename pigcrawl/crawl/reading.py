@@ -37,7 +37,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 #: Seconds of processor time to parse anything, and how many more for each megabyte of a page.
-PARSE_SECONDS, SECONDS_PER_MB = 3, 1
+PARSE_SECONDS, SECONDS_PER_MB = 3, 0.5
 LISTING_SECONDS = 60
 # A page with less text than this is only there for its refresh, which then counts as a redirect.
 _SIGNPOST = 500

@@ -30,10 +30,6 @@ _FURNITURE = (
 
 def main_text(body: bytes, url: str, content_type: str = "") -> str:
     """The article, or the posts of a forum thread. Empty if the page has no running text."""
-    # It warns that SOCKS proxies are not available, although it is never asked to download.
-    with warnings.catch_warnings(action="ignore"):
-        import trafilatura
-
     _, html = text.decode(body, content_type, url)
     tree = LexborHTMLParser(html)
     for node in tree.css(_MENUS):
@@ -45,6 +41,10 @@ def main_text(body: bytes, url: str, content_type: str = "") -> str:
     # On a very short page the extractor has nothing to choose from, and breaks sentences at their links.
     if len(whole := _visible(html)) < _SHORT:
         return whole
+    # It warns that SOCKS proxies are not available, although it is never asked to download.
+    with warnings.catch_warnings(action="ignore"):
+        import trafilatura
+
     return trafilatura.extract(html, url=url, fast=True) or ""
 
 

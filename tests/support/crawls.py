@@ -32,6 +32,7 @@ class Crawls:
         self.collection = Collection(self.home)
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.environment |= {"PIGCRAWL_HOME": str(self.home), "PYTHONPATH": str(Path(__file__).with_name("offline"))}
+        self.settings = {"PIGCRAWL_RETRY_DELAYS": "0,0"}
         self._started = []
 
     def spawn(self, command, cwd=PROJECT):
@@ -50,7 +51,7 @@ class Crawls:
 
     def start(self, spider, url=None, *options, settings=None, cwd=PROJECT, **arguments):
         arguments = {"url": url or "", **({"screenshots": "false"} if spider == "site" else {}), **arguments}
-        settings = {"PIGCRAWL_RETRY_DELAYS": "0,0", **(settings or {})}
+        settings = {**self.settings, **(settings or {})}
         words = [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
         for name, value in settings.items():
             words += ["-s", f"{name}={json.dumps(value) if isinstance(value, dict) else value}"]
