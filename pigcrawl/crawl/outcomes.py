@@ -120,7 +120,7 @@ class Outcomes:
             address.written = written
             self._frontier.retry(address, 0)
             return
-        self._recorder.redirect(address, target, written)
+        self._recorder.follower.redirect(address, target, written)
         if loops and (start := self._frontier.find(target)):
             self._frontier.reopen(start)
         self._recorder.redirected(address, capture)

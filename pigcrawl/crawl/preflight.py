@@ -1,7 +1,6 @@
-"""The settings that a run uses, checked before it starts, and the room that it needs."""
+"""The settings that a run uses, checked before it starts."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,12 +10,7 @@ from pydantic import ByteSize, TypeAdapter
 from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
-from pigcrawl.errors import ArgumentError, StorageError
-from pigcrawl.store import summary
-from pigcrawl.store.home import Home
-
-# Unless a setting says otherwise, the lesser of these is left free: bytes, and a share of the disk.
-_RESERVE, _RESERVED_SHARE = 256 * 2**20, 0.05
+from pigcrawl.errors import ArgumentError
 
 
 @dataclass(frozen=True)
@@ -44,13 +38,6 @@ class Setup:
         for feed in settings.getdict("FEEDS"):
             _check_feed(str(feed))
         return cls(delays, min_free, job or None)
-
-    def check_room(self, home: Home) -> None:
-        """Raises StorageError if the disk is nearly full."""
-        for folder in (home.vault, home.catalog.parent):
-            total, _, free = shutil.disk_usage(folder)
-            if free < (min(_RESERVE, total * _RESERVED_SHARE) if self.min_free is None else self.min_free):
-                raise StorageError(f"the disk of {folder} is nearly full, with {summary.size(free)} free")
 
 
 def _check_feed(uri: str) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from pigcrawl.browser.shelf import RENDERED, Served
-from pigcrawl.crawl import entries, headers
+from pigcrawl.crawl import headers, listings
 from pigcrawl.crawl.copies import Copy
-from pigcrawl.crawl.recorder import Entry
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
@@ -200,7 +200,7 @@ class Reader:
             ) from None
         if listing is None:
             raise Refusal(Outcome.FAILED, "wrong_type")
-        entries.take_in(listing, entry, item, self._run.rules, self._run.catalog)
+        listings.take_in(listing, entry, item, self._run.rules, self._run.catalog)
 
     def _check_page(self, address: Address, page: Page, copy: Copy | None) -> None:
         if address.roles & Role.SEED:

@@ -10,8 +10,8 @@ from typing import Any, cast
 from sqlalchemy import Row
 
 from pigcrawl.crawl import guard
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.reading import Reader
-from pigcrawl.crawl.recorder import Entry
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT
 from pigcrawl.errors import NotFoundError

@@ -151,7 +151,7 @@ class Robots:
                 logger.info("%s asks for %g s between requests.", fetch.origin, delay)
         for written in answer.rules.sitemaps if answer.rules else ():
             if url := urls.resolve(f"{fetch.origin}/", written):
-                self._run.recorder.sources.remember(url, "sitemap", f"{fetch.origin}/")
+                self._run.recorder.follower.sources.remember(url, "sitemap", f"{fetch.origin}/")
         self._release(fetch)
 
     def _release(self, fetch: _Fetch) -> None:

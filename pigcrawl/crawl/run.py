@@ -33,6 +33,7 @@ from pigcrawl.store import addresses, feeds, jobs, summary
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.home import Home
 from pigcrawl.store.locks import Holds
+from pigcrawl.store.room import Room
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import Writer
 
@@ -45,7 +46,7 @@ logger = logging.getLogger(__name__)
 #: Seconds between commits, and between lines of progress in the log.
 _COMMIT_EVERY, _LOG_EVERY = 0.25, 30
 _MOST_PARSERS = 4
-NO_BROWSER = "No page was rendered or photographed"
+NO_BROWSER = "The crawl had no browser for screenshots or JavaScript"
 
 
 class Run:
@@ -84,7 +85,8 @@ class Run:
         with storage_errors(self.home):
             self.vault = Vault(self.home.vault, crawler.settings.get("PIGCRAWL_VAULT_DEPTH"))
             self.catalog = Catalog(self.home, create=True)
-            self._setup.check_room(self.home)
+            self._room = Room(self.home, self._setup.min_free)
+            self._room.check()
             self._holds = Holds(self.vault.root)
             self._claim = jobs.Claim(
                 self.catalog, spider.name, [seed.name for seed in self.seeds], arguments.defining()
@@ -150,7 +152,7 @@ class Run:
             with storage_errors(self.home):
                 await self.recorder.flush()
                 if not self.is_stopping:
-                    self._setup.check_room(self.home)
+                    self._room.check()
         except StorageError as error:
             self.stop(error)
 

@@ -70,7 +70,7 @@ class Scheduler(BaseScheduler):
             self._set_alarm(0.05)
             return None
         while address := self._frontier.take():
-            if self._run.recorder.traps.cuts(address, signed_in=self._run.is_signed_in(address)):
+            if self._run.recorder.follower.traps.cuts(address, signed_in=self._run.is_signed_in(address)):
                 continue
             if self._robots and not self._robots.knows(address):
                 if request := self._robots.ask(address):
@@ -113,13 +113,13 @@ class Scheduler(BaseScheduler):
         self._spider.sessions.decide()
         self._spider.placeholders.decide()
         self._go_on()
-        self._run.recorder.sources.discover()
+        self._run.recorder.follower.sources.discover()
         self._go_on()
         self._frontier.page_waits.discard(_FOR_FEEDS)
-        self._run.recorder.traps.reconsider()
+        self._run.recorder.follower.traps.reconsider()
         self._go_on()
         self._frontier.skip_the_rest()
-        self._run.recorder.sources.conclude()
+        self._run.recorder.follower.sources.conclude()
         if self._run.last_steps and not self._frontier.counts[Outcome.PENDING]:
             self._step = asyncio.ensure_future(self._run.take_last_step())
             self._step.add_done_callback(lambda _: self.wake())

@@ -11,6 +11,7 @@ from pigcrawl.extract.references import Role
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.captures import MAX_HOPS
+from pigcrawl.store.writer import FeedNews
 
 #: How many are remembered for a site. Some have a feed for every tag.
 MOST_REMEMBERED = 100
@@ -39,8 +40,12 @@ class Sources:
         for row in saved:
             self._known[row["site"]][row["url"]] = row["kind"]
         self._before = {url for known in self._known.values() for url in known}
-        #: By site and address: its kind and what is wrong with it, or None to forget it.
-        self.unsaved: dict[tuple[str, str], tuple[str, str | None] | None] = {}
+        self._unsaved: FeedNews = {}
+
+    def unsaved(self) -> FeedNews:
+        """What has changed since the last call."""
+        news, self._unsaved = self._unsaved, {}
+        return news
 
     def remember(self, url: str, kind: str, place: str) -> None:
         """`place` is an address on the site that it belongs to."""
@@ -48,7 +53,7 @@ class Sources:
         known = self._known[site]
         if self._rules.scope.is_own_site(place) and known.get(url) != kind and len(known) < MOST_REMEMBERED:
             known[url] = kind
-            self.unsaved[site, url] = kind, None
+            self._unsaved[site, url] = kind, None
 
     def was_read(self, address: Address, kind: str) -> None:
         """Remember a feed that has answered, unless an index leads to it anyway."""
@@ -129,12 +134,12 @@ class Sources:
         return address if address and address.roles & (Role.SEED | Role.FEED | Role.LINK) else None
 
     def _keep(self, site: str, url: str, problem: str | None) -> None:
-        self.unsaved[site, url] = self._known[site][url], problem
+        self._unsaved[site, url] = self._known[site][url], problem
 
     def _moved(self, site: str, url: str, successor: str) -> None:
         kind = self._known[site].pop(url)
         self._known[site][successor] = kind
         self._keep(site, successor, None)
-        self.unsaved[site, url] = None
+        self._unsaved[site, url] = None
         if successor not in self._before and url in self._before:
             self._note(f"The {kind} {url} has moved to {successor}.")

@@ -6,7 +6,7 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem, NotConfigured
 
-from pigcrawl.crawl.recorder import Entry
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.errors import StorageError

@@ -2,7 +2,7 @@
 
 from itemadapter import ItemAdapter
 
-from pigcrawl.crawl.recorder import Entry
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.pipelines.base import EntryPipeline, describe_file
 from pigcrawl.store.writer import TEXT_FIELDS, Capture
 

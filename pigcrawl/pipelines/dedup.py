@@ -2,7 +2,7 @@
 
 from itemadapter import ItemAdapter
 
-from pigcrawl.crawl.recorder import Entry
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.run import Run
 from pigcrawl.pipelines.base import EntryPipeline
 

@@ -4,7 +4,7 @@ import logging
 
 from itemadapter import ItemAdapter
 
-from pigcrawl.crawl.recorder import Entry
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -70,7 +71,9 @@ class Body:
         if self._path:
             self._path.unlink(missing_ok=True)
         if self._file:
-            self._file.close()
+            # On a full disk, closing tries once more to write what is left.
+            with suppress(OSError):
+                self._file.close()
 
     def _spill(self) -> Path:
         if not self._path:

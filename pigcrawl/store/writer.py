@@ -18,6 +18,9 @@ _READABLE = ("main_text", "markdown")
 _CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "rendered", "source", "signed_in")
 TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
 
+#: By site and address: a feed's kind and what is wrong with it, or None to forget it.
+FeedNews = dict[tuple[str, str], tuple[str, str | None] | None]
+
 
 @dataclass(slots=True)
 class File:
@@ -61,8 +64,7 @@ class Batch:
     captures: dict[int, Capture] = field(default_factory=dict)
     #: The numbers of the addresses that each points to, by its own.
     links: dict[int, set[int]] = field(default_factory=dict)
-    #: By site and address: a feed's kind and what is wrong with it, or None to forget it.
-    feeds: dict[tuple[str, str], tuple[str, str | None] | None] = field(default_factory=dict)
+    feeds: FeedNews = field(default_factory=dict)
     #: New values for the job's row.
     job: dict[str, Any] = field(default_factory=dict)
 
@@ -207,9 +209,7 @@ def _save_extras(connection: Connection, captures: dict[int, Capture]) -> None:
         connection.execute(saving.on_conflict_do_update(models.entries.primary_key.columns, set_=again), entries)
 
 
-def _save_feeds(
-    connection: Connection, job_id: int, feeds: dict[tuple[str, str], tuple[str, str | None] | None]
-) -> None:
+def _save_feeds(connection: Connection, job_id: int, feeds: FeedNews) -> None:
     for (site, url), state in feeds.items():
         connection.execute(delete(models.feeds).filter_by(site=site, url=url))
         if state:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 
-from pigcrawl.crawl.recorder import Entry
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.listings import Listed, Listing

@@ -1,0 +1,44 @@
+"""An address's body and all that was read from it, until the recorder has settled it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pigcrawl.extract.formats import Format
+from pigcrawl.extract.page import Page
+from pigcrawl.extract.references import Reference
+from pigcrawl.items import Context, FeedEntry
+from pigcrawl.store.addresses import Address
+from pigcrawl.store.body import Body
+from pigcrawl.store.writer import Capture, File
+
+
+@dataclass(eq=False)
+class Entry:
+    """What an item leaves behind while it goes through the pipelines. They add `file` and `capture`."""
+
+    address: Address
+    format: Format
+    #: None if it is only listed.
+    body: Body | None = None
+    headers: list[tuple[str, str]] = field(default_factory=list)
+    signed_in: bool = False
+    page: Page | None = None
+    references: list[Reference] = field(default_factory=list)
+    #: How a reference was written, if that was with a session id.
+    written: dict[str, str] = field(default_factory=dict)
+    #: The first words around each reference that has any.
+    contexts: dict[str, Context] = field(default_factory=dict)
+    #: Where a page that is only a signpost sends a browser.
+    refresh: str | None = None
+    #: For a feed or a sitemap: which of those it is, what it says of each address, and those that are no news.
+    listing: str | None = None
+    announced: dict[str, list[FeedEntry]] = field(default_factory=dict)
+    old_news: set[str] = field(default_factory=set)
+    is_for_comments: bool = False
+    #: The page as a browser rendered it.
+    rendered: Body | None = None
+    #: For a repository's file: a `Source`, with its `stamp`.
+    source: dict[str, Any] | None = None
+    file: File | None = None
+    rendered_file: File | None = None
+    capture: Capture | None = None

@@ -1,0 +1,27 @@
+"""Noticing that a collection's disk is about to be full."""
+
+import shutil
+from pathlib import Path
+
+from pigcrawl.errors import StorageError
+from pigcrawl.store import summary
+from pigcrawl.store.home import Home
+
+# The lesser of these is left free: bytes, and a share of the disk.
+_RESERVE, _RESERVED_SHARE = 256 * 2**20, 0.05
+
+
+class Room:
+    """`reserve` replaces the usual one, in bytes."""
+
+    def __init__(self, home: Home, reserve: int | None) -> None:
+        self._folders, self._reserve = (home.vault, home.catalog.parent), reserve
+        self._free: dict[Path, int] = {}
+
+    def check(self) -> None:
+        """Raises StorageError if the reserve would be touched by twice what has been used since the last check."""
+        for folder in self._folders:
+            total, _, free = shutil.disk_usage(folder)
+            used, self._free[folder] = max(0, self._free.get(folder, free) - free), free
+            if free - 2 * used < (min(_RESERVE, total * _RESERVED_SHARE) if self._reserve is None else self._reserve):
+                raise StorageError(f"the disk of {folder} is nearly full, with {summary.size(free)} free")
