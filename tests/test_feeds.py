@@ -48,6 +48,13 @@ def remembered(crawls, site):
         json.dumps(
             {"version": "https://jsonfeed.org/version/1", "items": [{"url": "/é?a=1&copy=2"}, 7, {"url": "b"}]}
         ).encode(),
+        b'{"items": [{"url": "/\\u00e9?a=1&copy=2"}, {"url": "b", "x": "jsonfeed.org"}, {"url": "c',
+        f"{'Warning ' * 2000}<!-- <html> --><rss><item><link/><guid><![CDATA[http://a.test/é?a=1&copy=2]]></guid></item>"
+        "<item><link>b</link><guid>7</guid></item></rss>".encode(),
+        b"".join(
+            gzip.compress(part.encode(), mtime=0)
+            for part in sitemap("<!---->/é?a=1&copy=2", "b").body.partition("<url>")
+        ),
         gzip.compress(sitemap("/é?a=1&copy=2", "b <image:image></image:image>").body.encode(), mtime=0),
         sitemap("/é?a=1&copy=2", "b", "c").body.encode().partition(b"<url><loc>c")[0],
         "http://a.test/é?a=1&copy=2\r\n\r\n http://a.test/blog/b \r\n".encode("utf-8-sig"),
@@ -87,12 +94,22 @@ def test_entries_come_with_their_date_author_media_and_enclosures(site, elsewher
     site.update({"/a.mp3": Answer(SOUND, "audio/mpeg"), "/a.pdf": b"%PDF-1.4", "/b": picture("b")})
     elsewhere["/guest"] = "Guest"
     items = crawls.items("feed", site())
-    assert set(items) == {*map(site, ["/", "/rss", "/post", "/i", "/a.mp3", "/a.pdf", "/b"]), elsewhere("/guest")}
+    [made] = crawls.found(site, "weasels", type="page")
+    assert set(items) - {site(made)} == {
+        *map(site, ["/", "/rss", "/post", "/i", "/a.mp3", "/a.pdf", "/b"]),
+        elsewhere("/guest"),
+    }
     for url in map(site, ["/post", "/a.mp3"]):
         assert (items[url]["author"], items[url]["published"]) == ("desk@example.org", "2024-01-02T09:00:00+00:00")
     assert crawls.found(site, "otter", type="audio") == ["/a.mp3"]
-    assert [crawls.found(site, word)[0] for word in ("weasels", "stoat")] == ["/rss", "/b"]
+    assert crawls.found(site, "stoat", type="image") == ["/b"]
     assert f"2024-01-02  {site('/post')}  Otter talk  (desk@example.org)" in crawls.output("feeds", "--entries")
+    site["/rss"] = rss(" <title>Vec&lt;T&gt; &amp;amp; more</title>")
+    crawls.run("feed", site())
+    assert [crawls.collection.search(query, type="page")[0].title for query in ("weasels", "vec")] == [
+        "Only here",
+        "Vec<T> & more",
+    ]
 
 
 def test_a_later_run_fetches_only_what_is_new_updated_or_failed(site, crawls):
@@ -165,6 +182,30 @@ def test_a_feed_that_has_moved_is_found_again(site, crawls, spider, seed, old):
     assert f"The feed {site('/old')} has moved to {site('/new')}." in crawls.run(spider, site(seed))
     assert (remembered(crawls, site), crawls.outcomes(site)["/b"]) == ({"/new": None}, "stored")
     assert spider == "text" or crawls.outcomes(site)["/a"] == "skipped already_seen"
+
+
+def test_a_temporary_redirect_and_a_failed_picture_are_asked_for_again(site, crawls):
+    site.update(
+        {
+            "/news": moved("/copy?1"),
+            "/copy?1": rss("/a", "/b"),
+            "/a": "<img src=i>",
+            "/b": "B",
+            "/i": Answer(status=500),
+        }
+    )
+    crawls.run("feed", site("/news"))
+    site.update({"/i": picture()})
+    crawls.run("feed", site("/news"))
+    assert remembered(crawls, site) == {"/news": None}
+    assert [crawls.outcomes(site)[path] for path in ("/i", "/b")] == ["stored", "skipped already_seen"]
+
+
+def test_each_blog_of_a_host_has_its_feed_found(site, crawls):
+    for name in "ab":
+        site.update({f"/{name}/": "Blog", f"/{name}/feed": rss(f"/{name}/post"), f"/{name}/post": name})
+        crawls.run("feed", site(f"/{name}/"))
+    assert remembered(crawls, site) == {"/a/feed": None, "/b/feed": None}
 
 
 def test_a_dead_feed_is_reported(site, crawls):

@@ -100,6 +100,22 @@ def test_a_page_cannot_read_what_the_users_cookies_open_elsewhere(site, crawls, 
     assert (items[site()]["text"], site.visits_to("POST /balance")) == ("Refused,Refused,Refused", [])
 
 
+def test_a_page_whose_data_fails_is_rendered_again_and_replaces_no_copy(site, crawls):
+    site.update({"/me": Answer(status=401), "/data": Answer(status=503)})
+    site["/"] = shell("""
+        history.replaceState(null, "", "/docs/");
+        Promise.all([fetch("/me"), fetch("/data")]).then(([me, data]) =>
+            root.innerHTML = `<a href=child>${me.status} ${data.headers.get("X-Total")}</a>`);
+    """)
+    crawls.run("text", site())
+    assert (crawls.collection.text(site()), "/docs/child" in site.asked) == ("401 null", True)
+    site["/data"] = Answer("[]", "application/json", headers={"X-Total": 7})
+    crawls.output("retry", 1)
+    site["/data"] = Answer(status=503)
+    crawls.run("text", site())
+    assert (crawls.collection.text(site()), crawls.outcomes(site)["/"]) == ("401 7", "failed render_failed")
+
+
 def test_a_hung_page_costs_only_itself_and_one_that_leaves_is_followed(site, crawls):
     site.update({"/": anchors("hung", "leaves", "a"), "/hung": shell("for (;;);"), "/there": "There"})
     site.update(
@@ -134,6 +150,8 @@ def test_a_crawl_that_needs_no_browser_starts_no_node(site, crawls, tmp_path, pa
     [
         (SHELL, True),
         ("<nav><a href=/>Home</a></nav><app-root>Loading…</app-root><script type=module src=a></script>", True),
+        ("<div id=app><img src=logo>Wird geladen…</div><script src=a></script>", True),
+        ("<a href=#main>Skip to content</a><div id=main></div><script src=a></script>", True),
         ("<body><script src=a></script>", True),
         ("<div id=root>Sent by the server</div><script src=a></script>", False),
         ("<img src=a><script src=a></script>", False),

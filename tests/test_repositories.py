@@ -189,6 +189,16 @@ def test_no_hook_or_external_runs(crawls, tmp_path):
     assert (set(outcomes(crawls)), (tmp_path / "ran").exists()) == ({"", "a", "inner/b"}, False)
 
 
+def test_the_commit_is_the_one_that_a_plain_clone_would_show(crawls, git, tmp_path):
+    hg, empty = Repository("hg", tmp_path / "hg"), Repository("git", tmp_path / "empty")
+    hg.commit({"released": "A"})
+    hg.run("hg", "bookmark", "--inactive", "@")
+    hg.commit({"draft": "B"})
+    git.run("git", "symbolic-ref", "HEAD", "refs/heads/unborn")
+    assert f"{empty.url} is empty." in crawls.run("repo", f"{hg.url} {git.url}/.git {empty.url}")
+    assert outcomes(crawls) == {"": "listed", "released": "stored", "a.txt": "stored"}
+
+
 def test_a_listed_address_reads_nothing_local(crawls, git, tmp_path):
     (tmp_path / "list.txt").write_text(f"{git.url}\ngit@forge.test:team/project.git\n")
     crawls.run("repo", urls_file=tmp_path / "list.txt")

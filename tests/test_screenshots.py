@@ -82,6 +82,15 @@ def test_with_no_browser_the_crawl_goes_on_and_screenshots_are_added_later(site,
     assert crawls.rows("doctor")[0]["path"].endswith("chromium")
 
 
+def test_a_screenshot_that_lacked_its_style_is_taken_again(site, crawls):
+    site.update({"/": "<link rel=stylesheet href=s>Hi", "/s": Answer(status=500)})
+    crawls.run("site", site(), screenshots="true")
+    site["/s"] = Answer("body { background: blue }", "text/css")
+    crawls.output("retry", 1)
+    assert shot(crawls, site()).getpixel((600, 600)) == BLUE
+    assert [finding.problem for finding in crawls.collection.verify()] == ["orphan"]
+
+
 def test_a_browser_that_does_not_start_costs_only_the_screenshots(site, crawls):
     site["/"] = "Hi"
     log = crawls.run("site", site(), screenshots="true", settings={"PIGCRAWL_BROWSER": "false"})

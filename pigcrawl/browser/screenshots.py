@@ -9,7 +9,7 @@ from contextlib import suppress
 from playwright import async_api
 from playwright.async_api import BrowserContext, Error, Page, Route, async_playwright
 
-from pigcrawl.browser import launching
+from pigcrawl.browser import launching, scripts
 from pigcrawl.browser.shelf import Shelf, answer
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.store import screenshots
@@ -20,21 +20,6 @@ from pigcrawl.store.vault import Vault
 MAX_HEIGHT = 10_000
 _AT_ONCE = min(4, os.cpu_count() or 1)
 _CLOSING_SECONDS = 10
-
-# Lazy pictures load when they come into view, or are told that they have.
-_WAKE = """async most => {
-    const pause = ms => new Promise(done => setTimeout(done, ms));
-    const pictures = [...document.images];
-    pictures.forEach(picture => picture.loading = "eager");
-    if (document.scripts.length && document.querySelector("[data-src], [data-srcset], [data-bg], [class*=lazy]")) {
-        for (let top = 0; top < Math.min(most, document.documentElement.scrollHeight); top += innerHeight) {
-            scrollTo({top, behavior: "instant"});
-            await pause(60);
-        }
-        scrollTo({top: 0, behavior: "instant"});
-    }
-    await Promise.race([Promise.allSettled([...document.images].map(picture => picture.decode())), pause(3000)]);
-}"""
 
 
 class BrowserError(PigcrawlError):
@@ -51,6 +36,9 @@ class Camera:
         self._shelf = Shelf(catalog, vault, job_id)
         with catalog.reading() as connection:
             self._owed = deque(screenshots.owed(connection, job_id))
+            self._failed = screenshots.failed_for_now(connection, job_id)
+        # Those that have asked for such an address.
+        self._incomplete: set[Owed] = set()
         self._done, self._total = 0, len(self._owed)
 
     async def take_all(self, choice: launching.Browser) -> None:
@@ -97,7 +85,9 @@ class Camera:
                 context = None
             else:
                 with storage_errors(self._catalog.home):
-                    await asyncio.to_thread(screenshots.save, self._catalog, self._vault, shot, png)
+                    await asyncio.to_thread(
+                        screenshots.save, self._catalog, self._vault, shot, png, shot in self._incomplete
+                    )
             self._done += 1
             self._progress(self._done, self._total)
 
@@ -116,13 +106,15 @@ class Camera:
                     await route.abort()
                 else:
                     has_arrived = True
+                    if request.url in self._failed:
+                        self._incomplete.add(shot)
                     await answer(route, self._shelf.get(shot.url if is_the_page else request.url, as_shown=True))
 
         await page.route("**/*", serve)
         await page.goto(shot.url, timeout=0, wait_until="commit")
         # Unlike Playwright's own wait, this one ends when the page has tried to leave.
         await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
-        await page.evaluate(_WAKE, MAX_HEIGHT)
+        await page.evaluate(scripts.WAKE, MAX_HEIGHT)
         width = launching.context_options(shot.viewport)["viewport"]["width"]
         clip: async_api.FloatRect = {"x": 0, "y": 0, "width": width, "height": MAX_HEIGHT}
         return await page.screenshot(full_page=True, clip=clip, animations="disabled", timeout=0)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import identity, urls
+from pigcrawl.extract import identity, text, urls
 from pigcrawl.items import Type
 from pigcrawl.store import captures
 from pigcrawl.store.catalog import Catalog
@@ -24,6 +24,18 @@ class Served(NamedTuple):
     url: str
     body: bytes
     content_type: str
+    status: int = 200
+    #: Those of its other headers that a script may need, such as for paging.
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+def as_page(url: str, body: bytes, content_type: str) -> Served:
+    """A browser must take it for a page, and for UTF-8 if the crawl did, whatever the server called it."""
+    mime, mark, rest = content_type.partition(";")
+    is_utf8 = text.decode(body, content_type, url)[0] == "utf-8"
+    return Served(
+        url, body, (mime if "html" in mime else "text/html") + ("; charset=utf-8" if is_utf8 else mark + rest)
+    )
 
 
 class Shelf:
@@ -48,10 +60,13 @@ class Shelf:
             if capture and as_shown and capture.rendered:
                 return Served(capture.url, self._vault.get(capture.rendered), RENDERED)
             if capture and (path := self._vault.path(capture.sha256)).stat().st_size <= MAX_BYTES:
-                content_type = dict(capture.headers).get("Content-Type", "text/html" * (path.suffix == ".html"))
-                return Served(
-                    capture.url, path.read_bytes(), "image/svg+xml" if path.suffix == ".svg" else content_type
+                content_type = (
+                    "image/svg+xml" if path.suffix == ".svg" else dict(capture.headers).get("Content-Type", "")
                 )
+                if capture.type == Type.PAGE:
+                    return as_page(capture.url, path.read_bytes(), content_type)
+                headers = tuple((name, value) for name, value in capture.headers if name.startswith(("X-", "Link")))
+                return Served(capture.url, path.read_bytes(), content_type, headers=headers)
         return None
 
 
@@ -69,7 +84,11 @@ async def answer(route: "Route", served: Served | None) -> None:
     headers = {
         "Access-Control-Allow-Origin": request.headers.get("origin", "*"),
         "Access-Control-Allow-Credentials": "true",
+        "Access-Control-Expose-Headers": ", ".join(name for name, _ in served.headers),
+        **dict(served.headers),
     }
     await route.fulfill(
-        body=body, headers=headers | ({"Content-Type": served.content_type} if served.content_type else {})
+        status=served.status,
+        body=body,
+        headers=headers | ({"Content-Type": served.content_type} if served.content_type else {}),
     )

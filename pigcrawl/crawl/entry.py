@@ -34,6 +34,8 @@ class Entry:
     listing: str | None = None
     announced: dict[str, list[FeedEntry]] = field(default_factory=dict)
     old_news: set[str] = field(default_factory=set)
+    #: A page for each entry that has none, by an address like an inline picture's.
+    made_pages: dict[str, bytes] = field(default_factory=dict)
     is_for_comments: bool = False
     #: The page as a browser rendered it.
     rendered: Body | None = None

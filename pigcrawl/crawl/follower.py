@@ -42,6 +42,7 @@ class Follower:
         is_leaving = scope.is_own_site(address.url) and not scope.is_own_site(target) and not scope.covers(target)
         if address.roles & Role.SEED and is_leaving:
             self._note(f"{address.url} has moved to another site. To crawl that, start from {target}")
+        self.sources.redirected(address, target)
         self._frontier.redirect(address, target, written)
 
     def follow(self, entry: Entry) -> set[int]:

@@ -45,9 +45,10 @@ class Frontier:
         turned_away = []
         for address in saved:
             self._remember(address)
-            is_again = address.outcome == Outcome.FAILED if is_retry else address.reason in _MAY_BE_LIFTED
+            has_failed = address.outcome == Outcome.FAILED or address.marks & Mark.WANTING
+            is_again = has_failed if is_retry else address.reason in _MAY_BE_LIFTED
             if is_again and not inline.is_inline(address.url):
-                address.status = None
+                address.status, address.marks = None, address.marks & ~Mark.WANTING
                 self.mark(address, Outcome.PENDING)
             if address.outcome == Outcome.PENDING:
                 # One address that always asks for a long wait must not stop every run at its start.

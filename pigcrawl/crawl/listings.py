@@ -1,11 +1,12 @@
 """Which entries of a feed or a sitemap a job wants."""
 
 import hashlib
+import html
 from collections.abc import Iterator
 
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.rules import Rules
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, inline, urls
 from pigcrawl.extract.listings import Listed, Listing
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, FeedEntry, Item, Sighting
@@ -22,6 +23,11 @@ def take_in(listing: Listing, entry: Entry, item: Item, rules: Rules, catalog: C
         if listed.url:
             targets.insert(0, Reference(listed.url, Role.DOWNLOAD if formats.type_by_name(listed.url) else Role.LINK))
         references += targets
+        if rules.only_entries and not listed.url and (listed.title or listed.text):
+            # It becomes a page of its own, which stays when the feed has moved on.
+            name = inline.address(feed, f"{urls.site(feed)} {listed.id or (listed.title, listed.text)}".encode())
+            entry.made_pages[name] = _as_page(listed)
+            targets = [*targets, Reference(name, Role.FRAME)]
         sightings += [_sighting(reference.url, context, listed) for reference, context in listed.media]
         # A sitemap says nothing that a page spider would keep.
         if rules.only_entries or listing.kind == "feed":
@@ -36,9 +42,13 @@ def take_in(listing: Listing, entry: Entry, item: Item, rules: Rules, catalog: C
     entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(sightings)}
     item["sightings"] = sightings
     if listing.kind == "feed":
-        # An entry with no page of its own can be found only here.
-        item["title"] = listing.title
-        item["text"] = "\n".join(f"{each.title}\n{each.text}".strip() for each in listing.entries if not each.url)
+        homeless = () if rules.only_entries else (each for each in listing.entries if not each.url)
+        item["title"], item["text"] = listing.title, "\n".join(f"{each.title}\n{each.text}" for each in homeless)
+
+
+def _as_page(listed: Listed) -> bytes:
+    title, lines = html.escape(listed.title), map(html.escape, listed.text.splitlines())
+    return f'<!DOCTYPE html><meta charset="utf-8"><title>{title}</title><h1>{title}</h1><p>{"<p>".join(lines)}'.encode()
 
 
 def _wanted(listing: Listing, rules: Rules) -> Iterator[Listed]:

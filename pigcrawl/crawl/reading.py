@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
-from pigcrawl.browser.shelf import RENDERED, Served
+from pigcrawl.browser.shelf import RENDERED, Served, as_page
 from pigcrawl.crawl import headers, listings
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.entry import Entry
@@ -16,7 +16,7 @@ from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT, Transfer
 from pigcrawl.crawl.workers import TooSlowError, WorkerError
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import missing, text, urls
+from pigcrawl.extract import inline, missing, text, urls
 from pigcrawl.extract.account import Look
 from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
@@ -29,7 +29,7 @@ from pigcrawl.extract.playlists import read_playlist
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Item, Outcome, Type, announced
 from pigcrawl.store import captures
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
 
 logger = logging.getLogger(__name__)
@@ -80,10 +80,12 @@ class Reader:
         return (await self._parse(read_page, body, url, content_type, True)).look
 
     async def derived_items(self, source: Entry) -> list[Item]:
-        """The items that need no request: pictures written into the page, and media that is only listed."""
+        """The items that need no request: what is written into a page or a feed, and media that is only listed."""
         run, items = self._run, []
-        for url, content in source.page.inline.items() if source.page else ():
-            if address := run.frontier.claim(source.address, Reference(url, Role.IMAGE), source.contexts.get(url)):
+        written, role = (source.page.inline, Role.IMAGE) if source.page else (source.made_pages, Role.FRAME)
+        for url, content in ((url, content) for url, content in written.items() if url not in source.old_news):
+            if address := run.frontier.claim(source.address, Reference(url, role), source.contexts.get(url)):
+                run.frontier.announce(address, source.announced.get(url, []))
                 transfer = Transfer(address, run.rules, run.spool)
                 try:
                     transfer.write(content)
@@ -139,12 +141,13 @@ class Reader:
             page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
         if self._renderer.wants(entry.address, page):
             try:
-                page = await self._render(entry, page, Served(url, body.read(), content_type or "text/html"))
+                page = await self._render(entry, page, as_page(url, body.read(), content_type), copy)
                 item["rendered"] = True
             except Refusal as refusal:
                 # An empty shell must not take the place of a rendered copy.
                 if copy and copy.is_rendered:
                     raise
+                self._run.frontier.add_mark(entry.address, Mark.WANTING)
                 if refusal.reason != "no_browser":
                     self._run.recorder.note(f"Could not render {url}, which is kept as the server sent it.")
         entry.page, entry.written = page, remove_visitor(page, url, self._run.cookies.secrets)
@@ -153,8 +156,12 @@ class Reader:
         entry.references, entry.refresh = page.references, page.refresh if len(page.text) < _SIGNPOST else None
         entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(page.sightings)}
 
-    async def _render(self, entry: Entry, original: Page, served: Served) -> Page:
+    async def _render(self, entry: Entry, original: Page, served: Served, copy: Copy | None) -> Page:
         visit = await self._renderer.render(entry.address, served)
+        if visit.has_missed_data:
+            if copy and copy.is_rendered:
+                raise Refusal(Outcome.FAILED, "render_failed")
+            self._run.frontier.add_mark(entry.address, Mark.WANTING)
         html = visit.html.encode(errors="replace")
         if len(html) > PAGE_LIMIT:
             raise Refusal(Outcome.SKIPPED, "too_large")
@@ -203,7 +210,7 @@ class Reader:
         listings.take_in(listing, entry, item, self._run.rules, self._run.catalog)
 
     def _check_page(self, address: Address, page: Page, copy: Copy | None) -> None:
-        if address.roles & Role.SEED:
+        if address.roles & Role.SEED or inline.is_inline(address.url):
             return
         if missing.is_missing(page, address.url):
             raise Refusal(Outcome.FAILED, "soft_404")

@@ -128,9 +128,8 @@ class Cloner:
             await asyncio.sleep(0.01)
         if not self._run.is_stopping:
             self._frontier.settle(self._seed, Outcome.LISTED)
-            self._run.recorder.note(
-                f"{self._repository.address} is at {commit[:12]}, in data/repos/{self._repository.place}"
-            )
+            state = f"at {commit[:12]}, in data/repos/{self._repository.place}" if files else "empty"
+            self._run.recorder.note(f"{self._repository.address} is {state}.")
 
     def _admits(self, url: str, file: Tracked) -> bool:
         include, exclude = self._arguments.include, self._arguments.exclude

@@ -227,6 +227,9 @@ class Run:
         self._holds.close()
         shutil.rmtree(self.spool, ignore_errors=True)
         try:
+            if self.rules.only_entries:
+                with self.catalog.writing() as connection:
+                    feeds.reopen_wanting(connection, self.job.id)
             status = self._status()
             obstacles = [*self.outcomes.obstacles.values(), *([f"Stopped: {self.error}."] if self.error else [])]
             self.job = jobs.finish(self.catalog, self.job.id, status, obstacles if status == "stopped" else [])

@@ -13,9 +13,11 @@ from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.writer import FeedNews
 
-#: How many are remembered for a site. Some have a feed for every tag.
+#: How many feeds are remembered for a site. Some have a feed for every tag.
 MOST_REMEMBERED = 100
 
+_FEW_SEEDS = 20
+_PERMANENT = (301, 308)
 _USUAL = {
     "feed": ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml", "feed.json"),
     "sitemap": ("sitemap.xml",),
@@ -41,6 +43,8 @@ class Sources:
             self._known[row["site"]][row["url"]] = row["kind"]
         self._before = {url for known in self._known.values() for url in known}
         self._unsaved: FeedNews = {}
+        # For where a temporary redirect has led, the address to remember.
+        self._lasting: dict[str, str] = {}
 
     def unsaved(self) -> FeedNews:
         """What has changed since the last call."""
@@ -51,7 +55,8 @@ class Sources:
         """`place` is an address on the site that it belongs to."""
         site = urls.site(place)
         known = self._known[site]
-        if self._rules.scope.is_own_site(place) and known.get(url) != kind and len(known) < MOST_REMEMBERED:
+        has_room = kind == "sitemap" or len(known) < MOST_REMEMBERED
+        if self._rules.scope.is_own_site(place) and known.get(url) != kind and has_room:
             known[url] = kind
             self._unsaved[site, url] = kind, None
 
@@ -59,33 +64,39 @@ class Sources:
         """Remember a feed that has answered, unless an index leads to it anyway."""
         referrer = self._frontier.find(address.referrer) if address.referrer else None
         if not (referrer and referrer.type == Type.FEED):
-            self.remember(address.url, kind, address.referrer or self._seeds[address.seed])
+            url = self._lasting.get(address.url, address.url)
+            self.remember(url, kind, address.referrer or self._seeds[address.seed])
+
+    def redirected(self, address: Address, target: str) -> None:
+        if address.roles & (Role.FEED | Role.SEED) and (
+            address.status not in _PERMANENT or address.url in self._lasting
+        ):
+            self._lasting[target] = self._lasting.get(address.url, address.url)
 
     def discover(self) -> None:
         """Offer what is remembered. Once that is done, try the usual places for what a site still lacks."""
         if not self._rules.reads_feeds or not self._frontier.has_room:
             return
-        starts = {
-            site: start for site, start in self._starts().items() if not self._frontier.hosts.of(start.url).blocks
-        }
+        starts = [start for start in self._starts() if not self._frontier.hosts.of(start.url).blocks]
         pending = self._frontier.counts[Outcome.PENDING]
-        for site, start in starts.items():
+        for site, seed in {urls.site(start.url): start.seed for start in reversed(starts)}.items():
             for url in list(self._known[site]):
-                self._frontier.add_source(url, start.seed)
+                self._frontier.add_source(url, seed)
         if self._frontier.counts[Outcome.PENDING] == pending:
-            for site, start in starts.items():
-                self._guess(site, start)
+            for start in starts:
+                self._guess(urls.site(start.url), start)
 
     def conclude(self) -> None:
         """Say what became of the feeds that this job has asked for."""
-        for site, start in self._starts().items() if self._rules.only_entries else ():
-            if not any(self._alive(site, kind) for kind in _USUAL):
+        for start in self._starts() if self._rules.only_entries else ():
+            if not any(self._alive(urls.site(start.url), kind) for kind in _USUAL):
                 self._note(f"{start.url} has no feed or sitemap that could be read. The site spider follows its links.")
         for site, known in self._known.items():
             for url, kind in list(known.items()):
                 last = self._landing(url)
                 if last and last.type == Type.FEED:
-                    self._moved(site, url, last.url) if last.url != url else self._keep(site, url, None)
+                    lasting = (self._landing(url, only_permanent=True) or last).url
+                    self._moved(site, url, lasting) if lasting != url else self._keep(site, url, None)
                 elif last and last.outcome == Outcome.FAILED:
                     news = (other for other in self._alive(site, kind) if other not in self._before)
                     if last.reason in ("http_404", "http_410", "wrong_type") and (successor := next(news, None)):
@@ -94,9 +105,9 @@ class Sources:
                         self._keep(site, url, last.reason)
                         self._note(f"The {kind} {url} is dead ({last.reason}).")
 
-    def _starts(self) -> dict[str, Address]:
-        """For each site whose feeds are wanted, where its seed has led."""
-        starts: dict[str, Address] = {}
+    def _starts(self) -> list[Address]:
+        """Where each seed has led, if its site's feeds are wanted."""
+        starts = []
         for seed in self._seeds:
             last = self._landing(seed)
             if last and last.reason == "no_https":
@@ -105,31 +116,41 @@ class Sources:
                 continue
             is_lost = self._rules.only_entries and last.outcome == Outcome.FAILED and self._known[urls.site(last.url)]
             if last.type == Type.PAGE or is_lost:
-                starts.setdefault(urls.site(last.url), last)
+                starts.append(last)
         return starts
 
     def _guess(self, site: str, start: Address) -> None:
         root, folder = f"{urls.origin(start.url)}/", start.url.partition("?")[0].rpartition("/")[0] + "/"
+        # A list of a site's pages must not cost a guess for each.
+        places = (root, folder) if len(self._seeds) <= _FEW_SEEDS else (root,)
         for kind, names in _USUAL.items():
             was_known = kind in self._known[site].values()
-            if self._alive(site, kind) or not (was_known or self._rules.only_entries or kind == "sitemap"):
+            alive = self._alive(site, kind)
+            if kind == "feed" and self._rules.only_entries and start.type == Type.PAGE:
+                # One host may have several blogs.
+                alive = [url for url in alive if url.startswith(folder) or self._is_named_by(url, start)]
+            if alive or not (was_known or self._rules.only_entries or kind == "sitemap"):
                 continue
             if kind == "feed" and start.type != Type.PAGE and not self._frontier.find(root):
                 # The front page may name the feed's successor.
                 self._frontier.add_seed(root, start.seed)
                 return
             more = _ALSO_USUAL[kind] if was_known or self._rules.only_entries else ()
-            for url in dict.fromkeys(place + name for place in (root, folder) for name in (*names, *more)):
+            for url in dict.fromkeys(place + name for place in places for name in (*names, *more)):
                 self._frontier.add_source(url, start.seed, Mark.GUESSED)
+
+    def _is_named_by(self, url: str, page: Address) -> bool:
+        address = self._frontier.find(url)
+        return address is not None and address.referrer == page.url
 
     def _alive(self, site: str, kind: str) -> list[str]:
         landings = (self._landing(url) for url, its_kind in self._known[site].items() if its_kind == kind)
         return [last.url for last in landings if last and last.type == Type.FEED and last.outcome in KEPT]
 
-    def _landing(self, url: str) -> Address | None:
+    def _landing(self, url: str, *, only_permanent: bool = False) -> Address | None:
         address = self._frontier.find(url)
         for _ in range(MAX_HOPS):
-            if address and address.location:
+            if address and address.location and (address.status in _PERMANENT or not only_permanent):
                 address = self._frontier.find(address.location)
         return address if address and address.roles & (Role.SEED | Role.FEED | Role.LINK) else None
 

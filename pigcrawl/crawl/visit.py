@@ -14,7 +14,7 @@ from scrapy.exceptions import IgnoreRequest
 from pigcrawl.browser import scripts
 from pigcrawl.browser.shelf import Served, Shelf, answer
 from pigcrawl.crawl import headers, requests
-from pigcrawl.crawl.failures import Interrupted
+from pigcrawl.crawl.failures import Interrupted, may_pass
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.scope import domain
@@ -52,7 +52,10 @@ class Visit:
         #: What the page asked for and did not wait for, and where it tried to go.
         self.references: list[Reference] = []
         self.destination: str | None = None
-        self.is_over = self._has_arrived = False
+        #: Something that it asked its own site for has failed, and may work another time.
+        self.has_missed_data = False
+        self.is_over = False
+        self._arrivals = 0
         self._requests = self._waiting = 0
         # Seconds that the page has had, not counting its waits for the crawl.
         self._used = 0.0
@@ -74,6 +77,14 @@ class Visit:
 
     async def explore(self, page: Page) -> None:
         """Scroll until nothing more appears, and take the page as it then is."""
+        try:
+            await self._explore(page)
+        except Error:
+            if self._arrivals < 2:
+                raise
+            await self._explore(page)
+
+    async def _explore(self, page: Page) -> None:
         await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
         await self._settle(page, _QUIET)
         deadline = self._used + _EMPTY
@@ -83,7 +94,7 @@ class Visit:
             if 2 * self._used > self._run.rules.arguments.timeout or not await page.evaluate(scripts.SCROLL):
                 break
             await self._settle(page, _QUIET_AGAIN)
-        self.html = await page.evaluate(scripts.SNAPSHOT)
+        self.html = await page.evaluate(scripts.SNAPSHOT, self._address.url)
 
     async def _settle(self, page: Page, quiet: float) -> None:
         before, deadline, rounds = None, self._used + _RESTLESS, 0
@@ -120,12 +131,13 @@ class Visit:
                 await route.abort()
 
     async def _navigate(self, route: Route, url: str | None) -> None:
-        if self._has_arrived:
+        # A page may reload itself once.
+        if self._arrivals > (url == self._address.url):
             self.destination = url if route.request.method == "GET" and url != self._address.url else self.destination
             # This answer keeps a browser where it is.
             await route.fulfill(status=204)
         else:
-            self._has_arrived = True
+            self._arrivals += 1
             await answer(route, self._open[self._address])
 
     async def _get(self, url: str, asked: Asked) -> Served | None:
@@ -153,11 +165,21 @@ class Visit:
             return None
         if address in self._open:
             return self._open[address]
-        if self.is_over or not address or address.outcome not in KEPT:
+        if self.is_over or not address:
             return None
+        if address.outcome not in KEPT:
+            return self._stand_in(address)
         if not (served := self._shelf.get(address.url)):
             await self._run.flush()
         return served or self._shelf.get(address.url)
+
+    def _stand_in(self, address: Address) -> Served | None:
+        """An error's body is not stored, but a page may go on once it has the status, as after a 401 for a guest."""
+        if may_pass(Refusal(Outcome.FAILED, address.reason)) and self._is_same_domain(address):
+            self.has_missed_data = True
+        if not address.status or address.reason != f"http_{address.status}" or 300 <= address.status < 400:
+            return None
+        return Served(address.url, b"{}" * (address.status >= 400), "application/json", address.status)
 
     async def _send(self, url: str, asked: Asked) -> Served | None:
         """A POST or the like. Its answer belongs to no address, so it is kept only as part of the rendered page."""
@@ -173,15 +195,16 @@ class Visit:
             if await run.scheduler.allows(route):
                 await asyncio.sleep(run.frontier.hosts.reserve(url))
                 response = await self._crawler.engine.download_async(request)
-                if response.status < 300:
-                    return Served(url, response.body, headers.value(response.headers, "Content-Type"))
+                if not 300 <= response.status < 400:
+                    return Served(url, response.body, headers.value(response.headers, "Content-Type"), response.status)
         return None
 
     def _is_others_secret(self, address: Address) -> bool:
         """The browser's own rules for other origins cannot hold, since the downloader adds the user's cookies."""
-        return self._run.is_signed_in(address) and domain(urls.host(address.url)) != domain(
-            urls.host(self._address.url)
-        )
+        return self._run.is_signed_in(address) and not self._is_same_domain(address)
+
+    def _is_same_domain(self, address: Address) -> bool:
+        return domain(urls.host(address.url)) == domain(urls.host(self._address.url))
 
 
 def _script_headers(asked: Asked) -> dict[str, str]:

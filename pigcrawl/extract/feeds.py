@@ -1,24 +1,26 @@
 """RSS, Atom and JSON Feed, and telling them from sitemaps."""
 
+import gzip
 import io
 import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from html import unescape
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract import formats, identity, inline, sitemaps, text, urls
+from pigcrawl.extract import identity, inline, sitemaps, text, urls
 from pigcrawl.extract.listings import Listed, Listing, mended_xml, moment
 from pigcrawl.extract.page import read_page
 from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
-from pigcrawl.items import Context, Type
+from pigcrawl.items import Context
 
 #: The most that the sitemap protocol allows, once unpacked.
 MAX_BYTES = 50 * 2**20
 
-_SITEMAP = re.compile(rb"(?:\s+|<\?.*?\?>|<!--.*?-->)*+<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]", re.S)
+_JSON_ITEMS = re.compile(r'"items"\s*:\s*\[')
 _SUMMARY = 300
 
 
@@ -29,20 +31,40 @@ class TooLargeError(ValueError):
 def read_listing(body: bytes, url: str, content_type: str = "") -> Listing | None:
     """As much of a feed or a sitemap as can be read; None if `body` is neither. Raises TooLargeError."""
     if body.startswith(b"\x1f\x8b"):
-        body, content_type = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, MAX_BYTES + 1), ""
-        if len(body) > MAX_BYTES:
-            raise TooLargeError("too_large")
-    if formats.sniff(body[: formats.HEAD]).type != Type.FEED:
-        listing = sitemaps.read_lines(body, content_type)
-    elif (written := text.decode(body, content_type)[1].lstrip()).startswith("{"):
-        listing = _json_feed(json.loads(written, strict=False), url)
-    elif _SITEMAP.match(xml := mended_xml(body, content_type)):
-        listing = sitemaps.read_sitemap(xml, url)
+        body, content_type = _unpacked(body), ""
+    if b"jsonfeed.org" in body and (written := text.decode(body, content_type)[1].lstrip()).startswith("{"):
+        listing: Listing | None = _json_feed(_json(written), url)
+    elif found := mended_xml(body, content_type):
+        root, xml = found
+        listing = sitemaps.read_sitemap(xml, url) if root in ("urlset", "sitemapindex") else _xml_feed(xml, url)
     else:
-        listing = _xml_feed(xml, url)
+        listing = sitemaps.read_lines(body, content_type)
     for entry in listing.entries if listing else ():
         entry.url = entry.url and identity.clean(entry.url).url
     return listing
+
+
+def _unpacked(body: bytes) -> bytes:
+    unpacked = bytearray()
+    with gzip.GzipFile(fileobj=io.BytesIO(body)) as file, suppress(EOFError, gzip.BadGzipFile):
+        while len(unpacked) <= MAX_BYTES and (piece := file.read1()):
+            unpacked += piece
+    if len(unpacked) > MAX_BYTES:
+        raise TooLargeError("too_large")
+    return bytes(unpacked)
+
+
+def _json(written: str) -> dict[str, Any]:
+    """Of a broken document, the items before the break."""
+    decoder = json.JSONDecoder(strict=False)
+    with suppress(ValueError):
+        return dict(decoder.raw_decode(written)[0])
+    items, position = [], found.end() if (found := _JSON_ITEMS.search(written)) else len(written)
+    with suppress(ValueError):
+        while True:
+            item, position = decoder.raw_decode(written, written.index("{", position))
+            items.append(item)
+    return {"items": items}
 
 
 def _xml_feed(xml: bytes, url: str) -> Listing:
@@ -54,13 +76,12 @@ def _xml_feed(xml: bytes, url: str) -> Listing:
     listing = Listing("feed", _plain(feed.feed.get("title", "")))
     for item in feed.entries:
         links = item.get("links", [])
-        alternates = (link["href"] for link in links if link.get("rel") == "alternate" and link.get("href"))
-        # An RSS `guid` stands in for a link, but people put plain numbers there too.
-        is_guid = item.get("guidislink") and item.get("link") == item.get("id")
-        link = next(alternates, None) or ("" if is_guid and not _is_permalink(xml, item) else item.get("link"))
+        alternates = [link for link in links if link.get("rel") == "alternate" and link.get("href")]
+        link = min(alternates, key=lambda link: "html" not in link.get("type", ""))["href"] if alternates else None
         entry = Listed(
-            _address(url, link), _plain(item.get("title", "")), item.get("author") or feed.feed.get("author", "")
+            _address(url, link or _permalink(xml, item)), _plain(item.get("title", "")), id=item.get("id", "")
         )
+        entry.author = item.get("author") or feed.feed.get("author", "")
         entry.published, entry.updated = _time(item, "published_parsed"), _time(item, "updated_parsed")
         files = [(each.get("href"), each.get("type")) for each in links if each.get("rel") == "enclosure"]
         files += [(each.get("url"), each.get("medium") or each.get("type")) for each in item.get("media_content", [])]
@@ -71,8 +92,12 @@ def _xml_feed(xml: bytes, url: str) -> Listing:
     return listing
 
 
-def _is_permalink(xml: bytes, item: Any) -> bool:
-    return b"<rss" in xml[: formats.HEAD] and str(item["id"]).replace("&", "&amp;").encode() in xml
+def _permalink(xml: bytes, item: Any) -> str | None:
+    """An RSS `guid` stands in for a link. People put plain numbers there too, which feedparser makes absolute."""
+    guid = str(item.get("id", ""))
+    is_written = any(form.encode() in xml for form in (guid, guid.replace("&", "&amp;")))
+    may_be_one = item.get("guidislink") or (item.get("link") == "" and b'isPermaLink="false"' not in xml)
+    return guid if xml.startswith(b"<rss") and may_be_one and is_written and "://" in guid else None
 
 
 def _json_feed(feed: dict[str, Any], url: str) -> Listing:
@@ -80,7 +105,7 @@ def _json_feed(feed: dict[str, Any], url: str) -> Listing:
     for item in _objects(feed.get("items")):
         authors = _authors(item) or _authors(feed)
         link = _string(item, "url") or _string(item, "external_url")
-        entry = Listed(_address(url, link), _string(item, "title"), authors)
+        entry = Listed(_address(url, link), _string(item, "title"), authors, id=_string(item, "id"))
         entry.published, entry.updated = moment(item.get("date_published")), moment(item.get("date_modified"))
         entry.text = _string(item, "content_text") or _string(item, "summary")
         files = [(_string(each, "url"), _string(each, "mime_type")) for each in _objects(item.get("attachments"))]
@@ -116,7 +141,8 @@ def _time(item: Any, name: str) -> str:
 
 
 def _plain(html: str) -> str:
-    return text.squeeze(LexborHTMLParser(html).text() if "<" in html or "&" in html else html)
+    """Feeds seldom say truly whether a title is markup. `Vec<T>` has no end tag."""
+    return text.squeeze(LexborHTMLParser(html).text() if "</" in html else unescape(html))
 
 
 def _authors(owner: dict[str, Any]) -> str:

@@ -11,8 +11,11 @@ from pigcrawl.extract.references import Reference
 from pigcrawl.items import Context
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_START = re.compile(r"<\?xml\s[^>]*>|(?=<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex|entry)[\s>])")
-_DOCTYPE = re.compile(r"<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>", re.S)
+_START = re.compile(
+    r"<!--.*?-->|(?P<page><html[\s>]|<!doctype\s+html)|<(?:\w+:)?(?P<root>rss|feed|RDF|urlset|sitemapindex|entry)[\s>]",
+    re.S | re.I,
+)
+_DECLARES = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml[^>]*encoding")
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w+;)|#(\d{1,7});|#x([\da-fA-F]{1,6});)?", re.S)
 
 
@@ -21,6 +24,8 @@ class Listed:
     """One entry. Its dates are in UTC, as ISO 8601."""
 
     url: str | None
+    #: What tells it from the others, where it has no address.
+    id: str = field(default="", kw_only=True)
     title: str = ""
     author: str = ""
     published: str = ""
@@ -39,12 +44,17 @@ class Listing:
     parts: list[str] = field(default_factory=list)
 
 
-def mended_xml(body: bytes, content_type: str) -> bytes:
-    """As UTF-8, without what comes before it or its DOCTYPE, and with stray `&` and HTML's entities put right."""
-    written = _NOT_XML.sub("", text.decode(body, content_type)[1])
-    start = _START.search(written)
-    written = _DOCTYPE.sub("", written[start.end() if start else 0 :], count=1)
-    return _AMPERSAND.sub(_mend, written).strip().encode()
+def mended_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
+    """The name of a feed's or a sitemap's root element, and the document from there on; None if it has no such root.
+
+    The document is in UTF-8, with stray `&` and HTML's entities put right.
+    """
+    # A server's default charset is wrong more often than the document's own.
+    written = _NOT_XML.sub("", text.decode(body, None if _DECLARES.match(body) else content_type)[1])
+    start = next((found for found in _START.finditer(written) if found.lastgroup), None)
+    if not start or start["page"]:
+        return None
+    return start["root"], _AMPERSAND.sub(_mend, written[start.start() :]).strip().encode()
 
 
 def _mend(found: re.Match[str]) -> str:

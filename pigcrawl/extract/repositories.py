@@ -77,7 +77,8 @@ def parse(written: str) -> Repository | None:
     elif is_web or parts.password:
         address = _USER.sub("" if is_web else f"{parts.username}@", address.partition("#")[0], count=1)
     kind = named[1].lower() if named else _kind_of(address)
-    name = re.sub(r"\.(?:git|fossil)$", "", segments[-1] if segments else "") or host
+    segments = segments[:-1] if segments[-1:] == [".git"] else segments
+    name = segments[-1].removesuffix(".git") if segments else host
     folders = (f"{forge}_{port}" if port else forge, ",".join(segments[:-1]) or "_", name)
     login = (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
     is_certain = is_whole and bool(kind or not is_web)

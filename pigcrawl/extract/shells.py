@@ -10,8 +10,11 @@ _SCRIPT = "script:is(:not([type]), [type=''], [type=module i], [type*=javascript
 _MOUNT = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #ember-app, app-root, [ng-app], [ng-view], [data-reactroot]"
 )
-_CONTENT = "a[href], img, video, audio, iframe, frame, embed, object, form"
-_WAITING = re.compile(r"\W*(?:(?:loading|please wait|(?:you need to|please) enable javascript)\b.{0,60})?", re.I)
+_CONTENT = "a[href]:not([href^='#']), video, audio, iframe, frame, embed, object, form"
+_UNSEEN = "noscript, a[href^='#'], [hidden], [style*='display:none'], [style*='display: none'], #blazor-error-ui"
+_WAITING = re.compile(
+    r"\W*(?:(?:loading|please wait|(?:you need to|please) enable javascript)\b.{0,60}|.{1,25}(?:…|\.\.\.))?", re.I
+)
 # Characters of text in the menus and footer around an empty mount point.
 _MOST_TEXT = 1000
 
@@ -21,13 +24,15 @@ def has_script(tree: LexborHTMLParser) -> bool:
 
 
 def is_empty(tree: LexborHTMLParser, length: int) -> bool:
-    """Whether its body, or the element where a framework puts the page, shows nothing. This uses the tree up.
-
-    `length` is that of its text.
-    """
+    """Whether its body, or the element where a framework puts the page, shows nothing. `length` is of its text."""
     if length > _MOST_TEXT or not tree.body:
         return False
-    for node in tree.css("noscript"):
+    # A copy, since the page's own text is still to be read.
+    tree = LexborHTMLParser(tree.html or "")
+    for node in tree.css(_UNSEEN):
         node.decompose(recursive=False)
-    places = [*tree.css(_MOUNT), tree.body]
-    return any(_WAITING.fullmatch(text.words(place)) and not place.css_first(_CONTENT) for place in places)
+    # In a mount point, a picture with no words is a logo or a spinner.
+    places = [*((node, _CONTENT) for node in tree.css(_MOUNT)), (tree.body, f"{_CONTENT}, img")]
+    return any(
+        place and _WAITING.fullmatch(text.words(place)) and not place.css_first(content) for place, content in places
+    )

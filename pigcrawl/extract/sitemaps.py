@@ -18,7 +18,12 @@ _FILES = {"loc": Role.IMAGE, "thumbnail_loc": Role.IMAGE, "content_loc": Role.VI
 def read_sitemap(xml: bytes, url: str) -> Listing:
     listing = Listing("sitemap")
     elements = etree.iterparse(
-        io.BytesIO(xml), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False, huge_tree=True
+        io.BytesIO(xml),
+        tag=("{*}url", "{*}sitemap"),
+        recover=True,
+        remove_comments=True,
+        resolve_entities=False,
+        huge_tree=True,
     )
     with suppress(etree.XMLSyntaxError):
         for _, element in elements:

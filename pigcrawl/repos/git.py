@@ -40,11 +40,16 @@ class Git(Tool):
 
     async def pull(self) -> None:
         await self._run("init", "--bare", "--quiet", "--template=")
-        refs = f"+HEAD:{_HEAD}", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
-        await self._fetch("fetch", "--progress", "--prune", "--", self.repository.address, *refs)
+        # As a pattern, it does not fail where the repository is empty, or its HEAD names no branch.
+        refs = f"+HEAD*:{_HEAD}*", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
+        await self._fetch("fetch", "--progress", "--prune", "--update-shallow", "--", self.repository.address, *refs)
 
     async def head(self) -> str:
-        return (await self._run("rev-parse", "--verify", f"{_HEAD}^{{commit}}")).decode().strip()
+        listed = await self._run("for-each-ref", "--format=%(refname) %(objectname)", _HEAD, "refs/heads")
+        heads = dict(line.split() for line in listed.decode(errors="replace").splitlines())
+        return next(
+            (heads[name] for name in (_HEAD, "refs/heads/main", "refs/heads/master", *heads) if name in heads), ""
+        )
 
     async def files(self, commit: str) -> list[Tracked]:
         found = []

@@ -1,10 +1,11 @@
 """Mercurial, with a clone that has no working copy."""
 
+import re
 import shutil
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
-from pigcrawl.repos.tool import Tool, Tracked, Write, copy_file
+from pigcrawl.repos.tool import Tool, ToolError, Tracked, Write, copy_file
 
 
 class Mercurial(Tool):
@@ -20,10 +21,18 @@ class Mercurial(Tool):
     async def pull(self) -> None:
         if not (self.folder / ".hg").exists():
             await self._run("init")
-        await self._fetch("pull", *(["--insecure"] if self.is_insecure else []), "--", self.address_with_login)
+        source = [*(["--insecure"] if self.is_insecure else []), "--", self.address_with_login]
+        await self._fetch("pull", *source)
+        # As `hg clone` chooses. The clone cannot tell, since it keeps what the source has stripped.
+        head = b""
+        for name in ("@", "default"):
+            with suppress(ToolError):
+                head = head or await self._fetch("identify", "-r", name, "-T", "<{node}>", *source)
+        head = head or await self._fetch("identify", "-r", "tip", "-T", "<{node}>", *source)
+        (self.folder / "head").write_bytes(b"".join(re.findall(rb"<(?!0+>)([\da-f]{40})>", head)))
 
     async def head(self) -> str:
-        return (await self._run("log", "-r", "first(present(default) + max(all()))", "-T", "{node}")).decode()
+        return (self.folder / "head").read_text()
 
     async def files(self, commit: str) -> list[Tracked]:
         listed = await self._run("manifest", "--debug", "-r", commit, "-T", "{hash} {type} {path}\\0")

@@ -121,7 +121,7 @@ class Tool:
         self._check(process, errors)
         return output
 
-    async def _fetch(self, *words: str, typed: bytes = b"") -> None:
+    async def _fetch(self, *words: str, typed: bytes = b"") -> bytes:
         """A command that may hang on the network. It goes on for as long as it says something, or the clone grows."""
         theirs, ours = os.pipe()
         said = bytearray()
@@ -150,6 +150,7 @@ class Tool:
             os.close(theirs)
             os.close(ours)
         self._check(process, bytes(said))
+        return bytes(said)
 
     def _check(self, process: asyncio.subprocess.Process, said: bytes) -> None:
         if process.returncode:

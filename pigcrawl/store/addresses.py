@@ -12,6 +12,9 @@ from sqlalchemy import Connection, select
 from pigcrawl.items import Context, Facts, Outcome
 from pigcrawl.store import models
 
+#: The rows that failed because of the server's state at the time.
+MAY_PASS = models.addresses.c.reason.in_(["timeout", "cut_off", "http_429", *(f"http_{n}" for n in range(500, 505))])
+
 
 class Mark(IntEnum):
     """What a crawl has learnt about an address. The values are bits, stored in the catalog."""
@@ -29,6 +32,8 @@ class Mark(IntEnum):
     GREETED = 32
     #: Nothing names it, but feeds and sitemaps are often there.
     GUESSED = 64
+    #: It was kept although it could not be rendered whole, so `retry` fetches it again.
+    WANTING = 128
 
 
 @dataclass(slots=True, eq=False)

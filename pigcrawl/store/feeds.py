@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from pigcrawl.items import FeedEntry
 from pigcrawl.store import models
+from pigcrawl.store.addresses import MAY_PASS
 from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.models import captures, entries, feeds
+from pigcrawl.store.models import addresses, captures, entries, feeds
 
 
 @dataclass
@@ -50,3 +51,11 @@ def fetched_entries(connection: Connection) -> Iterator[dict[str, Any]]:
     query = select(captures.c.url, captures.c.type, *said).join_from(entries, captures).distinct()
     for row in connection.execute(query.order_by(entries.c.published.desc(), entries.c.updated.desc(), captures.c.url)):
         yield dict(row._mapping)
+
+
+def reopen_wanting(connection: Connection, job_id: int) -> None:
+    """An entry does not count as fetched while something that it shows has failed for a reason that may pass."""
+    own = addresses.c.job_id == job_id
+    holders = select(addresses.c.referrer).where(own, MAY_PASS).correlate(None)
+    wanting = select(addresses.c.capture_id).where(own, addresses.c.url.in_(holders))
+    connection.execute(update(entries).where(entries.c.capture_id.in_(wanting)).values(is_whole=False))

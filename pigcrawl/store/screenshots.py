@@ -2,17 +2,20 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, exists, func, literal, select, true, update
+from sqlalchemy import Connection, Select, delete, exists, func, literal, select, true, update
 from sqlalchemy.dialects.sqlite import insert
 
 from pigcrawl.items import KEPT, Type
 from pigcrawl.store import locks
+from pigcrawl.store.addresses import MAY_PASS
 from pigcrawl.store.body import Body
 from pigcrawl.store.catalog import Catalog, now
 from pigcrawl.store.models import addresses, captures, files, screenshots
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import File, save_files
 
+# The problem of one that is taken again, because the page lacked something that may yet arrive.
+_INCOMPLETE = "incomplete"
 _IS_TAKEN = exists().where(files.c.sha256 == screenshots.c.sha256, files.c.in_vault)
 
 
@@ -30,14 +33,19 @@ def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
             ["capture_id", "viewport"], pages.add_columns(literal(viewport)).where(true())
         )
         connection.execute(adding.on_conflict_do_nothing())
-        again = screenshots.c.capture_id.in_(pages), screenshots.c.viewport == viewport
+        again = screenshots.c.capture_id.in_(pages), screenshots.c.viewport == viewport, ~_IS_TAKEN
         connection.execute(update(screenshots).where(*again).values(problem=None))
 
 
 def owed(connection: Connection, job_id: int) -> list[Owed]:
+    is_owed = (screenshots.c.problem.is_(None) & ~_IS_TAKEN) | (screenshots.c.problem == _INCOMPLETE)
     query = select(screenshots.c.capture_id, screenshots.c.viewport, captures.c.url).join_from(screenshots, captures)
-    query = query.where(screenshots.c.capture_id.in_(_pages(job_id)), screenshots.c.problem.is_(None), ~_IS_TAKEN)
+    query = query.where(screenshots.c.capture_id.in_(_pages(job_id)), is_owed)
     return [Owed(*row) for row in connection.execute(query.order_by(screenshots.c.capture_id))]
+
+
+def failed_for_now(connection: Connection, job_id: int) -> set[str]:
+    return set(connection.scalars(select(addresses.c.url).where(addresses.c.job_id == job_id, MAY_PASS)))
 
 
 def counts(connection: Connection, job_id: int) -> dict[str, int]:
@@ -56,7 +64,8 @@ def of_capture(connection: Connection, capture_id: int) -> str | None:
     return next(iter(connection.scalars(query.where(files.c.in_vault).order_by(files.c.width.desc())).all()), None)
 
 
-def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes) -> None:
+def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes, is_incomplete: bool) -> None:
+    """The file of one that it replaces stays in the vault as an orphan."""
     body = Body(vault.incoming, len(png))
     body.write(png)
     # A PNG's first chunk starts with its width and height.
@@ -71,7 +80,12 @@ def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes) -> None:
                     save_files(
                         connection, [File(body.sha256, body.md5, body.size, "image/png", width, height, path)], now()
                     )
-                    _settle(connection, shot, sha256=body.sha256)
+                    own = select(screenshots.c.sha256).filter_by(capture_id=shot.capture_id, viewport=shot.viewport)
+                    old = connection.scalar(own)
+                    _settle(connection, shot, sha256=body.sha256, problem=_INCOMPLETE if is_incomplete else None)
+                    names = (screenshots.c.sha256, captures.c.sha256, addresses.c.sha256)
+                    if old and not any(connection.scalar(select(exists().where(name == old))) for name in names):
+                        connection.execute(delete(files).filter_by(sha256=old))
     finally:
         body.discard()
 
@@ -81,7 +95,7 @@ def give_up(catalog: Catalog, shot: Owed, problem: str) -> None:
         _settle(connection, shot, problem=problem)
 
 
-def _settle(connection: Connection, shot: Owed, **values: str) -> None:
+def _settle(connection: Connection, shot: Owed, **values: str | None) -> None:
     connection.execute(update(screenshots).filter_by(capture_id=shot.capture_id, viewport=shot.viewport).values(values))
 
 
