@@ -143,7 +143,7 @@ def _link(attributes: Attributes) -> Iterator[tuple[str, Role]]:
 
 def _is_feed(attributes: Attributes, relations: set[str]) -> bool:
     """Blogs have a feed of comments for each post, which lists nothing new."""
-    is_for_comments = "comment" in f"{attributes.get('title', '')} {attributes.get('href', '')}".lower()
+    is_for_comments = re.search(r"(?i)\bcomments\b", f"{attributes.get('title', '')} {attributes.get('href', '')}")
     return (
         bool(relations & {"alternate", "feed"} and _FEED_TYPE.match(attributes.get("type", ""))) and not is_for_comments
     )
