@@ -19,7 +19,7 @@ MAX_BYTES = 10 * 2**20
 
 # An editor or a form may have turned the tabs into spaces.
 _LINE = re.compile(
-    r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\t|\s+)(-?\d*)(?:\.\d+)?(?:\t|\s+)(\S*)\s*(.*)", re.I
+    r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\t|\s+)(-?\d*)(?:\.\d+)?(?:\t|\s+)([^\t]*(?=\t)|\S*)\s*(.*)", re.I
 )
 # A value that could not stand in an address or a header by chance: not an address, and not a slug.
 _SECRET = re.compile(r"(?!/|https?:|[a-z\d]*[a-z]{3}[-_][a-z]{3,}[-_])(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")

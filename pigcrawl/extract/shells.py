@@ -7,7 +7,10 @@ from selectolax.lexbor import LexborHTMLParser
 from pigcrawl.extract import text
 
 _SCRIPT = "script:is(:not([type]), [type=''], [type=module i], [type*=javascript i])"
-_MOUNT = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #ember-app, app-root, [ng-app], [ng-view], [data-reactroot]"
+_MOUNT = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #ember-app, app-root,"
+    " [ng-app], [ng-view], [data-reactroot]"
+)
 _CONTENT = "a[href]:not([href^='#']), video, audio, iframe, frame, embed, object, form"
 _UNSEEN = "noscript, a[href^='#'], [hidden], [style*='display:none'], [style*='display: none'], #blazor-error-ui"
 _WAITING = re.compile(
