@@ -36,7 +36,7 @@ class Camera:
         self._shelf = Shelf(catalog, vault, job_id)
         with catalog.reading() as connection:
             self._owed = deque(screenshots.owed(connection, job_id))
-            self._failed = screenshots.failed_for_now(connection, job_id)
+            self._failed = screenshots.passing_failures(connection, job_id)
         # Those that have asked for such an address.
         self._incomplete: set[Owed] = set()
         self._done, self._total = 0, len(self._owed)

@@ -44,7 +44,7 @@ def owed(connection: Connection, job_id: int) -> list[Owed]:
     return [Owed(*row) for row in connection.execute(query.order_by(screenshots.c.capture_id))]
 
 
-def failed_for_now(connection: Connection, job_id: int) -> set[str]:
+def passing_failures(connection: Connection, job_id: int) -> set[str]:
     return set(connection.scalars(select(addresses.c.url).where(addresses.c.job_id == job_id, MAY_PASS)))
 
 
