@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 from sqlalchemy import Connection, Row
 
+from pigcrawl.browser.shelf import RENDERED
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.items import Type
@@ -101,17 +102,15 @@ class Collection:
     ) -> Path:
         """The vault's file for `url`, or for where it redirects: the latest good copy, a `job`'s, or one `capture`."""
         found = self._capture(url, job, capture)
-        with self._catalog.reading() as connection:
-            digests = {
-                "raw": None,
-                "rendered": found.rendered,
-                "screenshot": screenshots.of_capture(connection, found.id),
-            }
-        if form not in digests:
+        if form not in ("raw", "rendered", "screenshot"):
             raise ArgumentError(f"wrong form {form!r}: give raw, rendered or screenshot")
-        if form != "raw" and not digests[form]:
+        digest = found.rendered if form == "rendered" else None
+        if form == "screenshot":
+            with self._catalog.reading() as connection:
+                digest = screenshots.of_capture(connection, found.id)
+        if form != "raw" and not digest:
             raise NotFoundError(f"{url} {'was not rendered' if form == 'rendered' else 'has no screenshot'}")
-        return self._path(found, digests[form])
+        return self._path(found, digest)
 
     def text(
         self,
@@ -133,7 +132,7 @@ class Collection:
         from pigcrawl.extract import readable
 
         extract = readable.main_text if form == "main" else readable.markdown
-        content_type = "text/html; charset=utf-8" if found.rendered else dict(found.headers).get("Content-Type", "")
+        content_type = RENDERED if found.rendered else dict(found.headers).get("Content-Type", "")
         return extract(self._path(found, found.rendered).read_bytes(), found.url, content_type)
 
     def take_screenshots(

@@ -219,3 +219,9 @@ def test_a_dead_feed_is_reported(site, crawls):
 def test_a_site_with_no_feed_says_so(site, crawls):
     site["/"] = "Home"
     assert "has no feed or sitemap" in crawls.run("feed", site())
+
+
+def test_a_sitemap_that_is_too_large_once_unpacked_is_refused(site, crawls):
+    site["/sitemap.gz"] = Answer(gzip.compress(b"<urlset>" + b" " * 51 * 2**20), None)
+    crawls.run("feed", site("/sitemap.gz"))
+    assert crawls.outcomes(site) == {"/sitemap.gz": "skipped too_large"}

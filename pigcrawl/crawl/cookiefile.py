@@ -97,7 +97,7 @@ def _cookie(domain: str, subdomains: str, path: str, secure: str, expires: str, 
     is_wide = subdomains.upper() == "TRUE"
     # Some tools write the port, which cookies know nothing of.
     domain = "." * is_wide + _effective(re.sub(r":\d+$", "", domain).lstrip(".").lower())
-    seconds = int(expires.strip("-") or 0) if not expires.startswith("-") else 0
+    seconds = 0 if expires.startswith("-") else int(expires or 0)
     return Cookie(
         version=0,
         name=name,

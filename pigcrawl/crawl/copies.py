@@ -1,5 +1,6 @@
 """What the collection already has for an address, so that a recrawl need not download it again."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,15 +44,13 @@ class Copies:
             return None
         with self._catalog.reading() as connection:
             if origin not in self._has_any:
-                self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.on_origin(origin)))))
+                self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.beneath(origin)))))
             row = history.last_copy(connection, url)
         if row is None:
             return None
         copy = Copy(row.type, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))
         # A site may give members another page with the same date.
         if row.in_vault and row.signed_in == signed_in:
-            try:
+            with suppress(NotFoundError):
                 copy.path = self._vault.path(row.sha256)
-            except NotFoundError:
-                return copy
         return copy

@@ -6,7 +6,7 @@ from typing import Any
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.page import Page
 from pigcrawl.extract.references import Reference
-from pigcrawl.items import Context, FeedEntry
+from pigcrawl.items import Context, FeedEntry, Sighting
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
 from pigcrawl.store.writer import Capture, File
@@ -44,3 +44,7 @@ class Entry:
     file: File | None = None
     rendered_file: File | None = None
     capture: Capture | None = None
+
+
+def first_contexts(sightings: list[Sighting]) -> dict[str, Context]:
+    return {sighting["url"]: sighting["context"] for sighting in reversed(sightings)}

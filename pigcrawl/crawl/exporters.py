@@ -1,7 +1,6 @@
 """Scrapy's CSV and XML exports, made safe for crawled text."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +8,10 @@ from itemadapter import ItemAdapter
 from scrapy import Field
 from scrapy.exporters import CsvItemExporter, XmlItemExporter
 
+from pigcrawl.extract import text
 from pigcrawl.items import Item
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class CsvExporter(CsvItemExporter):
@@ -42,4 +41,4 @@ def _writable(value: Any) -> Any:
         return {key: _writable(part) for key, part in value.items()}
     if isinstance(value, list):
         return list(map(_writable, value))
-    return _NOT_XML.sub("", value) if isinstance(value, str) else value
+    return text.NOT_XML.sub("", value) if isinstance(value, str) else value

@@ -93,7 +93,7 @@ class Follower:
 
     def _follow_entries(self, entry: Entry) -> list[Address]:
         address, targets = entry.address, []
-        referrer = self._frontier.find(address.referrer) if address.referrer else None
+        referrer = self._frontier.referrer(address)
         if referrer and referrer.type == Type.FEED and not address.roles & Role.FEED:
             # An entry that is a feed itself, as where a site answers anything with one.
             return []

@@ -63,6 +63,9 @@ class Frontier:
     def find(self, url: str) -> Address | None:
         return self._known.get(identity.key(url))
 
+    def referrer(self, address: Address) -> Address | None:
+        return self.find(address.referrer) if address.referrer else None
+
     def spelling(self, url: str) -> str:
         """`url` as this job first met it."""
         address = self.find(url)

@@ -4,7 +4,7 @@ import hashlib
 import html
 from collections.abc import Iterator
 
-from pigcrawl.crawl.entry import Entry
+from pigcrawl.crawl.entry import Entry, first_contexts
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.extract import formats, inline, urls
 from pigcrawl.extract.listings import Listed, Listing
@@ -39,7 +39,7 @@ def take_in(listing: Listing, entry: Entry, item: Item, rules: Rules, catalog: C
         entry.old_news = {url for url, known in seen.items() if all(map(known.covers, entry.announced[url]))}
     entry.listing, entry.references = listing.kind, list(dict.fromkeys(references))
     entry.is_for_comments = listing.title.startswith(("Comments on", "Comments for"))
-    entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(sightings)}
+    entry.contexts = first_contexts(sightings)
     item["sightings"] = sightings
     if listing.kind == "feed":
         homeless = () if rules.only_entries else (each for each in listing.entries if not each.url)

@@ -8,6 +8,7 @@ from pigcrawl.crawl import failures
 from pigcrawl.crawl.hosts import SUSPENDED
 from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Refusal
+from pigcrawl.crawl.scope import Scope
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
@@ -31,9 +32,9 @@ def is_guess(address: Address) -> bool:
 
 
 class Outcomes:
-    def __init__(self, recorder: Recorder, seeds: list[Seed], retry_delays: list[float]) -> None:
+    def __init__(self, recorder: Recorder, scope: Scope, seeds: list[Seed], retry_delays: list[float]) -> None:
         self._recorder, self._frontier, self._hosts = recorder, recorder.frontier, recorder.frontier.hosts
-        self._seeds, self._retry_delays = seeds, retry_delays
+        self._scope, self._seeds, self._retry_delays = scope, seeds, retry_delays
         self._tries: Counter[str] = Counter()
         #: A line for each host that this run has given up on.
         self.obstacles: dict[str, str] = {}
@@ -49,7 +50,7 @@ class Outcomes:
             return True
         self.refuse(address, refusal)
         host = self._hosts.of(address.url)
-        if refusal.reason in failures.OF_THE_HOST and self._recorder.is_own_site(address.url):
+        if refusal.reason in failures.OF_THE_HOST and self._scope.is_own_site(address.url):
             host.failures += 1
             if host.failures >= MOST_FAILURES:
                 self.suspend(address.url, f"{MOST_FAILURES} addresses in a row failed ({refusal.reason})")
@@ -66,7 +67,7 @@ class Outcomes:
             self.suspend(address.url, f"it asks to be left alone until {until:%Y-%m-%d %H:%M} UTC")
         elif refusal.retry_after:
             host.pause(refusal.retry_after)
-        if urls.host(address.url) in self.obstacles:
+        if host.is_suspended:
             return 0
         if refusal.reason == "http_429" or refusal.retry_after:
             delays = delays + delays[-1:] * 2

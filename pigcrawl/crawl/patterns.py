@@ -11,7 +11,8 @@ _NUMBER = re.compile(r"(?<![\w%])(?=[a-f]*\d)[\da-f]{8,}(?:-[\da-f]{4,}){0,4}(?!
 # listings write them. A bare `/print/7` or `?quote=7` may well be what a site is about.
 _ACTION = re.compile(
     r"[?&;](?:(?:action|act|do|mode|op)=(?:(?:new|post)?reply|(?:multi)?quote|print(?:page|thread)?|newthread"
-    r"|(?:ve)?edit|delete|reporttm|post[&;](?:quote|topic|msg|board)=[^&;]*)|view=print|printable=yes|print=(?:1|true|yes)|replytocom=\d+"
+    r"|(?:ve)?edit|delete|reporttm|post[&;](?:quote|topic|msg|board)=[^&;]*)"
+    r"|view=print|printable=yes|print=(?:1|true|yes)|replytocom=\d+"
     r"|veaction=edit\w*|(?-i:C=[NMSD][;&]O=[AD]))(?:$|[&;])"
     r"|/(?:newreply|newthread|printthread|posting|sendthread|editpost)\.php"
     r"|/(?:t|topics?|threads?|posts?|node|comments?)/(?:[^/?]+/)?[^/?]*\d[^/?]*/(?:reply|quote|print|edit)/?(?:$|\?)"

@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 from pigcrawl.browser.shelf import RENDERED, Served, as_page
 from pigcrawl.crawl import headers, listings
 from pigcrawl.crawl.copies import Copy
-from pigcrawl.crawl.entry import Entry
+from pigcrawl.crawl.entry import Entry, first_contexts
 from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
@@ -21,7 +21,7 @@ from pigcrawl.extract.account import Look
 from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.embeds import refresh_target
-from pigcrawl.extract.feeds import read_listing
+from pigcrawl.extract.feeds import TOO_LARGE, read_listing
 from pigcrawl.extract.formats import PLAYLIST, Format
 from pigcrawl.extract.identity import without_secrets
 from pigcrawl.extract.page import Page, read_page, remove_visitor
@@ -154,7 +154,7 @@ class Reader:
         item["title"], item["description"], item["language"] = page.title, page.description, page.language
         item["text"], item["sightings"] = page.text, page.sightings
         entry.references, entry.refresh = page.references, page.refresh if len(page.text) < _SIGNPOST else None
-        entry.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(page.sightings)}
+        entry.contexts = first_contexts(page.sightings)
 
     async def _render(self, entry: Entry, original: Page, served: Served, copy: Copy | None) -> Page:
         visit = await self._renderer.render(entry.address, served)
@@ -195,16 +195,7 @@ class Reader:
             item["text"] = text.decode(body.read(), content_type, url)[1]
 
     async def _read_listing(self, entry: Entry, body: Body, item: Item, content_type: str) -> None:
-        try:
-            listing = await self._run.parsers.call(
-                read_listing, body.read(), entry.address.url, content_type, seconds=LISTING_SECONDS
-            )
-        except WorkerError as error:
-            if str(error) == "too_large":
-                raise Refusal(Outcome.SKIPPED, "too_large") from None
-            raise Refusal(
-                Outcome.FAILED, "too_slow_to_parse" if isinstance(error, TooSlowError) else "unreadable"
-            ) from None
+        listing = await self._call(LISTING_SECONDS, read_listing, body.read(), entry.address.url, content_type)
         if listing is None:
             raise Refusal(Outcome.FAILED, "wrong_type")
         listings.take_in(listing, entry, item, self._run.rules, self._run.catalog)
@@ -227,10 +218,16 @@ class Reader:
 
     async def _parse(self, function: Callable[..., T], source: bytes | Path, *arguments: object) -> T:
         seconds = PARSE_SECONDS + (len(source) / 1e6 * SECONDS_PER_MB if isinstance(source, bytes) else 0)
+        return await self._call(seconds, function, source, *arguments)
+
+    async def _call(self, seconds: float, function: Callable[..., T], *arguments: object) -> T:
+        """Run `function` in a worker. Raises Refusal."""
         try:
-            return await self._run.parsers.call(function, source, *arguments, seconds=seconds)
+            return await self._run.parsers.call(function, *arguments, seconds=seconds)
         except TooSlowError:
             raise Refusal(Outcome.FAILED, "too_slow_to_parse") from None
         except WorkerError as error:
+            if str(error) == TOO_LARGE:
+                raise Refusal(Outcome.SKIPPED, "too_large") from None
             logger.debug("%s failed: %s", function.__name__, error)
             raise Refusal(Outcome.FAILED, "unreadable") from None

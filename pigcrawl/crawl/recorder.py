@@ -55,9 +55,6 @@ class Recorder:
             self._notes.append(line)
             self._has_news = True
 
-    def is_own_site(self, url: str) -> bool:
-        return self._rules.scope.is_own_site(url)
-
     def expect(self, entry: Entry) -> None:
         self._entries[entry.address.url] = entry
 

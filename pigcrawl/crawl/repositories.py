@@ -11,6 +11,7 @@ from sqlalchemy import Row
 
 from pigcrawl.crawl import guard
 from pigcrawl.crawl.entry import Entry
+from pigcrawl.crawl.outcomes import UNREAD
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT
@@ -180,4 +181,4 @@ class Cloner:
     def _end(self, outcome: Outcome, reason: str, why: str) -> None:
         self._seed.facts = None
         self._frontier.settle(self._seed, outcome, reason)
-        self._run.recorder.note(f"Could not read {self._repository.address}: {why}.")
+        self._run.recorder.note(f"{UNREAD} {self._repository.address}: {why}.")

@@ -23,7 +23,12 @@ _ACCEPT_PAGE = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
 def build(
-    url: str, address: Address, seed: Seed, callback: Callable[..., Any], errback: Callable[..., Any], **meta: Any
+    url: str,
+    address: Address,
+    seed: Seed,
+    callback: Callable[..., Any] | None = None,
+    errback: Callable[..., Any] | None = None,
+    **meta: Any,
 ) -> Request:
     """A request for `url` on behalf of `address`."""
     headers: dict[str, str | bytes] = {

@@ -110,7 +110,7 @@ class Run:
             note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
         ]
         self.recorder = Recorder(self.frontier, self.rules, self.seeds, writer, self._holds, notes, remembered)
-        self.outcomes = Outcomes(self.recorder, self.seeds, self._setup.retry_delays)
+        self.outcomes = Outcomes(self.recorder, scope, self.seeds, self._setup.retry_delays)
         for position, seed in enumerate(self.seeds):
             self.frontier.add_seed(seed.url, position, seed.written)
         self._downloads: set[asyncio.Timeout] = set()

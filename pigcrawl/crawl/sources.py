@@ -62,7 +62,7 @@ class Sources:
 
     def was_read(self, address: Address, kind: str) -> None:
         """Remember a feed that has answered, unless an index leads to it anyway."""
-        referrer = self._frontier.find(address.referrer) if address.referrer else None
+        referrer = self._frontier.referrer(address)
         if not (referrer and referrer.type == Type.FEED):
             url = self._lasting.get(address.url, address.url)
             self.remember(url, kind, address.referrer or self._seeds[address.seed])
@@ -150,8 +150,9 @@ class Sources:
     def _landing(self, url: str, *, only_permanent: bool = False) -> Address | None:
         address = self._frontier.find(url)
         for _ in range(MAX_HOPS):
-            if address and address.location and (address.status in _PERMANENT or not only_permanent):
-                address = self._frontier.find(address.location)
+            if not (address and address.location) or (only_permanent and address.status not in _PERMANENT):
+                break
+            address = self._frontier.find(address.location)
         return address if address and address.roles & (Role.SEED | Role.FEED | Role.LINK) else None
 
     def _keep(self, site: str, url: str, problem: str | None) -> None:

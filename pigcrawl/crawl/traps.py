@@ -99,7 +99,7 @@ class Traps:
         )
         if counts and self._novelty.is_new_file(address.url, sha256):
             self._reward(address, is_page=False)
-            if page := self._referrer(address):
+            if page := self._frontier.referrer(address):
                 self._frontier.add_mark(page, Mark.YIELDED)
 
     def reconsider(self) -> None:
@@ -140,7 +140,7 @@ class Traps:
         if self._is_vouched(address):
             return names[:1] if records[0].copies >= LIMITS[0] else []
         found = [name for name, record, limit in zip(names, records, LIMITS, strict=False) if record.barren >= limit]
-        page = self._referrer(address)
+        page = self._frontier.referrer(address)
         if page and page.marks & Mark.GROWS and is_deeper(address.url, page.url):
             return [GROWTH, *found]
         if found and page in self._probes and self._probes[page][1]:
@@ -156,7 +156,7 @@ class Traps:
         return [names.exact] if is_proven or self._is_vouched(address) else list(names)
 
     def _is_vouched(self, address: Address) -> bool:
-        page = self._referrer(address)
+        page = self._frontier.referrer(address)
         return bool(address.marks & Mark.VOUCHED or (page and page.marks & Mark.YIELDED))
 
     def _vouch(self, targets: list[Address]) -> None:
@@ -175,7 +175,7 @@ class Traps:
                 return
             if step.roles & _PAGES:
                 self._reset(step)
-            step = self._referrer(step)
+            step = self._frontier.referrer(step)
             if step and step.marks & Mark.YIELDED and is_page:
                 return
 
@@ -205,9 +205,6 @@ class Traps:
         """Whether it is a list that has more to show, although other links led to its entries first."""
         place = patterns(address.url).exact.partition("?")[0]
         return self._novelty.any_new((place, target.url) for target in targets if target.marks & Mark.YIELDED)
-
-    def _referrer(self, address: Address) -> Address | None:
-        return self._frontier.find(address.referrer) if address.referrer else None
 
 
 def _grows(address: Address, targets: list[Address]) -> bool:

@@ -188,7 +188,7 @@ class Visit:
             return None
         if self._is_others_secret(route):
             return None
-        request = requests.build(url, route, run.seeds[route.seed], _ignore, _ignore)
+        request = requests.build(url, route, run.seeds[route.seed])
         request = request.replace(method=asked.method, body=asked.post_data_buffer or b"")
         request.headers.update(_script_headers(asked))
         with suppress(Refusal, Interrupted, IgnoreRequest):
@@ -209,7 +209,3 @@ class Visit:
 
 def _script_headers(asked: Asked) -> dict[str, str]:
     return {name: value for name, value in asked.headers.items() if not name.startswith(_OWN_HEADERS)}
-
-
-def _ignore(*_: object) -> None:
-    """Scrapy calls no callback of a request that is downloaded directly."""

@@ -19,17 +19,15 @@ from pigcrawl.items import Context
 
 #: The most that the sitemap protocol allows, once unpacked.
 MAX_BYTES = 50 * 2**20
+#: The message of the ValueError for more than that. Only the message leaves a worker process.
+TOO_LARGE = "too large once unpacked"
 
 _JSON_ITEMS = re.compile(r'"items"\s*:\s*\[')
 _SUMMARY = 300
 
 
-class TooLargeError(ValueError):
-    pass
-
-
 def read_listing(body: bytes, url: str, content_type: str = "") -> Listing | None:
-    """As much of a feed or a sitemap as can be read; None if `body` is neither. Raises TooLargeError."""
+    """As much of a feed or a sitemap as can be read; None if `body` is neither. Raises ValueError."""
     if body.startswith(b"\x1f\x8b"):
         body, content_type = _unpacked(body), ""
     if b"jsonfeed.org" in body and (written := text.decode(body, content_type)[1].lstrip()).startswith("{"):
@@ -50,7 +48,7 @@ def _unpacked(body: bytes) -> bytes:
         while len(unpacked) <= MAX_BYTES and (piece := file.read1()):
             unpacked += piece
     if len(unpacked) > MAX_BYTES:
-        raise TooLargeError("too_large")
+        raise ValueError(TOO_LARGE)
     return bytes(unpacked)
 
 
@@ -95,9 +93,10 @@ def _xml_feed(xml: bytes, url: str) -> Listing:
 def _permalink(xml: bytes, item: Any) -> str | None:
     """An RSS `guid` stands in for a link. People put plain numbers there too, which feedparser makes absolute."""
     guid = str(item.get("id", ""))
-    is_written = any(form.encode() in xml for form in (guid, guid.replace("&", "&amp;")))
+    if not xml.startswith(b"<rss") or "://" not in guid:
+        return None
     may_be_one = item.get("guidislink") or (item.get("link") == "" and b'isPermaLink="false"' not in xml)
-    return guid if xml.startswith(b"<rss") and may_be_one and is_written and "://" in guid else None
+    return guid if may_be_one and any(form.encode() in xml for form in (guid, guid.replace("&", "&amp;"))) else None
 
 
 def _json_feed(feed: dict[str, Any], url: str) -> Listing:

@@ -10,7 +10,6 @@ from pigcrawl.extract import text
 from pigcrawl.extract.references import Reference
 from pigcrawl.items import Context
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _START = re.compile(
     r"<!--.*?-->|(?P<page><html[\s>]|<!doctype\s+html)|<(?:\w+:)?(?P<root>rss|feed|RDF|urlset|sitemapindex|entry)[\s>]",
     re.S | re.I,
@@ -50,7 +49,7 @@ def mended_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
     The document is in UTF-8, with stray `&` and HTML's entities put right.
     """
     # A server's default charset is wrong more often than the document's own.
-    written = _NOT_XML.sub("", text.decode(body, None if _DECLARES.match(body) else content_type)[1])
+    written = text.NOT_XML.sub("", text.decode(body, None if _DECLARES.match(body) else content_type)[1])
     start = next((found for found in _START.finditer(written) if found.lastgroup), None)
     if not start or start["page"]:
         return None
@@ -64,7 +63,7 @@ def _mend(found: re.Match[str]) -> str:
         return "".join(f"&#{ord(character)};" for character in html5[found[1]])
     if found[2] or found[3]:
         code = int(found[2]) if found[2] else int(found[3], 16)
-        return "" if code > 0x10FFFF or 0xD800 <= code < 0xE000 or _NOT_XML.match(chr(code)) else found[0]
+        return "" if code > 0x10FFFF or 0xD800 <= code < 0xE000 or text.NOT_XML.match(chr(code)) else found[0]
     return "&amp;" + found[0][1:]
 
 

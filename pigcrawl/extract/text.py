@@ -5,6 +5,8 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
+#: The characters that XML has no way to write.
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # White space in the source means nothing, so line breaks and kept spaces are marked with control characters.
 _BREAK, _SPACE = "\x01", "\x02"
 _BREAKS = re.compile(r" ?\x01[\x01 ]*")

@@ -62,7 +62,7 @@ class RepoSpider(SiteWalker):
                     break
                 if not self.arguments.other_sites and urls.site(url) != urls.site(f"{start}/"):
                     break
-                asking = requests.build(url, replace(address, referrer=None), Seed(url), self.parse, self._failed)
+                asking = requests.build(url, replace(address, referrer=None), Seed(url))
                 asking.meta[requests.READ_AT_MOST] = 1
                 response = await self.crawler.engine.download_async(asking)
                 if not requests.is_redirect(response):

@@ -68,13 +68,14 @@ def spelling(connection: Connection, url: str) -> str | None:
         if connection.scalar(select(exists().where(captures.c.url == form))):
             return form
     wanted = identity.key(form)
-    known = connection.scalars(select(captures.c.url).where(on_origin(urls.origin(url))))
+    known = connection.scalars(select(captures.c.url).where(beneath(urls.origin(url))))
     return next((other for other in known if identity.key(other) == wanted), None)
 
 
-def on_origin(origin: str) -> ColumnElement[bool]:
+def beneath(folder: str) -> ColumnElement[bool]:
+    """The captures under an origin or a folder, given without its last slash."""
     # A range uses the index, and "0" comes right after "/".
-    return (captures.c.url >= f"{origin}/") & (captures.c.url < f"{origin}0")
+    return (captures.c.url >= f"{folder}/") & (captures.c.url < f"{folder}0")
 
 
 def sightings_on(connection: Connection, urls: Collection[str]) -> dict[str, list[Sighting]]:

@@ -13,7 +13,7 @@ from pigcrawl.store.models import addresses, captures, files, texts
 
 _GONE = ("http_404", "http_410", "deleted")
 _LAST_COPY = (
-    select(*captures.c["type", "headers", "rendered", "source", "signed_in"])
+    select(*captures.c["type", "headers", "rendered", "signed_in"])
     .add_columns(*files.c["sha256", "md5", "size", "in_vault"])
     .join_from(captures, files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.url == bindparam("url"))

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, select
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract.repositories import Repository, is_safe, path_of
 from pigcrawl.store import locks
+from pigcrawl.store.captures import beneath
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 from pigcrawl.store.models import captures, files
@@ -21,8 +22,7 @@ def current_files(connection: Connection, repository: Repository) -> dict[str, R
     """The latest capture of each file that has not been deleted, by address."""
     query = select(*captures.c["url", "type", "source"], *files.c["sha256", "md5", "size", "in_vault"])
     query = query.select_from(captures).outerjoin(files, files.c.sha256 == captures.c.sha256)
-    # "0" comes right after the "/" that the repository's own address ends with.
-    query = query.where(captures.c.url > repository.url, captures.c.url < f"{repository.url[:-1]}0")
+    query = query.where(beneath(repository.url.removesuffix("/")))
     latest = {row.url: row for row in connection.execute(query.order_by(captures.c.id))}
     return {url: row for url, row in latest.items() if row.type}
 
