@@ -133,6 +133,8 @@ def test_git_over_https_with_a_password_that_is_kept_nowhere(crawls, git, tmp_pa
         login = f"Basic {base64.b64encode(b'me:sesame').decode()}"
         site.otherwise = lambda visit: files(visit) if visit.headers["Authorization"] == login else Answer(status=401)
         assert b"certificate" in crawls.command("crawl", url).stderr
+        excused = crawls.command("crawl", url, "--insecure-hosts", f"127.0.0.1:{site.port}")
+        assert b"prompts disabled" in excused.stderr
         crawls.environment["GIT_SSL_CAINFO"] = str(tmp_path / "ca.pem")
         assert b"prompts disabled" in crawls.command("crawl", url).stderr
         said = crawls.output("crawl", url.replace("//", "//me:sesame@"))

@@ -44,9 +44,6 @@ class DownloadHandler(BaseDownloadHandler):
         self._run = cast("SiteWalker", crawler.spider).run
         self._arguments = self._run.rules.arguments
         self._checks_certificates = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
-        # People give a host with its port, or a whole address.
-        written = (host if "://" in host else f"https://{host}" for host in self._arguments.insecure_hosts)
-        self._insecure = {urls.host(url) for url in (urls.resolve(each, each) for each in written) if url}
         # One pool of connections for each reach, so that none is reused by a seed that could not have made it.
         self._sessions: dict[guard.Network, aiohttp.ClientSession] = {}
         self._reach: dict[int, asyncio.Task[guard.Network]] = {}
@@ -85,7 +82,7 @@ class DownloadHandler(BaseDownloadHandler):
             data=request.body or None,
             headers=headers,
             allow_redirects=False,
-            ssl=self._checks_certificates and host not in self._insecure,
+            ssl=self._checks_certificates and host not in self._run.rules.insecure_hosts,
             proxy=proxy,
             proxy_headers=proxy_login or None,
         ) as answer:

@@ -81,10 +81,8 @@ class Cloner:
 
     async def _clone(self) -> tuple[Tool, str]:
         repository, timeout = self._repository, self._arguments.timeout
-        folder, is_insecure = (
-            self._run.home.clones / repository.place,
-            repository.host in self._arguments.insecure_hosts,
-        )
+        folder = self._run.home.clones / repository.place
+        is_insecure = repository.host in self._run.rules.insecure_hosts
         # A resumed job keeps to its commit, or it would be a mixture of two.
         commit = (self._seed.facts or {}).get("commit")
         if commit and (tool := cloning.existing(repository, folder, timeout, is_insecure=is_insecure)):

@@ -1,7 +1,7 @@
 """What a job requests, and what it keeps of the answers."""
 
 from pigcrawl.crawl.scope import Scope
-from pigcrawl.extract import formats, inline
+from pigcrawl.extract import formats, inline, urls
 from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.items import MEDIA, Outcome, Type
 from pigcrawl.params import Arguments
@@ -26,6 +26,9 @@ class Rules:
         """With `only_entries`, the pages are those that feeds and sitemaps list, wherever they are."""
         self.arguments, self.scope, self.only_entries = arguments, scope, only_entries
         self.reads_feeds = only_entries or (arguments.depth < 0 and Type.PAGE in keeps)
+        # People give a host with its port, or a whole address.
+        written = (host if "://" in host else f"https://{host}" for host in arguments.insecure_hosts)
+        self.insecure_hosts = {urls.host(url) for url in (urls.resolve(each, each) for each in written) if url}
         # A screenshot is made from what the job has.
         self._keeps = keeps | {Type.IMAGE, Type.ASSET} if arguments.screenshots else keeps
 
