@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import schema
-from pigcrawl.search.indexer import Indexer
+from pigcrawl.search.indexer import Indexer, document_key
 from pigcrawl.search.results import Result, search
 from pigcrawl.store import captures, locks, models
 from pigcrawl.store.catalog import PATIENCE, Catalog, storage_errors
@@ -70,7 +70,7 @@ class Index:
                 known = connection.scalars(select(models.captures.c.url).distinct())
                 for urls in known.partitions(_CHANGES_AT_ONCE):
                     for url, capture in captures.current(connection, urls).items():
-                        if indexed.pop(url, None) != (capture.location or capture.rendered or capture.sha256 or url):
+                        if indexed.pop(url, None) != (capture.location or document_key(capture)):
                             found.append(url)
                 # A crawl may have written since the index caught up.
                 changed = set(connection.scalars(select(models.changes.c.url).where(since)))

@@ -71,8 +71,7 @@ class Indexer:
         return known or self._insert("places (url, host, site) VALUES (?, ?, ?)", url, urls.host(url), urls.site(url))
 
     def _document(self, capture: Any) -> int:
-        # Every page of a JavaScript site may arrive as the same shell.
-        key = capture.rendered or capture.sha256 or capture.url
+        key = document_key(capture)
         document = self._value("SELECT id FROM documents WHERE key = ?", key) or self._insert(
             "documents (key, sha256, type) VALUES (?, ?, ?)", key, capture.sha256, capture.type
         )
@@ -140,6 +139,11 @@ class Indexer:
             )
         self._run("DELETE FROM originals WHERE id = ?", (passage,))
         self._run("DELETE FROM passages WHERE id = ?", (passage,))
+
+
+def document_key(capture: Any) -> str:
+    """Equal for captures that are one result. Every page of a JavaScript site may arrive as the same shell."""
+    return str(capture.rendered or capture.sha256 or capture.url)
 
 
 def _passage(context: Context) -> Passage:

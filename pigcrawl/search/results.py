@@ -2,9 +2,8 @@
 
 import sqlite3
 from dataclasses import dataclass
-from urllib.parse import unquote, urlsplit
 
-from pigcrawl.extract import repositories
+from pigcrawl.extract import repositories, urls
 from pigcrawl.items import Type
 from pigcrawl.search import schema
 from pigcrawl.search.matching import Match, ranked
@@ -50,7 +49,7 @@ def _result(index: sqlite3.Connection, match: Match, snippets: Snippets) -> Resu
         page_url, name = None, _original(index, own)[0] or url
     else:
         page_url, label = _sighting(index, match)
-        name = label.partition("\n")[0] or unquote(urlsplit(url).path.rpartition("/")[2]) or type.title()
+        name = label.partition("\n")[0] or urls.file_name(url) or type.title()
     path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
     snippet = (
         _code_snippet(snippets, *_original(index, own)[1:]) if type == Type.CODE else snippets.of(body, summary, title)
