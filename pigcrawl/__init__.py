@@ -6,12 +6,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
     from pigcrawl.errors import PigcrawlError
+    from pigcrawl.jobs.analysing import Analyser, Analysis
     from pigcrawl.store.vault import Vault
 
 __version__ = "0.1.0"
-__all__ = ["Collection", "PigcrawlError", "Vault"]
+__all__ = ["Analyser", "Analysis", "Collection", "PigcrawlError", "Vault"]
 
-_MODULES = {"Collection": "api", "PigcrawlError": "errors", "Vault": "store.vault"}
+_MODULES = {
+    "Analyser": "jobs.analysing",
+    "Analysis": "jobs.analysing",
+    "Collection": "api",
+    "PigcrawlError": "errors",
+    "Vault": "store.vault",
+}
 
 
 def __getattr__(name: str) -> object:

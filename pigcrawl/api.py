@@ -12,9 +12,24 @@ from pigcrawl.browser.shelf import RENDERED
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.items import Type
+from pigcrawl.jobs import analysing
+from pigcrawl.jobs.analysing import Analysed, Analyser
 from pigcrawl.search.index import Index
-from pigcrawl.search.results import Result
-from pigcrawl.store import captures, feeds, history, jobs, purge, report, screenshots, summary, trees, verify
+from pigcrawl.search.options import Options
+from pigcrawl.search.results import Results
+from pigcrawl.store import (
+    annotations,
+    captures,
+    feeds,
+    history,
+    jobs,
+    purge,
+    report,
+    screenshots,
+    summary,
+    trees,
+    verify,
+)
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.history import Change
 from pigcrawl.store.home import Home
@@ -24,6 +39,8 @@ from pigcrawl.store.vault import Vault
 from pigcrawl.store.verify import Finding
 
 Progress = Callable[[dict[str, int]], None] | None
+#: Is told how many are done, and of how many.
+Count = Callable[[int, int], None] | None
 
 
 class Collection:
@@ -84,13 +101,18 @@ class Collection:
         """Stop a job that any process is running, and return it once it has."""
         return jobs.stop(self._catalog, job)
 
-    def search(self, query: str, *, type: str | None = None, limit: int = 20) -> list[Result]:
-        """The best results, best first. No query is an error."""
-        if type is not None and type not in list(Type):
-            raise ArgumentError(f"wrong type {type!r}: give one of {', '.join(Type)}")
-        if limit < 1:
-            raise ArgumentError(f"wrong limit {limit}: give 1 or more")
-        return Index(self._catalog).search(query, type, limit)
+    def search(self, query: str = "", **options: Any) -> Results:
+        """The best results, best first. No query is an error. The `options` are those of `pigcrawl search`."""
+        checked = Options.checked(options)
+        if checked.job:
+            jobs.find(self._catalog, checked.job)
+        for name in checked.min_score or ():
+            self._check_analyser(name)
+        if checked.like is not None:
+            if query.strip():
+                raise ArgumentError("give either words or a picture to search by, and not both")
+            self._add_fingerprints(None)
+        return Index(self._catalog).search(query, checked)
 
     def path(
         self,
@@ -136,7 +158,7 @@ class Collection:
         return extract(self._path(found, found.rendered).read_bytes(), found.url, content_type)
 
     def take_screenshots(
-        self, job: int | None = None, *, viewport: str | None = None, progress: Callable[[int, int], None] | None = None
+        self, job: int | None = None, *, viewport: str | None = None, progress: Count = None
     ) -> dict[str, int]:
         """Take those that the job's pages lack, with no network. Returns how many are `taken`, `owed` and `failed`."""
         from pigcrawl.jobs.screenshots import add_screenshots
@@ -219,9 +241,40 @@ class Collection:
             found = [found[0]._replace(url=None, repair="rebuilt")]
         yield from found
 
-    def reindex(self) -> int:
-        """Make the search index anew from the catalog. Returns how many things it holds."""
+    def reindex(self, *, progress: Count = None) -> int:
+        """Make the search index anew, with any fingerprints that pictures lack. Returns how many things it holds."""
+        self._add_fingerprints(progress)
         return Index(self._catalog).rebuild()
+
+    def embed(self, model: str | os.PathLike[str] | None = None, *, progress: Count = None) -> int:
+        """Embed what is new, for the hybrid ranker, and return how many things that was.
+
+        `model` is a name on Hugging Face or a folder. It is remembered, and another one embeds everything anew.
+        """
+        return Index(self._catalog).embed(os.fspath(model) if model else None, progress)
+
+    def analyse(self, analyser: Analyser, *, progress: Count = None) -> Analysed:
+        """Give `analyser` the stored files that it has not handled, and make what it says searchable."""
+        return analysing.run(self._catalog, self.vault, analyser, progress)
+
+    def analysers(self) -> list[dict[str, Any]]:
+        """For each `analyser` and `version`, how many files it has `handled` and `failed` on."""
+        with self._catalog.reading() as connection:
+            return annotations.analysers(connection)
+
+    def forget_analyser(self, name: str) -> int:
+        """Delete all that it said, and return of how many files."""
+        self._check_analyser(name)
+        return annotations.forget(self._catalog, name)
+
+    def _check_analyser(self, name: str) -> None:
+        if name not in (row["analyser"] for row in self.analysers()):
+            raise NotFoundError(f"no analyser named {name} has run")
+
+    def _add_fingerprints(self, progress: Count) -> None:
+        from pigcrawl.jobs.fingerprints import add_fingerprints
+
+        add_fingerprints(self._catalog, self.vault, progress)
 
     def _capture(self, written: str, job: int | None, capture: int | None) -> Row[Any]:
         job_id = None if job is None else jobs.find(self._catalog, job).id

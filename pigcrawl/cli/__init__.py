@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, managing, reading
+from pigcrawl.cli import crawl, doctor, managing, reading, searching
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.items import Type
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,10 +33,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     crawling = command(crawl.crawl, lists=False)
     if with_spider_options:
         crawl.add_options(crawling)
-    searching = command(reading.search)
-    searching.add_argument("query", nargs="+", help='Words, "phrases", AND, OR, NOT, *, ?, title:, site: and type:.')
-    searching.add_argument("--type", choices=list(map(str, Type)), help="Only results of this type.")
-    searching.add_argument("--limit", type=int, default=20, metavar="N", help="How many results; 20 unless given.")
+    searching.add_options(command(searching.search))
     showing = command(reading.show)
     showing.add_argument("url", help="Its address.")
     showing.add_argument(
@@ -73,7 +69,12 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     command(managing.verify).add_argument(
         "--repair", action="store_true", help="Remove orphan files, mend the index, and queue damaged files again."
     )
-    command(managing.reindex, lists=False)
+    indexing = command(searching.reindex, lists=False)
+    indexing.add_argument("--semantic", action="store_true", help="Embed what is new, for --ranker hybrid.")
+    indexing.add_argument("--model", metavar="NAME", help="An ONNX model's name on Hugging Face, or its folder.")
+    what = command(searching.analyse).add_mutually_exclusive_group()
+    what.add_argument("file", nargs="?", help="A Python file with subclasses of pigcrawl.Analyser.")
+    what.add_argument("--forget", metavar="NAME", help="Delete all that this analyser said.")
     command(doctor.doctor)
     return parser
 

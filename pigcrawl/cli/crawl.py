@@ -1,12 +1,11 @@
-"""`pigcrawl crawl`, `retry` and `screenshot`, and their progress display."""
+"""`pigcrawl crawl`, `retry` and `screenshot`."""
 
-import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Set
 from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
+from pigcrawl.cli import progress
 from pigcrawl.cli.output import say
 from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
@@ -69,11 +68,7 @@ def retry(options: Namespace) -> int:
 
 def screenshot(options: Namespace) -> int:
     """Take the screenshots that a job's pages lack, from stored bytes."""
-    with _progress() as listener:
-
-        def tell(done: int, total: int) -> None:
-            listener({"event": "activity", "done": done, "total": total, "words": f"screenshot {done:,} of {total:,}"})
-
+    with progress.counter("screenshot") as tell:
         counts = collection_of(options).take_screenshots(options.job, viewport=options.viewport, progress=tell)
     say(f"Screenshots: {counts['taken']:,} taken" + (f", {counts['failed']:,} failed." if counts["failed"] else "."))
     return 0
@@ -89,8 +84,8 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace) -> int:
     if wrong := [setting for setting in options.settings if "=" not in setting]:
         raise ArgumentError(f"wrong setting {wrong[0]!r}: give NAME=VALUE")
     settings = dict(setting.split("=", 1) for setting in options.settings)
-    with _progress() as listener:
-        ended = run(arguments, settings, listener)
+    with progress.bar() as show:
+        ended = run(arguments, settings, partial(_listen, show))
     job = ended["job"]
     if job["status"] == "failed":
         raise PigcrawlError(" ".join(job["notes"][-3:]) or "no seed could be read")
@@ -104,35 +99,14 @@ def _switches() -> set[str]:
     return {name for model in MODES.values() for name, field in model.model_fields.items() if field.annotation is bool}
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[dict[str, Any]], None]]:
-    """Yields a listener for the crawl's events. It draws a bar on a terminal, and nothing in a pipe."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    columns = SpinnerColumn(), BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    is_terminal = sys.stderr.isatty()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task("", total=None)
-
-    def listener(event: dict[str, Any]) -> None:
-        if event["event"] == "started":
-            say(event["headline"])
-            if is_terminal:
-                bar.start()
-        elif event["event"] == "activity":
-            if is_terminal:
-                bar.start()
-            bar.update(task, completed=event["done"], total=event["total"], description=event["words"])
-        elif event["event"] == "progress":
-            counts = event["counts"]
-            done = sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in ("pending", "skipped"))
-            pending, failed = counts.get(Outcome.PENDING, 0), counts.get(Outcome.FAILED, 0)
-            words = f"{event['kept']}; {pending:,} to go" + (f", {failed:,} failed" if failed else "")
-            bar.update(task, completed=done, total=done + pending, description=words)
-
-    try:
-        yield listener
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+def _listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:
+    if event["event"] == "started":
+        say(event["headline"])
+        show(0, None, "")
+    elif event["event"] == "activity":
+        show(event["done"], event["total"], event["words"])
+    elif event["event"] == "progress":
+        counts = event["counts"]
+        done = sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in ("pending", "skipped"))
+        pending, failed = counts.get(Outcome.PENDING, 0), counts.get(Outcome.FAILED, 0)
+        show(done, done + pending, f"{event['kept']}; {pending:,} to go" + (f", {failed:,} failed" if failed else ""))

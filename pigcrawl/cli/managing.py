@@ -103,9 +103,3 @@ def verify(options: Namespace) -> int:
         can_mend = not options.repair and findings[0].name != str(collection_of(options).home.catalog)
         complain(f"{damaged:,} damaged" + ("; see `pigcrawl verify --repair`" if can_mend else "; restore a backup"))
     return int(damaged > 0)
-
-
-def reindex(options: Namespace) -> int:
-    """Make the search index anew from the catalog."""
-    say(f"Indexed {collection_of(options).reindex():,} pages and files.")
-    return 0

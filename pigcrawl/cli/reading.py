@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from pigcrawl.cli.output import json_lines, say
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.items import Type
 
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
@@ -20,22 +19,6 @@ def collection_of(options: Namespace) -> "Collection":
     from pigcrawl.api import Collection
 
     return Collection(options.home)
-
-
-def search(options: Namespace) -> int:
-    """Find pages and media by their words."""
-    results = collection_of(options).search(" ".join(options.query), type=options.type, limit=options.limit)
-    if options.json:
-        json_lines(map(asdict, results))
-    elif not results:
-        say("Nothing found.")
-    else:
-        for number, result in enumerate(results, 1):
-            kind = "" if result.type == Type.PAGE else f" [{result.type}]"
-            snippet = "" if result.snippet == result.title else result.snippet
-            details = [result.url, snippet, result.page_url and f"on {result.page_url}"]
-            say(f"{number:>2}. {result.title}{kind}", *(f"    {line}" for line in details if line), "")
-    return 0
 
 
 def show(options: Namespace) -> int:

@@ -41,6 +41,7 @@ class Entry:
     rendered: Body | None = None
     #: For a repository's file: a `Source`, with its `stamp`.
     source: dict[str, Any] | None = None
+    fingerprint: bytes | None = None
     file: File | None = None
     rendered_file: File | None = None
     capture: Capture | None = None

@@ -16,7 +16,7 @@ from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT, Transfer
 from pigcrawl.crawl.workers import TooSlowError, WorkerError
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import inline, missing, text, urls
+from pigcrawl.extract import fingerprints, inline, missing, text, urls
 from pigcrawl.extract.account import Look
 from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
@@ -72,7 +72,7 @@ class Reader:
         if entry.body and entry.format.type == Type.PAGE:
             await self._read_page(entry, entry.body, item, copy)
         elif entry.body:
-            await self._read_file(entry, entry.body, item)
+            await self._read_file(entry, entry.body, item, copy)
         return item
 
     async def look(self, body: bytes, url: str, content_type: str) -> Look:
@@ -173,7 +173,7 @@ class Reader:
         entry.rendered.write(html)
         return page
 
-    async def _read_file(self, entry: Entry, body: Body, item: Item) -> None:
+    async def _read_file(self, entry: Entry, body: Body, item: Item, copy: Copy | None) -> None:
         url, (type, mime, _) = entry.address.url, entry.format
         content_type = dict(entry.headers).get("Content-Type", "")
         if type == Type.IMAGE:
@@ -181,6 +181,9 @@ class Reader:
             with suppress(Refusal):
                 if size := await self._parse(dimensions, body.source(), mime):
                     item["width"], item["height"] = size
+                if not (copy and copy.sha256 == body.sha256):
+                    entry.fingerprint = b""
+                    entry.fingerprint = await self._call(fingerprints.SECONDS, fingerprints.fingerprint, body.source())
         elif type == Type.FEED:
             await self._read_listing(entry, body, item, content_type)
         elif body.size > PAGE_LIMIT:

@@ -105,7 +105,7 @@ class Run:
             remembered = feeds.remembered(connection)
         #: The numbers of the addresses that earlier runs kept.
         self.kept_before = [address.number for address in self.frontier if address.outcome in KEPT]
-        writer = Writer(self.catalog, self.vault, self.job.id, tagged=bool(arguments.keywords))
+        writer = Writer(self.catalog, self.vault, self.job.id)
         notes = [
             note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
         ]

@@ -50,4 +50,5 @@ class EntryPipeline(Pipeline):
 
 
 def describe_file(item: ItemAdapter, entry: Entry, body: Body) -> File:
-    return File(body.sha256, body.md5, body.size, entry.format.mime, item.get("width"), item.get("height"))
+    size = item.get("width"), item.get("height")
+    return File(body.sha256, body.md5, body.size, entry.format.mime, *size, fingerprint=entry.fingerprint)

@@ -43,7 +43,7 @@ def _set_apart(character: str) -> str:
     return character if category[0] in "LMN" or _is_pictograph(character) else " "
 
 
-def _fold_character(character: str) -> str:
+def _divide(character: str) -> str:
     category = unicodedata.category(character)
     if category == "Nd":
         return str(unicodedata.digit(character))
@@ -51,6 +51,12 @@ def _fold_character(character: str) -> str:
         return f" {character} "
     if category[0] not in "LMN" or character == "ʼ":
         return " "
+    return character
+
+
+def _fold_character(character: str) -> str:
+    if (divided := _divide(character)) != character:
+        return divided
     parts = unicodedata.normalize("NFD", character.casefold())
     return "".join(_undecorated(part) for part in parts if not _is_accent(part))
 
@@ -75,7 +81,7 @@ def _undecorated(letter: str) -> str:
     return _RESPELLED.get(letter, letter)
 
 
-_SYMBOLS, _LETTERS = _Table(_set_apart), _Table(_fold_character)
+_SYMBOLS, _DIVISIONS, _LETTERS = _Table(_set_apart), _Table(_divide), _Table(_fold_character)
 
 
 def _fold_run(run: re.Match[str]) -> str:
@@ -85,3 +91,9 @@ def _fold_run(run: re.Match[str]) -> str:
 def fold(text: str) -> str:
     """`text` as it is indexed. Its line breaks stay."""
     return text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)
+
+
+def words(text: str) -> list[tuple[str, str]]:
+    """Each token of `text`, in lower case: as it is written, which a stemmer needs, and folded."""
+    written = unicodedata.normalize("NFKC", text.translate(_SYMBOLS)).translate(_DIVISIONS).lower().split()
+    return [(word, folded) for word in written if (folded := fold(word).strip())]

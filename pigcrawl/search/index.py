@@ -1,7 +1,7 @@
 """The search index, kept up to date from the catalog's log of changes."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -9,10 +9,12 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from pigcrawl.errors import StorageError
-from pigcrawl.search import schema
-from pigcrawl.search.indexer import Indexer, document_key
-from pigcrawl.search.results import Result, search
-from pigcrawl.store import captures, locks, models
+from pigcrawl.search import schema, vectors
+from pigcrawl.search.indexer import Holding, Indexer, document_key
+from pigcrawl.search.options import HYBRID, Options
+from pigcrawl.search.results import Results
+from pigcrawl.search.searching import search
+from pigcrawl.store import annotations, captures, locks, models
 from pigcrawl.store.catalog import PATIENCE, Catalog, storage_errors
 from pigcrawl.store.home import Home
 
@@ -31,11 +33,29 @@ class Index:
         self._catalog = catalog
         self._path = catalog.home.index
 
-    def search(self, query: str, type: str | None, limit: int) -> list[Result]:
-        """Search all that the catalog had when the call began."""
+    def search(self, query: str, options: Options) -> Results:
+        """Search one state of the index, which has all that the catalog had when the call began."""
         with self._connection() as index:
-            self._catch_up(index)
-            return search(index, query, type, limit)
+            if options.ranker == HYBRID:
+                vectors.attach(index, self._catalog.home)
+            while True:
+                token, goal = self._catch_up(index)
+                with schema.transaction(index):
+                    # Another process may have begun to rebuild it meanwhile.
+                    if (schema.position(index, token) or 0) >= goal:
+                        return search(index, query, options)
+
+    def embed(self, model: str | None, progress: Callable[[int, int], None] | None) -> int:
+        """Embed what has no embedding yet, and return how many things that was."""
+        from pigcrawl.search.embedder import embed
+
+        home = self._catalog.home
+        with self._connection() as index, storage_errors(home), locks.locked(home.locks / "embedding"):
+            _, goal = self._catch_up(index)
+            vectors.attach(index, home, create=True)
+            count = embed(index, model, progress)
+            vectors.drop_the_unused(index, goal)
+            return count
 
     def catch_up(self) -> None:
         with self._connection() as index:
@@ -53,11 +73,14 @@ class Index:
             return int(index.execute("SELECT count(*) FROM documents").fetchone()[0])
 
     def forget_the_deleted(self) -> None:
-        """Catch up, and drop the addresses that nothing mentions any more."""
+        """Catch up, and drop the addresses, words and embeddings that nothing has any more."""
         with self._connection() as index:
-            self._catch_up(index)
+            _, goal = self._catch_up(index)
             with schema.transaction(index, "IMMEDIATE"):
-                Indexer(index).drop_unused_places()
+                Indexer(index).drop_the_unused()
+            if self._catalog.home.vectors.exists():
+                vectors.attach(index, self._catalog.home)
+                vectors.drop_the_unused(index, goal)
 
     def stale(self) -> list[str]:
         """The addresses about which the index and the catalog disagree, once it has caught up."""
@@ -102,7 +125,8 @@ class Index:
             token = connection.execute(select(models.identity)).scalar_one()
             return token, connection.scalar(select(func.max(models.changes.c.id))) or 0
 
-    def _catch_up(self, index: sqlite3.Connection) -> None:
+    def _catch_up(self, index: sqlite3.Connection) -> tuple[str, int]:
+        """Returns the `_head` that it has reached."""
         token, goal = self._head()
         position = schema.position(index, token)
         while position != goal:
@@ -113,8 +137,9 @@ class Index:
                     schema.reset(index, token)
                     position = 0
                 if position >= goal:
-                    return
+                    break
                 position = self._apply(index, position, goal)
+        return token, goal
 
     def _apply(self, index: sqlite3.Connection, after: int, goal: int) -> int:
         changes = models.changes
@@ -124,10 +149,16 @@ class Index:
             urls = list(dict.fromkeys(row.url for row in rows))
             current = captures.current(connection, urls)
             sightings = captures.sightings_on(connection, urls)
-            keywords = captures.keywords_of(connection, urls)
+            jobs = captures.jobs_of(connection, urls)
+            digests = [capture.sha256 for capture in current.values() if capture.sha256]
+            files, analyses = captures.file_facts(connection, digests), annotations.analyses_of(connection, digests)
         indexer = Indexer(index)
         for url in urls:
-            indexer.update(url, current.get(url), sightings[url], keywords[url])
+            digest = current[url].sha256 if url in current else ""
+            indexer.update(
+                url, Holding(current.get(url), sightings[url], jobs[url], files.get(digest), analyses[digest])
+            )
+        indexer.finish()
         position = int(rows[-1].id)
         index.execute("UPDATE state SET change = ?", (position,))
         return position

@@ -6,9 +6,15 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from pigcrawl.extract import urls
+from pigcrawl.extract.fingerprints import Fingerprint
 from pigcrawl.items import Context, Sighting, Type
-from pigcrawl.search.fold import fold
-from pigcrawl.search.schema import TOKENIZERS
+from pigcrawl.search import languages
+from pigcrawl.search.copies import Copies
+from pigcrawl.search.passages import Passage, Passages
+
+# An icon is at most this many pixels wide and high. A spacer or a rule is at most this thick.
+_ICON, _SPACER = 64, 12
+_ICON_MIMES = ("image/x-icon", "image/vnd.microsoft.icon")
 
 _NAME_PARTS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]|\d)")
 # A longer one is encoded data.
@@ -17,47 +23,70 @@ _JOINED_NAME = re.compile(
 )
 
 
-class Passage(NamedTuple):
-    title: str = ""
-    summary: str = ""
-    body: str = ""
+class Holding(NamedTuple):
+    """What the catalog has for an address."""
+
+    #: Its current capture, with the text; None if it no longer has any.
+    capture: Any
+    sightings: list[Sighting]
+    #: The jobs that kept it, with their keywords.
+    jobs: dict[int, list[str]]
+    #: The facts of the capture's file, if it has one, and what analysers said of it.
+    file: Any
+    analyses: list[Any]
 
 
 class Indexer:
-    """Changes the index within the caller's transaction. Doing an address twice is the same as once."""
+    """Changes the index within the caller's transaction, which must end with `finish`.
+
+    Doing an address twice is the same as once.
+    """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._run = connection.execute
+        self._connection, self._run = connection, connection.execute
+        self._passages = Passages(connection)
 
-    def update(self, url: str, capture: Any, sightings: list[Sighting], keywords: set[str]) -> None:
-        """`capture` is the address's current one, with its text; None if the catalog no longer has any."""
-        place = self._place(url)
+    def update(self, url: str, holding: Holding) -> None:
+        capture, place = holding.capture, self._place(url)
         old_document, old_passage = self._run("SELECT document, passage FROM places WHERE id = ?", (place,)).fetchone()
-        document = redirect = passage = None
+        document = redirect = passage = stored = None
+        language = languages.DEFAULT
         if capture and capture.location:
             redirect = self._place(capture.location)
             document = self._value("SELECT document FROM places WHERE id = ?", redirect)
         elif capture:
-            document = self._document(capture)
+            document, stored = self._document(capture, holding.file), capture.first_seen.isoformat(timespec="seconds")
+            language = self._own_text(document, capture)
+            if capture.type != Type.PAGE:
+                self._analyses(document, holding.analyses)
             is_named = capture.type not in (Type.PAGE, Type.ASSET)
-            lines = [_file_name(urls.file_name(url)) if is_named else "", *sorted(keywords)]
+            keywords = sorted({keyword for each in holding.jobs.values() for keyword in each})
+            summary = _lines(_file_name(urls.file_name(url)) if is_named else "", *keywords)
             title = _file_name(capture.source["path"]) if capture.source else ""
-            if (summary := _lines(*lines)) or title:
-                passage = self._describe(place, Passage(title, summary))
-        self._run("UPDATE places SET redirect = ?, passage = ? WHERE id = ?", (redirect, passage, place))
+            if summary or title:
+                passage = self._describe(place, Passage(language, title, summary))
+        self._run(
+            "UPDATE places SET redirect = ?, passage = ?, stored = ? WHERE id = ?", (redirect, passage, stored, place)
+        )
+        self._run("DELETE FROM kept WHERE place = ?", (place,))
+        self._connection.executemany("INSERT INTO kept VALUES (?, ?)", [(place, job) for job in holding.jobs])
         if document != old_document:
             self._point(place, document)
             self._drop_if_unreached(old_document)
         if old_passage:
             self._drop_if_unused(place, old_passage)
-        self._link(place, sightings)
+        self._link(place, holding.sightings, language)
 
-    def drop_unused_places(self) -> None:
+    def finish(self) -> None:
+        self._passages.finish()
+
+    def drop_the_unused(self) -> None:
         self._run(
             "DELETE FROM places WHERE document IS NULL AND redirect IS NULL AND passage IS NULL AND id NOT IN ("
             " SELECT page FROM links UNION SELECT place FROM links UNION SELECT detail FROM links"
-            " UNION SELECT redirect FROM places WHERE redirect IS NOT NULL)"
+            " UNION SELECT redirect FROM places WHERE redirect IS NOT NULL UNION SELECT place FROM kept)"
         )
+        self._run("DELETE FROM spellings WHERE NOT EXISTS (SELECT 1 FROM vocabulary WHERE term = word)")
 
     def _value(self, sql: str, *values: object) -> int | None:
         row = self._run(sql, values).fetchone()
@@ -70,16 +99,51 @@ class Indexer:
         known = self._value("SELECT id FROM places WHERE url = ?", url)
         return known or self._insert("places (url, host, site) VALUES (?, ?, ?)", url, urls.host(url), urls.site(url))
 
-    def _document(self, capture: Any) -> int:
-        key = document_key(capture)
-        document = self._value("SELECT id FROM documents WHERE key = ?", key) or self._insert(
-            "documents (key, sha256, type) VALUES (?, ?, ?)", key, capture.sha256, capture.type
-        )
-        if capture.text is not None and not self._value("SELECT passage FROM documents WHERE id = ?", document):
-            summary = _identifier_parts(capture.text) if capture.type == Type.CODE else capture.description or ""
-            passage = self._add(Passage(capture.title or "", summary, capture.text), document=document)
-            self._run("UPDATE documents SET passage = ?, type = ? WHERE id = ?", (passage, capture.type, document))
+    def _document(self, capture: Any, file: Any) -> int:
+        key, is_picture = document_key(capture), bool(file) and capture.type == Type.IMAGE
+        if not (document := self._value("SELECT id FROM documents WHERE key = ?", key)):
+            facts = (file.size, file.width, file.height) if file else (None, None, None)
+            is_icon = is_picture and _is_icon(file)
+            document = 1 + (self._value("SELECT max(id) FROM documents") or 0)
+            row = (document, capture.type, is_icon, *facts, key, capture.sha256)
+            self._run("INSERT INTO documents VALUES (?1, ?1, ?2, ?3, NULL, ?4, ?5, ?6, ?7, ?8)", row)
+        if is_picture and file.fingerprint and not self._value("SELECT 1 FROM pictures WHERE id = ?", document):
+            fingerprint = Fingerprint.unpack(file.fingerprint)
+            # Neither has enough in it to tell a copy from another picture.
+            is_icon = _is_icon(file) or fingerprint.is_blank
+            self._run("UPDATE documents SET is_icon = ?, type = ? WHERE id = ?", (is_icon, capture.type, document))
+            Copies(self._connection).add(document, fingerprint, file.fingerprint, may_fold=not is_icon)
         return document
+
+    def _own_text(self, document: int, capture: Any) -> str:
+        """Index the document's text, if it has any. Returns its language."""
+        if capture.text is None:
+            return languages.DEFAULT
+        own = "SELECT language FROM passages WHERE id = (SELECT passage FROM documents WHERE id = ?)"
+        if known := self._run(own, (document,)).fetchone():
+            return str(known[0])
+        if capture.type == Type.CODE:
+            language, summary = languages.DEFAULT, _identifier_parts(capture.text)
+        else:
+            language, summary = languages.detect(capture.text, capture.language), capture.description or ""
+        text = Passage(language, capture.title or "", summary, capture.text)
+        passage = self._passages.add(text, document=document, is_text=True)
+        self._run("UPDATE documents SET passage = ?, type = ? WHERE id = ?", (passage, capture.type, document))
+        return language
+
+    def _analyses(self, document: int, analyses: list[Any]) -> None:
+        said = [(row.analyser, row.score, row.text) for row in analyses if row.text or row.score is not None]
+        known = "SELECT analyser, score, text, passage FROM analyses WHERE document = ? ORDER BY analyser"
+        old = self._run(known, (document,)).fetchall()
+        if [row[:3] for row in old] == said:
+            return
+        self._run("DELETE FROM analyses WHERE document = ?", (document,))
+        for passage in filter(None, (row[3] for row in old)):
+            self._passages.drop(passage)
+        for analyser, score, text in said:
+            words = Passage(languages.detect(text, None), summary=text)
+            passage = self._passages.add(words, document=document) if text else None
+            self._insert("analyses VALUES (?, ?, ?, ?, ?)", document, analyser, score, text, passage)
 
     def _point(self, place: int, document: int | None) -> None:
         """Lead `place`, and all that redirects to it, to `document`."""
@@ -90,13 +154,13 @@ class Indexer:
             (place, document),
         )
 
-    def _link(self, page: int, sightings: list[Sighting]) -> None:
+    def _link(self, page: int, sightings: list[Sighting], language: str) -> None:
         old = set(self._run("SELECT place, passage FROM links WHERE page = ?", (page,)))
         if old:
             self._run("DELETE FROM links WHERE page = ?", (page,))
         for sighting in sightings:
             place, context = self._place(sighting["url"]), sighting["context"]
-            passage = self._describe(place, _passage(context))
+            passage = self._describe(place, _passage(context, language))
             detail = self._place(context["detail_url"]) if "detail_url" in context else 0
             self._run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", (page, passage, place, detail))
         for place, passage in old:
@@ -106,39 +170,20 @@ class Indexer:
         """The passage with these words for `place`. A logo has the same few on every page."""
         digest = hashlib.blake2b("\0".join(text).encode(), digest_size=12).digest()
         known = self._value("SELECT id FROM passages WHERE place = ? AND digest = ?", place, digest)
-        return known or self._add(text, place=place, digest=digest)
-
-    def _add(
-        self, text: Passage, *, document: int | None = None, place: int | None = None, digest: bytes | None = None
-    ) -> int:
-        passage = self._insert("passages VALUES (NULL, ?, ?, ?)", document, place, digest)
-        self._run("INSERT INTO originals VALUES (?, ?, ?, ?)", (passage, *text))
-        folded = (passage, *map(fold, text))
-        for table in TOKENIZERS:
-            self._run(f"INSERT INTO {table} (rowid, title, summary, body) VALUES (?, ?, ?, ?)", folded)
-        return passage
+        return known or self._passages.add(text, place=place, digest=digest)
 
     def _drop_if_unreached(self, document: int | None) -> None:
         if document and not self._value("SELECT 1 FROM places WHERE document = ?", document):
             if passage := self._value("SELECT passage FROM documents WHERE id = ?", document):
-                self._drop(passage)
+                self._passages.drop(passage)
+            self._analyses(document, [])
             self._run("DELETE FROM documents WHERE id = ?", (document,))
+            Copies(self._connection).remove(document)
 
     def _drop_if_unused(self, place: int, passage: int) -> None:
         is_own = self._value("SELECT passage FROM places WHERE id = ?", place) == passage
         if not is_own and not self._value("SELECT 1 FROM links WHERE place = ? AND passage = ?", place, passage):
-            self._drop(passage)
-
-    def _drop(self, passage: int) -> None:
-        # A contentless table forgets a row only when given its words again.
-        text = self._run("SELECT title, summary, body FROM originals WHERE id = ?", (passage,)).fetchone()
-        folded = (passage, *map(fold, text))
-        for table in TOKENIZERS:
-            self._run(
-                f"INSERT INTO {table} ({table}, rowid, title, summary, body) VALUES ('delete', ?, ?, ?, ?)", folded
-            )
-        self._run("DELETE FROM originals WHERE id = ?", (passage,))
-        self._run("DELETE FROM passages WHERE id = ?", (passage,))
+            self._passages.drop(passage)
 
 
 def document_key(capture: Any) -> str:
@@ -146,9 +191,15 @@ def document_key(capture: Any) -> str:
     return str(capture.rendered or capture.sha256 or capture.url)
 
 
-def _passage(context: Context) -> Passage:
+def _is_icon(file: Any) -> bool:
+    sides = (file.width, file.height) if file.width is not None else None
+    return file.mime in _ICON_MIMES or bool(sides and (max(sides) <= _ICON or min(sides) <= _SPACER))
+
+
+def _passage(context: Context, language: str) -> Passage:
     """What names a picture counts as its title, and what is merely near it as its body."""
     return Passage(
+        language,
         _lines(*(str(context.get(name, "")) for name in ("alt", "caption", "title", "link_text", "link_title"))),
         _lines(_file_name(context.get("file_name", "")), context.get("heading", "")),
         context.get("nearby", ""),

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from pigcrawl.items import Type
-from pigcrawl.search.fold import LETTER, fold
+from pigcrawl.search.fold import LETTER, fold, words
 
 #: Words or phrases that count in one query, and parentheses within parentheses.
 MAX_TERMS, MAX_NESTING = 64, 12
@@ -21,6 +21,12 @@ class Term:
 
     tokens: tuple[str, ...]
     in_title: bool = False
+    #: The tokens with their accents; empty if there is a wildcard.
+    written: tuple[str, ...] = field(default=(), compare=False)
+
+    def __str__(self) -> str:
+        text = " ".join(self.written or self.tokens)
+        return "title:" * self.in_title + (f'"{text}"' if self.tokens[1:] else text)
 
     @property
     def has_wildcard(self) -> bool:
@@ -42,6 +48,8 @@ class Operation:
 
 
 Node = Term | Filter | Operation
+#: A condition that all meets.
+EVERYTHING = Operation("AND", ())
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,10 @@ class Query:
 
     condition: Node | None
     plain: tuple[Term, ...] = ()
+    #: What is left of the condition for a result that need have none of the plain words.
+    required: Node | None = None
+    #: Several plain words as one phrase, which no result need have.
+    phrase: Term | None = None
 
     def terms(self) -> list[Term]:
         return list(dict.fromkeys([*self.plain, *terms(self.condition)]))
@@ -57,6 +69,12 @@ class Query:
     def wanted(self) -> list[Term]:
         """The terms that are not under a NOT."""
         return list(dict.fromkeys([*self.plain, *terms(self.condition, skip="NOT")]))
+
+    def sites(self) -> list[str]:
+        """The sites that every result is on."""
+        is_all = isinstance(self.required, Operation) and self.required.operator == "AND"
+        parts = self.required.operands if isinstance(self.required, Operation) and is_all else [self.required]
+        return [part.value for part in parts if isinstance(part, Filter) and part.name == "site"]
 
 
 def terms(node: Node | None, skip: str = "") -> Iterator[Term]:
@@ -73,8 +91,17 @@ def parse(text: str) -> Query:
     try:
         return _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
     except _UnparsableError:
-        words = tuple(dict.fromkeys(filter(None, map(_term, text.split()))))[:MAX_TERMS]
-        return Query(_join("OR", list(words)), words)
+        return _loose_query(list(filter(None, map(_term, text.split()))), [])
+
+
+def _loose_query(typed: list[Term], required: list[Node | None]) -> Query:
+    """The `typed` words are preferred. Unless another word is required, a result has at least one of them."""
+    plain, needed = tuple(dict.fromkeys(typed))[:MAX_TERMS], _join("AND", required)
+    any_word = None if any(terms(needed, skip="NOT")) else _join("OR", list(plain))
+    phrase = None
+    if 1 < len(typed) <= MAX_TERMS and not any(term.has_wildcard for term in typed):
+        phrase = _term(" ".join(word for term in typed for word in term.written))
+    return Query(_join("AND", [*required, any_word]), plain, needed, phrase)
 
 
 def _term(text: str) -> Term | None:
@@ -82,7 +109,10 @@ def _term(text: str) -> Term | None:
     kept = " ".join(tokens)
     # A wildcard on its own is a gap between two tokens, and means nothing at either end.
     kept = re.sub(r"^(?:[*?]+(?: |$))+|(?: [*?]+)+$", "", kept)
-    return Term(tuple(kept.split(" "))) if kept else None
+    if "*" in kept or "?" in kept:
+        return Term(tuple(kept.split(" ")))
+    found = words(text)
+    return Term(tuple(token for _, token in found), written=tuple(word for word, _ in found)) if found else None
 
 
 def _join(operator: str, nodes: list[Node | None]) -> Node | None:
@@ -109,25 +139,23 @@ class _Parser:
         self._operands = 0
 
     def query(self) -> Query:
-        query = Query(self._any(0)) if self._has_operators else self._loose()
+        query = Query(whole := self._any(0), required=whole) if self._has_operators else self._loose()
         if self._lexemes:
             raise _UnparsableError
         return query
 
     def _loose(self) -> Query:
         """With no AND or OR, a bare word is preferred, and all else is required."""
-        plain: dict[Term, None] = {}
+        plain: list[Term] = []
         required: list[Node | None] = []
         while self._lexemes:
             is_bare = self._lexemes[-1][0] not in '"('
             node = self._operand(0)
             if is_bare and isinstance(node, Term) and not node.in_title:
-                plain[node] = None
+                plain.append(node)
             else:
                 required.append(node)
-        if not any(terms(_join("AND", required), skip="NOT")):
-            required.append(_join("OR", list(plain)))
-        return Query(_join("AND", required), tuple(plain))
+        return _loose_query(plain, required)
 
     def _any(self, nesting: int) -> Node | None:
         nodes = [self._all(nesting)]

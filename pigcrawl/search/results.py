@@ -1,14 +1,20 @@
-"""Searching an index, and the rows that come back."""
+"""The rows that a search gives."""
 
-import sqlite3
 from dataclasses import dataclass
+from typing import Any
 
 from pigcrawl.extract import repositories, urls
 from pigcrawl.items import Type
-from pigcrawl.search import schema
-from pigcrawl.search.matching import Match, ranked
-from pigcrawl.search.query import Term, parse
+from pigcrawl.search.explaining import Part, RankPart
+from pigcrawl.search.filters import Filters
+from pigcrawl.search.languages import DEFAULT
+from pigcrawl.search.matching import Match
+from pigcrawl.search.passages import Passage
 from pigcrawl.search.snippet import Snippets
+
+_SIGHTINGS = """
+    FROM documents AS member CROSS JOIN places AS own ON own.document = member.id
+    CROSS JOIN links ON links.place = own.id CROSS JOIN places AS page ON page.id = links.page"""
 
 
 @dataclass(frozen=True)
@@ -25,62 +31,92 @@ class Result:
     page_url: str | None
     #: For a repository's file, its path there.
     path: str | None
+    size: int | None
+    width: int | None
+    height: int | None
+    #: The other copies of a picture, largest first: `url`, `sha256`, `size`, `width` and `height`.
+    copies: list[dict[str, Any]]
+    #: By analyser.
+    scores: dict[str, float]
+    #: In a search by picture, every page that shows it or a copy.
+    pages: list[str] | None
+    explanation: list[Part | RankPart] | None
 
 
-def search(index: sqlite3.Connection, text: str, type: str | None, limit: int) -> list[Result]:
-    query = parse(text)
-    snippets = Snippets(query.wanted())
-    with schema.transaction(index):
-        return [_result(index, match, snippets) for match in ranked(index, query, type, limit)]
+class Results(list[Result]):
+    #: If there are more, what `after` takes to go on.
+    next: str | None = None
+    #: In a hybrid search, how many pages and files have no embedding yet.
+    not_embedded: int = 0
 
 
-def _result(index: sqlite3.Connection, match: Match, snippets: Snippets) -> Result:
-    sha256, type, own = index.execute(
-        "SELECT sha256, type, passage FROM documents WHERE id = ?", (match.document,)
-    ).fetchone()
-    # Of the addresses with these bytes: the one that the matching words describe, or else the shortest.
-    (url,) = index.execute(
-        "SELECT url FROM places WHERE document = ? AND redirect IS NULL"
-        " ORDER BY id IS NOT (SELECT place FROM passages WHERE id = ?), length(url), url LIMIT 1",
-        (match.document, match.passage),
-    ).fetchone()
-    title, summary, body = _original(index, match.passage or own)
-    if type == Type.PAGE:
-        page_url, name = None, _original(index, own)[0] or url
-    else:
-        page_url, label = _sighting(index, match)
-        name = label.partition("\n")[0] or urls.file_name(url) or type.title()
-    path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
-    snippet = (
-        _code_snippet(snippets, *_original(index, own)[1:]) if type == Type.CODE else snippets.of(body, summary, title)
-    )
-    return Result(url, type, path or name, snippet, sha256, match.score, page_url, path)
+class Rows:
+    """Makes the rows of one search."""
 
+    def __init__(self, filters: Filters, snippets: Snippets) -> None:
+        self._filters, self._run, self._snippets = filters, filters.run, snippets
+        self._is_member = f"member.{filters.result} = :result"
 
-def _code_snippet(snippets: Snippets, parts: str, code: str) -> str:
-    """Where only a part of an identifier matches, it shows that identifier in its place."""
-    if not snippets.matches(code) and (name := next(filter(snippets.matches, parts.splitlines()), None)):
-        return Snippets([Term((name.replace(" ", "").lower(),))]).of(code)
-    return snippets.of(code)
+    def of(self, match: Match) -> Result:
+        # The largest copy leads, of those that pass the filters.
+        (document, type, own, sha256, size, width, height), *others = self._run(
+            f"SELECT id, type, passage, sha256, size, width, height FROM documents AS member WHERE {self._is_member}"
+            f" ORDER BY {self._filters.passed_by_member()} IS NOT true, id != lead, width * height DESC, size DESC",
+            result=match.result,
+        )
+        url, text, matched = self._url(document, match.passage), self._original(own), self._original(match.passage)
+        page_url, name, scores = None, text.title or url, {}
+        if type != Type.PAGE:
+            page_url, label = self._sighting(match, document)
+            name = (label or matched.title).partition("\n")[0] or urls.file_name(url) or type.title()
+            scored = "SELECT analyser, score FROM analyses WHERE document = :id AND score IS NOT NULL"
+            scores = dict(self._run(scored, id=document))
+        path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
+        snippet = self._snippets.of_code(text) if type == Type.CODE else self._snippets.of(text, matched)
+        copies = [
+            dict(zip(("url", "sha256", "size", "width", "height"), (self._url(id, None), *rest), strict=True))
+            for id, _, _, *rest in others
+        ]
+        pages = None if self._filters.options.like is None else self._pages(match)
+        explanation = match.explanation if self._filters.options.explain else None
+        found = url, type, path or name, snippet, sha256, match.score, page_url, path
+        return Result(*found, size, width, height, copies, scores, pages, explanation)
 
+    def addresses(self, match: Match) -> list[str]:
+        places = "SELECT url FROM documents AS member CROSS JOIN places ON document = member.id AND redirect IS NULL"
+        return [url for (url,) in self._run(f"{places} WHERE {self._is_member}", result=match.result)]
 
-def _original(index: sqlite3.Connection, passage: int | None) -> tuple[str, str, str]:
-    row = index.execute("SELECT title, summary, body FROM originals WHERE id = ?", (passage,)).fetchone()
-    return row or ("", "", "")
+    def _url(self, document: int, passage: int | None) -> str:
+        """Of the addresses with these bytes: one that passes the filters, that the passage describes, and is short."""
+        (url,) = self._run(
+            "SELECT url FROM places AS own WHERE document = :document AND redirect IS NULL"
+            f" ORDER BY NOT {self._filters.passed_by_place()},"
+            " id IS NOT (SELECT place FROM passages WHERE id = :passage), length(url), url LIMIT 1",
+            document=document,
+            passage=passage,
+        ).fetchone()
+        return str(url)
 
+    def _original(self, passage: int | None) -> Passage:
+        words = "SELECT language, title, summary, body FROM passages JOIN originals USING (id) WHERE id = :id"
+        return Passage(*self._run(words, id=passage).fetchone()) if passage else Passage(DEFAULT)
 
-def _sighting(index: sqlite3.Connection, match: Match) -> tuple[str | None, str]:
-    """A page that shows the document, and what names it there. The sighting that matched is preferred."""
-    sightings = """
-        SELECT page.url, originals.title FROM places CROSS JOIN links ON links.place = places.id
-        CROSS JOIN places AS page ON page.id = links.page CROSS JOIN originals ON originals.id = links.passage
-        WHERE places.document = :document AND {} LIMIT 1"""
-    values = {"document": match.document, "passage": match.passage}
-    preferences = (
-        "links.passage = :passage",
-        "page.document = (SELECT document FROM passages WHERE id = :passage)",
-        "originals.title != ''",
-        "1",
-    )
-    rows = (index.execute(sightings.format(condition), values).fetchone() for condition in preferences)
-    return next(filter(None, rows), (None, _original(index, match.passage)[0]))
+    def _sighting(self, match: Match, document: int) -> tuple[str | None, str]:
+        """A page that shows the result, and what names it there. The sighting that matched is preferred."""
+        sightings = f"""
+            SELECT page.url, originals.title {_SIGHTINGS} CROSS JOIN originals ON originals.id = links.passage
+            WHERE {self._is_member} AND {{}} LIMIT 1"""
+        preferences = (
+            "links.passage = :passage",
+            "page.document = (SELECT document FROM passages WHERE id = :passage)",
+            "member.id = :document AND originals.title != ''",
+            "originals.title != ''",
+            "true",
+        )
+        values = {"result": match.result, "passage": match.passage, "document": document}
+        rows = (self._run(sightings.format(condition), **values).fetchone() for condition in preferences)
+        return next(filter(None, rows), (None, ""))
+
+    def _pages(self, match: Match) -> list[str]:
+        pages = f"SELECT DISTINCT page.url {_SIGHTINGS} WHERE {self._is_member} ORDER BY 1"
+        return [url for (url,) in self._run(pages, result=match.result)]

@@ -1,8 +1,9 @@
 """The search index's file.
 
-A *document* is one result: a file's bytes, or an address that was only listed. A *place* is an address, and leads to a
-document directly or through a redirect. A *passage* is what is indexed: a document's own text, or words that describe
-a place. A *link* says that a page shows a place, with a passage around it, and perhaps links it to a detail page.
+A *document* is a file's bytes, or an address that was only listed. A *result* is a document, or all the copies of a
+picture, and is known by its `lead`. A *place* is an address, and leads to a document directly or through a redirect.
+A *passage* is what is indexed: a document's own text, or words that describe a place or a document. A *link* says that
+a page shows a place, with a passage around it, and perhaps links it to a detail page.
 """
 
 import sqlite3
@@ -11,34 +12,55 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-#: An index with another version is rebuilt. Folding follows Python's Unicode tables, and deleting needs the same folds.
-VERSION = f"1/{unicodedata.unidata_version}"
+import Stemmer
+
+from pigcrawl.search import counting
+
+#: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
+VERSION = f"2/{unicodedata.unidata_version}/{Stemmer.version()}"
 
 #: The same passages twice. On stems alone, `organiza*` would miss "organization".
 STEMS, WORDS = "stems", "words"
-TOKENIZERS = {STEMS: "porter ascii", WORDS: "ascii"}
+#: The quarters of a picture's hash, each with an index.
+HASH_PARTS = [f"(hash >> {shift} & 65535)" for shift in range(0, 64, 16)]
 
 _DEFINITIONS = [
     "TABLE state (version TEXT, catalog TEXT, change INTEGER)",
-    "TABLE documents (id INTEGER PRIMARY KEY, key TEXT UNIQUE, sha256 TEXT, type TEXT, passage INTEGER)",
+    "TABLE documents (id INTEGER PRIMARY KEY, lead INTEGER, type TEXT, is_icon INTEGER, passage INTEGER,"
+    " size INTEGER, width INTEGER, height INTEGER, key TEXT UNIQUE, sha256 TEXT)",
+    # `stored` is when the address first had this document.
     "TABLE places (id INTEGER PRIMARY KEY, url TEXT UNIQUE, host TEXT, site TEXT,"
-    " document INTEGER, redirect INTEGER, passage INTEGER)",
-    "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB)",
+    " document INTEGER, redirect INTEGER, passage INTEGER, stored TEXT)",
+    "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB, is_text INTEGER,"
+    " language TEXT, title_length INTEGER, summary_length INTEGER, body_length INTEGER, magnitude REAL)",
     # Apart from `passages`, which a search reads for every match.
     "TABLE originals (id INTEGER PRIMARY KEY, title TEXT, summary TEXT, body TEXT)",
     # With no detail page, `detail` is 0.
     "TABLE links (page INTEGER, passage INTEGER, place INTEGER, detail INTEGER,"
     " PRIMARY KEY (page, passage, detail)) WITHOUT ROWID",
+    "TABLE kept (place INTEGER, job INTEGER, PRIMARY KEY (place, job)) WITHOUT ROWID",
+    "TABLE pictures (id INTEGER PRIMARY KEY, hash INTEGER, may_fold INTEGER, fingerprint BLOB)",
+    "TABLE analyses (document INTEGER, analyser TEXT, score REAL, text TEXT, passage INTEGER,"
+    " PRIMARY KEY (document, analyser))",
+    # The stems that a folded word has with its accents, where it has another without them.
+    "TABLE spellings (word TEXT, language TEXT, stem TEXT, PRIMARY KEY (word, language, stem)) WITHOUT ROWID",
+    # How many passages have any words in a field, or in `all` of them, and how many words.
+    "TABLE totals (language TEXT, is_text INTEGER, field TEXT, passages INTEGER, words INTEGER,"
+    " PRIMARY KEY (language, is_text, field)) WITHOUT ROWID",
     *(
-        f"VIRTUAL TABLE {name} USING fts5(title, summary, body, content='', tokenize='{tokenizer}')"
-        for name, tokenizer in TOKENIZERS.items()
+        f"VIRTUAL TABLE {name} USING fts5(title, summary, body, content='', columnsize=0, tokenize='ascii')"
+        for name in (STEMS, WORDS)
     ),
     f"VIRTUAL TABLE vocabulary USING fts5vocab({WORDS}, row)",
+    "INDEX documents_lead ON documents (lead, type)",
+    "INDEX documents_icons ON documents (id) WHERE is_icon",
     "INDEX places_document ON places (document)",
     "INDEX places_redirect ON places (redirect) WHERE redirect IS NOT NULL",
     "INDEX passages_place ON passages (place, digest) WHERE place IS NOT NULL",
     "INDEX links_place ON links (place, passage)",
     "INDEX links_detail ON links (detail)",
+    "INDEX pictures_hash ON pictures (hash)",
+    *(f"INDEX pictures_part{number} ON pictures ({part})" for number, part in enumerate(HASH_PARTS)),
 ]
 
 
@@ -75,4 +97,6 @@ def reset(connection: sqlite3.Connection, catalog: str) -> None:
         connection.execute(f'DROP TABLE IF EXISTS "{name}"')
     for definition in _DEFINITIONS:
         connection.execute(f"CREATE {definition}")
+    for table in (STEMS, WORDS):
+        counting.add_known_row(connection, table)
     connection.execute("INSERT INTO state VALUES (?, ?, 0)", (VERSION, catalog))

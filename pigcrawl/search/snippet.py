@@ -2,50 +2,62 @@
 
 import os
 import re
-import sqlite3
 from bisect import bisect_right
 from collections import defaultdict
-from contextlib import closing
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from itertools import accumulate, islice
+from typing import NamedTuple
 
 from pigcrawl.search.fold import LETTER, fold
-from pigcrawl.search.matching import wildcard_pattern
+from pigcrawl.search.languages import language
+from pigcrawl.search.passages import Passage
 from pigcrawl.search.query import Term
-from pigcrawl.search.schema import STEMS, TOKENIZERS
+from pigcrawl.search.terms import wildcard_pattern
 
 LENGTH = 220
 
 _GAP = f"[^{LETTER[1:]}+"
+_LETTER = re.compile(LETTER)
 _LEAD = 60
 _MATCHES_PER_TERM = 200
 
 
+class _Patterns(NamedTuple):
+    any_form: re.Pattern[str]
+    #: As the query spells it.
+    exact: re.Pattern[str]
+
+
 class Snippets:
-    """Makes snippets for one query."""
+    """Makes snippets for a query's terms, each given with the languages in which it is a stop word."""
 
-    def __init__(self, terms: list[Term]) -> None:
-        roots = _roots({token for term in terms if not term.has_wildcard for token in term.tokens})
-        # For each term: any form of it, and its spelling in the query.
-        self._patterns: list[tuple[re.Pattern[str], re.Pattern[str]]] = []
-        for term in terms:
-            exact = [wildcard_pattern(token) for token in term.tokens]
-            forms = exact if term.has_wildcard else [roots.get(token, token) for token in term.tokens]
-            self._patterns.append((re.compile(f"{_GAP.join(forms)}(?!{LETTER})"), re.compile(_GAP.join(exact))))
+    def __init__(self, terms: Mapping[Term, Collection[str]]) -> None:
+        self._terms = terms
 
-    def of(self, *texts: str) -> str:
-        """From the first of `texts` that has a match, or else the start of the first that has any words."""
-        found = next(filter(None, map(self._around_match, texts)), None)
-        return found or _window(next(filter(None, texts), ""), 0)
+    def of(self, *passages: Passage) -> str:
+        """From the first field that has a match, or else the start of the first that has any words."""
+        fields = [(text, each.language) for each in passages for text in (each.body, each.summary, each.title) if text]
+        found = next(filter(None, (self._around_match(*field) for field in fields)), None)
+        return found or _window(fields[0][0] if fields else "", 0)
 
-    def matches(self, text: str) -> bool:
-        return self._around_match(text) is not None
+    def of_code(self, code: Passage) -> str:
+        """Where only a part of an identifier matches, it shows that identifier in its place."""
+        if found := self._around_match(code.body, code.language):
+            return found
+        name = next((line for line in code.summary.splitlines() if self._around_match(line, code.language)), "")
+        identifier = name.replace(" ", "").lower()
+        return Snippets({Term((identifier,), written=(identifier,)): ()} if name else {}).of(
+            Passage(code.language, body=code.body)
+        )
 
-    def _around_match(self, text: str) -> str | None:
+    def _around_match(self, text: str, code: str) -> str | None:
         folded = fold(text).lower()
         # For each match: where it starts, which term it is, and whether it is spelled as in the query.
         hits: list[tuple[int, int, bool]] = []
-        for number, (pattern, exact) in enumerate(self._patterns):
-            starts = (m for m in pattern.finditer(folded) if not re.match(LETTER, folded[m.start() - 1 : m.start()]))
+        for number, term in enumerate(term for term, stop_in in self._terms.items() if code not in stop_in):
+            pattern, exact = _patterns(term.tokens, term.written, code)
+            starts = (m for m in pattern.finditer(folded) if not _LETTER.match(folded[m.start() - 1 : m.start()]))
             for match in islice(starts, _MATCHES_PER_TERM):
                 hits.append((match.start(), number, bool(exact.fullmatch(match[0]))))
         if not hits:
@@ -65,21 +77,19 @@ class Snippets:
         return _window(text, _unfolded(text, folded, hits[max(range(len(hits)), key=worth)][0]))
 
 
-def _roots(tokens: set[str]) -> dict[str, str]:
-    """For each token, a pattern for the words that share its stem, near enough to find them in a text."""
-    ordered = sorted(tokens)
-    with closing(sqlite3.connect(":memory:")) as scratch:
-        scratch.execute(f"CREATE VIRTUAL TABLE words USING fts5(word, tokenize='{TOKENIZERS[STEMS]}')")
-        scratch.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
-        scratch.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(ordered))
-        stems = {ordered[number]: stem for stem, number in scratch.execute("SELECT term, doc FROM stems")}
-    roots = {}
-    for token, stem in stems.items():
-        root = os.path.commonprefix([token, stem])  # noqa: RUF071 (these are words, not paths)
-        # "hope" is in "hoping" only without its e, and "city" in "cities" without its y.
-        root = root[:-1] if len(root) > 3 and root[-1] in "eiy" else root
-        roots[token] = re.escape(root) + ("[a-z]*" if len(root) > 2 or root != token else "")
-    return roots
+@lru_cache(256)
+def _patterns(tokens: tuple[str, ...], written: tuple[str, ...], code: str) -> _Patterns:
+    exact = [wildcard_pattern(token) for token in tokens]
+    forms = [_forms(token, language(code).stem(word)) for token, word in zip(tokens, written, strict=False)] or exact
+    return _Patterns(re.compile(f"{_GAP.join(forms)}(?!{LETTER})"), re.compile(_GAP.join(exact)))
+
+
+def _forms(token: str, stem: str) -> str:
+    """A pattern for the words that share the token's stem, near enough to find them in a text."""
+    root = os.path.commonprefix([token, stem]) or token  # noqa: RUF071 (these are words, not paths)
+    # "hope" is in "hoping" only without its e, and "city" in "cities" without its y.
+    root = root[:-1] if len(root) > 3 and root[-1] in "eiy" else root
+    return re.escape(root) + (f"{LETTER}*" if len(root) > 2 or root != token else "")
 
 
 def _unfolded(text: str, folded: str, position: int) -> int:

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Connection, Row, exists, or_, select
 
 from pigcrawl.extract import identity, urls
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
+from pigcrawl.store.annotations import analyses_of
 from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.models import addresses, captures, files, jobs, sightings, texts
+from pigcrawl.store.models import addresses, captures, files, fingerprints, jobs, sightings, texts
 
 #: Redirects followed from one address, as in browsers.
 MAX_HOPS = 20
@@ -31,6 +32,8 @@ class StoredFile:
     urls: list[str]
     #: For each place where a page showed it: `page_url`, `page_title`, `page_description`, `url` and `context`.
     sightings: list[dict[str, Any]]
+    #: By the name of each analyser that has handled it: `version`, `text`, `score` and `problem`.
+    analyses: dict[str, dict[str, Any]]
 
 
 def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
@@ -87,15 +90,22 @@ def sightings_on(connection: Connection, urls: Collection[str]) -> dict[str, lis
     return found
 
 
-def keywords_of(connection: Connection, urls: Collection[str]) -> dict[str, set[str]]:
-    """The keywords of all the jobs that kept each of these addresses."""
-    tags = {job.id: job.keywords for job in connection.execute(select(*jobs.c["id", "keywords"])) if job.keywords}
-    found: dict[str, set[str]] = defaultdict(set)
-    if tags:
-        query = select(captures.c.url, addresses.c.job_id).join_from(captures, addresses)
-        for url, job_id in connection.execute(query.where(captures.c.url.in_(urls))):
-            found[url].update(tags.get(job_id, ()))
+def jobs_of(connection: Connection, urls: Collection[str]) -> dict[str, dict[int, list[str]]]:
+    """The jobs that kept each of these addresses, with their keywords."""
+    keywords = {job.id: job.keywords for job in connection.execute(select(*jobs.c["id", "keywords"]))}
+    found: dict[str, dict[int, list[str]]] = defaultdict(dict)
+    query = select(captures.c.url, addresses.c.job_id).join_from(captures, addresses)
+    for url, job_id in connection.execute(query.where(captures.c.url.in_(urls))):
+        found[url][job_id] = keywords[job_id]
     return found
+
+
+def file_facts(connection: Connection, digests: Collection[str]) -> dict[str, Row[Any]]:
+    """For each file, its `size`, `mime`, `width`, `height` and `fingerprint`."""
+    query = select(*files.c["sha256", "size", "mime", "width", "height"], fingerprints.c.fingerprint)
+    return {
+        row.sha256: row for row in connection.execute(query.outerjoin(fingerprints).where(files.c.sha256.in_(digests)))
+    }
 
 
 def stored_file(connection: Connection, digest: str) -> StoredFile | None:
@@ -115,6 +125,10 @@ def stored_file(connection: Connection, digest: str) -> StoredFile | None:
         **facts,
         urls=sorted(set(connection.scalars(own))),
         sightings=[dict(row._mapping) for row in connection.execute(seen.order_by(*sightings.primary_key))],
+        analyses={
+            row.analyser: {name: getattr(row, name) for name in ("version", "text", "score", "problem")}
+            for row in analyses_of(connection, [file.sha256])[file.sha256]
+        },
     )
 
 

@@ -31,6 +31,10 @@ class Home:
         return self.root / "data" / "index.db"
 
     @property
+    def vectors(self) -> Path:
+        return self.root / "data" / "vectors.db"
+
+    @property
     def locks(self) -> Path:
         return self.root / "data" / "locks"
 

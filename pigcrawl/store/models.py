@@ -9,6 +9,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
+    Float,
     ForeignKey,
     Integer,
     LargeBinary,
@@ -78,6 +79,27 @@ files = Table(
     Column("in_vault", Boolean, nullable=False),
     Column("first_seen", DateTime, nullable=False),
     Column("last_seen", DateTime, nullable=False),
+)
+
+#: As `extract/fingerprints.py` packs it; empty for a picture that cannot have one.
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("sha256", ForeignKey("files.sha256", ondelete="CASCADE"), primary_key=True),
+    Column("fingerprint", LargeBinary, nullable=False),
+)
+
+#: A user's analyser has handled the file, even if it had nothing to say or met a `problem`.
+analyses = Table(
+    "analyses",
+    metadata,
+    Column("sha256", ForeignKey("files.sha256", ondelete="CASCADE"), primary_key=True),
+    Column("analyser", Text, primary_key=True),
+    Column("version", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("score", Float),
+    Column("problem", Text),
+    Column("made_at", DateTime, nullable=False),
 )
 
 #: What an address answered: a file, a redirect to `location`, or neither if it was only listed. A file that has left
@@ -199,7 +221,7 @@ links = Table(
     Column("targets", LargeBinary, nullable=False),
 )
 
-#: Something about `url` was added or deleted. The search index follows this log.
+#: Something about `url` was added or deleted, if only that a job kept it again. The search index follows this log.
 changes = Table(
     "changes",
     metadata,

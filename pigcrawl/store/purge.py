@@ -60,7 +60,6 @@ class _Deletion:
             raise NotFoundError(f"there is no job {job_id}")
         if jobs.is_running(catalog, job):
             raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
-        self._has_keywords = bool(job.keywords)
         self._own = addresses.c.job_id == job_id
         self._captures: Sequence[Row[Any]] = []
         self.files: Sequence[Row[Any]] = []
@@ -101,9 +100,8 @@ class _Deletion:
         )
 
     def delete_rows(self) -> None:
-        if self._has_keywords:
-            tagged = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
-            self._run(insert(changes).from_select(["url"], tagged))
+        kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
+        self._run(insert(changes).from_select(["url"], kept))
         for table in (links, addresses):
             self._run(delete(table).filter_by(job_id=self._id))
         self._run(delete(models.jobs).filter_by(id=self._id))

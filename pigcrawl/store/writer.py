@@ -32,6 +32,7 @@ class File:
     height: int | None = None
     #: Its place in the vault, if it has one.
     path: Path | None = None
+    fingerprint: bytes | None = None
 
 
 @dataclass(slots=True)
@@ -72,10 +73,8 @@ class Batch:
 class Writer:
     """Writes for one job, from one thread at a time."""
 
-    def __init__(self, catalog: Catalog, vault: Vault, job_id: int, *, tagged: bool) -> None:
+    def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._job_id = catalog, vault, job_id
-        # A job's keywords are news to the index even on a capture that it has.
-        self._tagged = tagged
 
     def commit(self, batch: Batch) -> list[str]:
         """Write `batch` whole or not at all. Returns the addresses that proved to be unchanged."""
@@ -92,8 +91,8 @@ class Writer:
             new = {number: capture for number, capture in batch.captures.items() if number not in same}
             ids = _add_captures(connection, new, self._job_id, moment)
             _renew_captures(connection, {row.id: batch.captures[number] for number, row in same.items()}, moment)
-            if changed := [batch.captures[number].url for number in (batch.captures if self._tagged else ids)]:
-                connection.execute(insert(models.changes), [{"url": url} for url in changed])
+            if changed := [{"url": capture.url} for capture in batch.captures.values()]:
+                connection.execute(insert(models.changes), changed)
 
             ids |= {number: row.id for number, row in same.items()}
             _save_extras(connection, {ids[number]: capture for number, capture in batch.captures.items()})
@@ -139,6 +138,8 @@ def save_files(connection: Connection, files: list[File], moment: datetime) -> N
         for file in files
     ]
     connection.execute(saving.on_conflict_do_update(index_elements=["sha256"], set_=again), rows)
+    if prints := [{"sha256": f.sha256, "fingerprint": f.fingerprint} for f in files if f.fingerprint is not None]:
+        connection.execute(insert(models.fingerprints).on_conflict_do_nothing(), prints)
 
 
 def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int, moment: datetime) -> dict[int, int]:

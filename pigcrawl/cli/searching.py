@@ -1,0 +1,127 @@
+"""The commands that search, and that give search more to go on. Each docstring is the command's help."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pigcrawl.cli import progress
+from pigcrawl.cli.output import complain, json_lines, say
+from pigcrawl.cli.reading import collection_of
+from pigcrawl.errors import ArgumentError
+from pigcrawl.items import Type
+from pigcrawl.search.options import Options
+
+if TYPE_CHECKING:
+    from pigcrawl.search.results import Result
+
+_PAGES_SHOWN = 10
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("query", nargs="*", help='Words, "phrases", AND, OR, NOT, *, ?, title:, site: and type:.')
+    for option in fields(Options):
+        shape = {"metavar": option.metadata["metavar"]} if option.metadata["metavar"] else {"action": "store_true"}
+        parser.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **shape)
+
+
+def search(options: Namespace) -> int:
+    """Find pages and media by their words, or a picture by a file of it."""
+    collection, given = collection_of(options), {each.name: getattr(options, each.name) for each in fields(Options)}
+    if not options.query and not any(given[name] for name in ("like", *Options.FILTERS)):
+        raise ArgumentError("give a query, a filter or --like (see `pigcrawl search --help`)")
+    results = collection.search(" ".join(options.query), **given)
+    if results.not_embedded:
+        complain(f"{results.not_embedded:,} are ranked by their words alone until `pigcrawl reindex --semantic`")
+    if options.json:
+        json_lines(asdict(row) | ({"next": results.next} if row is results[-1] else {}) for row in results)
+        return 0
+    first = int(options.offset or 0) + 1
+    for number, result in enumerate(results, first):
+        kind = "" if result.type == Type.PAGE else f" [{result.type}]"
+        say(f"{number:>2}. {result.title}{kind}", *(f"    {line}" for line in _details(result) if line), "")
+    if not results:
+        say("Nothing found.")
+    elif results.next:
+        # While nothing is written, an offset does as well and is shorter.
+        is_changing = options.after or any(job.status == "running" for job in collection.jobs())
+        say(f"For more: --after {results.next}" if is_changing else f"For more: --offset {first + len(results) - 1}")
+    return 0
+
+
+def _details(result: "Result") -> list[str]:
+    facts = [f"{result.width} × {result.height}"] if result.width else []
+    facts += [f"{name} {score:g}" for name, score in result.scores.items()]
+    facts += [f"the largest of {len(result.copies) + 1:,} copies"] * bool(result.copies)
+    facts += [f"{result.score:.0%} alike"] * (result.pages is not None)
+    pages = result.pages or list(filter(None, [result.page_url]))
+    return [
+        result.url,
+        "" if result.snippet == result.title else result.snippet,
+        ", ".join(facts),
+        *(f"on {page}" for page in pages[:_PAGES_SHOWN]),
+        f"and on {len(pages) - _PAGES_SHOWN:,} more: --json lists them all" if pages[_PAGES_SHOWN:] else "",
+        *([] if result.explanation is None else _explanation(result)),
+    ]
+
+
+def _explanation(result: "Result") -> list[str]:
+    """A table whose last column adds up to the score."""
+    rows = [asdict(part) for part in result.explanation or []]
+    names = list(rows[0]) if rows else ["", "contribution"]
+    cells = [[f"{value:.4f}" if isinstance(value, float) else str(value) for value in row.values()] for row in rows]
+    table = [
+        [name.replace("_", " ") for name in names],
+        *cells,
+        ["score", *[""] * (len(names) - 2), f"{result.score:.4f}"],
+    ]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    sides = ["<" if not rows or isinstance(rows[0][name], str) else ">" for name in names]
+    return [
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True))
+        for row in table
+    ]
+
+
+def reindex(options: Namespace) -> int:
+    """Make the search index anew from the catalog. With --semantic, embed what is new instead."""
+    collection = collection_of(options)
+    if options.semantic:
+        with progress.counter("embedded") as tell:
+            count = collection.embed(options.model, progress=tell)
+        say(f"Embedded {count:,} pages and files." if count else "Nothing is new.")
+    elif options.model:
+        raise ArgumentError("--model needs --semantic")
+    else:
+        with progress.counter("picture") as tell:
+            count = collection.reindex(progress=tell)
+        say(f"Indexed {count:,} pages and files.")
+    return 0
+
+
+def analyse(options: Namespace) -> int:
+    """Run the analysers in a Python file over the stored media that they have not handled. With no file, list them."""
+    from pigcrawl.jobs.analysing import load
+    from pigcrawl.store.summary import counted
+
+    collection, failed = collection_of(options), 0
+    known = collection.analysers()
+    if options.forget:
+        say(f"Forgot what {options.forget} said of {counted(collection.forget_analyser(options.forget), 'file')}.")
+    elif options.file:
+        for analyser in load(Path(options.file)):
+            with progress.counter("file") as tell:
+                done = collection.analyse(analyser, progress=tell)
+            row = {"analyser": analyser.name, **asdict(done)}
+            json_lines([row]) if options.json else say(f"{analyser.name} handled {counted(done.handled, 'file')}.")
+            if done.failed:
+                complain(
+                    f"{analyser.name} failed on {done.failed:,}, which a next run tries again; {done.first_problem}"
+                )
+            failed += done.failed
+    elif options.json:
+        json_lines(known)
+    else:
+        line = "{analyser}, version {version}: {handled:,} handled, {failed:,} failed"
+        say(*[line.format(**row) for row in known] or ["No analyser has run."])
+    return int(failed > 0)

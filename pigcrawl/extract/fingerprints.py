@@ -1,0 +1,125 @@
+"""A picture's fingerprint: what is left of it after resizing and recompressing."""
+
+import io
+import math
+import operator
+import statistics
+import struct
+import warnings
+import zlib
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from PIL import ExifTags, Image, ImageChops, ImageFilter, ImageOps, ImageStat
+
+#: A picture with more pixels is not decoded. A large JPEG is decoded at an eighth of its size, and counts as that.
+MAX_PIXELS = 64_000_000
+#: Seconds of processor time for one picture.
+SECONDS = 10
+#: The sides of the two thumbnails.
+FINE, COARSE = 32, 16
+
+# Pillow's other readers are less hardened, and one of them runs Ghostscript.
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
+# A picture is first shrunk by halves, as long as this many pixels remain on each side.
+_WORKING = 256
+_WAVES = [[math.cos(math.pi * (n + 0.5) * k / COARSE) for n in range(COARSE)] for k in range(1, 9)]
+_PACKED = struct.Struct(f"!qIIII?f{FINE**2}s{2 * COARSE**2}s{COARSE**2}s")
+
+
+class Fingerprint(NamedTuple):
+    #: The perceptual hash: for 64 of the lowest spatial frequencies, whether each is above their median.
+    hash: int
+    width: int
+    height: int
+    #: Checksums of the decoded pixels, and of how they were compressed. The second is 0 if the file does not say.
+    pixels: int
+    encoding: int
+    is_animated: bool
+    #: How much neighbouring pixels differ.
+    grain: float
+    #: Thumbnails, a byte for each pixel: a fine one, two coarse ones, and one more.
+    brightness: bytes
+    hues: bytes
+    opacity: bytes
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return cls(*_PACKED.unpack(packed))
+
+    @property
+    def is_blank(self) -> bool:
+        half = COARSE**2
+        return all(max(band) - min(band) <= 2 for band in (self.brightness, self.hues[:half], self.hues[half:]))
+
+
+def fingerprint(source: bytes | Path) -> bytes:
+    """Packed as the catalog keeps it. Empty if the file is damaged, too large, or of another format."""
+    file = io.BytesIO(source) if isinstance(source, bytes) else source
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
+            return _PACKED.pack(*_take(image))
+    except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
+        return b""
+
+
+def _take(image: Image.Image) -> Fingerprint:
+    (width, height), turn = image.size, image.getexif().get(ExifTags.Base.Orientation)
+    how = repr((image.format, image.mode, getattr(image, "quantization", None)))
+    encoding = 0 if image.format in ("WEBP", "AVIF") else zlib.crc32(how.encode())
+    # A camera's JPEG may hold a second picture, which no browser shows.
+    is_animated = image.format != "MPO" and getattr(image, "is_animated", False)
+    factor = 2 ** max(0, (min(width, height) // _WORKING).bit_length() - 1)
+    image, box, pixels = _shrunk(image, factor)
+    if image.format != "TIFF" and turn in (5, 6, 7, 8):
+        width, height = height, width
+
+    opacity = Image.new("L", (COARSE, COARSE), 255)
+    if image.mode == "RGBA":
+        opacity = image.getchannel("A").resize(opacity.size, box=box)
+        image = _flattened(image)
+    grey = image.convert("L")
+    grain = ImageStat.Stat(ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(1)))).rms[0]
+    brightness, *hues = _upright(image.resize((FINE, FINE), box=box), turn).convert("YCbCr").split()
+    coarse_hues = b"".join(band.resize(opacity.size).tobytes() for band in hues)
+    thumbnails = brightness.tobytes(), coarse_hues, _upright(opacity, turn).tobytes()
+    return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, grain, *thumbnails)
+
+
+def _shrunk(image: Image.Image, factor: int) -> tuple[Image.Image, tuple[float, float, float, float], int]:
+    """The picture as RGB or RGBA; the part that it fills, as a last pixel may be a fraction; and a checksum."""
+    width, height = image.size
+    _, drafted = image.draft(None, (width // factor, height // factor)) or (None, (0, 0, width, height))
+    if image.width * image.height > MAX_PIXELS:
+        raise ValueError("too large")
+    if image.mode.startswith("I;16"):
+        image = image.point(lambda level: level / 256)
+    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    pixels = zlib.crc32(image.tobytes())
+    return image.reduce(round(factor * drafted[2] / width)), (0, 0, width / factor, height / factor), pixels
+
+
+def _flattened(image: Image.Image) -> Image.Image:
+    """On white, as a JPEG of it would be; but on black if it is itself white."""
+    for background in ("white", "black"):
+        flat = Image.alpha_composite(Image.new("RGBA", image.size, background), image)
+        if ImageStat.Stat(flat.convert("L")).extrema[0][0] < 224:
+            break
+    return flat.convert("RGB")
+
+
+def _upright(thumbnail: Image.Image, turn: int | None) -> Image.Image:
+    thumbnail.info.clear()
+    thumbnail.getexif()[ExifTags.Base.Orientation] = turn
+    return ImageOps.exif_transpose(thumbnail)
+
+
+def _hash(brightness: Image.Image) -> int:
+    levels = brightness.reduce(FINE // COARSE).tobytes()
+    rows = [levels[start : start + COARSE] for start in range(0, len(levels), COARSE)]
+    across = [[sum(map(operator.mul, row, wave)) for row in rows] for wave in _WAVES]
+    amounts = [sum(map(operator.mul, column, wave)) for column in across for wave in _WAVES]
+    # In a symmetric picture most amounts are nought but for noise, which must not decide.
+    limit = statistics.median(amounts) + 16
+    bits = sum((amount > limit) << bit for bit, amount in enumerate(amounts))
+    return int.from_bytes(bits.to_bytes(8), signed=True)

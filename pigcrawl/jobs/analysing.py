@@ -1,0 +1,124 @@
+"""Running a user's own analyser, such as OCR or a captioner, over stored media."""
+
+import importlib.util
+import inspect
+import math
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.items import Type
+from pigcrawl.store import annotations, models
+from pigcrawl.store.catalog import Catalog, now
+from pigcrawl.store.vault import Vault
+
+_TYPES = (Type.IMAGE, Type.VIDEO, Type.AUDIO, Type.FILE)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    #: Words to find the file by.
+    text: str = ""
+    #: On a scale of the analyser's own.
+    score: float | None = None
+
+
+class Analyser(ABC):
+    """Subclass it, and give it a `name`."""
+
+    name: str
+    #: With another version, it is given every file again.
+    version: str | int = 1
+    #: Any of `image`, `video`, `audio` and `file`.
+    types: Collection[str] = (Type.IMAGE,)
+
+    @abstractmethod
+    def analyse(self, path: Path) -> Analysis | None:
+        """`path` is the vault's read-only file, with the extension of its format. None means nothing to say."""
+
+
+@dataclass(frozen=True)
+class Analysed:
+    handled: int
+    #: For how many it raised an exception, and the first of those with its file.
+    failed: int
+    first_problem: str | None
+
+
+def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[int, int], None] | None) -> Analysed:
+    """Give it each file that it has not handled, or that it failed on. Each answer is committed at once."""
+    name, version, types = _checked(analyser)
+    backlog = annotations.not_analysed(catalog, name, version, types)
+    total, handled, failed, first_problem = len(backlog), 0, 0, None
+    for digest in (digest for batch in backlog.batches() for digest in batch):
+        try:
+            path = vault.path(digest)
+        except NotFoundError:
+            continue
+        answer = _answer(analyser, path)
+        row = {"sha256": digest, "analyser": name, "version": version, "made_at": now(), **answer}
+        annotations.save(catalog, models.analyses, [row])
+        if answer["problem"]:
+            failed, first_problem = failed + 1, first_problem or f"{path}: {answer['problem']}"
+        else:
+            handled += 1
+        if progress:
+            progress(handled + failed, max(total, handled + failed))
+    return Analysed(handled, failed, first_problem)
+
+
+def load(path: Path) -> list[Analyser]:
+    """One of each analyser that a Python file defines."""
+    spec = importlib.util.spec_from_file_location(f"pigcrawl_analyser_{path.stem}", path)
+    if not path.is_file() or not spec or not spec.loader:
+        raise ArgumentError(f"{path} is no Python file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # As when Python runs it, it can import the files beside it.
+    sys.path.insert(0, str(path.parent.absolute()))
+    try:
+        spec.loader.exec_module(module)
+        own = [each for each in vars(module).values() if isinstance(each, type) and each.__module__ == spec.name]
+        found = [each() for each in own if issubclass(each, Analyser) and not inspect.isabstract(each)]
+    except Exception as error:
+        raise ArgumentError(f"cannot load {path}: {_one_line(error)}") from error
+    if not found:
+        raise ArgumentError(f"{path} has no subclass of pigcrawl.Analyser with a method `analyse`")
+    return found
+
+
+def _checked(analyser: Analyser) -> tuple[str, str, list[str]]:
+    if not isinstance(analyser, Analyser):
+        raise ArgumentError(f"wrong analyser {analyser!r}: give an instance of a subclass of pigcrawl.Analyser")
+    name, kind = getattr(analyser, "name", None), type(analyser).__name__
+    if not isinstance(name, str) or not name.replace("-", "_").isidentifier():
+        raise ArgumentError(f"{kind} needs a `name` of letters, digits, hyphens and underscores")
+    types = [analyser.types] if isinstance(analyser.types, str) else list(analyser.types)
+    if not types or not set(types) <= set(_TYPES):
+        raise ArgumentError(f"{kind} has wrong `types`: give any of {', '.join(_TYPES)}")
+    return name, str(analyser.version), types
+
+
+def _answer(analyser: Analyser, path: Path) -> dict[str, Any]:
+    try:
+        said = analyser.analyse(path)
+        said = Analysis() if said is None else said
+        if not isinstance(said, Analysis) or not isinstance(said.text, str):
+            raise TypeError(f"`analyse` gave {said!r:.60}, and not None or an Analysis with a string for its text")
+        if said.score is not None and not math.isfinite(said.score):
+            raise ValueError(f"the score is {said.score}")
+        score = None if said.score is None else float(said.score)
+        return {"text": _storable(said.text).strip(), "score": score, "problem": None}
+    except Exception as error:
+        return {"text": "", "score": None, "problem": _storable(_one_line(error))}
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", " ").encode(errors="replace").decode()

@@ -1,0 +1,83 @@
+"""Grouping the resized and recompressed copies of a picture behind the largest, their *lead*."""
+
+import sqlite3
+from typing import NamedTuple
+
+from pigcrawl.extract.fingerprints import Fingerprint
+from pigcrawl.search import likeness
+from pigcrawl.search.schema import HASH_PARTS
+
+# So many pictures are looked at for each part of a hash, which bounds the work where thousands look alike.
+_NEIGHBOURS = 100
+# A copy that is nearly as close to a second picture could be of either, and stays on its own.
+_MARGIN = 1.25
+_PICTURES = "SELECT id, lead, size, sha256, fingerprint FROM pictures JOIN documents USING (id) WHERE {}"
+
+
+class _Picture(NamedTuple):
+    #: Larger pictures compare greater.
+    rank: tuple[int, int, str]
+    id: int
+    lead: int
+    print: Fingerprint
+
+
+class Copies:
+    """Changes `documents.lead` within the caller's transaction."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._run = connection.execute
+
+    def add(self, document: int, fingerprint: Fingerprint, packed: bytes, *, may_fold: bool) -> None:
+        self._run("INSERT INTO pictures VALUES (?, ?, ?, ?)", (document, fingerprint.hash, may_fold, packed))
+        if not may_fold:
+            return
+        [new] = self._pictures("id = ?", document)
+        if self._place(new) != document:
+            return
+        smaller = [each for each in self._neighbours(new) if each.rank < new.rank]
+        leads = {each.lead for each in smaller if likeness.copy_distance(new.print, each.print) is not None}
+        self._regroup([member for lead in leads for member in self._pictures("lead = ?", lead)])
+
+    def remove(self, document: int) -> None:
+        if self._run("DELETE FROM pictures WHERE id = ?", (document,)).rowcount:
+            self._regroup(self._pictures("lead = ?", document))
+
+    def _regroup(self, pictures: list[_Picture]) -> None:
+        for picture in pictures:
+            self._run("UPDATE documents SET lead = id WHERE id = ?", (picture.id,))
+        for picture in sorted(pictures, reverse=True):
+            self._place(picture)
+
+    def _place(self, picture: _Picture) -> int:
+        """Put `picture` behind the larger lead that it is a copy of, if there is one. Returns its lead."""
+        leads = (each for each in self._neighbours(picture, "lead = id") if each.rank > picture.rank)
+        distances = ((likeness.copy_distance(picture.print, each.print), each.id) for each in leads)
+        near = sorted((distance, lead) for distance, lead in distances if distance is not None)
+        if not near or (near[1:] and near[1][0] < _MARGIN * near[0][0]):
+            return picture.id
+        lead, size = near[0][1], (picture.print.width, picture.print.height)
+        peers = self._pictures(f"lead = ? AND width = ? AND height = ? LIMIT {_NEIGHBOURS}", lead, *size)
+        if any(likeness.are_distinct(picture.print, peer.print) for peer in peers):
+            return picture.id
+        self._run("UPDATE documents SET lead = ? WHERE id = ?", (lead, picture.id))
+        return lead
+
+    def _neighbours(self, picture: _Picture, condition: str = "1") -> list[_Picture]:
+        """Hashes that differ in a few bits nearly always have one of their parts in common."""
+        found: dict[int, _Picture] = {}
+        for part in HASH_PARTS:
+            shared = f"{part} = {part.replace('hash', '?1')} AND may_fold AND {condition} LIMIT {_NEIGHBOURS}"
+            found |= {each.id: each for each in self._pictures(shared, picture.print.hash)}
+        return [
+            each
+            for each in found.values()
+            if likeness.bits_apart(each.print.hash, picture.print.hash) <= likeness.MOST_BITS
+        ]
+
+    def _pictures(self, condition: str, *values: int) -> list[_Picture]:
+        found = []
+        for id, lead, size, sha256, packed in self._run(_PICTURES.format(condition), values):
+            own = Fingerprint.unpack(packed)
+            found.append(_Picture((own.width * own.height, size, sha256), id, lead, own))
+        return found

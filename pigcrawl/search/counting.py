@@ -1,0 +1,48 @@
+"""Reading from FTS5 how often a phrase is in each field of a passage.
+
+Without an extension of our own, FTS5 tells that only through `bm25()`, which is `c × f ÷ (f + K)` for the weighted
+count `f`. With huge weights that is `c`, and with tiny ones `c × f ÷ K`. A contentless table with `columnsize=0` gives
+every row the same `K`, which also spares a look-up for each row. So the ratio of the two is proportional to `f`, and
+weights that are powers of two pack the three counts into it. A row with one known word gives the unit.
+"""
+
+import sqlite3
+
+FIELDS = ("title", "summary", "body")
+#: SQL for each field's count, given the column `counts`.
+COUNTS = {"title": "(counts & 4095)", "summary": "(counts >> 12 & 16383)", "body": "(counts >> 26)"}
+#: The bits of `counts` that are not the body's, and its value for one occurrence in the body.
+HEADLINE, ONCE = 2**26 - 1, 2**26
+
+# Folding makes neither of these words, so no query has them.
+_KNOWN, _FILLER = "§", " ·"
+# K would be nought if rows had nine tokens on average.
+_FEWEST_TOKENS = 10
+_RATIO = f"bm25({{0}}, :tiny, :tiny * {2**12}, :tiny * {2**26}) / bm25({{0}}, 1e99, 1e99, 1e99)"
+TINY = 2.0**-200
+
+
+def padding(tokens: int) -> str:
+    """What to add to a row with so many tokens."""
+    return _FILLER * (_FEWEST_TOKENS - tokens)
+
+
+def add_known_row(index: sqlite3.Connection, table: str) -> None:
+    index.execute(f"INSERT INTO {table} (rowid, title) VALUES (0, ?)", (_KNOWN + padding(1),))
+
+
+def unit(index: sqlite3.Connection, table: str) -> float:
+    probe = f"SELECT {_RATIO.format(table)} FROM {table} WHERE {table} MATCH '{_KNOWN}'"
+    return float(index.execute(probe, {"tiny": TINY}).fetchone()[0])
+
+
+def counted(table: str, phrases: str, unit: str, *, may_overlap: bool) -> str:
+    """SQL for the `id` and `counts` of each row with any of a JSON list of `phrases`. It needs TINY bound as `tiny`.
+
+    The arguments are SQL too. `may_overlap` says that one row can have several of the phrases.
+    """
+    # With an OFFSET, SQLite does not copy the expression to each place that uses it.
+    each = f"""
+        SELECT {table}.rowid AS id, CAST({_RATIO.format(table)} / {unit} + 0.5 AS INTEGER) AS counts
+        FROM json_each({phrases}) AS phrase CROSS JOIN {table} ON {table} MATCH phrase.value LIMIT -1 OFFSET 0"""
+    return f"SELECT id, sum(counts) AS counts FROM ({each}) GROUP BY id" if may_overlap else each

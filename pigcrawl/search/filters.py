@@ -1,0 +1,81 @@
+"""The conditions on a result that are not about its words, as SQL."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from pigcrawl.search.options import Options
+
+_IS_ON_SITE = "{1} IN (substr('.' || {0}.host, -length({1})), substr('.' || {0}.site, -length({1})))"
+
+
+class Filters:
+    """One search's filters, and the values that all its statements bind.
+
+    The SQL calls a result's document `member`, and a place of that document `own`.
+    """
+
+    def __init__(self, index: sqlite3.Connection, options: Options, sites: Iterable[str] = ()) -> None:
+        """Every result must be on these `sites` too."""
+        self.index, self.options = index, options
+        self.values: dict[str, object] = {}
+        #: The column of `documents` that names the result which a document belongs to.
+        self.result = "id" if options.unfolded else "lead"
+        self._of_place = [self._on_site(site) for site in (*sites, options.site) if site]
+        if options.job:
+            self._of_place.append(f"EXISTS (SELECT 1 FROM kept WHERE place = own.id AND job = {options.job})")
+        since = options.since and f"own.stored >= {self.bind(options.since)}"
+        until = options.until and f"substr(own.stored, 1, {len(options.until)}) <= {self.bind(options.until)}"
+        if since or until:
+            self._of_place.append(" AND ".join(filter(None, [since, until])))
+
+        self._of_member = list(map(_any_place, self._of_place))
+        if options.type:
+            self._of_member.append(f"member.type = {self.bind(options.type)}")
+        for column, least in (("width", options.min_width), ("height", options.min_height), ("size", options.min_size)):
+            if least:
+                self._of_member.append(f"member.{column} >= {least}")
+        for name, score in (options.min_score or {}).items():
+            scored = f"document = member.id AND analyser = {self.bind(name)} AND score >= {self.bind(score)}"
+            self._of_member.append(f"EXISTS (SELECT 1 FROM analyses WHERE {scored})")
+
+    def bind(self, value: object) -> str:
+        name = f"v{len(self.values)}"
+        self.values[name] = value
+        return f":{name}"
+
+    def run(self, sql: str, **values: object) -> sqlite3.Cursor:
+        return self.index.execute(sql, self.values | values)
+
+    def passed(self) -> str:
+        """Whether the column `result` passes them all."""
+        return self._any_member(self.passed_by_member()) if self._of_member else "true"
+
+    def passed_by_member(self) -> str:
+        return f"({' AND '.join(self._of_member) or 'true'})"
+
+    def passed_by_place(self) -> str:
+        return f"({' AND '.join(self._of_place) or 'true'})"
+
+    def passed_alone(self, name: str, value: str) -> str:
+        """Whether `result` passes a query's `type:` or `site:`."""
+        return self._any_member(
+            f"member.type = {self.bind(value)}" if name == "type" else _any_place(self._on_site(value))
+        )
+
+    def _any_member(self, condition: str) -> str:
+        return f"EXISTS (SELECT 1 FROM documents AS member WHERE member.{self.result} = result AND {condition})"
+
+    def _on_site(self, written: str) -> str:
+        site = self.bind("." + _site_name(written))
+        showing = "SELECT 1 FROM links JOIN places AS page ON page.id = links.page WHERE links.place = own.id"
+        return f"({_IS_ON_SITE.format('own', site)} OR EXISTS ({showing} AND {_IS_ON_SITE.format('page', site)}))"
+
+
+def _any_place(condition: str) -> str:
+    return f"EXISTS (SELECT 1 FROM places AS own WHERE own.document = member.id AND {condition})"
+
+
+def _site_name(value: str) -> str:
+    """A site as the index has it. People paste whole addresses."""
+    name = value.lower().rpartition("://")[2].partition("/")[0].removeprefix("www.")
+    return ".".join(part if part.isascii() else f"xn--{part.encode('punycode').decode()}" for part in name.split("."))

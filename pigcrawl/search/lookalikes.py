@@ -1,0 +1,40 @@
+"""Finding a picture by a file of it."""
+
+import hashlib
+import io
+from pathlib import Path
+
+from pigcrawl.errors import ArgumentError
+from pigcrawl.extract.fingerprints import Fingerprint, fingerprint
+from pigcrawl.search import likeness
+from pigcrawl.search.filters import Filters
+from pigcrawl.search.matching import Match
+
+
+def lookalikes(filters: Filters, picture: bytes | Path, limit: int) -> list[Match]:
+    """The results that show `picture`, most alike first. Any file is found by its very bytes."""
+    try:
+        with io.BytesIO(picture) if isinstance(picture, bytes) else picture.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise ArgumentError(f"cannot read {picture!s}: {error.strerror}") from None
+    member = f"SELECT {filters.result}, {filters.passed_by_member()} FROM documents AS member"
+    same = filters.run(f"{member} WHERE key = :digest", digest=digest).fetchall()
+    scores = {result: 1.0 for result, has_passed in same if has_passed}
+    if packed := fingerprint(picture):
+        wanted = Fingerprint.unpack(packed)
+        for id, hash in filters.run("SELECT id, hash FROM pictures INDEXED BY pictures_hash"):
+            if likeness.bits_apart(hash, wanted.hash) <= likeness.MOST_BITS:
+                (packed,) = filters.run("SELECT fingerprint FROM pictures WHERE id = :id", id=id).fetchone()
+                if score := likeness.similarity(wanted, Fingerprint.unpack(packed)):
+                    result, has_passed = filters.run(f"{member} WHERE id = :id", id=id).fetchone()
+                    scores |= {result: max(score, scores.get(result, 0))} if has_passed else {}
+    elif not same:
+        name = "the file" if isinstance(picture, bytes) else picture
+        raise ArgumentError(
+            f"{name} is damaged, too large, or no JPEG, PNG, GIF, WebP, AVIF, BMP, TIFF or ICO,"
+            " and nothing stored has the same bytes"
+        )
+    exact = {result for result, _ in same}
+    order = sorted(scores, key=lambda result: (-scores[result], result not in exact, result))
+    return [Match(result, scores[result], False) for result in order[:limit]]

@@ -1,0 +1,138 @@
+"""What a search takes besides its query. The command's options come from here, so every value may be a string."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pigcrawl.errors import ArgumentError
+from pigcrawl.items import Type
+from pigcrawl.search import paging
+from pigcrawl.search.rankers import RANKERS
+
+HYBRID = "hybrid"
+#: Unless another is given, the least similarity that counts as a match in meaning.
+HYBRID_THRESHOLD = 0.25
+
+# More than any collection holds, and a few of them still add up to one of SQLite's integers.
+_LARGEST = 2**60
+
+
+def _option(convert: Callable[[Any], Any], metavar: str, wanted: str, help: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"convert": convert, "metavar": metavar, "wanted": wanted, "help": help})
+
+
+def _one_of(*choices: str) -> tuple[Callable[[Any], str], str, str]:
+    return lambda value: choices[choices.index(value)], "|".join(choices), f"one of {', '.join(choices)}"
+
+
+def _whole(least: int) -> tuple[Callable[[Any], int], str, str]:
+    def convert(value: Any) -> int:
+        if int(value) < least:
+            raise ValueError
+        return min(int(value), _LARGEST)
+
+    return convert, "N", f"{least} or more"
+
+
+def _share(value: Any) -> float:
+    if not 0 <= float(value) <= 1:
+        raise ValueError
+    return float(value)
+
+
+def _moment(value: Any) -> str:
+    """The start of a time in UTC, as far as it was given."""
+    text = str(value).strip()
+    if re.fullmatch(r"[0-9]{4}(-(0[1-9]|1[0-2]))?", text):
+        return text
+    moment = datetime.fromisoformat(text)
+    if len(text) <= len("2000-01-01"):
+        return moment.date().isoformat()
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).replace(tzinfo=None).isoformat(timespec="seconds")
+
+
+def _bytes(value: Any) -> int:
+    from pydantic import ByteSize, TypeAdapter
+
+    return min(int(TypeAdapter(ByteSize).validate_python(value)), _LARGEST)
+
+
+def _text(value: Any) -> str:
+    if not (text := str(value).strip()) or not text.isprintable():
+        raise ValueError
+    return text
+
+
+def _scores(value: Any) -> dict[str, float]:
+    pairs = value.items() if isinstance(value, Mapping) else (part.split("=") for part in value.split(","))
+    scores = {_text(name): float(least) for name, least in pairs}
+    if not all(map(math.isfinite, scores.values())):
+        raise ValueError
+    return scores
+
+
+def _picture(value: Any) -> bytes | Path:
+    return value if isinstance(value, bytes) else Path(value).expanduser()
+
+
+_SWITCH = (lambda value: {"true": True, "false": False}[str(value).lower()], "", "true or false")
+_DATE = (_moment, "DATE", "a date such as 2025, 2025-03 or 2025-03-31, or a time such as 2025-03-31T18:00")
+
+
+@dataclass(frozen=True)
+class Options:
+    #: With one of these, an empty query lists all that passes.
+    FILTERS: ClassVar = ("type", "site", "job", "since", "until", "min_width", "min_height", "min_size", "min_score")
+
+    ranker: str = _option(*_one_of(*RANKERS, HYBRID), "How to score; bm25 unless given.", "bm25")
+    threshold: float | None = _option(
+        _share, "X", "a number from 0 to 1", f"The least similarity, for cosine (0) and hybrid ({HYBRID_THRESHOLD})."
+    )
+    explain: bool = _option(*_SWITCH, "Say what each word adds to the score.", False)
+    like: bytes | Path | None = _option(_picture, "FILE", "a file", "In place of words: find where a picture appears.")
+    unfolded: bool = _option(*_SWITCH, "Give each resized or recompressed copy a result of its own.", False)
+    type: str | None = _option(*_one_of(*map(str, Type)), "Only results of this type.")
+    site: str | None = _option(_text, "HOST", "a host", "Only on this host or beneath it, or shown by a page there.")
+    job: int | None = _option(*_whole(1), "Only at an address that this job kept.")
+    since: str | None = _option(*_DATE, "Only what was first stored then or later, in UTC.")
+    until: str | None = _option(*_DATE, "Only what was first stored then or earlier.")
+    min_width: int | None = _option(*_whole(0), "Only pictures at least so many pixels wide.")
+    min_height: int | None = _option(*_whole(0), "Only pictures at least so many pixels high.")
+    min_size: int | None = _option(
+        _bytes, "BYTES", "a size such as 200kB", "Only files at least so large, as in 200kB."
+    )
+    min_score: dict[str, float] | None = _option(
+        _scores, "NAME=X", "an analyser's name and a number, as in ocr=0.8", "Only what an analyser scored so highly."
+    )
+    limit: int = _option(*_whole(1), "How many results; 20 unless given.", 20)
+    offset: int = _option(*_whole(0), "How many results to skip.", 0)
+    after: frozenset[bytes] = _option(
+        paging.unpack,
+        "TOKEN",
+        "the `next` of the page before",
+        "Go on after the page that gave this token.",
+        frozenset(),
+    )
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        """None means the default. Raises ArgumentError."""
+        known = {each.name: each.metadata for each in fields(cls)}
+        values: dict[str, Any] = {}
+        for name, value in given.items():
+            if name not in known:
+                raise ArgumentError(f"unknown search option {name!r}: give one of {', '.join(known)}")
+            try:
+                values |= {} if value is None else {name: known[name]["convert"](value)}
+            except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
+                raise ArgumentError(f"wrong {name} {value!r:.60}: give {known[name]['wanted']}") from None
+        options = cls(**values)
+        if options.like is not None and (options.explain or options.ranker != cls.ranker):
+            raise ArgumentError("a ranker and explain are for words, and do not go with like")
+        if options.threshold is not None and options.ranker not in ("cosine", HYBRID):
+            raise ArgumentError(f"a threshold is for the rankers cosine and hybrid, and not for {options.ranker}")
+        return options

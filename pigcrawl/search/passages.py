@@ -1,0 +1,135 @@
+"""Putting a passage's words into the index, and taking them out."""
+
+import math
+import sqlite3
+from collections import Counter
+from functools import cache
+from itertools import filterfalse
+from typing import NamedTuple
+
+from pigcrawl.search import counting
+from pigcrawl.search.fold import fold, words
+from pigcrawl.search.languages import language
+from pigcrawl.search.rankers import BOOSTS
+from pigcrawl.search.schema import STEMS, WORDS
+
+# As FTS5's `ascii` tokenizer has it.
+_ASCII = bytes(byte if byte > 127 or bytes([byte]).isalnum() else 32 for byte in range(256)).lower()
+_REMEMBERED, _LONGEST_REMEMBERED = 100_000, 64
+
+
+class Passage(NamedTuple):
+    language: str
+    title: str = ""
+    summary: str = ""
+    body: str = ""
+
+
+class _Stems(dict[bytes, bytes]):
+    """The tokens for each run of letters, in one language. A token is the language's code and a stem."""
+
+    def __init__(self, code: str) -> None:
+        self._language = language(code)
+        #: For the runs that have any: folded words, with a stem that only their accents lead to.
+        self.spellings: dict[bytes, list[tuple[str, str, str]]] = {}
+
+    def __missing__(self, run: bytes) -> bytes:
+        code, stem = self._language.code, self._language.stem
+        if run.isascii():
+            tokens = (code + stem(run.decode())).encode()
+        else:
+            found = [(written, folded, stem(written)) for written, folded in words(run.decode())]
+            tokens = " ".join(code + own for _, _, own in found).encode()
+            if odd := [
+                (folded, code, own) for written, folded, own in found if written != folded and stem(folded) != own
+            ]:
+                self.spellings[run] = odd
+        if len(run) <= _LONGEST_REMEMBERED:
+            self[run] = tokens
+        return tokens
+
+
+class Passages:
+    """Works within the caller's transaction, which must end with `finish`."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection, self._run = connection, connection.execute
+        self._spellings: set[tuple[str, str, str]] = set()
+        # By language, kind and field.
+        self._passages, self._words = Counter[tuple[str, bool, str]](), Counter[tuple[str, bool, str]]()
+
+    def add(
+        self,
+        text: Passage,
+        *,
+        is_text: bool = False,
+        document: int | None = None,
+        place: int | None = None,
+        digest: bytes | None = None,
+    ) -> int:
+        """`is_text` says that it is the document's own text, and does not merely describe it."""
+        stems = self._stemmed(text)
+        tokens = [field.split() for field in stems]
+        lengths = list(map(len, tokens))
+        row = (document, place, digest, is_text, text.language, *lengths, _magnitude(tokens))
+        passage = self._run("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+        self._run("INSERT INTO originals VALUES (?, ?, ?, ?)", (passage, *text[1:]))
+        self._write(passage, text, stems, lengths, is_text, sign=1)
+        return passage
+
+    def drop(self, passage: int) -> None:
+        is_text, *parts = self._run(
+            "SELECT is_text, language, title, summary, body FROM passages JOIN originals USING (id) WHERE id = ?",
+            (passage,),
+        ).fetchone()
+        # A contentless table forgets a row only when given its words again.
+        stems = self._stemmed(text := Passage(*parts))
+        self._write(passage, text, stems, [len(field.split()) for field in stems], bool(is_text), sign=-1)
+        self._run("DELETE FROM originals WHERE id = ?", (passage,))
+        self._run("DELETE FROM passages WHERE id = ?", (passage,))
+
+    def finish(self) -> None:
+        self._connection.executemany("INSERT OR IGNORE INTO spellings VALUES (?, ?, ?)", self._spellings)
+        self._connection.executemany(
+            "INSERT INTO totals VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET passages = passages + excluded.passages, words = words + excluded.words",
+            ((*key, count, self._words[key]) for key, count in self._passages.items()),
+        )
+
+    def _stemmed(self, text: Passage) -> list[bytes]:
+        known, fields = _stems(text.language), []
+        if len(known) + len(known.spellings) > _REMEMBERED:
+            known.clear()
+            known.spellings.clear()
+        for field in text[1:]:
+            runs = field.encode().translate(_ASCII).split()
+            fields.append(b" ".join(map(known.__getitem__, runs)))
+            if known.spellings and not field.isascii():
+                for run in known.spellings.keys() & filterfalse(bytes.isascii, runs):
+                    self._spellings.update(known.spellings[run])
+        return fields
+
+    def _write(self, id: int, text: Passage, stems: list[bytes], lengths: list[int], is_text: bool, sign: int) -> None:
+        command, padding = "delete" if sign < 0 else None, counting.padding(sum(lengths))
+        for table, (title, summary, body) in ((STEMS, map(bytes.decode, stems)), (WORDS, map(fold, text[1:]))):
+            self._run(
+                f"INSERT INTO {table} ({table}, rowid, title, summary, body) VALUES (?, ?, ?, ?, ?)",
+                (command, id, title, summary, body + padding),
+            )
+        for field, length in (*zip(counting.FIELDS, lengths, strict=True), ("all", sum(lengths))):
+            if length:
+                self._passages[text.language, is_text, field] += sign
+                self._words[text.language, is_text, field] += sign * length
+
+
+@cache
+def _stems(code: str) -> _Stems:
+    return _Stems(code)
+
+
+def _magnitude(tokens: list[list[bytes]]) -> float:
+    """The length of the passage's vector, for the cosine ranker."""
+    counts = Counter[bytes]()
+    for field, boost in zip(tokens, BOOSTS.values(), strict=True):
+        counts.update(field * boost if boost > 1 else field)
+    return math.sqrt(sum(times * (1 + math.log(count)) ** 2 for count, times in Counter(counts.values()).items()))

@@ -1,0 +1,69 @@
+"""The lexical rankers, as SQL over a row of `passages` and a term's `counts` in it.
+
+All have one shape, which is what lets one explanation serve them all:
+
+    frequency = the sum over fields of boost × count ÷ field_norm
+    score = idf × gain(frequency) ÷ norm
+"""
+
+import math
+import sqlite3
+from dataclasses import dataclass, field
+
+from pigcrawl.search.counting import COUNTS, FIELDS
+
+BOOSTS = dict(zip(FIELDS, (3, 2, 1), strict=True))
+K1, B = 1.2, 0.75
+
+
+@dataclass(frozen=True)
+class Ranker:
+    #: Of `{0}`, the frequency.
+    gain: str
+    #: Of `{0}`, the length of the field or the passage in proportion to the mean.
+    field_norm: str = "1"
+    norm: str = "1"
+    boosts: dict[str, int] = field(default_factory=BOOSTS.copy)
+    uses_idf: bool = True
+    #: Plain words that stand together as they were typed count once more, as a phrase.
+    rewards_phrase: bool = False
+
+
+RANKERS = {
+    "bm25": Ranker(f"{K1 + 1} - {K1 * (K1 + 1)} / ({K1} + {{0}})", f"{1 - B} + {B} * {{0}}", rewards_phrase=True),
+    "tfidf": Ranker("damped({0})", norm="root({0})"),
+    "binary": Ranker("1.0", boosts=dict.fromkeys(FIELDS, 1), uses_idf=False),
+    # SMART's lnc.ltc. With the IDF in the query's vector alone, a passage's length holds as the collection grows.
+    "cosine": Ranker("damped({0})", norm="magnitude * :query_magnitude"),
+}
+
+
+class Formula:
+    """A ranker with an index's mean lengths. Texts and the words around files each have their own means."""
+
+    def __init__(self, index: sqlite3.Connection, ranker: Ranker) -> None:
+        self.ranker = ranker
+        # Not every SQLite has its own mathematical functions.
+        index.create_function("damped", 1, lambda count: 1 + math.log(count), deterministic=True)
+        index.create_function("root", 1, math.sqrt, deterministic=True)
+        means = "SELECT is_text, field, 1.0 * sum(passages) / sum(words) FROM totals WHERE words GROUP BY 1, 2"
+        self._per_word = {(is_text, name): share for is_text, name, share in index.execute(means)}
+
+    def score(self) -> str:
+        """Before the IDF."""
+        title, summary, body = map(self.frequency, FIELDS)
+        # Most matches are in the body alone, and need no more arithmetic.
+        frequency = f"({body} + iif({COUNTS['title']}, {title}, 0) + iif({COUNTS['summary']}, {summary}, 0))"
+        return f"({self.ranker.gain.format(frequency)}) / {self.norm()}"
+
+    def frequency(self, name: str) -> str:
+        return f"{float(self.ranker.boosts[name])} * {COUNTS[name]} / {self.field_norm(name)}"
+
+    def field_norm(self, name: str) -> str:
+        return f"({self.ranker.field_norm.format(self._relative(f'{name}_length', name))})"
+
+    def norm(self) -> str:
+        return f"({self.ranker.norm.format(self._relative('(title_length + summary_length + body_length)', 'all'))})"
+
+    def _relative(self, length: str, name: str) -> str:
+        return f"{length} * iif(is_text, {self._per_word.get((1, name), 1)}, {self._per_word.get((0, name), 1)})"

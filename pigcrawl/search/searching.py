@@ -1,0 +1,52 @@
+"""One search, within the caller's transaction: ranking, paging and rows."""
+
+import sqlite3
+
+from pigcrawl.search import paging
+from pigcrawl.search.explaining import explain
+from pigcrawl.search.filters import Filters
+from pigcrawl.search.hits import Hits
+from pigcrawl.search.matching import Match, ranked
+from pigcrawl.search.options import HYBRID, Options
+from pigcrawl.search.query import EVERYTHING, Query, parse
+from pigcrawl.search.rankers import RANKERS
+from pigcrawl.search.results import Results, Rows
+from pigcrawl.search.snippet import Snippets
+
+
+def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
+    query = parse(text)
+    if not text.strip() and any(getattr(options, name) is not None for name in options.FILTERS):
+        query = Query(EVERYTHING)
+    filters = Filters(index, options, query.sites())
+    hits = Hits(filters, query, RANKERS["bm25" if options.ranker == HYBRID else options.ranker])
+    rows, results = Rows(filters, Snippets({term: hits.lookups[term].stop_in for term in hits.scored})), Results()
+    # One more than the page tells whether another follows.
+    matches = _matches(filters, query, hits, len(options.after) + options.offset + options.limit + 1, results)
+    if options.after:
+        matches = [each for each in matches if options.after.isdisjoint(map(paging.mark, rows.addresses(each)))]
+    skipped, page = matches[: options.offset], matches[options.offset : options.offset + options.limit]
+    if options.explain and options.ranker != HYBRID:
+        parts = explain(filters, hits, [match.result for match in page])
+        for match in page:
+            match.explanation += parts[match.result]
+    results += map(rows.of, page)
+    if len(matches) > len(skipped) + len(page):
+        passed = [*(rows.addresses(match)[0] for match in skipped), *(result.url for result in results)]
+        results.next = paging.pack(options.after.union(map(paging.mark, passed)))
+    return results
+
+
+def _matches(filters: Filters, query: Query, hits: Hits, limit: int, results: Results) -> list[Match]:
+    options = filters.options
+    # Pictures need Pillow, and meanings need an extra.
+    if options.like is not None:
+        from pigcrawl.search.lookalikes import lookalikes
+
+        return lookalikes(filters, options.like, limit)
+    if options.ranker == HYBRID:
+        from pigcrawl.search import hybrid
+
+        results.not_embedded = hybrid.not_embedded(filters)
+        return hybrid.fused(filters, query, hits, limit)
+    return ranked(filters, query, hits, limit, options.threshold or 0)

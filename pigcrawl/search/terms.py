@@ -1,0 +1,114 @@
+"""What to look up in the index for each term of a query."""
+
+import math
+import re
+import sqlite3
+from dataclasses import dataclass
+from itertools import groupby, islice, product
+
+from pigcrawl.search.fold import LETTER
+from pigcrawl.search.languages import language
+from pigcrawl.search.query import Query, Term, terms
+from pigcrawl.search.schema import STEMS, WORDS
+
+#: A wildcard that is not a plain prefix stands for at most this many words, the most common ones.
+MAX_EXPANSION = 500
+
+# How many characters `*` may stand for within Chinese, Japanese, Korean or Thai.
+_STAR = 8
+
+
+@dataclass(frozen=True)
+class Lookup:
+    table: str
+    #: In FTS5's syntax. Empty if nothing has the term.
+    phrases: list[str]
+    #: Whether one passage can have several of the phrases, and whether FTS5 can count each.
+    may_overlap: bool
+    is_countable: bool
+    idf: float
+    #: The collection's languages in which it is a stop word, and is not looked for.
+    stop_in: frozenset[str]
+
+
+def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> dict[Term, Lookup]:
+    counts = "SELECT language, sum(passages) FROM totals WHERE field = 'all' AND passages GROUP BY language"
+    sizes = dict(index.execute(counts))
+    stops = {code: _stop_words(query, code) for code in sizes}
+    extra = [query.phrase] if with_phrase and query.phrase else []
+    found = {}
+    for term in (*query.terms(), *extra):
+        stop_in = frozenset(code for code in sizes if term in stops[code])
+        if term.has_wildcard:
+            table, spellings = WORDS, {"": _wildcard_phrases(index, term)}
+        else:
+            table, spellings = STEMS, {code: _stem_phrases(index, term, code) for code in sizes}
+        if term.in_title:
+            spellings = {code: [f"title: ({each})" for each in some] for code, some in spellings.items()}
+        phrases = [each for code, some in spellings.items() if code not in stop_in for each in some]
+        # Counted in every language: "the" is no rare word on the few Spanish pages of an English site.
+        anywhere = " OR ".join(each for some in spellings.values() for each in some)
+        matches = _matches(index, table, anywhere) if phrases else 0
+        # Lucene's form. The classic one gives nothing to a word that half the passages have, such as a site's subject.
+        idf = math.log(1 + (sum(sizes.values()) - matches + 0.5) / (matches + 0.5))
+        may_overlap = any(len(some) > 1 for some in spellings.values())
+        is_countable = not any(map(_is_gap, term.tokens))
+        found[term] = Lookup(table, phrases if matches else [], may_overlap, is_countable, idf, stop_in)
+    return found
+
+
+def wildcard_pattern(token: str) -> str:
+    """A regular expression for the words that a folded token stands for."""
+    return "".join({"*": f"{LETTER}*", "?": f"{LETTER}?"}.get(part) or re.escape(part) for part in token)
+
+
+def _matches(index: sqlite3.Connection, table: str, expression: str) -> int:
+    return int(index.execute(f"SELECT count(*) FROM {table} WHERE {table} MATCH ?", (expression,)).fetchone()[0])
+
+
+def _stop_words(query: Query, code: str) -> set[Term]:
+    """The plain words that do not count on pages in this language. If they are all that is wanted, they do."""
+    listed = language(code).stop_words
+    found = {term for term in query.plain if term.written and listed.issuperset(term.written)}
+    found.difference_update(terms(query.required))
+    return set() if found.issuperset(query.wanted()) else found
+
+
+def _stem_phrases(index: sqlite3.Connection, term: Term, code: str) -> list[str]:
+    """Stems hold only letters and digits, so quoting them is safe."""
+    stem, choices = language(code).stem, []
+    for written, folded in zip(term.written, term.tokens, strict=True):
+        accented = index.execute("SELECT stem FROM spellings WHERE word = ? AND language = ?", (folded, code))
+        choices.append([f'"{code}{each}"' for each in sorted({stem(written), stem(folded), *(s for (s,) in accented)})])
+    return [" + ".join(stems) for stems in islice(product(*choices), MAX_EXPANSION)]
+
+
+def _wildcard_phrases(index: sqlite3.Connection, term: Term) -> list[str]:
+    parts = [list(tokens) for is_gap, tokens in groupby(term.tokens, _is_gap) if not is_gap]
+    choices = [
+        [" + ".join(words) for words in islice(product(*(_fitting(index, each) for each in part)), MAX_EXPANSION)]
+        for part in parts
+    ]
+    if len(parts) == 1:
+        return choices[0]
+    # Where every character is a token, a wildcard stands for a few tokens between the parts.
+    gaps = "".join(filter(_is_gap, term.tokens))
+    distance = len(gaps) + _STAR * gaps.count("*") + sum(map(len, parts[1:-1]))
+    return [f"NEAR({' '.join(phrases)}, {distance})" for phrases in islice(product(*choices), MAX_EXPANSION)]
+
+
+def _fitting(index: sqlite3.Connection, token: str) -> list[str]:
+    start = re.split(r"[*?]", token)[0]
+    if token in (start, f"{start}*"):
+        return [f'"{start}"{token[len(start) :]}']
+    # GLOB narrows the list; the pattern is needed because its `?` means exactly one letter.
+    words = index.execute(
+        "SELECT term FROM vocabulary WHERE term >= ? AND term < ? AND term GLOB ? ORDER BY doc DESC",
+        (start, f"{start}\U0010ffff", token.replace("?", "*")),
+    )
+    fits = re.compile(wildcard_pattern(token)).fullmatch
+    return list(islice((f'"{word}"' for (word,) in words if fits(word)), MAX_EXPANSION))
+
+
+def _is_gap(token: str) -> bool:
+    return not token.strip("*?")
