@@ -23,7 +23,7 @@ dev: $(VENV)/.dev
 
 # What the tests run, apart from Python.
 programs: | $(BIN)/pip
-	@scripts/system-packages chromium ffmpeg fonts-dejavu-core fossil git mercurial subversion wget || true
+	@scripts/system-packages chromium ffmpeg fonts-dejavu-core fossil git mercurial subversion tesseract-ocr wget || true
 
 test: dev programs
 	$(BIN)/pytest -n 3

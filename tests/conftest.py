@@ -47,3 +47,12 @@ def lean(crawls, empty_catalog):
     crawls.collection.home.catalog.parent.mkdir(parents=True)
     shutil.copy(empty_catalog, crawls.collection.home.catalog)
     crawls.settings["PIGCRAWL_INDEX_ENABLED"] = "false"
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """A `Crawls` and a site for a whole module."""
+    crawls = Crawls(tmp_path_factory.mktemp("shared"))
+    with Site() as site:
+        yield crawls, site
+    crawls.close()

@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.crawls import Crawls
-from support.server import Site, anchors
+from support.server import anchors
 
 from pigcrawl.search.query import MAX_TERMS, parse
+from pigcrawl.search.rankers import RANKERS
 
 often = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 
@@ -30,22 +30,22 @@ expressions = st.recursive(
 
 
 @pytest.fixture(scope="module")
-def collection(tmp_path_factory):
-    crawls = Crawls(tmp_path_factory.mktemp("trees"))
-    with Site() as site:
-        site.update({f"/{n}": " ".join(["tree", *(w for bit, w in enumerate(WORDS) if n >> bit & 1)]) for n in PAGES})
-        site["/"] = anchors(*PAGES)
-        crawls.run("text", site())
-    yield crawls.collection
-    crawls.close()
+def collection(shared):
+    crawls, site = shared
+    site.update({f"/{n}": " ".join(["tree", *(w for bit, w in enumerate(WORDS) if n >> bit & 1)]) for n in PAGES})
+    site["/"] = anchors(*PAGES)
+    crawls.run("text", site())
+    return crawls.collection
 
 
 @often
-@given(anything)
-def test_any_string_is_a_query(collection, text):
+@given(anything, st.sampled_from(list(RANKERS)))
+def test_any_string_is_a_query_whose_scores_are_explained(collection, text, ranker):
     assert len(parse(text).terms()) <= MAX_TERMS
-    found = [result.url for result in collection.search(text)]
-    assert len(found) == len(set(found))
+    found = collection.search(text, ranker=ranker, explain=True)
+    assert len(found) == len({result.url for result in found})
+    for result in found:
+        assert sum(part.contribution for part in result.explanation) == pytest.approx(result.score)
 
 
 @often

@@ -3,9 +3,8 @@
 import random
 
 import pytest
-from support.crawls import Crawls
 from support.media import picture
-from support.server import Answer, Site, anchors, moved
+from support.server import Answer, anchors, moved
 
 FILLER = "Nothing much happens in this line of the page. " * 40
 PAGES = {
@@ -26,17 +25,15 @@ GALLERY = """<title>Estuary heron walk</title><meta name=description content="A 
 
 
 @pytest.fixture(scope="module")
-def crawled(tmp_path_factory):
-    crawls = Crawls(tmp_path_factory.mktemp("search"))
-    with Site() as site:
-        site.update({"/": anchors(*PAGES, "/gallery", "/again"), **PAGES, "/gallery": GALLERY})
-        site.update({path: picture(path) for path in ("/1.png", "/2.png", "/3.png", "/big?id=2", "/BarnOwl01.png")})
-        site.update({"/old.png": moved("/4.png"), "/4.png": picture("4"), "/copy.png": picture("/1.png")})
-        site["/detail"] = "<title>Avocet</title><p>Hatched by the sluice, far from any curlew.</p>"
-        site["/again"] = "<img src=/copy.png alt='Fishing at dawn'>"
-        crawls.run("site", site(), keywords="coast, spring survey")
-    yield crawls, site
-    crawls.close()
+def crawled(shared):
+    crawls, site = shared
+    site.update({"/": anchors(*PAGES, "/gallery", "/again"), **PAGES, "/gallery": GALLERY})
+    site.update({path: picture(path) for path in ("/1.png", "/2.png", "/3.png", "/big?id=2", "/BarnOwl01.png")})
+    site.update({"/old.png": moved("/4.png"), "/4.png": picture("4"), "/copy.png": picture("/1.png")})
+    site["/detail"] = "<title>Avocet</title><p>Hatched by the sluice, far from any curlew.</p>"
+    site["/again"] = "<img src=/copy.png alt='Fishing at dawn'>"
+    crawls.run("site", site(), keywords="coast, spring survey")
+    return shared
 
 
 @pytest.fixture
@@ -79,6 +76,7 @@ def test_plain_words_rank_all_before_some(found):
     assert found("honey wild ddt bees")[0] != "/hive"
     assert found("orchards ddt") == ["/orchard", "/meadow"]
     assert found("orchards organ plays") == ["/meadow", "/orchard"]
+    assert found("orchards (and their ddt)") == ["/orchard", "/meadow"]
 
 
 @pytest.mark.parametrize(

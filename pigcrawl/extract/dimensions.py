@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 _SVG_TAG = re.compile(rb"<(?:\w+:)?svg\s[^>]*")
 _LENGTH = rb"""\s%s\s*=\s*["']\s*(\d{1,9}(?:\.\d+)?)(?:px)?\s*["']"""
 _VIEW_BOX = re.compile(rb"""viewBox\s*=\s*["']\s*(?:[-\d.e]+[\s,]+){2}(\d{1,9}(?:\.\d+)?)[\s,]+(\d{1,9}(?:\.\d+)?)""")
-_QUARTER_TURNS = (5, 6, 7, 8)
+QUARTER_TURNS = (5, 6, 7, 8)
 
 
 def dimensions(source: bytes | Path, mime: str) -> tuple[int, int] | None:
@@ -22,7 +22,7 @@ def dimensions(source: bytes | Path, mime: str) -> tuple[int, int] | None:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
             with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
-                turned = mime == "image/jpeg" and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+                turned = mime == "image/jpeg" and image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
                 return (image.height, image.width) if turned else image.size
         except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
             return None

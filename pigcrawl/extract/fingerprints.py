@@ -12,6 +12,8 @@ from typing import NamedTuple, Self
 
 from PIL import ExifTags, Image, ImageChops, ImageFilter, ImageOps, ImageStat
 
+from pigcrawl.extract.dimensions import QUARTER_TURNS
+
 #: A picture with more pixels is not decoded. A large JPEG is decoded at an eighth of its size, and counts as that.
 MAX_PIXELS = 64_000_000
 #: Seconds of processor time for one picture.
@@ -23,8 +25,9 @@ FINE, COARSE = 32, 16
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 # A picture is first shrunk by halves, as long as this many pixels remain on each side.
 _WORKING = 256
+_USUAL_STEP = 6
 _WAVES = [[math.cos(math.pi * (n + 0.5) * k / COARSE) for n in range(COARSE)] for k in range(1, 9)]
-_PACKED = struct.Struct(f"!qIIII?f{FINE**2}s{2 * COARSE**2}s{COARSE**2}s")
+_PACKED = struct.Struct(f"!qIIII?ff{FINE**2}s{2 * COARSE**2}s{COARSE**2}s")
 
 
 class Fingerprint(NamedTuple):
@@ -36,6 +39,8 @@ class Fingerprint(NamedTuple):
     pixels: int
     encoding: int
     is_animated: bool
+    #: The step to which compression rounded the coarsest details: 0 if it is lossless, and 13 for a JPEG of quality 50.
+    step: float
     #: How much neighbouring pixels differ.
     grain: float
     #: Thumbnails, a byte for each pixel: a fine one, two coarse ones, and one more.
@@ -64,14 +69,15 @@ def fingerprint(source: bytes | Path) -> bytes:
 
 
 def _take(image: Image.Image) -> Fingerprint:
-    (width, height), turn = image.size, image.getexif().get(ExifTags.Base.Orientation)
-    how = repr((image.format, image.mode, getattr(image, "quantization", None)))
-    encoding = 0 if image.format in ("WEBP", "AVIF") else zlib.crc32(how.encode())
+    width, height = image.size
+    # Pillow itself turns a TIFF.
+    turn = None if image.format == "TIFF" else image.getexif().get(ExifTags.Base.Orientation)
+    encoding, step = _compression(image)
     # A camera's JPEG may hold a second picture, which no browser shows.
     is_animated = image.format != "MPO" and getattr(image, "is_animated", False)
     factor = 2 ** max(0, (min(width, height) // _WORKING).bit_length() - 1)
     image, box, pixels = _shrunk(image, factor)
-    if image.format != "TIFF" and turn in (5, 6, 7, 8):
+    if turn in QUARTER_TURNS:
         width, height = height, width
 
     opacity = Image.new("L", (COARSE, COARSE), 255)
@@ -83,7 +89,15 @@ def _take(image: Image.Image) -> Fingerprint:
     brightness, *hues = _upright(image.resize((FINE, FINE), box=box), turn).convert("YCbCr").split()
     coarse_hues = b"".join(band.resize(opacity.size).tobytes() for band in hues)
     thumbnails = brightness.tobytes(), coarse_hues, _upright(opacity, turn).tobytes()
-    return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, grain, *thumbnails)
+    return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, step, grain, *thumbnails)
+
+
+def _compression(image: Image.Image) -> tuple[int, float]:
+    if image.format in ("WEBP", "AVIF"):
+        return 0, _USUAL_STEP
+    tables = getattr(image, "quantization", {})
+    step = statistics.mean(tables[0][place] for place in (0, 1, 8)) if 0 in tables else 0
+    return zlib.crc32(repr((image.format, image.mode, tables)).encode()), step
 
 
 def _shrunk(image: Image.Image, factor: int) -> tuple[Image.Image, tuple[float, float, float, float], int]:

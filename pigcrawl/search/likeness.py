@@ -1,8 +1,8 @@
 """Comparing two pictures' fingerprints.
 
 The hash finds pictures that look alike. It cannot tell two screenshots of one dialog apart, so the thumbnails are then
-compared pixel by pixel. The tolerances are in levels out of 255, and grow as the smaller picture shrinks, since
-compression then damages a larger share of it.
+compared pixel by pixel. The tolerances are in levels out of 255, and grow with what may explain a difference:
+resizing, strong compression, and a small size, at which compression damages more of the picture.
 """
 
 import math
@@ -39,9 +39,9 @@ def copy_distance(one: Fingerprint, other: Fingerprint) -> float | None:
     # Thumbnails do not show a blur or added noise.
     if not is_resized and abs(math.log((one.grain + 0.5) / (other.grain + 0.5))) > 0.15:
         return None
-    tolerance = min(16, (4 if is_resized else 2.5) + 600 / side)
+    tolerance = min(20, (3.5 if is_resized else 2) + 600 / side) + min(6, max(one.step, other.step) / 3)
     most, spread = _difference(one.brightness, other.brightness)
-    if most > tolerance or spread > tolerance / 4:
+    if most > 1.25 * tolerance or spread > tolerance / 4:
         return None
     most_hue, hue_spread = _difference(one.hues, other.hues)
     if most_hue > 1.5 * tolerance or hue_spread > tolerance / 3:

@@ -149,7 +149,10 @@ class _Parser:
         plain: list[Term] = []
         required: list[Node | None] = []
         while self._lexemes:
-            is_bare = self._lexemes[-1][0] not in '"('
+            # With nothing to group, parentheses are those of a sentence.
+            if self._take("(") or self._take(")"):
+                continue
+            is_bare = self._lexemes[-1][0] != '"'
             node = self._operand(0)
             if is_bare and isinstance(node, Term) and not node.in_title:
                 plain.append(node)

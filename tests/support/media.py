@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 
 def picture(name="", size=(24, 16), format="PNG", **options):
@@ -18,10 +18,26 @@ def picture(name="", size=(24, 16), format="PNG", **options):
     return file.getvalue()
 
 
+def scene(name, size=(480, 360)):
+    """An image of shapes on a wash of colours, which survives resizing as a photograph does."""
+    chance = random.Random(name)
+    image = Image.frombytes("RGB", (4, 3), chance.randbytes(36)).resize(size, Image.Resampling.BICUBIC)
+    for _ in range(12):
+        x, y, radius = chance.randrange(size[0]), chance.randrange(size[1]), chance.randrange(10, 60)
+        ImageDraw.Draw(image).circle((x, y), radius, fill=tuple(chance.randbytes(3)))
+    return image
+
+
+def saved(image, format="PNG", scale=1, **options):
+    file = io.BytesIO()
+    image.resize((round(image.width * scale), round(image.height * scale))).save(file, format, **options)
+    return file.getvalue()
+
+
 def program(name):
     if path := shutil.which(name):
         return path
-    package = {"hg": "mercurial", "svn": "subversion"}.get(name, name)
+    package = {"hg": "mercurial", "svn": "subversion", "tesseract": "tesseract-ocr"}.get(name, name)
     message = f"{name} is not installed: sudo apt-get install {package}"
     return pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
 

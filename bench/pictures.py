@@ -1,0 +1,79 @@
+"""Search by picture, and the folding of copies, on the GIMP manual's pictures. Usage: python bench/pictures.py
+
+Each picture that is larger than an icon is stored with one resized or recompressed copy, and searched for by another.
+"""
+
+import hashlib
+import io
+import random
+import sys
+import tempfile
+from itertools import combinations
+from pathlib import Path
+
+from nginx import serve
+from PIL import Image
+
+from pigcrawl import Collection
+
+PICTURES = Path("/usr/share/gimp/2.0/help/en/images")
+SCALES = (0.3, 0.5, 0.75, 1)
+FORMATS = (("JPEG", 40), ("JPEG", 60), ("JPEG", 85), ("WEBP", 75), ("PNG", None))
+FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
+TARGET = 0.95
+
+
+def originals():
+    """One file for each set of pixels."""
+    found = {}
+    for path in sorted(path for path in PICTURES.rglob("*") if path.suffix in (".png", ".jpg")):
+        with Image.open(path) as image:
+            if max(image.size) > 64 and min(image.size) > 12:
+                found.setdefault(hashlib.sha256(image.convert("RGBA").tobytes()).digest(), path)
+    return list(found.values())
+
+
+def copy_of(path, chance):
+    """No smaller than an icon. A JPEG of a transparent picture is on white."""
+    with Image.open(path) as file:
+        image = file.convert("RGBA")
+    scale = max(chance.choice(SCALES), 65 / max(image.size), 13 / min(image.size))
+    image = image.resize((round(image.width * scale), round(image.height * scale)), chance.choice(FILTERS))
+    (format, quality), saved = chance.choice(FORMATS), io.BytesIO()
+    if format == "JPEG" or image.getextrema()[3][0] == 255:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    image.save(saved, format, quality=quality)
+    return saved.getvalue()
+
+
+def numbers(result):
+    """Of the original behind each copy in a result."""
+    return [int(url.rpartition("/")[2].partition("-")[0]) for url in (result.url, *(c["url"] for c in result.copies))]
+
+
+def main():
+    paths, chance = originals(), random.Random(1)
+    with tempfile.TemporaryDirectory() as site, tempfile.TemporaryDirectory() as home, Collection(home) as collection:
+        for number, path in enumerate(paths):
+            Path(site, f"{number}-original").write_bytes(path.read_bytes())
+            Path(site, f"{number}-copy").write_bytes(copy_of(path, chance))
+        Path(site, "index.html").write_text("".join(f"<img src={path.name}>" for path in sorted(Path(site).iterdir())))
+        with serve(site) as served:
+            collection.crawl(served.url + "index.html", mode="images", other_sites=False)
+        groups = [numbers(result) for result in collection.search(type="image", limit=2 * len(paths))]
+        found = first = 0
+        for number, path in enumerate(paths):
+            results = [numbers(result) for result in collection.search(like=copy_of(path, chance))]
+            found += any(number in result for result in results)
+            first += bool(results) and number in results[0]
+    apart = sum(len(set(group)) for group in groups) - len(paths)
+    mixed = {pair for group in groups for pair in combinations(sorted(set(group)), 2)}
+    print(f"{len(paths):,} pictures. --like finds {found / len(paths):.1%}, and {first / len(paths):.1%} first.")
+    print(f"Folded with their copy: {1 - apart / len(paths):.1%}. Pairs of different originals folded: {len(mixed)}")
+    for pair in sorted(mixed):
+        print(" ", *(paths[number].relative_to(PICTURES) for number in pair))
+    return found < TARGET * len(paths)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,91 @@
+"""The hybrid ranker, with the real MiniLM model. It is downloaded on the first run."""
+
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+
+import huggingface_hub
+import pytest
+from support.media import picture, saved, scene
+
+from pigcrawl import PigcrawlError
+from pigcrawl.search import encoder
+from pigcrawl.search.embedder import DEFAULT_MODEL
+
+FILLER = "The committee approved the minutes and the budget for the coming year. " * 60
+PAGES = {
+    "/car": "<title>Garage</title>The mechanic repaired the engine and brakes of the automobile.",
+    "/bread": "<title>Bakery</title>Knead the dough, let it rise and bake the loaf. <img src=/icon.png alt=Vehicle>",
+    "/long": f"<title>Minutes</title><p>{FILLER}<p>{'Astronomers watched distant galaxies through a telescope. ' * 25}",
+    "/photos": "<img src=/a.png alt='A puppy playing with a ball'>",
+}
+
+
+@pytest.fixture(scope="module")
+def model():
+    """The model's folder. The processes that tests start cannot download it."""
+    encoder.find(DEFAULT_MODEL, may_download=True)
+    return huggingface_hub.snapshot_download(DEFAULT_MODEL, allow_patterns="tokenizer.json", local_files_only=True)
+
+
+@pytest.fixture(scope="module")
+def crawled(shared, model):
+    crawls, site = shared
+    site.update({**PAGES, "/a.png": saved(scene("a")), "/icon.png": picture()})
+    crawls.run("images", " ".join(map(site, PAGES)))
+    assert b"run `pigcrawl reindex --semantic`" in crawls.command("search", "car", "--ranker", "hybrid").stderr
+    assert crawls.output("reindex", "--semantic") == "Embedded 5 pages and files.\n"
+    return shared
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("fixing a car", ["/car"]),
+        ("stars and astronomy", ["/long"]),
+        ("young dog", ["/a.png"]),
+        ("vehicle repair", ["/car", "/icon.png"]),
+        ("fixing a car NOT brakes", []),
+        ('car "bake the loaf" type:page', ["/bread"]),
+        ("young dog type:page", []),
+        ("type:image", ["/a.png", "/icon.png"]),
+    ],
+)
+def test_meaning_finds_what_has_none_of_the_words_within_the_conditions(crawled, query, expected):
+    assert crawled[0].found(crawled[1], query, ranker="hybrid") == expected
+
+
+def test_the_score_is_fused_from_both_ranks(crawled):
+    row, *others = crawled[0].rows("search", "engine", "--ranker", "hybrid", "--explain")
+    assert [(part["ranker"], part["rank"]) for part in row["explanation"]] == [("bm25", 1), ("semantic", 1)]
+    assert row["score"] == sum(part["contribution"] for part in row["explanation"]) == pytest.approx(2 / 61)
+    assert len(crawled[0].collection.search("engine", ranker="hybrid", threshold=0)) > 1 + len(others)
+
+
+def test_only_what_is_new_is_embedded_and_a_purge_forgets_it(site, crawls, lean, model, tmp_path):
+    shutil.copytree(model, tmp_path / "model")
+    site.update(PAGES)
+    collection, told = crawls.collection, []
+    crawls.run("text", site("/car"))
+    assert collection.embed(tmp_path / "model") == 1
+    crawls.run("text", site("/bread"))
+    results = collection.search("dough", ranker="hybrid")
+    assert (results.not_embedded, results[0].score) == (1, pytest.approx(2 / 61))
+    collection.reindex()
+    assert collection.embed(progress=lambda *counts: told.append(counts)) == 1
+    assert (told, collection.embed()) == ([(1, 1)], 0)
+    for wrong, message in ((tmp_path / "missing", "there is no folder"), (tmp_path, "is no ONNX model")):
+        with pytest.raises(PigcrawlError, match=message):
+            collection.embed(wrong)
+    assert crawls.found(site, "baking bread", ranker="hybrid") == ["/bread"]
+    collection.purge(1)
+    with closing(sqlite3.connect(collection.home.vectors)) as vectors:
+        assert vectors.execute("SELECT count(*) FROM embeddings").fetchone() == (1,)
+
+
+def test_without_the_extra_one_line_says_what_to_install(crawled):
+    without = "import sys, pigcrawl.cli; sys.modules['onnxruntime'] = None; sys.exit(pigcrawl.cli.main(sys.argv[1:]))"
+    process = crawled[0].spawn([sys.executable, "-c", without, "reindex", "--semantic"])
+    [line] = crawled[0].finish(process, 1).splitlines()
+    assert 'pip install ".[semantic]"' in line
