@@ -1,9 +1,13 @@
 """What holds for any query."""
 
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.server import anchors
+from support.crawls import Crawls
+from support.media import picture
+from support.server import Site, anchors
 
 from pigcrawl.search.query import MAX_TERMS, parse
 from pigcrawl.search.rankers import RANKERS
@@ -59,3 +63,33 @@ def test_operators_mean_what_they_do_for_sets(collection, expression):
 @given(st.lists(st.sampled_from(WORDS), min_size=1), st.sampled_from(['"', "(", ")"]))
 def test_what_does_not_parse_is_plain_words(some, stray):
     assert parse(f"{stray} {' '.join(some)}") == parse(" ".join(some).upper())
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    """Words spread over texts in two languages, titles, keywords, pictures and the pages that those link to."""
+    crawls, chance = Crawls(tmp_path_factory.mktemp("mixed")), random.Random(1)
+
+    def some():
+        return " ".join(chance.choices([*WORDS, "elm", "the", "los"], k=chance.randint(1, 5)))
+
+    with Site() as site:
+        for n in range(40):
+            site[f"/{n}.png"] = picture(str(n), (70, 70) if n % 5 else (9, 9))
+            shown = f"<a href=/{n // 2}><img src=/{n}.png alt='{some()}'></a>"
+            site[f"/{n}"] = f"<html lang={'en' if n % 4 else 'es'}><title>{some()}</title><p>{some()}<p>{shown}"
+        for keyword, numbers in (("ash", range(10)), ("oak", range(10, 40))):
+            crawls.run("images", " ".join(site(f"/{n}") for n in numbers), keywords=keyword, depth=0)
+    yield crawls.collection
+    crawls.close()
+
+
+@often
+@given(
+    st.lists(st.sampled_from([*WORDS, "oak", "the", "los", "ce*", "OR", "title:ash", "type:image"]), max_size=4),
+    st.integers(1, 12),
+    st.sampled_from(list(RANKERS)),
+)
+def test_the_best_few_are_the_start_of_the_whole_order(mixed, words, limit, ranker):
+    query = " ".join(words)
+    assert mixed.search(query, ranker=ranker, limit=limit) == mixed.search(query, ranker=ranker, limit=999)[:limit]

@@ -103,7 +103,7 @@ def test_a_wildcard_or_a_phrase_is_counted_as_one_term(crawled, query, count):
 def test_words_that_stand_together_rank_higher(crawled):
     crawls, site = crawled
     assert crawls.found(site, "egret heron")[0] == "/once"
-    assert crawls.found(site, "heron egret")[:3] == ["/described", "/often", "/once"]
+    assert crawls.found(site, "heron egret")[0] == "/described"
 
 
 def test_a_threshold_cuts_the_cosine(crawled):

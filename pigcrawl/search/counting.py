@@ -37,9 +37,9 @@ def unit(index: sqlite3.Connection, table: str) -> float:
 
 
 def counted(table: str, phrases: str, unit: str, *, may_overlap: bool) -> str:
-    """SQL for the `id` and `counts` of each row with any of a JSON list of `phrases`. It needs TINY bound as `tiny`.
+    """SQL for the `id` and `counts` of each row that has any of a JSON list of `phrases`.
 
-    The arguments are SQL too. `may_overlap` says that one row can have several of the phrases.
+    The arguments are SQL too, and TINY must be bound as `tiny`. `may_overlap` says that a row can have several phrases.
     """
     # With an OFFSET, SQLite does not copy the expression to each place that uses it.
     each = f"""

@@ -56,7 +56,7 @@ def explain(filters: Filters, hits: Hits, results: list[int]) -> dict[int, list[
     for result, number, source, weight, score, norm, *numbers in rows:
         if (term := terms[number]) not in hits.scored:
             continue
-        counts, shares, norms, idf = numbers[::3], numbers[1::3], numbers[2::3], hits.idf(hits.lookups[term])
+        counts, shares, norms, idf = numbers[::3], numbers[1::3], numbers[2::3], hits.idf(term)
         for name, count, share, own_norm in zip(FIELDS, counts, shares, norms, strict=True):
             if count:
                 factors = idf, norm * own_norm, formula.ranker.boosts[name], weight

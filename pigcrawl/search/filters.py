@@ -37,6 +37,7 @@ class Filters:
         for name, score in (options.min_score or {}).items():
             scored = f"document = member.id AND analyser = {self.bind(name)} AND score >= {self.bind(score)}"
             self._of_member.append(f"EXISTS (SELECT 1 FROM analyses WHERE {scored})")
+        self.are_any = bool(self._of_member)
 
     def bind(self, value: object) -> str:
         name = f"v{len(self.values)}"
@@ -48,7 +49,7 @@ class Filters:
 
     def passed(self) -> str:
         """Whether the column `result` passes them all."""
-        return self._any_member(self.passed_by_member()) if self._of_member else "true"
+        return self._any_member(self.passed_by_member()) if self.are_any else "true"
 
     def passed_by_member(self) -> str:
         return f"({' AND '.join(self._of_member) or 'true'})"

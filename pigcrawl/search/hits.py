@@ -14,85 +14,116 @@ from pigcrawl.search import counting
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.query import Query, Term
 from pigcrawl.search.rankers import Formula, Ranker
-from pigcrawl.search.terms import Lookup, look_up
+from pigcrawl.search.schema import STEMS
+from pigcrawl.search.terms import look_up, with_all_terms
 
 #: Where a hit is. The first is the result's own words.
 SOURCES = ("own", "detail page", "showing page")
-COLUMNS = "result, term, source, score, weight, counts, passage, is_text, language"
 
+_COLUMNS = "result, term, source, score, weight, counts, passage, is_text, language"
 # The words around a picture may be about something else; without this a passing mention would beat a page on the topic.
 _AROUND = 0.6
 # What a match on a picture's detail page, and on the title or description of a page that shows it, is worth.
 _DETAIL, _SHOWN = 0.3, 0.1
 
-_TEXT = """
-    SELECT document, {number}, 0, score, 1, counts, id, 1, language FROM t{number} WHERE is_text"""
+# For term 0, `c0` has all its counts, `t0` its scores in texts, and `d0` those in passages that describe something.
+_TEXT = "SELECT document, {number}, 0, score, 1, counts, id, 1, language FROM t{number}"
 _WEIGHT = f"iif(type = 'page', 1, {_AROUND})"
 _DESCRIBING = f"""
     SELECT documents.{{result}}, {{number}}, 0, score * {_WEIGHT}, {_WEIGHT}, counts, found.id, 0, language
-    FROM t{{number}} AS found LEFT JOIN places ON places.id = found.place
-    CROSS JOIN documents ON documents.id = coalesce(found.document, places.document) WHERE NOT is_text"""
+    FROM d{{number}} AS found LEFT JOIN places ON places.id = found.place
+    CROSS JOIN documents ON documents.id = coalesce(found.document, places.document)"""
 # A full-size file inherits its thumbnail's words, even if its address looked like a page's.
 _INHERITED = f"""
     SELECT documents.{{result}}, {{number}}, 0, score * {_AROUND}, {_AROUND}, counts, found.id, 0, language
-    FROM t{{number}} AS found CROSS JOIN links ON links.place = found.place AND links.passage = found.id
+    FROM d{{number}} AS found CROSS JOIN links ON links.place = found.place AND links.passage = found.id
     CROSS JOIN places ON places.id = links.detail
-    CROSS JOIN documents ON documents.id = places.document AND documents.type != 'page' WHERE found.place"""
+    CROSS JOIN documents ON documents.id = places.document AND documents.type != 'page'"""
 # A picture that many pages share, such as a logo or an arrow, says little about any of them. With one max() in a query,
 # SQLite takes the other columns from the row that has it.
 _THROUGH_PAGE = """
     SELECT documents.{result}, {number}, {source}, {weight} * max(score) / count(DISTINCT found.id),
         {weight} / count(DISTINCT found.id), counts, found.id, 0, language
-    FROM {found} AS found CROSS JOIN places AS page ON page.document = found.document
-    CROSS JOIN links ON links.{side} = page.id CROSS JOIN places AS shown ON shown.id = links.place
+    FROM {found} AS found CROSS JOIN {route} CROSS JOIN places AS shown ON shown.id = link.place
     CROSS JOIN documents ON documents.id = shown.document GROUP BY 1"""
+_AS_DETAIL = "details AS link ON link.document = found.document"
+_AS_SHOWING = "places AS page ON page.document = found.document CROSS JOIN links AS link ON link.page = page.id"
 
 
 class Hits:
     """A term's number in the SQL is its position in `lookups`."""
 
     def __init__(self, filters: Filters, query: Query, ranker: Ranker) -> None:
-        self._filters, self.formula = filters, Formula(filters.index, ranker)
+        self._filters, self._query, self.formula = filters, query, Formula(filters.index, ranker)
         self.lookups = look_up(filters.index, query, with_phrase=ranker.rewards_phrase)
         #: The terms that add to a score.
         self.scored = [term for term in (*query.wanted(), query.phrase) if term and term in self.lookups]
         self._unit = cache(lambda table: filters.bind(counting.unit(filters.index, table)))
         magnitude = math.hypot(*(self.lookups[term].idf for term in self.scored if self.lookups[term].phrases))
         filters.values.update(tiny=counting.TINY, query_magnitude=magnitude or 1)
+        self._wanted = [self.lookups[term] for term in query.wanted()]
 
-    def idf(self, lookup: Lookup) -> float:
-        return lookup.idf if self.formula.ranker.uses_idf else 1.0
+    def idf(self, term: Term) -> float:
+        return self.lookups[term].idf if self.formula.ranker.uses_idf else 1.0
 
-    def tables(self, *, with_all: bool = False) -> str:
-        """A WITH clause that ends in the table `hits`. `with_all` adds a hit of no term for every result."""
-        every = f"FROM documents WHERE {int(with_all)} AND id = {self._filters.result}"
-        tables, parts = [], [f"SELECT id, -1, 0, 0.0, 0, 0, NULL, 1, '' {every}"]
-        for number, (term, lookup) in enumerate(self.lookups.items()):
-            if lookup.phrases:
-                tables.append(f"t{number} AS MATERIALIZED ({self._scored(self._counted(lookup, term), lookup)})")
-                parts += self._parts(number, term, lookup)
-        return f"WITH {', '.join([*tables, ''])} hits ({COLUMNS}) AS ({' UNION ALL '.join(parts)})"
+    def are_many_whole(self, count: int) -> bool:
+        """Whether it is likely that `count` results have every wanted term in their own words."""
+        if len(self._wanted) == 1:
+            return self._wanted[0].matches > count
+        if not (expression := with_all_terms(self._wanted)):
+            return False
+        enough = f"SELECT 1 FROM {STEMS} WHERE {STEMS} MATCH :all LIMIT 1 OFFSET {count}"
+        return bool(self._filters.run(enough, all=expression).fetchone())
 
-    def _parts(self, number: int, term: Term, lookup: Lookup) -> Iterator[str]:
+    def tables(self, *, with_all: bool = False, best_whole: int = 0) -> str:
+        """A WITH clause that ends in the table `hits`. `with_all` adds a hit of no term for every result.
+
+        With `best_whole`, it need only have the hits that count for so many of the best results which have every
+        wanted term in their own words. Ask `are_many_whole` first.
+        """
+        found = [(number, term) for number, term in enumerate(self.lookups) if self.lookups[term].phrases]
+        type, result = self._filters.options.type, self._filters.result
+        tables = [f"c{number} AS MATERIALIZED ({self._counted(term)})" for number, term in found]
+        tables += (f"d{n} AS ({self._scored(f'SELECT * FROM c{n} WHERE NOT id & 1', term)})" for n, term in found)
+        describing = (_DESCRIBING,) if type == Type.PAGE else (_DESCRIBING, _INHERITED)
+        parts = [f"SELECT id, -1, 0, 0.0, 0, 0, 0, 0, '' FROM documents WHERE {int(with_all)} AND id = {result}"]
+        parts += (each.format(number=number, result=result) for number, _ in found for each in describing)
+        tables.append(f"described ({_COLUMNS}) AS ({' UNION ALL '.join(parts)})")
+        if is_narrowed := best_whole and len(self._wanted) > 1:
+            # A text may have some of the terms, and its keywords or its file's name the others.
+            tables.append(f"""whole AS MATERIALIZED (
+                SELECT rowid FROM {STEMS} WHERE {STEMS} MATCH {self._filters.bind(with_all_terms(self._wanted))}
+                UNION ALL SELECT documents.passage FROM described CROSS JOIN documents ON id = result
+                WHERE documents.passage)""")
+        parts = ["SELECT * FROM described"]
+        for number, term in found:
+            # A result can be whole without a word that is a stop word in its language, and have it through a page.
+            only_own = bool(best_whole) and not self.lookups[term].stop_in
+            texts = f"SELECT * FROM c{number} WHERE id & 1" + " AND id IN whole" * bool(only_own and is_narrowed)
+            is_alone = only_own and self._query.condition == term and len(found) == 1 and not self._filters.are_any
+            best = f"ORDER BY score DESC, document LIMIT {best_whole}" if is_alone else ""
+            tables.append(f"t{number} AS ({self._scored(texts, term)} {best})")
+            parts += self._from_texts(number, term, only_own)
+        return f"WITH {', '.join(tables)}, hits AS ({' UNION ALL '.join(parts)})"
+
+    def _from_texts(self, number: int, term: Term, only_own: bool) -> Iterator[str]:
         type, common = self._filters.options.type, {"number": number, "result": self._filters.result}
-        yield _DESCRIBING.format(**common)
         if type not in MEDIA:
             yield _TEXT.format(**common)
-        if type != Type.PAGE:
-            yield _INHERITED.format(**common)
-        if type != Type.PAGE and not term.in_title:
-            yield _THROUGH_PAGE.format(**common, source=1, weight=_DETAIL, found=f"t{number}", side="detail")
+        if not (only_own or type == Type.PAGE or term.in_title or term not in self._query.terms()):
+            yield _THROUGH_PAGE.format(**common, source=1, weight=_DETAIL, found=f"t{number}", route=_AS_DETAIL)
             counts = f"counts & {counting.HEADLINE}"
-            headlines = self._scored(f"SELECT id, {counts} AS counts FROM t{number} WHERE is_text AND {counts}", lookup)
-            yield _THROUGH_PAGE.format(**common, source=2, weight=_SHOWN, found=f"({headlines})", side="page")
+            headlines = self._scored(f"SELECT id, {counts} AS counts FROM t{number} WHERE {counts}", term)
+            yield _THROUGH_PAGE.format(**common, source=2, weight=_SHOWN, found=f"({headlines})", route=_AS_SHOWING)
 
-    def _scored(self, counted: str, lookup: Lookup) -> str:
+    def _scored(self, counted: str, term: Term) -> str:
         return f"""
-            SELECT id, counts, document, place, is_text, language, {self.idf(lookup)} * {self.formula.score()} AS score
+            SELECT id, counts, document, place, language, {self.idf(term)} * {self.formula.score()} AS score
             FROM ({counted}) CROSS JOIN passages USING (id)"""
 
-    def _counted(self, lookup: Lookup, term: Term) -> str:
-        table, bind = lookup.table, self._filters.bind
+    def _counted(self, term: Term) -> str:
+        lookup, bind = self.lookups[term], self._filters.bind
+        table = lookup.table
         if not lookup.is_countable:
             once, expression = 1 if term.in_title else counting.ONCE, bind(" OR ".join(lookup.phrases))
             return f"SELECT rowid AS id, {once} AS counts FROM {table} WHERE {table} MATCH {expression}"

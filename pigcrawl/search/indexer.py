@@ -147,15 +147,14 @@ class Indexer:
 
     def _point(self, place: int, document: int | None) -> None:
         """Lead `place`, and all that redirects to it, to `document`."""
-        self._run(
-            "WITH RECURSIVE chain (id) AS"
-            " (VALUES (?) UNION SELECT places.id FROM places JOIN chain ON redirect = chain.id)"
-            " UPDATE places SET document = ? WHERE id IN chain",
-            (place, document),
-        )
+        chain = "chain (id) AS (VALUES (?) UNION SELECT places.id FROM places JOIN chain ON redirect = chain.id)"
+        for table, column in (("places", "id"), ("details", "detail")):
+            self._run(
+                f"WITH RECURSIVE {chain} UPDATE {table} SET document = ? WHERE {column} IN chain", (place, document)
+            )
 
     def _link(self, page: int, sightings: list[Sighting], language: str) -> None:
-        old = set(self._run("SELECT place, passage FROM links WHERE page = ?", (page,)))
+        old = self._run("SELECT place, passage, detail FROM links WHERE page = ?", (page,)).fetchall()
         if old:
             self._run("DELETE FROM links WHERE page = ?", (page,))
         for sighting in sightings:
@@ -163,8 +162,15 @@ class Indexer:
             passage = self._describe(place, _passage(context, language))
             detail = self._place(context["detail_url"]) if "detail_url" in context else 0
             self._run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", (page, passage, place, detail))
-        for place, passage in old:
+            if detail:
+                self._run(
+                    "INSERT OR IGNORE INTO details SELECT id, ?, document FROM places WHERE id = ?", (place, detail)
+                )
+        for place, passage in {(place, passage) for place, passage, _ in old}:
             self._drop_if_unused(place, passage)
+        for pair in ((detail, place) for place, _, detail in old if detail):
+            if not self._value("SELECT 1 FROM links WHERE detail = ? AND place = ?", *pair):
+                self._run("DELETE FROM details WHERE detail = ? AND place = ?", pair)
 
     def _describe(self, place: int, text: Passage) -> int:
         """The passage with these words for `place`. A logo has the same few on every page."""

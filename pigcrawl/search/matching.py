@@ -10,7 +10,7 @@ from pigcrawl.search.rankers import RANKERS
 
 # Added to the score of a hit in a result's own words, so that one max() finds the best of those, or else of the others.
 _OWN = 2**16
-IS_ICON = "EXISTS (SELECT 1 FROM documents INDEXED BY documents_icons WHERE id = result AND is_icon)"
+_IS_ICON = "EXISTS (SELECT 1 FROM documents INDEXED BY documents_icons WHERE id = result AND is_icon)"
 
 
 @dataclass
@@ -27,20 +27,27 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
     """The best results. The order has no ties, so it is the same each time."""
     if query.condition is None:
         return []
-    statement = _Statement(filters, hits)
-    has_all = " AND ".join(map(statement.has_or_excuses, query.plain)) or "true"
-    best = [statement.best(term) for term in hits.scored]
+    statement, wanted = _Statement(filters, hits), query.wanted()
+    has_all = " AND ".join(statement.has(term) for term in query.plain) or "true"
+    own = " + ".join(statement.has(term, own=True) for term in wanted) or "0"
+    has_own = " OR ".join(f"coalesce({statement.best(term)} >= {_OWN}, 0)" for term in wanted) or "0"
+    best = map(statement.best, hits.scored)
     total = " + ".join(f"coalesce({each} - {_OWN} * ({each} >= {_OWN}), 0)" for each in best) or "0.0"
-    own = " + ".join(f"coalesce({statement.best(term)} >= {_OWN}, 0)" for term in query.wanted()) or "0"
     # The passage rides in the low bits of its score.
     passage = f"max(CAST((score + {_OWN} * (source = 0)) * 1024 AS INTEGER) << 32 | passage) FILTER (WHERE NOT is_text)"
-    rows = filters.run(f"""
-        {hits.tables(with_all=_needs_no_word(query.condition))}
-        SELECT result, {total} AS total, {IS_ICON} AS is_icon, {passage} & {2**32 - 1}
+    ranking = f"""
+        SELECT result, {total} AS total, iif({passage} IS NULL, 0, {_IS_ICON}) AS is_icon, {passage} & {2**32 - 1},
+            iif({has_all}, 2 + {own}, {has_own}) AS tier
         FROM hits GROUP BY result
         HAVING {statement.test(query.condition)} AND {filters.passed()} AND total >= {threshold}
-        ORDER BY is_icon, iif({has_all}, 2 + {own}, {own} > 0) DESC, total DESC, result LIMIT {limit}""")
-    return [Match(*row) for row in rows]
+        ORDER BY is_icon, tier DESC, total DESC, result LIMIT {limit}"""
+    # Results with every term in their own words come first. If there are enough of them, most hits need no score.
+    if not query.excludes_words() and hits.are_many_whole(limit):
+        rows = filters.run(f"{hits.tables(best_whole=limit)} {ranking}").fetchall()
+        if len(rows) == limit and all(not is_icon and tier == 2 + len(wanted) for _, _, is_icon, _, tier in rows):
+            return [Match(*row[:-1]) for row in rows]
+    rows = filters.run(f"{hits.tables(with_all=_needs_no_word(query.condition))} {ranking}").fetchall()
+    return [Match(*row[:-1]) for row in rows]
 
 
 def allowed(filters: Filters, query: Query) -> str:
@@ -63,10 +70,11 @@ class _Statement:
             return "NULL"
         return f"max(score + {_OWN} * (source = 0)) FILTER (WHERE term = {self._numbers[term]})"
 
-    def has_or_excuses(self, term: Term) -> str:
-        """A result need not have a word that is a stop word in its language."""
+    def has(self, term: Term, *, own: bool = False) -> str:
+        """A result counts as having a word that is a stop word in its language."""
+        found = f"coalesce({self.best(term)} >= {_OWN * own}, 0)"
         codes = ", ".join(f"'{code}'" for code in sorted(self._lookups[term].stop_in))
-        return f"({self.test(term)} OR max(language IN ({codes})))" if codes else self.test(term)
+        return f"({found} OR max(language IN ({codes}){' AND source = 0' * own}))" if codes else found
 
     def test(self, node: Node) -> str:
         match node:

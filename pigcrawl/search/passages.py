@@ -56,7 +56,7 @@ class Passages:
         self._connection, self._run = connection, connection.execute
         self._spellings: set[tuple[str, str, str]] = set()
         # By language, kind and field.
-        self._passages, self._words = Counter[tuple[str, bool, str]](), Counter[tuple[str, bool, str]]()
+        self._passages, self._words = Counter[tuple[str, int, str]](), Counter[tuple[str, int, str]]()
 
     def add(
         self,
@@ -71,20 +71,18 @@ class Passages:
         stems = self._stemmed(text)
         tokens = [field.split() for field in stems]
         lengths = list(map(len, tokens))
-        row = (document, place, digest, is_text, text.language, *lengths, _magnitude(tokens))
-        passage = self._run("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+        passage = 1 + int(self._run("SELECT coalesce(max(id), 0) FROM passages").fetchone()[0])
+        passage += passage % 2 != is_text
+        row = (passage, document, place, digest, text.language, *lengths, _magnitude(tokens))
+        self._run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._run("INSERT INTO originals VALUES (?, ?, ?, ?)", (passage, *text[1:]))
-        self._write(passage, text, stems, lengths, is_text, sign=1)
+        self._write(passage, text, stems, lengths, sign=1)
         return passage
 
     def drop(self, passage: int) -> None:
-        is_text, *parts = self._run(
-            "SELECT is_text, language, title, summary, body FROM passages JOIN originals USING (id) WHERE id = ?",
-            (passage,),
-        ).fetchone()
         # A contentless table forgets a row only when given its words again.
-        stems = self._stemmed(text := Passage(*parts))
-        self._write(passage, text, stems, [len(field.split()) for field in stems], bool(is_text), sign=-1)
+        stems = self._stemmed(text := read(self._connection, passage))
+        self._write(passage, text, stems, [len(field.split()) for field in stems], sign=-1)
         self._run("DELETE FROM originals WHERE id = ?", (passage,))
         self._run("DELETE FROM passages WHERE id = ?", (passage,))
 
@@ -109,7 +107,7 @@ class Passages:
                     self._spellings.update(known.spellings[run])
         return fields
 
-    def _write(self, id: int, text: Passage, stems: list[bytes], lengths: list[int], is_text: bool, sign: int) -> None:
+    def _write(self, id: int, text: Passage, stems: list[bytes], lengths: list[int], sign: int) -> None:
         command, padding = "delete" if sign < 0 else None, counting.padding(sum(lengths))
         for table, (title, summary, body) in ((STEMS, map(bytes.decode, stems)), (WORDS, map(fold, text[1:]))):
             self._run(
@@ -118,8 +116,13 @@ class Passages:
             )
         for field, length in (*zip(counting.FIELDS, lengths, strict=True), ("all", sum(lengths))):
             if length:
-                self._passages[text.language, is_text, field] += sign
-                self._words[text.language, is_text, field] += sign * length
+                self._passages[text.language, id % 2, field] += sign
+                self._words[text.language, id % 2, field] += sign * length
+
+
+def read(connection: sqlite3.Connection, passage: int) -> Passage:
+    words = "SELECT language, title, summary, body FROM passages JOIN originals USING (id) WHERE id = ?"
+    return Passage(*connection.execute(words, (passage,)).fetchone())
 
 
 @cache

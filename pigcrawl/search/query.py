@@ -70,6 +70,9 @@ class Query:
         """The terms that are not under a NOT."""
         return list(dict.fromkeys([*self.plain, *terms(self.condition, skip="NOT")]))
 
+    def excludes_words(self) -> bool:
+        return len([*terms(self.condition)]) > len([*terms(self.condition, skip="NOT")])
+
     def sites(self) -> list[str]:
         """The sites that every result is on."""
         is_all = isinstance(self.required, Operation) and self.required.operator == "AND"

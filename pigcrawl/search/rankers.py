@@ -66,4 +66,4 @@ class Formula:
         return f"({self.ranker.norm.format(self._relative('(title_length + summary_length + body_length)', 'all'))})"
 
     def _relative(self, length: str, name: str) -> str:
-        return f"{length} * iif(is_text, {self._per_word.get((1, name), 1)}, {self._per_word.get((0, name), 1)})"
+        return f"{length} * iif(id & 1, {self._per_word.get((1, name), 1)}, {self._per_word.get((0, name), 1)})"

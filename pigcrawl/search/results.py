@@ -5,6 +5,7 @@ from typing import Any
 
 from pigcrawl.extract import repositories, urls
 from pigcrawl.items import Type
+from pigcrawl.search import passages
 from pigcrawl.search.explaining import Part, RankPart
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.languages import DEFAULT
@@ -98,8 +99,7 @@ class Rows:
         return str(url)
 
     def _original(self, passage: int | None) -> Passage:
-        words = "SELECT language, title, summary, body FROM passages JOIN originals USING (id) WHERE id = :id"
-        return Passage(*self._run(words, id=passage).fetchone()) if passage else Passage(DEFAULT)
+        return passages.read(self._filters.index, passage) if passage else Passage(DEFAULT)
 
     def _sighting(self, match: Match, document: int) -> tuple[str | None, str]:
         """A page that shows the result, and what names it there. The sighting that matched is preferred."""

@@ -31,13 +31,16 @@ _DEFINITIONS = [
     # `stored` is when the address first had this document.
     "TABLE places (id INTEGER PRIMARY KEY, url TEXT UNIQUE, host TEXT, site TEXT,"
     " document INTEGER, redirect INTEGER, passage INTEGER, stored TEXT)",
-    "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB, is_text INTEGER,"
+    # A document's own text has an odd id, and any other passage an even one, so FTS5's row alone tells them apart.
+    "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB,"
     " language TEXT, title_length INTEGER, summary_length INTEGER, body_length INTEGER, magnitude REAL)",
     # Apart from `passages`, which a search reads for every match.
     "TABLE originals (id INTEGER PRIMARY KEY, title TEXT, summary TEXT, body TEXT)",
     # With no detail page, `detail` is 0.
     "TABLE links (page INTEGER, passage INTEGER, place INTEGER, detail INTEGER,"
     " PRIMARY KEY (page, passage, detail)) WITHOUT ROWID",
+    # The distinct pairs in `links`, with the detail page's document. A logo links every page to the home page.
+    "TABLE details (detail INTEGER, place INTEGER, document INTEGER, PRIMARY KEY (detail, place)) WITHOUT ROWID",
     "TABLE kept (place INTEGER, job INTEGER, PRIMARY KEY (place, job)) WITHOUT ROWID",
     "TABLE pictures (id INTEGER PRIMARY KEY, hash INTEGER, may_fold INTEGER, fingerprint BLOB)",
     "TABLE analyses (document INTEGER, analyser TEXT, score REAL, text TEXT, passage INTEGER,"
@@ -58,7 +61,8 @@ _DEFINITIONS = [
     "INDEX places_redirect ON places (redirect) WHERE redirect IS NOT NULL",
     "INDEX passages_place ON passages (place, digest) WHERE place IS NOT NULL",
     "INDEX links_place ON links (place, passage)",
-    "INDEX links_detail ON links (detail)",
+    "INDEX links_detail ON links (detail, place)",
+    "INDEX details_document ON details (document)",
     "INDEX pictures_hash ON pictures (hash)",
     *(f"INDEX pictures_part{number} ON pictures ({part})" for number, part in enumerate(HASH_PARTS)),
 ]

@@ -21,14 +21,20 @@ _STAR = 8
 @dataclass(frozen=True)
 class Lookup:
     table: str
-    #: In FTS5's syntax. Empty if nothing has the term.
-    phrases: list[str]
+    #: In FTS5's syntax, by language. Under a wildcard, the language is "". Empty if nothing has the term.
+    by_language: dict[str, list[str]]
     #: Whether one passage can have several of the phrases, and whether FTS5 can count each.
     may_overlap: bool
     is_countable: bool
+    #: How many passages have it.
+    matches: int
     idf: float
     #: The collection's languages in which it is a stop word, and is not looked for.
     stop_in: frozenset[str]
+
+    @property
+    def phrases(self) -> list[str]:
+        return [phrase for some in self.by_language.values() for phrase in some]
 
 
 def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> dict[Term, Lookup]:
@@ -45,16 +51,28 @@ def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> di
             table, spellings = STEMS, {code: _stem_phrases(index, term, code) for code in sizes}
         if term.in_title:
             spellings = {code: [f"title: ({each})" for each in some] for code, some in spellings.items()}
-        phrases = [each for code, some in spellings.items() if code not in stop_in for each in some]
+        wanted = {code: some for code, some in spellings.items() if some and code not in stop_in}
         # Counted in every language: "the" is no rare word on the few Spanish pages of an English site.
         anywhere = " OR ".join(each for some in spellings.values() for each in some)
-        matches = _matches(index, table, anywhere) if phrases else 0
+        matches = _matches(index, table, anywhere) if wanted else 0
         # Lucene's form. The classic one gives nothing to a word that half the passages have, such as a site's subject.
         idf = math.log(1 + (sum(sizes.values()) - matches + 0.5) / (matches + 0.5))
         may_overlap = any(len(some) > 1 for some in spellings.values())
         is_countable = not any(map(_is_gap, term.tokens))
-        found[term] = Lookup(table, phrases if matches else [], may_overlap, is_countable, idf, stop_in)
+        found[term] = Lookup(table, wanted if matches else {}, may_overlap, is_countable, matches, idf, stop_in)
     return found
+
+
+def with_all_terms(lookups: list[Lookup]) -> str:
+    """An expression for the stems' rows that have all of these, stop words aside; empty if there is none."""
+    if any(each.table != STEMS for each in lookups):
+        return ""
+    alternatives = []
+    for code in sorted({code for each in lookups for code in each.by_language}):
+        needed = [each.by_language.get(code) for each in lookups if code not in each.stop_in]
+        if all(needed):
+            alternatives.append(" AND ".join(f"({' OR '.join(some or ())})" for some in needed))
+    return " OR ".join(alternatives)
 
 
 def wildcard_pattern(token: str) -> str:
