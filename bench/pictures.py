@@ -1,4 +1,4 @@
-"""Search by picture, and the folding of copies, on the GIMP manual's pictures. Usage: python bench/pictures.py
+"""Search by picture, and the folding of copies, on the GIMP manual's pictures. Usage: python bench/pictures.py [SEED]
 
 Each picture that is larger than an icon is stored with one resized or recompressed copy, and searched for by another.
 """
@@ -21,6 +21,14 @@ SCALES = (0.3, 0.5, 0.75, 1)
 FORMATS = (("JPEG", 40), ("JPEG", 60), ("JPEG", 85), ("WEBP", 75), ("PNG", None))
 FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
 TARGET = 0.95
+#: Model-labelled: the manual itself has these pictures more than once, at another size or quality.
+REPEATED = [
+    {"2zinnias.png", "compose-channels-ex1.jpg"},
+    {"artistic-taj-predator.jpg", "predator-pixelize4.png"},
+    {"taj_orig.jpg", "taj_orig.png", "taj_orig_2.png"},
+    {"colors-desaturate-original-sunflower.png", "remove-holes-ex3.png"},
+    {f"quickie-jpeg-{name}.jpg" for name in ("010", "040", "070", "100", "example")},
+]
 
 
 def originals():
@@ -51,8 +59,8 @@ def numbers(result):
     return [int(url.rpartition("/")[2].partition("-")[0]) for url in (result.url, *(c["url"] for c in result.copies))]
 
 
-def main():
-    paths, chance = originals(), random.Random(1)
+def main(seed=1):
+    paths, chance = originals(), random.Random(int(seed))
     with tempfile.TemporaryDirectory() as site, tempfile.TemporaryDirectory() as home, Collection(home) as collection:
         for number, path in enumerate(paths):
             Path(site, f"{number}-original").write_bytes(path.read_bytes())
@@ -68,12 +76,13 @@ def main():
             first += bool(results) and number in results[0]
     apart = sum(len(set(group)) for group in groups) - len(paths)
     mixed = {pair for group in groups for pair in combinations(sorted(set(group)), 2)}
+    mixed = {pair for pair in mixed if not any({paths[n].name for n in pair} <= names for names in REPEATED)}
     print(f"{len(paths):,} pictures. --like finds {found / len(paths):.1%}, and {first / len(paths):.1%} first.")
-    print(f"Folded with their copy: {1 - apart / len(paths):.1%}. Pairs of different originals folded: {len(mixed)}")
+    print(f"Folded with their copy: {1 - apart / len(paths):.1%}. Pairs of different pictures folded: {len(mixed)}")
     for pair in sorted(mixed):
         print(" ", *(paths[number].relative_to(PICTURES) for number in pair))
-    return found < TARGET * len(paths)
+    return found < TARGET * len(paths) or bool(mixed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:2]))

@@ -17,6 +17,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 from nginx import serve
@@ -78,6 +79,7 @@ def queries(headings, paragraphs):
     pick = partial(chance.sample, k=QUERIES)
     return {
         "a common word": [(word, word) for word in words[:QUERIES]],
+        "two common words": [(" ".join(pair), " OR ".join(pair)) for pair in pick(list(combinations(words[:100], 2)))],
         "a rare word": [(word, word) for word in pick(words[3000:10000])],
         "2 to 5 words": [(" ".join(each), " OR ".join(each)) for each in pick(several)],
         "a phrase": [(f'"{pair}"', f'"{pair}"') for pair in pick(pairs)],

@@ -1,7 +1,6 @@
 """The languages that have a stemmer: their stems, their stop words, and telling which one a text is in."""
 
 import threading
-from collections.abc import Collection
 from functools import cache, cached_property
 
 import Stemmer
@@ -59,7 +58,7 @@ def detect(text: str, declared: str | None) -> str:
     code = _ALIASES.get(code, code)
     code = code if code in CODES else DEFAULT
     start = max(0, (len(text) - _SAMPLE) // 2)
-    sample = {word for word in text[start : start + _SAMPLE].lower().split() if len(word) > 1}
+    sample = set(text[start : start + _SAMPLE].lower().split())
     own = _votes(code, sample)
     # No other language has twice as many, or there is no list to speak for this one.
     if own > len(sample) / 8 or not language(code).stop_words:
@@ -68,8 +67,8 @@ def detect(text: str, declared: str | None) -> str:
     return best if _votes(best, sample) >= max(_FEWEST_VOTES, 2 * own) else code
 
 
-def _votes(code: str, sample: Collection[str]) -> int:
-    return len(language(code).stop_words.intersection(sample))
+def _votes(code: str, sample: set[str]) -> int:
+    return sum(len(word) > 1 for word in sample & language(code).stop_words)
 
 
 def _is_letter(character: str) -> bool:

@@ -69,20 +69,19 @@ class Passages:
     ) -> int:
         """`is_text` says that it is the document's own text, and does not merely describe it."""
         stems = self._stemmed(text)
-        tokens = [field.split() for field in stems]
-        lengths = list(map(len, tokens))
+        lengths = list(map(len, stems))
         passage = 1 + int(self._run("SELECT coalesce(max(id), 0) FROM passages").fetchone()[0])
         passage += passage % 2 != is_text
-        row = (passage, document, place, digest, text.language, *lengths, _magnitude(tokens))
+        row = (passage, document, place, digest, text.language, *lengths, _magnitude(stems))
         self._run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._run("INSERT INTO originals VALUES (?, ?, ?, ?)", (passage, *text[1:]))
-        self._write(passage, text, stems, lengths, sign=1)
+        self._write(passage, text, stems, sign=1)
         return passage
 
     def drop(self, passage: int) -> None:
         # A contentless table forgets a row only when given its words again.
         stems = self._stemmed(text := read(self._connection, passage))
-        self._write(passage, text, stems, [len(field.split()) for field in stems], sign=-1)
+        self._write(passage, text, stems, sign=-1)
         self._run("DELETE FROM originals WHERE id = ?", (passage,))
         self._run("DELETE FROM passages WHERE id = ?", (passage,))
 
@@ -94,22 +93,29 @@ class Passages:
             ((*key, count, self._words[key]) for key, count in self._passages.items()),
         )
 
-    def _stemmed(self, text: Passage) -> list[bytes]:
+    def _stemmed(self, text: Passage) -> list[list[bytes]]:
+        """Each field's tokens. It works on bytes and whole lists, which is several times faster than word by word."""
         known, fields = _stems(text.language), []
         if len(known) + len(known.spellings) > _REMEMBERED:
             known.clear()
             known.spellings.clear()
         for field in text[1:]:
             runs = field.encode().translate(_ASCII).split()
-            fields.append(b" ".join(map(known.__getitem__, runs)))
-            if known.spellings and not field.isascii():
-                for run in known.spellings.keys() & filterfalse(bytes.isascii, runs):
-                    self._spellings.update(known.spellings[run])
+            tokens = list(map(known.__getitem__, runs))
+            if not field.isascii():
+                odd = set(filterfalse(bytes.isascii, runs))
+                self._spellings.update(each for run in odd for each in known.spellings.get(run, ()))
+                # Such a run may be several tokens, or none.
+                tokens = (
+                    b" ".join(tokens).split() if any(b" " in known[run] for run in odd) else list(filter(None, tokens))
+                )
+            fields.append(tokens)
         return fields
 
-    def _write(self, id: int, text: Passage, stems: list[bytes], lengths: list[int], sign: int) -> None:
+    def _write(self, id: int, text: Passage, stems: list[list[bytes]], sign: int) -> None:
+        lengths, joined = list(map(len, stems)), [b" ".join(field).decode() for field in stems]
         command, padding = "delete" if sign < 0 else None, counting.padding(sum(lengths))
-        for table, (title, summary, body) in ((STEMS, map(bytes.decode, stems)), (WORDS, map(fold, text[1:]))):
+        for table, (title, summary, body) in ((STEMS, joined), (WORDS, map(fold, text[1:]))):
             self._run(
                 f"INSERT INTO {table} ({table}, rowid, title, summary, body) VALUES (?, ?, ?, ?, ?)",
                 (command, id, title, summary, body + padding),
