@@ -7,16 +7,17 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import select
+from sqlalchemy import create_engine, select
 
 from pigcrawl import Collection, PigcrawlError
-from pigcrawl.store import models
+from pigcrawl.store import migrations, models
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 
 
-def test_the_migrations_build_the_models_schema(tmp_path):
-    with Catalog(Home(tmp_path), create=True).reading() as connection:
+def test_the_migrations_build_the_models_schema():
+    with create_engine("sqlite://").begin() as connection:
+        migrations.upgrade(connection)
         assert compare_metadata(MigrationContext.configure(connection), models.metadata) == []
 
 

@@ -1,6 +1,7 @@
 """The languages that have a stemmer: their stems, their stop words, and telling which one a text is in."""
 
 import threading
+from collections import Counter, defaultdict
 from functools import cache, cached_property
 
 import Stemmer
@@ -20,7 +21,7 @@ _ALIASES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 # NLTK's lists have little but function words. Where it has none, these are the shortest.
 _OTHER_LISTS = {"fa": None, "hi": 2, "hy": None, "pl": 2}
 # So many characters from the middle of a text, away from its menus, tell its language.
-_SAMPLE = 2000
+_SAMPLE = 1500
 _FEWEST_VOTES = 3
 
 
@@ -59,16 +60,24 @@ def detect(text: str, declared: str | None) -> str:
     code = code if code in CODES else DEFAULT
     start = max(0, (len(text) - _SAMPLE) // 2)
     sample = set(text[start : start + _SAMPLE].lower().split())
-    own = _votes(code, sample)
+    listed = language(code).stop_words
     # No other language has twice as many, or there is no list to speak for this one.
-    if own > len(sample) / 8 or not language(code).stop_words:
+    if not listed or len(sample & listed) > len(sample) / 8:
         return code
-    best = max(sorted(CODES), key=lambda other: _votes(other, sample))
-    return best if _votes(best, sample) >= max(_FEWEST_VOTES, 2 * own) else code
+    voters = _languages_by_stop_word()
+    votes = Counter(other for word in sample & voters.keys() for other in voters[word])
+    best = max(sorted(votes), key=votes.__getitem__, default=code)
+    return best if votes[best] >= max(_FEWEST_VOTES, 2 * votes[code]) else code
 
 
-def _votes(code: str, sample: set[str]) -> int:
-    return sum(len(word) > 1 for word in sample & language(code).stop_words)
+@cache
+def _languages_by_stop_word() -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for code in CODES:
+        for word in language(code).stop_words:
+            if len(word) > 1:
+                found[word].append(code)
+    return found
 
 
 def _is_letter(character: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from sqlalchemy import URL, Connection, column, create_engine, event, inspect, select, table
+from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from pigcrawl.errors import NotFoundError, StorageError
@@ -77,15 +77,14 @@ class Catalog:
     def _migrate(self) -> None:
         known = migrations.revisions()
         with self.reading() as connection:
-            stamp = table("alembic_version", column("version_num"))
-            revision = connection.scalar(select(stamp)) if inspect(connection).has_table(stamp.name) else None
+            revision = migrations.revision(connection)
         if revision is not None and revision not in known:
             raise StorageError(
                 f"the collection in {self.home.root} is from a newer release: upgrade pigcrawl to open it"
             )
         if revision != known[-1]:
             with self.writing() as connection:
-                migrations.upgrade(connection)
+                (migrations.upgrade if revision else migrations.create)(connection)
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

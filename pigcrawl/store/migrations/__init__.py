@@ -1,16 +1,34 @@
 """Bringing a catalog to this release's schema, with Alembic. A revision's name starts its file's name."""
 
+import secrets
 import tempfile
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
+
+from pigcrawl.store import models
+
+_STAMP = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def revisions() -> list[str]:
     """The revisions that this release knows, oldest first."""
     return sorted(script.name.partition("_")[0] for script in _scripts())
+
+
+def revision(connection: Connection) -> str | None:
+    """None for an empty database."""
+    return connection.scalar(select(_STAMP)) if inspect(connection).has_table(_STAMP.name) else None
+
+
+def create(connection: Connection) -> None:
+    """What `upgrade` makes of an empty database, without the time that it takes to load Alembic."""
+    for metadata in (models.metadata, _STAMP.metadata):
+        metadata.create_all(connection, checkfirst=False)
+    connection.execute(insert(models.identity).values(token=secrets.token_hex(16)))
+    connection.execute(insert(_STAMP).values(version_num=revisions()[-1]))
 
 
 def upgrade(connection: Connection) -> None:
