@@ -59,7 +59,7 @@ def explain(filters: Filters, hits: Hits, results: list[int]) -> dict[int, list[
         counts, shares, norms, idf = numbers[::3], numbers[1::3], numbers[2::3], hits.idf(term)
         for name, count, share, own_norm in zip(FIELDS, counts, shares, norms, strict=True):
             if count:
-                factors = idf, norm * own_norm, formula.ranker.boosts[name], weight
+                factors = idf, float(norm * own_norm), formula.ranker.boosts[name], float(weight)
                 found[result].append(
                     Part(str(term), name, SOURCES[source], count, *factors, score * share / sum(shares))
                 )

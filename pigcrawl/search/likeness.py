@@ -26,7 +26,7 @@ def similarity(one: Fingerprint, other: Fingerprint) -> float:
     if abs(math.log(one.width * other.height / (one.height * other.width))) > 0.1 + 1 / _side(one, other):
         return 0
     spread = max(_difference(one.brightness, other.brightness)[1], _difference(one.hues, other.hues)[1])
-    return max(0, 1 - spread / (6 + 300 / _side(one, other)))
+    return max(0, 1 - spread / (4 + 300 / _side(one, other)))
 
 
 def copy_distance(one: Fingerprint, other: Fingerprint) -> float | None:
