@@ -235,7 +235,14 @@ class Collection:
             if finding.problem == "corrupt":
                 return
         index, name = Index(self._catalog), str(self.home.index)
-        found = [Finding("corrupt", name)] if index.is_corrupt() else [Finding("stale", name, u) for u in index.stale()]
+        corrupt = index.corrupt_files()
+        if self.home.vectors in corrupt:
+            if repair:
+                index.drop_corrupt_embeddings()
+            advice = "deleted: `pigcrawl reindex --semantic` makes it again" if repair else None
+            yield Finding("corrupt", str(self.home.vectors), repair=advice)
+        is_corrupt = self.home.index in corrupt
+        found = [Finding("corrupt", name)] if is_corrupt else [Finding("stale", name, url) for url in index.stale()]
         if found and repair:
             index.rebuild()
             found = [found[0]._replace(url=None, repair="rebuilt")]

@@ -53,6 +53,7 @@ def lean(crawls, empty_catalog):
 def shared(tmp_path_factory):
     """A `Crawls` and a site for a whole module."""
     crawls = Crawls(tmp_path_factory.mktemp("shared"))
+    crawls.settings["PIGCRAWL_INDEX_ENABLED"] = "false"
     with Site() as site:
         yield crawls, site
     crawls.close()

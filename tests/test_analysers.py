@@ -70,6 +70,7 @@ def test_a_failure_costs_one_file_and_is_tried_again(crawled):
 def test_a_new_version_replaces_the_old_words_which_outlive_the_index_until_forgotten(crawled):
     crawls, site = crawled
     crawls.collection.analyse(Scripted("words", png=Analysis("walrus")))
+    assert crawls.collection.analyse(Scripted("words", 2, png=SystemExit(0))).failed == 1
     assert crawls.found(site, "walrus") == ["/sign.png"]
     crawls.collection.analyse(Scripted("words", 2, png=Analysis("narwhal")))
     assert crawls.found(site, "walrus OR narwhal") == ["/sign.png"]

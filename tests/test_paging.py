@@ -22,7 +22,7 @@ def crawled(shared):
     trees(site, 30, lambda n: "ash " * (n % 4) + "oak " * (1 + n % 3))
     crawls.run("text", site())
     with closing(sqlite3.connect(crawls.collection.home.catalog)) as catalog, catalog:
-        catalog.execute("UPDATE captures SET first_seen = '2020-03-31 23:30:00.000000'")
+        catalog.execute("UPDATE captures SET first_seen = '2020-03-31 23:30:45.000000'")
     crawls.collection.reindex()
     site["/1"] = "oak, changed"
     crawls.run("text", f"{site('/1')} {site('/2')}")
@@ -45,7 +45,7 @@ def test_pages_by_offset_or_by_token_are_slices_of_one_order(crawled, ranker):
 
 def test_the_command_says_how_to_go_on(crawled):
     crawls, _ = crawled
-    assert crawls.output("search", "oak", "--offset", "5").endswith("For more: --offset 25\n")
+    assert crawls.output("search", "oak", "--offset", "5", "ash").endswith("For more: --offset 25\n")
     first = crawls.rows("search", "oak")
     assert len({row["url"] for row in first + crawls.rows("search", "oak", "--after", first[-1]["next"])}) == 30
 
@@ -59,6 +59,7 @@ def test_the_command_says_how_to_go_on(crawled):
         ({"since": "2020-03-31", "until": "2020-03-31"}, 29),
         ({"until": "2020"}, 29),
         ({"until": "2020-04-01T01:00+02:00"}, 0),
+        ({"until": "2020-03-31T23:30"}, 29),
         ({"job": 2, "until": "2020-03"}, 1),
         ({"site": "127.0.0.1"}, 30),
         ({"site": "other.test"}, 0),

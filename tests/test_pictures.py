@@ -16,10 +16,10 @@ from pigcrawl.search.likeness import copy_distance
 HARBOUR = scene("harbour", (1200, 900))
 
 
-def dialog(words):
+def dialog(words, font_size=10):
     image = Image.new("RGB", (400, 300), "#eee")
     ImageDraw.Draw(image).rectangle((20, 20, 380, 60), "navy")
-    ImageDraw.Draw(image).text((30, 100), words, "black")
+    ImageDraw.Draw(image).text((30, 100), words, "black", font_size=font_size)
     return image
 
 
@@ -81,6 +81,23 @@ def test_like_finds_every_page_with_a_copy(crawled):
 
 
 @pytest.mark.parametrize(
+    "changed",
+    [
+        HARBOUR.convert("L"),
+        HARBOUR.point(lambda level: level * 1.05),
+        HARBOUR.resize((240, 180), Image.Resampling.NEAREST),
+    ],
+    ids=["grey", "brighter", "crudely resized"],
+)
+def test_like_forgives_small_edits(crawled, changed):
+    assert crawled[0].found(crawled[1], "", like=saved(changed, "JPEG")) == ["/large.jpg"]
+
+
+def test_like_reads_a_pipe(crawled):
+    assert "/other.jpg" in crawled[0].output("search", "--like", "/dev/stdin", typed=FILES["/other.jpg"])
+
+
+@pytest.mark.parametrize(
     ("query", "like", "message"),
     [("", "missing.png", "cannot read"), ("", b"words", "damaged"), ("", b"", "damaged"), ("boats", b"x", "not both")],
 )
@@ -124,6 +141,8 @@ SAME = {
 DIFFERENT = {
     "one digit": (saved(dialog("Width: 100")), saved(dialog("Width: 108"))),
     "other words, resized": (saved(dialog("Width")), saved(dialog("Height of the page"), scale=0.75)),
+    "one digit, as WebP": tuple(saved(dialog(words), "WEBP") for words in ("Width: 100", "Width: 108")),
+    "one digit, resized": (saved(dialog("Width: 100", 14), "JPEG"), saved(dialog("Width: 170", 14), "JPEG", 0.75)),
     "blurred": (saved(scene("a")), saved(scene("a").filter(ImageFilter.GaussianBlur(2)), "JPEG")),
     "without colour": (saved(scene("a")), saved(GREY, scale=0.5)),
     "mirrored": (saved(scene("a")), saved(ImageOps.mirror(scene("a")), scale=0.5)),

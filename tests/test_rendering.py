@@ -23,7 +23,7 @@ fetch("/api" + location.pathname, {headers: {"X-Key": "1"}}).then(answer => answ
 });
 """
 
-pytestmark = pytest.mark.usefixtures("chromium")
+pytestmark = pytest.mark.usefixtures("chromium", "lean")
 
 
 def data(html):

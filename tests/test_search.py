@@ -15,7 +15,9 @@ PAGES = {
     "/other": "<p>ΘΆΛΑΣΣΑΣ Ёлка שָׁלוֹם مَكْتَبَة किताब ٤٢ 🦆</p>",
     "/unspaced": "<p>我们明天去北京看熊猫</p><p>東京でPythonを学ぶ ｶﾞｲﾄﾞ</p><p>서울에서</p><p>ฉันรักภาษาไทยมาก</p>",
     "/code": '<p>Use c++, node.js or std::map on a 12" disc. So what?</p>',
-    "/notes.txt": Answer("Plain words about samphire.", "text/plain"),
+    "/notes.txt": Answer(
+        "Plain words about samphire, and pneumonoultramicroscopicsilicovolcanoconiosis.", "text/plain"
+    ),
 }
 GALLERY = """<title>Estuary heron walk</title><meta name=description content="A morning on the saltmarsh">
     <p><img src=/1.png alt="Grey heron"></p>
@@ -103,6 +105,7 @@ def test_no_query_raises(found):
     queries = [generator.choice(["", " "]).join(generator.choices(parts, k=n % 9)) for n in range(600)]
     queries += ["(" * 2000, "NOT " * 2000 + "a", "(NOT " * 6 + "a" + ")" * 6, "(a OR (b AND " * 6 + "c" + "))" * 6]
     queries += [" ".join(f"w{n}" for n in range(5000)), " OR ".join(f"site:s{n}" for n in range(64)), "a-" * 5000]
+    queries.append("?" * 40 + "s")
     assert all(isinstance(found(query), list) for query in queries)
 
 

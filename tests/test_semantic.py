@@ -84,6 +84,19 @@ def test_only_what_is_new_is_embedded_and_a_purge_forgets_it(site, crawls, lean,
         assert vectors.execute("SELECT count(*) FROM embeddings").fetchone() == (1,)
 
 
+def test_damaged_embeddings_are_named_and_made_again(crawled):
+    collection = crawled[0].collection
+    with collection.home.vectors.open("r+b") as file:
+        file.seek(8192)
+        file.write(b"\xff" * 8192)
+    with pytest.raises(PigcrawlError, match=r"vectors\.db is damaged: run `pigcrawl reindex --semantic`"):
+        collection.search("car", ranker="hybrid")
+    assert [(finding.problem, finding.name) for finding in collection.verify()] == [
+        ("corrupt", str(collection.home.vectors))
+    ]
+    assert (collection.embed(), list(collection.verify())) == (5, [])
+
+
 def test_without_the_extra_one_line_says_what_to_install(crawled):
     without = "import sys, pigcrawl.cli; sys.modules['onnxruntime'] = None; sys.exit(pigcrawl.cli.main(sys.argv[1:]))"
     process = crawled[0].spawn([sys.executable, "-c", without, "reindex", "--semantic"])

@@ -14,7 +14,8 @@ SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"
 
 def rows_by_table(path):
     with closing(sqlite3.connect(path)) as database:
-        names = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"
+        names = [name for (name,) in database.execute(tables)]
         return {name: database.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in names}
 
 
@@ -39,11 +40,14 @@ def test_purge_says_what_it_would_delete_and_asks(site, crawls, two_jobs):
 def test_purge_removes_only_what_no_other_job_refers_to(site, crawls, two_jobs):
     crawls.output("purge", 1, "--yes")
     assert crawls.found(site, "apple OR pip OR core OR orchard") == []
+    crawls.collection.close()
+    assert b"orchard" not in crawls.stored_bytes() and b"Apple" not in crawls.stored_bytes()
     assert [crawls.found(site, query) for query in ("mast", "cedar")] == [["/twin"], ["/one/both"]]
     assert (len(list(crawls.collection.vault)), list(crawls.collection.verify())) == (3, [])
     crawls.output("purge", 2, "--yes")
     catalog, index = (rows_by_table(path) for path in (crawls.collection.home.catalog, crawls.collection.home.index))
     assert not any(catalog[name] for name in ("jobs", "addresses", "links", "captures", "texts", "sightings", "files"))
+    assert not any([catalog["fingerprints"], *(index[name] for name in ("details", "kept", "pictures", "spellings"))])
     assert not any(index[name] for name in ("documents", "places", "passages", "originals", "links"))
     assert list(crawls.collection.vault) == []
 

@@ -84,7 +84,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # Only these pay for loading the argument models.
         parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"]))
-        options = parser.parse_args(words)
+        options, rest = parser.parse_known_args(words)
+        if "query" in options and not any(word.startswith("-") for word in rest):
+            options.query += rest
+        elif rest:
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
         if "run" not in options:
             parser.print_help()
             return 2

@@ -52,7 +52,7 @@ def search(options: Namespace) -> int:
 def _details(result: "Result") -> list[str]:
     facts = [f"{result.width} × {result.height}"] if result.width else []
     facts += [f"{name} {score:g}" for name, score in result.scores.items()]
-    facts += [f"the largest of {len(result.copies) + 1:,} copies"] * bool(result.copies)
+    facts += [f"one of {len(result.copies) + 1:,} copies"] * bool(result.copies)
     facts += [f"{result.score:.0%} alike"] * (result.pages is not None)
     pages = result.pages or list(filter(None, [result.page_url]))
     return [

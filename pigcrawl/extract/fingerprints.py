@@ -18,8 +18,8 @@ from pigcrawl.extract.dimensions import QUARTER_TURNS
 MAX_PIXELS = 64_000_000
 #: Seconds of processor time for one picture.
 SECONDS = 10
-#: The sides of the two thumbnails.
-FINE, COARSE = 32, 16
+#: The sides of the thumbnails.
+FINEST, FINE, COARSE = 64, 32, 16
 
 # Pillow's other readers are less hardened, and one of them runs Ghostscript.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
@@ -35,7 +35,7 @@ class Fingerprint(NamedTuple):
     hash: int
     width: int
     height: int
-    #: Checksums of the decoded pixels, and of how they were compressed. The second is 0 if the file does not say.
+    #: Checksums of the decoded pixels, and of how they were compressed.
     pixels: int
     encoding: int
     is_animated: bool
@@ -43,14 +43,16 @@ class Fingerprint(NamedTuple):
     step: float
     #: How much neighbouring pixels differ.
     grain: float
-    #: Thumbnails, a byte for each pixel: a fine one, two coarse ones, and one more.
+    #: Thumbnails, with a byte for each pixel. That of the brightness is fine; the two hues and the opacity are coarse.
     brightness: bytes
     hues: bytes
     opacity: bytes
+    #: The brightness at its finest, which shows changed writing. Empty for a small picture.
+    detail: bytes
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        return cls(*_PACKED.unpack(packed))
+        return cls._make((*_PACKED.unpack_from(packed), packed[_PACKED.size :]))
 
     @property
     def is_blank(self) -> bool:
@@ -63,7 +65,8 @@ def fingerprint(source: bytes | Path) -> bytes:
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
-            return _PACKED.pack(*_take(image))
+            taken = _take(image)
+            return _PACKED.pack(*taken[:-1]) + taken.detail
     except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
         return b""
 
@@ -88,15 +91,20 @@ def _take(image: Image.Image) -> Fingerprint:
     grain = ImageStat.Stat(ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(1)))).rms[0]
     brightness, *hues = _upright(image.resize((FINE, FINE), box=box), turn).convert("YCbCr").split()
     coarse_hues = b"".join(band.resize(opacity.size).tobytes() for band in hues)
-    thumbnails = brightness.tobytes(), coarse_hues, _upright(opacity, turn).tobytes()
+    detail = (
+        _upright(grey.resize((FINEST, FINEST), box=box), turn).tobytes() if min(width, height) >= 3 * FINEST else b""
+    )
+    thumbnails = brightness.tobytes(), coarse_hues, _upright(opacity, turn).tobytes(), detail
     return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, step, grain, *thumbnails)
 
 
 def _compression(image: Image.Image) -> tuple[int, float]:
-    if image.format in ("WEBP", "AVIF"):
-        return 0, _USUAL_STEP
     tables = getattr(image, "quantization", {})
-    step = statistics.mean(tables[0][place] for place in (0, 1, 8)) if 0 in tables else 0
+    if 0 in tables:
+        step = statistics.mean(tables[0][place] for place in (0, 1, 8))
+    else:
+        # These do not say how strongly they are compressed.
+        step = _USUAL_STEP if image.format in ("WEBP", "AVIF") else 0
     return zlib.crc32(repr((image.format, image.mode, tables)).encode()), step
 
 

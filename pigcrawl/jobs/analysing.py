@@ -61,7 +61,8 @@ def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[
             continue
         answer = _answer(analyser, path)
         row = {"sha256": digest, "analyser": name, "version": version, "made_at": now(), **answer}
-        annotations.save(catalog, models.analyses, [row])
+        # What an earlier version said stands until this one has an answer.
+        annotations.save(catalog, models.analyses, [row], only=["problem"] if answer["problem"] else ())
         if answer["problem"]:
             failed, first_problem = failed + 1, first_problem or f"{path}: {answer['problem']}"
         else:
@@ -112,11 +113,11 @@ def _answer(analyser: Analyser, path: Path) -> dict[str, Any]:
             raise ValueError(f"the score is {said.score}")
         score = None if said.score is None else float(said.score)
         return {"text": _storable(said.text).strip(), "score": score, "problem": None}
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return {"text": "", "score": None, "problem": _storable(_one_line(error))}
 
 
-def _one_line(error: Exception) -> str:
+def _one_line(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())
 
 

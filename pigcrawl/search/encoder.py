@@ -34,6 +34,10 @@ Vectors = np.typing.NDArray[np.float32]
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise PigcrawlError(
+                f"the model's folder {folder} is gone: name it with `pigcrawl reindex --semantic --model`"
+            )
         weights = next(filter(Path.is_file, (folder / name for name in _WEIGHTS)), None)
         if not weights or not (folder / _TOKENIZER).is_file():
             raise PigcrawlError(f"{folder} is no ONNX model: it needs {_TOKENIZER}, and {' or '.join(_WEIGHTS)}")

@@ -52,6 +52,7 @@ class Index:
         home = self._catalog.home
         with self._connection() as index, storage_errors(home), locks.locked(home.locks / "embedding"):
             _, goal = self._catch_up(index)
+            self.drop_corrupt_embeddings()
             vectors.attach(index, home, create=True)
             count = embed(index, model, progress)
             vectors.drop_the_unused(index, goal)
@@ -63,9 +64,8 @@ class Index:
 
     def rebuild(self) -> int:
         """Make the index anew, and return how many results it can give."""
-        if self.is_corrupt():
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        if schema.is_corrupt(self._path, PATIENCE):
+            schema.delete(self._path)
         with self._connection() as index:
             with schema.transaction(index, "IMMEDIATE"):
                 schema.reset(index, self._head()[0])
@@ -78,6 +78,7 @@ class Index:
             _, goal = self._catch_up(index)
             with schema.transaction(index, "IMMEDIATE"):
                 Indexer(index).drop_the_unused()
+            self.drop_corrupt_embeddings()
             if self._catalog.home.vectors.exists():
                 vectors.attach(index, self._catalog.home)
                 vectors.drop_the_unused(index, goal)
@@ -99,12 +100,12 @@ class Index:
                 changed = set(connection.scalars(select(models.changes.c.url).where(since)))
         return [url for url in (*found, *indexed) if url not in changed]
 
-    def is_corrupt(self) -> bool:
-        try:
-            with self._connection() as index:
-                return bool(index.execute("PRAGMA quick_check").fetchone()[0] != "ok")
-        except _CorruptError:
-            return True
+    def corrupt_files(self) -> list[Path]:
+        return [path for path in (self._path, self._catalog.home.vectors) if schema.is_corrupt(path, PATIENCE)]
+
+    def drop_corrupt_embeddings(self) -> None:
+        if schema.is_corrupt(path := self._catalog.home.vectors, PATIENCE):
+            schema.delete(path)
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -115,9 +116,11 @@ class Index:
             with closing(index):
                 yield index
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise _CorruptError(f"the search index {self._path} is damaged: run `pigcrawl reindex`") from error
-            raise StorageError(f"cannot use the search index {self._path}: {error}") from error
+            if not schema.is_damage(error):
+                raise StorageError(f"cannot use the search index {self._path}: {error}") from error
+            if schema.is_corrupt(home.vectors, PATIENCE):
+                raise StorageError(f"{home.vectors} is damaged: run `pigcrawl reindex --semantic`") from error
+            raise StorageError(f"the search index {self._path} is damaged: run `pigcrawl reindex`") from error
 
     def _head(self) -> tuple[str, int]:
         """The catalog's identity and its last change."""
@@ -162,10 +165,6 @@ class Index:
         position = int(rows[-1].id)
         index.execute("UPDATE state SET change = ?", (position,))
         return position
-
-
-class _CorruptError(StorageError):
-    pass
 
 
 def catch_up(home: Home) -> None:

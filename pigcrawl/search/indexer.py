@@ -11,6 +11,7 @@ from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search import languages
 from pigcrawl.search.copies import Copies
 from pigcrawl.search.passages import Passage, Passages
+from pigcrawl.search.schema import STEMS, WORDS
 
 # An icon is at most this many pixels wide and high. A spacer or a rule is at most this thick.
 _ICON, _SPACER = 64, 12
@@ -87,6 +88,9 @@ class Indexer:
             " UNION SELECT redirect FROM places WHERE redirect IS NOT NULL UNION SELECT place FROM kept)"
         )
         self._run("DELETE FROM spellings WHERE NOT EXISTS (SELECT 1 FROM vocabulary WHERE term = word)")
+        # FTS5 keeps a deleted row's words until it merges the part of the index that has them.
+        for table in (STEMS, WORDS):
+            self._run(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
     def _value(self, sql: str, *values: object) -> int | None:
         row = self._run(sql, values).fetchone()
@@ -141,7 +145,7 @@ class Indexer:
         for passage in filter(None, (row[3] for row in old)):
             self._passages.drop(passage)
         for analyser, score, text in said:
-            words = Passage(languages.detect(text, None), summary=text)
+            words = Passage(languages.detect(text, None), summary=" ".join(text.split()))
             passage = self._passages.add(words, document=document) if text else None
             self._insert("analyses VALUES (?, ?, ?, ?, ?)", document, analyser, score, text, passage)
 

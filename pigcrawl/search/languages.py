@@ -20,9 +20,10 @@ CODES = frozenset({
 _ALIASES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 # NLTK's lists have little but function words. Where it has none, these are the shortest.
 _OTHER_LISTS = {"fa": None, "hi": 2, "hy": None, "pl": 2}
-# So many characters from the middle of a text, away from its menus, tell its language.
-_SAMPLE = 1500
-_FEWEST_VOTES = 3
+# A text's language is told from three samples of so many characters, away from the menus at its ends.
+_SAMPLE = 500
+# So many distinct stop words decide if no language is declared, and so many overrule one that is.
+_FEWEST_VOTES, _FEWEST_AGAINST = 3, 5
 
 
 class Language:
@@ -57,9 +58,11 @@ def detect(text: str, declared: str | None) -> str:
     """The `declared` language, unless the stop words clearly say another: templates declare English on any page."""
     code = (declared or "").lower().replace("_", "-").partition("-")[0]
     code = _ALIASES.get(code, code)
-    code = code if code in CODES else DEFAULT
-    start = max(0, (len(text) - _SAMPLE) // 2)
-    sample = set(text[start : start + _SAMPLE].lower().split())
+    fewest, code = (_FEWEST_AGAINST, code) if code in CODES else (_FEWEST_VOTES, DEFAULT)
+    if len(text) > 4 * _SAMPLE:
+        text = " ".join(text[start : start + _SAMPLE] for start in (len(text) * n // 4 for n in (1, 2, 3)))
+    # Only words in lower case vote: "Las Vegas" and "El Paso" make no text Spanish.
+    sample = set(text.split())
     listed = language(code).stop_words
     # No other language has twice as many, or there is no list to speak for this one.
     if not listed or len(sample & listed) > len(sample) / 8:
@@ -67,7 +70,7 @@ def detect(text: str, declared: str | None) -> str:
     voters = _languages_by_stop_word()
     votes = Counter(other for word in sample & voters.keys() for other in voters[word])
     best = max(sorted(votes), key=votes.__getitem__, default=code)
-    return best if votes[best] >= max(_FEWEST_VOTES, 2 * votes[code]) else code
+    return best if votes[best] >= max(fewest, 2 * votes[code]) else code
 
 
 @cache

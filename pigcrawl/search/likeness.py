@@ -7,14 +7,14 @@ resizing, strong compression, and a small size, at which compression damages mor
 
 import math
 
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageStat
 
-from pigcrawl.extract.fingerprints import Fingerprint
+from pigcrawl.extract.fingerprints import FINE, FINEST, Fingerprint
 
 #: Hashes that differ in more bits are of different pictures.
 MOST_BITS = 14
 
-_OPAQUE = 250
+_OPAQUE, _MOST_SHIFT = 250, 24
 
 
 def bits_apart(one: int, other: int) -> int:
@@ -22,26 +22,43 @@ def bits_apart(one: int, other: int) -> int:
 
 
 def similarity(one: Fingerprint, other: Fingerprint) -> float:
-    """From 1 for the same pixels down to 0 for another picture. It forgives small edits."""
-    if abs(math.log(one.width * other.height / (one.height * other.width))) > 0.1 + 1 / _side(one, other):
+    """1 for the same pixels, and 0 for another picture. It forgives crude resizing, lost colour and a brighter tone."""
+    side = _side(one, other)
+    if _skew(one, other) > 0.1 + 1 / side:
         return 0
-    spread = max(_difference(one.brightness, other.brightness)[1], _difference(one.hues, other.hues)[1])
-    return max(0, 1 - spread / (4 + 300 / _side(one, other)))
+    coarse = [Image.frombytes("L", (FINE, FINE), each.brightness).reduce(2) for each in (one, other)]
+    statistics = [ImageStat.Stat(each) for each in coarse]
+    shift = min(_MOST_SHIFT, abs(statistics[0].mean[0] - statistics[1].mean[0]))
+    spread = math.sqrt(max(0, _difference(*(each.tobytes() for each in coarse))[1] ** 2 - shift**2))
+    hue_spread, tolerance = _difference(one.hues, other.hues)[1], 3 + 300 / side
+    has_colour = all(max(each.hues) - min(each.hues) > 2 for each in (one, other))
+    if spread > tolerance + min(each.stddev[0] for each in statistics) / 8 or (has_colour and hue_spread > tolerance):
+        return 0
+    return 1 / (1 + (_difference(one.brightness, other.brightness)[1] + hue_spread) / 20)
 
 
 def copy_distance(one: Fingerprint, other: Fingerprint) -> float | None:
     """How far apart two copies of one picture are; None unless resizing and compression explain all the difference."""
     side = _side(one, other)
-    skew = abs(math.log(one.width * other.height / (one.height * other.width)))
-    if one.is_animated or other.is_animated or skew > 1.5 / side or are_distinct(one, other):
+    if one.is_animated or other.is_animated or _skew(one, other) > 1.5 / side or are_distinct(one, other):
         return None
     is_resized = (one.width, one.height) != (other.width, other.height)
     # Thumbnails do not show a blur or added noise.
     if not is_resized and abs(math.log((one.grain + 0.5) / (other.grain + 0.5))) > 0.15:
         return None
-    tolerance = min(20, (3.5 if is_resized else 2) + 600 / side) + min(6, max(one.step, other.step) / 3)
+
+    def tolerance_at(side: float) -> float:
+        return min(20, (3.5 if is_resized else 2) + 600 / side) + min(6, max(one.step, other.step) / 3)
+
+    tolerance = tolerance_at(side)
     most, spread = _difference(one.brightness, other.brightness)
     if most > 1.25 * tolerance or spread > tolerance / 4:
+        return None
+    if (
+        one.detail
+        and other.detail
+        and _difference(one.detail, other.detail)[0] > 1.25 * tolerance_at(side * FINE / FINEST)
+    ):
         return None
     most_hue, hue_spread = _difference(one.hues, other.hues)
     if most_hue > 1.5 * tolerance or hue_spread > tolerance / 3:
@@ -55,7 +72,12 @@ def copy_distance(one: Fingerprint, other: Fingerprint) -> float | None:
 def are_distinct(one: Fingerprint, other: Fingerprint) -> bool:
     """With the same size and the same compression, other pixels mean another picture, however small the difference."""
     is_saved_alike = (one.width, one.height, one.encoding) == (other.width, other.height, other.encoding)
-    return is_saved_alike and one.encoding != 0 and one.pixels != other.pixels
+    return is_saved_alike and one.pixels != other.pixels
+
+
+def _skew(one: Fingerprint, other: Fingerprint) -> float:
+    """By what share their shapes differ."""
+    return abs(math.log(one.width * other.height / (one.height * other.width)))
 
 
 def _side(one: Fingerprint, other: Fingerprint) -> int:

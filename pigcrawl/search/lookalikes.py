@@ -10,14 +10,21 @@ from pigcrawl.search import likeness
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.matching import Match
 
+_MOST_FROM_A_PIPE = 2**28
+
 
 def lookalikes(filters: Filters, picture: bytes | Path, limit: int) -> list[Match]:
     """The results that show `picture`, most alike first. Any file is found by its very bytes."""
+    name = "the file" if isinstance(picture, bytes) else picture
     try:
+        if isinstance(picture, Path) and not picture.is_file():
+            # A pipe can be read only once.
+            with picture.open("rb") as pipe:
+                picture = pipe.read(_MOST_FROM_A_PIPE)
         with io.BytesIO(picture) if isinstance(picture, bytes) else picture.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise ArgumentError(f"cannot read {picture!s}: {error.strerror}") from None
+        raise ArgumentError(f"cannot read {name}: {error.strerror}") from None
     member = f"SELECT {filters.result}, {filters.passed_by_member()} FROM documents AS member"
     same = filters.run(f"{member} WHERE key = :digest", digest=digest).fetchall()
     scores = {result: 1.0 for result, has_passed in same if has_passed}
@@ -30,7 +37,6 @@ def lookalikes(filters: Filters, picture: bytes | Path, limit: int) -> list[Matc
                     result, has_passed = filters.run(f"{member} WHERE id = :id", id=id).fetchone()
                     scores |= {result: max(score, scores.get(result, 0))} if has_passed else {}
     elif not same:
-        name = "the file" if isinstance(picture, bytes) else picture
         raise ArgumentError(
             f"{name} is damaged, too large, or no JPEG, PNG, GIF, WebP, AVIF, BMP, TIFF or ICO,"
             " and nothing stored has the same bytes"

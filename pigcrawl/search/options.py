@@ -52,7 +52,8 @@ def _moment(value: Any) -> str:
     moment = datetime.fromisoformat(text)
     if len(text) <= len("2000-01-01"):
         return moment.date().isoformat()
-    return (moment.astimezone(UTC) if moment.tzinfo else moment).replace(tzinfo=None).isoformat(timespec="seconds")
+    moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    return moment.isoformat(timespec="seconds" if re.search(r":\d\d:\d", text) else "minutes")
 
 
 def _bytes(value: Any) -> int:

@@ -9,7 +9,7 @@ a page shows a place, with a passage around it, and perhaps links it to a detail
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import Stemmer
@@ -23,6 +23,8 @@ VERSION = f"2/{unicodedata.unidata_version}/{Stemmer.version()}"
 STEMS, WORDS = "stems", "words"
 #: The quarters of a picture's hash, each with an index.
 HASH_PARTS = [f"(hash >> {shift} & 65535)" for shift in range(0, 64, 16)]
+#: After a power cut the file is whole but behind, and catches up. What is deleted is overwritten.
+PRAGMAS = ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON")
 
 _DEFINITIONS = [
     "TABLE state (version TEXT, catalog TEXT, change INTEGER)",
@@ -70,10 +72,26 @@ _DEFINITIONS = [
 
 def connect(path: Path, timeout: float) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=timeout, isolation_level=None)
-    connection.execute("PRAGMA journal_mode = WAL")
-    # After a power cut the index is whole but behind, and catches up.
-    connection.execute("PRAGMA synchronous = NORMAL")
+    for pragma in PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
     return connection
+
+
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def is_corrupt(path: Path, timeout: float) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout, uri=True)) as connection:
+            return bool(connection.execute("PRAGMA quick_check").fetchone()[0] != "ok")
+    except sqlite3.DatabaseError as error:
+        return is_damage(error)
+
+
+def delete(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
 @contextmanager

@@ -35,9 +35,17 @@ class Snippets:
     def __init__(self, terms: Mapping[Term, Collection[str]]) -> None:
         self._terms = terms
 
-    def of(self, *passages: Passage) -> str:
-        """From the first field that has a match, or else the start of the first that has any words."""
-        fields = [(text, each.language) for each in passages for text in (each.body, each.summary, each.title) if text]
+    def of(self, text: Passage, around: Passage | None = None) -> str:
+        """From the first field of a result's own `text`, or of the words `around` it, that has a match.
+
+        Otherwise it is the start of the first that has any words.
+        """
+        fields = [(field, text.language) for field in (text.body, text.summary, text.title) if field]
+        if around:
+            # The summary has a file's name twice, whole and in parts.
+            fields += [
+                (each, around.language) for each in (around.body, around.title, *around.summary.split("\n")) if each
+            ]
         found = next(filter(None, (self._around_match(*field) for field in fields)), None)
         return found or _window(fields[0][0] if fields else "", 0)
 

@@ -77,7 +77,11 @@ def with_all_terms(lookups: list[Lookup]) -> str:
 
 def wildcard_pattern(token: str) -> str:
     """A regular expression for the words that a folded token stands for."""
-    return "".join({"*": f"{LETTER}*", "?": f"{LETTER}?"}.get(part) or re.escape(part) for part in token)
+    # One repeat for each `?` would backtrack without end.
+    return "".join(
+        f"{LETTER}*" if "*" in part else f"{LETTER}{{0,{len(part)}}}" if "?" in part else re.escape(part)
+        for part in re.split(r"([*?]+)", token)
+    )
 
 
 def _matches(index: sqlite3.Connection, table: str, expression: str) -> int:

@@ -3,7 +3,7 @@
 import sqlite3
 from typing import NamedTuple
 
-from pigcrawl.errors import NotFoundError, StorageError
+from pigcrawl.errors import NotFoundError
 from pigcrawl.search import schema
 from pigcrawl.store.home import Home
 
@@ -27,14 +27,11 @@ def attach(index: sqlite3.Connection, home: Home, *, create: bool = False) -> No
     """Give the connection the tables `model` and `embeddings`."""
     if not create and not home.vectors.exists():
         raise NotFoundError("nothing has been embedded yet: run `pigcrawl reindex --semantic`")
-    try:
-        index.execute("ATTACH ? AS semantic", (str(home.vectors),))
-        index.execute("PRAGMA semantic.journal_mode = WAL")
-        index.execute("PRAGMA semantic.synchronous = NORMAL")
-        for definition in _DEFINITIONS:
-            index.execute(f"CREATE {definition}")
-    except sqlite3.DatabaseError as error:
-        raise StorageError(f"cannot use {home.vectors}: {error}; if it is damaged, delete it and embed again") from None
+    index.execute("ATTACH ? AS semantic", (str(home.vectors),))
+    for pragma in schema.PRAGMAS:
+        index.execute(f"PRAGMA semantic.{pragma}")
+    for definition in _DEFINITIONS:
+        index.execute(f"CREATE {definition}")
 
 
 def model(index: sqlite3.Connection) -> Model | None:

@@ -49,14 +49,17 @@ def not_analysed(catalog: Catalog, analyser: str, version: str, types: Collectio
     return Backlog(catalog, types, done.where(analyses.c.problem.is_(None)))
 
 
-def save(catalog: Catalog, table: Table, rows: list[dict[str, Any]]) -> None:
-    """Add or replace rows of `fingerprints` or `analyses`, except for files that have been purged meanwhile."""
+def save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Collection[str] = ()) -> None:
+    """Add rows to `fingerprints` or `analyses`, except for files that have been purged meanwhile.
+
+    A row that is there is replaced, or `only` these columns of it.
+    """
     with catalog.writing() as connection:
         still_there = select(files.c.sha256).where(files.c.sha256.in_([row["sha256"] for row in rows]))
         digests = set(connection.scalars(still_there))
         if rows := [row for row in rows if row["sha256"] in digests]:
             saving = insert(table)
-            again = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
+            again = {name: saving.excluded[name] for name in only or [c.name for c in table.c if not c.primary_key]}
             connection.execute(saving.on_conflict_do_update(table.primary_key.columns, set_=again), rows)
             _log_changes(connection, still_there)
 
