@@ -106,6 +106,11 @@ def test_words_that_stand_together_rank_higher(crawled):
     assert crawls.found(site, "heron egret")[0] == "/described"
 
 
+def test_a_phrase_that_is_also_typed_as_plain_words_scores_once(crawled):
+    [result] = crawled[0].collection.search('egret heron "egret heron"', explain=True)
+    assert sum(part.contribution for part in result.explanation) == pytest.approx(result.score)
+
+
 def test_a_threshold_cuts_the_cosine(crawled):
     crawls, site = crawled
     above = {path for path, fields in FIELDS.items() if expected("cosine", ["heron"], fields) >= 0.5}

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import huggingface_hub
 import pytest
-from support.media import picture, saved, scene
+from support.media import missing, picture, saved, scene
 
 from pigcrawl import PigcrawlError
 from pigcrawl.search import encoder
@@ -25,7 +25,10 @@ PAGES = {
 @pytest.fixture(scope="module")
 def model():
     """The model's folder. The processes that tests start cannot download it."""
-    encoder.find(DEFAULT_MODEL, may_download=True)
+    try:
+        encoder.find(DEFAULT_MODEL, may_download=True)
+    except PigcrawlError as error:
+        missing(str(error))
     return huggingface_hub.snapshot_download(DEFAULT_MODEL, allow_patterns="tokenizer.json", local_files_only=True)
 
 

@@ -57,7 +57,7 @@ class Hits:
         self._filters, self._query, self.formula = filters, query, Formula(filters.index, ranker)
         self.lookups = look_up(filters.index, query, with_phrase=ranker.rewards_phrase)
         #: The terms that add to a score.
-        self.scored = [term for term in (*query.wanted(), query.phrase) if term and term in self.lookups]
+        self.scored = [term for term in dict.fromkeys([*query.wanted(), query.phrase]) if term and term in self.lookups]
         self._unit = cache(lambda table: filters.bind(counting.unit(filters.index, table)))
         magnitude = math.hypot(*(self.lookups[term].idf for term in self.scored if self.lookups[term].phrases))
         filters.values.update(tiny=counting.TINY, query_magnitude=magnitude or 1)

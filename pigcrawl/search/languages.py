@@ -37,9 +37,9 @@ class Language:
         """The folded stem of a word in lower case."""
         with self._turn:
             stem: str = self._stemmer.stemWord(word)
-        return (
-            stem if stem.isascii() and stem.isalnum() else "".join(filter(_is_letter, fold(stem))) or fold(word).strip()
-        )
+        if stem.isascii() and stem.isalnum():
+            return stem
+        return "".join(filter(_is_letter, fold(stem))) or fold(word).strip()
 
     @cached_property
     def stop_words(self) -> frozenset[str]:

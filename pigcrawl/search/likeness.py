@@ -54,11 +54,8 @@ def copy_distance(one: Fingerprint, other: Fingerprint) -> float | None:
     most, spread = _difference(one.brightness, other.brightness)
     if most > 1.25 * tolerance or spread > tolerance / 4:
         return None
-    if (
-        one.detail
-        and other.detail
-        and _difference(one.detail, other.detail)[0] > 1.25 * tolerance_at(side * FINE / FINEST)
-    ):
+    most_in_detail = _difference(one.detail, other.detail)[0] if one.detail and other.detail else 0
+    if most_in_detail > 1.25 * tolerance_at(side * FINE / FINEST):
         return None
     most_hue, hue_spread = _difference(one.hues, other.hues)
     if most_hue > 1.5 * tolerance or hue_spread > tolerance / 3:

@@ -38,7 +38,10 @@ def program(name):
     if path := shutil.which(name):
         return path
     package = {"hg": "mercurial", "svn": "subversion", "tesseract": "tesseract-ocr"}.get(name, name)
-    message = f"{name} is not installed: sudo apt-get install {package}"
+    return missing(f"{name} is not installed: sudo apt-get install {package}")
+
+
+def missing(message):
     return pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
 
 
