@@ -105,7 +105,6 @@ def analyse(options: Namespace) -> int:
     from pigcrawl.store.summary import counted
 
     collection, failed = collection_of(options), 0
-    known = collection.analysers()
     if options.forget:
         say(f"Forgot what {options.forget} said of {counted(collection.forget_analyser(options.forget), 'file')}.")
     elif options.file:
@@ -120,8 +119,8 @@ def analyse(options: Namespace) -> int:
                 )
             failed += done.failed
     elif options.json:
-        json_lines(known)
+        json_lines(collection.analysers())
     else:
         line = "{analyser}, version {version}: {handled:,} handled, {failed:,} failed"
-        say(*[line.format(**row) for row in known] or ["No analyser has run."])
+        say(*[line.format(**row) for row in collection.analysers()] or ["No analyser has run."])
     return int(failed > 0)

@@ -23,16 +23,20 @@ class _Picture(NamedTuple):
 
 
 class Copies:
-    """Changes `documents.lead` within the caller's transaction."""
+    """Changes `pictures`, and the documents' leads, within the caller's transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute
 
-    def add(self, document: int, fingerprint: Fingerprint, packed: bytes, *, may_fold: bool) -> None:
-        self._run("INSERT INTO pictures VALUES (?, ?, ?, ?)", (document, fingerprint.hash, may_fold, packed))
-        if not may_fold:
+    def add(self, document: int, packed: bytes) -> None:
+        """A blank picture becomes an icon, and no icon folds: it has too little in it to tell a copy by."""
+        fingerprint = Fingerprint.unpack(packed)
+        self._run("INSERT INTO pictures VALUES (?, ?, ?)", (document, fingerprint.hash, packed))
+        if fingerprint.is_blank:
+            self._run("UPDATE documents SET is_icon = true WHERE id = ?", (document,))
+        if not (found := self._pictures("id = ? AND NOT is_icon", document)):
             return
-        [new] = self._pictures("id = ?", document)
+        [new] = found
         if self._place(new) != document:
             return
         smaller = [each for each in self._neighbours(new) if each.rank < new.rank]
@@ -67,7 +71,7 @@ class Copies:
         """Hashes that differ in a few bits nearly always have one of their parts in common."""
         found: dict[int, _Picture] = {}
         for part in HASH_PARTS:
-            shared = f"{part} = {part.replace('hash', '?1')} AND may_fold AND {condition} LIMIT {_NEIGHBOURS}"
+            shared = f"{part} = {part.replace('hash', '?1')} AND NOT is_icon AND {condition} LIMIT {_NEIGHBOURS}"
             found |= {each.id: each for each in self._pictures(shared, picture.print.hash)}
         return [
             each

@@ -61,7 +61,7 @@ def _new_texts(index: sqlite3.Connection) -> Iterator[tuple[str, bytes, str]]:
 def _text(index: sqlite3.Connection, document: int, own: int | None) -> str:
     """A document's own text; or what analysers say of it and the words around it, its names first."""
     if own:
-        start = f"SELECT title, summary, substr(body, 1, {10 * encoder.PARTS * encoder.TOKENS}) FROM originals"
+        start = f"SELECT title, summary, substr(body, 1, {encoder.MOST_CHARACTERS}) FROM originals"
         return "\n".join(index.execute(f"{start} WHERE id = ?", (own,)).fetchone())
     said = index.execute("SELECT text FROM analyses WHERE document = ? ORDER BY analyser", (document,))
     around = index.execute(

@@ -24,6 +24,8 @@ except ImportError as error:
 
 #: A text is embedded in at most so many parts, of about so many tokens each. The rest of it is left to BM25.
 PARTS, TOKENS = 8, 256
+#: No more of a text is read: a token has fewer than ten characters on average.
+MOST_CHARACTERS = 10 * PARTS * TOKENS
 
 _WEIGHTS, _TOKENIZER, _POOLING = ("onnx/model.onnx", "model.onnx"), "tokenizer.json", "1_Pooling/config.json"
 # Parts are cut by characters, so some have more tokens than the mean.
@@ -55,7 +57,7 @@ class Encoder:
 
     def vectors(self, text: str) -> Vectors:
         """A row for each part of `text`. The parts are equally long, since a short last one would match at random."""
-        text = " ".join(text[: 10 * PARTS * TOKENS].split())
+        text = " ".join(text[:MOST_CHARACTERS].split())
         count = math.ceil(len(self._tokenizer.encode(text, padding=None, truncation=None)) / TOKENS)
         parts = textwrap.wrap(text, len(text) // count + 40, break_on_hyphens=False)[: min(count, PARTS)]
         return np.stack([self.vector(part) for part in parts or [""]])

@@ -3,15 +3,17 @@
 import hashlib
 import re
 import sqlite3
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pigcrawl.extract import urls
-from pigcrawl.extract.fingerprints import Fingerprint
 from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search import languages
-from pigcrawl.search.copies import Copies
 from pigcrawl.search.passages import Passage, Passages
 from pigcrawl.search.schema import STEMS, WORDS
+
+if TYPE_CHECKING:
+    from pigcrawl.search.copies import Copies
 
 # An icon is at most this many pixels wide and high. A spacer or a rule is at most this thick.
 _ICON, _SPACER = 64, 12
@@ -46,6 +48,13 @@ class Indexer:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection, self._run = connection, connection.execute
         self._passages = Passages(connection)
+
+    @cached_property
+    def _copies(self) -> "Copies":
+        # Every search imports this module, and must not pay for Pillow.
+        from pigcrawl.search.copies import Copies
+
+        return Copies(self._connection)
 
     def update(self, url: str, holding: Holding) -> None:
         capture, place = holding.capture, self._place(url)
@@ -105,18 +114,16 @@ class Indexer:
 
     def _document(self, capture: Any, file: Any) -> int:
         key, is_picture = document_key(capture), bool(file) and capture.type == Type.IMAGE
+        is_icon = is_picture and _is_icon(file)
         if not (document := self._value("SELECT id FROM documents WHERE key = ?", key)):
             facts = (file.size, file.width, file.height) if file else (None, None, None)
-            is_icon = is_picture and _is_icon(file)
             document = 1 + (self._value("SELECT max(id) FROM documents") or 0)
             row = (document, capture.type, is_icon, *facts, key, capture.sha256)
             self._run("INSERT INTO documents VALUES (?1, ?1, ?2, ?3, NULL, ?4, ?5, ?6, ?7, ?8)", row)
         if is_picture and file.fingerprint and not self._value("SELECT 1 FROM pictures WHERE id = ?", document):
-            fingerprint = Fingerprint.unpack(file.fingerprint)
-            # Neither has enough in it to tell a copy from another picture.
-            is_icon = _is_icon(file) or fingerprint.is_blank
+            # The same bytes may have been kept as a mere asset before.
             self._run("UPDATE documents SET is_icon = ?, type = ? WHERE id = ?", (is_icon, capture.type, document))
-            Copies(self._connection).add(document, fingerprint, file.fingerprint, may_fold=not is_icon)
+            self._copies.add(document, file.fingerprint)
         return document
 
     def _own_text(self, document: int, capture: Any) -> str:
@@ -188,7 +195,7 @@ class Indexer:
                 self._passages.drop(passage)
             self._analyses(document, [])
             self._run("DELETE FROM documents WHERE id = ?", (document,))
-            Copies(self._connection).remove(document)
+            self._copies.remove(document)
 
     def _drop_if_unused(self, place: int, passage: int) -> None:
         is_own = self._value("SELECT passage FROM places WHERE id = ?", place) == passage

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pigcrawl.search.explaining import Part, RankPart
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.hits import Hits
-from pigcrawl.search.query import Filter, Node, Operation, Query, Term
+from pigcrawl.search.query import EVERYTHING, Filter, Node, Operation, Query, Term
 from pigcrawl.search.rankers import RANKERS
 
 # Added to the score of a hit in a result's own words, so that one max() finds the best of those, or else of the others.
@@ -52,9 +52,9 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
 
 def allowed(filters: Filters, query: Query) -> str:
     """SQL for every `result` that passes the filters and has what the query requires, whatever its plain words."""
-    hits = Hits(filters, Query(query.required, required=query.required), RANKERS["binary"])
-    test = _Statement(filters, hits).test(query.required) if query.required else "true"
-    tables = hits.tables(with_all=query.required is None or _needs_no_word(query.required))
+    required = query.required or EVERYTHING
+    hits = Hits(filters, Query(required), RANKERS["binary"])
+    test, tables = _Statement(filters, hits).test(required), hits.tables(with_all=_needs_no_word(required))
     return f"{tables} SELECT result FROM hits GROUP BY result HAVING {test} AND {filters.passed()}"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pigcrawl.items import Type
 from pigcrawl.search.fold import LETTER, fold, words
@@ -54,14 +55,19 @@ EVERYTHING = Operation("AND", ())
 
 @dataclass(frozen=True)
 class Query:
-    """A result meets `condition`, and those with all the `plain` words come first. No condition finds nothing."""
+    """A result meets `condition`, and those with all the `plain` words come first."""
 
-    condition: Node | None
+    #: All but the plain words.
+    required: Node | None
     plain: tuple[Term, ...] = ()
-    #: What is left of the condition for a result that need have none of the plain words.
-    required: Node | None = None
     #: Several plain words as one phrase, which no result need have.
     phrase: Term | None = None
+
+    @cached_property
+    def condition(self) -> Node | None:
+        """Unless another word is required, a result has at least one of the plain words. None finds nothing."""
+        any_word = None if any(terms(self.required, skip="NOT")) else _join("OR", list(self.plain))
+        return _join("AND", [self.required, any_word])
 
     def terms(self) -> list[Term]:
         return list(dict.fromkeys([*self.plain, *terms(self.condition)]))
@@ -98,13 +104,10 @@ def parse(text: str) -> Query:
 
 
 def _loose_query(typed: list[Term], required: list[Node | None]) -> Query:
-    """The `typed` words are preferred. Unless another word is required, a result has at least one of them."""
-    plain, needed = tuple(dict.fromkeys(typed))[:MAX_TERMS], _join("AND", required)
-    any_word = None if any(terms(needed, skip="NOT")) else _join("OR", list(plain))
     phrase = None
     if 1 < len(typed) <= MAX_TERMS and not any(term.has_wildcard for term in typed):
         phrase = _term(" ".join(word for term in typed for word in term.written))
-    return Query(_join("AND", [*required, any_word]), plain, needed, phrase)
+    return Query(_join("AND", required), tuple(dict.fromkeys(typed))[:MAX_TERMS], phrase)
 
 
 def _term(text: str) -> Term | None:
@@ -142,7 +145,7 @@ class _Parser:
         self._operands = 0
 
     def query(self) -> Query:
-        query = Query(whole := self._any(0), required=whole) if self._has_operators else self._loose()
+        query = Query(self._any(0)) if self._has_operators else self._loose()
         if self._lexemes:
             raise _UnparsableError
         return query

@@ -44,7 +44,7 @@ _DEFINITIONS = [
     # The distinct pairs in `links`, with the detail page's document. A logo links every page to the home page.
     "TABLE details (detail INTEGER, place INTEGER, document INTEGER, PRIMARY KEY (detail, place)) WITHOUT ROWID",
     "TABLE kept (place INTEGER, job INTEGER, PRIMARY KEY (place, job)) WITHOUT ROWID",
-    "TABLE pictures (id INTEGER PRIMARY KEY, hash INTEGER, may_fold INTEGER, fingerprint BLOB)",
+    "TABLE pictures (id INTEGER PRIMARY KEY, hash INTEGER, fingerprint BLOB)",
     "TABLE analyses (document INTEGER, analyser TEXT, score REAL, text TEXT, passage INTEGER,"
     " PRIMARY KEY (document, analyser))",
     # The stems that a folded word has with its accents, where it has another without them.
