@@ -187,6 +187,16 @@ def test_filters_and_a_purge_choose_another_lead(site, elsewhere, crawls, lean):
     assert lead() == (site("/medium.webp"), 1)
 
 
+def test_of_two_near_twins_the_closer_folds_with_a_copy_whichever_came_first(site, crawls, lean):
+    true, twin = scene("a"), scene("a").point(lambda level: min(255, level + 1))
+    site.update({"/large.png": saved(true, scale=1.5), "/true.png": saved(true), "/twin.png": saved(twin)})
+    site.update({"/first": "<img src=/large.png><img src=/twin.png>", "/then": "<img src=/true.png>"})
+    crawls.run("images", site("/first"))
+    crawls.run("images", site("/then"))
+    groups = {row.url: [copy["url"] for copy in row.copies] for row in crawls.collection.search(type="image")}
+    assert groups == {site("/large.png"): [site("/true.png")], site("/twin.png"): []}
+
+
 def test_a_collection_of_the_first_schema_opens_and_gets_its_fingerprints(site, crawls, lean):
     site.update({"/": "<img src=/thumb.jpg alt=Harbour><img src=/large.jpg>", **FILES})
     crawls.run("images", site())

@@ -9,8 +9,8 @@ from pigcrawl.search.schema import HASH_PARTS
 
 # So many pictures are looked at for each part of a hash, which bounds the work where thousands look alike.
 _NEIGHBOURS = 100
-# A copy that is nearly as close to a second picture could be of either, and stays on its own.
-_MARGIN = 1.25
+# A copy that is not much further from a second picture could be of either, and stays on its own.
+_MARGIN = 2
 _PICTURES = "SELECT id, lead, size, sha256, fingerprint FROM pictures JOIN documents USING (id) WHERE {}"
 
 
@@ -48,24 +48,33 @@ class Copies:
             self._regroup(self._pictures("lead = ?", document))
 
     def _regroup(self, pictures: list[_Picture]) -> None:
-        for picture in pictures:
-            self._run("UPDATE documents SET lead = id WHERE id = ?", (picture.id,))
+        self._set_apart(pictures)
         for picture in sorted(pictures, reverse=True):
             self._place(picture)
 
     def _place(self, picture: _Picture) -> int:
         """Put `picture` behind the larger lead that it is a copy of, if there is one. Returns its lead."""
         leads = (each for each in self._neighbours(picture, "lead = id") if each.rank > picture.rank)
-        distances = ((likeness.copy_distance(picture.print, each.print), each.id) for each in leads)
+        distances = ((likeness.copy_distance(picture.print, each.print), each) for each in leads)
         near = sorted((distance, lead) for distance, lead in distances if distance is not None)
         if not near or (near[1:] and near[1][0] < _MARGIN * near[0][0]):
             return picture.id
-        lead, size = near[0][1], (picture.print.width, picture.print.height)
-        peers = self._pictures(f"lead = ? AND width = ? AND height = ? LIMIT {_NEIGHBOURS}", lead, *size)
-        if any(likeness.are_distinct(picture.print, peer.print) for peer in peers):
+        (distance, lead), size = near[0], (picture.print.width, picture.print.height)
+        peers = self._pictures(f"lead = ? AND width = ? AND height = ? LIMIT {_NEIGHBOURS}", lead.id, *size)
+        # Two different pictures cannot both be its copy. The closer one is, whichever came first.
+        rivals = [peer for peer in peers if likeness.are_distinct(picture.print, peer.print)]
+        if any((likeness.copy_distance(rival.print, lead.print) or 0) <= distance for rival in rivals):
             return picture.id
-        self._run("UPDATE documents SET lead = ? WHERE id = ?", (lead, picture.id))
-        return lead
+        self._set_apart(rivals)
+        self._run("UPDATE documents SET lead = ? WHERE id = ?", (lead.id, picture.id))
+        if rivals:
+            # The smaller copies may be a rival's.
+            self._regroup(self._pictures("lead = ? AND width < ?", lead.id, picture.print.width))
+        return lead.id
+
+    def _set_apart(self, pictures: list[_Picture]) -> None:
+        for picture in pictures:
+            self._run("UPDATE documents SET lead = id WHERE id = ?", (picture.id,))
 
     def _neighbours(self, picture: _Picture, condition: str = "1") -> list[_Picture]:
         """Hashes that differ in a few bits nearly always have one of their parts in common."""
