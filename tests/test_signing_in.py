@@ -108,6 +108,8 @@ def test_a_session_that_expires_stops_the_job_and_new_cookies_resume_it(site, cr
         return f"Minutes {word(visit.path)} <a href=/logout>Sign out</a>" if is_member else stranger
 
     site.update({"/": anchors(*PAGES), **dict.fromkeys(PAGES, members)})
+    # Each answer is read before another request starts. Otherwise their number depends on how soon the parser is up.
+    crawls.settings["SCRAPER_SLOT_MAX_ACTIVE_SIZE"] = 1
     for _ in range(2):
         assert "no longer accepts the cookies" in crawls.run("text", site(), cookies=jar, connections=2)
         assert {crawls.outcomes(site)[page] for page in PAGES} == {"stored", "pending"}
