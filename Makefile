@@ -7,13 +7,17 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl install dev programs test lint bench docs lock
+.PHONY: crawl serve install dev programs test lint bench docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: install
 	@if [ -n "$$URL" ]; then PATH="$(CURDIR)/$(BIN):$$PATH" pigcrawl crawl "$$URL" $(ARGS); \
 	else $(BIN)/python examples/crawl_sample.py $(ARGS); fi
 	@echo "To use the commands: . $(BIN)/activate"
+
+## Start the web interface. ARGS takes options of `pigcrawl serve`.
+serve: install
+	@PATH="$(CURDIR)/$(BIN):$$PATH" pigcrawl serve $(ARGS)
 
 install: $(VENV)/.installed
 

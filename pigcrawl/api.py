@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 
 from sqlalchemy import Connection, Row
 
-from pigcrawl.browser.shelf import RENDERED
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import inline, repositories, urls
+from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import Type
 from pigcrawl.jobs import analysing
 from pigcrawl.jobs.analysing import Analysed, Analyser
@@ -59,11 +59,12 @@ class Collection:
         self.close()
 
     def close(self) -> None:
-        if catalog := self.__dict__.pop("_catalog", None):
+        if catalog := self.__dict__.pop("catalog", None):
             catalog.close()
 
     @cached_property
-    def _catalog(self) -> Catalog:
+    def catalog(self) -> Catalog:
+        """For pigcrawl's own layers. Raises NotFoundError before the first crawl."""
         return Catalog(self.home)
 
     @cached_property
@@ -99,20 +100,20 @@ class Collection:
 
     def stop(self, job: int) -> Job:
         """Stop a job that any process is running, and return it once it has."""
-        return jobs.stop(self._catalog, job)
+        return jobs.stop(self.catalog, job)
 
     def search(self, query: str = "", **options: Any) -> Results:
         """The best results, best first. No query is an error. The `options` are those of `pigcrawl search`."""
         checked = Options.checked(options)
         if checked.job:
-            jobs.find(self._catalog, checked.job)
+            jobs.find(self.catalog, checked.job)
         for name in checked.min_score or ():
             self._check_analyser(name)
         if checked.like is not None:
             if query.strip():
                 raise ArgumentError("give either words or a picture to search by, and not both")
             self._add_fingerprints(None)
-        return Index(self._catalog).search(query, checked)
+        return Index(self.catalog).search(query, checked)
 
     def path(
         self,
@@ -123,12 +124,12 @@ class Collection:
         capture: int | None = None,
     ) -> Path:
         """The vault's file for `url`, or for where it redirects: the latest good copy, a `job`'s, or one `capture`."""
-        found = self._capture(url, job, capture)
+        found = self.capture(url, job, capture)
         if form not in ("raw", "rendered", "screenshot"):
             raise ArgumentError(f"wrong form {form!r}: give raw, rendered or screenshot")
         digest = found.rendered if form == "rendered" else None
         if form == "screenshot":
-            with self._catalog.reading() as connection:
+            with self.catalog.reading() as connection:
                 digest = screenshots.of_capture(connection, found.id)
         if form != "raw" and not digest:
             raise NotFoundError(f"{url} {'was not rendered' if form == 'rendered' else 'has no screenshot'}")
@@ -145,7 +146,7 @@ class Collection:
         """A page's visible text, its main text, or its Markdown."""
         if form not in ("text", "main", "markdown"):
             raise ArgumentError(f"wrong form {form!r}: give text, main or markdown")
-        found = self._capture(url, job, capture)
+        found = self.capture(url, job, capture)
         if found.text is None:
             raise NotFoundError(f"{url} is of the type {found.type}, and has no text")
         stored = {"text": found.text, "main": found.main_text, "markdown": found.markdown}[form]
@@ -163,23 +164,23 @@ class Collection:
         """Take those that the job's pages lack, with no network. Returns how many are `taken`, `owed` and `failed`."""
         from pigcrawl.jobs.screenshots import add_screenshots
 
-        return add_screenshots(self._catalog, self.vault, jobs.find(self._catalog, job), viewport, progress)
+        return add_screenshots(self.catalog, self.vault, jobs.find(self.catalog, job), viewport, progress)
 
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""
-        with self._catalog.reading() as connection:
+        with self.catalog.reading() as connection:
             return history.of_address(connection, _spelling(connection, url))
 
     def diff(self, job: int | None = None) -> Iterator[Change]:
         """Yield what the job found new, changed or gone. The default is the latest job."""
-        job_id = jobs.find(self._catalog, job).id
-        with self._catalog.reading() as connection:
+        job_id = jobs.find(self.catalog, job).id
+        with self.catalog.reading() as connection:
             yield from history.changes(connection, job_id)
 
     def text_changes(self, url: str, *, job: int | None = None) -> list[str]:
         """A unified diff from the copy before. The copy after is the latest, or the one that `job` saw."""
-        new = self._capture(url, job, None)
-        with self._catalog.reading() as connection:
+        new = self.capture(url, job)
+        with self.catalog.reading() as connection:
             old = history.copy_before(connection, new)
         if new.text is None or old is None:
             raise NotFoundError(f"{url} has no {'text' if new.text is None else 'earlier copy'} to compare")
@@ -187,54 +188,54 @@ class Collection:
 
     def file(self, digest: str) -> captures.StoredFile:
         """The facts and the sightings of the file with this SHA-256 or MD5."""
-        with self._catalog.reading() as connection:
+        with self.catalog.reading() as connection:
             if found := captures.stored_file(connection, digest.lower()):
                 return found
         raise NotFoundError(f"the collection has no file {digest}")
 
     def feeds(self) -> list[dict[str, Any]]:
         """The feeds and sitemaps that are remembered, each with its `site`, `url`, `kind` and any `problem`."""
-        with self._catalog.reading() as connection:
+        with self.catalog.reading() as connection:
             return feeds.remembered(connection)
 
     def entries(self) -> Iterator[dict[str, Any]]:
         """Yield what feeds have said about the pages and files that they led to, newest first."""
-        with self._catalog.reading() as connection:
+        with self.catalog.reading() as connection:
             yield from feeds.fetched_entries(connection)
 
     def jobs(self) -> list[Job]:
         """Every job, oldest first."""
-        return jobs.listed(self._catalog)
+        return jobs.listed(self.catalog)
 
     def report(self, job: int | None = None) -> Iterator[dict[str, Any]]:
         """Yield a row for each address that the job met. The default is the latest job."""
-        job_id = jobs.find(self._catalog, job).id
-        with self._catalog.reading() as connection:
+        job_id = jobs.find(self.catalog, job).id
+        with self.catalog.reading() as connection:
             yield from report.rows(connection, job_id)
 
     def summary(self, job: int | None = None) -> list[str]:
         """The job's result, in lines for a person."""
-        return summary.lines(self._catalog, jobs.find(self._catalog, job))
+        return summary.lines(self.catalog, jobs.find(self.catalog, job))
 
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
         """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is."""
-        found = jobs.find(self._catalog, job)
+        found = jobs.find(self.catalog, job)
         if dry_run:
-            return purge.plan(self._catalog, found.id, keep_data=keep_data)
-        deleted = purge.purge(self._catalog, self.vault, found.id, keep_data=keep_data)
+            return purge.plan(self.catalog, found.id, keep_data=keep_data)
+        deleted = purge.purge(self.catalog, self.vault, found.id, keep_data=keep_data)
         with storage_errors(self.home):
             for repository in filter(None, map(repositories.parse, found.seeds if found.mode == "repo" else ())):
-                trees.forget(self._catalog, self.vault, repository)
-        Index(self._catalog).forget_the_deleted()
+                trees.forget(self.catalog, self.vault, repository)
+        Index(self.catalog).forget_the_deleted()
         return deleted
 
     def verify(self, *, repair: bool = False) -> Iterator[Finding]:
         """Re-hash every stored file, check the catalog and the index against them, and yield what is wrong."""
-        for finding in verify.check(self._catalog, self.vault, repair=repair):
+        for finding in verify.check(self.catalog, self.vault, repair=repair):
             yield finding
             if finding.problem == "corrupt":
                 return
-        index, name = Index(self._catalog), str(self.home.index)
+        index, name = Index(self.catalog), str(self.home.index)
         corrupt = index.corrupt_files()
         if self.home.vectors in corrupt:
             if repair:
@@ -251,28 +252,28 @@ class Collection:
     def reindex(self, *, progress: Count = None) -> int:
         """Make the search index anew, with any fingerprints that pictures lack. Returns how many things it holds."""
         self._add_fingerprints(progress)
-        return Index(self._catalog).rebuild()
+        return Index(self.catalog).rebuild()
 
     def embed(self, model: str | os.PathLike[str] | None = None, *, progress: Count = None) -> int:
         """Embed what is new, for the hybrid ranker, and return how many things that was.
 
         `model` is a name on Hugging Face or a folder. It is remembered, and another one embeds everything anew.
         """
-        return Index(self._catalog).embed(os.fspath(model) if model else None, progress)
+        return Index(self.catalog).embed(os.fspath(model) if model else None, progress)
 
     def analyse(self, analyser: Analyser, *, progress: Count = None) -> Analysed:
         """Give `analyser` the stored files that it has not handled, and make what it says searchable."""
-        return analysing.run(self._catalog, self.vault, analyser, progress)
+        return analysing.run(self.catalog, self.vault, analyser, progress)
 
     def analysers(self) -> list[dict[str, Any]]:
         """For each `analyser` and `version`, how many files it has `handled` and `failed` on."""
-        with self._catalog.reading() as connection:
+        with self.catalog.reading() as connection:
             return annotations.analysers(connection)
 
     def forget_analyser(self, name: str) -> int:
         """Delete all that it said, and return of how many files."""
         self._check_analyser(name)
-        return annotations.forget(self._catalog, name)
+        return annotations.forget(self.catalog, name)
 
     def _check_analyser(self, name: str) -> None:
         if name not in (row["analyser"] for row in self.analysers()):
@@ -281,11 +282,12 @@ class Collection:
     def _add_fingerprints(self, progress: Count) -> None:
         from pigcrawl.jobs.fingerprints import add_fingerprints
 
-        add_fingerprints(self._catalog, self.vault, progress)
+        add_fingerprints(self.catalog, self.vault, progress)
 
-    def _capture(self, written: str, job: int | None, capture: int | None) -> Row[Any]:
-        job_id = None if job is None else jobs.find(self._catalog, job).id
-        with self._catalog.reading() as connection:
+    def capture(self, written: str, job: int | None = None, capture: int | None = None) -> Row[Any]:
+        """For pigcrawl's own layers: the catalog's row behind `path` and `text`."""
+        job_id = None if job is None else jobs.find(self.catalog, job).id
+        with self.catalog.reading() as connection:
             url = _spelling(connection, written)
             found = captures.landing(connection, url, job_id) if capture is None else history.by_id(connection, capture)
         if capture is not None and not (found and found.url == url and found.type):

@@ -15,3 +15,7 @@ class StorageError(PigcrawlError):
 
 class NotFoundError(PigcrawlError):
     """The collection has no such job, address or file."""
+
+
+class BusyError(PigcrawlError):
+    """As many crawls are running as may."""

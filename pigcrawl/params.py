@@ -1,4 +1,4 @@
-"""Spider arguments, declared once. The command's options and the reference page are made from these models."""
+"""Spider arguments, declared once. The command's options, the web form and the reference come from these models."""
 
 import difflib
 import re
@@ -149,28 +149,45 @@ class Arguments(BaseModel):
 
 
 class TextArguments(Arguments):
+    """Pages alone."""
+
     markdown: bool = Field(True, description="Whether items carry the page as Markdown.")
 
 
+class ImagesArguments(Arguments):
+    """Pages, and every picture with the words around it."""
+
+
 class MediaArguments(Arguments):
+    """Pages, pictures, video and audio."""
+
     types: Annotated[list[_MediaType], _Commas] = Field(
         ["image", "video", "audio"], min_length=1, description="Comma-separated kinds of media to keep."
     )
 
 
 class SiteArguments(Arguments):
+    """All that an offline copy needs."""
+
     screenshots: bool = Field(True, description=Arguments.model_fields["screenshots"].description)
 
 
 class FeedArguments(Arguments):
+    """What is new in a site's feeds and sitemaps."""
+
     scope: _Scope = Field("host", description=Arguments.model_fields["scope"].description)
 
 
+class RepoArguments(Arguments):
+    """The files of a repository."""
+
+
+#: The web form offers each mode with its model's docstring.
 MODES: dict[str, type[Arguments]] = {
     "text": TextArguments,
-    "images": Arguments,
+    "images": ImagesArguments,
     "media": MediaArguments,
     "site": SiteArguments,
     "feed": FeedArguments,
-    "repo": Arguments,
+    "repo": RepoArguments,
 }

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import identity, text, urls
+from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import Type
 from pigcrawl.store import captures
 from pigcrawl.store.catalog import Catalog
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 #: A larger file is not shown to a browser.
 MAX_BYTES = 20 * 2**20
-RENDERED = "text/html; charset=utf-8"
 
 
 class Served(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, managing, reading, searching
+from pigcrawl.cli import crawl, doctor, managing, reading, searching, serving
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -75,6 +75,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     what = command(searching.analyse).add_mutually_exclusive_group()
     what.add_argument("file", nargs="?", help="A Python file with subclasses of pigcrawl.Analyser.")
     what.add_argument("--forget", metavar="NAME", help="Delete all that this analyser said.")
+    serving.add_options(command(serving.serve, lists=False))
     command(doctor.doctor)
     return parser
 

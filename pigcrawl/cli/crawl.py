@@ -100,13 +100,14 @@ def _switches() -> set[str]:
 
 
 def _listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:
+    from pigcrawl.store.summary import settled
+
     if event["event"] == "started":
         say(event["headline"])
         show(0, None, "")
     elif event["event"] == "activity":
         show(event["done"], event["total"], event["words"])
     elif event["event"] == "progress":
-        counts = event["counts"]
-        done = sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in ("pending", "skipped"))
+        counts, done = event["counts"], settled(event["counts"])
         pending, failed = counts.get(Outcome.PENDING, 0), counts.get(Outcome.FAILED, 0)
         show(done, done + pending, f"{event['kept']}; {pending:,} to go" + (f", {failed:,} failed" if failed else ""))

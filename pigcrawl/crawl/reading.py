@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
-from pigcrawl.browser.shelf import RENDERED, Served, as_page
+from pigcrawl.browser.shelf import Served, as_page
 from pigcrawl.crawl import headers, listings
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.entry import Entry, first_contexts
@@ -22,7 +22,7 @@ from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.embeds import refresh_target
 from pigcrawl.extract.feeds import TOO_LARGE, read_listing
-from pigcrawl.extract.formats import PLAYLIST, Format
+from pigcrawl.extract.formats import PLAYLIST, RENDERED, Format
 from pigcrawl.extract.identity import without_secrets
 from pigcrawl.extract.page import Page, read_page, remove_visitor
 from pigcrawl.extract.playlists import read_playlist

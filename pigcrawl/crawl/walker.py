@@ -11,7 +11,6 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from pigcrawl.browser.shelf import RENDERED
 from pigcrawl.crawl import failures, headers, requests
 from pigcrawl.crawl.placeholders import Placeholders
 from pigcrawl.crawl.reading import Reader
@@ -24,6 +23,7 @@ from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract import identity
 from pigcrawl.extract.account import Look, is_sign_in
+from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.page import Page
 from pigcrawl.items import Item, Outcome, Type
 from pigcrawl.params import Arguments
@@ -66,7 +66,7 @@ class SiteWalker(Spider):
                 raise PigcrawlError(f'nothing would be kept: add ADDONS = {{"{_ADDON}": 100}} to the settings')
             spider.run = Run(crawler, spider)
         except PigcrawlError as error:
-            raise SystemExit(f"pigcrawl: {error}") from None
+            raise SystemExit(f"pigcrawl: {error}") from error
         renderer = Renderer(crawler, spider.run)
         # The screenshots that follow have a browser of their own.
         spider.run.last_steps.append(renderer.close)

@@ -19,8 +19,6 @@ T = TypeVar("T")
 
 # The path is handed over because the package may have been found in a way that a new Python would not repeat.
 _START = "import sys; sys.path[:] = sys.argv[2:]; __import__(sys.argv[1]); import pigcrawl.crawl.worker as w; w.serve()"
-# Another worker starts when each has this many calls waiting.
-_BACKLOG = 8
 
 
 class WorkerError(Exception):
@@ -102,16 +100,19 @@ class _Worker(asyncio.Protocol):
 
 
 class Workers:
-    """Up to `most` processes. The first starts at once, and imports the module `preload` while the crawl starts up."""
+    """Up to `most` processes. The first starts at once, and imports the module `preload` while the crawl starts up.
 
-    def __init__(self, preload: str, most: int = 1) -> None:
-        self._preload, self._most = preload, most
+    Another starts when each has `backlog` calls waiting.
+    """
+
+    def __init__(self, preload: str, most: int = 1, *, backlog: int = 8) -> None:
+        self._preload, self._most, self._backlog = preload, most, backlog
         self._workers = [_Worker(preload)]
 
     async def call(self, function: Callable[..., T], *arguments: object, seconds: float = 0) -> T:
         """Run a module-level function, with `seconds` of processor time if given. Raises WorkerError."""
         worker = min(self._workers, key=lambda worker: len(worker.calls))
-        if len(worker.calls) >= _BACKLOG and len(self._workers) < self._most:
+        if len(worker.calls) >= self._backlog and len(self._workers) < self._most:
             self._workers.append(worker := _Worker(self._preload))
         return cast(T, await worker.submit(frame((function, arguments, seconds))))
 

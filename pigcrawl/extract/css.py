@@ -1,18 +1,22 @@
-"""The files that CSS points to."""
+"""The files that CSS points to, and pointing it to their copies."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import tinycss2
+from tinycss2.bytes import decode_stylesheet_bytes
+from tinycss2.serializer import serialize_string_value, serialize_url
 from w3lib.encoding import http_content_type_encoding
 
 from pigcrawl.extract import urls
-from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.references import Locate, Reference, Role
 
 _MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
 _TAKES_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _NOT_PICTURES = frozenset({"woff", "woff2", "ttf", "otf", "eot", "htc"})
+# In place of a file that has no copy. A browser goes on to the next font or background, and asks for nothing.
+_NOTHING = "data:text/css,"
 
 
 def read_stylesheet(body: bytes, url: str, content_type: str = "") -> list[Reference]:
@@ -25,6 +29,44 @@ def references(css: str, base: str) -> Iterator[Reference]:
     """Yield what a `<style>` element or a `style` attribute points to."""
     if _MAY_REFER.search(css):
         yield from _resolved(_walk(tinycss2.parse_blocks_contents(css), Role.IMAGE), base)
+
+
+def rewrite_stylesheet(body: bytes, url: str, content_type: str, locate: Locate) -> str:
+    text, _ = decode_stylesheet_bytes(body, http_content_type_encoding(content_type))
+    return rewrite(text, url, locate)
+
+
+def rewrite(css: str, base: str, locate: Locate) -> str:
+    """Rules or declarations, with every address pointing to its copy."""
+    if not _MAY_REFER.search(css):
+        return css
+    tokens = tinycss2.parse_component_value_list(css)
+    _point(tokens, base, locate)
+    return str(tinycss2.serialize(tokens))
+
+
+def _point(tokens: list[Any], base: str, locate: Locate, take_strings: bool = False, rule: str = "") -> None:
+    """`rule` is the at-rule whose prelude the tokens are in."""
+    for token in tokens:
+        if token.type == "at-keyword":
+            rule = token.lower_value
+        elif token.type == "function":
+            _point(token.arguments, base, locate, token.lower_name in _TAKES_STRINGS, rule)
+        elif token.type == "{} block" or token == ";":
+            rule = ""
+            _point(getattr(token, "content", []), base, locate)
+        elif rule != "namespace" and (
+            token.type == "url" or (token.type == "string" and (take_strings or rule == "import"))
+        ):
+            address, mark, fragment = token.value.strip().partition("#")
+            if address and not address.lower().startswith("data:"):
+                url = urls.resolve(base, address)
+                place = locate(url, Role.STYLE if rule == "import" else Role.ASSET) if url else None
+                place = place + mark + fragment if place else _NOTHING
+                is_bare = token.type == "url"
+                token.representation = (
+                    f"url({serialize_url(place)})" if is_bare else f'"{serialize_string_value(place)}"'
+                )
 
 
 def _resolved(found: Iterable[tuple[str, Role]], base: str) -> Iterator[Reference]:

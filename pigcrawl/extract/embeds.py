@@ -21,6 +21,7 @@ _NOT_AN_ADDRESS = re.compile("name|title|caption|descr|meta|alt|link|href|size|t
 # On a picture these hold its address, however that looks.
 _LAZY_SOURCE = re.compile(r".*src|data-(?:original|lazy|lazyload|lazy-load|echo)")
 _MOST_LAZY_NAMES = 30
+_STANDARD = frozenset({"src", "srcset", "data", "poster", "background", "lowsrc"})
 
 _ROLE_OF_SOURCE = {
     **dict.fromkeys(("img", "amp-img", "amp-anim", "input", "picture"), Role.IMAGE),
@@ -75,6 +76,13 @@ def written(node: LexborNode) -> Iterator[tuple[str, Role]]:
         if tag == "source" and node.parent:
             tag = node.parent.tag or ""
         yield from _sources(attributes, _ROLE_OF_SOURCE.get(tag))
+
+
+def lazy(node: LexborNode, attributes: Attributes) -> list[str]:
+    """The addresses in those of the node's `attributes` that only a script would read."""
+    own = {name: value for name, value in attributes.items() if value and name not in _STANDARD}
+    role = _ROLE_OF_SOURCE.get((node.parent.tag if node.tag == "source" and node.parent else node.tag) or "")
+    return [address for address, _ in _sources(own, role)]
 
 
 def _sources(attributes: Attributes, role: Role | None) -> Iterator[tuple[str, Role]]:

@@ -20,9 +20,9 @@ MAX_PIXELS = 64_000_000
 SECONDS = 10
 #: The sides of the thumbnails.
 FINEST, FINE, COARSE = 64, 32, 16
+#: Pillow's other readers are less hardened, and one of them runs Ghostscript.
+FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 
-# Pillow's other readers are less hardened, and one of them runs Ghostscript.
-_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 # A picture is first shrunk by halves, as long as this many pixels remain on each side.
 _WORKING = 256
 _USUAL_STEP = 6
@@ -64,7 +64,7 @@ def fingerprint(source: bytes | Path) -> bytes:
     """Packed as the catalog keeps it. Empty if the file is damaged, too large, or of another format."""
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
             taken = _take(image)
             return _PACKED.pack(*taken[:-1]) + taken.detail
     except Exception:  # Each of Pillow's readers has its own errors for a damaged file.

@@ -12,6 +12,8 @@ from pigcrawl.items import MEDIA, Type
 
 #: How many of a file's first bytes `sniff` needs.
 HEAD = 8192
+#: The type of a page as a browser has rendered it.
+RENDERED = "text/html; charset=utf-8"
 
 _NAMES = {
     Type.IMAGE: "apng avif bmp cr2 dng gif heic heif ico jfif jp2 jpe jpeg jpg jxl png psd svg svgz tif tiff webp",

@@ -42,11 +42,17 @@ class Page:
 
 def read_page(body: bytes, url: str, content_type: str = "", signed_in: bool = False) -> Page:
     """Read the page at `url`. Any bytes give a page; a link that cannot be read is left out."""
+    encoding, html = markup(body, url, content_type)
+    return _Reader(html, url, url, encoding).read(_NESTING, signed_in)
+
+
+def markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
+    """The page's encoding, and its text as HTML."""
     encoding, html = text.decode(body, content_type, url)
     if content_type.lower().startswith("application/xhtml"):
         # As HTML, `<script/>` would take the rest of the page for its content.
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    return _Reader(html, url, url, encoding).read(_NESTING, signed_in)
+    return encoding, html
 
 
 def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[str, str]:

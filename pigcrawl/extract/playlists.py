@@ -4,9 +4,10 @@ import math
 import re
 
 from pigcrawl.extract import text, urls
-from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.references import Locate, Reference, Role
 
 _ATTRIBUTE = re.compile(r'([A-Z0-9-]+)=(?:"([^"]*)"|([^,]*))')
+_NAMED = re.compile(r'(?<=[:,]URI=")[^"]*')
 
 Attributes = dict[str, str]
 
@@ -21,7 +22,7 @@ def read_playlist(body: bytes, url: str) -> list[Reference]:
     }
     variants, renditions, maps, keys = tags.values()
     segments: list[Attributes] = []
-    for line in filter(None, map(str.strip, text.decode(body, "text/plain; charset=utf-8")[1].splitlines())):
+    for line in _lines(body):
         name, _, rest = line.partition(":")
         if name in tags:
             tags[name].append({key: quoted or bare for key, quoted, bare in _ATTRIBUTE.findall(rest)})
@@ -36,6 +37,33 @@ def read_playlist(body: bytes, url: str) -> list[Reference]:
         parts = [best, *(each for each in renditions if (each.get("TYPE"), each.get("GROUP-ID")) in groups)]
     found = (urls.resolve(url, part["URI"]) for part in parts if part.get("URI"))
     return [Reference(address, Role.SEGMENT) for address in dict.fromkeys(found) if address]
+
+
+def rewrite_playlist(body: bytes, url: str, locate: Locate) -> str:
+    """With every address pointing to its copy, and without the renditions and segments that have none."""
+
+    def place(written: str) -> str | None:
+        address = urls.resolve(url, written)
+        return locate(address, Role.SEGMENT) if address else None
+
+    kept: list[str] = []
+    # The tags that are about the next address alone.
+    heading: list[str] = []
+    for line in _lines(body):
+        if line.startswith(("#EXT-X-STREAM-INF:", "#EXTINF:", "#EXT-X-BYTERANGE:")):
+            heading.append(line)
+        elif not line.startswith("#"):
+            kept += [*heading, found] if (found := place(line)) else []
+            heading = []
+        elif not (named := _NAMED.search(line)):
+            kept.append(line)
+        elif found := place(named[0]):
+            kept.append(line[: named.start()] + found + line[named.end() :])
+    return "\n".join(kept) + "\n"
+
+
+def _lines(body: bytes) -> list[str]:
+    return list(filter(None, map(str.strip, text.decode(body, "text/plain; charset=utf-8")[1].splitlines())))
 
 
 def _amount(written: str) -> int:

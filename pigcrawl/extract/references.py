@@ -1,5 +1,6 @@
 """What a page or a stylesheet points to."""
 
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -37,3 +38,7 @@ LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FEED | Role.CLONED
 class Reference(NamedTuple):
     url: str
     role: Role
+
+
+#: From an address and what it is wanted as, to where its copy is; None if there is none.
+Locate = Callable[[str, Role], str | None]

@@ -87,6 +87,11 @@ def parse(written: str) -> Repository | None:
     )
 
 
+def root_of(url: str) -> str:
+    """The `repo://host/owner/name` of the file at `url`."""
+    return "/".join(url.split("/", 5)[:5])
+
+
 def path_of(url: str) -> bytes:
     """The path, within its repository, of the file at `url`."""
     return unquote_to_bytes(url.split("/", 5)[5])

@@ -12,15 +12,20 @@ _DENSITY = re.compile(r"-?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?x"
 
 def candidates(srcset: str) -> Iterator[str]:
     """Yield the address of each valid candidate, as written."""
+    return (url for url, _ in described(srcset))
+
+
+def described(srcset: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each valid candidate's address with its descriptors."""
     position = 0
     while found := _URL.match(srcset, position):
         url, position = found[1], found.end()
         if url.endswith(","):
-            yield url.rstrip(",")
+            yield url.rstrip(","), []
         elif rest := _DESCRIPTORS.match(srcset, position):
             position = rest.end()
-            if _valid(_DESCRIPTOR.findall(rest[0])):
-                yield url
+            if _valid(descriptors := _DESCRIPTOR.findall(rest[0])):
+                yield url, descriptors
 
 
 def _valid(descriptors: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """A crawl's process. It reads its order as one line of JSON, and reports in JSON Lines until it ends.
 
-It stops, resumably, when its standard input closes: because the parent asks it to, or has died.
+Unless it is detached it stops, resumably, when its standard input closes: because the parent asks it to, or has died.
 """
 
 import asyncio
@@ -28,6 +28,7 @@ def main() -> None:
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.settings import Settings
 
+    from pigcrawl.errors import ArgumentError
     from pigcrawl.store import summary
 
     order = json.loads(sys.stdin.readline())
@@ -49,7 +50,8 @@ def main() -> None:
         _tell("started", job=run.job.id, headline=run.headline())
         run.recorder.listeners.append(lambda: _tell("progress", counts=counts, kept=summary.kept(counts)))
         run.activity_listeners.append(lambda done, total: _tell("activity", words=run.activity, done=done, total=total))
-        loop.add_reader(0, stop)
+        if not order["is_detached"]:
+            loop.add_reader(0, stop)
         loop.add_signal_handler(signal.SIGTERM, stop)
 
     crawler.signals.connect(opened, signals.spider_opened)
@@ -57,7 +59,8 @@ def main() -> None:
         process.crawl(crawler, **order["arguments"])
         process.start(install_signal_handlers=False)
     except SystemExit as refusal:
-        _tell("error", message=str(refusal).removeprefix("pigcrawl: "))
+        is_argument = isinstance(refusal.__cause__, ArgumentError)
+        _tell("error", message=str(refusal).removeprefix("pigcrawl: "), is_argument=is_argument)
         return
     run = cast("SiteWalker", crawler.spider).run
     if run.error:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -27,16 +28,9 @@ def run_crawl(
 
     The first KeyboardInterrupt stops it tidily and the second kills it. Either way it can be resumed.
     """
-    mode = mode or _mode_for(arguments.get("url") or ())
-    if mode not in MODES:
-        raise ArgumentError(f"wrong mode {mode!r}: give one of {', '.join(MODES)}")
-    order = {"mode": mode, "arguments": arguments, "settings": {**settings, "PIGCRAWL_HOME": home.root}}
-    command = [sys.executable, "-c", _START, *map(str, sys.path)]
     last: Event = {}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+    with _spawn(home, mode, arguments, settings) as child:
         assert child.stdin and child.stdout
-        # The order goes by pipe, because anyone may read a command line, and an address may hold a password.
-        print(json.dumps(order, default=_plain), file=child.stdin, flush=True)
         while True:
             try:
                 for line in child.stdout:
@@ -50,7 +44,60 @@ def run_crawl(
                 child.stdin.close()
     if last.get("event") == "ended":
         return last
-    raise PigcrawlError(last.get("message") or f"the crawl died (code {child.returncode}); the same command resumes it")
+    raise _failure(last, child)
+
+
+def start_crawl(home: Home, mode: str | None, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> int:
+    """Start a crawl that outlives this process, and return its job's id. Raises PigcrawlError if it cannot start."""
+    child = _spawn(home, mode, arguments, settings, is_detached=True)
+    assert child.stdin and child.stdout
+    with child.stdin, child.stdout:
+        first = json.loads(child.stdout.readline() or "{}")
+    if first.get("event") != "started":
+        child.wait()
+        raise _failure(first, child)
+    threading.Thread(target=child.wait, daemon=True).start()
+    return int(first["job"])
+
+
+def _spawn(
+    home: Home,
+    mode: str | None,
+    arguments: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    *,
+    is_detached: bool = False,
+) -> "subprocess.Popen[str]":
+    order = {
+        "mode": checked_mode(mode, arguments.get("url") or ()),
+        "arguments": arguments,
+        "settings": {**settings, "PIGCRAWL_HOME": home.root},
+        "is_detached": is_detached,
+    }
+    child = subprocess.Popen(
+        [sys.executable, "-c", _START, *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        # What keeps a job from finishing is in its row.
+        stderr=subprocess.DEVNULL if is_detached else None,
+        text=True,
+        start_new_session=is_detached,
+    )
+    # The order goes by pipe, because anyone may read a command line, and an address may hold a password.
+    print(json.dumps(order, default=_plain), file=child.stdin, flush=True)
+    return child
+
+
+def _failure(last: Event, child: "subprocess.Popen[str]") -> PigcrawlError:
+    kind = ArgumentError if last.get("is_argument") else PigcrawlError
+    return kind(last.get("message") or f"the crawl died (code {child.returncode}); the same command resumes it")
+
+
+def checked_mode(mode: str | None, seeds: Sequence[str]) -> str:
+    """`mode`, or else the one that suits the seeds. Raises ArgumentError."""
+    if mode and mode not in MODES:
+        raise ArgumentError(f"wrong mode {mode!r}: give one of {', '.join(MODES)}")
+    return mode or _mode_for(seeds)
 
 
 def _mode_for(seeds: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import identity, repositories, urls
-from pigcrawl.jobs.process import Event, run_crawl
+from pigcrawl.jobs.process import Event, run_crawl, start_crawl
 from pigcrawl.store import jobs
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
@@ -16,6 +16,17 @@ def run_retry(
     home: Home, job_id: int, changes: Mapping[str, Any], settings: Mapping[str, Any], listener: Callable[[Event], None]
 ) -> Event:
     """As `run_crawl`, with the job's own arguments and these `changes`. Their `url` gives seeds with passwords."""
+    return run_crawl(home, *_order(home, job_id, changes, settings), listener)
+
+
+def start_retry(home: Home, job_id: int) -> int:
+    """As `start_crawl`. A stopped job goes on with what is pending, too."""
+    return start_crawl(home, *_order(home, job_id, {}, {}))
+
+
+def _order(
+    home: Home, job_id: int, changes: Mapping[str, Any], settings: Mapping[str, Any]
+) -> tuple[str, dict[str, Any], dict[str, Any]]:
     with closing(Catalog(home)) as catalog:
         job = jobs.find(catalog, job_id)
     seeds = {seed: seed for seed in job.seeds}
@@ -29,4 +40,4 @@ def run_retry(
             raise ArgumentError(f"wrong url: it is not a seed of job {job.id}")
         seeds[url] = written
     arguments = {**job.arguments, **job.options, **changes, "url": list(seeds.values())}
-    return run_crawl(home, job.mode, arguments, {**settings, "PIGCRAWL_RETRY_JOB": job.id}, listener)
+    return job.mode, arguments, {**settings, "PIGCRAWL_RETRY_JOB": job.id}

@@ -34,16 +34,22 @@ class Index:
         self._path = catalog.home.index
 
     def search(self, query: str, options: Options) -> Results:
-        """Search one state of the index, which has all that the catalog had when the call began."""
+        with self.reading(with_vectors=options.ranker == HYBRID) as index:
+            return search(index, query, options)
+
+    @contextmanager
+    def reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
+        """One state of the index, which has all that the catalog had when the call began."""
         with self._connection() as index:
-            if options.ranker == HYBRID:
+            if with_vectors:
                 vectors.attach(index, self._catalog.home)
             while True:
                 token, goal = self._catch_up(index)
                 with schema.transaction(index):
                     # Another process may have begun to rebuild it meanwhile.
                     if (schema.position(index, token) or 0) >= goal:
-                        return search(index, query, options)
+                        yield index
+                        return
 
     def embed(self, model: str | None, progress: Callable[[int, int], None] | None) -> int:
         """Embed what has no embedding yet, and return how many things that was."""
@@ -68,7 +74,7 @@ class Index:
             schema.delete(self._path)
         with self._connection() as index:
             with schema.transaction(index, "IMMEDIATE"):
-                schema.reset(index, self._head()[0])
+                schema.reset(index, self.head()[0])
             self._catch_up(index)
             return int(index.execute("SELECT count(*) FROM documents").fetchone()[0])
 
@@ -89,7 +95,7 @@ class Index:
         with self._connection() as index:
             self._catch_up(index)
             with schema.transaction(index), self._catalog.reading() as connection:
-                since = models.changes.c.id > (schema.position(index, self._head()[0]) or 0)
+                since = models.changes.c.id > (schema.position(index, self.head()[0]) or 0)
                 indexed = dict(index.execute(_INDEXED))
                 known = connection.scalars(select(models.captures.c.url).distinct())
                 for urls in known.partitions(_CHANGES_AT_ONCE):
@@ -122,21 +128,21 @@ class Index:
                 raise StorageError(f"{home.vectors} is damaged: run `pigcrawl reindex --semantic`") from error
             raise StorageError(f"the search index {self._path} is damaged: run `pigcrawl reindex`") from error
 
-    def _head(self) -> tuple[str, int]:
+    def head(self) -> tuple[str, int]:
         """The catalog's identity and its last change."""
         with self._catalog.reading() as connection:
             token = connection.execute(select(models.identity)).scalar_one()
             return token, connection.scalar(select(func.max(models.changes.c.id))) or 0
 
     def _catch_up(self, index: sqlite3.Connection) -> tuple[str, int]:
-        """Returns the `_head` that it has reached."""
-        token, goal = self._head()
+        """Returns the `head` that it has reached."""
+        token, goal = self.head()
         position = schema.position(index, token)
         while position != goal:
             with schema.transaction(index, "IMMEDIATE"):
                 position = schema.position(index, token)
                 # An index that is ahead belongs to a catalog that a backup has since replaced.
-                if position is None or position > self._head()[1]:
+                if position is None or position > self.head()[1]:
                     schema.reset(index, token)
                     position = 0
                 if position >= goal:

@@ -9,26 +9,22 @@ from pigcrawl.extract.fingerprints import Fingerprint, fingerprint
 from pigcrawl.search import likeness
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.matching import Match
+from pigcrawl.search.options import Sample
 
 _MOST_FROM_A_PIPE = 2**28
 
 
-def lookalikes(filters: Filters, picture: bytes | Path, limit: int) -> list[Match]:
+def lookalikes(filters: Filters, picture: bytes | Path | Sample, limit: int) -> list[Match]:
     """The results that show `picture`, most alike first. Any file is found by its very bytes."""
-    name = "the file" if isinstance(picture, bytes) else picture
+    name = picture if isinstance(picture, Path) else "the file"
     try:
-        if isinstance(picture, Path) and not picture.is_file():
-            # A pipe can be read only once.
-            with picture.open("rb") as pipe:
-                picture = pipe.read(_MOST_FROM_A_PIPE)
-        with io.BytesIO(picture) if isinstance(picture, bytes) else picture.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest, packed = picture if isinstance(picture, Sample) else _sample(picture)
     except OSError as error:
         raise ArgumentError(f"cannot read {name}: {error.strerror}") from None
     member = f"SELECT {filters.result}, {filters.passed_by_member()} FROM documents AS member"
     same = filters.run(f"{member} WHERE key = :digest", digest=digest).fetchall()
     scores = {result: 1.0 for result, has_passed in same if has_passed}
-    if packed := fingerprint(picture):
+    if packed:
         wanted = Fingerprint.unpack(packed)
         for id, hash in filters.run("SELECT id, hash FROM pictures INDEXED BY pictures_hash"):
             if likeness.bits_apart(hash, wanted.hash) <= likeness.MOST_BITS:
@@ -44,3 +40,12 @@ def lookalikes(filters: Filters, picture: bytes | Path, limit: int) -> list[Matc
     exact = {result for result, _ in same}
     order = sorted(scores, key=lambda result: (-scores[result], result not in exact, result))
     return [Match(result, scores[result], False) for result in order[:limit]]
+
+
+def _sample(picture: bytes | Path) -> Sample:
+    if isinstance(picture, Path) and not picture.is_file():
+        # A pipe can be read only once.
+        with picture.open("rb") as pipe:
+            picture = pipe.read(_MOST_FROM_A_PIPE)
+    with io.BytesIO(picture) if isinstance(picture, bytes) else picture.open("rb") as file:
+        return Sample(hashlib.file_digest(file, "sha256").hexdigest(), fingerprint(picture))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
@@ -76,8 +76,16 @@ def _scores(value: Any) -> dict[str, float]:
     return scores
 
 
-def _picture(value: Any) -> bytes | Path:
-    return value if isinstance(value, bytes) else Path(value).expanduser()
+class Sample(NamedTuple):
+    """A file to search by, already read."""
+
+    sha256: str
+    #: Empty if it cannot have one.
+    fingerprint: bytes
+
+
+def _picture(value: Any) -> bytes | Path | Sample:
+    return value if isinstance(value, bytes | Sample) else Path(value).expanduser()
 
 
 _SWITCH = (lambda value: {"true": True, "false": False}[str(value).lower()], "", "true or false")
@@ -94,7 +102,10 @@ class Options:
         _share, "X", "a number from 0 to 1", f"The least similarity, for cosine (0) and hybrid ({HYBRID_THRESHOLD})."
     )
     explain: bool = _option(*_SWITCH, "Say what each word adds to the score.", False)
-    like: bytes | Path | None = _option(_picture, "FILE", "a file", "In place of words: find where a picture appears.")
+    highlight: bool = _option(*_SWITCH, "With JSON, say where the words stand in each title and snippet.", False)
+    like: bytes | Path | Sample | None = _option(
+        _picture, "FILE", "a file", "In place of words: find where a picture appears."
+    )
     unfolded: bool = _option(*_SWITCH, "Give each resized or recompressed copy a result of its own.", False)
     type: str | None = _option(*_one_of(*map(str, Type)), "Only results of this type.")
     site: str | None = _option(_text, "HOST", "a host", "Only on this host or beneath it, or shown by a page there.")

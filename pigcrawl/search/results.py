@@ -5,7 +5,7 @@ from typing import Any
 
 from pigcrawl.extract import repositories, urls
 from pigcrawl.items import Type
-from pigcrawl.search import passages
+from pigcrawl.search import highlights, passages
 from pigcrawl.search.explaining import Part, RankPart
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.languages import DEFAULT
@@ -42,6 +42,8 @@ class Result:
     #: In a search by picture, every page that shows it or a copy.
     pages: list[str] | None
     explanation: list[Part | RankPart] | None
+    #: If asked for: in the `title` and in the `snippet`, the start and end of each match, in code points.
+    highlights: dict[str, list[tuple[int, int]]] | None
 
 
 class Results(list[Result]):
@@ -81,7 +83,14 @@ class Rows:
         pages = None if self._filters.options.like is None else self._pages(match)
         explanation = match.explanation if self._filters.options.explain else None
         found = url, type, path or name, snippet, sha256, match.score, page_url, path
-        return Result(*found, size, width, height, copies, scores, pages, explanation)
+        marks = None
+        if self._filters.options.highlight:
+            code = text.language if own else matched.language
+            marks = {
+                field: highlights.spans(words, self._snippets.terms_in(code), code, in_names=type == Type.CODE)
+                for field, words in (("title", path or name), ("snippet", snippet))
+            }
+        return Result(*found, size, width, height, copies, scores, pages, explanation, marks)
 
     def addresses(self, match: Match) -> list[str]:
         places = "SELECT url FROM documents AS member CROSS JOIN places ON document = member.id AND redirect IS NULL"

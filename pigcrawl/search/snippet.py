@@ -23,7 +23,7 @@ _LEAD = 60
 _MATCHES_PER_TERM = 200
 
 
-class _Patterns(NamedTuple):
+class Patterns(NamedTuple):
     any_form: re.Pattern[str]
     #: As the query spells it.
     exact: re.Pattern[str]
@@ -59,12 +59,16 @@ class Snippets:
             Passage(code.language, body=code.body)
         )
 
+    def terms_in(self, code: str) -> list[Term]:
+        """Those that count in this language."""
+        return [term for term, stop_in in self._terms.items() if code not in stop_in]
+
     def _around_match(self, text: str, code: str) -> str | None:
         folded = fold(text).lower()
         # For each match: where it starts, which term it is, and whether it is spelled as in the query.
         hits: list[tuple[int, int, bool]] = []
-        for number, term in enumerate(term for term, stop_in in self._terms.items() if code not in stop_in):
-            pattern, exact = _patterns(term.tokens, term.written, code)
+        for number, term in enumerate(self.terms_in(code)):
+            pattern, exact = patterns(term.tokens, term.written, code)
             starts = (m for m in pattern.finditer(folded) if not _LETTER.match(folded[m.start() - 1 : m.start()]))
             for match in islice(starts, _MATCHES_PER_TERM):
                 hits.append((match.start(), number, bool(exact.fullmatch(match[0]))))
@@ -86,10 +90,10 @@ class Snippets:
 
 
 @lru_cache(256)
-def _patterns(tokens: tuple[str, ...], written: tuple[str, ...], code: str) -> _Patterns:
+def patterns(tokens: tuple[str, ...], written: tuple[str, ...], code: str) -> Patterns:
     exact = [wildcard_pattern(token) for token in tokens]
     forms = [_forms(token, language(code).stem(word)) for token, word in zip(tokens, written, strict=False)] or exact
-    return _Patterns(re.compile(f"{_GAP.join(forms)}(?!{LETTER})"), re.compile(_GAP.join(exact)))
+    return Patterns(re.compile(f"{_GAP.join(forms)}(?!{LETTER})"), re.compile(_GAP.join(exact)))
 
 
 def _forms(token: str, stem: str) -> str:

@@ -67,12 +67,19 @@ def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[
 
 def spelling(connection: Connection, url: str) -> str | None:
     """`url` as the collection spells it; None if it has no capture."""
-    for form in (url, identity.clean(url).url):
+    plain = identity.clean(url).url
+    for form in dict.fromkeys([url, plain, key := identity.key(plain)]):
         if connection.scalar(select(exists().where(captures.c.url == form))):
             return form
-    wanted = identity.key(form)
-    known = connection.scalars(select(captures.c.url).where(beneath(urls.origin(url))))
-    return next((other for other in known if identity.key(other) == wanted), None)
+    return respellings(connection, urls.origin(url)).get(key)
+
+
+def respellings(connection: Connection, origin: str) -> dict[str, str]:
+    """By their `identity.key`, the origin's addresses that may differ from it."""
+    may_differ = captures.c.url.contains("%", autoescape=True) | captures.c.url.contains("&")
+    return {
+        identity.key(url): url for url in connection.scalars(select(captures.c.url).where(beneath(origin), may_differ))
+    }
 
 
 def beneath(folder: str) -> ColumnElement[bool]:

@@ -1,7 +1,7 @@
 """The evidence of what a job got: each address's outcome, what is missing where, and the bytes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -23,7 +23,7 @@ class Bytes(NamedTuple):
     added: int
 
 
-def rows(connection: Connection, job_id: int) -> Iterator[dict[str, Any]]:
+def rows(connection: Connection, job_id: int) -> Generator[dict[str, Any]]:
     """Yield what became of each address, in the order of discovery."""
     holders = _holders(connection, job_id)
     for address in addresses.load(connection, job_id):

@@ -30,6 +30,11 @@ def kept(counts: Mapping[str, int]) -> str:
     return ", ".join(parts) or "nothing kept"
 
 
+def settled(counts: Mapping[str, int]) -> int:
+    """How many addresses have been asked for. With the pending ones, that is the work that is known."""
+    return sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in (Outcome.PENDING, Outcome.SKIPPED))
+
+
 def size(count: float) -> str:
     """Such as "1.5 MB"."""
     for unit in ("bytes", "kB", "MB", "GB"):

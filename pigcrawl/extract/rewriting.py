@@ -1,0 +1,179 @@
+"""A page that shows without its scripts or its site: every address in it points to a copy, or is taken out."""
+
+import re
+import secrets
+from collections.abc import Callable
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pigcrawl.extract import css, embeds, formats, page, srcset, urls
+from pigcrawl.extract.references import Locate, Role
+from pigcrawl.items import Type
+
+_NESTING = 3
+_UNWANTED = "script, base, meta[http-equiv], meta[charset], link:not([rel~=stylesheet i]), applet, bgsound"
+_UNWANTED_ATTRIBUTE = re.compile(
+    r"on[a-z]+|integrity|crossorigin|ping|(?:form)?action|autofocus|autoplay|lowsrc|attributionsrc|sandbox|allow|csp"
+)
+_WITH_A_SOURCE = {
+    **dict.fromkeys(("img", "input"), Role.IMAGE),
+    **dict.fromkeys(("iframe", "frame"), Role.FRAME),
+    **dict.fromkeys(("video", "audio", "source"), Role.VIDEO),
+    "track": Role.ASSET,
+}
+# What a script would have put in place. Other such attributes may hold a picture for zooming or hovering.
+_DEFERRED = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-lazy-load", "data-echo")
+_DEFERRED_SETS = ("data-srcset", "data-lazy-srcset", "data-original-set")
+_STAND_INS = {"amp-img": "img", "amp-anim": "img", "amp-video": "video", "amp-audio": "audio"}
+_PLAYERS = {Type.IMAGE: "img", Type.VIDEO: "video", Type.AUDIO: "audio"}
+
+#: From a link's address and fragment, to the attributes that it gets.
+Link = Callable[[str, str], dict[str, str]]
+
+
+def rewrite(body: bytes, url: str, content_type: str, locate: Locate, link: Link, *, is_rendered: bool = False) -> str:
+    """The page's markup. It `is_rendered` if its scripts have run, so that what it offers in their place must go."""
+    encoding, html = page.markup(body, url, content_type)
+    return _Rewriter(url, encoding, locate, link, is_rendered).document(html, url, _NESTING)
+
+
+class _Rewriter:
+    def __init__(self, url: str, encoding: str, locate: Locate, link: Link, is_rendered: bool) -> None:
+        self._url, self._base, self._encoding = url, url, encoding
+        self._locate, self._link, self._is_rendered = locate, link, is_rendered
+
+    def document(self, html: str, base: str, nesting: int, *, is_fragment: bool = False) -> str:
+        tree = LexborHTMLParser(f"<body>{html}" if is_fragment else html)
+        self._base = base = page.base_url(tree, base)
+        for node in tree.css(f"{_UNWANTED}, noscript" if self._is_rendered else _UNWANTED):
+            node.decompose(recursive=False)
+        for node in reversed(tree.css(", ".join([*_STAND_INS, "embed", "object"]))):
+            self._replace(node)
+        for node in tree.css("*"):
+            self._element(node)
+        for node in tree.css("noscript:has(img[src])"):
+            _drop_if_repeated(node)
+        # The parser keeps these documents outside the tree.
+        shadows: dict[str, str] = {}
+        for node in tree.css("iframe[srcdoc], template[shadowrootmode]"):
+            if node.tag == "iframe":
+                node.attrs["srcdoc"] = self.document(node.attrs.sget("srcdoc"), base, nesting - 1) if nesting else ""
+                continue
+            start, _, content = (node.html or "").partition(">")
+            content = content.removesuffix("</template>")
+            content = self.document(content, base, nesting - 1, is_fragment=True) if nesting else ""
+            shadows[mark := secrets.token_hex(16)] = f"{start}>{content}</template>"
+            node.replace_with(mark)
+        html = (tree.body.inner_html if is_fragment and tree.body else tree.html) or ""
+        return re.sub("[0-9a-f]{32}", lambda mark: shadows.get(mark[0], mark[0]), html) if shadows else html
+
+    def _element(self, node: LexborNode) -> None:
+        attributes = {name: value or "" for name, value in node.attributes.items()}
+        for name in filter(_UNWANTED_ATTRIBUTE.fullmatch, attributes):
+            del node.attrs[name]
+        if "style" in attributes:
+            node.attrs["style"] = css.rewrite(attributes["style"], self._base, self._locate)
+        for name in attributes.keys() & {"poster", "background"}:
+            _set(node, name, self._place(attributes[name], Role.IMAGE))
+        for name in attributes.keys() & {"href", "xlink:href"}:
+            self._href(node, name, attributes[name].strip())
+        if node.tag == "style":
+            rules = css.rewrite(node.text(), self._base, self._locate)
+            # Escapes have been resolved, and one may have hidden an end tag.
+            node.inner_html = rules.replace("</", "<\\/")
+        elif node.tag in _WITH_A_SOURCE:
+            self._source(node, attributes, _WITH_A_SOURCE[node.tag])
+        elif place := self._first(embeds.lazy(node, attributes), Role.IMAGE):
+            _add_style(node, f'background-image:url("{place}")')
+
+    def _href(self, node: LexborNode, name: str, written: str) -> None:
+        address, mark, fragment = written.partition("#")
+        if node.tag in ("a", "area") and not address.lower().startswith(("mailto:", "tel:")):
+            url = urls.resolve(self._base, written, self._encoding)
+            for each in (name, "target", "download"):
+                _set(node, each, None)
+            if mark and (not address or url == self._url):
+                node.attrs["href"] = mark + fragment
+            elif url:
+                for each, value in self._link(url, fragment).items():
+                    node.attrs[each] = value
+        elif node.tag == "link":
+            _set(node, name, self._place(written, Role.STYLE))
+        elif node.tag in ("image", "feImage"):
+            _set(node, name, self._place(written, Role.IMAGE))
+        elif address and node.tag not in ("a", "area"):
+            # A browser lets a drawing borrow shapes only from its own origin, and a copy has none.
+            _set(node, name, None)
+
+    def _source(self, node: LexborNode, attributes: dict[str, str], role: Role) -> None:
+        lazy = embeds.lazy(node, attributes)
+        deferred = [attributes[name] for name in _DEFERRED if name in attributes]
+        own = attributes.get("src", "").strip()
+        # Beside a real address, a `data:` picture is a placeholder.
+        place = self._first([*deferred, *lazy, own] if _is_data(own) else [*deferred, own, *lazy], role)
+        sets = (self._candidates(attributes.get(name, "")) for name in _DEFERRED_SETS)
+        candidates = next(filter(None, sets), None)
+        if not candidates and not (deferred and place and _is_data(attributes.get("srcset", ""))):
+            candidates = self._candidates(attributes.get("srcset", ""))
+        _set(node, "srcset", candidates)
+        _set(node, "src", None if node.tag == "source" and candidates else place)
+        if node.tag == "source" and not (place or candidates):
+            node.decompose(recursive=False)
+        elif node.tag in ("video", "audio"):
+            node.attrs["controls"] = ""
+        elif lazy and node.tag == "img":
+            # Styles hide it until a script says that it has loaded.
+            _add_style(node, "opacity:1;visibility:visible;filter:none")
+            _set(node, "class", re.sub(r"(?<!\S)lazyload(?!\S)", "lazyloaded", attributes.get("class", "")))
+
+    def _replace(self, node: LexborNode) -> None:
+        """Put a plain element in place of one that needs a script or a plug-in. An object's fallback stays."""
+        written = node.attrs.sget("src") or node.attrs.sget("data")
+        url = urls.resolve(self._base, written, self._encoding) if written else None
+        tag = _STAND_INS.get(node.tag or "") or (url and _PLAYERS.get(formats.type_by_name(url) or Type.PAGE))
+        if not tag:
+            node.unwrap(delete_empty=True)
+            return
+        plain = node.parser.create_node(tag)
+        for name, value in {**node.attributes, "src": written}.items():
+            plain.attrs[name] = value or ""
+        for source in node.css("source") if tag != "img" else ():
+            plain.insert_child(source)
+        node.replace_with(plain)
+
+    def _candidates(self, written: str) -> str:
+        found = ((self._place(url, Role.IMAGE), descriptors) for url, descriptors in srcset.described(written))
+        return ", ".join(" ".join([place, *descriptors]) for place, descriptors in found if place)
+
+    def _first(self, written: list[str], role: Role) -> str | None:
+        return next(filter(None, (self._place(each, role) for each in written)), None)
+
+    def _place(self, written: str, role: Role) -> str | None:
+        if _is_data(written):
+            return None if role == Role.FRAME else written
+        address, mark, fragment = written.strip().partition("#")
+        url = urls.resolve(self._base, address, self._encoding) if address else None
+        place = self._locate(url, role) if url else None
+        return place and place + mark + re.sub(r'["\\\s]', "", fragment)
+
+
+def _is_data(written: str) -> bool:
+    return written.lstrip()[:5].lower() == "data:"
+
+
+def _set(node: LexborNode, name: str, value: str | None) -> None:
+    if value:
+        node.attrs[name] = value
+    elif name in node.attrs:
+        del node.attrs[name]
+
+
+def _add_style(node: LexborNode, declarations: str) -> None:
+    node.attrs["style"] = f"{node.attrs.sget('style')};{declarations}".lstrip(";")
+
+
+def _drop_if_repeated(noscript: LexborNode) -> None:
+    """A lazy picture often has a twin for browsers without scripts."""
+    beside = noscript.parent.css("img[src]:not(noscript *)") if noscript.parent else []
+    if {each.attrs["src"] for each in noscript.css("img[src]")} <= {each.attrs["src"] for each in beside}:
+        noscript.decompose(recursive=False)

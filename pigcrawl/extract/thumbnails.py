@@ -1,0 +1,41 @@
+"""A small version of a picture, for a grid."""
+
+import io
+import warnings
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from pigcrawl.extract.fingerprints import FORMATS, MAX_PIXELS
+
+#: Twice a tile's size, for dense screens.
+BOX = (720, 400)
+# Of a taller picture, such as a page's screenshot, the top is shown.
+_TALLEST = 2
+
+
+def thumbnail(source: bytes | Path) -> bytes:
+    """As WebP. Empty if the file is damaged, too large, or of another format."""
+    file = io.BytesIO(source) if isinstance(source, bytes) else source
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
+            return _shrunk(image)
+    except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
+        return b""
+
+
+def _shrunk(image: Image.Image) -> bytes:
+    image.draft(None, (BOX[1], BOX[1]))
+    if image.width * image.height > MAX_PIXELS:
+        return b""
+    image = ImageOps.exif_transpose(image)
+    # A profile is for one kind of colours, and those of print or of greys are about to be converted.
+    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
+    if image.mode.startswith("I;16"):
+        image = image.point(lambda level: level / 256)
+    if image.height > _TALLEST * image.width:
+        image = image.crop((0, 0, image.width, max(image.width * _TALLEST, min(image.height, BOX[1]))))
+    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    image.thumbnail(BOX)
+    image.save(saved := io.BytesIO(), "WEBP", quality=82, method=2, icc_profile=profile)
+    return saved.getvalue()

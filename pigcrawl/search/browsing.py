@@ -1,0 +1,84 @@
+"""What the index holds, listed without a query: how much of each type, the sites, and a site's pages."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from pigcrawl.extract import repositories
+from pigcrawl.items import Type
+
+_HELD = "places CROSS JOIN documents ON documents.id = places.document AND places.redirect IS NULL"
+_IN_A_REPOSITORY = f"substr(url, 1, {len(repositories.SCHEME)}) = '{repositories.SCHEME}'"
+
+
+@dataclass(frozen=True)
+class Site:
+    #: A host with any port and without `www.`, or a repository's `repo://host/owner/name`.
+    name: str
+    #: How many pages it has, or for a repository how many files.
+    count: int
+    #: Its page with the shortest address, and that page's title. A repository has neither.
+    front: str | None
+    title: str | None
+    #: When the latest of them was first stored, in UTC.
+    stored: str
+
+
+@dataclass(frozen=True)
+class Listed:
+    url: str
+    type: str
+    title: str | None
+    sha256: str | None
+    size: int | None
+    stored: str
+
+
+def counts(index: sqlite3.Connection) -> dict[str, int]:
+    """By type, how many distinct things there are."""
+    found = dict(index.execute("SELECT type, count(*) FROM documents GROUP BY type"))
+    return {str(type): found.get(type, 0) for type in Type}
+
+
+def sites(index: sqlite3.Connection) -> list[Site]:
+    """Those that have a page, and the repositories. The one with the latest news comes first."""
+    index.create_function("repository", 1, repositories.root_of, deterministic=True)
+    # Addresses order by their length once that is written in front of them.
+    rows = index.execute(f"""
+        SELECT name, count, url, title, grouped.stored FROM (
+            SELECT iif({_IN_A_REPOSITORY}, repository(url), site) AS name, count(*) AS count, max(stored) AS stored,
+                substr(min(printf('%06d', length(url)) || url) FILTER (WHERE NOT {_IN_A_REPOSITORY}), 7) AS front
+            FROM {_HELD} WHERE type = 'page' OR {_IN_A_REPOSITORY} GROUP BY name
+        ) AS grouped LEFT JOIN places ON url = front LEFT JOIN documents ON documents.id = places.document
+        LEFT JOIN originals ON originals.id = documents.passage ORDER BY grouped.stored DESC, name""")
+    return [Site(*row) for row in rows]
+
+
+def pages(index: sqlite3.Connection, site: str, offset: int, limit: int) -> list[Listed]:
+    """A site's pages or a repository's files, in the order of their addresses."""
+    is_repository = site.startswith(repositories.SCHEME)
+    found: list[Listed] = []
+    # A range uses the index, and "0" comes right after "/".
+    held = f"FROM {_HELD} WHERE url >= ?1 || '/' AND url < ?1 || '0' AND (type = 'page' OR ?2)"
+    title = "(SELECT title FROM originals WHERE originals.id = documents.passage)"
+    for root in _roots(site):
+        listing = f"SELECT url, type, {title}, sha256, size, stored {held} ORDER BY url LIMIT ?3 OFFSET ?4"
+        rows = index.execute(listing, (root, is_repository, limit - len(found), offset)).fetchall()
+        found += (Listed(*row) for row in rows)
+        offset = 0 if found else offset - index.execute(f"SELECT count(*) {held}", (root, is_repository)).fetchone()[0]
+    return found
+
+
+def pictures(index: sqlite3.Connection, site: str, count: int) -> list[str]:
+    """The digests of some pictures on the site's first pages. Photographs come first: they take most bytes a pixel."""
+    shown = """
+        SELECT sha256 FROM (SELECT id FROM places WHERE url >= ?1 || '/' AND url < ?1 || '0' LIMIT 100) AS page
+        CROSS JOIN links ON links.page = page.id CROSS JOIN places ON places.id = links.place
+        CROSS JOIN documents ON documents.id = places.document WHERE type = 'image' AND min(width, height) >= 100
+        GROUP BY lead ORDER BY 1.0 * size / width / height DESC LIMIT ?2"""
+    return [digest for root in _roots(site) for (digest,) in index.execute(shown, (root, count))][:count]
+
+
+def _roots(site: str) -> list[str]:
+    if site.startswith(repositories.SCHEME):
+        return [site]
+    return [f"{scheme}://{www}{site}" for scheme in ("http", "https") for www in ("", "www.")]

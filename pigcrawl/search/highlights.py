@@ -1,0 +1,47 @@
+"""Where a query's words stand in a title or a snippet."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from pigcrawl.search.fold import LETTER, fold, words
+from pigcrawl.search.languages import language
+from pigcrawl.search.query import Term
+from pigcrawl.search.snippet import patterns
+
+_LETTER = re.compile(LETTER)
+
+
+def spans(text: str, terms: Iterable[Term], code: str, *, in_names: bool = False) -> list[tuple[int, int]]:
+    """The start and end of each stretch that matches, in order. `in_names` finds the parts of identifiers too."""
+    pieces = [fold(character).lower() for character in text]
+    # For each folded character, where in the text it is from.
+    origins = [position for position, piece in enumerate(pieces) for _ in piece] + [len(text)]
+    folded, found = "".join(pieces), []
+    for term in terms:
+        for start, end in _matches(text, folded, origins, term, code, in_names):
+            # An accent that is a character of its own folds to nothing, and belongs to the letter before it.
+            found.append((origins[start], max(origins[end], origins[end - 1] + 1)))
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if merged and not text[merged[-1][1] : start].strip():
+            start, last_end = merged.pop()
+            end = max(end, last_end)
+        merged.append((start, end))
+    return merged
+
+
+def _matches(
+    text: str, folded: str, origins: list[int], term: Term, code: str, in_names: bool
+) -> Iterator[tuple[int, int]]:
+    any_form, exact = patterns(term.tokens, term.written, code)
+    stem = language(code).stem
+    wanted = [stem(word) for word in term.written]
+    for match in any_form.finditer(folded):
+        if match[0] and not _LETTER.match(folded[match.start() - 1 : match.start()]):
+            # The pattern takes any ending, so that of "cat" takes "category".
+            written = text[origins[match.start()] : origins[match.end() - 1] + 1]
+            if exact.fullmatch(match[0]) or [stem(word) for word, _ in words(written)] == wanted:
+                yield match.span()
+    for match in exact.finditer(folded) if in_names else ():
+        if match[0] and text[origins[match.start()]].isupper() | (not _LETTER.match(folded[: match.start()][-1:])):
+            yield match.span()

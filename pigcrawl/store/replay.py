@@ -1,0 +1,61 @@
+"""Finding the copies that a stored page is shown with."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, select
+
+from pigcrawl.extract import identity, urls
+from pigcrawl.store.captures import MAX_HOPS, respellings
+from pigcrawl.store.models import captures, files
+
+_OF_ADDRESS = (
+    select(*captures.c["id", "url", "type", "sha256", "location", "made_by"], *files.c["mime", "in_vault"])
+    .outerjoin(files, files.c.sha256 == captures.c.sha256)
+    .where(captures.c.url == bindparam("url"))
+    .order_by(captures.c.id)
+)
+
+
+def replaced_by(connection: Connection, capture: Row[Any]) -> int:
+    """The job that stored the next copy of the capture's address; 0 if it is the latest."""
+    later = captures.c.url == capture.url, captures.c.id > capture.id, captures.c.sha256.is_not(None)
+    return connection.scalar(select(func.min(captures.c.made_by)).where(*later)) or 0
+
+
+class Parts:
+    """The collection as it was before the job `before`, or with 0 as it is. What came only later is used too."""
+
+    def __init__(self, connection: Connection, before: int) -> None:
+        self._connection, self._before = connection, before
+        self._found: dict[str, Row[Any] | None] = {}
+        self._respellings: dict[str, dict[str, str]] = {}
+
+    def find(self, url: str) -> Row[Any] | None:
+        """The stored copy of `url`, or of where it redirects."""
+        if url not in self._found:
+            self._found[url] = self._follow(url)
+        return self._found[url]
+
+    def _follow(self, url: str) -> Row[Any] | None:
+        for _ in range(MAX_HOPS + 1):
+            rows = self._captures(url)
+            # A copy outranks a redirect, since a site that has closed often redirects everything.
+            rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
+            if not rows:
+                return None
+            best = ([row for row in rows if not self._before or row.made_by < self._before] or rows[:1])[-1]
+            if not best.location:
+                return best
+            url = best.location
+        return None
+
+    def _captures(self, url: str) -> list[Row[Any]]:
+        plain = identity.clean(url).url
+        key, origin = identity.key(plain), urls.origin(url)
+        for form in dict.fromkeys([url, plain, key]):
+            if rows := list(self._connection.execute(_OF_ADDRESS, {"url": form})):
+                return rows
+        if origin not in self._respellings:
+            self._respellings[origin] = respellings(self._connection, origin)
+        other = self._respellings[origin].get(key)
+        return list(self._connection.execute(_OF_ADDRESS, {"url": other})) if other else []

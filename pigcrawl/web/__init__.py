@@ -1,0 +1,1 @@
+"""The web interface and its API."""

@@ -1,0 +1,102 @@
+"""Pages from templates, and errors for people and for programs. Templates escape all that they are given."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import cache
+from http import HTTPStatus
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from fastapi import Query, Request
+from fastapi.responses import HTMLResponse, Response
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from pigcrawl import __version__
+from pigcrawl.errors import ArgumentError, BusyError, NotFoundError, PigcrawlError, StorageError
+from pigcrawl.extract import repositories, urls
+from pigcrawl.store import summary
+from pigcrawl.web.addresses import link
+
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
+
+_FOR_PROGRAMS = ("/api/", "/media/", "/thumb/", "/play/", "/health", "/openapi.json")
+_STATUSES = {ArgumentError: 422, NotFoundError: 404, BusyError: 429, StorageError: 503}
+
+
+def page(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    html = _templates().get_template(template).render(request=request, is_owner=request.state.is_owner, **values)
+    return HTMLResponse(html.encode(errors="replace"), status)
+
+
+def is_for_a_person(request: Request) -> bool:
+    return not request.scope["path"].startswith(_FOR_PROGRAMS)
+
+
+def problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    if not is_for_a_person(request):
+        return Response(json.dumps({"detail": message}), status, headers, "application/json")
+    answer = page(request, "problem.html", status, code=status, phrase=HTTPStatus(status).phrase, message=message)
+    answer.headers.update(headers or {})
+    return answer
+
+
+def status_of(error: PigcrawlError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 409)
+
+
+def told(request: Request, error: PigcrawlError) -> str:
+    """A visitor is not told where on the server the collection is."""
+    root = str(request.app.state.shared.collection.home.root)
+    return str(error) if request.state.is_owner else str(error).replace(root, "…")
+
+
+def _marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    parts, position = [], 0
+    for start, end in spans:
+        parts += [text[position:start], Markup("<mark>{}</mark>").format(text[start:end])]
+        position = end
+    return Markup().join([*parts, text[position:]])
+
+
+def _when(stored: str, *, with_time: bool = True) -> Markup:
+    moment = datetime.fromisoformat(stored)
+    words = f"{moment.day} {moment:%b %Y}" + f", {moment:%H:%M} UTC" * with_time
+    return Markup('<time datetime="{}Z">{}</time>').format(f"{moment:%Y-%m-%dT%H:%M:%S}", words)
+
+
+def _short(url: str) -> str:
+    """An address for reading. Characters that would hide or reorder a part of it stay escaped."""
+    rest = url.removeprefix("https://").removeprefix("http://").removeprefix(repositories.SCHEME)
+    return plain if (plain := unquote(rest)).isprintable() and "\ufffd" not in plain else rest
+
+
+def _site(url: str) -> str:
+    return repositories.root_of(url) if url.startswith(repositories.SCHEME) else urls.site(url)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__ or ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(link=link, version=__version__)
+    environment.filters.update(
+        marked=_marked,
+        when=_when,
+        short=_short,
+        site=_site,
+        file_name=urls.file_name,
+        size=summary.size,
+        counted=summary.counted,
+        kept=summary.kept,
+        settled=summary.settled,
+        number="{:,}".format,
+        sentence=lambda line: line[:1].upper() + line[1:] + "." * (not line.endswith((".", "?"))),
+    )
+    return environment

@@ -1,0 +1,87 @@
+"""Crawls as the web may order them: with no argument that names a file, and only so many at a time."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+from urllib.parse import urlsplit
+
+from pydantic.fields import FieldInfo
+
+from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
+from pigcrawl.extract import repositories
+from pigcrawl.jobs.process import checked_mode, start_crawl
+from pigcrawl.jobs.retry import start_retry
+from pigcrawl.params import MODES
+from pigcrawl.store import jobs
+from pigcrawl.store.jobs import Job
+from pigcrawl.store.summary import counted
+from pigcrawl.web.state import AppState
+
+_ALL = {name: field for model in MODES.values() for name, field in model.model_fields.items()}
+_FILES = frozenset(name for name, field in _ALL.items() if Path in (field.annotation, *get_args(field.annotation)))
+#: The arguments of every spider. `allow_private` is about a file of seeds.
+ARGUMENTS: dict[str, FieldInfo] = {
+    name: field for name, field in _ALL.items() if name not in {*_FILES, "allow_private"}
+}
+
+
+def start(state: AppState, order: Mapping[str, Any]) -> Job:
+    """`order` has the `mode` and spider arguments. Raises PigcrawlError."""
+    arguments = {name: value for name, value in order.items() if name != "mode" and value not in ("", None)}
+    for name in sorted(_FILES & arguments.keys()):
+        raise ArgumentError(f"wrong {name}: it would name a file on the server; use `pigcrawl crawl` there")
+    seeds = arguments["url"] = _seeds(arguments.get("url", ""))
+    if not isinstance(given := order.get("mode"), str | None):
+        raise ArgumentError(f"wrong mode: give one of {', '.join(MODES)}")
+    mode = checked_mode(given, seeds)
+    MODES[mode].parse(arguments)
+    return _within_the_bound(state, lambda: start_crawl(state.collection.home, mode, arguments, {}))
+
+
+def resume(state: AppState, job_id: int) -> Job:
+    """Go on with what is pending, and try again what failed."""
+    if find(state, job_id).status == "running":
+        raise PigcrawlError(f"job {job_id} is already running")
+    return _within_the_bound(state, lambda: start_retry(state.collection.home, job_id))
+
+
+def stop(state: AppState, job_id: int) -> Job:
+    """It may have ended by itself since the user last looked."""
+    with suppress(PigcrawlError):
+        state.collection.stop(job_id)
+    return find(state, job_id)
+
+
+def find(state: AppState, job_id: int) -> Job:
+    return _shown(jobs.find(state.collection.catalog, job_id))
+
+
+def listed(state: AppState) -> list[Job]:
+    return list(map(_shown, state.jobs()))
+
+
+def _shown(job: Job) -> Job:
+    """Without the files that it was given on the command line."""
+    arguments, options = ({n: v for n, v in each.items() if n not in _FILES} for each in (job.arguments, job.options))
+    return replace(job, arguments=arguments, options=options)
+
+
+def _seeds(given: object) -> list[str]:
+    parts: list[Any] = given if isinstance(given, list) else [given]
+    if not all(isinstance(part, str) for part in parts) or not (seeds := " ".join(parts).split()):
+        raise ArgumentError("wrong url: give an address to start from, or a list of them")
+    for repository in filter(None, map(repositories.parse, seeds)):
+        if urlsplit(repository.address).scheme == "file":
+            raise ArgumentError("wrong url: file:// names a folder on the server; use `pigcrawl crawl` there")
+    return seeds
+
+
+def _within_the_bound(state: AppState, launch: Callable[[], int]) -> Job:
+    with state.starting:
+        running = sum(job.status == "running" for job in state.jobs())
+        if running >= state.max_crawls:
+            most = counted(state.max_crawls, "crawl")
+            raise BusyError(f"the server runs at most {most} at a time: wait for one to end, or stop one")
+        return find(state, launch())

@@ -1,0 +1,105 @@
+"""What every request passes first, and the headers that every answer gets."""
+
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse, Response
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pigcrawl.web import signing
+from pigcrawl.web.answers import is_for_a_person, problem
+from pigcrawl.web.state import AppState
+
+#: A route that shows crawled markup sets its own.
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src 'self' data:;"
+    " media-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none';"
+    " frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": POLICY,
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+    # With `no-referrer`, our own forms would be sent with the origin `null`.
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "private, no-cache",
+}
+# They take an upload, and change nothing.
+_READING_POSTS = ("/like", "/api/search")
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_COOKIE_SECONDS = 30 * 86400
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, state: AppState) -> None:
+        self._app, self._state, self._access = app, state, state.access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        refusal = await self._refusal(Request(scope))
+        # The routes answer HEAD as they do GET, and the server leaves the body out. A file is not even read.
+        is_file = scope["path"].startswith("/media/")
+        scope = {**scope, "method": "GET"} if scope["method"] == "HEAD" and not is_file else scope
+        await (refusal or self._app)(scope, receive, send_with_headers)
+
+    async def _refusal(self, request: Request) -> Response | None:
+        access, path, host = self._access, request.scope["path"], request.headers.get("host", "")
+        request.state.is_owner = False
+        if not access.answers_to(host):
+            message = "wrong Host: the server does not answer to this name. If it is yours, start it with --name"
+            return Response(message, 403, media_type="text/plain")
+        if not access.token and any(name in request.headers for name in _PROXY_HEADERS):
+            return Response("behind a proxy it needs a token: start it with --name", 403, media_type="text/plain")
+        if path.startswith((signing.PREFIX, "/static/")):
+            return None
+        if _is_from_another_site(request, host):
+            return problem(request, 403, "wrong Origin: another site's page may not use this server")
+
+        cookie, in_address = f"pigcrawl-{request.scope['server'][1]}", request.query_params.get("token")
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        given = bearer if scheme.lower() == "bearer" else in_address
+        request.state.is_owner = access.admits(request.cookies.get(cookie) if given is None else given)
+        if request.state.is_owner:
+            is_signing_in = access.token and in_address and request.method == "GET" and is_for_a_person(request)
+            return self._signed_in(request, cookie) if is_signing_in else None
+        is_reading = request.method in ("GET", "HEAD") or (request.method == "POST" and path in _READING_POSTS)
+        if given is not None:
+            message = "wrong token: give the one that the server printed when it started"
+        elif not (access.is_public and is_reading):
+            message = "this needs the token that the server printed when it started"
+        elif await run_in_threadpool(self._state.must_stay_private):
+            message = "the collection now has what was captured while signed in, so it needs the token"
+        else:
+            return None
+        return problem(request, 401, message, {"WWW-Authenticate": "Bearer"})
+
+    def _signed_in(self, request: Request, cookie: str) -> Response:
+        """The token moves from the address into a cookie."""
+        rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+        # Two slashes would name another host.
+        answer = RedirectResponse("/" + request.scope["path"].lstrip("/\\") + f"?{rest}" * bool(rest), 303)
+        is_secure = request.scope["scheme"] == "https"
+        answer.set_cookie(cookie, self._access.token or "", _COOKIE_SECONDS, secure=is_secure, httponly=True)
+        return answer
+
+
+def _is_from_another_site(request: Request, host: str) -> bool:
+    """A plain link to one of our pages does not count. A program other than a browser sends none of these headers."""
+    headers = request.headers
+    if "origin" in headers and headers["origin"].lower().partition("://")[2] != host.lower():
+        return True
+    is_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+    return headers.get("sec-fetch-site", "none") not in ("same-origin", "none") and not is_link

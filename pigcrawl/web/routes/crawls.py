@@ -1,0 +1,141 @@
+"""Starting crawls, following them, their reports, and purging."""
+
+from contextlib import closing
+from itertools import islice
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
+
+from fastapi import APIRouter, Depends, Form, Request
+from fastapi.responses import RedirectResponse, Response
+
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.items import Outcome
+from pigcrawl.params import MODES
+from pigcrawl.store import report
+from pigcrawl.store.jobs import Job
+from pigcrawl.web import crawling
+from pigcrawl.web.answers import PageNumber, page, status_of, told
+from pigcrawl.web.state import AppState, State
+
+router = APIRouter(prefix="/crawl")
+
+_JOBS, _ROWS = 20, 100
+
+
+class Input(NamedTuple):
+    """A spider argument, as the form shows it."""
+
+    name: str
+    help: str
+    choices: tuple[str, ...]
+    #: Empty if the spiders differ in it, or it has none.
+    default: str
+    modes: list[str]
+
+
+async def _posted(request: Request) -> dict[str, str]:
+    return {name: value.strip() for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+@router.get("")
+def crawl_page(state: State, request: Request, number: PageNumber = 1) -> Response:
+    """The address may fill the form in."""
+    return _crawl_page(state, request, dict(request.query_params), number)
+
+
+@router.post("")
+def start(state: State, request: Request, order: Annotated[dict[str, str], Depends(_posted)]) -> Response:
+    try:
+        job = crawling.start(state, order)
+    except PigcrawlError as error:
+        return _crawl_page(state, request, order, 1, error)
+    return RedirectResponse(f"/crawl/{job.id}", 303)
+
+
+@router.get("/jobs")
+def job_list(state: State, request: Request, number: PageNumber = 1) -> Response:
+    return page(request, "job_list.html", **_jobs(state, number))
+
+
+@router.get("/{id}")
+def job_page(
+    state: State, request: Request, id: int, show: Outcome | Literal["gaps"] | None = None, number: PageNumber = 1
+) -> Response:
+    job = crawling.find(state, id)
+    with state.collection.catalog.reading() as connection, closing(report.rows(connection, id)) as every:
+        chosen = (row for row in every if not show or (row["gap"] if show == "gaps" else row["outcome"] == show))
+        rows = [] if job.status == "running" else list(islice(chosen, (number - 1) * _ROWS, number * _ROWS + 1))
+    paging = {"rows": rows[:_ROWS], "number": number, "has_more": len(rows) > _ROWS}
+    summary = state.collection.summary(id)
+    return page(request, "job.html", job=job, summary=summary, again=_again(job), show=show, outcomes=Outcome, **paging)
+
+
+@router.get("/{id}/progress")
+def job_progress(state: State, request: Request, id: int) -> Response:
+    return page(request, "job_list.html", jobs=[crawling.find(state, id)], number=1, has_more=False)
+
+
+@router.post("/{id}/stop")
+def stop(state: State, id: int) -> Response:
+    crawling.stop(state, id)
+    return RedirectResponse(f"/crawl/{id}", 303)
+
+
+@router.post("/{id}/resume")
+def resume(state: State, id: int) -> Response:
+    crawling.resume(state, id)
+    return RedirectResponse(f"/crawl/{id}", 303)
+
+
+@router.get("/{id}/purge")
+def confirm_purge(state: State, request: Request, id: int) -> Response:
+    return page(request, "purge.html", job=crawling.find(state, id), plan=state.collection.purge(id, dry_run=True))
+
+
+@router.post("/{id}/purge")
+def purge(state: State, id: int, delete: Annotated[Literal["all", "record"], Form()]) -> Response:
+    state.collection.purge(id, keep_data=delete == "record")
+    return RedirectResponse("/crawl", 303)
+
+
+def _crawl_page(
+    state: AppState, request: Request, given: dict[str, str], number: int, error: PigcrawlError | None = None
+) -> Response:
+    modes = {name: model.__doc__ for name, model in MODES.items()}
+    given = {name: value for name, value in given.items() if value}
+    values = {"given": given, "modes": modes, "inputs": _inputs(), "mistake": error and told(request, error)}
+    return page(request, "crawl.html", status_of(error) if error else 200, **values, **_jobs(state, number))
+
+
+def _jobs(state: AppState, number: int) -> dict[str, Any]:
+    jobs = sorted(crawling.listed(state), key=lambda job: (job.status != "running", -job.id))
+    return {
+        "jobs": jobs[(number - 1) * _JOBS : number * _JOBS],
+        "number": number,
+        "has_more": len(jobs) > number * _JOBS,
+    }
+
+
+def _inputs() -> list[Input]:
+    found = []
+    for name, field in crawling.ARGUMENTS.items():
+        own = {mode: model.model_fields[name] for mode, model in MODES.items() if name in model.model_fields}
+        defaults = {_written(name, each.default) for each in own.values()}
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        choices = ("true", "false") if field.annotation is bool else choices
+        found.append(
+            Input(name, field.description or "", choices, "" if len(defaults) > 1 else defaults.pop(), list(own))
+        )
+    return [each for each in found if each.name != "url"]
+
+
+def _again(job: Job) -> dict[str, str] | None:
+    """The form's values for the same crawl; None if they would not fit into an address."""
+    values = {"url": job.seeds, "mode": job.mode, **job.arguments, **job.options}
+    written = {name: _written(name, value) for name, value in values.items()}
+    return written if sum(map(len, written.values())) < 2000 else None
+
+
+def _written(name: str, value: object) -> str:
+    if isinstance(value, list):
+        return (" " if name in ("url", "allow_traps") else ",").join(value)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,88 @@
+"""A file's page: a viewer, its facts, its near copies, and where it has appeared."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import Response
+from markupsafe import Markup
+from sqlalchemy import Row
+
+from pigcrawl.crawl.workers import WorkerError
+from pigcrawl.extract import formats, repositories, text, urls
+from pigcrawl.items import Type
+from pigcrawl.search.index import Index
+from pigcrawl.search.options import Options, Sample
+from pigcrawl.store import media
+from pigcrawl.web import texts
+from pigcrawl.web.answers import PageNumber, page
+from pigcrawl.web.routes.media import SHOWN
+from pigcrawl.web.state import AppState, State
+
+router = APIRouter()
+
+_SIGHTINGS, _COPIES = 30, 24
+# Of a longer text, the start is shown.
+_TEXT_BYTES = 300_000
+_TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
+
+
+@router.get("/view/{hash}")
+def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> Response:
+    row = state.file(hash)
+    file, catalog = state.collection.file(row.sha256), state.collection.catalog
+    with catalog.reading() as connection:
+        capture = media.latest_capture(connection, file.sha256)
+    # Each capture of a page has its own, and most say the same.
+    sightings = list({repr((each["page_url"], each["context"])): each for each in file.sightings}.values())
+    name = _name(capture) if capture else "A page's screenshot or rendering"
+    title = next(filter(None, (media.name_in(each["context"]) for each in sightings)), name)
+    viewer, copies = _viewer(state, row, capture), []
+    if row.fingerprint:
+        alike = Options(like=Sample(row.sha256, row.fingerprint), unfolded=True, limit=_COPIES + 1)
+        copies = [each for each in Index(catalog).search("", alike) if each.sha256 != row.sha256]
+    return page(
+        request,
+        "view.html",
+        file=file,
+        capture=capture,
+        title=title,
+        viewer=viewer,
+        code=_code(state, row, capture) if viewer == "text" else None,
+        is_cut=file.size > _TEXT_BYTES,
+        can_be_sought=bool(row.fingerprint),
+        copies=copies,
+        sightings=sightings[(number - 1) * _SIGHTINGS : number * _SIGHTINGS],
+        pages=len({each["page_url"] for each in sightings}),
+        number=number,
+        has_more=len(sightings) > number * _SIGHTINGS,
+    )
+
+
+def _name(capture: Row[Any]) -> str:
+    if capture.url.startswith(repositories.SCHEME):
+        return repositories.path_of(capture.url).decode(errors="replace")
+    return urls.file_name(capture.url) or str(capture.type).title()
+
+
+def _viewer(state: AppState, file: Row[Any], capture: Row[Any] | None) -> str | None:
+    if not (file.in_vault and state.collection.vault.exists(file.sha256)):
+        return "missing"
+    if file.mime.startswith("image/"):
+        return "picture" if file.mime in SHOWN else "thumbnail"
+    if file.mime == formats.PLAYLIST.mime:
+        return "audio" if capture and capture.type == Type.AUDIO else "video"
+    if file.mime.startswith(("video/", "audio/")):
+        return str(file.mime.partition("/")[0])
+    return "pdf" if file.mime == "application/pdf" else "text" if _TEXTUAL.fullmatch(file.mime) else None
+
+
+def _code(state: AppState, file: Row[Any], capture: Row[Any] | None) -> Markup:
+    with state.collection.vault.path(file.sha256).open("rb") as stream:
+        start = stream.read(_TEXT_BYTES)
+    _, code = text.decode(start, dict(capture.headers).get("Content-Type") if capture else None)
+    name = urls.file_name(capture.url) if capture and capture.type != Type.PAGE else ""
+    with suppress(WorkerError):
+        return Markup(state.work(texts.highlighted, code, name, file.mime))
+    return Markup('<div class="code"><pre>{}</pre></div>').format(code)

@@ -1,0 +1,70 @@
+"""A stored page: as it looked, as text, its screenshot, and its history."""
+
+from contextlib import suppress
+from typing import Any, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request
+from fastapi.responses import RedirectResponse, Response
+from markupsafe import Markup
+from sqlalchemy import Row
+
+from pigcrawl.crawl.workers import WorkerError
+from pigcrawl.errors import NotFoundError
+from pigcrawl.extract import urls
+from pigcrawl.items import Type
+from pigcrawl.store import history, screenshots
+from pigcrawl.store.catalog import timestamp
+from pigcrawl.store.replay import replaced_by
+from pigcrawl.web import replay, texts
+from pigcrawl.web.answers import page
+from pigcrawl.web.state import State
+
+router = APIRouter()
+
+_View = Literal["page", "text", "plain", "screenshot", "history"]
+
+
+@router.get("/page")
+def stored_page(
+    state: State, request: Request, url: str, view: _View = "page", capture: int | None = None, at: str = ""
+) -> Response:
+    """`at` is the fragment of a link, which only a script could pass on to the frame from our own."""
+    try:
+        found = state.collection.capture(url, capture=capture)
+    except NotFoundError:
+        return page(request, "absent.html", 404, url=url, live=urls.resolve(url, url), is_listed=False)
+    if found.type != Type.PAGE and view != "history":
+        if found.sha256:
+            return RedirectResponse(f"/view/{found.sha256}")
+        return page(request, "absent.html", url=found.url, live=urls.resolve(found.url, found.url), is_listed=True)
+    with state.collection.catalog.reading() as connection:
+        before, screenshot = replaced_by(connection, found), screenshots.of_capture(connection, found.id)
+        captures = history.of_address(connection, found.url)
+        previous = history.copy_before(connection, found) if view == "history" else None
+    is_stored = bool(found.sha256) and state.collection.vault.exists(found.rendered or found.sha256)
+    values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None}
+    if view == "page" and is_stored:
+        values["frame"] = state.signer.address("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
+    with suppress(WorkerError):
+        if view == "text" and is_stored:
+            order = replay.Order(state.collection.home, state.signer, found.id, before)
+            values["reader"] = Markup(state.work(replay.reader, order))
+        elif previous and found.text is not None:
+            values["changes"] = state.work(texts.changes, _words(previous), _words(found))
+    return page(
+        request,
+        "page.html",
+        **values,
+        view=view,
+        found=found,
+        stored=timestamp(found.first_seen),
+        here={"url": found.url, "capture": capture},
+        is_older=bool(before),
+        screenshot=screenshot,
+        captures=captures[::-1],
+    )
+
+
+def _words(capture: Row[Any]) -> str:
+    return f"{capture.title or ''}\n{capture.text or ''}"

@@ -1,0 +1,97 @@
+"""The front page: search, and without a query the sites and the newest media."""
+
+from dataclasses import fields
+from typing import Any
+
+from fastapi import APIRouter, Request, UploadFile
+from fastapi.responses import RedirectResponse, Response
+
+from pigcrawl.errors import PigcrawlError, StorageError
+from pigcrawl.items import MEDIA, Type
+from pigcrawl.search.options import HYBRID, Options
+from pigcrawl.search.rankers import RANKERS
+from pigcrawl.search.results import Results
+from pigcrawl.store import media
+from pigcrawl.web import searching
+from pigcrawl.web.addresses import link
+from pigcrawl.web.answers import PageNumber, page, status_of, told
+from pigcrawl.web.routes.sites import with_covers
+from pigcrawl.web.state import AppState, State
+
+router = APIRouter()
+
+_TABS = {
+    "": "All",
+    Type.PAGE: "Pages",
+    Type.IMAGE: "Pictures",
+    Type.VIDEO: "Video",
+    Type.AUDIO: "Audio",
+    Type.CODE: "Code",
+    Type.FILE: "Files",
+}
+_OPTIONS = [option.name for option in fields(Options) if option.name not in ("limit", "offset", "after", "highlight")]
+_IN_A_LIST, _IN_A_GRID, _IN_A_STRIP = 20, 60, 6
+_SITES, _NEWEST = 8, 36
+# A picture with a shorter side is an icon or a rule.
+_LEAST_SIDE = 64
+
+
+@router.get("/")
+def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -> Response:
+    asked = {name: value for name in _OPTIONS if (value := request.query_params.get(name))}
+    if asked.get("ranker") == Options.ranker:
+        del asked["ranker"]
+    query = q.strip()
+    if not query and asked.keys().isdisjoint(["like", *Options.FILTERS]):
+        return _home(state, request)
+    is_grid = not asked.get("explain") and (asked.get("type") in (Type.IMAGE, Type.VIDEO) or "like" in asked)
+    size = _IN_A_GRID if is_grid else _IN_A_LIST
+    found, pictures, mistake, status = Results(), Results(), None, 200
+    try:
+        found = searching.search(
+            state, query, {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True}
+        )
+        if query and number == 1 and asked.keys().isdisjoint(["type", "explain"]):
+            pictures = searching.search(state, query, {**asked, "type": Type.IMAGE, "limit": _IN_A_STRIP})
+    except StorageError:
+        raise
+    except PigcrawlError as error:
+        mistake, status = told(request, error), status_of(error)
+    in_strip = {picture.url for picture in pictures}
+    values: dict[str, Any] = {
+        "query": query,
+        "asked": asked,
+        "tabs": _TABS,
+        "rankers": [*RANKERS, *[HYBRID] * state.collection.home.vectors.exists()],
+        "sites": state.overview().sites[:200],
+        "jobs": state.jobs()[:-200:-1],
+        "results": [result for result in found if result.url not in in_strip],
+        "pictures": pictures,
+        "not_embedded": found.not_embedded,
+    }
+    paging = {"number": number, "has_more": bool(found.next)}
+    return page(request, "search.html", status, **values, **paging, is_grid=is_grid, mistake=mistake)
+
+
+@router.get("/like")
+def picture_form(request: Request) -> Response:
+    return page(request, "like.html")
+
+
+@router.post("/like", max_body_size=searching.MAX_UPLOAD)
+def by_picture(state: State, picture: UploadFile) -> Response:
+    return RedirectResponse(link("/", like=searching.take_upload(state, picture)), 303)
+
+
+def _home(state: AppState, request: Request) -> Response:
+    overview = state.overview()
+    running = [job for job in state.jobs() if job.status == "running"]
+    if not any(overview.counts.values()):
+        return page(request, "empty.html", running=running)
+    with state.collection.catalog.reading() as connection:
+        has_media = any(overview.counts[type] for type in MEDIA)
+        newest = media.newest(connection, 5 * _NEWEST) if has_media else []
+    sites = with_covers(state, overview.sites[:_SITES])
+    large = [each for each in newest if min(each.width or _LEAST_SIDE, each.height or _LEAST_SIDE) >= _LEAST_SIDE]
+    newest = (large if len(large) >= _IN_A_STRIP else newest)[:_NEWEST]
+    return page(request, "home.html", overview=overview, tabs=_TABS, sites=sites, newest=newest, running=running)

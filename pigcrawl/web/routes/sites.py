@@ -1,0 +1,49 @@
+"""The sites, and each one's pages."""
+
+from fastapi import APIRouter, Request
+from fastapi.responses import Response
+
+from pigcrawl.errors import NotFoundError
+from pigcrawl.search import browsing
+from pigcrawl.search.browsing import Site
+from pigcrawl.search.index import Index
+from pigcrawl.store import captures, screenshots
+from pigcrawl.web.answers import PageNumber, page
+from pigcrawl.web.state import AppState, State
+
+router = APIRouter()
+
+_SITES, _PAGES = 48, 100
+
+
+@router.get("/sites")
+def all_sites(state: State, request: Request, number: PageNumber = 1) -> Response:
+    every = state.overview().sites
+    shown = with_covers(state, every[(number - 1) * _SITES : number * _SITES])
+    has_more = len(every) > number * _SITES
+    return page(request, "sites.html", sites=shown, total=len(every), number=number, has_more=has_more)
+
+
+@router.get("/site")
+def one_site(state: State, request: Request, name: str, number: PageNumber = 1) -> Response:
+    if not (site := next((each for each in state.overview().sites if each.name == name), None)):
+        raise NotFoundError(f"the collection has no page of {name}")
+    with Index(state.collection.catalog).reading() as index:
+        rows = browsing.pages(index, name, (number - 1) * _PAGES, _PAGES)
+    return page(request, "site.html", site=site, rows=rows, number=number, has_more=site.count > number * _PAGES)
+
+
+def with_covers(state: AppState, sites: list[Site]) -> list[tuple[Site, list[str]]]:
+    """Each with the digest of its front page's screenshot, or else with those of a few of its pictures."""
+    if not sites:
+        return []
+    catalog = state.collection.catalog
+    with catalog.reading() as connection:
+        fronts = captures.current(connection, [site.front for site in sites if site.front])
+        shots = {url: screenshots.of_capture(connection, capture.id) for url, capture in fronts.items()}
+    with Index(catalog).reading() as index:
+        covers = [shots.get(site.front or "") for site in sites]
+        return [
+            (site, [cover] if cover else browsing.pictures(index, site.name, 3))
+            for site, cover in zip(sites, covers, strict=True)
+        ]

@@ -1,0 +1,52 @@
+"""Searches as the web may ask for them: a picture is named by its hash, or uploaded."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from fastapi import UploadFile
+
+from pigcrawl.crawl.workers import WorkerError
+from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.extract.fingerprints import fingerprint
+from pigcrawl.extract.thumbnails import thumbnail
+from pigcrawl.search.options import Options, Sample
+from pigcrawl.search.results import Results
+from pigcrawl.web.state import AppState
+
+MAX_LIMIT, MAX_UPLOAD = 1000, 32 * 2**20
+
+
+def search(state: AppState, query: str, given: Mapping[str, Any]) -> Results:
+    """An option that is empty, as a form sends it, is left out. Raises PigcrawlError."""
+    options = {name: value for name, value in given.items() if value != ""}
+    like = options.pop("like", None)
+    if Options.checked(options).limit > MAX_LIMIT:
+        raise ArgumentError(f"wrong limit {options['limit']!r:.60}: give 1 to {MAX_LIMIT}")
+    if not state.exists:
+        return Results()
+    return state.collection.search(query, **options, like=like and _sample(state, like))
+
+
+def take_upload(state: AppState, upload: UploadFile) -> str:
+    """Returns the hash by which `like` names it, for a while. Only its fingerprint and a thumbnail are kept."""
+    if not (content := upload.file.read()):
+        raise ArgumentError("wrong picture: choose a file that is not empty")
+    digest, packed, small = hashlib.sha256(content).hexdigest(), b"", b""
+    with suppress(WorkerError):
+        packed, small = state.work(fingerprint, content), state.work(thumbnail, content)
+    with state.caching:
+        state.uploads[digest], state.thumbnails[digest] = Sample(digest, packed), small
+    return digest
+
+
+def _sample(state: AppState, digest: str) -> Sample:
+    with state.caching:
+        if uploaded := state.uploads.get(digest):
+            return uploaded
+    try:
+        file = state.file(digest, "like")
+    except NotFoundError:
+        raise ArgumentError("wrong like: the server does not have that picture any more; upload it again") from None
+    return Sample(file.sha256, file.fingerprint or b"")

@@ -1,0 +1,115 @@
+"""What the routes of one server share."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from anyio import from_thread
+from cachetools import LRUCache
+from fastapi import Depends, Request
+from sqlalchemy import Row
+
+from pigcrawl.api import Collection
+from pigcrawl.crawl.workers import Workers
+from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.items import Type
+from pigcrawl.search import browsing
+from pigcrawl.search.browsing import Site
+from pigcrawl.search.index import Index
+from pigcrawl.search.options import Sample
+from pigcrawl.store import media
+from pigcrawl.store.jobs import Job
+from pigcrawl.web.access import Access
+from pigcrawl.web.signing import Signer
+
+T = TypeVar("T")
+
+# Seconds of processor time for one call in a worker.
+_SECONDS = 10
+_THUMBNAIL_BYTES, _UPLOADS = 64 * 2**20, 200
+
+
+class Overview(NamedTuple):
+    counts: dict[str, int]
+    sites: list[Site]
+    totals: dict[str, int]
+
+
+class AppState:
+    """Until the first crawl there is no collection, and the server makes none."""
+
+    def __init__(self, collection: Collection, access: Access, max_crawls: int) -> None:
+        self.collection, self.access, self.max_crawls = collection, access, max_crawls
+        self.signer = Signer()
+        #: Held from counting the running crawls until a new one is among them.
+        self.starting = threading.Lock()
+        # In memory, so that a purge has nothing more to delete.
+        self.thumbnails: LRUCache[str, bytes] = LRUCache(_THUMBNAIL_BYTES, lambda content: len(content) + 200)
+        self.uploads: LRUCache[str, Sample] = LRUCache(_UPLOADS)
+        #: For those two.
+        self.caching = threading.Lock()
+        self._workers: dict[str, Workers] = {}
+        self._overview: tuple[object, Overview] | None = None
+        self._last_public = 0
+
+    @property
+    def exists(self) -> bool:
+        return self.collection.home.catalog.exists()
+
+    def jobs(self) -> list[Job]:
+        return self.collection.jobs() if self.exists else []
+
+    def overview(self) -> Overview:
+        if not self.exists:
+            return Overview(dict.fromkeys(map(str, Type), 0), [], {"files": 0, "bytes": 0})
+        index = Index(self.collection.catalog)
+        head = index.head()
+        if not self._overview or self._overview[0] != head:
+            with index.reading() as connection:
+                counts, sites = browsing.counts(connection), browsing.sites(connection)
+            with self.collection.catalog.reading() as catalog:
+                self._overview = head, Overview(counts, sites, media.totals(catalog))
+        return self._overview[1]
+
+    def file(self, digest: str, field: str = "hash") -> Row[Any]:
+        """The catalog's row. Raises ArgumentError or NotFoundError."""
+        if len(digest) not in (32, 64) or digest.strip("0123456789abcdefABCDEF"):
+            raise ArgumentError(f"wrong {field} {digest!r:.70}: give a SHA-256 or an MD5, in hexadecimal")
+        with self.collection.catalog.reading() as connection:
+            if found := media.find(connection, digest.lower()):
+                return found
+        raise NotFoundError(f"the collection has no file with the hash {digest}")
+
+    def must_stay_private(self) -> bool:
+        """Whether public reading would give away what was captured while signed in."""
+        if self.access.with_signed_in or not self.exists:
+            return False
+        with self.collection.catalog.reading() as connection:
+            if media.has_signed_in(connection, self._last_public):
+                return True
+            self._last_public = media.last_capture_id(connection)
+        return False
+
+    def work(self, function: Callable[..., T], *arguments: object) -> T:
+        """Run what crawled content can make slow or crash in a process, from a route's thread. Raises WorkerError."""
+        return from_thread.run(partial(self._work, function, *arguments))
+
+    async def _work(self, function: Callable[..., T], *arguments: object) -> T:
+        # A pool for each module, so that a page does not wait behind a grid of thumbnails.
+        if (module := function.__module__) not in self._workers:
+            self._workers[module] = Workers(module, min(4, os.cpu_count() or 1), backlog=1)
+        return await self._workers[module].call(function, *arguments, seconds=_SECONDS)
+
+    def close(self) -> None:
+        for workers in self._workers.values():
+            workers.close()
+
+
+async def _of(request: Request) -> AppState:
+    state: AppState = request.app.state.shared
+    return state
+
+
+State = Annotated[AppState, Depends(_of)]

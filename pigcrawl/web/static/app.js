@@ -1,0 +1,46 @@
+// What every page gains from a script: keys, and searching by a dropped or pasted picture.
+
+for (const element of document.querySelectorAll("[data-needs-script]")) element.hidden = false;
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, textarea")) return;
+  const tile = event.target.closest(".grid > li");
+  const target = event.key === "/" ? document.querySelector("[name=q]") : tile && neighbour(tile, event.key);
+  if (!target) return;
+  event.preventDefault();
+  (target.querySelector("a") ?? target).focus();
+  target.select?.();
+});
+
+function neighbour(tile, key) {
+  if (key === "ArrowLeft") return tile.previousElementSibling;
+  if (key === "ArrowRight") return tile.nextElementSibling;
+  const direction = { ArrowUp: -1, ArrowDown: 1 }[key];
+  const middle = (each) => each.offsetLeft + each.offsetWidth / 2;
+  const down = (each) => (each.offsetTop - tile.offsetTop) * direction;
+  const across = (each) => Math.abs(middle(each) - middle(tile));
+  const beyond = [...tile.parentNode.children].filter((each) => down(each) > 0);
+  return beyond.sort((one, other) => down(one) - down(other) || across(one) - across(other))[0];
+}
+
+function searchBy(event, files) {
+  if (!files.length) return;
+  event.preventDefault();
+  const form = Object.assign(document.createElement("form"), {
+    method: "post",
+    action: "/like",
+    enctype: "multipart/form-data",
+    hidden: true,
+  });
+  form.append(Object.assign(document.createElement("input"), { type: "file", name: "picture", files }));
+  document.body.append(form);
+  form.submit();
+}
+
+// Words copied from a document can come with a picture of them.
+document.addEventListener("paste", (event) => {
+  if (!event.clipboardData.types.includes("text/plain")) searchBy(event, event.clipboardData.files);
+});
+document.addEventListener("drop", (event) => searchBy(event, event.dataTransfer.files));
+document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+document.querySelector(".drop input")?.addEventListener("change", (event) => event.target.form.requestSubmit());
