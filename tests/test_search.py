@@ -111,7 +111,12 @@ def test_no_query_raises(found):
 
 @pytest.mark.parametrize(
     ("query", "expected"),
-    [("creme hope", "Crème from the Städtchen is “hoping”."), ("stadt*", "Städtchen"), ("北京", "明天去北京看")],
+    [
+        ("creme hope", "Crème from the Städtchen is “hoping”."),
+        ("stadt*", "Städtchen"),
+        ("北京", "明天去北京看"),
+        ('"from the stadtchen"', "Crème"),
+    ],
 )
 def test_a_snippet_is_original_text_around_the_match(crawled, query, expected):
     snippet = crawled[0].collection.search(query)[0].snippet

@@ -17,7 +17,7 @@ from pigcrawl.search.terms import wildcard_pattern
 
 LENGTH = 220
 
-_GAP = f"[^{LETTER[1:]}+"
+_GAP = LETTER.replace("[^", "[") + "+"
 _LETTER = re.compile(LETTER)
 _LEAD = 60
 _MATCHES_PER_TERM = 200
