@@ -1,10 +1,12 @@
 import shutil
+from contextlib import suppress
 
 import pytest
 from support.crawls import Crawls
 from support.media import program
 from support.server import Site
 
+from pigcrawl import PigcrawlError
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 
@@ -27,6 +29,28 @@ def crawls(tmp_path):
     crawls = Crawls(tmp_path)
     yield crawls
     crawls.close()
+
+
+@pytest.fixture
+def serve(crawls):
+    """Starts `pigcrawl serve` with these options. The crawls that it starts are stopped afterwards."""
+    from support.web import Server
+
+    servers = []
+    yield lambda *options: servers.append(Server(crawls, *options)) or servers[-1]
+    for job in crawls.collection.jobs() if crawls.collection.home.catalog.exists() else ():
+        with suppress(PigcrawlError):
+            crawls.collection.stop(job.id)
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def browser():
+    from support.web import chromium
+
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -45,8 +45,8 @@ def missing(message):
     return pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
 
 
-def recording(path, *, video):
+def recording(path, *options, video):
     """A moment of video or sound, in the format of the path's extension."""
     source = "testsrc=d=0.2:s=128x96" if video else "sine=d=0.2"
-    subprocess.run([program("ffmpeg"), "-v", "error", "-f", "lavfi", "-i", source, path], check=True)
+    subprocess.run([program("ffmpeg"), "-v", "error", "-f", "lavfi", "-i", source, *options, path], check=True)
     return path.read_bytes()

@@ -34,8 +34,7 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
     file, catalog = state.collection.file(row.sha256), state.collection.catalog
     with catalog.reading() as connection:
         capture = media.latest_capture(connection, file.sha256)
-    # Each capture of a page has its own, and most say the same.
-    sightings = list({repr((each["page_url"], each["context"])): each for each in file.sightings}.values())
+    sightings = _distinct(file.sightings)
     name = _name(capture) if capture else "A page's screenshot or rendering"
     title = next(filter(None, (media.name_in(each["context"]) for each in sightings)), name)
     viewer, copies = _viewer(state, row, capture), []
@@ -58,6 +57,11 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
         number=number,
         has_more=len(sightings) > number * _SIGHTINGS,
     )
+
+
+def _distinct(sightings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each capture of a page has its own. Of those that name the file alike, the latest has the words around it."""
+    return list({(each["page_url"], media.name_in(each["context"])): each for each in sightings}.values())
 
 
 def _name(capture: Row[Any]) -> str:

@@ -32,6 +32,8 @@ _SEALED = (
 # A browser's own player and PDF viewer do not start in a sandbox. These types are never read as markup.
 _PLAYED = re.compile(r"(?:video|audio)/[\w.-]+|application/pdf")
 _PLAYER = "default-src 'none'; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'self'"
+# Chromium connects to a frame's host before it finds that the policy forbids the frame.
+_NO_CONNECTIONS = {"Connection-Allowlist": "(response-origin)"}
 _FOR_EVER = "private, max-age=31536000, immutable"
 # A picture that is no larger is its own thumbnail.
 _SMALL_BYTES = 60_000
@@ -97,7 +99,7 @@ def stored(state: State, request: Request, capture: int, before: int, form: Form
     if form in _REWRITTEN:
         rewrite, mime = _REWRITTEN[form]
         text = state.work(rewrite, replay.Order(state.collection.home, state.signer, capture, before))
-        headers = {"Content-Security-Policy": _page_policy(request.headers["host"])}
+        headers = {"Content-Security-Policy": _page_policy(request.headers["host"]), **_NO_CONNECTIONS}
         answer = Response(text.encode(errors="replace"), media_type=mime, headers=headers)
         if form == "style":
             answer.headers["Cache-Control"] = "private, max-age=60"
@@ -126,6 +128,7 @@ def _file(state: AppState, request: Request, file: Row[Any], name: str | None = 
         "ETag": f'"{file.sha256}"',
         "Cache-Control": _FOR_EVER,
         "Content-Security-Policy": _PLAYER if _PLAYED.fullmatch(mime) else _SEALED,
+        **_NO_CONNECTIONS,
     }
     if headers["ETag"] in (known := request.headers.get("if-none-match", "")) or known == "*":
         return Response(status_code=304, headers=headers)

@@ -1,0 +1,130 @@
+"""A real `pigcrawl serve`, and a real Chromium that records what goes wrong."""
+
+import json
+import os
+import re
+import signal
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect, sync_playwright
+from selectolax.lexbor import LexborHTMLParser
+
+from support.crawls import BIN, PATIENCE, wait_for
+from support.media import program
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: object
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    def all(self, selector, attribute=None):
+        """The text, or an attribute, of each element that matches."""
+        nodes = LexborHTMLParser(self.text).css(selector)
+        return [node.attrs[attribute] if attribute else " ".join(node.text().split()) for node in nodes]
+
+
+class Server:
+    def __init__(self, crawls, *options):
+        self._crawls = crawls
+        self.process = crawls.spawn([BIN / "pigcrawl", "serve", "--port", "0", *options])
+        self.said = ""
+        while "Ctrl-C" not in self.said:
+            assert (line := self.process.stdout.readline()), self.said
+            self.said += line
+        self.port = int(re.search(r":(\d+)/", self.said)[1])
+        self.origin = f"http://127.0.0.1:{self.port}"
+        self.token = (found := re.search(r"token=(\S+)", self.said)) and found[1]
+
+    def __call__(self, path="/", **query):
+        return self.origin + path + f"?{urlencode(query)}" * bool(query)
+
+    def ask(self, method, path, body=None, headers=None, **query):
+        if isinstance(body, dict | list):
+            body, headers = json.dumps(body), {"Content-Type": "application/json", **(headers or {})}
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        try:
+            connection.request(method, self(path, **query).removeprefix(self.origin), body, headers or {})
+            answer = connection.getresponse()
+            return Reply(answer.status, answer.headers, answer.read())
+        finally:
+            connection.close()
+
+    def get(self, path, headers=None, **query):
+        return self.ask("GET", path, None, headers, **query)
+
+    def post(self, path, body=None, headers=None, **query):
+        return self.ask("POST", path, body, headers, **query)
+
+    def submit(self, path, **fields):
+        return self.post(path, urlencode(fields), {"Content-Type": "application/x-www-form-urlencoded"})
+
+    def upload(self, path, content):
+        head = b'--cut\r\nContent-Disposition: form-data; name="picture"; filename="a"\r\n\r\n'
+        return self.post(
+            path, head + content + b"\r\n--cut--\r\n", {"Content-Type": "multipart/form-data; boundary=cut"}
+        )
+
+    def job(self, id):
+        return self.get(f"/api/crawl/jobs/{id}").json
+
+    def ended(self, id):
+        wait_for(lambda: self.job(id)["status"] != "running")
+        return self.job(id)
+
+    def close(self):
+        """As Ctrl-C does, which reaches its whole group."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGINT)
+            assert self._crawls.finish(self.process) == ""
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=[only_loopback])
+        yield browser
+        browser.close()
+
+
+def tab(browser, server, **options):
+    """A page whose `faults` are its console errors and its requests that leave the server."""
+    page = browser.new_context(**options).new_page()
+    page.set_default_timeout(PATIENCE * 1000)
+    page.faults, page.has_entered = [], False
+
+    def heard(message):
+        if message.type == "error" and not (page.has_entered and message.text.startswith("Blocked script execution")):
+            page.faults.append(message.text)
+
+    own = (f"{server.origin}/", "data:")
+    page.on("console", heard)
+    page.on("pageerror", lambda error: page.faults.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(own) or page.faults.append(request.url))
+    return page
+
+
+def enter_stored(page):
+    """The stored page, once it has loaded with no fault.
+
+    Playwright looks into it with a script of its own, which the sandbox then complains of. That is not counted.
+    """
+    page.wait_for_url("**/page?*")
+    assert page.faults == []
+    page.has_entered = True
+    return page.frame_locator("iframe")
