@@ -25,7 +25,9 @@ def test_every_setting_and_reason_is_documented():
 
 
 def test_links_between_pages_lead_somewhere():
-    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\(([\w/.]+\.md)", page.read_text())]
+    links = [
+        page.parent / link for page in PAGES for link in re.findall(r"\]\(([\w/.]+\.(?:md|png))", page.read_text())
+    ]
     assert links and [link for link in links if not link.exists()] == []
 
 

@@ -50,3 +50,7 @@ def test_an_install_from_a_git_address_works(site, crawls, source, tmp_path):
         subprocess.run([*git, *words], check=True)
     subprocess.run([*PIP, "install", *OFFLINE, "--target", tmp_path / "lib", f"git+{source.as_uri()}"], check=True)
     crawl_and_search(site, crawls, tmp_path / "lib", tmp_path / "lib" / "bin" / "pigcrawl")
+    for folder in ("pigcrawl/web/static", "pigcrawl/web/templates"):
+        assert {path.name for path in (tmp_path / "lib" / folder).iterdir()} == {
+            path.name for path in (source / folder).iterdir()
+        }

@@ -23,7 +23,10 @@ def rewritten(body, **options):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("<img src=a onerror=go() crossorigin><script>go()</script>", '<img src="/copy/x/a">'),
+        (
+            "<img src=a onerror=go() crossorigin><script>go()</script><template><a onclick=go()></a></template>",
+            '<img src="/copy/x/a">',
+        ),
         ("<base href=/b/><img src=a>", '<img src="/copy/b/a">'),
         ("<img src=gone alt=Heron>", '<img alt="Heron">'),
         ("<img src=gone srcset='gone 1x, b 2x, /c,d 3x'>", '<img srcset="/copy/x/b 2x, /copy/c,d 3x">'),
@@ -49,10 +52,6 @@ def rewritten(body, **options):
         ("<a href=' JavaScript:go()'>B</a><a href=mailto:b@a.test>C</a>", '<a>B</a><a href="mailto:b@a.test">C</a>'),
         ("<link rel=preconnect href=b><link rel=stylesheet href=gone>", '<link rel="stylesheet">'),
         (
-            "<iframe srcdoc='<img src=a>'></iframe>",
-            '<iframe srcdoc="&lt;html&gt;&lt;head&gt;&lt;/head&gt;&lt;body&gt;&lt;img src=&quot;/copy/x/a&quot;&gt;&lt;/body&gt;&lt;/html&gt;"></iframe>',
-        ),
-        (
             "<svg><image xlink:href=a /><use href=#b /></svg>",
             '<svg><image xlink:href="/copy/x/a"></image><use href="#b"></use></svg>',
         ),
@@ -66,6 +65,13 @@ def rewritten(body, **options):
 )
 def test_a_page(body, expected):
     assert rewritten(body) == expected
+
+
+def test_documents_within_a_page_are_rewritten_too():
+    body = "<iframe srcdoc='<img src=a>'></iframe><p><template shadowrootmode=open><img src=b></template>"
+    html = rewritten(body)
+    assert "img src=&quot;/copy/x/a&quot;" in html
+    assert '<p><template shadowrootmode="open"><img src="/copy/x/b"></template></p>' in html
 
 
 def test_a_rendered_page_does_not_ask_for_javascript():

@@ -136,7 +136,8 @@ def test_neither_a_stored_page_nor_another_site_can_reach_anything(site, elsewhe
     server = serve()
     with socket.create_server(("127.0.0.1", 0)) as live_web:
         out, purge = f"http://127.0.0.1:{live_web.getsockname()[1]}/", server("/crawl/1/purge")
-        script = f"<script>fetch('{out}'); fetch('{purge}', {{method: 'POST', body: new URLSearchParams('delete=all')}})</script>"
+        purging = f"fetch('{purge}', {{method: 'POST', body: new URLSearchParams('delete=all')}})"
+        script = f"<script>fetch('{out}'); {purging}</script>"
         drawing = SVG.format(
             f'{script}<image href="{out}"/><link xmlns="http://www.w3.org/1999/xhtml" rel="preconnect" href="{out}"/>'
         )
@@ -144,10 +145,11 @@ def test_neither_a_stored_page_nor_another_site_can_reach_anything(site, elsewhe
         site["/"] = markup = (
             f"<title>&lt;img src={out} onerror=alert(1)></title><link rel=preconnect href={out}>{script}"
             f"<link rel=stylesheet href={out}><link rel=prefetch href={out}><style>@import '{out}';</style>"
-            f"<body style='background: url({out})' onload=\"location = '{out}'\"><p>Quince &lt;script>alert(1)&lt;/script>"
+            f"<body style='background: url({out})' onload=\"location = '{out}'\">"
+            f"<p>Quince &lt;script>alert(1)&lt;/script><img src={server('/api/stats')}>"
             f"<img src=a.svg alt='\"><img src={out}>'><img src={out} srcset='{out} 2x'><iframe src={out}></iframe>"
-            f"<iframe srcdoc='<img src={out}>'></iframe><object data={out}></object><video src={out} poster={out}></video>"
-            f"<div><template shadowrootmode=open><img src={out}><b>Shadow</b></template></div><img src={server('/api/stats')}>"
+            f"<iframe srcdoc='<img src={out}>'></iframe><object data={out}></object><video src={out} poster={out}>"
+            f"</video><div><template shadowrootmode=open><img src={out}><b>Shadow</b></template></div>"
             f"<svg><use href={out}#a /></svg><meta http-equiv=refresh content='9999; url={out}'>"
         )
         crawls.run("site", site(), other_sites="false", render="never")

@@ -11,7 +11,10 @@ from pigcrawl.extract.references import Locate, Role
 from pigcrawl.items import Type
 
 _NESTING = 3
-_UNWANTED = "script, base, meta[http-equiv], meta[charset], link:not([rel~=stylesheet i]), applet, bgsound"
+_UNWANTED = (
+    "script, template:not([shadowrootmode]), base, meta[http-equiv], meta[charset], link:not([rel~=stylesheet i]),"
+    "applet, bgsound"
+)
 _UNWANTED_ATTRIBUTE = re.compile(
     r"on[a-z]+|integrity|crossorigin|ping|(?:form)?action|autofocus|autoplay|lowsrc|attributionsrc|sandbox|allow|csp"
 )

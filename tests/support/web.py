@@ -44,7 +44,8 @@ class Server:
         self.process = crawls.spawn([BIN / "pigcrawl", "serve", "--port", "0", *options])
         self.said = ""
         while "Ctrl-C" not in self.said:
-            assert (line := self.process.stdout.readline()), self.said
+            line = self.process.stdout.readline()
+            assert line, self.said
             self.said += line
         self.port = int(re.search(r":(\d+)/", self.said)[1])
         self.origin = f"http://127.0.0.1:{self.port}"

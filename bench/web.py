@@ -1,0 +1,56 @@
+"""Time the web interface's pages on a collection. Usage: python bench/web.py FOLDER WORD
+
+The search pages look for WORD. `bench/search_speed.py FOLDER` leaves a collection of 100,000 pages there.
+"""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+from selectolax.lexbor import LexborHTMLParser
+
+RUNS = 5
+
+
+def main(folder, word):
+    command = [sys.executable, "-m", "pigcrawl", "serve", "--home", folder, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            origin = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+            measure(lambda path: build_opener(ProxyHandler({})).open(origin + path).read(), urlencode({"q": word}))
+        finally:
+            server.terminate()
+
+
+def measure(get, query):
+    def timed(name, *paths):
+        times = []
+        for _ in range(1 + RUNS):
+            started = time.perf_counter()
+            bodies = [get(path) for path in paths]
+            times.append(1000 * (time.perf_counter() - started))
+        print(f"{name:<32} first {times[0]:6.0f} ms, then {statistics.median(times[1:]):6.0f} ms")
+        return LexborHTMLParser(bodies[0])
+
+    def links(page, selector, attribute="href"):
+        return [node.attrs[attribute] for node in page.css(selector)]
+
+    get("/health")
+    front = timed("the front page", "/")
+    timed("a site's pages", links(front, ".sites a")[0])
+    results = timed("a search", f"/?{query}")
+    pictures = timed("a search for pictures", f"/?{query}&type=image")
+    timed("all of its thumbnails, in turn", *links(pictures, ".grid img", "src"))
+    timed("a picture's page", links(pictures, ".grid a")[0])
+    stored = next(link for link in links(results, ".results h2 a") if link.startswith("/page"))
+    timed("a stored page, with its frame", stored, *links(LexborHTMLParser(get(stored)), "iframe", "src"))
+    timed("/live", "/live")
+    timed("a job's report", links(timed("/crawl", "/crawl"), ".jobs h3 a")[0])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
