@@ -59,6 +59,7 @@ class Collection:
         self.close()
 
     def close(self) -> None:
+        self.__dict__.pop("vault", None)
         if catalog := self.__dict__.pop("catalog", None):
             catalog.close()
 
@@ -219,12 +220,12 @@ class Collection:
 
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
         """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is."""
-        found = jobs.find(self.catalog, job)
         if dry_run:
-            return purge.plan(self.catalog, found.id, keep_data=keep_data)
-        deleted = purge.purge(self.catalog, self.vault, found.id, keep_data=keep_data)
+            return purge.plan(self.catalog, job, keep_data=keep_data)
+        read = purge.repositories(self.catalog, job)
+        deleted = purge.purge(self.catalog, self.vault, job, keep_data=keep_data)
         with storage_errors(self.home):
-            for repository in filter(None, map(repositories.parse, found.seeds if found.mode == "repo" else ())):
+            for repository in filter(None, map(repositories.parse, read)):
                 trees.forget(self.catalog, self.vault, repository)
         Index(self.catalog).forget_the_deleted()
         return deleted
@@ -305,7 +306,8 @@ class Collection:
 
 def _spelling(connection: Connection, written: str) -> str:
     for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
-        url = form if inline.is_inline(form) or form.startswith(repositories.SCHEME) else urls.resolve(form, form)
+        is_ours = inline.is_inline(form) or form.startswith(repositories.SCHEME)
+        url = form if is_ours and "/" in form[len("https://") :] else urls.resolve(form, form)
         if url and (known := captures.spelling(connection, url)):
             return known
     raise NotFoundError(f"the collection has no copy of {written}")

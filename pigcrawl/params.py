@@ -26,11 +26,19 @@ def _viewport(value: object) -> str:
     return f"{int(size[1])}x{int(size[2])}"
 
 
+def _pattern(value: object) -> object:
+    try:
+        return re.compile(value) if isinstance(value, str) else value
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"give a valid regular expression ({error})") from None
+
+
 def _as_list(value: object) -> Sequence[object]:
     return value if isinstance(value, list | tuple) else [value]
 
 
 _Commas = BeforeValidator(_split_commas)
+_Pattern = Annotated[re.Pattern[str] | None, BeforeValidator(_pattern)]
 _Scope = Literal["prefix", "host", "domain", "any"]
 _MediaType = Literal["image", "video", "audio"]
 
@@ -60,10 +68,10 @@ class Arguments(BaseModel):
         "prefix", description="Which pages to follow: under the seed's folder, on its host, on its domain, or any."
     )
     other_sites: bool = Field(True, description="Whether other sites are asked for anything, even what a page embeds.")
-    include: re.Pattern[str] | None = Field(
+    include: _Pattern = Field(
         None, description="Follow only links to pages whose address matches this regular expression."
     )
-    exclude: re.Pattern[str] | None = Field(
+    exclude: _Pattern = Field(
         None, description="Request no address that matches this regular expression, even if a page embeds it."
     )
     keywords: Annotated[list[str], _Commas] = Field(
@@ -128,7 +136,7 @@ class Arguments(BaseModel):
             name = str(problem["loc"][0])
             if problem["type"] == "extra_forbidden":
                 raise ArgumentError(cls._unknown(name)) from None
-            raise ArgumentError(f"wrong {name} {str(given[name])!r}: {message[0].lower()}{message[1:]}") from None
+            raise ArgumentError(f"wrong {name} {str(given[name])!r:.200}: {message[0].lower()}{message[1:]}") from None
 
     @classmethod
     def _unknown(cls, name: str) -> str:

@@ -38,9 +38,10 @@ def serve(crawls):
 
     servers = []
     yield lambda *options: servers.append(Server(crawls, *options)) or servers[-1]
-    for job in crawls.collection.jobs() if crawls.collection.home.catalog.exists() else ():
-        with suppress(PigcrawlError):
-            crawls.collection.stop(job.id)
+    with suppress(PigcrawlError):
+        for job in crawls.collection.jobs():
+            with suppress(PigcrawlError):
+                crawls.collection.stop(job.id)
     for server in servers:
         server.close()
 

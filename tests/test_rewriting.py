@@ -1,5 +1,7 @@
 """Pointing a page, a stylesheet or a playlist to its copies."""
 
+from html import unescape
+
 import pytest
 
 from pigcrawl.extract import css, playlists, rewriting
@@ -12,11 +14,18 @@ def locate(url, role):
     return None if "gone" in url else url.replace("http://a.test", "/copy")
 
 
-def rewritten(body, **options):
-    def link(url, fragment):
+class Copies:
+    locate = staticmethod(locate)
+
+    def link(self, url, fragment):
         return {"href": f"{url}|{fragment}"}
 
-    html = rewriting.rewrite(b"<body>" + body.encode(), URL, "text/html; charset=utf-8", locate, link, **options)
+    def drawing(self, url):
+        return locate(url, None) and '<?xml version="1.0"?><svg style="display:none"><g id="d" fill="url(#e)"/></svg>'
+
+
+def rewritten(body, **options):
+    html = rewriting.rewrite(b"<body>" + body.encode(), URL, "text/html; charset=utf-8", Copies(), **options)
     return html.partition("<body>")[2].partition("</body>")[0]
 
 
@@ -56,7 +65,7 @@ def rewritten(body, **options):
             '<svg><image xlink:href="/copy/x/a"></image><use href="#b"></use></svg>',
         ),
         (
-            "<svg><a xlink:href=b></a><use xlink:href=c#d /></svg>",
+            "<svg><a xlink:href=b></a><use xlink:href=gone /></svg>",
             '<svg><a href="http://a.test/x/b|"></a><use></use></svg>',
         ),
         ("<style>a > b { background: url(a) }</style>", "<style>a > b { background: url(/copy/x/a) }</style>"),
@@ -72,6 +81,19 @@ def test_documents_within_a_page_are_rewritten_too():
     html = rewritten(body)
     assert "img src=&quot;/copy/x/a&quot;" in html
     assert '<p><template shadowrootmode="open"><img src="/copy/x/b"></template></p>' in html
+
+
+def test_borrowed_shapes_are_copied_into_the_page_once():
+    html = rewritten("<svg><use href=s.svg#d /><use xlink:href=s.svg#d /></svg>")
+    assert html.count('href="#sprite0-d"') == 2
+    assert html.count('<defs><svg><g id="sprite0-d" fill="url(#sprite0-e)">') == 1
+
+
+@pytest.mark.parametrize(
+    "body", ["<meta http-equiv=Refresh content='0; url=gone#b'>", "<iframe src=gone#b></iframe>", "<embed src=gone#b>"]
+)
+def test_what_would_load_by_itself_and_cannot_becomes_a_link(body):
+    assert '<a href="http://a.test/x/gone|b">' in unescape(rewritten(body))
 
 
 def test_a_rendered_page_does_not_ask_for_javascript():

@@ -57,6 +57,8 @@ def test_keep_data_drops_just_the_record(site, crawls, two_jobs):
     crawls.output("purge", 2, "--yes", "--keep-data")
     assert (crawls.collection.jobs(), crawls.found(site, "core")) == ([], ["/one/own"])
     assert list(crawls.collection.verify()) == []
+    crawls.output("purge", 1, "--yes")
+    assert (crawls.found(site, "core"), list(crawls.collection.verify())) == ([], [])
 
 
 def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls):

@@ -70,11 +70,14 @@ def test_the_public_may_only_read_and_never_what_was_captured_signed_in(site, cr
     assert server.upload("/like", b"a picture").status == 303
     assert str(crawls.home) not in server.get("/about").text and not server.get("/crawl").all(".order")
 
-    site["/"] = "Minutes"
+    site.update({"/": "Minutes", "/open": "<iframe src=/></iframe>"})
+    crawls.run("text", site("/open"), exclude="/$")
+    [frame] = server.get("/page", url=site("/open")).all("iframe", "src")
+    assert server.get(frame).status == 200
     (jar := tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\tsesame")
     crawls.run("text", site(), cookies=jar)
-    assert statuses(server) == ({401}, {401})
+    assert (statuses(server), server.get(frame).status) == (({401}, {401}), 404)
     jobs = server.get("/api/crawl/jobs", {"Authorization": f"Bearer {server.token}"})
-    assert len(jobs.json["jobs"]) == 1 and "cookies.txt" not in jobs.text
+    assert len(jobs.json["jobs"]) == 2 and "cookies.txt" not in jobs.text
     assert b"--with-signed-in" in crawls.command("serve", "--public", "--port", 0).stderr
     assert "Minutes" in serve("--public", "--with-signed-in").get("/", q="minutes").all(".snippet")

@@ -1,5 +1,6 @@
 """Crawls that the server starts."""
 
+import shutil
 import threading
 
 import pytest
@@ -45,7 +46,7 @@ def test_a_wrong_order_is_named_and_no_argument_names_a_file(site, crawls, serve
         ("mode", {"mode": "shell"}),
         ("mode", {"mode": ["site"]}),
         ("depth", {"depth": -2}),
-        ("exclude", {"exclude": "("}),
+        *(("exclude", {"exclude": pattern}) for pattern in ("(", "a{99999999999999999999}", "(" * 3000 + ")" * 3000)),
         ("types", {"types": "video"}),
         ("settings", {"settings": {"LOG_FILE": str(seeds)}}),
     ]:
@@ -85,6 +86,9 @@ def test_delete_takes_data_only_with_purge(site, crawls, serve, gate):
     assert (stopped["job"]["status"], stopped["deleted"], server.job(1)["status"]) == ("stopped", None, "stopped")
     assert server.ask("DELETE", "/api/crawl/jobs/1").json["deleted"]["files"] == 0
     assert (server.get("/api/crawl/jobs/1").status, found(server, "quince")) == (404, 1)
+    assert server.ask("DELETE", "/api/crawl/jobs/1").status == 404
+    assert server.ask("DELETE", "/api/crawl/jobs/1", purge="true").json["deleted"]["files"] == 1
+    assert server.ask("DELETE", "/api/crawl/jobs/1", purge="true").status == 404
 
     server.post("/api/crawl", {"mode": "text", "url": site()})
     wait_for(lambda: server.job(2)["counts"].get("page"))
@@ -122,3 +126,20 @@ def test_the_page_follows_stops_resumes_retries_and_purges_another_process_s_cra
     assert (server.submit("/crawl/1/purge").status, crawls.status) == (422, "finished")
     assert server.submit("/crawl/1/purge", delete="all").status == 303
     assert server.get("/").all("h1") == ["The collection is empty"]
+
+
+def test_the_server_follows_a_collection_that_is_replaced_or_damaged(site, crawls, serve):
+    site.update({"/a": "Quince", "/b": "Medlar"})
+    crawls.run("text", site("/a"))
+    server = serve("--public")
+    [frame] = server.get("/page", url=site("/a")).all("iframe", "src")
+    assert "Quince" in server.get(frame).text
+    shutil.rmtree(crawls.home)
+    crawls.run("text", site("/b"))
+    assert (server.job(1)["seeds"], server.get(frame).status) == ([site("/b")], 404)
+    assert "Medlar" in server.get(server.get("/page", url=site("/b")).all("iframe", "src")[0]).text
+    shutil.rmtree(crawls.home / "data")
+    (crawls.home / "data").mkdir()
+    crawls.collection.home.catalog.write_bytes(b"junk" * 5000)
+    health = server.get("/health")
+    assert (health.status, server.get("/").status, str(crawls.home) in health.text) == (503, 503, False)

@@ -16,6 +16,7 @@ SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30">{}<circle 
 BIRDS = {
     "/": "<title>Marsh</title><link rel=stylesheet href=old.css><link rel=icon href=gone.ico>"
     "<script>document.title = 'ran'</script><body onload=go()><h1>Marsh birds</h1>"
+    "<svg><use href=icons.svg#dot /></svg>"
     '<img src=heron.png alt="A grey heron"><img src=gone.png><a href="egret#nest">Egrets</a> <a href=gone>Ibis</a>',
     "/old.css": moved("/styles/main.css"),
     "/styles/main.css": Answer(
@@ -23,6 +24,7 @@ BIRDS = {
     ),
     "/styles/more.css": Answer("h1 { color: rgb(1, 2, 3) } p { background: url(gone.png) }", "text/css"),
     "/heron.png": HERON,
+    "/icons.svg": Answer(SVG.format('<circle id="dot" r="7"/>'), "image/svg+xml"),
     "/egret": '<title>Egrets</title><img data-src=egret.jpg alt="A little egret" src="data:,">'
     '<p style="height: 3000px">They wade.<h2 id=nest>Nests</h2><a href=/>Home</a>',
     "/egret.jpg": EGRET,
@@ -46,13 +48,13 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
         page.locator("[name=other_sites]").select_option("false")
         page.locator("[name=screenshots]").select_option("false")
         page.get_by_role("button", name="Start").click()
-        expect(page.locator(".jobs")).to_contain_text("2 pages, 1 picture")
+        expect(page.locator(".jobs")).to_contain_text("2 pages, 2 pictures")
 
         live = tab(browser, server)
         live.goto(server("/live"))
-        expect(live.locator("#arrivals .label")).to_have_text(["A grey heron"])
+        expect(live.locator("#arrivals li")).to_have_count(2)
         gate.set()
-        expect(live.locator("#arrivals .label")).to_have_text(["A little egret", "A grey heron"])
+        expect(live.locator("#arrivals .label").first).to_have_text("A little egret")
         loaded(live.locator("#arrivals img").first, 480)
         expect(page.locator(".summary")).to_contain_text("Job 1 finished")
 
@@ -62,7 +64,7 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
     expect(page.locator(".grid mark")).to_have_count(2)
     page.locator(".grid a").first.focus()
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".grid a").last).to_be_focused()
+    expect(page.locator(".grid a").nth(1)).to_be_focused()
     page.get_by_role("link", name="A grey heron").click()
     loaded(page.locator(".viewer img"), 480)
     page.get_by_role("link", name="Marsh", exact=True).click()
@@ -70,9 +72,13 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
     stored = enter_stored(page)
     expect(stored.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
     loaded(stored.get_by_alt_text("A grey heron"), 480)
+    assert stored.locator("use").bounding_box()["width"] == 14
     stored.get_by_text("Egrets").click()
     expect(page).to_have_title("Egrets · pigcrawl")
     expect(stored.get_by_text("Nests")).to_be_in_viewport()
+    page.wait_for_load_state()
+    page.keyboard.press("Home")
+    expect(stored.get_by_text("Nests")).not_to_be_in_viewport()
     loaded(stored.get_by_alt_text("A little egret"), 480)
     page.get_by_role("link", name="Text").click()
     expect(page.locator(".reader h2")).to_have_text("Nests")

@@ -20,13 +20,14 @@ ROUTES = {
     "<p>We count on Mondays at the café.</p><a href=a.py download>Code</a><script src=a.js></script>"
     f"<img src=broken.png>{anchors('small', *NOTES)}",
     "/small": "<title>Small</title><figure><img src=small.jpg><figcaption>Waiting</figcaption></figure>"
-    "<img src=heron.png alt=Again><a href=lost>Lost</a>",
+    "<img src=heron.png alt=Again><a href=lost>Lost</a><a href='odd[1]|(2)'>Odd</a><a href=#top>Top</a>",
+    "/odd[1]|(2)": Answer("Grüße".encode("latin1"), "text/plain; charset=latin1"),
     "/a.css": Answer("p { color: red }", "text/css"),
     "/a.js": Answer("alert(1)", "text/javascript"),
     "/a.py": Answer(CODE, "text/plain"),
     "/heron.png": HERON,
     "/small.jpg": SMALL,
-    "/broken.png": picture("broken", (400, 400))[:200] + bytes(99_000) + b"IEND",
+    "/broken.png": picture("broken", (400, 400))[:30] + bytes(99) + b"IEND",
     **{path: f"<title>Note {word(path)}</title>Ledger {word(path)}" for path in NOTES},
 }
 
@@ -42,6 +43,8 @@ def served(shared):
     crawls.run("site", site(), render="never")
     site.update({"/": ROUTES["/"].replace("Mondays", "Fridays"), "/a.css": Answer("p { color: blue }", "text/css")})
     crawls.run("site", site(), render="never", depth=0)
+    del site.routes[NOTES[0]]
+    crawls.run("text", site(NOTES[0]))
     server = Server(crawls)
     yield server, site, crawls.collection
     server.close()
@@ -61,7 +64,7 @@ def test_the_api_gives_the_rows_of_the_command(served):
         assert [row["pages"] for row in found.json["results"]] == [[site(), site("/small")]]
 
     stats = server.get("/api/stats").json
-    assert (stats["types"]["page"], stats["types"]["image"], stats["sites"], stats["jobs"]) == (107, 3, 1, 2)
+    assert (stats["types"]["page"], stats["types"]["image"], stats["sites"], stats["jobs"]) == (107, 3, 1, 3)
     facts = server.get(f"/api/media/{MD5.upper()}").json
     assert facts == server.get(f"/api/media/{SHA256}").json == asdict(collection.file(SHA256))
     assert server.get("/health").json["status"] == "ok"
@@ -84,7 +87,10 @@ def test_wrong_input_is_named(served):
         ("/api/search?job=9", 404, "job"),
         ("/?q=a&page=0", 422, "page"),
         ("/?q=a&min_size=big", 422, "min_size"),
+        ("/api/search?ranker=hybrid", 422, "ranker"),
+        (f"/stored/a/{'9' * 5000}/0/page", 422, "capture"),
         ("/page", 422, "url"),
+        ("/page?url=repo://x", 404, "not in the collection"),
         ("/page?url=javascript:alert(1)", 404, "not in the collection"),
     ]:
         answer = server.get(path)
@@ -166,11 +172,24 @@ def test_a_pages_history_has_its_changes_and_each_copy_with_the_style_of_its_tim
     assert server.get(re.sub(r"/\d+/0/", "/1/0/", picture)).status == 404
 
 
+def test_the_text_of_a_page_has_its_pictures_and_working_links(served):
+    server, site, _ = served
+    page = server.get("/page", url=site("/small"), view="text")
+    assert [server.get(path).body for path in page.all(".reader img", "src")] == [SMALL, HERON]
+    assert page.all(".reader a[href]")[1:] == ["Lost", "Odd"]
+    view = server.get(page.all(".reader a[href]", "href")[-1]).headers["Location"]
+    assert server.get(view).all(".code") == ["Grüße"]
+    assert server.get(view.replace("view", "media")).headers["Content-Type"] == "text/plain; charset=latin1"
+
+
 def test_the_report_names_each_gap_and_the_page_that_has_it(served):
     server, site, _ = served
     rows = server.get("/crawl/1", show="gaps").all(".listing li")
     host = site.origin.removeprefix("http://")
     assert rows == [f"{host}/lost failed: http_404 on {host}/small"]
-    assert len(server.get("/crawl/1", show="stored", page=2).all(".listing li")) == 13
+    assert len(server.get("/crawl/1", show="stored", page=2).all(".listing li")) == 14
+    assert server.get("/crawl/2", show="changes").all(".listing .meta") == ["changed: page", "changed: asset"]
+    assert "found it gone" in server.get("/page", url=site(NOTES[0]), view="history").all(".notice")[0]
+    assert server.get("/page", url=site("/lost")).all("code") == ["http_404"]
     again = server.get(server.get("/crawl/2").all(".heading a", "href")[-1])
     assert (again.all("[name=url]", "value"), again.all("[name=depth]", "value")) == ([site()], ["0"])

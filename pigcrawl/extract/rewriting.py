@@ -2,12 +2,13 @@
 
 import re
 import secrets
-from collections.abc import Callable
+from html import escape
+from typing import Protocol
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract import css, embeds, formats, page, srcset, urls
-from pigcrawl.extract.references import Locate, Role
+from pigcrawl.extract import css, embeds, formats, page, sprites, srcset, urls
+from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 
 _NESTING = 3
@@ -30,24 +31,38 @@ _DEFERRED_SETS = ("data-srcset", "data-lazy-srcset", "data-original-set")
 _STAND_INS = {"amp-img": "img", "amp-anim": "img", "amp-video": "video", "amp-audio": "audio"}
 _PLAYERS = {Type.IMAGE: "img", Type.VIDEO: "video", Type.AUDIO: "audio"}
 
-#: From a link's address and fragment, to the attributes that it gets.
-Link = Callable[[str, str], dict[str, str]]
+
+class Copies(Protocol):
+    """Where a page's addresses are to point."""
+
+    def locate(self, url: str, role: Role) -> str | None:
+        """Where the copy of something that the page embeds is; None if there is none."""
+
+    def link(self, url: str, fragment: str) -> dict[str, str]:
+        """The attributes of a link to `url`."""
+
+    def drawing(self, url: str) -> str | None:
+        """The text of the SVG at `url`."""
 
 
-def rewrite(body: bytes, url: str, content_type: str, locate: Locate, link: Link, *, is_rendered: bool = False) -> str:
+def rewrite(body: bytes, url: str, content_type: str, copies: Copies, *, is_rendered: bool = False) -> str:
     """The page's markup. It `is_rendered` if its scripts have run, so that what it offers in their place must go."""
     encoding, html = page.markup(body, url, content_type)
-    return _Rewriter(url, encoding, locate, link, is_rendered).document(html, url, _NESTING)
+    return _Rewriter(url, encoding, copies, is_rendered).document(html, url, _NESTING)
 
 
 class _Rewriter:
-    def __init__(self, url: str, encoding: str, locate: Locate, link: Link, is_rendered: bool) -> None:
+    def __init__(self, url: str, encoding: str, copies: Copies, is_rendered: bool) -> None:
         self._url, self._base, self._encoding = url, url, encoding
-        self._locate, self._link, self._is_rendered = locate, link, is_rendered
+        self._copies, self._is_rendered = copies, is_rendered
 
     def document(self, html: str, base: str, nesting: int, *, is_fragment: bool = False) -> str:
         tree = LexborHTMLParser(f"<body>{html}" if is_fragment else html)
         self._base = base = page.base_url(tree, base)
+        refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
+        if tree.body and refresh and (offer := self._offer(embeds.refresh_target(refresh.attrs.sget("content")))):
+            tree.body.insert_child(LexborHTMLParser(offer).css("p")[0])
+        sprites.inline(tree, base, self._copies.drawing)
         for node in tree.css(f"{_UNWANTED}, noscript" if self._is_rendered else _UNWANTED):
             node.decompose(recursive=False)
         for node in reversed(tree.css(", ".join([*_STAND_INS, "embed", "object"]))):
@@ -70,18 +85,28 @@ class _Rewriter:
         html = (tree.body.inner_html if is_fragment and tree.body else tree.html) or ""
         return re.sub("[0-9a-f]{32}", lambda mark: shadows.get(mark[0], mark[0]), html) if shadows else html
 
+    def _offer(self, written: str) -> str:
+        """A link in place of what the page would load by itself; empty if that is nothing new."""
+        url = urls.resolve(self._base, written, self._encoding)
+        if not written.strip() or url in (None, self._url):
+            return ""
+        target = escape(f"{url}{''.join(written.partition('#')[1:])}")
+        return (
+            f'<p style="margin:1em;font:1rem sans-serif;overflow-wrap:anywhere">→ <a href="{target}">{target}</a></p>'
+        )
+
     def _element(self, node: LexborNode) -> None:
         attributes = {name: value or "" for name, value in node.attributes.items()}
         for name in filter(_UNWANTED_ATTRIBUTE.fullmatch, attributes):
             del node.attrs[name]
         if "style" in attributes:
-            node.attrs["style"] = css.rewrite(attributes["style"], self._base, self._locate)
+            node.attrs["style"] = css.rewrite(attributes["style"], self._base, self._copies.locate)
         for name in attributes.keys() & {"poster", "background"}:
             _set(node, name, self._place(attributes[name], Role.IMAGE))
         for name in attributes.keys() & {"href", "xlink:href"}:
             self._href(node, name, attributes[name].strip())
         if node.tag == "style":
-            rules = css.rewrite(node.text(), self._base, self._locate)
+            rules = css.rewrite(node.text(), self._base, self._copies.locate)
             # Escapes have been resolved, and one may have hidden an end tag.
             node.inner_html = rules.replace("</", "<\\/")
         elif node.tag in _WITH_A_SOURCE:
@@ -98,14 +123,13 @@ class _Rewriter:
             if mark and (not address or url == self._url):
                 node.attrs["href"] = mark + fragment
             elif url:
-                for each, value in self._link(url, fragment).items():
+                for each, value in self._copies.link(url, fragment).items():
                     node.attrs[each] = value
         elif node.tag == "link":
             _set(node, name, self._place(written, Role.STYLE))
         elif node.tag in ("image", "feImage"):
             _set(node, name, self._place(written, Role.IMAGE))
         elif address and node.tag not in ("a", "area"):
-            # A browser lets a drawing borrow shapes only from its own origin, and a copy has none.
             _set(node, name, None)
 
     def _source(self, node: LexborNode, attributes: dict[str, str], role: Role) -> None:
@@ -122,6 +146,8 @@ class _Rewriter:
         _set(node, "src", None if node.tag == "source" and candidates else place)
         if node.tag == "source" and not (place or candidates):
             node.decompose(recursive=False)
+        elif node.tag == "iframe" and not place and "srcdoc" not in attributes:
+            _set(node, "srcdoc", self._offer(deferred[0] if deferred else own))
         elif node.tag in ("video", "audio"):
             node.attrs["controls"] = ""
         elif lazy and node.tag == "img":
@@ -134,13 +160,14 @@ class _Rewriter:
         written = node.attrs.sget("src") or node.attrs.sget("data")
         url = urls.resolve(self._base, written, self._encoding) if written else None
         tag = _STAND_INS.get(node.tag or "") or (url and _PLAYERS.get(formats.type_by_name(url) or Type.PAGE))
+        tag = tag or ("iframe" if url and not (node.text().strip() or node.css_first("img, iframe")) else None)
         if not tag:
             node.unwrap(delete_empty=True)
             return
         plain = node.parser.create_node(tag)
         for name, value in {**node.attributes, "src": written}.items():
             plain.attrs[name] = value or ""
-        for source in node.css("source") if tag != "img" else ():
+        for source in node.css("source") if tag in ("video", "audio") else ():
             plain.insert_child(source)
         node.replace_with(plain)
 
@@ -156,7 +183,7 @@ class _Rewriter:
             return None if role == Role.FRAME else written
         address, mark, fragment = written.strip().partition("#")
         url = urls.resolve(self._base, address, self._encoding) if address else None
-        place = self._locate(url, role) if url else None
+        place = self._copies.locate(url, role) if url else None
         return place and place + mark + re.sub(r'["\\\s]', "", fragment)
 
 

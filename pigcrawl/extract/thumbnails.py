@@ -4,7 +4,7 @@ import io
 import warnings
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from pigcrawl.extract.fingerprints import FORMATS, MAX_PIXELS
 
@@ -16,6 +16,8 @@ _TALLEST = 2
 
 def thumbnail(source: bytes | Path) -> bytes:
     """As WebP. Empty if the file is damaged, too large, or of another format."""
+    # A browser shows as much as there is of a file that is cut short. This runs in a process of its own.
+    ImageFile.LOAD_TRUNCATED_IMAGES = True
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:

@@ -16,7 +16,7 @@ _MOST_FROM_A_PIPE = 2**28
 
 def lookalikes(filters: Filters, picture: bytes | Path | Sample, limit: int) -> list[Match]:
     """The results that show `picture`, most alike first. Any file is found by its very bytes."""
-    name = picture if isinstance(picture, Path) else "the file"
+    name = picture if isinstance(picture, Path) else "the picture"
     try:
         digest, packed = picture if isinstance(picture, Sample) else _sample(picture)
     except OSError as error:

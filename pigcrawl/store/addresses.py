@@ -7,7 +7,7 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from pigcrawl.items import Context, Facts, Outcome
 from pigcrawl.store import models
@@ -75,10 +75,10 @@ _COLUMNS = [field.name for field in fields(Address) if field.name != "written"]
 _values = attrgetter(*_COLUMNS)
 
 
-def load(connection: Connection, job_id: int) -> Iterator[Address]:
+def load(connection: Connection, job_id: int, *conditions: ColumnElement[bool]) -> Iterator[Address]:
     table = models.addresses
     query = select(*(table.c[name] for name in _COLUMNS)).where(table.c.job_id == job_id).order_by(table.c.number)
-    for row in connection.execute(query):
+    for row in connection.execute(query.where(*conditions)):
         yield Address(*row)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, or_, select
 
 from pigcrawl.extract import identity, urls
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
@@ -115,23 +115,28 @@ def file_facts(connection: Connection, digests: Collection[str]) -> dict[str, Ro
     }
 
 
-def stored_file(connection: Connection, digest: str) -> StoredFile | None:
+def leading_to(sha256: str) -> Select[str]:
+    """The addresses that have answered with these bytes, or redirected to one that has."""
+    names = select(captures.c.url).where(captures.c.sha256 == sha256).cte(recursive=True)
+    return select(names.union(select(captures.c.url).join(names, captures.c.location == names.c.url)))
+
+
+def stored_file(connection: Connection, digest: str, *, with_sightings: bool = True) -> StoredFile | None:
     """The file with this SHA-256 or MD5."""
     file = connection.execute(select(files).where(or_(files.c.sha256 == digest, files.c.md5 == digest))).first()
     if file is None:
         return None
     own = select(captures.c.url).where(captures.c.sha256 == file.sha256)
-    names = own.cte(recursive=True)
-    names = names.union(select(captures.c.url).join(names, captures.c.location == names.c.url))
     page = (captures.c.url, texts.c.title, texts.c.description)
     seen = select(*(column.label(f"page_{column.name}") for column in page), *sightings.c["url", "context"])
-    seen = seen.select_from(sightings.join(captures).outerjoin(texts)).where(sightings.c.url.in_(select(names)))
+    seen = seen.select_from(sightings.join(captures).outerjoin(texts)).order_by(*sightings.primary_key)
+    seen = seen.where(sightings.c.url.in_(leading_to(file.sha256)))
     facts: dict[str, Any] = dict(file._mapping)
     facts.update(first_seen=timestamp(file.first_seen), last_seen=timestamp(file.last_seen))
     return StoredFile(
         **facts,
         urls=sorted(set(connection.scalars(own))),
-        sightings=[dict(row._mapping) for row in connection.execute(seen.order_by(*sightings.primary_key))],
+        sightings=[dict(row._mapping) for row in connection.execute(seen)] if with_sightings else [],
         analyses={
             row.analyser: {name: getattr(row, name) for name in ("version", "text", "score", "problem")}
             for row in analyses_of(connection, [file.sha256])[file.sha256]

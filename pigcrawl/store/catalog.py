@@ -1,5 +1,6 @@
 """The catalog's database: opening it, migrating it, and transactions."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,7 +34,9 @@ def storage_errors(home: Home) -> Iterator[None]:
         yield
     except (OSError, DBAPIError) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error.strerror or error
-        raise StorageError(f"cannot use the collection in {home.root}: {cause}") from error
+        is_read_only = isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS)
+        advice = "; even reading it needs the right to write in data/" * is_read_only
+        raise StorageError(f"cannot use the collection in {home.root}: {cause}{advice}") from error
 
 
 class Catalog:

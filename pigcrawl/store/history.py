@@ -3,13 +3,13 @@
 import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
-from pigcrawl.items import KEPT
+from pigcrawl.items import KEPT, Outcome
 from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.models import addresses, captures, files, texts
+from pigcrawl.store.models import addresses, captures, files, storable, texts
 
 _GONE = ("http_404", "http_410", "deleted")
 _LAST_COPY = (
@@ -34,6 +34,12 @@ class Change:
     text_changed: bool | None = None
 
 
+class Miss(NamedTuple):
+    job_id: int
+    reason: str
+    is_gone: bool
+
+
 def last_copy(connection: Connection, url: str) -> Row[Any] | None:
     """The latest capture of `url` that is a file."""
     return connection.execute(_LAST_COPY, {"url": url}).first()
@@ -49,9 +55,17 @@ def of_address(connection: Connection, url: str) -> list[dict[str, Any]]:
     ]
 
 
+def last_miss(connection: Connection, url: str) -> Miss | None:
+    """None if the last job that asked for `url` got it, or none has asked."""
+    asked = addresses.c.outcome.in_([*KEPT, Outcome.FAILED, Outcome.REDIRECTED]) | addresses.c.reason.in_(_GONE)
+    query = select(*addresses.c["job_id", "reason"])
+    found = connection.execute(query.where(addresses.c.url == url, asked).order_by(addresses.c.job_id.desc()).limit(1))
+    return next((Miss(row.job_id, row.reason, row.reason in _GONE) for row in found if row.reason), None)
+
+
 def by_id(connection: Connection, capture_id: int) -> Row[Any] | None:
     """A capture, with its text."""
-    wanted = captures.c.id == max(0, min(capture_id, 2**62))
+    wanted = captures.c.id == storable(capture_id)
     return connection.execute(select(captures, texts).outerjoin(texts).where(wanted)).first()
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import time
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, exists, insert, select, update
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.store import locks
 from pigcrawl.store.catalog import Catalog, now, timestamp
-from pigcrawl.store.models import addresses, jobs
+from pigcrawl.store.models import addresses, jobs, storable
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,8 @@ def _can_go_on(connection: Connection, job: Any, options: dict[str, Any]) -> boo
     return bool(connection.scalar(select(skipped)))
 
 
-def stop(catalog: Catalog, job_id: int) -> Job:
-    """Ask a running job to stop, and return it once it has."""
+def stop(catalog: Catalog, job_id: int, seconds: float = math.inf) -> Job:
+    """Ask a running job to stop, and return it once it has, or after `seconds`. The request then still stands."""
     job = find(catalog, job_id)
     if job.status != "running":
         raise PigcrawlError(f"job {job.id} is not running: it is {job.status}")
@@ -111,7 +112,8 @@ def stop(catalog: Catalog, job_id: int) -> Job:
         request = _stop_request(catalog, connection.execute(select(jobs.c.key).filter_by(id=job.id)).scalar_one())
         request.touch()
     # The request is gone if the job has been resumed since.
-    while job.status == "running" and request.exists():
+    deadline = time.monotonic() + seconds
+    while job.status == "running" and request.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
         job = find(catalog, job_id)
     return job
@@ -138,9 +140,7 @@ def find(catalog: Catalog, job_id: int | None = None) -> Job:
     """The job with this id, or the latest."""
     query = select(jobs).order_by(jobs.c.id.desc()).limit(1)
     with catalog.reading() as connection:
-        row = connection.execute(
-            query if job_id is None else query.where(jobs.c.id == max(0, min(job_id, 2**62)))
-        ).first()
+        row = connection.execute(query if job_id is None else query.where(jobs.c.id == storable(job_id))).first()
     if row is None:
         raise NotFoundError("there is no job yet" if job_id is None else f"there is no job {job_id}")
     return _checked(catalog, row)

@@ -35,6 +35,11 @@ def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
     return (values[start : start + 500] for start in range(0, len(values), 500))
 
 
+def storable(id: int) -> int:
+    """An id that a user gave, within what a database can compare."""
+    return max(0, min(id, 2**62))
+
+
 # Times are UTC.
 
 #: One row, which tells a search index whether it was built from this catalog.

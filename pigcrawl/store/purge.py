@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select, union, union_all
+from sqlalchemy import Connection, Row, Select, delete, exists, func, insert, select, union, union_all
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.store import jobs, locks, models
@@ -52,23 +52,38 @@ def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Pu
     return size
 
 
+def repositories(catalog: Catalog, job_id: int) -> set[str]:
+    """The addresses of those that the job has read."""
+    with catalog.reading() as connection:
+        own = select(models.jobs.c.seeds).filter_by(id=models.storable(job_id), mode="repo")
+        if seeds := connection.scalar(own):
+            return set(seeds)
+        sources = _made_by(job_id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
+        return {source["repository"] for source in connection.scalars(sources)}
+
+
+def _made_by(job_id: int) -> Select[int]:
+    return select(captures.c.id).filter_by(made_by=models.storable(job_id))
+
+
 class _Deletion:
     def __init__(self, catalog: Catalog, connection: Connection, job_id: int, keep_data: bool) -> None:
         self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
-        job = self._run(select(models.jobs).filter_by(id=job_id)).first()
-        if job is None:
-            raise NotFoundError(f"there is no job {job_id}")
-        if jobs.is_running(catalog, job):
+        job = self._run(select(models.jobs).filter_by(id=models.storable(job_id))).first()
+        if job and jobs.is_running(catalog, job):
             raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
-        self._own = addresses.c.job_id == job_id
+        self._own = addresses.c.job_id == models.storable(job_id)
         self._captures: Sequence[Row[Any]] = []
         self.files: Sequence[Row[Any]] = []
         if not keep_data:
             self._find()
+        # What a job stored can be purged after its record has gone.
+        if not (job or self._captures):
+            raise NotFoundError(f"there is no job {job_id}")
 
     def _find(self) -> None:
         seen = select(addresses.c.capture_id).where(self._own)
-        made = select(captures.c.id).filter_by(made_by=self._id).correlate(None)
+        made = _made_by(self._id).correlate(None)
         is_shared = exists().where(addresses.c.capture_id == captures.c.id, ~self._own).correlate(captures)
         doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
         is_doomed = captures.c.id.in_(select(doomed))

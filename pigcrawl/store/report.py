@@ -1,7 +1,8 @@
 """The evidence of what a job got: each address's outcome, what is missing where, and the bytes."""
 
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -10,6 +11,9 @@ from pigcrawl.extract.references import LINKED
 from pigcrawl.items import Outcome
 from pigcrawl.store import addresses, models
 from pigcrawl.store.captures import MAX_HOPS
+
+#: The outcomes that can leave a hole in the copy.
+WITH_GAPS = (Outcome.FAILED, Outcome.SKIPPED)
 
 _FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location", "trap")
 # The user asked for these to be left out.
@@ -23,12 +27,14 @@ class Bytes(NamedTuple):
     added: int
 
 
-def rows(connection: Connection, job_id: int) -> Generator[dict[str, Any]]:
-    """Yield what became of each address, in the order of discovery."""
-    holders = _holders(connection, job_id)
-    for address in addresses.load(connection, job_id):
-        row = {name: getattr(address, name) for name in _FIELDS}
-        yield row | {"gap": _gap(address), "pages": holders.get(address.number, [])}
+def rows(
+    connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome)
+) -> Iterator[dict[str, Any]]:
+    """Yield what became of each address with one of these `outcomes`, in the order of discovery."""
+    holders = cache(lambda: _holders(connection, job_id))
+    for address in addresses.load(connection, job_id, models.addresses.c.outcome.in_(outcomes)):
+        row, gap = {name: getattr(address, name) for name in _FIELDS}, _gap(address)
+        yield row | {"gap": gap, "pages": holders().get(address.number, []) if gap else []}
 
 
 def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
@@ -72,7 +78,7 @@ def _holders(connection: Connection, job_id: int) -> dict[int, list[str]]:
     """For each gap, the pages and stylesheets that point to it, or to an address that redirects there."""
     gaps: dict[str, int] = {}
     redirects: dict[str, tuple[int, str]] = {}
-    for address in addresses.load(connection, job_id):
+    for address in addresses.load(connection, job_id, models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])):
         if _gap(address):
             gaps[address.url] = address.number
         elif address.location:

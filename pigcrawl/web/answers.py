@@ -35,6 +35,7 @@ def is_for_a_person(request: Request) -> bool:
 
 
 def problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    headers = {"Retry-After": "10"} if status == 429 else headers
     if not is_for_a_person(request):
         return Response(json.dumps({"detail": message}), status, headers, "application/json")
     answer = page(request, "problem.html", status, code=status, phrase=HTTPStatus(status).phrase, message=message)

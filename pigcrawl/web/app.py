@@ -16,7 +16,7 @@ from pigcrawl.errors import PigcrawlError
 from pigcrawl.web.access import Access
 from pigcrawl.web.answers import problem, status_of, told
 from pigcrawl.web.guard import Guard
-from pigcrawl.web.routes import about, api, crawls, files, live, media, pages, search, sites
+from pigcrawl.web.routes import about, api, crawls, files, live, media, pages, search, sites, stored
 from pigcrawl.web.state import AppState
 
 _MAX_BODY = 2**20
@@ -50,7 +50,7 @@ def create_app(collection: Collection, access: Access, max_crawls: int) -> FastA
     app.add_middleware(Guard, state=state)
     for module in (api, media):
         app.include_router(module.router)
-    for module in (search, sites, files, pages, crawls, live, about):
+    for module in (search, sites, files, pages, stored, crawls, live, about):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[(__package__ or "", "static")]))
@@ -65,6 +65,8 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         field = next(part for part in reversed(first["loc"]) if isinstance(part, str))
+        if field == "body":
+            return problem(request, 422, "wrong body: give a JSON object, with the Content-Type application/json")
         return problem(request, 422, f"wrong {field}: {first['msg'][0].lower()}{first['msg'][1:]}")
     if isinstance(error, WorkerError):
         return problem(request, 422, "this file is too large or too tangled to show in this way")

@@ -21,10 +21,10 @@ from pigcrawl.web.state import AppState
 
 _ALL = {name: field for model in MODES.values() for name, field in model.model_fields.items()}
 _FILES = frozenset(name for name, field in _ALL.items() if Path in (field.annotation, *get_args(field.annotation)))
-#: The arguments of every spider. `allow_private` is about a file of seeds.
-ARGUMENTS: dict[str, FieldInfo] = {
-    name: field for name, field in _ALL.items() if name not in {*_FILES, "allow_private"}
-}
+#: Those of every spider.
+ARGUMENTS: dict[str, FieldInfo] = {name: field for name, field in _ALL.items() if name not in _FILES}
+# A suspended process never answers.
+_STOPPING_SECONDS = 15
 
 
 def start(state: AppState, order: Mapping[str, Any]) -> Job:
@@ -50,7 +50,7 @@ def resume(state: AppState, job_id: int) -> Job:
 def stop(state: AppState, job_id: int) -> Job:
     """It may have ended by itself since the user last looked."""
     with suppress(PigcrawlError):
-        state.collection.stop(job_id)
+        jobs.stop(state.collection.catalog, job_id, _STOPPING_SECONDS)
     return find(state, job_id)
 
 
@@ -60,6 +60,11 @@ def find(state: AppState, job_id: int) -> Job:
 
 def listed(state: AppState) -> list[Job]:
     return list(map(_shown, state.jobs()))
+
+
+def is_local(seed: str) -> bool:
+    repository = repositories.parse(seed)
+    return seed.lower().startswith("file:") or bool(repository and urlsplit(repository.address).scheme == "file")
 
 
 def _shown(job: Job) -> Job:
@@ -72,15 +77,16 @@ def _seeds(given: object) -> list[str]:
     parts: list[Any] = given if isinstance(given, list) else [given]
     if not all(isinstance(part, str) for part in parts) or not (seeds := " ".join(parts).split()):
         raise ArgumentError("wrong url: give an address to start from, or a list of them")
-    for repository in filter(None, map(repositories.parse, seeds)):
-        if urlsplit(repository.address).scheme == "file":
-            raise ArgumentError("wrong url: file:// names a folder on the server; use `pigcrawl crawl` there")
+    if any(map(is_local, seeds)):
+        raise ArgumentError("wrong url: file:// names a folder on the server; use `pigcrawl crawl` there")
     return seeds
 
 
 def _within_the_bound(state: AppState, launch: Callable[[], int]) -> Job:
     with state.starting:
         running = sum(job.status == "running" for job in state.jobs())
+        if not state.max_crawls:
+            raise PigcrawlError("this server starts no crawls: it has --max-crawls 0")
         if running >= state.max_crawls:
             most = counted(state.max_crawls, "crawl")
             raise BusyError(f"the server runs at most {most} at a time: wait for one to end, or stop one")

@@ -4,12 +4,13 @@ from urllib.parse import urlencode
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import RedirectResponse, Response
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pigcrawl.errors import StorageError
 from pigcrawl.web import signing
-from pigcrawl.web.answers import is_for_a_person, problem
+from pigcrawl.web.answers import is_for_a_person, problem, status_of, told
 from pigcrawl.web.state import AppState
 
 #: A route that shows crawled markup sets its own.
@@ -49,7 +50,11 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = await self._refusal(Request(scope))
+        request = Request(scope)
+        try:
+            refusal = await self._refusal(request)
+        except StorageError as error:
+            refusal = problem(request, status_of(error), told(request, error))
         # The routes answer HEAD as they do GET, and the server leaves the body out. A file is not even read.
         is_file = scope["path"].startswith("/media/")
         scope = {**scope, "method": "GET"} if scope["method"] == "HEAD" and not is_file else scope
@@ -60,9 +65,10 @@ class Guard:
         request.state.is_owner = False
         if not access.answers_to(host):
             message = "wrong Host: the server does not answer to this name. If it is yours, start it with --name"
-            return Response(message, 403, media_type="text/plain")
+            return JSONResponse({"detail": message}, 403)
         if not access.token and any(name in request.headers for name in _PROXY_HEADERS):
-            return Response("behind a proxy it needs a token: start it with --name", 403, media_type="text/plain")
+            return JSONResponse({"detail": "behind a proxy the server needs a token: start it with --name"}, 403)
+        self._state.notice_replacement()
         if path.startswith((signing.PREFIX, "/static/")):
             return None
         if _is_from_another_site(request, host):

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row
+from markdown_it import MarkdownIt
+from sqlalchemy import Connection, Row
 
-from pigcrawl.extract import css, formats, playlists, rewriting
-from pigcrawl.extract.references import Locate, Role
+from pigcrawl.errors import NotFoundError
+from pigcrawl.extract import css, formats, playlists, readable, rewriting, text, urls
+from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 from pigcrawl.store import history
 from pigcrawl.store.catalog import Catalog
@@ -27,22 +29,45 @@ class Order(NamedTuple):
     before: int
 
 
-class _Source(NamedTuple):
-    body: bytes
-    url: str
-    content_type: str
-    locate: Locate
-    is_rendered: bool
+class _Source:
+    """A capture, and the copies that it is shown with."""
+
+    def __init__(self, order: Order, connection: Connection, vault: Vault) -> None:
+        self._order, self._vault, self._parts = order, vault, Parts(connection, order.before)
+        if not (capture := history.by_id(connection, order.capture)):
+            raise NotFoundError("the capture has been purged")
+        self.url, self.is_rendered = capture.url, bool(capture.rendered)
+        self.content_type = formats.RENDERED if capture.rendered else dict(capture.headers).get("Content-Type", "")
+        self.body = vault.get(capture.rendered or capture.sha256)
+
+    def locate(self, url: str, role: Role) -> str | None:
+        part = self._parts.find(url)
+        form = part and _form(part, role)
+        return self._order.signer.address(form, part.id, self._order.before) if part and form else None
+
+    def link(self, url: str, fragment: str) -> dict[str, str]:
+        """It leads out of the frame, to our page about its target."""
+        return {"href": link("/page", url=url, at=fragment), "target": "_top"}
+
+    def drawing(self, url: str) -> str | None:
+        part = self._parts.find(url)
+        is_there = part and part.mime == formats.SVG.mime and self._vault.exists(part.sha256)
+        return (
+            text.decode(self._vault.get(part.sha256), "image/svg+xml; charset=utf-8")[1] if part and is_there else None
+        )
+
+    def from_markdown(self, written: str) -> str | None:
+        """Markdown has parentheses escaped, and the collection may not."""
+        if not (url := urls.resolve(written, written)):
+            return None
+        plain = url.replace("%28", "(").replace("%29", ")")
+        return url if url == plain or self._parts.find(url) else plain
 
 
 def page(order: Order) -> str:
-    """As a browser rendered it, if one did. Its links lead out of the frame, to our page about their target."""
-
-    def leave(url: str, fragment: str) -> dict[str, str]:
-        return {"href": link("/page", url=url, at=fragment), "target": "_top"}
-
-    with _source(order) as (body, url, content_type, locate, is_rendered):
-        return rewriting.rewrite(body, url, content_type, locate, leave, is_rendered=is_rendered)
+    """As a browser rendered it, if one did."""
+    with _source(order) as source:
+        return rewriting.rewrite(source.body, source.url, source.content_type, source, is_rendered=source.is_rendered)
 
 
 def style(order: Order) -> str:
@@ -57,21 +82,17 @@ def playlist(order: Order) -> str:
 
 def reader(order: Order) -> str:
     """The page's content alone, as markup of ours. It is made from Markdown, in which HTML is only text."""
-    from markdown_it import MarkdownIt
-
-    from pigcrawl.extract import readable
-
     markdown = MarkdownIt("js-default")
+    markdown.normalizeLink = lambda url: url  # type: ignore[method-assign]
     with _source(order) as source:
         blocks = markdown.parse(readable.markdown(source.body, source.url, source.content_type))
         for token in (token for block in blocks for token in block.children or ()):
-            url = str(token.attrs.get("href") or token.attrs.get("src") or "").partition("#")[0]
-            # The Markdown has parentheses escaped, and the collection may not.
-            plain = url.replace("%28", "(").replace("%29", ")")
+            written = str(token.attrs.get("href") or token.attrs.get("src") or "")
+            url = source.from_markdown(written)
             if token.type == "link_open":
-                is_web = url.startswith(("http://", "https://"))
-                token.attrs = {"href": link("/page", url=plain, view="text")} if is_web else {}
-            elif token.type == "image" and url.startswith("http") and (place := source.locate(plain, Role.IMAGE)):
+                # The text has no anchors to jump to.
+                token.attrs = {"href": link("/page", url=url, view="text")} if url and url != source.url else {}
+            elif token.type == "image" and url and (place := source.locate(url, Role.IMAGE)):
                 token.attrs = {"src": place, "loading": "lazy"}
             elif token.type == "image":
                 token.type, token.children = "text", None
@@ -80,19 +101,9 @@ def reader(order: Order) -> str:
 
 @contextmanager
 def _source(order: Order) -> Iterator[_Source]:
-    catalog, vault = _open(order.home)
+    catalog, vault = _open(order.home, order.home.catalog.stat().st_ino)
     with catalog.reading() as connection:
-        capture, parts = history.by_id(connection, order.capture), Parts(connection, order.before)
-        assert capture, "the capture was purged"
-
-        def locate(url: str, role: Role) -> str | None:
-            part = parts.find(url)
-            form = part and _form(part, role)
-            return order.signer.address(form, part.id, order.before) if part and form else None
-
-        content_type = formats.RENDERED if capture.rendered else dict(capture.headers).get("Content-Type", "")
-        body = vault.get(capture.rendered or capture.sha256)
-        yield _Source(body, capture.url, content_type, locate, bool(capture.rendered))
+        yield _Source(order, connection, vault)
 
 
 def _form(part: Row[Any], role: Role) -> Form | None:
@@ -106,6 +117,7 @@ def _form(part: Row[Any], role: Role) -> Form | None:
     return "playlist" if part.mime == formats.PLAYLIST.mime else "file"
 
 
-@cache
-def _open(home: Home) -> tuple[Catalog, Vault]:
+@lru_cache(1)
+def _open(home: Home, inode: int) -> tuple[Catalog, Vault]:
+    """It stays open until another catalog takes its place."""
     return Catalog(home), Vault(home.vault)

@@ -11,7 +11,7 @@ from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.fingerprints import fingerprint
 from pigcrawl.extract.thumbnails import thumbnail
-from pigcrawl.search.options import Options, Sample
+from pigcrawl.search.options import HYBRID, Options, Sample
 from pigcrawl.search.results import Results
 from pigcrawl.web.state import AppState
 
@@ -24,6 +24,8 @@ def search(state: AppState, query: str, given: Mapping[str, Any]) -> Results:
     like = options.pop("like", None)
     if Options.checked(options).limit > MAX_LIMIT:
         raise ArgumentError(f"wrong limit {options['limit']!r:.60}: give 1 to {MAX_LIMIT}")
+    if options.get("ranker") == HYBRID and not state.collection.home.vectors.exists():
+        raise ArgumentError("wrong ranker 'hybrid': nothing has been embedded yet; run `pigcrawl reindex --semantic`")
     if not state.exists:
         return Results()
     return state.collection.search(query, **options, like=like and _sample(state, like))
@@ -48,5 +50,5 @@ def _sample(state: AppState, digest: str) -> Sample:
     try:
         file = state.file(digest, "like")
     except NotFoundError:
-        raise ArgumentError("wrong like: the server does not have that picture any more; upload it again") from None
+        raise ArgumentError("wrong like: no such picture is stored, or was uploaded lately") from None
     return Sample(file.sha256, file.fingerprint or b"")

@@ -42,7 +42,6 @@ class AppState:
 
     def __init__(self, collection: Collection, access: Access, max_crawls: int) -> None:
         self.collection, self.access, self.max_crawls = collection, access, max_crawls
-        self.signer = Signer()
         #: Held from counting the running crawls until a new one is among them.
         self.starting = threading.Lock()
         # In memory, so that a purge has nothing more to delete.
@@ -52,7 +51,22 @@ class AppState:
         self.caching = threading.Lock()
         self._workers: dict[str, Workers] = {}
         self._overview: tuple[object, Overview] | None = None
-        self._last_public = 0
+        self._start_over(None)
+
+    def _start_over(self, inode: int | None) -> None:
+        self.collection.close()
+        self._inode, self._last_public = inode, 0
+        #: By whether its addresses are given to the owner.
+        self.signers = {True: Signer(), False: Signer()}
+
+    def notice_replacement(self) -> None:
+        """The collection may be deleted, or restored from a backup, while the server runs."""
+        try:
+            inode = self.collection.home.catalog.stat().st_ino
+        except OSError:
+            inode = None
+        if inode != self._inode:
+            self._start_over(inode)
 
     @property
     def exists(self) -> bool:

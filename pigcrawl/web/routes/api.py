@@ -4,32 +4,23 @@ An error is `{"detail": "…"}`, and names the field that is wrong. Where the se
 `Authorization: Bearer TOKEN`.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Path, Query, Request, Response, Security, UploadFile
-from fastapi.security import HTTPBearer
-from pydantic import BaseModel, Field, create_model
+from fastapi import Body, Query, Request, Response, UploadFile
+from pydantic import Field
 
 from pigcrawl import __version__
-from pigcrawl.params import MODES
-from pigcrawl.search.options import Options
 from pigcrawl.search.results import Result
 from pigcrawl.store.captures import StoredFile
 from pigcrawl.store.jobs import Job
 from pigcrawl.store.purge import Purge
 from pigcrawl.web import crawling, searching
+from pigcrawl.web.openapi import Hash, described_router, order_body, search_parameters
 from pigcrawl.web.state import AppState, State
 
+router = described_router()
 
-class Problem(BaseModel):
-    detail: str
-
-
-# The guard checks the token. This only tells the docs about it.
-router = APIRouter(dependencies=[Security(HTTPBearer(auto_error=False))], responses={"4XX": {"model": Problem}})
-
-Hash = Annotated[str, Path(description="A SHA-256 or an MD5.")]
 _Words = Annotated[str, Query(description='Words, "phrases", AND, OR, NOT, *, ?, title:, site: and type:.')]
 
 
@@ -56,30 +47,8 @@ class Jobs:
 
 @dataclass
 class Deletion:
-    job: Job
+    job: Annotated[Job | None, Field(description="Null if its record had been deleted before.")]
     deleted: Annotated[Purge | None, Field(description="Null if the job was only stopped.")]
-
-
-def _search_parameters(*, without: str = "") -> dict[str, Any]:
-    said = {option.name: f"{option.metadata['help']} Give {option.metadata['wanted']}." for option in fields(Options)}
-    said["like"] = "In place of words: the hash of a stored picture, to find where it and its copies appear."
-    each = {"in": "query", "schema": {"type": "string"}}
-    return {
-        "parameters": [{"name": name, "description": text, **each} for name, text in said.items() if name != without]
-    }
-
-
-def _order_schema() -> dict[str, Any]:
-    described: dict[str, Any] = {name: (field.annotation, field) for name, field in crawling.ARGUMENTS.items()}
-    schema = create_model("Order", **described).model_json_schema()
-    for each in schema["properties"].values():
-        # They differ between the spiders.
-        each.pop("default", None)
-    about = "The spider: `site` unless given, or `repo` for a repository's address."
-    schema["properties"]["mode"] = {"type": "string", "enum": list(MODES), "description": about}
-    example = {"mode": "images", "url": "https://example.org/", "depth": 2}
-    schema |= {"required": ["url"], "additionalProperties": False}
-    return {"requestBody": {"content": {"application/json": {"schema": schema, "example": example}}}}
 
 
 def _found(state: AppState, request: Request, query: str, **more: str) -> Found:
@@ -102,7 +71,7 @@ def stats(state: State) -> Stats:
     return Stats(overview.counts, len(overview.sites), **overview.totals, jobs=len(jobs), running=running)
 
 
-@router.get("/api/search", tags=["collection"], openapi_extra=_search_parameters())
+@router.get("/api/search", tags=["collection"], openapi_extra=search_parameters())
 def search(state: State, request: Request, q: _Words = "") -> Found:
     """The rows of `pigcrawl search --json`, best first."""
     return _found(state, request, q)
@@ -111,11 +80,11 @@ def search(state: State, request: Request, q: _Words = "") -> Found:
 @router.post(
     "/api/search",
     tags=["collection"],
-    openapi_extra=_search_parameters(without="like"),
+    openapi_extra=search_parameters(without="like"),
     max_body_size=searching.MAX_UPLOAD,
 )
 def search_by_picture(state: State, request: Request, picture: UploadFile) -> Found:
-    return _found(state, request, "", like=searching.take_upload(state, picture))
+    return _found(state, request, request.query_params.get("q", ""), like=searching.take_upload(state, picture))
 
 
 @router.get("/api/media/{hash}", tags=["collection"])
@@ -124,7 +93,7 @@ def file_facts(state: State, hash: Hash) -> StoredFile:
     return state.collection.file(state.file(hash).sha256)
 
 
-@router.post("/api/crawl", tags=["crawls"], status_code=201, openapi_extra=_order_schema())
+@router.post("/api/crawl", tags=["crawls"], status_code=201, openapi_extra=order_body())
 def start_crawl(state: State, response: Response, order: Annotated[dict[str, Any], Body()]) -> Job:
     """Starts a job, or resumes an unfinished one that matches. Answers 429 while too many run."""
     job = crawling.start(state, order)
@@ -145,7 +114,7 @@ def one_job(state: State, id: int) -> Job:
 
 @router.post("/api/crawl/jobs/{id}/stop", tags=["crawls"])
 def stop_job(state: State, id: int) -> Job:
-    """Answers once it has stopped."""
+    """Answers once it has stopped, or after 15 seconds with a job that is still `running`."""
     return crawling.stop(state, id)
 
 
@@ -159,8 +128,10 @@ def resume_job(state: State, id: int) -> Job:
 def delete_job(state: State, id: int, purge: bool = False) -> Deletion:
     """Stops a running job, which can then be resumed; of any other, deletes only the record.
 
-    With `purge`, it stops the job and deletes it with all that no other job refers to.
+    With `purge`, it stops the job and deletes all that no other job refers to, even if the record has gone before.
     """
+    if purge and all(job.id != id for job in state.jobs()):
+        return Deletion(None, state.collection.purge(id))
     was_running = crawling.find(state, id).status == "running"
     job = crawling.stop(state, id)
     return Deletion(job, None if was_running and not purge else state.collection.purge(id, keep_data=not purge))

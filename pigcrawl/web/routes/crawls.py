@@ -1,24 +1,29 @@
 """Starting crawls, following them, their reports, and purging."""
 
+from collections.abc import Generator
 from contextlib import closing
+from dataclasses import asdict
 from itertools import islice
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import RedirectResponse, Response
+from sqlalchemy import Connection
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.items import Outcome
 from pigcrawl.params import MODES
-from pigcrawl.store import report
+from pigcrawl.store import history, report
 from pigcrawl.store.jobs import Job
 from pigcrawl.web import crawling
+from pigcrawl.web.addresses import link
 from pigcrawl.web.answers import PageNumber, page, status_of, told
 from pigcrawl.web.state import AppState, State
 
 router = APIRouter(prefix="/crawl")
 
 _JOBS, _ROWS = 20, 100
+_Shown = Outcome | Literal["gaps", "changes"]
 
 
 class Input(NamedTuple):
@@ -57,13 +62,12 @@ def job_list(state: State, request: Request, number: PageNumber = 1) -> Response
 
 
 @router.get("/{id}")
-def job_page(
-    state: State, request: Request, id: int, show: Outcome | Literal["gaps"] | None = None, number: PageNumber = 1
-) -> Response:
-    job = crawling.find(state, id)
-    with state.collection.catalog.reading() as connection, closing(report.rows(connection, id)) as every:
-        chosen = (row for row in every if not show or (row["gap"] if show == "gaps" else row["outcome"] == show))
-        rows = [] if job.status == "running" else list(islice(chosen, (number - 1) * _ROWS, number * _ROWS + 1))
+def job_page(state: State, request: Request, id: int, show: _Shown | None = None, number: PageNumber = 1) -> Response:
+    job, rows = crawling.find(state, id), []
+    if job.status != "running":
+        # Until its cursor is closed, the connection would go on seeing the catalog as it is now.
+        with state.collection.catalog.reading() as connection, closing(_rows(connection, id, show)) as every:
+            rows = list(islice(every, (number - 1) * _ROWS, number * _ROWS + 1))
     paging = {"rows": rows[:_ROWS], "number": number, "has_more": len(rows) > _ROWS}
     summary = state.collection.summary(id)
     return page(request, "job.html", job=job, summary=summary, again=_again(job), show=show, outcomes=Outcome, **paging)
@@ -94,7 +98,16 @@ def confirm_purge(state: State, request: Request, id: int) -> Response:
 @router.post("/{id}/purge")
 def purge(state: State, id: int, delete: Annotated[Literal["all", "record"], Form()]) -> Response:
     state.collection.purge(id, keep_data=delete == "record")
-    return RedirectResponse("/crawl", 303)
+    return RedirectResponse(link("/crawl", purged=id), 303)
+
+
+def _rows(connection: Connection, job_id: int, show: _Shown | None) -> Generator[dict[str, Any]]:
+    if show == "changes":
+        yield from map(asdict, history.changes(connection, job_id))
+    elif show == "gaps":
+        yield from (row for row in report.rows(connection, job_id, report.WITH_GAPS) if row["gap"])
+    else:
+        yield from report.rows(connection, job_id, [Outcome(show)] if show else list(Outcome))
 
 
 def _crawl_page(
@@ -125,14 +138,15 @@ def _inputs() -> list[Input]:
         found.append(
             Input(name, field.description or "", choices, "" if len(defaults) > 1 else defaults.pop(), list(own))
         )
-    return [each for each in found if each.name != "url"]
+    # The one has a place of its own, and the other is about a file of seeds.
+    return [each for each in found if each.name not in ("url", "allow_private")]
 
 
 def _again(job: Job) -> dict[str, str] | None:
-    """The form's values for the same crawl; None if they would not fit into an address."""
+    """The form's values for the same crawl; None if it would refuse them, or they would not fit into an address."""
     values = {"url": job.seeds, "mode": job.mode, **job.arguments, **job.options}
     written = {name: _written(name, value) for name, value in values.items()}
-    return written if sum(map(len, written.values())) < 2000 else None
+    return written if sum(map(len, written.values())) < 2000 and not any(map(crawling.is_local, job.seeds)) else None
 
 
 def _written(name: str, value: object) -> str:

@@ -10,19 +10,20 @@ from markupsafe import Markup
 from sqlalchemy import Row
 
 from pigcrawl.crawl.workers import WorkerError
+from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats, repositories, text, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Options, Sample
-from pigcrawl.store import media
+from pigcrawl.store import appearances, captures, media
 from pigcrawl.web import texts
 from pigcrawl.web.answers import PageNumber, page
-from pigcrawl.web.routes.media import SHOWN
+from pigcrawl.web.delivery import SHOWN
 from pigcrawl.web.state import AppState, State
 
 router = APIRouter()
 
-_SIGHTINGS, _COPIES = 30, 24
+_PAGES, _COPIES = 30, 24
 # Of a longer text, the start is shown.
 _TEXT_BYTES = 300_000
 _TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
@@ -30,11 +31,12 @@ _TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
 
 @router.get("/view/{hash}")
 def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> Response:
-    row = state.file(hash)
-    file, catalog = state.collection.file(row.sha256), state.collection.catalog
+    row, catalog = state.file(hash), state.collection.catalog
     with catalog.reading() as connection:
-        capture = media.latest_capture(connection, file.sha256)
-    sightings = _distinct(file.sightings)
+        if not (file := captures.stored_file(connection, row.sha256, with_sightings=False)):
+            raise NotFoundError("the file has just been purged")
+        capture, names = media.latest_capture(connection, file.sha256), captures.leading_to(file.sha256)
+        pages, sightings = appearances.of_addresses(connection, names, (number - 1) * _PAGES, _PAGES)
     name = _name(capture) if capture else "A page's screenshot or rendering"
     title = next(filter(None, (media.name_in(each["context"]) for each in sightings)), name)
     viewer, copies = _viewer(state, row, capture), []
@@ -52,16 +54,11 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
         is_cut=file.size > _TEXT_BYTES,
         can_be_sought=bool(row.fingerprint),
         copies=copies,
-        sightings=sightings[(number - 1) * _SIGHTINGS : number * _SIGHTINGS],
-        pages=len({each["page_url"] for each in sightings}),
+        sightings=sightings,
+        pages=pages,
         number=number,
-        has_more=len(sightings) > number * _SIGHTINGS,
+        has_more=pages > number * _PAGES,
     )
-
-
-def _distinct(sightings: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each capture of a page has its own. Of those that name the file alike, the latest has the words around it."""
-    return list({(each["page_url"], media.name_in(each["context"])): each for each in sightings}.values())
 
 
 def _name(capture: Row[Any]) -> str:
@@ -74,7 +71,7 @@ def _viewer(state: AppState, file: Row[Any], capture: Row[Any] | None) -> str | 
     if not (file.in_vault and state.collection.vault.exists(file.sha256)):
         return "missing"
     if file.mime.startswith("image/"):
-        return "picture" if file.mime in SHOWN else "thumbnail"
+        return "drawing" if file.mime == formats.SVG.mime else "picture" if file.mime in SHOWN else "thumbnail"
     if file.mime == formats.PLAYLIST.mime:
         return "audio" if capture and capture.type == Type.AUDIO else "video"
     if file.mime.startswith(("video/", "audio/")):

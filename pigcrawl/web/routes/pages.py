@@ -13,15 +13,16 @@ from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store import history, screenshots
+from pigcrawl.store import appearances, history, screenshots
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.replay import replaced_by
 from pigcrawl.web import replay, texts
 from pigcrawl.web.answers import page
-from pigcrawl.web.state import State
+from pigcrawl.web.state import AppState, State
 
 router = APIRouter()
 
+_PAGES = 30
 _View = Literal["page", "text", "plain", "screenshot", "history"]
 
 
@@ -33,22 +34,26 @@ def stored_page(
     try:
         found = state.collection.capture(url, capture=capture)
     except NotFoundError:
-        return page(request, "absent.html", 404, url=url, live=urls.resolve(url, url), is_listed=False)
+        return _absent(state, request, url, is_listed=False)
     if found.type != Type.PAGE and view != "history":
-        if found.sha256:
-            return RedirectResponse(f"/view/{found.sha256}")
-        return page(request, "absent.html", url=found.url, live=urls.resolve(found.url, found.url), is_listed=True)
+        return (
+            RedirectResponse(f"/view/{found.sha256}")
+            if found.sha256
+            else _absent(state, request, found.url, is_listed=True)
+        )
     with state.collection.catalog.reading() as connection:
         before, screenshot = replaced_by(connection, found), screenshots.of_capture(connection, found.id)
         captures = history.of_address(connection, found.url)
         previous = history.copy_before(connection, found) if view == "history" else None
+        miss = history.last_miss(connection, found.url) if view == "history" else None
+    signer = state.signers[request.state.is_owner]
     is_stored = bool(found.sha256) and state.collection.vault.exists(found.rendered or found.sha256)
-    values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None}
+    values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None, "miss": miss}
     if view == "page" and is_stored:
-        values["frame"] = state.signer.address("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
+        values["frame"] = signer.address("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
     with suppress(WorkerError):
         if view == "text" and is_stored:
-            order = replay.Order(state.collection.home, state.signer, found.id, before)
+            order = replay.Order(state.collection.home, signer, found.id, before)
             values["reader"] = Markup(state.work(replay.reader, order))
         elif previous and found.text is not None:
             values["changes"] = state.work(texts.changes, _words(previous), _words(found))
@@ -64,6 +69,16 @@ def stored_page(
         screenshot=screenshot,
         captures=captures[::-1],
     )
+
+
+def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> Response:
+    live, miss, sightings = urls.resolve(url, url), None, []
+    if live and state.exists:
+        with state.collection.catalog.reading() as connection:
+            miss = history.last_miss(connection, live)
+            sightings = appearances.of_addresses(connection, [live], 0, _PAGES).sightings
+    values = {"url": url, "live": live, "is_listed": is_listed, "miss": miss, "sightings": sightings}
+    return page(request, "absent.html", 200 if is_listed else 404, **values)
 
 
 def _words(capture: Row[Any]) -> str:

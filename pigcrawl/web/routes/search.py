@@ -67,6 +67,7 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
         "jobs": state.jobs()[:-200:-1],
         "results": [result for result in found if result.url not in in_strip],
         "pictures": pictures,
+        "lists_to_a_grid": _IN_A_GRID // _IN_A_LIST,
         "not_embedded": found.not_embedded,
     }
     paging = {"number": number, "has_more": bool(found.next)}

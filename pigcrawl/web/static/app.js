@@ -1,4 +1,4 @@
-// What every page gains from a script: keys, and searching by a dropped or pasted picture.
+// What every page gains from a script: keys, searching by a dropped or pasted picture, and a word when a viewer fails.
 
 for (const element of document.querySelectorAll("[data-needs-script]")) element.hidden = false;
 
@@ -44,3 +44,17 @@ document.addEventListener("paste", (event) => {
 document.addEventListener("drop", (event) => searchBy(event, event.dataTransfer.files));
 document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 document.querySelector(".drop input")?.addEventListener("change", (event) => event.target.form.requestSubmit());
+
+for (const shown of document.querySelectorAll(".viewer :is(img, video, audio)")) {
+  const explain = () => {
+    shown.hidden = true;
+    document.querySelector(".unreadable").hidden = false;
+  };
+  shown.addEventListener("error", explain);
+  if (shown.error) explain();
+  shown.decode?.().catch(() => shown.naturalWidth || explain());
+}
+
+// The keys scroll a stored page, unless the user has already gone somewhere else.
+const stored = document.querySelector(".framed iframe");
+if (stored) addEventListener("load", () => document.activeElement === document.body && stored.contentWindow.focus());

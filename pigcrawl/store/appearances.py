@@ -1,0 +1,32 @@
+"""The pages that have shown a file, some at a time: a logo is on every page of its site."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, func, select
+
+from pigcrawl.store.media import name_in
+from pigcrawl.store.models import captures, sightings, texts
+
+
+class Appearances(NamedTuple):
+    #: How many pages there are in all.
+    pages: int
+    #: Each with `page_url`, `page_title` and `context`.
+    sightings: list[dict[str, Any]]
+
+
+def of_addresses(connection: Connection, urls: Select[str] | list[str], offset: int, limit: int) -> Appearances:
+    """For `limit` pages, the sightings in the last copy of each that showed any of `urls`."""
+    is_shown = sightings.c.url.in_(urls)
+    last = func.max(captures.c.id)
+    pages = select(last, func.count().over()).join_from(sightings, captures).where(is_shown).group_by(captures.c.url)
+    chosen = connection.execute(pages.order_by(func.min(captures.c.id)).offset(offset).limit(limit)).all()
+    query = select(captures.c.url.label("page_url"), texts.c.title.label("page_title"), sightings.c.context)
+    query = query.select_from(sightings.join(captures).outerjoin(texts)).order_by(sightings.c.position)
+    # Of those on one page that name the file alike, one is enough.
+    found = {
+        (id, name_in(row.context)): row._asdict()
+        for id, _ in chosen
+        for row in connection.execute(query.where(is_shown, sightings.c.capture_id == id))
+    }
+    return Appearances(chosen[0][1] if chosen else 0, list(found.values()))

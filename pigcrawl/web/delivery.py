@@ -1,0 +1,77 @@
+"""Sending crawled bytes, with the headers that keep them from running or reaching anything."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import FileResponse, Response
+from sqlalchemy import Row
+from starlette.types import Receive, Scope, Send
+
+from pigcrawl.errors import NotFoundError
+from pigcrawl.store import media
+from pigcrawl.web import signing
+from pigcrawl.web.state import AppState
+
+#: The pictures that every browser shows.
+SHOWN = frozenset(
+    f"image/{name}" for name in ("png", "apng", "jpeg", "gif", "webp", "avif", "bmp", "x-icon", "svg+xml")
+)
+FOR_EVER = "private, max-age=31536000, immutable"
+
+_SEALED = "sandbox; default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
+# A browser's own player and PDF viewer do not start in a sandbox. These types are never read as markup.
+_PLAYED = re.compile(r"(?:video|audio)/[\w.-]+|application/pdf")
+_PLAYER = "default-src 'none'; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'"
+# Chromium connects to a frame's host before it finds that the policy forbids the frame.
+_NO_CONNECTIONS = {"Connection-Allowlist": "(response-origin)"}
+
+
+class _VaultFile(FileResponse):
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        except RuntimeError:
+            if Path(self.path).exists():
+                raise
+            raise NotFoundError("the file has just been purged") from None
+
+
+def send_file(state: AppState, request: Request, file: Row[Any], name: str | None = None) -> Response:
+    """With a `name`, it is for saving."""
+    path, content_type = state.collection.vault.path(file.sha256), _content_type(state, file)
+    policy = _PLAYER if _PLAYED.fullmatch(content_type) else _SEALED
+    # A stored page's frames are within a document that has no origin.
+    policy += "" if request.scope["path"].startswith(signing.PREFIX) else "; frame-ancestors 'self'"
+    headers = {"ETag": f'"{file.sha256}"', "Cache-Control": FOR_EVER, "Content-Security-Policy": policy}
+    if headers["ETag"] in (known := request.headers.get("if-none-match", "")) or known == "*":
+        return Response(status_code=304, headers=headers)
+    return _VaultFile(path, headers={**headers, **_NO_CONNECTIONS, "Content-Type": content_type}, filename=name)
+
+
+def send_rewritten(request: Request, text: str, mime: str) -> Response:
+    """It may load its own parts, and follow a link that the user chooses, and nothing else."""
+    # A policy has no way to write an IPv6 address.
+    parts = "'self'" if (host := request.headers["host"]).startswith("[") else host + signing.PREFIX
+    policy = (
+        "sandbox allow-top-navigation-by-user-activation; default-src 'none'; form-action 'none'; base-uri 'none';"
+        f" img-src {parts} data:; media-src {parts} data:; font-src {parts} data:; frame-src {parts};"
+        f" style-src {parts} data: 'unsafe-inline'"
+    )
+    return Response(text.encode(errors="replace"), 200, {"Content-Security-Policy": policy, **_NO_CONNECTIONS}, mime)
+
+
+def _content_type(state: AppState, file: Row[Any]) -> str:
+    """The site may have made it up. Our pages may load scripts from this origin, so none is served as a script."""
+    mime = "text/plain" if "script" in file.mime.replace("postscript", "") else file.mime
+    if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime, re.ASCII) or mime.startswith(("multipart/", "message/")):
+        return "application/octet-stream"
+    if not mime.startswith("text/"):
+        return mime
+    with state.collection.catalog.reading() as connection:
+        capture = media.latest_capture(connection, file.sha256)
+    declared = dict(capture.headers).get("Content-Type", "") if capture else ""
+    charset = re.search(r"""charset=["']?([\w-]+)""", declared, re.I | re.ASCII)
+    # A page may say its own.
+    return f"{mime}; charset={charset[1] if charset else 'utf-8'}" if charset or mime != "text/html" else mime

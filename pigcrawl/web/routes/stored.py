@@ -1,0 +1,60 @@
+"""A stored page and its parts, at their signed addresses."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import Response
+from sqlalchemy import Row
+
+from pigcrawl.crawl.workers import WorkerError
+from pigcrawl.errors import NotFoundError
+from pigcrawl.extract import formats
+from pigcrawl.store import history
+from pigcrawl.web import replay, signing
+from pigcrawl.web.delivery import send_file, send_rewritten
+from pigcrawl.web.signing import Form
+from pigcrawl.web.state import AppState, State
+
+router = APIRouter()
+
+_REWRITTEN: dict[Form, tuple[Callable[[replay.Order], str], str]] = {
+    "page": (replay.page, "text/html"),
+    "style": (replay.style, "text/css"),
+    "playlist": (replay.playlist, formats.PLAYLIST.mime),
+}
+
+
+@router.get(signing.PREFIX + "{signature}/{capture}/{before}/{form}")
+def stored(state: State, request: Request, capture: int, before: int, form: Form) -> Response:
+    path = request.scope["path"]
+    is_owners = state.signers[True].has_signed(path, form, capture, before)
+    # What a visitor was given leads on to later captures, so it lapses with public reading.
+    if not is_owners and (
+        not state.signers[False].has_signed(path, form, capture, before) or state.must_stay_private()
+    ):
+        raise NotFoundError("this address has lapsed: open the page again")
+    found = _capture(state, capture)
+    if form in _REWRITTEN:
+        rewrite, mime = _REWRITTEN[form]
+        try:
+            text = state.work(rewrite, replay.Order(state.collection.home, state.signers[is_owners], capture, before))
+        except WorkerError:
+            # It may have been purged meanwhile.
+            _capture(state, capture)
+            raise
+        answer = send_rewritten(request, text, mime)
+        if form == "style":
+            answer.headers["Cache-Control"] = "private, max-age=60"
+    else:
+        answer = send_file(state, request, state.file(found.sha256))
+    answer.headers.update({"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"})
+    return answer
+
+
+def _capture(state: AppState, capture_id: int) -> Row[Any]:
+    with state.collection.catalog.reading() as connection:
+        found = history.by_id(connection, capture_id)
+    if not (found and state.collection.vault.exists(found.sha256)):
+        raise NotFoundError("the collection does not have this any more")
+    return found
