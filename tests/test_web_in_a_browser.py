@@ -58,9 +58,11 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
         loaded(live.locator("#arrivals img").first, 480)
         expect(page.locator(".summary")).to_contain_text("Job 1 finished")
 
+    page.wait_for_load_state()
     page.keyboard.press("/")
     page.keyboard.type("herons OR egrets\n")
     page.get_by_role("link", name="Pictures", exact=True).click()
+    page.wait_for_url("**type=image")
     expect(page.locator(".grid mark")).to_have_count(2)
     page.locator(".grid a").first.focus()
     page.keyboard.press("ArrowRight")
@@ -85,6 +87,7 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
 
     (tmp_path / "small.jpg").write_bytes(saved(scene("heron"), "JPEG", 0.5))
     page.get_by_role("link", name="Search by picture").click()
+    page.wait_for_url("**/like")
     page.get_by_label("A picture").set_input_files(tmp_path / "small.jpg")
     expect(page.locator(".grid .label")).to_have_text(["A grey heron"])
     page.goto(server("/docs"))
