@@ -1,12 +1,15 @@
 """Crawls that the server starts."""
 
 import shutil
+import signal
 import threading
 
 import pytest
 from support.crawls import PATIENCE, wait_for
 from support.media import picture
 from support.server import Answer, anchors
+
+from pigcrawl.store import jobs
 
 
 @pytest.fixture
@@ -143,3 +146,14 @@ def test_the_server_follows_a_collection_that_is_replaced_or_damaged(site, crawl
     crawls.collection.home.catalog.write_bytes(b"junk" * 5000)
     health = server.get("/health")
     assert (health.status, server.get("/").status, str(crawls.home) in health.text) == (503, 503, False)
+
+
+@pytest.mark.usefixtures("lean")
+def test_waiting_for_a_suspended_crawl_to_stop_ends_and_the_request_stands(site, crawls, gate):
+    process = crawls.start("images", site())
+    wait_for(lambda: site.visits_to("/slow"))
+    process.send_signal(signal.SIGSTOP)
+    assert jobs.stop(crawls.collection.catalog, 1, seconds=0.1).status == "running"
+    process.send_signal(signal.SIGCONT)
+    crawls.finish(process)
+    assert crawls.status == "stopped"

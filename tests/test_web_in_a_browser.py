@@ -29,6 +29,11 @@ BIRDS = {
     '<p style="height: 3000px">They wade.<h2 id=nest>Nests</h2><a href=/>Home</a>',
     "/egret.jpg": EGRET,
 }
+DROP = """(bytes) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([new Uint8Array(bytes)], "dropped"));
+    document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
 
 
 def loaded(picture, width):
@@ -90,6 +95,9 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
     page.wait_for_url("**/like")
     page.get_by_label("A picture").set_input_files(tmp_path / "small.jpg")
     expect(page.locator(".grid .label")).to_have_text(["A grey heron"])
+    page.wait_for_load_state()
+    page.evaluate(DROP, list(EGRET))
+    expect(page.locator(".grid .label")).to_have_text(["A little egret"])
     page.goto(server("/docs"))
     expect(page.get_by_text("/api/stats")).to_be_visible()
     assert page.faults + live.faults == []
