@@ -190,8 +190,8 @@ class Collection:
     def file(self, digest: str) -> captures.StoredFile:
         """The facts and the sightings of the file with this SHA-256 or MD5."""
         with self.catalog.reading() as connection:
-            if found := captures.stored_file(connection, digest.lower()):
-                return found
+            if found := captures.find_file(connection, digest):
+                return captures.stored_file(connection, found)
         raise NotFoundError(f"the collection has no file {digest}")
 
     def feeds(self) -> list[dict[str, Any]]:
@@ -308,7 +308,7 @@ def _spelling(connection: Connection, written: str) -> str:
     for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
         is_ours = inline.is_inline(form) or form.startswith(repositories.SCHEME)
         url = form if is_ours and "/" in form[len("https://") :] else urls.resolve(form, form)
-        if url and (known := captures.spelling(connection, url)):
+        if url and (known := captures.Spellings(connection).of(url)):
             return known
     raise NotFoundError(f"the collection has no copy of {written}")
 

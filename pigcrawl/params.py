@@ -199,3 +199,5 @@ MODES: dict[str, type[Arguments]] = {
     "feed": FeedArguments,
     "repo": RepoArguments,
 }
+#: The arguments of every spider.
+FIELDS = {name: field for model in MODES.values() for name, field in model.model_fields.items()}

@@ -8,7 +8,7 @@ from scrapy.settings import Settings
 from scrapy.spiderloader import SpiderLoader
 
 from pigcrawl.cli import build_parser
-from pigcrawl.params import MODES
+from pigcrawl.params import FIELDS, MODES
 
 USAGES = {"crawl": "crawl URL… [--mode SPIDER] [OPTIONS]", "retry": "retry JOB [URL…] [OPTIONS]"}
 
@@ -31,7 +31,7 @@ def shown(default):
 
 def arguments():
     rows = []
-    for name, field in {name: f for model in MODES.values() for name, f in model.model_fields.items()}.items():
+    for name, field in FIELDS.items():
         defaults = {mode: shown(m.model_fields[name].default) for mode, m in MODES.items() if name in m.model_fields}
         usual = next(iter(defaults.values()))
         default = "; ".join([usual, *(f"`{mode}`: {value}" for mode, value in defaults.items() if value != usual)])

@@ -17,13 +17,13 @@ _OWN_OPTIONS = ("run", "home", "mode", "settings", "job")
 
 def add_options(parser: ArgumentParser) -> None:
     """Give `parser` an option for each spider argument. The spider checks the values."""
-    from pigcrawl.params import MODES
+    from pigcrawl.params import FIELDS, MODES
 
     parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
     parser.add_argument(
         "--mode", choices=list(MODES), help="The spider: site unless given, or repo for a repository's address."
     )
-    _add_arguments(parser, {name for model in MODES.values() for name in model.model_fields})
+    _add_arguments(parser, FIELDS.keys())
 
 
 def add_retry_options(parser: ArgumentParser) -> None:
@@ -35,13 +35,12 @@ def add_retry_options(parser: ArgumentParser) -> None:
 
 
 def _add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
-    from pigcrawl.params import MODES
+    from pigcrawl.params import FIELDS
 
     parser.add_argument(
         "-s", dest="settings", action="append", default=[], metavar="NAME=VALUE", help="A Scrapy setting."
     )
-    fields = {name: field for model in MODES.values() for name, field in model.model_fields.items()}
-    for name, field in ((name, field) for name, field in fields.items() if name in names - {"url"}):
+    for name, field in ((name, field) for name, field in FIELDS.items() if name in names - {"url"}):
         flag = name.replace("_", "-")
         shape: dict[str, Any] = {"metavar": name.upper()}
         if field.annotation is bool:
@@ -94,9 +93,9 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace) -> int:
 
 
 def _switches() -> set[str]:
-    from pigcrawl.params import MODES
+    from pigcrawl.params import FIELDS
 
-    return {name for model in MODES.values() for name, field in model.model_fields.items() if field.annotation is bool}
+    return {name for name, field in FIELDS.items() if field.annotation is bool}
 
 
 def _listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:

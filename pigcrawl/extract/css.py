@@ -59,7 +59,7 @@ def _point(tokens: list[Any], base: str, locate: Locate, take_strings: bool = Fa
             token.type == "url" or (token.type == "string" and (take_strings or rule == "import"))
         ):
             address, mark, fragment = token.value.strip().partition("#")
-            if address and not address.lower().startswith("data:"):
+            if address and not urls.is_data(address):
                 url = urls.resolve(base, address)
                 place = locate(url, Role.STYLE if rule == "import" else Role.ASSET) if url else None
                 place = place + mark + fragment if place else _NOTHING

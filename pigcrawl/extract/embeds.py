@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import srcset
 from pigcrawl.extract.references import Role
@@ -62,6 +62,12 @@ def refresh_target(content: str) -> str:
     return (target and (target[1] or target[2] or target[3])) or ""
 
 
+def page_refresh(tree: LexborHTMLParser) -> str:
+    """Where the page sends a browser by itself, as written; empty if nowhere."""
+    refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
+    return refresh_target(refresh.attrs.sget("content")) if refresh else ""
+
+
 def written(node: LexborNode) -> Iterator[tuple[str, Role]]:
     """Yield each address that `node` names, as written, with its role."""
     attributes = {name: value for name, value in node.attributes.items() if value}
@@ -73,16 +79,18 @@ def written(node: LexborNode) -> Iterator[tuple[str, Role]]:
     elif tag in ("image", "use"):
         yield attributes.get("href") or attributes.get("xlink:href", ""), Role.IMAGE
     else:
-        if tag == "source" and node.parent:
-            tag = node.parent.tag or ""
-        yield from _sources(attributes, _ROLE_OF_SOURCE.get(tag))
+        yield from _sources(attributes, _role_of_source(node))
 
 
 def lazy(node: LexborNode, attributes: Attributes) -> list[str]:
     """The addresses in those of the node's `attributes` that only a script would read."""
     own = {name: value for name, value in attributes.items() if value and name not in _STANDARD}
-    role = _ROLE_OF_SOURCE.get((node.parent.tag if node.tag == "source" and node.parent else node.tag) or "")
-    return [address for address, _ in _sources(own, role)]
+    return [address for address, _ in _sources(own, _role_of_source(node))]
+
+
+def _role_of_source(node: LexborNode) -> Role | None:
+    owner = node.parent if node.tag == "source" and node.parent else node
+    return _ROLE_OF_SOURCE.get(owner.tag or "")
 
 
 def _sources(attributes: Attributes, role: Role | None) -> Iterator[tuple[str, Role]]:

@@ -1,27 +1,22 @@
 """A picture's fingerprint: what is left of it after resizing and recompressing."""
 
-import io
 import math
 import operator
 import statistics
 import struct
-import warnings
 import zlib
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from PIL import ExifTags, Image, ImageChops, ImageFilter, ImageOps, ImageStat
 
+from pigcrawl.extract.decoding import decoded, made_from
 from pigcrawl.extract.dimensions import QUARTER_TURNS
 
-#: A picture with more pixels is not decoded. A large JPEG is decoded at an eighth of its size, and counts as that.
-MAX_PIXELS = 64_000_000
 #: Seconds of processor time for one picture.
 SECONDS = 10
 #: The sides of the thumbnails.
 FINEST, FINE, COARSE = 64, 32, 16
-#: Pillow's other readers are less hardened, and one of them runs Ghostscript.
-FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 
 # A picture is first shrunk by halves, as long as this many pixels remain on each side.
 _WORKING = 256
@@ -62,13 +57,12 @@ class Fingerprint(NamedTuple):
 
 def fingerprint(source: bytes | Path) -> bytes:
     """Packed as the catalog keeps it. Empty if the file is damaged, too large, or of another format."""
-    file = io.BytesIO(source) if isinstance(source, bytes) else source
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
-            taken = _take(image)
-            return _PACKED.pack(*taken[:-1]) + taken.detail
-    except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
-        return b""
+    return made_from(source, _packed)
+
+
+def _packed(image: Image.Image) -> bytes:
+    taken = _take(image)
+    return _PACKED.pack(*taken[:-1]) + taken.detail
 
 
 def _take(image: Image.Image) -> Fingerprint:
@@ -112,11 +106,7 @@ def _shrunk(image: Image.Image, factor: int) -> tuple[Image.Image, tuple[float, 
     """The picture as RGB or RGBA; the part that it fills, as a last pixel may be a fraction; and a checksum."""
     width, height = image.size
     _, drafted = image.draft(None, (width // factor, height // factor)) or (None, (0, 0, width, height))
-    if image.width * image.height > MAX_PIXELS:
-        raise ValueError("too large")
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda level: level / 256)
-    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    image = decoded(image)
     pixels = zlib.crc32(image.tobytes())
     return image.reduce(round(factor * drafted[2] / width)), (0, 0, width / factor, height / factor), pixels
 

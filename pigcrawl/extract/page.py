@@ -107,9 +107,8 @@ class _Reader:
         page.title = ((title and text.words(title)) or self._meta("og:title") or page.heading)[:LABEL]
         page.description = self._meta("description", "og:description", "twitter:description")
         page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
-        if refresh := tree.css_first("meta[http-equiv=refresh i]:not(noscript *)"):
-            target = embeds.refresh_target(refresh.attrs.sget("content"))
-            page.refresh = urls.resolve(self._base, target, self._encoding) if target else None
+        if target := embeds.page_refresh(tree):
+            page.refresh = urls.resolve(self._base, target, self._encoding)
         self._find_embeds()
         self._find_links()
         parts = self._nested_documents() if nesting else []
@@ -175,7 +174,7 @@ class _Reader:
     def _embed(self, node: LexborNode) -> None:
         data, has_file = None, False
         for written, role in embeds.written(node):
-            if written.lstrip()[:5].lower() == "data:":
+            if urls.is_data(written):
                 data = written if role == Role.IMAGE else data
             elif written.partition("#")[0].strip() and (reference := self._refer(written, role)):
                 has_file = True

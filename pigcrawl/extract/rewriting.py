@@ -59,8 +59,7 @@ class _Rewriter:
     def document(self, html: str, base: str, nesting: int, *, is_fragment: bool = False) -> str:
         tree = LexborHTMLParser(f"<body>{html}" if is_fragment else html)
         self._base = base = page.base_url(tree, base)
-        refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
-        if tree.body and refresh and (offer := self._offer(embeds.refresh_target(refresh.attrs.sget("content")))):
+        if tree.body and (offer := self._offer(embeds.page_refresh(tree))):
             tree.body.insert_child(LexborHTMLParser(offer).css("p")[0])
         sprites.inline(tree, base, self._copies.drawing)
         for node in tree.css(f"{_UNWANTED}, noscript" if self._is_rendered else _UNWANTED):
@@ -137,10 +136,10 @@ class _Rewriter:
         deferred = [attributes[name] for name in _DEFERRED if name in attributes]
         own = attributes.get("src", "").strip()
         # Beside a real address, a `data:` picture is a placeholder.
-        place = self._first([*deferred, *lazy, own] if _is_data(own) else [*deferred, own, *lazy], role)
+        place = self._first([*deferred, *lazy, own] if urls.is_data(own) else [*deferred, own, *lazy], role)
         sets = (self._candidates(attributes.get(name, "")) for name in _DEFERRED_SETS)
         candidates = next(filter(None, sets), None)
-        if not candidates and not (deferred and place and _is_data(attributes.get("srcset", ""))):
+        if not candidates and not (deferred and place and urls.is_data(attributes.get("srcset", ""))):
             candidates = self._candidates(attributes.get("srcset", ""))
         _set(node, "srcset", candidates)
         _set(node, "src", None if node.tag == "source" and candidates else place)
@@ -179,16 +178,12 @@ class _Rewriter:
         return next(filter(None, (self._place(each, role) for each in written)), None)
 
     def _place(self, written: str, role: Role) -> str | None:
-        if _is_data(written):
+        if urls.is_data(written):
             return None if role == Role.FRAME else written
         address, mark, fragment = written.strip().partition("#")
         url = urls.resolve(self._base, address, self._encoding) if address else None
         place = self._copies.locate(url, role) if url else None
         return place and place + mark + re.sub(r'["\\\s]', "", fragment)
-
-
-def _is_data(written: str) -> bool:
-    return written.lstrip()[:5].lower() == "data:"
 
 
 def _set(node: LexborNode, name: str, value: str | None) -> None:

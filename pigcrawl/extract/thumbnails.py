@@ -1,12 +1,11 @@
 """A small version of a picture, for a grid."""
 
 import io
-import warnings
 from pathlib import Path
 
 from PIL import Image, ImageFile, ImageOps
 
-from pigcrawl.extract.fingerprints import FORMATS, MAX_PIXELS
+from pigcrawl.extract.decoding import decoded, made_from
 
 #: Twice a tile's size, for dense screens.
 BOX = (720, 400)
@@ -18,26 +17,16 @@ def thumbnail(source: bytes | Path) -> bytes:
     """As WebP. Empty if the file is damaged, too large, or of another format."""
     # A browser shows as much as there is of a file that is cut short. This runs in a process of its own.
     ImageFile.LOAD_TRUNCATED_IMAGES = True
-    file = io.BytesIO(source) if isinstance(source, bytes) else source
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
-            return _shrunk(image)
-    except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
-        return b""
+    return made_from(source, _shrunk)
 
 
 def _shrunk(image: Image.Image) -> bytes:
     image.draft(None, (BOX[1], BOX[1]))
-    if image.width * image.height > MAX_PIXELS:
-        return b""
-    image = ImageOps.exif_transpose(image)
     # A profile is for one kind of colours, and those of print or of greys are about to be converted.
     profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda level: level / 256)
+    image = ImageOps.exif_transpose(decoded(image))
     if image.height > _TALLEST * image.width:
         image = image.crop((0, 0, image.width, max(image.width * _TALLEST, min(image.height, BOX[1]))))
-    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     image.thumbnail(BOX)
     image.save(saved := io.BytesIO(), "WEBP", quality=82, method=2, icc_profile=profile)
     return saved.getvalue()

@@ -32,6 +32,10 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
     return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
 
 
+def is_data(reference: str) -> bool:
+    return reference.lstrip()[:5].lower() == "data:"
+
+
 def spelling_key(url: str) -> str:
     """The same string, however its characters are escaped."""
     return _ESCAPE.sub(_normal_escape, url) if "%" in url else url

@@ -30,7 +30,6 @@ class Listed:
     title: str | None
     sha256: str | None
     size: int | None
-    stored: str
 
 
 def counts(index: sqlite3.Connection) -> dict[str, int]:
@@ -61,7 +60,7 @@ def pages(index: sqlite3.Connection, site: str, offset: int, limit: int) -> list
     held = f"FROM {_HELD} WHERE url >= ?1 || '/' AND url < ?1 || '0' AND (type = 'page' OR ?2)"
     title = "(SELECT title FROM originals WHERE originals.id = documents.passage)"
     for root in _roots(site):
-        listing = f"SELECT url, type, {title}, sha256, size, stored {held} ORDER BY url LIMIT ?3 OFFSET ?4"
+        listing = f"SELECT url, type, {title}, sha256, size {held} ORDER BY url LIMIT ?3 OFFSET ?4"
         rows = index.execute(listing, (root, is_repository, limit - len(found), offset)).fetchall()
         found += (Listed(*row) for row in rows)
         offset = 0 if found else offset - index.execute(f"SELECT count(*) {held}", (root, is_repository)).fetchone()[0]

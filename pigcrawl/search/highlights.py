@@ -1,14 +1,11 @@
 """Where a query's words stand in a title or a snippet."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from pigcrawl.search.fold import LETTER, fold, words
+from pigcrawl.search.fold import fold, words
 from pigcrawl.search.languages import language
 from pigcrawl.search.query import Term
-from pigcrawl.search.snippet import patterns
-
-_LETTER = re.compile(LETTER)
+from pigcrawl.search.snippet import patterns, starts_word
 
 
 def spans(text: str, terms: Iterable[Term], code: str, *, in_names: bool = False) -> list[tuple[int, int]]:
@@ -33,15 +30,15 @@ def spans(text: str, terms: Iterable[Term], code: str, *, in_names: bool = False
 def _matches(
     text: str, folded: str, origins: list[int], term: Term, code: str, in_names: bool
 ) -> Iterator[tuple[int, int]]:
-    any_form, exact = patterns(term.tokens, term.written, code)
+    sought = patterns(term.tokens, term.written, code)
     stem = language(code).stem
     wanted = [stem(word) for word in term.written]
-    for match in any_form.finditer(folded):
-        if match[0] and not _LETTER.match(folded[match.start() - 1 : match.start()]):
+    for match in sought.matches(folded):
+        if match[0]:
             # The pattern takes any ending, so that of "cat" takes "category".
             written = text[origins[match.start()] : origins[match.end() - 1] + 1]
-            if exact.fullmatch(match[0]) or [stem(word) for word, _ in words(written)] == wanted:
+            if sought.exact.fullmatch(match[0]) or [stem(word) for word, _ in words(written)] == wanted:
                 yield match.span()
-    for match in exact.finditer(folded) if in_names else ():
-        if match[0] and text[origins[match.start()]].isupper() | (not _LETTER.match(folded[: match.start()][-1:])):
+    for match in sought.exact.finditer(folded) if in_names else ():
+        if match[0] and (text[origins[match.start()]].isupper() or starts_word(folded, match.start())):
             yield match.span()

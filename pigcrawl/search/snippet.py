@@ -4,7 +4,7 @@ import os
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -27,6 +27,14 @@ class Patterns(NamedTuple):
     any_form: re.Pattern[str]
     #: As the query spells it.
     exact: re.Pattern[str]
+
+    def matches(self, folded: str) -> Iterator[re.Match[str]]:
+        """Of any form, where a word starts."""
+        return (match for match in self.any_form.finditer(folded) if starts_word(folded, match.start()))
+
+
+def starts_word(folded: str, position: int) -> bool:
+    return not _LETTER.match(folded[position - 1 : position])
 
 
 class Snippets:
@@ -68,10 +76,9 @@ class Snippets:
         # For each match: where it starts, which term it is, and whether it is spelled as in the query.
         hits: list[tuple[int, int, bool]] = []
         for number, term in enumerate(self.terms_in(code)):
-            pattern, exact = patterns(term.tokens, term.written, code)
-            starts = (m for m in pattern.finditer(folded) if not _LETTER.match(folded[m.start() - 1 : m.start()]))
-            for match in islice(starts, _MATCHES_PER_TERM):
-                hits.append((match.start(), number, bool(exact.fullmatch(match[0]))))
+            sought = patterns(term.tokens, term.written, code)
+            for match in islice(sought.matches(folded), _MATCHES_PER_TERM):
+                hits.append((match.start(), number, bool(sought.exact.fullmatch(match[0]))))
         if not hits:
             return None
         hits.sort()

@@ -65,21 +65,25 @@ def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[
     return None
 
 
-def spelling(connection: Connection, url: str) -> str | None:
-    """`url` as the collection spells it; None if it has no capture."""
-    plain = identity.clean(url).url
-    for form in dict.fromkeys([url, plain, key := identity.key(plain)]):
-        if connection.scalar(select(exists().where(captures.c.url == form))):
-            return form
-    return respellings(connection, urls.origin(url)).get(key)
+class Spellings:
+    """Finds addresses as the collection spells them. An origin's addresses are gone through once at most."""
 
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._by_key: dict[str, dict[str, str]] = {}
 
-def respellings(connection: Connection, origin: str) -> dict[str, str]:
-    """By their `identity.key`, the origin's addresses that may differ from it."""
-    may_differ = captures.c.url.contains("%", autoescape=True) | captures.c.url.contains("&")
-    return {
-        identity.key(url): url for url in connection.scalars(select(captures.c.url).where(beneath(origin), may_differ))
-    }
+    def of(self, url: str) -> str | None:
+        """None if it has no capture."""
+        plain = identity.clean(url).url
+        for form in dict.fromkeys([url, plain, key := identity.key(plain)]):
+            if self._connection.scalar(select(exists().where(captures.c.url == form))):
+                return form
+        if (origin := urls.origin(url)) not in self._by_key:
+            # Any other address is its own key.
+            may_differ = captures.c.url.contains("%", autoescape=True) | captures.c.url.contains("&")
+            known = self._connection.scalars(select(captures.c.url).where(beneath(origin), may_differ))
+            self._by_key[origin] = {identity.key(other): other for other in known}
+        return self._by_key[origin].get(key)
 
 
 def beneath(folder: str) -> ColumnElement[bool]:
@@ -121,17 +125,21 @@ def leading_to(sha256: str) -> Select[str]:
     return select(names.union(select(captures.c.url).join(names, captures.c.location == names.c.url)))
 
 
-def stored_file(connection: Connection, digest: str, *, with_sightings: bool = True) -> StoredFile | None:
-    """The file with this SHA-256 or MD5."""
-    file = connection.execute(select(files).where(or_(files.c.sha256 == digest, files.c.md5 == digest))).first()
-    if file is None:
-        return None
+def find_file(connection: Connection, digest: str) -> Row[Any] | None:
+    """The row of the file with this SHA-256 or MD5, with any `fingerprint`."""
+    query = select(files, fingerprints.c.fingerprint).outerjoin(fingerprints)
+    digest = digest.lower()
+    return connection.execute(query.where(or_(files.c.sha256 == digest, files.c.md5 == digest))).first()
+
+
+def stored_file(connection: Connection, file: Row[Any], *, with_sightings: bool = True) -> StoredFile:
+    """All that is known of a file that `find_file` has given."""
     own = select(captures.c.url).where(captures.c.sha256 == file.sha256)
     page = (captures.c.url, texts.c.title, texts.c.description)
     seen = select(*(column.label(f"page_{column.name}") for column in page), *sightings.c["url", "context"])
     seen = seen.select_from(sightings.join(captures).outerjoin(texts)).order_by(*sightings.primary_key)
     seen = seen.where(sightings.c.url.in_(leading_to(file.sha256)))
-    facts: dict[str, Any] = dict(file._mapping)
+    facts = {column.name: getattr(file, column.name) for column in files.c}
     facts.update(first_seen=timestamp(file.first_seen), last_seen=timestamp(file.last_seen))
     return StoredFile(
         **facts,

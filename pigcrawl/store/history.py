@@ -80,10 +80,15 @@ def copy_before(connection: Connection, capture: Row[Any]) -> Row[Any] | None:
     return by_id(connection, connection.scalar(select(func.max(captures.c.id)).where(*earlier)) or 0)
 
 
+def wording(capture: Row[Any]) -> str:
+    """What two copies are compared by."""
+    return f"{capture.title or ''}\n{capture.text or ''}"
+
+
 def text_changes(old: Row[Any], new: Row[Any]) -> list[str]:
     """A unified diff of two captures' titles and texts; empty if they say the same."""
     names = [f"capture {capture.id}, {timestamp(capture.first_seen)}" for capture in (old, new)]
-    lines = [f"{capture.title or ''}\n{capture.text or ''}".splitlines() for capture in (old, new)]
+    lines = [wording(capture).splitlines() for capture in (old, new)]
     return list(difflib.unified_diff(lines[0], lines[1], names[0], names[1], n=1, lineterm=""))
 
 

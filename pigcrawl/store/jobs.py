@@ -111,8 +111,8 @@ def stop(catalog: Catalog, job_id: int, seconds: float = math.inf) -> Job:
     with catalog.reading() as connection:
         request = _stop_request(catalog, connection.execute(select(jobs.c.key).filter_by(id=job.id)).scalar_one())
         request.touch()
-    # The request is gone if the job has been resumed since.
     deadline = time.monotonic() + seconds
+    # The request is gone if the job has been resumed since.
     while job.status == "running" and request.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
         job = find(catalog, job_id)

@@ -1,19 +1,17 @@
-"""Stored files, for showing them: one file's row, the newest media, and how much there is."""
+"""Stored files, for showing them: the newest media, and how much there is."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, or_, select
+from sqlalchemy import Connection, Row, exists, func, select
 
 from pigcrawl.items import MEDIA, Context
-from pigcrawl.store.models import captures, files, fingerprints, sightings
+from pigcrawl.store.models import captures, files, sightings
 
 
 @dataclass(frozen=True)
 class Arrival:
-    #: Later arrivals have higher ones.
-    capture: int
     url: str
     type: str
     sha256: str
@@ -21,12 +19,6 @@ class Arrival:
     height: int | None
     #: What a page calls it; empty if none does.
     title: str
-
-
-def find(connection: Connection, digest: str) -> Row[Any] | None:
-    """The row of the file with this SHA-256 or MD5, with any fingerprint."""
-    query = select(files, fingerprints.c.fingerprint).outerjoin(fingerprints)
-    return connection.execute(query.where(or_(files.c.sha256 == digest, files.c.md5 == digest))).first()
 
 
 def latest_capture(connection: Connection, sha256: str) -> Row[Any] | None:
@@ -48,12 +40,12 @@ def newest(connection: Connection, limit: int, after: int = 0) -> list[Arrival]:
     """The pictures, videos and sounds that came last, and after the capture `after`. The same bytes come once."""
     earlier = captures.alias()
     is_repeated = exists().where(earlier.c.sha256 == captures.c.sha256, earlier.c.id < captures.c.id)
-    query = select(*captures.c["id", "url", "type"], *files.c["sha256", "width", "height"])
+    query = select(*captures.c["url", "type"], *files.c["sha256", "width", "height"])
     query = query.join_from(captures, files, files.c.sha256 == captures.c.sha256)
     query = query.where(captures.c.id > after, captures.c.type.in_(MEDIA), files.c.in_vault, ~is_repeated)
     rows = connection.execute(query.order_by(captures.c.id.desc()).limit(limit)).all()
     names = _names(connection, [row.url for row in rows])
-    return [Arrival(row.id, row.url, row.type, row.sha256, row.width, row.height, names[row.url]) for row in rows]
+    return [Arrival(row.url, row.type, row.sha256, row.width, row.height, names[row.url]) for row in rows]
 
 
 def totals(connection: Connection) -> dict[str, int]:

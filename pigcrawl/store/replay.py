@@ -4,8 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
-from pigcrawl.extract import identity, urls
-from pigcrawl.store.captures import MAX_HOPS, respellings
+from pigcrawl.store.captures import MAX_HOPS, Spellings
 from pigcrawl.store.models import captures, files
 
 _OF_ADDRESS = (
@@ -28,7 +27,7 @@ class Parts:
     def __init__(self, connection: Connection, before: int) -> None:
         self._connection, self._before = connection, before
         self._found: dict[str, Row[Any] | None] = {}
-        self._respellings: dict[str, dict[str, str]] = {}
+        self._spellings = Spellings(connection)
 
     def find(self, url: str) -> Row[Any] | None:
         """The stored copy of `url`, or of where it redirects."""
@@ -38,7 +37,8 @@ class Parts:
 
     def _follow(self, url: str) -> Row[Any] | None:
         for _ in range(MAX_HOPS + 1):
-            rows = self._captures(url)
+            known = self._spellings.of(url)
+            rows = list(self._connection.execute(_OF_ADDRESS, {"url": known})) if known else []
             # A copy outranks a redirect, since a site that has closed often redirects everything.
             rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
             if not rows:
@@ -48,14 +48,3 @@ class Parts:
                 return best
             url = best.location
         return None
-
-    def _captures(self, url: str) -> list[Row[Any]]:
-        plain = identity.clean(url).url
-        key, origin = identity.key(plain), urls.origin(url)
-        for form in dict.fromkeys([url, plain, key]):
-            if rows := list(self._connection.execute(_OF_ADDRESS, {"url": form})):
-                return rows
-        if origin not in self._respellings:
-            self._respellings[origin] = respellings(self._connection, origin)
-        other = self._respellings[origin].get(key)
-        return list(self._connection.execute(_OF_ADDRESS, {"url": other})) if other else []

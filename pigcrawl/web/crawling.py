@@ -13,16 +13,15 @@ from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.extract import repositories
 from pigcrawl.jobs.process import checked_mode, start_crawl
 from pigcrawl.jobs.retry import start_retry
-from pigcrawl.params import MODES
+from pigcrawl.params import FIELDS, MODES
 from pigcrawl.store import jobs
 from pigcrawl.store.jobs import Job
 from pigcrawl.store.summary import counted
 from pigcrawl.web.state import AppState
 
-_ALL = {name: field for model in MODES.values() for name, field in model.model_fields.items()}
-_FILES = frozenset(name for name, field in _ALL.items() if Path in (field.annotation, *get_args(field.annotation)))
+_FILES = frozenset(name for name, field in FIELDS.items() if Path in (field.annotation, *get_args(field.annotation)))
 #: Those of every spider.
-ARGUMENTS: dict[str, FieldInfo] = {name: field for name, field in _ALL.items() if name not in _FILES}
+ARGUMENTS: dict[str, FieldInfo] = {name: field for name, field in FIELDS.items() if name not in _FILES}
 # A suspended process never answers.
 _STOPPING_SECONDS = 15
 
@@ -30,8 +29,8 @@ _STOPPING_SECONDS = 15
 def start(state: AppState, order: Mapping[str, Any]) -> Job:
     """`order` has the `mode` and spider arguments. Raises PigcrawlError."""
     arguments = {name: value for name, value in order.items() if name != "mode" and value not in ("", None)}
-    for name in sorted(_FILES & arguments.keys()):
-        raise ArgumentError(f"wrong {name}: it would name a file on the server; use `pigcrawl crawl` there")
+    if files := _FILES & arguments.keys():
+        raise ArgumentError(f"wrong {min(files)}: it would name a file on the server; use `pigcrawl crawl` there")
     seeds = arguments["url"] = _seeds(arguments.get("url", ""))
     if not isinstance(given := order.get("mode"), str | None):
         raise ArgumentError(f"wrong mode: give one of {', '.join(MODES)}")
@@ -84,10 +83,9 @@ def _seeds(given: object) -> list[str]:
 
 def _within_the_bound(state: AppState, launch: Callable[[], int]) -> Job:
     with state.starting:
-        running = sum(job.status == "running" for job in state.jobs())
         if not state.max_crawls:
             raise PigcrawlError("this server starts no crawls: it has --max-crawls 0")
-        if running >= state.max_crawls:
+        if len(state.running()) >= state.max_crawls:
             most = counted(state.max_crawls, "crawl")
             raise BusyError(f"the server runs at most {most} at a time: wait for one to end, or stop one")
         return find(state, launch())

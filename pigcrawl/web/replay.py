@@ -86,15 +86,15 @@ def reader(order: Order) -> str:
     markdown.normalizeLink = lambda url: url  # type: ignore[method-assign]
     with _source(order) as source:
         blocks = markdown.parse(readable.markdown(source.body, source.url, source.content_type))
-        for token in (token for block in blocks for token in block.children or ()):
-            written = str(token.attrs.get("href") or token.attrs.get("src") or "")
-            url = source.from_markdown(written)
+        tokens = (token for block in blocks for token in block.children or ())
+        for token in (token for token in tokens if token.type in ("link_open", "image")):
+            url = source.from_markdown(str(token.attrs.get("href") or token.attrs.get("src") or ""))
             if token.type == "link_open":
                 # The text has no anchors to jump to.
                 token.attrs = {"href": link("/page", url=url, view="text")} if url and url != source.url else {}
-            elif token.type == "image" and url and (place := source.locate(url, Role.IMAGE)):
+            elif url and (place := source.locate(url, Role.IMAGE)):
                 token.attrs = {"src": place, "loading": "lazy"}
-            elif token.type == "image":
+            else:
                 token.type, token.children = "text", None
     return str(markdown.renderer.render(blocks, markdown.options, {}))
 

@@ -19,7 +19,7 @@ from pigcrawl.search import browsing
 from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Sample
-from pigcrawl.store import media
+from pigcrawl.store import captures, media
 from pigcrawl.store.jobs import Job
 from pigcrawl.web.access import Access
 from pigcrawl.web.signing import Signer
@@ -52,6 +52,7 @@ class AppState:
         self._workers: dict[str, Workers] = {}
         self._overview: tuple[object, Overview] | None = None
         self._start_over(None)
+        self.notice_replacement()
 
     def _start_over(self, inode: int | None) -> None:
         self.collection.close()
@@ -75,6 +76,9 @@ class AppState:
     def jobs(self) -> list[Job]:
         return self.collection.jobs() if self.exists else []
 
+    def running(self) -> list[Job]:
+        return [job for job in self.jobs() if job.status == "running"]
+
     def overview(self) -> Overview:
         if not self.exists:
             return Overview(dict.fromkeys(map(str, Type), 0), [], {"files": 0, "bytes": 0})
@@ -92,7 +96,7 @@ class AppState:
         if len(digest) not in (32, 64) or digest.strip("0123456789abcdefABCDEF"):
             raise ArgumentError(f"wrong {field} {digest!r:.70}: give a SHA-256 or an MD5, in hexadecimal")
         with self.collection.catalog.reading() as connection:
-            if found := media.find(connection, digest.lower()):
+            if found := captures.find_file(connection, digest):
                 return found
         raise NotFoundError(f"the collection has no file with the hash {digest}")
 

@@ -63,13 +63,13 @@ def job_list(state: State, request: Request, number: PageNumber = 1) -> Response
 
 @router.get("/{id}")
 def job_page(state: State, request: Request, id: int, show: _Shown | None = None, number: PageNumber = 1) -> Response:
-    job, rows = crawling.find(state, id), []
+    job, rows, summary = crawling.find(state, id), [], []
     if job.status != "running":
+        summary = state.collection.summary(id)
         # Until its cursor is closed, the connection would go on seeing the catalog as it is now.
         with state.collection.catalog.reading() as connection, closing(_rows(connection, id, show)) as every:
             rows = list(islice(every, (number - 1) * _ROWS, number * _ROWS + 1))
     paging = {"rows": rows[:_ROWS], "number": number, "has_more": len(rows) > _ROWS}
-    summary = state.collection.summary(id)
     return page(request, "job.html", job=job, summary=summary, again=_again(job), show=show, outcomes=Outcome, **paging)
 
 

@@ -10,7 +10,6 @@ from markupsafe import Markup
 from sqlalchemy import Row
 
 from pigcrawl.crawl.workers import WorkerError
-from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats, repositories, text, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
@@ -33,8 +32,7 @@ _TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
 def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> Response:
     row, catalog = state.file(hash), state.collection.catalog
     with catalog.reading() as connection:
-        if not (file := captures.stored_file(connection, row.sha256, with_sightings=False)):
-            raise NotFoundError("the file has just been purged")
+        file = captures.stored_file(connection, row, with_sightings=False)
         capture, names = media.latest_capture(connection, file.sha256), captures.leading_to(file.sha256)
         pages, sightings = appearances.of_addresses(connection, names, (number - 1) * _PAGES, _PAGES)
     name = _name(capture) if capture else "A page's screenshot or rendering"

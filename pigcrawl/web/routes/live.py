@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import Response
 
 from pigcrawl.store import media
-from pigcrawl.web import crawling
 from pigcrawl.web.answers import page
 from pigcrawl.web.state import AppState, State
 
@@ -30,5 +29,4 @@ def _news(state: AppState, limit: int, after: int) -> dict[str, Any]:
     if state.exists:
         with state.collection.catalog.reading() as connection:
             arrivals, last = media.newest(connection, limit, after), media.last_capture_id(connection)
-    running = [job for job in crawling.listed(state) if job.status == "running"]
-    return {"arrivals": arrivals, "last": last, "running": running}
+    return {"arrivals": arrivals, "last": last, "running": state.running()}

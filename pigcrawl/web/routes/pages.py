@@ -7,7 +7,6 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 from markupsafe import Markup
-from sqlalchemy import Row
 
 from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.errors import NotFoundError
@@ -56,7 +55,7 @@ def stored_page(
             order = replay.Order(state.collection.home, signer, found.id, before)
             values["reader"] = Markup(state.work(replay.reader, order))
         elif previous and found.text is not None:
-            values["changes"] = state.work(texts.changes, _words(previous), _words(found))
+            values["changes"] = state.work(texts.changes, history.wording(previous), history.wording(found))
     return page(
         request,
         "page.html",
@@ -79,7 +78,3 @@ def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> 
             sightings = appearances.of_addresses(connection, [live], 0, _PAGES).sightings
     values = {"url": url, "live": live, "is_listed": is_listed, "miss": miss, "sightings": sightings}
     return page(request, "absent.html", 200 if is_listed else 404, **values)
-
-
-def _words(capture: Row[Any]) -> str:
-    return f"{capture.title or ''}\n{capture.text or ''}"

@@ -86,7 +86,7 @@ def by_picture(state: State, picture: UploadFile) -> Response:
 
 def _home(state: AppState, request: Request) -> Response:
     overview = state.overview()
-    running = [job for job in state.jobs() if job.status == "running"]
+    running = state.running()
     if not any(overview.counts.values()):
         return page(request, "empty.html", running=running)
     with state.collection.catalog.reading() as connection:

@@ -1,0 +1,33 @@
+"""Decoding a crawled picture, within limits."""
+
+import io
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+
+#: A picture with more pixels is not decoded. A large JPEG is decoded at a fraction of its size, and counts as that.
+MAX_PIXELS = 64_000_000
+
+# Pillow's other readers are less hardened, and one of them runs Ghostscript.
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
+
+
+def made_from(source: bytes | Path, make: Callable[[Image.Image], bytes]) -> bytes:
+    """What `make` gives for the opened picture. Empty if the file is damaged, too large, or of another format."""
+    file = io.BytesIO(source) if isinstance(source, bytes) else source
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
+            return make(image)
+    except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
+        return b""
+
+
+def decoded(image: Image.Image) -> Image.Image:
+    """As RGB or RGBA. Raises ValueError if it is too large."""
+    if image.width * image.height > MAX_PIXELS:
+        raise ValueError("too large")
+    if image.mode.startswith("I;16"):
+        image = image.point(lambda level: level / 256)
+    return image.convert("RGBA" if image.has_transparency_data else "RGB")
