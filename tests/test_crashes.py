@@ -82,6 +82,8 @@ def test_killed_at_random_moments(tree, site, crawls, unbroken, seed):
 @pytest.mark.parametrize("most", [100, 150_000, 1_200_000])
 def test_a_write_that_fails_stops_the_job_and_loses_nothing(tree, site, crawls, unbroken, most):
     """A limit on the size of files stands in for a full disk: these hit a page, the catalog and a picture."""
+    # A fork's log is a file too.
+    crawls.forks = False
     process = crawls.start("site", tree, connections=4)
     wait_for(lambda: site.visits)
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (most, most))

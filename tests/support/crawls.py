@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pigcrawl import Collection
+from support.forking import Forked
 
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
@@ -33,6 +34,8 @@ class Crawls:
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.environment |= {"PIGCRAWL_HOME": str(self.home), "PYTHONPATH": str(Path(__file__).with_name("offline"))}
         self.settings = {"PIGCRAWL_RETRY_DELAYS": "0,0"}
+        #: Without it, `scrapy` and `pigcrawl` start as new interpreters.
+        self.forks = True
         self._started = []
 
     def spawn(self, command, cwd=PROJECT):
@@ -55,7 +58,11 @@ class Crawls:
         words = [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
         for name, value in settings.items():
             words += ["-s", f"{name}={json.dumps(value) if isinstance(value, dict) else value}"]
-        return self.spawn([BIN / "scrapy", "crawl", spider, *words, *options], cwd)
+        words = ["crawl", spider, *words, *options]
+        if not self.forks:
+            return self.spawn([BIN / "scrapy", *words], cwd)
+        self._started.append(Forked(["scrapy", *words], cwd, self.environment))
+        return self._started[-1]
 
     def finish(self, process, code=0):
         """Returns the log."""
@@ -76,10 +83,10 @@ class Crawls:
         return {item["url"]: item for item in items}
 
     def command(self, *words, typed=b""):
-        command = [BIN / "pigcrawl", *map(str, words)]
-        return subprocess.run(
-            command, cwd=self.folder, env=self.environment, input=typed, capture_output=True, timeout=PATIENCE
-        )
+        process = Forked(["pigcrawl", *words], self.folder, self.environment, typed=typed, is_merged=False)
+        self._started.append(process)
+        output, errors = process.communicate(PATIENCE)
+        return subprocess.CompletedProcess(words, process.returncode, output, errors)
 
     def output(self, *words, **options):
         done = self.command(*words, **options)

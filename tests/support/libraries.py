@@ -1,0 +1,19 @@
+"""What `forking.py` loads ahead."""
+
+import gc
+from importlib import import_module
+
+for name in (
+    *(
+        "support.forking",
+        "scrapy.cmdline",
+        "scrapy.core.engine",
+        "scrapy.linkextractors",
+        "scrapy.extensions.feedexport",
+    ),
+    *("twisted.internet.asyncioreactor", "aiohttp", "tldextract", "protego", "pydantic.main", "pydantic.types"),
+    *("sqlalchemy", "sqlalchemy.dialects.sqlite", "alembic.command", "PIL.Image", "selectolax.lexbor", "tinycss2"),
+    *("filetype", "rich.progress", "markdownify"),
+):
+    import_module(name)
+gc.freeze()
