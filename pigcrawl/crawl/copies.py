@@ -9,6 +9,7 @@ from sqlalchemy import exists, select
 from pigcrawl.crawl import headers
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
+from pigcrawl.extract.headers import Stored
 from pigcrawl.store import captures, history
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
@@ -17,7 +18,7 @@ from pigcrawl.store.vault import Vault
 @dataclass
 class Copy:
     type: str
-    headers: headers.Stored
+    headers: Stored
     sha256: str
     md5: str
     size: int

@@ -19,19 +19,18 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from pigcrawl.crawl import guard, unpacking
-from pigcrawl.crawl.requests import READ_AT_MOST, SEED, SUCCESS, WRITTEN
+from pigcrawl.crawl import guard
+from pigcrawl.crawl.requests import READ_AT_MOST, SEED, WRITTEN
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import PAGE_LIMIT, TRANSFER, Transfer
-from pigcrawl.extract import urls
+from pigcrawl.extract import unpacking, urls
+from pigcrawl.extract.headers import SUCCESS
 from pigcrawl.items import Outcome
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.walker import SiteWalker
 
 _HEADER_LIMIT = 2**16
-# Servers often label these as compressed for transport, and unpacking them would change the file.
-_ARCHIVES = ("gz", "tgz")
 
 
 class DownloadHandler(BaseDownloadHandler):
@@ -71,10 +70,9 @@ class DownloadHandler(BaseDownloadHandler):
             if (guard.network_of_name(host) or guard.Network.PUBLIC) not in reach:
                 raise guard.PrivateAddressError
             reach = ~guard.Network(0)
-        is_archive = urls.extension(url) in _ARCHIVES
         headers = [header for header in headers if header[0] not in proxy_login]
         if "Accept-Encoding" not in request.headers:
-            headers.append(("Accept-Encoding", "identity" if is_archive else unpacking.ACCEPTED))
+            headers.append(("Accept-Encoding", "identity" if unpacking.is_archive(url) else unpacking.ACCEPTED))
         started = time.monotonic()
         async with self._session(reach).request(
             request.method,
@@ -87,9 +85,8 @@ class DownloadHandler(BaseDownloadHandler):
             proxy_headers=proxy_login or None,
         ) as answer:
             request.meta["download_latency"] = time.monotonic() - started
-            encoding = answer.headers.get("Content-Encoding", "").strip().lower()
-            is_packed = unpacking.is_packed(encoding) and not (is_archive and encoding.endswith("gzip"))
-            status, received, body = await _receive(request, answer, encoding if is_packed else None)
+            encoding = unpacking.packing(answer.headers.get("Content-Encoding", ""), request.url)
+            status, received, body = await _receive(request, answer, encoding)
         kind = responsetypes.from_args(headers=received, body=body[:_HEADER_LIMIT]) if body else Response
         return kind(request.url, status=status, headers=received, body=body, request=request)
 
@@ -136,7 +133,7 @@ async def _receive(
     transfer: Transfer | None = request.meta.get(TRANSFER)
     is_framed = answer.content_length is not None or "Transfer-Encoding" in answer.headers
     chunks: AsyncIterator[bytes] = answer.content.iter_any() if is_framed else cast(_Answer, answer).until_closed()
-    chunks = unpacking.unpacked(chunks, encoding) if encoding else chunks
+    chunks = _unpacked(chunks, encoding) if encoding else chunks
     if transfer is None:
         return status, received, await _read(chunks, request.meta.get(READ_AT_MOST, PAGE_LIMIT))
     if status == 304:
@@ -213,3 +210,14 @@ def _refusal(error: Exception) -> Refusal:
         case _:
             reason = "connection"
     return Refusal(Outcome.FAILED, reason)
+
+
+async def _unpacked(chunks: AsyncIterator[bytes], encoding: str) -> AsyncIterator[bytes]:
+    unpacker = unpacking.Unpacker(encoding)
+    try:
+        async for chunk in chunks:
+            for piece in unpacker.feed(chunk):
+                yield piece
+        unpacker.end()
+    except unpacking.UnpackingError as error:
+        raise Refusal(Outcome.FAILED, str(error)) from None

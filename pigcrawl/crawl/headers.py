@@ -1,37 +1,22 @@
-"""Reading an answer's headers, and what is stored of them."""
+"""Reading an answer's headers."""
 
 import re
-from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from scrapy.http import Headers
 
-from pigcrawl.extract import identity, urls
+from pigcrawl.extract.headers import Stored
 
-_PASSWORD = re.compile(r"(?<=://)[^/\s<>\"]*@")
 _RENEWED = ("Etag", "Last-Modified", "Date", "Expires", "Cache-Control")
-
-Stored = list[tuple[str, str]]
 
 
 def value(headers: Headers, name: str) -> str:
     return (headers.get(name) or b"").decode("latin-1").strip()
 
 
-def stored(headers: Headers, url: str, secrets: Collection[str]) -> Stored:
-    """Without cookies, passwords and session ids."""
-    found = []
-    for raw_name, values in headers.items():
-        name = raw_name.decode("latin-1")
-        for raw in () if name.startswith("Set-Cookie") else values:
-            written = raw.decode("latin-1")
-            if name in ("Location", "Content-Location") and (target := urls.resolve(url, written)):
-                cleaned = identity.without_sessions([target], url, secrets)
-                written = cleaned[target].url if cleaned else written
-            if not any(secret in written for secret in secrets):
-                found.append((name, _PASSWORD.sub("", written) if "@" in written else written))
-    return found
+def pairs(headers: Headers) -> Stored:
+    return [(name.decode("latin-1"), raw.decode("latin-1")) for name, values in headers.items() for raw in values]
 
 
 def restored(old: Stored, renewal: Headers | None = None) -> Headers:

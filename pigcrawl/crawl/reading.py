@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from pigcrawl.browser.shelf import Served, as_page
-from pigcrawl.crawl import headers, listings
+from pigcrawl.crawl import listings
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.entry import Entry, first_contexts
 from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import PAGE_LIMIT, Transfer
-from pigcrawl.crawl.workers import TooSlowError, WorkerError
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import fingerprints, inline, missing, text, urls
 from pigcrawl.extract.account import Look
@@ -23,6 +22,7 @@ from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.embeds import refresh_target
 from pigcrawl.extract.feeds import TOO_LARGE, read_listing
 from pigcrawl.extract.formats import PLAYLIST, RENDERED, Format
+from pigcrawl.extract.headers import Stored
 from pigcrawl.extract.identity import without_secrets
 from pigcrawl.extract.page import Page, read_page, remove_visitor
 from pigcrawl.extract.playlists import read_playlist
@@ -31,6 +31,7 @@ from pigcrawl.items import Item, Outcome, Type, announced
 from pigcrawl.store import captures
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
+from pigcrawl.workers.processes import TooSlowError, WorkerError
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Reader:
     def __init__(self, run: Run, renderer: Renderer) -> None:
         self._run, self._renderer = run, renderer
 
-    async def read(self, transfer: Transfer, stored: headers.Stored) -> tuple[Entry, Item]:
+    async def read(self, transfer: Transfer, stored: Stored) -> tuple[Entry, Item]:
         """Raises Refusal if the body is not wanted, cannot be parsed, or is an error in disguise."""
         address = transfer.address
         entry = Entry(address, transfer.finish(), transfer.body, stored, self._run.is_signed_in(address))

@@ -9,6 +9,7 @@ from w3lib.http import basic_auth_header
 
 from pigcrawl.crawl.seeds import Seed, login_for
 from pigcrawl.extract import urls
+from pigcrawl.extract.headers import REDIRECTS
 from pigcrawl.extract.references import Role
 from pigcrawl.store.addresses import Address
 
@@ -17,8 +18,6 @@ SEED, READ_AT_MOST = "pigcrawl_seed", "pigcrawl_read_at_most"
 #: The address with its session id, which is sent in place of the request's own, and so stays out of the log.
 WRITTEN = "pigcrawl_written"
 
-SUCCESS = (200, 203)
-_REDIRECTS = (301, 302, 303, 307, 308)
 _ACCEPT_PAGE = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
@@ -50,7 +49,7 @@ def _referer(page: str | None, url: str) -> str | None:
 
 
 def is_redirect(response: Response) -> bool:
-    return response.status in _REDIRECTS and b"Location" in response.headers
+    return response.status in REDIRECTS and b"Location" in response.headers
 
 
 def location(response: Response) -> str | None:

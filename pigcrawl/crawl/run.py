@@ -24,7 +24,6 @@ from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.crawl.seeds import login_for, read_seeds
-from pigcrawl.crawl.workers import Workers
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, Outcome
@@ -36,6 +35,7 @@ from pigcrawl.store.locks import Holds
 from pigcrawl.store.room import Room
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import Writer
+from pigcrawl.workers.processes import Workers
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.scheduler import Scheduler

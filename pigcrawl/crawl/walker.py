@@ -24,6 +24,8 @@ from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract import identity
 from pigcrawl.extract.account import Look, is_sign_in
 from pigcrawl.extract.formats import RENDERED
+from pigcrawl.extract.headers import SUCCESS
+from pigcrawl.extract.headers import stored as stored_headers
 from pigcrawl.extract.page import Page
 from pigcrawl.items import Item, Outcome, Type
 from pigcrawl.params import Arguments
@@ -96,7 +98,7 @@ class SiteWalker(Spider):
         transfer: Transfer = response.meta[TRANSFER]
         address = transfer.address
         address.status = response.status
-        stored = headers.stored(response.headers, address.url, self.run.cookies.secrets)
+        stored = stored_headers(headers.pairs(response.headers), address.url, self.run.cookies.secrets)
         if response.status < 400:
             self.run.frontier.hosts.of(address.url).recover()
         if requests.is_redirect(response):
@@ -104,7 +106,7 @@ class SiteWalker(Spider):
             self._redirected(address, response, stored)
             return
         try:
-            if response.status not in requests.SUCCESS:
+            if response.status not in SUCCESS:
                 raise failures.of_status(response)
             if transfer.headers is None:
                 # A middleware answered in the download handler's place.
@@ -205,7 +207,7 @@ class SiteWalker(Spider):
             response = await self.crawler.engine.download_async(self._request(address))
             if requests.is_redirect(response):
                 return None if self._location(address, response)[0] == address.url else Look.WALL
-            if response.status in requests.SUCCESS:
+            if response.status in SUCCESS:
                 return await self._reader.look(response.body, address.url, content_type(response))
         except (Refusal, failures.Interrupted, IgnoreRequest):
             return None

@@ -4,9 +4,9 @@ import asyncio
 import logging
 
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.workers import WorkerError, Workers
 from pigcrawl.pipelines.base import Pipeline
 from pigcrawl.search import index
+from pigcrawl.workers.processes import WorkerError, Workers
 
 logger = logging.getLogger(__name__)
 

@@ -118,17 +118,8 @@ class Vault:
 
     def sync(self, paths: Collection[Path]) -> None:
         """Make these files durable. Linux does any number of them in one call."""
-        if not paths:
-            return
-        if not (syncfs := getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)):
+        if paths and not _syncfs(self.root):
             self._sync_each(paths)
-            return
-        descriptor = os.open(self.root, os.O_RDONLY)
-        try:
-            if syncfs(descriptor):
-                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(self.root))
-        finally:
-            os.close(descriptor)
 
     def _sync_each(self, paths: Collection[Path]) -> None:
         for part in {part for path in paths for part in (path, *path.parents[: self.depth + 1])}:
@@ -147,6 +138,27 @@ class Vault:
         except FileNotFoundError:
             return None
         return next((folder / name for name in names if name.startswith(digest)), None)
+
+
+def sync_disk(path: Path) -> None:
+    """Make a file durable, or a folder with all that is in it."""
+    if not path.is_dir():
+        _fsync(path)
+    elif not _syncfs(path):
+        os.sync()
+
+
+def _syncfs(folder: Path) -> bool:
+    """Returns False where the system has no such call."""
+    if not (syncfs := getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)):
+        return False
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if syncfs(descriptor):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(folder))
+    finally:
+        os.close(descriptor)
+    return True
 
 
 def _holds(path: Path, body: Body) -> bool:

@@ -7,13 +7,13 @@ from typing import Any
 
 from fastapi import UploadFile
 
-from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.fingerprints import fingerprint
 from pigcrawl.extract.thumbnails import thumbnail
 from pigcrawl.search.options import HYBRID, Options, Sample
 from pigcrawl.search.results import Results
 from pigcrawl.web.state import AppState
+from pigcrawl.workers.processes import WorkerError
 
 MAX_LIMIT, MAX_UPLOAD = 1000, 32 * 2**20
 

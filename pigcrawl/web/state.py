@@ -12,7 +12,6 @@ from fastapi import Depends, Request
 from sqlalchemy import Row
 
 from pigcrawl.api import Collection
-from pigcrawl.crawl.workers import Workers
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.items import Type
 from pigcrawl.search import browsing
@@ -23,6 +22,7 @@ from pigcrawl.store import captures, media
 from pigcrawl.store.jobs import Job
 from pigcrawl.web.access import Access
 from pigcrawl.web.signing import Signer
+from pigcrawl.workers.processes import Workers
 
 T = TypeVar("T")
 

@@ -9,7 +9,6 @@ from fastapi.responses import Response
 from markupsafe import Markup
 from sqlalchemy import Row
 
-from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.extract import formats, repositories, text, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
@@ -19,6 +18,7 @@ from pigcrawl.web import texts
 from pigcrawl.web.answers import PageNumber, page
 from pigcrawl.web.delivery import SHOWN
 from pigcrawl.web.state import AppState, State
+from pigcrawl.workers.processes import WorkerError
 
 router = APIRouter()
 

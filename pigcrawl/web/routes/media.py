@@ -6,13 +6,13 @@ from contextlib import suppress
 from fastapi import Request
 from fastapi.responses import RedirectResponse, Response
 
-from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.thumbnails import BOX, thumbnail
 from pigcrawl.store import media
 from pigcrawl.web.delivery import FOR_EVER, SHOWN, send_file
 from pigcrawl.web.openapi import Hash, described_router
 from pigcrawl.web.state import State
+from pigcrawl.workers.processes import WorkerError
 
 router = described_router()
 

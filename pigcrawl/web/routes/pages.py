@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 from markupsafe import Markup
 
-from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
@@ -18,6 +17,7 @@ from pigcrawl.store.replay import replaced_by
 from pigcrawl.web import replay, texts
 from pigcrawl.web.answers import page
 from pigcrawl.web.state import AppState, State
+from pigcrawl.workers.processes import WorkerError
 
 router = APIRouter()
 

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 from sqlalchemy import Row
 
-from pigcrawl.crawl.workers import WorkerError
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
 from pigcrawl.store import history
@@ -15,6 +14,7 @@ from pigcrawl.web import replay, signing
 from pigcrawl.web.delivery import send_file, send_rewritten
 from pigcrawl.web.signing import Form
 from pigcrawl.web.state import AppState, State
+from pigcrawl.workers.processes import WorkerError
 
 router = APIRouter()
 

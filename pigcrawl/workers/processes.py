@@ -13,12 +13,14 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from pigcrawl.crawl.worker import LENGTH, frame
+from pigcrawl.workers.inside import LENGTH, frame
 
 T = TypeVar("T")
 
 # The path is handed over because the package may have been found in a way that a new Python would not repeat.
-_START = "import sys; sys.path[:] = sys.argv[2:]; __import__(sys.argv[1]); import pigcrawl.crawl.worker as w; w.serve()"
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; __import__(sys.argv[1]); import pigcrawl.workers.inside as w; w.serve()"
+)
 
 
 class WorkerError(Exception):

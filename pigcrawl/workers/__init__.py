@@ -1,0 +1,1 @@
+"""Worker processes, for whatever crawled content can make slow or crash."""

@@ -1,0 +1,64 @@
+"""Worker processes for code that has no event loop, or must not use the one that it is in, as in a notebook."""
+
+import asyncio
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import Future
+from typing import Any, Self, TypeVar
+
+from pigcrawl.workers.processes import WorkerError, Workers
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+_MOST = min(4, os.cpu_count() or 1)
+
+
+class Pool:
+    """The first process starts at once, and imports the module `preload`. Others start when there is work for them."""
+
+    def __init__(self, preload: str, *, backlog: int = 4) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        self._workers, self._ahead = Workers(preload, _MOST, backlog=backlog), 2 * _MOST * backlog
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._submit(self._close()).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def each(
+        self, function: Callable[..., T], some: Iterable[S], *arguments: object, seconds: float
+    ) -> Iterator[tuple[S, T | WorkerError]]:
+        """Yield each of `some` in order, with what `function(it, *arguments)` gave or why it failed."""
+        waiting: deque[tuple[S, Future[T]]] = deque()
+        for one in some:
+            waiting.append((one, self._submit(self._workers.call(function, one, *arguments, seconds=seconds))))
+            if len(waiting) >= self._ahead:
+                yield _outcome(*waiting.popleft())
+        while waiting:
+            yield _outcome(*waiting.popleft())
+
+    def _submit(self, call: Coroutine[Any, Any, T]) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(call, self._loop)
+
+    async def _close(self) -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        self._workers.close()
+
+
+def _outcome(one: S, call: Future[T]) -> tuple[S, T | WorkerError]:
+    try:
+        return one, call.result()
+    except WorkerError as error:
+        return one, error
