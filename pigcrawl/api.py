@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from sqlalchemy import Connection, Row
 
 from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.export.orders import Exported, Order
 from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import Type
@@ -41,6 +42,8 @@ from pigcrawl.store.verify import Finding
 Progress = Callable[[dict[str, int]], None] | None
 #: Is told how many are done, and of how many.
 Count = Callable[[int, int], None] | None
+#: Likewise, with words for what is being done. Of how many is not always known.
+Step = Callable[[int, int | None, str], None] | None
 
 
 class Collection:
@@ -166,6 +169,36 @@ class Collection:
         from pigcrawl.jobs.screenshots import add_screenshots
 
         return add_screenshots(self.catalog, self.vault, jobs.find(self.catalog, job), viewport, progress)
+
+    def export(
+        self,
+        kind: str,
+        path: str | os.PathLike[str],
+        *,
+        from_mirror: str | os.PathLike[str] | None = None,
+        progress: Step = None,
+        **options: Any,
+    ) -> Exported:
+        """Write a `mirror`, `warc`, `wacz`, `archive`, `git`, `epub`, `pdf` or `markdown`, whole or not at all.
+
+        The `options` are those of `pigcrawl export`.
+        """
+        from pigcrawl.export import exporting
+
+        folder = Path(from_mirror).expanduser() if from_mirror else None
+        order = Order(kind, Path(path).expanduser().resolve(), from_mirror=folder, **options)
+        if folder:
+            return exporting.from_mirror(order, progress or _unheard)
+        return exporting.from_collection(self.catalog, self.vault, order, progress or _unheard)
+
+    def import_files(self, *paths: str | os.PathLike[str], progress: Step = None) -> Job:
+        """Read WARC and WACZ files as one job, and return it. Its `notes` name the damaged records."""
+        from pigcrawl.ingest import importing
+
+        importing.check(files := [Path(path).expanduser() for path in paths])
+        vault = self.vault
+        Catalog(self.home, create=True).close()
+        return importing.run(self.catalog, vault, files, progress or _unheard)
 
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""
@@ -319,3 +352,7 @@ def _listener(progress: Progress) -> Callable[[dict[str, Any]], None]:
             progress(event["counts"])
 
     return listen
+
+
+def _unheard(done: int, total: int | None, words: str) -> None:
+    """For a caller that follows no progress."""

@@ -10,7 +10,11 @@ from scrapy.spiderloader import SpiderLoader
 from pigcrawl.cli import build_parser
 from pigcrawl.params import FIELDS, MODES
 
-USAGES = {"crawl": "crawl URL… [--mode SPIDER] [OPTIONS]", "retry": "retry JOB [URL…] [OPTIONS]"}
+USAGES = {
+    "crawl": "crawl URL… [--mode SPIDER] [OPTIONS]",
+    "retry": "retry JOB [URL…] [OPTIONS]",
+    "archive": "archive URL… [-o FILE] [--force] [--with-signed-in] [--title TEXT] [--no-markdown] [OPTIONS]",
+}
 
 
 def table(header, rows):

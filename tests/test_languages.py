@@ -81,5 +81,5 @@ def test_a_snippet_shows_the_form_that_the_page_has(crawled):
 def test_every_stemmer_is_in_use():
     import Stemmer
 
-    assert len(languages.CODES) == len([name for name in Stemmer.algorithms() if "porter" not in name])
-    assert all(languages.language(code).stem("heron") for code in languages.CODES)
+    assert len(languages.STEMMERS) == len([name for name in Stemmer.algorithms() if "porter" not in name])
+    assert all(languages.language(code).stem("heron") for code in languages.STEMMERS)

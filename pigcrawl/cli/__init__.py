@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, managing, reading, searching, serving
+from pigcrawl.cli import crawl, doctor, exporting, managing, reading, searching, serving
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -23,7 +23,9 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def command(run: Callable[[argparse.Namespace], int], *, lists: bool = True) -> argparse.ArgumentParser:
-        added = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
+        added = subparsers.add_parser(
+            run.__name__.rstrip("_"), help=run.__doc__, description=run.__doc__, allow_abbrev=False
+        )
         added.set_defaults(run=run)
         added.add_argument("--home", metavar="FOLDER", help="The collection, in place of PIGCRAWL_HOME.")
         if lists:
@@ -75,6 +77,11 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     what = command(searching.analyse).add_mutually_exclusive_group()
     what.add_argument("file", nargs="?", help="A Python file with subclasses of pigcrawl.Analyser.")
     what.add_argument("--forget", metavar="NAME", help="Delete all that this analyser said.")
+    exporting.add_export_options(command(exporting.export, lists=False))
+    archiving = command(exporting.archive, lists=False)
+    if with_spider_options:
+        exporting.add_archive_options(archiving)
+    command(exporting.import_, lists=False).add_argument("file", nargs="+", help="A WARC or a WACZ, from any tool.")
     serving.add_options(command(serving.serve, lists=False))
     command(doctor.doctor)
     return parser
@@ -84,9 +91,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         # Only these pay for loading the argument models.
-        parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"]))
+        parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"], ["archive"]))
         options, rest = parser.parse_known_args(words)
-        if "query" in options and not any(word.startswith("-") for word in rest):
+        if getattr(options, "run", None) is searching.search and not any(word.startswith("-") for word in rest):
             options.query += rest
         elif rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")

@@ -23,7 +23,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--mode", choices=list(MODES), help="The spider: site unless given, or repo for a repository's address."
     )
-    _add_arguments(parser, FIELDS.keys())
+    add_arguments(parser, FIELDS.keys())
 
 
 def add_retry_options(parser: ArgumentParser) -> None:
@@ -31,10 +31,10 @@ def add_retry_options(parser: ArgumentParser) -> None:
 
     parser.add_argument("job", type=int, help="Its id.")
     parser.add_argument("url", nargs="*", metavar="URL", help="A seed again, if it needs its password.")
-    _add_arguments(parser, Arguments.incidental - {"urls_file", "fresh"})
+    add_arguments(parser, Arguments.incidental - {"urls_file", "fresh"})
 
 
-def _add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
+def add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
     from pigcrawl.params import FIELDS
 
     parser.add_argument(
@@ -53,16 +53,21 @@ def _add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
 
 def crawl(options: Namespace) -> int:
     """Crawl sites into the collection. The same command again resumes the job, or recrawls."""
+    return _exit_code(run(options, options.mode))
+
+
+def run(options: Namespace, mode: str | None, *, advises: bool = True) -> dict[str, Any]:
+    """Crawl, and return the job's row. With `advises`, the summary ends with what to try next."""
     from pigcrawl.jobs.process import run_crawl
 
-    return _follow(partial(run_crawl, Home.find(options.home), options.mode), options)
+    return _follow(partial(run_crawl, Home.find(options.home), mode), options, advises=advises)
 
 
 def retry(options: Namespace) -> int:
     """Fetch again what a job failed to get, with its own arguments unless others are given."""
     from pigcrawl.jobs.retry import run_retry
 
-    return _follow(partial(run_retry, Home.find(options.home), options.job), options)
+    return _exit_code(_follow(partial(run_retry, Home.find(options.home), options.job), options))
 
 
 def screenshot(options: Namespace) -> int:
@@ -73,7 +78,7 @@ def screenshot(options: Namespace) -> int:
     return 0
 
 
-def _follow(run: Callable[..., dict[str, Any]], options: Namespace) -> int:
+def _follow(run: Callable[..., dict[str, Any]], options: Namespace, *, advises: bool = True) -> dict[str, Any]:
     arguments = {name: value for name, value in vars(options).items() if name not in _OWN_OPTIONS}
     for name, value in list(arguments.items()):
         # In `--fresh example.org`, the option has taken the address for its value.
@@ -85,10 +90,14 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace) -> int:
     settings = dict(setting.split("=", 1) for setting in options.settings)
     with progress.bar() as show:
         ended = run(arguments, settings, partial(_listen, show))
-    job = ended["job"]
+    job: dict[str, Any] = ended["job"]
     if job["status"] == "failed":
         raise PigcrawlError(" ".join(job["notes"][-3:]) or "no seed could be read")
-    say(*ended["summary"])
+    say(*ended["summary"][: None if advises else -1])
+    return job
+
+
+def _exit_code(job: dict[str, Any]) -> int:
     return 0 if job["status"] == "finished" else 130
 
 

@@ -1,10 +1,9 @@
 """The commands that account for jobs and look after a collection. Each docstring is the command's help."""
 
-import sys
 from argparse import Namespace
 from typing import Any
 
-from pigcrawl.cli.output import complain, json_lines, say
+from pigcrawl.cli.output import complain, confirmed, json_lines, say
 from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import PigcrawlError
 
@@ -75,12 +74,8 @@ def purge(options: Namespace) -> int:
     else:
         parts = counted(plan.captures, "capture"), counted(plan.sightings, "sighting"), counted(plan.files, "file")
         say("It also deletes what no other job refers to: {}, {} and {}".format(*parts) + f" ({size(plan.bytes)}).")
-    if not options.yes:
-        print("Delete? [y/N] ", end="", flush=True)
-        if not (answer := sys.stdin.readline()):
-            print()
-        if answer.strip().lower() not in ("y", "yes"):
-            raise PigcrawlError("nothing was deleted; answer yes, or give --yes")
+    if not (options.yes or confirmed("Delete?")):
+        raise PigcrawlError("nothing was deleted; answer yes, or give --yes")
     collection.purge(options.job, keep_data=options.keep_data)
     say("Deleted.")
     return 0

@@ -23,6 +23,13 @@ def complain(message: str) -> None:
     print(f"pigcrawl: {harmless(message)}", file=sys.stderr)
 
 
+def confirmed(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", flush=True)
+    if not (answer := sys.stdin.readline()):
+        print()
+    return answer.strip().lower() in ("y", "yes")
+
+
 def json_lines(rows: Iterable[Mapping[str, Any]]) -> None:
     for row in rows:
         line = _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", json.dumps(row, ensure_ascii=False))

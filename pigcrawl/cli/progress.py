@@ -5,26 +5,35 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
-@contextmanager
-def bar() -> Iterator[Callable[[int, int | None, str], None]]:
-    """Yields a function that takes how much is done, of how much, and words. The bar appears at its first call."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+class Bar:
+    """Call it with how much is done, of how much, and words. It appears at the first call."""
 
-    columns = SpinnerColumn(), BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    drawn = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = drawn.add_task("", total=None)
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    def show(done: int, total: int | None, words: str) -> None:
-        drawn.update(task, completed=done, total=total, description=words)
+        columns = SpinnerColumn(), BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+        self._drawn = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self._task = self._drawn.add_task("", total=None)
+
+    def __call__(self, done: int, total: int | None, words: str) -> None:
         if sys.stderr.isatty():
-            drawn.start()
+            self._drawn.update(self._task, completed=done, total=total, description=words)
+            self._drawn.start()
 
+    def pause(self) -> None:
+        """Take it off the screen until the next call."""
+        if self._drawn.live.is_started:
+            self._drawn.stop()
+
+
+@contextmanager
+def bar() -> Iterator[Bar]:
+    show = Bar()
     try:
         yield show
     finally:
-        if drawn.live.is_started:
-            drawn.stop()
+        show.pause()
 
 
 @contextmanager

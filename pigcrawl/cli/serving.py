@@ -2,16 +2,21 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from pigcrawl.cli.output import say
 from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError
+from pigcrawl.viewer import listening
 
 
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--host", metavar="H", default="127.0.0.1", help="The address to listen on. Off loopback, all needs a token.")
-    add("--port", metavar="N", type=int, default=31337, help="31337 unless given; 0 takes any that is free.")
+    add("archive", nargs="?", metavar="ARCHIVE", help="An archive to serve in place of the collection.")
+    add(
+        "--host", metavar="H", default=listening.HOST, help="The address to listen on. Off loopback, all needs a token."
+    )
+    add("--port", metavar="N", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free.")
     add("--public", action="store_true", help="Let anyone read, with no token.")
     add("--with-signed-in", action="store_true", help="With --public: even what was captured while signed in.")
     add("--name", action="append", default=[], help="Another host name that it is reached by. All then needs a token.")
@@ -19,16 +24,37 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def serve(options: Namespace) -> int:
-    """Search, browse and crawl in a web browser, or through an HTTP API."""
-    from pigcrawl.web import server
-    from pigcrawl.web.access import Access
-    from pigcrawl.web.app import create_app
-
+    """Search, browse and crawl in a web browser, or through an HTTP API. With an archive, search and browse that."""
     if options.max_crawls < 0:
         raise ArgumentError(f"wrong max-crawls {options.max_crawls}: give 0 or more")
     if options.with_signed_in and not options.public:
         raise ArgumentError("--with-signed-in needs --public")
-    with collection_of(options) as collection, server.listen(options.host, options.port) as listener:
+    _serve_archive(options) if options.archive else _serve_collection(options)
+    return 0
+
+
+def _serve_archive(options: Namespace) -> None:
+    """With this release's viewer. The one in the archive is not run."""
+    from pigcrawl.viewer import server
+
+    if options.name:
+        raise ArgumentError("--name is for a collection: an archive has no token")
+    path = Path(options.archive).expanduser()
+    with listening.listen(options.host, options.port) as listener, server.opened(path) as package:
+        if not (options.public or listening.is_loopback(listener)):
+            raise ArgumentError("an archive has no token, so anyone who reaches this host could read it: add --public")
+        if options.public and package.metadata.get("with_signed_in") and not options.with_signed_in:
+            raise ArgumentError("--public would show what was captured while signed in: add --with-signed-in")
+        say(f"The archive {path.name} is at {listening.address(listener)}", "Ctrl-C ends the server.")
+        server.serve(package, listener, is_public=options.public)
+
+
+def _serve_collection(options: Namespace) -> None:
+    from pigcrawl.web import server
+    from pigcrawl.web.access import Access
+    from pigcrawl.web.app import create_app
+
+    with collection_of(options) as collection, listening.listen(options.host, options.port) as listener:
         access = Access.decide(
             options.host,
             listener.getsockname()[0],
@@ -38,10 +64,9 @@ def serve(options: Namespace) -> int:
             with_signed_in=options.with_signed_in,
         )
         app = create_app(collection, access, options.max_crawls)
-        say(f"The collection in {collection.home.root} is at {(address := server.address(listener))}")
+        say(f"The collection in {collection.home.root} is at {(address := listening.address(listener))}")
         if access.token:
             needs = "Anyone may read it. Crawling and deleting need" if access.is_public else "Everything needs"
             say(f"{needs} the token: {address}?token={access.token}")
         say("Ctrl-C ends the server. Crawls go on.")
         server.run(app, listener)
-    return 0

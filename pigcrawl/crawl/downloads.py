@@ -22,8 +22,9 @@ from scrapy.responsetypes import responsetypes
 from pigcrawl.crawl import guard
 from pigcrawl.crawl.requests import READ_AT_MOST, SEED, WRITTEN
 from pigcrawl.crawl.rules import Refusal
-from pigcrawl.crawl.transfer import PAGE_LIMIT, TRANSFER, Transfer
+from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.extract import unpacking, urls
+from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.headers import SUCCESS
 from pigcrawl.items import Outcome
 

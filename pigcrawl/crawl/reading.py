@@ -13,7 +13,7 @@ from pigcrawl.crawl.entry import Entry, first_contexts
 from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.transfer import PAGE_LIMIT, Transfer
+from pigcrawl.crawl.transfer import Transfer
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import fingerprints, inline, missing, text, urls
 from pigcrawl.extract.account import Look
@@ -21,7 +21,7 @@ from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.embeds import refresh_target
 from pigcrawl.extract.feeds import TOO_LARGE, read_listing
-from pigcrawl.extract.formats import PLAYLIST, RENDERED, Format
+from pigcrawl.extract.formats import PAGE_LIMIT, PLAYLIST, RENDERED, Format
 from pigcrawl.extract.headers import Stored
 from pigcrawl.extract.identity import without_secrets
 from pigcrawl.extract.page import Page, read_page, remove_visitor

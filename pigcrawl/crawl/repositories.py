@@ -14,9 +14,9 @@ from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.outcomes import UNREAD
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.transfer import PAGE_LIMIT
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
+from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.repositories import Repository, is_safe
 from pigcrawl.items import KEPT, Facts, Item, Outcome, Source

@@ -10,13 +10,12 @@ from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import feeds, formats
+from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body, StoredBody
 
-#: The most that is parsed, as a page, a stylesheet or a text file.
-PAGE_LIMIT = 20 * 2**20
 #: The key of a request's Transfer in its `meta`.
 TRANSFER = "pigcrawl_transfer"
 

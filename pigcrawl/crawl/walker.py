@@ -24,7 +24,7 @@ from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract import identity
 from pigcrawl.extract.account import Look, is_sign_in
 from pigcrawl.extract.formats import RENDERED
-from pigcrawl.extract.headers import SUCCESS
+from pigcrawl.extract.headers import SUCCESS, Stored
 from pigcrawl.extract.headers import stored as stored_headers
 from pigcrawl.extract.page import Page
 from pigcrawl.items import Item, Outcome, Type
@@ -163,7 +163,7 @@ class SiteWalker(Spider):
         meta[requests.WRITTEN] = address.written
         return requests.build(address.url, address, self.run.seeds[address.seed], self.parse, self._failed, **meta)
 
-    def _redirected(self, address: Address, response: Response, stored: headers.Stored) -> None:
+    def _redirected(self, address: Address, response: Response, stored: Stored) -> None:
         outcomes = self.run.outcomes
         target, written = self._location(address, response)
         capture = Capture(address.url, None, response.status, stored, location=target)

@@ -12,6 +12,8 @@ from pigcrawl.items import MEDIA, Type
 
 #: How many of a file's first bytes `sniff` needs.
 HEAD = 8192
+#: The most that is parsed, as a page, a stylesheet or a text file.
+PAGE_LIMIT = 20 * 2**20
 #: The type of a page as a browser has rendered it.
 RENDERED = "text/html; charset=utf-8"
 

@@ -53,6 +53,11 @@ def clean(url: str, source: str = "", secrets: Collection[str] = ()) -> Cleaned:
     return without_sessions([url], source, secrets).get(url, Cleaned(url))
 
 
+def without_session(url: str) -> str:
+    """An address on its own, with any tracking left as it is."""
+    return without_sessions([url], "").get(url, Cleaned(url)).url
+
+
 def without_sessions(found: Collection[str], source: str, secrets: Collection[str] = ()) -> dict[str, Cleaned]:
     """Those of the addresses `found` on the page at `source` that have a session id, or one of the `secrets`."""
     sure: dict[str, str] = {}

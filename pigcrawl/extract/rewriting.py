@@ -8,6 +8,7 @@ from typing import Protocol
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css, embeds, formats, page, sprites, srcset, urls
+from pigcrawl.extract.context import enclosing_link
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 
@@ -30,6 +31,10 @@ _DEFERRED = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-la
 _DEFERRED_SETS = ("data-srcset", "data-lazy-srcset", "data-original-set")
 _STAND_INS = {"amp-img": "img", "amp-anim": "img", "amp-video": "video", "amp-audio": "audio"}
 _PLAYERS = {Type.IMAGE: "img", Type.VIDEO: "video", Type.AUDIO: "audio"}
+_FILE_HEAD = (
+    '<meta charset="utf-8"><meta http-equiv="Content-Security-Policy"'
+    """ content="default-src 'self' file: data: 'unsafe-inline'; script-src 'none'; form-action 'none'">"""
+)
 
 
 class Copies(Protocol):
@@ -45,20 +50,32 @@ class Copies(Protocol):
         """The text of the SVG at `url`."""
 
 
-def rewrite(body: bytes, url: str, content_type: str, copies: Copies, *, is_rendered: bool = False) -> str:
-    """The page's markup. It `is_rendered` if its scripts have run, so that what it offers in their place must go."""
+def rewrite(
+    body: bytes, url: str, content_type: str, copies: Copies, *, is_rendered: bool = False, is_file: bool = False
+) -> str:
+    """The page's markup. It `is_rendered` if its scripts have run, so that what it offers in their place must go.
+
+    If it `is_file`, no server will say its encoding or its policy, and no frame of ours will be around it.
+    """
     encoding, html = page.markup(body, url, content_type)
-    return _Rewriter(url, encoding, copies, is_rendered).document(html, url, _NESTING)
+    return _Rewriter(url, encoding, copies, is_rendered, is_file).document(html, url, _NESTING)
+
+
+def suits(role: Role, type: str | None, mime: str) -> bool:
+    """Whether a copy can stand in this role. A site may answer with its front page for a missing picture or style."""
+    return role == Role.FRAME if type == Type.PAGE else role != Role.FRAME or mime.startswith(("image/", "text/"))
 
 
 class _Rewriter:
-    def __init__(self, url: str, encoding: str, copies: Copies, is_rendered: bool) -> None:
+    def __init__(self, url: str, encoding: str, copies: Copies, is_rendered: bool, is_file: bool) -> None:
         self._url, self._base, self._encoding = url, url, encoding
-        self._copies, self._is_rendered = copies, is_rendered
+        self._copies, self._is_rendered, self._is_file = copies, is_rendered, is_file
+        self._target = ""
 
     def document(self, html: str, base: str, nesting: int, *, is_fragment: bool = False) -> str:
         tree = LexborHTMLParser(f"<body>{html}" if is_fragment else html)
         self._base = base = page.base_url(tree, base)
+        self._target = named.attrs.sget("target") if (named := tree.css_first("base[target]")) else ""
         if tree.body and (offer := self._offer(embeds.page_refresh(tree))):
             tree.body.insert_child(LexborHTMLParser(offer).css("p")[0])
         sprites.inline(tree, base, self._copies.drawing)
@@ -70,6 +87,8 @@ class _Rewriter:
             self._element(node)
         for node in tree.css("noscript:has(img[src])"):
             _drop_if_repeated(node)
+        if self._is_file:
+            _stand_alone(tree)
         # The parser keeps these documents outside the tree.
         shadows: dict[str, str] = {}
         for node in tree.css("iframe[srcdoc], template[shadowrootmode]"):
@@ -117,11 +136,14 @@ class _Rewriter:
         address, mark, fragment = written.partition("#")
         if node.tag in ("a", "area") and not address.lower().startswith(("mailto:", "tel:")):
             url = urls.resolve(self._base, written, self._encoding)
+            # In a frameset, it says which frame the link is for.
+            target = self._is_file and (node.attrs.sget("target") or self._target)
             for each in (name, "target", "download"):
                 _set(node, each, None)
             if mark and (not address or url == self._url):
                 node.attrs["href"] = mark + fragment
             elif url:
+                _set(node, "target", target or None)
                 for each, value in self._copies.link(url, fragment).items():
                     node.attrs[each] = value
         elif node.tag == "link":
@@ -143,6 +165,8 @@ class _Rewriter:
             candidates = self._candidates(attributes.get("srcset", ""))
         _set(node, "srcset", candidates)
         _set(node, "src", None if node.tag == "source" and candidates else place)
+        if self._is_file and role != Role.FRAME and not (place or candidates):
+            self._link_instead(node, next(filter(None, [*deferred, own]), ""))
         if node.tag == "source" and not (place or candidates):
             node.decompose(recursive=False)
         elif node.tag == "iframe" and not place and "srcdoc" not in attributes:
@@ -153,6 +177,17 @@ class _Rewriter:
             # Styles hide it until a script says that it has loaded.
             _add_style(node, "opacity:1;visibility:visible;filter:none")
             _set(node, "class", re.sub(r"(?<!\S)lazyload(?!\S)", "lazyloaded", attributes.get("class", "")))
+
+    def _link_instead(self, node: LexborNode, written: str) -> None:
+        """A picture or a recording that has no copy leaves a link, which loads nothing until it is followed."""
+        url = urls.resolve(self._base, written, self._encoding) if written else None
+        player = node.parent if node.tag == "source" else node
+        is_wanted = player and player.tag in ("img", "video", "audio") and player.attrs.get("width") not in ("0", "1")
+        if url and player and is_wanted and not enclosing_link(player):
+            link = node.parser.create_node("a")
+            link.attrs["href"], link.attrs["title"] = self._copies.link(url, "")["href"], "Not in this copy"
+            link.insert_child("↗")
+            player.insert_after(link)
 
     def _replace(self, node: LexborNode) -> None:
         """Put a plain element in place of one that needs a script or a plug-in. An object's fallback stays."""
@@ -202,3 +237,13 @@ def _drop_if_repeated(noscript: LexborNode) -> None:
     beside = noscript.parent.css("img[src]:not(noscript *)") if noscript.parent else []
     if {each.attrs["src"] for each in noscript.css("img[src]")} <= {each.attrs["src"] for each in beside}:
         noscript.decompose(recursive=False)
+
+
+def _stand_alone(tree: LexborHTMLParser) -> None:
+    # The browser has scripts on, although the page has none, and would hide these.
+    for node in tree.css("noscript"):
+        node.unwrap(delete_empty=True)
+    if head := tree.head:
+        first = head.child
+        for meta in LexborHTMLParser(_FILE_HEAD).css("meta"):
+            first.insert_before(meta) if first else head.insert_child(meta)

@@ -29,6 +29,10 @@ def _order(
 ) -> tuple[str, dict[str, Any], dict[str, Any]]:
     with closing(Catalog(home)) as catalog:
         job = jobs.find(catalog, job_id)
+    if job.mode == jobs.IMPORT:
+        raise ArgumentError(
+            f"job {job.id} is an import, and fetches nothing: import its files again, or crawl the site"
+        )
     seeds = {seed: seed for seed in job.seeds}
     given = changes.get("url", ())
     for written in given.split() if isinstance(given, str) else given:

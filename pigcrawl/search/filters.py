@@ -67,7 +67,7 @@ class Filters:
         return f"EXISTS (SELECT 1 FROM documents AS member WHERE member.{self.result} = result AND {condition})"
 
     def _on_site(self, written: str) -> str:
-        site = self.bind("." + _site_name(written))
+        site = self.bind("." + site_name(written))
         showing = "SELECT 1 FROM links JOIN places AS page ON page.id = links.page WHERE links.place = own.id"
         return f"({_IS_ON_SITE.format('own', site)} OR EXISTS ({showing} AND {_IS_ON_SITE.format('page', site)}))"
 
@@ -76,7 +76,7 @@ def _any_place(condition: str) -> str:
     return f"EXISTS (SELECT 1 FROM places AS own WHERE own.document = member.id AND {condition})"
 
 
-def _site_name(value: str) -> str:
+def site_name(value: str) -> str:
     """A site as the index has it. People paste whole addresses."""
     name = value.lower().rpartition("://")[2].partition("/")[0].removeprefix("www.")
     return ".".join(part if part.isascii() else f"xn--{part.encode('punycode').decode()}" for part in name.split("."))

@@ -11,11 +11,15 @@ from pigcrawl.search.fold import fold
 
 #: What a text in any other language is treated as, because English is what gets mixed into it.
 DEFAULT = "en"
-#: Snowball's languages.
-CODES = frozenset({
-    "ar", "ca", "cs", "da", "de", "el", "en", "eo", "es", "et", "eu", "fa", "fi", "fr", "ga", "hi", "hu",
-    "hy", "id", "it", "lt", "ne", "nl", "no", "pl", "pt", "ro", "ru", "sr", "st", "sv", "ta", "tr", "yi",
-})  # fmt: skip
+#: Snowball's languages, with its name for each.
+STEMMERS = {
+    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
+    "eo": "esperanto", "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian", "fi": "finnish",
+    "fr": "french", "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian",
+    "it": "italian", "lt": "lithuanian", "ne": "nepali", "nl": "dutch", "no": "norwegian", "pl": "polish",
+    "pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "st": "sesotho", "sv": "swedish",
+    "ta": "tamil", "tr": "turkish", "yi": "yiddish",
+}  # fmt: skip
 
 _ALIASES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 # NLTK's lists have little but function words. Where it has none, these are the shortest.
@@ -29,7 +33,7 @@ _FEWEST_VOTES, _FEWEST_AGAINST = 3, 5
 class Language:
     def __init__(self, code: str) -> None:
         self.code = code
-        self._stemmer = Stemmer.Stemmer(code, 0)
+        self._stemmer = Stemmer.Stemmer(STEMMERS[code], 0)
         # A stemmer has state, so threads take turns.
         self._turn = threading.Lock()
 
@@ -58,7 +62,7 @@ def detect(text: str, declared: str | None) -> str:
     """The `declared` language, unless the stop words clearly say another: templates declare English on any page."""
     code = (declared or "").lower().replace("_", "-").partition("-")[0]
     code = _ALIASES.get(code, code)
-    fewest, code = (_FEWEST_AGAINST, code) if code in CODES else (_FEWEST_VOTES, DEFAULT)
+    fewest, code = (_FEWEST_AGAINST, code) if code in STEMMERS else (_FEWEST_VOTES, DEFAULT)
     if len(text) > 4 * _SAMPLE:
         text = " ".join(text[start : start + _SAMPLE] for start in (len(text) * n // 4 for n in (1, 2, 3)))
     # Only words in lower case vote: "Las Vegas" and "El Paso" make no text Spanish.
@@ -76,7 +80,7 @@ def detect(text: str, declared: str | None) -> str:
 @cache
 def _languages_by_stop_word() -> dict[str, list[str]]:
     found = defaultdict(list)
-    for code in CODES:
+    for code in STEMMERS:
         for word in language(code).stop_words:
             if len(word) > 1:
                 found[word].append(code)

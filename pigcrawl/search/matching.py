@@ -58,6 +58,15 @@ def allowed(filters: Filters, query: Query) -> str:
     return f"{tables} SELECT result FROM hits GROUP BY result HAVING {test} AND {filters.passed()}"
 
 
+def whole(filters: Filters, query: Query) -> str:
+    """SQL for every `result` that passes the filters, meets the query and has all of its plain words."""
+    assert query.condition
+    hits = Hits(filters, query, RANKERS["binary"])
+    statement, tables = _Statement(filters, hits), hits.tables(with_all=_needs_no_word(query.condition))
+    tests = [statement.test(query.condition), *map(statement.has, query.plain), filters.passed()]
+    return f"{tables} SELECT result FROM hits GROUP BY result HAVING {' AND '.join(tests)}"
+
+
 class _Statement:
     """Expressions over the hits of one result."""
 

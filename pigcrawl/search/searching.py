@@ -6,7 +6,7 @@ from pigcrawl.search import paging
 from pigcrawl.search.explaining import explain
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.hits import Hits
-from pigcrawl.search.matching import Match, ranked
+from pigcrawl.search.matching import Match, ranked, whole
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.query import EVERYTHING, Query, parse
 from pigcrawl.search.rankers import RANKERS
@@ -35,6 +35,18 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
         passed = [*(rows.addresses(match)[0] for match in skipped), *(result.url for result in results)]
         results.next = paging.pack(options.after.union(map(paging.mark, passed)))
     return results
+
+
+def addresses(index: sqlite3.Connection, text: str) -> set[str]:
+    """Of all that matches. Nothing is ranked, so every plain word must be there."""
+    query = parse(text)
+    if query.condition is None:
+        return set()
+    filters = Filters(index, Options(unfolded=True), query.sites())
+    places = (
+        f"SELECT url FROM places AS own WHERE document IN ({whole(filters, query)}) AND {filters.passed_by_place()}"
+    )
+    return {url for (url,) in filters.run(places)}
 
 
 def _matches(filters: Filters, query: Query, hits: Hits, limit: int, results: Results) -> list[Match]:

@@ -82,6 +82,16 @@ def load(connection: Connection, job_id: int, *conditions: ColumnElement[bool]) 
         yield Address(*row)
 
 
+def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
+    """What a capture points to, as the last job that kept it saw."""
+    table, links = models.addresses, models.links
+    own = (table.c.job_id == links.c.job_id) & (table.c.number == links.c.number)
+    query = select(links).join_from(table, links, own).where(table.c.capture_id == capture_id)
+    for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():
+        for numbers in models.chunks(unpack(row.targets)):
+            yield from load(connection, row.job_id, table.c.number.in_(numbers))
+
+
 def pack(numbers: Collection[int]) -> bytes:
     return struct.pack(f"<{len(numbers)}I", *numbers)
 

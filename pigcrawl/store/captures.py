@@ -15,6 +15,8 @@ from pigcrawl.store.models import addresses, captures, files, fingerprints, jobs
 
 #: Redirects followed from one address, as in browsers.
 MAX_HOPS = 20
+#: The order of an address's captures. Ids alone will not do, since an import may bring older ones.
+CHRONOLOGY = (captures.c.last_seen, captures.c.id)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]
     repository has none.
     """
     query = select(*captures.c["id", "url", "type", "sha256", "location"]).where(captures.c.url.in_(urls))
-    rows = connection.execute(query.order_by(captures.c.id)).all()
+    rows = connection.execute(query.order_by(*CHRONOLOGY)).all()
     exists_now = {row.url: row.type or row.location for row in rows}
     ranked = sorted(rows, key=lambda row: (bool(row.sha256), bool(row.location)))
     best = {row.url: row.id for row in ranked if exists_now[row.url]}

@@ -5,19 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import Connection, Row, bindparam, select, tuple_
 
 from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.models import addresses, captures, files, storable, texts
 
 _GONE = ("http_404", "http_410", "deleted")
+_NEWEST_FIRST = [column.desc() for column in CHRONOLOGY]
+_IS_NEWS = addresses.c.reason.in_(_GONE) | addresses.c.outcome.in_(KEPT)
 _LAST_COPY = (
     select(*captures.c["type", "headers", "rendered", "signed_in"])
     .add_columns(*files.c["sha256", "md5", "size", "in_vault"])
     .join_from(captures, files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.url == bindparam("url"))
-    .order_by(captures.c.id.desc())
+    .order_by(*_NEWEST_FIRST)
     .limit(1)
 )
 
@@ -51,7 +54,7 @@ def of_address(connection: Connection, url: str) -> list[dict[str, Any]]:
     query = select(captures.c.id.label("capture"), captures.c.made_by.label("job"), *facts)
     return [
         {**row._mapping, "first_seen": timestamp(row.first_seen), "last_seen": timestamp(row.last_seen)}
-        for row in connection.execute(query.where(captures.c.url == url).order_by(captures.c.id))
+        for row in connection.execute(query.where(captures.c.url == url).order_by(*CHRONOLOGY))
     ]
 
 
@@ -76,8 +79,18 @@ def changes(connection: Connection, job_id: int) -> Iterator[Change]:
 
 
 def copy_before(connection: Connection, capture: Row[Any]) -> Row[Any] | None:
-    earlier = captures.c.url == capture.url, captures.c.id < capture.id, captures.c.sha256.is_not(None)
-    return by_id(connection, connection.scalar(select(func.max(captures.c.id)).where(*earlier)) or 0)
+    earlier = captures.c.url == capture.url, tuple_(*CHRONOLOGY) < (capture.last_seen, capture.id)
+    query = select(captures.c.id).where(*earlier, captures.c.sha256.is_not(None)).order_by(*_NEWEST_FIRST)
+    return by_id(connection, connection.scalar(query.limit(1)) or 0)
+
+
+def gone(connection: Connection, before: int | None = None) -> set[str]:
+    """The addresses that were gone when last asked for, by any job or by those before the job `before`."""
+    missing = select(addresses.c.url).where(addresses.c.reason.in_(_GONE)).correlate(None)
+    news = select(*addresses.c["url", "reason"]).where(_IS_NEWS, addresses.c.url.in_(missing))
+    news = news.where(addresses.c.job_id < before) if before else news
+    last = {row.url: row.reason for row in connection.execute(news.order_by(addresses.c.job_id))}
+    return {url for url, reason in last.items() if reason in _GONE}
 
 
 def wording(capture: Row[Any]) -> str:
@@ -94,9 +107,9 @@ def text_changes(old: Row[Any], new: Row[Any]) -> list[str]:
 
 def _new_and_changed(connection: Connection, job_id: int) -> Iterator[Change]:
     earlier, old, old_text = captures.alias(), captures.alias(), texts.alias()
-    before = select(func.max(earlier.c.id)).where(
-        earlier.c.url == captures.c.url, earlier.c.id < captures.c.id, earlier.c.sha256.is_not(None)
-    )
+    place = earlier.c.last_seen, earlier.c.id
+    before = select(earlier.c.id).where(earlier.c.url == captures.c.url, tuple_(*place) < tuple_(*CHRONOLOGY))
+    before = before.where(earlier.c.sha256.is_not(None)).order_by(*(column.desc() for column in place)).limit(1)
     differs = (texts.c.text != old_text.c.text) | (texts.c.title != old_text.c.title)
     query = (
         select(captures.c.url, captures.c.type, captures.c.id, old.c.id, differs)
@@ -113,12 +126,10 @@ def _new_and_changed(connection: Connection, job_id: int) -> Iterator[Change]:
 def _gone(connection: Connection, job_id: int) -> Iterator[Change]:
     is_gone = addresses.c.reason.in_(_GONE)
     missing = select(addresses.c.url).where(addresses.c.job_id == job_id, is_gone).correlate(None)
-    news = select(addresses.c.url, is_gone).where(addresses.c.job_id < job_id, is_gone | addresses.c.outcome.in_(KEPT))
-    # The last word on each, so that only the job that first missed it lists it.
-    news = news.where(addresses.c.url.in_(missing)).order_by(addresses.c.job_id)
-    was_gone = {row[0]: row[1] for row in connection.execute(news)}
+    # Only the job that first missed it lists it.
+    was_gone = gone(connection, job_id)
     copies = select(*captures.c["url", "type", "id"]).where(captures.c.sha256.is_not(None), captures.c.made_by < job_id)
-    copies = copies.where(captures.c.url.in_(missing)).order_by(captures.c.id)
+    copies = copies.where(captures.c.url.in_(missing)).order_by(*CHRONOLOGY)
     for url, copy in {row.url: row for row in connection.execute(copies)}.items():
-        if not was_gone.get(url):
+        if url not in was_gone:
             yield Change("gone", url, copy.type, None, copy.id)

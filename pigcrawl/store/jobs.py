@@ -15,6 +15,9 @@ from pigcrawl.store import locks
 from pigcrawl.store.catalog import Catalog, now, timestamp
 from pigcrawl.store.models import addresses, jobs, storable
 
+#: The mode of a job that read archives. Its seeds are their names.
+IMPORT = "import"
+
 
 @dataclass(frozen=True)
 class Job:

@@ -1,24 +1,33 @@
 """Finding the copies that a stored page is shown with."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import Connection, Row, bindparam, select, tuple_
 
-from pigcrawl.store.captures import MAX_HOPS, Spellings
+from pigcrawl.store.captures import CHRONOLOGY, MAX_HOPS, Spellings
 from pigcrawl.store.models import captures, files
 
 _OF_ADDRESS = (
     select(*captures.c["id", "url", "type", "sha256", "location", "made_by"], *files.c["mime", "in_vault"])
     .outerjoin(files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.url == bindparam("url"))
-    .order_by(captures.c.id)
+    .order_by(*CHRONOLOGY)
 )
 
 
 def replaced_by(connection: Connection, capture: Row[Any]) -> int:
     """The job that stored the next copy of the capture's address; 0 if it is the latest."""
-    later = captures.c.url == capture.url, captures.c.id > capture.id, captures.c.sha256.is_not(None)
-    return connection.scalar(select(func.min(captures.c.made_by)).where(*later)) or 0
+    later = captures.c.url == capture.url, tuple_(*CHRONOLOGY) > (capture.last_seen, capture.id)
+    query = select(captures.c.made_by).where(*later, captures.c.sha256.is_not(None)).order_by(*CHRONOLOGY)
+    return connection.scalar(query.limit(1)) or 0
+
+
+def best(rows: Sequence[Row[Any]], before: int) -> Row[Any] | None:
+    """Of an address's captures, oldest first, the copy or redirect to use. `before` is as for `Parts`."""
+    # A copy outranks a redirect, since a site that has closed often redirects everything.
+    rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
+    return next(reversed([row for row in rows if not before or row.made_by < before] or rows[:1]), None)
 
 
 class Parts:
@@ -39,12 +48,7 @@ class Parts:
         for _ in range(MAX_HOPS + 1):
             known = self._spellings.of(url)
             rows = list(self._connection.execute(_OF_ADDRESS, {"url": known})) if known else []
-            # A copy outranks a redirect, since a site that has closed often redirects everything.
-            rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
-            if not rows:
-                return None
-            best = ([row for row in rows if not self._before or row.made_by < self._before] or rows[:1])[-1]
-            if not best.location:
-                return best
-            url = best.location
+            if not (found := best(rows, self._before)) or not found.location:
+                return found
+            url = found.location
         return None

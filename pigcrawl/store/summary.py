@@ -85,4 +85,5 @@ def advice(job: jobs.Job) -> str:
     if job.status == "failed":
         return f"No seed could be read. For each address: pigcrawl report {job.id} --json"
     again = f"; pigcrawl retry {job.id} fetches what failed" if job.counts.get(Outcome.FAILED) else ""
+    again = "" if job.mode == jobs.IMPORT else again
     return f'Next: pigcrawl search "some words", or pigcrawl report {job.id}{again}'

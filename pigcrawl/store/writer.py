@@ -1,5 +1,6 @@
 """Committing a batch of a job's work: bytes first, then all of its rows in one transaction."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +12,7 @@ from sqlalchemy.dialects.sqlite import insert
 from pigcrawl.items import FeedEntry, Outcome, Sighting
 from pigcrawl.store import models
 from pigcrawl.store.addresses import pack
+from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import Catalog, now
 from pigcrawl.store.vault import Vault
 
@@ -54,6 +56,8 @@ class Capture:
     is_whole: bool = False
     #: The viewport for which it is owed a screenshot.
     screenshot: str | None = None
+    #: When it was captured, if that was not just now.
+    seen: datetime | None = None
 
 
 @dataclass
@@ -81,16 +85,18 @@ class Writer:
         self._vault.sync([file.path for file in batch.files if file.path])
         with self._catalog.writing() as connection:
             moment = now()
-            latest = _latest(connection, [capture.url for capture in batch.captures.values()])
-            same = {
-                number: row
-                for number, capture in batch.captures.items()
-                if (row := latest.get(capture.url)) and _is_same(row, capture)
-            }
+            known = _known(connection, [capture.url for capture in batch.captures.values()])
+            same = {}
+            for number, capture in batch.captures.items():
+                rows = known[capture.url]
+                # A clock that is put back must not make a new capture an old one.
+                capture.seen = capture.seen or max([moment, *(row.last_seen for row in rows[-1:])])
+                if row := next((row for row in _around(rows, capture.seen) if _is_same(row, capture)), None):
+                    same[number] = row
             save_files(connection, batch.files, moment)
             new = {number: capture for number, capture in batch.captures.items() if number not in same}
-            ids = _add_captures(connection, new, self._job_id, moment)
-            _renew_captures(connection, {row.id: batch.captures[number] for number, row in same.items()}, moment)
+            ids = _add_captures(connection, new, self._job_id)
+            _renew_captures(connection, [(row, batch.captures[number]) for number, row in same.items()])
             if changed := [{"url": capture.url} for capture in batch.captures.values()]:
                 connection.execute(insert(models.changes), changed)
 
@@ -113,12 +119,23 @@ class Writer:
         return unchanged
 
 
-def _latest(connection: Connection, urls: list[str]) -> dict[str, Row[Any]]:
+def _known(connection: Connection, urls: list[str]) -> dict[str, list[Row[Any]]]:
+    """Each address's captures, oldest first."""
     captures, files = models.captures, models.files
-    query = select(*captures.c["id", "url", "type", "sha256", "location", "rendered"], files.c.in_vault)
-    query = query.outerjoin(files, files.c.sha256 == captures.c.sha256).order_by(captures.c.id)
-    rows = (row for chunk in models.chunks(urls) for row in connection.execute(query.where(captures.c.url.in_(chunk))))
-    return {row.url: row for row in rows}
+    facts = captures.c["id", "url", "type", "sha256", "location", "rendered", "first_seen", "last_seen"]
+    query = select(*facts, files.c.in_vault).outerjoin(files, files.c.sha256 == captures.c.sha256).order_by(*CHRONOLOGY)
+    known: dict[str, list[Any]] = defaultdict(list)
+    for chunk in models.chunks(urls):
+        for row in connection.execute(query.where(captures.c.url.in_(chunk))):
+            known[row.url].append(row)
+    return known
+
+
+def _around(rows: list[Row[Any]], moment: datetime) -> list[Row[Any]]:
+    """The captures that held at that moment, or else those just before and just after it."""
+    during = [row for row in reversed(rows) if row.first_seen <= moment <= row.last_seen]
+    after = sum(row.last_seen < moment for row in rows)
+    return during or rows[max(0, after - 1) : after + 1]
 
 
 def _is_same(row: Row[Any], capture: Capture) -> bool:
@@ -142,13 +159,13 @@ def save_files(connection: Connection, files: list[File], moment: datetime) -> N
         connection.execute(insert(models.fingerprints).on_conflict_do_nothing(), prints)
 
 
-def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int, moment: datetime) -> dict[int, int]:
+def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int) -> dict[int, int]:
     """Returns each capture's id, by address number."""
     if not new:
         return {}
     rows = [
         {name: getattr(capture, name) for name in _CAPTURE_COLUMNS}
-        | {"made_by": job_id, "first_seen": moment, "last_seen": moment}
+        | {"made_by": job_id, "first_seen": capture.seen, "last_seen": capture.seen}
         for capture in new.values()
     ]
     adding = insert(models.captures).returning(models.captures.c.url, models.captures.c.id)
@@ -164,21 +181,22 @@ def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int, 
     return {number: ids[capture.url] for number, capture in new.items()}
 
 
-def _renew_captures(connection: Connection, same: dict[int, Capture], moment: datetime) -> None:
-    if not same:
-        return
+def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]) -> None:
     captures, texts = models.captures, models.texts
     seeing = update(captures).where(captures.c.id == bindparam("capture"))
-    seeing = seeing.values(last_seen=moment, signed_in=captures.c.signed_in & bindparam("again", type_=Boolean))
-    # The next conditional request needs the newest validators.
-    news = [{"capture": id, "headers": c.headers, "source": c.source, "again": c.signed_in} for id, c in same.items()]
-    connection.execute(seeing, news)
+    news: dict[bool, list[dict[str, Any]]] = defaultdict(list)
+    for row, capture in same:
+        times = sorted([row.first_seen, row.last_seen, capture.seen or row.last_seen])
+        values = {"capture": row.id, "first_seen": times[0], "last_seen": times[-1], "again": capture.signed_in}
+        # The next conditional request needs the newest validators.
+        is_newest = capture.seen == times[-1]
+        news[is_newest].append(values | ({"headers": capture.headers, "source": capture.source} if is_newest else {}))
+    for rows in news.values():
+        connection.execute(seeing.values(signed_in=captures.c.signed_in & bindparam("again", type_=Boolean)), rows)
     # The job that made the capture may have had no use for these.
     for name in _READABLE:
         filling = update(texts).where(texts.c.capture_id == bindparam("capture"), texts.c[name].is_(None))
-        if rows := [
-            {"capture": id, name: c.text[name]} for id, c in same.items() if c.text and c.text[name] is not None
-        ]:
+        if rows := [{"capture": row.id, name: c.text[name]} for row, c in same if c.text and c.text[name] is not None]:
             connection.execute(filling, rows)
 
 

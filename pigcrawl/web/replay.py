@@ -107,13 +107,10 @@ def _source(order: Order) -> Iterator[_Source]:
 
 
 def _form(part: Row[Any], role: Role) -> Form | None:
-    """A site may answer with its front page for a missing picture or style."""
-    if part.type == Type.PAGE:
-        return "page" if role == Role.FRAME else None
-    if role == Role.STYLE:
-        return "style"
-    if role == Role.FRAME and not part.mime.startswith(("image/", "text/")):
+    if not rewriting.suits(role, part.type, part.mime):
         return None
+    if part.type == Type.PAGE or role == Role.STYLE:
+        return "page" if part.type == Type.PAGE else "style"
     return "playlist" if part.mime == formats.PLAYLIST.mime else "file"
 
 

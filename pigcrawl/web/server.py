@@ -1,37 +1,10 @@
-"""The socket, and uvicorn on it."""
+"""uvicorn, on a socket that is listening."""
 
-import ipaddress
 import socket
 from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
-
-from pigcrawl.errors import ArgumentError, PigcrawlError
-
-
-def listen(host: str, port: int) -> socket.socket:
-    """Raises PigcrawlError."""
-    if not 0 <= port < 2**16:
-        raise ArgumentError(f"wrong port {port}: give 0 to 65535")
-    try:
-        # `localhost` may be both, and every client can reach the older kind.
-        family, *_, address = min(socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM))
-        listener = socket.create_server(address, family=family)
-    except (socket.gaierror, UnicodeError):
-        raise ArgumentError(f"wrong host {host!r}: give an address or a name of this machine") from None
-    except OSError as error:
-        cause = (error.strerror or "").partition(" (")[0]
-        raise PigcrawlError(f"cannot listen on {host}:{port}: {cause}; give another --port or --host") from None
-    # Connections inherit it. Without it, each answer's body waits for the client to acknowledge its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def address(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = socket.gethostname() if ipaddress.ip_address(host).is_unspecified else host
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:

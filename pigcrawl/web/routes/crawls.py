@@ -144,6 +144,8 @@ def _inputs() -> list[Input]:
 
 def _again(job: Job) -> dict[str, str] | None:
     """The form's values for the same crawl; None if it would refuse them, or they would not fit into an address."""
+    if job.mode not in MODES:
+        return None
     values = {"url": job.seeds, "mode": job.mode, **job.arguments, **job.options}
     written = {name: _written(name, value) for name, value in values.items()}
     return written if sum(map(len, written.values())) < 2000 and not any(map(crawling.is_local, job.seeds)) else None

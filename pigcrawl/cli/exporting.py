@@ -1,0 +1,133 @@
+"""The commands that take a site out of a collection, or bring one in. Each docstring is the command's help."""
+
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pigcrawl.cli import crawl, progress
+from pigcrawl.cli.output import complain, confirmed, say
+from pigcrawl.cli.reading import collection_of
+from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.export.orders import ENDINGS, Order, kind_of
+
+_FAILURES_SHOWN = 10
+_SHARED_OPTIONS = ("output", "force", "with_signed_in", "title", "markdown")
+
+
+def add_export_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("kind", choices=list(ENDINGS), metavar="KIND", help=f"One of {', '.join(ENDINGS)}.")
+    add("-o", "--output", metavar="PATH", help="A file or a folder. An archive is named for its site unless given.")
+    add("--job", type=int, metavar="N", help="What this job saw.")
+    add("--site", metavar="HOST", help="This site's pages, with what they show.")
+    add("--query", metavar="Q", help="What matches, with every plain word.")
+    add("--from-mirror", metavar="DIR", help="Make a book from a mirror's folder, with no collection.")
+    _add_shared_options(parser)
+    add("--no-screenshots", dest="screenshots", action="store_false", help="Leave them out of an archive.")
+
+
+def add_archive_options(parser: ArgumentParser) -> None:
+    from pigcrawl.params import SiteArguments
+
+    parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
+    parser.add_argument("-o", "--output", metavar="FILE", help=f"It ends in {_endings()}.")
+    _add_shared_options(parser)
+    crawl.add_arguments(parser, SiteArguments.model_fields.keys())
+
+
+def _add_shared_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--force", action="store_true", help="Replace what is there.")
+    add("--with-signed-in", action="store_true", help="Include what was captured while signed in, without asking.")
+    add("--title", metavar="TEXT", help="In place of the front page's.")
+    add("--no-markdown", dest="markdown", action="store_false", help="Leave it out of an archive.")
+
+
+def export(options: Namespace) -> int:
+    """Write a mirror, a WARC or WACZ, a one-file archive, git repositories or a book, with no network."""
+    if not options.output and options.kind != "archive":
+        raise ArgumentError("give -o PATH (see `pigcrawl export --help`)")
+    chosen = {name: getattr(options, name) for name in ("job", "site", "query", "from_mirror", "screenshots")}
+    return _export(options, options.kind, chosen)
+
+
+def archive(options: Namespace) -> int:
+    """Crawl a site and export it in one step. The file's extension chooses the format."""
+    from pigcrawl.export.exporting import check
+
+    path = Path(options.output or ".").expanduser()
+    if not (kind := "archive" if path.is_dir() else kind_of(path)):
+        raise ArgumentError(f"wrong name {path.name}: give one that ends in {_endings()}")
+    order = Order(kind, path.absolute(), markdown=options.markdown, title=options.title)
+    check(replace(order, force=options.force))
+    crawling = Namespace(**{name: value for name, value in vars(options).items() if name not in _SHARED_OPTIONS})
+    # Only an archive has a place for them.
+    vars(crawling).setdefault("screenshots", kind == "archive")
+    job = crawl.run(crawling, "site", advises=False)
+    if job["status"] != "finished":
+        say("Nothing is exported until the job has finished. The same command resumes it.")
+        return 130
+    return _export(
+        options, kind, {"job": job["id"], "screenshots": job["arguments"].get("screenshots", True) or kind != "archive"}
+    )
+
+
+def import_(options: Namespace) -> int:
+    """Read WARC and WACZ files into the collection, as if they were crawled."""
+    from pigcrawl.store import summary
+
+    collection = collection_of(options)
+    _end_tidily()
+    with progress.bar() as show:
+        job = collection.import_files(*options.file, progress=show)
+    if job.status == "failed":
+        raise PigcrawlError(" ".join(job.notes[-3:]))
+    say(*collection.summary(job.id), summary.advice(job))
+    return 0 if job.status == "finished" else 130
+
+
+def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> int:
+    from pigcrawl.store.summary import counted, size
+
+    _end_tidily()
+    given = {"force": options.force, "markdown": options.markdown, "title": options.title, **chosen}
+    with progress.bar() as show:
+        allowed = options.with_signed_in or (sys.stdin.isatty() and _asking(show.pause))
+        done = collection_of(options).export(
+            kind, options.output or ".", with_signed_in=allowed, progress=show, **given
+        )
+    parts = [counted(done.pages, "page"), *([counted(done.files, "other file")] if done.files else [])]
+    parts += [size(done.path.stat().st_size)] if done.path.is_file() else []
+    say(f"Wrote {done.path}: {', '.join(parts)}.")
+    if done.withheld:
+        left = counted(done.withheld, "address", "es")
+        complain(f"left out what was captured while signed in, at {left}; --with-signed-in includes it")
+    for url, reason in list(done.failed.items())[:_FAILURES_SHOWN]:
+        complain(f"could not write {url}: {reason}")
+    if len(done.failed) > _FAILURES_SHOWN:
+        complain(f"and {len(done.failed) - _FAILURES_SHOWN:,} more")
+    return 0
+
+
+def _asking(pause: Callable[[], None]) -> Callable[[int], bool]:
+    def ask(count: int) -> bool:
+        from pigcrawl.store.summary import counted
+
+        pause()
+        return confirmed(f"{counted(count, 'address', 'es')} had what was captured while signed in. Include that?")
+
+    return ask
+
+
+def _endings() -> str:
+    *some, last = (ending for endings in ENDINGS.values() for ending in endings)
+    return f"{', '.join(some)} or {last}"
+
+
+def _end_tidily() -> None:
+    """When told to end, clear up as after Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,0 +1,1 @@
+"""Taking what a collection holds out of it, with no network: one module for each format."""

@@ -1,0 +1,104 @@
+"""A site in one file, with its search index and a viewer."""
+
+import json
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from pigcrawl import __version__
+from pigcrawl.export import indexing, names, offline, selecting, sitemap, vendoring
+from pigcrawl.export.books import commonmark
+from pigcrawl.export.packing import Packer
+from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE
+from pigcrawl.export.work import Source, Work
+from pigcrawl.store.catalog import now, timestamp
+from pigcrawl.viewer import packages
+from pigcrawl.workers.processes import WorkerError
+
+_README = """{title}
+
+A copy of {site}, made by pigcrawl on {created:.10}.
+
+To read it, open index.html in a web browser.
+To search it too, run `python3 serve.py` in this folder, and open the address that it prints.
+That needs Python 3.11 or later, and nothing else.
+
+html/          the pages and their styles, linked to each other, without their scripts
+media/         pictures, recordings and linked files
+markdown/      each page's content as text, unless that was left out
+screenshots/   how each page looked, where one was taken
+archive.db     the search index, in SQLite; its table `files` gives each address's file
+metadata.json  what this is, and what could not be copied
+"""
+
+
+def name_for(site: str) -> str:
+    return f"{names.legal(site)}-{now():%Y-%m-%d}"
+
+
+def write(work: Work, source: Source, path: Path) -> None:
+    """Python runs a file that ends in a zip, so a `.run` is a first line, the tar.gz, and the viewer again as a zip."""
+    names.assign(work.plan, lambda item: ["media" if offline.is_media(item) else "html", *names.host_folder(item)])
+    work.plan.change("name", _shared_names(work))
+    is_run = work.order.path.name.lower().endswith(".run")
+    with path.open("wb") as file, ThreadPoolExecutor(2) as threads:
+        file.write(b"#!/usr/bin/env python3\n" * is_run)
+        packer = Packer(file, name_for(work.site()), work.scratch, threads)
+        for name, content in _contents(work, source):
+            packer.add(name, content)
+        viewer = dict(vendoring.files(indexing.make(work, source, work.scratch / packages.INDEX)))
+        packer.add(packages.INDEX, work.scratch / packages.INDEX)
+        for name, content in {"serve.py": vendoring.LAUNCHER.encode(), **viewer}.items():
+            packer.add(name, content)
+        packer.finish()
+    if is_run:
+        # On its own, the zip has small offsets: Python 3.11 cannot import from a zip64.
+        with zipfile.ZipFile(work.scratch / "viewer.zip", "w") as program:
+            for name, code in {"__main__.py": vendoring.LAUNCHER.encode(), **viewer}.items():
+                program.writestr(name, code)
+        with path.open("ab") as file:
+            file.write((work.scratch / "viewer.zip").read_bytes())
+        path.chmod((mode := path.stat().st_mode) | (mode & 0o444) >> 2)
+
+
+def _shared_names(work: Work) -> Iterator[tuple[str, str]]:
+    """The same bytes at several addresses are one file."""
+    first: dict[tuple[str | None, str], str] = {}
+    for item in work.plan.each(IS_WHOLE, ~offline.IS_REWRITTEN, by="name"):
+        if (name := first.setdefault((item.sha256, posixpath.splitext(item.name)[1]), item.name)) != item.name:
+            yield item.url, name
+
+
+def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
+    order, shot = work.order, set[str]()
+    yield from ((item.name, content) for item, content in offline.files(work))
+    pages = work.each("converting", IS_OWN_PAGE) if order.markdown else ()
+    for page, text in work.process(commonmark.of_archived_page, pages, work.plan.path):
+        if isinstance(text, WorkerError):
+            work.failed[f"the Markdown of {page.url}"], text = "unreadable", b"This page could not be converted.\n"
+        yield names.beside(page, "markdown", ".md"), text
+    for page, path in selecting.screenshots(work, source) if order.screenshots else ():
+        shot.add(page.url)
+        yield names.beside(page, "screenshots", ".png"), path
+    yield from sitemap.sheets(work, shot, has_markdown=order.markdown)
+    front, (first, last) = work.front_page(), work.period()
+    facts = {
+        "format": packages.FORMAT,
+        "software": f"pigcrawl {__version__}",
+        "site": work.site(),
+        "title": work.title(),
+        "url": front and front.url,
+        "front_page": front and front.name,
+        "created": timestamp(now()),
+        "first_captured": timestamp(first),
+        "last_captured": timestamp(last),
+        "pages": work.plan.count(IS_OWN_PAGE),
+        "files": work.plan.count(IS_WHOLE, ~IS_PAGE),
+        "screenshots": len(shot),
+        "with_signed_in": source.with_signed_in,
+        "failed": work.failures(),
+    }
+    yield packages.METADATA, json.dumps(facts, indent=2, ensure_ascii=False).encode()
+    yield "README.txt", _README.format(**facts).encode()

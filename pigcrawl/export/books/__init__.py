@@ -1,0 +1,1 @@
+"""A site's readable content, in reading order: as EPUB, PDF or Markdown."""

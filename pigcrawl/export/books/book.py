@@ -1,0 +1,235 @@
+"""A plan's pages as chapters: in order, each under one title, with links and pictures that stay inside the book."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from lxml import etree
+
+from pigcrawl.errors import NotFoundError
+from pigcrawl.export.books import drafting, pictures
+from pigcrawl.export.books.drafting import Draft
+from pigcrawl.export.books.ordering import reading_order
+from pigcrawl.export.books.tidying import HEADINGS, Element, clean
+from pigcrawl.export.plan import IS_OWN_PAGE, Planned
+from pigcrawl.export.work import SECONDS, Work
+from pigcrawl.extract import urls
+from pigcrawl.workers.processes import WorkerError
+
+# How many blocks at either end of a page may be a site's template, and on what share of its pages they then are.
+_EDGE, _COMMON = 8, 0.6
+# A heading after more text than this is not the page's title.
+_LEAD = 200
+
+
+@dataclass(eq=False)
+class Chapter:
+    item: Planned
+    file: Path
+    number: int = 0
+    level: int = 0
+    title: str = ""
+    #: The id and the title of each of its main sections.
+    sections: list[tuple[str, str]] = field(default_factory=list)
+    #: For each of its page's anchors that is needed, its id in the book.
+    ids: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return f"c{self.number}"
+
+
+class Entry(NamedTuple):
+    """A line of the table of contents."""
+
+    level: int
+    title: str
+    chapter: Chapter
+    id: str
+
+
+class Book:
+    def __init__(self, work: Work) -> None:
+        self._work, self.pictures = work, work.scratch / "pictures"
+        self.pictures.mkdir()
+        #: By address. Pages with the same content are one chapter.
+        self._chapters: dict[str, Chapter] = {}
+        self._edges = Counter[bytes]()
+        drafts = self._draft()
+        if not drafts:
+            raise NotFoundError("no page has any text or picture to make a book of")
+        front = min(drafts, key=lambda url: self._chapters[url].item.depth)
+        self.title = clean(work.order.title or drafts[front].title or work.site())
+        self.source = self._chapters[front].item.origin or front
+        self.source = "" if self.source.startswith(drafting.LOCAL) else self.source
+        self.captured = max(
+            (chapter.item.seen for chapter in self._chapters.values() if chapter.item.seen), default=None
+        )
+        spoken = Counter(
+            each.language for each in drafts.values() if re.fullmatch(r"[a-z]{2,3}(-[A-Z]{2})?", each.language)
+        )
+        self.language = spoken.most_common(1)[0][0] if spoken else "und"
+        self.chapters: list[Chapter] = []
+        for url, level in reading_order(drafts, front).items():
+            self.chapters.append(chapter := self._chapters[url])
+            chapter.number, chapter.level = len(self.chapters), level
+        self._picture_names: dict[bytes, str] = {}
+        self._edit(drafts)
+
+    def contents(self, most: int | None = None) -> list[Entry]:
+        """With the chapters' sections, unless that makes more than `most` entries."""
+        entries = []
+        for chapter in self.chapters:
+            entries.append(Entry(chapter.level, chapter.title, chapter, chapter.id))
+            entries += (Entry(chapter.level + 1, title, chapter, id) for id, title in chapter.sections)
+        return [each for each in entries if each.id == each.chapter.id or len(entries) <= (most or len(entries))]
+
+    def text(self, chapter: Chapter, link: Callable[[Chapter, str], str], folder: str) -> Element:
+        """The chapter's `section`. `link` gives the address of an id, and `folder` that of the pictures."""
+        root = parse(chapter.file.read_bytes())
+        root.set("id", chapter.id)
+        for anchor in root.iter("span"):
+            anchor.set("id", chapter.ids.get(anchor.get("id"), ""))
+            anchor.tag = "span" if anchor.get("id") else "plain"
+        for each in root.iter("a"):
+            target, fragment = self._target(each)
+            live = each.get("href")
+            each.attrib.clear()
+            if target or live:
+                each.set("href", link(target, target.ids.get(fragment, target.id)) if target else address(live))
+            else:
+                each.tag = "plain"
+        for picture in root.iter("img"):
+            if name := self._picture_names.get(_digest(picture.get("src"))):
+                picture.set("src", folder + name)
+                picture.attrib.pop("file", None)
+            else:
+                picture.tag, picture.text = "plain", picture.get("alt") and f"[{picture.get('alt')}]"
+        etree.strip_tags(root, "plain")
+        return root
+
+    def _draft(self) -> dict[str, Draft]:
+        work, drafts, by_content = self._work, dict[str, Draft](), dict[bytes, Chapter]()
+        for item, made in work.process(drafting.draft, work.each("tidying", IS_OWN_PAGE), work.plan.path):
+            if isinstance(made, WorkerError):
+                work.fail(item, made)
+            elif len(root := parse(made.xml)):
+                # Its links to itself differ with its address.
+                key = _digest(made.title + _words(root) + "".join(root.xpath(".//img/@src")))
+                if key not in by_content:
+                    by_content[key], drafts[item.url] = Chapter(item, work.scratch / f"draft-{len(drafts)}"), made
+                    by_content[key].file.write_bytes(made.xml)
+                    self._edges.update({_shape(block) for block in (*root[:_EDGE], *root[-_EDGE:])})
+                self._chapters[item.url], made.xml = by_content[key], b""
+        own = {url: chapter.item.url for url, chapter in self._chapters.items()}
+        for made in drafts.values():
+            made.next, made.up, made.contents = (own.get(url or "") for url in (made.next, made.up, made.contents))
+            listed, made.listed = made.listed, {}
+            for url in filter(own.__contains__, listed):
+                made.listed.setdefault(own[url], listed[url])
+        return drafts
+
+    def _edit(self, drafts: dict[str, Draft]) -> None:
+        """Give each chapter its title and its ids, and the book its pictures."""
+        wanted, anchors = set[tuple[Chapter | None, str]](), dict[Chapter, list[str]]()
+        ending = _common_ending([each.title for each in drafts.values()])
+
+        def sources() -> Iterator[str]:
+            for chapter in self._work.counted("editing", self.chapters, len(self.chapters)):
+                root = parse(chapter.file.read_bytes())
+                self._trim(root)
+                title = drafts[chapter.item.url].title.removesuffix(ending)
+                chapter.title = put_title(root, title or urls.file_name(chapter.item.url) or self.title)
+                for number, heading in enumerate(root.iter("h2")):
+                    heading.set("id", f"{chapter.id}-{number + 1}")
+                    chapter.sections += [(heading.get("id"), _words(heading))] if _words(heading) else []
+                anchors[chapter] = root.xpath(".//span/@id", smart_strings=False)
+                wanted.update(map(self._target, root.iter("a")))
+                chapter.file.write_bytes(etree.tostring(root))
+                for source in root.xpath(".//img/@src", smart_strings=False):
+                    if _digest(source) not in self._picture_names:
+                        self._picture_names[_digest(source)] = ""
+                        yield source
+
+        for source, made in self._work.pool.each(pictures.fitted, sources(), seconds=SECONDS):
+            if made and not isinstance(made, WorkerError):
+                name = self._picture_names[_digest(source)] = f"{hashlib.sha256(made[1]).hexdigest()[:16]}.{made[0]}"
+                (self.pictures / name).write_bytes(made[1])
+        for chapter, names in anchors.items():
+            taken = set[str]()
+            for name in (name for name in names if (chapter, name) in wanted):
+                id = f"{chapter.id}_{re.sub('[^a-z0-9]+', '-', name.lower())[:40]}"
+                chapter.ids[name] = id = f"{id}_{len(taken)}" if id in taken else id
+                taken.add(id)
+
+    def _trim(self, root: Element) -> None:
+        """Take off the menus and notices that most pages start or end with."""
+        least = max(3, _COMMON * len(self.chapters))
+        for end in (0, -1):
+            while len(root) > 1 and self._edges[_shape(root[end])] >= least and _is_furniture(root[end]):
+                root.remove(root[end])
+
+    def _target(self, link: Element) -> tuple[Chapter | None, str]:
+        return self._chapters.get(link.get("file")), unquote(link.get("fragment", ""))
+
+
+def parse(xml: bytes) -> Element:
+    # A picture's data may be longer than the parser's usual limit.
+    return etree.fromstring(xml, etree.XMLParser(huge_tree=True))
+
+
+def put_title(root: Element, otherwise: str) -> str:
+    """Make the title the first block and the only `h1`, and let no heading skip a level. Returns the title."""
+    headings, lead = [block for block in root if block.tag in HEADINGS], 0
+    for block in root[: root.index(headings[0])] if headings else ():
+        lead += len(_words(block))
+    if headings and _words(headings[0]) and (lead <= _LEAD or _words(headings[0]) in otherwise):
+        title = headings.pop(0)
+    else:
+        title = etree.Element("h1")
+        title.text = clean(otherwise)
+    title.tag = "h1"
+    root.insert(0, title)
+    above: list[str] = []
+    for heading in headings:
+        above = [*(tag for tag in above if tag < heading.tag), heading.tag]
+        heading.tag = f"h{min(6, 1 + len(above))}"
+    return _words(title)
+
+
+def address(url: str) -> str:
+    """As strict readers and Markdown take it."""
+    start, mark, fragment = re.sub("%(?![0-9a-fA-F]{2})", "%25", url).partition("#")
+    origin = urls.origin(start) if start.startswith("http") else ""
+    return origin + mark.join(quote(part, safe="%/:?@!$&'*+,;=") for part in (start.removeprefix(origin), fragment))
+
+
+def _words(element: Element) -> str:
+    return " ".join("".join(element.itertext()).split())
+
+
+def _shape(block: Element) -> bytes:
+    return _digest(block.tag + _words(block) + "".join(block.xpath(".//img/@src")))
+
+
+def _is_furniture(block: Element) -> bool:
+    if block.tag in HEADINGS:
+        return any(later.tag in HEADINGS for later in block.itersiblings())
+    linked = sum(len(_words(link)) for link in block.iter("a"))
+    is_menu = block.find(".//a") is not None and 2 * linked >= len(_words(block))
+    return block.tag == "hr" or is_menu or bool(re.search(r"©|copyright|all rights reserved", _words(block), re.I))
+
+
+def _common_ending(titles: list[str]) -> str:
+    """The site's name, where most titles end in it."""
+    endings = Counter(found[0] for title in titles if (found := re.search(r" [-–—|·:]+ [^–—|·]*$", title)))
+    return next((ending for ending, count in endings.most_common(1) if count >= max(2, len(titles) / 2)), "")
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

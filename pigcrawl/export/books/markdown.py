@@ -1,0 +1,86 @@
+"""Markdown: one file with its pictures in a folder beside it, or a folder with a file for each page."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from lxml import etree
+
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.export import names, output
+from pigcrawl.export.books.book import Book, Chapter, address
+from pigcrawl.export.books.commonmark import converted, escaped
+from pigcrawl.export.books.tidying import HEADINGS, Element
+from pigcrawl.export.work import SECONDS, Work
+from pigcrawl.workers.processes import WorkerError
+
+_CONTENTS = "index.md"
+# Beyond so many entries, the contents leave sections out.
+_MOST_ENTRIES = 200
+
+
+def pictures_beside(path: Path) -> Path:
+    return path.with_name(f"{path.stem}_files")
+
+
+def write_file(work: Work, path: Path) -> None:
+    """Its pictures are published first, so that the file never shows without them."""
+    book, pictures = Book(work), pictures_beside(work.order.path)
+
+    def text(chapter: Chapter) -> Element:
+        root = book.text(chapter, lambda _, id: f"#{id}", f"{names.reference('', pictures.name)}/")
+        for heading in root.iter(*HEADINGS):
+            heading.tag = f"h{min(6, int(heading.tag[1]) + 1 + min(chapter.level, 2))}"
+        root[0].set("id", chapter.id)
+        return root
+
+    with path.open("w", encoding="utf-8") as file:
+        file.write(_opening(book, lambda _, id: f"#{id}"))
+        file.writelines(f"\n{written}" for _, written in _chapters(work, book, text))
+    if any(book.pictures.iterdir()):
+        output.mark(book.pictures)
+        output.publish(book.pictures, pictures, force=work.order.force)
+
+
+def write_folder(work: Work, folder: Path) -> None:
+    book = Book(work)
+    digits = len(str(len(book.chapters)))
+
+    def name(chapter: Chapter) -> str:
+        words = "".join(letter if letter.isalnum() else " " for letter in chapter.title.lower()).split()
+        return names.legal("-".join([f"{chapter.number:0{digits}}", *words])[:50].rstrip("-")) + ".md"
+
+    def link(chapter: Chapter, id: str) -> str:
+        return names.reference("", name(chapter)) + f"#{id}" * (id != chapter.id)
+
+    output.place(folder, _CONTENTS).write_text(_opening(book, link), "utf-8")
+    for chapter, written in _chapters(work, book, lambda chapter: book.text(chapter, link, "pictures/")):
+        (folder / name(chapter)).write_text(written, "utf-8")
+    if any(book.pictures.iterdir()):
+        book.pictures.rename(folder / "pictures")
+    output.mark(folder)
+
+
+def _opening(book: Book, link: Callable[[Chapter, str], str]) -> str:
+    source = f"From <{address(book.source)}>" if book.source else ""
+    source += f", as captured on {book.captured:%Y-%m-%d}" if book.captured and source else ""
+    entries = (
+        f"{'  ' * level}- [{escaped(title)}]({link(chapter, id)})"
+        for level, title, chapter, id in book.contents(_MOST_ENTRIES)
+    )
+    return "\n\n".join(filter(None, [f"# {escaped(book.title)}", source, "## Contents", "\n".join(entries)])) + "\n"
+
+
+def _chapters(work: Work, book: Book, text: Callable[[Chapter], Element]) -> Iterator[tuple[Chapter, str]]:
+    def xml(chapter: Chapter) -> bytes:
+        root = text(chapter)
+        for heading in (block for block in root if block.get("id")):
+            etree.SubElement(heading, "span", id=heading.get("id"))
+        return bytes(etree.tostring(root))
+
+    results = work.pool.each(converted, map(xml, book.chapters), seconds=SECONDS)
+    for chapter, (_, written) in zip(work.counted("writing", book.chapters, len(book.chapters)), results, strict=True):
+        if isinstance(written, WorkerError):
+            raise PigcrawlError(
+                f"could not write {chapter.item.url} as Markdown: {str(written) or 'it takes too long'}"
+            )
+        yield chapter, written

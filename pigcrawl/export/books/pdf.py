@@ -1,0 +1,137 @@
+"""PDF. Laying out a large book at once takes gigabytes, so its parts are set side by side and then bound."""
+
+import io
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+from pypdf import PageObject, PdfReader, PdfWriter
+from pypdf.constants import PageLabelStyle
+from pypdf.generic import ArrayObject, ContentStream, DictionaryObject, Fit, FloatObject, NameObject, NullObject
+
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.export.books import front
+from pigcrawl.export.books.book import Book, Chapter, Entry
+from pigcrawl.export.books.tidying import Element
+from pigcrawl.export.books.typesetting import PICTURE, Set, typeset
+from pigcrawl.export.work import Work
+from pigcrawl.workers.processes import WorkerError
+
+# A link's target may be in another part, so it has this scheme until the book is bound.
+_INSIDE = "book:"
+# A part ends at the first new page after so many characters, and at any chapter after four times that.
+_PART = 100_000
+# Seconds of processor time for a part, and the entries beyond which the printed contents leave sections out.
+_SECONDS, _MOST_ENTRIES = 1800, 200
+# About so many characters of a table's text fit across the page.
+_ACROSS = 70
+_FONT = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
+
+_Places = dict[str, tuple[int, float]]
+
+
+def write(work: Work, path: Path) -> None:
+    book, writer, places = Book(work), PdfWriter(), _Places()
+    for part in _set(work, book, _parts(work, book)):
+        places |= {id: (len(writer.pages) + page, height) for id, (page, height) in part.places.items()}
+        for page in PdfReader(io.BytesIO(part.content)).pages:
+            _number(writer.add_page(page), len(writer.pages))
+    entries = [entry for entry in book.contents(_MOST_ENTRIES) if entry.id in places]
+    [opening] = _set(work, book, iter([front.title_page(book) + _contents(entries, places)]))
+    for number, page in enumerate(PdfReader(io.BytesIO(opening.content)).pages):
+        writer.insert_page(page, number)
+    pages = list(writer.pages)
+    for page in pages:
+        _point_links(page, pages[opening.pages :], places)
+    above: list[Any] = []
+    for entry in (entry for entry in book.contents() if entry.id in places):
+        (number, height), above = places[entry.id], above[: entry.level]
+        page, fit, parent = pages[opening.pages + number], Fit.xyz(top=height), above[-1] if above else None
+        above.append(
+            writer.add_outline_item(title=entry.title, page_number=page, parent=parent, fit=fit, is_open=False)
+        )
+    writer.set_page_label(0, opening.pages - 1, PageLabelStyle.LOWERCASE_ROMAN)
+    writer.set_page_label(opening.pages, len(pages) - 1, PageLabelStyle.DECIMAL)
+    writer.metadata = {"/Title": book.title, "/Producer": "pigcrawl"}
+    writer.page_mode = "/UseOutlines"
+    writer.write(path)
+
+
+def _parts(work: Work, book: Book) -> Iterator[str]:
+    """Chapters on the first level start a page. So do those on the second, if they have chapters of their own."""
+    part = ""
+    for chapter, after in work.counted(
+        "setting", zip(book.chapters, [*book.chapters[1:], None], strict=True), len(book.chapters)
+    ):
+        starts_page = chapter.level == 0 or (chapter.level == 1 and after and after.level > 1)
+        if len(part) > _PART * (1 if starts_page else 4):
+            yield part
+            part = ""
+        text = book.text(chapter, _link, PICTURE)
+        text.set("class", "new-page" if starts_page else "")
+        for table in filter(_is_wide, text.iter("table")):
+            table.set("class", "wide")
+        part += etree.tostring(text, encoding="unicode", method="html")
+    yield part
+
+
+def _set(work: Work, book: Book, bodies: Iterator[str]) -> Iterator[Set]:
+    head = f'<!DOCTYPE html><html lang="{book.language}"><style>{front.styles("book", "print")}</style><body>'
+    for _, part in work.pool.each(typeset, (head + body for body in bodies), book.pictures, seconds=_SECONDS):
+        if isinstance(part, WorkerError):
+            raise PigcrawlError(f"could not lay out the PDF: {str(part) or 'it takes too long'}")
+        yield part
+
+
+def _link(chapter: Chapter, id: str) -> str:
+    return _INSIDE + id
+
+
+def _is_wide(table: Element) -> bool:
+    """Whether the longest words of its columns do not fit side by side."""
+    longest: dict[int, int] = {}
+    for row in table.iter("tr"):
+        for column, cell in enumerate(row):
+            words = " ".join(cell.itertext()).split()
+            longest[column] = max(longest.get(column, 0), *map(len, words), 1)
+    return sum(longest.values()) + 2 * len(longest) > _ACROSS
+
+
+def _contents(entries: list[Entry], places: _Places) -> str:
+    lines = (
+        f'<p class="level{level}"><a href="{_INSIDE}{id}" data-page="{places[id][0] + 1}">{escape(title)}</a></p>'
+        for level, title, _, id in entries
+    )
+    return f'<nav class="new-page"><h1>Contents</h1>{"".join(lines)}</nav>'
+
+
+def _number(page: PageObject, number: int) -> None:
+    """A part does not know where it starts, so the numbers are added here. A digit is 5 points wide."""
+    resources: Any = page["/Resources"]
+    fonts = resources.setdefault(NameObject("/Font"), DictionaryObject()).get_object()
+    fonts[NameObject("/Number")] = DictionaryObject(
+        {NameObject(name): NameObject(value) for name, value in _FONT.items()}
+    )
+    left = (page.mediabox.width - 5 * len(str(number))) / 2
+    content, own = ContentStream(None, None), page.get_contents()
+    stamp = f"q 0.4 g BT /Number 9 Tf {left:.1f} 38 Td ({number}) Tj ET Q\n"
+    content.set_data(stamp.encode() + (own.get_data() if own is not None else b""))
+    page.replace_contents(content.flate_encode())
+
+
+def _point_links(page: PageObject, body: list[PageObject], places: _Places) -> None:
+    for link in (each.get_object() for each in page.annotations or ()):
+        if (target := str(link.get("/A", {}).get("/URI", ""))).startswith(_INSIDE):
+            id = target.removeprefix(_INSIDE)
+            number, height = places.get(id) or places[id.partition("_")[0]]
+            del link["/A"]
+            where = [
+                body[number].indirect_reference,
+                NameObject("/XYZ"),
+                NullObject(),
+                FloatObject(height),
+                NullObject(),
+            ]
+            link[NameObject("/Dest")] = ArrayObject(where)

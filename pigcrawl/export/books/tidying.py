@@ -1,0 +1,278 @@
+"""Any markup as a few plain elements, nested as the HTML standard allows.
+
+Nothing of the source is copied but text, so what comes out is valid whatever went in. An anchor becomes an empty `span`
+before the next thing that shows.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from lxml import etree
+from selectolax.lexbor import LexborNode
+
+from pigcrawl.extract import text
+
+Element = Any
+#: The attributes for a link or a picture; None if it has no target.
+Target = Callable[[LexborNode], dict[str, str] | None]
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
+# Each mark, outermost first, with the elements that stand for it.
+_STYLES = {
+    "a": "",
+    "strong": "b strong",
+    "em": "i em cite dfn var",
+    "del": "s strike del",
+    "sub": "sub",
+    "sup": "sup rt",
+    "code": "code tt kbd samp",
+}
+_MARKS = {tag: mark for mark, tags in _STYLES.items() for tag in tags.split()}
+_BREAKING = frozenset(
+    "address article aside caption center dd details div dt fieldset figure footer form header hgroup legend li main"  # noqa: SIM905
+    " marquee nav p section summary table td th tr".split()
+)
+_LISTS = {"ul": "ul", "menu": "ul", "dir": "ul", "ol": "ol", "dl": "dl"}
+_PLAYERS = ("video", "audio", "iframe", "embed", "amp-video", "amp-audio")
+_NOTE = re.compile(r"(?<!\S)(?:admonition|note|warning|caution|tip|important|callout)(?!\S)")
+_CODE = re.compile(r"(?<!\S)(?:language|lang|highlight)-(?!default|none)([\w+#]+)", re.ASCII)
+# These hold text, and no blocks.
+_LINES = frozenset({*HEADINGS, "p", "pre", "dt", "caption"})
+_DEEPEST = 24
+
+
+class Tidier:
+    def __init__(self, link: Target, picture: Target) -> None:
+        self._link, self._picture = link, picture
+        self._root = self._holder = etree.Element("section")
+        #: The element that takes text now, and the marks that are open in it.
+        self._line: Element = None
+        self._open: list[tuple[tuple[str, Any], Element]] = []
+        self._marks: dict[str, Any] = {}
+        self._anchors: list[str] = []
+        self._seen: set[str] = set()
+        #: What goes before the next thing on this line: a space, or a line break.
+        self._gap = ""
+
+    def tidy(self, node: LexborNode) -> Element:
+        self._anchor(node)
+        self._children(node)
+        for item in self._root.iter("li", "dd", "td", "th"):
+            if len(item) and item[0].tag == "p" and not item[0].attrib and len(item.findall("p")) == 1:
+                item[0].tag = "alone"
+        etree.strip_tags(self._root, "alone")
+        return self._root
+
+    def _children(self, node: LexborNode) -> None:
+        for child in node.iter(include_text=True):
+            if child.is_text_node:
+                self._text(child.text())
+            elif child.is_element_node:
+                self._anchor(child)
+                self._element(child, child.tag or "")
+
+    def _anchor(self, node: LexborNode) -> None:
+        for written in (node.attrs.get("id"), node.tag == "a" and node.attrs.get("name")):
+            if written and (name := clean(written)) not in self._seen:
+                self._seen.add(name)
+                self._anchors.append(name)
+
+    def _element(self, node: LexborNode, tag: str) -> None:
+        if tag in _MARKS or (tag == "a" and node.attrs.get("href")):
+            self._marked(node, _MARKS.get(tag, "a"), self._link(node) if tag == "a" else {})
+        elif tag in ("img", "amp-img", "svg", "object", *_PLAYERS):
+            self._embedded(node, tag)
+        elif tag == "math":
+            source = node.css_first("annotation[encoding*=tex i]")
+            self._text(node.attrs.sget("alttext") or (source or node).text())
+        elif tag == "br":
+            self._line_break()
+        elif tag == "q":
+            self._text("“")
+            self._children(node)
+            self._text("”")
+        elif (
+            self._holder.tag not in _LINES
+            and len([*self._holder.iterancestors()]) < _DEEPEST
+            and self._block(node, tag)
+        ):
+            return
+        elif tag in _BREAKING or tag in _LISTS or tag in HEADINGS or tag in ("pre", "blockquote", "figcaption"):
+            self._end_line()
+            self._children(node)
+            self._end_line()
+        else:
+            self._children(node)
+
+    def _block(self, node: LexborNode, tag: str) -> bool:
+        """Returns False if it is no block of its own."""
+        classes = node.attrs.sget("class")
+        if tag in HEADINGS and self._holder is self._root:
+            self._within(tag, lambda: self._children(node))
+        elif tag in (*HEADINGS, "summary", "figcaption") or (tag == "p" and classes in ("title", "admonition-title")):
+            self._within("p", lambda: self._children(node), "caption" if tag == "figcaption" else "label")
+        elif tag in ("pre", "listing", "xmp", "textarea"):
+            near = (node, node.css_first("code"), node.parent, node.parent and node.parent.parent)
+            named = _CODE.search(" ".join(each.attrs.sget("class") for each in near if each and each.is_element_node))
+            self._within("pre", lambda: self._children(node), named and f"language-{named[1]}")
+        elif tag == "blockquote" or (tag in ("div", "aside") and _NOTE.search(classes)):
+            self._within("blockquote", lambda: self._children(node), None if tag == "blockquote" else "note")
+        elif tag in _LISTS:
+            self._within(_LISTS[tag], lambda: self._list(node))
+        elif tag == "table" and (rows := _data_rows(node)):
+            self._within("table", lambda: self._table(node, rows))
+        elif tag == "hr" and self._holder is self._root:
+            self._end_line()
+            etree.SubElement(self._holder, "hr")
+        else:
+            return False
+        return True
+
+    def _within(self, tag: str, fill: Callable[[], None], kind: str | None = None) -> Element:
+        """Add a block, unless nothing shows in it."""
+        self._end_line()
+        outer = self._holder
+        block = self._holder = etree.SubElement(outer, tag, {"class": kind} if kind else {})
+        fill()
+        self._holder, self._line, self._open, self._gap = outer, None, [], ""
+        if not (len(block) or block.text or tag in ("td", "th")):
+            outer.remove(block)
+        return block
+
+    def _list(self, node: LexborNode) -> None:
+        holder = self._holder
+        if holder.tag == "ol" and re.fullmatch(r"-?[0-9]{1,9}", start := node.attrs.sget("start")):
+            holder.set("start", start)
+        if holder.tag == "ol" and node.attrs.sget("type") in ("a", "A", "i", "I"):
+            holder.set("type", node.attrs.sget("type"))
+        self._items(node, ("dd", "dt") if holder.tag == "dl" else ("li",))
+        if holder.tag == "dl" and len(holder):
+            if holder[0].tag != "dt":
+                holder.insert(0, etree.Element("dt"))
+            if holder[-1].tag != "dd":
+                etree.SubElement(holder, "dd")
+
+    def _items(self, node: LexborNode, tags: tuple[str, ...]) -> None:
+        for child in node.iter(include_text=True):
+            if child.is_text_node:
+                self._within(tags[0], lambda: self._text(child.text()))  # noqa: B023
+            elif child.is_element_node:
+                self._anchor(child)
+                if child.tag in tags:
+                    self._within(child.tag, lambda: self._children(child))  # noqa: B023
+                elif any(inner.tag in tags for inner in child.iter()) and child.tag not in _LISTS:
+                    self._items(child, tags)
+                else:
+                    stray = self._within(tags[0], lambda: self._element(child, child.tag or ""))  # noqa: B023
+                    # A list right inside a list belongs to the item before it.
+                    if child.tag in _LISTS and (before := stray.getprevious()) is not None and before.tag == tags[0]:
+                        before.extend(stray)
+                        self._holder.remove(stray)
+
+    def _table(self, node: LexborNode, rows: list[list[LexborNode]]) -> None:
+        table = self._holder
+        if caption := node.css_first("caption"):
+            self._within("caption", lambda: self._children(caption))
+        has_head = len(rows) > 1 and all(
+            cell.tag == "th" and cell.attrs.get("rowspan") in (None, "1") for cell in rows[0]
+        )
+        for name, some in (("thead", rows[:has_head]), ("tbody", rows[has_head:])):
+            group = etree.SubElement(table, name) if some else None
+            for cells in some:
+                self._holder = etree.SubElement(group, "tr")
+                for cell in cells:
+                    for each in filter(None, (cell.parent, cell)):
+                        self._anchor(each)
+                    made = self._within(cell.tag or "td", lambda: self._children(cell))  # noqa: B023
+                    for span in ("colspan", "rowspan"):
+                        if re.fullmatch(r"[2-9]|[1-9][0-9]", cell.attrs.sget(span)):
+                            made.set(span, cell.attrs.sget(span))
+
+    def _marked(self, node: LexborNode, mark: str, attributes: dict[str, str] | None) -> None:
+        before = self._marks
+        if attributes is not None and (mark == "a" or mark not in before):
+            self._marks = before | {mark: attributes}
+        self._children(node)
+        self._marks = before
+
+    def _embedded(self, node: LexborNode, tag: str) -> None:
+        if picture := self._picture(node):
+            etree.SubElement(self._inline(), "img", picture)
+        elif tag in _PLAYERS and (link := self._link(node)):
+            before, self._marks = self._marks, self._marks | {"a": link}
+            self._text(f" [{node.attrs.sget('title') or tag.removeprefix('amp-').replace('iframe', 'embed').title()}] ")
+            self._marks = before
+        elif tag == "object":
+            self._children(node)
+        elif alt := node.attrs.sget("alt").strip():
+            self._text(f"[{alt}]")
+
+    def _text(self, written: str) -> None:
+        written = clean(written)
+        if self._holder.tag == "pre":
+            _append(self._inline(), written.expandtabs())
+            return
+        spaced = re.sub(r"[ \t\n\r]+", " ", written)
+        self._gap = self._gap or " " * spaced.startswith(" ")
+        # A paragraph of no-break spaces is only there to make room.
+        if spaced.strip(" " if self._line is not None else None):
+            _append(self._inline(), spaced.strip(" "))
+            self._gap = " " * spaced.endswith(" ")
+
+    def _line_break(self) -> None:
+        if self._holder.tag == "pre":
+            self._text("\n")
+        elif self._gap == "\n":
+            self._end_line()
+        else:
+            self._gap = " " if self._holder.tag in HEADINGS else "\n"
+
+    def _end_line(self) -> None:
+        if self._holder.tag not in _LINES:
+            self._line, self._open, self._gap = None, [], ""
+        elif self._holder.tag != "pre":
+            self._gap = " "
+        elif (so_far := "".join(self._holder.itertext())) and not so_far.endswith("\n"):
+            self._text("\n")
+
+    def _inline(self) -> Element:
+        """The element to add the next thing to, with its gap, anchors and marks in place."""
+        if self._line is None:
+            self._line = self._holder if self._holder.tag in _LINES else etree.SubElement(self._holder, "p")
+            self._gap = ""
+        wanted = [(mark, self._marks[mark]) for mark in _STYLES if mark in self._marks]
+        wanted = [each for each in wanted if each[0] != "code" or self._holder.tag != "pre"]
+        while [mark for mark, _ in self._open] != wanted[: len(self._open)]:
+            self._open.pop()
+        inner = self._open[-1][1] if self._open else self._line
+        etree.SubElement(inner, "br") if self._gap == "\n" else _append(inner, self._gap)
+        for name in self._anchors:
+            etree.SubElement(inner, "span", id=name)
+        self._gap, self._anchors = "", []
+        for mark in wanted[len(self._open) :]:
+            self._open.append((mark, inner := etree.SubElement(inner, *mark)))
+        return inner
+
+
+def clean(written: str) -> str:
+    return text.NOT_XML.sub("", written)
+
+
+def _append(element: Element, words: str) -> None:
+    if words and len(element):
+        element[-1].tail = (element[-1].tail or "") + words
+    elif words:
+        element.text = (element.text or "") + words
+
+
+def _data_rows(table: LexborNode) -> list[list[LexborNode]]:
+    """Each row's cells; none if the table only lays out the page."""
+    if table.attrs.get("role") == "presentation" or table.css("table, h1, h2, h3")[1:]:
+        return []
+    rows = [cells for row in table.css("tr") if (cells := [cell for cell in row.iter() if cell.tag in ("td", "th")])]
+    if table.css_first("th"):
+        return rows
+    is_grid = len(rows) > 1 and max(map(len, rows)) > 1
+    return rows if is_grid and all(len(cell.css("p, br")) < 6 for cells in rows for cell in cells) else []

@@ -1,0 +1,82 @@
+"""A plan from a mirror's folder, which another tool may have made. Nothing outside the folder is read."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.export.books.drafting import LOCAL
+from pigcrawl.export.mirror import ASSET_MANIFEST, MANIFEST
+from pigcrawl.export.plan import Plan, Planned
+from pigcrawl.extract import formats, urls
+from pigcrawl.items import Type
+
+_PAGES = (".html", ".htm", ".xhtml")
+
+
+def fill(plan: Plan, folder: Path) -> None:
+    """Each file gets an address under LOCAL. With a manifest, the pages are those that it lists, in its order."""
+    if not folder.is_dir():
+        raise NotFoundError(f"there is no folder {folder}")
+    pages = _listed(folder / MANIFEST, "pages", "localHtmlPath") if (folder / MANIFEST).exists() else None
+    assets: dict[str, dict[str, Any]] = {}
+    # It only says where linked files are on the web.
+    with suppress(PigcrawlError):
+        assets = _listed(folder / ASSET_MANIFEST, "assets", "localPath")
+    names = sorted(_names(folder), key=lambda name: (name.count("/"), Path(name).stem != "index", name))
+    order = {name: number for number, name in enumerate(pages or names)}
+    plan.add(each for name in names for each in _planned(folder, name, pages, assets, order.get(name, len(order))))
+    missing = (row["url"] for name, row in (pages or {}).items() if not plan.get(_address(name)))
+    plan.add([Planned(url, type=Type.PAGE, problem="missing") for url in missing if url])
+
+
+def _names(folder: Path) -> Iterator[str]:
+    root = folder.resolve()
+    for parent, folders, files in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for path in (Path(parent, name) for name in files):
+            if path.is_file() and path.resolve().is_relative_to(root) and str(path).isprintable():
+                yield path.relative_to(root).as_posix()
+
+
+def _planned(
+    folder: Path, name: str, pages: dict[str, Any] | None, assets: dict[str, Any], position: int
+) -> Iterator[Planned]:
+    row, url = (pages or {}).get(name) or assets.get(name) or {}, _address(name)
+    with (folder / name).open("rb") as file:
+        found = formats.sniff(file.read(formats.HEAD), "text/html" * name.lower().endswith(_PAGES))
+    if found.type == Type.PAGE and (not name.lower().endswith(_PAGES) if pages is None else name not in pages):
+        return
+    seen = None
+    with suppress(TypeError, ValueError):
+        seen = datetime.fromisoformat(row.get("capturedAt", ""))
+    depth = row["depth"] if row.get("depth") in range(2**16) else name.count("/")
+    file_at = Planned(url, None, found.type, found.mime, path=str((folder / name).absolute()), origin=row.get("url"))
+    yield file_at._replace(seen=seen and seen.replace(tzinfo=None), depth=depth, position=position)
+    for other in filter(None, [row.get("url"), url.removesuffix(Path(name).name) * (Path(name).stem == "index")]):
+        yield Planned(other, url)
+
+
+def _address(name: str) -> str:
+    return f"{LOCAL}/{quote(name, safe='/!$&()*+,;=:@[]' + chr(39))}"
+
+
+def _listed(path: Path, list_name: str, path_name: str) -> dict[str, dict[str, Any]]:
+    """The rows that name a file, by that name, in the order of discovery."""
+    try:
+        rows = [row for row in json.loads(path.read_bytes())[list_name] if row.get(path_name)]
+        rows.sort(key=lambda row: int(row.get("discoveredOrder") or 0))
+        return {
+            os.path.normpath(row[path_name].replace("\\", "/")): row | {"url": urls.resolve(url, url)}
+            for row in rows
+            for url in [str(row.get("url"))]
+        }
+    except json.JSONDecodeError as error:
+        raise PigcrawlError(f"{path} is not JSON: {error}") from None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        raise PigcrawlError(f"{path} is no manifest: it needs `{list_name}`, each with a `{path_name}`") from None

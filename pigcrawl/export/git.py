@@ -1,0 +1,115 @@
+"""For each site, three git repositories that mirror its paths. Each export is one commit in each."""
+
+import hmac
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.export import names, offline, output, selecting
+from pigcrawl.export.mirror import put
+from pigcrawl.export.plan import IS_WHOLE, Planned
+from pigcrawl.export.work import Source, Work
+from pigcrawl.extract import urls
+from pigcrawl.store import history
+
+REPOSITORIES = ("pages", "media", "screenshots")
+
+_AUTHOR = {"NAME": "pigcrawl", "EMAIL": "pigcrawl@localhost"}
+# Whatever the user's own settings say, bytes stay as they are and nothing else runs.
+_SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "commit.gpgSign=false", "gc.auto=0")
+_VERBATIM = "* -text -ident -filter -working-tree-encoding\n"
+_THROUGH_LFS = "* filter=lfs diff=lfs merge=lfs\n.gitattributes -filter !diff !merge\n"
+
+
+def folder_name(site: str) -> str:
+    salt = os.environb.get(b"PIGCRAWL_VAULT_SALT")
+    return hmac.digest(salt, site.encode(), "sha256")[:16].hex() if salt else names.legal(site)
+
+
+def check(folder: Path, *, force: bool) -> None:
+    """Raises PigcrawlError unless a site's `folder` is free, or holds repositories that nobody has changed."""
+    if not shutil.which("git"):
+        raise PigcrawlError("this export needs git: sudo apt-get install git, or brew install git")
+    for repository in (folder / name for name in REPOSITORIES if folder.exists()):
+        if not (repository / ".git").is_dir():
+            raise PigcrawlError(f"{folder} exists, and {repository.name} in it is no repository: give another folder")
+        if not force and _git(repository, "status", "--porcelain", "--untracked-files=all"):
+            raise PigcrawlError(f"{repository} has changes that are not committed: commit them, or give --force")
+
+
+class Export:
+    """One site's commits. Nothing shows in `folder` until `publish`."""
+
+    def __init__(self, work: Work, source: Source, site: str, folder: Path) -> None:
+        self._folder, self._new, trees = folder, work.scratch / "new", work.scratch / "trees"
+        _lay_out(work, source, site, trees)
+        self._commits: dict[Path, str] = {}
+        for name in work.counted("committing", REPOSITORIES, len(REPOSITORIES)):
+            repository = (folder if folder.exists() else self._new) / name
+            if not repository.exists():
+                repository.mkdir(parents=True)
+                _git(repository, "init", "--quiet", "--initial-branch=main", "--template=")
+            self._commits[repository] = _commit(repository, trees / name, uses_lfs=name != "pages")
+            shutil.rmtree(trees / name)
+
+    def publish(self) -> None:
+        for repository, commit in self._commits.items():
+            _git(repository, "reset", "--quiet", "--hard", commit)
+        if self._new.exists():
+            output.publish(self._new, self._folder, force=False)
+
+
+def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
+    def folders(item: Planned) -> list[str]:
+        return [
+            "media" if offline.is_media(item) else "pages",
+            *(() if urls.site(item.url) == site else ("_sites", urls.site(item.url))),
+        ]
+
+    # The collection keeps the last copy of a page that is gone. Here, its history does.
+    if not work.order.job:
+        work.plan.remove(history.gone(source.connection))
+    names.assign(work.plan, folders)
+    for item, content in offline.files(work):
+        put(trees, item.name, content)
+    for item in work.plan.each(IS_WHOLE, offline.IS_REWRITTEN):
+        stem, dot, extension = item.name.rpartition(".")
+        put(trees, stem + names.ORIGINAL + dot + extension, Path(item.path or ""))
+    for page, path in selecting.screenshots(work, source):
+        put(trees, names.beside(page, "screenshots", ".png"), path)
+
+
+def _commit(repository: Path, tree: Path, *, uses_lfs: bool) -> str:
+    """Make a commit of all in `tree`, after the repository's last. No branch moves yet."""
+    attributes = repository / ".gitattributes"
+    has_lfs = bool(shutil.which("git-lfs"))
+    if not has_lfs and attributes.exists() and "filter=lfs" in attributes.read_text():
+        raise PigcrawlError(f"{repository} uses git-lfs, which is not installed")
+    if uses_lfs := uses_lfs and has_lfs:
+        _git(repository, "lfs", "install", "--local", settings=())
+    put(tree, ".gitattributes", (_VERBATIM + _THROUGH_LFS * uses_lfs).encode())
+    _git(repository, "add", "--all", "--force", tree=tree)
+    made = _git(repository, "write-tree", tree=tree)
+    parent = _git(repository, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")
+    before = parent or _git(repository, "mktree")
+    listed = _git(repository, "diff-tree", "-r", "--name-status", "--no-renames", before, made).splitlines()
+    changes = [line[0] for line in listed if names.ORIGINAL + "." not in line and not line.endswith("\t.gitattributes")]
+    counts = [f"{changes.count(mark):,} {word}" for mark, word in zip("AMD", ("new", "changed", "gone"), strict=True)]
+    subject = ", ".join(count for count in counts if not count.startswith("0")) or "No change"
+    return _git(repository, "commit-tree", made, *(("-p", parent) if parent else ()), "-m", subject)
+
+
+def _git(repository: Path, *words: str, settings: tuple[str, ...] = _SETTINGS, tree: Path | None = None) -> str:
+    """With a `tree`, that takes the place of the repository's own files and index."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in _AUTHOR.items()}
+    if tree:
+        environment |= {"GIT_DIR": f"{repository}/.git", "GIT_WORK_TREE": str(tree), "GIT_INDEX_FILE": f"{tree}.index"}
+    command = ["git", *(part for setting in settings for part in ("-c", setting)), *words]
+    done = subprocess.run(command, cwd=tree or repository, env=environment, input=b"", capture_output=True)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().splitlines() or [f"code {done.returncode}"]
+        raise PigcrawlError(f"git {words[0]} failed in {repository.name}: {said[-1]}")
+    return done.stdout.decode(errors="replace").strip()

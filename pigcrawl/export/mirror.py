@@ -1,0 +1,46 @@
+"""A folder that works from `file://`."""
+
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from sqlalchemy import ColumnElement
+
+from pigcrawl.export import names, offline, sitemap
+from pigcrawl.export.output import place
+from pigcrawl.export.plan import IS_FILE, IS_PAGE
+from pigcrawl.export.work import Work
+from pigcrawl.store.catalog import timestamp
+
+MANIFEST, ASSET_MANIFEST = "mirror-manifest.json", "asset-manifest.json"
+
+
+def write(work: Work, folder: Path) -> None:
+    names.assign(work.plan)
+    for item, content in offline.files(work):
+        put(folder, item.name, content)
+    for name, content in sitemap.sheets(work):
+        put(folder, name, content)
+    _manifest(work, folder / MANIFEST, "pages", "localHtmlPath", IS_PAGE)
+    _manifest(work, folder / ASSET_MANIFEST, "assets", "localPath", ~IS_PAGE)
+
+
+def put(folder: Path, name: str, content: bytes | Path) -> None:
+    path = place(folder, name)
+    path.write_bytes(content) if isinstance(content, bytes) else shutil.copyfile(content, path)
+
+
+def _manifest(work: Work, path: Path, list_name: str, path_name: str, condition: ColumnElement[bool]) -> None:
+    """Written a row at a time, however many there are."""
+    counts = Counter({"total": 0, "ok": 0, "failed": 0})
+    with path.open("w") as file:
+        file.write(f'{{"{list_name}": [')
+        for number, item in enumerate(work.plan.each(IS_FILE, condition)):
+            status = "failed" if item.problem else "ok"
+            row = {"url": item.url, "status": status, "depth": item.depth, "discoveredOrder": number}
+            row |= {path_name: None if item.problem else item.name, "reason": item.problem, "title": item.title}
+            row |= {"sha256": item.sha256, "capturedAt": item.seen and timestamp(item.seen)}
+            file.write(f"{',' * bool(number)}\n  {json.dumps(row)}")
+            counts.update(["total", status])
+        file.write(f'\n], "counts": {json.dumps(counts)}}}\n')

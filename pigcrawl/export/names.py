@@ -1,0 +1,120 @@
+"""File names for addresses: legal and distinct on Windows and macOS, and the same whatever was fetched first."""
+
+import hashlib
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable
+from urllib.parse import quote, unquote
+
+from pigcrawl.export.plan import IS_FILE, Plan, Planned
+from pigcrawl.extract import formats, inline, urls
+from pigcrawl.items import MEDIA, Type
+
+#: Put before its extension, it names the bytes that a rewritten file was made from.
+ORIGINAL = ".original"
+
+# In bytes. Together they leave room for the export's own folder within Windows' 260 characters.
+_LONGEST_NAME, _LONGEST_FOLDER = 64, 100
+# `~1` is how Windows shortens other names.
+_ILLEGAL = re.compile(rf'[<>:"/\\|?*]|^[. -]|[. ]$|~(?=\d)|\.(?={ORIGINAL[1:]}(?:\.|$))', re.I)
+_DEVICE = re.compile(r"^(con|prn|aux|nul|(?:com|lpt)[\d¹²³]|con(?:in|out)\$) *(?=\.|$)", re.I)
+# A browser would run these, or a server; and Windows follows the last few as soon as it lists their folder.
+_ACTIVE = re.compile(r"[sx]?html?|xht|mhtml?|svgz?|php\d?|phtml|aspx?|jsp|cgi|cfm|do|lnk|url|scf|ini|")
+
+
+def host_folder(item: Planned) -> list[str]:
+    return [urls.site(item.origin or item.url)]
+
+
+def assign(plan: Plan, folders_of: Callable[[Planned], list[str]] = host_folder) -> None:
+    """Name each of the plan's files, beneath the folders that `folders_of` gives for it.
+
+    A page's name ends in `.html`, and stays distinct with another ending in its place.
+    """
+    wishes = sorted(_wish(item, folders_of(item)) for item in plan.each(IS_FILE))
+    # Folders that differ only in case are one, and are spelt alike everywhere.
+    spelling: dict[str, str] = {}
+    for folder in sorted({parent for wish in wishes for parent in _lineage(wish[2])}):
+        parent, _, own = folder.rpartition("/")
+        spelling.setdefault(_key(folder), posixpath.join(spelling.get(_key(parent), ""), own))
+    taken, names = set(spelling), dict[str, str]()
+    for digits in (0, 8, 64):
+        for _, url, folder, stem, extension in wishes:
+            base = posixpath.join(spelling.get(_key(folder), ""), stem + f"-{_digest(url)[:digits]}" * bool(digits))
+            beside = (".md", ".png") if extension == "html" else ()
+            is_free = _key(f"{base}.{extension}") not in taken and not any(_key(base + e) in spelling for e in beside)
+            if url not in names and is_free:
+                names[url] = f"{base}.{extension}"
+                taken.add(_key(names[url]))
+    plan.change("name", names.items())
+
+
+def beside(page: Planned, folder: str, ending: str) -> str:
+    """The name of another form of a page: the same path, under another top folder."""
+    return f"{folder}/{page.name.partition('/')[2].removesuffix('.html')}{ending}"
+
+
+def reference(source: str, target: str) -> str:
+    """How the file named `source` links to the one named `target`."""
+    return quote(posixpath.relpath(f"/{target}", posixpath.dirname(f"/{source}")), safe="/@=+")
+
+
+def legal(written: str) -> str:
+    """A name that any system takes."""
+    name = "".join(letter if letter.isprintable() else "_" for letter in unicodedata.normalize("NFC", written))
+    if len(name.encode()) > _LONGEST_NAME:
+        name = f"{name.encode()[: _LONGEST_NAME - 9].decode(errors='ignore')}-{_digest(written)[:8]}"
+    return _DEVICE.sub(r"\1_", _ILLEGAL.sub("_", name)) or "_"
+
+
+def _wish(item: Planned, above: list[str]) -> tuple[bool, str, str, str, str]:
+    """Whether its name had to change, its address, and the folder, stem and extension that it would have alone."""
+    url = item.origin or item.url
+    *folders, last = map(_unquoted, urls.path(url).split("/")[1:])
+    last = url.rpartition("#")[2] if inline.is_inline(url) else last
+    stem, own = posixpath.splitext(last)
+    extension = _extension(item, own[1:])
+    if own[1:].lower() not in (extension.lower(), "htm" if extension == "html" else None):
+        stem = last
+    if query := url.partition("?")[2]:
+        stem = f"{stem or 'index'}@{_unquoted(query)}"
+    parts = [legal(part) for part in (*above, *folders) if part]
+    if len((folder := "/".join(parts)).encode()) > _LONGEST_FOLDER:
+        while len(parts) > len(above) and len("/".join(parts).encode()) > _LONGEST_FOLDER - 9:
+            parts.pop()
+        folder = "/".join([*parts, _digest(folder)[:8]])
+    stem = legal(stem or "index")
+    return f"{stem}.{extension}" != last, item.url, folder, stem, extension
+
+
+def _extension(item: Planned, own: str) -> str:
+    """With no server, only its extension tells a browser what a file is."""
+    if item.type == Type.PAGE or item.is_style:
+        return "html" if item.type == Type.PAGE else "css"
+    stored = posixpath.splitext(item.path or "")[1][1:] or "bin"
+    if item.mime in (formats.SVG.mime, formats.PLAYLIST.mime):
+        return stored
+    is_fit = re.fullmatch(r"[A-Za-z\d]{1,10}", own) and not _ACTIVE.fullmatch(own.lower())
+    if is_fit and (item.type not in MEDIA or formats.type_by_hint(f".{own}") in MEDIA):
+        return own
+    return stored if stored.isalnum() and not _ACTIVE.fullmatch(stored) else "txt"
+
+
+def _unquoted(written: str) -> str:
+    """Bytes that are not UTF-8 keep their escapes."""
+    plain = unquote(written)
+    return written if "\ufffd" in plain else plain
+
+
+def _lineage(folder: str) -> list[str]:
+    parts = folder.split("/")
+    return ["/".join(parts[: count + 1]) for count in range(len(parts))]
+
+
+def _key(name: str) -> str:
+    return name.lower() if name.isascii() else unicodedata.normalize("NFD", name.upper().casefold())
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

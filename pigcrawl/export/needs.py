@@ -1,0 +1,21 @@
+"""What a planned file points to. This runs in a worker process."""
+
+from pathlib import Path
+
+from pigcrawl.export.plan import Planned
+from pigcrawl.extract import css, formats, page, playlists
+from pigcrawl.extract.references import Reference, Role
+from pigcrawl.items import Type
+
+
+def references(item: Planned) -> list[Reference]:
+    body, url, content_type = item.shown()
+    if item.mime == formats.PLAYLIST.mime:
+        return playlists.read_playlist(body, url)
+    if item.type != Type.PAGE:
+        return css.read_stylesheet(body, url, content_type)
+    read = page.read_page(body, url, content_type)
+    found = [*read.references, *(Reference(address, Role.IMAGE) for address in read.inline)]
+    if item.rendered_path and item.path:
+        found += page.read_page(Path(item.path).read_bytes(), url, item.content_type).references
+    return found

@@ -1,0 +1,78 @@
+"""The files of a copy that needs no server: pages, styles and playlists point to each other by their names."""
+
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+from pigcrawl.export import names
+from pigcrawl.export.plan import IS_WHOLE, Planned, items, look_up
+from pigcrawl.export.work import Work
+from pigcrawl.extract import css, formats, identity, playlists, rewriting, text
+from pigcrawl.extract.references import Role
+from pigcrawl.items import Type
+from pigcrawl.workers.processes import WorkerError
+
+IS_REWRITTEN = (items.c.type == Type.PAGE) | items.c.is_style | (items.c.mime == formats.PLAYLIST.mime)
+
+
+def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
+    """Each of the plan's files, which must have their names, as it is to be written."""
+    for item, content in work.process(_rewritten, work.each("rewriting", IS_WHOLE, IS_REWRITTEN), work.plan.path):
+        if isinstance(content, WorkerError):
+            work.fail(item, content)
+            # Other pages link to it already.
+            live = escape(item.url)
+            content = f'<p>This could not be copied: <a href="{live}">{live}</a></p>'.encode() * (
+                item.type == Type.PAGE
+            )
+        yield item, content
+    for item in work.each("copying", IS_WHOLE, ~IS_REWRITTEN):
+        yield item, Path(item.path or "")
+
+
+def is_media(item: Planned) -> bool:
+    """Whether it is kept apart from the text that pages are made of."""
+    is_script = item.type == Type.ASSET and "script" in item.mime
+    return not (item.type in (Type.PAGE, Type.FEED) or item.is_style or is_script)
+
+
+def live_link(url: str, fragment: str) -> str:
+    """For what the export does not hold. A session id would let a reader in as the user."""
+    return identity.without_session(url) + f"#{fragment}" * bool(fragment)
+
+
+def _rewritten(item: Planned, plan: Path) -> bytes:
+    (body, url, content_type), copies = item.shown(), _Copies(item, plan)
+    if item.type == Type.PAGE:
+        made = rewriting.rewrite(body, url, content_type, copies, is_rendered=bool(item.rendered_path), is_file=True)
+    elif item.is_style:
+        made = css.rewrite_stylesheet(body, url, content_type, copies.locate)
+        # Only the first such rule counts.
+        made = made if made.isascii() and "@charset" not in made[:20] else f'@charset "utf-8";\n{made}'
+    else:
+        made = playlists.rewrite_playlist(body, url, copies.locate)
+    return made.encode(errors="replace")
+
+
+class _Copies:
+    def __init__(self, item: Planned, plan: Path) -> None:
+        self._name, self._plan = item.name, plan
+
+    def locate(self, url: str, role: Role) -> str | None:
+        found = look_up(self._plan, url)
+        if not found or not rewriting.suits(role, found.type, found.mime):
+            return None
+        # In a frame, these could run scripts.
+        return None if role == Role.FRAME and found.mime.endswith(("/xml", "svg+xml")) else self._reference(found)
+
+    def link(self, url: str, fragment: str) -> dict[str, str]:
+        found = look_up(self._plan, url)
+        return {"href": self._reference(found) + f"#{fragment}" * bool(fragment) if found else live_link(url, fragment)}
+
+    def drawing(self, url: str) -> str | None:
+        found = look_up(self._plan, url)
+        is_there = found and found.mime == formats.SVG.mime
+        return text.decode(found.shown()[0], "image/svg+xml; charset=utf-8")[1] if found and is_there else None
+
+    def _reference(self, found: Planned) -> str:
+        return names.reference(self._name, found.name)

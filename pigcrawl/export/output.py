@@ -1,0 +1,73 @@
+"""Making an export appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.store import locks
+from pigcrawl.store.vault import sync_disk
+
+# What shows that a folder is an earlier export. No other folder is ever replaced.
+_MARKS = ("mirror-manifest.json", ".pigcrawl")
+
+
+def check(path: Path, *, is_folder: bool, force: bool) -> None:
+    """Raises PigcrawlError unless an export may take the place of `path`."""
+    if not path.exists() or (is_folder and path.is_dir() and not any(path.iterdir())):
+        return
+    if path.is_dir() and not (is_folder and any((path / name).exists() for name in _MARKS)):
+        raise PigcrawlError(f"{path} is a folder that this export did not make: give another name")
+    if not (path.is_dir() or path.is_file()):
+        raise PigcrawlError(f"{path} is a device or a pipe: give a file's name")
+    if not force:
+        raise PigcrawlError(f"{path} exists: give another name, or --force to replace it")
+
+
+def mark(folder: Path) -> None:
+    (folder / _MARKS[-1]).write_text("pigcrawl made this folder, and `export --force` may replace it.\n")
+
+
+@contextmanager
+def workshop(path: Path) -> Iterator[Path]:
+    """An empty folder beside `path`, for the block. One that a killed export has left is cleared."""
+    folder = path.with_name(f".{path.name[:60]}.partial")
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    with locks.locked(folder / "lock", wait=False) as is_ours:
+        if not is_ours:
+            raise PigcrawlError(f"another export is writing {path}")
+        try:
+            shutil.rmtree(folder / "work", ignore_errors=True)
+            (folder / "work").mkdir()
+            yield folder / "work"
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def publish(made: Path, path: Path, *, force: bool) -> None:
+    """Move what was `made` in a workshop to `path`, once it is durable."""
+    sync_disk(made)
+    check(path, is_folder=made.is_dir(), force=force)
+    if made.is_dir() and path.is_dir() and not any(path.iterdir()):
+        # It may be a mount point, or a shell's current folder. The mark goes last.
+        for part in sorted(made.iterdir(), key=lambda part: part.name in _MARKS):
+            shutil.move(part, path / part.name)
+        return
+    old = made.with_name(f"{made.name}.old")
+    try:
+        if made.is_dir() and path.exists():
+            path.rename(old)
+        made.replace(path)
+    finally:
+        if not os.path.lexists(path):
+            with suppress(FileNotFoundError):
+                old.rename(path)
+
+
+def place(folder: Path, name: str) -> Path:
+    """The path for a file that is about to be written."""
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

@@ -1,0 +1,193 @@
+"""Choosing from a collection what an export holds: a job's, a site's or a query's pages, and all that they need."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, or_, select
+
+from pigcrawl.errors import NotFoundError
+from pigcrawl.export import needs
+from pigcrawl.export.orders import BOOKS
+from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
+from pigcrawl.export.work import Source, Work
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.references import LINKED, Reference, Role
+from pigcrawl.items import Type
+from pigcrawl.store import addresses as stored_addresses
+from pigcrawl.store import replay
+from pigcrawl.store.captures import CHRONOLOGY, MAX_HOPS, Spellings, beneath
+from pigcrawl.store.models import addresses, captures, files, texts
+from pigcrawl.store.screenshots import of_capture
+from pigcrawl.store.vault import Vault
+from pigcrawl.workers.processes import WorkerError
+
+_IS_ON_THE_WEB = captures.c.url.startswith("http")
+_COPIES = (
+    select(captures, *files.c["mime", "in_vault"], texts.c.title)
+    .select_from(captures.outerjoin(files, files.c.sha256 == captures.c.sha256).outerjoin(texts))
+    .where(captures.c.sha256.is_not(None) | captures.c.location.is_not(None))
+    .order_by(captures.c.url, *CHRONOLOGY)
+)
+
+
+def sites(connection: Connection, job: int | None = None) -> list[str]:
+    """Those with pages of their own, in the order in which they came. One that others only frame does not count."""
+    own = addresses.c.capture_id == captures.c.id
+    is_visited = exists().where(own, addresses.c.roles.bitwise_and(LINKED) != 0) | ~exists().where(own)
+    pages = select(captures.c.url).where(captures.c.type == Type.PAGE, _IS_ON_THE_WEB, is_visited, *_of_job(job))
+    return list(dict.fromkeys(map(urls.site, connection.scalars(pages.order_by(captures.c.id)))))
+
+
+def history(source: Source, url: str) -> Sequence[Row[Any]]:
+    """Each capture of `url` that may be exported, oldest first."""
+    rows = source.connection.execute(_COPIES.where(captures.c.url == url))
+    return [row for row in rows if source.with_signed_in or not row.signed_in]
+
+
+def repeated_files(connection: Connection) -> set[str]:
+    """The digests that more than one capture has."""
+    return set(connection.scalars(select(captures.c.sha256).group_by(captures.c.sha256).having(func.count() > 1)))
+
+
+def screenshots(work: Work, source: Source) -> Iterator[tuple[Planned, Path]]:
+    for page in work.each("screenshot", IS_OWN_PAGE, ~items.c.shows_withheld):
+        if digest := of_capture(source.connection, page.capture or 0):
+            if path := intact(source.vault, digest):
+                yield page, path
+            else:
+                work.failed[f"the screenshot of {page.url}"] = "damaged"
+
+
+def intact(vault: Vault, digest: str) -> Path | None:
+    """The file, unless it is missing or damaged."""
+    try:
+        with vault.path(digest).open("rb") as file:
+            return Path(file.name) if hashlib.file_digest(file, "sha256").hexdigest() == digest else None
+    except NotFoundError:
+        return None
+
+
+class Selection:
+    """Fills a plan. `chosen` are the sites to start from, if not all; `matches` are a query's addresses."""
+
+    def __init__(self, work: Work, source: Source, chosen: Collection[str], matches: Collection[str] | None) -> None:
+        self._work, self._source, self._connection = work, source, source.connection
+        self._job, self._chosen, self._matches = work.order.job, chosen, matches
+        self._sites = set(chosen or sites(source.connection, self._job))
+        self._spellings = Spellings(source.connection)
+        #: The addresses that were left out for having been captured while signed in.
+        self.withheld: set[str] = set()
+        self._followed: dict[tuple[str, bool, bool], bool] = {}
+        self._styles: set[str] = set()
+
+    def make(self) -> None:
+        plan = self._work.plan
+        plan.add(self._planned(self._roots()))
+        is_read = IS_PAGE | items.c.is_style | (items.c.mime == formats.PLAYLIST.mime)
+        done, restyled = 0, set[str]()
+        # Each round reads what the one before has added.
+        while (last := plan.count()) > done or restyled:
+            is_new = items.c.id.between(done + 1, last) | items.c.url.in_(sorted(restyled))
+            some = self._work.each("reading", IS_WHOLE, is_read, is_new)
+            for item, found in self._work.process(needs.references, some):
+                if isinstance(found, WorkerError):
+                    self._work.fail(item, found)
+                elif False in {self._follow(each) for each in (*found, *self._asked_by_scripts(item))}:
+                    plan.change("shows_withheld", [(item.url, True)])
+            plan.change("is_style", ((url, True) for url in self._styles))
+            done, restyled, self._styles = last, self._styles, set()
+
+    def _roots(self) -> Iterator[Row[Any]]:
+        roots = (
+            f"{scheme}://{www}{site}" for site in self._chosen for scheme in ("http", "https") for www in ("", "www.")
+        )
+        where = or_(*map(beneath, roots)) if self._chosen else _IS_ON_THE_WEB
+        for url, rows in groupby(
+            self._connection.execute(_COPIES.where(where, *_of_job(self._job))), attrgetter("url")
+        ):
+            if (self._matches is None or url in self._matches) and (best := self._best(list(rows))):
+                yield best
+
+    def _best(self, rows: Sequence[Row[Any]]) -> Row[Any] | None:
+        def best(rows: Sequence[Row[Any]]) -> Row[Any] | None:
+            return replay.best(rows, self._job + 1 if self._job else 0) or next(reversed(rows), None)
+
+        if (found := best(rows)) and found.signed_in and not self._source.with_signed_in:
+            self.withheld.add(found.url)
+            return best([row for row in rows if not row.signed_in])
+        return found
+
+    def _follow(self, reference: Reference) -> bool:
+        """Add what a page points to, if it belongs to the page. Returns False if that is withheld."""
+        url, role = reference
+        is_embedded, is_own = not role & LINKED, urls.site(url) in self._sites
+        if not (is_embedded or is_own or (role == Role.DOWNLOAD and formats.type_by_name(url) == Type.IMAGE)):
+            return True
+        if (key := (url, role == Role.FRAME, role == Role.STYLE)) not in self._followed:
+            self._followed[key] = self._add(url, role)
+        return self._followed[key] or not is_embedded
+
+    def _add(self, url: str, role: Role) -> bool:
+        plan, chain = self._work.plan, list[Row[Any]]()
+        for _ in range(MAX_HOPS + 1):
+            step: Any = plan.get(url)
+            # The plan may have it only as the redirect from another spelling.
+            if step is None or (step.location and step.url != url):
+                known = self._spellings.of(url)
+                rows = self._connection.execute(_COPIES.where(captures.c.url == known)).all() if known else []
+                if not (step := self._best(rows)):
+                    return known not in self.withheld
+                if (held := plan.get(step.url)) is None or held.url != step.url:
+                    chain.append(step)
+            if not step.location:
+                break
+            url = step.location
+        is_other_page = step.type == Type.PAGE and step in chain and role != Role.FRAME
+        if not (step.location or is_other_page):
+            plan.add(self._planned(chain, is_part=True))
+            if role == Role.STYLE and step.type != Type.PAGE and step.mime != "text/css":
+                self._styles.add(step.url)
+        return step.url not in self.withheld
+
+    def _asked_by_scripts(self, item: Planned) -> list[Reference]:
+        """What only the browser that rendered the page has seen."""
+        if not (item.rendered_path and item.capture):
+            return []
+        targets = stored_addresses.targets_of(self._connection, item.capture)
+        return [Reference(each.url, Role.RESOURCE) for each in targets if each.roles & ~LINKED]
+
+    def _planned(self, rows: Iterable[Row[Any]], *, is_part: bool = False) -> Iterator[Planned]:
+        rows = iter(rows)
+        while some := list(islice(rows, 500)):
+            met = select(captures.c.url, *addresses.c["job_id", "number", "depth"]).join_from(captures, addresses)
+            met = met.where(captures.c.url.in_([row.url for row in some])).order_by(addresses.c.job_id.desc())
+            met = met.where(addresses.c.job_id == self._job) if self._job else met
+            first = {row.url: (row.job_id << 32 | row.number, row.depth) for row in self._connection.execute(met)}
+            for row in some:
+                position, depth = first.get(row.url, (row.made_by << 32 | row.id, 0))
+                planned = Planned(row.url, row.location, capture=row.id, seen=row.first_seen, position=position)
+                if not row.location:
+                    self._work.progress(0, None, f"checking {row.url}")
+                    planned = self._with_file(planned, row)
+                yield planned._replace(depth=depth, is_part=is_part or urls.site(row.url) not in self._sites)
+
+    def _with_file(self, planned: Planned, row: Row[Any]) -> Planned:
+        planned = planned._replace(type=row.type, mime=row.mime, sha256=row.sha256, title=row.title or "")
+        if self._work.order.kind in BOOKS and row.type in (Type.VIDEO, Type.AUDIO):
+            return planned
+        path, rendered = (digest and intact(self._source.vault, digest) for digest in (row.sha256, row.rendered))
+        return planned._replace(
+            content_type=dict(row.headers).get("Content-Type", ""),
+            path=str(path) if path else None,
+            rendered_path=str(rendered) if rendered else None,
+            is_style=row.mime == "text/css",
+            problem=None if path and (rendered or not row.rendered) else "damaged",
+        )
+
+
+def _of_job(job: int | None) -> list[ColumnElement[bool]]:
+    return [captures.c.id.in_(select(addresses.c.capture_id).filter_by(job_id=job))] if job else []

@@ -1,0 +1,58 @@
+"""The list of pages that a mirror or an archive opens with."""
+
+import math
+from collections.abc import Iterator
+from html import escape
+from itertools import groupby, islice
+from urllib.parse import unquote
+
+from pigcrawl.export import names
+from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
+from pigcrawl.export.work import Work
+from pigcrawl.extract import urls
+from pigcrawl.items import Type
+from pigcrawl.store.summary import counted
+from pigcrawl.viewer.pages import SEARCH_BOX, document
+
+_ON_ONE = 3000
+
+
+def sheets(
+    work: Work, screenshots: set[str] | None = None, *, has_markdown: bool = False
+) -> Iterator[tuple[str, bytes]]:
+    """`index.html`, and more such files for a large site. `screenshots` are the addresses that have one."""
+    plan, title, front = work.plan, work.title(), work.front_page()
+    # A query may have found nothing but pictures.
+    is_listed = IS_OWN_PAGE | (IS_WHOLE & (items.c.type == Type.FILE)) if front else IS_WHOLE
+    listed, count = plan.each(is_listed, by="alias"), math.ceil(plan.count(is_listed) / _ON_ONE) or 1
+    files = ["index.html", *(f"index-{number}.html" for number in range(2, count + 1))]
+    facts = [counted(plan.count(IS_OWN_PAGE), "page"), counted(plan.count(IS_WHOLE, ~IS_PAGE), "other file")]
+    facts.append("captured " + " to ".join(dict.fromkeys(f"{day:%Y-%m-%d}" for day in work.period())))
+    head = f"{SEARCH_BOX}<h1>{escape(title)}</h1><p class=quiet>{' · '.join(facts)}</p>"
+    head += f"<p><a class=button href={_href(front.name)}>Open the front page</a></p>" if front else ""
+    for file in files:
+        numbers = (f"<b>{n}</b>" if f == file else f"<a href={f}>{n}</a>" for n, f in enumerate(files, 1))
+        parts = [head, f"<p>{' '.join(numbers)}</p>" * (count > 1)]
+        for folder, some in groupby(sorted(islice(listed, _ON_ONE), key=_folder), _folder):
+            rows = (_row(item, item.url in (screenshots or ()), has_markdown) for item in some)
+            parts.append(f"<h2>{escape(folder)}</h2><ul>\n{''.join(rows)}</ul>")
+        yield file, document(title, "\n".join(parts))
+
+
+def _folder(item: Planned) -> str:
+    return urls.site(item.url) + unquote(urls.path(item.url).rpartition("/")[0]) + "/"
+
+
+def _row(item: Planned, has_screenshot: bool, has_markdown: bool) -> str:
+    own = unquote(item.url.removeprefix(urls.origin(item.url) + urls.path(item.url).rpartition("/")[0] + "/"))
+    notes = [escape(own)] if item.title and own else []
+    if has_markdown and item.type == Type.PAGE:
+        notes.append(f"<a href={_href(names.beside(item, 'markdown', '.md'))}>Markdown</a>")
+    if has_screenshot:
+        notes.append(f"<a href={_href(names.beside(item, 'screenshots', '.png'))}>screenshot</a>")
+    label = escape(item.title or own or item.url)
+    return f"<li><a href={_href(item.name)}>{label}</a> <span class=quiet>{' · '.join(notes)}</span></li>\n"
+
+
+def _href(name: str) -> str:
+    return f'"{names.reference("index.html", name)}"'

@@ -1,0 +1,117 @@
+"""WARC 1.1 (ISO 28500). No request records are written, because requests are not stored."""
+
+import io
+import re
+from collections.abc import Iterator
+from http import HTTPStatus
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from sqlalchemy import Row
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from pigcrawl import __version__
+from pigcrawl.export import selecting
+from pigcrawl.export.plan import Planned, items
+from pigcrawl.export.work import Source, Work
+from pigcrawl.extract import formats, inline, unpacking
+from pigcrawl.extract.headers import REDIRECTS, SUCCESS
+from pigcrawl.extract.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD
+
+# They describe the bytes as they travelled, and a record holds them unpacked. Replay tools use this prefix too.
+_OF_THE_TRANSFER = ("Transfer-Encoding", "Content-Length", "Content-Range")
+_OF_THE_PACKING = ("Content-Encoding", "Content-Md5", "Digest", "Content-Digest", "Repr-Digest")
+_KEPT_AS = "X-Archive-Orig-"
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+class Record(NamedTuple):
+    """An answer that has been written."""
+
+    item: Planned
+    capture: Row[Any]
+    status: int
+    #: `warc/revisit` for a duplicate.
+    mime: str
+    digest: str
+    offset: int
+    length: int
+
+
+def write(work: Work, source: Source, path: Path) -> None:
+    with path.open("wb") as file:
+        name = work.order.path.name
+        for _ in records(work, source, file, name, is_packed=not name.lower().endswith(".warc")):
+            pass
+
+
+def records(work: Work, source: Source, file: IO[bytes], name: str, *, is_packed: bool = True) -> Iterator[Record]:
+    """Write a job's captures, or else every capture of each address, and yield each."""
+    writer = _Writer(work, source, file, is_packed)
+    facts = {"software": f"pigcrawl/{__version__}", "format": "WARC File Format 1.1"}
+    writer.write_record(writer.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
+    # What is written into a page has no address of its own, and is in that page's record.
+    for item in work.each("writing", items.c.problem.is_distinct_from("damaged")):
+        for capture in () if inline.is_inline(item.url) else selecting.history(source, item.url):
+            if capture.id == item.capture or not work.order.job:
+                yield from writer.capture(item, capture)
+
+
+class _Writer(WARCWriter):  # type: ignore[misc]
+    def __init__(self, work: Work, source: Source, file: IO[bytes], is_packed: bool) -> None:
+        super().__init__(file, gzip=is_packed, warc_version="1.1")
+        self._work, self._vault, self._file = work, source.vault, file
+        self._repeated = selecting.repeated_files(source.connection)
+        #: For those: the address, date, id and digest of the record that holds the bytes.
+        self._originals: dict[str, tuple[str, str, str, str]] = {}
+
+    def capture(self, item: Planned, capture: Row[Any]) -> Iterator[Record]:
+        is_planned = capture.id == item.capture
+        path = item.path if is_planned else capture.sha256 and selecting.intact(self._vault, capture.sha256)
+        if not (path or capture.location):
+            self._work.failed[f"{item.url} as of {capture.first_seen:%Y-%m-%d}"] = "damaged"
+            return
+        date = f"{capture.first_seen.isoformat(timespec='microseconds')}Z"
+        fields = {"WARC-Date": date} | ({SIGNED_IN_FIELD: "true"} if capture.signed_in else {})
+        size, start = Path(path).stat().st_size if path else 0, self._file.tell()
+        head = _head(capture, size)
+        with Path(path).open("rb") if path else io.BytesIO() as body:
+            if original := size and self._originals.get(capture.sha256):
+                url, then, id, digest = original
+                record = self.create_revisit_record(item.url, digest, url, then, head, fields | {"WARC-Refers-To": id})
+            else:
+                record = self.create_warc_record(item.url, "response", body, size, "", fields, http_headers=head)
+            self.write_record(record)
+        id, digest = record.rec_headers["WARC-Record-ID"], record.rec_headers["WARC-Payload-Digest"]
+        if capture.sha256 in self._repeated:
+            self._originals.setdefault(capture.sha256, (item.url, date, id, digest))
+        mime = "warc/revisit" if original else capture.mime or "unk"
+        yield Record(item, capture, int(head.get_statuscode()), mime, digest, start, self._file.tell() - start)
+        if capture.rendered and (rendered := selecting.intact(self._vault, capture.rendered)):
+            with rendered.open("rb") as body:
+                url, size, fields = (
+                    RENDERED_PREFIX + item.url,
+                    rendered.stat().st_size,
+                    fields | {"WARC-Concurrent-To": id},
+                )
+                self.write_record(self.create_warc_record(url, "resource", body, size, formats.RENDERED, fields))
+
+
+def _head(capture: Row[Any], size: int) -> StatusAndHeaders:
+    """A file that came in parts, or that a 304 stood for, is one whole answer."""
+    whole = REDIRECTS if capture.location else SUCCESS
+    status = HTTPStatus(capture.status if capture.status in whole else whole[0])
+    encoding = dict(capture.headers).get("Content-Encoding", "").strip().lower()
+    outdated = (*_OF_THE_TRANSFER, *(_OF_THE_PACKING if unpacking.is_packed(encoding) else ()))
+    headers = [("Content-Length", str(size)), *([("Location", capture.location)] if capture.location else [])]
+    for name, value in capture.headers:
+        if _TOKEN.fullmatch(name) and (name, value) not in headers and not (name == "Location" and capture.location):
+            headers.append((_KEPT_AS + name if name in outdated else name, re.sub(r"[\r\n\0]", " ", value)))
+    return _Head(f"{status.value} {status.phrase}", headers, "HTTP/1.1")
+
+
+class _Head(StatusAndHeaders):  # type: ignore[misc]
+    def to_ascii_bytes(self, filter_func: None = None) -> bytes:
+        """As the server sent them. warcio would percent-encode whole values."""
+        return bytes(self.to_bytes(encoding="latin-1"))

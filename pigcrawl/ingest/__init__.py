@@ -1,0 +1,1 @@
+"""Bringing WARC and WACZ files into a collection."""

@@ -1,0 +1,185 @@
+"""From a WARC's records to what each address answered, as a crawl would have had it."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO
+
+from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
+
+from pigcrawl.extract import formats, headers, identity, unpacking, urls
+from pigcrawl.extract.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD
+from pigcrawl.ingest.containers import Damage
+from pigcrawl.ingest.records import Record
+from pigcrawl.items import Outcome, Type
+from pigcrawl.store.body import Body
+from pigcrawl.store.catalog import now
+
+#: Bytes for one file once it is unpacked, as in a crawl.
+MAX_SIZE = 4 * 2**30
+
+_ANSWERS = ("response", "revisit", "resource")
+
+
+@dataclass
+class Answer:
+    url: str
+    seen: datetime
+    status: int
+    headers: headers.Stored
+    body: Body | None = None
+    rendered: Body | None = None
+    location: str | None = None
+    #: The outcome and the reason, if there is nothing to keep.
+    refusal: tuple[Outcome, str] | None = None
+    #: The digest that its record gives for the payload.
+    digest: str = ""
+    #: For a revisit record, which has no body: the address of the one that has, and its time if that is given.
+    refers_to: tuple[str, datetime | None] | None = None
+    signed_in: bool = False
+    #: The request had cookies, which may or may not be a member's.
+    had_cookies: bool = False
+
+    @property
+    def content_type(self) -> str:
+        return dict(self.headers).get("Content-Type", "")
+
+    def discard(self) -> None:
+        for body in filter(None, (self.body, self.rendered)):
+            body.discard()
+
+
+class _RefusalError(Exception):
+    pass
+
+
+def answers(records: Iterable[Record | Damage], spool: Path) -> Iterator[Answer | Damage]:
+    """A request is next to its response, before it or after, and our record of a rendered page comes last."""
+    group: dict[str, Record] = {}
+    for record in records:
+        if isinstance(record, Damage):
+            yield record
+            continue
+        url = record.target.removeprefix(RENDERED_PREFIX)
+        part = "rendered" if url != record.target else "answer" if record.type in _ANSWERS else record.type
+        if part not in ("rendered", "answer", "request") or not url.lower().startswith(("http://", "https://")):
+            record.body.discard()
+            continue
+        if part in group or any(other.target.removeprefix(RENDERED_PREFIX) != url for other in group.values()):
+            yield from _of_group(group, spool)
+            group = {}
+        group[part] = record
+    yield from _of_group(group, spool)
+
+
+def _of_group(group: dict[str, Record], spool: Path) -> Iterator[Answer | Damage]:
+    record, request = group.get("answer"), group["request"].http if "request" in group else None
+    url = record and urls.resolve(record.target, record.target)
+    # What a POST got is not what is at its address.
+    if not (record and url) or (request and request.protocol.upper() != "GET"):
+        for each in group.values():
+            each.body.discard()
+        return
+    pairs = record.http.headers if record.http else [("Content-Type", record.fields.get_header("Content-Type", ""))]
+    status = record.http.get_statuscode() if record.http else "200"
+    seen = _moment(record.fields.get_header("WARC-Date"))
+    if not (seen and re.fullmatch("[1-5][0-9][0-9]", status)):
+        record.body.discard()
+        yield Damage("", "it has no proper date or status", record.target)
+        return
+    pairs = [] if record.type == "revisit" and not record.http else pairs
+    stored = headers.stored(((name.title(), value.encode().decode("latin-1")) for name, value in pairs), url)
+    answer = Answer(identity.without_session(url), min(seen, now()), int(status), stored)
+    answer.digest = record.fields.get_header("WARC-Payload-Digest", "")
+    answer.rendered = group["rendered"].body if "rendered" in group else None
+    has_password = (request and request.get_header("Authorization")) or re.match("[^/]*//[^/]*@", record.target)
+    answer.signed_in = bool(has_password or record.fields.get_header(SIGNED_IN_FIELD))
+    answer.had_cookies = bool(request and request.get_header("Cookie"))
+    try:
+        _fill(answer, record, spool)
+    except _RefusalError as refusal:
+        answer.refusal = refusal.args
+    if answer.body is not record.body:
+        record.body.discard()
+    yield answer
+
+
+def _fill(answer: Answer, record: Record, spool: Path) -> None:
+    said = dict(answer.headers)
+    if answer.status in headers.REDIRECTS and "Location" in said:
+        target = urls.resolve(answer.url, record.http.get_header("Location"))
+        answer.location = target and identity.clean(target, answer.url).url
+        if answer.location in (None, answer.url):
+            raise _RefusalError(Outcome.FAILED, "redirect_loop" if target else "bad_redirect")
+        return
+    whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", said.get("Content-Range", ""))
+    if answer.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2])):
+        raise _RefusalError(Outcome.FAILED, "cut_off")
+    if answer.status not in (*headers.SUCCESS, 206, 304):
+        raise _RefusalError(Outcome.FAILED, f"http_{answer.status}")
+    if record.type == "revisit" or answer.status == 304:
+        named = record.fields.get_header("WARC-Refers-To-Target-URI", "").strip("<>")
+        then = _moment(record.fields.get_header("WARC-Refers-To-Date"))
+        answer.refers_to = identity.without_session(urls.resolve(named, named) or answer.url), then
+        if answer.status == 304 or "server-not-modified" in record.fields.get_header("WARC-Profile", ""):
+            answer.digest = ""
+    elif record.fields.get_header("WARC-Truncated") or record.fields.get_header("WARC-Segment-Number"):
+        raise _RefusalError(Outcome.FAILED, "cut_off")
+    else:
+        answer.body = _unpacked(record.body, said, answer.url, spool)
+    answer.status = answer.status if answer.status in headers.SUCCESS else 200
+
+
+def _unpacked(raw: Body, said: dict[str, str], url: str, spool: Path) -> Body:
+    """Tools that record a browser keep its headers, but have the bytes only after it has unpacked them."""
+    is_chunked = "chunked" in said.get("Transfer-Encoding", "").lower() and re.match(
+        rb"[\da-fA-F]+[ \t]*(;.*)?\r\n", raw.head
+    )
+    encoding, length = unpacking.packing(said.get("Content-Encoding", ""), url), said.get("Content-Length", "")
+    if not (is_chunked or encoding):
+        if re.fullmatch("[0-9]{1,18}", length) and raw.size < int(length) and "Transfer-Encoding" not in said:
+            raise _RefusalError(Outcome.FAILED, "cut_off")
+        return raw
+    for undone in dict.fromkeys([encoding, None]):
+        body, source = Body(spool), raw.source()
+        try:
+            with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+                _copy(ChunkedDataReader(file, raise_exceptions=True) if is_chunked else file, undone, body, said)
+            return body
+        except (ChunkedDataException, unpacking.UnpackingError, _RefusalError) as error:
+            body.discard()
+            if isinstance(error, _RefusalError):
+                raise
+            if (
+                isinstance(error, ChunkedDataException)
+                or body.size
+                or (undone == "gzip" and b"\x1f\x8b" in raw.head[:16])
+            ):
+                break
+    raise _RefusalError(Outcome.FAILED, "cut_off")
+
+
+def _copy(source: IO[bytes], encoding: str | None, body: Body, said: dict[str, str]) -> None:
+    unpacker = unpacking.Unpacker(encoding) if encoding else None
+    while chunk := source.read(2**16):
+        for piece in unpacker.feed(chunk) if unpacker else [chunk]:
+            body.write(piece)
+            is_long_page = (
+                body.size > formats.PAGE_LIMIT
+                and formats.sniff(body.head, said.get("Content-Type", "")).type == Type.PAGE
+            )
+            if is_long_page or body.size > MAX_SIZE:
+                raise _RefusalError(Outcome.SKIPPED, "too_large")
+    if unpacker:
+        unpacker.end()
+
+
+def _moment(written: str | None) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(written or "")
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return None

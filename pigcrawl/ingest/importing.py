@@ -1,0 +1,227 @@
+"""An import: one job, whose answers come from files."""
+
+import base64
+import hashlib
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from sqlalchemy import select
+
+from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.references import Role
+from pigcrawl.ingest import containers, reading
+from pigcrawl.ingest.answers import Answer, answers
+from pigcrawl.ingest.containers import Damage
+from pigcrawl.ingest.ledger import Ledger
+from pigcrawl.ingest.reading import Reading, Task
+from pigcrawl.ingest.records import records
+from pigcrawl.items import Outcome, Type
+from pigcrawl.search.index import Index
+from pigcrawl.store import jobs, summary
+from pigcrawl.store.addresses import Address
+from pigcrawl.store.body import Body, StoredBody
+from pigcrawl.store.captures import CHRONOLOGY
+from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.models import captures, files
+from pigcrawl.store.room import Room
+from pigcrawl.store.vault import Vault
+from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.processes import TooSlowError, WorkerError
+
+#: Is told how many bytes have been read, of how many, and words for what has been kept.
+Progress = Callable[[int, int | None, str], None]
+
+_SECONDS, _MOST_NOTES = 15, 20
+
+
+def check(paths: Sequence[Path]) -> None:
+    """Raises PigcrawlError, before anything is written, for a file that is plainly no archive."""
+    if not paths:
+        raise ArgumentError("give a WARC or a WACZ to import")
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                problem = containers.problem_with(file)
+        except OSError as error:
+            problem = error.strerror or "it is not a plain file"
+        if problem:
+            raise PigcrawlError(f"cannot import {path}: {problem}")
+
+
+def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progress) -> jobs.Job:
+    """Importing a file again adds nothing, so an interrupted import is simply repeated."""
+    names = [path.name.encode(errors="replace").decode() for path in paths]
+    with storage_errors(catalog.home):
+        claim = jobs.Claim(catalog, jobs.IMPORT, names, {})
+        spool, status = vault.incoming / claim.key, "stopped"
+        job, _ = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, fresh=True)
+        try:
+            spool.mkdir(parents=True, exist_ok=True)
+            with Pool(reading.__name__, backlog=8) as pool:
+                status = _Import(catalog, vault, Ledger(catalog, vault, job.id), claim, spool).run(
+                    paths, pool, progress
+                )
+        finally:
+            shutil.rmtree(spool, ignore_errors=True)
+            job = jobs.finish(catalog, job.id, status, [])
+            claim.release()
+    progress(0, None, "indexing")
+    Index(catalog).catch_up()
+    return job
+
+
+class _Import:
+    def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: jobs.Claim, spool: Path) -> None:
+        self._catalog, self._vault, self._ledger, self._claim, self._spool = catalog, vault, ledger, claim, spool
+        self._room = Room(catalog.home, None)
+        #: By the digest that a record gave: the address that has its bytes, and their SHA-256.
+        self._originals: dict[str, tuple[str, str]] = {}
+        self._revisits: list[Answer] = []
+        self._damaged = 0
+
+    def run(self, paths: Sequence[Path], pool: Pool, progress: Progress) -> str:
+        """Returns the job's status."""
+        ledger = self._ledger
+        self._take(self._answers(paths, progress), pool)
+        # A revisit record may come before the one that it refers to.
+        self._take(map(self._with_original, self._revisits), pool)
+        if self._damaged > _MOST_NOTES:
+            ledger.notes.append(f"In all, {self._damaged:,} records are damaged.")
+        is_empty = not (
+            ledger.counts[Outcome.STORED] or ledger.counts[Outcome.UNCHANGED] or ledger.counts[Outcome.REDIRECTED]
+        )
+        ledger.notes += ["No record holds a page or a file."] * is_empty
+        ledger.commit()
+        return "stopped" if self._claim.is_asked_to_stop else "failed" if is_empty else "finished"
+
+    def _answers(self, paths: Sequence[Path], progress: Progress) -> Iterator[Answer]:
+        total, done = sum(path.stat().st_size for path in paths), 0
+        for path in paths:
+            name = path.name.encode(errors="replace").decode()
+            with path.open("rb") as file:
+                for answer in answers(records(file, name, self._spool), self._spool):
+                    progress(done + file.tell(), total, summary.kept(self._ledger.counts))
+                    if self._claim.is_asked_to_stop:
+                        return
+                    if isinstance(answer, Damage):
+                        self._report(answer._replace(place=answer.place or name))
+                    elif answer.refers_to:
+                        self._revisits.append(answer)
+                        if answer.rendered:
+                            answer.rendered.as_file()
+                    else:
+                        yield answer
+            done += path.stat().st_size
+
+    def _report(self, damage: Damage) -> None:
+        url = urls.resolve(damage.url, damage.url) if damage.url else None
+        if url:
+            self._ledger.refuse(url, Outcome.FAILED, "damaged")
+        self._damaged += 1
+        if self._damaged <= _MOST_NOTES:
+            self._ledger.notes.append(f"Damaged: {damage.place}{f', for {url}' if url else ''}: {damage.cause}.")
+
+    def _take(self, some: Iterable[Answer], pool: Pool) -> None:
+        ledger, waiting = self._ledger, deque[tuple[Answer, formats.Format | None]]()
+
+        def tasks() -> Iterator[Task | None]:
+            for answer in some:
+                format = formats.sniff(answer.body.head, answer.content_type) if answer.body else None
+                waiting.append((answer, format))
+                yield _task(answer, format) if format else None
+
+        for _, read in pool.each(reading.read, tasks(), seconds=_SECONDS):
+            answer, format = waiting.popleft()
+            if format and format.type == Type.PAGE and answer.body:
+                if answer.body.size > formats.PAGE_LIMIT:
+                    answer.refusal = Outcome.SKIPPED, "too_large"
+                elif isinstance(read, WorkerError):
+                    answer.refusal = (
+                        Outcome.FAILED,
+                        "too_slow_to_parse" if isinstance(read, TooSlowError) else "unreadable",
+                    )
+            if answer.refusal:
+                ledger.refuse(answer.url, *answer.refusal, answer.status)
+                answer.discard()
+            elif format:
+                # A damaged picture is kept all the same.
+                self._keep(answer, format, Reading() if isinstance(read, WorkerError) else read)
+            else:
+                ledger.redirect(answer)
+            ledger.commit_if_full()
+            self._room.check()
+        ledger.commit()
+
+    def _keep(self, answer: Answer, format: formats.Format, read: Reading) -> None:
+        assert answer.body
+        address = self._ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+        if _is_asset(address, format):
+            format, read = format._replace(type=Type.ASSET), replace(read, text={})
+        self._ledger.keep(answer, address, format, read)
+        self._originals.setdefault(answer.digest, (address.url, answer.body.sha256))
+        for url, (content, own) in read.inline.items():
+            if self._ledger.is_new(url):
+                body = Body(self._spool)
+                body.write(content)
+                picture = Answer(url, answer.seen, 200, [], body, signed_in=answer.signed_in)
+                self._keep(picture, formats.sniff(body.head), own)
+
+    def _with_original(self, answer: Answer) -> Answer:
+        """Give a revisit record its bytes, from these files or from the collection."""
+        assert answer.refers_to
+        (url, then), digest = answer.refers_to, None
+        if answer.digest in self._originals and answer.digest:
+            url, digest = self._originals[answer.digest]
+        query = select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in"], files.c.md5)
+        query = query.join_from(captures, files, files.c.sha256 == captures.c.sha256).where(captures.c.url == url)
+        with self._catalog.reading() as connection:
+            rows = connection.execute(query.order_by(*CHRONOLOGY)).all()
+        for row in (row for row in reversed(rows) if self._vault.exists(row.sha256)):
+            path, second = self._vault.path(row.sha256), timedelta(seconds=1)
+            if digest:
+                is_it = row.sha256 == digest
+            elif then:
+                is_it = row.first_seen - second < then < row.last_seen + second
+            else:
+                is_it = _has_digest(path, answer.digest) if answer.digest else row.first_seen <= answer.seen
+            if is_it:
+                answer.body = StoredBody(path, row.sha256, row.md5)
+                # Only a digest proves that this record had the same bytes.
+                answer.signed_in |= row.signed_in and not digest
+                answer.headers = answer.headers if answer.content_type else list(map(tuple, row.headers))
+                return answer
+        answer.refusal = Outcome.FAILED, "no_original"
+        return answer
+
+
+def _task(answer: Answer, format: formats.Format) -> Task | None:
+    """None if there is nothing to read in it."""
+    body = (answer.rendered if format.type == Type.PAGE else None) or answer.body
+    is_style = format.mime == "text/css" or (urls.extension(answer.url) == "css" and format.mime.startswith("text/"))
+    is_text = format.type == Type.PAGE or (format.type == Type.FILE and format.mime.startswith("text/"))
+    is_read = body and body.size <= formats.PAGE_LIMIT and (is_text or is_style or format == formats.PLAYLIST)
+    if not body or not (is_read or format.type == Type.IMAGE):
+        return None
+    content_type = formats.RENDERED if body is answer.rendered else answer.content_type
+    return Task(answer.url, body.source(), content_type, format, is_style, answer.had_cookies)
+
+
+def _is_asset(address: Address, format: formats.Format) -> bool:
+    if format.type != Type.PAGE and address.roles & Role.SEGMENT:
+        return True
+    is_for_machines = address.roles & (Role.STYLE | Role.ASSET) or urls.path(address.url) == "/robots.txt"
+    return bool(format.type == Type.FILE and is_for_machines)
+
+
+def _has_digest(path: Path, digest: str) -> bool:
+    algorithm, _, value = digest.lower().partition(":")
+    if (algorithm := algorithm.replace("-", "")) not in ("sha1", "sha256", "md5"):
+        return False
+    with path.open("rb") as file:
+        own = hashlib.file_digest(file, algorithm).digest()
+    return value.rstrip("=") in (own.hex(), base64.b32encode(own).decode().lower().rstrip("="))

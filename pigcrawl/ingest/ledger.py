@@ -1,0 +1,143 @@
+"""An import's addresses and captures, written in batches as a crawl's are."""
+
+from collections import Counter
+from datetime import datetime
+
+from pigcrawl.extract import identity
+from pigcrawl.extract.formats import Format
+from pigcrawl.extract.references import Reference, Role
+from pigcrawl.ingest.answers import Answer
+from pigcrawl.ingest.reading import Reading
+from pigcrawl.items import KEPT, Outcome, Type
+from pigcrawl.store import locks
+from pigcrawl.store.addresses import Address
+from pigcrawl.store.body import Body
+from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.vault import Vault
+from pigcrawl.store.writer import TEXT_FIELDS, Batch, Capture, File, Writer
+
+# A batch ends at so many captures, or so many bytes.
+_CAPTURES, _BYTES = 500, 32 * 2**20
+
+
+class Ledger:
+    def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
+        self._vault, self._writer = vault, Writer(catalog, vault, job_id)
+        self._addresses: dict[str, Address] = {}
+        #: By an address's number: whether the capture that the job refers to is a copy, and its time.
+        self._best: dict[int, tuple[bool, datetime]] = {}
+        self.counts = Counter[str]()
+        self.notes: list[str] = []
+        self._start_batch()
+
+    def _start_batch(self) -> None:
+        self._batch, self._size = Batch(), 0
+        self._changed: set[Address] = set()
+        self._captured: set[str] = set()
+        self._bodies: list[tuple[Body, File, str]] = []
+
+    def meet(self, url: str, role: Role, source: Address | None = None) -> Address:
+        """What no record answers for stays skipped."""
+        if not (address := self._addresses.get(key := identity.key(url))):
+            address = self._addresses[key] = Address(len(self._addresses), url, 0, 0)
+            address.outcome, address.reason = Outcome.SKIPPED, "not_in_archive"
+            self.counts[Outcome.SKIPPED] += 1
+            if source:
+                address.referrer, address.depth = source.url, source.depth + (role == Role.LINK)
+        if source or not address.roles:
+            self._changed |= {address} if role & ~address.roles else set()
+            address.roles |= role
+        return address
+
+    def address_of(self, url: str, role: Role) -> Address:
+        """Links lose their tracking parameters, and what a page embeds does not."""
+        is_embedded = identity.key(url) in self._addresses or role != Role.SEED
+        return self.meet(url if is_embedded else identity.without_tracking(url), role)
+
+    def refuse(self, url: str, outcome: Outcome, reason: str, status: int | None = None) -> None:
+        address = self.address_of(url, Role.SEED)
+        if address.number not in self._best:
+            self._settle(address, outcome, reason, status)
+
+    def redirect(self, answer: Answer) -> None:
+        assert answer.location
+        address = self.address_of(answer.url, Role.SEED)
+        for role in (role for role in Role if role & address.roles):
+            target = self.meet(answer.location, role, address)
+            target.depth = min(target.depth, address.depth)
+        if target is not address:
+            self._add(address, answer, Capture(address.url, location=target.url), Outcome.REDIRECTED)
+
+    def keep(self, answer: Answer, address: Address, format: Format, read: Reading) -> None:
+        assert answer.body
+        # A batch has one capture of an address, and a file goes with the batch that names it.
+        if address.url in self._captured:
+            self.commit()
+        capture = Capture(address.url, format.type, sha256=self._file(answer.body, format, read))
+        if answer.rendered:
+            capture.rendered = self._file(answer.rendered, Format(Type.PAGE, "text/html", "html"), Reading())
+        capture.text = {name: read.text.get(name) for name in TEXT_FIELDS} if read.text else None
+        references = [*read.references, *(Reference(url, Role.IMAGE) for url in read.inline)]
+        if targets := {self.meet(url, role, address).number for url, role in references}:
+            self._batch.links[address.number] = targets
+        capture.sightings = read.sightings
+        for sighting in read.sightings:
+            sighting["url"] = self._spelling(sighting["url"])
+            if detail := sighting["context"].get("detail_url"):
+                sighting["context"]["detail_url"] = self._spelling(detail)
+        answer.signed_in |= read.is_signed_in
+        self._add(address, answer, capture, Outcome.STORED)
+
+    def is_new(self, url: str) -> bool:
+        return self.meet(url, Role.IMAGE).number not in self._best
+
+    def commit_if_full(self) -> None:
+        if len(self._batch.captures) >= _CAPTURES or self._size >= _BYTES:
+            self.commit()
+
+    def commit(self) -> None:
+        batch = self._batch
+        batch.addresses = [address.row() for address in self._changed]
+        batch.job = {"counts": self.counts, "notes": self.notes}
+        with locks.relying(self._vault.root):
+            for body, file, extension in self._bodies:
+                file.path = self._vault.admit(body, extension)
+                body.discard()
+            for url in self._writer.commit(batch):
+                self._addresses[identity.key(url)].outcome = Outcome.UNCHANGED
+        self._start_batch()
+
+    def _spelling(self, url: str) -> str:
+        known = self._addresses.get(identity.key(url))
+        return known.url if known else url
+
+    def _file(self, body: Body, format: Format, read: Reading) -> str:
+        width, height = read.size or (None, None)
+        file = File(body.sha256, body.md5, body.size, format.mime, width, height, fingerprint=read.fingerprint)
+        self._batch.files.append(file)
+        self._bodies.append((body, file, format.extension))
+        self._size += body.size
+        return body.sha256
+
+    def _add(self, address: Address, answer: Answer, capture: Capture, outcome: Outcome) -> None:
+        if address.url in self._captured:
+            self.commit()
+        capture.status, capture.headers = answer.status, answer.headers
+        capture.signed_in, capture.seen = answer.signed_in, answer.seen
+        self._captured.add(address.url)
+        rank = bool(capture.sha256), answer.seen
+        if rank < self._best.get(address.number, rank):
+            # It is part of the address's history, and the job goes on referring to the better one.
+            self._batch.captures[-1 - address.number] = capture
+            return
+        self._best[address.number], self._batch.captures[address.number] = rank, capture
+        self._settle(address, outcome, None, answer.status, capture.type)
+        address.sha256, address.location = capture.sha256, capture.location
+
+    def _settle(
+        self, address: Address, outcome: Outcome, reason: str | None, status: int | None, type: str | None = None
+    ) -> None:
+        self.counts.subtract(filter(None, [address.outcome, address.type if address.outcome in KEPT else None]))
+        address.outcome, address.reason, address.status, address.type = outcome, reason, status, type
+        self.counts.update(filter(None, [outcome, type]))
+        self._changed.add(address)

@@ -1,0 +1,108 @@
+"""An archive's files, whether it is one file or unpacked. Whatever it holds is only ever data."""
+
+import json
+import sqlite3
+import tarfile
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.viewer import databases
+from pigcrawl.viewer.tarballs import Tarball
+
+#: An archive of a later format is refused.
+FORMAT = 1
+METADATA, INDEX = "metadata.json", "archive.db"
+
+_DAMAGE = (
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    RecursionError,
+    tarfile.TarError,
+    zlib.error,
+    sqlite3.Error,
+)
+_LARGEST_READ = 16 * 2**20
+
+
+class Package:
+    """Its methods raise PigcrawlError. `scratch` is a folder that outlasts it."""
+
+    def __init__(self, path: Path, scratch: Path) -> None:
+        self.path, self._scratch, self._saving = path, scratch, threading.Lock()
+        if not path.exists():
+            raise NotFoundError(f"there is no archive {path}")
+        with self._errors():
+            self._tar = None if path.is_dir() else Tarball(path, scratch)
+            self._top = (self._tar.shortest(METADATA) or "").removesuffix(METADATA) if self._tar else ""
+            self.metadata: dict[str, Any] = json.loads(self.whole(METADATA))
+            if int(self.metadata["format"]) > FORMAT:
+                raise PigcrawlError(f"{path} is from a newer release: upgrade pigcrawl, or use the viewer in it")
+
+    def size(self, name: str) -> int | None:
+        """None if there is no such file."""
+        with self._errors():
+            if self._tar:
+                found = self._tar.find(self._top + name)
+                return found[1] if found else None
+            return file.stat().st_size if (file := self._file(name)) else None
+
+    def read(self, name: str, start: int, size: int) -> Iterator[bytes]:
+        with self._errors():
+            if self._tar and (found := self._tar.find(self._top + name)):
+                yield from self._tar.read(found[0] + start, size)
+            elif not self._tar and (path := self._file(name)):
+                with path.open("rb") as file:
+                    file.seek(start)
+                    while piece := file.read(min(size, 2**18)):
+                        size -= len(piece)
+                        yield piece
+
+    def whole(self, name: str) -> bytes:
+        if (size := self.size(name)) is None or size > _LARGEST_READ:
+            raise NotFoundError(f"{self.path} is not an archive that pigcrawl made: it lacks a proper {name}")
+        return b"".join(self.read(name, 0, size))
+
+    def index(self) -> Path:
+        """The search index as a file. The first call copies it out."""
+        if (size := self.size(INDEX)) is None:
+            raise NotFoundError("this archive has no search index")
+        copy, part = self._scratch / INDEX, self._scratch / "part"
+        with self._saving, self._errors():
+            if self._tar and not copy.exists():
+                databases.save(part, self.read(INDEX, 0, size), size)
+                part.rename(copy)
+        return copy if self._tar else self.path / INDEX
+
+    def unpack(self, folder: Path) -> None:
+        if not self._tar or folder.exists():
+            raise PigcrawlError(f"{folder} exists: give another name" if self._tar else f"{self.path} is unpacked")
+        with self._errors():
+            for name in (name.removeprefix(self._top) for name in self._tar.names()):
+                if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with path.open("wb") as file:
+                        file.writelines(self.read(name, 0, self.size(name) or 0))
+
+    def _file(self, name: str) -> Path | None:
+        """A link that leads out of the folder is not followed."""
+        try:
+            path = (self.path / name).resolve()
+            return path if path.is_relative_to(self.path.resolve()) and path.is_file() else None
+        except (OSError, ValueError, RuntimeError):
+            return None
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise PigcrawlError(f"cannot use {error.filename or self.path}: {error.strerror}") from error
+        except _DAMAGE as error:
+            raise PigcrawlError(f"{self.path} is damaged, or is not an archive that pigcrawl made ({error})") from error
