@@ -13,6 +13,7 @@ from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 
 _NESTING = 3
+_DOCTYPE = re.compile(r"""<!doctype\s+html\s+public[\w\s"'/:.+-]+>""", re.I | re.ASCII)
 _UNWANTED = (
     "script, template:not([shadowrootmode]), base, meta[http-equiv], meta[charset], link:not([rel~=stylesheet i]),"
     "applet, bgsound"
@@ -100,7 +101,10 @@ class _Rewriter:
             content = self.document(content, base, nesting - 1, is_fragment=True) if nesting else ""
             shadows[mark := secrets.token_hex(16)] = f"{start}>{content}</template>"
             node.replace_with(mark)
+        # An old doctype asks for an old way of laying out, and the parser writes only the new one.
+        doctype = found[0] if (found := _DOCTYPE.search(html, 0, 4096)) else "<!DOCTYPE html>"
         html = (tree.body.inner_html if is_fragment and tree.body else tree.html) or ""
+        html = html.replace("<!DOCTYPE html>", doctype, 1) if html.startswith(("<!DOCTYPE html>", "<!--?xml")) else html
         return re.sub("[0-9a-f]{32}", lambda mark: shadows.get(mark[0], mark[0]), html) if shadows else html
 
     def _offer(self, written: str) -> str:

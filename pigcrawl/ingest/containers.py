@@ -80,7 +80,7 @@ def _members(archive: zipfile.ZipFile, name: str, nesting: int) -> Iterator[Line
         if _MEMBER.fullmatch(member.filename) and not member.filename.startswith("__MACOSX/"):
             # With its checksum, one damaged record would cost the last of them too. Each has its own.
             unchecked, label = copy.copy(member), f"{member.filename} in {name}"
-            del unchecked.CRC
+            unchecked.CRC = None  # type: ignore[assignment]
             try:
                 with archive.open(unchecked) as file:
                     yield from streams(file, label, nesting - 1)

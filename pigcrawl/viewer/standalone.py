@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from pigcrawl.errors import PigcrawlError
+from pigcrawl.viewer import listening
 
 #: Beside this module in an archive: the `version` of the stemmers, and the `stop_words` by language.
 LANGUAGES = "languages.json"
@@ -18,7 +19,7 @@ LANGUAGES = "languages.json"
 
 def main(archive: Path) -> int:
     _stand_in_for_libraries()
-    from pigcrawl.viewer import listening, server
+    from pigcrawl.viewer import server
 
     parser = argparse.ArgumentParser(description="Browse and search this archive in a web browser.")
     parser.add_argument(

@@ -20,7 +20,8 @@ _FURNITURE = (
     ":is(aside, [role=complementary], header, footer):not(:is(article, main, [role=main], blockquote) *, .footnote),"
     "#footer, body > .footer, [id*=cookie i][id*=banner i], [class*=cookie-banner i], [class*=cookie-consent i]"
 )
-_MAIN = ("main, [role=main]", "#content, #main-content, #main, .main-content", "article")
+# What may hold all the content, with the share of the page's text that it then has.
+_MAIN = {"main, [role=main]": 0.2, "#content, #main-content, #main, .main-content": 0.8, "article": 0.8}
 # These count only where they are mostly links.
 _NAMED = re.compile(
     r"(?<![a-z])(?:nav(?:bar|igation)?|menu|sidebar|breadcrumbs?|footer|header|share|sharing|social|pagination|pager"
@@ -45,14 +46,14 @@ def content_of(tree: LexborHTMLParser) -> LexborNode | None:
         if not node.css_first("main, [role=main], article") and (2 * _prose(node) < whole or whole < 200):
             _remove(node)
     whole = _prose(root)
-    for position, selector in enumerate(_MAIN):
-        found = root.css(selector)
-        best = max(found, key=_prose, default=None)
-        if best and _prose(best) >= whole * (0.8 if position else 0.2) and (position < 2 or len(found) == 1):
-            root = best
+    for selector, share in _MAIN.items():
+        # Where there are several, as with a thread's posts, each is content.
+        found = [node for node in root.css(f":is({selector}):not(:is({selector}) *)") if text.words(node)]
+        if len(found) == 1 and _prose(found[0]) >= share * whole:
+            root = found[0]
             break
     for node in root.css(":is(div, ul, ol, p, table, td, section, aside, span):is([class], [id]):not(pre *)"):
-        is_named = node != root and _NAMED.search(f"{node.attrs.sget('class')} {node.attrs.sget('id')}")
+        is_named = node.mem_id != root.mem_id and _NAMED.search(f"{node.attrs.sget('class')} {node.attrs.sget('id')}")
         if is_named and 2 * _prose(node) < len(text.words(node)) and not node.css_first("h1"):
             node.decompose(recursive=False)
     for node in root.css("a[href]"):

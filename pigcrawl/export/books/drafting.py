@@ -121,7 +121,7 @@ class _Drafter:
         source = node.css_first("[src]") if node.tag != "a" else None
         written = clean((source.attrs.sget("src") if source else node.attrs.sget("href")).strip())
         if written.lower().startswith("mailto:"):
-            return {"href": written}
+            return {"href": f"mailto:{written[7:]}"} if "@" in written else None
         address, _, fragment = written.partition("#")
         url = self._item.url if fragment and not address else self._resolve(written)
         if not (written and url):
