@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve install dev programs test lint bench docs lock
+.PHONY: crawl serve install dev programs peers test lint bench docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: install
@@ -27,9 +27,15 @@ dev: $(VENV)/.dev
 
 # What the tests run, apart from Python.
 programs: | $(BIN)/pip
-	@scripts/system-packages chromium ffmpeg fonts-dejavu-core fossil git mercurial subversion tesseract-ocr wget || true
+	@scripts/system-packages chromium epubcheck ffmpeg fonts-dejavu-core fossil git git-lfs libpangoft2-1.0-0 \
+		mercurial subversion tesseract-ocr wget || true
 
-test: dev programs
+# Other tools that must read what we write. They pin old libraries, so they have an environment of their own.
+peers: | $(BIN)/pip
+	@test -x $(VENV)/peers/bin/wayback || { $(PYTHON) -m venv $(VENV)/peers && \
+		$(VENV)/peers/bin/pip install --quiet --disable-pip-version-check pywb==2.10.0 wacz==0.6.0; } || true
+
+test: dev programs peers
 	$(BIN)/pytest -n 3
 
 lint: dev

@@ -37,7 +37,7 @@ def serve(crawls):
     from support.web import Server
 
     servers = []
-    yield lambda *options: servers.append(Server(crawls, *options)) or servers[-1]
+    yield lambda *options, **how: servers.append(Server(crawls, *options, **how)) or servers[-1]
     with suppress(PigcrawlError):
         for job in crawls.collection.jobs():
             with suppress(PigcrawlError):

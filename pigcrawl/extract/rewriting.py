@@ -12,6 +12,9 @@ from pigcrawl.extract.context import enclosing_link
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 
+#: The title of the link beside a picture or a recording that has no copy.
+ABSENT = "Not in this copy"
+
 _NESTING = 3
 _DOCTYPE = re.compile(r"""<!doctype\s+html\s+public[\w\s"'/:.+-]+>""", re.I | re.ASCII)
 _UNWANTED = (
@@ -189,7 +192,7 @@ class _Rewriter:
         is_wanted = player and player.tag in ("img", "video", "audio") and player.attrs.get("width") not in ("0", "1")
         if url and player and is_wanted and not enclosing_link(player):
             link = node.parser.create_node("a")
-            link.attrs["href"], link.attrs["title"] = self._copies.link(url, "")["href"], "Not in this copy"
+            link.attrs["href"], link.attrs["title"] = self._copies.link(url, "")["href"], ABSENT
             link.insert_child("↗")
             player.insert_after(link)
 

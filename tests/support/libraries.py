@@ -13,7 +13,7 @@ for name in (
     ),
     *("twisted.internet.asyncioreactor", "aiohttp", "tldextract", "protego", "pydantic.main", "pydantic.types"),
     *("sqlalchemy", "sqlalchemy.dialects.sqlite", "alembic.command", "PIL.Image", "selectolax.lexbor", "tinycss2"),
-    *("filetype", "rich.progress", "markdownify"),
+    *("filetype", "rich.progress", "markdownify", "warcio"),
 ):
     import_module(name)
 gc.freeze()

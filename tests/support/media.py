@@ -5,6 +5,8 @@ import os
 import random
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw
@@ -39,6 +41,11 @@ def program(name):
         return path
     package = {"hg": "mercurial", "svn": "subversion", "tesseract": "tesseract-ocr"}.get(name, name)
     return missing(f"{name} is not installed: sudo apt-get install {package}")
+
+
+def peer(name):
+    path = Path(sys.prefix, "peers", "bin", name)
+    return path if path.exists() else missing(f"{name} is not installed: make peers")
 
 
 def missing(message):

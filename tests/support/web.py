@@ -39,9 +39,9 @@ class Reply:
 
 
 class Server:
-    def __init__(self, crawls, *options):
+    def __init__(self, crawls, *options, command=(BIN / "pigcrawl", "serve")):
         self._crawls = crawls
-        self.process = crawls.spawn([BIN / "pigcrawl", "serve", "--port", "0", *options])
+        self.process = crawls.spawn([*command, "--port", "0", *options])
         self.said = ""
         while "Ctrl-C" not in self.said:
             line = self.process.stdout.readline()

@@ -8,12 +8,14 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import text
+from pigcrawl.extract.rewriting import ABSENT
 
 _UNSEEN = (
     "script, style, template, title, noembed, datalist, dialog, button:not(:is(h1, h2, h3, h4, h5, h6) *), select,"
     "input, rp, [hidden]:not([role=tabpanel], [hidden=until-found]), [aria-hidden=true]:not(img, [role=tabpanel]),"
     ".sr-only, .visually-hidden, .screen-reader-text, .skip-link, .mw-editsection, .mwe-math-mathml-a11y,"
-    ".linenos, .lineno, .gutter, a:is(.headerlink, .hash-link, .id_link, .anchorjs-link), .navheader, .navfooter"
+    ".linenos, .lineno, .gutter, a:is(.headerlink, .hash-link, .id_link, .anchorjs-link), .navheader, .navfooter,"
+    f"a[title='{ABSENT}']"
 )
 _FURNITURE = (
     "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=dialog],"

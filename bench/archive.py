@@ -1,0 +1,109 @@
+"""Export a small and a large site, and serve each archive: memory, time, and the wait for the first page.
+
+Usage: python bench/archive.py [GIGABYTES]. It needs four times that much room in the temporary folder, and Linux.
+"""
+
+import io
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from nginx import serve
+from PIL import Image
+
+from pigcrawl import Collection
+
+PIGCRAWL = [sys.executable, "-m", "pigcrawl"]
+WORDS = Path("/usr/share/doc/postgresql-doc-15/html/sql-select.html")
+#: For each gigabyte: pages with a photograph each, which are half of it. One film is the other half.
+PAGES = 2500
+
+
+def make_site(folder, gigabytes):
+    chance, count = random.Random(1), round(PAGES * gigabytes)
+    words = re.findall(r"\b[a-z]{3,}\b", WORDS.read_text())
+    folder.mkdir()
+    for number in range(count):
+        Image.frombytes("RGB", (64, 48), chance.randbytes(64 * 48 * 3)).resize((640, 480)).save(
+            photograph := io.BytesIO(), "JPEG"
+        )
+        padding = chance.randbytes(500_000_000 // PAGES - photograph.tell())
+        (folder / f"{number}.jpg").write_bytes(photograph.getvalue() + padding)
+        text = "".join(f"<p>{' '.join(chance.choices(words, k=80))}</p>" for _ in range(8))
+        (folder / f"{number}.html").write_text(f"<h1>Page {number}</h1><img src={number}.jpg alt=Heron>{text}")
+    with (folder / "film.mp4").open("wb") as film:
+        film.write(b"\0\0\0\x18ftypmp42")
+        film.writelines(chance.randbytes(1_000_000) for _ in range(round(500 * gigabytes)))
+    links = "".join(f"<a href={number}.html>{number}</a> " for number in range(count))
+    (folder / "index.html").write_text(f"<video src=film.mp4></video>{links}")
+
+
+def megabytes(pid):
+    """What a process and its children hold now."""
+    try:
+        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
+        children = [
+            child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+        ]
+    except OSError:
+        return 0
+    return own + sum(map(megabytes, children))
+
+
+def export(home, kind, path):
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(
+        [*PIGCRAWL, "export", kind, "--home", home, "-o", path], stdout=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            peak = max(peak, megabytes(process.pid))
+            time.sleep(0.05)
+    assert process.returncode == 0
+    print(
+        f"  export {kind}: {path.stat().st_size / 1e9:.2f} GB in {time.perf_counter() - started:.0f} s, {peak:.0f} MB"
+    )
+
+
+def view(name, command):
+    started = time.perf_counter()
+    with subprocess.Popen([*command, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            origin = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+            get = lambda path: build_opener(ProxyHandler({})).open(origin + path)  # noqa: E731
+            page = "/" + re.search(r'href="(html/[^"]*/1\.html)"', get("/").read().decode())[1]
+            assert b"Page 1" in get(page).read()
+            assert get(page.replace("html/", "media/").replace(".html", ".jpg")).read()
+            first = time.perf_counter() - started
+            assert b"<figure>" in get("/?q=heron&type=image").read()
+            searched = time.perf_counter() - started
+            film, peak = get(page.replace("html/", "media/").replace("1.html", "film.mp4")), 0
+            while film.read(2**22):
+                peak = max(peak, megabytes(server.pid))
+            print(
+                f"  {name}: a page with its picture after {first:.1f} s, a search after {searched:.1f} s, {peak:.0f} MB"
+            )
+        finally:
+            server.terminate()
+
+
+def main(largest="2"):
+    for gigabytes in (float(largest) / 10, float(largest)):
+        with tempfile.TemporaryDirectory() as name, Collection(name) as collection:
+            make_site(Path(name, "site"), gigabytes)
+            with serve(Path(name, "site")) as site:
+                job = collection.crawl(site.url, screenshots=False, other_sites=False, allow_traps="all")
+            print(f"{job.counts['page']:,} pages, {job.counts['image']:,} pictures and {job.counts['video']} film")
+            export(name, "wacz", Path(name, "a.wacz"))
+            Path(name, "a.wacz").unlink()
+            export(name, "archive", archive := Path(name, "a.run"))
+            view("pigcrawl serve", [*PIGCRAWL, "serve", archive])
+            view("python3 a.run", [sys.executable, "-I", "-S", archive])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,226 @@
+"""EPUB, PDF and Markdown."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from lxml import etree
+from markdown_it import MarkdownIt
+from pypdf import PdfReader
+from selectolax.lexbor import LexborHTMLParser
+from support.exports import contents, fill, target
+from support.media import picture, program
+from support.server import anchors, word
+
+from pigcrawl import Collection, PigcrawlError
+
+DRAWING = b"""<?xml version="1.0"?><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd">
+<svg xmlns="http://www.w3.org/2000/svg" xmlns:e="urn:editor" width="90" height="90" e:x="1" onload="go()">
+<script>go()</script><e:view/><image href="file:///etc/hostname"/><a href="/"><rect width="9" height="9"/></a></svg>"""
+MENU = "<nav><a href=/>Home</a> Menu words</nav>"
+ONE = f"""<html lang=en><title>One &amp; only | Marsh</title>{MENU}<main><h2>One &amp; only</h2>
+    <p>A&nbsp;B<o:p></o:p> \x01 *stars* &lt;b&gt; <b>bold<div @click=x id="1 2">block</div></b>
+    <img src=a.png alt="Grey [heron]"><img src=blank.gif data-src=b.webp alt=Lazy><img src=missing.png alt=Missing>
+    <object data=c.svg></object> <a href="two#deep">Deep</a> <a href="two#gone">Gone</a> <a href="#1%202">Here</a>
+    <a href="http://far.test/a|b(c)%">Far</a> <a href=mailto:>Mail</a> <a href=javascript:go()>Script</a>
+    <h5>Tides</h5><table><tr><th>Day<th>Height<tr><td>Mon<td><code>a|b</code><tr><td colspan=2>All</table>
+    <ul>Stray<li>Item</li><ul><li>Inner</ul></ul><dl><dd>Lone<dt>Term</dl>
+    <pre class=language-py>if a &lt; b:\n    ```<span id=code>x</span></pre></main><footer>Footer words</footer>"""
+TWO = f"<title>Two | Marsh</title>{MENU}<center><font>Start</center>{'<p>The ferry leaves at dawn.</p>' * 80}"
+TWO += "<p id=deep>Bittern <a href=/#code>Code</a>"
+
+
+@pytest.fixture(scope="module")
+def shelf(shared):
+    crawls, _ = shared
+    pictures = {
+        "/a.png": picture(),
+        "/b.webp": picture("b", format="WEBP"),
+        "/blank.gif": picture("c"),
+        "/c.svg": DRAWING,
+    }
+    fill(crawls, {"/": ONE, "/two": TWO, "/index.html": ONE, **pictures})
+    return crawls
+
+
+def book_of(folder, pages, **options):
+    """As Markdown, from a folder of these files."""
+    for name, body in pages.items():
+        (path := folder / "site" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(body)
+    return (
+        Collection(folder / "none")
+        .export("markdown", folder / "a.md", from_mirror=folder / "site", **options)
+        .path.read_text()
+    )
+
+
+def rendered(markdown):
+    return LexborHTMLParser(MarkdownIt().enable("table").render(markdown))
+
+
+def texts(tree, selector):
+    return [node.text().strip() for node in tree.css(selector)]
+
+
+def test_an_epub_is_valid_whatever_the_markup(shelf):
+    path = shelf.collection.export("epub", shelf.folder / "a.epub").path
+    checked = subprocess.run(
+        ["java", "-XX:TieredStopAtLevel=1", "-jar", program("epubcheck"), path], capture_output=True, text=True
+    )
+    assert "No errors or warnings" in checked.stdout, checked.stderr
+    files = contents(path)
+    one, nav = (LexborHTMLParser(files[f"book/{name}.xhtml"]) for name in ("c1", "nav"))
+    assert texts(nav, "a") == ["One & only", "Tides", "Two"] and texts(one, "h1, h2") == ["One & only", "Tides"]
+    assert [node.attrs["href"] for node in one.css("a")] == [
+        *("c2.xhtml#c2_deep", "c2.xhtml", "c1.xhtml#c1_1-2", "http://far.test/a%7Cb%28c%29%25")
+    ]
+    shown = [files[f"book/{node.attrs['src']}"] for node in one.css("img")]
+    assert shown[0] == picture() and shown[1].startswith(b"\xff\xd8")
+    assert [etree.QName(each).localname for each in etree.fromstring(shown[2]).iter()] == ["svg", "g", "rect"]
+    assert "[Missing]" in one.text() and "words" not in one.text()
+
+
+def test_a_pdf_has_its_contents_its_numbers_and_links_that_land(shelf):
+    pdf = PdfReader(shelf.collection.export("pdf", shelf.folder / "a.pdf", title="Marsh").path)
+    pages = [page.extract_text() for page in pdf.pages]
+    assert pdf.metadata.title == "Marsh" and pdf.page_labels[:4] == ["i", "ii", "1", "2"]
+    assert re.search(r"Two[. ]+2", pages[1]) and "if a < b:" in pages[2] and pages[3].startswith("2")
+    assert [(each.title, pdf.get_destination_page_number(each)) for each in pdf.outline[::2]] == [
+        ("One & only", 2),
+        ("Two", 3),
+    ]
+    deep, gone, here, far = (each.get_object() for each in pdf.pages[2].annotations)
+    landing = [pdf.get_page_number(link["/Dest"][0].get_object()) for link in (deep, gone, here)]
+    assert "Bittern" in pages[landing[0]] and landing[0] > 3 and landing[1:] == [3, 2]
+    assert far["/A"]["/URI"].startswith("http://far.test/") and len(pdf.pages[2].images) == 2
+
+
+def test_a_pdf_without_its_extra_says_how_to_get_it(shelf):
+    without = "import sys; sys.modules['weasyprint'] = None; from pigcrawl.cli import main; sys.exit(main())"
+    said = shelf.finish(shelf.spawn([sys.executable, "-c", without, "export", "pdf", "-o", shelf.folder / "b.pdf"]), 1)
+    assert said.count("\n") == 1 and 'pip install ".[pdf]"' in said
+
+
+@pytest.mark.parametrize("name", ["my book.md", "pages"])
+def test_markdown_renders_as_the_page_did_and_its_links_resolve(shelf, name):
+    path = shelf.collection.export("markdown", shelf.folder / name).path
+    trees = {file: rendered(file.read_text()) for file in (path.glob("*.md") if path.is_dir() else [path])}
+    links = [
+        (file, node.attrs.get("href") or node.attrs["src"])
+        for file in trees
+        for node in trees[file].css("[href], [src]")
+    ]
+    for file, link in (each for each in links if not each[1].startswith("http")):
+        found, fragment = target(file, link) if link[0] != "#" else file, link.partition("#")[2]
+        assert found.is_file() and (not fragment or trees[found].css(f"[id='{fragment}']")), link
+    [one] = (tree for tree in trees.values() if tree.css("table"))
+    assert len(links) == 12 and "*stars* <b>" in one.text() and one.css("img")[0].attrs["alt"] == "Grey [heron]"
+    assert texts(one, "th, td")[:4] == ["Day", "Height", "Mon", "a|b"] and texts(one, "li li")[-1] == "Inner"
+    assert texts(one, "pre .language-py") == ["if a < b:\n    ```x"]
+
+
+def test_a_mirror_gives_the_same_book_with_no_collection(shelf, crawls):
+    mirror = shelf.collection.export("mirror", shelf.folder / "mirror").path
+    crawls.output("export", "markdown", "--from-mirror", mirror, "-o", "one/a.md")
+    direct = shelf.collection.export("markdown", crawls.folder / "two" / "a.md").path
+    assert contents(crawls.folder / "one") == contents(direct.parent) and not crawls.home.exists()
+
+
+def test_a_mirrors_manifest_names_nothing_outside_it(tmp_path):
+    (tmp_path / "secret.html").write_text("Secret")
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "link.html").symlink_to(tmp_path / "secret.html")
+    names = ["a.html", "../secret.html", str(tmp_path / "secret.html"), "link.html"]
+    rows = ", ".join(f'{{"url": "http://a.test/{n}", "localHtmlPath": "{name}"}}' for n, name in enumerate(names))
+    book = book_of(tmp_path, {"a.html": "Open", "mirror-manifest.json": f'\ufeff{{"pages": [{rows}]}}'})
+    assert "Open" in book and "Secret" not in book
+    with pytest.raises(PigcrawlError, match="is no manifest"):
+        book_of(tmp_path, {"mirror-manifest.json": "[]"}, force=True)
+
+
+def listed(*names):
+    return "".join(f"<li><a href={name}.html>{name}</a>" for name in names)
+
+
+def going(**links):
+    return "".join(f"<link rel={rel} href={name}.html>" for rel, name in links.items())
+
+
+@pytest.mark.parametrize(
+    ("pages", "expected"),
+    [
+        ({"index": "", "a": "", "b": ""}, "index a b"),
+        ({"index": listed("c", "a"), "a": "", "b": "", "c": ""}, "index c a b"),
+        (
+            {
+                "index": listed("a", "b", "c"),
+                "a": "",
+                "b": "<p><a href=a.html>Next chapter »</a>",
+                "c": going(next="b"),
+            },
+            "index c b a",
+        ),
+        (
+            {"index": listed("a", "toc"), "toc": f"<ul>{listed('c')}<ul>{listed('b')}</ul>{listed('a')}</ul>"}
+            | {"a": "", "b": going(next="d"), "c": "", "d": going(next="a")},
+            "index toc c >b >d a",
+        ),
+        (
+            {"index": going(next="b"), "b": going(next="a"), "a": going(next="c", up="b"), "c": going(next="b")},
+            "index b >a c",
+        ),
+        (
+            {"index": listed("x/index", "a"), "a": "", "x/index": listed("c", "b"), "x/b": "", "x/c": ""},
+            "index x/index >x/c >x/b a",
+        ),
+    ],
+)
+def test_reading_order(tmp_path, pages, expected):
+    book = book_of(
+        tmp_path, {f"{name}.html": f"<h1>{name}</h1><p>{word(name)}</p>{body}" for name, body in pages.items()}
+    )
+    entries = re.findall(r"(?m)^( *)- \[(.*)\]", book.partition("\n## index")[0])
+    assert " ".join(">" * (len(indent) // 2) + name for indent, name in entries) == expected
+
+
+def test_an_old_sites_template_is_left_out(tmp_path):
+    menu = f"<h1>Marsh site</h1>{anchors('a.html', 'b.html')}"
+    template = "<table><tr><td>{}<td><h3>{}</h3>{}<br><br>Same last words</table><hr>© Marsh society"
+    book = book_of(tmp_path, {f"{name}.html": template.format(menu, name, word(name)) for name in "abc"})
+    assert re.sub("<.*?>", "", book.partition("(#c3)\n")[2]) == "".join(
+        f"\n## {name}\n\n{word(name)}\n\nSame last words\n" for name in "abc"
+    )
+
+
+def test_pdf2htmlex_pages_are_reflowed(tmp_path):
+    def page(number, *lines):
+        boxes = "".join(f'<div class="t m0 x{x} y{y:x} fs{size}">{words}</div>' for x, y, size, words in lines)
+        running = f'<div class="t m0 x0 y0 fs0">A Book of Tides</div>{boxes}<div class="t m0 x0 yf fs0">{number}</div>'
+        return f'<div id=pf{number} class=pf><div class="pc">{running}</div></div>'
+
+    styles = ".m0{transform:matrix(0.25,0,0,0.25,0,0);}.fs0{font-size:48px;}.fs1{font-size:80px;}"
+    styles += ".x0{left:50px;}.x1{left:70px;}"
+    styles += "".join(f".y{y:x}{{bottom:{800 - 15 * y}px;}}@media print{{.y{y:x}{{bottom:1pt;}}}}" for y in range(16))
+    first = page(
+        1,
+        (0, 2, 1, "The Crossing"),
+        (0, 4, 0, 'The ferry leaves the n<span class="_ _0"></span>orth quay at dawn, and the cross-'),
+        (0, 5, 0, "ing takes most of a well-fed morning in ﬁne weather."),
+        (1, 6, 0, "On the way it passes three islands and one well-"),
+    )
+    second = page(
+        2,
+        (0, 2, 0, "fed heron, which stands on the last of the beacons."),
+        (0, 3, 0, "It has never once been seen to move from its place."),
+        (0, 5, 0, "The return is at dusk."),
+    )
+    pages = {"a.html": f"<link rel=stylesheet href=a.css><div id=page-container>{first}{second}</div>", "a.css": styles}
+    assert texts(rendered(book_of(tmp_path, pages).partition("(#c1)")[2]), "h2, p") == [
+        "The Crossing",
+        "The ferry leaves the north quay at dawn, and the crossing takes most of a well-fed morning in fine weather.",
+        "On the way it passes three islands and one well-fed heron, which stands on the last of the beacons."
+        " It has never once been seen to move from its place.",
+        "The return is at dusk.",
+    ]

@@ -1,0 +1,192 @@
+"""Reading other tools' WARC and WACZ files."""
+
+import gzip
+import io
+import subprocess
+import zipfile
+
+import brotli
+import pytest
+from support import warcs
+from support.exports import SITE, fill
+from support.media import picture, program
+from support.server import Answer, anchors, word
+from support.warcs import HTML, request, response, revisit
+
+from pigcrawl import PigcrawlError
+from pigcrawl.extract.unpacking import zstd
+
+pytestmark = pytest.mark.usefixtures("lean")
+
+PAGES = {name: " ".join(word(f"{name}{n}") for n in range(300)) for name in "abcd"}
+
+
+def imported(crawls, content):
+    (path := crawls.folder / "in").write_bytes(content)
+    job = crawls.collection.import_files(path)
+    return job, {
+        row["url"].removeprefix(f"{SITE}/"): row["reason"] or row["outcome"] for row in crawls.collection.report(job.id)
+    }
+
+
+def zipped(files, method=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", method) as archive:
+        for name, body in files.items():
+            archive.writestr(name, body)
+    return content.getvalue()
+
+
+def with_dictionary(records):
+    words = " ".join(PAGES.values()).encode()
+    trained = zstd.train_dict([record + words[n:] for n in range(20) for record in records], 8000)
+    head = b"\x5d\x2a\x4d\x18" + len(packed := zstd.compress(trained.dict_content)).to_bytes(4, "little") + packed
+    return head + b"".join(zstd.compress(record, zstd_dict=trained) for record in records)
+
+
+def test_wgets_warc_is_searchable_as_if_crawled(site, crawls):
+    page = "<h1>Marsh</h1><figure><img src=a.png><figcaption>Grey heron</figcaption></figure>" + anchors("b", "gone")
+    headers = {"Content-Encoding": "gzip", "Transfer-Encoding": "chunked", "Set-Cookie": "visit=c00kie"}
+    packed = gzip.compress(page.encode())
+    chunks = [b"%x\r\n%s\r\n" % (len(part), part) for part in (packed[:9], packed[9:], b"")]
+    site.update({"/": Answer(chunks, headers=headers), "/a.png": picture(size=(90, 80)), "/b": "Bittern"})
+    wget = [program("wget"), "--no-proxy", "-q", "-r", "-p", "--compression=auto", "--warc-file=site", site()]
+    subprocess.run(wget, cwd=crawls.folder, check=False)
+    assert "Job 1 finished: 2 pages, 1 picture" in crawls.output("import", "site.warc.gz")
+    [found] = crawls.collection.search("heron", type="image")
+    assert (found.url, found.page_url, found.width) == (site("/a.png"), site(), 90)
+    assert crawls.collection.path(site()).read_text() == page and b"c00kie" not in crawls.stored_bytes()
+    assert f"{site('/gone')}  (http_404)\n      on {site()}" in crawls.output("report")
+    assert b"is an import" in crawls.command("retry", 1).stderr
+    assert crawls.collection.purge(1).files == 3
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        b"".join,
+        lambda records: gzip.compress(b"".join(records)),
+        lambda records: warcs.packed(records) + bytes(512),
+        lambda records: b"".join(map(zstd.compress, records)),
+        with_dictionary,
+        lambda records: zipped({"a/1.warc": b"".join(records[:2]), "a/2.warc.gz": warcs.packed(records[2:])}, 8),
+        lambda records: zipped({"one.wacz": zipped({"archive/data.warc.gz": warcs.packed(records)})}),
+    ],
+)
+def test_however_it_is_packed(crawls, pack):
+    job, outcomes = imported(crawls, pack([response(f"<{SITE}/{name}>", text) for name, text in PAGES.items()]))
+    assert (job.notes, outcomes) == ([], dict.fromkeys("abcd", "stored"))
+    assert crawls.collection.text(f"{SITE}/d") == PAGES["d"]
+
+
+def flipped(content, at):
+    return content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("pack", "spoil"),
+    [
+        (bytes, lambda record: flipped(record, 900)),
+        (bytes, lambda record: record[:900]),
+        (bytes, lambda record: record.replace(b"WARC-Block-Digest", b"X")[:900]),
+        (bytes, lambda record: record.replace(b"Content-Length: ", b"Content-Length: x")),
+        (bytes, lambda record: bytes(range(256)) * 9),
+        (gzip.compress, lambda member: flipped(member, 900)),
+        (gzip.compress, lambda member: flipped(member, len(member) - 6)),
+        (gzip.compress, lambda member: flipped(member, 0)),
+        (gzip.compress, lambda member: member[:900]),
+        (gzip.compress, lambda member: gzip.compress(gzip.decompress(member)[:900])),
+        (zstd.compress, lambda frame: frame[:900]),
+    ],
+)
+def test_a_damaged_record_is_reported_and_the_rest_are_read(crawls, pack, spoil):
+    a, b, c, d = (pack(response(f"{SITE}/{name}", text)) for name, text in PAGES.items())
+    job, outcomes = imported(crawls, a + spoil(b) + c + d)
+    assert outcomes.pop("b", "damaged") == "damaged" and outcomes == dict.fromkeys("acd", "stored")
+    assert len(job.notes) == 1 and job.notes[0].startswith(f"Damaged: in at byte {len(a):,}")
+
+
+def test_a_wacz_that_is_damaged_or_cut_short_gives_what_it_has(crawls):
+    members = [gzip.compress(response(f"{SITE}/{name}", text)) for name, text in PAGES.items()]
+    whole = zipped({"archive/data.warc.gz": b"".join(members)})
+    job, outcomes = imported(crawls, whole[:-1000])
+    assert [outcomes[name] for name in "abc"] == ["stored"] * 3 and "cut short" in job.notes[0]
+    job, outcomes = imported(crawls, flipped(whole, 1000))
+    assert (outcomes["d"], len(job.notes)) == ("stored", 1)
+
+
+def test_what_each_kind_of_record_becomes(crawls):
+    def packed_as(encoding):
+        return HTML | {"Content-Encoding": encoding, "Transfer-Encoding": "chunked"}
+
+    records = [
+        revisit(f"{SITE}/early", **{"WARC-Payload-Digest": warcs.sha1(b"Plain")}),
+        revisit(f"{SITE}/orphan", **{"WARC-Payload-Digest": warcs.sha1(b"Unknown")}),
+        response(f"{SITE}/plain", "Plain", packed_as("gzip")),
+        response(f"{SITE}/br", brotli.compress(b"Plain"), packed_as("br")),
+        response(f"{SITE}/half", gzip.compress(PAGES["a"].encode())[:500], packed_as("gzip")),
+        response(f"{SITE}/short", "Pla", HTML | {"Content-Length": 5}),
+        response(f"{SITE}/part", "Pla", {"Content-Range": "bytes 0-2/5"}, "206 Partial Content"),
+        response(f"{SITE}/range", "Plain", HTML | {"Content-Range": "bytes 0-4/5"}, "206 Partial Content"),
+        response(f"{SITE}/plain", "Posted"),
+        request(f"{SITE}/plain", "POST"),
+        response(f"{SITE}/plain", "Down", status="503 Unavailable"),
+        response(f"{SITE}/moved?PHPSESSID=1", "", {"location": "plain"}, "302 Found"),
+        warcs.record("resource", f"{SITE}/resource", b"Plain", **HTML),
+        warcs.record("resource", "file:///etc/hostname", b"Local"),
+        warcs.record("metadata", f"{SITE}/metadata", b"via: x"),
+    ]
+    _, outcomes = imported(crawls, b"".join(records))
+    whole = ("early", "plain", "br", "range", "resource")
+    lost = {"orphan": "no_original"} | dict.fromkeys(("half", "short", "part"), "cut_off")
+    assert outcomes == dict.fromkeys(whole, "stored") | lost | {"moved": "redirected"}
+    assert {crawls.collection.text(f"{SITE}/{name}") for name in (*whole, "moved")} == {"Plain"}
+    later = revisit(
+        f"{SITE}/later", **{"WARC-Payload-Digest": warcs.sha1(b"Plain"), "WARC-Refers-To-Target-URI": f"{SITE}/br"}
+    )
+    assert imported(crawls, later)[1] == {"later": "stored"}
+
+
+def test_a_members_pages_are_marked(crawls):
+    records = [
+        *(request(f"{SITE}/password", Authorization="Basic eDp5"), response(f"{SITE}/password", "A")),
+        *(response(f"{SITE}/member", "<a href=out>Log out</a>"), request(f"{SITE}/member", Cookie="a=b")),
+        *(response(f"{SITE}/guest", "C"), request(f"{SITE}/guest", Cookie="a=b")),
+        response(f"{SITE}/ours", "D", **{"Pigcrawl-Signed-In": "true"}),
+    ]
+    imported(crawls, b"".join(records))
+    marks = [
+        crawls.collection.history(f"{SITE}/{name}")[0]["signed_in"] for name in ("password", "member", "guest", "ours")
+    ]
+    assert marks == [True, True, False, True]
+
+
+def test_an_old_archive_joins_the_history_and_replaces_no_newer_copy(site, crawls):
+    site["/"] = "Today"
+    crawls.run("site", site())
+    versions = {year: response(site(), f"Year{year}", date=f"{year}-01-01T00:00:00Z") for year in (2015, 2005)}
+    fill(crawls, versions)
+    assert (crawls.collection.text(site()), crawls.collection.text(site(), job=2)) == ("Today", "Year2015")
+    assert [row["first_seen"][:4] for row in crawls.collection.history(site())][:2] == ["2005", "2015"]
+    assert (crawls.found(site, "today"), crawls.found(site, "year2015")) == (["/"], [])
+    assert crawls.collection.text_changes(site())[-2:] == ["-Year2015", "+Today"]
+    crawls.run("site", site())
+    assert crawls.outcomes(site) == {"/": "unchanged"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "not a WARC"),
+        (gzip.compress(b"<html>"), "not a WARC"),
+        (zipped({"a.txt": "a"}), "a zip with no WARC"),
+        (b"filedesc://a.arc", "an ARC file"),
+        (None, "No such file"),
+    ],
+)
+def test_another_kind_of_file_is_refused_before_any_is_read(crawls, content, message):
+    (good := crawls.folder / "good.warc").write_bytes(response(f"{SITE}/", "A"))
+    if content is not None:
+        (crawls.folder / "bad").write_bytes(content)
+    with pytest.raises(PigcrawlError, match=message):
+        crawls.collection.import_files(good, crawls.folder / "bad")
+    assert crawls.collection.jobs() == []

@@ -1,0 +1,125 @@
+"""The WARC and the WACZ that we write, as other tools read them."""
+
+import gzip
+import io
+import json
+import socket
+import subprocess
+from contextlib import suppress
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from support.crawls import BIN, wait_for
+from support.exports import contents
+from support.media import peer, picture
+from support.server import Answer, anchors, moved
+from warcio import ArchiveIterator
+
+from pigcrawl import Collection
+from pigcrawl.export.wacz import search_key
+
+PAGE = "<title>Café</title>Tangerine <img src=a.png alt=Pomelo><img src='copy.png?b=2&a=1'>" + anchors("old")
+
+
+@pytest.fixture(scope="module")
+def crawled(shared):
+    crawls, site = shared
+    site.update({"/a.png": picture(), "/copy.png?b=2&a=1": picture(), "/old": moved("/new", 301), "/new": "First"})
+    site["/"] = Answer(gzip.compress(PAGE.encode()), headers={"Content-Encoding": "gzip", "X-Name": "caf\xe9"})
+    crawls.run("site", site())
+    site["/new"] = "Second"
+    crawls.run("site", site())
+    for kind, name in (("warc", "a.warc.gz"), ("wacz", "a.wacz")):
+        crawls.collection.export(kind, crawls.folder / name)
+    return crawls, site
+
+
+def read(content):
+    return [
+        (each.rec_headers, each.http_headers, each.raw_stream.read()) for each in ArchiveIterator(io.BytesIO(content))
+    ]
+
+
+def test_records_describe_the_bytes_that_they_hold(crawled):
+    crawls, site = crawled
+    subprocess.run([BIN / "warcio", "check", crawls.folder / "a.warc.gz"], check=True)
+    records = read((crawls.folder / "a.warc.gz").read_bytes())
+    kinds = [(fields["WARC-Type"], fields["WARC-Target-URI"].removeprefix(site.origin)) for fields, _, _ in records[1:]]
+    paths = ["/", "/a.png", "/copy.png?b=2&a=1", "/old", "/new", "/new"]
+    assert kinds == [("revisit" if "copy" in path else "response", path) for path in paths]
+    assert {fields.protocol for fields, _, _ in records} == {"WARC/1.1"}
+    _, http, body = records[1]
+    assert (body, http["Content-Encoding"], http["Content-Length"]) == (PAGE.encode(), None, str(len(body)))
+    assert (http["X-Archive-Orig-Content-Encoding"], http["X-Name"]) == ("gzip", "café")
+    assert records[3][0]["WARC-Refers-To"] == records[2][0]["WARC-Record-ID"]
+    one_job = crawls.collection.export("warc", crawls.folder / "one.warc", job=1).path.read_bytes()
+    assert b"First" in one_job and b"Second" not in one_job
+
+
+def test_pywb_replays_the_warc(crawled):
+    crawls, site = crawled
+    for words in (["init", "birds"], ["add", "birds", "a.warc.gz"]):
+        subprocess.run([peer("wb-manager"), *words], cwd=crawls.folder, check=True, capture_output=True)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    process = crawls.spawn([peer("wayback"), "-b", "127.0.0.1", "-p", str(port)], crawls.folder)
+
+    def replayed(path):
+        assert process.poll() is None
+        with suppress(OSError):
+            return build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/birds/2999id_/{site(path)}").read()
+
+    wait_for(lambda: replayed("/"))
+    assert (replayed("/"), replayed("/copy.png?b=2&a=1"), replayed("/a.png")) == (PAGE.encode(), picture(), picture())
+    theirs = (crawls.folder / "collections/birds/indexes/index.cdxj").read_text().splitlines()
+    ours = gzip.decompress(contents(crawls.folder / "a.wacz")["indexes/index.cdx.gz"]).decode().splitlines()
+    assert [line.split()[:2] for line in ours] == [line.split()[:2] for line in theirs]
+
+
+def test_the_wacz_is_valid_and_its_index_finds_each_record(crawled):
+    crawls, site = crawled
+    subprocess.run([peer("wacz"), "validate", "-f", crawls.folder / "a.wacz"], check=True, capture_output=True)
+    files = contents(crawls.folder / "a.wacz")
+    block = json.loads(files["indexes/index.idx"].splitlines()[1].split(b" ", 2)[2])
+    lines = gzip.decompress(files["indexes/index.cdx.gz"][block["offset"] :][: block["length"]]).splitlines()
+    for row in (json.loads(line.split(b" ", 2)[2]) for line in lines):
+        [(fields, _, _)] = read(files["archive/data.warc.gz"][int(row["offset"]) :][: int(row["length"])])
+        assert fields["WARC-Target-URI"] == row["url"]
+    pages = list(map(json.loads, files["pages/pages.jsonl"].splitlines()))[1:]
+    assert (len(lines), len(pages), pages[0]["url"], pages[0]["title"]) == (6, 3, site(), "Café")
+
+
+def test_search_keys():
+    assert search_key("https://www.example.org/A/?b=1&a=2") == "org,example)/a/?a=2&b=1"
+    assert search_key("http://a.b.test:8000/") == "test,b,a:8000)/"
+
+
+@pytest.mark.parametrize("name", ["a.warc.gz", "a.wacz"])
+def test_an_import_gives_back_what_was_crawled(crawled, tmp_path, name):
+    crawls, site = crawled
+
+    def held(collection):
+        facts = ("type", "status", "sha256", "location", "first_seen")
+        paths = ("/", "/a.png", "/copy.png?b=2&a=1", "/old", "/new")
+        return [[row[fact] for fact in facts] for path in paths for row in collection.history(site(path))]
+
+    with Collection(tmp_path) as second:
+        assert second.import_files(crawls.folder / name).status == "finished"
+        assert held(second) == held(crawls.collection)
+        assert second.search("pomelo") == crawls.collection.search("pomelo") != []
+        assert second.text(site("/old")) == "Second"
+        again = second.import_files(crawls.folder / name)
+        assert (again.counts["unchanged"], held(second), list(second.verify())) == (4, held(crawls.collection), [])
+
+
+@pytest.mark.usefixtures("chromium", "lean")
+def test_a_rendered_page_is_exported_as_it_was_shown_with_what_its_script_asked_for(site, elsewhere, crawls, tmp_path):
+    script = f"fetch('{elsewhere('/words')}').then(answer => answer.text()).then(words => root.innerText = words)"
+    site["/"], elsewhere["/words"] = f"<div id=root></div><script>{script}</script>", Answer("Dormouse", "text/plain")
+    crawls.run("site", site())
+    warc = crawls.collection.export("warc", tmp_path / "a.warc", site=site()).path
+    assert elsewhere("/words") in [fields["WARC-Target-URI"] for fields, _, _ in read(warc.read_bytes())]
+    with Collection(tmp_path / "second") as second:
+        second.import_files(warc)
+        assert second.text(site()) == "Dormouse"
+        assert "Dormouse" in second.export("markdown", tmp_path / "a.md").path.read_text()
