@@ -184,12 +184,15 @@ class Collection:
         The `options` are those of `pigcrawl export`.
         """
         from pigcrawl.export import exporting
+        from pigcrawl.jobs.cookies import known_secrets
 
         folder = Path(from_mirror).expanduser() if from_mirror else None
         order = Order(kind, Path(path).expanduser().resolve(), from_mirror=folder, **options)
         if folder:
             return exporting.from_mirror(order, progress or _unheard)
-        return exporting.from_collection(self.catalog, self.vault, order, progress or _unheard)
+        return exporting.from_collection(
+            self.catalog, self.vault, order, known_secrets(self.catalog), progress or _unheard
+        )
 
     def import_files(self, *paths: str | os.PathLike[str], progress: Step = None) -> Job:
         """Read WARC and WACZ files as one job, and return it. Its `notes` name the damaged records."""

@@ -125,6 +125,27 @@ def test_pigcrawl_serves_any_part_without_unpacking(archived, tmp_path, serve, n
     assert server.get("/", {"Host": "evil.test"}).status == 403
 
 
+def test_damage_is_never_served_or_unpacked_as_good(archived, tmp_path, serve):
+    content = bytearray((archived.folder / "a.run").read_bytes())
+    content[content.index(FILM[5_000_000:][:20])] ^= 1
+    (path := tmp_path / "a.run").write_bytes(content)
+    server, film = serve(path), "/media/a.test/film.mp4"
+    assert server.get(film, {"Range": "bytes=0-9"}).body == FILM[:10]
+    assert "checksum" in server.get(film, {"Range": "bytes=5000000-"}).text
+    done = subprocess.run([*BARE, path, "--unpack", tmp_path / "out"], capture_output=True)
+    assert done.returncode == 1 and b"checksum" in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_a_tar_that_was_packed_in_pieces_is_read(archived, tmp_path):
+    tar = gzip.decompress((archived.folder / "a.tar.gz").read_bytes())
+    pieces = (gzip.compress(tar[start : start + 60_000], 1) for start in range(0, len(tar), 60_000))
+    (path := tmp_path / "a.tar.gz").write_bytes(b"".join(pieces))
+    assert (
+        b"".join(Package(path, tmp_path).read("media/a.test/film.mp4", 8_000_000, 1_500_000))
+        == FILM[8_000_000:9_500_000]
+    )
+
+
 def test_a_strangers_package_runs_nothing_and_reads_nothing_else(archived, tmp_path, elsewhere, serve, browser):
     (secret := tmp_path / "secret").write_text("Secret")
     code = f"open({str(tmp_path / 'ran')!r}, 'w')".encode()
@@ -145,6 +166,7 @@ def test_a_strangers_package_runs_nothing_and_reads_nothing_else(archived, tmp_p
         page.goto(server(path))
         assert (page.title(), page.url, elsewhere.visits) == ("", server(path), [])
 
+    (tmp_path / "in").mkdir()
     Package(tmp_path / "a.tar", tmp_path).unpack(folder := tmp_path / "in" / "folder")
     (folder / "link.txt").symlink_to(secret)
     with closing(sqlite3.connect(folder / "archive.db")) as index:

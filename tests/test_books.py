@@ -7,6 +7,7 @@ import sys
 import pytest
 from lxml import etree
 from markdown_it import MarkdownIt
+from PIL import Image
 from pypdf import PdfReader
 from selectolax.lexbor import LexborHTMLParser
 from support.exports import contents, fill, target
@@ -17,7 +18,9 @@ from pigcrawl import Collection, PigcrawlError
 
 DRAWING = b"""<?xml version="1.0"?><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd">
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:e="urn:editor" width="90" height="90" e:x="1" onload="go()">
-<script>go()</script><e:view/><image href="file:///etc/hostname"/><a href="/"><rect width="9" height="9"/></a></svg>"""
+<script>go()</script><e:view/><image href="file:///etc/hostname"/>
+<a href="/"><rect id="1a" width="9" height="9"/></a></svg>"""
+MOVING = picture(save_all=True, append_images=[Image.new("RGB", (24, 16))])
 MENU = "<nav><a href=/>Home</a> Menu words</nav>"
 ONE = f"""<html lang=en><title>One &amp; only | Marsh</title>{MENU}<main><h2>One &amp; only</h2>
     <p>A&nbsp;B<o:p></o:p> \x01 *stars* &lt;b&gt; <b>bold<div @click=x id="1 2">block</div></b>
@@ -27,7 +30,8 @@ ONE = f"""<html lang=en><title>One &amp; only | Marsh</title>{MENU}<main><h2>One
     <h5>Tides</h5><table><tr><th>Day<th>Height<tr><td>Mon<td><code>a|b</code><tr><td colspan=2>All</table>
     <ul>Stray<li>Item</li><ul><li>Inner</ul></ul><dl><dd>Lone<dt>Term</dl>
     <pre class=language-py>if a &lt; b:\n    ```<span id=code>x</span></pre></main><footer>Footer words</footer>"""
-TWO = f"<title>Two | Marsh</title>{MENU}<center><font>Start</center>{'<p>The ferry leaves at dawn.</p>' * 80}"
+TWO = f"<title>Two | Marsh</title>{MENU}<ol reversed><li value=7><li>Two</ol><center><font>Start</center>"
+TWO += "<p>The ferry leaves at dawn.</p>" * 80
 TWO += "<p id=deep>Bittern <a href=/#code>Code</a>"
 
 
@@ -35,7 +39,7 @@ TWO += "<p id=deep>Bittern <a href=/#code>Code</a>"
 def shelf(shared):
     crawls, _ = shared
     pictures = {
-        "/a.png": picture(),
+        "/a.png": MOVING,
         "/b.webp": picture("b", format="WEBP"),
         "/blank.gif": picture("c"),
         "/c.svg": DRAWING,
@@ -77,7 +81,7 @@ def test_an_epub_is_valid_whatever_the_markup(shelf):
         *("c2.xhtml#c2_deep", "c2.xhtml", "c1.xhtml#c1_1-2", "http://far.test/a%7Cb%28c%29%25")
     ]
     shown = [files[f"book/{node.attrs['src']}"] for node in one.css("img")]
-    assert shown[0] == picture() and shown[1].startswith(b"\xff\xd8")
+    assert shown[0] == MOVING and shown[1].startswith(b"\xff\xd8")
     assert [etree.QName(each).localname for each in etree.fromstring(shown[2]).iter()] == ["svg", "g", "rect"]
     assert "[Missing]" in one.text() and "words" not in one.text()
 
@@ -117,7 +121,7 @@ def test_markdown_renders_as_the_page_did_and_its_links_resolve(shelf, name):
         assert found.is_file() and (not fragment or trees[found].css(f"[id='{fragment}']")), link
     [one] = (tree for tree in trees.values() if tree.css("table"))
     assert len(links) == 12 and "*stars* <b>" in one.text() and one.css("img")[0].attrs["alt"] == "Grey [heron]"
-    assert texts(one, "th, td")[:4] == ["Day", "Height", "Mon", "a|b"] and texts(one, "li li")[-1] == "Inner"
+    assert texts(one, "th, td")[:4] == ["Day", "Height", "Mon", "a|b"] and "Inner" in texts(one, "li li")
     assert texts(one, "pre .language-py") == ["if a < b:\n    ```x"]
 
 
@@ -171,6 +175,12 @@ def going(**links):
             {"index": going(next="b"), "b": going(next="a"), "a": going(next="c", up="b"), "c": going(next="b")},
             "index b >a c",
         ),
+        ({"index": listed("b", "a"), "a": "<a href=b.html>Следующая глава</a>", "b": ""}, "index a b"),
+        (
+            {"index": f"{listed('c', 'b')}<nav><ul>{listed('a')}<ul>{listed('b')}</ul>{listed('c')}</ul></nav>"}
+            | {"a": "", "b": "", "c": ""},
+            "index a >b c",
+        ),
         (
             {"index": listed("x/index", "a"), "a": "", "x/index": listed("c", "b"), "x/b": "", "x/c": ""},
             "index x/index >x/c >x/b a",
@@ -192,6 +202,80 @@ def test_an_old_sites_template_is_left_out(tmp_path):
     assert re.sub("<.*?>", "", book.partition("(#c3)\n")[2]) == "".join(
         f"\n## {name}\n\n{word(name)}\n\nSame last words\n" for name in "abc"
     )
+
+
+PROSE = "<p>The ferry leaves the north quay at dawn, and the crossing takes most of the morning.</p>" * 4
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<ul><li><a href=b.html><code>next()</code></a></ul>", "next()"),
+        ("<p><a href=b.html>Previous chapter</a> | <a href=b.html>Next »</a>", ""),
+        ("<footer class=f><ol class=footnotes><li>A note</ol></footer><footer>Imprint</footer>", "A note"),
+        (
+            "<div><header><h2>Post</h2><time>May</time></header><p>Said</p><aside>Aside</aside></div>",
+            "Post May Said Aside",
+        ),
+        (
+            "<div class=post-header><a href=b.html>Author</a></div><div class=share><a href=b.html>Share</a></div>",
+            "Author",
+        ),
+        ("<p><button>Why?</button> <button>Copy</button>", "Why?"),
+        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msup><mi>x</mi><mn>2</mn></msup></math>", "1/2 + x^2"),
+        ("<p><script type=math/tex>x_1</script>", "x_1"),
+        ("<p>Wow!<a href=b.html>link</a> <b>Note:</b>text", "Wow!link Note:text"),
+        ("<ul><li><input type=checkbox checked>Done</ul>", "☑ Done"),
+        ("<div class=pf><span class=t>tag</span></div>", "tag"),
+    ],
+)
+def test_what_is_content(tmp_path, markup, expected):
+    book = book_of(tmp_path, {"a.html": f"<h1>A</h1>{PROSE}{markup}", "b.html": "<h1>Last</h1>"})
+    assert " ".join(rendered(book).text().rpartition("morning.")[2].split()).removesuffix("Last").strip() == expected
+
+
+def test_cells_stay_in_their_columns_and_verse_in_its_lines(tmp_path):
+    table = "<table><tr><th>Group<th>Name<tr><td rowspan=2>Waders<td>Heron<tr><td>Egret<td>Extra</table>"
+    tree = rendered(
+        book_of(tmp_path, {"a.html": f"{table}<p style='white-space: pre-wrap'>One\nTwo</p><pre>a:\n\tb</pre>"})
+    )
+    assert texts(tree, "td") == ["Waders", "Heron", "", "", "Egret", "Extra"]
+    assert tree.css("p br") and texts(tree, "pre") == ["a:\n\tb"]
+
+
+def test_a_chapter_is_not_named_for_its_site_or_its_first_entry(tmp_path):
+    pages = {f"{n}.html": f"<title>Part {n} | Tales</title><h1>Tales</h1><p>{word(n)}" for n in (1, 2, 3)}
+    pages["4.html"] = "<title>News | Tales</title><h2>Post 2</h2>Two<h2>Post 1</h2>One"
+    assert re.findall(r"(?m)^- \[(.*)\]", book_of(tmp_path, pages)) == ["Part 1", "Part 2", "Part 3", "News"]
+
+
+def test_pictures_are_the_largest_come_once_and_include_diagrams(crawls):
+    page = "<img src=s srcset='l 900w, s 60w'><img data-src=m><noscript><img src=m></noscript>"
+    page += "<svg viewBox='0 0 9 9'><text><title>Tip</title>Label</text></svg>"
+    page += "<svg viewBox='0 0 512 512'><path d=M0,0 /></svg>"
+    fill(crawls, {"/": page} | {f"/{name}": picture(name) for name in "slm"})
+    path = crawls.collection.export("markdown", crawls.folder / "a.md").path
+    large, lazy, diagram = (
+        target(path, node.attrs["src"]).read_bytes() for node in rendered(path.read_text()).css("img")
+    )
+    assert (large, lazy) == (picture("l"), picture("m")) and b">Label<" in diagram
+
+
+def test_each_chapter_has_its_own_language_and_direction(crawls):
+    fill(crawls, {"/": "<html lang=ar>مالك الحزين", "/a": "<html lang=he>אנפה", "/b": "<html lang=zh_hans>Heron"})
+    files = contents(crawls.collection.export("epub", crawls.folder / "a.epub").path)
+    sections = [LexborHTMLParser(files[f"book/c{n}.xhtml"]).css("section")[0].attrs for n in (1, 2, 3)]
+    assert [(each["lang"], each["dir"]) for each in sections] == [("ar", "rtl"), ("he", "rtl"), ("zh-Hans", "ltr")]
+    assert b'page-progression-direction="rtl"' in files["book/package.opf"]
+
+
+def test_a_book_from_what_wget_saved(site, tmp_path):
+    site.update({"/": "<h1>Home</h1>" + anchors("/view.php?id=2", "about"), "/i.png?v=3": picture()})
+    site.update({"/view.php?id=2": "<h1>Two</h1><img src=/i.png?v=3>", "/about": f"<h1>About</h1>{anchors(site())}"})
+    subprocess.run([program("wget"), "--no-proxy", "-q", "-r", "-P", tmp_path / "site", site()], check=False)
+    tree = rendered(book_of(tmp_path, {}))
+    assert texts(tree, "h1, h2") == ["site", "Contents", "Home", "Two", "About"] and len(tree.css("img")) == 1
+    assert [node.attrs["href"] for node in tree.css("a[href]")][3:] == ["#c2", "#c3", "#c1"]
 
 
 def test_pdf2htmlex_pages_are_reflowed(tmp_path):

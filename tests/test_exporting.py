@@ -3,6 +3,7 @@
 import gzip
 import os
 import pty
+import shutil
 import signal
 import subprocess
 
@@ -40,7 +41,8 @@ def test_a_site_a_job_or_a_query_brings_what_its_pages_show_and_nothing_else(cra
     }
     fill(crawls, others, OTHER)
     front = {"/", "/a.pdf", f"{OTHER}/shown", f"{OTHER}/frame"}
-    assert mirrored(crawls, site="https://www.A.test/x") == mirrored(crawls, job=1) == front | {"/egret", "/e"}
+    assert mirrored(crawls, site="https://www.A.test/x") == front | {"/egret", "/e"}
+    assert mirrored(crawls, job=1) == {"/", "/a.pdf", "/egret", "/e"}
     assert mirrored(crawls, query="the grey herons type:page") == front
     assert mirrored(crawls, query="grey NOT heron", site="a.test") == {"/egret", "/e"}
     assert len(mirrored(crawls)) == 9
@@ -68,7 +70,12 @@ def test_a_job_is_exported_as_it_saw_the_site(site, crawls):
 @pytest.fixture
 def member(site, crawls):
     def page(visit):
-        return "Secret hoard <img src=map>" + anchors("inner") if visit.headers["Cookie"] else "Welcome"
+        cookie = visit.headers["Cookie"]
+        return (
+            f"Secret hoard, {cookie} <input type=hidden value=c00kie><img src=map>{anchors('inner')}"
+            if cookie
+            else "Welcome"
+        )
 
     site.update({"/": page, "/inner": Answer("Secret den", headers={"Set-Cookie": "more=c00kie"}), "/map": picture()})
     (jar := crawls.folder / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\tc00kie-c00kie-c00kie\n")
@@ -87,7 +94,7 @@ def test_what_was_captured_while_signed_in_needs_confirmation(crawls, member):
         assert (
             b"Welcome" in written and b"hoard" not in written and b"/inner" not in written and picture() not in written
         )
-    with pytest.raises(PigcrawlError, match="all of it was captured while signed in"):
+    with pytest.raises(PigcrawlError, match="every page was captured while signed in"):
         crawls.collection.export("epub", crawls.folder / "a.epub", job=2)
 
     crawls.output("export", "archive", "-o", "b.tar.gz", "--with-signed-in")
@@ -116,10 +123,14 @@ def test_nothing_is_replaced_without_force_and_no_other_folder_with_it(crawls):
     (mine := crawls.folder / "mine").mkdir()
     crawls.collection.export("mirror", mine)
     (mine / "note").write_text("mine")
+    (hosted := shutil.copytree(mine, crawls.folder / "hosted") / ".git").mkdir()
+    shutil.copy(mine / "mirror-manifest.json", crawls.folder)
     for kind, path, force, message in [
         ("warc", file, False, "exists: give another name, or --force"),
         ("mirror", mine, False, "exists"),
         ("mirror", crawls.home, True, "is a folder that this export did not make"),
+        ("mirror", hosted.parent, True, "is a git repository"),
+        ("mirror", crawls.folder, True, "holds the collection"),
         ("warc", mine, True, "is a folder"),
         ("epub", crawls.folder / "a.pdf", True, "give one that ends in .epub"),
         ("warc", file / "a.warc", True, "cannot write"),
@@ -156,7 +167,7 @@ def test_a_write_that_fails_leaves_nothing(crawls):
     fill(crawls, {"/": "<img src=a>", "/a": picture(size=(900, 900))})
     limited = f'ulimit -f 2000; exec "{BIN}/pigcrawl" export archive -o "$0"'
     said = crawls.finish(crawls.spawn(["sh", "-c", limited, crawls.folder / "out" / "a.run"]), 1)
-    assert said.endswith("a.run: File too large\n") and list((crawls.folder / "out").iterdir()) == []
+    assert said.endswith("a.run: File too large\n") and not (crawls.folder / "out").exists()
 
 
 @pytest.mark.parametrize("name", ["a.wacz", "a.epub", None])
@@ -173,4 +184,5 @@ def test_one_command_checks_the_name_before_it_crawls(site, crawls):
     (crawls.folder / "a.run").touch()
     assert b"--force" in crawls.command("archive", site(), "-o", "a.run").stderr
     assert b"give one that ends in" in crawls.command("archive", site(), "-o", "a.zip").stderr
+    assert b"--with-signed-in" in crawls.command("archive", site().replace("//", "//me:pw@")).stderr
     assert site.visits == []

@@ -38,6 +38,10 @@ def test_the_log_tells_how_the_site_changed(site, crawls):
     (pages / "a.html").write_text("mine")
     with pytest.raises(PigcrawlError, match="has changes that are not committed"):
         crawls.collection.export("git", crawls.folder / "sites")
+    (lock := media / ".git" / "index.lock").touch()
+    with pytest.raises(PigcrawlError, match="git is at work"):
+        crawls.collection.export("git", crawls.folder / "sites", force=True)
+    lock.rename(pages / "stray")
     crawls.output("export", "git", "-o", "sites", "--force")
     assert git(pages, "log", "--format=%s") == b"2 changed, 1 gone\n3 new\n"
     assert git(media, "log", "--format=%s") == b"No change\n1 new\n"

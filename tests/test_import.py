@@ -66,6 +66,7 @@ def test_wgets_warc_is_searchable_as_if_crawled(site, crawls):
         b"".join,
         lambda records: gzip.compress(b"".join(records)),
         lambda records: warcs.packed(records) + bytes(512),
+        lambda records: gzip.compress(warcs.packed(records)),
         lambda records: b"".join(map(zstd.compress, records)),
         with_dictionary,
         lambda records: zipped({"a/1.warc": b"".join(records[:2]), "a/2.warc.gz": warcs.packed(records[2:])}, 8),
@@ -131,41 +132,67 @@ def test_what_each_kind_of_record_becomes(crawls):
         request(f"{SITE}/plain", "POST"),
         response(f"{SITE}/plain", "Down", status="503 Unavailable"),
         response(f"{SITE}/moved?PHPSESSID=1", "", {"location": "plain"}, "302 Found"),
+        response(f"{SITE}/interim", "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\nPlain", {}, "100 Continue"),
         warcs.record("resource", f"{SITE}/resource", b"Plain", **HTML),
         warcs.record("resource", "file:///etc/hostname", b"Local"),
         warcs.record("metadata", f"{SITE}/metadata", b"via: x"),
     ]
     _, outcomes = imported(crawls, b"".join(records))
-    whole = ("early", "plain", "br", "range", "resource")
+    whole = ("early", "plain", "br", "range", "interim", "resource")
     lost = {"orphan": "no_original"} | dict.fromkeys(("half", "short", "part"), "cut_off")
     assert outcomes == dict.fromkeys(whole, "stored") | lost | {"moved": "redirected"}
     assert {crawls.collection.text(f"{SITE}/{name}") for name in (*whole, "moved")} == {"Plain"}
     later = revisit(
         f"{SITE}/later", **{"WARC-Payload-Digest": warcs.sha1(b"Plain"), "WARC-Refers-To-Target-URI": f"{SITE}/br"}
     )
-    assert imported(crawls, later)[1] == {"later": "stored"}
+    packed = revisit(f"{SITE}/br", **{"WARC-Payload-Digest": warcs.sha1(brotli.compress(b"Plain"))})
+    wrong = revisit(f"{SITE}/range", **{"WARC-Payload-Digest": warcs.sha1(b"Other")})
+    assert imported(crawls, later + packed + wrong)[1] == {"later": "stored", "br": "unchanged", "range": "no_original"}
 
 
 def test_a_members_pages_are_marked(crawls):
     records = [
         *(request(f"{SITE}/password", Authorization="Basic eDp5"), response(f"{SITE}/password", "A")),
         *(response(f"{SITE}/member", "<a href=out>Log out</a>"), request(f"{SITE}/member", Cookie="a=b")),
-        *(response(f"{SITE}/guest", "C"), request(f"{SITE}/guest", Cookie="a=b")),
+        *(response(f"{SITE}/guest", "C"), request(f"{SITE}/guest", Cookie="c=d")),
+        *(request(f"{SITE}/scan", Cookie="e=f; a=b"), response(f"{SITE}/scan", picture(), {})),
         response(f"{SITE}/ours", "D", **{"Pigcrawl-Signed-In": "true"}),
     ]
     imported(crawls, b"".join(records))
-    marks = [
-        crawls.collection.history(f"{SITE}/{name}")[0]["signed_in"] for name in ("password", "member", "guest", "ours")
+    # A request with cookies is no proof that the page is public.
+    imported(crawls, request(f"{SITE}/password", Cookie="c=d") + response(f"{SITE}/password", "A"))
+    names = ("password", "member", "guest", "scan", "ours")
+    assert [name for name in names if not crawls.collection.history(f"{SITE}/{name}")[0]["signed_in"]] == ["guest"]
+
+
+def test_records_find_each_other_by_their_ids(crawls):
+    def asking(id, method):
+        return warcs.record("request", f"{SITE}/a", f"{method} /a HTTP/1.1\r\n\r\n".encode(), **{"WARC-Record-ID": id})
+
+    answers = [
+        response(f"{SITE}/a", words, **{"WARC-Concurrent-To": id}) for words, id in (("Got", "<2>"), ("Posted", "<1>"))
     ]
-    assert marks == [True, True, False, True]
+    imported(crawls, b"".join([asking("<1>", "POST"), asking("<2>", "GET"), request(f"{SITE}/b"), *answers]))
+    assert (crawls.collection.text(f"{SITE}/a"), len(crawls.collection.history(f"{SITE}/a"))) == ("Got", 1)
+
+
+def test_an_error_in_disguise_replaces_no_good_copy(crawls):
+    good = {"/": "<img src=a.png>" + anchors("b", "c"), "/a.png": picture(), "/b": "Bittern", "/c": "Curlew"}
+    fill(crawls, good)
+    junk = {"/a.png": "Buy this domain" + anchors("/"), "/b": "<h1>Page not found</h1>", "/c": ""}
+    job = fill(crawls, junk, date="2021-01-01T00:00:00Z")
+    assert [row["reason"] for row in crawls.collection.report(job.id)] == ["wrong_type", "soft_404", "empty"]
+    assert [crawls.collection.path(SITE + path).read_bytes() for path in junk] == [picture(), b"Bittern", b"Curlew"]
 
 
 def test_an_old_archive_joins_the_history_and_replaces_no_newer_copy(site, crawls):
     site["/"] = "Today"
     crawls.run("site", site())
+    fill(crawls, {"/": response(site(), "Gone", status="404 Not Found") + response(site("/other"), "Other")})
+    assert [change.change for change in crawls.collection.diff()] == ["new"]
     versions = {year: response(site(), f"Year{year}", date=f"{year}-01-01T00:00:00Z") for year in (2015, 2005)}
     fill(crawls, versions)
-    assert (crawls.collection.text(site()), crawls.collection.text(site(), job=2)) == ("Today", "Year2015")
+    assert (crawls.collection.text(site()), crawls.collection.text(site(), job=3)) == ("Today", "Year2015")
     assert [row["first_seen"][:4] for row in crawls.collection.history(site())][:2] == ["2005", "2015"]
     assert (crawls.found(site, "today"), crawls.found(site, "year2015")) == (["/"], [])
     assert crawls.collection.text_changes(site())[-2:] == ["-Year2015", "+Today"]

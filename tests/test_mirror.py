@@ -148,3 +148,16 @@ def test_the_manifest_lists_a_damaged_page_as_failed_and_links_to_it_stay_live(s
     assert b'"counts": {"total": 4, "ok": 3, "failed": 1}' in contents(folder)["mirror-manifest.json"]
     live, local = values(home := folder / rows["/"]["localHtmlPath"], "a", "href")
     assert (live, target(home, local)) == (site("/b"), folder / rows["/a"]["localHtmlPath"])
+
+
+def test_a_drawing_runs_nothing_and_https_has_the_plain_names(crawls):
+    start, plain = '<svg xmlns="http://www.w3.org/2000/svg"', "<text>Label</text></svg>"
+    drawings = {"/plain.svg": f"{start}>{plain}", "/d.svg": f'{start} onload="go()"><script>go()</script>{plain}'}
+    drawings["/e.svg"] = f'{start}><image href="http://far.test/"/><style>@import "http://far.test/";</style>{plain}'
+    fill(crawls, {"/": "<title>Old</title>"})
+    fill(crawls, {"/": "<title>New</title>"} | {path: svg.encode() for path, svg in drawings.items()}, "https://a.test")
+    files = contents(crawls.collection.export("mirror", crawls.folder / "copy").path)
+    assert files["a.test/plain.svg"].decode() == drawings["/plain.svg"]
+    for drawing in (files["a.test/d.svg"], files["a.test/e.svg"]):
+        assert b"Label" in drawing and b"go()" not in drawing and b"far.test" not in drawing
+    assert b"New" in files["a.test/index.html"] and b"<h1>New" in files["index.html"]

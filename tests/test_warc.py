@@ -45,13 +45,18 @@ def test_records_describe_the_bytes_that_they_hold(crawled):
     subprocess.run([BIN / "warcio", "check", crawls.folder / "a.warc.gz"], check=True)
     records = read((crawls.folder / "a.warc.gz").read_bytes())
     kinds = [(fields["WARC-Type"], fields["WARC-Target-URI"].removeprefix(site.origin)) for fields, _, _ in records[1:]]
-    paths = ["/", "/a.png", "/copy.png?b=2&a=1", "/old", "/new", "/new"]
-    assert kinds == [("revisit" if "copy" in path else "response", path) for path in paths]
+    # What the second crawl saw again has a record for that time too.
+    assert kinds == [
+        *(("response", "/"), ("revisit", "/"), ("response", "/a.png"), ("revisit", "/a.png")),
+        *[("revisit", "/copy.png?b=2&a=1")] * 2,
+        *[("response", "/old")] * 2,
+        *[("response", "/new")] * 2,
+    ]
     assert {fields.protocol for fields, _, _ in records} == {"WARC/1.1"}
     _, http, body = records[1]
     assert (body, http["Content-Encoding"], http["Content-Length"]) == (PAGE.encode(), None, str(len(body)))
     assert (http["X-Archive-Orig-Content-Encoding"], http["X-Name"]) == ("gzip", "café")
-    assert records[3][0]["WARC-Refers-To"] == records[2][0]["WARC-Record-ID"]
+    assert records[5][0]["WARC-Refers-To"] == records[3][0]["WARC-Record-ID"]
     one_job = crawls.collection.export("warc", crawls.folder / "one.warc", job=1).path.read_bytes()
     assert b"First" in one_job and b"Second" not in one_job
 
@@ -86,12 +91,15 @@ def test_the_wacz_is_valid_and_its_index_finds_each_record(crawled):
         [(fields, _, _)] = read(files["archive/data.warc.gz"][int(row["offset"]) :][: int(row["length"])])
         assert fields["WARC-Target-URI"] == row["url"]
     pages = list(map(json.loads, files["pages/pages.jsonl"].splitlines()))[1:]
-    assert (len(lines), len(pages), pages[0]["url"], pages[0]["title"]) == (6, 3, site(), "Café")
+    assert (len(lines), len(pages), pages[0]["url"], pages[0]["title"]) == (10, 3, site(), "Café")
 
 
-def test_search_keys():
-    assert search_key("https://www.example.org/A/?b=1&a=2") == "org,example)/a/?a=2&b=1"
-    assert search_key("http://a.b.test:8000/") == "test,b,a:8000)/"
+def test_search_keys_are_those_that_pywb_looks_up():
+    paths = ["/", "/A/", "/a//b/?b=1&a-b=2&a=3", "/caf%C3%A9/%7Ex%20y%2F?q=%2Fa+b", "/100%25", "/a?"]
+    addresses = [origin + path for origin in ("https://www.example.org", "http://a.b.test:8000") for path in paths]
+    script = "import surt, sys; print(*map(surt.surt, sys.argv[1:]))"
+    theirs = subprocess.run([peer("python"), "-c", script, *addresses], capture_output=True, text=True, check=True)
+    assert list(map(search_key, addresses)) == theirs.stdout.split()
 
 
 @pytest.mark.parametrize("name", ["a.warc.gz", "a.wacz"])
@@ -99,7 +107,7 @@ def test_an_import_gives_back_what_was_crawled(crawled, tmp_path, name):
     crawls, site = crawled
 
     def held(collection):
-        facts = ("type", "status", "sha256", "location", "first_seen")
+        facts = ("type", "status", "sha256", "location", "first_seen", "last_seen")
         paths = ("/", "/a.png", "/copy.png?b=2&a=1", "/old", "/new")
         return [[row[fact] for fact in facts] for path in paths for row in collection.history(site(path))]
 

@@ -1,5 +1,6 @@
 """The commands that take a site out of a collection, or bring one in. Each docstring is the command's help."""
 
+import re
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
@@ -64,6 +65,10 @@ def archive(options: Namespace) -> int:
         raise ArgumentError(f"wrong name {path.name}: give one that ends in {_endings()}")
     order = Order(kind, path.absolute(), markdown=options.markdown, title=options.title)
     check(replace(order, force=options.force))
+    if not options.with_signed_in and ("cookies" in options or re.search(r"//[^/\s]*@", " ".join(options.url))):
+        if not (sys.stdin.isatty() and confirmed("This crawl is signed in. Export what it sees?")):
+            raise ArgumentError("this crawl would be signed in: to export what it sees, give --with-signed-in")
+        options.with_signed_in = True
     crawling = Namespace(**{name: value for name, value in vars(options).items() if name not in _SHARED_OPTIONS})
     # Only an archive has a place for them.
     vars(crawling).setdefault("screenshots", kind == "archive")

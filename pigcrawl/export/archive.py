@@ -11,7 +11,7 @@ from pigcrawl import __version__
 from pigcrawl.export import indexing, names, offline, selecting, sitemap, vendoring
 from pigcrawl.export.books import commonmark
 from pigcrawl.export.packing import Packer
-from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE
+from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.store.catalog import now, timestamp
 from pigcrawl.viewer import packages
@@ -97,7 +97,7 @@ def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
         "pages": work.plan.count(IS_OWN_PAGE),
         "files": work.plan.count(IS_WHOLE, ~IS_PAGE),
         "screenshots": len(shot),
-        "with_signed_in": source.with_signed_in,
+        "with_signed_in": bool(work.plan.count(items.c.signed_in)),
         "failed": work.failures(),
     }
     yield packages.METADATA, json.dumps(facts, indent=2, ensure_ascii=False).encode()

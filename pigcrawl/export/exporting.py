@@ -59,8 +59,12 @@ def from_mirror(order: Order, progress: Progress) -> Exported:
         return Exported(order.path, work.plan.count(IS_OWN_PAGE), failed=work.failures())
 
 
-def from_collection(catalog: Catalog, vault: Vault, order: Order, progress: Progress) -> Exported:
+def from_collection(
+    catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str], progress: Progress
+) -> Exported:
     check(order)
+    if order.makes_folder and order.kind != "git" and catalog.home.root.resolve().is_relative_to(order.path):
+        raise PigcrawlError(f"{order.path} holds the collection: give another name")
     if order.job is not None and (job := jobs.find(catalog, order.job)).mode == "repo":
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
     matches = None
@@ -68,7 +72,7 @@ def from_collection(catalog: Catalog, vault: Vault, order: Order, progress: Prog
         with Index(catalog).reading() as index:
             matches = searching.addresses(index, order.query)
     with catalog.reading() as connection, _errors(order.path), ExitStack() as stack:
-        source = Source(connection, vault, with_signed_in=False)
+        source = Source(connection, vault, order.with_signed_in is True, secrets)
         chosen = _chosen_sites(order, selecting.sites(connection, order.job))
         # Beside the folder that is given, there may be another disk or no right to write.
         is_inside = order.kind == "git" or _takes_its_name(order)
@@ -84,10 +88,10 @@ def from_collection(catalog: Catalog, vault: Vault, order: Order, progress: Prog
         groups = [[site] for site in chosen] if order.kind == "git" else [chosen]
         plans = [plan(sites) for sites in groups]
         withheld = len({url for _, some in plans for url in some})
-        if withheld and (order.with_signed_in(withheld) if callable(order.with_signed_in) else order.with_signed_in):
+        if withheld and callable(order.with_signed_in) and order.with_signed_in(withheld):
             source.with_signed_in, withheld = True, 0
             plans = [plan(sites) for sites in groups]
-        wanted = IS_OWN_PAGE if order.kind in BOOKS else IS_WHOLE
+        wanted = IS_OWN_PAGE if order.kind in BOOKS or withheld else IS_WHOLE
         works = [(sites, work) for sites, (work, _) in zip(groups, plans, strict=True) if work.plan.count(wanted)]
         if not works:
             raise NotFoundError(_why_empty(order, withheld, any(work.failures() for work, _ in plans)))
@@ -121,7 +125,7 @@ def _chosen_sites(order: Order, known: list[str]) -> list[str]:
 
 def _why_empty(order: Order, withheld: int, is_damaged: bool) -> str:
     if withheld:
-        return "all of it was captured while signed in: to export it all the same, give --with-signed-in"
+        return "every page was captured while signed in: to export it all the same, give --with-signed-in"
     if is_damaged:
         return "all of it is damaged or unreadable: see `pigcrawl verify`"
     return "no stored page matches" if order.query else "there is no stored page to export"

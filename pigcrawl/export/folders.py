@@ -12,7 +12,7 @@ from urllib.parse import quote
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.export.books.drafting import LOCAL
 from pigcrawl.export.mirror import ASSET_MANIFEST, MANIFEST
-from pigcrawl.export.plan import Plan, Planned
+from pigcrawl.export.plan import IS_PAGE, Plan, Planned, items
 from pigcrawl.extract import formats, urls
 from pigcrawl.items import Type
 
@@ -31,6 +31,9 @@ def fill(plan: Plan, folder: Path) -> None:
     names = sorted(_names(folder), key=lambda name: (name.count("/"), Path(name).stem != "index", name))
     order = {name: number for number, name in enumerate(pages or names)}
     plan.add(each for name in names for each in _planned(folder, name, pages, assets, order.get(name, len(order))))
+    # The pages may all be in a host's folder.
+    nearest, _ = plan.range(items.c.depth, IS_PAGE)
+    plan.change("depth", ((page.url, page.depth - nearest) for page in plan.each(IS_PAGE)))
     missing = (row["url"] for name, row in (pages or {}).items() if not plan.get(_address(name)))
     plan.add([Planned(url, type=Type.PAGE, problem="missing") for url in missing if url])
 
@@ -50,7 +53,7 @@ def _planned(
     row, url = (pages or {}).get(name) or assets.get(name) or {}, _address(name)
     with (folder / name).open("rb") as file:
         found = formats.sniff(file.read(formats.HEAD), "text/html" * name.lower().endswith(_PAGES))
-    if found.type == Type.PAGE and (not name.lower().endswith(_PAGES) if pages is None else name not in pages):
+    if found.type == Type.PAGE and (name.endswith(".orig") if pages is None else name not in pages):
         return
     seen = None
     with suppress(TypeError, ValueError):
@@ -58,7 +61,10 @@ def _planned(
     depth = row["depth"] if row.get("depth") in range(2**16) else name.count("/")
     file_at = Planned(url, None, found.type, found.mime, path=str((folder / name).absolute()), origin=row.get("url"))
     yield file_at._replace(seen=seen and seen.replace(tzinfo=None), depth=depth, position=position)
-    for other in filter(None, [row.get("url"), url.removesuffix(Path(name).name) * (Path(name).stem == "index")]):
+    as_folder = url.rpartition("/")[0] + "/" if Path(name).stem == "index" else None
+    # wget leaves a query in the file's name.
+    with_query = urls.resolve(url, url.replace("%3F", "?", 1)) if "?" in name else None
+    for other in filter(None, [row.get("url"), as_folder, with_query]):
         yield Planned(other, url)
 
 

@@ -1,9 +1,11 @@
 """For each site, three git repositories that mirror its paths. Each export is one commit in each."""
 
+import filecmp
 import hmac
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 from pigcrawl.errors import PigcrawlError
@@ -12,6 +14,7 @@ from pigcrawl.export.mirror import put
 from pigcrawl.export.plan import IS_WHOLE, Planned
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
+from pigcrawl.items import Type
 from pigcrawl.store import history
 
 REPOSITORIES = ("pages", "media", "screenshots")
@@ -35,8 +38,12 @@ def check(folder: Path, *, force: bool) -> None:
     for repository in (folder / name for name in REPOSITORIES if folder.exists()):
         if not (repository / ".git").is_dir():
             raise PigcrawlError(f"{folder} exists, and {repository.name} in it is no repository: give another folder")
+        if not _git(repository, "branch", "--show-current"):
+            raise PigcrawlError(f"{repository} is on no branch: run `git switch main` there")
+        if (lock := repository / ".git" / "index.lock").exists():
+            raise PigcrawlError(f"git is at work in {repository}: if it is not, delete {lock}")
         if not force and _git(repository, "status", "--porcelain", "--untracked-files=all"):
-            raise PigcrawlError(f"{repository} has changes that are not committed: commit them, or give --force")
+            raise PigcrawlError(f"{repository} has changes that are not committed: move them away, or give --force")
 
 
 class Export:
@@ -55,8 +62,13 @@ class Export:
             shutil.rmtree(trees / name)
 
     def publish(self) -> None:
-        for repository, commit in self._commits.items():
-            _git(repository, "reset", "--quiet", "--hard", commit)
+        with ExitStack() as undoing:
+            for repository, commit in self._commits.items():
+                if before := _head(repository):
+                    undoing.callback(_git, repository, "reset", "--quiet", "--hard", before)
+                _git(repository, "reset", "--quiet", "--hard", commit)
+                _git(repository, "clean", "--quiet", "--force", "-d")
+            undoing.pop_all()
         if self._new.exists():
             output.publish(self._new, self._folder, force=False)
 
@@ -76,7 +88,8 @@ def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
         put(trees, item.name, content)
     for item in work.plan.each(IS_WHOLE, offline.IS_REWRITTEN):
         stem, dot, extension = item.name.rpartition(".")
-        put(trees, stem + names.ORIGINAL + dot + extension, Path(item.path or ""))
+        if item.type == Type.PAGE or not filecmp.cmp(item.path or "", trees / item.name, shallow=False):
+            put(trees, stem + names.ORIGINAL + dot + extension, Path(item.path or ""))
     for page, path in selecting.screenshots(work, source):
         put(trees, names.beside(page, "screenshots", ".png"), path)
 
@@ -92,13 +105,18 @@ def _commit(repository: Path, tree: Path, *, uses_lfs: bool) -> str:
     put(tree, ".gitattributes", (_VERBATIM + _THROUGH_LFS * uses_lfs).encode())
     _git(repository, "add", "--all", "--force", tree=tree)
     made = _git(repository, "write-tree", tree=tree)
-    parent = _git(repository, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")
+    parent = _head(repository)
     before = parent or _git(repository, "mktree")
     listed = _git(repository, "diff-tree", "-r", "--name-status", "--no-renames", before, made).splitlines()
     changes = [line[0] for line in listed if names.ORIGINAL + "." not in line and not line.endswith("\t.gitattributes")]
     counts = [f"{changes.count(mark):,} {word}" for mark, word in zip("AMD", ("new", "changed", "gone"), strict=True)]
     subject = ", ".join(count for count in counts if not count.startswith("0")) or "No change"
     return _git(repository, "commit-tree", made, *(("-p", parent) if parent else ()), "-m", subject)
+
+
+def _head(repository: Path) -> str:
+    """Empty before the first commit."""
+    return _git(repository, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")
 
 
 def _git(repository: Path, *words: str, settings: tuple[str, ...] = _SETTINGS, tree: Path | None = None) -> str:
@@ -111,5 +129,5 @@ def _git(repository: Path, *words: str, settings: tuple[str, ...] = _SETTINGS, t
     done = subprocess.run(command, cwd=tree or repository, env=environment, input=b"", capture_output=True)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().splitlines() or [f"code {done.returncode}"]
-        raise PigcrawlError(f"git {words[0]} failed in {repository.name}: {said[-1]}")
+        raise PigcrawlError(f"git {words[0]} failed in {repository.name}: {said[0]}")
     return done.stdout.decode(errors="replace").strip()

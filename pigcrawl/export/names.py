@@ -68,8 +68,8 @@ def legal(written: str) -> str:
     return _DEVICE.sub(r"\1_", _ILLEGAL.sub("_", name)) or "_"
 
 
-def _wish(item: Planned, above: list[str]) -> tuple[bool, str, str, str, str]:
-    """Whether its name had to change, its address, and the folder, stem and extension that it would have alone."""
+def _wish(item: Planned, above: list[str]) -> tuple[tuple[bool, bool], str, str, str, str]:
+    """Whether it gives way in a clash, for being http or renamed; its address; its folder, stem and extension."""
     url = item.origin or item.url
     *folders, last = map(_unquoted, urls.path(url).split("/")[1:])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
@@ -85,7 +85,7 @@ def _wish(item: Planned, above: list[str]) -> tuple[bool, str, str, str, str]:
             parts.pop()
         folder = "/".join([*parts, _digest(folder)[:8]])
     stem = legal(stem or "index")
-    return f"{stem}.{extension}" != last, item.url, folder, stem, extension
+    return (url.startswith("http:"), f"{stem}.{extension}" != last), item.url, folder, stem, extension
 
 
 def _extension(item: Planned, own: str) -> str:

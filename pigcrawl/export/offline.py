@@ -7,12 +7,14 @@ from pathlib import Path
 from pigcrawl.export import names
 from pigcrawl.export.plan import IS_WHOLE, Planned, items, look_up
 from pigcrawl.export.work import Work
-from pigcrawl.extract import css, formats, identity, playlists, rewriting, text
+from pigcrawl.extract import css, drawings, formats, identity, playlists, rewriting, text
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 from pigcrawl.workers.processes import WorkerError
 
-IS_REWRITTEN = (items.c.type == Type.PAGE) | items.c.is_style | (items.c.mime == formats.PLAYLIST.mime)
+IS_REWRITTEN = (
+    (items.c.type == Type.PAGE) | items.c.is_style | items.c.mime.in_([formats.PLAYLIST.mime, formats.SVG.mime])
+)
 
 
 def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
@@ -43,6 +45,8 @@ def live_link(url: str, fragment: str) -> str:
 
 def _rewritten(item: Planned, plan: Path) -> bytes:
     (body, url, content_type), copies = item.shown(), _Copies(item, plan)
+    if item.mime == formats.SVG.mime and not item.is_style:
+        return drawings.harmless(body)
     if item.type == Type.PAGE:
         made = rewriting.rewrite(body, url, content_type, copies, is_rendered=bool(item.rendered_path), is_file=True)
     elif item.is_style:
@@ -62,8 +66,8 @@ class _Copies:
         found = look_up(self._plan, url)
         if not found or not rewriting.suits(role, found.type, found.mime):
             return None
-        # In a frame, these could run scripts.
-        return None if role == Role.FRAME and found.mime.endswith(("/xml", "svg+xml")) else self._reference(found)
+        # In a frame, it could run a script.
+        return None if role == Role.FRAME and found.mime == "text/xml" else self._reference(found)
 
     def link(self, url: str, fragment: str) -> dict[str, str]:
         found = look_up(self._plan, url)

@@ -11,15 +11,17 @@ from pigcrawl.store import locks
 from pigcrawl.store.vault import sync_disk
 
 # What shows that a folder is an earlier export. No other folder is ever replaced.
-_MARKS = ("mirror-manifest.json", ".pigcrawl")
+_MARKS = ("mirror-manifest.json", ".pigcrawl-export")
 
 
 def check(path: Path, *, is_folder: bool, force: bool) -> None:
     """Raises PigcrawlError unless an export may take the place of `path`."""
     if not path.exists() or (is_folder and path.is_dir() and not any(path.iterdir())):
         return
-    if path.is_dir() and not (is_folder and any((path / name).exists() for name in _MARKS)):
+    if path.is_dir() and not (is_folder and any((path / name).is_file() for name in _MARKS)):
         raise PigcrawlError(f"{path} is a folder that this export did not make: give another name")
+    if (path / ".git").exists():
+        raise PigcrawlError(f"{path} is a git repository, which replacing it would delete: give another name")
     if not (path.is_dir() or path.is_file()):
         raise PigcrawlError(f"{path} is a device or a pipe: give a file's name")
     if not force:
@@ -34,6 +36,7 @@ def mark(folder: Path) -> None:
 def workshop(path: Path) -> Iterator[Path]:
     """An empty folder beside `path`, for the block. One that a killed export has left is cleared."""
     folder = path.with_name(f".{path.name[:60]}.partial")
+    is_in_a_new_folder = not folder.parent.exists()
     folder.mkdir(0o700, parents=True, exist_ok=True)
     with locks.locked(folder / "lock", wait=False) as is_ours:
         if not is_ours:
@@ -44,6 +47,8 @@ def workshop(path: Path) -> Iterator[Path]:
             yield folder / "work"
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+            if is_in_a_new_folder and not any(folder.parent.iterdir()):
+                folder.parent.rmdir()
 
 
 def publish(made: Path, path: Path, *, force: bool) -> None:

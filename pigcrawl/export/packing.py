@@ -1,5 +1,6 @@
 """Writing a tar.gz of which any part can be read at once: see `viewer/tarballs.py`."""
 
+import io
 import sqlite3
 import struct
 import tarfile
@@ -27,10 +28,10 @@ class Packer:
         self._table = sqlite3.connect(self._table_path)
         for statement in TABLES:
             self._table.execute(statement)
-        self._block, self._waiting = bytearray(), deque[tuple[int, Future[bytes]]]()
-        self._blocks: list[tuple[int, int]] = []
+        self._block, self._waiting = bytearray(), deque[tuple[int, bytearray, Future[bytes]]]()
+        self._blocks: list[tuple[int, int, int, int]] = []
         self._size, self._checksum, self._time = 0, 0, int(time.time())
-        self._write_header(0, 0)
+        self._write_header(0, 0, 0)
 
     def add(self, name: str, content: bytes | Path) -> None:
         """A name that is there already is passed over."""
@@ -43,22 +44,25 @@ class Packer:
 
     def finish(self) -> None:
         self._drain()
-        self._table.executemany("INSERT INTO blocks VALUES (?, ?)", self._blocks)
+        self._table.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?)", self._blocks)
         self._table.commit()
         self._table.close()
         self._feed(self._header(_TABLE, size := self._table_path.stat().st_size))
         self._drain()
-        place = self._file.tell() - self._origin
+        place, checksum = self._file.tell() - self._origin, 0
+        with self._table_path.open("rb") as table:
+            while piece := table.read(_BLOCK):
+                checksum = zlib.crc32(piece, checksum)
         self._feed_file(self._table_path)
         self._feed(bytes(2 * tarfile.BLOCKSIZE + -(self._size + 2 * tarfile.BLOCKSIZE) % tarfile.RECORDSIZE))
         self._drain()
         # An empty last block ends the stream.
         self._file.write(b"\x03\0" + struct.pack("<II", self._checksum, self._size % 2**32))
         self._file.seek(self._origin)
-        self._write_header(place, size)
+        self._write_header(place, size, checksum)
 
-    def _write_header(self, place: int, size: int) -> None:
-        self._file.write(_GZIP + COMMENT.format(place, size).encode() + b"\0")
+    def _write_header(self, place: int, size: int, checksum: int) -> None:
+        self._file.write(_GZIP + COMMENT.format(place, size, checksum).encode() + b"\0")
 
     def _header(self, name: str, size: int) -> bytes:
         member = tarfile.TarInfo(f"{self._top}/{name}")
@@ -66,12 +70,9 @@ class Packer:
         return member.tobuf(tarfile.PAX_FORMAT)
 
     def _feed_file(self, content: bytes | Path) -> None:
-        if isinstance(content, bytes):
-            self._feed(content)
-        else:
-            with content.open("rb") as file:
-                while piece := file.read(_BLOCK):
-                    self._feed(piece)
+        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+            while piece := file.read(_BLOCK):
+                self._feed(piece)
         self._feed(bytes(-self._size % tarfile.BLOCKSIZE))
 
     def _feed(self, data: bytes) -> None:
@@ -83,11 +84,13 @@ class Packer:
     def _drain(self, leave: int = 0) -> None:
         """End the block, and write all but the last `leave` of those that wait."""
         if self._block:
-            self._waiting.append((self._size - len(self._block), self._threads.submit(_packed, self._block)))
+            self._waiting.append(
+                (self._size - len(self._block), self._block, self._threads.submit(_packed, self._block))
+            )
             self._block = bytearray()
         while len(self._waiting) > leave:
-            start, packed = self._waiting.popleft()
-            self._blocks.append((start, self._file.tell() - self._origin))
+            start, block, packed = self._waiting.popleft()
+            self._blocks.append((start, self._file.tell() - self._origin, len(block), zlib.crc32(block)))
             self._file.write(packed.result())
 
 

@@ -54,6 +54,7 @@ class Planned(NamedTuple):
     #: A page that is only there because another frames it.
     is_part: bool = False
     is_style: bool = False
+    signed_in: bool = False
     #: It shows something that was left out for having been captured while signed in.
     shows_withheld: bool = False
     #: Why it cannot be written.

@@ -14,7 +14,7 @@ from pigcrawl.export import needs
 from pigcrawl.export.orders import BOOKS
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Source, Work
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, identity, urls
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.items import Type
 from pigcrawl.store import addresses as stored_addresses
@@ -96,7 +96,7 @@ class Selection:
             for item, found in self._work.process(needs.references, some):
                 if isinstance(found, WorkerError):
                     self._work.fail(item, found)
-                elif False in {self._follow(each) for each in (*found, *self._asked_by_scripts(item))}:
+                elif False in {self._follow(item, each) for each in (*found, *self._asked_by_scripts(item))}:
                     plan.change("shows_withheld", [(item.url, True)])
             plan.change("is_style", ((url, True) for url in self._styles))
             done, restyled, self._styles = last, self._styles, set()
@@ -113,18 +113,18 @@ class Selection:
                 yield best
 
     def _best(self, rows: Sequence[Row[Any]]) -> Row[Any] | None:
-        def best(rows: Sequence[Row[Any]]) -> Row[Any] | None:
-            return replay.best(rows, self._job + 1 if self._job else 0) or next(reversed(rows), None)
-
-        if (found := best(rows)) and found.signed_in and not self._source.with_signed_in:
+        allowed = [row for row in rows if self._source.with_signed_in or not row.signed_in]
+        # A file that has left the vault is still listed, as damaged.
+        found, best = (replay.best(some, 0) or next(reversed(some), None) for some in (rows, allowed))
+        has_history = self._work.order.kind in ("warc", "wacz")
+        if found and (found is not best or (has_history and len(allowed) < len(rows))):
             self.withheld.add(found.url)
-            return best([row for row in rows if not row.signed_in])
-        return found
+        return best
 
-    def _follow(self, reference: Reference) -> bool:
-        """Add what a page points to, if it belongs to the page. Returns False if that is withheld."""
+    def _follow(self, item: Planned, reference: Reference) -> bool:
+        """Add what `item` points to, if it belongs to it. Returns False if that is withheld."""
         url, role = reference
-        is_embedded, is_own = not role & LINKED, urls.site(url) in self._sites
+        is_embedded, is_own = not role & LINKED, urls.site(url) == urls.site(item.url) and not item.is_part
         if not (is_embedded or is_own or (role == Role.DOWNLOAD and formats.type_by_name(url) == Type.IMAGE)):
             return True
         if (key := (url, role == Role.FRAME, role == Role.STYLE)) not in self._followed:
@@ -138,7 +138,8 @@ class Selection:
             # The plan may have it only as the redirect from another spelling.
             if step is None or (step.location and step.url != url):
                 known = self._spellings.of(url)
-                rows = self._connection.execute(_COPIES.where(captures.c.url == known)).all() if known else []
+                own = _COPIES.where(captures.c.url == known, *_of_job(self._job))
+                rows = self._connection.execute(own).all() if known else []
                 if not (step := self._best(rows)):
                     return known not in self.withheld
                 if (held := plan.get(step.url)) is None or held.url != step.url:
@@ -170,6 +171,7 @@ class Selection:
             for row in some:
                 position, depth = first.get(row.url, (row.made_by << 32 | row.id, 0))
                 planned = Planned(row.url, row.location, capture=row.id, seen=row.first_seen, position=position)
+                planned = planned._replace(signed_in=row.signed_in)
                 if not row.location:
                     self._work.progress(0, None, f"checking {row.url}")
                     planned = self._with_file(planned, row)
@@ -179,7 +181,7 @@ class Selection:
         planned = planned._replace(type=row.type, mime=row.mime, sha256=row.sha256, title=row.title or "")
         if self._work.order.kind in BOOKS and row.type in (Type.VIDEO, Type.AUDIO):
             return planned
-        path, rendered = (digest and intact(self._source.vault, digest) for digest in (row.sha256, row.rendered))
+        path, rendered = (self._file(digest, row) if digest else None for digest in (row.sha256, row.rendered))
         return planned._replace(
             content_type=dict(row.headers).get("Content-Type", ""),
             path=str(path) if path else None,
@@ -188,6 +190,19 @@ class Selection:
             problem=None if path and (rendered or not row.rendered) else "damaged",
         )
 
+    def _file(self, digest: str, row: Row[Any]) -> Path | None:
+        """Where a member's page repeats a cookie, a copy without it. A WARC holds what was sent."""
+        path, secrets = intact(self._source.vault, digest), self._source.secrets
+        is_text = row.type == Type.PAGE or row.mime.startswith("text/") or row.mime.endswith(("json", "xml", "script"))
+        if not (path and secrets and row.signed_in and is_text) or self._work.order.kind in ("warc", "wacz"):
+            return path
+        content = path.read_bytes().decode("latin-1") if path.stat().st_size <= formats.PAGE_LIMIT else ""
+        if (clean := identity.without_secrets(content, secrets)) != content:
+            (path := self._work.scratch / path.name).write_bytes(clean.encode("latin-1"))
+        return path
+
 
 def _of_job(job: int | None) -> list[ColumnElement[bool]]:
-    return [captures.c.id.in_(select(addresses.c.capture_id).filter_by(job_id=job))] if job else []
+    kept = addresses.alias()
+    # Adding nought keeps SQLite from going through the whole job for each capture.
+    return [exists().where(kept.c.capture_id == captures.c.id, kept.c.job_id + 0 == job)] if job else []

@@ -5,12 +5,15 @@ import hashlib
 import io
 import json
 import shutil
+import string
 import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, cast
+from urllib.parse import quote, unquote_to_bytes
 
 from pigcrawl import __version__
 from pigcrawl.export import warc
@@ -32,7 +35,8 @@ def write(work: Work, source: Source, path: Path) -> None:
         with package.member(f"archive/{_WARC}") as file:
             for record in warc.records(work, source, file, _WARC):
                 lines.append(_index_line(record))
-                if (capture := record.capture).type == Type.PAGE and not record.item.is_part:
+                capture = record.capture
+                if capture.type == Type.PAGE and not record.item.is_part and record.seen == capture.first_seen:
                     page = {"id": str(capture.id), "url": capture.url, "ts": _moment(capture.first_seen)}
                     pages.write(_line(page | {"title": capture.title or capture.url}))
         _write_index(package, sorted(lines))
@@ -48,12 +52,21 @@ def write(work: Work, source: Source, path: Path) -> None:
 
 
 def search_key(url: str) -> str:
-    """The address as indexes sort it: in lower case, with its host reversed and its parameters in order."""
+    """As pywb looks it up: in lower case, with its host reversed, no last slash and its parameters sorted."""
     host, port = urls.host(url), urls.origin(url).rpartition("]")[2].partition("://")[2].partition(":")[2]
     labels = host.split(".")
     labels = labels[1:] if labels[0].rstrip("0123456789") == "www" and labels[1:] else labels
-    query = "&".join(sorted(url.partition("?")[2].lower().split("&")))
-    return f"{','.join(reversed(labels))}{f':{port}' * bool(port)}){urls.path(url).lower()}{f'?{query}' * bool(query)}"
+    path = "/" + "/".join(filter(None, _plainly(urls.path(url)).split("/")))
+    query = "&".join(sorted(_plainly(url.partition("?")[2]).split("&"), key=lambda part: part.split("=", 1)))
+    return f"{','.join(reversed(labels))}{f':{port}' * bool(port)}){path}{f'?{query}' * bool(query)}"
+
+
+def _plainly(written: str) -> str:
+    """With no more escapes than it needs."""
+    plain = written.encode()
+    while (plainer := unquote_to_bytes(plain)) != plain:
+        plain = plainer
+    return quote(plain, safe=string.punctuation.replace("%", "").replace("#", "")).lower()
 
 
 class _Member(io.RawIOBase):
@@ -101,11 +114,11 @@ def _write_index(package: _Package, lines: list[bytes]) -> None:
 def _index_line(record: warc.Record) -> bytes:
     facts = {"url": record.item.url, "mime": record.mime, "status": record.status, "digest": record.digest}
     facts |= {"length": record.length, "offset": record.offset, "filename": _WARC}
-    start = f"{search_key(record.item.url)} {record.capture.first_seen:%Y%m%d%H%M%S} "
+    start = f"{search_key(record.item.url)} {record.seen:%Y%m%d%H%M%S} "
     return start.encode() + _line({name: str(value) for name, value in facts.items()})
 
 
-def _moment(time: Any) -> str:
+def _moment(time: datetime) -> str:
     return f"{time.isoformat(timespec='seconds')}Z"
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -31,6 +32,7 @@ class Record(NamedTuple):
 
     item: Planned
     capture: Row[Any]
+    seen: datetime
     status: int
     #: `warc/revisit` for a duplicate.
     mime: str
@@ -67,16 +69,22 @@ class _Writer(WARCWriter):  # type: ignore[misc]
         self._originals: dict[str, tuple[str, str, str, str]] = {}
 
     def capture(self, item: Planned, capture: Row[Any]) -> Iterator[Record]:
+        """One that was seen again later has a second record, for the last time."""
         is_planned = capture.id == item.capture
         path = item.path if is_planned else capture.sha256 and selecting.intact(self._vault, capture.sha256)
         if not (path or capture.location):
             self._work.failed[f"{item.url} as of {capture.first_seen:%Y-%m-%d}"] = "damaged"
             return
-        date = f"{capture.first_seen.isoformat(timespec='microseconds')}Z"
+        times = [capture.first_seen] if self._work.order.job else sorted({capture.first_seen, capture.last_seen})
+        for seen in times:
+            yield self._answer(item, capture, Path(path) if path else None, seen, is_repeated=len(times) > 1)
+
+    def _answer(self, item: Planned, capture: Row[Any], path: Path | None, seen: datetime, is_repeated: bool) -> Record:
+        date = f"{seen.isoformat(timespec='microseconds')}Z"
         fields = {"WARC-Date": date} | ({SIGNED_IN_FIELD: "true"} if capture.signed_in else {})
-        size, start = Path(path).stat().st_size if path else 0, self._file.tell()
+        size, start = path.stat().st_size if path else 0, self._file.tell()
         head = _head(capture, size)
-        with Path(path).open("rb") if path else io.BytesIO() as body:
+        with path.open("rb") if path else io.BytesIO() as body:
             if original := size and self._originals.get(capture.sha256):
                 url, then, id, digest = original
                 record = self.create_revisit_record(item.url, digest, url, then, head, fields | {"WARC-Refers-To": id})
@@ -84,18 +92,15 @@ class _Writer(WARCWriter):  # type: ignore[misc]
                 record = self.create_warc_record(item.url, "response", body, size, "", fields, http_headers=head)
             self.write_record(record)
         id, digest = record.rec_headers["WARC-Record-ID"], record.rec_headers["WARC-Payload-Digest"]
-        if capture.sha256 in self._repeated:
+        if is_repeated or capture.sha256 in self._repeated:
             self._originals.setdefault(capture.sha256, (item.url, date, id, digest))
-        mime = "warc/revisit" if original else capture.mime or "unk"
-        yield Record(item, capture, int(head.get_statuscode()), mime, digest, start, self._file.tell() - start)
+        mime, length = "warc/revisit" if original else capture.mime or "unk", self._file.tell() - start
         if capture.rendered and (rendered := selecting.intact(self._vault, capture.rendered)):
+            fields["WARC-Concurrent-To"] = id
             with rendered.open("rb") as body:
-                url, size, fields = (
-                    RENDERED_PREFIX + item.url,
-                    rendered.stat().st_size,
-                    fields | {"WARC-Concurrent-To": id},
-                )
+                url, size = RENDERED_PREFIX + item.url, rendered.stat().st_size
                 self.write_record(self.create_warc_record(url, "resource", body, size, formats.RENDERED, fields))
+        return Record(item, capture, seen, int(head.get_statuscode()), mime, digest, start, length)
 
 
 def _head(capture: Row[Any], size: int) -> StatusAndHeaders:

@@ -1,6 +1,6 @@
 """What a format is given to do its work with."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection
 from pigcrawl.export.orders import Order, Progress
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan, Planned, items
 from pigcrawl.extract import urls
+from pigcrawl.items import Type
 from pigcrawl.store.vault import Vault
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import TooSlowError, WorkerError
@@ -60,7 +61,10 @@ class Work:
     def front_page(self) -> Planned | None:
         """The first of the pages that are nearest to a seed."""
         nearest, _ = self.plan.range(items.c.depth, IS_OWN_PAGE)
-        return next(self.plan.each(IS_OWN_PAGE, items.c.depth == nearest), None)
+        first = next(self.plan.each(IS_OWN_PAGE, items.c.depth == nearest), None)
+        # A site that has both has moved to https.
+        secure = first and self.plan.find(first.url.replace("http:", "https:", 1))
+        return secure if secure and secure.type == Type.PAGE else first
 
     def site(self) -> str:
         """The name of the site that the export is mostly of."""
@@ -79,3 +83,5 @@ class Source:
     connection: Connection
     vault: Vault
     with_signed_in: bool
+    #: The values of cookies, to take out wherever a page repeats them.
+    secrets: Collection[str]

@@ -250,6 +250,9 @@ def _stand_alone(tree: LexborHTMLParser) -> None:
     # The browser has scripts on, although the page has none, and would hide these.
     for node in tree.css("noscript"):
         node.unwrap(delete_empty=True)
+    # No form can be sent, and these may hold a member's tokens.
+    for node in tree.css("input[type=hidden i], meta[name*=csrf i]"):
+        node.decompose(recursive=False)
     if head := tree.head:
         first = head.child
         for meta in LexborHTMLParser(_FILE_HEAD).css("meta"):

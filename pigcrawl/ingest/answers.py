@@ -11,8 +11,9 @@ from typing import IO
 from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
 
 from pigcrawl.extract import formats, headers, identity, unpacking, urls
-from pigcrawl.extract.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD
+from pigcrawl.extract.warcs import SIGNED_IN_FIELD
 from pigcrawl.ingest.containers import Damage
+from pigcrawl.ingest.exchanges import Exchange, exchanges
 from pigcrawl.ingest.records import Record
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.body import Body
@@ -20,8 +21,6 @@ from pigcrawl.store.catalog import now
 
 #: Bytes for one file once it is unpacked, as in a crawl.
 MAX_SIZE = 4 * 2**30
-
-_ANSWERS = ("response", "revisit", "resource")
 
 
 @dataclass
@@ -40,8 +39,8 @@ class Answer:
     #: For a revisit record, which has no body: the address of the one that has, and its time if that is given.
     refers_to: tuple[str, datetime | None] | None = None
     signed_in: bool = False
-    #: The request had cookies, which may or may not be a member's.
-    had_cookies: bool = False
+    #: Those of the request, which may or may not be a member's. They are never stored.
+    cookies: frozenset[str] = frozenset()
 
     @property
     def content_type(self) -> str:
@@ -57,34 +56,20 @@ class _RefusalError(Exception):
 
 
 def answers(records: Iterable[Record | Damage], spool: Path) -> Iterator[Answer | Damage]:
-    """A request is next to its response, before it or after, and our record of a rendered page comes last."""
-    group: dict[str, Record] = {}
-    for record in records:
-        if isinstance(record, Damage):
-            yield record
-            continue
-        url = record.target.removeprefix(RENDERED_PREFIX)
-        part = "rendered" if url != record.target else "answer" if record.type in _ANSWERS else record.type
-        if part not in ("rendered", "answer", "request") or not url.lower().startswith(("http://", "https://")):
-            record.body.discard()
-            continue
-        if part in group or any(other.target.removeprefix(RENDERED_PREFIX) != url for other in group.values()):
-            yield from _of_group(group, spool)
-            group = {}
-        group[part] = record
-    yield from _of_group(group, spool)
+    for exchange in exchanges(records):
+        yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool)
 
 
-def _of_group(group: dict[str, Record], spool: Path) -> Iterator[Answer | Damage]:
-    record, request = group.get("answer"), group["request"].http if "request" in group else None
+def _of_exchange(exchange: Exchange, spool: Path) -> Iterator[Answer | Damage]:
+    record, request = exchange.get("answer"), exchange["request"].http if "request" in exchange else None
     url = record and urls.resolve(record.target, record.target)
     # What a POST got is not what is at its address.
     if not (record and url) or (request and request.protocol.upper() != "GET"):
-        for each in group.values():
+        for each in exchange.values():
             each.body.discard()
         return
     pairs = record.http.headers if record.http else [("Content-Type", record.fields.get_header("Content-Type", ""))]
-    status = record.http.get_statuscode() if record.http else "200"
+    status = record.http.get_statuscode() if record.http else "200" * (record.type != "response")
     seen = _moment(record.fields.get_header("WARC-Date"))
     if not (seen and re.fullmatch("[1-5][0-9][0-9]", status)):
         record.body.discard()
@@ -94,10 +79,10 @@ def _of_group(group: dict[str, Record], spool: Path) -> Iterator[Answer | Damage
     stored = headers.stored(((name.title(), value.encode().decode("latin-1")) for name, value in pairs), url)
     answer = Answer(identity.without_session(url), min(seen, now()), int(status), stored)
     answer.digest = record.fields.get_header("WARC-Payload-Digest", "")
-    answer.rendered = group["rendered"].body if "rendered" in group else None
+    answer.rendered = exchange["rendered"].body if "rendered" in exchange else None
     has_password = (request and request.get_header("Authorization")) or re.match("[^/]*//[^/]*@", record.target)
     answer.signed_in = bool(has_password or record.fields.get_header(SIGNED_IN_FIELD))
-    answer.had_cookies = bool(request and request.get_header("Cookie"))
+    answer.cookies = frozenset(re.findall(r"[^;\s]+", request.get_header("Cookie", "") if request else ""))
     try:
         _fill(answer, record, spool)
     except _RefusalError as refusal:

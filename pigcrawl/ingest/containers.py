@@ -1,6 +1,7 @@
 """The plain WARC streams within a file, however it is packed. After damage, reading goes on at the next record."""
 
 import copy
+import gzip
 import io
 import re
 import struct
@@ -8,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from pigcrawl.extract import unpacking
 from pigcrawl.extract.unpacking import UnpackingError
@@ -16,7 +17,7 @@ from pigcrawl.extract.unpacking import UnpackingError
 _STARTS = {"gzip": b"\x1f\x8b\x08", "zstd": b"\x28\xb5\x2f\xfd"}
 # A .warc.zst may start with a frame that holds its dictionary.
 _DICTIONARY = b"\x5d\x2a\x4d\x18"
-_MEMBER = re.compile(r".*\.(?:warc(?:\.gz|\.zst)?|wacz)", re.I)
+_MEMBER = re.compile(r".*\.(?:warc(?:\.gz|\.zst)?(?:\.open)?|wacz)", re.I)
 _CHUNK, _LONGEST_LINE, _NESTING = 2**16, 2**20, 2
 
 
@@ -44,9 +45,7 @@ def problem_with(file: IO[bytes]) -> str | None:
     if head.startswith(b"PK") and zipfile.is_zipfile(file):
         with suppress(zipfile.BadZipFile):
             return None if any(map(_MEMBER.fullmatch, zipfile.ZipFile(file).namelist())) else "it is a zip with no WARC"
-    if head.startswith(_STARTS["gzip"]):
-        with suppress(zlib.error):
-            head = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, _CHUNK)
+    head = _unpacked(head)
     if head.startswith(b"filedesc://"):
         return "it is an ARC file, which `warcio recompress` turns into a WARC"
     is_packed = head.startswith((b"PK", _DICTIONARY, _STARTS["zstd"])) or _STARTS["gzip"] in head
@@ -69,10 +68,29 @@ def streams(file: IO[bytes], name: str, nesting: int = _NESTING) -> Iterator[Lin
     file.seek(0)
     if head.startswith((_DICTIONARY, _STARTS["zstd"])):
         yield from _Frames(file, name, "zstd").each()
+    elif (
+        nesting
+        and head.startswith(_STARTS["gzip"])
+        and (inner := _unpacked(head)) != head
+        and _unpacked(inner) != inner
+    ):
+        # A server has packed it once more on its way.
+        try:
+            yield from streams(cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb")), name, nesting - 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            yield Damage(name, str(error))
     elif head.startswith((b"PK", _STARTS["gzip"])) or not re.search(rb"WARC/[01]\.\d+\r?\nWARC-|^WARC/", head):
         yield from _Frames(file, name, "gzip").each(is_lost=head.startswith(b"PK"))
     else:
         yield _lines(_Raw(lambda: file.read(_CHUNK), file.seek), name)
+
+
+def _unpacked(head: bytes) -> bytes:
+    """The start of what a gzip file holds, or else the same."""
+    try:
+        return zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, _CHUNK)
+    except zlib.error:
+        return head
 
 
 def _members(archive: zipfile.ZipFile, name: str, nesting: int) -> Iterator[Lines | Damage]:

@@ -1,33 +1,27 @@
 """An import: one job, whose answers come from files."""
 
-import base64
-import hashlib
 import shutil
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from pathlib import Path
-
-from sqlalchemy import select
 
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract import formats, urls
-from pigcrawl.extract.references import Role
+from pigcrawl.extract.references import LINKED, Role
 from pigcrawl.ingest import containers, reading
 from pigcrawl.ingest.answers import Answer, answers
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.ledger import Ledger
 from pigcrawl.ingest.reading import Reading, Task
 from pigcrawl.ingest.records import records
+from pigcrawl.ingest.revisits import Originals
 from pigcrawl.items import Outcome, Type
 from pigcrawl.search.index import Index
 from pigcrawl.store import jobs, summary
 from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body, StoredBody
-from pigcrawl.store.captures import CHRONOLOGY
+from pigcrawl.store.body import Body
 from pigcrawl.store.catalog import Catalog, storage_errors
-from pigcrawl.store.models import captures, files
 from pigcrawl.store.room import Room
 from pigcrawl.store.vault import Vault
 from pigcrawl.workers.pool import Pool
@@ -63,9 +57,10 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
         try:
             spool.mkdir(parents=True, exist_ok=True)
             with Pool(reading.__name__, backlog=8) as pool:
-                status = _Import(catalog, vault, Ledger(catalog, vault, job.id), claim, spool).run(
-                    paths, pool, progress
-                )
+                ledger = Ledger(catalog, vault, job.id)
+                status = _Import(catalog, vault, ledger, claim, spool).run(paths, pool, progress)
+            if status == "finished":
+                ledger.members.clear_visitors(catalog, job.id)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
             job = jobs.finish(catalog, job.id, status, [])
@@ -77,10 +72,9 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
 
 class _Import:
     def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: jobs.Claim, spool: Path) -> None:
-        self._catalog, self._vault, self._ledger, self._claim, self._spool = catalog, vault, ledger, claim, spool
+        self._ledger, self._claim, self._spool = ledger, claim, spool
         self._room = Room(catalog.home, None)
-        #: By the digest that a record gave: the address that has its bytes, and their SHA-256.
-        self._originals: dict[str, tuple[str, str]] = {}
+        self._originals = Originals(catalog, vault)
         self._revisits: list[Answer] = []
         self._damaged = 0
 
@@ -89,7 +83,7 @@ class _Import:
         ledger = self._ledger
         self._take(self._answers(paths, progress), pool)
         # A revisit record may come before the one that it refers to.
-        self._take(map(self._with_original, self._revisits), pool)
+        self._take(map(self._originals.complete, self._revisits), pool)
         if self._damaged > _MOST_NOTES:
             ledger.notes.append(f"In all, {self._damaged:,} records are damaged.")
         is_empty = not (
@@ -137,14 +131,8 @@ class _Import:
 
         for _, read in pool.each(reading.read, tasks(), seconds=_SECONDS):
             answer, format = waiting.popleft()
-            if format and format.type == Type.PAGE and answer.body:
-                if answer.body.size > formats.PAGE_LIMIT:
-                    answer.refusal = Outcome.SKIPPED, "too_large"
-                elif isinstance(read, WorkerError):
-                    answer.refusal = (
-                        Outcome.FAILED,
-                        "too_slow_to_parse" if isinstance(read, TooSlowError) else "unreadable",
-                    )
+            if format and not answer.refusal:
+                answer.refusal = self._refusal(answer, format, read)
             if answer.refusal:
                 ledger.refuse(answer.url, *answer.refusal, answer.status)
                 answer.discard()
@@ -157,46 +145,44 @@ class _Import:
             self._room.check()
         ledger.commit()
 
+    def _refusal(
+        self, answer: Answer, format: formats.Format, read: Reading | WorkerError
+    ) -> tuple[Outcome, str] | None:
+        """As in a crawl, an error in disguise must not take the place of a good copy."""
+        assert answer.body
+        ledger = self._ledger
+        if format.type != Type.PAGE and answer.body.size:
+            return None
+        address = ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+        if not answer.body.size:
+            return (Outcome.FAILED, "empty") if format.type == Type.PAGE or ledger.last_copy(address) else None
+        if answer.body.size > formats.PAGE_LIMIT:
+            return Outcome.SKIPPED, "too_large"
+        if isinstance(read, WorkerError):
+            return Outcome.FAILED, "too_slow_to_parse" if isinstance(read, TooSlowError) else "unreadable"
+        if read.is_missing:
+            return Outcome.FAILED, "soft_404"
+        is_for_a_file = not address.roles & (Role.SEED | Role.LINK | Role.FRAME) or formats.type_by_name(address.url)
+        copy = ledger.last_copy(address) if is_for_a_file or read.is_shell else None
+        if is_for_a_file and (not address.roles & LINKED or (copy and copy.type != Type.PAGE) or not read.references):
+            return Outcome.FAILED, "wrong_type"
+        if read.is_shell and copy and copy.rendered and copy.sha256 != answer.body.sha256 and not answer.rendered:
+            return Outcome.FAILED, "render_failed"
+        return None
+
     def _keep(self, answer: Answer, format: formats.Format, read: Reading) -> None:
         assert answer.body
         address = self._ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
         if _is_asset(address, format):
             format, read = format._replace(type=Type.ASSET), replace(read, text={})
         self._ledger.keep(answer, address, format, read)
-        self._originals.setdefault(answer.digest, (address.url, answer.body.sha256))
+        self._originals.note(answer, address.url)
         for url, (content, own) in read.inline.items():
             if self._ledger.is_new(url):
                 body = Body(self._spool)
                 body.write(content)
-                picture = Answer(url, answer.seen, 200, [], body, signed_in=answer.signed_in)
+                picture = Answer(url, answer.seen, 200, [], body, signed_in=answer.signed_in, cookies=answer.cookies)
                 self._keep(picture, formats.sniff(body.head), own)
-
-    def _with_original(self, answer: Answer) -> Answer:
-        """Give a revisit record its bytes, from these files or from the collection."""
-        assert answer.refers_to
-        (url, then), digest = answer.refers_to, None
-        if answer.digest in self._originals and answer.digest:
-            url, digest = self._originals[answer.digest]
-        query = select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in"], files.c.md5)
-        query = query.join_from(captures, files, files.c.sha256 == captures.c.sha256).where(captures.c.url == url)
-        with self._catalog.reading() as connection:
-            rows = connection.execute(query.order_by(*CHRONOLOGY)).all()
-        for row in (row for row in reversed(rows) if self._vault.exists(row.sha256)):
-            path, second = self._vault.path(row.sha256), timedelta(seconds=1)
-            if digest:
-                is_it = row.sha256 == digest
-            elif then:
-                is_it = row.first_seen - second < then < row.last_seen + second
-            else:
-                is_it = _has_digest(path, answer.digest) if answer.digest else row.first_seen <= answer.seen
-            if is_it:
-                answer.body = StoredBody(path, row.sha256, row.md5)
-                # Only a digest proves that this record had the same bytes.
-                answer.signed_in |= row.signed_in and not digest
-                answer.headers = answer.headers if answer.content_type else list(map(tuple, row.headers))
-                return answer
-        answer.refusal = Outcome.FAILED, "no_original"
-        return answer
 
 
 def _task(answer: Answer, format: formats.Format) -> Task | None:
@@ -208,7 +194,7 @@ def _task(answer: Answer, format: formats.Format) -> Task | None:
     if not body or not (is_read or format.type == Type.IMAGE):
         return None
     content_type = formats.RENDERED if body is answer.rendered else answer.content_type
-    return Task(answer.url, body.source(), content_type, format, is_style, answer.had_cookies)
+    return Task(answer.url, body.source(), content_type, format, is_style, bool(answer.cookies))
 
 
 def _is_asset(address: Address, format: formats.Format) -> bool:
@@ -216,12 +202,3 @@ def _is_asset(address: Address, format: formats.Format) -> bool:
         return True
     is_for_machines = address.roles & (Role.STYLE | Role.ASSET) or urls.path(address.url) == "/robots.txt"
     return bool(format.type == Type.FILE and is_for_machines)
-
-
-def _has_digest(path: Path, digest: str) -> bool:
-    algorithm, _, value = digest.lower().partition(":")
-    if (algorithm := algorithm.replace("-", "")) not in ("sha1", "sha256", "md5"):
-        return False
-    with path.open("rb") as file:
-        own = hashlib.file_digest(file, algorithm).digest()
-    return value.rstrip("=") in (own.hex(), base64.b32encode(own).decode().lower().rstrip("="))

@@ -2,14 +2,18 @@
 
 from collections import Counter
 from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row
 
 from pigcrawl.extract import identity
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.ingest.answers import Answer
+from pigcrawl.ingest.members import Members
 from pigcrawl.ingest.reading import Reading
 from pigcrawl.items import KEPT, Outcome, Type
-from pigcrawl.store import locks
+from pigcrawl.store import history, locks
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
 from pigcrawl.store.catalog import Catalog
@@ -22,12 +26,13 @@ _CAPTURES, _BYTES = 500, 32 * 2**20
 
 class Ledger:
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
-        self._vault, self._writer = vault, Writer(catalog, vault, job_id)
+        self._catalog, self._vault, self._writer = catalog, vault, Writer(catalog, vault, job_id)
         self._addresses: dict[str, Address] = {}
         #: By an address's number: whether the capture that the job refers to is a copy, and its time.
         self._best: dict[int, tuple[bool, datetime]] = {}
         self.counts = Counter[str]()
         self.notes: list[str] = []
+        self.members = Members()
         self._start_batch()
 
     def _start_batch(self) -> None:
@@ -66,6 +71,7 @@ class Ledger:
             target = self.meet(answer.location, role, address)
             target.depth = min(target.depth, address.depth)
         if target is not address:
+            self.members.note(answer, address.url)
             self._add(address, answer, Capture(address.url, location=target.url), Outcome.REDIRECTED)
 
     def keep(self, answer: Answer, address: Address, format: Format, read: Reading) -> None:
@@ -85,8 +91,14 @@ class Ledger:
             sighting["url"] = self._spelling(sighting["url"])
             if detail := sighting["context"].get("detail_url"):
                 sighting["context"]["detail_url"] = self._spelling(detail)
-        answer.signed_in |= read.is_signed_in
+        self.members.note(answer, address.url, offers_to_sign_out=read.offers_to_sign_out)
         self._add(address, answer, capture, Outcome.STORED)
+
+    def last_copy(self, address: Address) -> Row[Any] | None:
+        if address.url in self._captured:
+            self.commit()
+        with self._catalog.reading() as connection:
+            return history.last_copy(connection, address.url)
 
     def is_new(self, url: str) -> bool:
         return self.meet(url, Role.IMAGE).number not in self._best
@@ -123,7 +135,7 @@ class Ledger:
         if address.url in self._captured:
             self.commit()
         capture.status, capture.headers = answer.status, answer.headers
-        capture.signed_in, capture.seen = answer.signed_in, answer.seen
+        capture.signed_in, capture.seen = answer.signed_in or bool(answer.cookies), answer.seen
         self._captured.add(address.url)
         rank = bool(capture.sha256), answer.seen
         if rank < self._best.get(address.number, rank):

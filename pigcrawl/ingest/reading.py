@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pigcrawl.extract import css, fingerprints, formats, page, playlists, text
+from pigcrawl.extract import css, fingerprints, formats, missing, page, playlists, text
 from pigcrawl.extract.account import Look
 from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.references import Reference
@@ -29,8 +29,10 @@ class Reading:
     inline: dict[str, tuple[bytes, "Reading"]] = field(default_factory=dict)
     size: tuple[int, int] | None = None
     fingerprint: bytes | None = None
-    #: It offers to sign out.
-    is_signed_in: bool = False
+    offers_to_sign_out: bool = False
+    #: It says that the page was not found; it shows nothing until its scripts have run.
+    is_missing: bool = False
+    is_shell: bool = False
 
 
 def read(task: Task | None) -> Reading:
@@ -53,4 +55,6 @@ def read(task: Task | None) -> Reading:
         address: (content, read(Task(address, content, "", formats.sniff(content[: formats.HEAD]))))
         for address, content in found.inline.items()
     }
-    return Reading(words, found.sightings, found.references, inline, is_signed_in=found.look == Look.SIGNED_IN)
+    made = Reading(words, found.sightings, found.references, inline, is_shell=found.is_shell)
+    made.offers_to_sign_out, made.is_missing = found.look == Look.SIGNED_IN, missing.is_missing(found, url)
+    return made

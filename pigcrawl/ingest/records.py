@@ -1,5 +1,6 @@
 """The records of a WARC stream. warcio parses each; its own iterator ends at the first that is damaged."""
 
+import gzip
 import re
 import zipfile
 import zlib
@@ -44,7 +45,7 @@ def records(file: IO[bytes], name: str, spool: Path) -> Iterator[Record | Damage
         reader = _Reader(stream, spool)
         try:
             yield from reader.each()
-        except (UnpackingError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        except (UnpackingError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
             yield Damage(stream.label, _CAUSES.get(str(error), _CAUSES["bad_response"]), reader.target)
 
 
@@ -73,7 +74,8 @@ class _Reader:
                 while self._line and not _FIRST_LINE.search(self._line[-12:]):
                     self._line = stream.readline()
                 self._line = self._line[self._line.rfind(b"WARC/") :]
-                yield Damage(place, str(error), self.target)
+                may_have_taken = ", and may have taken the next with it" * bool(self._line and not stream.seekable())
+                yield Damage(place, f"{error}{may_have_taken}", self.target)
             except BaseException:
                 body.discard()
                 raise
@@ -92,6 +94,11 @@ class _Reader:
             self.target = parsed.rec_headers.get_header("WARC-Target-URI")
             if not (parsed.rec_headers.get_header("Content-Length") or "").isdecimal():
                 raise _BadRecordError("it has no length")
+            # An interim answer, such as 100 Continue, comes before the real one.
+            while parsed.rec_type == "response" and parsed.http_headers and parsed.http_headers.statusline[:2] == "10":
+                if not parsed.raw_stream.limit or parsed.http_headers.get_statuscode() == "101":
+                    break
+                parsed.http_headers = self._loader.http_parser.parse(parsed.raw_stream)
             while chunk := parsed.raw_stream.read(2**18):
                 if parsed.rec_type in _WITH_A_BODY:
                     body.write(chunk)

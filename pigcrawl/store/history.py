@@ -10,11 +10,14 @@ from sqlalchemy import Connection, Row, bindparam, select, tuple_
 from pigcrawl.items import KEPT, Outcome
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.models import addresses, captures, files, storable, texts
+from pigcrawl.store.jobs import IMPORT
+from pigcrawl.store.models import addresses, captures, files, jobs, storable, texts
 
 _GONE = ("http_404", "http_410", "deleted")
 _NEWEST_FIRST = [column.desc() for column in CHRONOLOGY]
-_IS_NEWS = addresses.c.reason.in_(_GONE) | addresses.c.outcome.in_(KEPT)
+# An archive may be of any age, so it says nothing about what is there now.
+_IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT))
+_IS_NEWS = _IS_CRAWLED & (addresses.c.reason.in_(_GONE) | addresses.c.outcome.in_(KEPT))
 _LAST_COPY = (
     select(*captures.c["type", "headers", "rendered", "signed_in"])
     .add_columns(*files.c["sha256", "md5", "size", "in_vault"])
@@ -62,7 +65,9 @@ def last_miss(connection: Connection, url: str) -> Miss | None:
     """None if the last job that asked for `url` got it, or none has asked."""
     asked = addresses.c.outcome.in_([*KEPT, Outcome.FAILED, Outcome.REDIRECTED]) | addresses.c.reason.in_(_GONE)
     query = select(*addresses.c["job_id", "reason"])
-    found = connection.execute(query.where(addresses.c.url == url, asked).order_by(addresses.c.job_id.desc()).limit(1))
+    found = connection.execute(
+        query.where(addresses.c.url == url, asked, _IS_CRAWLED).order_by(addresses.c.job_id.desc()).limit(1)
+    )
     return next((Miss(row.job_id, row.reason, row.reason in _GONE) for row in found if row.reason), None)
 
 
@@ -124,7 +129,7 @@ def _new_and_changed(connection: Connection, job_id: int) -> Iterator[Change]:
 
 
 def _gone(connection: Connection, job_id: int) -> Iterator[Change]:
-    is_gone = addresses.c.reason.in_(_GONE)
+    is_gone = addresses.c.reason.in_(_GONE) & _IS_CRAWLED
     missing = select(addresses.c.url).where(addresses.c.job_id == job_id, is_gone).correlate(None)
     # Only the job that first missed it lists it.
     was_gone = gone(connection, job_id)

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Boolean, Connection, Row, bindparam, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from pigcrawl.items import FeedEntry, Outcome, Sighting
+from pigcrawl.items import FeedEntry, Outcome, Sighting, Type
 from pigcrawl.store import models
 from pigcrawl.store.addresses import pack
 from pigcrawl.store.captures import CHRONOLOGY
@@ -88,10 +88,10 @@ class Writer:
             known = _known(connection, [capture.url for capture in batch.captures.values()])
             same = {}
             for number, capture in batch.captures.items():
-                rows = known[capture.url]
+                rows, is_same = known[capture.url], _has_same_bytes if capture.seen else _is_same
                 # A clock that is put back must not make a new capture an old one.
                 capture.seen = capture.seen or max([moment, *(row.last_seen for row in rows[-1:])])
-                if row := next((row for row in _around(rows, capture.seen) if _is_same(row, capture)), None):
+                if row := next((row for row in _around(rows, capture.seen) if is_same(row, capture)), None):
                     same[number] = row
             save_files(connection, batch.files, moment)
             new = {number: capture for number, capture in batch.captures.items() if number not in same}
@@ -142,6 +142,12 @@ def _is_same(row: Row[Any], capture: Capture) -> bool:
     # The same bytes may have been kept as a mere asset, with no text.
     names = ("type", "sha256", "location", "rendered")
     return all(getattr(row, name) == getattr(capture, name) for name in names)
+
+
+def _has_same_bytes(row: Row[Any], capture: Capture) -> bool:
+    """For an import, which knows less than a crawl of what a file is for, and renders nothing."""
+    is_as_good = (row.type == Type.PAGE) == (capture.type == Type.PAGE) and capture.rendered in (None, row.rendered)
+    return (row.sha256, row.location) == (capture.sha256, capture.location) and is_as_good
 
 
 def save_files(connection: Connection, files: list[File], moment: datetime) -> None:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import tarfile
+import tempfile
 import threading
 import zlib
 from collections.abc import Iterator
@@ -83,12 +84,14 @@ class Package:
     def unpack(self, folder: Path) -> None:
         if not self._tar or folder.exists():
             raise PigcrawlError(f"{folder} exists: give another name" if self._tar else f"{self.path} is unpacked")
-        with self._errors():
+        with self._errors(), tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder.parent) as work:
+            made = Path(work, "made").resolve()
             for name in (name.removeprefix(self._top) for name in self._tar.names()):
-                if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
+                if (path := (made / name).resolve()).is_relative_to(made):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("wb") as file:
                         file.writelines(self.read(name, 0, self.size(name) or 0))
+            made.rename(folder)
 
     def _file(self, name: str) -> Path | None:
         """A link that leads out of the folder is not followed."""

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
+from itertools import chain
 from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import Any
@@ -90,11 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
             if not (is_own or self.server.is_public):
                 self._send(403, b"wrong Host: use localhost or 127.0.0.1", "text/plain")
             elif name == "api/search":
-                self._send(
-                    200,
-                    json.dumps({"results": finding.find(package, asked)[0]}, default=str).encode(),
-                    "application/json",
-                )
+                self._send_json(200, {"results": finding.find(package, asked)[0]})
             elif not name and (asked.get("q", "").strip() or asked.get("type")):
                 asked = {"limit": "60" if asked.get("type") == "image" else "20", **asked}
                 self._send(200, pages.results(str(package.metadata.get("title")), asked, *finding.find(package, asked)))
@@ -108,9 +105,10 @@ class _Handler(BaseHTTPRequestHandler):
             else:
                 self._send_file(name, size)
         except PigcrawlError as error:
-            self._send(
-                404 if isinstance(error, NotFoundError) else 422,
-                pages.problem(str(error).replace(str(package.path), "the archive")),
+            status = 404 if isinstance(error, NotFoundError) else 422
+            said = str(error).replace(str(package.path), "the archive")
+            self._send_json(status, {"detail": said}) if name == "api/search" else self._send(
+                status, pages.problem(said)
             )
 
     do_HEAD = do_GET
@@ -128,11 +126,16 @@ class _Handler(BaseHTTPRequestHandler):
             status, extra = 206, {"Content-Range": f"bytes {start}-{end - 1}/{size}"}
             if start >= end:
                 status, start, extra = 416, end, {"Content-Range": f"bytes */{size}"}
+        pieces = self.server.package.read(name, start, end - start)
+        pieces = chain([next(pieces, b"")], pieces)
         try:
-            self._answer(status, mime, end - start, self.server.package.read(name, start, end - start), extra)
+            self._answer(status, mime, end - start, pieces, extra)
         except PigcrawlError:
             # Only a broken connection can still say that it is damaged.
             self.close_connection = True
+
+    def _send_json(self, status: int, facts: dict[str, Any]) -> None:
+        self._send(status, json.dumps(facts, default=str).encode(), "application/json")
 
     def _send(self, status: int, body: bytes, mime: str = _HTML) -> None:
         self._answer(status, mime, len(body), [body], {})

@@ -12,20 +12,21 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pigcrawl.viewer import databases
 
-#: Where the table's first block is, from the start of the gzip stream, and the table's size.
-COMMENT = "pigcrawl seek table {:020} {:020}"
+#: Where the table's first block is, from the start of the gzip stream, and the table's size and CRC-32.
+COMMENT = "pigcrawl seek table {:020} {:020} {:010}"
 #: `start` is a place in the tar.
 TABLES = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, start INTEGER, size INTEGER) WITHOUT ROWID",
-    "CREATE TABLE blocks (start INTEGER PRIMARY KEY, packed INTEGER)",
+    "CREATE TABLE blocks (start INTEGER PRIMARY KEY, packed INTEGER, size INTEGER, crc32 INTEGER)",
 )
 
-_HEADER = re.compile(rb"(#![^\n]*\n)?\x1f\x8b\x08(?:\x10.{6}pigcrawl seek table (\d{20}) (\d{20})\0)?", re.S)
+_HEADER = re.compile(rb"(#![^\n]*\n)?\x1f\x8b\x08(?:\x10.{6}pigcrawl seek table (\d{20}) (\d{20}) (\d{10})\0)?", re.S)
 _PIECE = 2**16
 # Without a table, the unpacker's state is kept after so many bytes. No header is longer than the other.
 _STRIDE, _LONGEST_HEADER = 2**23, 2**20
@@ -36,6 +37,8 @@ class _Block(NamedTuple):
     packed: int
     #: An unpacker as it is there; None if the tar is not packed.
     state: Any
+    #: Its size and its checksum, if a table gives them.
+    check: tuple[int, int] | None = None
 
 
 class Tarball:
@@ -49,10 +52,10 @@ class Tarball:
         if header and header[2]:
             raw = zlib.decompressobj(-zlib.MAX_WBITS)
             self._blocks = [_Block(0, origin + int(header[2]), raw)]
-            databases.save(self._table, self.read(0, int(header[3])), int(header[3]))
+            databases.save(self._table, _checked(self.read(0, int(header[3])), int(header[4])), int(header[3]))
             with databases.opened(self._table) as table:
-                rows = table.execute("SELECT start, packed FROM blocks ORDER BY start LIMIT ?", (2**22,))
-                self._blocks = [_Block(int(start), origin + int(packed), raw) for start, packed in rows]
+                rows = table.execute("SELECT * FROM blocks ORDER BY start LIMIT ?", (2**22,))
+                self._blocks = [_Block(int(start), origin + int(at), raw, (size, crc)) for start, at, size, crc in rows]
         else:
             self._blocks = [_Block(0, origin, header and zlib.decompressobj(zlib.MAX_WBITS | 16))]
             self._scan()
@@ -73,30 +76,37 @@ class Tarball:
             return next(((int(start), int(size)) for start, size in rows), None)
 
     def read(self, start: int, size: int) -> Iterator[bytes]:
-        block = self._blocks[bisect_right(self._blocks, start, key=lambda block: block.start) - 1]
-        block = block if block.state else _Block(start, start, None)
-        position, end = block.start, start + size
-        for piece in self._pieces(block) if size else ():
-            if position + len(piece) > start:
-                yield piece[max(0, start - position) : end - position]
-            if (position := position + len(piece)) >= end:
-                return
-        if size:
-            raise ValueError("it is cut short")
+        first = bisect_right(self._blocks, start, key=lambda block: block.start) - 1
+        block = self._blocks[first] if self._blocks[first].state else _Block(start, start, None)
+        pieces = map(self._whole, islice(self._blocks, first, None)) if block.check else self._pieces(block)
+        return _part(pieces, start - block.start, size)
+
+    def _whole(self, block: _Block) -> bytes:
+        size, checksum = block.check or (0, 0)
+        return b"".join(_checked(_part(self._pieces(block), 0, min(size, _STRIDE)), checksum))
 
     def _pieces(self, block: _Block, *, remember: bool = False) -> Iterator[bytes]:
         position, state = block.start, block.state and block.state.copy()
         with self._path.open("rb") as file:
             file.seek(block.packed)
-            while not (state and state.eof) and (data := file.read(_PIECE)):
-                while piece := state.decompress(data, 16 * _PIECE) if state else data:
+            while data := file.read(_PIECE):
+                while piece := state.decompress(data, 2 * _PIECE) if state else data:
                     position, data = position + len(piece), state.unconsumed_tail if state else b""
                     yield piece
+                    if state and state.eof:
+                        break
+                if state and state.eof:
+                    # Some packers write several gzip streams in a row.
+                    file.seek(after := file.tell() - len(state.unused_data))
+                    if file.read(2) != b"\x1f\x8b":
+                        return
+                    file.seek(after)
+                    state = zlib.decompressobj(zlib.MAX_WBITS | 16)
                 if remember and state and position - self._blocks[-1].start > _STRIDE:
                     self._blocks.append(_Block(position, file.tell(), state.copy()))
 
     def _scan(self) -> None:
-        stream = _Stream(self._pieces(self._blocks[0], remember=True))
+        stream = _Stream(pieces := self._pieces(self._blocks[0], remember=True))
         with closing(sqlite3.connect(self._table)) as table, table, tarfile.open(fileobj=stream, mode="r|") as tar:
             table.execute(TABLES[0])
             while member := tar.next():
@@ -106,6 +116,27 @@ class Tarball:
                     row = member.name, member.offset_data, member.size
                     table.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", row)
                 tar.members.clear()  # type: ignore[attr-defined]
+        # The stream's checksum is at its end.
+        for _ in islice(pieces, 64):
+            pass
+
+
+def _part(pieces: Iterator[bytes], start: int, size: int) -> Iterator[bytes]:
+    while size:
+        if (piece := next(pieces, None)) is None:
+            raise ValueError("it is cut short")
+        wanted, start = piece[start : start + size], max(0, start - len(piece))
+        size -= len(wanted)
+        yield wanted
+
+
+def _checked(pieces: Iterator[bytes], checksum: int) -> Iterator[bytes]:
+    found = 0
+    for piece in pieces:
+        found = zlib.crc32(piece, found)
+        yield piece
+    if found != checksum:
+        raise ValueError("a checksum does not match")
 
 
 class _Stream(io.RawIOBase):

@@ -14,8 +14,9 @@ from lxml import etree
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.books import drafting, pictures
 from pigcrawl.export.books.drafting import Draft
+from pigcrawl.export.books.headings import own_titles, put_title
 from pigcrawl.export.books.ordering import reading_order
-from pigcrawl.export.books.tidying import HEADINGS, Element, clean
+from pigcrawl.export.books.tidying import HEADINGS, Element, clean, words
 from pigcrawl.export.plan import IS_OWN_PAGE, Planned
 from pigcrawl.export.work import SECONDS, Work
 from pigcrawl.extract import urls
@@ -23,8 +24,6 @@ from pigcrawl.workers.processes import WorkerError
 
 # How many blocks at either end of a page may be a site's template, and on what share of its pages they then are.
 _EDGE, _COMMON = 8, 0.6
-# A heading after more text than this is not the page's title.
-_LEAD = 200
 
 
 @dataclass(eq=False)
@@ -60,20 +59,23 @@ class Book:
         #: By address. Pages with the same content are one chapter.
         self._chapters: dict[str, Chapter] = {}
         self._edges = Counter[bytes]()
+        #: The `title` of each page that has one, with its depth. A frameset has that and no content.
+        self._titles: list[tuple[int, str]] = []
         drafts = self._draft()
         if not drafts:
             raise NotFoundError("no page has any text or picture to make a book of")
         front = min(drafts, key=lambda url: self._chapters[url].item.depth)
-        self.title = clean(work.order.title or drafts[front].title or work.site())
+        nearest = min(self._titles, key=lambda each: each[0], default=(2**31, ""))
+        named = nearest[1] if nearest[0] <= self._chapters[front].item.depth else ""
+        self.title = clean(work.order.title or named or (work.order.from_mirror or Path(work.site())).resolve().name)
         self.source = self._chapters[front].item.origin or front
         self.source = "" if self.source.startswith(drafting.LOCAL) else self.source
         self.captured = max(
             (chapter.item.seen for chapter in self._chapters.values() if chapter.item.seen), default=None
         )
-        spoken = Counter(
-            each.language for each in drafts.values() if re.fullmatch(r"[a-z]{2,3}(-[A-Z]{2})?", each.language)
-        )
+        spoken = Counter(each.language for each in drafts.values() if each.language)
         self.language = spoken.most_common(1)[0][0] if spoken else "und"
+        self.direction = "rtl" if 2 * sum(each.is_right_to_left for each in drafts.values()) > len(drafts) else "ltr"
         self.chapters: list[Chapter] = []
         for url, level in reading_order(drafts, front).items():
             self.chapters.append(chapter := self._chapters[url])
@@ -118,9 +120,11 @@ class Book:
         for item, made in work.process(drafting.draft, work.each("tidying", IS_OWN_PAGE), work.plan.path):
             if isinstance(made, WorkerError):
                 work.fail(item, made)
-            elif len(root := parse(made.xml)):
+                continue
+            self._titles += [(item.depth, made.title)] if made.title else []
+            if len(root := parse(made.xml)):
                 # Its links to itself differ with its address.
-                key = _digest(made.title + _words(root) + "".join(root.xpath(".//img/@src")))
+                key = _digest(made.title + words(root) + "".join(root.xpath(".//img/@src")))
                 if key not in by_content:
                     by_content[key], drafts[item.url] = Chapter(item, work.scratch / f"draft-{len(drafts)}"), made
                     by_content[key].file.write_bytes(made.xml)
@@ -137,17 +141,20 @@ class Book:
     def _edit(self, drafts: dict[str, Draft]) -> None:
         """Give each chapter its title and its ids, and the book its pictures."""
         wanted, anchors = set[tuple[Chapter | None, str]](), dict[Chapter, list[str]]()
-        ending = _common_ending([each.title for each in drafts.values()])
+        titles = dict(zip(drafts, own_titles([each.title for each in drafts.values()]), strict=True))
 
         def sources() -> Iterator[str]:
             for chapter in self._work.counted("editing", self.chapters, len(self.chapters)):
-                root = parse(chapter.file.read_bytes())
-                self._trim(root)
-                title = drafts[chapter.item.url].title.removesuffix(ending)
-                chapter.title = put_title(root, title or urls.file_name(chapter.item.url) or self.title)
+                root, url = parse(chapter.file.read_bytes()), chapter.item.url
+                self._trim(root, has_title=bool(titles[url]))
+                chapter.title = put_title(root, titles[url], urls.file_name(chapter.item.origin or url) or self.title)
+                root.set("dir", "rtl" if drafts[url].is_right_to_left else "ltr")
+                root.set("lang", drafts[url].language or self.language)
+                for code in root.iter("pre") if drafts[url].is_right_to_left else ():
+                    code.set("dir", "ltr")
                 for number, heading in enumerate(root.iter("h2")):
                     heading.set("id", f"{chapter.id}-{number + 1}")
-                    chapter.sections += [(heading.get("id"), _words(heading))] if _words(heading) else []
+                    chapter.sections += [(heading.get("id"), words(heading))] if words(heading) else []
                 anchors[chapter] = root.xpath(".//span/@id", smart_strings=False)
                 wanted.update(map(self._target, root.iter("a")))
                 chapter.file.write_bytes(etree.tostring(root))
@@ -167,11 +174,11 @@ class Book:
                 chapter.ids[name] = id = f"{id}_{len(taken)}" if id in taken else id
                 taken.add(id)
 
-    def _trim(self, root: Element) -> None:
+    def _trim(self, root: Element, *, has_title: bool) -> None:
         """Take off the menus and notices that most pages start or end with."""
         least = max(3, _COMMON * len(self.chapters))
         for end in (0, -1):
-            while len(root) > 1 and self._edges[_shape(root[end])] >= least and _is_furniture(root[end]):
+            while len(root) > 1 and self._edges[_shape(root[end])] >= least and _is_furniture(root[end], has_title):
                 root.remove(root[end])
 
     def _target(self, link: Element) -> tuple[Chapter | None, str]:
@@ -183,25 +190,6 @@ def parse(xml: bytes) -> Element:
     return etree.fromstring(xml, etree.XMLParser(huge_tree=True))
 
 
-def put_title(root: Element, otherwise: str) -> str:
-    """Make the title the first block and the only `h1`, and let no heading skip a level. Returns the title."""
-    headings, lead = [block for block in root if block.tag in HEADINGS], 0
-    for block in root[: root.index(headings[0])] if headings else ():
-        lead += len(_words(block))
-    if headings and _words(headings[0]) and (lead <= _LEAD or _words(headings[0]) in otherwise):
-        title = headings.pop(0)
-    else:
-        title = etree.Element("h1")
-        title.text = clean(otherwise)
-    title.tag = "h1"
-    root.insert(0, title)
-    above: list[str] = []
-    for heading in headings:
-        above = [*(tag for tag in above if tag < heading.tag), heading.tag]
-        heading.tag = f"h{min(6, 1 + len(above))}"
-    return _words(title)
-
-
 def address(url: str) -> str:
     """As strict readers and Markdown take it."""
     start, mark, fragment = re.sub("%(?![0-9a-fA-F]{2})", "%25", url).partition("#")
@@ -209,26 +197,16 @@ def address(url: str) -> str:
     return origin + mark.join(quote(part, safe="%/:?@!$&'*+,;=") for part in (start.removeprefix(origin), fragment))
 
 
-def _words(element: Element) -> str:
-    return " ".join("".join(element.itertext()).split())
-
-
 def _shape(block: Element) -> bytes:
-    return _digest(block.tag + _words(block) + "".join(block.xpath(".//img/@src")))
+    return _digest(block.tag + words(block) + "".join(block.xpath(".//img/@src")))
 
 
-def _is_furniture(block: Element) -> bool:
+def _is_furniture(block: Element, has_title: bool) -> bool:
     if block.tag in HEADINGS:
-        return any(later.tag in HEADINGS for later in block.itersiblings())
-    linked = sum(len(_words(link)) for link in block.iter("a"))
-    is_menu = block.find(".//a") is not None and 2 * linked >= len(_words(block))
-    return block.tag == "hr" or is_menu or bool(re.search(r"©|copyright|all rights reserved", _words(block), re.I))
-
-
-def _common_ending(titles: list[str]) -> str:
-    """The site's name, where most titles end in it."""
-    endings = Counter(found[0] for title in titles if (found := re.search(r" [-–—|·:]+ [^–—|·]*$", title)))
-    return next((ending for ending, count in endings.most_common(1) if count >= max(2, len(titles) / 2)), "")
+        return has_title or any(later.tag in HEADINGS for later in block.itersiblings())
+    linked = sum(len(words(link)) for link in block.iter("a"))
+    is_menu = block.find(".//a") is not None and 2 * linked >= len(words(block))
+    return block.tag == "hr" or is_menu or bool(re.search(r"©|copyright|all rights reserved", words(block), re.I))
 
 
 def _digest(text: str) -> bytes:

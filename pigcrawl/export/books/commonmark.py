@@ -10,6 +10,8 @@ from markdownify import MarkdownConverter
 
 from pigcrawl.export import names
 from pigcrawl.export.books import book, drafting
+from pigcrawl.export.books.headings import put_title
+from pigcrawl.export.books.tidying import Element
 from pigcrawl.export.plan import Planned, look_up
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
@@ -23,6 +25,8 @@ def converted(xml: bytes) -> str:
         holder.addprevious(etree.Element("span", id=anchor.get("id")))
         anchor.tag = "plain"
     etree.strip_tags(root, "plain")
+    for table in root.iter("table"):
+        _square(table)
     options: dict[str, Any] = {"heading_style": "ATX", "bullets": "-", "escape_misc": True, "table_infer_header": True}
     converter = _Converter(**options, sub_symbol="<sub>", sup_symbol="<sup>", autolinks=False)
     return f"{converter.convert(etree.tostring(root, encoding='unicode', method='html')).strip()}\n"
@@ -32,7 +36,7 @@ def of_archived_page(item: Planned, plan: Path) -> bytes:
     """With links to the archive's other Markdown, and to its media."""
     made, own = drafting.draft(item, plan), names.beside(item, "markdown", ".md")
     root = book.parse(made.xml)
-    book.put_title(root, made.title or urls.file_name(item.url) or item.url)
+    put_title(root, made.title, urls.file_name(item.url) or item.url)
     for link in root.iter("a"):
         if target := link.get("file") and look_up(plan, link.get("file")):
             is_page = target.type == Type.PAGE and not target.is_part
@@ -48,10 +52,47 @@ def of_archived_page(item: Planned, plan: Path) -> bytes:
 
 
 def escaped(text: str) -> str:
-    return str(_Converter(escape_misc=True).escape(text, set()))  # type: ignore[attr-defined]
+    return _Converter(escape_misc=True).escape(text, set())
+
+
+def _square(table: Element) -> None:
+    """Markdown has no cells that span, and drops those beyond the header's. Empty ones fill the gaps."""
+    rows, covered = list(table.iter("tr")), set[tuple[int, int]]()
+    for number, row in enumerate(rows):
+        cells, row[:] = list(row), []
+        for cell in cells:
+            while (number, len(row)) in covered:
+                etree.SubElement(row, cell.tag)
+            down, across = (int(cell.attrib.pop(span, 1)) for span in ("rowspan", "colspan"))
+            covered.update((number + y, len(row) + x) for y in range(down) for x in range(across))
+            row.append(cell)
+    width = max(map(len, rows), default=0)
+    for row in rows:
+        row.extend([etree.Element(row[0].tag) for _ in range(width - len(row))])
+
+
+def _marked(el: Any, text: str, parent_tags: set[str], mark: str) -> str:
+    """Between a letter and punctuation, asterisks mark nothing."""
+    inner = text.strip()
+    if not inner or "_noformat" in parent_tags:
+        return text
+    before, after = (each.get_text() if each else " " for each in (el.previous_sibling, el.next_sibling))
+    edges = ((inner[0], before[-1:] or " "), (inner[-1], after[:1] or " "))
+    is_stuck = any(not own.isalnum() and beside.isalnum() for own, beside in edges)
+    return text.replace(inner, f"<{el.name}>{inner}</{el.name}>" if is_stuck else f"{mark}{inner}{mark}", 1)
 
 
 class _Converter(MarkdownConverter):
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        # Before a link, it would make a picture of it.
+        return re.sub("!$", r"\\!", super().escape(text, parent_tags))  # type: ignore[misc]
+
+    def convert_strong(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return _marked(el, text, parent_tags, "**")
+
+    def convert_em(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return _marked(el, text, parent_tags, "*")
+
     def convert_span(self, el: Any, text: str, parent_tags: set[str]) -> str:
         name = re.sub(r"[^\w.:-]", lambda each: f"&#{ord(each[0])};", el["id"])
         return f'<a id="{name}"></a>'
@@ -68,7 +109,7 @@ class _Converter(MarkdownConverter):
 
     def convert_dt(self, el: Any, text: str, parent_tags: set[str]) -> str:
         """CommonMark has no list of definitions."""
-        return f" {text} " if "_inline" in parent_tags else f"\n\n- {text.strip()}\n\n"
+        return f" {text} " if "_inline" in parent_tags else f"\n\n- {text.strip()}\n\n" * bool(text.strip())
 
     def convert_dd(self, el: Any, text: str, parent_tags: set[str]) -> str:
         return f" {text} " if "_inline" in parent_tags else f"\n\n{textwrap.indent(text.strip(), '  ')}\n\n"

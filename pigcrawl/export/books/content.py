@@ -1,4 +1,4 @@
-"""Telling a page's content from its furniture, with its markup intact.
+"""Telling a page's content from its furniture, with its markup intact. What is in doubt stays.
 
 An article extractor would do for running text, but it drops the tables, code and anchors that a manual consists of.
 """
@@ -10,66 +10,91 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pigcrawl.extract import text
 from pigcrawl.extract.rewriting import ABSENT
 
+#: The attribute of a picture that was there for browsers without scripts.
+FALLBACK = "data-fallback"
+MENUS = "nav, [role=navigation], aside, .sidebar, #sidebar, #menu, .menu"
+
 _UNSEEN = (
-    "script, style, template, title, noembed, datalist, dialog, button:not(:is(h1, h2, h3, h4, h5, h6) *), select,"
-    "input, rp, [hidden]:not([role=tabpanel], [hidden=until-found]), [aria-hidden=true]:not(img, [role=tabpanel]),"
-    ".sr-only, .visually-hidden, .screen-reader-text, .skip-link, .mw-editsection, .mwe-math-mathml-a11y,"
-    ".linenos, .lineno, .gutter, a:is(.headerlink, .hash-link, .id_link, .anchorjs-link), .navheader, .navfooter,"
-    f"a[title='{ABSENT}']"
+    "script:not([type^='math/tex']), style:not(svg *), template, title:not(svg *), noembed, datalist, dialog, select,"
+    "input:not(li > [type=checkbox], li > p > [type=checkbox]), rp,"
+    "[hidden]:not([role=tabpanel], [hidden=until-found]),"
+    "[aria-hidden=true]:not(img, [role=tabpanel]), .sr-only, .visually-hidden, .screen-reader-text, .skip-link,"
+    ".mw-editsection, .mwe-math-mathml-a11y, .MathJax_Preview, .linenos, .lineno, td.gutter, .navheader, .navfooter,"
+    f"a:is(.headerlink, .hash-link, .id_link, .anchorjs-link), a[title='{ABSENT}']"
 )
 _FURNITURE = (
     "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=dialog],"
-    ":is(aside, [role=complementary], header, footer):not(:is(article, main, [role=main], blockquote) *, .footnote),"
+    ":is(aside, [role=complementary], header, footer):not(:is(article, main, [role=main], blockquote) *),"
     "#footer, body > .footer, [id*=cookie i][id*=banner i], [class*=cookie-banner i], [class*=cookie-consent i]"
 )
+_NOTES = "[class*=footnote i], [class*=endnote i], [id*=footnote i], [role*=note]"
 # What may hold all the content, with the share of the page's text that it then has.
 _MAIN = {"main, [role=main]": 0.2, "#content, #main-content, #main, .main-content": 0.8, "article": 0.8}
-# These count only where they are mostly links.
-_NAMED = re.compile(
-    r"(?<![a-z])(?:nav(?:bar|igation)?|menu|sidebar|breadcrumbs?|footer|header|share|sharing|social|pagination|pager"
-    r"|related|toolbar)(?![a-z])",
-    re.I,
-)
-_STEP = re.compile(r"\W*(?:prev(?:ious)?|next|up|home|top|back(?: to top)?)(?: (?:page|chapter))?\W*", re.I)
+# These count only where they are mostly links: as part of a class, and as a whole class or id.
+_WORDS = "nav(?:bar|igation)?|menu|sidebar|breadcrumbs?|share|sharing|social|pagination|pager|related|toolbar"
+_IN_A_CLASS = re.compile(rf"(?<![a-z])(?:{_WORDS})(?![a-z])", re.I)
+_WHOLE = re.compile(rf"(?<!\S)(?:site-|page-|main-?)?(?:{_WORDS}|header|footer)(?!\S)", re.I)
+_LONGEST_BUTTON = 30
 
 
 def content_of(tree: LexborHTMLParser) -> LexborNode | None:
     """The element that holds the content. All else is taken out of it."""
-    for node in tree.css("noscript"):
-        # What it says to a browser without scripts is no content, but a picture may be there alone.
-        node.unwrap() if node.css_first("img") else node.decompose(recursive=False)
-    for node in tree.css(_UNSEEN):
-        node.decompose(recursive=False)
+    _drop_the_unseen(tree)
     if not (root := tree.body):
         return None
     whole = _prose(root)
     for node in tree.css(_FURNITURE):
         # Some sites put all that they have into a `header`, or never close their `nav`.
-        if not node.css_first("main, [role=main], article") and (2 * _prose(node) < whole or whole < 200):
-            _remove(node)
-    whole = _prose(root)
-    for selector, share in _MAIN.items():
-        # Where there are several, as with a thread's posts, each is content.
-        found = [node for node in root.css(f":is({selector}):not(:is({selector}) *)") if text.words(node)]
-        if len(found) == 1 and _prose(found[0]) >= share * whole:
-            root = found[0]
-            break
-    for node in root.css(":is(div, ul, ol, p, table, td, section, aside, span):is([class], [id]):not(pre *)"):
-        is_named = node.mem_id != root.mem_id and _NAMED.search(f"{node.attrs.sget('class')} {node.attrs.sget('id')}")
-        if is_named and 2 * _prose(node) < len(text.words(node)) and not node.css_first("h1"):
+        if not _is_content(node) and (2 * _prose(node) < whole or whole < 200):
             node.decompose(recursive=False)
-    for node in root.css("a[href]"):
-        if _STEP.fullmatch(text.words(node)) and node.parent and _prose(node.parent) < 12:
+    root = _main(root)
+    for node in root.css(":is(div, ul, ol, p, table, td, section, aside, span):is([class], [id]):not(pre *)"):
+        classes = node.attrs.sget("class")
+        is_named = _IN_A_CLASS.search(classes) or _WHOLE.search(f"{classes} {node.attrs.sget('id')}")
+        is_menu = is_named and 2 * _prose(node) < len(text.words(node)) and not node.css_first("h1")
+        if is_menu and node.mem_id != root.mem_id:
             node.decompose(recursive=False)
     return root
 
 
-def _remove(node: LexborNode) -> None:
-    """A page's own heading may be in its header."""
-    heading = node.css_first("h1") if node.tag == "header" else None
-    if heading and not heading.css_first("a[href]") and len(node.parser.css("h1")) == 1:
-        node.insert_before(heading)
-    node.decompose(recursive=False)
+def _drop_the_unseen(tree: LexborHTMLParser) -> None:
+    for node in tree.css("noscript"):
+        # What it says to a browser without scripts is no content, but a picture may be there alone.
+        for picture in (pictures := node.css("img")):
+            picture.attrs[FALLBACK] = ""
+        node.unwrap() if pictures else node.decompose(recursive=False)
+    for node in tree.css(_UNSEEN):
+        node.decompose(recursive=False)
+    for node in tree.css("button:not(:has(img), :is(h1, h2, h3, h4, h5, h6, dt) *, [class*=accordion])"):
+        if len(said := text.words(node)) < _LONGEST_BUTTON and not said.endswith("?"):
+            node.decompose(recursive=False)
+
+
+def _is_content(node: LexborNode) -> bool:
+    """Whether what is marked up like furniture is part of the text after all."""
+    if node.css_first(f"main, [role=main], article, {_NOTES}"):
+        return True
+    if node.tag == "aside" and node.parent:
+        return any(other.tag == "p" for other in node.parent.iter()) and 2 * _prose(node) > len(text.words(node))
+    # A site's own name leads to its front page.
+    titles = node.css(":is(h1, h2, h3):not(nav *, :has(a[href='/'], [rel=home]), a[href='/'] *)")
+    return node.tag in ("header", "footer") and bool(node.css_first("time") or (titles and node.tag == "header"))
+
+
+def _main(body: LexborNode) -> LexborNode:
+    whole = _prose(body)
+    for selector, share in _MAIN.items():
+        # Where there are several, as with a thread's posts, each is content.
+        found = [node for node in body.css(f":is({selector}):not(:is({selector}) *)") if text.words(node)]
+        if len(found) == 1 and _prose(main := found[0]) >= share * whole:
+            # The page's heading and its notes may be just outside.
+            outside = f":not(:is({selector}) *, :has({selector}))"
+            if not main.css_first("h1") and main.child and (heads := body.css(f":is(header:has(h1), h1){outside}")):
+                main.child.insert_before(heads[0])
+            for notes in body.css(f":is({_NOTES}){outside}:not(:is({_NOTES}) *)"):
+                main.insert_child(notes)
+            return main
+    return body
 
 
 def _prose(node: LexborNode) -> int:

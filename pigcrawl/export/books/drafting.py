@@ -3,35 +3,26 @@
 import base64
 import re
 import sys
+import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.export.books import reflowing
-from pigcrawl.export.books.content import content_of
-from pigcrawl.export.books.tidying import Tidier, clean
+from pigcrawl.export.books import navigation, reflowing
+from pigcrawl.export.books.content import FALLBACK, MENUS, content_of
+from pigcrawl.export.books.tidying import Element, Tidier, clean, words
 from pigcrawl.export.offline import live_link
 from pigcrawl.export.plan import Planned, look_up
-from pigcrawl.extract import embeds, inline, page, text, urls
+from pigcrawl.extract import embeds, inline, page, srcset, text, urls
 from pigcrawl.extract.context import label
 from pigcrawl.items import Type
 
 #: The origin of the addresses that stand for a mirror's files.
 LOCAL = "http://mirror.invalid"
 
-_NEXT = re.compile(
-    r"\W*(?:next|weiter|nächste[sr]?|suivante?|siguiente|próxim[oa]|successiv[oa]|volgende|далее|次へ|下一[页章頁])"
-    r"(?: (?:page|chapter|section|part|topic|lesson|post|seite|kapitel))?"
-    r"(?:\W*|\s*[:(›»→].*)|(?:page|chapitre) suivante?\W*",
-    re.I,
-)
-_CONTENTS = re.compile(
-    r"(?:^|table of |documentation |\W )(?:contents|toc|inhalt(?:sverzeichnis)?|sommaire|table des matières|índice"
-    r"|indice|inhoud(?:sopgave)?|содержание|оглавление|目次|目录)(?:$| \W)",
-    re.I,
-)
 # Smaller drawings that are written into a page are icons.
 _DRAWING_PIXELS = 100
 
@@ -41,15 +32,16 @@ class Draft:
     """Other pages are given by their address in the plan."""
 
     #: A `section`, as `Tidier` makes it. `file` is a target in the plan, and `src` is a picture's path or its data.
-    xml: bytes = b""
+    xml: bytes = b"<section/>"
     title: str = ""
     language: str = ""
+    is_right_to_left: bool = False
     next: str | None = None
     up: str | None = None
     #: The page that it names as the table of contents, and whether it calls itself that.
     contents: str | None = None
     is_contents: bool = False
-    #: The pages that its content links to, or else all of it, each with how many lists the link is in.
+    #: The pages that its content links to, or else its menu, each with how many lists the link is in.
     listed: dict[str, int] = field(default_factory=dict)
 
 
@@ -65,32 +57,37 @@ class _Drafter:
         self._encoding, html = page.markup(*item.shown())
         self._tree = LexborHTMLParser(html)
         self._base = page.base_url(self._tree, item.url)
+        self._last_picture = ""
 
     def draft(self) -> Draft:
         tree, made = self._tree, Draft()
         made.title = clean(text.words(title)) if (title := tree.css_first("title:not(svg *)")) else ""
-        made.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
-        said = (each for each in reversed(tree.css("a[href]")) if _NEXT.fullmatch(_words(each)))
-        made.next = self._page(*tree.css("[rel~=next i], a[accesskey=n i]")) or self._page(*said)
+        made.language = _language(label(tree.root, "lang", "xml:lang") if tree.root else "")
+        made.next = self._page(*navigation.next_links(tree))
         made.up = self._page(*tree.css("[rel~=up i], a[accesskey=u i]"))
         made.contents = self._page(*tree.css("[rel~=contents i], [rel~=toc i]"))
         labels = (made.title, *map(text.words, tree.css("h1")[:2]), urls.file_name(self._item.url).partition(".")[0])
-        made.is_contents = any(map(_CONTENTS.search, labels))
-        anywhere = self._listed(tree.root) if made.is_contents or not self._item.depth else {}
+        made.is_contents = any(map(navigation.says_contents, labels))
+        menus = [self._listed(menu) for menu in tree.css(MENUS)] if made.is_contents or not self._item.depth else []
         if reflowing.is_from_pdf(tree):
             root = LexborHTMLParser(reflowing.reflowed(tree, self._styles())).body
         else:
             root = content_of(tree)
-        made.listed = self._listed(root)
-        made.listed = made.listed if len(made.listed) > 1 else anywhere or made.listed
-        made.xml = (
-            etree.tostring(Tidier(self._link, self._picture).tidy(root), encoding="utf-8") if root else b"<section/>"
-        )
+        made.listed = max([self._listed(root), *menus], key=len)
+        if root:
+            navigation.drop_steps(section := Tidier(self._link, self._picture).tidy(root))
+            made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
         return made
 
     def _resolve(self, written: str) -> str | None:
+        """In a mirror, a host may be a folder, and a query may or may not be part of a file's name."""
         url = urls.resolve(self._base, written, self._encoding)
-        return url.partition("?")[0] if url and url.startswith(f"{LOCAL}/") else url
+        if not url or not self._item.url.startswith(LOCAL):
+            return url
+        own_folder = "/".join(self._item.url.split("/")[:4]) * written.startswith("/")
+        forms = [url, url.replace(LOCAL, own_folder or LOCAL, 1), f"{LOCAL}/{url.partition('://')[2]}"]
+        forms += [form.partition("?")[0] for form in forms[:2] if form.startswith(LOCAL)]
+        return next((form for form in forms if look_up(self._plan, form)), url)
 
     def _find(self, written: str) -> Planned | None:
         return look_up(self._plan, url) if (url := self._resolve(written)) else None
@@ -135,27 +132,45 @@ class _Drafter:
     def _picture(self, node: LexborNode) -> dict[str, str] | None:
         alt = clean(label(node, "alt", "aria-label", "title"))
         if node.tag == "svg":
-            width = re.match(r"\d{1,6}(?=\.|px|$)", node.attrs.sget("width"))
-            is_figure = int(width[0]) >= _DRAWING_PIXELS if width else node.parent and node.parent.tag == "figure"
-            content = inline.svg_file(node) if is_figure else None
-            return (
-                {"src": f"data:image/svg+xml;base64,{base64.b64encode(content).decode()}", "alt": alt}
-                if content
-                else None
-            )
+            content = inline.svg_file(node) if _is_figure(node) else None
+            data = content and base64.b64encode(content).decode()
+            return {"src": f"data:image/svg+xml;base64,{data}", "alt": alt} if data else None
         own = node.attrs.sget("src").strip()
-        sources = node.parent.css("source") if node.parent and node.parent.tag == "picture" else []
-        # The last address is the lazy or the largest one. `src` may be a placeholder.
-        named = [each for each, _ in embeds.written(node) if each.strip() != own][::-1]
-        named += [own, *(each for source in sources for each, _ in embeds.written(source))]
-        found = (self._find(each) for each in named if each and not urls.is_data(each))
         width = re.fullmatch(r"[1-9][0-9]{0,3}", node.attrs.sget("width"))
         facts = {"alt": alt} | ({"width": width[0]} if width else {})
+        found = (self._find(each) for each in _sources(node) if each and not urls.is_data(each))
         if shown := next((each for each in found if each and each.type == Type.IMAGE), None):
-            return facts | {"src": shown.path or "", "file": shown.url}
-        return facts | {"src": clean(own)} if urls.is_data(own) and len(named) == 1 else None
+            is_twin, self._last_picture = FALLBACK in node.attrs and shown.url == self._last_picture, shown.url
+            return {} if is_twin else facts | {"src": shown.path or "", "file": shown.url}
+        return facts | {"src": clean(own)} if urls.is_data(own) and _sources(node) == [own] else None
 
 
-def _words(link: LexborNode) -> str:
-    picture = link.css_first("img")
-    return (text.words(link) or label(picture or link, "alt", "aria-label", "title"))[:200]
+def _sources(picture: LexborNode) -> list[str]:
+    """The largest first, and `src` after the lazy ones, since it may be a placeholder."""
+    own = picture.attrs.sget("src").strip()
+    others = picture.parent.css("source") if picture.parent and picture.parent.tag == "picture" else []
+    sets = (value or "" for name, value in picture.attributes.items() if name.endswith("srcset"))
+    sizes = {url: float(said[0][:-1]) for each in sets for url, said in srcset.described(each) if said}
+    named = sorted(
+        (each for each, _ in embeds.written(picture) if each.strip() != own), key=lambda url: -sizes.get(url, 0)
+    )
+    return [*named, own, *(each for source in others for each, _ in embeds.written(source))]
+
+
+def _is_figure(svg: LexborNode) -> bool:
+    """Icons come in all sizes, but have no labels."""
+    if width := re.fullmatch(r"(\d{1,6})(?:\.\d*)?(?:p[xt])?", svg.attrs.sget("width")):
+        return int(width[1]) >= _DRAWING_PIXELS
+    return bool(svg.css_first("text, foreignObject") or (svg.parent and svg.parent.tag == "figure"))
+
+
+def _language(declared: str) -> str:
+    """As a book may declare it; empty if it is no language."""
+    found = re.match(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}))?(?![a-z])", declared.lower())
+    return "-".join(filter(None, [found[1], (found[2] or "").title(), (found[3] or "").upper()])) if found else ""
+
+
+def _is_right_to_left(section: Element) -> bool:
+    """Its letters tell, since a site may say so only in its styles."""
+    kinds = Counter(map(unicodedata.bidirectional, words(section)[:2000]))
+    return kinds["R"] + kinds["AL"] > kinds["L"]

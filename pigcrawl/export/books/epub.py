@@ -43,7 +43,8 @@ def _link(chapter: Chapter, id: str) -> str:
 
 def _document(book: Book, title: str, body: str) -> str:
     return f"""{_XML}<!DOCTYPE html>
-<html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops" lang="{book.language}">
+<html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops"
+  lang="{book.language}" dir="{book.direction}">
 <head><title>{escape(title)}</title><link rel="stylesheet" href="book.css"/></head>
 <body>{body}</body></html>"""
 
@@ -74,4 +75,4 @@ def _package(book: Book, pictures: list[Path]) -> str:
 <meta property="dcterms:modified">{now():%Y-%m-%dT%H:%M:%SZ}</meta>
 </metadata>
 <manifest>{items}</manifest>
-<spine>{spine}</spine></package>"""
+<spine page-progression-direction="{book.direction}">{spine}</spine></package>"""

@@ -71,14 +71,16 @@ def _parts(work: Work, book: Book) -> Iterator[str]:
             part = ""
         text = book.text(chapter, _link, PICTURE)
         text.set("class", "new-page" if starts_page else "")
-        for table in filter(_is_wide, text.iter("table")):
-            table.set("class", "wide")
+        for table in text.iter("table"):
+            if (width := _width(table)) > _ACROSS:
+                table.set("class", "wide sideways" if width > 1.5 * _ACROSS and table.getparent() is text else "wide")
         part += etree.tostring(text, encoding="unicode", method="html")
     yield part
 
 
 def _set(work: Work, book: Book, bodies: Iterator[str]) -> Iterator[Set]:
-    head = f'<!DOCTYPE html><html lang="{book.language}"><style>{front.styles("book", "print")}</style><body>'
+    head = f'<!DOCTYPE html><html lang="{book.language}" dir="{book.direction}">'
+    head += f"<style>{front.styles('book', 'print')}</style><body>"
     for _, part in work.pool.each(typeset, (head + body for body in bodies), book.pictures, seconds=_SECONDS):
         if isinstance(part, WorkerError):
             raise PigcrawlError(f"could not lay out the PDF: {str(part) or 'it takes too long'}")
@@ -89,14 +91,14 @@ def _link(chapter: Chapter, id: str) -> str:
     return _INSIDE + id
 
 
-def _is_wide(table: Element) -> bool:
-    """Whether the longest words of its columns do not fit side by side."""
+def _width(table: Element) -> int:
+    """In characters, of the longest words of its columns side by side."""
     longest: dict[int, int] = {}
     for row in table.iter("tr"):
         for column, cell in enumerate(row):
             words = " ".join(cell.itertext()).split()
             longest[column] = max(longest.get(column, 0), *map(len, words), 1)
-    return sum(longest.values()) + 2 * len(longest) > _ACROSS
+    return sum(longest.values()) + 2 * len(longest)
 
 
 def _contents(entries: list[Entry], places: _Places) -> str:

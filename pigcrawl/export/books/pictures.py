@@ -7,7 +7,8 @@ from pathlib import Path
 from lxml import etree
 from PIL import Image, ImageOps
 
-from pigcrawl.extract import formats, inline, urls
+from pigcrawl.export.books.tidying import Element, words
+from pigcrawl.extract import drawings, formats, inline, urls
 from pigcrawl.extract.decoding import decoded, made_from
 
 MIMES = {"png": "image/png", "jpg": "image/jpeg", "gif": "image/gif", "svg": formats.SVG.mime}
@@ -20,7 +21,7 @@ _ELEMENTS = re.compile(
     r"|clipPath|mask|pattern|(?:linear|radial)Gradient|stop|filter|fe[A-Z]\w+"
 )
 _FOREIGN_ATTRIBUTE = re.compile(r"\{.*|on[a-z]+|(?:data|aria)-.*|role|focusable|tabindex|version|baseProfile|content")
-_OUTSIDE = re.compile(r"@import[^;]*;?|url\((?!\s*[\"']?(?:#|data:))[^)]*\)", re.I)
+_REFERENCE = re.compile(r"""url\(["']?#([^"')]*)["']?\)""")
 
 
 def fitted(source: str) -> tuple[str, bytes] | None:
@@ -29,13 +30,13 @@ def fitted(source: str) -> tuple[str, bytes] | None:
     if content and formats.sniff(content[: formats.HEAD]) == formats.SVG:
         return "svg", _plain_drawing(content)
     made = content and made_from(content, lambda image: _raster(image, content))
-    return (formats.sniff(made[: formats.HEAD]).extension, made) if made else None
+    return (formats.sniff(made[: formats.HEAD]).extension.replace("apng", "png"), made) if made else None
 
 
 def _raster(image: Image.Image, content: bytes) -> bytes:
     if min(image.size) <= _SPACER:
         return b""
-    is_common = image.format in ("PNG", "JPEG", "GIF") and image.mode != "CMYK" and "default_image" not in image.info
+    is_common = image.format in ("PNG", "JPEG", "GIF") and image.mode != "CMYK"
     if is_common and max(image.size) <= _LONGEST and image.getexif().get(0x0112, 1) == 1:
         image.load()
         return content
@@ -48,28 +49,51 @@ def _raster(image: Image.Image, content: bytes) -> bytes:
 
 
 def _plain_drawing(content: bytes) -> bytes:
-    """Without scripts, an editor's own markup, or anything from another file."""
-    root = etree.fromstring(
-        content, etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True)
-    )
+    """Without an editor's own markup, or anything else that a strict reader refuses."""
+    root = drawings.defused(content)
+    for label in root.findall(".//{*}foreignObject"):
+        _as_text(label)
     for element in list(root.iter()):
-        name = element.tag.removeprefix(_SVG) if isinstance(element.tag, str) else ""
-        target = element.get(_XLINK) or element.get("href") or "#" if name else ""
+        name, target = element.tag.removeprefix(_SVG), element.get(_XLINK) or element.get("href")
         if name == "a":
             element.attrib.clear()
-            name, target = "tspan" if element.getparent().tag.endswith(("text", "tspan")) else "g", "#"
-        if not (_ELEMENTS.fullmatch(name) and target.startswith(("#", "data:image/"))):
-            element.getparent().remove(element)
+            name, target = "tspan" if element.getparent().tag.endswith(("text", "tspan")) else "g", None
+        if not _ELEMENTS.fullmatch(name) or (name in ("image", "use") and not target):
+            drawings.remove(element)
             continue
         element.tag = _SVG + name
         for attribute, value in element.items():
             if attribute == "href" or _FOREIGN_ATTRIBUTE.fullmatch(attribute):
                 del element.attrib[attribute]
             else:
-                element.set(attribute, _OUTSIDE.sub("none", value))
-        if target != "#":
-            element.set(_XLINK, target)
-        if name == "style":
-            element.text = _OUTSIDE.sub("", element.text or "")
+                element.set(attribute, _name(value) if attribute == "id" else _REFERENCE.sub(_renamed, value))
+        if target:
+            element.set(_XLINK, f"#{_name(target[1:])}" if target.startswith("#") else target)
     etree.cleanup_namespaces(root, {None: _SVG[1:-1]})
-    return bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True))
+    return drawings.serialized(root)
+
+
+def _as_text(label: Element) -> None:
+    """Diagram tools write their labels as HTML, which few readers draw."""
+    said = words(label)
+    x, y, width, height = (_number(label.get(name, "")) for name in ("x", "y", "width", "height"))
+    # Where it fills the drawing, only its styles say where the words are. A `switch` has them as text too.
+    is_placed = "%" not in label.get("width", "") and not label.getparent().tag.endswith("switch")
+    label.clear(keep_tail=True)
+    if is_placed:
+        label.tag, label.text = f"{_SVG}text", said
+        label.attrib.update(
+            {"x": str(x + width / 2), "y": str(y + height / 2 + 5), "text-anchor": "middle", "font-size": "14"}
+        )
+
+
+def _number(length: str) -> float:
+    return float(found[0]) if (found := re.match(r"-?\d*\.?\d+", length)) else 0
+
+
+def _name(id: str) -> str:
+    return re.sub(r"^(?=[\d.-]|$)|[^\w.-]", "_", id)
+
+
+def _renamed(reference: re.Match[str]) -> str:
+    return f"url(#{_name(reference[1])})"

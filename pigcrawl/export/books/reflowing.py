@@ -33,7 +33,7 @@ class _Line(NamedTuple):
 
 
 def is_from_pdf(tree: LexborHTMLParser) -> bool:
-    return bool(tree.css_first(".pf .t"))
+    return bool(tree.css_first(".pf .pc .t, #page-container .pf .t"))
 
 
 def reflowed(tree: LexborHTMLParser, styles: str) -> str:
@@ -51,7 +51,7 @@ def reflowed(tree: LexborHTMLParser, styles: str) -> str:
     leading = min(statistics.median_low(steps), 2.5 * usual.size or float("inf")) if steps else 0
     paragraphs = [[lines[0]]]
     for before, line in pairwise(lines):
-        is_new = _starts_paragraph(before, line, width, leading * (line.size / usual.size if usual.size else 1))
+        is_new = _starts_paragraph(before, line, usual, width, leading)
         paragraphs.append([line]) if is_new else paragraphs[-1].append(line)
 
     larger = sorted({line.size for line in lines if line.size > _HEADING * usual.size}, reverse=True)
@@ -115,14 +115,15 @@ def _without_running_heads(pages: list[list[_Line]]) -> list[_Line]:
         for line in edges(lines)
         if line.size <= largest
         and (
-            _PAGE_NUMBER.fullmatch(line.text)
+            (_PAGE_NUMBER.fullmatch(line.text) and (counts[shape(line)] > 1 or len(re.sub(r"\D", "", line.text)) < 3))
             or (counts[shape(line)] >= max(2, len(pages) / 3) and not _SENTENCE_END.search(line.text))
         )
     }
     return [line for lines in pages for line in lines if line not in running]
 
 
-def _starts_paragraph(before: _Line, line: _Line, width: int, leading: float) -> bool:
+def _starts_paragraph(before: _Line, line: _Line, usual: _Line, width: int, leading: float) -> bool:
+    leading *= line.size / usual.size if usual.size else 1
     is_below = before.page == line.page and before.y > line.y
     if before.font != line.font or abs(before.size - line.size) > 0.1 * line.size:
         return True
@@ -131,7 +132,9 @@ def _starts_paragraph(before: _Line, line: _Line, width: int, leading: float) ->
     is_short, is_indented = len(before.text) < 0.8 * width, is_below and line.x > before.x + 0.5 * line.size
     if _SENTENCE_END.search(before.text):
         return is_short or is_indented or bool(_BULLET.match(line.text))
-    return is_short and bool(_BULLET.match(line.text))
+    # A row of a table, or a line of an address.
+    is_row = len(before.text) < 0.6 * width and not line.text[0].islower() and before.size <= usual.size
+    return is_row or (is_short and bool(_BULLET.match(line.text)))
 
 
 def _joined(lines: list[str], compounds: set[str]) -> str:

@@ -11,10 +11,11 @@ from typing import Any
 from lxml import etree
 from selectolax.lexbor import LexborNode
 
+from pigcrawl.export.books import formulas
 from pigcrawl.extract import text
 
 Element = Any
-#: The attributes for a link or a picture; None if it has no target.
+#: The attributes for a link or a picture; None if it has no target, and none at all for a picture to pass over.
 Target = Callable[[LexborNode], dict[str, str] | None]
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -38,9 +39,11 @@ _LISTS = {"ul": "ul", "menu": "ul", "dir": "ul", "ol": "ol", "dl": "dl"}
 _PLAYERS = ("video", "audio", "iframe", "embed", "amp-video", "amp-audio")
 _NOTE = re.compile(r"(?<!\S)(?:admonition|note|warning|caution|tip|important|callout)(?!\S)")
 _CODE = re.compile(r"(?<!\S)(?:language|lang|highlight)-(?!default|none)([\w+#]+)", re.ASCII)
+_NUMBER = re.compile(r"-?[0-9]{1,9}")
+_KEEPS_LINES = re.compile(r"white-space\s*:\s*pre", re.I)
 # These hold text, and no blocks.
 _LINES = frozenset({*HEADINGS, "p", "pre", "dt", "caption"})
-_DEEPEST = 24
+_DEEPEST, _LONGEST_CELL = 24, 400
 
 
 class Tidier:
@@ -55,6 +58,7 @@ class Tidier:
         self._seen: set[str] = set()
         #: What goes before the next thing on this line: a space, or a line break.
         self._gap = ""
+        self._keeps_lines = False
 
     def tidy(self, node: LexborNode) -> Element:
         self._anchor(node)
@@ -85,8 +89,11 @@ class Tidier:
         elif tag in ("img", "amp-img", "svg", "object", *_PLAYERS):
             self._embedded(node, tag)
         elif tag == "math":
-            source = node.css_first("annotation[encoding*=tex i]")
-            self._text(node.attrs.sget("alttext") or (source or node).text())
+            self._text(formulas.written(node))
+        elif tag == "input":
+            self._text("☑ " if "checked" in node.attrs else "☐ ")
+        elif tag not in ("pre", "code") and self._holder.tag != "pre" and _KEEPS_LINES.search(node.attrs.sget("style")):
+            self._lines(node)
         elif tag == "br":
             self._line_break()
         elif tag == "q":
@@ -101,10 +108,18 @@ class Tidier:
             return
         elif tag in _BREAKING or tag in _LISTS or tag in HEADINGS or tag in ("pre", "blockquote", "figcaption"):
             self._end_line()
-            self._children(node)
+            # Editors put each line of code into an element, the empty ones too.
+            self._children(node) if node.child or self._holder.tag != "pre" else self._text("\n")
             self._end_line()
         else:
             self._children(node)
+
+    def _lines(self, node: LexborNode) -> None:
+        """Text whose line breaks count, such as verse."""
+        before, self._keeps_lines = self._keeps_lines, True
+        del node.attrs["style"]
+        self._element(node, node.tag or "")
+        self._keeps_lines = before
 
     def _block(self, node: LexborNode, tag: str) -> bool:
         """Returns False if it is no block of its own."""
@@ -143,8 +158,10 @@ class Tidier:
 
     def _list(self, node: LexborNode) -> None:
         holder = self._holder
-        if holder.tag == "ol" and re.fullmatch(r"-?[0-9]{1,9}", start := node.attrs.sget("start")):
+        if holder.tag == "ol" and _NUMBER.fullmatch(start := node.attrs.sget("start")):
             holder.set("start", start)
+        if holder.tag == "ol" and "reversed" in node.attrs:
+            holder.set("reversed", "reversed")
         if holder.tag == "ol" and node.attrs.sget("type") in ("a", "A", "i", "I"):
             holder.set("type", node.attrs.sget("type"))
         self._items(node, ("dd", "dt") if holder.tag == "dl" else ("li",))
@@ -161,7 +178,13 @@ class Tidier:
             elif child.is_element_node:
                 self._anchor(child)
                 if child.tag in tags:
-                    self._within(child.tag, lambda: self._children(child))  # noqa: B023
+                    item = self._within(child.tag, lambda: self._children(child))  # noqa: B023
+                    if self._holder.tag == "ol":
+                        # An empty item has its number too.
+                        item.text = item.text or ("" if len(item) else "\xa0")
+                        self._holder.append(item)
+                        if _NUMBER.fullmatch(child.attrs.sget("value")):
+                            item.set("value", child.attrs.sget("value"))
                 elif any(inner.tag in tags for inner in child.iter()) and child.tag not in _LISTS:
                     self._items(child, tags)
                 else:
@@ -198,8 +221,9 @@ class Tidier:
         self._marks = before
 
     def _embedded(self, node: LexborNode, tag: str) -> None:
-        if picture := self._picture(node):
-            etree.SubElement(self._inline(), "img", picture)
+        if (picture := self._picture(node)) is not None:
+            if picture:
+                etree.SubElement(self._inline(), "img", picture)
         elif tag in _PLAYERS and (link := self._link(node)):
             before, self._marks = self._marks, self._marks | {"a": link}
             self._text(f" [{node.attrs.sget('title') or tag.removeprefix('amp-').replace('iframe', 'embed').title()}] ")
@@ -212,7 +236,12 @@ class Tidier:
     def _text(self, written: str) -> None:
         written = clean(written)
         if self._holder.tag == "pre":
-            _append(self._inline(), written.expandtabs())
+            _append(self._inline(), written)
+            return
+        if self._keeps_lines and "\n" in written:
+            for number, line in enumerate(written.split("\n")):
+                self._line_break() if number else None
+                self._text(line)
             return
         spaced = re.sub(r"[ \t\n\r]+", " ", written)
         self._gap = self._gap or " " * spaced.startswith(" ")
@@ -260,11 +289,15 @@ def clean(written: str) -> str:
     return text.NOT_XML.sub("", written)
 
 
-def _append(element: Element, words: str) -> None:
-    if words and len(element):
-        element[-1].tail = (element[-1].tail or "") + words
-    elif words:
-        element.text = (element.text or "") + words
+def words(element: Element) -> str:
+    return " ".join("".join(element.itertext()).split())
+
+
+def _append(element: Element, more: str) -> None:
+    if more and len(element):
+        element[-1].tail = (element[-1].tail or "") + more
+    elif more:
+        element.text = (element.text or "") + more
 
 
 def _data_rows(table: LexborNode) -> list[list[LexborNode]]:
@@ -275,4 +308,6 @@ def _data_rows(table: LexborNode) -> list[list[LexborNode]]:
     if table.css_first("th"):
         return rows
     is_grid = len(rows) > 1 and max(map(len, rows)) > 1
-    return rows if is_grid and all(len(cell.css("p, br")) < 6 for cells in rows for cell in cells) else []
+    cells = [cell for row in rows for cell in row]
+    has_an_article = any(len(cell.css("p, br")) >= 6 or len(text.words(cell)) > _LONGEST_CELL for cell in cells)
+    return rows if is_grid and (len(rows) > 3 or not has_an_article) else []

@@ -1,0 +1,35 @@
+"""A MathML formula on one line."""
+
+from selectolax.lexbor import LexborNode
+
+from pigcrawl.extract import text
+
+_FORMS = {
+    "mfrac": "{}/{}",
+    "mroot": "{}^(1/{})",
+    **dict.fromkeys(("msup", "mover"), "{}^{}"),
+    **dict.fromkeys(("msub", "munder"), "{}_{}"),
+    **dict.fromkeys(("msubsup", "munderover"), "{}_{}^{}"),
+}
+_SEPARATORS = {"mtable": "; ", "mtr": ", ", "mfenced": ", "}
+
+
+def written(math: LexborNode) -> str:
+    """Its TeX, if it has any."""
+    source = math.css_first("annotation[encoding*=tex i]")
+    return math.attrs.sget("alttext") or (source.text() if source else _line(math))
+
+
+def _line(node: LexborNode) -> str:
+    tag = node.tag or ""
+    parts = [
+        _line(child) for child in node.iter() if child.is_element_node and not (child.tag or "").startswith("annot")
+    ]
+    if not parts:
+        return f" {text.words(node)} " if tag == "mo" and text.words(node) in "+−-=<>" else text.words(node)
+    if tag in _FORMS and len(parts) == _FORMS[tag].count("{}"):
+        return _FORMS[tag].format(
+            *(part if part.isalnum() or len(part) == 1 else f"({part.strip()})" for part in parts)
+        )
+    line = _SEPARATORS.get(tag, "").join(parts)
+    return f"√({line})" if tag == "msqrt" else f"({line})" if tag in ("mtable", "mfenced") else line

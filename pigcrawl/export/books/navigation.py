@@ -1,0 +1,61 @@
+"""How sites label the links that lead from page to page, in the commoner languages."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pigcrawl.export.books.tidying import Element, words
+from pigcrawl.extract import text
+from pigcrawl.extract.context import label
+
+_UNIT = (
+    r"page|chapter|section|part|topic|lesson|post|entry|article|episode|issue|comic|story|seite|kapitel|beitrag|chapitre"
+    r"|p[áa]gina|cap[íi]t[ou]lo|hoofdstuk|глава|страница|rozdział|strona"
+)
+_FORWARD = (
+    r"next|newer|weiter|nächste[srn]?|suivante?|siguiente|próxim[oa]|seguinte|successiv[oa]|volgende?|далее|следующ[а-я]+"
+    r"|następn[ay]|次[への][話章ぺページ]*|下一[页章頁节篇]|다음(?: ?[화글장])?"
+)
+_BACK = (
+    r"prev(?:ious)?|older|zurück|vorherige[srn]?|précédente?|anterior|precedente|vorige?|назад|предыдущ[а-я]+"
+    r"|前[への][話章ページ]*|上一[页章頁节篇]|이전(?: ?[화글장])?"
+    r"|up|home|top|back(?: to top)?|first|last|index|(?:table of )?contents"
+)
+_NEXT = re.compile(rf"\W*(?:(?:{_UNIT}) )?(?:{_FORWARD})(?: (?:{_UNIT}))?(?:\W*|\s*[:(›»→].*)|[›»→]", re.I)
+_STEP = re.compile(rf"\W*(?:(?:(?:{_UNIT}) )?(?:{_FORWARD}|{_BACK})(?: (?:{_UNIT}))?)?\W*", re.I)
+_CONTENTS = re.compile(
+    r"(?:^|table of |documentation |\W )(?:contents|toc|inhalt(?:sverzeichnis)?|sommaire|table des matières|índice"
+    r"|indice|inhoud(?:sopgave)?|содержание|оглавление|目次|目录)(?:$| \W)",
+    re.I,
+)
+# So many blocks at either end of a page may be a row of such links.
+_EDGE = 3
+
+
+def next_links(tree: LexborHTMLParser) -> list[LexborNode]:
+    """The surest first."""
+    links = reversed(tree.css("a[href]"))
+    said = [link for link in links if _NEXT.fullmatch(_label(link)) and not link.css_first("code")]
+    return [*tree.css("[rel~=next i], a[accesskey=n i]"), *tree.css("a.next, :is(.next, .nav-next) > a"), *said]
+
+
+def says_contents(label: str) -> bool:
+    return bool(_CONTENTS.search(label))
+
+
+def drop_steps(root: Element) -> None:
+    """Take off a tidied page's rows of "Previous | Next"."""
+    for block in dict.fromkeys([*root[:_EDGE], *root[-_EDGE:]]):
+        links = [link for link in block.iter("a") if link.get("file")]
+        said = [words(link) for link in links if link.find(".//code") is None]
+        is_all_links = _letters(words(block)) == _letters("".join(said)) != ""
+        if is_all_links and block.tag in ("p", "ul") and all(map(_STEP.fullmatch, said)):
+            root.remove(block)
+
+
+def _label(link: LexborNode) -> str:
+    return (text.words(link) or label(link.css_first("img") or link, "alt", "aria-label", "title"))[:200]
+
+
+def _letters(written: str) -> str:
+    return re.sub(r"\W", "", written)

@@ -1,0 +1,72 @@
+"""Finding the bytes that a revisit record stands for, in the same files or in the collection."""
+
+import base64
+import hashlib
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from pigcrawl.extract import identity
+from pigcrawl.ingest.answers import Answer
+from pigcrawl.items import Outcome
+from pigcrawl.store.body import StoredBody
+from pigcrawl.store.captures import CHRONOLOGY
+from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.models import captures, files
+from pigcrawl.store.vault import Vault
+
+_COPIES = (
+    select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in"], files.c.md5)
+    .join_from(captures, files, files.c.sha256 == captures.c.sha256)
+    .order_by(*(column.desc() for column in CHRONOLOGY))
+)
+# Most tools give times to the second.
+_SLACK = timedelta(seconds=1)
+
+
+class Originals:
+    def __init__(self, catalog: Catalog, vault: Vault) -> None:
+        self._catalog, self._vault = catalog, vault
+        #: By the digest that a record gave: the address that has its bytes, and their SHA-256.
+        self._read: dict[str, tuple[str, str]] = {}
+
+    def note(self, answer: Answer, url: str) -> None:
+        if answer.digest and answer.body:
+            self._read.setdefault(answer.digest, (url, answer.body.sha256))
+
+    def complete(self, answer: Answer) -> Answer:
+        """Give it its body, or else its refusal. What was noted must have been committed."""
+        assert answer.refers_to
+        url, sha256 = self._read.get(answer.digest, (answer.refers_to[0], None))
+        with self._catalog.reading() as connection:
+            rows = connection.execute(_COPIES.where(captures.c.url.in_({url, identity.without_tracking(url)}))).all()
+        for row in (row for row in rows if self._vault.exists(row.sha256)):
+            path = self._vault.path(row.sha256)
+            is_proved = row.sha256 == sha256 if sha256 else _has_digest(path, answer.digest)
+            if is_proved or (not sha256 and _may_be(row, answer)):
+                answer.body = StoredBody(path, row.sha256, row.md5)
+                answer.signed_in |= row.signed_in and not is_proved
+                answer.headers = answer.headers if answer.content_type else list(map(tuple, row.headers))
+                return answer
+        answer.refusal = Outcome.FAILED, "no_original"
+        return answer
+
+
+def _may_be(row: Any, answer: Answer) -> bool:
+    """A digest is of the bytes as they travelled, so it cannot be checked for those that came packed or in chunks."""
+    assert answer.refers_to
+    if answer.digest and dict(row.headers).keys().isdisjoint(("Content-Encoding", "Transfer-Encoding")):
+        return False
+    then = answer.refers_to[1]
+    return bool(row.first_seen - _SLACK < (then or answer.seen) and (not then or then < row.last_seen + _SLACK))
+
+
+def _has_digest(path: Path, digest: str) -> bool:
+    algorithm, _, value = digest.lower().partition(":")
+    if (algorithm := algorithm.replace("-", "")) not in ("sha1", "sha256", "md5"):
+        return False
+    with path.open("rb") as file:
+        own = hashlib.file_digest(file, algorithm).digest()
+    return value.rstrip("=") in (own.hex(), base64.b32encode(own).decode().lower().rstrip("="))

@@ -1,0 +1,18 @@
+"""The secrets in the cookie files that jobs were given, as far as those files are still there."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pigcrawl.crawl.cookiefile import CookieFile
+from pigcrawl.errors import ArgumentError
+from pigcrawl.store import jobs
+from pigcrawl.store.catalog import Catalog
+
+
+def known_secrets(catalog: Catalog) -> set[str]:
+    found: set[str] = set()
+    for job in jobs.listed(catalog):
+        if job.mode != "repo" and (path := Path(job.options.get("cookies", ""))).is_file():
+            with suppress(ArgumentError):
+                found.update(CookieFile(path, job.seeds).secrets)
+    return found
