@@ -13,12 +13,12 @@ import time
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+from exporting import PIGCRAWL, export, megabytes
 from nginx import serve
 from PIL import Image
 
 from pigcrawl import Collection
 
-PIGCRAWL = [sys.executable, "-m", "pigcrawl"]
 WORDS = Path("/usr/share/doc/postgresql-doc-15/html/sql-select.html")
 #: For each gigabyte: pages with a photograph each, which are half of it. One film is the other half.
 PAGES = 2500
@@ -41,32 +41,6 @@ def make_site(folder, gigabytes):
         film.writelines(chance.randbytes(1_000_000) for _ in range(round(500 * gigabytes)))
     links = "".join(f"<a href={number}.html>{number}</a> " for number in range(count))
     (folder / "index.html").write_text(f"<video src=film.mp4></video>{links}")
-
-
-def megabytes(pid):
-    """What a process and its children hold now."""
-    try:
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
-        children = [
-            child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
-        ]
-    except OSError:
-        return 0
-    return own + sum(map(megabytes, children))
-
-
-def export(home, kind, path):
-    started, peak = time.perf_counter(), 0
-    with subprocess.Popen(
-        [*PIGCRAWL, "export", kind, "--home", home, "-o", path], stdout=subprocess.DEVNULL
-    ) as process:
-        while process.poll() is None:
-            peak = max(peak, megabytes(process.pid))
-            time.sleep(0.05)
-    assert process.returncode == 0
-    print(
-        f"  export {kind}: {path.stat().st_size / 1e9:.2f} GB in {time.perf_counter() - started:.0f} s, {peak:.0f} MB"
-    )
 
 
 def view(name, command):

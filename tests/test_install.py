@@ -36,6 +36,10 @@ def crawl_and_search(site, crawls, path, *command):
     output(*command, "crawl", site())
     assert site() in output(*command, "search", "quince")
     assert crawls.collection.home.catalog.exists()
+    # These read the package's own files.
+    for kind, name in (("archive", "a.run"), ("epub", "a.epub")):
+        output(*command, "export", kind, "-o", name)
+    assert "--unpack" in output(sys.executable, "-I", "-S", "a.run", "--help")
 
 
 def test_a_wheel_works_even_while_zipped(site, crawls, source, tmp_path):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pigcrawl import __version__
-from pigcrawl.export import indexing, names, offline, selecting, sitemap, vendoring
+from pigcrawl.export import holdings, indexing, names, offline, sitemap, vendoring
 from pigcrawl.export.books import commonmark
 from pigcrawl.export.packing import Packer
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, items
@@ -79,7 +79,7 @@ def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
         if isinstance(text, WorkerError):
             work.failed[f"the Markdown of {page.url}"], text = "unreadable", b"This page could not be converted.\n"
         yield names.beside(page, "markdown", ".md"), text
-    for page, path in selecting.screenshots(work, source) if order.screenshots else ():
+    for page, path in holdings.screenshots(work, source) if order.screenshots else ():
         shot.add(page.url)
         yield names.beside(page, "screenshots", ".png"), path
     yield from sitemap.sheets(work, shot, has_markdown=order.markdown)

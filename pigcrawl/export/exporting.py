@@ -2,8 +2,8 @@
 
 import errno
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 from sqlalchemy.exc import DBAPIError
 
 from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError, StorageError
-from pigcrawl.export import archive, folders, git, mirror, output, selecting, wacz, warc
+from pigcrawl.export import archive, folders, git, holdings, mirror, needs, output, selecting, wacz, warc
 from pigcrawl.export.books import epub, markdown
 from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan
@@ -27,6 +27,9 @@ from pigcrawl.store.vault import Vault
 from pigcrawl.workers.pool import Pool
 
 _SITES_SHOWN = 8
+
+#: Those that one plan starts from; none for all that there is.
+_Sites = tuple[str, ...]
 
 
 def check(order: Order) -> None:
@@ -51,61 +54,70 @@ def check(order: Order) -> None:
 
 def from_mirror(order: Order, progress: Progress) -> Exported:
     assert order.from_mirror
-    check(order)
-    with _errors(order.path), output.workshop(order.path) as scratch, _work(order, scratch, progress) as work:
+    _check_beside(order, order.from_mirror, "the mirror")
+    with _errors(order.path), _bench(order, progress) as new_work, closing((work := new_work()).plan):
         folders.fill(work.plan, order.from_mirror)
-        _write_book(work, scratch / "made")
-        output.publish(scratch / "made", order.path, force=order.force)
-        return Exported(order.path, work.plan.count(IS_OWN_PAGE), failed=work.failures())
+        _write_book(work, made := work.scratch / "made")
+        output.publish(made, order.path, force=order.force)
+        return _outcome(order.path, [work])
 
 
 def from_collection(
     catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str], progress: Progress
 ) -> Exported:
-    check(order)
-    if order.makes_folder and order.kind != "git" and catalog.home.root.resolve().is_relative_to(order.path):
-        raise PigcrawlError(f"{order.path} holds the collection: give another name")
+    _check_beside(order, catalog.home.root, "the collection")
     if order.job is not None and (job := jobs.find(catalog, order.job)).mode == "repo":
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
     matches = None
     if order.query is not None:
         with Index(catalog).reading() as index:
             matches = searching.addresses(index, order.query)
-    with catalog.reading() as connection, _errors(order.path), ExitStack() as stack:
+    with catalog.reading() as connection:
         source = Source(connection, vault, order.with_signed_in is True, secrets)
-        chosen = _chosen_sites(order, selecting.sites(connection, order.job))
-        # Beside the folder that is given, there may be another disk or no right to write.
-        is_inside = order.kind == "git" or _takes_its_name(order)
-        scratch = stack.enter_context(output.workshop(order.path / "export" if is_inside else order.path))
-        pool = stack.enter_context(_pool(order))
+        chosen = _chosen_sites(order, holdings.sites(connection, order.job))
+        groups: list[_Sites] = [(site,) for site in chosen] if order.kind == "git" else [tuple(chosen)]
+        with _errors(order.path), _bench(order, progress) as new_work:
+            works, withheld = _select(new_work, source, groups, matches)
+            if withheld and callable(order.with_signed_in) and order.with_signed_in(withheld):
+                source.with_signed_in = True
+                works, withheld = _select(new_work, source, groups, matches)
+            if not works:
+                raise NotFoundError(_why_empty(order, withheld))
+            path = _commit(order, source, works) if order.kind == "git" else _write(works[groups[0]], source)
+            return replace(_outcome(path, works.values()), withheld=withheld)
 
-        def plan(sites: Collection[str]) -> tuple[Work, set[str]]:
-            work = stack.enter_context(_work(order, scratch, progress, pool))
-            selection = selecting.Selection(work, source, sites, matches)
-            selection.make()
-            return work, selection.withheld
 
-        groups = [[site] for site in chosen] if order.kind == "git" else [chosen]
-        plans = [plan(sites) for sites in groups]
-        withheld = len({url for _, some in plans for url in some})
-        if withheld and callable(order.with_signed_in) and order.with_signed_in(withheld):
-            source.with_signed_in, withheld = True, 0
-            plans = [plan(sites) for sites in groups]
-        wanted = IS_OWN_PAGE if order.kind in BOOKS or withheld else IS_WHOLE
-        works = [(sites, work) for sites, (work, _) in zip(groups, plans, strict=True) if work.plan.count(wanted)]
-        if not works:
-            raise NotFoundError(_why_empty(order, withheld, any(work.failures() for work, _ in plans)))
-        path = _commit(order, source, works) if order.kind == "git" else _write(works[0][1], source, scratch / "made")
-        done = Exported(path, withheld=withheld)
-        for _, work in works:
+def _check_beside(order: Order, source: Path, name: str) -> None:
+    check(order)
+    if order.kind != "git" and order.makes_folder and source.resolve().is_relative_to(order.path):
+        raise PigcrawlError(f"{order.path} holds {name}: give another name")
+
+
+def _select(
+    new_work: Callable[[], Work], source: Source, groups: list[_Sites], matches: Collection[str] | None
+) -> tuple[dict[_Sites, Work], int]:
+    """The work for each group that has anything to write, and how many addresses were withheld."""
+    works, withheld = {}, set[str]()
+    for sites in groups:
+        with closing((work := new_work()).plan):
+            (selection := selecting.Selection(work, source, sites, matches)).make()
+            withheld |= selection.withheld
+            if work.plan.count(IS_OWN_PAGE if work.order.kind in BOOKS or selection.withheld else IS_WHOLE):
+                works[sites] = work
+    return works, len(withheld)
+
+
+def _outcome(path: Path, works: Iterable[Work]) -> Exported:
+    done = Exported(path)
+    for work in works:
+        with closing(work.plan):
             done.pages += work.plan.count(IS_OWN_PAGE)
-            done.files += 0 if order.kind in BOOKS else work.plan.count(IS_WHOLE, ~IS_OWN_PAGE)
+            done.files += 0 if work.order.kind in BOOKS else work.plan.count(IS_WHOLE, ~IS_OWN_PAGE)
             done.failed |= work.failures()
-        return done
+    return done
 
 
 def _chosen_sites(order: Order, known: list[str]) -> list[str]:
-    """Those to start from; none for all that there is."""
     listed = ", ".join(known[:_SITES_SHOWN]) + (
         f" and {len(known) - _SITES_SHOWN:,} more" if known[_SITES_SHOWN:] else ""
     )
@@ -123,16 +135,14 @@ def _chosen_sites(order: Order, known: list[str]) -> list[str]:
     return known if order.kind == "git" else []
 
 
-def _why_empty(order: Order, withheld: int, is_damaged: bool) -> str:
+def _why_empty(order: Order, withheld: int) -> str:
     if withheld:
         return "every page was captured while signed in: to export it all the same, give --with-signed-in"
-    if is_damaged:
-        return "all of it is damaged or unreadable: see `pigcrawl verify`"
-    return "no stored page matches" if order.query else "there is no stored page to export"
+    return "no stored page matches" if order.query else "there is no page to export that is stored and undamaged"
 
 
-def _write(work: Work, source: Source, made: Path) -> Path:
-    order, path = work.order, work.order.path
+def _write(work: Work, source: Source) -> Path:
+    order, path, made = work.order, work.order.path, work.scratch / "made"
     if order.kind in BOOKS:
         _write_book(work, made)
     elif order.kind == "mirror":
@@ -156,13 +166,16 @@ def _write_book(work: Work, made: Path) -> None:
     write(work, made)
 
 
-def _commit(order: Order, source: Source, works: list[tuple[list[str], Work]]) -> Path:
-    places = {site: order.path / git.folder_name(site) for [site], _ in works}
+def _commit(order: Order, source: Source, works: dict[_Sites, Work]) -> Path:
+    places, exports = {site: order.path / git.folder_name(site) for (site,) in works}, []
     for place in places.values():
         git.check(place, force=order.force)
-    for export in [git.Export(work, source, site, places[site]) for [site], work in works]:
+    for (site,), work in works.items():
+        with closing(work.plan):
+            exports.append(git.Export(work, source, site, places[site]))
+    for export in exports:
         export.publish()
-    return order.path if works[1:] else next(iter(places.values()))
+    return order.path if len(places) > 1 else next(iter(places.values()))
 
 
 def _takes_its_name(order: Order) -> bool:
@@ -170,16 +183,23 @@ def _takes_its_name(order: Order) -> bool:
     return order.kind == "archive" and order.path.is_dir()
 
 
-def _pool(order: Order) -> Pool:
-    # A PDF's parts are few and slow, so each should have a process.
-    return Pool("pigcrawl.export.needs", backlog=1 if order.kind == "pdf" else 8)
-
-
 @contextmanager
-def _work(order: Order, scratch: Path, progress: Progress, pool: Pool | None = None) -> Iterator[Work]:
-    own = Path(mkdtemp(dir=scratch))
-    with closing(Plan(own / "plan.db")) as plan, ExitStack() as stack:
-        yield Work(order, plan, own, pool or stack.enter_context(_pool(order)), progress)
+def _bench(order: Order, progress: Progress) -> Iterator[Callable[[], Work]]:
+    """Yields a function that makes a `Work` with an empty plan."""
+    # Beside the folder that is given, there may be another disk or no right to write.
+    is_inside = order.kind == "git" or _takes_its_name(order)
+    # A PDF's parts are few and slow, so each should have a process.
+    backlog = 1 if order.kind == "pdf" else 8
+    with (
+        output.workshop(order.path / "export" if is_inside else order.path) as scratch,
+        Pool(needs.__name__, backlog=backlog) as pool,
+    ):
+
+        def new_work() -> Work:
+            own = Path(mkdtemp(dir=scratch))
+            return Work(order, Plan(own / "plan.db"), own, pool, progress)
+
+        yield new_work
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from pigcrawl.errors import PigcrawlError
-from pigcrawl.export import names, offline, output, selecting
+from pigcrawl.export import holdings, names, offline, output
 from pigcrawl.export.mirror import put
 from pigcrawl.export.plan import IS_WHOLE, Planned
 from pigcrawl.export.work import Source, Work
@@ -90,7 +90,7 @@ def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
         stem, dot, extension = item.name.rpartition(".")
         if item.type == Type.PAGE or not filecmp.cmp(item.path or "", trees / item.name, shallow=False):
             put(trees, stem + names.ORIGINAL + dot + extension, Path(item.path or ""))
-    for page, path in selecting.screenshots(work, source):
+    for page, path in holdings.screenshots(work, source):
         put(trees, names.beside(page, "screenshots", ".png"), path)
 
 

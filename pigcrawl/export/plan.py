@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +12,11 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Connection,
     DateTime,
     Integer,
     MetaData,
+    NullPool,
     Table,
     Text,
     bindparam,
@@ -96,16 +98,21 @@ class Plan:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 60})
-        self._connection = self._engine.connect()
+
+    @cached_property
+    def _connection(self) -> Connection:
+        url = URL.create("sqlite", database=str(self.path))
+        connection = create_engine(url, connect_args={"timeout": 60}, poolclass=NullPool).connect()
         for pragma in ("synchronous = OFF", "temp_store = FILE"):
-            self._connection.exec_driver_sql(f"PRAGMA {pragma}")
-        items.create(self._connection, checkfirst=True)
-        self._connection.commit()
+            connection.exec_driver_sql(f"PRAGMA {pragma}")
+        items.create(connection, checkfirst=True)
+        connection.commit()
+        return connection
 
     def close(self) -> None:
-        self._connection.close()
-        self._engine.dispose()
+        """Until it is next used. An export may have a plan for each of thousands of sites."""
+        if connection := self.__dict__.pop("_connection", None):
+            connection.close()
 
     def add(self, planned: Iterable[Planned]) -> None:
         rows = ({**each._asdict(), "alias": _alias(each.url)} for each in planned)

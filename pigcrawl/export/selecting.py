@@ -1,74 +1,26 @@
 """Choosing from a collection what an export holds: a job's, a site's or a query's pages, and all that they need."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, func, or_, select
+from sqlalchemy import Row, or_, select
 
-from pigcrawl.errors import NotFoundError
 from pigcrawl.export import needs
+from pigcrawl.export.holdings import COPIES, IS_ON_THE_WEB, intact, of_job, sites
 from pigcrawl.export.orders import BOOKS
-from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
+from pigcrawl.export.plan import IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats, identity, urls
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.items import Type
 from pigcrawl.store import addresses as stored_addresses
 from pigcrawl.store import replay
-from pigcrawl.store.captures import CHRONOLOGY, MAX_HOPS, Spellings, beneath
-from pigcrawl.store.models import addresses, captures, files, texts
-from pigcrawl.store.screenshots import of_capture
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.captures import MAX_HOPS, Spellings, beneath
+from pigcrawl.store.models import addresses, captures
 from pigcrawl.workers.processes import WorkerError
-
-_IS_ON_THE_WEB = captures.c.url.startswith("http")
-_COPIES = (
-    select(captures, *files.c["mime", "in_vault"], texts.c.title)
-    .select_from(captures.outerjoin(files, files.c.sha256 == captures.c.sha256).outerjoin(texts))
-    .where(captures.c.sha256.is_not(None) | captures.c.location.is_not(None))
-    .order_by(captures.c.url, *CHRONOLOGY)
-)
-
-
-def sites(connection: Connection, job: int | None = None) -> list[str]:
-    """Those with pages of their own, in the order in which they came. One that others only frame does not count."""
-    own = addresses.c.capture_id == captures.c.id
-    is_visited = exists().where(own, addresses.c.roles.bitwise_and(LINKED) != 0) | ~exists().where(own)
-    pages = select(captures.c.url).where(captures.c.type == Type.PAGE, _IS_ON_THE_WEB, is_visited, *_of_job(job))
-    return list(dict.fromkeys(map(urls.site, connection.scalars(pages.order_by(captures.c.id)))))
-
-
-def history(source: Source, url: str) -> Sequence[Row[Any]]:
-    """Each capture of `url` that may be exported, oldest first."""
-    rows = source.connection.execute(_COPIES.where(captures.c.url == url))
-    return [row for row in rows if source.with_signed_in or not row.signed_in]
-
-
-def repeated_files(connection: Connection) -> set[str]:
-    """The digests that more than one capture has."""
-    return set(connection.scalars(select(captures.c.sha256).group_by(captures.c.sha256).having(func.count() > 1)))
-
-
-def screenshots(work: Work, source: Source) -> Iterator[tuple[Planned, Path]]:
-    for page in work.each("screenshot", IS_OWN_PAGE, ~items.c.shows_withheld):
-        if digest := of_capture(source.connection, page.capture or 0):
-            if path := intact(source.vault, digest):
-                yield page, path
-            else:
-                work.failed[f"the screenshot of {page.url}"] = "damaged"
-
-
-def intact(vault: Vault, digest: str) -> Path | None:
-    """The file, unless it is missing or damaged."""
-    try:
-        with vault.path(digest).open("rb") as file:
-            return Path(file.name) if hashlib.file_digest(file, "sha256").hexdigest() == digest else None
-    except NotFoundError:
-        return None
 
 
 class Selection:
@@ -102,13 +54,9 @@ class Selection:
             done, restyled, self._styles = last, self._styles, set()
 
     def _roots(self) -> Iterator[Row[Any]]:
-        roots = (
-            f"{scheme}://{www}{site}" for site in self._chosen for scheme in ("http", "https") for www in ("", "www.")
-        )
-        where = or_(*map(beneath, roots)) if self._chosen else _IS_ON_THE_WEB
-        for url, rows in groupby(
-            self._connection.execute(_COPIES.where(where, *_of_job(self._job))), attrgetter("url")
-        ):
+        origins = [origin for site in self._chosen for origin in urls.origins_of(site)]
+        query = COPIES.where(or_(*map(beneath, origins)) if origins else IS_ON_THE_WEB, *of_job(self._job))
+        for url, rows in groupby(self._connection.execute(query), attrgetter("url")):
             if (self._matches is None or url in self._matches) and (best := self._best(list(rows))):
                 yield best
 
@@ -138,7 +86,7 @@ class Selection:
             # The plan may have it only as the redirect from another spelling.
             if step is None or (step.location and step.url != url):
                 known = self._spellings.of(url)
-                own = _COPIES.where(captures.c.url == known, *_of_job(self._job))
+                own = COPIES.where(captures.c.url == known, *of_job(self._job))
                 rows = self._connection.execute(own).all() if known else []
                 if not (step := self._best(rows)):
                     return known not in self.withheld
@@ -179,7 +127,7 @@ class Selection:
 
     def _with_file(self, planned: Planned, row: Row[Any]) -> Planned:
         planned = planned._replace(type=row.type, mime=row.mime, sha256=row.sha256, title=row.title or "")
-        if self._work.order.kind in BOOKS and row.type in (Type.VIDEO, Type.AUDIO):
+        if self._work.order.kind in BOOKS and row.type in (Type.VIDEO, Type.AUDIO, Type.FILE):
             return planned
         path, rendered = (self._file(digest, row) if digest else None for digest in (row.sha256, row.rendered))
         return planned._replace(
@@ -200,9 +148,3 @@ class Selection:
         if (clean := identity.without_secrets(content, secrets)) != content:
             (path := self._work.scratch / path.name).write_bytes(clean.encode("latin-1"))
         return path
-
-
-def _of_job(job: int | None) -> list[ColumnElement[bool]]:
-    kept = addresses.alias()
-    # Adding nought keeps SQLite from going through the whole job for each capture.
-    return [exists().where(kept.c.capture_id == captures.c.id, kept.c.job_id + 0 == job)] if job else []

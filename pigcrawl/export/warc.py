@@ -13,7 +13,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from pigcrawl import __version__
-from pigcrawl.export import selecting
+from pigcrawl.export import holdings
 from pigcrawl.export.plan import Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats, inline, unpacking
@@ -55,7 +55,7 @@ def records(work: Work, source: Source, file: IO[bytes], name: str, *, is_packed
     writer.write_record(writer.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
     # What is written into a page has no address of its own, and is in that page's record.
     for item in work.each("writing", items.c.problem.is_distinct_from("damaged")):
-        for capture in () if inline.is_inline(item.url) else selecting.history(source, item.url):
+        for capture in () if inline.is_inline(item.url) else holdings.history(source, item.url):
             if capture.id == item.capture or not work.order.job:
                 yield from writer.capture(item, capture)
 
@@ -64,14 +64,14 @@ class _Writer(WARCWriter):  # type: ignore[misc]
     def __init__(self, work: Work, source: Source, file: IO[bytes], is_packed: bool) -> None:
         super().__init__(file, gzip=is_packed, warc_version="1.1")
         self._work, self._vault, self._file = work, source.vault, file
-        self._repeated = selecting.repeated_files(source.connection)
+        self._repeated = holdings.repeated_files(source.connection)
         #: For those: the address, date, id and digest of the record that holds the bytes.
         self._originals: dict[str, tuple[str, str, str, str]] = {}
 
     def capture(self, item: Planned, capture: Row[Any]) -> Iterator[Record]:
         """One that was seen again later has a second record, for the last time."""
         is_planned = capture.id == item.capture
-        path = item.path if is_planned else capture.sha256 and selecting.intact(self._vault, capture.sha256)
+        path = item.path if is_planned else capture.sha256 and holdings.intact(self._vault, capture.sha256)
         if not (path or capture.location):
             self._work.failed[f"{item.url} as of {capture.first_seen:%Y-%m-%d}"] = "damaged"
             return
@@ -95,7 +95,7 @@ class _Writer(WARCWriter):  # type: ignore[misc]
         if is_repeated or capture.sha256 in self._repeated:
             self._originals.setdefault(capture.sha256, (item.url, date, id, digest))
         mime, length = "warc/revisit" if original else capture.mime or "unk", self._file.tell() - start
-        if capture.rendered and (rendered := selecting.intact(self._vault, capture.rendered)):
+        if capture.rendered and (rendered := holdings.intact(self._vault, capture.rendered)):
             fields["WARC-Concurrent-To"] = id
             with rendered.open("rb") as body:
                 url, size = RENDERED_PREFIX + item.url, rendered.stat().st_size

@@ -62,6 +62,10 @@ def site(url: str) -> str:
     return origin(url).partition("://")[2].removeprefix("www.")
 
 
+def origins_of(site: str) -> list[str]:
+    return [f"{scheme}://{www}{site}" for scheme in ("http", "https") for www in ("", "www.")]
+
+
 def host(url: str) -> str:
     return _host_of(origin(url))
 

@@ -3,7 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 
-from pigcrawl.extract import repositories
+from pigcrawl.extract import repositories, urls
 from pigcrawl.items import Type
 
 _HELD = "places CROSS JOIN documents ON documents.id = places.document AND places.redirect IS NULL"
@@ -78,6 +78,4 @@ def pictures(index: sqlite3.Connection, site: str, count: int) -> list[str]:
 
 
 def _roots(site: str) -> list[str]:
-    if site.startswith(repositories.SCHEME):
-        return [site]
-    return [f"{scheme}://{www}{site}" for scheme in ("http", "https") for www in ("", "www.")]
+    return [site] if site.startswith(repositories.SCHEME) else urls.origins_of(site)

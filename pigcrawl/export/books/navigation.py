@@ -14,7 +14,7 @@ _UNIT = (
 )
 _FORWARD = (
     r"next|newer|weiter|nächste[srn]?|suivante?|siguiente|próxim[oa]|seguinte|successiv[oa]|volgende?|далее|следующ[а-я]+"
-    r"|następn[ay]|次[への][話章ぺページ]*|下一[页章頁节篇]|다음(?: ?[화글장])?"
+    r"|następn[ay]|التالي|הבא|次[への][話章ぺページ]*|下一[页章頁节篇]|다음(?: ?[화글장])?"
 )
 _BACK = (
     r"prev(?:ious)?|older|zurück|vorherige[srn]?|précédente?|anterior|precedente|vorige?|назад|предыдущ[а-я]+"

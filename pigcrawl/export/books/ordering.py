@@ -31,7 +31,7 @@ def reading_order(pages: Mapping[str, Draft], front: str) -> dict[str, int]:
             placed[url], page = None, pages[url]
             if url not in (front, contents):
                 beneath = [each for each in page.listed if _is_beneath(each, url) and each not in is_planned]
-                parents = dict.fromkeys(beneath, url) | parents if beneath else parents
+                parents |= {each: url for each in beneath if each not in parents}
                 waiting += reversed([each for each in beneath if each not in followers])
             if page.next and page.next not in is_planned:
                 waiting.append(page.next)
