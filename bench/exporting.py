@@ -29,6 +29,5 @@ def export(home, kind, path):
             peak = max(peak, megabytes(process.pid))
             time.sleep(0.05)
     assert process.returncode == 0
-    print(
-        f"  export {kind}: {path.stat().st_size / 1e6:,.0f} MB in {time.perf_counter() - started:.0f} s, with {peak:.0f} MB of memory"
-    )
+    seconds, size = time.perf_counter() - started, path.stat().st_size / 1e6
+    print(f"  export {kind}: {size:,.0f} MB in {seconds:.0f} s, with {peak:.0f} MB of memory")
