@@ -2,14 +2,12 @@
 
 import asyncio
 import hashlib
-import os
 import pty
 import socket
 import subprocess
-from contextlib import suppress
 
 import pytest
-from support.crawls import BIN
+from support.crawls import BIN, watched
 from support.media import picture
 from support.server import anchors
 
@@ -75,12 +73,7 @@ def test_a_terminal_shows_progress(site, crawls):
     ours, theirs = pty.openpty()
     environment = crawls.environment | {"TERM": "xterm"}
     with subprocess.Popen([BIN / "pigcrawl", "crawl", site(), "--delay", "0.3"], stderr=theirs, env=environment):
-        os.close(theirs)
-        screen = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                screen += chunk
-    os.close(ours)
+        screen = watched(ours, theirs)
     assert b"1 page; " in screen and b" to go" in screen
 
 

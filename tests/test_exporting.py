@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from support import warcs
-from support.crawls import BIN, wait_for
+from support.crawls import BIN, wait_for, watched
 from support.exports import SITE, contents, fill, manifest
 from support.media import picture
 from support.server import Answer, anchors
@@ -107,12 +107,10 @@ def test_a_terminal_asks_and_shows_progress(crawls, member):
     ours, theirs = pty.openpty()
     command, environment = [BIN / "pigcrawl", "export", "warc", "-o", "a.warc"], crawls.environment | {"TERM": "xterm"}
     os.write(ours, b"y\n")
-    done = subprocess.run(
-        command, cwd=crawls.folder, env=environment, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE
-    )
-    assert b"Include that? [y/N]" in done.stdout and b"writing 3 of 3" in os.read(ours, 2**16)
-    os.close(ours)
-    os.close(theirs)
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    with subprocess.Popen(command, cwd=crawls.folder, env=environment, **streams):
+        screen = watched(ours, theirs)
+    assert b"Include that? [y/N]" in screen and b"writing 3 of 3" in screen
     written = (crawls.folder / "a.warc").read_bytes()
     assert b"Secret den" in written and written.count(b"Pigcrawl-Signed-In") == 3
 

@@ -26,6 +26,17 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
+def watched(ours, theirs):
+    """All that a terminal shows until the process that was given its other end has ended."""
+    os.close(theirs)
+    screen = b""
+    with suppress(OSError):
+        while chunk := os.read(ours, 4096):
+            screen += chunk
+    os.close(ours)
+    return screen
+
+
 class Crawls:
     def __init__(self, folder):
         self.folder = folder
