@@ -47,7 +47,8 @@ def test_names_follow_addresses(tmp_path):
     assert found == expected
 
 
-def test_a_file_is_named_for_what_it_is(tmp_path):
+def test_a_file_is_named_for_what_it_is_and_a_twin_shares_its_name(tmp_path):
+    assert set(named(tmp_path, ["/", "/index.html"], path="same.html").values()) == {"index.html"}
     facts = {"type": "image", "mime": "image/png", "path": "digest.png"}
     found = named(tmp_path, ["/a.html", "/b.JPG", "/c?id=7", "/d.svg"], **facts)
     assert list(found.values()) == ["a.html.png", "b.JPG", "c@id=7.png", "d.svg.png"]

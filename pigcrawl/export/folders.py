@@ -77,11 +77,11 @@ def _listed(path: Path, list_name: str, path_name: str) -> dict[str, dict[str, A
     try:
         rows = [row for row in json.loads(path.read_bytes())[list_name] if row.get(path_name)]
         rows.sort(key=lambda row: int(row.get("discoveredOrder") or 0))
-        return {
-            os.path.normpath(row[path_name].replace("\\", "/")): row | {"url": urls.resolve(url, url)}
-            for row in rows
-            for url in [str(row.get("url"))]
-        }
+        found: dict[str, dict[str, Any]] = {}
+        for row in rows:
+            name, url = os.path.normpath(row[path_name].replace("\\", "/")), str(row.get("url"))
+            found.setdefault(name, row | {"url": urls.resolve(url, url)})
+        return found
     except json.JSONDecodeError as error:
         raise PigcrawlError(f"{path} is not JSON: {error}") from None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):

@@ -5,6 +5,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from pigcrawl.export.plan import IS_FILE, Plan, Planned
@@ -23,6 +24,19 @@ _DEVICE = re.compile(r"^(con|prn|aux|nul|(?:com|lpt)[\d¹²³]|con(?:in|out)\$) 
 _ACTIVE = re.compile(r"[sx]?html?|xht|mhtml?|svgz?|php\d?|phtml|aspx?|jsp|cgi|cfm|do|lnk|url|scf|ini|")
 
 
+class _Wish(NamedTuple):
+    """The name that a file would have alone."""
+
+    #: In a clash: for being http, and for a name that had to change.
+    gives_way: tuple[bool, bool]
+    url: str
+    folder: str
+    stem: str
+    extension: str
+    #: Equal for the same bytes.
+    content: object
+
+
 def host_folder(item: Planned) -> list[str]:
     return [urls.site(item.origin or item.url)]
 
@@ -35,18 +49,20 @@ def assign(plan: Plan, folders_of: Callable[[Planned], list[str]] = host_folder)
     wishes = sorted(_wish(item, folders_of(item)) for item in plan.each(IS_FILE))
     # Folders that differ only in case are one, and are spelt alike everywhere.
     spelling: dict[str, str] = {}
-    for folder in sorted({parent for wish in wishes for parent in _lineage(wish[2])}):
+    for folder in sorted({parent for wish in wishes for parent in _lineage(wish.folder)}):
         parent, _, own = folder.rpartition("/")
         spelling.setdefault(_key(folder), posixpath.join(spelling.get(_key(parent), ""), own))
-    taken, names = set(spelling), dict[str, str]()
+    # By its key, each name that is taken, with the bytes that it is for.
+    taken: dict[str, tuple[str, object]] = {key: (name, None) for key, name in spelling.items()}
+    names: dict[str, str] = {}
     for digits in (0, 8, 64):
-        for _, url, folder, stem, extension in wishes:
+        for _, url, folder, stem, extension, content in (wish for wish in wishes if wish.url not in names):
             base = posixpath.join(spelling.get(_key(folder), ""), stem + f"-{_digest(url)[:digits]}" * bool(digits))
-            beside = (".md", ".png") if extension == "html" else ()
-            is_free = _key(f"{base}.{extension}") not in taken and not any(_key(base + e) in spelling for e in beside)
-            if url not in names and is_free:
-                names[url] = f"{base}.{extension}"
-                taken.add(_key(names[url]))
+            if extension != "html" or not any(_key(base + ending) in spelling for ending in (".md", ".png")):
+                name, held = taken.setdefault(_key(f"{base}.{extension}"), (f"{base}.{extension}", content))
+                # `/` and `/index.html` are mostly one page.
+                if held == content:
+                    names[url] = name
     plan.change("name", names.items())
 
 
@@ -68,8 +84,7 @@ def legal(written: str) -> str:
     return _DEVICE.sub(r"\1_", _ILLEGAL.sub("_", name)) or "_"
 
 
-def _wish(item: Planned, above: list[str]) -> tuple[tuple[bool, bool], str, str, str, str]:
-    """Whether it gives way in a clash, for being http or renamed; its address; its folder, stem and extension."""
+def _wish(item: Planned, above: list[str]) -> _Wish:
     url = item.origin or item.url
     *folders, last = map(_unquoted, urls.path(url).split("/")[1:])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
@@ -85,7 +100,8 @@ def _wish(item: Planned, above: list[str]) -> tuple[tuple[bool, bool], str, str,
             parts.pop()
         folder = "/".join([*parts, _digest(folder)[:8]])
     stem = legal(stem or "index")
-    return (url.startswith("http:"), f"{stem}.{extension}" != last), item.url, folder, stem, extension
+    gives_way = url.startswith("http:"), f"{stem}.{extension}" != last
+    return _Wish(gives_way, item.url, folder, stem, extension, (item.path or item.url, item.rendered_path))
 
 
 def _extension(item: Planned, own: str) -> str:

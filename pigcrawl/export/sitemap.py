@@ -33,7 +33,8 @@ def sheets(
     for file in files:
         numbers = (f"<b>{n}</b>" if f == file else f"<a href={f}>{n}</a>" for n, f in enumerate(files, 1))
         parts = [head, f"<p>{' '.join(numbers)}</p>" * (count > 1)]
-        for folder, some in groupby(sorted(islice(listed, _ON_ONE), key=_folder), _folder):
+        distinct = {item.name: item for item in islice(listed, _ON_ONE)}.values()
+        for folder, some in groupby(sorted(distinct, key=_folder), _folder):
             rows = (_row(item, item.url in (screenshots or ()), has_markdown) for item in some)
             parts.append(f"<h2>{escape(folder)}</h2><ul>\n{''.join(rows)}</ul>")
         yield file, document(title, "\n".join(parts))
