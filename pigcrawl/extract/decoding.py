@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageFile
 
 #: A picture with more pixels is not decoded. A large JPEG is decoded at a fraction of its size, and counts as that.
 MAX_PIXELS = 64_000_000
@@ -14,14 +14,18 @@ MAX_PIXELS = 64_000_000
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 
 
-def made_from(source: bytes | Path, make: Callable[[Image.Image], bytes]) -> bytes:
+def made_from(source: bytes | Path, make: Callable[[Image.Image], bytes], *, even_if_cut: bool = False) -> bytes:
     """What `make` gives for the opened picture. Empty if the file is damaged, too large, or of another format."""
     file = io.BytesIO(source) if isinstance(source, bytes) else source
+    # Pillow has this only as a global, which WeasyPrint turns on when it is imported.
+    before, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, even_if_cut
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
             return make(image)
     except Exception:  # Each of Pillow's readers has its own errors for a damaged file.
         return b""
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = before
 
 
 def decoded(image: Image.Image) -> Image.Image:

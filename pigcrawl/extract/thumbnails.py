@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 
-from PIL import Image, ImageFile, ImageOps
+from PIL import Image, ImageOps
 
 from pigcrawl.extract.decoding import decoded, made_from
 
@@ -15,9 +15,8 @@ _TALLEST = 2
 
 def thumbnail(source: bytes | Path) -> bytes:
     """As WebP. Empty if the file is damaged, too large, or of another format."""
-    # A browser shows as much as there is of a file that is cut short. This runs in a process of its own.
-    ImageFile.LOAD_TRUNCATED_IMAGES = True
-    return made_from(source, _shrunk)
+    # A browser shows as much as there is of a file that is cut short.
+    return made_from(source, _shrunk, even_if_cut=True)
 
 
 def _shrunk(image: Image.Image) -> bytes:
