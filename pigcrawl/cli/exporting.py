@@ -5,7 +5,6 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +62,7 @@ def archive(options: Namespace) -> int:
     path = Path(options.output or ".").expanduser()
     if not (kind := "archive" if path.is_dir() else kind_of(path)):
         raise ArgumentError(f"wrong name {path.name}: give one that ends in {_endings()}")
-    order = Order(kind, path.absolute(), markdown=options.markdown, title=options.title)
-    check(replace(order, force=options.force))
+    check(Order(kind, path.absolute(), force=options.force, markdown=options.markdown, title=options.title))
     if not options.with_signed_in and ("cookies" in options or re.search(r"//[^/\s]*@", " ".join(options.url))):
         if not (sys.stdin.isatty() and confirmed("This crawl is signed in. Export what it sees?")):
             raise ArgumentError("this crawl would be signed in: to export what it sees, give --with-signed-in")

@@ -31,7 +31,7 @@ from pigcrawl.items import Item, Outcome, Type, announced
 from pigcrawl.store import captures
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
-from pigcrawl.workers.processes import TooSlowError, WorkerError
+from pigcrawl.workers.processes import WorkerError
 
 logger = logging.getLogger(__name__)
 
@@ -228,10 +228,8 @@ class Reader:
         """Run `function` in a worker. Raises Refusal."""
         try:
             return await self._run.parsers.call(function, *arguments, seconds=seconds)
-        except TooSlowError:
-            raise Refusal(Outcome.FAILED, "too_slow_to_parse") from None
         except WorkerError as error:
             if str(error) == TOO_LARGE:
                 raise Refusal(Outcome.SKIPPED, "too_large") from None
-            logger.debug("%s failed: %s", function.__name__, error)
-            raise Refusal(Outcome.FAILED, "unreadable") from None
+            logger.debug("%s failed: %s", function.__name__, str(error) or error.reason)
+            raise Refusal(Outcome.FAILED, error.reason) from None

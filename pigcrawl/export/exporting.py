@@ -21,7 +21,7 @@ from pigcrawl.extract import urls
 from pigcrawl.search import searching
 from pigcrawl.search.filters import site_name
 from pigcrawl.search.index import Index
-from pigcrawl.store import jobs
+from pigcrawl.store import history, jobs
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
 from pigcrawl.workers.pool import Pool
@@ -170,8 +170,11 @@ def _commit(order: Order, source: Source, works: dict[_Sites, Work]) -> Path:
     places, exports = {site: order.path / git.folder_name(site) for (site,) in works}, []
     for place in places.values():
         git.check(place, force=order.force)
+    # The collection keeps the last copy of a page that is gone. Here, git's history does.
+    gone = () if order.job else history.gone(source.connection)
     for (site,), work in works.items():
         with closing(work.plan):
+            work.plan.remove(gone)
             exports.append(git.Export(work, source, site, places[site]))
     for export in exports:
         export.publish()

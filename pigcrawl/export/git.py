@@ -10,12 +10,11 @@ from pathlib import Path
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export import holdings, names, offline, output
-from pigcrawl.export.mirror import put
+from pigcrawl.export.output import put
 from pigcrawl.export.plan import IS_WHOLE, Planned
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store import history
 
 REPOSITORIES = ("pages", "media", "screenshots")
 
@@ -80,9 +79,6 @@ def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
             *(() if urls.site(item.url) == site else ("_sites", urls.site(item.url))),
         ]
 
-    # The collection keeps the last copy of a page that is gone. Here, its history does.
-    if not work.order.job:
-        work.plan.remove(history.gone(source.connection))
     names.assign(work.plan, folders)
     for item, content in offline.files(work):
         put(trees, item.name, content)

@@ -1,19 +1,16 @@
 """A folder that works from `file://`."""
 
 import json
-import shutil
 from collections import Counter
 from pathlib import Path
 
 from sqlalchemy import ColumnElement
 
 from pigcrawl.export import names, offline, sitemap
-from pigcrawl.export.output import place
+from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST, put
 from pigcrawl.export.plan import IS_FILE, IS_PAGE
 from pigcrawl.export.work import Work
 from pigcrawl.store.catalog import timestamp
-
-MANIFEST, ASSET_MANIFEST = "mirror-manifest.json", "asset-manifest.json"
 
 
 def write(work: Work, folder: Path) -> None:
@@ -24,11 +21,6 @@ def write(work: Work, folder: Path) -> None:
         put(folder, name, content)
     _manifest(work, folder / MANIFEST, "pages", "localHtmlPath", IS_PAGE)
     _manifest(work, folder / ASSET_MANIFEST, "assets", "localPath", ~IS_PAGE)
-
-
-def put(folder: Path, name: str, content: bytes | Path) -> None:
-    path = place(folder, name)
-    path.write_bytes(content) if isinstance(content, bytes) else shutil.copyfile(content, path)
 
 
 def _manifest(work: Work, path: Path, list_name: str, path_name: str, condition: ColumnElement[bool]) -> None:

@@ -38,7 +38,7 @@ class _Wish(NamedTuple):
 
 
 def host_folder(item: Planned) -> list[str]:
-    return [urls.site(item.origin or item.url)]
+    return [urls.site(item.url)]
 
 
 def assign(plan: Plan, folders_of: Callable[[Planned], list[str]] = host_folder) -> None:
@@ -85,7 +85,7 @@ def legal(written: str) -> str:
 
 
 def _wish(item: Planned, above: list[str]) -> _Wish:
-    url = item.origin or item.url
+    url = item.url
     *folders, last = map(_unquoted, urls.path(url).split("/")[1:])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
     stem, own = posixpath.splitext(last)

@@ -10,8 +10,9 @@ from pigcrawl.errors import PigcrawlError
 from pigcrawl.store import locks
 from pigcrawl.store.vault import sync_disk
 
+MANIFEST, ASSET_MANIFEST = "mirror-manifest.json", "asset-manifest.json"
 # What shows that a folder is an earlier export. No other folder is ever replaced.
-_MARKS = ("mirror-manifest.json", ".pigcrawl-export")
+_MARKS = (MANIFEST, ".pigcrawl-export")
 
 
 def check(path: Path, *, is_folder: bool, force: bool) -> None:
@@ -76,3 +77,10 @@ def place(folder: Path, name: str) -> Path:
     path = folder / name
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def put(folder: Path, name: str, content: bytes | Path) -> None:
+    if isinstance(content, bytes):
+        place(folder, name).write_bytes(content)
+    else:
+        shutil.copyfile(content, place(folder, name))

@@ -14,7 +14,7 @@ from pigcrawl.extract import urls
 from pigcrawl.items import Type
 from pigcrawl.store.vault import Vault
 from pigcrawl.workers.pool import Pool
-from pigcrawl.workers.processes import TooSlowError, WorkerError
+from pigcrawl.workers.processes import WorkerError
 
 T = TypeVar("T")
 
@@ -48,8 +48,7 @@ class Work:
         return self.pool.each(function, some, *arguments, seconds=SECONDS)
 
     def fail(self, item: Planned, error: WorkerError) -> None:
-        reason = "too_slow_to_parse" if isinstance(error, TooSlowError) else "unreadable"
-        self.plan.change("problem", [(item.url, reason)])
+        self.plan.change("problem", [(item.url, error.reason)])
 
     def failures(self) -> dict[str, str]:
         return {item.url: item.problem or "" for item in self.plan.each(items.c.problem.is_not(None))} | self.failed
@@ -69,7 +68,7 @@ class Work:
     def site(self) -> str:
         """The name of the site that the export is mostly of."""
         first = self.front_page() or next(self.plan.each(items.c.path.is_not(None)))
-        return urls.site(first.origin or first.url)
+        return urls.site(first.url)
 
     def title(self) -> str:
         front = self.front_page()

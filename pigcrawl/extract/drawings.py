@@ -23,15 +23,15 @@ def defused(content: bytes) -> Any:
     parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True, recover=True)
     root = etree.fromstring(content, parser)
     for element in list(root.iter()):
-        name = local_name(element.tag)
+        name = _local_name(element.tag)
         sets_target = "href" in element.get("attributeName", "")
         if not name or name in _ACTING or sets_target:
             remove(element)
             continue
         for attribute, value in element.items():
             allowed = ("#", "http:", "https:") if name == "a" else ("#", "data:image/")
-            if local_name(attribute).startswith("on") or (
-                local_name(attribute) == "href" and not value.startswith(allowed)
+            if _local_name(attribute).startswith("on") or (
+                _local_name(attribute) == "href" and not value.startswith(allowed)
             ):
                 del element.attrib[attribute]
             else:
@@ -45,7 +45,7 @@ def serialized(root: Any) -> bytes:
     return bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def local_name(tag: object) -> str:
+def _local_name(tag: object) -> str:
     """Empty for what is no element."""
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 

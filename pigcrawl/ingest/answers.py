@@ -134,29 +134,27 @@ def _unpacked(raw: Body, said: dict[str, str], url: str, spool: Path) -> Body:
             with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
                 _copy(ChunkedDataReader(file, raise_exceptions=True) if is_chunked else file, undone, body, said)
             return body
-        except (ChunkedDataException, unpacking.UnpackingError, _RefusalError) as error:
+        except _RefusalError:
             body.discard()
-            if isinstance(error, _RefusalError):
-                raise
-            if (
-                isinstance(error, ChunkedDataException)
-                or body.size
-                or (undone == "gzip" and b"\x1f\x8b" in raw.head[:16])
-            ):
+            raise
+        except ChunkedDataException:
+            body.discard()
+            break
+        except unpacking.UnpackingError:
+            body.discard()
+            if body.size or (undone == "gzip" and b"\x1f\x8b" in raw.head[:16]):
                 break
     raise _RefusalError(Outcome.FAILED, "cut_off")
 
 
 def _copy(source: IO[bytes], encoding: str | None, body: Body, said: dict[str, str]) -> None:
-    unpacker = unpacking.Unpacker(encoding) if encoding else None
+    unpacker, limit = unpacking.Unpacker(encoding) if encoding else None, formats.PAGE_LIMIT
     while chunk := source.read(2**16):
         for piece in unpacker.feed(chunk) if unpacker else [chunk]:
             body.write(piece)
-            is_long_page = (
-                body.size > formats.PAGE_LIMIT
-                and formats.sniff(body.head, said.get("Content-Type", "")).type == Type.PAGE
-            )
-            if is_long_page or body.size > MAX_SIZE:
+            if body.size > limit and formats.sniff(body.head, said.get("Content-Type", "")).type != Type.PAGE:
+                limit = MAX_SIZE
+            if body.size > limit:
                 raise _RefusalError(Outcome.SKIPPED, "too_large")
     if unpacker:
         unpacker.end()

@@ -25,7 +25,7 @@ from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.room import Room
 from pigcrawl.store.vault import Vault
 from pigcrawl.workers.pool import Pool
-from pigcrawl.workers.processes import TooSlowError, WorkerError
+from pigcrawl.workers.processes import WorkerError
 
 #: Is told how many bytes have been read, of how many, and words for what has been kept.
 Progress = Callable[[int, int | None, str], None]
@@ -159,7 +159,7 @@ class _Import:
         if answer.body.size > formats.PAGE_LIMIT:
             return Outcome.SKIPPED, "too_large"
         if isinstance(read, WorkerError):
-            return Outcome.FAILED, "too_slow_to_parse" if isinstance(read, TooSlowError) else "unreadable"
+            return Outcome.FAILED, read.reason
         if read.is_missing:
             return Outcome.FAILED, "soft_404"
         is_for_a_file = not address.roles & (Role.SEED | Role.LINK | Role.FRAME) or formats.type_by_name(address.url)

@@ -12,7 +12,7 @@ from pigcrawl.extract import identity
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.items import Outcome
 from pigcrawl.store.body import StoredBody
-from pigcrawl.store.captures import CHRONOLOGY
+from pigcrawl.store.captures import NEWEST_FIRST
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.models import captures, files
 from pigcrawl.store.vault import Vault
@@ -20,7 +20,7 @@ from pigcrawl.store.vault import Vault
 _COPIES = (
     select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in"], files.c.md5)
     .join_from(captures, files, files.c.sha256 == captures.c.sha256)
-    .order_by(*(column.desc() for column in CHRONOLOGY))
+    .order_by(*NEWEST_FIRST)
 )
 # Most tools give times to the second.
 _SLACK = timedelta(seconds=1)

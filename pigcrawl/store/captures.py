@@ -17,6 +17,7 @@ from pigcrawl.store.models import addresses, captures, files, fingerprints, jobs
 MAX_HOPS = 20
 #: The order of an address's captures. Ids alone will not do, since an import may bring older ones.
 CHRONOLOGY = (captures.c.last_seen, captures.c.id)
+NEWEST_FIRST = tuple(column.desc() for column in CHRONOLOGY)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,12 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, Row, bindparam, select, tuple_
 
 from pigcrawl.items import KEPT, Outcome
-from pigcrawl.store.captures import CHRONOLOGY
+from pigcrawl.store.captures import CHRONOLOGY, NEWEST_FIRST
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.jobs import IMPORT
 from pigcrawl.store.models import addresses, captures, files, jobs, storable, texts
 
 _GONE = ("http_404", "http_410", "deleted")
-_NEWEST_FIRST = [column.desc() for column in CHRONOLOGY]
 # An archive may be of any age, so it says nothing about what is there now.
 _IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT))
 _IS_NEWS = _IS_CRAWLED & (addresses.c.reason.in_(_GONE) | addresses.c.outcome.in_(KEPT))
@@ -23,7 +22,7 @@ _LAST_COPY = (
     .add_columns(*files.c["sha256", "md5", "size", "in_vault"])
     .join_from(captures, files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.url == bindparam("url"))
-    .order_by(*_NEWEST_FIRST)
+    .order_by(*NEWEST_FIRST)
     .limit(1)
 )
 
@@ -85,7 +84,7 @@ def changes(connection: Connection, job_id: int) -> Iterator[Change]:
 
 def copy_before(connection: Connection, capture: Row[Any]) -> Row[Any] | None:
     earlier = captures.c.url == capture.url, tuple_(*CHRONOLOGY) < (capture.last_seen, capture.id)
-    query = select(captures.c.id).where(*earlier, captures.c.sha256.is_not(None)).order_by(*_NEWEST_FIRST)
+    query = select(captures.c.id).where(*earlier, captures.c.sha256.is_not(None)).order_by(*NEWEST_FIRST)
     return by_id(connection, connection.scalar(query.limit(1)) or 0)
 
 

@@ -26,9 +26,12 @@ _START = (
 class WorkerError(Exception):
     """The function raised, or its process died."""
 
+    #: As a report words it.
+    reason = "unreadable"
+
 
 class TooSlowError(WorkerError):
-    pass
+    reason = "too_slow_to_parse"
 
 
 class _Worker(asyncio.Protocol):

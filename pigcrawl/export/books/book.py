@@ -25,6 +25,9 @@ from pigcrawl.workers.processes import WorkerError
 # How many blocks at either end of a page may be a site's template, and on what share of its pages they then are.
 _EDGE, _COMMON = 8, 0.6
 
+#: Beyond so many entries, printed contents leave sections out.
+MOST_ENTRIES = 200
+
 
 @dataclass(eq=False)
 class Chapter:

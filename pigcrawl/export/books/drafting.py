@@ -138,11 +138,12 @@ class _Drafter:
         own = node.attrs.sget("src").strip()
         width = re.fullmatch(r"[1-9][0-9]{0,3}", node.attrs.sget("width"))
         facts = {"alt": alt} | ({"width": width[0]} if width else {})
-        found = (self._find(each) for each in _sources(node) if each and not urls.is_data(each))
+        sources = _sources(node)
+        found = (self._find(each) for each in sources if each and not urls.is_data(each))
         if shown := next((each for each in found if each and each.type == Type.IMAGE), None):
             is_twin, self._last_picture = FALLBACK in node.attrs and shown.url == self._last_picture, shown.url
             return {} if is_twin else facts | {"src": shown.path or "", "file": shown.url}
-        return facts | {"src": clean(own)} if urls.is_data(own) and _sources(node) == [own] else None
+        return facts | {"src": clean(own)} if urls.is_data(own) and sources == [own] else None
 
 
 def _sources(picture: LexborNode) -> list[str]:

@@ -7,15 +7,13 @@ from lxml import etree
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export import names, output
-from pigcrawl.export.books.book import Book, Chapter, address
+from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, address
 from pigcrawl.export.books.commonmark import converted, escaped
 from pigcrawl.export.books.tidying import HEADINGS, Element
 from pigcrawl.export.work import SECONDS, Work
 from pigcrawl.workers.processes import WorkerError
 
 _CONTENTS = "index.md"
-# Beyond so many entries, the contents leave sections out.
-_MOST_ENTRIES = 200
 
 
 def pictures_beside(path: Path) -> Path:
@@ -65,7 +63,7 @@ def _opening(book: Book, link: Callable[[Chapter, str], str]) -> str:
     source += f", as captured on {book.captured:%Y-%m-%d}" if book.captured and source else ""
     entries = (
         f"{'  ' * level}- [{escaped(title)}]({link(chapter, id)})"
-        for level, title, chapter, id in book.contents(_MOST_ENTRIES)
+        for level, title, chapter, id in book.contents(MOST_ENTRIES)
     )
     return "\n\n".join(filter(None, [f"# {escaped(book.title)}", source, "## Contents", "\n".join(entries)])) + "\n"
 

@@ -13,7 +13,7 @@ from pypdf.generic import ArrayObject, ContentStream, DictionaryObject, Fit, Flo
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export.books import front
-from pigcrawl.export.books.book import Book, Chapter, Entry
+from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, Entry
 from pigcrawl.export.books.tidying import Element
 from pigcrawl.export.books.typesetting import PICTURE, Set, typeset
 from pigcrawl.export.work import Work
@@ -23,8 +23,8 @@ from pigcrawl.workers.processes import WorkerError
 _INSIDE = "book:"
 # A part ends at the first new page after so many characters, and at any chapter after four times that.
 _PART = 100_000
-# Seconds of processor time for a part, and the entries beyond which the printed contents leave sections out.
-_SECONDS, _MOST_ENTRIES = 1800, 200
+# Seconds of processor time for a part.
+_SECONDS = 1800
 # About so many characters of a table's text fit across the page.
 _ACROSS = 70
 _FONT = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
@@ -38,17 +38,18 @@ def write(work: Work, path: Path) -> None:
         places |= {id: (len(writer.pages) + page, height) for id, (page, height) in part.places.items()}
         for page in PdfReader(io.BytesIO(part.content)).pages:
             _number(writer.add_page(page), len(writer.pages))
-    entries = [entry for entry in book.contents(_MOST_ENTRIES) if entry.id in places]
+    entries = [entry for entry in book.contents(MOST_ENTRIES) if entry.id in places]
     [opening] = _set(work, book, iter([front.title_page(book) + _contents(entries, places)]))
     for number, page in enumerate(PdfReader(io.BytesIO(opening.content)).pages):
         writer.insert_page(page, number)
     pages = list(writer.pages)
+    body = pages[opening.pages :]
     for page in pages:
-        _point_links(page, pages[opening.pages :], places)
+        _point_links(page, body, places)
     above: list[Any] = []
     for entry in (entry for entry in book.contents() if entry.id in places):
         (number, height), above = places[entry.id], above[: entry.level]
-        page, fit, parent = pages[opening.pages + number], Fit.xyz(top=height), above[-1] if above else None
+        page, fit, parent = body[number], Fit.xyz(top=height), above[-1] if above else None
         above.append(
             writer.add_outline_item(title=entry.title, page_number=page, parent=parent, fit=fit, is_open=False)
         )
