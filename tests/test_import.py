@@ -14,7 +14,9 @@ from support.server import Answer, anchors, word
 from support.warcs import HTML, request, response, revisit
 
 from pigcrawl import PigcrawlError
+from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.unpacking import zstd
+from pigcrawl.store import appearances
 
 pytestmark = pytest.mark.usefixtures("lean")
 
@@ -198,6 +200,24 @@ def test_an_old_archive_joins_the_history_and_replaces_no_newer_copy(site, crawl
     assert crawls.collection.text_changes(site())[-2:] == ["-Year2015", "+Today"]
     crawls.run("site", site())
     assert crawls.outcomes(site) == {"/": "unchanged"}
+
+
+def test_a_picture_is_shown_with_the_newest_page_whichever_was_imported_last(crawls):
+    for year in (2015, 2020, 2005):
+        page = f"<title>Year{year}</title><img src=a.png alt=Heron>"
+        fill(crawls, {"/": response(f"{SITE}/", page, date=f"{year}-01-01T00:00:00Z")})
+    with crawls.collection.catalog.reading() as connection:
+        pages, sightings = appearances.of_addresses(connection, [f"{SITE}/a.png"], 0, 10)
+    assert (pages, [each["page_title"] for each in sightings]) == (1, ["Year2020"])
+
+
+def test_a_page_that_unpacks_past_the_limit_is_refused_and_a_file_is_not(crawls):
+    def packed(name, start, type):
+        headers = {"Content-Type": type, "Content-Encoding": "gzip"}
+        return response(f"{SITE}/{name}", gzip.compress(start + b" " * (PAGE_LIMIT + 2**20)), headers)
+
+    _, outcomes = imported(crawls, packed("a", b"<html>", "text/html") + packed("b", b"%PDF-1.4", "application/pdf"))
+    assert outcomes == {"a": "too_large", "b": "stored"}
 
 
 @pytest.mark.parametrize(

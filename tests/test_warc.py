@@ -96,7 +96,8 @@ def test_the_wacz_is_valid_and_its_index_finds_each_record(crawled):
 
 def test_search_keys_are_those_that_pywb_looks_up():
     paths = ["/", "/A/", "/a//b/?b=1&a-b=2&a=3", "/caf%C3%A9/%7Ex%20y%2F?q=%2Fa+b", "/100%25", "/a?"]
-    addresses = [origin + path for origin in ("https://www.example.org", "http://a.b.test:8000") for path in paths]
+    origins = ("https://www.example.org", "http://a.b.test:8000", "http://[::1]:8000", "http://[2001:db8::1]")
+    addresses = [origin + path for origin in origins for path in paths]
     script = "import surt, sys; print(*map(surt.surt, sys.argv[1:]))"
     theirs = subprocess.run([peer("python"), "-c", script, *addresses], capture_output=True, text=True, check=True)
     assert list(map(search_key, addresses)) == theirs.stdout.split()

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, cast
-from urllib.parse import quote, unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from pigcrawl import __version__
 from pigcrawl.export import warc
@@ -53,7 +53,7 @@ def write(work: Work, source: Source, path: Path) -> None:
 
 def search_key(url: str) -> str:
     """As pywb looks it up: in lower case, with its host reversed, no last slash and its parameters sorted."""
-    host, port = urls.host(url), urls.origin(url).rpartition("]")[2].partition("://")[2].partition(":")[2]
+    host, port = urls.host(url), urlsplit(url).port
     labels = host.split(".")
     labels = labels[1:] if labels[0].rstrip("0123456789") == "www" and labels[1:] else labels
     path = "/" + "/".join(filter(None, _plainly(urls.path(url)).split("/")))

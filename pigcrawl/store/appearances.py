@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, func, select
 
+from pigcrawl.store.captures import NEWEST_FIRST
 from pigcrawl.store.media import name_in
 from pigcrawl.store.models import captures, sightings, texts
 
@@ -18,9 +19,10 @@ class Appearances(NamedTuple):
 def of_addresses(connection: Connection, urls: Select[str] | list[str], offset: int, limit: int) -> Appearances:
     """For `limit` pages, the sightings in the last copy of each that showed any of `urls`."""
     is_shown = sightings.c.url.in_(urls)
-    last = func.max(captures.c.id)
-    pages = select(last, func.count().over()).join_from(sightings, captures).where(is_shown).group_by(captures.c.url)
-    chosen = connection.execute(pages.order_by(func.min(captures.c.id)).offset(offset).limit(limit)).all()
+    last = func.first_value(captures.c.id).over(partition_by=captures.c.url, order_by=NEWEST_FIRST)
+    copies = select(captures.c.id, last.label("last")).join_from(sightings, captures).where(is_shown).subquery()
+    pages = select(copies.c.last, func.count().over()).group_by(copies.c.last).order_by(func.min(copies.c.id))
+    chosen = connection.execute(pages.offset(offset).limit(limit)).all()
     query = select(captures.c.url.label("page_url"), texts.c.title.label("page_title"), sightings.c.context)
     query = query.select_from(sightings.join(captures).outerjoin(texts)).order_by(sightings.c.position)
     # Of those on one page that name the file alike, one is enough.

@@ -70,7 +70,8 @@ class Book:
         front = min(drafts, key=lambda url: self._chapters[url].item.depth)
         nearest = min(self._titles, key=lambda each: each[0], default=(2**31, ""))
         named = nearest[1] if nearest[0] <= self._chapters[front].item.depth else ""
-        self.title = clean(work.order.title or named or (work.order.from_mirror or Path(work.site())).resolve().name)
+        folder = work.order.from_mirror
+        self.title = clean(work.order.title or named or (folder.resolve().name if folder else work.site()))
         self.source = self._chapters[front].item.origin or front
         self.source = "" if self.source.startswith(drafting.LOCAL) else self.source
         self.captured = max(
