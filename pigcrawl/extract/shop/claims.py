@@ -1,0 +1,54 @@
+"""What one source on a page says of the page's product."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from pigcrawl.extract import structured
+from pigcrawl.extract.shop import currencies, money, phrases
+
+# The members of schema.org's ItemAvailability.
+_AVAILABILITIES = (
+    "BackOrder Discontinued InStock InStoreOnly LimitedAvailability MadeToOrder OnlineOnly OutOfStock PreOrder PreSale"
+    " Reserved SoldOut"
+)
+_AVAILABILITY = {word.lower(): word for word in _AVAILABILITIES.split()} | {"oos": "OutOfStock"}
+
+
+@dataclass
+class Offer:
+    #: What its price may mean, the likeliest first. Empty if it has none.
+    amounts: list[Decimal] = field(default_factory=list)
+    #: A code, or failing that a symbol.
+    currency: str = ""
+    availability: str = ""
+    sku: str = ""
+    url: str = ""
+
+
+@dataclass
+class Claim:
+    source: str
+    name: str = ""
+    sku: str = ""
+    brand: str = ""
+    images: list[str] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+
+    @property
+    def has_price(self) -> bool:
+        return any(offer.amounts for offer in self.offers)
+
+
+def offer(price: str, currency: str = "", stock: str = "", sku: str = "", url: str = "") -> Offer:
+    """The offer that a markup's fields describe, however loosely they are written."""
+    code = currencies.declared(currency)
+    symbol = code or (currency if currencies.meanings(currency) else money.symbol_in(price))
+    return Offer(money.readings(price, code), symbol, availability(stock), sku, url)
+
+
+def availability(written: str) -> str:
+    """The word of schema.org for a markup's value or a shop's own phrase; empty if there is none."""
+    if known := _AVAILABILITY.get("".join(filter(str.isalpha, structured.term(written))).lower()):
+        return known
+    said = written[:200].lower()
+    return next((word for word, pattern in phrases.STOCK.items() if pattern.search(said)), "")

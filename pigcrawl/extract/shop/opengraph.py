@@ -1,0 +1,28 @@
+"""What a page tells social networks of its product."""
+
+from pigcrawl.extract.shop import claims
+from pigcrawl.extract.shop.claims import Claim
+from pigcrawl.extract.shop.view import View, share
+
+
+def claim(view: View) -> Claim:
+    def product(*names: str) -> str:
+        return view.meta(*(f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product")))
+
+    title = view.meta("og:title")
+    # A title that is the heading and more has the shop's name in it; one without the heading is the shop's own.
+    is_name = not view.heading or title == view.heading or share(title, view.heading) > 0.9
+    currency = product("sale_price:currency", "price:currency")
+    # Shops leave the sale price at zero where there is no sale.
+    offers = [
+        claims.offer(price, currency, product("availability"))
+        for price in (product("sale_price:amount"), product("price:amount", "price"))
+    ]
+    return Claim(
+        "opengraph",
+        name=title if is_name else "",
+        sku=product("retailer_item_id", "sku"),
+        brand=product("brand"),
+        images=view.addresses(view.metas.get("og:image") or view.metas.get("og:image:secure_url", [])),
+        offers=[next((each for each in offers if each.amounts), offers[1])],
+    )

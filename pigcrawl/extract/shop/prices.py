@@ -1,0 +1,115 @@
+"""Which of the sums that a page shows is its product's price."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import pairwise
+
+from pigcrawl.extract.shop import phrases
+from pigcrawl.extract.shop.layout import Box
+from pigcrawl.extract.shop.money import Sum
+from pigcrawl.extract.shop.view import View, is_named_price
+
+#: The scores from which a sum may be the price, and from which it very likely is.
+LIKELY, SURE = 2.5, 5.0
+_CURRENT = re.compile(
+    r"current|final|\bsale|\bsell|special|\bnow\b|(?:\b|price)new|\bour|actual|offer|\bmain|promo|reduced"
+)
+_FORMER = re.compile(
+    r"(?:\b|price)old|\bwas\b|regular|original|\borigin\b|\blist ?price|compare|\brrp|msrp|\bmrp|\buvp|before|previous"
+    r"|retail|market"
+)
+_NOT_A_PRICE = re.compile(
+    r"ship|deliver|instal+ment|financ|monthly|cuota|parcel|\bsav(?:e|ings?)\b|coupon|voucher|\bpoints?\b|reward"
+    r"|warranty|insurance|subtotal|\bfees?\b|\beco\b|per unit|filter|\bcount\b"
+)
+_SECONDARY = re.compile(r"\bunit price|price unit|\b(?:ex|excl|excluding|without|no) ?(?:tax|vat)|\bnet(?:to)?\b|total")
+_FONT_SIZE = re.compile(r"font(?:-size)?:[^;\d]{0,20}(\d\d)[.\d]*p[xt]")
+_RANGE = ("-", "–", "—", "~", "to")
+_CONTEXT = 40
+_LABEL = 25
+
+
+@dataclass(slots=True)
+class Shown:
+    amount: Decimal
+    symbol: str
+    score: float
+    #: It is struck out, or called the former price.
+    is_former: bool
+    #: It is called regular, which it may be with or without a sale.
+    is_regular: bool
+    #: It is a saving, a fee, a price for each kilo or the like.
+    is_secondary: bool
+
+
+def shown_prices(view: View) -> list[Shown]:
+    """Each sum above zero that is not in a menu or another product's tile, the likeliest to be the price first."""
+    own = [(found, box) for found, box in view.sums if found.amount and view.is_own(box)]
+    shown = [_weigh(view, found, box) for found, box in own]
+    for (first, one), (second, other) in pairwise(zip((found for found, _ in own), shown, strict=True)):
+        lower, higher = sorted((one, other), key=lambda each: each.amount)
+        gap = second.start - first.end
+        if gap > 2 * _CONTEXT or lower.amount == higher.amount or lower.is_former or lower.is_secondary:
+            continue
+        # A price that is called regular is the former one only beside a lower. With nothing between them, the higher
+        # is the former one whatever it is called, although only a style sheet may show it.
+        if higher.is_regular or (gap < 2 and 5 * lower.amount > higher.amount and lower.score > higher.score - 1.5):
+            higher.is_former = higher.is_former or higher.is_regular
+            higher.score -= 2
+        elif higher is other and view.layout.text[first.end : second.start].strip() in _RANGE:
+            lower.symbol = lower.symbol or higher.symbol
+            lower.score, higher.score = max(lower.score, higher.score), higher.score - 1
+    return sorted(shown, key=lambda each: -each.score)
+
+
+def _weigh(view: View, found: Sum, box: Box) -> Shown:
+    before, after, line = _context(view.layout.text, found)
+    # The names of an element that holds much else say nothing of this sum.
+    close = [each for each in box.lineage(4) if each.end - each.start < 120 and not view.holds_heading(each)]
+    names = " ".join(each.names for each in close)
+    nearest = next((each.names for each in close if _FORMER.search(each.names) or _CURRENT.search(each.names)), "")
+    is_former = box.is_struck or bool(phrases.FORMER.search(before))
+    is_regular = bool(_FORMER.search(nearest) or phrases.REGULAR.search(before))
+    distance, to_button = view.distance(found.start), view.button_distance(found.start)
+    evidence = (
+        (2.0, any(map(is_named_price, close))),
+        (1.0, phrases.PRICE_LABEL.search(before) and not is_former),
+        (0.7, _CURRENT.search(nearest) and not is_regular),
+        (1.0, any(map(_is_large, close[:2]))),
+        (1.0, to_button is not None and to_button < 300),
+        (-1.0, not found.symbol),
+        (-1.5, line > 40),
+        (-2.0, line > 100),
+        (-3.0, is_former),
+        (-5.0, box.is_struck),
+    )
+    against = (
+        (-2.5, view.is_hidden(box)),
+        (-3.0, box.link and not view.holds_heading(box.link)),
+        (-3.0, _NOT_A_PRICE.search(names)),
+        (-4.0, phrases.NOT_A_PRICE_BEFORE.search(before) or phrases.NOT_A_PRICE_AFTER.match(after)),
+        (-1.5, phrases.PER_UNIT.match(after)),
+        (-1.5, _SECONDARY.search(names) or phrases.WITHOUT_TAX.search(f"{before[-_LABEL:]} {after[:12]}")),
+    )
+    nearness = 2.0 if distance is None else 4.5 - 0.8 * math.log2(1 + distance / 100)
+    score = nearness + sum(weight for weight, holds in (*evidence, *against) if holds)
+    return Shown(found.amount, found.symbol, score, is_former, is_regular, any(holds for _, holds in against))
+
+
+def _context(text: str, found: Sum) -> tuple[str, str, int]:
+    """The words before and after a sum, in lower case, and how long the rest of its line is."""
+    above, _, before = text[max(found.start - 3 * _CONTEXT, 0) : found.start].rpartition("\n")
+    after = text[found.end : found.end + 3 * _CONTEXT].partition("\n")[0]
+    line = len(before) + len(after)
+    label = above.rpartition("\n")[2]
+    # A label often has a cell or a block to itself.
+    if not before and len(label) < _LABEL and label.endswith((":", "：")):
+        before = f"{label} "
+    return re.sub(r"\s", " ", before[-_CONTEXT:]).lower(), re.sub(r"\s", " ", after[:_CONTEXT]).lower(), line
+
+
+def _is_large(box: Box) -> bool:
+    size = _FONT_SIZE.search(box.node.attrs.sget("style"))
+    return box.tag in ("h2", "h3", "big", "ins") or bool(size and int(size[1]) >= 18)
