@@ -1,87 +1,232 @@
-"""The rows of a list of addresses, as people save one."""
+"""The rows of a list of addresses, as people and spreadsheets save one."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pigcrawl.crawl import columns, grids
+from pigcrawl.crawl.columns import PARTLY, USUAL, Judge, Layout
+from pigcrawl.crawl.grids import Grid, Line, some_lines
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import text
 
 MAX_LIST_BYTES = 100 * 2**20
 
-_HEADERS = ("url", "urls", "website", "domain", "link", "site")
-_DELIMITERS = "\t;,|"
+_DOCUMENT = re.compile(r"\s*(?:%PDF-|\{\\rtf|<(?:\?xml|!doctype|html|table|meta)\b)", re.I)
+_DECLARED = re.compile(r'"?sep=(.)', re.I)
+_BULLET = re.compile(r"[-*•·–]|\d{1,6}[.)]")
+_FOOTER = re.compile(
+    r"(?:(?:grand )?total|totaal|gesamt|summe|count|sources?|bron|quelle|fuente|notes?)(?:\s*:|$)"
+    r"|©|\(?\d+ (?:rows|records)\b|(?:exported|generated|downloaded) ",
+    re.I,
+)
+_SPOILT = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|=.*|#(?:N/A|NAME\?|REF!|VALUE!|#+)")
 
 
 class Row(NamedTuple):
     line: int
     written: str
+    #: None if there is no such column, or it is blank or NULL.
     identifier: str | None
 
 
 class Listing(NamedTuple):
     rows: list[Row]
+    #: What was guessed or left out, a line each.
     notes: list[str]
 
 
 def read_list(path: Path, is_address: Callable[[str], bool]) -> Listing:
-    """Every data row of the list, also those with a bad address. Raises ArgumentError if it cannot be read."""
+    """Every data row of a plain list, delimited text or .xlsx workbook, also those whose address is bad or missing.
+
+    Raises ArgumentError if the file cannot be read, is too large, or has several columns that could be the addresses.
+    """
     try:
         with path.expanduser().open("rb") as file:
             content = file.read(MAX_LIST_BYTES + 1)
+        if len(content) > MAX_LIST_BYTES:
+            raise ArgumentError(f"it is over {MAX_LIST_BYTES // 2**20} MiB; split it, or leave out other columns")
+        if content.startswith(b"\xd0\xcf\x11\xe0"):
+            raise ArgumentError("it is an .xls workbook, or has a password; save it as CSV or .xlsx without one")
+        if content.startswith(b"PK\x03\x04"):
+            rows, notes = _workbook(content, Judge(is_address))
+        else:
+            rows, notes = _text(content, Judge(is_address), is_table=path.suffix.lower() in (".csv", ".tsv"))
     except OSError as error:
         raise ArgumentError(f"wrong urls_file {str(path)!r}: {error.strerror}") from None
-    if len(content) > MAX_LIST_BYTES:
-        raise ArgumentError(f"wrong urls_file {str(path)!r}: it is over {MAX_LIST_BYTES // 2**20} MiB")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ArgumentError(f"wrong urls_file {str(path)!r}: it is a workbook; save it as CSV")
-    lines = io.StringIO(text.decode(content)[1], newline=None).readlines()
-    try:
-        rows = _column(lines, is_address, is_table=path.suffix.lower() in (".csv", ".tsv"))
-    except csv.Error as error:
+    except ArgumentError as error:
         raise ArgumentError(f"wrong urls_file {str(path)!r}: {error}") from None
-    return Listing(rows or list(_words(lines, is_address)), [])
+    return Listing(rows, [f"In {path.name}, {note}." for note in notes])
 
 
-def _words(lines: list[str], is_address: Callable[[str], bool]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        words = re.sub(r"(?:^|\s)#.*", "", line).split()
-        found = [word for position, word in enumerate(words) if "://" in word or (position == 0 and is_address(word))]
-        if all(map(is_address, words)):
-            found = words
-        yield from (Row(number, word, None) for word in found or ([" ".join(words)] if words else []))
+def _workbook(content: bytes, judge: Judge) -> Listing:
+    from pigcrawl.crawl.workbooks import read_sheets
+
+    sheets = read_sheets(content, MAX_LIST_BYTES)
+    tables = [(sheet, layout) for sheet in sheets if (layout := columns.find_layout(sheet.lines, judge))]
+    if not tables:
+        return Listing([], [])
+    sheet, layout = max(
+        tables, key=lambda t: (not t[0].is_hidden, t[1].rank <= PARTLY, t[1].rank > PARTLY and t[1].weight)
+    )
+    rows, notes = _table(sheet, layout, judge)
+    if others := ", ".join(repr(other.name) for other in sheets if other.lines and other is not sheet):
+        notes.insert(0, f"read the sheet {sheet.name!r} and left out {others}; save a sheet by itself to have it read")
+    return Listing(rows, notes)
 
 
-def _column(lines: list[str], is_address: Callable[[str], bool], *, is_table: bool) -> list[Row]:
-    best: tuple[tuple[bool, int, int], list[Row]] = ((False, 0, 0), [])
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        rows = [(line, row) for line, row in rows if any(row) and not re.match(r"#(?!$)", row[0])]
-        for column in range(max((len(row) for _, row in rows[:50]), default=0)):
-            cells = [_cell(row, column) for _, row in rows]
-            first = next((position for position, cell in enumerate(cells[:50]) if is_address(cell)), None)
-            header = next((p for p, cell in enumerate(cells[:first][:50]) if cell.lower() in _HEADERS), None)
-            if first is None or (header is None and not is_table):
-                continue
-            sample = [row for _, row in rows[first : first + 200]]
-            widths = {len(row) for row in sample}
-            found = sum(is_address(_cell(row, column)) for row in sample)
-            rank = (header is not None, found, widths.pop() if len(widths) == 1 else 0)
-            if rank > best[0]:
-                names = [] if header is None else [name.lower() for name in rows[header][1]]
-                key = next((names.index(name) for name in ("identifier", "id") if name in names), None)
-                data = rows[first if header is None else header + 1 :]
-                best = (rank, [Row(line, _cell(row, column), _identifier(row, key)) for line, row in data])
-    return best[1]
+def _text(content: bytes, judge: Judge, *, is_table: bool) -> Listing:
+    encoding, lines = grids.decode(content)
+    if _DOCUMENT.match("".join(lines[:5])):
+        raise ArgumentError("it is a web page or a document, not a list; save it as CSV or .xlsx")
+    if declared := lines and _DECLARED.match(lines[0]):
+        lines[0] = ""
+    separator = declared[1] if declared else _separator(grids.sample(lines), judge, is_table=is_table)
+    grid = grids.split(lines, separator, judge.weight) if separator else Grid([], [])
+    layout = columns.find_layout(grid.lines, judge)
+    rows, notes = _table(grid, layout, judge) if layout else Listing(list(_plain(lines, judge)), [])
+    if not encoding.lower().startswith("utf"):
+        shown = ((row.line, text) for row in rows for text in (row.identifier or "", row.written.rpartition("@")[2]))
+        for line, text in shown:
+            if not text.isascii():
+                notes.append(
+                    f"took the text for {encoding}; if {text[:100]!r} on line {line} is wrong, save it as UTF-8"
+                )
+                break
+    return Listing(rows, notes)
 
 
-def _cell(row: list[str], column: int) -> str:
-    return row[column] if column < len(row) else ""
+def _separator(lines: list[str], judge: Judge, *, is_table: bool) -> str | None:
+    """The separator that fits a header, or else lays bare the most addresses. None for a plain list."""
+    plain = list(_plain(lines, judge))
+    weights = {row.line: judge.weight(row.written) for row in plain}
+    # Addresses side by side are columns only if there are more rows of them.
+    weight = sum(weights.values()) if len(weights) > 1 else sum(judge.weight(row.written) for row in plain)
+    best, best_key = None, (False, weight, False, 0, 0.0)
+    # NUL stands for a table of one column.
+    for separator in f"\0{grids.SEPARATORS} ":
+        if not (layout := columns.find_layout(grids.split(lines, separator, judge.weight).lines, judge)):
+            continue
+        cut = sum(len(line.cells) > 1 for line in layout.found) / len(layout.found)
+        is_headed = bool(layout.header and len(layout.header.cells) > 1)
+        if separator == " " and not (layout.header and _has_spaced_columns(layout.header, layout.found)):
+            continue
+        is_column = separator == "\0" and is_table and layout.rank <= USUAL
+        # A separator that cuts only some rows in two is part of an address.
+        tie = 2.0 if is_column else cut if is_headed or (is_table and cut == 1) else -1.0
+        key = (
+            is_headed and cut >= 0.5,
+            max(layout.weight, weight * is_column),
+            is_headed,
+            -layout.rank * is_headed,
+            tie,
+        )
+        if key > best_key:
+            best, best_key = separator, key
+    return best
 
 
-def _identifier(row: list[str], column: int | None) -> str | None:
-    return None if column is None or _cell(row, column) in ("", "NULL") else row[column]
+def _has_spaced_columns(header: Line, found: list[Line]) -> bool:
+    """Tells a table from a title above addresses with remarks."""
+    return len(header.cells) > 1 and all(len(line.cells) == len(header.cells) for line in found)
+
+
+def _plain(lines: list[str], judge: Judge) -> Iterator[Row]:
+    """Each line has addresses, and perhaps a remark after them."""
+    texts = [columns.bare(grids.tidy(re.sub(r"(?:^|\s)#.*", "", grids.tidy(line)))) for line in lines]
+    start = 0
+    for number, text in enumerate(texts[:50], 1):
+        if any(map(judge.weight, text.split()[:1])):
+            break
+        start = number if columns.is_name(text) else start
+    for number, text in enumerate(texts[start:], start + 1):
+        words = text.split()
+        if len(words) > 1 or re.search("[,;|]", text):
+            words = words[1:] if _BULLET.fullmatch(words[0]) else words
+            picked = [columns.bare(word.rstrip(",;")) for at, word in enumerate(words) if at == 0 or "://" in word]
+            words = judge.addresses(" ".join(words)) or [w for w in picked if "://" in w or judge.weight(w)] or [text]
+        yield from (Row(number, word, None) for word in words)
+
+
+def _table(grid: Grid, layout: Layout, judge: Judge) -> Listing:
+    header, column, notes = layout.header, layout.column, list(grid.notes)
+    if layout.rivals:
+        names = " or ".join(_name(header, rival) for rival in sorted([column, *layout.rivals]))
+        raise ArgumentError(f"the addresses could be in {names}; give only the right one the header 'url'")
+    lines = _data([line for line in grid.lines if not columns.is_comment(line, column)], layout, judge, notes)
+    keys, is_exact = columns.identifier_columns(header) if header else ([], False)
+    keys = [key for key in keys if key != column]
+    key = keys[0] if len(keys) == 1 else None
+    if header and layout.rank >= PARTLY:
+        notes.append(f"took the addresses from {_name(header, column)}; give another the header 'url' to change that")
+    elif not header and len(layout.found[0].filled) > 1:
+        notes.append(
+            f"took the addresses from {_name(None, column)} and no identifiers; the headers 'url' and 'id' name those"
+        )
+    if keys and (key is None or not is_exact):
+        names = " or ".join(_name(header, key) for key in keys)
+        notes.append(
+            f"took {'no' if key is None else 'the'} identifiers from {names}; the header 'id' names one column"
+        )
+    rows = []
+    for line in lines:
+        written, identifier = judge.written(line, column), "" if key is None else line.cell(key)
+        if (
+            header
+            and columns.is_name(written)
+            and (not identifier or identifier.lower() == header.cell(key or 0).lower())
+        ):
+            continue
+        several = judge.addresses(written) if re.search(r"[\s,;|]", written) else []
+        rows += [
+            Row(line.number, one, None if identifier in ("", "NULL") else identifier) for one in several or [written]
+        ]
+    width = len(header.cells) if header and not grid.name else None
+    doubts = {
+        "there are more cells than headers on {}; put a cell in quotes if it holds the separator": [
+            line.number for line in lines if width and any(map(grids.tidy, line.cells[width:]))
+        ],
+        "read {} although it starts with #; a remark has a space after that": [
+            line.number for line in lines if line.cells[:1] and line.cells[0].startswith("#")
+        ],
+        "the identifier on {} is a rounded number, a formula or an error; enter it as text": [
+            row.line for row in rows if row.identifier and _SPOILT.fullmatch(row.identifier)
+        ],
+    }
+    return Listing(rows, notes + [doubt.format(some_lines(numbers)) for doubt, numbers in doubts.items() if numbers])
+
+
+def _data(lines: list[Line], layout: Layout, judge: Judge, notes: list[str]) -> list[Line]:
+    """`lines` without the title, the header and the footer. Adds a note on each that could have been data."""
+    first = layout.found[0]
+    if layout.header:
+        start = layout.header.number + 1
+        above = [line.number for line in layout.found if line.number < start]
+        if len(above) > 1:
+            # Sorting a sheet moves its header in among the rows.
+            start = above[0]
+            notes.append(f"read the addresses above the header too: {some_lines(above)}")
+        elif above:
+            notes.append(f"left out the address on line {above[0]}, which is above the header")
+    else:
+        before = [line for line in lines if line.number < first.number and len(line.filled) >= len(first.filled)]
+        names = next((line for line in before if not any(cell[0].isdigit() for cell in line.filled)), None)
+        wide = next(line for line in lines if line is first or len(line.filled) > 1)
+        start = names.number + 1 if names else wide.number
+        if start > lines[0].number:
+            notes.append(f"took what is above line {start} for a title or a header")
+    lines = [line for line in lines if line.number >= start and line is not layout.header]
+    footer = []
+    while lines and _FOOTER.match(label := "".join(lines[-1].filled[:1])):
+        # "Total" with an address is a firm.
+        if ":" not in label and judge.weight(judge.written(lines[-1], layout.column)):
+            break
+        footer.append(lines.pop().number)
+    if footer:
+        notes.append(f"left out the footer, from line {footer[-1]}")
+    return lines
+
+
+def _name(header: Line | None, column: int) -> str:
+    name = header.cell(column)[:50] if header else ""
+    return f"column {column + 1}" + (f" ({name!r})" if name else "")
