@@ -38,13 +38,18 @@ def _likeliest(claim: Claim, scores: dict[Decimal, float], url: str) -> Offer:
 
     def rank(candidate: tuple[Offer, Decimal]) -> tuple[bool, float, bool]:
         offer, amount = candidate
-        return "?" in url and offer.url == url, max(scores.get(amount, 0), LIKELY - 1), offer.availability not in _GONE
+        return _is_asked_for(offer, url), max(scores.get(amount, 0), LIKELY - 1), offer.availability not in _GONE
 
     offer, amount = max(((offer, amount) for offer in claim.offers for amount in offer.amounts), key=rank)
     return replace(offer, amounts=[amount])
 
 
-def overall_availability(claim: Claim) -> str:
-    """A product can be had if any of its variants can."""
-    stated = [offer.availability for offer in claim.offers if offer.availability]
+def _is_asked_for(offer: Offer, url: str) -> bool:
+    return "?" in url and offer.url == url
+
+
+def availability_of(claim: Claim, url: str) -> str:
+    """That of the variant that the address asks for. Otherwise a product can be had if any of its variants can."""
+    offers = [offer for offer in claim.offers if _is_asked_for(offer, url)] or claim.offers
+    stated = [offer.availability for offer in offers if offer.availability]
     return min(stated, key=lambda word: (word != "InStock", word in _GONE), default="")

@@ -50,5 +50,4 @@ def availability(written: str) -> str:
     """The word of schema.org for a markup's value or a shop's own phrase; empty if there is none."""
     if known := _AVAILABILITY.get("".join(filter(str.isalpha, structured.term(written))).lower()):
         return known
-    said = written[:200].lower()
-    return next((word for word, pattern in phrases.STOCK.items() if pattern.search(said)), "")
+    return phrases.stock(written)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Each ISO 4217 code, the countries that pay in it, and the ways that shops write it.
 _TABLE = """
@@ -36,10 +37,11 @@ SYMBOL = "|".join(
 _STATED = re.compile(r"""urrency(?:_?[cC]ode|_?[iI]so)?\\?["']?\s?[:=]\s?(?:\{"active":)?\\?["']([A-Z]{3})\b""")
 
 
-def meanings(symbol: str) -> list[str]:
+@lru_cache(256)
+def meanings(symbol: str) -> tuple[str, ...]:
     """The codes that `symbol` may stand for."""
     folded = "".join(symbol.split()).rstrip(".").lower()
-    return [code for code, spellings in _FOLDED.items() if folded in spellings]
+    return tuple(code for code, spellings in _FOLDED.items() if folded in spellings)
 
 
 def declared(written: str) -> str:
@@ -59,7 +61,7 @@ def settle(symbol: str, html: str, text: str, host: str, locales: Iterable[str])
         return "".join(codes)
     for named in (_STATED.findall(html), re.findall(r"\b[A-Z]{3}\b", text)):
         if len(fitting := set(named).intersection(codes)) == 1:
-            return fitting.pop()
+            return str(fitting.pop())
     # Anyone may have a name under .co.
     countries = [] if host.endswith(".co") and not host.endswith(".com.co") else [host.rpartition(".")[2]]
     for locale in locales:

@@ -15,82 +15,127 @@ Kind = Literal["product", "category", "article", "other"]
 
 # The classes that WooCommerce, Magento, Shopify themes, PrestaShop, OpenCart and Shopware give the body.
 _PRODUCT_BODY = re.compile(
-    r"single product|catalog product view|template product\b|\bpage product\b|product product \d*|is ctl (?:detail|product)"
+    r"single product|catalog product view|template product\b|\bpage product\b|^product product"
+    r"|is ctl (?:detail|product)"
 )
 _CATEGORY_BODY = re.compile(
     r"post type archive product|tax product (?:cat|tag|brand)|catalog category view|template collection"
     r"|\bpage category\b|^product category|is ctl listing"
 )
+_PRODUCT_PART = re.compile(r"\bpdp\b|product (?:descr|detail|spec|summary|gallery|attributes|tabs)")
 _PRODUCT_ADDRESS = re.compile(
-    r"(?i)/(?:products?|produ[ck]?t[oe]?s?|produits?|prodott[oi]|items?|itm|dp|pd?|goods|deal)/[^/?]"
+    r"(?i)/(?:products?|produ[ck]?t[oe]?s?|produits?|prodott[oi]|items?|pd?|goods|deal)/[^/?]"
     r"|[?&](?:products?_?id|pid|sku|item_?id)=|[-/_]p-?\d{4,}"
 )
 _CATEGORY_ADDRESS = re.compile(r"(?i)/(?:[\w-]*[ck]ategor\w+|collections?|c)/(?!.*products?/)")
 _ARTICLE_ADDRESS = re.compile(r"(?i)/(?:blogs?|news|articles?|magazine?|journal|stories|posts?|20\d\d/\d\d?)/[^/?]")
 _ARTICLE_TYPE = re.compile(r"(?i)\w*Article|\w*Posting|Recipe|HowTo|Report")
 _SORTING = 'select:is([name*=sort i], [name*=orderby i], [id*=sort i], [class*=sort i]), [class*="pagination" i]'
+_LEAST_POINTS = 3
+# These four count characters of text.
+_BUTTON_REACH = 4000
+_OPENING = 400
 _PARAGRAPH = 150
 _LEAST_PROSE = 1200
 
 
 def kind_of(view: View, things: list[Thing], marked: Marked, social: Claim, seen: Claim, shown: list[Shown]) -> Kind:
     """`social` is what Open Graph says, and `seen` what the page shows."""
-    body = view.layout.boxes[0].names if view.layout.boxes else ""
-    social_type = view.meta("og:type").lower().removeprefix("og:")
-    score = shown[0].score if shown else 0
-    tiles = len({tile.target for tile in view.tiles if not view.is_marginal(tile)})
-    can_buy = any(view.is_near(box, 4000) for box in view.buttons)
-    is_written = any(_ARTICLE_TYPE.fullmatch(name) for thing in _subjects(things) for name in thing["@type"])
-    prose = sum(len(line) for line in view.layout.text.split("\n") if len(line) > _PARAGRAPH)
-    says_article = is_written or social_type == "article" or "single post" in body
-    is_listing = max(tiles, marked.others) >= 3 and score < SURE and not can_buy
-
-    if _CATEGORY_BODY.search(body) and not _PRODUCT_BODY.search(body):
-        return "category"
-    if phrases.CART.fullmatch(view.heading.lower()):
-        return "other"
-    if any(claim.has_price for claim in marked.claims):
-        is_pose = is_listing and (marked.is_vague or not marked.fits)
-        # A review marks up what it reviews, and a post what it advertises.
-        is_mention = is_written and prose > _LEAST_PROSE and not (marked.fits and (can_buy or score >= SURE))
-        if not is_pose and not is_mention:
-            return "product"
-    signs = (
-        (3, _PRODUCT_BODY.search(body) or view.tree.css_first("div.type-product .product_title")),
-        (2, social_type in ("product", "product.item")),
-        (2, social.has_price),
-        (2, marked.fits and not marked.is_vague),
-        (1, score >= LIKELY),
-        (1, score >= SURE),
-        (1, score >= SURE + 1 and not tiles),
-        (2, can_buy),
-        (1, seen.sku),
-        (1, seen.brand),
-        (1, visible.stated_stock(view)),
-        (1, _PRODUCT_ADDRESS.search(view.url)),
-        (-1, _CATEGORY_ADDRESS.search(view.url)),
-        (-1, is_listing and not seen.sku),
-        (-1, marked.others >= 3 and not marked.fits),
-        (-2, is_written),
-        (-1, says_article and prose > _LEAST_PROSE),
-    )
-    if sum(weight for weight, holds in signs if holds) >= 3:
+    page = _Signs(view, things, marked, shown[0].score if shown else 0)
+    is_marked = page.is_marked_product()
+    if is_marked and marked.fits and not marked.is_vague:
         return "product"
-    if is_written and prose > _LEAST_PROSE:
+    if _CATEGORY_BODY.search(page.body) and not _PRODUCT_BODY.search(page.body):
+        return "category"
+    if phrases.CART.fullmatch(view.heading.lower()) and not page.can_buy:
+        return "other"
+    if is_marked or page.product_points(social, seen) >= _LEAST_POINTS:
+        return "product"
+    if page.is_written and page.is_long:
         return "article"
-    is_collection = any(structured.is_a(thing, "CollectionPage", "OfferCatalog") for thing in things)
-    says_category = is_collection or _CATEGORY_ADDRESS.search(view.url) or view.tree.css_first(_SORTING)
-    # Even a post's margin may have tiles, but a category has little prose for each.
-    listed = max(tiles, marked.others)
-    if social_type == "product.group" or (listed >= (1 if says_category else 2) and prose < _LEAST_PROSE * listed):
-        return "article" if says_article and prose > _LEAST_PROSE and not says_category else "category"
-    is_dated = view.meta("article:published_time") or view.tree.css_first("time, [rel=author], .byline, .author")
-    hints = (is_written, says_article, is_dated, _ARTICLE_ADDRESS.search(view.url), prose > _LEAST_PROSE)
-    return "article" if sum(map(bool, hints)) >= 2 and not is_collection else "other"
+    if page.is_category():
+        return "category"
+    return "article" if page.is_article() else "other"
+
+
+class _Signs:
+    def __init__(self, view: View, things: list[Thing], marked: Marked, price_score: float) -> None:
+        self._view, self._marked, self._price_score = view, marked, price_score
+        boxes = view.layout.boxes
+        self.body = boxes[0].names if boxes else ""
+        self._social_type = view.meta("og:type").lower().removeprefix("og:")
+        self._prose = sum(len(line) for line in view.layout.text.split("\n") if len(line) > _PARAGRAPH)
+        self.is_long = self._prose > _LEAST_PROSE
+        #: Its markup calls it an article. Open Graph is less to go by: some plugins say so of every page.
+        self.is_written = any(_ARTICLE_TYPE.fullmatch(name) for thing in _subjects(things) for name in thing["@type"])
+        self._says_article = self.is_written or self._social_type == "article" or "single post" in self.body
+        self._is_collection = any(structured.is_a(thing, "CollectionPage", "OfferCatalog") for thing in things)
+        self._has_category_address = bool(_CATEGORY_ADDRESS.search(view.url))
+        self._can_sort = view.tree.css_first(_SORTING) is not None
+        self.can_buy = any(view.is_near(box, _BUTTON_REACH) for box in view.buttons)
+        tiles = [tile for tile in view.tiles if not view.is_marginal(tile)]
+        self._listed = max(len({tile.target for tile in tiles}), marked.others)
+        self._opens_with_tiles = any(view.follows_heading(tile.start, _OPENING) for tile in tiles)
+        self._is_listing = self._listed >= 3 and price_score < SURE and not self.can_buy
+        # One product alone makes no row of tiles, but its name is still a link.
+        titles = (box for box in boxes if box.tag in ("h2", "h3", "h4") and (box.link or box.target))
+        self._lists_one = self._has_category_address and any(
+            view.is_own(box) and view.follows_heading(box.start, _OPENING) for box in titles
+        )
+
+    def is_marked_product(self) -> bool:
+        marked = self._marked
+        is_pose = self._is_listing and (marked.is_vague or not marked.fits)
+        # A review marks up what it reviews, and a post what it advertises.
+        is_on_sale = marked.fits and (self.can_buy or self._price_score >= SURE)
+        is_mention = self.is_written and self.is_long and not is_on_sale
+        return any(claim.has_price for claim in marked.claims) and not is_pose and not is_mention
+
+    def product_points(self, social: Claim, seen: Claim) -> int:
+        view, marked = self._view, self._marked
+        signs = (
+            (3, _PRODUCT_BODY.search(self.body) or view.tree.css_first("div.type-product .product_title")),
+            (2, self._social_type in ("product", "product.item")),
+            (2, social.has_price),
+            (2, marked.fits and not marked.is_vague),
+            (2, self.can_buy),
+            (1, self._price_score >= LIKELY),
+            (1, self._price_score >= SURE),
+            (1, self._price_score >= SURE + 1 and not self._listed),
+            (1, any(_PRODUCT_PART.search(box.names) and view.is_own(box) for box in view.layout.boxes)),
+            (1, seen.sku),
+            (1, seen.brand),
+            (1, visible.stated_stock(view)),
+            (1, _PRODUCT_ADDRESS.search(view.url)),
+            (-1, self._has_category_address),
+            (-3, self._lists_one and not seen.sku),
+            (-1, self._is_listing and not seen.sku),
+            (-1, self._is_listing and self._can_sort),
+            (-2, self._opens_with_tiles and not self.can_buy and not seen.sku),
+            (-1, marked.others >= 3 and not marked.fits),
+            (-2, self.is_written),
+            (-1, self._says_article and self.is_long),
+        )
+        return sum(points for points, holds in signs if holds)
+
+    def is_category(self) -> bool:
+        if self._social_type == "product.group" or self._lists_one:
+            return True
+        says_so = self._is_collection or self._has_category_address or self._can_sort
+        if self._listed < (1 if says_so else 2):
+            return False
+        # A post may have tiles too, but they come after its prose.
+        return says_so or self._opens_with_tiles or not (self._says_article and self.is_long)
+
+    def is_article(self) -> bool:
+        view = self._view
+        is_dated = view.meta("article:published_time") or view.tree.css_first("time, [rel=author], .byline, .author")
+        hints = (self.is_written, self._says_article, is_dated, _ARTICLE_ADDRESS.search(view.url), self.is_long)
+        return sum(map(bool, hints)) >= 2 and not self._is_collection
 
 
 def _subjects(things: list[Thing]) -> list[Thing]:
-    """The outermost things and what they say the page is about; none of a kind that a page of teasers has many of."""
+    """The outermost things and what they say the page is about, less the teasers on a page of many articles."""
     subjects = [each for thing in things for each in (thing, *structured.parts(thing, "mainEntity"))]
     headlines = {structured.text(thing, "headline") for thing in subjects}
     return subjects if len(headlines) < 5 else [thing for thing in subjects if thing["@syntax"] == structured.JSON_LD]

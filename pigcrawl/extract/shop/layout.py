@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-#: Where tags come between two texts with no space, and before digits that are set as cents. Both count as white space.
+#: Where tags come between two texts with no space, and before two digits that may be cents. Both count as white space.
 SEAM, CENTS = "\x1f", "\x1e"
 _MOST_ELEMENTS = 60_000
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "iframe", "select", "textarea", "-comment"})
@@ -18,8 +18,9 @@ _BLOCK = re.compile(
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OTHERS = re.compile(
-    r"related|relacionad|recomm|\breco\b|similar|up ?sell|cross ?sell|also|recently|viewed|suggest|accessories|together|best ?seller"
-    r"|carousel|mini ?(?:cart|basket|bag)|(?:cart|basket) (?:drawer|total|subtotal|summary|dropdown|contents?)\b"
+    r"related|relacionad|recomm|\breco\b|similar|up ?sell|cross ?sell|also|recently|viewed|suggest|accessories"
+    r"|together|best ?seller|carousel|mini ?(?:cart|basket|bag)"
+    r"|(?:cart|basket) (?:drawer|total|subtotal|summary|dropdown|contents?)\b"
     r"|breadcrumb|cookie|newsletter|\bcomments?\b|\breviews\b|sponsor"
 )
 _FURNITURE = re.compile(r"\b(?:header|masthead|footer|nav|navbar|navigation|menu|megamenu|top ?bar|announcement)\b")
@@ -28,6 +29,7 @@ _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "modal"})
 _STRUCK = re.compile(r"strike|line through|crossed|barr(?:e|ed|ato)\b|tachado|durchgestrichen")
 _CENTS = re.compile(r"\bcents?\b|fraction|decimal|\bsup|minor|penn(?:y|ies)|pence")
+_TWO_DIGITS = re.compile(r"\d\d(?: ?[€$£*])?")
 _NOT_A_PAGE = re.compile(r"(?i)#|javascript:|mailto:|tel:|$|[^?]*\.(?:jpe?g|png|webp|gif)\b|.*add.?to.?cart")
 
 
@@ -133,7 +135,7 @@ class Layout:
         if not (words := " ".join(written.split())):
             return
         gap = self._gap or SEAM
-        if len(words) == 2 and words.isdecimal() and (box.tag in ("sup", "small") or _CENTS.search(box.names)):
+        if _TWO_DIGITS.fullmatch(words) and (gap == SEAM or box.tag == "sup" or _CENTS.search(box.names)):
             gap = CENTS
         self._starts.append(self._length)
         self._owners.append(box)

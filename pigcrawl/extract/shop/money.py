@@ -13,9 +13,13 @@ _NUMBER = re.compile(
     (?P<whole>[1-9]\d{{0,2}}(?:,\d\d){{1,2}},\d{{3}}(?!\d)
       | [1-9]\d{{0,2}}(?:(?:{SEAM}?[.,'’]{SEAM}?|\ )\d{{3}}(?!\d)){{1,3}} | \d{{1,9}}(?!\d))
     (?: (?:{SEAM}?[.,][{SEAM}{CENTS}]?|\s[.,]\s?(?=\d\d))(?P<fraction>\d{{1,3}})(?!\d)
-      | (?:\s?(?P<symbol>[€$£]))?(?:\s?[.,])?(?:{CENTS}|{SEAM}|(?<=€))(?P<cents>\d\d)(?![\d%]|[.,]\d)
+      | (?:\s?[.,])?{CENTS}(?P<cents>\d\d)(?!\s?[.,]\s?\d|\s?%)
       | {SEAM}?[.,]{SEAM}?[-–—]{{1,2}} )?""",
     re.X,
+)
+# As in the French "19€99".
+_SYMBOL_AS_POINT = re.compile(
+    rf"{SEAM}?(?: (?=.{CENTS}))?([€$£])(?:{CENTS}|(?<=€))(\d\d)(?![\d%]|[.,]\d|[^\S\n]?[€$£])"
 )
 # Chinese, Japanese and Korean put no space between a symbol and the words around it.
 _LETTER = r"[^\W\d_\u2e80-\ud7ff]"
@@ -41,17 +45,20 @@ def sums(text: str) -> Iterator[Sum]:
     """Yield each number in `text`, with the currency symbol that belongs to it."""
     taken = 0
     for number in _NUMBER.finditer(text):
-        start, end = number.span()
-        symbol = number["symbol"] or ""
+        (start, end), symbol = number.span(), ""
+        if start < taken:
+            continue
         before = _BEFORE.search(text, max(start - _LONGEST_SYMBOL, taken), start)
         if before and before[1] not in _ONLY_AFTER and (before[2] != "\n" or text[before.start() - 1] == "\n"):
             symbol, start = before[1], before.start()
-        after = _AFTER.match(text, end)
-        if after and _closes(text, number, after, has_symbol=bool(symbol)):
+        fraction = number["fraction"] or number["cents"]
+        if not symbol and not fraction and (rest := _SYMBOL_AS_POINT.match(text, end)):
+            symbol, fraction, end = rest[1], rest[2], rest.end()
+        elif (after := _AFTER.match(text, end)) and _closes(text, number, after, has_symbol=bool(symbol)):
             # As in "$5 CAD", the second says more.
             symbol, end = max(symbol, after[2], key=len), after.end()
         taken = end
-        yield Sum(_amount(number, symbol), symbol, start, end)
+        yield Sum(_amount(number["whole"], fraction, symbol), symbol, start, end)
 
 
 def _closes(text: str, number: re.Match[str], after: re.Match[str], has_symbol: bool) -> bool:
@@ -68,12 +75,10 @@ def _closes(text: str, number: re.Match[str], after: re.Match[str], has_symbol: 
     return bool(following[1] and (number["fraction"] or number["cents"] or not after[1]))
 
 
-def _amount(number: re.Match[str], symbol: str) -> Decimal:
-    fraction = number["fraction"] or number["cents"]
-    if not fraction and _THREE_PLACES.fullmatch(number["whole"]) and symbol:
-        is_decimal = currencies.declared(symbol) in currencies.THREE_PLACES
-        return Decimal(re.sub("[.,]", "." if is_decimal else "", number["whole"]))
-    return Decimal(re.sub(r"\D", "", number["whole"]) + f".{fraction or 0}")
+def _amount(whole: str, fraction: str | None, symbol: str) -> Decimal:
+    if not fraction and _THREE_PLACES.fullmatch(whole) and currencies.declared(symbol) in currencies.THREE_PLACES:
+        return Decimal(whole.replace(",", "."))
+    return Decimal(re.sub(r"\D", "", whole) + f".{fraction or 0}")
 
 
 def readings(written: str, currency: str = "") -> list[Decimal]:

@@ -29,6 +29,7 @@ _FONT_SIZE = re.compile(r"font(?:-size)?:[^;\d]{0,20}(\d\d)[.\d]*p[xt]")
 _RANGE = ("-", "–", "—", "~", "to")
 _CONTEXT = 40
 _LABEL = 25
+_SOON = 800
 
 
 @dataclass(slots=True)
@@ -42,6 +43,10 @@ class Shown:
     is_regular: bool
     #: It is a saving, a fee, a price for each kilo or the like.
     is_secondary: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.is_former or self.is_regular or self.is_secondary)
 
 
 def shown_prices(view: View) -> list[Shown]:
@@ -61,6 +66,9 @@ def shown_prices(view: View) -> list[Shown]:
         elif higher is other and view.layout.text[first.end : second.start].strip() in _RANGE:
             lower.symbol = lower.symbol or higher.symbol
             lower.score, higher.score = max(lower.score, higher.score), higher.score - 1
+    following = (each for (found, _), each in zip(own, shown, strict=True) if view.follows_heading(found.start, _SOON))
+    if first_after := next((each for each in following if each.score >= LIKELY and each.is_plain), None):
+        first_after.score += 1
     return sorted(shown, key=lambda each: -each.score)
 
 
@@ -72,6 +80,8 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
     nearest = next((each.names for each in close if _FORMER.search(each.names) or _CURRENT.search(each.names)), "")
     is_former = box.is_struck or bool(phrases.FORMER.search(before))
     is_regular = bool(_FORMER.search(nearest) or phrases.REGULAR.search(before))
+    # A sum in a sentence is seldom the price, but a price in an element of its own may have small print beside it.
+    is_tag = any(is_named_price(each) and each.end - each.start < found.end - found.start + 8 for each in close)
     distance, to_button = view.distance(found.start), view.button_distance(found.start)
     evidence = (
         (2.0, any(map(is_named_price, close))),
@@ -80,8 +90,8 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
         (1.0, any(map(_is_large, close[:2]))),
         (1.0, to_button is not None and to_button < 300),
         (-1.0, not found.symbol),
-        (-1.5, line > 40),
-        (-2.0, line > 100),
+        (-1.5, line > 40 and not is_tag),
+        (-2.0, line > 100 and not is_tag),
         (-3.0, is_former),
         (-5.0, box.is_struck),
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from pigcrawl.extract import page, structured, urls
 from pigcrawl.extract.shop import currencies, money, opengraph, visible, woocommerce
-from pigcrawl.extract.shop.choosing import choose_offer, overall_availability
+from pigcrawl.extract.shop.choosing import availability_of, choose_offer
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.kinds import kind_of
 from pigcrawl.extract.shop.prices import Shown, shown_prices
@@ -41,7 +41,7 @@ def read_shop_page(body: bytes, url: str, content_type: str = "") -> dict[str, A
         "currency": _currencies(view, html, claims, shown, source, offer),
         "sku": skus,
         "brand": [(claim.source, claim.brand) for claim in claims],
-        "availability": [(claim.source, overall_availability(claim)) for claim in claims],
+        "availability": [(claim.source, availability_of(claim, url)) for claim in claims],
         "images": [(claim.source, claim.images) for claim in claims],
     }
     found = {name: first for name, each in said.items() if (first := next((one for one in each if one[1]), None))}

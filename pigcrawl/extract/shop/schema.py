@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from pigcrawl.extract import urls
@@ -19,6 +20,7 @@ _NOT_CURRENT = re.compile("(?i)list|strikethrough|msrp|srp|regular|invoice|minim
 # An address, or what a template left unfilled.
 _NO_VALUE = re.compile(r"(?i)https?://|\{\{|\$\{|\$[a-z]|(?:null|undefined|n/a)$")
 _MOST_VARIANTS = 500
+_MOST_PRICES = 5
 
 
 class Marked(NamedTuple):
@@ -45,6 +47,10 @@ def marked_product(view: View, outermost: list[Thing]) -> Marked:
     main = {id(each) for thing in every for each in parts(thing, "mainEntity")}
     names = {text(thing, "name") for thing in products}
     tiled = {_path(view, tile.target) for tile in view.tiles}
+    if len(names) > 1:
+        # In a listing, one product's name may well be like the heading.
+        lines = _lines_of_tiles(view) - {view.heading.lower()}
+        listed |= {id(thing) for thing in products if text(thing, "name").lower() in lines}
     fits = {
         id(thing): _fit(view, thing, tiled, len(names) == 1) + (id(thing) in main) - (id(thing) in listed)
         for thing in products
@@ -71,6 +77,11 @@ def marked_product(view: View, outermost: list[Thing]) -> Marked:
 
 def _is_product(thing: Thing) -> bool:
     return is_a(thing, *_PRODUCTS) or ("offers" in thing and is_a(thing, *_WARES))
+
+
+def _lines_of_tiles(view: View) -> set[str]:
+    texts = (view.layout.text[tile.start : tile.end].lower() for tile in view.tiles if not view.is_marginal(tile))
+    return {" ".join(line.split()) for each in texts for line in each.split("\n")}
 
 
 def _path(view: View, written: str) -> str:
@@ -108,13 +119,14 @@ def _claim(view: View, same: list[Thing]) -> Claim:
     variants = [each for thing in same for each in parts(thing, "hasVariant")][:_MOST_VARIANTS]
     family = [*same, *variants, *parts(same[0], "isVariantOf")]
     pictures = next((found for thing in family if (found := view.addresses(_pictures(thing)))), [])
+    stated = islice(_stated_offers([*same, *variants]), 2 * _MOST_VARIANTS)
     return Claim(
         same[0]["@syntax"],
         name=_first(family, "name"),
         sku=_first(same, "sku", "productGroupID") or _first(same, "productID").removeprefix("sku:"),
         brand=_first(family, "brand", "manufacturer"),
         images=pictures,
-        offers=[offer for thing in (*same, *variants) for offer in _offers(view, thing)],
+        offers=[offer for each in stated for offer in _offers(view, *each)],
     )
 
 
@@ -130,19 +142,24 @@ def _pictures(product: Thing) -> Iterator[str]:
         )
 
 
-def _offers(view: View, product: Thing) -> Iterator[Offer]:
-    outer = parts(product, "offers", "offer", "offerDetails")[:_MOST_VARIANTS]
-    # Some put the price on the product itself.
-    for holder in [*outer, product]:
-        for each in [*(parts(holder, "offers")[:_MOST_VARIANTS] if holder is not product else ()), holder]:
-            terms = [spec for spec in parts(each, "priceSpecification") if _is_current(spec)]
-            currency = _first([each, *terms, holder], "priceCurrency", "pricecurrency", "currency")
-            stock = text(each, "availability") or text(holder, "availability")
-            sku = text(each, "sku") or text(product, "sku")
-            url = "".join(view.addresses([text(each, "url") or text(product, "url")]))
-            prices = [value for value in each.get("price", ()) if isinstance(value, str)][:5]
-            prices = prices or [_first(terms, "price", "minPrice") or text(each, "lowPrice", "lowprice")]
-            yield from (claims.offer(price, currency, stock, sku, url) for price in prices if price or stock)
+def _stated_offers(products: list[Thing]) -> Iterator[tuple[Thing, Thing, Thing]]:
+    """Yield each offer, with the aggregate that holds it (or itself) and its product."""
+    for product in products:
+        for holder in parts(product, "offers", "offer", "offerDetails"):
+            yield from ((each, holder, product) for each in [*parts(holder, "offers"), holder])
+        # Some put the price on the product itself.
+        yield product, product, product
+
+
+def _offers(view: View, offer: Thing, holder: Thing, product: Thing) -> list[Offer]:
+    terms = list(filter(_is_current, parts(offer, "priceSpecification")[:_MOST_PRICES]))
+    currency = _first([offer, *terms, holder], "priceCurrency", "pricecurrency", "currency")
+    stock = text(offer, "availability") or text(holder, "availability")
+    sku = _first([offer, product], "sku")
+    url = "".join(view.addresses([text(offer, "url") or text(product, "url")]))
+    prices = [value for value in offer.get("price", [])[:_MOST_PRICES] if isinstance(value, str)]
+    prices = prices or [_first(terms, "price", "minPrice") or text(offer, "lowPrice", "lowprice")]
+    return [claims.offer(price, currency, stock, sku, url) for price in prices if price or stock]
 
 
 def _is_current(specification: Thing) -> bool:

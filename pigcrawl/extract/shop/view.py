@@ -96,6 +96,9 @@ class View:
         gaps = (max(offset - each.end, 3 * (each.start - offset), 0) for each in self._headings)
         return min(gaps, default=None)
 
+    def follows_heading(self, offset: int, characters: int) -> bool:
+        return any(0 <= offset - each.end <= characters for each in self._headings)
+
     def is_near(self, box: Box, characters: int) -> bool:
         """Whether the element is the page's own, shown, and that close to the heading if there is one."""
         return self.is_own(box) and not self.is_hidden(box) and (self.distance(box.start) or 0) <= characters

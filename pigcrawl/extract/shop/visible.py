@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pigcrawl.extract import embeds
-from pigcrawl.extract.shop import claims, phrases
+from pigcrawl.extract.shop import phrases
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.layout import Box
 from pigcrawl.extract.shop.prices import LIKELY, Shown
@@ -48,7 +48,7 @@ def stated_stock(view: View) -> str:
     for box in view.layout.boxes:
         if 2 < box.end - box.start < 120 and not box.link and view.is_near(box, _NEAR):
             is_named = bool(_STOCK_NAMES.search(box.names))
-            if (is_named or box.end - box.start < 40) and (word := claims.availability(view.layout.words(box))):
+            if (is_named or box.end - box.start < 40) and (word := phrases.stock(view.layout.words(box))):
                 said.append((not is_named, word))
     # Beside a working button, an unnamed "sold out" is about one size or colour.
     can_buy = any("disabled" not in box.node.attrs and phrases.BUY.search(_label(view, box)) for box in view.buttons)
