@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
     from pigcrawl.errors import PigcrawlError
+    from pigcrawl.extract.addons import FileExtractor
     from pigcrawl.jobs.analysing import Analyser, Analysis
     from pigcrawl.store.vault import Vault
 
 __version__ = "0.1.0"
-__all__ = ["Analyser", "Analysis", "Collection", "PigcrawlError", "Vault"]
+__all__ = ["Analyser", "Analysis", "Collection", "FileExtractor", "PigcrawlError", "Vault"]
 
 _MODULES = {
     "Analyser": "jobs.analysing",
     "Analysis": "jobs.analysing",
     "Collection": "api",
+    "FileExtractor": "extract.addons",
     "PigcrawlError": "errors",
     "Vault": "store.vault",
 }

@@ -30,6 +30,7 @@ DEFAULTS = {
     # Scrapy's default asks for English.
     "DEFAULT_REQUEST_HEADERS": {},
 }
+_REQUESTS_TO_MANY_SITES = 256
 
 # The spiders do not work without these.
 _REQUIRED = {
@@ -89,6 +90,8 @@ class Addon:
         if not isinstance(self._crawler.spider, SiteWalker):
             return
         settings.setdict(DEFAULTS, "addon")
+        if self._crawler.spider.run.rules.is_wide:
+            settings.set("CONCURRENT_REQUESTS", _REQUESTS_TO_MANY_SITES, "addon")
         settings.setdict(_REQUIRED, "spider")
         settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "spider")
         settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.crawl.exporters.CsvExporter", "addon")

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from sqlalchemy import Connection, Row
 
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.export.orders import Exported, Order
+from pigcrawl.export.orders import TABLES, Exported, Order
 from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import Type
@@ -27,6 +27,7 @@ from pigcrawl.store import (
     purge,
     report,
     screenshots,
+    slimming,
     summary,
     trees,
     verify,
@@ -38,6 +39,9 @@ from pigcrawl.store.jobs import Job
 from pigcrawl.store.purge import Purge
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.verify import Finding
+
+if TYPE_CHECKING:
+    from pigcrawl.jobs.projects.saved import Projects
 
 Progress = Callable[[dict[str, int]], None] | None
 #: Is told how many are done, and of how many.
@@ -105,6 +109,14 @@ class Collection:
     def stop(self, job: int) -> Job:
         """Stop a job that any process is running, and return it once it has."""
         return jobs.stop(self.catalog, job)
+
+    def projects(self, *, create: bool = False) -> "Projects":
+        """The saved crawls. With `create`, the collection is made if there is none."""
+        from pigcrawl.jobs.projects.saved import Projects
+
+        if create:
+            self._create()
+        return Projects(self.catalog, self.vault)
 
     def search(self, query: str = "", **options: Any) -> Results:
         """The best results, best first. No query is an error. The `options` are those of `pigcrawl search`."""
@@ -175,33 +187,34 @@ class Collection:
         kind: str,
         path: str | os.PathLike[str],
         *,
-        from_mirror: str | os.PathLike[str] | None = None,
         progress: Step = None,
         **options: Any,
     ) -> Exported:
-        """Write a `mirror`, `warc`, `wacz`, `archive`, `git`, `epub`, `pdf` or `markdown`, whole or not at all.
+        """Write any kind that `pigcrawl export` does, whole or not at all.
 
-        The `options` are those of `pigcrawl export`.
+        The `options` are the command's, with `from_file` for `--from`.
         """
-        from pigcrawl.export import exporting
         from pigcrawl.jobs.cookies import known_secrets
 
-        folder = Path(from_mirror).expanduser() if from_mirror else None
-        order = Order(kind, Path(path).expanduser().resolve(), from_mirror=folder, **options)
-        if folder:
-            return exporting.from_mirror(order, progress or _unheard)
-        return exporting.from_collection(
-            self.catalog, self.vault, order, known_secrets(self.catalog), progress or _unheard
-        )
+        for name in ("from_mirror", "from_file", "addon"):
+            options[name] = Path(options[name]).expanduser() if options.get(name) else None
+        order, progress = Order(kind, Path(path).expanduser().resolve(), **options), progress or _unheard
+        if kind in TABLES:
+            from pigcrawl.export.tables.tabulating import from_collection, from_file
+        else:
+            from pigcrawl.export.exporting import from_collection
+            from pigcrawl.export.exporting import from_mirror as from_file
+        if order.from_mirror or order.from_file:
+            return from_file(order, progress)
+        return from_collection(self.catalog, self.vault, order, known_secrets(self.catalog), progress)
 
     def import_files(self, *paths: str | os.PathLike[str], progress: Step = None) -> Job:
         """Read WARC and WACZ files as one job, and return it. Its `notes` name the damaged records."""
         from pigcrawl.ingest import importing
 
         importing.check(files := [Path(path).expanduser() for path in paths])
-        vault = self.vault
-        Catalog(self.home, create=True).close()
-        return importing.run(self.catalog, vault, files, progress or _unheard)
+        self._create()
+        return importing.run(self.catalog, self.vault, files, progress or _unheard)
 
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""
@@ -266,6 +279,17 @@ class Collection:
         Index(self.catalog).forget_the_deleted()
         return deleted
 
+    def purge_html(
+        self, job: int, *, addon: str | os.PathLike[str] | None = None, dry_run: bool = False, progress: Count = None
+    ) -> Purge:
+        """Extract the fields of the job's pages, with any `addon`, and delete the HTML that no other job has stored."""
+        from pigcrawl.jobs.slimming import purge_html
+
+        found = jobs.find(self.catalog, job)
+        if dry_run:
+            return slimming.plan(self.catalog, found.id)
+        return purge_html(self.catalog, self.vault, found, Path(addon).expanduser() if addon else None, progress)
+
     def verify(self, *, repair: bool = False) -> Iterator[Finding]:
         """Re-hash every stored file, check the catalog and the index against them, and yield what is wrong."""
         for finding in verify.check(self.catalog, self.vault, repair=repair):
@@ -311,6 +335,9 @@ class Collection:
         """Delete all that it said, and return of how many files."""
         self._check_analyser(name)
         return annotations.forget(self.catalog, name)
+
+    def _create(self) -> None:
+        Catalog(self.home, create=True).close()
 
     def _check_analyser(self, name: str) -> None:
         if name not in (row["analyser"] for row in self.analysers()):

@@ -1,7 +1,7 @@
 """What spiders yield, and the words that every layer uses for it."""
 
 from enum import StrEnum
-from typing import Required, TypedDict
+from typing import Any, Required, TypedDict
 
 
 class Type(StrEnum):
@@ -72,6 +72,8 @@ class Facts(TypedDict, total=False):
     entries: list[FeedEntry]
     #: For a repository, the state that the job takes.
     commit: str
+    #: Where a seed that is only a signpost sends a browser.
+    leads_to: str
 
 
 class Source(TypedDict):
@@ -126,6 +128,25 @@ class Item(TypedDict, total=False):
     vcs: str
     commit: str
     path: str
+    # A topic's results: the words of the page that matched, where they are, and a passage with them.
+    matched: list[str]
+    matched_in: list[str]
+    snippet: str
+    # A sweep's pages. With an add-on or `keep_html=false`, `record` has what was extracted.
+    domain: str
+    identifier: str
+    level: int
+    record: dict[str, Any]
+    # A shop's pages, and its products. `sources` says where each field is from.
+    page_type: str
+    name: str
+    price: str
+    currency: str
+    sku: str
+    brand: str
+    availability: str
+    images: list[str]
+    sources: dict[str, str]
     # Added by the pipelines.
     sha256: str
     md5: str

@@ -1,12 +1,23 @@
 """Spider arguments, declared once. The command's options, the web form and the reference come from these models."""
 
+import copy
 import difflib
+import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from pigcrawl.errors import ArgumentError
 
@@ -33,14 +44,53 @@ def _pattern(value: object) -> object:
         raise ValueError(f"give a valid regular expression ({error})") from None
 
 
+def _search_engine(value: object) -> str:
+    if not re.fullmatch(r"https?://[^/@\s]+(?:/\S*)?", address := str(value).strip()):
+        raise ValueError("give an http or https address; a user name and a password go into ~/.netrc")
+    return address
+
+
 def _as_list(value: object) -> Sequence[object]:
     return value if isinstance(value, list | tuple) else [value]
 
 
 _Commas = BeforeValidator(_split_commas)
 _Pattern = Annotated[re.Pattern[str] | None, BeforeValidator(_pattern)]
+_Words = Annotated[list[str], _Commas]
 _Scope = Literal["prefix", "host", "domain", "any"]
 _MediaType = Literal["image", "video", "audio"]
+
+
+_RULES: dict[str, dict[str, Any]] = {
+    "negative": {"negative_regex": _Pattern, "negative_keywords": _Words},
+    "url": {"url_regex": _Pattern, "url_keywords": _Words},
+    "files": {"blocked_extensions": _Words, "allowed_extensions": _Words},
+}
+_MAX_RULES_BYTES = 2**20
+
+
+def _rules(value: object) -> dict[str, Any]:
+    """A job has the rules themselves, so that it does not depend on their file."""
+    if isinstance(value, str | Path):
+        try:
+            with Path(value).expanduser().open("rb") as file:
+                value = json.loads(file.read(_MAX_RULES_BYTES))
+        except OSError as error:
+            raise ValueError(error.strerror) from None
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"give a JSON file of at most 1 MiB ({error})") from None
+    if not isinstance(value, dict) or not all(name in _RULES and isinstance(value[name], dict) for name in value):
+        raise ValueError(f"give an object with any of the sections {', '.join(_RULES)}")
+    rules: dict[str, Any] = {section: {} for section in value}
+    for section, name in [(each, name) for each in value for name in value[each]]:
+        if name not in _RULES[section]:
+            raise ValueError(f"the section {section} has {' and '.join(_RULES[section])}, and no {name}")
+        try:
+            checked: Any = TypeAdapter(_RULES[section][name]).validate_python(value[section][name])
+        except ValidationError as error:
+            raise ValueError(f"{section}.{name}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+        rules[section][name] = getattr(checked, "pattern", checked)
+    return rules
 
 
 class Arguments(BaseModel):
@@ -57,7 +107,7 @@ class Arguments(BaseModel):
     url: Annotated[list[str], BeforeValidator(_split_words)] = Field(
         [], description="Seeds, separated by white space. A bare domain means https, then http if nothing answers."
     )
-    urls_file: Path | None = Field(None, description="A text, CSV or TSV file of seeds.")
+    urls_file: Path | None = Field(None, description="A list of seeds: text, CSV, TSV or an Excel workbook.")
     depth: int = Field(
         -1, ge=-1, lt=2**31, description="Links to follow from a seed: 0 is the seed alone, -1 is no limit."
     )
@@ -74,9 +124,7 @@ class Arguments(BaseModel):
     exclude: _Pattern = Field(
         None, description="Request no address that matches this regular expression, even if a page embeds it."
     )
-    keywords: Annotated[list[str], _Commas] = Field(
-        [], description="Comma-separated tags, searchable on all that the job keeps."
-    )
+    keywords: _Words = Field([], description="Comma-separated tags, searchable on all that the job keeps.")
     download: bool = Field(True, description="Whether to fetch media. If not, it is listed with its context.")
     screenshots: bool = Field(
         False, description="Whether to take a screenshot of each page. The job then also keeps pictures and assets."
@@ -100,9 +148,7 @@ class Arguments(BaseModel):
         ByteSize(4 * 2**30), gt=0, description="Bytes for one file, such as 500000 or 50MB. A page is held to 20 MiB."
     )
     allow_private: bool = Field(False, description="Whether a name in urls_file may resolve to a private address.")
-    insecure_hosts: Annotated[list[str], _Commas] = Field(
-        [], description="Comma-separated hosts whose certificate is not checked."
-    )
+    insecure_hosts: _Words = Field([], description="Comma-separated hosts whose certificate is not checked.")
     allow_traps: Annotated[list[str], BeforeValidator(_split_words)] = Field(
         [],
         description="Patterns not to cut as traps, as the summary names them, separated by white space; or all."
@@ -112,7 +158,7 @@ class Arguments(BaseModel):
 
     @model_validator(mode="after")
     def _has_seeds(self) -> Self:
-        if not self.url and not self.urls_file:
+        if not (self.url or self.urls_file or getattr(self, "searxng", None)):
             raise ValueError("give an address to start from, as url or in urls_file")
         return self
 
@@ -121,9 +167,7 @@ class Arguments(BaseModel):
         """Validate `given`, or raise an ArgumentError that names the first wrong argument."""
         for name, value in given.items():
             # Bytes of a command line that are not UTF-8 arrive as lone surrogates, which cannot be stored.
-            if name not in ("urls_file", "cookies") and re.search(
-                "[\ud800-\udfff]", "".join(map(str, _as_list(value)))
-            ):
+            if name not in FILES and re.search("[\ud800-\udfff]", "".join(map(str, _as_list(value)))):
                 raise ArgumentError(f"wrong {name}: it is not UTF-8 text")
         try:
             # Forms and scripts pass an unset argument as an empty string.
@@ -136,6 +180,8 @@ class Arguments(BaseModel):
             name = str(problem["loc"][0])
             if problem["type"] == "extra_forbidden":
                 raise ArgumentError(cls._unknown(name)) from None
+            if problem["type"] == "missing":
+                raise ArgumentError(f"give {name}: {FIELDS[name].description}") from None
             raise ArgumentError(f"wrong {name} {str(given[name])!r:.200}: {message[0].lower()}{message[1:]}") from None
 
     @classmethod
@@ -151,9 +197,23 @@ class Arguments(BaseModel):
 
     def options(self) -> dict[str, Any]:
         """The other arguments that `retry` repeats, likewise."""
-        repeated = set(self.incidental - {"url", "urls_file", "fresh", "cookies"})
-        options = self.model_dump(mode="json", include=repeated, exclude_defaults=True)
-        return options | ({"cookies": str(self.cookies.expanduser().absolute())} if self.cookies else {})
+        options = self._portable(include=set(self.incidental - {"url", "urls_file", "fresh"}), exclude_defaults=True)
+        return options | ({"max_pages": self.max_pages} if self.max_pages >= 0 else {})
+
+    def given(self) -> dict[str, Any]:
+        """Those that were given, as a project saves them."""
+        return self._portable(exclude_unset=True)
+
+    def _portable(self, **chosen: Any) -> dict[str, Any]:
+        values = self.model_dump(mode="json", **chosen)
+        files = (name for name in values if isinstance(getattr(self, name), Path))
+        return values | {name: str(getattr(self, name).expanduser().absolute()) for name in files}
+
+
+def _with_default(name: str, default: object) -> Any:
+    field = copy.copy(Arguments.model_fields[name])
+    field.default = default
+    return field
 
 
 class TextArguments(Arguments):
@@ -177,17 +237,68 @@ class MediaArguments(Arguments):
 class SiteArguments(Arguments):
     """All that an offline copy needs."""
 
-    screenshots: bool = Field(True, description=Arguments.model_fields["screenshots"].description)
+    screenshots: bool = _with_default("screenshots", True)
 
 
 class FeedArguments(Arguments):
     """What is new in a site's feeds and sitemaps."""
 
-    scope: _Scope = Field("host", description=Arguments.model_fields["scope"].description)
+    scope: _Scope = _with_default("scope", "host")
 
 
 class RepoArguments(Arguments):
     """The files of a repository."""
+
+
+class WideArguments(Arguments):
+    """What the spiders take that visit many sites."""
+
+    incidental = Arguments.incidental | {"server_delay", "server_connections"}
+
+    server_delay: float | None = Field(
+        None, ge=0, description="Seconds between requests to all hosts that share an IP address: a tenth of delay."
+    )
+    server_connections: int | None = Field(
+        None, ge=1, description="Connections to all hosts that share an IP address: 8, or connections if that is more."
+    )
+
+
+class TopicArguments(WideArguments):
+    """Pages that match a query, on any site."""
+
+    query: str = Field(description="What a page's title or main text must match, in the language of searches.")
+    patience: int = Field(0, ge=0, le=100, description="Pages in a row that do not match, which the crawl may cross.")
+    searxng: Annotated[str | None, BeforeValidator(_search_engine)] = Field(
+        None, description="The address of a SearXNG search engine, whose results are seeds."
+    )
+    search: str | None = Field(None, description="What to ask the search engine, if not the query.")
+    search_results: int = Field(50, ge=1, le=1000, description="Seeds to take from the search engine.")
+    scope: _Scope = _with_default("scope", "any")
+    max_pages: int = _with_default("max_pages", 20_000)
+
+
+class SweepArguments(WideArguments):
+    """A few pages of each domain in a list."""
+
+    incidental = WideArguments.incidental | {"addon"}
+
+    rules: Annotated[dict[str, Any] | Path | None, BeforeValidator(_rules)] = Field(
+        None, description="A JSON file that says which pages are wanted, in place of about, contact and legal pages."
+    )
+    allow_extensions: _Words = Field(
+        [], description="Comma-separated extensions of files to keep at any level, such as pdf."
+    )
+    block_extensions: _Words = Field([], description="Comma-separated extensions to skip.")
+    max_pages_per_domain: int = Field(50, ge=1, description="Pages to ask a domain for, and as many other files.")
+    keep_html: bool = Field(True, description="Whether to store pages. If not, their fields are extracted at once.")
+    addon: Path | None = Field(None, description="A Python file with a subclass of pigcrawl.FileExtractor.")
+    scope: _Scope = _with_default("scope", "host")
+
+
+class ProductsArguments(Arguments):
+    """A shop's pages, and a record of each product."""
+
+    scope: _Scope = _with_default("scope", "host")
 
 
 #: The web form offers each mode with its model's docstring.
@@ -198,6 +309,11 @@ MODES: dict[str, type[Arguments]] = {
     "site": SiteArguments,
     "feed": FeedArguments,
     "repo": RepoArguments,
+    "topic": TopicArguments,
+    "sweep": SweepArguments,
+    "products": ProductsArguments,
 }
 #: The arguments of every spider.
 FIELDS = {name: field for model in MODES.values() for name, field in model.model_fields.items()}
+#: Those that name a local file.
+FILES = frozenset(name for name, field in FIELDS.items() if Path in (field.annotation, *get_args(field.annotation)))

@@ -12,7 +12,7 @@ A, B = "https://a.test/", "http://b.test/x?p=1,2"
 def read(tmp_path, name, content):
     path = tmp_path / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    seeds, complaints = read_seeds(Arguments.parse({"urls_file": path}))
+    seeds, complaints, _ = read_seeds(Arguments.parse({"urls_file": path}))
     return [seed.url for seed in seeds], complaints
 
 
@@ -54,7 +54,7 @@ def test_a_useless_list_is_refused(tmp_path, content, cause):
 
 
 def test_typed_seeds():
-    seeds, _ = read_seeds(Arguments.parse({"url": "localhost:8000/a#b \n bücher.test http://me:p%40ss@a.test"}))
+    seeds, _, _ = read_seeds(Arguments.parse({"url": "localhost:8000/a#b \n bücher.test http://me:p%40ss@a.test"}))
     assert [(seed.url, seed.is_bare, seed.login) for seed in seeds] == [
         ("https://localhost:8000/a", True, None),
         ("https://xn--bcher-kva.test/", True, None),

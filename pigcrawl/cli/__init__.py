@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, exporting, managing, reading, searching, serving
+from pigcrawl.cli import crawl, doctor, exporting, managing, projects, reading, searching, serving
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -17,21 +17,33 @@ class _Parser(argparse.ArgumentParser):
         raise ArgumentError(f"{message} (see `{self.prog} --help`)")
 
 
-def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser:
-    parser = _Parser(prog="pigcrawl", description="Crawl a site, and find any page or picture on it by its words.")
-    parser.add_argument("--version", action="version", version=f"pigcrawl {__version__}")
+def _commands_of(parser: argparse.ArgumentParser) -> Callable[..., argparse.ArgumentParser]:
+    """A function that adds a command, which is named and described by the function that runs it."""
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def command(run: Callable[[argparse.Namespace], int], *, lists: bool = True) -> argparse.ArgumentParser:
-        added = subparsers.add_parser(
-            run.__name__.rstrip("_"), help=run.__doc__, description=run.__doc__, allow_abbrev=False
-        )
+        name = run.__name__.rstrip("_").replace("_", "-")
+        added = subparsers.add_parser(name, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
         added.set_defaults(run=run)
-        added.add_argument("--home", metavar="FOLDER", help="The collection, in place of PIGCRAWL_HOME.")
+        # A command within a command must not undo what was given before it.
+        unset = None if parser.prog == "pigcrawl" else argparse.SUPPRESS
+        added.add_argument("--home", default=unset, metavar="FOLDER", help="The collection, in place of PIGCRAWL_HOME.")
         if lists:
             added.add_argument("--json", action="store_true", help="Print JSON Lines.")
         return added
 
+    return command
+
+
+def project(options: argparse.Namespace) -> int:
+    """Save a crawl under a name, repeat it, and export its results."""
+    raise ArgumentError("give a command (see `pigcrawl project --help`)")
+
+
+def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser:
+    parser = _Parser(prog="pigcrawl", description="Crawl a site, and find any page or picture on it by its words.")
+    parser.add_argument("--version", action="version", version=f"pigcrawl {__version__}")
+    command = _commands_of(parser)
     crawling = command(crawl.crawl, lists=False)
     if with_spider_options:
         crawl.add_options(crawling)
@@ -67,7 +79,10 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     purging = command(managing.purge, lists=False)
     purging.add_argument("job", type=int, help="Its id.")
     purging.add_argument("--yes", action="store_true", help="Do not ask.")
-    purging.add_argument("--keep-data", action="store_true", help="Delete only the job's record.")
+    part = purging.add_mutually_exclusive_group()
+    part.add_argument("--keep-data", action="store_true", help="Delete only the job's record.")
+    part.add_argument("--html-only", action="store_true", help="Extract its pages' fields, and delete their HTML.")
+    purging.add_argument("--addon", metavar="FILE", help="With --html-only: an add-on to run while there is HTML.")
     command(managing.verify).add_argument(
         "--repair", action="store_true", help="Remove orphan files, mend the index, and queue damaged files again."
     )
@@ -82,6 +97,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     if with_spider_options:
         exporting.add_archive_options(archiving)
     command(exporting.import_, lists=False).add_argument("file", nargs="+", help="A WARC or a WACZ, from any tool.")
+    projects.add_commands(_commands_of(command(project, lists=False)), with_spider_options=with_spider_options)
     serving.add_options(command(serving.serve, lists=False))
     command(doctor.doctor)
     return parser
@@ -91,7 +107,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         # Only these pay for loading the argument models.
-        parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"], ["archive"]))
+        parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"], ["archive"], ["project"]))
         options, rest = parser.parse_known_args(words)
         if getattr(options, "run", None) is searching.search and not any(word.startswith("-") for word in rest):
             options.query += rest

@@ -27,19 +27,23 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def add_retry_options(parser: ArgumentParser) -> None:
-    from pigcrawl.params import Arguments
+    from pigcrawl.params import MODES
 
     parser.add_argument("job", type=int, help="Its id.")
     parser.add_argument("url", nargs="*", metavar="URL", help="A seed again, if it needs its password.")
-    add_arguments(parser, Arguments.incidental - {"urls_file", "fresh"})
+    add_arguments(parser, {name for model in MODES.values() for name in model.incidental} - {"urls_file", "fresh"})
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-s", dest="settings", action="append", default=[], metavar="NAME=VALUE", help="A Scrapy setting."
+    )
 
 
 def add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
     from pigcrawl.params import FIELDS
 
-    parser.add_argument(
-        "-s", dest="settings", action="append", default=[], metavar="NAME=VALUE", help="A Scrapy setting."
-    )
+    add_settings(parser)
     for name, field in ((name, field) for name, field in FIELDS.items() if name in names - {"url"}):
         flag = name.replace("_", "-")
         shape: dict[str, Any] = {"metavar": name.upper()}
@@ -53,7 +57,7 @@ def add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
 
 def crawl(options: Namespace) -> int:
     """Crawl sites into the collection. The same command again resumes the job, or recrawls."""
-    return _exit_code(run(options, options.mode))
+    return exit_code(run(options, options.mode))
 
 
 def run(options: Namespace, mode: str | None, *, advises: bool = True) -> dict[str, Any]:
@@ -67,7 +71,7 @@ def retry(options: Namespace) -> int:
     """Fetch again what a job failed to get, with its own arguments unless others are given."""
     from pigcrawl.jobs.retry import run_retry
 
-    return _exit_code(_follow(partial(run_retry, Home.find(options.home), options.job), options))
+    return exit_code(_follow(partial(run_retry, Home.find(options.home), options.job), options))
 
 
 def screenshot(options: Namespace) -> int:
@@ -85,19 +89,27 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace, *, advises: 
         if name in _switches() and isinstance(value, str) and any(mark in value for mark in ".:"):
             arguments["url"].append(value)
             arguments[name] = True
-    if wrong := [setting for setting in options.settings if "=" not in setting]:
-        raise ArgumentError(f"wrong setting {wrong[0]!r}: give NAME=VALUE")
-    settings = dict(setting.split("=", 1) for setting in options.settings)
     with progress.bar() as show:
-        ended = run(arguments, settings, partial(_listen, show))
-    job: dict[str, Any] = ended["job"]
-    if job["status"] == "failed":
-        raise PigcrawlError(" ".join(job["notes"][-3:]) or "no seed could be read")
+        ended = run(arguments, settings_of(options), partial(listen, show))
+    job = readable(ended["job"])
     say(*ended["summary"][: None if advises else -1])
     return job
 
 
-def _exit_code(job: dict[str, Any]) -> int:
+def settings_of(options: Namespace) -> dict[str, str]:
+    if wrong := [setting for setting in options.settings if "=" not in setting]:
+        raise ArgumentError(f"wrong setting {wrong[0]!r}: give NAME=VALUE")
+    return dict(setting.split("=", 1) for setting in options.settings)
+
+
+def readable(job: dict[str, Any]) -> dict[str, Any]:
+    """Raises PigcrawlError if none of its seeds was."""
+    if job["status"] == "failed":
+        raise PigcrawlError(" ".join(job["notes"][-3:]) or f"no seed could be read: see `pigcrawl report {job['id']}`")
+    return job
+
+
+def exit_code(job: dict[str, Any]) -> int:
     return 0 if job["status"] == "finished" else 130
 
 
@@ -107,7 +119,7 @@ def _switches() -> set[str]:
     return {name for name, field in FIELDS.items() if field.annotation is bool}
 
 
-def _listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:
+def listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:
     from pigcrawl.store.summary import settled
 
     if event["event"] == "started":

@@ -12,15 +12,19 @@ from pigcrawl.cli import crawl, progress
 from pigcrawl.cli.output import complain, confirmed, say
 from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.export.orders import ENDINGS, Order, kind_of
+from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, Order, kind_of
 
 _FAILURES_SHOWN = 10
+_OWN_OPTIONS = (
+    *("job", "site", "query", "from_mirror", "screenshots"),
+    *("since", "until", "workers", "addon", "from_file", "separator"),
+)
 _SHARED_OPTIONS = ("output", "force", "with_signed_in", "title", "markdown")
 
 
 def add_export_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("kind", choices=list(ENDINGS), metavar="KIND", help=f"One of {', '.join(ENDINGS)}.")
+    add("kind", choices=KINDS, metavar="KIND", help=f"One of {', '.join(KINDS)}.")
     add("-o", "--output", metavar="PATH", help="A file or a folder. An archive is named for its site unless given.")
     add("--job", type=int, metavar="N", help="What this job saw.")
     add("--site", metavar="HOST", help="This site's pages, with what they show.")
@@ -28,6 +32,12 @@ def add_export_options(parser: ArgumentParser) -> None:
     add("--from-mirror", metavar="DIR", help="Make a book from a mirror's folder, with no collection.")
     _add_shared_options(parser)
     add("--no-screenshots", dest="screenshots", action="store_false", help="Leave them out of an archive.")
+    add("--since", metavar="DATE", help="For a table: the jobs that began then or later, in UTC.")
+    add("--until", metavar="DATE", help="For a table: the jobs that began then or earlier.")
+    add("--workers", type=int, metavar="N", help="Processes that read pages for a table; up to 4 unless given.")
+    add("--addon", metavar="FILE", help="A Python file with a pigcrawl.FileExtractor, for pages and domains.")
+    add("--from", dest="from_file", metavar="FILE", help="Make domains from page records, with no collection.")
+    add("--separator", metavar="X", help='";" for a CSV that Excel opens where decimals have a comma.')
 
 
 def add_archive_options(parser: ArgumentParser) -> None:
@@ -48,11 +58,10 @@ def _add_shared_options(parser: ArgumentParser) -> None:
 
 
 def export(options: Namespace) -> int:
-    """Write a mirror, a WARC or WACZ, a one-file archive, git repositories or a book, with no network."""
+    """Write a mirror, a WARC or WACZ, an archive, git repositories, a book, a table or a graph, with no network."""
     if not options.output and options.kind != "archive":
         raise ArgumentError("give -o PATH (see `pigcrawl export --help`)")
-    chosen = {name: getattr(options, name) for name in ("job", "site", "query", "from_mirror", "screenshots")}
-    return _export(options, options.kind, chosen)
+    return _export(options, options.kind, {name: getattr(options, name) for name in _OWN_OPTIONS})
 
 
 def archive(options: Namespace) -> int:
@@ -104,8 +113,21 @@ def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> int:
             kind, options.output or ".", with_signed_in=allowed, progress=show, **given
         )
     parts = [counted(done.pages, "page"), *([counted(done.files, "other file")] if done.files else [])]
+    if kind in TABLES:
+        parts = (
+            [counted(done.rows, "site"), counted(done.links, "link")]
+            if kind == "graph"
+            else [counted(done.rows, "row")]
+        )
     parts += [size(done.path.stat().st_size)] if done.path.is_file() else []
     say(f"Wrote {done.path}: {', '.join(parts)}.")
+    report_gaps(done)
+    return 0
+
+
+def report_gaps(done: Exported) -> None:
+    from pigcrawl.store.summary import counted
+
     if done.withheld:
         left = counted(done.withheld, "address", "es")
         complain(f"left out what was captured while signed in, at {left}; --with-signed-in includes it")
@@ -113,7 +135,6 @@ def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> int:
         complain(f"could not write {url}: {reason}")
     if len(done.failed) > _FAILURES_SHOWN:
         complain(f"and {len(done.failed) - _FAILURES_SHOWN:,} more")
-    return 0
 
 
 def _asking(pause: Callable[[], None]) -> Callable[[int], bool]:

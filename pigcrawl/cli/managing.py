@@ -3,9 +3,10 @@
 from argparse import Namespace
 from typing import Any
 
+from pigcrawl.cli import progress
 from pigcrawl.cli.output import complain, confirmed, json_lines, say
 from pigcrawl.cli.reading import collection_of
-from pigcrawl.errors import PigcrawlError
+from pigcrawl.errors import ArgumentError, PigcrawlError
 
 _GAPS = {"broken_link": "Broken links", "missing_asset": "Missing assets"}
 _GAPS_SHOWN, _PAGES_SHOWN = 20, 3
@@ -45,11 +46,11 @@ def jobs(options: Namespace) -> int:
     if options.json:
         json_lines(job.row() for job in listed)
         return 0
-    say(f"{'ID':>4}  {'MODE':<7} {'STATUS':<9} {'STARTED (UTC)':<17} SEEDS")
+    say(f"{'ID':>4}  {'MODE':<8} {'STATUS':<9} {'STARTED (UTC)':<17} SEEDS")
     for job in listed:
         seeds = job.seeds[0] + (f" and {len(job.seeds) - 1:,} more" if job.seeds[1:] else "")
         started = job.started_at[:16].replace("T", " ")
-        say(f"{job.id:>4}  {job.mode:<7} {job.status:<9} {started:<17} {seeds}  ({summary.kept(job.counts)})")
+        say(f"{job.id:>4}  {job.mode:<8} {job.status:<9} {started:<17} {seeds}  ({summary.kept(job.counts)})")
     return 0
 
 
@@ -66,6 +67,10 @@ def purge(options: Namespace) -> int:
     """Delete a job, and what no other job refers to. It asks first."""
     from pigcrawl.store.summary import counted, size
 
+    if options.html_only:
+        return _purge_html(options)
+    if options.addon:
+        raise ArgumentError("--addon is for --html-only")
     collection = collection_of(options)
     plan = collection.purge(options.job, keep_data=options.keep_data, dry_run=True)
     say(f"This deletes the record of job {options.job}, with {counted(plan.addresses, 'address', 'es')}.")
@@ -74,11 +79,31 @@ def purge(options: Namespace) -> int:
     else:
         parts = counted(plan.captures, "capture"), counted(plan.sightings, "sighting"), counted(plan.files, "file")
         say("It also deletes what no other job refers to: {}, {} and {}".format(*parts) + f" ({size(plan.bytes)}).")
-    if not (options.yes or confirmed("Delete?")):
-        raise PigcrawlError("nothing was deleted; answer yes, or give --yes")
+    _confirm(options)
     collection.purge(options.job, keep_data=options.keep_data)
     say("Deleted.")
     return 0
+
+
+def _purge_html(options: Namespace) -> int:
+    from pigcrawl.store.summary import counted, size
+
+    collection = collection_of(options)
+    plan = collection.purge_html(options.job, dry_run=True)
+    say(
+        f"Job {options.job} keeps the text and the fields of its {counted(plan.addresses, 'stored page')}.",
+        f"This deletes the HTML that no other job has stored: {counted(plan.files, 'file')} ({size(plan.bytes)}).",
+    )
+    _confirm(options)
+    with progress.counter("page") as tell:
+        collection.purge_html(options.job, addon=options.addon, progress=tell)
+    say("Deleted.")
+    return 0
+
+
+def _confirm(options: Namespace) -> None:
+    if not (options.yes or confirmed("Delete?")):
+        raise PigcrawlError("nothing was deleted; answer yes, or give --yes")
 
 
 def verify(options: Namespace) -> int:

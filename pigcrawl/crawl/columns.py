@@ -69,7 +69,7 @@ class Layout(NamedTuple):
 
 def bare(text: str) -> str:
     """An address without what came along when it was pasted."""
-    text = text if text.isascii() and text.isprintable() else text.translate(_NO_UNSEEN)
+    text = text if text.isascii() and text.isprintable() else unicodedata.normalize("NFC", text.translate(_NO_UNSEEN))
     return tidy(text[1:-1]) if text[:1] + text[-1:] in ("<>", '""', "“”", "‘’", "''") else text
 
 
@@ -134,21 +134,29 @@ def _header(lines: list[Line], found: dict[int, list[Line]], judge: Judge) -> tu
     """The row that best names the columns, and the rank of the name of each column that has addresses below it."""
     best: tuple[Line | None, dict[int, int]] = None, dict.fromkeys(found, UNNAMED)
     best_key: tuple[int, ...] = ()
+    # The line on which the addresses under the best header so far begin.
+    begun = 0
     for line in lines:
+        if 0 < begun < line.number:
+            break
         below = {column: rows for column, rows in found.items() if rows[-1].number > line.number}
         if not below or any(judge.weight(line.cell(column)) for column in found):
             continue
         # R's write.table gives the column of row names no header.
-        is_short = all(len(rows[-1].cells) == len(line.cells) + 1 for rows in below.values())
+        last = next(iter(below.values()))[-1]
+        is_short = len(last.cells) == len(line.cells) + 1 and last.cell(0).isdigit()
         for header in (line, Line(line.number, ["", *line.cells]))[: 1 + is_short]:
             ranks = {column: rank_of(header.cell(column)) for column in below}
             column = min(ranks, key=ranks.__getitem__)
             identifiers, is_exact = identifier_columns(header)
-            # A remark, or "no website" in the midst of the rows, is no header.
-            is_first = below[column][0].number > line.number
-            enough = USUAL - 1 if is_comment(line, 0) and line.cell(0) != "#" else PARTLY if is_first else USUAL
-            key = (len(line.filled) > 1, -ranks[column], bool(identifiers), len(line.filled))
-            is_named = bool(identifiers) and key[0] and (is_exact or (is_first and enough == PARTLY))
-            if (ranks[column] <= enough or is_named) and key > best_key:
+            is_remark = is_comment(line, 0) and line.cell(0) != "#"
+            # A loose name will not do in a remark, nor in the midst of the rows, where it is "no website".
+            may_be_loose = not is_remark and below[column][0].number > line.number
+            worst = PARTLY if may_be_loose else USUAL - is_remark
+            is_wide = len(line.filled) > 1
+            is_header = ranks[column] <= worst or (is_wide and identifiers and (is_exact or may_be_loose))
+            key = (is_wide, is_exact, -max(ranks[column], USUAL), bool(identifiers), len(line.filled))
+            if is_header and key > best_key:
                 best, best_key = (header, ranks), key
+                begun = is_wide * next(row.number for row in below[column] if row.number > line.number)
     return best

@@ -104,9 +104,11 @@ class DownloadHandler(BaseDownloadHandler):
     def _session(self, reach: guard.Network) -> aiohttp.ClientSession:
         if reach not in self._sessions:
             timeout = self._arguments.timeout
+            # Among many sites there is one that sends a byte now and then, for ever.
+            total = 4 * timeout if self._run.rules.is_wide else None
             self._sessions[reach] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, socket_factory=guard.socket_factory(reach)),
-                timeout=aiohttp.ClientTimeout(connect=timeout, sock_read=timeout),
+                timeout=aiohttp.ClientTimeout(total, connect=timeout, sock_read=timeout),
                 auto_decompress=False,
                 response_class=_Answer,
                 cookie_jar=aiohttp.DummyCookieJar(),

@@ -1,15 +1,22 @@
 """An address's body and all that was read from it, until the recorder has settled it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.page import Page
-from pigcrawl.extract.references import Reference
+from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, FeedEntry, Sighting
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
 from pigcrawl.store.writer import Capture, File
+
+
+class Lead(NamedTuple):
+    """What a spider makes of a link: see the same names in `Address`."""
+
+    promise: float = 0
+    leeway: int = 0
 
 
 @dataclass(eq=False)
@@ -45,6 +52,17 @@ class Entry:
     file: File | None = None
     rendered_file: File | None = None
     capture: Capture | None = None
+    #: What the spider has read from a page: fields for its item, which the job keeps, and its view of the links.
+    findings: dict[str, Any] = field(default_factory=dict)
+    leads: dict[str, Lead] = field(default_factory=dict)
+    #: Why the spider skips a page whose links it still follows.
+    unwanted: str | None = None
+    keeps_bytes: bool = True
+
+    def keep_only_links(self, *, with_embeds: bool) -> None:
+        """What is embedded, other than a frame, then gets no row in the job."""
+        if not with_embeds:
+            self.references = [each for each in self.references if each.role & (Role.LINK | Role.DOWNLOAD | Role.FRAME)]
 
 
 def first_contexts(sightings: list[Sighting]) -> dict[str, Context]:

@@ -11,8 +11,6 @@ from scrapy.exporters import CsvItemExporter, XmlItemExporter
 from pigcrawl.extract import text
 from pigcrawl.items import Item
 
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
-
 
 class CsvExporter(CsvItemExporter):
     """Has columns for every type of item, and writes no cell that a spreadsheet would run."""
@@ -26,7 +24,7 @@ class CsvExporter(CsvItemExporter):
         cell = super().serialize_field(field, name, value)
         if isinstance(cell, dict | list):
             return json.dumps(cell, ensure_ascii=False)
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_STARTS_A_FORMULA) else cell
+        return text.inert(cell) if isinstance(cell, str) else cell
 
 
 class XmlExporter(XmlItemExporter):

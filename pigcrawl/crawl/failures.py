@@ -27,6 +27,7 @@ _EXPLANATIONS = {
     "private_address": "it leads to a private address; allow_private=true lets a listed name do that",
     "robots": "its robots.txt forbids it",
     "robots_unreachable": "its robots.txt gave a server error, which forbids the site until it is mended",
+    "host_given_up": "its server kept failing, or asked for a long wait",
     "too_large": "it is too large",
     "type_not_kept": "it is a kind of file that this spider does not keep",
 }

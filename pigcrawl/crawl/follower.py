@@ -14,7 +14,7 @@ from pigcrawl.crawl.traps import Traps
 from pigcrawl.extract import account, urls
 from pigcrawl.extract.formats import is_named_like_a_feed
 from pigcrawl.extract.references import Role
-from pigcrawl.items import Outcome, Type
+from pigcrawl.items import Facts, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.captures import MAX_HOPS
 
@@ -39,11 +39,11 @@ class Follower:
     def redirect(self, address: Address, target: str, written: str | None) -> None:
         """Take in where `address` leads to."""
         scope = self._rules.scope
-        is_leaving = scope.is_own_site(address.url) and not scope.is_own_site(target) and not scope.covers(target)
-        if address.roles & Role.SEED and is_leaving:
-            self._note(f"{address.url} has moved to another site. To crawl that, start from {target}")
         self.sources.redirected(address, target)
         self._frontier.redirect(address, target, written)
+        is_leaving = scope.is_own_site(address.url) and not scope.is_own_site(target) and not scope.covers(target)
+        if address.roles & Role.SEED and is_leaving and not self._rules.is_wide:
+            self._note(f"{address.url} has moved to another site. To crawl that, start from {target}")
 
     def follow(self, entry: Entry) -> set[int]:
         """Take in all that `entry` points to. Returns the numbers of those addresses."""
@@ -56,6 +56,8 @@ class Follower:
                     logger.info("The scope is now %s.", self._rules.scope.describe())
         if entry.refresh and address.hops < MAX_HOPS:
             self.redirect(address, entry.refresh, entry.written.get(entry.refresh))
+            if address.roles & Role.SEED:
+                address.facts = (address.facts or Facts()) | Facts(leads_to=entry.refresh)
         targets = self._follow_entries(entry) if entry.listing else self._follow_references(entry)
         for url, written in entry.written.items():
             if (target := self._frontier.find(url)) and target.outcome == Outcome.PENDING:
@@ -88,7 +90,8 @@ class Follower:
                 ):
                     self._frontier.add_source(reference.url, address.seed, Mark.GUESSED)
                 continue
-            targets.append(self._frontier.follow(address, reference, entry.contexts.get(reference.url)))
+            context, lead = entry.contexts.get(reference.url), entry.leads.get(reference.url)
+            targets.append(self._frontier.follow(address, reference, context, lead))
         return targets
 
     def _follow_entries(self, entry: Entry) -> list[Address]:

@@ -1,15 +1,19 @@
 """The job's address table as it runs: what is known, what waits, and what has yet to be saved."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pigcrawl.crawl.entry import Lead
 from pigcrawl.crawl.hosts import Hosts, is_page_request
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.extract import identity, inline, repositories, urls
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, Context, Facts, FeedEntry, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
+
+NOT_RELEVANT = "not_relevant"
 
 _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
 # What a resumed job's arguments may let through.
@@ -20,8 +24,8 @@ _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 class Frontier:
     """Admits each address once, and passes it to `hosts` when its turn has come.
 
-    Under a depth limit, a level starts only when the one before has ended. Otherwise a slow page could let a longer
-    route reach an address first, and the links on it would be cut off.
+    Under a depth limit, a level starts only when the one before has ended, unless the rules say otherwise. A slow page
+    could else let a longer route reach an address first, and the links on it would be cut off.
     """
 
     def __init__(self, rules: Rules, seeds: list[str], saved: Iterable[Address], *, is_retry: bool = False) -> None:
@@ -56,6 +60,7 @@ class Frontier:
         for address in turned_away:
             self._queue(address)
         self._advance()
+        rules.resume(self)
 
     def __iter__(self) -> Iterator[Address]:
         return iter(self._known.values())
@@ -78,9 +83,15 @@ class Frontier:
         return limit < 0 or self._pages + sum(self.in_flight.values()) < limit
 
     def add_seed(self, url: str, position: int, written: str | None = None) -> None:
-        self._offer(Address(0, url, 0, position), Role.SEED).written = written
+        self._offer(Address(0, url, 0, position, promise=self._rules.seed_promise), Role.SEED).written = written
         if self._rules.only_entries or "sitemap" in urls.file_name(url):
             self._offer(Address(0, url, 0, position), Role.FEED)
+
+    def try_https_again(self, seed: str) -> None:
+        """For a bare domain that has answered on neither."""
+        secure, plain = self.find(seed), self.find(seed.replace("https:", "http:", 1))
+        if secure and plain and secure.reason == "no_https" and plain.outcome == Outcome.PENDING:
+            self.reopen(secure)
 
     def add_source(self, url: str, seed: int, marks: int = 0) -> None:
         """A feed or a sitemap that no page has led to."""
@@ -102,13 +113,19 @@ class Frontier:
             address.facts = Facts(entries=known + [entry for entry in entries if entry not in known])
             self._unsaved[address] = None
 
-    def follow(self, source: Address, reference: Reference, context: Context | None) -> Address:
+    def follow(
+        self, source: Address, reference: Reference, context: Context | None, lead: Lead | None = None
+    ) -> Address:
         """Take in what `source` points to."""
         known = self.find(reference.url)
         # Most links are old news, and this is the cheap way to tell.
-        if known and known.roles & reference.role and known.outcome != Outcome.PENDING and known.seed == source.seed:
+        is_old = known and known.roles & reference.role and known.outcome != Outcome.PENDING
+        if known and is_old and known.seed == source.seed and not (lead and lead.leeway > known.leeway):
             return known
-        return self._offer(_found_on(source, reference, context), reference.role)
+        route = _found_on(source, reference, context)
+        if lead:
+            route.promise, route.leeway = lead
+        return self._offer(route, reference.role)
 
     def redirect(self, source: Address, location: str, written: str | None = None) -> None:
         """Take in `location`, for every reason that `source` was wanted."""
@@ -116,6 +133,7 @@ class Frontier:
             if source.roles & role:
                 route = Address(0, location, 0, source.seed, source.depth, source.hops + 1, source.nesting)
                 route.referrer, route.context = source.referrer, source.context
+                route.promise, route.leeway = source.promise, source.leeway
                 route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED)
                 target = self._offer(route, role)
                 self.announce(target, (source.facts or {}).get("entries", []))
@@ -166,6 +184,7 @@ class Frontier:
 
     def settle(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
         self.put_aside(address)
+        address.settled_at = int(time.time())
         self.mark(address, outcome, reason, type)
         self._on_level.discard(address)
         self._advance()
@@ -211,6 +230,8 @@ class Frontier:
         address = self.find(route.url)
         if address and address.seed != route.seed:
             self._hand_over(address, route.seed)
+        if address and address.roles and (route.promise > address.promise or route.leeway > address.leeway):
+            self._improve(address, route)
         if address and address.roles & role:
             if route.depth < address.depth and address.outcome == Outcome.PENDING:
                 address.depth = route.depth
@@ -225,11 +246,11 @@ class Frontier:
         if reason or address.outcome in KEPT:
             return address
         if not address.roles:
-            for name in ("seed", "depth", "hops", "nesting", "referrer"):
+            for name in ("seed", "depth", "hops", "nesting", "referrer", "promise", "leeway"):
                 setattr(address, name, getattr(route, name))
         address.roles |= role
         address.depth, address.context = min(address.depth, route.depth), address.context or route.context
-        if address.outcome == Outcome.SKIPPED or address.reason == "wrong_type":
+        if (address.outcome == Outcome.SKIPPED and address.reason != NOT_RELEVANT) or address.reason == "wrong_type":
             self.reopen(address)
         elif address.outcome == Outcome.REDIRECTED and address.location:
             self._unsaved[address] = None
@@ -237,6 +258,18 @@ class Frontier:
         elif address.outcome == Outcome.PENDING:
             self._changed(address)
         return address
+
+    def _improve(self, address: Address, route: Address) -> None:
+        """A page that did not match is read again if the crawl may now go further beyond it."""
+        goes_further = route.leeway > address.leeway and not address.roles & Role.SEED
+        address.promise, address.leeway = max(address.promise, route.promise), max(address.leeway, route.leeway)
+        self._unsaved[address] = None
+        if address.outcome == Outcome.PENDING:
+            self.hosts.promote(address)
+        elif goes_further and address.location:
+            self.redirect(address, address.location)
+        elif goes_further and address.reason == NOT_RELEVANT:
+            self.reopen(address)
 
     def _hand_over(self, address: Address, seed: int) -> None:
         """Another seed came upon it first, and has no right to this seed's private network or its password."""
@@ -260,7 +293,7 @@ class Frontier:
     def _queue(self, address: Address) -> None:
         if not is_requested(address):
             return
-        if self._rules.arguments.depth >= 0 and address.roles & _LEADS_TO_PAGES:
+        if self._rules.goes_by_levels and address.roles & _LEADS_TO_PAGES:
             if address.depth > self._level and is_page_request(address):
                 self._held[address] = None
                 return

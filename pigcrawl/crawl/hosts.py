@@ -8,13 +8,15 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from pigcrawl.crawl.guard import Network, network_of_name
+from pigcrawl.crawl.servers import Locator, Server
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
-from pigcrawl.params import Arguments
+from pigcrawl.params import Arguments, WideArguments
 from pigcrawl.store.addresses import Address
 
 #: The block of a host that a run has given up on.
 SUSPENDED = "suspended"
+_LOCATING = "locating"
 # The least and the most seconds between requests to a host that has said that it is busy.
 _BACKOFF = 0.25, 10
 
@@ -29,7 +31,8 @@ class Host:
     delay: float
     connections: int
     crawl_delay: float = 0
-    pages: deque[Address] = field(default_factory=deque)
+    #: A heap, by promise and then by turn.
+    pages: list[tuple[float, int, Address]] = field(default_factory=list)
     others: deque[Address] = field(default_factory=deque)
     active: int = 0
     last_page: float = -math.inf
@@ -42,8 +45,13 @@ class Host:
     failures: int = 0
     #: What keeps it from being asked at all.
     blocks: set[str] = field(default_factory=set)
-    #: The time of its entry in the agenda.
+    #: The time of its entry in the agenda, and the number of its entry among those that are ready.
     due: float = math.inf
+    ticket: int | None = None
+    #: Only where a job has many sites: the server that it shares, whether it has had a turn, and if it gets no more.
+    server: Server | None = None
+    has_begun: bool = False
+    is_given_up: bool = False
 
     @property
     def is_suspended(self) -> bool:
@@ -52,6 +60,8 @@ class Host:
     def ready_at(self) -> float:
         if self.blocks or self.active >= self.connections or not (self.pages or self.others):
             return math.inf
+        if self.is_given_up:
+            return -math.inf
         earliest = self.next_turn()
         return earliest if self.others else max(earliest, self.last_page + self.delay + self.backoff)
 
@@ -75,13 +85,22 @@ class Host:
 
 
 class Hosts:
-    """Hands out addresses whose host is ready. What a page embeds goes first, so that kept pages are whole."""
+    """Hands out addresses whose host is ready, the most promising first.
+
+    What a page embeds goes before any page, so that kept pages are whole.
+    """
 
     def __init__(self, arguments: Arguments) -> None:
         self._arguments = arguments
+        self._wide = arguments if isinstance(arguments, WideArguments) else None
+        self.locator = Locator(arguments.timeout)
         self._hosts: dict[str, Host] = {}
-        self._order = itertools.count()
+        self._servers: dict[str, Server] = {}
+        self._order = itertools.count(1)
+        # A host waits in the agenda for its time, then among those that are ready, and perhaps for its server.
         self._agenda: list[tuple[float, int, Host]] = []
+        self._ready: list[tuple[float, bool, int, Host]] = []
+        self._crowded: dict[Server, None] = {}
         self._postponed: list[tuple[float, int, Address]] = []
         # Hosts that have only pages left, while the page limit allows none.
         self._starved: dict[Host, None] = {}
@@ -89,22 +108,30 @@ class Hosts:
         self._connected: set[Address] = set()
 
     def of(self, url: str) -> Host:
-        name = urls.host(url).removeprefix("www.")
-        if name not in self._hosts:
-            delay, connections = (0.0, 16) if network_of_name(name) == Network.LOOPBACK else (1.0, 2)
+        # Among many sites, one that fails must not count against those on other ports, and their server joins them.
+        key = urls.site(url) if self._wide else urls.host(url).removeprefix("www.")
+        if key not in self._hosts:
+            is_local = network_of_name(urls.host(url).removeprefix("www.")) == Network.LOOPBACK
+            delay, connections = (0.0, 16) if is_local else (1.0, 2)
             given = self._arguments
-            self._hosts[name] = Host(delay if given.delay is None else given.delay, given.connections or connections)
-        return self._hosts[name]
+            self._hosts[key] = Host(delay if given.delay is None else given.delay, given.connections or connections)
+        return self._hosts[key]
 
     def add(self, address: Address, *, first: bool = False) -> None:
         host = self.of(address.url)
-        queue = host.pages if is_page_request(address) else host.others
-        (queue.appendleft if first else queue.append)(address)
+        if is_page_request(address):
+            heapq.heappush(host.pages, (-address.promise, next(self._order) * (-1 if first else 1), address))
+        else:
+            (host.others.appendleft if first else host.others.append)(address)
         self._queued.add(address)
+        if self._wide and not host.server and _LOCATING not in host.blocks:
+            self._locate(host, address, self._wide)
+        if host.ticket and host.pages and host.pages[0][2] is address and address.promise:
+            self._line_up(host)
         self._plan(host, time.monotonic())
 
     def promote(self, address: Address) -> None:
-        """A waiting page has turned out to be embedded too."""
+        """A waiting page has turned out to be embedded too, or more promising."""
         if address in self._queued:
             self.add(address)
 
@@ -117,6 +144,12 @@ class Hosts:
     def unblock(self, url: str, cause: str) -> None:
         host = self.of(url)
         host.blocks.discard(cause)
+        self._plan(host, time.monotonic())
+
+    def give_up(self, url: str) -> None:
+        """Hand out the host's addresses without delay, to be refused."""
+        host = self.of(url)
+        host.is_given_up = True
         self._plan(host, time.monotonic())
 
     def gap(self, url: str) -> float:
@@ -139,17 +172,19 @@ class Hosts:
             self._plan(self._starved.popitem()[0], now)
         while self._agenda and self._agenda[0][0] <= now:
             due, _, host = heapq.heappop(self._agenda)
-            if due != host.due:
+            if due == host.due:
+                host.due = math.inf
+                self._line_up(host)
+        self._let_in(now)
+        while self._ready or self._let_in(now):
+            entry = heapq.heappop(self._ready)
+            if entry[2] != (host := entry[3]).ticket:
                 continue
-            host.due = math.inf
-            if not host.others and not pages_allowed:
-                self._starved[host] = None
-                continue
-            address = (host.others or host.pages).popleft() if host.ready_at() <= now else None
-            self._plan(host, now)
-            # A promoted address stands in both queues.
-            if address in self._queued:
-                self._queued.remove(address)
+            server = None if host.is_given_up else host.server
+            if server and (server.ready_at() > now or (server.waiting and server.waiting[0] < entry)):
+                heapq.heappush(server.waiting, entry)
+                self._crowded[server] = None
+            elif address := self._next_of(host, now, pages_allowed):
                 return address
         return None
 
@@ -160,24 +195,78 @@ class Hosts:
         host.last_request = time.monotonic()
         if is_page_request(address):
             host.last_page = host.last_request
+        self.occupy(address.url)
 
     def disconnect(self, address: Address) -> None:
         if address in self._connected:
             self._connected.remove(address)
             host = self.of(address.url)
             host.active -= 1
+            self.vacate(address.url)
             self._plan(host, time.monotonic())
+
+    def occupy(self, url: str) -> None:
+        """Count a request against the server that its host shares."""
+        if self._wide and (server := self.of(url).server):
+            server.active += 1
+            server.last_request = time.monotonic()
+
+    def vacate(self, url: str) -> None:
+        if self._wide and (server := self.of(url).server):
+            server.active = max(0, server.active - 1)
 
     def wait(self) -> float | None:
         """Seconds until `take` may have something by time alone; None if it never will."""
         while self._agenda and self._agenda[0][2].blocks:
             heapq.heappop(self._agenda)[2].due = math.inf
         times = [heap[0][0] for heap in (self._agenda, self._postponed) if heap]
-        return max(0, min(times) - time.monotonic()) if times else None
+        soonest = min([*times, *(server.ready_at() for server in self._crowded)], default=math.inf)
+        return max(0, soonest - time.monotonic()) if soonest < math.inf else None
 
     def _plan(self, host: Host, now: float) -> None:
         # No host is due in the past, so those that are ready take turns.
         due = max(host.ready_at(), now)
-        if due < host.due:
+        if due < host.due and not host.ticket:
             host.due = due
             heapq.heappush(self._agenda, (due, next(self._order), host))
+
+    def _line_up(self, host: Host) -> None:
+        host.ticket = next(self._order)
+        rank = host.pages[0][0] if host.pages else 0
+        heapq.heappush(self._ready, (rank, bool(self._wide) and not host.has_begun, host.ticket, host))
+
+    def _let_in(self, now: float) -> bool:
+        """Line up the first host of each crowded server that has room. Returns whether there was any."""
+        for server in [server for server in self._crowded if server.ready_at() <= now]:
+            heapq.heappush(self._ready, heapq.heappop(server.waiting))
+            if not server.waiting:
+                del self._crowded[server]
+        return bool(self._ready)
+
+    def _next_of(self, host: Host, now: float, pages_allowed: bool) -> Address | None:
+        host.ticket, address = None, None
+        if not host.others and not pages_allowed:
+            self._starved[host] = None
+            return None
+        if host.ready_at() <= now:
+            address = host.others.popleft() if host.others else heapq.heappop(host.pages)[2]
+            host.has_begun = True
+        self._plan(host, now)
+        # A promoted address stands in the queues twice.
+        if address not in self._queued:
+            return None
+        self._queued.remove(address)
+        return address
+
+    def _locate(self, host: Host, address: Address, given: WideArguments) -> None:
+        def join(ip_address: str) -> None:
+            if ip_address not in self._servers:
+                delay = host.delay / 10 if given.server_delay is None else given.server_delay
+                connections = given.server_connections or max(8, host.connections)
+                self._servers[ip_address] = Server(delay, connections)
+            host.server = self._servers[ip_address]
+            self.unblock(address.url, _LOCATING)
+
+        host.blocks.add(_LOCATING)
+        name = urls.host(address.url)
+        join(name) if network_of_name(name) else self.locator.want(name, address.promise, join)

@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.hosts import SUSPENDED
 from pigcrawl.crawl.recorder import Recorder
-from pigcrawl.crawl.rules import Refusal
-from pigcrawl.crawl.scope import Scope
+from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
@@ -23,8 +22,8 @@ logger = logging.getLogger(__name__)
 UNREAD = "Could not read"
 # A page that sets a cookie and redirects to itself answers properly the second time.
 _LOOPS = 2
-#: Seconds that a host may ask us to wait in all, and addresses that it may fail, with no good answer in between.
-LONGEST_WAIT, MOST_FAILURES = 15 * 60, 25
+# Seconds that a host may ask us to wait in all, and addresses that it may fail, with no good answer in between.
+_PATIENCE, _PATIENCE_AMONG_MANY = (15 * 60, 25), (120, 5)
 
 
 def is_guess(address: Address) -> bool:
@@ -32,9 +31,10 @@ def is_guess(address: Address) -> bool:
 
 
 class Outcomes:
-    def __init__(self, recorder: Recorder, scope: Scope, seeds: list[Seed], retry_delays: list[float]) -> None:
+    def __init__(self, recorder: Recorder, rules: Rules, seeds: list[Seed], retry_delays: list[float]) -> None:
         self._recorder, self._frontier, self._hosts = recorder, recorder.frontier, recorder.frontier.hosts
-        self._scope, self._seeds, self._retry_delays = scope, seeds, retry_delays
+        self._rules, self._seeds, self._retry_delays = rules, seeds, retry_delays
+        self.longest_wait, self._most_failures = _PATIENCE_AMONG_MANY if rules.is_wide else _PATIENCE
         self._tries: Counter[str] = Counter()
         #: A line for each host that this run has given up on.
         self.obstacles: dict[str, str] = {}
@@ -50,10 +50,12 @@ class Outcomes:
             return True
         self.refuse(address, refusal)
         host = self._hosts.of(address.url)
-        if refusal.reason in failures.OF_THE_HOST and self._scope.is_own_site(address.url):
+        if refusal.reason in failures.OF_THE_HOST and (
+            self._rules.is_wide or self._rules.scope.is_own_site(address.url)
+        ):
             host.failures += 1
-            if host.failures >= MOST_FAILURES:
-                self.suspend(address.url, f"{MOST_FAILURES} addresses in a row failed ({refusal.reason})")
+            if host.failures >= self._most_failures:
+                self.suspend(address.url, f"{self._most_failures} addresses in a row failed ({refusal.reason})")
         return False
 
     def retry_delay(self, url: str, address: Address, refusal: Refusal) -> float | None:
@@ -62,7 +64,7 @@ class Outcomes:
         # A page that is always unavailable says nothing more about its host.
         if refusal.reason == "http_429" or (refusal.reason in failures.BUSY and not tries):
             host.slow_down()
-        if refusal.retry_after and host.waited + refusal.retry_after > LONGEST_WAIT:
+        if refusal.retry_after and host.waited + refusal.retry_after > self.longest_wait:
             until = datetime.now(UTC) + timedelta(seconds=refusal.retry_after + 60)
             self.suspend(address.url, f"it asks to be left alone until {until:%Y-%m-%d %H:%M} UTC")
         elif refusal.retry_after:
@@ -71,14 +73,20 @@ class Outcomes:
             return 0
         if refusal.reason == "http_429" or refusal.retry_after:
             delays = delays + delays[-1:] * 2
-        if tries >= len(delays) or self._falls_back(address, refusal):
+        if tries >= len(delays) or host.is_given_up or self._falls_back(address, refusal):
             self._tries.pop(url, None)
             return None
         self._tries[url] += 1
         return 0 if refusal.retry_after else delays[tries]
 
     def suspend(self, url: str, why: str) -> None:
-        """Ask the host of `url` for nothing more in this run. Its addresses stay pending, and the others go on."""
+        """Ask the host of `url` for nothing more in this run. The others go on.
+
+        Its addresses stay pending, unless the job has so many sites that it would then never finish.
+        """
+        if self._rules.is_wide:
+            self._hosts.give_up(url)
+            return
         host = urls.host(url)
         self._hosts.block(url, SUSPENDED)
         if host not in self.obstacles:
@@ -86,14 +94,15 @@ class Outcomes:
             logger.info("%s", self.obstacles[host])
 
     def refuse(self, address: Address, refusal: Refusal) -> None:
+        is_narrow = not self._rules.is_wide
         if self._falls_back(address, refusal):
             self._frontier.add_seed(address.url.replace("https:", "http:", 1), address.seed)
             refusal = Refusal(Outcome.SKIPPED, "no_https")
         elif is_guess(address):
             refusal = Refusal(Outcome.SKIPPED, "absent")
-        elif refusal.reason and (address.roles & Role.SEED or refusal.reason == "certificate"):
+        elif refusal.reason and (address.roles & Role.SEED or (refusal.reason == "certificate" and is_narrow)):
             why = failures.explain(refusal.reason, urls.host(address.url))
-            self._recorder.note(
+            self._recorder.note_on_a_site(
                 f"{UNREAD} {address.url if address.roles & Role.SEED else urls.origin(address.url)}: {why}."
             )
         elif refusal.reason == "sign_in_required":

@@ -21,14 +21,14 @@ class Setup:
     retried_job: int | None
 
     @classmethod
-    def read(cls, settings: BaseSettings) -> Self:
+    def read(cls, settings: BaseSettings, *, is_wide: bool) -> Self:
         """Raises ArgumentError."""
         name = ""
         try:
             for name in (name for name in map(str, settings) if name.startswith("PIGCRAWL_")):
                 if name.endswith("_ENABLED"):
                     settings.getbool(name)
-            given = settings.getlist(name := "PIGCRAWL_RETRY_DELAYS", [0.5, 1.5, 4])
+            given = settings.getlist(name := "PIGCRAWL_RETRY_DELAYS", [1] if is_wide else [0.5, 1.5, 4])
             delays = [float(seconds) for seconds in given if seconds != ""]
             free = settings.get(name := "PIGCRAWL_MIN_FREE")
             min_free = None if free is None else int(TypeAdapter(ByteSize).validate_python(free))

@@ -184,7 +184,7 @@ class Reader:
                     item["width"], item["height"] = size
                 if not (copy and copy.sha256 == body.sha256):
                     entry.fingerprint = b""
-                    entry.fingerprint = await self._call(fingerprints.SECONDS, fingerprints.fingerprint, body.source())
+                    entry.fingerprint = await self.call(fingerprints.SECONDS, fingerprints.fingerprint, body.source())
         elif type == Type.FEED:
             await self._read_listing(entry, body, item, content_type)
         elif body.size > PAGE_LIMIT:
@@ -199,7 +199,7 @@ class Reader:
             item["text"] = text.decode(body.read(), content_type, url)[1]
 
     async def _read_listing(self, entry: Entry, body: Body, item: Item, content_type: str) -> None:
-        listing = await self._call(LISTING_SECONDS, read_listing, body.read(), entry.address.url, content_type)
+        listing = await self.call(LISTING_SECONDS, read_listing, body.read(), entry.address.url, content_type)
         if listing is None:
             raise Refusal(Outcome.FAILED, "wrong_type")
         listings.take_in(listing, entry, item, self._run.rules, self._run.catalog)
@@ -222,9 +222,9 @@ class Reader:
 
     async def _parse(self, function: Callable[..., T], source: bytes | Path, *arguments: object) -> T:
         seconds = PARSE_SECONDS + (len(source) / 1e6 * SECONDS_PER_MB if isinstance(source, bytes) else 0)
-        return await self._call(seconds, function, source, *arguments)
+        return await self.call(seconds, function, source, *arguments)
 
-    async def _call(self, seconds: float, function: Callable[..., T], *arguments: object) -> T:
+    async def call(self, seconds: float, function: Callable[..., T], *arguments: object) -> T:
         """Run `function` in a worker. Raises Refusal."""
         try:
             return await self._run.parsers.call(function, *arguments, seconds=seconds)

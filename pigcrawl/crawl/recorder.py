@@ -18,7 +18,7 @@ from pigcrawl.store.writer import Batch, Capture, Writer
 
 # No new request starts while this many captures wait to be written.
 _BACKLOG = 2000
-_MAX_NOTES = 20
+_MAX_NOTES, _FEW_SEEDS = 20, 10
 
 
 class Recorder:
@@ -40,6 +40,7 @@ class Recorder:
         #: Called after each commit.
         self.listeners: list[Callable[[], None]] = []
         self._rules, self._writer, self._notes = rules, writer, notes
+        self._seeds = len(seeds)
         self._entries: dict[str, Entry] = {}
         self._batch = Batch()
         self._writing = asyncio.Lock()
@@ -54,6 +55,11 @@ class Recorder:
         if line not in self._notes and len(self._notes) < _MAX_NOTES:
             self._notes.append(line)
             self._has_news = True
+
+    def note_on_a_site(self, line: str) -> None:
+        """Likewise, unless the job has so many sites that their troubles belong in a table."""
+        if not self._rules.is_wide or self._seeds <= _FEW_SEEDS:
+            self.note(line)
 
     def expect(self, entry: Entry) -> None:
         self._entries[entry.address.url] = entry
@@ -75,9 +81,11 @@ class Recorder:
         if targets := self.follower.follow(entry):
             self._batch.links[address.number] = targets
         self._batch.files += filter(None, [entry.file, entry.rendered_file])
+        if entry.findings:
+            self._batch.findings[address.number] = entry.findings
         if entry.capture:
             self._add_capture(address, entry.capture)
-        address.sha256 = entry.body.sha256 if entry.body else None
+        address.sha256 = entry.body.sha256 if entry.body and not entry.unwanted else None
         if entry.file and entry.file.path:
             self.frontier.settle(address, Outcome.STORED, type=entry.format.type)
         elif ending and not entry.capture:

@@ -74,6 +74,7 @@ class Robots:
             self._fetches[origin].waiting.append(address)
             return None
         fetch = self._fetches[origin] = _Fetch(origin, [address])
+        self._run.frontier.hosts.occupy(address.url)
         return self._request(f"{origin}/robots.txt", fetch)
 
     async def allows(self, address: Address, send: Callable[[Request], None]) -> bool:
@@ -156,6 +157,7 @@ class Robots:
 
     def _release(self, fetch: _Fetch) -> None:
         del self._fetches[fetch.origin]
+        self._run.frontier.hosts.vacate(fetch.waiting[0].url)
         for address in reversed(fetch.waiting):
             if self._run.frontier.find(address.url) is address:
                 self._run.frontier.hosts.add(address, first=True)

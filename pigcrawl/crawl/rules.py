@@ -1,10 +1,12 @@
 """What a job requests, and what it keeps of the answers."""
 
+from collections.abc import Iterable
+
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.extract import formats, inline, urls
 from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.items import MEDIA, Outcome, Type
-from pigcrawl.params import Arguments
+from pigcrawl.params import Arguments, WideArguments
 from pigcrawl.store.addresses import Address
 
 MAX_URL_LENGTH = 8000
@@ -25,12 +27,24 @@ class Rules:
     def __init__(self, arguments: Arguments, keeps: frozenset[Type], scope: Scope, *, only_entries: bool) -> None:
         """With `only_entries`, the pages are those that feeds and sitemaps list, wherever they are."""
         self.arguments, self.scope, self.only_entries = arguments, scope, only_entries
-        self.reads_feeds = only_entries or (arguments.depth < 0 and Type.PAGE in keeps)
+        #: It visits many sites, of which some are always dead or slow, and none must hold up the job.
+        self.is_wide = isinstance(arguments, WideArguments)
+        self.reads_feeds = only_entries or (arguments.depth < 0 and Type.PAGE in keeps and not self.is_wide)
+        self.goes_by_levels = arguments.depth >= 0
+        #: Where links are ranked, seeds go before any.
+        self.seed_promise = 10 if self.is_wide else 0
         # People give a host with its port, or a whole address.
         written = (host if "://" in host else f"https://{host}" for host in arguments.insecure_hosts)
         self.insecure_hosts = {urls.host(url) for url in (urls.resolve(each, each) for each in written) if url}
         # A screenshot is made from what the job has.
         self._keeps = keeps | {Type.IMAGE, Type.ASSET} if arguments.screenshots else keeps
+
+    def resume(self, saved: Iterable[Address]) -> None:
+        """Take note of what earlier runs of the job have done."""
+
+    def reason_not_to_ask(self, address: Address) -> str | None:
+        """The last word on an address whose turn has come. If it is None, the address is requested."""
+        return None
 
     def reason_to_skip(self, address: Address, role: Role) -> str | None:
         """Why `address` is not requested in this role; None if it is."""
@@ -39,6 +53,8 @@ class Rules:
             return None
         if role == Role.LINK and (reason := self._reason_to_skip_page(address)):
             return reason
+        if role == Role.FRAME and self.is_wide and urls.site(url) != urls.site(address.referrer or url):
+            return "out_of_scope"
         if not self.may_ask(url):
             return "other_site"
         if role == Role.SEED:
@@ -104,9 +120,12 @@ class Rules:
             raise Refusal(Outcome.SKIPPED, "type_not_kept")
         return found
 
+    def _covers(self, address: Address) -> bool:
+        return self.scope.covers(address.url)
+
     def _reason_to_skip_page(self, address: Address) -> str | None:
         include = self.arguments.include
-        if not self.only_entries and not self.scope.covers(address.url):
+        if not self.only_entries and not self._covers(address):
             return "out_of_scope"
         # It is the link that has to match, wherever that redirects to.
         if include and not address.hops and not include.search(address.url):

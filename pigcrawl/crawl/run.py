@@ -3,17 +3,16 @@
 import asyncio
 import gc
 import logging
-import os
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from pigcrawl.browser import launching
+from pigcrawl.crawl import servers
 from pigcrawl.crawl.cookiefile import CookieFile
 from pigcrawl.crawl.copies import Copies
 from pigcrawl.crawl.failures import Interrupted
@@ -24,10 +23,11 @@ from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.crawl.seeds import login_for, read_seeds
+from pigcrawl.crawl.starting import start_job
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, Outcome
-from pigcrawl.params import Arguments
+from pigcrawl.params import WideArguments
 from pigcrawl.store import addresses, feeds, jobs, summary
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.home import Home
@@ -35,7 +35,7 @@ from pigcrawl.store.locks import Holds
 from pigcrawl.store.room import Room
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import Writer
-from pigcrawl.workers.processes import Workers
+from pigcrawl.workers.processes import USUAL_COUNT, Workers
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.scheduler import Scheduler
@@ -45,7 +45,6 @@ logger = logging.getLogger(__name__)
 
 #: Seconds between commits, and between lines of progress in the log.
 _COMMIT_EVERY, _LOG_EVERY = 0.25, 30
-_MOST_PARSERS = 4
 NO_BROWSER = "The crawl had no browser for screenshots or JavaScript"
 
 
@@ -57,15 +56,13 @@ class Run:
 
     def __init__(self, crawler: Crawler, spider: "SiteWalker") -> None:
         self._crawler, arguments = crawler, spider.arguments
-        self._setup = Setup.read(crawler.settings)
-        self.seeds, notes = read_seeds(arguments, spider.read_seed, spider.seed_form)
-        seed_urls = [seed.url for seed in self.seeds]
-        self.cookies = CookieFile(arguments.cookies, seed_urls)
-        if arguments.cookies and not self.cookies.fits:
-            notes.append(
-                f"The cookie file has no cookie for {urls.host(seed_urls[0])}, so this crawl is not signed in."
-            )
-            logger.warning("%s", notes[-1])
+        self._setup = Setup.read(crawler.settings, is_wide=isinstance(arguments, WideArguments))
+        given = read_seeds(arguments, spider.read_seed, spider.seed_form)
+        self.cookies = CookieFile(arguments.cookies, [seed.url for seed in given.seeds])
+        if arguments.cookies and given.seeds and not self.cookies.fits:
+            host = urls.host(given.seeds[0].url)
+            given.notes.append(f"The cookie file has no cookie for {host}, so this crawl is not signed in.")
+            logger.warning("%s", given.notes[-1])
         self.home = Home.find(crawler.settings.get("PIGCRAWL_HOME"))
         #: What stopped the run, if the collection could not be written.
         self.error: StorageError | None = None
@@ -81,7 +78,7 @@ class Run:
         self.browser = launching.choose(crawler.settings.get("PIGCRAWL_BROWSER"))
         self._has_missed_browser = False
         self.summary: list[str] = []
-        self.parsers = Workers("pigcrawl.extract.page", most=min(_MOST_PARSERS, os.cpu_count() or 1))
+        self.parsers = Workers("pigcrawl.extract.page", most=USUAL_COUNT)
         with storage_errors(self.home):
             self.vault = Vault(self.home.vault, crawler.settings.get("PIGCRAWL_VAULT_DEPTH"))
             self.catalog = Catalog(self.home, create=True)
@@ -89,17 +86,18 @@ class Run:
             self._room.check()
             self._holds = Holds(self.vault.root)
             self._claim = jobs.Claim(
-                self.catalog, spider.name, [seed.name for seed in self.seeds], arguments.defining()
+                self.catalog, spider.name, [seed.name for seed in given.seeds], arguments.defining()
             )
             self.spool = self.vault.incoming / self._claim.key
             # A run that was killed may have left part of a large file.
             shutil.rmtree(self.spool, ignore_errors=True)
             self.spool.mkdir(parents=True)
         self.copies = Copies(self.catalog, self.vault)
-        self.job, self.is_resumed = self._start_job(arguments)
-        is_retry = bool(self._setup.retried_job)
+        retried = self._setup.retried_job
+        self.job, self.is_resumed, self.seeds, notes = start_job(self.catalog, self._claim, arguments, given, retried)
+        seed_urls, is_retry = [seed.url for seed in self.seeds], bool(retried)
         scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
-        self.rules = Rules(arguments, spider.keeps, scope, only_entries=spider.only_entries)
+        self.rules: Rules = spider.rules_class(arguments, spider.keeps, scope, only_entries=spider.only_entries)
         with self.catalog.reading() as connection:
             self.frontier = Frontier(self.rules, seed_urls, addresses.load(connection, self.job.id), is_retry=is_retry)
             remembered = feeds.remembered(connection)
@@ -110,9 +108,11 @@ class Run:
             note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
         ]
         self.recorder = Recorder(self.frontier, self.rules, self.seeds, writer, self._holds, notes, remembered)
-        self.outcomes = Outcomes(self.recorder, scope, self.seeds, self._setup.retry_delays)
+        self.outcomes = Outcomes(self.recorder, self.rules, self.seeds, self._setup.retry_delays)
         for position, seed in enumerate(self.seeds):
             self.frontier.add_seed(seed.url, position, seed.written)
+            if is_retry and seed.is_bare:
+                self.frontier.try_https_again(seed.url)
         self._downloads: set[asyncio.Timeout] = set()
         self._closing = asyncio.Event()
         crawler.signals.connect(self._open, signals.spider_opened)
@@ -124,6 +124,7 @@ class Run:
     def headline(self) -> str:
         aim = self.rules.scope.describe()
         aim = aim.replace("pages", "new feed entries", 1) if self.rules.only_entries else aim
+        aim = f"a few {aim}" if self.job.mode == "sweep" else aim
         if self.seeds[0].repository:
             aim = f"the files of {self.seeds[0].name}" + (
                 f" and {len(self.seeds) - 1:,} more" if self.seeds[1:] else ""
@@ -183,15 +184,6 @@ class Run:
         finally:
             self._downloads.discard(download)
 
-    def _start_job(self, arguments: Arguments) -> tuple[jobs.Job, bool]:
-        if job_id := self._setup.retried_job:
-            # All its seeds arrive as typed ones, which must not win them the right to a private network.
-            typed = jobs.find(self.catalog, job_id).typed_seeds
-            self.seeds = [replace(seed, is_listed=position >= typed) for position, seed in enumerate(self.seeds)]
-        typed = sum(not seed.is_listed for seed in self.seeds)
-        given = {"options": arguments.options(), "typed_seeds": typed, "keywords": arguments.keywords}
-        return self._claim.start(given, fresh=arguments.fresh, job_id=job_id)
-
     def _interrupt(self) -> None:
         self.is_stopping = True
         for download in self._downloads:
@@ -201,6 +193,8 @@ class Run:
         logger.info("%s", self.headline())
         if self._crawler.settings.getbool("PIGCRAWL_GC_FREEZE_ENABLED"):
             gc.freeze()
+        if self.rules.is_wide:
+            servers.make_room(self._crawler.settings.getint("CONCURRENT_REQUESTS"))
         self._ticker = asyncio.ensure_future(self._tick())
 
     async def _tick(self) -> None:

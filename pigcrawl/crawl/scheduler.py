@@ -9,8 +9,8 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
-from pigcrawl.crawl.outcomes import LONGEST_WAIT
 from pigcrawl.crawl.robots import Robots
+from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import TRANSFER
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
@@ -49,6 +49,7 @@ class Scheduler(BaseScheduler):
 
     def close(self, reason: str) -> None:
         self._set_alarm(None)
+        self._frontier.hosts.locator.close()
         self._spider.sessions.close()
 
     def has_pending_requests(self) -> bool:
@@ -69,20 +70,34 @@ class Scheduler(BaseScheduler):
         if self._run.recorder.is_behind:
             self._set_alarm(0.05)
             return None
+        hosts = self._frontier.hosts
+        hosts.locator.work(self.wake)
         while address := self._frontier.take():
-            if self._run.recorder.follower.traps.cuts(address, signed_in=self._run.is_signed_in(address)):
-                continue
-            if self._robots and not self._robots.knows(address):
-                if request := self._robots.ask(address):
-                    return request
-            elif self._robots and (refusal := self._robots.refusal(address)):
-                self._run.outcomes.refuse(address, refusal)
-            else:
-                self._frontier.begin(address)
-                if (delay := self._frontier.hosts.of(address.url).crawl_delay) > LONGEST_WAIT:
-                    self._run.outcomes.suspend(address.url, f"its robots.txt allows one request in {delay:,.0f} s")
-                return self._spider.request_for(address)
-        self._set_alarm(0.05 if self._spider.sessions.is_checking else self._frontier.hosts.wait())
+            if request := self._request_for(address):
+                return request
+        is_waiting = self._spider.sessions.is_checking or (hosts.locator.is_busy and self._frontier.has_room)
+        waits = [wait for wait in (hosts.wait(), 0.05 if is_waiting else None) if wait is not None]
+        self._set_alarm(min(waits, default=None))
+        return None
+
+    def _request_for(self, address: Address) -> Request | None:
+        """Its own request, or one for its robots.txt. With neither, it is settled or waits for that."""
+        run, host = self._run, self._frontier.hosts.of(address.url)
+        if run.recorder.follower.traps.cuts(address, signed_in=run.is_signed_in(address)):
+            return None
+        if host.is_given_up:
+            run.outcomes.refuse(address, Refusal(Outcome.FAILED, "host_given_up"))
+        elif self._robots and not self._robots.knows(address):
+            return self._robots.ask(address)
+        elif self._robots and (refusal := self._robots.refusal(address)):
+            run.outcomes.refuse(address, refusal)
+        elif reason := run.rules.reason_not_to_ask(address):
+            self._frontier.settle(address, Outcome.SKIPPED, reason)
+        else:
+            self._frontier.begin(address)
+            if host.crawl_delay > run.outcomes.longest_wait:
+                run.outcomes.suspend(address.url, f"its robots.txt allows one request in {host.crawl_delay:,.0f} s")
+            return self._spider.request_for(address)
         return None
 
     def _set_alarm(self, seconds: float | None) -> None:

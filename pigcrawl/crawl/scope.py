@@ -24,12 +24,15 @@ class Scope:
         self._folders: dict[str, set[str]] = defaultdict(set)
         self._domains: set[str] = set()
         for seed in seeds:
-            # Until its page is read, `/docs` may be a folder or a page. Taking it for a folder requests nothing extra.
-            self._folders[urls.site(seed)].add(_own_folder(seed) or _parent_folder(seed))
-            if kind == "domain":
-                self._domains.add(domain(urls.host(seed)))
+            self.add_seed(seed)
         for url in learned:
             self.widen(url)
+
+    def add_seed(self, seed: str) -> None:
+        # Until its page is read, `/docs` may be a folder or a page. Taking it for a folder requests nothing extra.
+        self._folders[urls.site(seed)].add(_own_folder(seed) or _parent_folder(seed))
+        if self.kind == "domain":
+            self._domains.add(domain(urls.host(seed)))
 
     def is_own_site(self, url: str) -> bool:
         return urls.site(url) in self._folders or (self.kind == "domain" and domain(urls.host(url)) in self._domains)

@@ -1,30 +1,28 @@
 """Seeds, as people type them or save them in a list."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from ada_url import URL
 
+from pigcrawl.crawl.lists import Row, read_list
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import identity, text, urls
+from pigcrawl.extract import identity, repositories, urls
 from pigcrawl.extract.repositories import Repository
 from pigcrawl.params import Arguments
+from pigcrawl.store.lists import ListRow
 
-MAX_LIST_BYTES = 100 * 2**20
 WEB_FORM = "an http or https address"
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _BARE = re.compile(
     r"(?:localhost|[\d.]{7,15}|\[[\da-f:.]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)(?::\d+)?(?:[/?#].*)?", re.I
 )
-_HEADERS = ("url", "urls", "website", "domain", "link", "site")
-_DELIMITERS = "\t;,|"
-_COMPLAINTS = 10
+_COMPLAINTS, _LINES_NAMED = 10, 50
 
 
 @dataclass(frozen=True)
@@ -45,97 +43,85 @@ class Seed:
         """As its job lists it."""
         return self.repository.seed if self.repository else self.url
 
+    @property
+    def as_written(self) -> str:
+        """What gives the same seed again, less any password or session id."""
+        return self.url.removeprefix("https://") if self.is_bare else self.name
 
-def read_seeds(
-    arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM
-) -> tuple[list[Seed], list[str]]:
-    """The distinct seeds, and a complaint about each unusable line of `urls_file`. `form` names what `read` takes."""
+
+class Given(NamedTuple):
+    #: The distinct ones.
+    seeds: list[Seed]
+    #: What the user should know, such as each unusable line of `urls_file`.
+    notes: list[str]
+    #: Each seed as often as it was given, and those lines too.
+    rows: list[ListRow]
+
+
+def read_seeds(arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM) -> Given:
+    """`form` names what `read` takes. Raises ArgumentError."""
     read = read or web_seed
-    seeds, complaints = [], []
+    seeds: dict[Seed, Seed] = {}
+    rows = []
     for written in arguments.url:
         if not (seed := read(written)):
-            raise ArgumentError(f"wrong url {_shown(written)}: give {form}")
-        seeds.append(seed)
-    if path := arguments.urls_file:
-        typed = len(seeds)
-        for line, written in _entries(path):
-            if seed := read(written):
-                seeds.append(replace(seed, is_listed=True))
-            else:
-                complaints.append(f"Left out line {line} of {path.name}: {_shown(written)} is not a web address.")
-        if len(seeds) == typed:
-            raise ArgumentError(f"wrong urls_file {str(path)!r}: it holds no web address")
+            raise ArgumentError(f"wrong url {without_login(written)[:100]!r}: give {form}")
+        rows.append(ListRow(None, seed.as_written, None, seeds.setdefault(seed, seed).url))
+    notes: list[str] = []
+    if arguments.urls_file:
+        listed, notes = read_file(arguments.urls_file, read)
+        for row, seed in listed:
+            # What is bare in any row may be tried on http.
+            if seed and (seed not in seeds or (seed.is_bare and not seeds[seed].is_bare)):
+                seeds[seed] = replace(seeds.get(seed) or replace(seed, is_listed=True), is_bare=seed.is_bare)
+            written = seed.as_written if seed else without_login(row.written)
+            rows.append(ListRow(row.line, written, row.identifier, seed.url if seed else None))
+    return Given(list(seeds.values()), notes, rows)
+
+
+def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tuple[Row, Seed | None]], list[str]]:
+    """Each row of a list with its seed, and notes on the file. Raises ArgumentError if it has no seed."""
+    listing = read_list(path, lambda written: bool(read(written)))
+    listed = [(row, read(row.written)) for row in listing.rows]
+    complaints = [
+        f"Left out line {row.line} of {path.name}: "
+        + (f"{without_login(row.written)[:100]!r} is not a web address." if row.written else "it has no address.")
+        for row, seed in listed
+        if not seed
+    ]
+    if len(complaints) == len(listed):
+        raise ArgumentError(f"wrong urls_file {str(path)!r}: it holds no web address")
     if len(complaints) > _COMPLAINTS:
-        complaints[_COMPLAINTS:] = [f"Left out {len(complaints) - _COMPLAINTS} more such lines."]
-    return list(dict.fromkeys(seeds)), complaints
+        lines = [str(row.line) for row, seed in listed if not seed][_COMPLAINTS:]
+        more = ", ".join(lines[:_LINES_NAMED]) + ", …" * (len(lines) > _LINES_NAMED)
+        complaints[_COMPLAINTS:] = [f"Left out {len(lines):,} more such lines: {more}"]
+    return listed, [*listing.notes, *complaints]
 
 
-def _shown(written: str) -> str:
-    return repr(re.sub(r"(?<=//).*@|^[^/]*:[^/]*@", "", written)[:100])
+def is_bare(written: str) -> bool:
+    return not _SCHEME.match(written)
+
+
+def without_login(written: str) -> str:
+    return re.sub(r"(?<=//).*@|^[^/]*:[^/]*@", "", written)
 
 
 def web_seed(written: str) -> Seed | None:
-    is_bare = not _SCHEME.match(written)
-    if is_bare and not _BARE.fullmatch(written):
+    bare = is_bare(written)
+    if bare and not _BARE.fullmatch(written):
         return None
-    whole = f"https://{written}" if is_bare else written
+    whole = f"https://{written}" if bare else written
     if not (url := urls.resolve(whole, whole)):
         return None
     parts = URL(whole)
     login = (unquote(parts.username), unquote(parts.password)) if parts.username else None
     url, with_session = identity.clean(url)
-    return Seed(url, is_bare, login=login, written=with_session)
+    return Seed(url, bare, login=login, written=with_session)
 
 
-def _entries(path: Path) -> Iterator[tuple[int, str]]:
-    """Yield what should be an address, with its line number."""
-    try:
-        with path.expanduser().open("rb") as file:
-            content = file.read(MAX_LIST_BYTES + 1)
-    except OSError as error:
-        raise ArgumentError(f"wrong urls_file {str(path)!r}: {error.strerror}") from None
-    if len(content) > MAX_LIST_BYTES:
-        raise ArgumentError(f"wrong urls_file {str(path)!r}: it is over {MAX_LIST_BYTES // 2**20} MiB")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ArgumentError(f"wrong urls_file {str(path)!r}: it is a workbook; save it as CSV")
-    lines = io.StringIO(text.decode(content)[1], newline=None).readlines()
-    try:
-        yield from _column(lines, is_table=path.suffix.lower() in (".csv", ".tsv")) or _words(lines)
-    except csv.Error as error:
-        raise ArgumentError(f"wrong urls_file {str(path)!r}: {error}") from None
-
-
-def _words(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """A plain list: each line has addresses, and perhaps a remark after them."""
-    for number, line in enumerate(lines, 1):
-        words = re.sub(r"(?:^|\s)#.*", "", line).split()
-        found = [word for position, word in enumerate(words) if "://" in word or (position == 0 and web_seed(word))]
-        if all(map(web_seed, words)):
-            found = words
-        yield from ((number, word) for word in found or ([" ".join(words)] if words else []))
-
-
-def _column(lines: list[str], *, is_table: bool) -> list[tuple[int, str]]:
-    """A table's column of addresses: the one with a known header, or else the one with the most addresses."""
-    best: tuple[tuple[bool, int, int], list[tuple[int, str]]] = ((False, 0, 0), [])
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        rows = [(line, row) for line, row in rows if any(row) and not re.match(r"#(?!$)", row[0])]
-        for column in range(max((len(row) for _, row in rows[:50]), default=0)):
-            cells = [(line, row[column] if column < len(row) else "") for line, row in rows]
-            first = next((position for position, (_, cell) in enumerate(cells[:50]) if web_seed(cell)), None)
-            header = next((p for p, (_, cell) in enumerate(cells[:first][:50]) if cell.lower() in _HEADERS), None)
-            if first is None or (header is None and not is_table):
-                continue
-            sample = [row for _, row in rows[first : first + 200]]
-            found = sum(column < len(row) and bool(web_seed(row[column])) for row in sample)
-            # A separator that cuts only some rows in two is part of an address.
-            widths = {len(row) for row in sample}
-            rank = (header is not None, found, widths.pop() if len(widths) == 1 else 0)
-            if rank > best[0]:
-                best = (rank, cells[first if header is None else header + 1 :])
-    return best[1]
+def repository_seed(written: str) -> Seed | None:
+    repository = repositories.parse(written)
+    return Seed(repository.url, repository=repository) if repository else None
 
 
 def login_for(url: str, seed: Seed) -> tuple[str, str] | None:

@@ -1,9 +1,9 @@
 """The spider that the page spiders are made of."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -12,10 +12,11 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from pigcrawl.crawl import failures, headers, requests
+from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.placeholders import Placeholders
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rendering import Renderer
-from pigcrawl.crawl.rules import Refusal
+from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.seeds import WEB_FORM, web_seed
 from pigcrawl.crawl.session import Sessions
@@ -44,13 +45,14 @@ class SiteWalker(Spider):
     #: Whether its pages are those that feeds and sitemaps list, and not those that other pages link to.
     only_entries: ClassVar[bool] = False
     argument_model: ClassVar[type[Arguments]] = Arguments
+    rules_class: ClassVar[Callable[..., Rules]] = Rules
     #: What `read_seed` takes, for the message about what it does not.
     seed_form: ClassVar[str] = WEB_FORM
     read_seed = staticmethod(web_seed)
     run: Run
     sessions: Sessions
     placeholders: Placeholders
-    _reader: Reader
+    reader: Reader
 
     def __init__(self, **given: Any) -> None:
         # scrapyd adds `_job`, and `_version` if the project has versions.
@@ -73,7 +75,7 @@ class SiteWalker(Spider):
         # The screenshots that follow have a browser of their own.
         spider.run.last_steps.append(renderer.close)
         crawler.signals.connect(renderer.close, signals.spider_closed)
-        spider._reader = Reader(spider.run, renderer)
+        spider.reader = Reader(spider.run, renderer)
         spider.sessions = Sessions(spider.run.frontier, spider.run.outcomes, spider._look_again)
         spider.placeholders = Placeholders(spider.run.frontier)
         crawler.signals.connect(spider._spider_error, signals.spider_error)
@@ -81,7 +83,7 @@ class SiteWalker(Spider):
 
     async def start(self) -> AsyncIterator[Item]:
         """The scheduler makes the requests. A resumed job yields its earlier items, so that an export is whole."""
-        for item in self._reader.earlier_items():
+        for item in self.reader.earlier_items():
             yield item
 
     def request_for(self, address: Address) -> Request:
@@ -112,22 +114,32 @@ class SiteWalker(Spider):
                 # A middleware answered in the download handler's place.
                 transfer.start(response.status, response.headers, is_verbatim=False)
                 transfer.write(response.body)
-            entry, item = await self._reader.read(transfer, stored)
+            entry, item = await self.reader.read(transfer, stored)
             if entry.page:
                 if await self._holds(transfer, entry.page):
                     return
                 if entry.rendered:
                     response = response.replace(body=entry.rendered.read(), headers={"Content-Type": RENDERED})
+                await self.examine(entry, item, response)
+                if entry.unwanted:
+                    self.run.recorder.expect(entry)
+                    self.run.recorder.settle(entry, (Outcome.SKIPPED, entry.unwanted))
+                    return
+                entry.findings = identity.without_secrets_within(entry.findings, self.run.cookies.secrets)
+                item.update(cast(Item, entry.findings))
                 await self.enrich(item, response)
             self.run.cookies.hide_in(item)
             # These go first: were the page saved without them, nothing would ever bring them back.
-            derived = await self._reader.derived_items(entry)
+            derived = await self.reader.derived_items(entry)
         except (Refusal, StorageError, failures.Interrupted) as error:
             self._give_up(transfer, error)
             return
         self.run.recorder.expect(entry)
         for each in (*derived, item):
             yield each
+
+    async def examine(self, entry: Entry, item: Item, response: Response) -> None:
+        """Give a page's entry its `findings` and `leads`, or say why it is `unwanted`. May raise Refusal."""
 
     async def enrich(self, item: Item, response: Response) -> None:
         """Add fields to a page's item."""
@@ -150,7 +162,7 @@ class SiteWalker(Spider):
                 raise Refusal(Outcome.FAILED, "sign_in_required")
             has_changed = page.look == Look.SIGNED_OUT or (copy and 2 * transfer.body.size < copy.size)
             if page.look != Look.SIGNED_IN and has_changed and copy and copy.path and copy.type == Type.PAGE:
-                before = await self._reader.look(
+                before = await self.reader.look(
                     copy.path.read_bytes(), address.url, dict(copy.headers).get("Content-Type", "")
                 )
                 if before == Look.SIGNED_IN:
@@ -208,7 +220,7 @@ class SiteWalker(Spider):
             if requests.is_redirect(response):
                 return None if self._location(address, response)[0] == address.url else Look.WALL
             if response.status in SUCCESS:
-                return await self._reader.look(response.body, address.url, content_type(response))
+                return await self.reader.look(response.body, address.url, content_type(response))
         except (Refusal, failures.Interrupted, IgnoreRequest):
             return None
         return Look.WALL if failures.of_status(response).reason in failures.DENIED else None

@@ -1,7 +1,5 @@
 """One export, from its order to its place."""
 
-import errno
-import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -9,9 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import mkdtemp
 
-from sqlalchemy.exc import DBAPIError
-
-from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError, StorageError
+from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError
 from pigcrawl.export import archive, folders, git, holdings, mirror, needs, output, selecting, wacz, warc
 from pigcrawl.export.books import epub, markdown
 from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
@@ -34,7 +30,7 @@ _Sites = tuple[str, ...]
 
 def check(order: Order) -> None:
     """Raises PigcrawlError if the export could not be written, whatever it holds."""
-    with _errors(order.path):
+    with output.errors(order.path):
         if order.kind == "git" and order.path.exists() and not order.path.is_dir():
             raise PigcrawlError(f"{order.path} is a file: give a folder")
         if order.kind != "git" and not _takes_its_name(order):
@@ -55,7 +51,7 @@ def check(order: Order) -> None:
 def from_mirror(order: Order, progress: Progress) -> Exported:
     assert order.from_mirror
     _check_beside(order, order.from_mirror, "the mirror")
-    with _errors(order.path), _bench(order, progress) as new_work, closing((work := new_work()).plan):
+    with output.errors(order.path), _bench(order, progress) as new_work, closing((work := new_work()).plan):
         folders.fill(work.plan, order.from_mirror)
         _write_book(work, made := work.scratch / "made")
         output.publish(made, order.path, force=order.force)
@@ -76,7 +72,7 @@ def from_collection(
         source = Source(connection, vault, order.with_signed_in is True, secrets)
         chosen = _chosen_sites(order, holdings.sites(connection, order.job))
         groups: list[_Sites] = [(site,) for site in chosen] if order.kind == "git" else [tuple(chosen)]
-        with _errors(order.path), _bench(order, progress) as new_work:
+        with output.errors(order.path), _bench(order, progress) as new_work:
             works, withheld = _select(new_work, source, groups, matches)
             if withheld and callable(order.with_signed_in) and order.with_signed_in(withheld):
                 source.with_signed_in = True
@@ -203,15 +199,3 @@ def _bench(order: Order, progress: Progress) -> Iterator[Callable[[], Work]]:
             return Work(order, Plan(own / "plan.db"), own, pool, progress)
 
         yield new_work
-
-
-@contextmanager
-def _errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        is_gone = error.errno == errno.ENOENT and "vault" in Path(error.filename or "").parts
-        cause = "a stored file was deleted meanwhile" if is_gone else error.strerror or error
-        raise StorageError(f"cannot write {path}: {cause}") from error
-    except (sqlite3.Error, DBAPIError) as error:
-        raise StorageError(f"cannot write {path}: {getattr(error, 'orig', error)}") from error

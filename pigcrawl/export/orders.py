@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pigcrawl.errors import ArgumentError
+from pigcrawl.search.options import Options
 
 #: Each kind, with the endings that its file may have. A kind with none makes a folder, and so may `markdown`.
 ENDINGS = {
@@ -18,6 +20,19 @@ ENDINGS = {
     "markdown": (".md", ".markdown"),
 }
 BOOKS = ("epub", "pdf", "markdown")
+_TABLE_ENDINGS = (".ndjson", ".jsonl", ".json", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3", ".duckdb")
+#: The kinds that are records about a crawl, and not a copy of it.
+TABLES = dict.fromkeys(("pages", "media", "domains", "overview", "products"), _TABLE_ENDINGS) | {"graph": (".gexf",)}
+KINDS = (*ENDINGS, *TABLES)
+# The options that only some kinds take.
+_TAKERS = {
+    "since": tuple(TABLES),
+    "until": tuple(TABLES),
+    "workers": tuple(TABLES),
+    "separator": tuple(TABLES),
+    "addon": ("pages", "domains"),
+    "from_file": ("domains",),
+}
 
 #: Is told how many are done, of how many if that is known, and words for it.
 Progress = Callable[[int, int | None, str], None]
@@ -37,10 +52,20 @@ class Order:
     markdown: bool = True
     screenshots: bool = True
     title: str | None = None
+    since: object = None
+    until: object = None
+    workers: int | None = None
+    separator: str | None = None
+    addon: Path | None = None
+    #: Page records to consolidate, in place of the collection's.
+    from_file: Path | None = None
 
     def __post_init__(self) -> None:
-        if self.kind not in ENDINGS:
-            raise ArgumentError(f"wrong kind {self.kind!r}: give one of {', '.join(ENDINGS)}")
+        if self.kind not in KINDS:
+            raise ArgumentError(f"wrong kind {self.kind!r}: give one of {', '.join(KINDS)}")
+        for name, takers in _TAKERS.items():
+            if getattr(self, name) is not None and self.kind not in takers:
+                raise ArgumentError(f"--{name.removesuffix('_file')} is for {', '.join(takers)}")
         if self.from_mirror and (self.kind not in BOOKS or self.is_narrowed):
             raise ArgumentError("--from-mirror makes a book of a whole folder, so it takes no job, site or query")
         if self.kind != "archive" and not (self.markdown and self.screenshots):
@@ -48,10 +73,32 @@ class Order:
         for name in ("site", "query", "title"):
             if (value := getattr(self, name)) is not None and not (value.strip() and value.strip().isprintable()):
                 raise ArgumentError(f"wrong {name} {value!r}: give a line of text")
+        if self.kind in TABLES:
+            self._check_table()
+            return
         named, endings = kind_of(self.path), ENDINGS[self.kind]
         if named not in (None, self.kind):
             wanted = f"one that ends in {' or '.join(endings)}" if endings else "a folder's"
             raise ArgumentError(f"wrong name {self.path.name} for {self.kind}: give {wanted}")
+
+    def _check_table(self) -> None:
+        if (ending := self.path.suffix.lower()) not in TABLES[self.kind]:
+            raise ArgumentError(f"wrong name {self.path.name}: give one that ends in {', '.join(TABLES[self.kind])}")
+        if self.separator is not None and (self.separator not in (",", ";") or ending != ".csv"):
+            raise ArgumentError("--separator is a comma or a semicolon, for a .csv")
+        if self.workers is not None and not (isinstance(self.workers, int) and 1 <= self.workers <= 256):
+            raise ArgumentError(f"wrong workers {self.workers!r}: give a number from 1 to 256")
+        if self.from_file and (self.is_narrowed or self.addon or any(self.period)):
+            raise ArgumentError("--from consolidates a whole file, so it takes no job, site, query, dates or add-on")
+        since, until = self.period
+        if until and since[: len(until)] > until:
+            raise ArgumentError(f"--since {since} is after --until {until}")
+
+    @cached_property
+    def period(self) -> tuple[str, str]:
+        """The starts of two times in UTC, as far as they were given."""
+        checked = Options.checked({"since": self.since, "until": self.until})
+        return checked.since or "", checked.until or ""
 
     @property
     def is_narrowed(self) -> bool:
@@ -68,7 +115,10 @@ class Exported:
     pages: int = 0
     #: Pictures, styles and the like.
     files: int = 0
-    #: Why each of these addresses could not be written.
+    #: Of a table; or the nodes and the edges of a graph.
+    rows: int = 0
+    links: int = 0
+    #: Why each of these addresses, or fields, could not be written.
     failed: dict[str, str] = field(default_factory=dict)
     #: How many addresses were left out for having been captured while signed in.
     withheld: int = 0

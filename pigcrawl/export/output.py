@@ -1,12 +1,16 @@
 """Making an export appear whole or not at all."""
 
+import errno
 import os
 import shutil
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pigcrawl.errors import PigcrawlError
+from sqlalchemy.exc import DBAPIError
+
+from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store import locks
 from pigcrawl.store.vault import sync_disk
 
@@ -84,3 +88,16 @@ def put(folder: Path, name: str, content: bytes | Path) -> None:
         place(folder, name).write_bytes(content)
     else:
         shutil.copyfile(content, place(folder, name))
+
+
+@contextmanager
+def errors(path: Path) -> Iterator[None]:
+    """Turn a failure of the disk into a StorageError that names the export."""
+    try:
+        yield
+    except OSError as error:
+        is_gone = error.errno == errno.ENOENT and "vault" in Path(error.filename or "").parts
+        cause = "a stored file was deleted meanwhile" if is_gone else error.strerror or error
+        raise StorageError(f"cannot write {path}: {cause}") from error
+    except (sqlite3.Error, DBAPIError) as error:
+        raise StorageError(f"cannot write {path}: {getattr(error, 'orig', error)}") from error

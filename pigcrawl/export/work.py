@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection
 
+from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import Order, Progress
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan, Planned, items
 from pigcrawl.extract import urls
@@ -84,3 +85,9 @@ class Source:
     with_signed_in: bool
     #: The values of cookies, to take out wherever a page repeats them.
     secrets: Collection[str]
+
+    def path_of(self, digest: str | None) -> Path | None:
+        try:
+            return self.vault.path(digest) if digest else None
+        except NotFoundError:
+            return None

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import unquote
 
 from pigcrawl.extract import urls
+
+T = TypeVar("T")
 
 _TRACKING = re.compile(
     r"(?:utm|mtm|pk|hsa)_[a-z_]+|(?:fb|g|d|y|tw|tt|ms)cl[ki]?id|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|mkt_tok"
@@ -99,6 +101,18 @@ def without_secrets(written: str, secrets: Collection[str]) -> str:
         if len(secret) >= _LEAST_SECRET and secret in written:
             written = written.replace(secret, "-")
     return written
+
+
+def without_secrets_within(value: T, secrets: Collection[str]) -> T:
+    """Likewise, for every string in lists and dictionaries."""
+    if not secrets:
+        return value
+    found: Any = without_secrets(value, secrets) if isinstance(value, str) else value
+    if isinstance(value, dict):
+        found = dict(without_secrets_within([list(pair) for pair in value.items()], secrets))
+    elif isinstance(value, list):
+        found = [without_secrets_within(each, secrets) for each in value]
+    return cast(T, found)
 
 
 def _parts(url: str) -> list[str]:

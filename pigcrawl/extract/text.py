@@ -10,6 +10,7 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # White space in the source means nothing, so line breaks and kept spaces are marked with control characters.
 _BREAK, _SPACE = "\x01", "\x02"
 _BREAKS = re.compile(r" ?\x01[\x01 ]*")
+_FORMULA = re.compile(r"[\t\r]|\s*+[=+\-@＝＋－＠]")
 _UNSEEN = "script, style, title, iframe, noframes, noembed, datalist, rp, svg desc, svg metadata, annotation"
 _BLOCKS = (
     "address, article, aside, blockquote, br, caption, center, dd, details, dialog, div, dl, dt, fieldset, figcaption,"
@@ -78,6 +79,11 @@ def prose(tree: LexborHTMLParser) -> list[str]:
 def words(node: LexborNode) -> str:
     """The text of `node`, on one line."""
     return squeeze(node.text())
+
+
+def inert(cell: str) -> str:
+    """With a mark in front if a spreadsheet would take it for a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def squeeze(text: str) -> str:

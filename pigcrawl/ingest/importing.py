@@ -53,7 +53,7 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
     with storage_errors(catalog.home):
         claim = jobs.Claim(catalog, jobs.IMPORT, names, {})
         spool, status = vault.incoming / claim.key, "stopped"
-        job, _ = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, fresh=True)
+        job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
             spool.mkdir(parents=True, exist_ok=True)
             with Pool(reading.__name__, backlog=8) as pool:

@@ -1,9 +1,7 @@
 """Running a user's own analyser, such as OCR or a captioner, over stored media."""
 
-import importlib.util
 import inspect
 import math
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.extract.addons import classes_in, one_line
 from pigcrawl.items import Type
 from pigcrawl.store import annotations, models
 from pigcrawl.store.catalog import Catalog, now
@@ -74,18 +73,12 @@ def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[
 
 def load(path: Path) -> list[Analyser]:
     """One of each analyser that a Python file defines."""
-    spec = importlib.util.spec_from_file_location(f"pigcrawl_analyser_{path.stem}", path)
-    if not path.is_file() or not spec or not spec.loader:
-        raise ArgumentError(f"{path} is no Python file")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    # As when Python runs it, it can import the files beside it.
-    sys.path.insert(0, str(path.parent.absolute()))
     try:
-        spec.loader.exec_module(module)
-        own = [each for each in vars(module).values() if isinstance(each, type) and each.__module__ == spec.name]
-        found = [each() for each in own if issubclass(each, Analyser) and not inspect.isabstract(each)]
+        found: list[Analyser] = [each() for each in classes_in(path, Analyser) if not inspect.isabstract(each)]
+    except ArgumentError:
+        raise
     except Exception as error:
-        raise ArgumentError(f"cannot load {path}: {_one_line(error)}") from error
+        raise ArgumentError(f"cannot load {path}: {one_line(error)}") from error
     if not found:
         raise ArgumentError(f"{path} has no subclass of pigcrawl.Analyser with a method `analyse`")
     return found
@@ -114,11 +107,7 @@ def _answer(analyser: Analyser, path: Path) -> dict[str, Any]:
         score = None if said.score is None else float(said.score)
         return {"text": _storable(said.text).strip(), "score": score, "problem": None}
     except (Exception, SystemExit) as error:
-        return {"text": "", "score": None, "problem": _storable(_one_line(error))}
-
-
-def _one_line(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())
+        return {"text": "", "score": None, "problem": _storable(one_line(error))}
 
 
 def _storable(text: str) -> str:

@@ -33,7 +33,7 @@ def _order(
         raise ArgumentError(
             f"job {job.id} is an import, and fetches nothing: import its files again, or crawl the site"
         )
-    seeds = {seed: seed for seed in job.seeds}
+    seeds = {seed: seed for seed in job.seeds[: len(job.seeds) - job.found_seeds]}
     given = changes.get("url", ())
     for written in given.split() if isinstance(given, str) else given:
         if job.mode == "repo":

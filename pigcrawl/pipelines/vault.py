@@ -13,6 +13,8 @@ class VaultPipeline(EntryPipeline):
     switch = "PIGCRAWL_VAULT_ENABLED"
 
     async def process(self, item: ItemAdapter, entry: Entry) -> None:
+        if not entry.keeps_bytes:
+            return
         if entry.body:
             # The recorder lets go once a row names the file.
             await self.run.recorder.holds.take()

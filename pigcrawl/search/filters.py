@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
+from pigcrawl.items import Type
 from pigcrawl.search.options import Options
 
 _IS_ON_SITE = "{1} IN (substr('.' || {0}.host, -length({1})), substr('.' || {0}.site, -length({1})))"
@@ -30,7 +31,7 @@ class Filters:
 
         self._of_member = list(map(_any_place, self._of_place))
         if options.type:
-            self._of_member.append(f"member.type = {self.bind(options.type)}")
+            self._of_member.append(self._of_type(options.type))
         for column, least in (("width", options.min_width), ("height", options.min_height), ("size", options.min_size)):
             if least:
                 self._of_member.append(f"member.{column} >= {least}")
@@ -59,9 +60,11 @@ class Filters:
 
     def passed_alone(self, name: str, value: str) -> str:
         """Whether `result` passes a query's `type:` or `site:`."""
-        return self._any_member(
-            f"member.type = {self.bind(value)}" if name == "type" else _any_place(self._on_site(value))
-        )
+        return self._any_member(self._of_type(value) if name == "type" else _any_place(self._on_site(value)))
+
+    def _of_type(self, type: str) -> str:
+        """A product's page is still a page."""
+        return "member.id IN products" if type == Type.PRODUCT else f"member.type = {self.bind(type)}"
 
     def _any_member(self, condition: str) -> str:
         return f"EXISTS (SELECT 1 FROM documents AS member WHERE member.{self.result} = result AND {condition})"

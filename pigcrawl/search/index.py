@@ -159,14 +159,14 @@ class Index:
             current = captures.current(connection, urls)
             sightings = captures.sightings_on(connection, urls)
             jobs = captures.jobs_of(connection, urls)
+            products = captures.products_among(connection, [capture.id for capture in current.values()])
             digests = [capture.sha256 for capture in current.values() if capture.sha256]
             files, analyses = captures.file_facts(connection, digests), annotations.analyses_of(connection, digests)
         indexer = Indexer(index)
         for url in urls:
             digest = current[url].sha256 if url in current else ""
-            indexer.update(
-                url, Holding(current.get(url), sightings[url], jobs[url], files.get(digest), analyses[digest])
-            )
+            facts = files.get(digest), analyses[digest], url in products
+            indexer.update(url, Holding(current.get(url), sightings[url], jobs[url], *facts))
         indexer.finish()
         position = int(rows[-1].id)
         index.execute("UPDATE state SET change = ?", (position,))

@@ -37,6 +37,7 @@ class Holding(NamedTuple):
     #: The facts of the capture's file, if it has one, and what analysers said of it.
     file: Any
     analyses: list[Any]
+    is_product: bool = False
 
 
 class Indexer:
@@ -67,6 +68,8 @@ class Indexer:
         elif capture:
             document, stored = self._document(capture, holding.file), capture.first_seen.isoformat(timespec="seconds")
             language = self._own_text(document, capture)
+            if holding.is_product:
+                self._run("INSERT OR IGNORE INTO products VALUES (?)", (document,))
             if capture.type != Type.PAGE:
                 self._analyses(document, holding.analyses)
             is_named = capture.type not in (Type.PAGE, Type.ASSET)
@@ -194,7 +197,8 @@ class Indexer:
             if passage := self._value("SELECT passage FROM documents WHERE id = ?", document):
                 self._passages.drop(passage)
             self._analyses(document, [])
-            self._run("DELETE FROM documents WHERE id = ?", (document,))
+            for table in ("products", "documents"):
+                self._run(f"DELETE FROM {table} WHERE id = ?", (document,))
             self._copies.remove(document)
 
     def _drop_if_unused(self, place: int, passage: int) -> None:

@@ -17,7 +17,7 @@ import Stemmer
 from pigcrawl.search import counting
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
-VERSION = f"2/{unicodedata.unidata_version}/{Stemmer.version()}"
+VERSION = f"3/{unicodedata.unidata_version}/{Stemmer.version()}"
 
 #: The same passages twice. On stems alone, `organiza*` would miss "organization".
 STEMS, WORDS = "stems", "words"
@@ -44,6 +44,8 @@ _DEFINITIONS = [
     # The distinct pairs in `links`, with the detail page's document. A logo links every page to the home page.
     "TABLE details (detail INTEGER, place INTEGER, document INTEGER, PRIMARY KEY (detail, place)) WITHOUT ROWID",
     "TABLE kept (place INTEGER, job INTEGER, PRIMARY KEY (place, job)) WITHOUT ROWID",
+    # The pages that a job has found to be a product's.
+    "TABLE products (id INTEGER PRIMARY KEY)",
     "TABLE pictures (id INTEGER PRIMARY KEY, hash INTEGER, fingerprint BLOB)",
     "TABLE analyses (document INTEGER, analyser TEXT, score REAL, text TEXT, passage INTEGER,"
     " PRIMARY KEY (document, analyser))",

@@ -14,8 +14,8 @@ from pigcrawl.search.schema import STEMS, WORDS
 #: A wildcard that is not a plain prefix stands for at most this many words, the most common ones.
 MAX_EXPANSION = 500
 
-# How many characters `*` may stand for within Chinese, Japanese, Korean or Thai.
-_STAR = 8
+#: How many characters `*` may stand for within Chinese, Japanese, Korean or Thai.
+STAR = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Lookup:
 def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> dict[Term, Lookup]:
     counts = "SELECT language, sum(passages) FROM totals WHERE field = 'all' AND passages GROUP BY language"
     sizes = dict(index.execute(counts))
-    stops = {code: _stop_words(query, code) for code in sizes}
+    stops = {code: stop_words(query, code) for code in sizes}
     extra = [query.phrase] if with_phrase and query.phrase else []
     found = {}
     for term in (*query.terms(), *extra):
@@ -58,7 +58,7 @@ def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> di
         # Lucene's form. The classic one gives nothing to a word that half the passages have, such as a site's subject.
         idf = math.log(1 + (sum(sizes.values()) - matches + 0.5) / (matches + 0.5))
         may_overlap = any(len(some) > 1 for some in spellings.values())
-        is_countable = not any(map(_is_gap, term.tokens))
+        is_countable = not any(map(is_gap, term.tokens))
         found[term] = Lookup(table, wanted if matches else {}, may_overlap, is_countable, matches, idf, stop_in)
     return found
 
@@ -88,7 +88,7 @@ def _matches(index: sqlite3.Connection, table: str, expression: str) -> int:
     return int(index.execute(f"SELECT count(*) FROM {table} WHERE {table} MATCH ?", (expression,)).fetchone()[0])
 
 
-def _stop_words(query: Query, code: str) -> set[Term]:
+def stop_words(query: Query, code: str) -> set[Term]:
     """The plain words that do not count on pages in this language. If they are all that is wanted, they do."""
     listed = language(code).stop_words
     found = {term for term in query.plain if term.written and listed.issuperset(term.written)}
@@ -106,7 +106,7 @@ def _stem_phrases(index: sqlite3.Connection, term: Term, code: str) -> list[str]
 
 
 def _wildcard_phrases(index: sqlite3.Connection, term: Term) -> list[str]:
-    parts = [list(tokens) for is_gap, tokens in groupby(term.tokens, _is_gap) if not is_gap]
+    parts = [list(tokens) for gap, tokens in groupby(term.tokens, is_gap) if not gap]
     choices = [
         [" + ".join(words) for words in islice(product(*(_fitting(index, each) for each in part)), MAX_EXPANSION)]
         for part in parts
@@ -114,8 +114,8 @@ def _wildcard_phrases(index: sqlite3.Connection, term: Term) -> list[str]:
     if len(parts) == 1:
         return choices[0]
     # Where every character is a token, a wildcard stands for a few tokens between the parts.
-    gaps = "".join(filter(_is_gap, term.tokens))
-    distance = len(gaps) + _STAR * gaps.count("*") + sum(map(len, parts[1:-1]))
+    gaps = "".join(filter(is_gap, term.tokens))
+    distance = len(gaps) + STAR * gaps.count("*") + sum(map(len, parts[1:-1]))
     return [f"NEAR({' '.join(phrases)}, {distance})" for phrases in islice(product(*choices), MAX_EXPANSION)]
 
 
@@ -132,5 +132,5 @@ def _fitting(index: sqlite3.Connection, token: str) -> list[str]:
     return list(islice((f'"{word}"' for (word,) in words if fits(word)), MAX_EXPANSION))
 
 
-def _is_gap(token: str) -> bool:
+def is_gap(token: str) -> bool:
     return not token.strip("*?")

@@ -9,10 +9,10 @@ from pigcrawl.crawl import requests
 from pigcrawl.crawl.failures import Interrupted
 from pigcrawl.crawl.repositories import Cloner
 from pigcrawl.crawl.rules import Refusal
-from pigcrawl.crawl.seeds import Seed
+from pigcrawl.crawl.seeds import Seed, repository_seed
 from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.errors import StorageError
-from pigcrawl.extract import repositories, urls
+from pigcrawl.extract import urls
 from pigcrawl.items import MEDIA, Item, Outcome, Type
 from pigcrawl.store import trees
 from pigcrawl.store.addresses import Address
@@ -28,11 +28,7 @@ class RepoSpider(SiteWalker):
     name = "repo"
     keeps = frozenset({Type.CODE, Type.FILE, *MEDIA})
     seed_form = "a repository's address"
-
-    @staticmethod
-    def read_seed(written: str) -> Seed | None:
-        repository = repositories.parse(written)
-        return Seed(repository.url, repository=repository) if repository else None
+    read_seed = staticmethod(repository_seed)
 
     async def start(self) -> AsyncIterator[Item]:
         async for item in super().start():
@@ -44,7 +40,7 @@ class RepoSpider(SiteWalker):
             with storage_errors(run.home), suppress(Interrupted):
                 for seed in (run.seeds[position] for position in sorted(unfinished)):
                     if seed.repository and (address := run.frontier.find(seed.url)):
-                        async for item in Cloner(run, self._reader, address, seed.repository, self._follow).items():
+                        async for item in Cloner(run, self.reader, address, seed.repository, self._follow).items():
                             yield item
         except StorageError as error:
             run.stop(error)

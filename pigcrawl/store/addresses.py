@@ -64,6 +64,12 @@ class Address:
     #: The pattern that cut it.
     trap: str | None = None
     facts: Facts | None = None
+    #: Among a host's pages and among hosts, the higher goes first.
+    promise: float = 0
+    #: How many pages that do not match a topic may be crossed from here, itself included.
+    leeway: int = 0
+    #: When its request ended, in seconds since 1970.
+    settled_at: int | None = None
     #: The address with its session id, to ask the server for. It is not a column.
     written: str | None = None
 

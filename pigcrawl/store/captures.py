@@ -11,13 +11,14 @@ from pigcrawl.extract import identity, urls
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
 from pigcrawl.store.annotations import analyses_of
 from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.models import addresses, captures, files, fingerprints, jobs, sightings, texts
+from pigcrawl.store.models import addresses, captures, files, findings, fingerprints, jobs, sightings, texts
 
 #: Redirects followed from one address, as in browsers.
 MAX_HOPS = 20
 #: The order of an address's captures. Ids alone will not do, since an import may bring older ones.
 CHRONOLOGY = (captures.c.last_seen, captures.c.id)
 NEWEST_FIRST = tuple(column.desc() for column in CHRONOLOGY)
+IS_ITS_FINDING = (findings.c.job_id == addresses.c.job_id) & (findings.c.number == addresses.c.number)
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,12 @@ def jobs_of(connection: Connection, urls: Collection[str]) -> dict[str, dict[int
     return found
 
 
+def products_among(connection: Connection, capture_ids: Collection[int]) -> set[str]:
+    """The addresses of those that a job has found to be a product's page."""
+    query = select(addresses.c.url).join(findings, IS_ITS_FINDING).where(addresses.c.capture_id.in_(capture_ids))
+    return set(connection.scalars(query.where(findings.c.found["page_type"].as_string() == Type.PRODUCT)))
+
+
 def file_facts(connection: Connection, digests: Collection[str]) -> dict[str, Row[Any]]:
     """For each file, its `size`, `mime`, `width`, `height` and `fingerprint`."""
     query = select(*files.c["sha256", "size", "mime", "width", "height"], fingerprints.c.fingerprint)
@@ -163,8 +170,10 @@ def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) ->
             *captures.c["rendered", "source"],
             *files.c["sha256", "md5", "size", "mime", "width", "height"],
             *texts.c["title", "description", "language", "text", "main_text", "markdown"],
+            findings.c.found,
         )
         .select_from(addresses)
+        .outerjoin(findings, IS_ITS_FINDING)
         .outerjoin(files, files.c.sha256 == addresses.c.sha256)
         .outerjoin(captures, captures.c.id == addresses.c.capture_id)
         .outerjoin(texts, texts.c.capture_id == addresses.c.capture_id)
@@ -182,6 +191,7 @@ def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) ->
         item |= (
             announced(item.pop("facts", None)) | item.pop("source", {}) | ({"rendered": True} if row.rendered else {})
         )
+        item |= item.pop("found", {})
         if item.pop("stamp", None):
             del item["referrer"]
         if row.type in (Type.PAGE, Type.FEED):

@@ -43,5 +43,9 @@ class Home:
         return self.root / "data" / "clones"
 
     @property
+    def projects(self) -> Path:
+        return self.root / "data" / "projects"
+
+    @property
     def trees(self) -> Path:
         return self.root / "data" / "repos"

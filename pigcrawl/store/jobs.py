@@ -4,13 +4,16 @@ import hashlib
 import json
 import math
 import time
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, exists, insert, select, update
+from sqlalchemy import Connection, exists, func, insert, select, update
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.items import KEPT
 from pigcrawl.store import locks
 from pigcrawl.store.catalog import Catalog, now, timestamp
 from pigcrawl.store.models import addresses, jobs, storable
@@ -30,6 +33,7 @@ class Job:
     #: The arguments of its last run that a resumed job may change.
     options: dict[str, Any]
     typed_seeds: int
+    found_seeds: int
     keywords: list[str]
     prefixes: list[str]
     #: Addresses by outcome, and those that were kept by type.
@@ -50,7 +54,7 @@ class Claim:
 
     def __init__(self, catalog: Catalog, mode: str, seeds: list[str], arguments: dict[str, Any]) -> None:
         self._catalog = catalog
-        self._facts = {"mode": mode, "seeds": seeds, "arguments": arguments}
+        self._facts: dict[str, Any] = {"mode": mode, "seeds": seeds, "arguments": arguments}
         self.key = hashlib.sha256(json.dumps(self._facts, sort_keys=True).encode()).hexdigest()
         self._lock = locks.FileLock(catalog.home.locks / self.key)
         self._stop_request = _stop_request(catalog, self.key)
@@ -67,27 +71,31 @@ class Claim:
     def is_asked_to_stop(self) -> bool:
         return self._stop_request.exists()
 
-    def start(self, given: dict[str, Any], *, fresh: bool, job_id: int | None = None) -> tuple[Job, bool]:
-        """Mark the job as running. Returns it, and whether it continues an earlier run.
-
-        `given` has its `options`, `typed_seeds` and `keywords`. With `job_id`, that job continues however it ended.
-        """
-        with self._catalog.writing() as connection:
-            same = jobs.c.key == self.key
-            connection.execute(update(jobs).where(same, jobs.c.status == "running").values(status="stopped"))
-            latest = select(jobs).where(same).order_by(jobs.c.id.desc()).limit(1)
+    def continued(self, options: dict[str, Any], *, fresh: bool, job_id: int | None = None) -> Job | None:
+        """The job that a run with these `options` goes on with, if any. With `job_id` that one, however it ended."""
+        latest = select(jobs).filter_by(key=self.key).order_by(jobs.c.id.desc()).limit(1)
+        with self._catalog.reading() as connection:
             last = connection.execute(latest.where(jobs.c.id == job_id) if job_id else latest).first()
             if job_id and not last:
                 raise NotFoundError(f"there is no job {job_id} with these arguments")
-            resumes = bool(last and not fresh and (job_id or _can_go_on(connection, last, given["options"])))
-            if last and resumes:
-                saving: Any = update(jobs).where(jobs.c.id == last.id).values(finished_at=None)
+            return _job(last) if last and not fresh and (job_id or _can_go_on(connection, last, options)) else None
+
+    def start(self, given: dict[str, Any], continued: Job | None, found: Sequence[str] = ()) -> Job:
+        """Mark the `continued` job as running, or else a new one, whose seeds end with those that a search has `found`.
+
+        `given` has its `options`, `typed_seeds` and `keywords`.
+        """
+        with self._catalog.writing() as connection:
+            connection.execute(update(jobs).filter_by(key=self.key, status="running").values(status="stopped"))
+            if continued:
+                saving: Any = update(jobs).filter_by(id=continued.id).values(finished_at=None)
             else:
-                saving = insert(jobs).values(
-                    **self._facts, key=self.key, prefixes=[], counts={}, notes=[], started_at=now()
-                )
+                facts = self._facts | {"seeds": [*self._facts["seeds"], *found], "found_seeds": len(found)}
+                saving = insert(jobs).values(**facts, key=self.key, prefixes=[], counts={}, notes=[], started_at=now())
             saving = saving.values(**given, status="running", obstacles=[])
-            return _job(connection.execute(saving.returning(jobs)).one()), resumes
+            if not (row := connection.execute(saving.returning(jobs)).first()):
+                raise NotFoundError("the job was purged as it was about to resume")
+            return _job(row)
 
     def release(self) -> None:
         self._lock.close()
@@ -96,7 +104,8 @@ class Claim:
 def _can_go_on(connection: Connection, job: Any, options: dict[str, Any]) -> bool:
     """Whether a job is unfinished, or has skipped addresses that `options` now let through."""
     if job.status != "finished":
-        return bool(job.status == "stopped")
+        # Whoever asks holds the job's lock, so one that is still marked as running was killed.
+        return bool(job.status != "failed")
     lifted = []
     if not 0 <= options.get("max_pages", -1) <= job.options.get("max_pages", -1):
         lifted.append("max_pages")
@@ -130,6 +139,19 @@ def finish(catalog: Catalog, job_id: int, status: str, obstacles: list[str]) -> 
     with catalog.writing() as connection:
         ending = update(jobs).where(jobs.c.id == job_id).values(status=status, obstacles=obstacles, finished_at=now())
         return _job(connection.execute(ending.returning(jobs)).one())
+
+
+def recount(connection: Connection, job_id: int) -> None:
+    """After its addresses were changed outside a run."""
+    counts: Counter[str] = Counter()
+    kinds = addresses.c.outcome, addresses.c.type
+    for outcome, type, count in connection.execute(
+        select(*kinds, func.count()).filter_by(job_id=job_id).group_by(*kinds)
+    ):
+        counts[outcome] += count
+        if type and outcome in KEPT:
+            counts[type] += count
+    connection.execute(update(jobs).filter_by(id=job_id).values(counts=counts))
 
 
 def listed(catalog: Catalog) -> list[Job]:

@@ -59,6 +59,8 @@ jobs = Table(
     Column("options", JSON, nullable=False),
     # The seeds after this many came from a file.
     Column("typed_seeds", Integer, nullable=False),
+    # So many seeds, the last ones, came from a search engine.
+    Column("found_seeds", Integer, nullable=False, server_default="0"),
     Column("keywords", JSON, nullable=False),
     # The folders that the seeds' pages and redirects added to the scope.
     Column("prefixes", JSON, nullable=False),
@@ -213,7 +215,31 @@ addresses = Table(
     Column("marks", Integer, nullable=False),
     Column("trap", Text),
     Column("facts", JSON(none_as_null=True)),
+    Column("promise", Float, nullable=False, server_default="0"),
+    Column("leeway", Integer, nullable=False, server_default="0"),
+    Column("settled_at", BigInteger),
     Column("capture_id", ForeignKey("captures.id"), index=True),
+)
+
+#: The fields that a spider has read from a page for this job: what matched, a product, or a sweep's record.
+findings = Table(
+    "findings",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("found", JSON, nullable=False),
+)
+
+#: Every row of a sweep's list: see `lists.ListRow`.
+list_rows = Table(
+    "list_rows",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("line", Integer),
+    Column("written", Text, nullable=False),
+    Column("identifier", Text),
+    Column("url", Text),
 )
 
 #: The numbers of the addresses that one address points to, four bytes each, little-endian. A row for each link would
@@ -233,4 +259,41 @@ changes = Table(
     Column("id", Integer, primary_key=True),
     Column("url", Text, nullable=False),
     sqlite_autoincrement=True,
+)
+
+#: A saved crawl: see `projects.Project`.
+projects = Table(
+    "projects",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("arguments", JSON, nullable=False),
+    Column("addon", LargeBinary),
+    Column("repeat", Text),
+    Column("standing", JSON, nullable=False),
+    Column("held_job", Integer),
+    Column("created_at", DateTime, nullable=False),
+)
+
+project_seeds = Table(
+    "project_seeds",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("project", ForeignKey("projects.name", ondelete="CASCADE"), nullable=False, index=True),
+    Column("written", Text, nullable=False),
+    Column("identifier", Text),
+    Column("origin", Text, nullable=False),
+    # The file or the search that gave it.
+    Column("source", Text),
+    # It stays, so that neither a file nor a search brings it back.
+    Column("is_removed", Boolean, nullable=False),
+    Column("added_at", DateTime, nullable=False),
+)
+
+project_jobs = Table(
+    "project_jobs",
+    metadata,
+    Column("project", ForeignKey("projects.name", ondelete="CASCADE"), primary_key=True),
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
 )

@@ -62,6 +62,11 @@ def repositories(catalog: Catalog, job_id: int) -> set[str]:
         return {source["repository"] for source in connection.scalars(sources)}
 
 
+def refuse_if_running(catalog: Catalog, job: Row[Any] | None) -> None:
+    if job and jobs.is_running(catalog, job):
+        raise PigcrawlError(f"job {job.id} is running: end it first, with `pigcrawl stop {job.id}`")
+
+
 def _made_by(job_id: int) -> Select[int]:
     return select(captures.c.id).filter_by(made_by=models.storable(job_id))
 
@@ -70,8 +75,7 @@ class _Deletion:
     def __init__(self, catalog: Catalog, connection: Connection, job_id: int, keep_data: bool) -> None:
         self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
         job = self._run(select(models.jobs).filter_by(id=models.storable(job_id))).first()
-        if job and jobs.is_running(catalog, job):
-            raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
+        refuse_if_running(catalog, job)
         self._own = addresses.c.job_id == models.storable(job_id)
         self._captures: Sequence[Row[Any]] = []
         self.files: Sequence[Row[Any]] = []
@@ -117,7 +121,7 @@ class _Deletion:
     def delete_rows(self) -> None:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
         self._run(insert(changes).from_select(["url"], kept))
-        for table in (links, addresses):
+        for table in (links, models.findings, models.list_rows, addresses):
             self._run(delete(table).filter_by(job_id=self._id))
         self._run(delete(models.jobs).filter_by(id=self._id))
         for rows in models.chunks(self._captures):

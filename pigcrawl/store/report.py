@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from pigcrawl.extract.references import LINKED
+from pigcrawl.extract.references import LINKED, Role
 from pigcrawl.items import Outcome
 from pigcrawl.store import addresses, models
 from pigcrawl.store.captures import MAX_HOPS
@@ -46,6 +46,22 @@ def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
     for row in connection.execute(query.group_by(outcome, reason).order_by(func.count().desc(), reason)):
         found[row[0]][row[1]] = row[2]
     return found
+
+
+def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
+    """For each reason, how many seeds ended with it, most first."""
+    table = models.addresses
+    is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", "not_relevant"])
+    query = select(table.c.reason, func.count()).filter_by(job_id=job_id)
+    query = query.where(table.c.roles.bitwise_and(int(Role.SEED)) != 0, is_unread).group_by(table.c.reason)
+    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), table.c.reason))}
+
+
+def page_types(connection: Connection, job_id: int) -> dict[str, int]:
+    """How many of a shop's pages are of each type, most first."""
+    type = models.findings.c.found["page_type"].as_string()
+    query = select(type, func.count()).where(models.findings.c.job_id == job_id).group_by(type)
+    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), type))}
 
 
 def traps(connection: Connection, job_id: int) -> dict[str, int]:

@@ -17,6 +17,7 @@ _NOUNS: dict[str, str] = {
     Type.ASSET: "asset",
     Type.FEED: "feed",
 }
+_TABLES = {"topic": "pages", "sweep": "domains", "products": "products"}
 _TRAPS_SHOWN = 30
 
 
@@ -49,11 +50,17 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         reasons, traps = report.reasons(connection, job.id), report.traps(connection, job.id)
         shots = screenshots.counts(connection, job.id)
         total, added = report.sizes(connection, job.id)
+        unread = report.unread_seeds(connection, job.id) if job.mode in ("sweep", "topic") else {}
+        types = report.page_types(connection, job.id) if job.mode == "products" else {}
     found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
     for outcome in Outcome:
         if count := job.counts.get(outcome):
-            why = ", ".join(f"{reason} {number:,}" for reason, number in reasons[outcome].items())
+            why = _tally(reasons[outcome])
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
+    if unread:
+        found.append(f"Of {counted(len(job.seeds), 'seed')}, {sum(unread.values()):,} gave no page ({_tally(unread)}).")
+    if types:
+        found.append(f"Its pages: {_tally(types)}.")
     if total:
         saved = f", of which deduplication saved {size(total - added)}" if total > added else ""
         found.append(f"It holds {size(total)}{saved}.")
@@ -64,6 +71,10 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
             f"Screenshots: {states}." + (f" To take the rest: pigcrawl screenshot {job.id}" if is_short else "")
         )
     return [*found, *_traps(traps), *job.notes, *job.obstacles]
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
 def _traps(traps: dict[str, int]) -> list[str]:
@@ -86,4 +97,6 @@ def advice(job: jobs.Job) -> str:
         return f"No seed could be read. For each address: pigcrawl report {job.id} --json"
     again = f"; pigcrawl retry {job.id} fetches what failed" if job.counts.get(Outcome.FAILED) else ""
     again = "" if job.mode == jobs.IMPORT else again
-    return f'Next: pigcrawl search "some words", or pigcrawl report {job.id}{again}'
+    table = _TABLES.get(job.mode)
+    first = f"export {table} --job {job.id} -o {table}.csv" if table else 'search "some words"'
+    return f"Next: pigcrawl {first}, or pigcrawl report {job.id}{again}"

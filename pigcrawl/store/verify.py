@@ -2,11 +2,10 @@
 
 import hashlib
 import shutil
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy import Connection, exists, select, update
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.extract import inline
@@ -97,7 +96,7 @@ def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding])
     for job_id in {row.job_id for row in latest.values()}:
         if jobs.is_running(catalog, connection.execute(select(models.jobs).filter_by(id=job_id)).one()):
             raise PigcrawlError(f"job {job_id} has a damaged file and is running: repair when it has ended")
-        connection.execute(update(models.jobs).filter_by(id=job_id).values(counts=_counts(connection, job_id)))
+        jobs.recount(connection, job_id)
     advice = {digest: f"`pigcrawl retry {row.job_id}` fetches it again" for digest, row in latest.items()}
     return [
         finding._replace(
@@ -105,17 +104,6 @@ def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding])
         )
         for finding in found
     ]
-
-
-def _counts(connection: Connection, job_id: int) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    kinds = addresses.c.outcome, addresses.c.type
-    query = select(*kinds, func.count()).filter_by(job_id=job_id).group_by(*kinds)
-    for outcome, type, count in connection.execute(query):
-        counts[outcome] += count
-        if type and outcome in KEPT:
-            counts[type] += count
-    return counts
 
 
 def _clear_spools(catalog: Catalog, vault: Vault) -> None:

@@ -1,12 +1,13 @@
 """Committing a batch of a job's work: bytes first, then all of its rows in one transaction."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Boolean, Connection, Row, bindparam, delete, func, select, update
+from sqlalchemy import Boolean, Column, Connection, Row, bindparam, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from pigcrawl.items import FeedEntry, Outcome, Sighting, Type
@@ -69,6 +70,8 @@ class Batch:
     captures: dict[int, Capture] = field(default_factory=dict)
     #: The numbers of the addresses that each points to, by its own.
     links: dict[int, set[int]] = field(default_factory=dict)
+    #: What the spider has read from a page, by the number of its address.
+    findings: dict[int, dict[str, Any]] = field(default_factory=dict)
     feeds: FeedNews = field(default_factory=dict)
     #: New values for the job's row.
     job: dict[str, Any] = field(default_factory=dict)
@@ -111,7 +114,9 @@ class Writer:
                     address["outcome"] = Outcome.UNCHANGED
                     unchanged.append(address["url"])
             _save_addresses(connection, batch.addresses)
-            _save_links(connection, self._job_id, batch.links)
+            packed = {number: pack(targets) for number, targets in batch.links.items()}
+            save_by_address(connection, models.links.c.targets, self._job_id, packed)
+            save_by_address(connection, models.findings.c.found, self._job_id, batch.findings)
             counts = batch.job["counts"]
             counts[Outcome.STORED] -= len(unchanged)
             counts[Outcome.UNCHANGED] += len(unchanged)
@@ -217,10 +222,11 @@ def _save_addresses(connection: Connection, rows: list[dict[str, Any]]) -> None:
     connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values), rows)
 
 
-def _save_links(connection: Connection, job_id: int, links: dict[int, set[int]]) -> None:
-    if rows := [{"job_id": job_id, "number": number, "targets": pack(targets)} for number, targets in links.items()]:
-        saving = insert(models.links)
-        again = {"targets": saving.excluded.targets}
+def save_by_address(connection: Connection, column: Column[Any], job_id: int, values: Mapping[int, Any]) -> None:
+    """Set a `column` for some of a job's addresses, given by their numbers."""
+    if rows := [{"job_id": job_id, "number": number, column.name: value} for number, value in values.items()]:
+        saving = insert(column.table)
+        again = {column.name: saving.excluded[column.name]}
         connection.execute(saving.on_conflict_do_update(index_elements=["job_id", "number"], set_=again), rows)
 
 

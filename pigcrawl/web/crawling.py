@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic.fields import FieldInfo
@@ -13,15 +12,14 @@ from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.extract import repositories
 from pigcrawl.jobs.process import checked_mode, start_crawl
 from pigcrawl.jobs.retry import start_retry
-from pigcrawl.params import FIELDS, MODES
+from pigcrawl.params import FIELDS, FILES, MODES
 from pigcrawl.store import jobs
 from pigcrawl.store.jobs import Job
 from pigcrawl.store.summary import counted
 from pigcrawl.web.state import AppState
 
-_FILES = frozenset(name for name, field in FIELDS.items() if Path in (field.annotation, *get_args(field.annotation)))
 #: Those of every spider.
-ARGUMENTS: dict[str, FieldInfo] = {name: field for name, field in FIELDS.items() if name not in _FILES}
+ARGUMENTS: dict[str, FieldInfo] = {name: field for name, field in FIELDS.items() if name not in FILES}
 # A suspended process never answers.
 _STOPPING_SECONDS = 15
 
@@ -29,7 +27,7 @@ _STOPPING_SECONDS = 15
 def start(state: AppState, order: Mapping[str, Any]) -> Job:
     """`order` has the `mode` and spider arguments. Raises PigcrawlError."""
     arguments = {name: value for name, value in order.items() if name != "mode" and value not in ("", None)}
-    if files := _FILES & arguments.keys():
+    if files := FILES & arguments.keys():
         raise ArgumentError(f"wrong {min(files)}: it would name a file on the server; use `pigcrawl crawl` there")
     seeds = arguments["url"] = _seeds(arguments.get("url", ""))
     if not isinstance(given := order.get("mode"), str | None):
@@ -68,7 +66,7 @@ def is_local(seed: str) -> bool:
 
 def _shown(job: Job) -> Job:
     """Without the files that it was given on the command line."""
-    arguments, options = ({n: v for n, v in each.items() if n not in _FILES} for each in (job.arguments, job.options))
+    arguments, options = ({n: v for n, v in each.items() if n not in FILES} for each in (job.arguments, job.options))
     return replace(job, arguments=arguments, options=options)
 
 

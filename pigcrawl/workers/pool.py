@@ -1,29 +1,27 @@
 """Worker processes for code that has no event loop, or must not use the one that it is in, as in a notebook."""
 
 import asyncio
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
-from pigcrawl.workers.processes import WorkerError, Workers
+from pigcrawl.workers.processes import USUAL_COUNT, WorkerError, Workers
 
 S = TypeVar("S")
 T = TypeVar("T")
-
-_MOST = min(4, os.cpu_count() or 1)
 
 
 class Pool:
     """The first process starts at once, and imports the module `preload`. Others start when there is work for them."""
 
-    def __init__(self, preload: str, *, backlog: int = 4) -> None:
+    def __init__(self, preload: str, *, backlog: int = 4, most: int | None = None) -> None:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        self._workers, self._ahead = Workers(preload, _MOST, backlog=backlog), 2 * _MOST * backlog
+        most = most or USUAL_COUNT
+        self._workers, self._ahead = Workers(preload, most, backlog=backlog), 2 * most * backlog
 
     def __enter__(self) -> Self:
         return self
@@ -38,9 +36,23 @@ class Pool:
         self, function: Callable[..., T], some: Iterable[S], *arguments: object, seconds: float
     ) -> Iterator[tuple[S, T | WorkerError]]:
         """Yield each of `some` in order, with what `function(it, *arguments)` gave or why it failed."""
-        waiting: deque[tuple[S, Future[T]]] = deque()
+        found = self.where_needed(function, some, lambda one: (one, *arguments), seconds=seconds)
+        return cast(Iterator[tuple[S, T | WorkerError]], found)
+
+    def where_needed(
+        self,
+        function: Callable[..., T],
+        some: Iterable[S],
+        arguments_for: Callable[[S], tuple[Any, ...] | None],
+        *,
+        seconds: float,
+    ) -> Iterator[tuple[S, T | WorkerError | None]]:
+        """Likewise. One that has no arguments needs no call, and comes with None."""
+        waiting: deque[tuple[S, Future[T] | None]] = deque()
         for one in some:
-            waiting.append((one, self._submit(self._workers.call(function, one, *arguments, seconds=seconds))))
+            arguments = arguments_for(one)
+            call = self._submit(self._workers.call(function, *arguments, seconds=seconds)) if arguments else None
+            waiting.append((one, call))
             if len(waiting) >= self._ahead:
                 yield _outcome(*waiting.popleft())
         while waiting:
@@ -57,8 +69,8 @@ class Pool:
         self._workers.close()
 
 
-def _outcome(one: S, call: Future[T]) -> tuple[S, T | WorkerError]:
+def _outcome(one: S, call: Future[T] | None) -> tuple[S, T | WorkerError | None]:
     try:
-        return one, call.result()
+        return one, call.result() if call else None
     except WorkerError as error:
         return one, error

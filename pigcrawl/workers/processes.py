@@ -4,6 +4,7 @@ A `multiprocessing` pool cannot give up on one call, and its workers would impor
 """
 
 import asyncio
+import os
 import pickle
 import signal
 import socket
@@ -16,6 +17,9 @@ from typing import Any, TypeVar, cast
 from pigcrawl.workers.inside import LENGTH, frame
 
 T = TypeVar("T")
+
+#: Of processes for one task.
+USUAL_COUNT = min(4, os.cpu_count() or 1)
 
 # The path is handed over because the package may have been found in a way that a new Python would not repeat.
 _START = (

@@ -47,3 +47,9 @@ def contents(path):
             return {name: archive.read(name) for name in archive.namelist()}
     with tarfile.open(path, "r|gz") as tar:
         return {member.name.partition("/")[2]: tar.extractfile(member).read() for member in tar}
+
+
+def table(crawls, kind, **options):
+    """A table's rows, exported from Python."""
+    path = crawls.collection.export(kind, crawls.folder / f"{kind}.ndjson", force=True, **options).path
+    return [json.loads(line) for line in path.read_text().splitlines()]

@@ -1,0 +1,62 @@
+"""Seeds from a SearXNG search engine, by its JSON API."""
+
+import re
+import time
+from typing import Any
+
+from pigcrawl import __version__
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.extract import identity, urls
+
+_MOST_PAGES = 100
+#: Seconds between pages of results.
+_PAUSE = 0.2
+_HINTS = {
+    401: "; put its user name and password in ~/.netrc",
+    403: "; its settings.yml must list json under search.formats",
+    429: "; its limiter takes pigcrawl for a bot",
+}
+
+
+def plain(query: str) -> str:
+    """A query of ours, as search engines take it."""
+    return " ".join(re.sub(r"\bAND\b|[*?]|\b(?i:title:|type:\w+)", "", re.sub(r"\bNOT\s+", "-", query)).split())
+
+
+def search(address: str, words: str, most: int, timeout: float) -> tuple[list[str], str | None]:
+    """The first results, and why there are no more if it broke off. Raises PigcrawlError if it gives none."""
+    import requests
+
+    endpoint, found = re.sub(r"(?:/search)?/?(?:\?.*)?$", "", address, count=1) + "/search", dict[str, None]()
+    asked = {"params": {"q": words, "format": "json"}, "headers": {"User-Agent": f"pigcrawl/{__version__}"}}
+    problem = None
+    for page in range(1, _MOST_PAGES + 1):
+        before = len(found)
+        try:
+            answer = requests.get(
+                endpoint, params=asked["params"] | {"pageno": str(page)}, headers=asked["headers"], timeout=timeout
+            )
+            if answer.ok:
+                problem = _take(answer.json(), found)
+            else:
+                problem = f"it answered {answer.status_code}{_HINTS.get(answer.status_code, '')}"
+        except (requests.JSONDecodeError, LookupError, TypeError, AttributeError):
+            problem = "its answer is not SearXNG's JSON"
+        except requests.RequestException as error:
+            problem = "its certificate is not valid" if isinstance(error, requests.exceptions.SSLError) else None
+            problem = problem or "nothing answered"
+        if problem or len(found) == before or len(found) >= most:
+            break
+        time.sleep(_PAUSE)
+    if problem and not found:
+        raise PigcrawlError(f"cannot search {address}: {problem}")
+    return list(found)[:most], problem and f"The search ended after {len(found):,} results: {problem}."
+
+
+def _take(answer: Any, found: dict[str, None]) -> str | None:
+    """Add a page's results. Returns why it has none, if the engines behind SearXNG have failed."""
+    for result in answer["results"]:
+        if isinstance(written := result.get("url"), str) and (url := urls.resolve(written, written)):
+            found[identity.clean(url).url] = None
+    failed = ", ".join(": ".join(map(str, each)) for each in answer.get("unresponsive_engines") or ())
+    return f"its engines failed ({failed:.200})" if failed and not found else None

@@ -1,0 +1,1 @@
+"""Tables of pages, media, domains, addresses and products, and the graph of sites."""

@@ -1,0 +1,140 @@
+"""Which jobs, domains and copies a table is of."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from pigcrawl.export.holdings import IS_ON_THE_WEB
+from pigcrawl.export.orders import Order
+from pigcrawl.export.tables import sweeps
+from pigcrawl.export.tables.sweeps import Walk
+from pigcrawl.export.work import Source
+from pigcrawl.extract import urls
+from pigcrawl.items import KEPT, Type
+from pigcrawl.search.filters import site_name
+from pigcrawl.store.captures import CHRONOLOGY
+from pigcrawl.store.catalog import timestamp
+from pigcrawl.store.jobs import IMPORT, Job
+from pigcrawl.store.models import addresses, captures
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A capture, as a job kept it for a row of a list or for its own site."""
+
+    capture_id: int
+    url: str
+    domain: str
+    identifier: str
+    #: When its job began; or when it was captured, if it was imported or the job's record is gone.
+    time: str
+    job: Job | None = None
+    number: int | None = None
+    level: int | None = None
+    referrer: str | None = None
+
+
+class Choice:
+    """`matches` are the addresses that a query has found, if there is one."""
+
+    def __init__(self, source: Source, order: Order, jobs: Sequence[Job], matches: Collection[str] | None) -> None:
+        self.source, self.connection, self._order, self._matches = source, source.connection, order, matches
+        self._site = site_name(order.site.strip()) if order.site else None
+        self.jobs = {
+            job.id: job
+            for job in jobs
+            if order.job in (None, job.id)
+            and job.mode != "repo"
+            and (job.mode == IMPORT or self._is_in(job.started_at))
+        }
+        self._signed_in = _signed_in(self.connection, self.jobs if order.job else None)
+        self._closed_sites = set(map(urls.site, self._signed_in.values()))
+        #: The addresses that were left out for having been captured while signed in.
+        self.withheld: set[str] = set()
+
+    @property
+    def signed_in(self) -> int:
+        """How many captures the user would have to allow."""
+        return len(self._signed_in)
+
+    def may_name(self, url: str | None) -> bool:
+        """On a site that was crawled while signed in, even an address that was not kept may be for members only."""
+        return bool(url) and (self.source.with_signed_in or urls.site(url or "") not in self._closed_sites)
+
+    def covers(self, domain: str, url: str | None = None) -> bool:
+        """Whether the site and the query let it through."""
+        is_there = self._site in (None, domain, domain.rpartition(":")[0], url and urls.site(url))
+        return is_there and (self._matches is None or url in self._matches)
+
+    def covers_domain(self, walk: Walk) -> bool:
+        return any(self.covers(walk.row.domain, url) for url in (None, *(address.url for address, _ in walk.steps)))
+
+    def latest_walks(self) -> Iterator[tuple[Job, Walk]]:
+        """For each domain and identifier, those of the last sweep that listed it."""
+        swept: dict[tuple[str, str], int] = {}
+        for job in (job for job in reversed(self.jobs.values()) if job.mode == "sweep"):
+            for walk in sweeps.walks(self.connection, job):
+                if walk.row.url and swept.setdefault((walk.row.domain, walk.row.name), job.id) == job.id:
+                    yield job, walk
+
+    def copies_on(self, job: Job, walk: Walk, types: Collection[str] = (Type.PAGE,)) -> Iterator[Copy]:
+        row = walk.row
+        for address, level in walk.steps:
+            if address.outcome in KEPT and address.capture_id and address.type in types:
+                facts = job.started_at, job, address.number, level, address.referrer
+                if self._admits(copy := Copy(address.capture_id, address.url, row.domain, row.name, *facts)):
+                    yield copy
+
+    def copies(
+        self, types: Collection[str] = (Type.PAGE,), walks: Iterator[tuple[Job, Walk]] | None = None
+    ) -> Iterator[Copy]:
+        """What the latest sweeps have kept, and then the latest copy of each other address."""
+        swept = set()
+        for job, walk in self.latest_walks() if walks is None else walks:
+            for copy in self.copies_on(job, walk, types):
+                swept.add(copy.url)
+                yield copy
+        yield from (copy for copy in self.unswept(types) if copy.url not in swept)
+
+    def unswept(self, types: Collection[str], modes: Collection[str] | None = None) -> Iterator[Copy]:
+        """The latest copy of each address, from the jobs of these `modes`, or else from any but sweeps."""
+        chosen = [job.id for job in self.jobs.values() if (job.mode in modes if modes else job.mode != "sweep")]
+        is_chosen = addresses.c.job_id.in_(chosen)
+        query = (
+            select(*captures.c["id", "url", "last_seen"], *addresses.c["job_id", "number", "depth", "referrer"])
+            .outerjoin(addresses)
+            .where(captures.c.type.in_(types), IS_ON_THE_WEB)
+            .where(is_chosen if self._order.job or modes else is_chosen | addresses.c.job_id.is_(None))
+            .order_by(captures.c.url, *CHRONOLOGY, addresses.c.job_id)
+        )
+        for _, rows in groupby(self.connection.execute(query), attrgetter("url")):
+            copies = (copy for copy in map(self._copy, reversed(list(rows))) if self._is_in(copy.time))
+            yield from islice(filter(self._admits, copies), 1)
+
+    def _copy(self, row: Row[Any]) -> Copy:
+        job, site = self.jobs.get(row.job_id), urls.site(row.url)
+        time = job.started_at if job and job.mode != IMPORT else timestamp(row.last_seen)
+        return Copy(row.id, row.url, site, site, time, job, row.number, row.depth, row.referrer)
+
+    def _admits(self, copy: Copy) -> bool:
+        if not self.covers(copy.domain, copy.url):
+            return False
+        if copy.capture_id in self._signed_in and not self.source.with_signed_in:
+            self.withheld.add(copy.url)
+            return False
+        return True
+
+    def _is_in(self, time: str) -> bool:
+        since, until = self._order.period
+        return time >= since and time[: len(until)] <= until
+
+
+def _signed_in(connection: Connection, jobs: Collection[int] | None) -> dict[int, str]:
+    query = select(*captures.c["id", "url"]).where(captures.c.signed_in, IS_ON_THE_WEB)
+    if jobs is not None:
+        query = query.join(addresses).where(addresses.c.job_id.in_(jobs))
+    return {row.id: row.url for row in connection.execute(query)}

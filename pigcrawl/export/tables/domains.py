@@ -1,0 +1,106 @@
+"""One record for each domain and identifier, from records of pages in any order. They are sorted on disk."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
+
+from pigcrawl.errors import ArgumentError
+from pigcrawl.export.tables.formats import Record, Table, as_json
+from pigcrawl.export.tables.pages import OF_A_TOPIC, PAGES
+
+DOMAINS = Table("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
+#: A record with this key is no page: it says what became of a domain.
+FATE = "status"
+
+_NOT_COUNTED = frozenset({*PAGES.first, *OF_A_TOPIC, "text", "errors"})
+_MAX_LINE = 256 * 2**20
+_metadata = sa.MetaData()
+_owners = sa.Table(
+    "owners", _metadata, sa.Column("key", sa.Text, primary_key=True), sa.Column("first", sa.Integer, index=True)
+)
+_records = sa.Table(
+    "records",
+    _metadata,
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("key", sa.Text, index=True),
+    sa.Column("record", sa.Text),
+)
+
+
+def consolidated(records: Iterable[Record], scratch: Path) -> Iterator[Record]:
+    """In the order in which the domains first come. Only one is in memory at a time."""
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(scratch / "domains.db")), poolclass=sa.NullPool)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("PRAGMA synchronous = OFF")
+        _metadata.create_all(connection)
+        rows = (
+            {"position": position, "key": as_json(_owner(record)), "record": as_json(_lean(record))}
+            for position, record in enumerate(records)
+        )
+        while some := list(islice(rows, 100)):
+            connection.execute(insert(_records), some)
+            firsts = [{"key": row["key"], "first": row["position"]} for row in some]
+            connection.execute(insert(_owners).on_conflict_do_nothing(), firsts)
+        for key in connection.scalars(sa.select(_owners.c.key).order_by(_owners.c.first)):
+            own = sa.select(_records.c.record).filter_by(key=key).order_by(_records.c.position)
+            yield _domain(json.loads(key), map(json.loads, connection.scalars(own)))
+
+
+def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:
+    """The page records of an NDJSON file. `failed` gets the lines that are none. Raises ArgumentError if all are."""
+    count = 0
+    with path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), b""), 1):
+            if len(line) == _MAX_LINE:
+                raise ArgumentError(f"line {number} of {path} is over {_MAX_LINE // 2**20} MiB: give NDJSON")
+            try:
+                record = json.loads(line) if line.strip() else None
+            except (ValueError, RecursionError):
+                record = {}
+            if isinstance(record, dict) and isinstance(record.get("domain"), str) and "pages" not in record:
+                count += 1
+                yield {name: value for name, value in record.items() if name != FATE}
+            elif record is not None:
+                failed[f"line {number} of {path.name}"] = "it is no page record"
+            if not count and len(failed) >= 100:
+                break
+    if not count:
+        raise ArgumentError(f"{path} has no page record: give the NDJSON that `export pages -o pages.ndjson` writes")
+
+
+def _owner(record: Record) -> list[str]:
+    identifier = record.get("identifier")
+    return [record["domain"], record["domain"] if identifier in (None, "") else str(identifier)]
+
+
+def _lean(record: Record) -> Record:
+    return {name: value for name, value in record.items() if not name.startswith("meta_") and name not in OF_A_TOPIC}
+
+
+def _domain(owner: list[str], records: Iterable[Record]) -> Record:
+    fate: Record = {}
+    pages: dict[object, Record] = {}
+    for position, record in enumerate(records):
+        url = str(record.get("url") or record.get("website") or position)
+        if FATE in record:
+            # Of several rows, one that was read speaks for the domain.
+            fate = fate if fate.get(FATE) == "200" else record
+        elif str(record.get("date")) >= str(pages.get(url, record).get("date")):
+            # A file may have a page from several runs.
+            pages[url] = record
+    counts: dict[str, Counter[str]] = defaultdict(Counter, zipcode=Counter(), address=Counter())
+    for name, value in (field for page in pages.values() for field in page.items() if field[0] not in _NOT_COUNTED):
+        values = (each for each in (value if isinstance(value, list) else [value]) if each not in (None, ""))
+        counts[name].update(dict.fromkeys((each if isinstance(each, str) else as_json(each) for each in values), 1))
+    dates = [str(each["date"]) for each in (fate, *pages.values()) if each.get("date")]
+    return (
+        fate
+        | {"domain": owner[0], "identifier": owner[1], "pages": len(pages), "date": max(dates, default=None)}
+        | {name: dict(count.most_common()) for name, count in counts.items()}
+        | {"text": "\n\n".join(str(page["text"]) for page in pages.values() if page.get("text"))}
+    )

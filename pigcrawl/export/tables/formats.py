@@ -1,0 +1,175 @@
+"""Writing rows in the format that a file's name asks for."""
+
+import csv
+import glob
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from pigcrawl.extract.text import inert
+
+Record = dict[str, Any]
+
+#: Beyond the fixed columns, a flat format has the most common ones. `other` has the rest, as JSON.
+MOST_COLUMNS = 200
+#: Excel holds 32,767 UTF-16 units in a cell, and spills a longer one into the next rows.
+CELL = 32_000
+
+# JSON may have these in a string, but many readers end a line at them.
+_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
+_SQL_TYPES: dict[type, tuple[Any, str]] = {
+    bool: (sa.Boolean, "BOOLEAN"),
+    int: (sa.BigInteger, "BIGINT"),
+    float: (sa.Float, "DOUBLE"),
+    str: (sa.Text, "VARCHAR"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    #: The columns that it always has. Those that only some rows have stand between the two.
+    first: Sequence[str]
+    last: Sequence[str] = ()
+
+
+def write(table: Table, rows: Iterable[Record], path: Path, ending: str, separator: str | None = None) -> int:
+    """Returns how many rows there were. Scratch files go beside `path`."""
+    rows = (
+        dict.fromkeys(table.first) | _without(row, table.last) | {n: row.get(n) for n in table.last} for row in rows
+    )
+    if ending in (".ndjson", ".jsonl", ".json"):
+        return _write_json(rows, path, is_array=ending == ".json")
+    flat = _Flat(table, rows, path.with_name(f"{path.name}.rows"))
+    if ending == ".csv":
+        _write_text(flat, path, separator or ",", "utf-8-sig", flat.pieces)
+    elif ending == ".tsv":
+        _write_text(flat, path, "\t", "utf-8", {})
+    else:
+        (_write_duckdb if ending == ".duckdb" else _write_sqlite)(flat, path, table.name)
+    return flat.count
+
+
+def as_json(value: object) -> str:
+    """On one line, and fit to be encoded."""
+    text = _LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _without(row: Record, names: Sequence[str]) -> Record:
+    return {name: value for name, value in row.items() if name not in names}
+
+
+def _write_json(rows: Iterable[Record], path: Path, *, is_array: bool) -> int:
+    count = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("[" * is_array)
+        for count, row in enumerate(rows, 1):
+            file.write(f"{',' * (count > 1)}\n{as_json(row)}" if is_array else f"{as_json(row)}\n")
+        file.write("\n]\n" * is_array)
+    return count
+
+
+class _Flat:
+    """The rows on disk, since their columns are known only after the last. Lists and maps become JSON."""
+
+    def __init__(self, table: Table, rows: Iterable[Record], spool: Path) -> None:
+        self.spool = spool
+        self._seen: Counter[str] = Counter()
+        self._types: dict[str, set[type]] = defaultdict(set)
+        #: For each column, into how many of Excel's cells its longest value goes.
+        self.pieces: dict[str, int] = defaultdict(lambda: 1)
+        self.count = _write_json(map(self._note, rows), spool, is_array=False)
+        # Databases take names that differ in case for the same.
+        taken = {name.lower() for name in (*table.first, *table.last, "other")}
+        others = [name for name in self._seen if name not in (*table.first, *table.last)]
+        common = {name.lower(): name for name in reversed(sorted(others, key=lambda n: -self._seen[n])[:MOST_COLUMNS])}
+        own = [name for name in others if common.get(name.lower()) == name and name.lower() not in taken]
+        self._rare = set(others) - set(own)
+        names = [*table.first, *own, *["other"] * bool(self._rare), *table.last]
+        self.columns = {name: _common_type(self._types[name]) for name in names}
+        if self._rare:
+            self.pieces["other"] = max(len(_pieces(row["other"] or "")) for row in self)
+
+    def __iter__(self) -> Iterator[Record]:
+        with self.spool.open("rb") as lines:
+            for row in map(json.loads, lines):
+                row["other"] = {name: value for name, value in row.items() if name in self._rare} or None
+                yield {name: _as(kind, row.get(name)) for name, kind in self.columns.items()}
+
+    def _note(self, row: Record) -> Record:
+        self._seen.update(row.keys())
+        for name, value in row.items():
+            if value is not None:
+                is_huge = isinstance(value, int) and abs(value) >= 2**63
+                self._types[name].add(str if is_huge else type(value))
+                self.pieces[name] = max(self.pieces[name], len(_pieces(_as(str, value))))
+        return row
+
+
+def _common_type(types: set[type]) -> type:
+    if types == {int, float}:
+        return float
+    return next(iter(types)) if len(types) == 1 and types <= _SQL_TYPES.keys() else str
+
+
+def _as(kind: type, value: Any) -> Any:
+    return as_json(value) if kind is str and not isinstance(value, str | None) else value
+
+
+def _pieces(text: str) -> list[str]:
+    if len(text) <= CELL // 2:
+        return [text]
+    size = CELL if max(text) <= "\uffff" else CELL // 2
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def _write_text(flat: _Flat, path: Path, separator: str, encoding: str, pieces: Mapping[str, int]) -> None:
+    widths = {name: pieces.get(name, 1) for name in flat.columns}
+    with path.open("w", encoding=encoding, newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(inert(f"{name}_{n + 1}" if n else name) for name in widths for n in range(widths[name]))
+        for row in flat:
+            cells: list[Any] = []
+            for name, value in row.items():
+                parts = _pieces(value) if widths[name] > 1 and value else [value]
+                cells += [inert(part) if isinstance(part, str) else part for part in parts]
+                cells += [None] * (widths[name] - len(parts))
+            writer.writerow(cells)
+
+
+def _write_sqlite(flat: _Flat, path: Path, name: str) -> None:
+    columns = (sa.Column(n, _SQL_TYPES[kind][0], key=f"c{k}") for k, (n, kind) in enumerate(flat.columns.items()))
+    table = sa.Table(name, sa.MetaData(), *columns)
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
+    with engine.begin() as connection:
+        table.create(connection)
+        rows = (dict(zip(table.c.keys(), row.values(), strict=True)) for row in flat)
+        while some := list(islice(rows, 200)):
+            connection.execute(table.insert(), some)
+
+
+def _write_duckdb(flat: _Flat, path: Path, name: str) -> None:
+    import duckdb
+
+    spool = flat.spool.with_suffix(".flat")
+    _write_json(flat, spool, is_array=False)
+    with spool.open("rb") as lines:
+        longest = max(map(len, lines), default=0)
+    try:
+        with duckdb.connect(path, config={"autoinstall_known_extensions": False}) as database:
+            database.read_json(
+                glob.escape(str(spool)),
+                columns={column: _SQL_TYPES[kind][1] for column, kind in flat.columns.items()},
+                format="newline_delimited",
+                maximum_object_size=max(2**24, 2 * longest),
+            ).create(name)
+    except duckdb.Error as error:
+        raise OSError(str(error).partition("\n")[0]) from error

@@ -1,0 +1,51 @@
+"""The network of sites, as GEXF 1.2, which every release of Gephi reads."""
+
+from collections import Counter
+from functools import cache, partial
+from pathlib import Path
+
+from lxml import etree
+
+from pigcrawl import __version__
+from pigcrawl.export.tables.choosing import Choice
+from pigcrawl.export.tables.linking import Links
+from pigcrawl.extract import urls
+
+_NAMESPACE = "http://www.gexf.net/1.2draft"
+
+
+def write(choice: Choice, path: Path) -> tuple[int, int]:
+    """An edge weighs as much as its first site has pages that link to its second. Returns the nodes and the edges."""
+    links = cache(partial(Links, choice.connection))
+    pages, edges, seen = Counter[str](), Counter[tuple[str, str]](), set[str]()
+    for copy in choice.copies():
+        if copy.url not in seen:
+            seen.add(copy.url)
+            pages[site := urls.site(copy.url)] += 1
+            targets = links(copy.job.id).from_page(copy.number) if copy.job and copy.number is not None else []
+            edges.update((site, other) for other in sorted(set(map(urls.site, targets)) - {site}))
+    seeds = {
+        urls.site(seed) for job in choice.jobs.values() for seed in job.seeds if seed.startswith(("http:", "https:"))
+    }
+    sites = list(dict.fromkeys([*pages, *(target for _, target in edges)]))
+
+    root = etree.Element(f"{{{_NAMESPACE}}}gexf", nsmap={None: _NAMESPACE}, version="1.2")
+    _add(_add(root, "meta"), "creator").text = f"pigcrawl {__version__}"
+    graph = _add(root, "graph", mode="static", defaultedgetype="directed")
+    attributes = _add(graph, "attributes", **{"class": "node"})
+    for name, type in (("pages", "integer"), ("seed", "boolean")):
+        _add(attributes, "attribute", id=name, title=name, type=type)
+    nodes = _add(graph, "nodes")
+    for site in sites:
+        values = _add(_add(nodes, "node", id=site, label=site), "attvalues")
+        for name, value in (("pages", pages[site]), ("seed", site in seeds)):
+            _add(values, "attvalue", **{"for": name, "value": str(value).lower()})
+    lines = _add(graph, "edges")
+    for number, ((source, target), weight) in enumerate(edges.items()):
+        _add(lines, "edge", id=str(number), source=source, target=target, weight=str(weight))
+    path.write_bytes(etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True))
+    return len(sites), len(edges)
+
+
+def _add(parent: etree._Element, tag: str, **attributes: str) -> etree._Element:
+    return etree.SubElement(parent, f"{{{_NAMESPACE}}}{tag}", attributes)

@@ -1,0 +1,54 @@
+"""Which pages of a job link to which."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from sqlalchemy import Connection, select
+
+from pigcrawl.extract.references import Role
+from pigcrawl.store.addresses import unpack
+from pigcrawl.store.captures import MAX_HOPS
+from pigcrawl.store.models import addresses, links
+
+_LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD
+
+
+class Links:
+    """A link counts for where its redirects lead, as far as the job has followed them."""
+
+    def __init__(self, connection: Connection, job_id: int) -> None:
+        self._urls: dict[int, str] = {}
+        self._embedded: set[int] = set()
+        self._redirects: dict[str, str] = {}
+        query = select(*addresses.c["number", "url", "location", "roles", "nesting"]).filter_by(job_id=job_id)
+        for number, url, location, roles, nesting in connection.execute(query):
+            self._urls[number] = url
+            if location:
+                self._redirects[url] = location
+            # What was skipped has no role, but only what is embedded is nested.
+            if not (roles & _LINKED if roles else not nesting):
+                self._embedded.add(number)
+        self._targets = {row.number: row.targets for row in connection.execute(select(links).filter_by(job_id=job_id))}
+
+    def from_page(self, number: int) -> list[str]:
+        targets = sorted(set(unpack(self._targets.get(number, b""))) - self._embedded)
+        found = (self._landing(self._urls[target]) for target in targets if target in self._urls)
+        return [url for url in dict.fromkeys(found) if url != self._urls[number]]
+
+    def to_page(self, url: str) -> list[str]:
+        return self._sources.get(url, [])
+
+    @cached_property
+    def _sources(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for number in sorted(self._targets):
+            for url in self.from_page(number):
+                found[url].append(self._urls[number])
+        return found
+
+    def _landing(self, url: str) -> str:
+        for _ in range(MAX_HOPS):
+            if url not in self._redirects:
+                break
+            url = self._redirects[url]
+        return url

@@ -1,0 +1,42 @@
+"""The table of pictures, video and audio, each with the words around it where it was first seen."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import bindparam, select
+
+from pigcrawl.export.tables.choosing import Choice
+from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.items import MEDIA as TYPES
+from pigcrawl.items import Context
+from pigcrawl.store.models import addresses, captures, files, sightings
+
+_FACTS = ("mime", "size", "width", "height", "sha256")
+MEDIA = Table(
+    "media", ("url", "type", *_FACTS, "path", "domain", "date", "job", "page", "pages", *Context.__annotations__)
+)
+
+_FILE = (
+    select(captures.c.type, *(files.c[name] for name in _FACTS))
+    .outerjoin(files, files.c.sha256 == captures.c.sha256)
+    .where(captures.c.id == bindparam("capture"))
+)
+_CONTEXT = select(addresses.c.context).filter_by(job_id=bindparam("job"), number=bindparam("number"))
+_SHOWING = select(*captures.c["url", "signed_in"], sightings.c.context).join_from(sightings, captures)
+_SHOWING = _SHOWING.where(sightings.c.url == bindparam("url")).order_by(*sightings.primary_key)
+
+
+def rows(choice: Choice) -> Iterator[Record]:
+    run, source = choice.connection.execute, choice.source
+    for copy in choice.copies(TYPES):
+        row: Record = {"url": copy.url, "domain": copy.domain, "date": copy.time[:10], "job": copy.job and copy.job.id}
+        row |= run(_FILE, {"capture": copy.capture_id}).one()._asdict()
+        row["path"] = str(source.path_of(row["sha256"]) or "")
+        shown = [each for each in run(_SHOWING, {"url": copy.url}) if source.with_signed_in or not each.signed_in]
+        first = next((each for each in shown if each.url == copy.referrer), shown[0] if shown else None)
+        if first:
+            row |= {"page": first.url, "pages": len({each.url for each in shown}), **first.context}
+        elif copy.job and choice.may_name(copy.referrer):
+            # A page names the address that redirects here.
+            context = run(_CONTEXT, {"job": copy.job.id, "number": copy.number}).scalar()
+            row |= {"page": copy.referrer, "pages": 1, **(context or {})}
+        yield row

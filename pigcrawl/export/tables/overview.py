@@ -1,0 +1,96 @@
+"""The table of every address with its status, in WebSweep's words."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from pigcrawl.export.tables import sweeps
+from pigcrawl.export.tables.choosing import Choice
+from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.export.tables.sweeps import Walk
+from pigcrawl.extract import urls
+from pigcrawl.items import Outcome
+from pigcrawl.store.jobs import Job
+from pigcrawl.store.models import addresses
+
+OVERVIEW = Table(
+    "Overview",
+    ("domain", "identifier", "level", "url", "status", "session_date", "crawl_date", "path"),
+    ("outcome", "reason", "job", "line"),
+)
+
+_FAILURES = {
+    "dns": "DNS lookup failed",
+    "connection": "Connection failed",
+    "tls": "Connection failed",
+    "certificate": "Connection failed",
+    "timeout": "Request timeout",
+}
+
+
+def status(address: Row[Any] | None) -> str:
+    if address is None or address.outcome == Outcome.PENDING:
+        return "Pending"
+    if address.outcome == Outcome.FAILED and not (address.reason or "").startswith("http_"):
+        return _FAILURES.get(address.reason, "Request failed")
+    # Scripts take 200 for a page that is there.
+    return "Skipped" if address.outcome == Outcome.SKIPPED or not address.status else str(address.status)
+
+
+def fate(job: Job, walk: Walk) -> Record:
+    """What became of a row of a list."""
+    row, landing = walk.row, walk.landing
+    site = urls.site(landing.url) if landing else row.domain
+    return {
+        "domain": row.domain,
+        "identifier": row.name,
+        "date": job.started_at[:10],
+        "status": status(landing),
+        "reason": landing.reason if landing else None,
+        "moved_to": site if site != row.domain else None,
+        "job": job.id,
+    }
+
+
+def rows(choice: Choice) -> Iterator[Record]:
+    """Of every job, and not only the latest."""
+    for job in choice.jobs.values():
+        for owner, address in _of_a_sweep(choice, job) if job.mode == "sweep" else _of_a_crawl(choice, job):
+            if not choice.covers(owner["domain"], address and address.url):
+                continue
+            if address and not all(map(choice.may_name, filter(None, (address.url, address.referrer)))):
+                choice.withheld.add(address.url)
+            else:
+                yield owner | {"job": job.id, "session_date": job.started_at[:10]} | _facts(choice, address)
+
+
+def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | None]]:
+    for row, landing, steps in sweeps.walks(choice.connection, job):
+        owner = {"domain": row.domain, "identifier": row.name, "level": 0, "line": row.line}
+        if not row.url:
+            bad = {"url": row.written, "status": "Bad address", "outcome": Outcome.SKIPPED, "reason": "bad_address"}
+            yield owner | bad, None
+        elif landing is None:
+            yield owner | {"url": row.url, "status": status(None), "outcome": Outcome.PENDING}, None
+        elif not steps:
+            yield owner | {"url": row.url, "status": "Skipped", "outcome": Outcome.SKIPPED, "reason": "repeated"}, None
+        yield from ((owner | {"level": level}, address) for address, level in steps)
+
+
+def _of_a_crawl(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | None]]:
+    for address in choice.connection.execute(select(addresses).filter_by(job_id=job.id).order_by(addresses.c.number)):
+        site = urls.site(address.url)
+        yield {"domain": site, "identifier": site, "level": address.depth}, address
+
+
+def _facts(choice: Choice, address: Row[Any] | None) -> Record:
+    if address is None:
+        return {}
+    facts = {"url": address.url, "status": status(address), "outcome": address.outcome, "reason": address.reason}
+    if address.settled_at:
+        facts["crawl_date"] = datetime.fromtimestamp(address.settled_at, UTC).date().isoformat()
+    is_stored = address.outcome in (Outcome.STORED, Outcome.UNCHANGED)
+    facts["path"] = str((is_stored and choice.source.path_of(address.sha256)) or "")
+    return facts

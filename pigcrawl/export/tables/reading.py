@@ -1,0 +1,69 @@
+"""Reading stored pages for their fields, in worker processes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from pigcrawl.export.tables.choosing import Copy
+from pigcrawl.export.tables.formats import Record
+from pigcrawl.export.work import Source
+from pigcrawl.extract import records, stored
+from pigcrawl.extract.formats import RENDERED
+from pigcrawl.store.models import captures, findings, texts
+from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.processes import WorkerError
+
+
+@dataclass
+class Page:
+    copy: Copy
+    #: What the catalog has: the start of its record, its language, and what its job's spider found.
+    known: Record
+    language: str | None
+    findings: Record
+    #: None if the vault does not have it.
+    html: stored.Html | None
+
+
+def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
+    copies = iter(copies)
+    while some := list(islice(copies, 100)):
+        query = select(*captures.c["id", "sha256", "rendered", "headers"], *texts.c["title", "text", "language"])
+        query = query.outerjoin(texts).where(captures.c.id.in_([copy.capture_id for copy in some]))
+        rows = {row.id: row for row in source.connection.execute(query)}
+        found: dict[tuple[int | None, int | None], Record] = {}
+        for job in {copy.job.id for copy in some if copy.job}:
+            own = select(findings).filter_by(job_id=job).where(findings.c.number.in_([copy.number for copy in some]))
+            found |= {(row.job_id, row.number): row.found for row in source.connection.execute(own)}
+        for copy in some:
+            row, html = rows[copy.capture_id], None
+            owner = {"domain": copy.domain, "identifier": copy.identifier, "level": copy.level}
+            known = records.known(owner, copy.url, row.title or "", row.text or "", copy.time)
+            if path := source.path_of(row.rendered or row.sha256):
+                html = stored.Html(path, RENDERED if row.rendered else dict(row.headers).get("Content-Type", ""))
+                known["path"] = str(path)
+            yield Page(copy, known, row.language, found.get((copy.job.id if copy.job else None, copy.number), {}), html)
+
+
+def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Iterator[tuple[Page, Record]]:
+    """The fields that the crawl has extracted stand, unless there is an `addon` and a page for it to read."""
+
+    def call_for(page: Page) -> tuple[Any, ...] | None:
+        is_done = "record" in page.findings and not (addon and page.html)
+        return None if is_done else (page.html, page.known, addon if page.html else None)
+
+    for page, fields in pool.where_needed(stored.record, pages, call_for, seconds=records.SECONDS):
+        if isinstance(fields, WorkerError):
+            # Without the add-on, or else without the page, the postcodes are still there.
+            tries = ((html, page.known, None) for html in (page.html, None))
+            plain = pool.where_needed(stored.record, tries, lambda call: call, seconds=records.SECONDS)
+            call, less = next(((c, f) for c, f in plain if isinstance(f, dict)), ((None,), {}))
+            fields = less | {"errors": {"addon" if call[0] else "page": str(fields) or fields.reason}}
+        elif addon and not page.html:
+            fields = fields or page.findings["record"]
+            fields = fields | {"errors": fields.get("errors", {}) | {"addon": "its HTML was not kept"}}
+        yield page, page.findings["record"] if fields is None else fields

@@ -1,0 +1,111 @@
+"""Whose each address of a sweep is.
+
+A job asks for an address once, but several rows of its list may lead there: the same domain twice, two that have moved
+to one, or two folders of a host. So each row's links are walked again.
+"""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, select
+
+from pigcrawl.extract import identity, urls
+from pigcrawl.extract.references import Role
+from pigcrawl.items import KEPT
+from pigcrawl.store import lists, models
+from pigcrawl.store.addresses import unpack
+from pigcrawl.store.jobs import Job
+from pigcrawl.store.lists import ListRow
+from pigcrawl.store.models import addresses, links
+
+_WITH_LINKS = select(addresses, links.c.targets).outerjoin(
+    links, (links.c.job_id == addresses.c.job_id) & (links.c.number == addresses.c.number)
+)
+
+
+class Walk(NamedTuple):
+    row: ListRow
+    #: Where its seed has led. None for a row with no usable address, or before the job has saved any.
+    landing: Row[Any] | None
+    #: Each address with its level.
+    steps: list[tuple[Row[Any], int]]
+
+
+def walks(connection: Connection, job: Job) -> Iterator[Walk]:
+    """One for each row. Rows with the same domain and identifier share no address."""
+    by_seed: dict[str | None, list[ListRow]] = defaultdict(list)
+    for row in lists.load(connection, job.id):
+        by_seed[row.url].append(row)
+    repeats = Counter((row.domain, row.name) for rows in by_seed.values() for row in rows)
+    given: dict[tuple[str, str], set[int]] = defaultdict(set)
+    walker = _Walker(connection, job)
+    own = _WITH_LINKS.where(addresses.c.job_id == job.id).order_by(addresses.c.seed, addresses.c.number)
+    groups = groupby(connection.execute(own), attrgetter("seed"))
+    group = next(groups, None)
+    for position, seed in enumerate(job.seeds):
+        has_any = group is not None and group[0] == position
+        landing, steps = walker.walk(seed, group[1] if group and has_any else ())
+        group = next(groups, None) if has_any else group
+        for row in by_seed[seed]:
+            before = given[owner] if repeats[owner := (row.domain, row.name)] > 1 else set()
+            yield Walk(row, landing, [step for step in steps if step[0].number not in before])
+            before.update(address.number for address, _ in steps)
+    yield from (Walk(row, None, []) for row in by_seed[None])
+
+
+class _Walker:
+    def __init__(self, connection: Connection, job: Job) -> None:
+        self._connection, self._own = connection, addresses.c.job_id == job.id
+        self._most_pages = job.arguments.get("max_pages_per_domain", 50)
+        targets = select(addresses.c.location).where(self._own).correlate(None)
+        is_start = (addresses.c.roles.bitwise_and(int(Role.SEED)) != 0) | addresses.c.url.in_(targets)
+        found = connection.execute(select(*addresses.c["url", "number"]).where(self._own, is_start))
+        self._numbers = {identity.key(url): number for url, number in found}
+        self._loaded: dict[int, Row[Any]] = {}
+
+    def walk(self, seed: str, own: Iterable[Row[Any]]) -> tuple[Row[Any] | None, list[tuple[Row[Any], int]]]:
+        """`own` are the addresses that were met from this seed first, which are nearly all that it leads to."""
+        self._loaded = {address.number: address for address in own}
+        chain = self._chain(seed)
+        seeds, sites = {address.seed for address in chain}, {urls.site(address.url) for address in chain}
+        levels, waiting = {address.number: 0 for address in chain}, deque(chain)
+        steps, kept = [], Counter[str]()
+        while waiting:
+            level = levels[(address := waiting.popleft()).number]
+            if address.outcome in KEPT:
+                kept[address.type] += 1
+                if address.seed not in seeds and kept[address.type] > self._most_pages:
+                    continue
+            steps.append((address, level))
+            onward = self._at(address.location) if address.location else self._get(unpack(address.targets or b""))
+            for target in (target for target in onward if target.number not in levels):
+                is_link = not (address.location or target.nesting)
+                is_own = target.seed in seeds or urls.site(target.url) in sites
+                if is_own and level + is_link <= max(2, target.depth):
+                    levels[target.number] = level + is_link
+                    (waiting.append if is_link else waiting.appendleft)(target)
+        return next(reversed(chain), None), sorted(steps, key=lambda step: (step[1], step[0].url))
+
+    def _chain(self, seed: str) -> list[Row[Any]]:
+        """From the seed to where it lands."""
+        chain: dict[int, Row[Any]] = {}
+        url: str | None = seed
+        while url and (found := self._at(url)) and (address := found[0]).number not in chain:
+            chain[address.number] = address
+            plain = address.url.replace("https:", "http:", 1) if address.reason == "no_https" else None
+            url = address.location or plain or (address.facts or {}).get("leads_to")
+        return list(chain.values())
+
+    def _at(self, url: str) -> list[Row[Any]]:
+        number = self._numbers.get(identity.key(url))
+        return [] if number is None else self._get([number])
+
+    def _get(self, numbers: Iterable[int]) -> list[Row[Any]]:
+        numbers = sorted(numbers)
+        for some in models.chunks([number for number in numbers if number not in self._loaded]):
+            rows = self._connection.execute(_WITH_LINKS.where(self._own, addresses.c.number.in_(some)))
+            self._loaded |= {row.number: row for row in rows}
+        return [self._loaded[number] for number in numbers if number in self._loaded]

@@ -1,0 +1,124 @@
+"""One table or graph, from its order to its place."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.export import output
+from pigcrawl.export.orders import Exported, Order, Progress
+from pigcrawl.export.tables import domains, formats, graph, media, overview, pages
+from pigcrawl.export.tables.choosing import Choice
+from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.export.tables.sweeps import Walk
+from pigcrawl.export.work import Source
+from pigcrawl.extract import addons, identity, stored
+from pigcrawl.search import searching
+from pigcrawl.search.index import Index
+from pigcrawl.store import jobs
+from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.vault import Vault
+from pigcrawl.workers.pool import Pool
+
+
+def from_file(order: Order, progress: Progress) -> Exported:
+    """Consolidate a file of page records."""
+    assert order.from_file
+    if not order.from_file.is_file():
+        raise ArgumentError(f"wrong --from {order.from_file}: there is no such file")
+    if order.from_file.resolve() == order.path:
+        raise ArgumentError(f"{order.path} is the file that is read: give another name")
+    with _placing(order) as (done, made):
+        records = _counted(domains.read(order.from_file, done.failed), progress)
+        done.rows = _write(order, domains.DOMAINS, domains.consolidated(records, made.parent), made)
+    return done
+
+
+def from_collection(
+    catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str], progress: Progress
+) -> Exported:
+    if order.path.parent == catalog.home.catalog.parent.resolve() and order.path.suffix == ".db":
+        raise PigcrawlError(f"{order.path} is among the collection's own databases: give another folder")
+    if order.addon:
+        addons.load(order.addon)
+    with _placing(order) as (done, made), choosing(catalog, vault, order, secrets) as choice:
+        if order.kind == "graph":
+            done.rows, done.links = graph.write(choice, made)
+        else:
+            with Pool(stored.__name__, most=order.workers) as pool:
+                table, rows = _table(order, choice, pool, done, made.parent, progress)
+                done.rows = _write(order, table, (identity.without_secrets_within(row, secrets) for row in rows), made)
+        done.withheld = len(choice.withheld)
+    return done
+
+
+@contextmanager
+def choosing(catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str]) -> Iterator[Choice]:
+    """Raises NotFoundError for a job that is not there."""
+    if order.job is not None and jobs.find(catalog, order.job).mode == "repo":
+        raise ArgumentError(f"job {order.job} read a repository, and tables are of sites")
+    matches = None
+    if order.query is not None:
+        with Index(catalog).reading() as index:
+            matches = searching.addresses(index, order.query)
+    listed = jobs.listed(catalog)
+    with catalog.reading() as connection:
+        choice = Choice(Source(connection, vault, order.with_signed_in is True, secrets), order, listed, matches)
+        if choice.signed_in and callable(order.with_signed_in):
+            choice.source.with_signed_in = order.with_signed_in(choice.signed_in)
+        yield choice
+
+
+def _table(
+    order: Order, choice: Choice, pool: Pool, done: Exported, scratch: Path, progress: Progress
+) -> tuple[Table, Iterable[Record]]:
+    if order.kind == "overview":
+        return overview.OVERVIEW, _counted(overview.rows(choice), progress)
+    if order.kind == "media":
+        return media.MEDIA, _counted(media.rows(choice), progress)
+    if order.kind == "products":
+        return pages.PRODUCTS, _counted(pages.products(choice, pool, done.failed), progress)
+    fates: list[Record] = []
+
+    def walks() -> Iterator[tuple[jobs.Job, Walk]]:
+        for job, walk in choice.latest_walks():
+            if order.kind == "domains" and choice.covers_domain(walk):
+                fates.append(overview.fate(job, walk))
+            yield job, walk
+
+    def records() -> Iterator[Record]:
+        for row in _counted(pages.pages(choice, pool, choice.copies(walks=walks()), order.addon), progress):
+            for name, problem in row.get("errors", {}).items():
+                done.failed[f"the field {name} of {row['url']}"] = problem
+            # A domain's fate is known before its pages are read, so the list's order holds.
+            yield from fates
+            fates.clear()
+            yield row
+        yield from fates
+
+    if order.kind == "pages":
+        return pages.PAGES, records()
+    return domains.DOMAINS, domains.consolidated(records(), scratch)
+
+
+def _write(order: Order, table: Table, rows: Iterable[Record], made: Path) -> int:
+    return formats.write(table, rows, made, order.path.suffix.lower(), order.separator)
+
+
+@contextmanager
+def _placing(order: Order) -> Iterator[tuple[Exported, Path]]:
+    """Yields what to say and the file to write, which is moved into place after the block."""
+    if order.path.suffix.lower() == ".duckdb" and not find_spec("duckdb"):
+        raise PigcrawlError('DuckDB needs an extra: in pigcrawl\'s folder, run `pip install ".[duckdb]"`')
+    with output.errors(order.path):
+        output.check(order.path, is_folder=False, force=order.force)
+        with output.workshop(order.path) as scratch:
+            yield Exported(order.path), (made := scratch / "made")
+            output.publish(made, order.path, force=order.force)
+
+
+def _counted(rows: Iterable[Record], progress: Progress) -> Iterator[Record]:
+    for count, row in enumerate(rows, 1):
+        progress(count, None, f"record {count:,}")
+        yield row

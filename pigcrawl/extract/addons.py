@@ -1,0 +1,104 @@
+"""A user's add-on, which gives a page's record more fields."""
+
+import importlib.util
+import json
+import sys
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pigcrawl.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
+_PREFIX = "_extract_"
+#: An add-on may replace `title`, `zipcode` and `address`, but not what says whose a record is and where it is from.
+_RESERVED = frozenset(
+    {"domain", "identifier", "level", "website", "url", "date", "path", "job", "text", "errors"}
+    | {"status", "reason", "pages", "moved_to"}
+)
+
+
+class FileExtractor:
+    """Subclass it. Each method `_extract_<name>(self)` gives a page's record the field `<name>`."""
+
+    def __init__(self, html: str, text: str, metadata: dict[str, Any]) -> None:
+        self.html = html
+        #: All visible text, a line to each block.
+        self.text = text
+        #: The record so far.
+        self.metadata = metadata
+
+    @cached_property
+    def soup(self) -> "BeautifulSoup":
+        from bs4 import BeautifulSoup
+
+        return BeautifulSoup(self.html, "lxml")
+
+
+def classes_in(path: Path, base: type) -> list[type]:
+    """Run a user's Python file, and return the subclasses of `base` that it defines. Raises ArgumentError."""
+    spec = importlib.util.spec_from_file_location(f"pigcrawl_user_{path.stem}", path)
+    if not path.is_file() or not spec or not spec.loader:
+        raise ArgumentError(f"{path} is no Python file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # As when Python runs it, it can import the files beside it.
+    sys.path.insert(0, str(path.parent.absolute()))
+    try:
+        # The loader would take the bytecode of an earlier version that has the same size and second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise ArgumentError(f"cannot load {path}: {one_line(error)}") from error
+    own = (each for each in vars(module).values() if isinstance(each, type) and each.__module__ == spec.name)
+    return [each for each in dict.fromkeys(own) if issubclass(each, base)]
+
+
+def load(path: Path) -> type[FileExtractor]:
+    """Raises ArgumentError."""
+    found = classes_in(path.expanduser(), FileExtractor)
+    found = [each for each in found if not any(other is not each and issubclass(other, each) for other in found)]
+    if len(found) != 1 or not (names := field_names(found[0])):
+        raise ArgumentError(f"{path} must have one subclass of pigcrawl.FileExtractor, with methods `{_PREFIX}<name>`")
+    if taken := [name for name in names if name.lower() in _RESERVED]:
+        raise ArgumentError(f"{path} has a method {_PREFIX}{taken[0]}, but that field is pigcrawl's: rename it")
+    return found[0]
+
+
+def field_names(addon: type[FileExtractor]) -> list[str]:
+    names = (name for name in dir(addon) if name.startswith(_PREFIX) and callable(getattr(addon, name)))
+    return [name.removeprefix(_PREFIX) for name in names if name != _PREFIX]
+
+
+_loaded = cache(load)
+
+
+def apply(path: Path, html: str, text: str, record: dict[str, Any]) -> dict[str, Any]:
+    """The add-on's fields for a page, and in `errors` why any of them is None. For a worker process."""
+    addon, extractor = _loaded(path), None
+    fields: dict[str, Any] = {}
+    errors = {}
+    for name in field_names(addon):
+        try:
+            extractor = extractor or addon(html, text, json.loads(json.dumps(record)))
+            value = getattr(extractor, _PREFIX + name)()
+            fields[name] = extractor.metadata[name] = json.loads(
+                json.dumps(value, default=_plain), parse_constant=_none
+            )
+        except (Exception, SystemExit) as error:
+            fields[name], errors[name] = None, one_line(error)[:500]
+    return fields | ({"errors": errors} if errors else {})
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return list(value) if hasattr(value, "__next__") else str(value)  # type: ignore[call-overload]
+
+
+def _none(constant: str) -> None:
+    """JSON has no NaN."""

@@ -1,0 +1,97 @@
+"""A project's export: its results, sources and logs in a zip, with the field names that crawtext has."""
+
+import json
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from pigcrawl.crawl.seeds import web_seed
+from pigcrawl.export import output
+from pigcrawl.export.orders import Exported, Order
+from pigcrawl.export.tables import formats, overview, pages, tabulating
+from pigcrawl.export.tables.choosing import Choice
+from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.extract import identity, stored
+from pigcrawl.extract.references import Role
+from pigcrawl.jobs.cookies import known_secrets
+from pigcrawl.store import projects
+from pigcrawl.store.catalog import Catalog, timestamp
+from pigcrawl.store.models import addresses
+from pigcrawl.store.projects import Project
+from pigcrawl.store.vault import Vault
+from pigcrawl.workers.pool import Pool
+
+_RESULTS = Table("results", ("url", "domain", "title", "depth", "outlinks", "cited_domains", "date", "job"), ("text",))
+_SOURCES = Table("sources", ("url", "origin", "status", "date", "identifier", "source"))
+_LOGS = Table("logs", ("url", "status", "code", "msg", "date", "job"))
+
+
+def pack(
+    catalog: Catalog, vault: Vault, project: Project, facts: dict[str, Any], path: Path, ending: str, **how: bool
+) -> Exported:
+    """Of all its jobs. `facts` describe it, and `how` has `force` and `with_signed_in`."""
+    done, secrets, withheld = Exported(path), known_secrets(catalog), set[str]()
+
+    def choices() -> Iterator[Choice]:
+        for job in (job for job in facts["jobs"] if job["mode"] != "repo"):
+            order = Order("pages", Path("pages.json"), job["id"], with_signed_in=how["with_signed_in"])
+            with tabulating.choosing(catalog, vault, order, secrets) as choice:
+                yield choice
+                withheld.update(choice.withheld)
+
+    with output.errors(path), output.workshop(path) as scratch, Pool(stored.__name__) as pool:
+        output.check(path, is_folder=False, force=how["force"])
+        tables: list[tuple[Table, Iterable[Record]]] = [
+            (_RESULTS, (row for choice in choices() for row in _results(choice, pool))),
+            (_SOURCES, sources(catalog, project.name)),
+            (_LOGS, (_log(row) for choice in choices() for row in overview.rows(choice))),
+        ]
+        if any(job["mode"] == "products" for job in facts["jobs"]):
+            tables.append((pages.PRODUCTS, (row for c in choices() for row in pages.products(c, pool, done.failed))))
+        with zipfile.ZipFile(scratch / "made", "w", zipfile.ZIP_DEFLATED) as archive:
+            for table, rows in tables:
+                part, clean = scratch / table.name, (identity.without_secrets_within(row, secrets) for row in rows)
+                count = formats.write(table, clean, part, ending)
+                done.rows = count if table is _RESULTS else done.rows
+                archive.write(part, table.name + ending)
+            archive.writestr("project.json", json.dumps(facts, ensure_ascii=False, indent=2))
+            if project.addon:
+                archive.writestr("addon.py", project.addon)
+        output.publish(scratch / "made", path, force=how["force"])
+    done.withheld = len(withheld)
+    return done
+
+
+def sources(catalog: Catalog, name: str) -> list[Record]:
+    """Each seed. Its `status` is `removed`, or its outcome in the last job, or `new`."""
+    with catalog.reading() as connection:
+        seeds, last = projects.seeds_of(connection, name), projects.jobs_of(connection, name)[-1:]
+        query = select(*addresses.c["url", "outcome", "reason"]).where(addresses.c.job_id.in_(last))
+        met = {
+            row.url: row for row in connection.execute(query.where(addresses.c.roles.bitwise_and(int(Role.SEED)) != 0))
+        }
+    rows = []
+    for seed in seeds:
+        url = read.url if (read := web_seed(seed.written)) else seed.written
+        if url in met and met[url].reason == "no_https":
+            url = url.replace("https:", "http:", 1)
+        status = "removed" if seed.is_removed else met[url].outcome if url in met else "new"
+        facts = url, seed.origin, status, timestamp(seed.added_at)[:10], seed.identifier, seed.source
+        rows.append(dict(zip(_SOURCES.first, facts, strict=True)))
+    return rows
+
+
+def _results(choice: Choice, pool: Pool) -> Iterator[Record]:
+    for row in pages.pages(choice, pool, choice.copies(), None, with_links=True):
+        yield {name: value for name, value in row.items() if name not in ("level", "website", "path")} | {
+            "depth": row["level"]
+        }
+
+
+def _log(row: Record) -> Record:
+    code = int(row["status"]) if row["status"].isdigit() else None
+    date = row.get("crawl_date") or row["session_date"]
+    return dict(zip(_LOGS.first, (row["url"], row["outcome"], code, row.get("reason"), date, row["job"]), strict=True))

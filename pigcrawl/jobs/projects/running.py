@@ -1,0 +1,110 @@
+"""Running a project: when it is due, and as which job."""
+
+import csv
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from pigcrawl.errors import BusyError, PigcrawlError
+from pigcrawl.jobs.process import Event, run_crawl
+from pigcrawl.jobs.projects.seeding import Seeding
+from pigcrawl.store import jobs, locks, projects
+from pigcrawl.store.catalog import Catalog, now, storage_errors, timestamp
+from pigcrawl.store.home import Home
+from pigcrawl.store.jobs import Job
+from pigcrawl.store.projects import Project, ProjectSeed
+
+#: What is equal for two times in the same period of the calendar. Weeks begin on Monday.
+PERIODS: dict[str, Callable[[datetime], object]] = {
+    "day": datetime.date,
+    "week": lambda time: time.isocalendar()[:2],
+    "month": lambda time: (time.year, time.month),
+    "quarter": lambda time: (time.year, (time.month - 1) // 3),
+    "year": lambda time: time.year,
+}
+
+
+def last_job(catalog: Catalog, name: str) -> Job | None:
+    with catalog.reading() as connection:
+        own = projects.jobs_of(connection, name)
+    return jobs.find(catalog, own[-1]) if own else None
+
+
+def is_due(project: Project, last: Job | None) -> bool:
+    """Whether this period's job has yet to start, was cut off, or could read no seed an hour or more ago."""
+    if not project.repeat or (last and last.status == "running"):
+        return False
+    if not (last and _is_current(project, last)):
+        return True
+    if last.status == "failed":
+        return timestamp(now() - timedelta(hours=1)) >= last.started_at
+    return last.status == "stopped" and last.id != project.held_job
+
+
+def run(
+    catalog: Catalog, name: str, settings: Mapping[str, Any], listener: Callable[[Event], None], *, only_if_due: bool
+) -> Event | None:
+    """As `run_crawl`. It resumes a stopped job of this period, and otherwise starts a new one."""
+    with claimed(catalog, name):
+        with catalog.reading() as connection:
+            project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
+        last = last_job(catalog, name)
+        if only_if_due and not is_due(project, last):
+            return None
+        status = last.status if last and _is_current(project, last) else None
+        if project.standing and status != "stopped":
+            seeding = Seeding(project.mode, seeds)
+            for source in project.standing:
+                seeding.read(source)
+            with catalog.writing() as connection:
+                projects.save(connection, project, seeds := seeding.seeds)
+            listener({"event": "notes", "notes": seeding.notes})
+        with storage_errors(catalog.home):
+            arguments = _arguments(project, seeds, folder(catalog.home, name)) | {"fresh": status != "stopped"}
+
+        def listen(event: Event) -> None:
+            if event["event"] == "started":
+                with catalog.writing() as connection:
+                    projects.add_job(connection, name, event["job"])
+            listener(event)
+
+        return run_crawl(catalog.home, project.mode, arguments, settings, listen)
+
+
+@contextmanager
+def claimed(catalog: Catalog, name: str) -> Iterator[None]:
+    """Raises BusyError while it runs, or is being changed."""
+    with locks.locked(catalog.home.locks / f"project-{folder(catalog.home, name).name}", wait=False) as is_ours:
+        if not is_ours:
+            raise BusyError(f"project {name} is running: wait for it, or end it with `pigcrawl project stop`")
+        yield
+
+
+def folder(home: Home, name: str) -> Path:
+    """For the files that its spider is given. Two names may differ only in case."""
+    return home.projects / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+
+
+def _is_current(project: Project, job: Job) -> bool:
+    period = PERIODS.get(project.repeat or "")
+    return not period or period(datetime.fromisoformat(job.started_at)) == period(now())
+
+
+def _arguments(project: Project, seeds: list[ProjectSeed], place: Path) -> dict[str, Any]:
+    """Only what the user has typed counts as typed, which gives the right to a private network."""
+    if not (seeds := [seed for seed in seeds if not seed.is_removed]):
+        raise PigcrawlError(f"project {project.name} has no seeds: see `pigcrawl project set --help`")
+    arguments = dict(project.arguments)
+    arguments["url"] = [seed.written for seed in seeds if seed.origin == "manual"]
+    place.mkdir(parents=True, exist_ok=True)
+    if listed := [(seed.written, seed.identifier) for seed in seeds if seed.origin != "manual"]:
+        arguments["urls_file"] = place / "seeds.csv"
+        with arguments["urls_file"].open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_ALL).writerows([("url", "identifier"), *listed])
+    if project.addon:
+        arguments["addon"] = place / "addon.py"
+        arguments["addon"].write_bytes(project.addon)
+    return arguments

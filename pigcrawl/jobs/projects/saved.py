@@ -1,0 +1,233 @@
+"""The Python interface to a collection's projects."""
+
+import getpass
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from pigcrawl.crawl import searxng
+from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
+from pigcrawl.export.orders import Exported
+from pigcrawl.extract import addons
+from pigcrawl.items import KEPT, Type
+from pigcrawl.jobs.process import Event, checked_mode
+from pigcrawl.jobs.projects import running
+from pigcrawl.jobs.projects.seeding import Seeding
+from pigcrawl.params import MODES, TopicArguments
+from pigcrawl.store import jobs, projects
+from pigcrawl.store.catalog import Catalog, now, timestamp
+from pigcrawl.store.jobs import Job
+from pigcrawl.store.models import addresses
+from pigcrawl.store.projects import Project, ProjectSeed
+from pigcrawl.store.vault import Vault
+
+_NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
+_OF_A_SEARCH = ("searxng", "search", "search_results")
+# A project is checked with this for a seed, since it may have none yet.
+_ANY_SEED = {"url": "localhost"}
+
+Listener = Callable[[Event], None]
+
+
+class Projects:
+    def __init__(self, catalog: Catalog, vault: Vault) -> None:
+        self._catalog, self._vault = catalog, vault
+
+    def create(self, name: str, *url: str, mode: str | None = None, **changes: Any) -> list[str]:
+        """Save a project, with what `set` takes. Returns what the user should know, a line each."""
+        if not _NAME.fullmatch(name):
+            raise ArgumentError(f"wrong name {name!r:.80}: give up to 64 letters, digits, spaces, dots and hyphens")
+        mode = checked_mode(mode or ("topic" if changes.get("query") else None), url)
+        with running.claimed(self._catalog, name):
+            if any(project["name"] == name for project in self.list()):
+                raise PigcrawlError(f"there is a project {name} already: `pigcrawl project set` changes it")
+            project = Project(name, changes.pop("owner", None) or getpass.getuser(), mode)
+            return self._change(project, [], add=[*url, *changes.pop("add", ())], **changes)
+
+    def set(self, name: str, **changes: Any) -> list[str]:
+        """Change all that is given, or nothing. The `changes` are the options of `pigcrawl project set`."""
+        with running.claimed(self._catalog, name):
+            with self._catalog.reading() as connection:
+                project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
+            return self._change(project, seeds, **changes)
+
+    def show(self, name: str) -> dict[str, Any]:
+        """Its settings, its `seeds`, and the rows of its `jobs`."""
+        from pigcrawl.jobs.projects.packing import sources
+
+        with self._catalog.reading() as connection:
+            project, own = projects.find(connection, name), projects.jobs_of(connection, name)
+        rows = [jobs.find(self._catalog, job).row() for job in own]
+        runs = [
+            {key: row[key] for key in ("id", "mode", "status", "counts", "started_at", "finished_at")} for row in rows
+        ]
+        return self._row(project) | {"seeds": sources(self._catalog, name), "jobs": runs}
+
+    def start(self, name: str, *, settings: Mapping[str, Any] | None = None, listener: Listener | None = None) -> Job:
+        """Resume its stopped job of this period, or else run a new one. Returns it when it has ended."""
+        ended = running.run(self._catalog, name, settings or {}, listener or _unheard, only_if_due=False)
+        assert ended
+        return Job(**ended["job"])
+
+    def run_due(
+        self, *, settings: Mapping[str, Any] | None = None, listener: Listener | None = None
+    ) -> Iterator[tuple[str, Job | PigcrawlError]]:
+        """Run those that are due, in turn. Yields each name with its job, or with why it could not run."""
+        for name in (project["name"] for project in self.list() if project["is_due"]):
+            try:
+                if ended := running.run(self._catalog, name, settings or {}, listener or _unheard, only_if_due=True):
+                    yield name, Job(**ended["job"])
+            except BusyError:
+                continue
+            except PigcrawlError as error:
+                yield name, error
+
+    def stop(self, name: str) -> Job:
+        """`run_due` then waits for the next period, and `start` resumes."""
+        last = self.last_job(name)
+        if last.status == "running":
+            with self._catalog.writing() as connection:
+                (project := projects.find(connection, name)).held_job = last.id
+                projects.save(connection, project)
+        return jobs.stop(self._catalog, last.id)
+
+    def last_job(self, name: str) -> Job:
+        with self._catalog.reading() as connection:
+            projects.find(connection, name)
+        if last := running.last_job(self._catalog, name):
+            return last
+        raise PigcrawlError(f"project {name} has not run yet")
+
+    def export(
+        self,
+        name: str,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        format: str = "json",
+        force: bool = False,
+        with_signed_in: bool = False,
+    ) -> Exported:
+        """Write its results, sources and logs into a zip; unless `path` is given, one named for it and the time."""
+        from pigcrawl.jobs.projects.packing import pack
+
+        if format not in ("json", "csv"):
+            raise ArgumentError(f"wrong format {format!r}: give json or csv")
+        place = Path(path or ".").expanduser().resolve()
+        place = place / f"{name}-{now():%Y-%m-%d-%H%M%S}.zip" if place.is_dir() else place
+        if place.suffix.lower() != ".zip":
+            raise ArgumentError(f"wrong name {place.name}: give one that ends in .zip")
+        with self._catalog.reading() as connection:
+            project = projects.find(connection, name)
+        facts = self.show(name)
+        del facts["seeds"]
+        facts["arguments"].pop("cookies", None)
+        how = {"force": force, "with_signed_in": with_signed_in}
+        return pack(self._catalog, self._vault, project, facts, place, f".{format}", **how)
+
+    def delete(self, name: str, path: str | os.PathLike[str] | None = None, **how: Any) -> Exported:
+        """Export it, and only then delete it. Its jobs stay in the collection."""
+        with running.claimed(self._catalog, name):
+            done = self.export(name, path, **how)
+            with self._catalog.writing() as connection:
+                projects.remove(connection, name)
+            shutil.rmtree(running.folder(self._catalog.home, name), ignore_errors=True)
+        return done
+
+    def _change(
+        self,
+        project: Project,
+        seeds: Sequence[ProjectSeed],
+        *,
+        add: Sequence[str] = (),
+        remove: Sequence[str] = (),
+        expand: bool = False,
+        every_run: bool | None = None,
+        **given: Any,
+    ) -> list[str]:
+        add, remove = (words.split() if isinstance(words, str) else words for words in (add, remove))
+        file, search = given.pop("urls_file", None), {name: given.pop(name) for name in _OF_A_SEARCH if name in given}
+        _configure(project, given)
+        sources = [{"file": str(Path(file).expanduser().absolute())}] if file else []
+        sources += [_search(project, search)] if search else []
+        if every_run and not sources:
+            raise ArgumentError("--every-run goes with --urls-file or --searxng")
+        if every_run is False and not sources:
+            project.standing = []
+        project.standing = [each for each in project.standing if each not in sources] + sources * bool(every_run)
+        seeding = Seeding(project.mode, seeds)
+        for source in sources:
+            seeding.read(source)
+        if expand:
+            seeding.notes.append(f"New seeds from the last results: {seeding.extend(self._results(project)):,}.")
+        for written in add:
+            seeding.add(written)
+        for written in remove:
+            seeding.remove(written)
+        with self._catalog.writing() as connection:
+            projects.save(connection, project, seeding.seeds)
+        return seeding.notes
+
+    def _results(self, project: Project) -> Sequence[ProjectSeed]:
+        if project.mode in ("sweep", "repo"):
+            raise ArgumentError(f"--expand makes a seed of each page, which does not suit the {project.mode} spider")
+        last = self.last_job(project.name)
+        query = select(addresses.c.url).filter_by(job_id=last.id, type=Type.PAGE).order_by(addresses.c.number)
+        with self._catalog.reading() as connection:
+            found = connection.scalars(query.where(addresses.c.outcome.in_(KEPT), ~addresses.c.url.contains("#")))
+            return [ProjectSeed(url, None, "automatic", f"job {last.id}") for url in found]
+
+    def _row(self, project: Project) -> dict[str, Any]:
+        last = running.last_job(self._catalog, project.name)
+        return {name: getattr(project, name) for name in ("name", "owner", "mode", "arguments", "repeat")} | {
+            "has_addon": bool(project.addon),
+            "every_run": project.standing,
+            "created_at": timestamp(project.created_at),
+            "job": last and last.id,
+            "status": last.status if last else "new",
+            "is_due": running.is_due(project, last),
+        }
+
+    def list(self, owner: str | None = None) -> Sequence[dict[str, Any]]:
+        with self._catalog.reading() as connection:
+            found = projects.listed(connection)
+        return [self._row(each) for each in found if owner is None or each.owner.casefold() == owner.casefold()]
+
+
+def _configure(project: Project, given: dict[str, Any]) -> None:
+    """An empty value takes an argument back."""
+    project.owner = given.pop("owner", None) or project.owner
+    if not project.owner.isprintable():
+        raise ArgumentError(f"wrong owner {project.owner!r:.80}: give a line of text")
+    project.mode = checked_mode(given.pop("mode", None) or project.mode, ())
+    if (repeat := given.pop("repeat", None)) not in (None, "never", *running.PERIODS):
+        raise ArgumentError(f"wrong repeat {repeat!r:.80}: give one of {', '.join(running.PERIODS)}, or never")
+    project.repeat = None if repeat == "never" else repeat or project.repeat
+    if wrong := given.keys() & {"url", "fresh"}:
+        raise ArgumentError(f"a project takes no argument {min(wrong)}")
+    has_addon = given.get("addon", project.addon)
+    checked = MODES[project.mode].parse(project.arguments | given | _ANY_SEED | {"addon": has_addon and "addon.py"})
+    project.arguments = {name: value for name, value in checked.given().items() if name not in ("url", "addon")}
+    if "addon" in given:
+        project.addon = _copy_of(Path(given["addon"]).expanduser()) if given["addon"] else None
+
+
+def _copy_of(addon: Path) -> bytes:
+    addons.load(addon)
+    return addon.read_bytes()
+
+
+def _search(project: Project, given: dict[str, Any]) -> dict[str, Any]:
+    checked = TopicArguments.parse({"query": "any", **_ANY_SEED, **given})
+    words = checked.search or searxng.plain(project.arguments.get("query", ""))
+    if not (checked.searxng and words):
+        raise ArgumentError("seeds from a search need --searxng, and --search unless the project has a query")
+    return {"searxng": checked.searxng, "search": words, "search_results": checked.search_results}
+
+
+def _unheard(event: Event) -> None:
+    """For a caller that follows no progress."""

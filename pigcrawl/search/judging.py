@@ -1,0 +1,132 @@
+"""Whether one page matches a query, with no index: by the same words, stems and wildcards as a search."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from pigcrawl.extract import urls
+from pigcrawl.items import Type
+from pigcrawl.search import languages
+from pigcrawl.search.filters import site_name
+from pigcrawl.search.fold import LETTER, words
+from pigcrawl.search.passages import Passage
+from pigcrawl.search.query import Filter, Node, Operation, Query, Term, parse
+from pigcrawl.search.snippet import Snippets
+from pigcrawl.search.terms import STAR, is_gap, stop_words, wildcard_pattern
+
+_MATCHES_KEPT = 20
+
+
+@dataclass
+class Verdict:
+    is_match: bool
+    #: From 0 to 1: how many of the wanted terms it has, and how prominently.
+    strength: float
+    #: The page's own words for the terms, whether `title` and `text` have any, and a passage with them.
+    matched: list[str] = field(default_factory=list)
+    matched_in: list[str] = field(default_factory=list)
+    snippet: str = ""
+
+
+class _Words:
+    def __init__(self, text: str, code: str) -> None:
+        self._language = languages.language(code)
+        self._words = words(text)
+
+    @cached_property
+    def _stems(self) -> list[set[str]]:
+        stems = {each: set(map(self._language.stem, each)) for each in set(self._words)}
+        return [stems[each] for each in self._words]
+
+    @cached_property
+    def _folded(self) -> str:
+        return " ".join(folded.replace(" ", "") for _, folded in self._words)
+
+    def find(self, term: Term) -> list[str]:
+        """Each place that has the term, as it is written there."""
+        spans = self._fitting(term) if term.has_wildcard else self._stemmed(term)
+        return [_joined(self._words[start:end]) for start, end in spans]
+
+    def _stemmed(self, term: Term) -> list[tuple[int, int]]:
+        wanted = [set(map(self._language.stem, each)) for each in zip(term.written, term.tokens, strict=True)]
+        starts = range(len(self._stems) - len(wanted) + 1)
+        for offset, stems in enumerate(wanted):
+            starts = [start for start in starts if not stems.isdisjoint(self._stems[start + offset])]  # type: ignore[assignment]
+        return [(start, start + len(wanted)) for start in starts]
+
+    def _fitting(self, term: Term) -> list[tuple[int, int]]:
+        spans, position, start = [], 0, 0
+        for match in _pattern(term.tokens).finditer(self._folded):
+            position, start = match.start(), start + self._folded.count(" ", position, match.start())
+            spans.append((start, start + len(match[0].split())))
+        return spans
+
+
+class Judge:
+    def __init__(self, query: str) -> None:
+        self.query: Query = parse(query)
+
+    def page(self, url: str, title: str, text: str, declared_language: str) -> Verdict:
+        """Nothing is ranked, so every plain word must be there, stop words aside."""
+        code, query = languages.detect(text, declared_language), self.query
+        fields = {"title": _Words(title, code), "text": _Words(text, code)}
+        found = {
+            term: {name: some.find(term) for name, some in fields.items() if name == "title" or not term.in_title}
+            for term in query.terms()
+        }
+        present = {term for term, places in found.items() if any(places.values())}
+        wanted = self._wanted(code)
+        strength = sum(_prominence(found[term]) for term in wanted) / max(1, len(wanted))
+        has_plain = present.issuperset(term for term in query.plain if term in wanted)
+        if not (has_plain and (query.required is None or _holds(query.required, present, url))):
+            return Verdict(False, strength)
+        shown = [term for term in wanted if term in present]
+        return Verdict(
+            True,
+            strength,
+            list(dict.fromkeys(each for term in shown for some in found[term].values() for each in some))[
+                :_MATCHES_KEPT
+            ],
+            [name for name in fields if any(found[term].get(name) for term in shown)],
+            Snippets(dict.fromkeys(shown, ())).of(Passage(code, title, body=text)),
+        )
+
+    def share(self, text: str, code: str) -> float:
+        """How many of the wanted terms a few words have, from 0 to 1."""
+        some, wanted = _Words(text, code), self._wanted(code)
+        return sum(bool(some.find(term)) for term in wanted) / max(1, len(wanted))
+
+    def _wanted(self, code: str) -> list[Term]:
+        ignored = stop_words(self.query, code)
+        return [term for term in self.query.wanted() if term not in ignored]
+
+
+def _holds(node: Node, present: set[Term], url: str) -> bool:
+    if isinstance(node, Operation):
+        results = (_holds(operand, present, url) for operand in node.operands)
+        return all(results) if node.operator == "AND" else any(results) == (node.operator == "OR")
+    if isinstance(node, Filter) and node.name == "site":
+        return any(f".{name}".endswith(f".{site_name(node.value)}") for name in (urls.host(url), urls.site(url)))
+    return node.value == Type.PAGE if isinstance(node, Filter) else node in present
+
+
+def _prominence(places: dict[str, list[str]]) -> float:
+    count = len(places.get("text", ())) + 3 * len(places["title"])
+    return count / (count + 2)
+
+
+@lru_cache(256)
+def _pattern(tokens: tuple[str, ...]) -> re.Pattern[str]:
+    # Where every character is a token, a wildcard stands for a few tokens.
+    parts = (
+        f"(?:{LETTER}+ ){{0,{len(token) + STAR * token.count('*')}}}"
+        if is_gap(token)
+        else f"{wildcard_pattern(token)} "
+        for token in tokens
+    )
+    return re.compile(f"(?<![^ ]){''.join(parts).removesuffix(' ')}(?![^ ])")
+
+
+def _joined(some: list[tuple[str, str]]) -> str:
+    is_unspaced = all(len(written) == 1 and not written.isascii() for written, _ in some)
+    return ("" if is_unspaced else " ").join(written for written, _ in some)

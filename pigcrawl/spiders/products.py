@@ -1,0 +1,27 @@
+"""The `products` spider."""
+
+from scrapy.http import Response
+
+from pigcrawl.crawl.entry import Entry
+from pigcrawl.crawl.rules import Refusal
+from pigcrawl.crawl.walker import SiteWalker, content_type
+from pigcrawl.extract.shop.reading import read_shop_page
+from pigcrawl.items import Item, Type
+from pigcrawl.params import ProductsArguments
+
+_SECONDS = 30
+
+
+class ProductsSpider(SiteWalker):
+    """Keep a shop's pages, tell which are products, and read a record from each of those."""
+
+    name = "products"
+    argument_model = ProductsArguments
+
+    async def examine(self, entry: Entry, item: Item, response: Response) -> None:
+        try:
+            found = await self.reader.call(_SECONDS, read_shop_page, response.body, item["url"], content_type(response))
+        except Refusal:
+            self.run.recorder.note(f"{item['url']} is too complex to look for a product in.")
+        else:
+            entry.findings = found | ({"type": str(Type.PRODUCT)} if found["page_type"] == Type.PRODUCT else {})

@@ -1,0 +1,47 @@
+"""The `topic` spider."""
+
+from typing import Any
+
+from scrapy.http import Response
+
+from pigcrawl.crawl import relevance
+from pigcrawl.crawl.entry import Entry, Lead
+from pigcrawl.crawl.frontier import NOT_RELEVANT
+from pigcrawl.crawl.walker import SiteWalker, content_type
+from pigcrawl.errors import ArgumentError
+from pigcrawl.extract.references import Role
+from pigcrawl.items import Item
+from pigcrawl.params import TopicArguments
+from pigcrawl.search.query import parse
+
+_SECONDS = 30
+
+
+class TopicSpider(SiteWalker):
+    """Keep the pages that match `query`, on any site, following links from those and from the seeds."""
+
+    name = "topic"
+    argument_model = TopicArguments
+    arguments: TopicArguments
+
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        if parse(self.arguments.query).condition is None:
+            raise ArgumentError(f"wrong query {self.arguments.query!r:.200}: it has no word to look for")
+
+    async def examine(self, entry: Entry, item: Item, response: Response) -> None:
+        page = response.body, item["url"], content_type(response), item["title"], item["language"], item["text"]
+        verdict, item["main_text"], links = await self.reader.call(
+            _SECONDS, relevance.assess, self.arguments.query, *page
+        )
+        address = entry.address
+        if verdict.is_match:
+            entry.findings = {name: getattr(verdict, name) for name in ("matched", "matched_in", "snippet")}
+        else:
+            entry.unwanted = NOT_RELEVANT
+        leeway = self.arguments.patience if verdict.is_match or address.roles & Role.SEED else address.leeway - 1
+        entry.keep_only_links(with_embeds=verdict.is_match and self.arguments.screenshots)
+        # A frame is a part of its page, and is judged by itself.
+        entry.references = [each for each in entry.references if leeway >= 0 or each.role == Role.FRAME]
+        promise = verdict.is_match + verdict.strength
+        entry.leads = {url: Lead(promise + 2 * links.get(url, 0), max(0, leeway)) for url, _ in entry.references}
