@@ -94,6 +94,8 @@ TABLES = {
     "quotes in cells": 'name,id,url\n"A, ""the"" first\n\nof all",007,a.test\n"B" Ltd, 8, "b.test"\n',
     "inches": 'name,id,url\n5" screens,007,a.test\n6" screens,8,b.test\n',
     "commas beside semicolons": "url;name, in full;id\na.test;A, B, C;007\nb.test;D, E, F;8\n",
+    "rows saved as one cell": '"id,name,url"\n"007,""A, Ltd"",a.test"\n8,B,b.test\n',
+    "remark after an address": "id,url\n007,a.test (old)\n8,b.test\u2028\n",
     "joined files": "id,url\n007,a.test\n\ufeffID,URL\n8,b.test\n",
     "names and e-mail": "name,mail,id,site\nBol.com,x@c.test,007,a.test\nAcme B.V.,y@d.test,8,b.test\n",
 }
@@ -119,7 +121,7 @@ def test_a_table_is_read_without_a_word(read, content, name):
         ("id,Adres\n007,a.test\n8,b.test\n", FIRMS, "addresses from column 2 ('Adres')"),
         ("id,Profile URL,Firm URL\n007,in.test/a,a.test\n8,in.test/b,b.test\n", FIRMS, "column 3"),
         ("Leden 2026\nNaam;Adres\nA;a.test\nB;b.test\n", UNKNOWN, "above line 3 for a title or a header"),
-        ("12345678,Bol.com,x@c.test,a.test\n23456789,Cool.nl,y@d.test,b.test\n", UNKNOWN, "column 4 and no ident"),
+        ("12345678,Bol.com,x@c.test,a.test\n23456789,Cool.nl,y@d.test,b.test\n", UNKNOWN, "column 4, and no ident"),
         (
             "1;n/a\n2;a.test\n3;no website\n4;b.test\n",
             [("n/a", None), UNKNOWN[0], ("no website", None), UNKNOWN[1]],
@@ -129,6 +131,7 @@ def test_a_table_is_read_without_a_word(read, content, name):
         ("007,a.test\n8,b.test\nid,url\n9,w.test\n", [*FIRMS, ("w.test", "9")], "above the header too"),
         ("id;url\n007;a.test\n8;b.test\n\nTotal;2\nSource:;kvk.test\n", FIRMS, "footer, from line 5"),
         ("url,name,id\na.test,Acme, Inc,007\n", [(A, "Inc")], "more cells than headers on line 2"),
+        ("007 a.test\n008 b.test\n", UNKNOWN, "column 2, and no identifiers"),
         ("id,url\n#1,a.test\n#2,b.test\n", [(A, "#1"), ("b.test", "#2")], "line 2 and 1 more although"),
         ("id;url\n1,23457E+11;a.test\n", [(A, "1,23457E+11")], "line 2 is a rounded number"),
     ],
@@ -172,6 +175,11 @@ def test_bad_rows_are_kept_with_their_lines(read):
         (9, "total.test", "Total"),
         (10, "", "4"),
     ]
+
+
+def test_a_row_that_looks_like_a_better_header_is_a_row(read):
+    content = "name,homepage,id\nA,a.test,1\nWebsite,n/a,2\nBol.com,b.test,3\n"
+    assert read(content) == ([(2, A, "1"), (3, "n/a", "2"), (4, "b.test", "3")], [])
 
 
 def test_identifiers_stay_as_typed(read):
@@ -219,6 +227,8 @@ def test_repositories_among_words_that_could_be_hosts(read, content):
         ("a.test,b.test\nc.test,d.test\n", "column 1 or column 2; .* header 'url'"),
         ("id,url,URL\n1,a.test,b.test\n", r"column 2 \('url'\) or column 3 \('URL'\)"),
         ("Old site;New site\na.test;b.test\n", "'Old site'.* or .*'New site'"),
+        ("name,website\nBol.com,\nAcme,n/a\n", "column 'website' holds no address"),
+        ("id,name,url\n1,A,a.test\nname,id,url\nB,2,b.test\n", "line 3 starts a table with other columns"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", r"\.xls workbook.* save it as CSV"),
         (zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "not an .xlsx.* save it as CSV"),
         (book(["url"], [A])[:-100], "damaged"),

@@ -16,7 +16,7 @@ _ENCODINGS = (
 )
 #: Characters that are pasted along with an address and take no room.
 UNSEEN = "\0\x1a\xad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"
-_MARGIN = f"{UNSEEN} \t\r\n\f\xa0\u2002\u2003\u2007\u2009\u200c\u200d\u202f\u3000"
+_MARGIN = f"{UNSEEN}\u200c\u200d \xa0"
 _WRAPPED = re.compile(r'="([^"]*)"|\'([^\']+)\'')
 _WORD = re.compile(r"\w")
 _SAMPLE = 200
@@ -48,7 +48,7 @@ class Grid(NamedTuple):
 
 def tidy(cell: str) -> str:
     """`cell` without its margins, or the `="007"` with which an export keeps its zeros."""
-    cell = cell.strip(_MARGIN)
+    cell = cell.strip().strip(_MARGIN).strip()
     return wrapped[1] or wrapped[2] or "" if (wrapped := _WRAPPED.fullmatch(cell)) else cell
 
 
@@ -75,6 +75,9 @@ def split(lines: list[str], separator: str, is_address: Callable[[str], object])
             cells = _cut(line, separator)
         elif quoted := _quoted(lines, at, separator, is_address):
             cells, length = quoted
+            if len(cells) == length == 1 and separator != " " and not is_address(cells[0]):
+                # A spreadsheet that expects another separator saves each row as one cell.
+                cells = (_quoted(cells, 0, separator, is_address) or quoted)[0] or cells
         else:
             cells = _cut(line.replace('"', ""), separator)
             strays.append(at + 1)

@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pigcrawl.crawl import columns, grids
-from pigcrawl.crawl.columns import PARTLY, USUAL, Judge, Layout
+from pigcrawl.crawl.columns import PARTLY, UNNAMED, USUAL, Judge, Layout
 from pigcrawl.crawl.grids import Grid, Line, some_lines
 from pigcrawl.errors import ArgumentError
 
 MAX_LIST_BYTES = 100 * 2**20
 
+_LONGEST_SAMPLE = 100_000
+_ONE_COLUMN = "\0"
+_NONE = ("", "NULL")
+_APART = re.compile(r"[\s,;|]")
+_REMARK = re.compile(r"\s\([^()]*\)$")
 _DOCUMENT = re.compile(r"\s*(?:%PDF-|\{\\rtf|<(?:\?xml|!doctype|html|table|meta)\b)", re.I)
 _DECLARED = re.compile(r'"?sep=(.)', re.I)
 _BULLET = re.compile(r"[-*•·–]|\d{1,6}[.)]")
@@ -66,9 +71,9 @@ def _workbook(content: bytes, judge: Judge) -> Listing:
     tables = [(sheet, layout) for sheet in sheets if (layout := columns.find_layout(sheet.lines, judge))]
     if not tables:
         return Listing([], [])
-    sheet, layout = max(
-        tables, key=lambda t: (not t[0].is_hidden, t[1].rank <= PARTLY, t[1].rank > PARTLY and t[1].weight)
-    )
+    shown = [table for table in tables if not table[0].is_hidden] or tables
+    named = [table for table in shown if table[1].rank <= PARTLY]
+    sheet, layout = named[0] if named else max(shown, key=lambda table: table[1].weight)
     rows, notes = _table(sheet, layout, judge)
     if others := ", ".join(repr(other.name) for other in sheets if other.lines and other is not sheet):
         notes.insert(0, f"read the sheet {sheet.name!r} and left out {others}; save a sheet by itself to have it read")
@@ -81,54 +86,44 @@ def _text(content: bytes, judge: Judge, *, is_table: bool) -> Listing:
         raise ArgumentError("it is a web page or a document, not a list; save it as CSV or .xlsx")
     if declared := lines and _DECLARED.match(lines[0]):
         lines[0] = ""
-    separator = declared[1] if declared else _separator(grids.sample(lines), judge, is_table=is_table)
+    sample = [line[:_LONGEST_SAMPLE] for line in grids.sample(lines)]
+    separator = declared[1] if declared else _separator(sample, judge, is_table=is_table)
     grid = grids.split(lines, separator, judge.weight) if separator else Grid([], [])
     layout = columns.find_layout(grid.lines, judge)
     rows, notes = _table(grid, layout, judge) if layout else Listing(list(_plain(lines, judge)), [])
     if not encoding.lower().startswith("utf"):
-        shown = ((row.line, text) for row in rows for text in (row.identifier or "", row.written.rpartition("@")[2]))
-        for line, text in shown:
-            if not text.isascii():
-                notes.append(
-                    f"took the text for {encoding}; if {text[:100]!r} on line {line} is wrong, save it as UTF-8"
-                )
-                break
+        # What stands before an @ may be a password.
+        texts = ((row.line, text) for row in rows for text in (row.identifier or "", row.written.rpartition("@")[2]))
+        if example := next((f"{text[:100]!r} on line {line}" for line, text in texts if not text.isascii()), None):
+            notes.append(f"took the text for {encoding}; if {example} is wrong, save it as UTF-8")
     return Listing(rows, notes)
 
 
 def _separator(lines: list[str], judge: Judge, *, is_table: bool) -> str | None:
     """The separator that fits a header, or else lays bare the most addresses. None for a plain list."""
-    plain = list(_plain(lines, judge))
-    weights = {row.line: judge.weight(row.written) for row in plain}
-    # Addresses side by side are columns only if there are more rows of them.
-    weight = sum(weights.values()) if len(weights) > 1 else sum(judge.weight(row.written) for row in plain)
-    best, best_key = None, (False, weight, False, 0, 0.0)
-    # NUL stands for a table of one column.
-    for separator in f"\0{grids.SEPARATORS} ":
+    weights = [(row.line, judge.weight(row.written)) for row in _plain(lines, judge)]
+    # Addresses side by side are columns, and count once, only if there are more rows of them.
+    plain = sum(weight for _, weight in (dict(weights).items() if len(dict(weights)) > 1 else weights))
+    best, best_key = None, (False, plain, 0, 0.0)
+    for separator in f"{_ONE_COLUMN}{grids.SEPARATORS} ":
         if not (layout := columns.find_layout(grids.split(lines, separator, judge.weight).lines, judge)):
             continue
-        cut = sum(len(line.cells) > 1 for line in layout.found) / len(layout.found)
-        is_headed = bool(layout.header and len(layout.header.cells) > 1)
-        if separator == " " and not (layout.header and _has_spaced_columns(layout.header, layout.found)):
+        widths = [len(line.cells) for line in layout.found]
+        names = len(layout.header.cells) if layout.header else 0
+        # A title above addresses with remarks is no table.
+        if separator == " " and (len({*widths, names or widths[0]}) > 1 or (plain and names < 2)):
             continue
-        is_column = separator == "\0" and is_table and layout.rank <= USUAL
-        # A separator that cuts only some rows in two is part of an address.
-        tie = 2.0 if is_column else cut if is_headed or (is_table and cut == 1) else -1.0
-        key = (
-            is_headed and cut >= 0.5,
-            max(layout.weight, weight * is_column),
-            is_headed,
-            -layout.rank * is_headed,
-            tie,
-        )
+        cut = sum(width > 1 for width in widths) / len(widths)
+        if names > 1:
+            key = (cut >= 0.5, layout.weight, UNNAMED + 1 - layout.rank, cut)
+        elif separator == _ONE_COLUMN and is_table and layout.rank <= USUAL:
+            key = (False, max(layout.weight, plain), 0, 2.0)
+        else:
+            # A separator that cuts only some rows in two is part of an address.
+            key = (False, layout.weight, 0, float(cut == 1 and (is_table or separator in ";|")))
         if key > best_key:
             best, best_key = separator, key
     return best
-
-
-def _has_spaced_columns(header: Line, found: list[Line]) -> bool:
-    """Tells a table from a title above addresses with remarks."""
-    return len(header.cells) > 1 and all(len(line.cells) == len(header.cells) for line in found)
 
 
 def _plain(lines: list[str], judge: Judge) -> Iterator[Row]:
@@ -141,7 +136,7 @@ def _plain(lines: list[str], judge: Judge) -> Iterator[Row]:
         start = number if columns.is_name(text) else start
     for number, text in enumerate(texts[start:], start + 1):
         words = text.split()
-        if len(words) > 1 or re.search("[,;|]", text):
+        if words and _APART.search(text):
             words = words[1:] if _BULLET.fullmatch(words[0]) else words
             picked = [columns.bare(word.rstrip(",;")) for at, word in enumerate(words) if at == 0 or "://" in word]
             words = judge.addresses(" ".join(words)) or [w for w in picked if "://" in w or judge.weight(w)] or [text]
@@ -150,50 +145,60 @@ def _plain(lines: list[str], judge: Judge) -> Iterator[Row]:
 
 def _table(grid: Grid, layout: Layout, judge: Judge) -> Listing:
     header, column, notes = layout.header, layout.column, list(grid.notes)
-    if layout.rivals:
-        names = " or ".join(_name(header, rival) for rival in sorted([column, *layout.rivals]))
-        raise ArgumentError(f"the addresses could be in {names}; give only the right one the header 'url'")
+    key = _choose(grid.lines, layout, notes)
     lines = _data([line for line in grid.lines if not columns.is_comment(line, column)], layout, judge, notes)
-    keys, is_exact = columns.identifier_columns(header) if header else ([], False)
-    keys = [key for key in keys if key != column]
-    key = keys[0] if len(keys) == 1 else None
-    if header and layout.rank >= PARTLY:
-        notes.append(f"took the addresses from {_name(header, column)}; give another the header 'url' to change that")
-    elif not header and len(layout.found[0].filled) > 1:
-        notes.append(
-            f"took the addresses from {_name(None, column)} and no identifiers; the headers 'url' and 'id' name those"
-        )
-    if keys and (key is None or not is_exact):
-        names = " or ".join(_name(header, key) for key in keys)
-        notes.append(
-            f"took {'no' if key is None else 'the'} identifiers from {names}; the header 'id' names one column"
-        )
+    key_name = header.cell(key).lower() if header and key is not None else ""
     rows = []
     for line in lines:
         written, identifier = judge.written(line, column), "" if key is None else line.cell(key)
-        if (
-            header
-            and columns.is_name(written)
-            and (not identifier or identifier.lower() == header.cell(key or 0).lower())
-        ):
-            continue
-        several = judge.addresses(written) if re.search(r"[\s,;|]", written) else []
-        rows += [
-            Row(line.number, one, None if identifier in ("", "NULL") else identifier) for one in several or [written]
-        ]
+        if header and columns.is_name(written):
+            if identifier.lower() == key_name:
+                continue
+            if key_name in map(str.lower, line.filled):
+                raise ArgumentError(f"line {line.number} starts a table with other columns; save each by itself")
+        several = judge.addresses(_REMARK.sub("", written)) if _APART.search(written) else []
+        rows += [Row(line.number, one, None if identifier in _NONE else identifier) for one in several or [written]]
+    # In a workbook, no separator can have shifted the cells.
     width = len(header.cells) if header and not grid.name else None
     doubts = {
         "there are more cells than headers on {}; put a cell in quotes if it holds the separator": [
             line.number for line in lines if width and any(map(grids.tidy, line.cells[width:]))
         ],
         "read {} although it starts with #; a remark has a space after that": [
-            line.number for line in lines if line.cells[:1] and line.cells[0].startswith("#")
+            line.number for line in lines if columns.is_comment(line, 0)
         ],
         "the identifier on {} is a rounded number, a formula or an error; enter it as text": [
             row.line for row in rows if row.identifier and _SPOILT.fullmatch(row.identifier)
         ],
     }
     return Listing(rows, notes + [doubt.format(some_lines(numbers)) for doubt, numbers in doubts.items() if numbers])
+
+
+def _choose(lines: list[Line], layout: Layout, notes: list[str]) -> int | None:
+    """The column of the identifiers. Adds a note on each column that is a guess, and refuses a poor one."""
+    header, column = layout.header, layout.column
+    if layout.rivals:
+        names = " or ".join(_name(header, rival) for rival in sorted([column, *layout.rivals]))
+        raise ArgumentError(f"the addresses could be in {names}; give only the right one the header 'url'")
+    if layout.rank == UNNAMED and layout.weight == len(layout.found):
+        # All that was found are names such as "Bol.com".
+        above = (cell for line in lines if line.number < layout.found[0].number for cell in line.filled)
+        if name := next(filter(columns.is_name, above), None):
+            raise ArgumentError(f"the column {name!r} holds no address; give the right one the header 'url'")
+    if not header:
+        if any(len(line.filled) > 1 for line in grids.sample(lines)):
+            notes.append(f"took the addresses from column {column + 1}, and no identifiers; add headers 'url' and 'id'")
+        return None
+    if layout.rank >= PARTLY:
+        notes.append(f"took the addresses from {_name(header, column)}; give another the header 'url' to change that")
+    keys, is_exact = columns.identifier_columns(header)
+    keys = [key for key in keys if key != column]
+    names = " or ".join(_name(header, key) for key in keys)
+    if len(keys) > 1:
+        notes.append(f"took no identifiers from {names}; give only the right one the header 'id'")
+    elif keys and not is_exact:
+        notes.append(f"took the identifiers from {names}; give another the header 'id' to change that")
+    return keys[0] if len(keys) == 1 else None
 
 
 def _data(lines: list[Line], layout: Layout, judge: Judge, notes: list[str]) -> list[Line]:
