@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve install dev programs peers test lint bench docs lock
+.PHONY: crawl serve install dev programs peers test lint bench bench-sweep docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: install
@@ -47,6 +47,11 @@ lint: dev
 bench: dev
 	@scripts/system-packages nginx-light postgresql-doc-15
 	$(BIN)/python bench/speed.py
+
+bench-sweep: dev
+	@test -d $(VENV)/websweep || $(PYTHON) -m venv $(VENV)/websweep
+	@$(VENV)/websweep/bin/pip install --quiet --disable-pip-version-check websweep==0.1
+	$(BIN)/python bench/sweep.py $(CURDIR)/$(VENV)/websweep/bin/python
 
 ## Rewrite the generated reference.
 docs: dev

@@ -4,6 +4,7 @@ import argparse
 import inspect
 import os
 
+from pydantic_core import PydanticUndefined
 from scrapy.settings import Settings
 from scrapy.spiderloader import SpiderLoader
 
@@ -28,7 +29,7 @@ def spiders():
 
 
 def shown(default):
-    if default in (None, []):
+    if default in (None, [], PydanticUndefined):
         return ""
     return f"`{','.join(default) if isinstance(default, list) else str(default).lower()}`"
 
@@ -44,14 +45,17 @@ def arguments():
     return table(["Argument", "Default", "Meaning"], rows)
 
 
+def command_rows(parser, prefix=""):
+    for subparsers in (action for action in parser._actions if isinstance(action, argparse._SubParsersAction)):
+        for name, command in subparsers.choices.items():
+            usage = command.format_usage().removeprefix("usage: pigcrawl ").replace(" [-h] [--home FOLDER]", "").strip()
+            usage += " [OPTIONS]" * (prefix + name in ("project create", "project set"))
+            inner = list(command_rows(command, f"{name} "))
+            yield from inner or [[f"`{USAGES.get(prefix + name, usage)}`", command.description]]
+
+
 def commands():
-    parser = build_parser(with_spider_options=False)
-    [subparsers] = (action for action in parser._actions if isinstance(action, argparse._SubParsersAction))
-    rows = []
-    for name, command in subparsers.choices.items():
-        usage = command.format_usage().removeprefix("usage: pigcrawl ").replace(" [-h] [--home FOLDER]", "").strip()
-        rows.append([f"`{USAGES.get(name, usage)}`", command.description])
-    return table(["`pigcrawl …`", "What it does"], rows)
+    return table(["`pigcrawl …`", "What it does"], command_rows(build_parser(with_spider_options=False)))
 
 
 if __name__ == "__main__":

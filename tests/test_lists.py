@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from pigcrawl.crawl import lists
-from pigcrawl.crawl.lists import read_list
+from pigcrawl.crawl.lists import reading
+from pigcrawl.crawl.lists.reading import read_list
 from pigcrawl.crawl.seeds import web_seed
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import repositories
@@ -240,7 +240,7 @@ def test_repositories_among_words_that_could_be_hosts(read, content):
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_refusal_names_the_cause(read, monkeypatch, content, cause):
-    monkeypatch.setattr(lists, "MAX_LIST_BYTES", 2**20)
+    monkeypatch.setattr(reading, "MAX_LIST_BYTES", 2**20)
     with pytest.raises(ArgumentError, match=rf"wrong urls_file '.*list\.csv': .*{cause}"):
         read(content)
 

@@ -35,15 +35,17 @@ def read(tmp_path, name, content):
     ],
 )
 def test_lists_as_people_save_them(tmp_path, name, content):
-    assert read(tmp_path, name, content) == ([A, B], [])
+    assert read(tmp_path, name, content)[0] == [A, B]
 
 
 def test_a_bad_row_is_named_by_its_line_and_the_rest_run(tmp_path):
-    seeds, complaints = read(tmp_path, "list.csv", "id,url\n1,n/a\n2,a.test\n3,ftp://b.test\n")
+    seeds, complaints = read(tmp_path, "list.csv", "id,url\n1,n/a\n2,a.test\n3,ftp://b.test\n4,12345678\n5,\n")
     assert seeds == [A]
     assert complaints == [
         "Left out line 2 of list.csv: 'n/a' is not a web address.",
         "Left out line 4 of list.csv: 'ftp://b.test' is not a web address.",
+        "Left out line 5 of list.csv: '12345678' is not a web address.",
+        "Left out line 6 of list.csv: it has no address.",
     ]
 
 

@@ -191,7 +191,7 @@ def test_an_addon_that_fails_costs_one_field_of_one_page(site, crawls, way):
     site.update({"/a": "<b>Rye</b> <b>Spelt</b>", "/z": "<p>fatal<p>Kade 2<p>1011 AB Amsterdam"})
     log = sweep(crawls, ("007", site()), **({"addon": addon, "keep_html": False} if way == "in one pass" else {}))
     if way == "before a purge":
-        crawls.output("purge", 1, "--html-only", "--addon", addon, "--yes")
+        assert b"ZeroDivisionError" in crawls.command("purge", 1, "--html-only", "--addon", addon, "--yes").stderr
     options = ["--addon", addon] if way == "at the export" else []
     assert bool(list(crawls.collection.vault)) == bool(options) and not list(crawls.collection.verify())
     assert ("The add-on failed for ratio" in log) == (way == "in one pass")

@@ -128,7 +128,7 @@ def test_pages_and_media_of_any_crawl(crawls):
     assert [row["domain"] for row in table(crawls, "domains", query="reeds")] == ["a.test", "b.test"]
     [heron] = table(crawls, "media")
     assert (heron["alt"], heron["page"], heron["width"]) == ("Heron", f"{SITE}/", 24)
-    assert heron["path"] == str(crawls.collection.path(f"{SITE}/a.png"))
+    assert heron["path"] == str(crawls.collection.path(f"{SITE}/a.png").relative_to(crawls.home))
 
 
 def test_a_damaged_page_keeps_its_row_and_is_reported(crawls):

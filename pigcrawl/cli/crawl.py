@@ -123,7 +123,7 @@ def listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) 
     from pigcrawl.store.summary import settled
 
     if event["event"] == "started":
-        say(event["headline"])
+        say(*event["lines"])
         show(0, None, "")
     elif event["event"] == "activity":
         show(event["done"], event["total"], event["words"])

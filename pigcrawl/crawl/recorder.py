@@ -40,7 +40,7 @@ class Recorder:
         #: Called after each commit.
         self.listeners: list[Callable[[], None]] = []
         self._rules, self._writer, self._notes = rules, writer, notes
-        self._seeds = len(seeds)
+        self._has_few_sites = not rules.is_wide or len(seeds) <= _FEW_SEEDS
         self._entries: dict[str, Entry] = {}
         self._batch = Batch()
         self._writing = asyncio.Lock()
@@ -58,7 +58,7 @@ class Recorder:
 
     def note_on_a_site(self, line: str) -> None:
         """Likewise, unless the job has so many sites that their troubles belong in a table."""
-        if not self._rules.is_wide or self._seeds <= _FEW_SEEDS:
+        if self._has_few_sites:
             self.note(line)
 
     def expect(self, entry: Entry) -> None:

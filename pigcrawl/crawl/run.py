@@ -95,6 +95,8 @@ class Run:
         self.copies = Copies(self.catalog, self.vault)
         retried = self._setup.retried_job
         self.job, self.is_resumed, self.seeds, notes = start_job(self.catalog, self._claim, arguments, given, retried)
+        #: What the user should hear before a long job, since it may mean that the list was misread.
+        self.first_notes = notes if self.job.mode == "sweep" else []
         seed_urls, is_retry = [seed.url for seed in self.seeds], bool(retried)
         scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
         self.rules: Rules = spider.rules_class(arguments, spider.keeps, scope, only_entries=spider.only_entries)
@@ -190,7 +192,8 @@ class Run:
             download.reschedule(0)
 
     def _open(self) -> None:
-        logger.info("%s", self.headline())
+        for line in (self.headline(), *self.first_notes):
+            logger.info("%s", line)
         if self._crawler.settings.getbool("PIGCRAWL_GC_FREEZE_ENABLED"):
             gc.freeze()
         if self.rules.is_wide:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from ada_url import URL
 
-from pigcrawl.crawl.lists import Row, read_list
+from pigcrawl.crawl.lists.reading import Row, read_list
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import identity, repositories, urls
 from pigcrawl.extract.repositories import Repository
@@ -20,7 +20,7 @@ WEB_FORM = "an http or https address"
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _BARE = re.compile(
-    r"(?:localhost|[\d.]{7,15}|\[[\da-f:.]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)(?::\d+)?(?:[/?#].*)?", re.I
+    r"(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:.]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)(?::\d+)?(?:[/?#].*)?", re.I
 )
 _COMPLAINTS, _LINES_NAMED = 10, 50
 

@@ -36,6 +36,8 @@ def start_job(catalog: Catalog, claim: jobs.Claim, arguments: Arguments, given: 
     if isinstance(arguments, SweepArguments) and not retried:
         with catalog.writing() as connection:
             lists.save(connection, job.id, given.rows)
+        if arguments.urls_file and not any(row.identifier for row in given.rows):
+            notes.append("The list has no column headed `id` or `identifier`, so each domain is its own identifier.")
     return Start(job, bool(continued), [*seeds, *(Seed(url, is_listed=True) for url in found)], notes)
 
 

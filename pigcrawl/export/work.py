@@ -91,3 +91,7 @@ class Source:
             return self.vault.path(digest) if digest else None
         except NotFoundError:
             return None
+
+    def name_of(self, path: Path | None) -> str:
+        """A file of the vault, from the collection's folder. No export has a path of the user's machine."""
+        return str(path.relative_to(self.vault.root.parent)) if path else ""

@@ -47,7 +47,7 @@ def main() -> None:
             loop.remove_reader(0)
             run.stop()
 
-        _tell("started", job=run.job.id, headline=run.headline())
+        _tell("started", job=run.job.id, lines=[run.headline(), *run.first_notes])
         run.recorder.listeners.append(lambda: _tell("progress", counts=counts, kept=summary.kept(counts)))
         run.activity_listeners.append(lambda done, total: _tell("activity", words=run.activity, done=done, total=total))
         if not order["is_detached"]:

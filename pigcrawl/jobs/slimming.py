@@ -1,6 +1,7 @@
 """Freeing the room that a job's HTML takes, once its fields have been extracted."""
 
 from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -20,9 +21,15 @@ from pigcrawl.store.writer import save_by_address
 from pigcrawl.workers.pool import Pool
 
 
+@dataclass(frozen=True)
+class Slimmed(Purge):
+    #: Why each of these fields could not be extracted.
+    failed: dict[str, str] = field(default_factory=dict)
+
+
 def purge_html(
     catalog: Catalog, vault: Vault, job: jobs.Job, addon: Path | None, progress: Callable[[int, int], None] | None
-) -> Purge:
+) -> Slimmed:
     if addon:
         addons.load(addon)
     total, secrets, table = slimming.plan(catalog, job.id).addresses, known_secrets(catalog), models.addresses
@@ -43,17 +50,18 @@ def purge_html(
             for row in connection.execute(own)
         )
         pages = map(_as_listed, reading.loaded(Source(connection, vault, True, secrets), copies))
-        extracted, done = reading.with_records(pool, pages, addon), 0
-        while some := {
-            page.copy.number or 0: page.findings | {"record": fields} for page, fields in islice(extracted, 200)
-        }:
+        extracted, done, failed = reading.with_records(pool, pages, addon), 0, dict[str, str]()
+        while some := list(islice(extracted, 200)):
+            found = {page.copy.number or 0: page.findings | {"record": fields} for page, fields in some}
             with catalog.writing() as writing:
                 save_by_address(
-                    writing, models.findings.c.found, job.id, identity.without_secrets_within(some, secrets)
+                    writing, models.findings.c.found, job.id, identity.without_secrets_within(found, secrets)
                 )
+            for page, fields in some:
+                failed |= reading.failures(page.known | fields)
             if progress:
                 progress(done := done + len(some), max(total, done))
-    return slimming.drop_html(catalog, vault, job.id)
+    return Slimmed(**asdict(slimming.drop_html(catalog, vault, job.id)), failed=failed)
 
 
 def _as_listed(page: reading.Page) -> reading.Page:

@@ -92,5 +92,5 @@ def _facts(choice: Choice, address: Row[Any] | None) -> Record:
     if address.settled_at:
         facts["crawl_date"] = datetime.fromtimestamp(address.settled_at, UTC).date().isoformat()
     is_stored = address.outcome in (Outcome.STORED, Outcome.UNCHANGED)
-    facts["path"] = str((is_stored and choice.source.path_of(address.sha256)) or "")
+    facts["path"] = choice.source.name_of(choice.source.path_of(address.sha256 if is_stored else None))
     return facts

@@ -45,7 +45,7 @@ def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
             known = records.known(owner, copy.url, row.title or "", row.text or "", copy.time)
             if path := source.path_of(row.rendered or row.sha256):
                 html = stored.Html(path, RENDERED if row.rendered else dict(row.headers).get("Content-Type", ""))
-                known["path"] = str(path)
+                known["path"] = source.name_of(path)
             yield Page(copy, known, row.language, found.get((copy.job.id if copy.job else None, copy.number), {}), html)
 
 
@@ -67,3 +67,7 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
             fields = fields or page.findings["record"]
             fields = fields | {"errors": fields.get("errors", {}) | {"addon": "its HTML was not kept"}}
         yield page, page.findings["record"] if fields is None else fields
+
+
+def failures(record: Record) -> dict[str, str]:
+    return {f"the field {name} of {record['url']}": problem for name, problem in record.get("errors", {}).items()}

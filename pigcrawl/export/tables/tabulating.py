@@ -8,7 +8,7 @@ from pathlib import Path
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, Order, Progress
-from pigcrawl.export.tables import domains, formats, graph, media, overview, pages
+from pigcrawl.export.tables import domains, formats, graph, media, overview, pages, reading
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
@@ -89,8 +89,7 @@ def _table(
 
     def records() -> Iterator[Record]:
         for row in _counted(pages.pages(choice, pool, choice.copies(walks=walks()), order.addon), progress):
-            for name, problem in row.get("errors", {}).items():
-                done.failed[f"the field {name} of {row['url']}"] = problem
+            done.failed |= reading.failures(row)
             # A domain's fate is known before its pages are read, so the list's order holds.
             yield from fates
             fates.clear()

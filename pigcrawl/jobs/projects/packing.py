@@ -79,7 +79,8 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
         if url in met and met[url].reason == "no_https":
             url = url.replace("https:", "http:", 1)
         status = "removed" if seed.is_removed else met[url].outcome if url in met else "new"
-        facts = url, seed.origin, status, timestamp(seed.added_at)[:10], seed.identifier, seed.source
+        source = Path(seed.source or "").name if seed.origin == "file" else seed.source
+        facts = url, seed.origin, status, timestamp(seed.added_at)[:10], seed.identifier, source
         rows.append(dict(zip(_SOURCES.first, facts, strict=True)))
     return rows
 

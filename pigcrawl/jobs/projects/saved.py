@@ -125,7 +125,11 @@ class Projects:
             project = projects.find(connection, name)
         facts = self.show(name)
         del facts["seeds"]
+        # No export has a path of the user's machine.
         facts["arguments"].pop("cookies", None)
+        facts["every_run"] = [
+            {"file": Path(each["file"]).name} if "file" in each else each for each in project.standing
+        ]
         how = {"force": force, "with_signed_in": with_signed_in}
         return pack(self._catalog, self._vault, project, facts, place, f".{format}", **how)
 

@@ -132,7 +132,7 @@ def _inputs() -> list[Input]:
     found = []
     for name, field in crawling.ARGUMENTS.items():
         own = {mode: model.model_fields[name] for mode, model in MODES.items() if name in model.model_fields}
-        defaults = {_written(name, each.default) for each in own.values()}
+        defaults = {_written(name, None if each.is_required() else each.default) for each in own.values()}
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         choices = ("true", "false") if field.annotation is bool else choices
         found.append(

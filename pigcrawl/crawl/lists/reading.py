@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pigcrawl.crawl import columns, grids
-from pigcrawl.crawl.columns import PARTLY, UNNAMED, USUAL, Judge, Layout
-from pigcrawl.crawl.grids import Grid, Line, some_lines
+from pigcrawl.crawl.lists import columns, grids
+from pigcrawl.crawl.lists.columns import PARTLY, UNNAMED, USUAL, Judge, Layout
+from pigcrawl.crawl.lists.grids import Grid, Line, some_lines
 from pigcrawl.errors import ArgumentError
 
 MAX_LIST_BYTES = 100 * 2**20
@@ -65,7 +65,7 @@ def read_list(path: Path, is_address: Callable[[str], bool]) -> Listing:
 
 
 def _workbook(content: bytes, judge: Judge) -> Listing:
-    from pigcrawl.crawl.workbooks import read_sheets
+    from pigcrawl.crawl.lists.workbooks import read_sheets
 
     sheets = read_sheets(content, MAX_LIST_BYTES)
     tables = [(sheet, layout) for sheet in sheets if (layout := columns.find_layout(sheet.lines, judge))]

@@ -16,7 +16,7 @@ from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-from pigcrawl.crawl.grids import Grid, Line, some_lines, tidy
+from pigcrawl.crawl.lists.grids import Grid, Line, some_lines, tidy
 from pigcrawl.errors import ArgumentError
 
 _HYPERLINK = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.I)

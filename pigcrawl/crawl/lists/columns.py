@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pigcrawl.crawl.grids import UNSEEN, Line, sample, tidy
+from pigcrawl.crawl.lists.grids import UNSEEN, Line, sample, tidy
 
 #: How well a header names the addresses, best first. The ranks below these are WebSweep's names, in its order.
 USUAL, PARTLY, UNNAMED = 3, 4, 5

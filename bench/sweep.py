@@ -1,0 +1,150 @@
+"""Sweep 2,000 hosts on loopback, a third of them dead or slow, beside WebSweep. It needs Linux.
+
+The argument is a Python that has `websweep`; without it, only pigcrawl runs.
+"""
+
+import asyncio
+import csv
+import json
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from exporting import PIGCRAWL, megabytes
+
+HOSTS, PORT, TIMEOUT, TARGET = int(os.environ.get("HOSTS", 2000)), 18080, 5, 2
+KINDS = ("refusing", "silent", "slow", *["live"] * 6)
+#: Seconds before each answer. A silent host then hangs up.
+LATENCY = {"live": 0.05, "slow": 2, "silent": 2 * TIMEOUT}
+MENU = ("/about", "/services", "/news", "/team", "/jobs", "/prices", "/brochure.pdf")
+#: The pages that the level rules of both tools want, with the links that each has beside the menu.
+PAGES = dict.fromkeys(("/", *MENU[:-1], "/about/contact", "/about/privacy-policy", "/news/disclaimer"), ()) | {
+    "/about": ("/about/contact", "/about/privacy-policy"),
+    "/news": ("/news/disclaimer", *(f"/news/item-{letter}" for letter in "abcdefghij")),
+}
+WORDS = ["".join(random.Random(n).choices("aeioubcdfgklmnprst", k=3 + n % 7)) for n in range(5000)]
+WEBSWEEP = """
+import csv, sys
+from pathlib import Path
+from websweep import Consolidator, Crawler, Extractor
+
+if __name__ == "__main__":
+    folder, step, at_once = Path.cwd(), sys.argv[1], int(sys.argv[2])
+    if step == "crawl":
+        rows = [(row["url"], row["identifier"]) for row in csv.DictReader(open("list.csv"))]
+        more = {"concurrency_base_urls": at_once, "threads_download": max(120, at_once)}
+        Crawler(folder, sock_connect=int(sys.argv[3]), **more).crawl_base_urls(rows)
+    else:
+        Extractor(folder).extract_urls()
+        Consolidator(target_folder_path=folder, output_file=folder / "domains.ndjson").consolidate()
+"""
+
+
+def page(host, path):
+    """About 12 kB, of which 3 kB are words that no other page has in that order."""
+    chance = random.Random(host + path)
+    links = "".join(
+        f'<li class="menu-item"><a class="menu-link" href="{to}">{to}</a></li>' for to in MENU + PAGES[path]
+    )
+    block = '<div class="row"><div class="column wide"><span class="icon"></span><p>{}</p></div></div>'
+    text = "".join(block.format(" ".join(chance.choices(WORDS, k=8))) for _ in range(50))
+    return (
+        f'<!DOCTYPE html><html lang="nl"><head><meta charset="utf-8"><title>{host}{path}</title>'
+        f'<meta name="description" content="Firm {host}"><script>{"window.count += 1;" * 200}</script></head><body>'
+        f"<nav><ul>{links}</ul></nav><main>{text}</main><footer>Dorpsstraat 1<br>1234 AB Ede</footer></body></html>"
+    ).encode()
+
+
+class Web:
+    """Each host has an IP address of its own. It notes what was answered, and how much of that at once."""
+
+    def __init__(self):
+        self.kinds = {f"127.77.{n // 250}.{n % 250 + 1}": KINDS[n % len(KINDS)] for n in range(HOSTS)}
+        answering = [host for host, kind in self.kinds.items() if kind in ("live", "slow")]
+        self.pages = {(host, path): page(host, path) for host in answering for path in PAGES}
+        self.served, self.busy, self.most = set(), Counter(), 0
+        loop = asyncio.new_event_loop()
+        listening = [host for host, kind in self.kinds.items() if kind != "refusing"]
+        self._server = loop.run_until_complete(asyncio.start_server(self.answer, listening, PORT))
+        threading.Thread(target=loop.run_forever, daemon=True).start()
+
+    async def answer(self, reader, writer):
+        host = writer.get_extra_info("sockname")[0]
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while self.kinds[host] != "silent":
+                path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()
+                self.busy[host] += 1
+                self.most = max(self.most, self.busy[host])
+                await asyncio.sleep(LATENCY[self.kinds[host]])
+                self.busy[host] -= 1
+                self.served.add((host, path))
+                body = self.pages.get((host, path), b"")
+                head = f"HTTP/1.1 {'200 OK' if body else '404 Not Found'}\r\nContent-Type: text/html; charset=utf-8"
+                writer.write(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
+            await asyncio.sleep(LATENCY["silent"])
+        writer.close()
+
+
+def timed(command, folder):
+    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    environment |= {"PIGCRAWL_HOME": str(folder), "WEBSWEEP_PSL_AUTO_UPDATE": "0"}
+    started, peak = time.perf_counter(), 0
+    with (folder / "log").open("a") as log:
+        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log)
+    while process.poll() is None:
+        peak = max(peak, megabytes(process.pid))
+        time.sleep(0.1)
+    assert process.returncode == 0, (folder / "log").read_text()[-2000:]
+    return time.perf_counter() - started, peak
+
+
+def run(name, web, *commands):
+    """Crawl, and then make the records of the domains. Returns the seconds for both."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, web.served, web.most = Path(temporary), set(), 0
+        rows = [(f"http://{host}:{PORT}/", f"{number:05}") for number, host in enumerate(web.kinds)]
+        with (folder / "list.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([("url", "identifier"), *rows])
+        (folder / "peer.py").write_text(WEBSWEEP)
+        os.sync()
+        (crawl, memory), (extract, _) = (timed(command, folder) for command in commands)
+        records = [json.loads(line) for line in (folder / "domains.ndjson").read_text().splitlines()]
+    print(
+        f"{name}: {crawl:.0f} s to crawl, with {memory:.0f} MB, and {extract:.0f} s to extract and consolidate;"
+        f" {len(web.served & web.pages.keys()):,} of {len(web.pages):,} pages, at most {web.most} at once from a host;"
+        f" {len(records):,} records, {sum(bool(record['zipcode']) for record in records):,} with the postcode"
+    )
+    if name == "pigcrawl":
+        whole = len(PAGES), "200"
+        wanted = {"live": whole, "slow": whole, "refusing": (0, "Connection failed"), "silent": (0, "Request timeout")}
+        found = [(record["identifier"], record["pages"], record["status"]) for record in records]
+        assert found == [(row[1], *wanted[kind]) for row, kind in zip(rows, web.kinds.values(), strict=True)]
+    return crawl + extract
+
+
+def main(peer=None):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    web = Web()
+    # WebSweep's politeness: one request at a time to a host, and no pause after a good answer.
+    options = "--urls-file", "list.csv", "--no-other-sites", "--connections", 1, "--delay", 0, "--timeout", TIMEOUT
+    exporting = [*PIGCRAWL, "export", "domains", "-o", "domains.ndjson"]
+    ours = run("pigcrawl", web, [*PIGCRAWL, "crawl", "--mode", "sweep", *options], exporting)
+    ratios = []
+    # Its own number of domains at once, and then ours.
+    for at_once in (60, 256) if peer else ():
+        commands = ([peer, "peer.py", step, at_once, TIMEOUT] for step in ("crawl", "extract"))
+        ratios.append(run(f"WebSweep, {at_once} domains at once", web, *commands) / ours)
+        print(f"  pigcrawl is {ratios[-1]:.1f} times as fast; the target is {TARGET}", flush=True)
+    return any(ratio < TARGET for ratio in ratios)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Lists of addresses, as people and spreadsheets save them."""
