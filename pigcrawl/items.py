@@ -72,7 +72,7 @@ class Facts(TypedDict, total=False):
     entries: list[FeedEntry]
     #: For a repository, the state that the job takes.
     commit: str
-    #: Where a seed that is only a signpost sends a browser.
+    #: Where a page that is only a signpost sends a browser.
     leads_to: str
 
 
@@ -146,6 +146,7 @@ class Item(TypedDict, total=False):
     brand: str
     availability: str
     images: list[str]
+    canonical: str
     sources: dict[str, str]
     # Added by the pipelines.
     sha256: str

@@ -86,8 +86,9 @@ def test_a_session_id_is_told_from_the_id_of_a_story(links, expected):
         (
             is_action,
             "/newreply.php?p=1 /index.php?action=printpage;topic=1.0 /threads/a-b.12/reply?quote=3 /t/slug/7/print"
-            " /w/index.php?title=A&action=edit /post/?replytocom=9 /viewtopic.php?t=1&view=print /pub/?C=M;O=A",
-            "/?action=post&id=7 /posts/2021/report/"
+            " /w/index.php?title=A&action=edit /post/?replytocom=9 /viewtopic.php?t=1&view=print /pub/?C=M;O=A"
+            " /product/lamp/?add-to-cart=7 /cart/add?id=7 /checkout/cart/add/product/7/ /cart?add=1&id_product=7",
+            "/?action=post&id=7 /posts/2021/report/ /cart/address /blog/add-to-cart"
             " /print/7 /quotes?quote=7 /blog/reply-to-my-critics /gallery/2020/print /?tag=print /?action=editorial",
         ),
         (

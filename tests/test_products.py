@@ -10,7 +10,7 @@ pytestmark = pytest.mark.usefixtures("lean")
 OFFER = {"@type": "Offer", "price": "1299.00", "priceCurrency": "EUR", "availability": "https://schema.org/InStock"}
 LAMP = {"@context": "https://schema.org", "@type": "Product", "name": "Lamp", "sku": "007", "offers": OFFER}
 PRODUCT = (
-    '<title>Lamp</title><meta property="og:image" content="/lamp.jpg">'
+    '<title>Lamp</title><link rel=canonical href=/lamp><meta property="og:image" content="/lamp.jpg">'
     f'<script type="application/ld+json">{json.dumps(LAMP)}</script><h1>Lamp</h1><p>Made of brass.'
 )
 FIELDS = {"name": "Lamp", "price": "1299.00", "currency": "EUR", "sku": "007", "availability": "InStock"}
@@ -33,5 +33,5 @@ def test_a_shop_from_its_sitemap(site, crawls):
 
 
 def test_products_are_read_from_pages_that_another_job_stored(crawls):
-    fill(crawls, {"/lamp": PRODUCT, "/": "<p>Welcome"})
+    fill(crawls, {"/all/lamp": PRODUCT, "/lamp": PRODUCT, "/lamp?ref=1": PRODUCT, "/": "<p>Welcome"})
     assert [(row["url"], row["price"]) for row in table(crawls, "products")] == [(f"{SITE}/lamp", "1299.00")]

@@ -86,10 +86,31 @@ def test_each_period_is_a_new_job_with_the_projects_own_addon(site, elsewhere, c
     age(crawls, 0)
     assert crawls.output("project", "run-due") == ""
     age(crawls, 366)
-    firms.write_text(f"id;url\n008;{elsewhere()}\n")
+    firms.write_text(f"Firms\n\nid;url\n009;n/a\n008;{elsewhere()}\n")
     crawls.output("project", "run-due", *QUICK)
     found = [[(row["identifier"], row["n"]) for row in table(crawls, "domains", job=job)] for job in (1, 2)]
     assert found == [[("007", {"6": 1})], [("008", {"7": 1})]] and len(crawls.collection.jobs()) == 2
+    assert {row["identifier"]: row["line"] for row in table(crawls, "overview", job=2)} == {"009": 4, "008": 5}
+
+
+def test_a_seed_stays_while_anything_gives_it(site, crawls, lean):
+    projects, first, second = crawls.collection.projects(), crawls.folder / "1.txt", crawls.folder / "2.txt"
+    first.write_text("a.test\nb.test\ne.test")
+    second.write_text("b.test")
+    projects.create("p", urls_file=first, every_run=True, query="ddt")
+    projects.set("p", add="a.test", urls_file=second, remove="e.test")
+    first.write_text("d.test\ne.test")
+    assert projects.set("p", urls_file=first) == ["Rows from 1.txt: 1, with 1 new and 2 gone."]
+    assert sorted(url for url, _, status in seeds(crawls, "p") if status == "new") == [
+        f"https://{n}.test/" for n in "abd"
+    ]
+    engine(site, {1: ["http://f.test/"]})
+    projects.set("p", searxng=site(), every_run=True, urls_file="")
+    projects.set("p", query="heron", search_results=1)
+    assert site.asked[-1].startswith("/search?q=heron&") and len(seeds(crawls, "p")) == 3
+    assert projects.show("p")["every_run"] == {"searxng": site(), "search_results": 1}
+    projects.set("p", searxng="")
+    assert projects.show("p")["every_run"] == {}
 
 
 def test_a_stopped_project_waits_for_start(site, crawls):
@@ -103,6 +124,7 @@ def test_a_stopped_project_waits_for_start(site, crawls):
     crawls.finish(running, 130)
     release.set()
     assert crawls.output("project", "run-due") == ""
+    crawls.run("text", site(), fresh=True)
     assert "Job 1 resumes" in crawls.output("project", "start", "slow", *QUICK)
 
 

@@ -6,15 +6,17 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
 from support.crawls import wait_for
 from support.exports import SITE, fill, table
 from support.server import Answer, anchors, moved
 
 from pigcrawl.crawl import searxng
-from pigcrawl.extract.readable import running_text
+from pigcrawl.extract.running import running_text
 from pigcrawl.search import searching
 from pigcrawl.search.index import Index
 from pigcrawl.search.judging import Judge
+from pigcrawl.search.languages import detect
 
 pytestmark = pytest.mark.usefixtures("lean")
 MATCH = "<p>Pesticides such as DDT persist in the soil.</p>"
@@ -163,7 +165,11 @@ def test_a_page_matches_as_it_does_in_a_search(crawls):
         searched = {query: searching.addresses(index, query) for query in queries}
     assert searched["heron fish"] == {f"{SITE}/a", f"{SITE}/b"} and searched["東*園"] == {f"{SITE}/d"}
     assert searched == {
-        query: {SITE + path for path, page in pages.items() if Judge(query).page(SITE + path, *page).is_match}
+        query: {
+            SITE + path
+            for path, page in pages.items()
+            if Judge(query).page(SITE + path, *page[:2], detect(*page[1:])).is_match
+        }
         for query in queries
     }
 
@@ -178,9 +184,51 @@ def test_a_page_matches_as_it_does_in_a_search(crawls):
         "<div class=menu><span>DDT</span> <a href=/b>Home</a></div>",
         "<aside><p>Read about DDT in our other articles.</aside>",
         "<div><footer>Funded by the DDT Council</footer></div>",
+        "<div>You are here: <a href=/>Home</a> &gt; DDT</div>",
+        "<div class=site-footer><p>Stop DDT, since 2020</div>",
+        "<header><h1>Birds</h1><p>All about DDT</header>",
+        "<table><tr><td><a href=/a>DDT</a> <a href=/b>Home</a><td>Welcome to our site</table>",
+        "<a href=/a><h3>DDT</h3><p>A teaser</p></a>",
     ],
 )
 def test_a_word_in_a_menu_is_no_part_of_the_running_text(menu, length):
     story = "".join(f"<p>In year {n} the <a href=/h>heron</a> came back to the pond.</p>" for n in range(length))
-    text = running_text(f"{menu}<div>{story}</div>".encode(), "http://a.test/")
+    text = running_text(LexborHTMLParser(f"{menu}<div>{story}</div>"))
     assert "the heron came back" in text and "DDT" not in text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<header><h1><a href=/>DDT</a></h1></header>",
+        "<article><header><p>On DDT</header><p>Text</article>",
+        "<figure><figcaption>Spraying DDT</figcaption></figure>",
+        "<aside class=footnote>[1] DDT",
+        "<h2><a href=#top>DDT</a></h2>",
+        "<table><tr><td><a href=/d>DDT</a><td>banned</table>",
+        "<p>It was <a href=/d>DDT</a>.",
+        "<div class='container sidebar'><main>DDT</main></div>",
+        "<div class=has-sidebar><p>DDT</div>",
+        f"<nav><a href=/>Home</a><p>DDT {'stays in the soil ' * 20}",
+        "<ul class=menu><li>Soup with no DDT, 4.50 <a href=/order>Order</a></ul>",
+    ],
+)
+def test_all_else_is(html):
+    assert "DDT" in running_text(LexborHTMLParser(html))
+
+
+def test_a_table_keeps_studies_apart_and_drops_what_no_longer_matches(site, elsewhere, crawls):
+    site.update(
+        {"/": anchors("/go", elsewhere("/b")), "/go": f"<meta http-equiv=refresh content=0;url={elsewhere('/a')}>"}
+    )
+    elsewhere.update({"/a": MATCH, "/b": MATCH})
+    crawls.run("topic", site(), query="ddt")
+    elsewhere["/b"] = "<p>Football"
+    crawls.run("topic", site(), query="ddt")
+    assert "Check the query" in crawls.output("crawl", site(), "--query", "(soil OR ddt")
+    assert "Check the query" not in crawls.output("crawl", site(), "--query", "soil")
+    assert [(row["url"], row["query"], row["linked_from"]) for row in table(crawls, "pages")] == [
+        (elsewhere("/a"), query, [site()]) for query in ("soil", "(soil OR ddt", "ddt")
+    ]
+    graph = etree.parse(crawls.collection.export("graph", crawls.folder / "sites.gexf").path)
+    assert [edge.get("source") for edge in graph.iterfind(".//{*}edge")] == [f"127.0.0.1:{site.port}"]

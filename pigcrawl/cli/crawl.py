@@ -21,7 +21,9 @@ def add_options(parser: ArgumentParser) -> None:
 
     parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
     parser.add_argument(
-        "--mode", choices=list(MODES), help="The spider: site unless given, or repo for a repository's address."
+        "--mode",
+        choices=list(MODES),
+        help="The spider: site unless given, topic for a query, or repo for a repository's address.",
     )
     add_arguments(parser, FIELDS.keys())
 

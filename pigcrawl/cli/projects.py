@@ -103,13 +103,9 @@ def show(options: Namespace) -> int:
     repeat = f", every {project['repeat']}" if project["repeat"] else ""
     say(f"{project['name']}, of {project['owner']}: {project['mode']}{repeat}{', due now' * project['is_due']}")
     say(*(f"  {name}={value}" for name, value in project["arguments"].items()), *["  an add-on"] * project["has_addon"])
-    say(
-        *(
-            f"At every run: {each.get('file') or 'a search for ' + repr(each['search'])}"
-            for each in project["every_run"]
-        )
-    )
-    seeds = [seed for seed in project["seeds"] if seed["status"] != "removed"]
+    if project["every_run"]:
+        say("Read at every run:", *(f"  {name}={value}" for name, value in project["every_run"].items()))
+    seeds = [seed for seed in project["seeds"] if seed["status"] not in ("removed", "bad_address")]
     say(f"Seeds: {len(seeds):,}", *(f"  {s['url']}  ({s['origin']}, {s['status']})" for s in seeds[:_SEEDS_SHOWN]))
     if seeds[_SEEDS_SHOWN:]:
         say(f"  and {len(seeds) - _SEEDS_SHOWN:,} more: --json lists them all")

@@ -56,8 +56,7 @@ class Follower:
                     logger.info("The scope is now %s.", self._rules.scope.describe())
         if entry.refresh and address.hops < MAX_HOPS:
             self.redirect(address, entry.refresh, entry.written.get(entry.refresh))
-            if address.roles & Role.SEED:
-                address.facts = (address.facts or Facts()) | Facts(leads_to=entry.refresh)
+            address.facts = (address.facts or Facts()) | Facts(leads_to=self._frontier.spelling(entry.refresh))
         targets = self._follow_entries(entry) if entry.listing else self._follow_references(entry)
         for url, written in entry.written.items():
             if (target := self._frontier.find(url)) and target.outcome == Outcome.PENDING:

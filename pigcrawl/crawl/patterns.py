@@ -16,7 +16,10 @@ _ACTION = re.compile(
     r"|veaction=edit\w*|(?-i:C=[NMSD][;&]O=[AD]))(?:$|[&;])"
     r"|/(?:newreply|newthread|printthread|posting|sendthread|editpost)\.php"
     r"|/(?:t|topics?|threads?|posts?|node|comments?)/(?:[^/?]+/)?[^/?]*\d[^/?]*/(?:reply|quote|print|edit)/?(?:$|\?)"
-    r"|/comment/reply/",
+    r"|/comment/reply/"
+    # As WooCommerce, Shopify, Magento, PrestaShop and osCommerce write them.
+    r"|[?&](?:add[-_]to[-_](?:cart|wishlist)|remove_item|add_to_compare)=|[?&]action=(?:buy_now|add_product|yith-woo)"
+    r"|/(?:cart|checkout/cart|wishlist/index|product_compare)/add(?:$|[/?])|[?&]add=1&id_product=",
     re.I,
 )
 
@@ -44,7 +47,7 @@ def masked(text: str) -> str:
 
 
 def is_action(url: str) -> bool:
-    """Whether it is a link to reply to, quote, print, edit or sort what another page already shows."""
+    """Whether it is a link to reply to, quote, print, edit or sort what another page already shows, or to buy it."""
     return bool(_ACTION.search(url))
 
 

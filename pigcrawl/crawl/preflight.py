@@ -19,6 +19,8 @@ class Setup:
     min_free: int | None
     #: The job whose failures this run fetches again.
     retried_job: int | None
+    #: Of those with the same arguments, the only one that it may resume.
+    resumed_job: int | None
 
     @classmethod
     def read(cls, settings: BaseSettings, *, is_wide: bool) -> Self:
@@ -33,11 +35,12 @@ class Setup:
             free = settings.get(name := "PIGCRAWL_MIN_FREE")
             min_free = None if free is None else int(TypeAdapter(ByteSize).validate_python(free))
             job = settings.getint(name := "PIGCRAWL_RETRY_JOB")
+            resumed = settings.getint(name := "PIGCRAWL_RESUME_JOB")
         except ValueError:
             raise ArgumentError(f"wrong {name} {settings[name]!r}: see the settings in docs/scrapy.md") from None
         for feed in settings.getdict("FEEDS"):
             _check_feed(str(feed))
-        return cls(delays, min_free, job or None)
+        return cls(delays, min_free, job or None, resumed or None)
 
 
 def _check_feed(uri: str) -> None:

@@ -93,11 +93,11 @@ class Run:
             shutil.rmtree(self.spool, ignore_errors=True)
             self.spool.mkdir(parents=True)
         self.copies = Copies(self.catalog, self.vault)
-        retried = self._setup.retried_job
-        self.job, self.is_resumed, self.seeds, notes = start_job(self.catalog, self._claim, arguments, given, retried)
-        #: What the user should hear before a long job, since it may mean that the list was misread.
-        self.first_notes = notes if self.job.mode == "sweep" else []
-        seed_urls, is_retry = [seed.url for seed in self.seeds], bool(retried)
+        start = start_job(self.catalog, self._claim, arguments, given, self._setup)
+        self.job, self.is_resumed, self.seeds, notes = start
+        #: What the user should hear before a long job, since it may mean that a list or a query was misread.
+        self.first_notes = notes if isinstance(arguments, WideArguments) else []
+        seed_urls, is_retry = [seed.url for seed in self.seeds], bool(self._setup.retried_job)
         scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
         self.rules: Rules = spider.rules_class(arguments, spider.keeps, scope, only_entries=spider.only_entries)
         with self.catalog.reading() as connection:

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from pigcrawl import __version__
-from pigcrawl.errors import PigcrawlError
+from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract import identity, urls
 
 _MOST_PAGES = 100
@@ -20,13 +20,17 @@ _HINTS = {
 
 def plain(query: str) -> str:
     """A query of ours, as search engines take it."""
-    return " ".join(re.sub(r"\bAND\b|[*?]|\b(?i:title:|type:\w+)", "", re.sub(r"\bNOT\s+", "-", query)).split())
+    # Of a word with a wildcard before its end, what is left is no word.
+    text = re.sub(r"\bAND\b|\b(?i:title:|type:\w+)|\w*[*?]+\w[\w*?]*|[*?]", "", re.sub(r"\bNOT\s+", "-", query))
+    return " ".join(text.split())
 
 
 def search(address: str, words: str, most: int, timeout: float) -> tuple[list[str], str | None]:
     """The first results, and why there are no more if it broke off. Raises PigcrawlError if it gives none."""
     import requests
 
+    if not re.search(r"\w", words):
+        raise ArgumentError("give search: the words to ask the search engine for")
     endpoint, found = re.sub(r"(?:/search)?/?(?:\?.*)?$", "", address, count=1) + "/search", dict[str, None]()
     asked = {"params": {"q": words, "format": "json"}, "headers": {"User-Agent": f"pigcrawl/{__version__}"}}
     problem = None
@@ -40,7 +44,7 @@ def search(address: str, words: str, most: int, timeout: float) -> tuple[list[st
                 problem = _take(answer.json(), found)
             else:
                 problem = f"it answered {answer.status_code}{_HINTS.get(answer.status_code, '')}"
-        except (requests.JSONDecodeError, LookupError, TypeError, AttributeError):
+        except (requests.JSONDecodeError, LookupError, TypeError, AttributeError, RecursionError):
             problem = "its answer is not SearXNG's JSON"
         except requests.RequestException as error:
             problem = "its certificate is not valid" if isinstance(error, requests.exceptions.SSLError) else None
@@ -59,4 +63,4 @@ def _take(answer: Any, found: dict[str, None]) -> str | None:
         if isinstance(written := result.get("url"), str) and (url := urls.resolve(written, written)):
             found[identity.clean(url).url] = None
     failed = ", ".join(": ".join(map(str, each)) for each in answer.get("unresponsive_engines") or ())
-    return f"its engines failed ({failed:.200})" if failed and not found else None
+    return f"its engines failed ({failed:.200})" if failed and not answer["results"] else None

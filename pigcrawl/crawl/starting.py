@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pigcrawl.crawl import searxng
+from pigcrawl.crawl.preflight import Setup
 from pigcrawl.crawl.seeds import Given, Seed, is_bare
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.params import Arguments, SweepArguments, TopicArguments
+from pigcrawl.search.query import is_misread
 from pigcrawl.store import jobs, lists
 from pigcrawl.store.catalog import Catalog
 
@@ -18,11 +20,12 @@ class Start(NamedTuple):
     notes: list[str]
 
 
-def start_job(catalog: Catalog, claim: jobs.Claim, arguments: Arguments, given: Given, retried: int | None) -> Start:
+def start_job(catalog: Catalog, claim: jobs.Claim, arguments: Arguments, given: Given, setup: Setup) -> Start:
     """Raises PigcrawlError."""
     seeds, notes, options = given.seeds, list(given.notes), arguments.options()
-    continued = claim.continued(options, fresh=arguments.fresh, job_id=retried)
-    if continued and retried:
+    continued = claim.continued(options, fresh=arguments.fresh, only=setup.resumed_job)
+    if retried := setup.retried_job:
+        continued = claim.retried(retried)
         with catalog.reading() as connection:
             bare = {row.url for row in lists.load(connection, retried) if is_bare(row.written)}
         # All its seeds arrive as typed ones, which must not win them the right to a private network.
@@ -31,6 +34,8 @@ def start_job(catalog: Catalog, claim: jobs.Claim, arguments: Arguments, given: 
             for position, seed in enumerate(seeds)
         ]
     found = continued.seeds[len(seeds) :] if continued else _search(arguments, seeds, notes)
+    if isinstance(arguments, TopicArguments) and is_misread(arguments.query):
+        notes.append("Check the query: it has -word for NOT word, or does not parse and so needs all of its words.")
     typed = sum(not seed.is_listed for seed in seeds)
     job = claim.start({"options": options, "typed_seeds": typed, "keywords": arguments.keywords}, continued, found)
     if isinstance(arguments, SweepArguments) and not retried:

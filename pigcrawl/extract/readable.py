@@ -3,7 +3,6 @@
 Each costs 10 to 100 times a parse, and its library is slow to load, so that happens only in the worker that calls it.
 """
 
-import re
 import warnings
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -22,13 +21,6 @@ _POSTS = (
 _MAY_BE_POSTS = ":is(.post, .message, .reply, .answer, .forum-post, .forumpost, .topic-post, [itemtype$=ForumPosting])"
 _SHORT = 250
 _MENUS = "nav, [role=navigation], [role=contentinfo], body > footer"
-_ASIDES = (
-    "aside, select, [role=banner], [role=complementary], [role=menu], [role=menubar],"
-    ":is(footer, #footer, .footer, #sidebar, .sidebar, .breadcrumb, .breadcrumbs):not(body, article *, main *),"
-    ":is(#menu, .menu, #nav, .nav, .navbar):has(a[href]):not(body, :has(h1, p))"
-)
-_LONGEST_LINK = 300
-_MARK, _LETTER = re.compile("\x03([0-9]+)\x03"), re.compile(r"[^\W\d_]")
 _FURNITURE = (
     "script, style, template, iframe, svg, button, select, nav, aside, [role=navigation], [role=search],"
     "[role=banner], [role=contentinfo], :is(header, footer):not(article *, main *), .navheader, .navfooter,"
@@ -38,27 +30,8 @@ _FURNITURE = (
 
 def main_text(body: bytes, url: str, content_type: str = "") -> str:
     """The article, or the posts of a forum thread. Empty if the page has no running text."""
-    return _main_text(LexborHTMLParser(text.decode(body, content_type, url)[1]), url)
-
-
-def running_text(body: bytes, url: str, content_type: str = "") -> str:
-    """The main text, with no line that is only links and no side bar, however short the page is."""
-    html = text.decode(body, content_type, url)[1]
-    marked, tree = LexborHTMLParser(html), LexborHTMLParser(html)
-    for number, link in reversed(list(enumerate(marked.css("a[href]")))):
-        # An old page opens a link and never closes it.
-        if len(link.text()) < _LONGEST_LINK:
-            link.insert_before(f"\x03{number}\x03")
-            link.decompose(recursive=False)
-    text.lay_out(marked)
-    lines = (line for line in text.page_text(marked).splitlines() if not _LETTER.search(line))
-    listed = {number for line in lines for number in _MARK.findall(line)}
-    for node in [link for number, link in enumerate(tree.css("a[href]")) if str(number) in listed] + tree.css(_ASIDES):
-        node.decompose(recursive=False)
-    return _main_text(tree, url)
-
-
-def _main_text(tree: LexborHTMLParser, url: str) -> str:
+    _, html = text.decode(body, content_type, url)
+    tree = LexborHTMLParser(html)
     for node in tree.css(_MENUS):
         node.decompose(recursive=False)
     # An article extractor takes the longest post for the article, and short ones for furniture.

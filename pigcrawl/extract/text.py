@@ -36,8 +36,7 @@ def lay_out(tree: LexborHTMLParser) -> None:
     for node in tree.css(_UNSEEN):
         node.decompose(recursive=False)
     for node in tree.css(_BLOCKS):
-        node.insert_before(_BREAK)
-        node.insert_after(_BREAK)
+        set_apart(node)
     for node in tree.css(_APART):
         node.insert_before(" ")
     for node in tree.css(_LABELLED_INPUTS):
@@ -54,6 +53,12 @@ def lay_out(tree: LexborHTMLParser) -> None:
         if block:
             block.insert_child(f" {node.text()}")
         node.decompose(recursive=False)
+
+
+def set_apart(node: LexborNode) -> None:
+    """Give it lines of its own."""
+    node.insert_before(_BREAK)
+    node.insert_after(_BREAK)
 
 
 def page_text(tree: LexborHTMLParser) -> str:

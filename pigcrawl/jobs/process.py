@@ -69,7 +69,7 @@ def _spawn(
     is_detached: bool = False,
 ) -> "subprocess.Popen[str]":
     order = {
-        "mode": checked_mode(mode, arguments.get("url") or ()),
+        "mode": checked_mode(mode, arguments),
         "arguments": arguments,
         "settings": {**settings, "PIGCRAWL_HOME": home.root},
         "is_detached": is_detached,
@@ -93,11 +93,11 @@ def _failure(last: Event, child: "subprocess.Popen[str]") -> PigcrawlError:
     return kind(last.get("message") or f"the crawl died (code {child.returncode}); the same command resumes it")
 
 
-def checked_mode(mode: str | None, seeds: Sequence[str]) -> str:
-    """`mode`, or else the one that suits the seeds. Raises ArgumentError."""
+def checked_mode(mode: str | None, arguments: Mapping[str, Any]) -> str:
+    """`mode`, or else the one that suits the seeds or a query. Raises ArgumentError."""
     if mode and mode not in MODES:
         raise ArgumentError(f"wrong mode {mode!r}: give one of {', '.join(MODES)}")
-    return mode or _mode_for(seeds)
+    return mode or ("topic" if arguments.get("query") else _mode_for(arguments.get("url") or ()))
 
 
 def _mode_for(seeds: Sequence[str]) -> str:

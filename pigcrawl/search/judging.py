@@ -66,9 +66,9 @@ class Judge:
     def __init__(self, query: str) -> None:
         self.query: Query = parse(query)
 
-    def page(self, url: str, title: str, text: str, declared_language: str) -> Verdict:
-        """Nothing is ranked, so every plain word must be there, stop words aside."""
-        code, query = languages.detect(text, declared_language), self.query
+    def page(self, url: str, title: str, text: str, code: str) -> Verdict:
+        """`code` is its language's. Nothing is ranked, so every plain word must be there, stop words aside."""
+        query = self.query
         fields = {"title": _Words(title, code), "text": _Words(text, code)}
         found = {
             term: {name: some.find(term) for name, some in fields.items() if name == "title" or not term.in_title}

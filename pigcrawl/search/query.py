@@ -103,6 +103,15 @@ def parse(text: str) -> Query:
         return _loose_query(list(filter(None, map(_term, text.split()))), [])
 
 
+def is_misread(text: str) -> bool:
+    """Whether it does not parse, or excludes a word as other search engines do."""
+    try:
+        _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
+    except _UnparsableError:
+        return True
+    return bool(re.search(r"(?<!\S)-[^\W\d]", text))
+
+
 def _loose_query(typed: list[Term], required: list[Node | None]) -> Query:
     phrase = None
     if 1 < len(typed) <= MAX_TERMS and not any(term.has_wildcard for term in typed):

@@ -30,10 +30,8 @@ class TopicSpider(SiteWalker):
             raise ArgumentError(f"wrong query {self.arguments.query!r:.200}: it has no word to look for")
 
     async def examine(self, entry: Entry, item: Item, response: Response) -> None:
-        page = response.body, item["url"], content_type(response), item["title"], item["language"], item["text"]
-        verdict, item["main_text"], links = await self.reader.call(
-            _SECONDS, relevance.assess, self.arguments.query, *page
-        )
+        page = response.body, item["url"], content_type(response), item["title"], item["language"]
+        verdict, links = await self.reader.call(_SECONDS, relevance.assess, self.arguments.query, *page)
         address = entry.address
         if verdict.is_match:
             entry.findings = {name: getattr(verdict, name) for name in ("matched", "matched_in", "snippet")}

@@ -71,14 +71,18 @@ class Claim:
     def is_asked_to_stop(self) -> bool:
         return self._stop_request.exists()
 
-    def continued(self, options: dict[str, Any], *, fresh: bool, job_id: int | None = None) -> Job | None:
-        """The job that a run with these `options` goes on with, if any. With `job_id` that one, however it ended."""
-        latest = select(jobs).filter_by(key=self.key).order_by(jobs.c.id.desc()).limit(1)
+    def continued(self, options: dict[str, Any], *, fresh: bool, only: int | None = None) -> Job | None:
+        """The job that a run with these `options` goes on with, if any: the latest, or `only` the one with this id."""
         with self._catalog.reading() as connection:
-            last = connection.execute(latest.where(jobs.c.id == job_id) if job_id else latest).first()
-            if job_id and not last:
-                raise NotFoundError(f"there is no job {job_id} with these arguments")
-            return _job(last) if last and not fresh and (job_id or _can_go_on(connection, last, options)) else None
+            last = self._latest(connection, only)
+            return _job(last) if last and not fresh and _can_go_on(connection, last, options) else None
+
+    def retried(self, job_id: int) -> Job:
+        """It goes on however it has ended."""
+        with self._catalog.reading() as connection:
+            if row := self._latest(connection, job_id):
+                return _job(row)
+        raise NotFoundError(f"there is no job {job_id} with these arguments")
 
     def start(self, given: dict[str, Any], continued: Job | None, found: Sequence[str] = ()) -> Job:
         """Mark the `continued` job as running, or else a new one, whose seeds end with those that a search has `found`.
@@ -99,6 +103,10 @@ class Claim:
 
     def release(self) -> None:
         self._lock.close()
+
+    def _latest(self, connection: Connection, job_id: int | None) -> Any:
+        latest = select(jobs).filter_by(key=self.key).order_by(jobs.c.id.desc()).limit(1)
+        return connection.execute(latest.filter_by(id=storable(job_id)) if job_id else latest).first()
 
 
 def _can_go_on(connection: Connection, job: Any, options: dict[str, Any]) -> bool:

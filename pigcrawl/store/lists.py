@@ -1,9 +1,9 @@
 """The rows of a sweep's list, which say whose each domain is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from pigcrawl.extract import urls
 from pigcrawl.store.models import list_rows
@@ -38,3 +38,10 @@ def save(connection: Connection, job_id: int, rows: Iterable[ListRow]) -> None:
 def load(connection: Connection, job_id: int) -> list[ListRow]:
     query = select(*(list_rows.c[name] for name in ListRow._fields)).filter_by(job_id=job_id)
     return [ListRow(*row) for row in connection.execute(query.order_by(list_rows.c.position))]
+
+
+def renumber(connection: Connection, job_id: int, lines: Mapping[tuple[str, str | None], int | None]) -> None:
+    """For a list that was made from another: the `lines` there, by what a row has written and its identifier."""
+    rows = connection.execute(select(list_rows).filter_by(job_id=job_id).where(list_rows.c.line.is_not(None)))
+    if values := [{"at": row.position, "line": lines.get((row.written, row.identifier))} for row in rows]:
+        connection.execute(update(list_rows).filter_by(job_id=job_id, position=bindparam("at")), values)

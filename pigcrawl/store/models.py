@@ -286,6 +286,7 @@ project_seeds = Table(
     Column("origin", Text, nullable=False),
     # The file or the search that gave it.
     Column("source", Text),
+    Column("line", Integer),
     # It stays, so that neither a file nor a search brings it back.
     Column("is_removed", Boolean, nullable=False),
     Column("added_at", DateTime, nullable=False),

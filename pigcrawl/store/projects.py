@@ -22,8 +22,8 @@ class Project:
     #: Its own copy of the add-on's file.
     addon: bytes | None = None
     repeat: str | None = None
-    #: Where seeds are read at every run: a `file`, or a `searxng` with its `search` and `search_results`.
-    standing: list[dict[str, Any]] = field(default_factory=list)
+    #: Where seeds are read at every run: a `urls_file`, and a `searxng` with any `search` and `search_results`.
+    standing: dict[str, Any] = field(default_factory=dict)
     #: A job that the user has stopped, and that `run-due` therefore leaves alone.
     held_job: int | None = None
     created_at: datetime = field(default_factory=now)
@@ -36,6 +36,8 @@ class ProjectSeed:
     #: `manual`, `file`, `search` or `automatic`.
     origin: str
     source: str | None = None
+    #: In its file, whose unusable rows are here too, so that a sweep accounts for them.
+    line: int | None = None
     is_removed: bool = False
     added_at: datetime = field(default_factory=now)
 

@@ -29,10 +29,11 @@ def start(state: AppState, order: Mapping[str, Any]) -> Job:
     arguments = {name: value for name, value in order.items() if name != "mode" and value not in ("", None)}
     if files := FILES & arguments.keys():
         raise ArgumentError(f"wrong {min(files)}: it would name a file on the server; use `pigcrawl crawl` there")
-    seeds = arguments["url"] = _seeds(arguments.get("url", ""))
+    if "url" in arguments or "searxng" not in arguments:
+        arguments["url"] = _seeds(arguments.get("url", ""))
     if not isinstance(given := order.get("mode"), str | None):
         raise ArgumentError(f"wrong mode: give one of {', '.join(MODES)}")
-    mode = checked_mode(given, seeds)
+    mode = checked_mode(given, arguments)
     MODES[mode].parse(arguments)
     return _within_the_bound(state, lambda: start_crawl(state.collection.home, mode, arguments, {}))
 

@@ -54,5 +54,5 @@ def order_body() -> dict[str, Any]:
     about = "The spider: `site` unless given, or `repo` for a repository's address."
     schema["properties"]["mode"] = {"type": "string", "enum": list(MODES), "description": about}
     example = {"mode": "images", "url": "https://example.org/", "depth": 2}
-    schema |= {"required": ["url"], "additionalProperties": False}
+    schema |= {"additionalProperties": False}
     return {"requestBody": {"content": {"application/json": {"schema": schema, "example": example}}}}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
@@ -111,9 +111,22 @@ class Choice:
             .where(is_chosen if self._order.job or modes else is_chosen | addresses.c.job_id.is_(None))
             .order_by(captures.c.url, *CHRONOLOGY, addresses.c.job_id)
         )
-        for _, rows in groupby(self.connection.execute(query), attrgetter("url")):
-            copies = (copy for copy in map(self._copy, reversed(list(rows))) if self._is_in(copy.time))
-            yield from islice(filter(self._admits, copies), 1)
+        lost = self._lost()
+        for url, rows in groupby(self.connection.execute(query), attrgetter("url")):
+            latest: dict[str | None, Copy] = {}
+            for copy in map(self._copy, reversed(list(rows))):
+                study = _study(copy.job)
+                is_lost = copy.job and lost.get((study, url), 0) > copy.job.id
+                if study not in latest and not is_lost and self._is_in(copy.time) and self._admits(copy):
+                    latest[study] = copy
+            yield from (copy for study, copy in latest.items() if study or len(latest) == 1)
+
+    def _lost(self) -> dict[tuple[str | None, str], int]:
+        """By study and address, the last job that found it gone or beside the point."""
+        studies = {job.id: study for job in self.jobs.values() if (study := _study(job))}
+        is_lost = addresses.c.reason.in_(["not_relevant", "http_404", "http_410"]) | addresses.c.location.is_not(None)
+        query = select(*addresses.c["job_id", "url"]).where(addresses.c.job_id.in_(studies), is_lost)
+        return {(studies[job], url): job for job, url in self.connection.execute(query.order_by(addresses.c.job_id))}
 
     def _copy(self, row: Row[Any]) -> Copy:
         job, site = self.jobs.get(row.job_id), urls.site(row.url)
@@ -131,6 +144,11 @@ class Choice:
     def _is_in(self, time: str) -> bool:
         since, until = self._order.period
         return time >= since and time[: len(until)] <= until
+
+
+def _study(job: Job | None) -> str | None:
+    """Equal for jobs that ask the same question of a page. None for those that only keep it."""
+    return f"{job.mode} {job.arguments.get('query')}" if job and job.mode in ("topic", "products") else None
 
 
 def _signed_in(connection: Connection, jobs: Collection[int] | None) -> dict[int, str]:

@@ -17,17 +17,18 @@ _NAMESPACE = "http://www.gexf.net/1.2draft"
 def write(choice: Choice, path: Path) -> tuple[int, int]:
     """An edge weighs as much as its first site has pages that link to its second. Returns the nodes and the edges."""
     links = cache(partial(Links, choice.connection))
-    pages, edges, seen = Counter[str](), Counter[tuple[str, str]](), set[str]()
-    for copy in choice.copies():
-        if copy.url not in seen:
-            seen.add(copy.url)
-            pages[site := urls.site(copy.url)] += 1
-            targets = links(copy.job.id).from_page(copy.number) if copy.job and copy.number is not None else []
-            edges.update((site, other) for other in sorted(set(map(urls.site, targets)) - {site}))
-    seeds = {
-        urls.site(seed) for job in choice.jobs.values() for seed in job.seeds if seed.startswith(("http:", "https:"))
-    }
-    sites = list(dict.fromkeys([*pages, *(target for _, target in edges)]))
+    copies = {copy.url: copy for copy in choice.copies()}
+    linking = {url: (copy.job.id, copy.number) for url, copy in copies.items() if copy.job and copy.number is not None}
+    for job in (job for job in reversed(choice.jobs.values()) if job.mode == "topic"):
+        for number, url in links(job.id).crossed.items():
+            if choice.covers(urls.site(url), url) and choice.may_name(url):
+                linking.setdefault(url, (job.id, number))
+    pages, edges = Counter(map(urls.site, copies)), Counter[tuple[str, str]]()
+    for url, (job_id, number) in linking.items():
+        others = set(map(urls.site, links(job_id).from_page(number))) - {urls.site(url)}
+        edges.update((urls.site(url), other) for other in sorted(others))
+    seeds = {site for job_id in {job_id for job_id, _ in linking.values()} for site in links(job_id).seed_sites}
+    sites = list(dict.fromkeys([*pages, *(site for edge in edges for site in edge)]))
 
     root = etree.Element(f"{{{_NAMESPACE}}}gexf", nsmap={None: _NAMESPACE}, version="1.2")
     _add(_add(root, "meta"), "creator").text = f"pigcrawl {__version__}"

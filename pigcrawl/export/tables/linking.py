@@ -5,12 +5,13 @@ from functools import cached_property
 
 from sqlalchemy import Connection, select
 
+from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.store.addresses import unpack
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.models import addresses, links
 
-_LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD
+_LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FRAME
 
 
 class Links:
@@ -20,11 +21,19 @@ class Links:
         self._urls: dict[int, str] = {}
         self._embedded: set[int] = set()
         self._redirects: dict[str, str] = {}
-        query = select(*addresses.c["number", "url", "location", "roles", "nesting"]).filter_by(job_id=job_id)
-        for number, url, location, roles, nesting in connection.execute(query):
+        #: The sites of the seeds, and of where they have led.
+        self.seed_sites: set[str] = set()
+        #: By number, the pages that were not kept, and whose links were followed all the same.
+        self.crossed: dict[int, str] = {}
+        query = select(*addresses.c["number", "url", "location", "facts", "roles", "nesting", "reason"])
+        for number, url, location, facts, roles, nesting, reason in connection.execute(query.filter_by(job_id=job_id)):
             self._urls[number] = url
-            if location:
-                self._redirects[url] = location
+            if target := location or (facts or {}).get("leads_to"):
+                self._redirects[url] = target
+            elif reason == "not_relevant":
+                self.crossed[number] = url
+            if roles & Role.SEED:
+                self.seed_sites.add(urls.site(url))
             # What was skipped has no role, but only what is embedded is nested.
             if not (roles & _LINKED if roles else not nesting):
                 self._embedded.add(number)
@@ -41,7 +50,7 @@ class Links:
     @cached_property
     def _sources(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for number in sorted(self._targets):
+        for number in (number for number in sorted(self._targets) if self._urls[number] not in self._redirects):
             for url in self.from_page(number):
                 found[url].append(self._urls[number])
         return found

@@ -19,7 +19,7 @@ PAGES = Table(
     ("zipcode", "address", "text"),
 )
 #: What a topic's results have besides.
-OF_A_TOPIC = ("matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains")
+OF_A_TOPIC = ("query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains")
 _OF_A_PRODUCT = ("name", "price", "currency", "sku", "brand", "availability", "images")
 PRODUCTS = Table(
     "products", ("url", "domain", *_OF_A_PRODUCT, *(f"{name}_source" for name in _OF_A_PRODUCT), "date", "job")
@@ -37,6 +37,7 @@ def pages(
         row["page_type"] = found.get("page_type")
         is_result = "matched" in found
         if is_result and copy.job:
+            row["query"] = copy.job.arguments["query"]
             row |= {name: found[name] for name in ("matched", "matched_in", "snippet")}
             row["referrer"] = copy.referrer if choice.may_name(copy.referrer) else None
             row["linked_from"] = list(filter(choice.may_name, links(copy.job.id).to_page(copy.url)))
@@ -50,6 +51,7 @@ def products(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Rec
     """What the `products` spider has found. If it has not run, the stored pages are read now."""
     has_run = any(job.mode == "products" for job in choice.jobs.values())
     copies = choice.unswept([Type.PAGE], ["products"]) if has_run else choice.copies()
+    rows: dict[tuple[str | None, ...], Record] = {}
     for page, found in pool.where_needed(
         stored.shop_page,
         reading.loaded(choice.source, copies),
@@ -60,9 +62,16 @@ def products(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Rec
         if isinstance(found, WorkerError):
             failed[copy.url] = str(found) or found.reason
         elif (product := found or page.findings).get("page_type") == Type.PRODUCT:
-            sources = product.get("sources", {})
-            yield (
-                {"url": copy.url, "domain": copy.domain, "date": copy.time[:10], "job": copy.job and copy.job.id}
-                | {name: product.get(name) for name in _OF_A_PRODUCT}
-                | {f"{name}_source": sources.get(name) for name in _OF_A_PRODUCT}
-            )
+            row: Record = {
+                "url": copy.url,
+                "domain": copy.domain,
+                "date": copy.time[:10],
+                "job": copy.job and copy.job.id,
+            }
+            row |= {name: product.get(name) for name in _OF_A_PRODUCT}
+            row |= {f"{name}_source": product.get("sources", {}).get(name) for name in _OF_A_PRODUCT}
+            # A shop has a product under each of its categories, and with any query.
+            canonical = product.get("canonical") or copy.url
+            if (key := (canonical, row["name"], row["sku"], row["price"])) not in rows or canonical == copy.url:
+                rows[key] = row
+    yield from rows.values()

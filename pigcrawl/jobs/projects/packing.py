@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from pigcrawl.crawl.seeds import web_seed
+from pigcrawl.crawl.seeds import repository_seed, web_seed
 from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, Order
 from pigcrawl.export.tables import formats, overview, pages, tabulating
@@ -66,7 +66,7 @@ def pack(
 
 
 def sources(catalog: Catalog, name: str) -> list[Record]:
-    """Each seed. Its `status` is `removed`, or its outcome in the last job, or `new`."""
+    """Each seed. Its `status` is `removed` or `bad_address`, or its outcome in the last job, or `new`."""
     with catalog.reading() as connection:
         seeds, last = projects.seeds_of(connection, name), projects.jobs_of(connection, name)[-1:]
         query = select(*addresses.c["url", "outcome", "reason"]).where(addresses.c.job_id.in_(last))
@@ -79,6 +79,7 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
         if url in met and met[url].reason == "no_https":
             url = url.replace("https:", "http:", 1)
         status = "removed" if seed.is_removed else met[url].outcome if url in met else "new"
+        status = "bad_address" if seed.origin == "file" and not (read or repository_seed(seed.written)) else status
         source = Path(seed.source or "").name if seed.origin == "file" else seed.source
         facts = url, seed.origin, status, timestamp(seed.added_at)[:10], seed.identifier, source
         rows.append(dict(zip(_SOURCES.first, facts, strict=True)))

@@ -11,7 +11,7 @@ from typing import Any
 from pigcrawl.errors import BusyError, PigcrawlError
 from pigcrawl.jobs.process import Event, run_crawl
 from pigcrawl.jobs.projects.seeding import Seeding
-from pigcrawl.store import jobs, locks, projects
+from pigcrawl.store import jobs, lists, locks, projects
 from pigcrawl.store.catalog import Catalog, now, storage_errors, timestamp
 from pigcrawl.store.home import Home
 from pigcrawl.store.jobs import Job
@@ -54,24 +54,26 @@ def run(
         last = last_job(catalog, name)
         if only_if_due and not is_due(project, last):
             return None
-        status = last.status if last and _is_current(project, last) else None
-        if project.standing and status != "stopped":
-            seeding = Seeding(project.mode, seeds)
-            for source in project.standing:
-                seeding.read(source)
+        resumed = last.id if last and last.status == "stopped" and _is_current(project, last) else None
+        if project.standing and not resumed:
+            (seeding := Seeding(project, seeds)).read(project.standing)
             with catalog.writing() as connection:
                 projects.save(connection, project, seeds := seeding.seeds)
             listener({"event": "notes", "notes": seeding.notes})
         with storage_errors(catalog.home):
-            arguments = _arguments(project, seeds, folder(catalog.home, name)) | {"fresh": status != "stopped"}
+            arguments = _arguments(project, seeds, folder(catalog.home, name)) | {"fresh": not resumed}
 
         def listen(event: Event) -> None:
             if event["event"] == "started":
                 with catalog.writing() as connection:
                     projects.add_job(connection, name, event["job"])
+                    lines = {(seed.written, seed.identifier): seed.line for seed in reversed(seeds) if seed.line}
+                    lists.renumber(connection, event["job"], lines)
             listener(event)
 
-        return run_crawl(catalog.home, project.mode, arguments, settings, listen)
+        return run_crawl(
+            catalog.home, project.mode, arguments, {**settings, "PIGCRAWL_RESUME_JOB": resumed or 0}, listen
+        )
 
 
 @contextmanager

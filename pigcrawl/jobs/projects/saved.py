@@ -10,15 +10,14 @@ from typing import Any
 
 from sqlalchemy import select
 
-from pigcrawl.crawl import searxng
 from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.export.orders import Exported
 from pigcrawl.extract import addons
 from pigcrawl.items import KEPT, Type
 from pigcrawl.jobs.process import Event, checked_mode
 from pigcrawl.jobs.projects import running
-from pigcrawl.jobs.projects.seeding import Seeding
-from pigcrawl.params import MODES, TopicArguments
+from pigcrawl.jobs.projects.seeding import OF_A_SEARCH, Seeding
+from pigcrawl.params import MODES
 from pigcrawl.store import jobs, projects
 from pigcrawl.store.catalog import Catalog, now, timestamp
 from pigcrawl.store.jobs import Job
@@ -27,7 +26,6 @@ from pigcrawl.store.projects import Project, ProjectSeed
 from pigcrawl.store.vault import Vault
 
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
-_OF_A_SEARCH = ("searxng", "search", "search_results")
 # A project is checked with this for a seed, since it may have none yet.
 _ANY_SEED = {"url": "localhost"}
 
@@ -42,11 +40,11 @@ class Projects:
         """Save a project, with what `set` takes. Returns what the user should know, a line each."""
         if not _NAME.fullmatch(name):
             raise ArgumentError(f"wrong name {name!r:.80}: give up to 64 letters, digits, spaces, dots and hyphens")
-        mode = checked_mode(mode or ("topic" if changes.get("query") else None), url)
+        mode = checked_mode(mode, {**changes, "url": url})
         with running.claimed(self._catalog, name):
             if any(project["name"] == name for project in self.list()):
                 raise PigcrawlError(f"there is a project {name} already: `pigcrawl project set` changes it")
-            project = Project(name, changes.pop("owner", None) or getpass.getuser(), mode)
+            project = Project(name, changes.pop("owner", None) or _user(), mode)
             return self._change(project, [], add=[*url, *changes.pop("add", ())], **changes)
 
     def set(self, name: str, **changes: Any) -> list[str]:
@@ -127,9 +125,8 @@ class Projects:
         del facts["seeds"]
         # No export has a path of the user's machine.
         facts["arguments"].pop("cookies", None)
-        facts["every_run"] = [
-            {"file": Path(each["file"]).name} if "file" in each else each for each in project.standing
-        ]
+        if file := project.standing.get("urls_file"):
+            facts["every_run"] = project.standing | {"urls_file": Path(file).name}
         how = {"force": force, "with_signed_in": with_signed_in}
         return pack(self._catalog, self._vault, project, facts, place, f".{format}", **how)
 
@@ -154,18 +151,12 @@ class Projects:
         **given: Any,
     ) -> list[str]:
         add, remove = (words.split() if isinstance(words, str) else words for words in (add, remove))
-        file, search = given.pop("urls_file", None), {name: given.pop(name) for name in _OF_A_SEARCH if name in given}
+        sources = {name: given.pop(name) for name in ("urls_file", *OF_A_SEARCH) if name in given}
         _configure(project, given)
-        sources = [{"file": str(Path(file).expanduser().absolute())}] if file else []
-        sources += [_search(project, search)] if search else []
-        if every_run and not sources:
-            raise ArgumentError("--every-run goes with --urls-file or --searxng")
-        if every_run is False and not sources:
-            project.standing = []
-        project.standing = [each for each in project.standing if each not in sources] + sources * bool(every_run)
-        seeding = Seeding(project.mode, seeds)
-        for source in sources:
-            seeding.read(source)
+        seeding = Seeding(project, seeds)
+        if "urls_file" in sources and not sources["urls_file"]:
+            seeding.forget_files()
+        seeding.read(_sources_to_read(project, sources, every_run))
         if expand:
             seeding.notes.append(f"New seeds from the last results: {seeding.extend(self._results(project)):,}.")
         for written in add:
@@ -207,10 +198,10 @@ def _configure(project: Project, given: dict[str, Any]) -> None:
     project.owner = given.pop("owner", None) or project.owner
     if not project.owner.isprintable():
         raise ArgumentError(f"wrong owner {project.owner!r:.80}: give a line of text")
-    project.mode = checked_mode(given.pop("mode", None) or project.mode, ())
-    if (repeat := given.pop("repeat", None)) not in (None, "never", *running.PERIODS):
+    project.mode = checked_mode(given.pop("mode", None) or project.mode, {})
+    if (repeat := given.pop("repeat", None)) not in (None, "", "never", *running.PERIODS):
         raise ArgumentError(f"wrong repeat {repeat!r:.80}: give one of {', '.join(running.PERIODS)}, or never")
-    project.repeat = None if repeat == "never" else repeat or project.repeat
+    project.repeat = None if repeat in ("", "never") else repeat or project.repeat
     if wrong := given.keys() & {"url", "fresh"}:
         raise ArgumentError(f"a project takes no argument {min(wrong)}")
     has_addon = given.get("addon", project.addon)
@@ -220,17 +211,33 @@ def _configure(project: Project, given: dict[str, Any]) -> None:
         project.addon = _copy_of(Path(given["addon"]).expanduser()) if given["addon"] else None
 
 
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise ArgumentError("this user has no name: give --owner") from None
+
+
 def _copy_of(addon: Path) -> bytes:
     addons.load(addon)
     return addon.read_bytes()
 
 
-def _search(project: Project, given: dict[str, Any]) -> dict[str, Any]:
-    checked = TopicArguments.parse({"query": "any", **_ANY_SEED, **given})
-    words = checked.search or searxng.plain(project.arguments.get("query", ""))
-    if not (checked.searxng and words):
-        raise ArgumentError("seeds from a search need --searxng, and --search unless the project has a query")
-    return {"searxng": checked.searxng, "search": words, "search_results": checked.search_results}
+def _sources_to_read(project: Project, given: dict[str, Any], every_run: bool | None) -> dict[str, Any]:
+    """Changes those that stand: a search's words do, even without `every_run`, unless another engine is given."""
+    if given.get("urls_file"):
+        given["urls_file"] = str(Path(given["urls_file"]).expanduser().absolute())
+    if every_run and not (given.get("urls_file") or given.get("searxng")):
+        raise ArgumentError("--every-run goes with --urls-file or --searxng")
+    standing = {} if every_run is False else dict(project.standing)
+    is_about_a_search = bool(given.keys() & set(OF_A_SEARCH)) and "searxng" not in given
+    if is_about_a_search and "searxng" not in standing:
+        raise ArgumentError("--search and --search-results go with --searxng")
+    lasting = {n: v for n, v in given.items() if every_run or not v or (is_about_a_search and n in OF_A_SEARCH)}
+    project.standing = {name: value for name, value in (standing | lasting).items() if value}
+    if "searxng" not in project.standing:
+        project.standing = {name: value for name, value in project.standing.items() if name not in OF_A_SEARCH}
+    return given | {name: project.standing.get(name) for name in OF_A_SEARCH if is_about_a_search}
 
 
 def _unheard(event: Event) -> None:

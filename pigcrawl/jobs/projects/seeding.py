@@ -1,78 +1,86 @@
 """Changing a project's seeds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pigcrawl.crawl import searxng, seeds
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.errors import ArgumentError
-from pigcrawl.store.projects import ProjectSeed
+from pigcrawl.params import TopicArguments
+from pigcrawl.store.catalog import now
+from pigcrawl.store.projects import Project, ProjectSeed
 
-_SEARCH_SECONDS = 30
+OF_A_SEARCH = ("searxng", "search", "search_results")
 
 
 class Seeding:
-    """Its methods raise PigcrawlError."""
+    """A seed stays for as long as anything gives it. The methods raise PigcrawlError."""
 
-    def __init__(self, mode: str, saved: Iterable[ProjectSeed]) -> None:
-        self._read = seeds.repository_seed if mode == "repo" else seeds.web_seed
-        self._seeds = {self._key(seed): seed for seed in saved}
+    def __init__(self, project: Project, saved: Iterable[ProjectSeed]) -> None:
+        self._project, self.seeds = project, list(saved)
+        self._read = seeds.repository_seed if project.mode == "repo" else seeds.web_seed
         #: What the user should know, a line each.
         self.notes: list[str] = []
 
-    @property
-    def seeds(self) -> list[ProjectSeed]:
-        return list(self._seeds.values())
-
     def add(self, written: str) -> None:
-        seed = ProjectSeed(self._storable(self._typed(written)), None, "manual")
-        if self._key(seed) not in self._seeds or self._seeds[self._key(seed)].is_removed:
-            self._seeds[self._key(seed)] = seed
+        new = ProjectSeed(self._storable(self._typed(written)), None, "manual")
+        place = self._place(new)
+        gives_way = (seed for seed in self.seeds if seed.is_removed or seed.origin != "file")
+        gone = {id(seed) for seed in gives_way if self._place(seed) == place}
+        self.seeds = [*(seed for seed in self.seeds if id(seed) not in gone), new]
 
     def remove(self, written: str) -> None:
         """Under any identifier, and over http or https."""
         place = _place(self._typed(written))
-        if not (found := [seed for (own, _), seed in self._seeds.items() if own == place]):
+        if not (found := [seed for seed in self.seeds if self._place(seed) == place]):
             raise ArgumentError(f"cannot remove {written}: it is no seed of the project")
         for seed in found:
             seed.is_removed = True
 
-    def read(self, source: dict[str, Any]) -> None:
-        """`source` is as in `Project.standing`."""
-        if "file" in source:
-            self._read_file(Path(source["file"]))
-            return
-        found, problem = searxng.search(source["searxng"], source["search"], source["search_results"], _SEARCH_SECONDS)
-        added = self.extend(ProjectSeed(url, None, "search", source["search"]) for url in found)
-        self.notes += [f"New seeds from the search for {source['search']!r}: {added:,}.", *filter(None, [problem])]
+    def read(self, sources: Mapping[str, Any]) -> None:
+        """`sources` are as in `Project.standing`."""
+        if sources.get("urls_file"):
+            self._read_file(Path(sources["urls_file"]))
+        if sources.get("searxng"):
+            words = sources.get("search") or searxng.plain(self._project.arguments.get("query", ""))
+            search = TopicArguments.parse({"query": "any"} | {name: sources.get(name) for name in OF_A_SEARCH})
+            found, problem = searxng.search(sources["searxng"], words, search.search_results, search.timeout)
+            added = self.extend(ProjectSeed(url, None, "search", words) for url in found)
+            self.notes += [f"New seeds from the search for {words!r}: {added:,}.", *filter(None, [problem])]
 
     def extend(self, found: Iterable[ProjectSeed]) -> int:
-        """Add those that are new and that the user has not removed. Returns how many that was."""
-        before, removed = len(self._seeds), {key[0] for key, seed in self._seeds.items() if seed.is_removed}
-        for seed in found:
-            if (key := self._key(seed))[0] not in removed:
-                self._seeds.setdefault(key, seed)
-        return len(self._seeds) - before
+        """Add those that it does not have, nor has had. Returns how many that was."""
+        known = set(map(self._place, self.seeds))
+        new = {place: seed for seed in found if (place := self._place(seed)) not in known}
+        self.seeds += new.values()
+        return len(new)
+
+    def forget_files(self) -> None:
+        self.seeds = [seed for seed in self.seeds if seed.origin != "file" or seed.is_removed]
 
     def _read_file(self, path: Path) -> None:
         """Its rows take the place of those that it had before."""
         rows, notes = seeds.read_file(path, self._read)
-        found = [ProjectSeed(self._storable(seed), row.identifier, "file", str(path)) for row, seed in rows if seed]
-        keys = set(map(self._key, found))
-        self._seeds = {
-            key: seed for key, seed in self._seeds.items() if key in keys or seed.source != str(path) or seed.is_removed
-        }
-        self.notes += [f"New seeds from {path.name}: {self.extend(found):,}.", *notes]
+        removed = {self._place(seed) for seed in self.seeds if seed.is_removed}
+        old = {(seed.written, seed.identifier): seed.added_at for seed in self.seeds if seed.source == str(path)}
+        found = []
+        for row, seed in rows:
+            if not (seed and _place(seed) in removed):
+                key = self._storable(seed) if seed else seeds.without_login(row.written), row.identifier
+                found.append(ProjectSeed(*key, "file", str(path), row.line, added_at=old.get(key) or now()))
+        self.seeds = [*(seed for seed in self.seeds if seed.source != str(path) or seed.is_removed), *found]
+        keys = {(seed.written, seed.identifier) for seed in self.seeds if seed.source == str(path)}
+        changes = f"{len(keys - old.keys()):,} new and {len(old.keys() - keys):,} gone"
+        self.notes += [f"Rows from {path.name}: {len(found):,}, with {changes}.", *notes]
 
     def _typed(self, written: str) -> Seed:
         if not (seed := self._read(written)):
             raise ArgumentError(f"wrong url {seeds.without_login(written)[:100]!r}: the spider cannot start from it")
         return seed
 
-    def _key(self, saved: ProjectSeed) -> tuple[str, str | None]:
-        seed = self._read(saved.written)
-        return _place(seed) if seed else saved.written, saved.identifier
+    def _place(self, saved: ProjectSeed) -> str:
+        return _place(seed) if (seed := self._read(saved.written)) else saved.written
 
     @staticmethod
     def _storable(seed: Seed) -> str:

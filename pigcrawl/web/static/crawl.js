@@ -15,6 +15,8 @@ function offer() {
   for (const label of form.querySelectorAll("[data-modes]")) {
     label.hidden = label.control.disabled = !label.dataset.modes.split(" ").includes(form.elements.mode.value || "site");
   }
+  // A search engine may give all the seeds.
+  form.elements.url.required = form.elements.searxng.disabled;
 }
 if (form) {
   form.addEventListener("change", offer);

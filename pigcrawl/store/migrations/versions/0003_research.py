@@ -52,6 +52,7 @@ def upgrade() -> None:
         sa.Column("identifier", sa.Text()),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("source", sa.Text()),
+        sa.Column("line", sa.Integer()),
         sa.Column("is_removed", sa.Boolean(), nullable=False),
         sa.Column("added_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["project"], ["projects.name"], name="fk_project_seeds_project", ondelete="CASCADE"),
