@@ -38,7 +38,8 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|(")|\\')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_ENTITY = re.compile(r"&#?\w{1,32};")
+# Templates often escape what is escaped already.
+_ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{1,32};)")
 # Pages often leave out `itemscope` beside `itemtype`.
 _SCOPES = ":is([itemscope], [itemtype])"
 _ADDRESS_IN = {
@@ -157,7 +158,7 @@ def _values(data: Any, depth: int) -> Iterator[Thing | str]:
         yield str(data).lower()
     elif isinstance(data, str):
         # Only entities that end in a semicolon: `&copy=1` is part of an address.
-        plain = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _SURROGATE.sub("", data))
+        plain = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), _SURROGATE.sub("", data))
         if plain := " ".join(plain.split()):
             yield plain
 

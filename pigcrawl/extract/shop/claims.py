@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from urllib.parse import parse_qsl
 
 from pigcrawl.extract import structured
 from pigcrawl.extract.shop import currencies, money, phrases
@@ -37,6 +38,22 @@ class Claim:
     @property
     def has_price(self) -> bool:
         return any(offer.amounts for offer in self.offers)
+
+
+def asked_for(offers: list[Offer], url: str) -> list[Offer]:
+    """The variants that the query of `url` picks out of `offers`, whatever its path; none if it fits them all."""
+    wanted = _query(url)
+
+    def fits(offer: Offer) -> bool:
+        agreements = [wanted[name] == value for name, value in _query(offer.url).items() if name in wanted]
+        return bool(agreements) and all(agreements)
+
+    picked = list(filter(fits, offers)) if wanted else []
+    return picked if len(picked) < len(offers) else []
+
+
+def _query(url: str) -> dict[str, str]:
+    return dict(parse_qsl(url.partition("?")[2].lower()))
 
 
 def offer(price: str, currency: str = "", stock: str = "", sku: str = "", url: str = "") -> Offer:

@@ -1,14 +1,16 @@
 """Whether a page is a product, a category, an article or something else."""
 
 import re
+from collections import defaultdict
 from typing import Literal
 
-from pigcrawl.extract import structured
+from pigcrawl.extract import structured, urls
 from pigcrawl.extract.shop import phrases, visible
 from pigcrawl.extract.shop.claims import Claim
+from pigcrawl.extract.shop.layout import Box
 from pigcrawl.extract.shop.prices import LIKELY, SURE, Shown
 from pigcrawl.extract.shop.schema import Marked
-from pigcrawl.extract.shop.view import View
+from pigcrawl.extract.shop.view import View, share
 from pigcrawl.extract.structured import Thing
 
 Kind = Literal["product", "category", "article", "other"]
@@ -22,6 +24,9 @@ _CATEGORY_BODY = re.compile(
     r"post type archive product|tax product (?:cat|tag|brand)|catalog category view|template collection"
     r"|\bpage category\b|^product category|is ctl listing"
 )
+_HOME_BODY = re.compile(r"^home\b|template index|cms index index|\bpage index\b|^common home|is ctl index")
+_SEARCH_BODY = re.compile(r"catalogsearch|\bsearch results\b|template search|\bpage search\b|^product search")
+_POST_BODY = re.compile(r"\bsingle post\b|template article")
 _PRODUCT_PART = re.compile(r"\bpdp\b|product (?:descr|detail|spec|summary|gallery|attributes|tabs)")
 _PRODUCT_ADDRESS = re.compile(
     r"(?i)/(?:products?|produ[ck]?t[oe]?s?|produits?|prodott[oi]|items?|pd?|goods|deal)/[^/?]"
@@ -29,8 +34,10 @@ _PRODUCT_ADDRESS = re.compile(
 )
 _CATEGORY_ADDRESS = re.compile(r"(?i)/(?:[\w-]*[ck]ategor\w+|collections?|c)/(?!.*products?/)")
 _ARTICLE_ADDRESS = re.compile(r"(?i)/(?:blogs?|news|articles?|magazine?|journal|stories|posts?|20\d\d/\d\d?)/[^/?]")
+_SEARCH_ADDRESS = re.compile(r"(?i)search(?:/results?)?(?:/|\.\w+)?\?(?:.*&)?(?:q|s|query|search\w*|keywords?)=")
 _ARTICLE_TYPE = re.compile(r"(?i)\w*Article|\w*Posting|Recipe|HowTo|Report")
 _SORTING = 'select:is([name*=sort i], [name*=orderby i], [id*=sort i], [class*=sort i]), [class*="pagination" i]'
+_DATE_OR_BYLINE = "time, [rel=author], .byline, .author"
 _LEAST_POINTS = 3
 # These four count characters of text.
 _BUTTON_REACH = 4000
@@ -41,12 +48,16 @@ _LEAST_PROSE = 1200
 
 def kind_of(view: View, things: list[Thing], marked: Marked, social: Claim, seen: Claim, shown: list[Shown]) -> Kind:
     """`social` is what Open Graph says, and `seen` what the page shows."""
-    page = _Signs(view, things, marked, shown[0].score if shown else 0)
+    page = _Signs(view, things, marked, shown)
+    if page.is_home():
+        return "category" if page.is_category() else "other"
     is_marked = page.is_marked_product()
     if is_marked and marked.fits and not marked.is_vague:
         return "product"
     if _CATEGORY_BODY.search(page.body) and not _PRODUCT_BODY.search(page.body):
         return "category"
+    if page.is_search():
+        return "category" if page.has_prices else "other"
     if phrases.CART.fullmatch(view.heading.lower()) and not page.can_buy:
         return "other"
     if is_marked or page.product_points(social, seen) >= _LEAST_POINTS:
@@ -59,8 +70,10 @@ def kind_of(view: View, things: list[Thing], marked: Marked, social: Claim, seen
 
 
 class _Signs:
-    def __init__(self, view: View, things: list[Thing], marked: Marked, price_score: float) -> None:
-        self._view, self._marked, self._price_score = view, marked, price_score
+    def __init__(self, view: View, things: list[Thing], marked: Marked, shown: list[Shown]) -> None:
+        self._view, self._marked, self._shown = view, marked, shown
+        self._price_score = price_score = shown[0].score if shown else 0
+        self.has_prices = any(found.amount and not view.is_marginal(box) for found, box in view.sums)
         boxes = view.layout.boxes
         self.body = boxes[0].names if boxes else ""
         self._social_type = view.meta("og:type").lower().removeprefix("og:")
@@ -68,7 +81,8 @@ class _Signs:
         self.is_long = self._prose > _LEAST_PROSE
         #: Its markup calls it an article. Open Graph is less to go by: some plugins say so of every page.
         self.is_written = any(_ARTICLE_TYPE.fullmatch(name) for thing in _subjects(things) for name in thing["@type"])
-        self._says_article = self.is_written or self._social_type == "article" or "single post" in self.body
+        self._says_article = self.is_written or self._social_type == "article" or bool(_POST_BODY.search(self.body))
+        self._is_dated = bool(view.meta("article:published_time") or view.tree.css_first(_DATE_OR_BYLINE))
         self._is_collection = any(structured.is_a(thing, "CollectionPage", "OfferCatalog") for thing in things)
         self._has_category_address = bool(_CATEGORY_ADDRESS.search(view.url))
         self._can_sort = view.tree.css_first(_SORTING) is not None
@@ -79,9 +93,30 @@ class _Signs:
         self._is_listing = self._listed >= 3 and price_score < SURE and not self.can_buy
         # One product alone makes no row of tiles, but its name is still a link.
         titles = (box for box in boxes if box.tag in ("h2", "h3", "h4") and (box.link or box.target))
-        self._lists_one = self._has_category_address and any(
-            view.is_own(box) and view.follows_heading(box.start, _OPENING) for box in titles
+        self._lists_one = (
+            self._has_category_address
+            and self.has_prices
+            and any(view.is_own(box) and view.follows_heading(box.start, _OPENING) for box in titles)
         )
+
+    def is_home(self) -> bool:
+        """The address alone proves nothing: a shop of one product has it there, and a copy may be served anywhere."""
+        view = self._view
+        if not view.url or urls.path(view.url) != "/" or "?" in view.url or _PRODUCT_BODY.search(self.body):
+            return False
+        tops = [box for box in view.layout.boxes if box.tag == "h1"]
+        names = [*view.titles, *map(view.layout.words, tops)]
+        if any(share(claim.name, name) > 0.8 for claim in self._marked.claims for name in names):
+            return False
+        if view.canonical:
+            return view.canonical == view.url
+        logos = (box for box in tops if view.addresses([(box.link or box).target]) == [view.url])
+        return bool(_HOME_BODY.search(self.body)) or any(view.layout.words(box) in view.titles for box in logos)
+
+    def is_search(self) -> bool:
+        view = self._view
+        says_so = _SEARCH_BODY.search(self.body) or _SEARCH_ADDRESS.search(view.url)
+        return bool(says_so or phrases.SEARCH.match(view.heading.lower())) and not _PRODUCT_BODY.search(self.body)
 
     def is_marked_product(self) -> bool:
         marked = self._marked
@@ -114,9 +149,20 @@ class _Signs:
             (-2, self._opens_with_tiles and not self.can_buy and not seen.sku),
             (-1, marked.others >= 3 and not marked.fits),
             (-2, self.is_written),
+            (-3, self._is_post() and not seen.sku),
             (-1, self._says_article and self.is_long),
         )
         return sum(points for points, holds in signs if holds)
+
+    def _is_post(self) -> bool:
+        """Whether it is a blog's entry, in which a price comes only after some prose."""
+        view = self._view
+        is_entry = _POST_BODY.search(self.body) or (
+            self._is_dated and (self.is_written or _ARTICLE_ADDRESS.search(view.url))
+        )
+        return bool(is_entry) and not any(
+            view.follows_heading(each.start, _PARAGRAPH) for each in self._shown if each.is_apart
+        )
 
     def is_category(self) -> bool:
         if self._social_type == "product.group" or self._lists_one:
@@ -129,9 +175,24 @@ class _Signs:
 
     def is_article(self) -> bool:
         view = self._view
-        is_dated = view.meta("article:published_time") or view.tree.css_first("time, [rel=author], .byline, .author")
-        hints = (self.is_written, self._says_article, is_dated, _ARTICLE_ADDRESS.search(view.url), self.is_long)
-        return sum(map(bool, hints)) >= 2 and not self._is_collection
+        # Plugins give a standing page, such as the terms, the `og:type` of a post but no day of publication.
+        is_standing = view.meta("article:modified_time") and not view.meta("article:published_time")
+        says_so = self._says_article and not (is_standing and not self.is_written and not _POST_BODY.search(self.body))
+        hints = (self.is_written, says_so, self._is_dated, _ARTICLE_ADDRESS.search(view.url), self.is_long)
+        return sum(map(bool, hints)) >= 2 and not self._is_collection and not self._is_index()
+
+    def _is_index(self) -> bool:
+        """Whether most of its own text is in teasers: elements side by side, each with a title that is a link."""
+        view = self._view
+        titles = (box for box in view.layout.boxes if box.tag in ("h1", "h2", "h3") and (box.link or box.target))
+        teasers: dict[Box | None, dict[Box, None]] = defaultdict(dict)
+        for title in filter(view.is_own, titles):
+            for box in title.lineage(4):
+                if box.end - box.start < _LEAST_PROSE:
+                    teasers[box.parent][box] = None
+        listed = max((sum(box.end - box.start for box in row) for row in teasers.values() if len(row) >= 3), default=0)
+        rest = sum(box.end - box.start for box in view.layout.boxes if box.tag == "p" and view.is_own(box))
+        return listed > max(rest, self._prose) * 0.8 and not self.is_written and not _POST_BODY.search(self.body)
 
 
 def _subjects(things: list[Thing]) -> list[Thing]:

@@ -4,12 +4,12 @@ import re
 
 BUY = re.compile(
     r"add(?: \w+)? to (?:\w+ ){0,2}(?:cart|bag|basket|trolley|order)|buy (?:it )?now|^(?:buy|purchase|pre-?order)$"
-    r"|order now|in den (?:warenkorb|einkaufs)|kaufen$|jetzt bestellen|au panier|^acheter|(?:al|nel) carrello|^acquista"
+    r"|order now|place bid|in den (?:warenkorb|einkaufs)|kaufen$|jetzt bestellen|au panier|^acheter|(?:al|nel) carrello|^acquista"
     r"|^compra|a(?:ñadir|gregar) a(?:l| la| mi) (?:carr|cesta|bols)|adicionar (?:ao|à) (?:carrinho|cesto|sacola)"
     r"|in (?:mijn |de |het )?winkel(?:wagen|mand)|do koszyka|^kup(?: teraz|i|ite)?$|do košík|koupit|kúpiť|kosárba"
     r"|[uv] (?:košaric|korpu)|[îi]n co[șs]$|cumpără|lägg (?:till )?i |^köp|^kjøp|^køb|legg i handle|(?:læg i|til) kurv"
     r"|ostoskoriin|ostukorvi|į krepšelį|pievienot grozam|sepete ekle|satın al|στο καλάθι|в корзину|купить|купити|^купи"
-    r"|[ву] кошик|до кошика|в количката|加入購物車|加入购物车|放入購物車|[即接]購買|立即购买|カートに(?:入れる|追加)"
+    r"|[ву] кошик|до кошика|в количката|加入購物車|加入购物车|放入購物車|[即接上]購買|立即购买|カートに(?:入れる|追加)"
     r"|購入する|장바구니 ?담기|구매하기|바로 ?구매|[أإ]ضا?فة? (?:إلى |الى |ل)\w*(?:سلة|حقيبة|عربة)|הוס\w+ לסל|vào giỏ"
     r"|mua ngay|ke keranjang|beli sekarang|ใส่ตะกร้า|افزودن به سبد"
 )
@@ -17,6 +17,10 @@ CART = re.compile(
     r"(?:(?:your|my|shopping|ihr|dein|mon|votre|tu|mi) ){0,2}(?:cart|basket|bag|checkout|wish ?list|warenkorb|kasse"
     r"|panier|carrello|carrito|cesta|carrinho|winkelwagen|koszyk|košík|varukorg|корзина|購物車|购物车|カート"
     r"|장바구니)\W*\d*\W*"
+)
+SEARCH = re.compile(
+    r"search results?\b|\d* ?results? for\b|suchergebnis|résultats? de (?:la )?recherche|resultados de (?:la )?b[úu]s"
+    r"|risultati (?:della|di) ricerca|zoekresultaten|wyniki wyszukiwania|результаты поиска|検索結果|搜[索尋][结結]果"
 )
 # In the order in which to try them: "not available" holds "available".
 _STOCK = {
@@ -58,7 +62,8 @@ PRICE_LABEL = re.compile(
 #: Before a price that no longer holds, or never did.
 FORMER = re.compile(
     r"(?:\b(?:was|rrp|msrp|uvp|statt|vorher|bisher|avant|au lieu de|antes|anziché|adviesprijs|było|было|før|originally"
-    r"|compare at|(?:old|previous) price|(?:precio|preço) anterior|prix conseillé|stara cena|старая цена)"
+    r"|compare at|(?:old|previous) price|(?:precio|preço) anterior|prix conseillé|stara cena|старая цена"
+    r"|preisempf\w*|prezzo consigliato|recommended (?:retail )?price)"
     r"|原[價价]|建議售價|市[場场]?[價价])\W{0,4}$"
 )
 #: Before the price that holds unless there is a sale.
@@ -82,10 +87,13 @@ NOT_A_PRICE_AFTER = re.compile(
     r"|de (?:réduction|remise|descuento|desconto)|d'achat|di sconto|korting)\b|以上|이상|적립|할인)"
 )
 PER_UNIT = re.compile(r"\W{0,2}(?:/|per |pro |je |par |le |por |al )\s?(?:\d+ ?)?(?:k?g|m?l|oz|fl|lb|lit|kilo|count)")
+_TAXES = "vat|tax|gst|mwst|ust|iva|btw|dph|ddv|pdv|ндс|moms"
 WITHOUT_TAX = re.compile(
     r"\b(?:ex|excl?|excluding|exkl|zzgl|ohne|without|sin|sem|bez|brez|без|hors)\.? ?(?:\d+ ?% )?"
-    r"(?:vat|tax|gst|mwst|ust|iva|btw|dph|ddv|pdv|ндс|moms)|\bht\b|\bnetto\b|\+ ?(?:vat|iva)|iva escl|税抜|未稅"
+    rf"(?:{_TAXES})|\bht\b|\bnetto\b|\+ ?(?:vat|iva)|iva escl|税抜|未稅"
 )
+#: With tax or without.
+TAX = re.compile(rf"{WITHOUT_TAX.pattern}|\b(?:{_TAXES}|ttc|brutto)\b|税込|含稅")
 
 
 def stock(words: str) -> str:

@@ -24,7 +24,9 @@ _NOT_A_PRICE = re.compile(
     r"ship|deliver|instal+ment|financ|monthly|cuota|parcel|\bsav(?:e|ings?)\b|coupon|voucher|\bpoints?\b|reward"
     r"|warranty|insurance|subtotal|\bfees?\b|\beco\b|per unit|filter|\bcount\b"
 )
-_SECONDARY = re.compile(r"\bunit price|price unit|\b(?:ex|excl|excluding|without|no) ?(?:tax|vat)|\bnet(?:to)?\b|total")
+_SECONDARY = re.compile(r"\bunit price|price unit|total")
+_NET = re.compile(r"\b(?:ex|excl|excluding|without|no) ?(?:tax|vat)|\bnet(?:to)?\b")
+_DIGIT_OF_SUM = re.compile(r"\d(?![\d ]*%)")
 _FONT_SIZE = re.compile(r"font(?:-size)?:[^;\d]{0,20}(\d\d)[.\d]*p[xt]")
 _RANGE = ("-", "–", "—", "~", "to")
 _CONTEXT = 40
@@ -36,6 +38,8 @@ _SOON = 800
 class Shown:
     amount: Decimal
     symbol: str
+    #: Its place in the text.
+    start: int
     score: float
     #: It is struck out, or called the former price.
     is_former: bool
@@ -43,6 +47,10 @@ class Shown:
     is_regular: bool
     #: It is a saving, a fee, a price for each kilo or the like.
     is_secondary: bool
+    #: It is said to be without tax.
+    is_net: bool
+    #: It is in no sentence.
+    is_apart: bool
 
     @property
     def is_plain(self) -> bool:
@@ -82,6 +90,7 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
     is_regular = bool(_FORMER.search(nearest) or phrases.REGULAR.search(before))
     # A sum in a sentence is seldom the price, but a price in an element of its own may have small print beside it.
     is_tag = any(is_named_price(each) and each.end - each.start < found.end - found.start + 8 for each in close)
+    is_net = bool(_NET.search(names)) or _is_called_net(before, after)
     distance, to_button = view.distance(found.start), view.button_distance(found.start)
     evidence = (
         (2.0, any(map(is_named_price, close))),
@@ -101,11 +110,19 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
         (-3.0, _NOT_A_PRICE.search(names)),
         (-4.0, phrases.NOT_A_PRICE_BEFORE.search(before) or phrases.NOT_A_PRICE_AFTER.match(after)),
         (-1.5, phrases.PER_UNIT.match(after)),
-        (-1.5, _SECONDARY.search(names) or phrases.WITHOUT_TAX.search(f"{before[-_LABEL:]} {after[:12]}")),
+        (-1.5, _SECONDARY.search(names) or is_net),
     )
     nearness = 2.0 if distance is None else 4.5 - 0.8 * math.log2(1 + distance / 100)
     score = nearness + sum(weight for weight, holds in (*evidence, *against) if holds)
-    return Shown(found.amount, found.symbol, score, is_former, is_regular, any(holds for _, holds in against))
+    is_secondary, is_apart = any(holds for _, holds in against), is_tag or line <= 40
+    return Shown(found.amount, found.symbol, found.start, score, is_former, is_regular, is_secondary, is_net, is_apart)
+
+
+def _is_called_net(before: str, after: str) -> bool:
+    # A word on tax between two sums is about the second only in a line that has such a word before the first.
+    label = phrases.TAX.search(before)
+    leads = label and not _DIGIT_OF_SUM.search(before, 0, label.start())
+    return bool(phrases.WITHOUT_TAX.search(_DIGIT_OF_SUM.split(before)[-1][-_LABEL:] if leads else after[:14]))
 
 
 def _context(text: str, found: Sum) -> tuple[str, str, int]:
@@ -115,7 +132,7 @@ def _context(text: str, found: Sum) -> tuple[str, str, int]:
     line = len(before) + len(after)
     label = above.rpartition("\n")[2]
     # A label often has a cell or a block to itself.
-    if not before and len(label) < _LABEL and label.endswith((":", "：")):
+    if not before and len(label) < _LABEL and (label.endswith((":", "：")) or phrases.FORMER.match(label.lower())):
         before = f"{label} "
     return re.sub(r"\s", " ", before[-_CONTEXT:]).lower(), re.sub(r"\s", " ", after[:_CONTEXT]).lower(), line
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pigcrawl.extract import page, structured, urls
 from pigcrawl.extract.shop import currencies, money, opengraph, visible, woocommerce
-from pigcrawl.extract.shop.choosing import availability_of, choose_offer
+from pigcrawl.extract.shop.choosing import availability_of, choose_offer, narrowed
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.kinds import kind_of
 from pigcrawl.extract.shop.prices import Shown, shown_prices
@@ -22,6 +22,7 @@ def read_shop_page(body: bytes, url: str, content_type: str = "") -> dict[str, A
     A product also has those that are found of `name`, `price` (such as "1299.00"), `currency` (ISO 4217), `sku`,
     `brand`, `availability` (such as "InStock") and `images`; and `sources`, which names for each the first of
     json-ld, microdata, opengraph, woocommerce and page that has it. A currency that nothing settles is left out.
+    Its `canonical`, which has no source, is the absolute address of its `link rel=canonical` if that is on its site.
     """
     url = urls.resolve(url, url) or ""
     _, html = page.markup(body, url, content_type)
@@ -31,21 +32,25 @@ def read_shop_page(body: bytes, url: str, content_type: str = "") -> dict[str, A
     seen = visible.claim(view, shown)
     if (kind := kind_of(view, things, marked, social, seen, shown)) != "product":
         return {"page_type": kind}
-    claims = [*marked.claims, social, *filter(None, [woocommerce.claim(view)]), seen]
-    source, offer = choose_offer(claims, shown, url) or ("", Offer())
+    claims = [*marked.claims, social, *filter(None, [woocommerce.claim(view, shown)]), seen]
+    sellers = narrowed(claims, url)
+    source, offer = choose_offer(sellers, shown, url) or ("", Offer())
     # The offer's own source knows which variant it is.
-    skus = [(claim.source, (claim.source == source and offer.sku) or claim.sku) for claim in claims]
+    skus = [(claim.source, (claim.source == source and offer.sku) or claim.sku) for claim in sellers]
+    stand_in = woocommerce.stand_in_sku(view)
     said: dict[str, Said] = {
         "name": [(claim.source, claim.name) for claim in claims],
         "price": [(source, money.plain(amount)) for amount in offer.amounts],
         "currency": _currencies(view, html, claims, shown, source, offer),
-        "sku": skus,
+        "sku": [(origin, sku) for origin, sku in skus if sku != stand_in],
         "brand": [(claim.source, claim.brand) for claim in claims],
-        "availability": [(claim.source, availability_of(claim, url)) for claim in claims],
+        "availability": [(claim.source, availability_of(claim)) for claim in sellers],
         "images": [(claim.source, claim.images) for claim in claims],
     }
     found = {name: first for name, each in said.items() if (first := next((one for one in each if one[1]), None))}
     values = {name: value for name, (_, value) in found.items()}
+    if view.canonical and url and urls.site(view.canonical) == urls.site(url):
+        values["canonical"] = view.canonical
     return {"page_type": kind, **values, "sources": {name: origin for name, (origin, _) in found.items()}}
 
 

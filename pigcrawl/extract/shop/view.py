@@ -60,6 +60,8 @@ class View:
             name = node.attrs.sget("property") or node.attrs.sget("name")
             if content := text.squeeze(node.attrs.sget("content")):
                 self.metas.setdefault(name.strip().lower(), []).append(content)
+        canonical = tree.css_first("link[rel~=canonical i][href]")
+        self.canonical = "".join(self.addresses([canonical.attrs.sget("href")] if canonical else []))
         title = tree.css_first("title:not(svg *)")
         self.titles = [each[:_LONGEST_NAME] for each in (self.meta("og:title"), title and text.words(title)) if each]
         self._headings = self._find_headings()

@@ -7,8 +7,9 @@ from pigcrawl.extract import embeds
 from pigcrawl.extract.shop import phrases
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.layout import Box
+from pigcrawl.extract.shop.money import Sum
 from pigcrawl.extract.shop.prices import LIKELY, Shown
-from pigcrawl.extract.shop.view import View, likeness
+from pigcrawl.extract.shop.view import View, is_named_price, likeness
 
 _SKU = re.compile(
     rf"(?i)(?<![^\W\u2e80-\ud7ff])(?:{phrases.SKU_LABEL})(?![a-z])[\s.:：#\u200e\u200f]{{0,8}}"
@@ -16,12 +17,16 @@ _SKU = re.compile(
 )
 _BRAND = re.compile(rf"(?i)\n(?:{phrases.BRAND_LABEL})(?:\s?[:：][\s\u200e]{{0,3}}|\n)([^\n:：]{{2,50}})(?=\n)")
 _BRAND_NAMES = re.compile(r"\b(?:product|item|pdp)\b.*\b(?:brand|vendor|manufacturer)\b|^(?:brand|vendor)(?: name)?$")
-_STOCK_NAMES = re.compile(r"stock|availab|sold ?out|inventory")
+_STOCK_NAMES = re.compile(r"stock|availab|inventory")
+_LOGO_NAMES = re.compile(r"manufacturer|\b(?:product|pdp) brand")
 _GALLERY = re.compile(r"gallery|zoom|(?:product|main|item|detail)\w* ?(?:\w+ )?(?:im(?:age|g)|photo|media|pic)")
-_DECORATION = re.compile(r"(?i)logo|icon|sprite|badge|banner|payment|rating|placeholder|loading|spinner|blank|\.svg")
+_DECORATION = re.compile(r"(?i)logo|icon|sprite|badge|banner|payment|rating|\.svg")
+# In a file's name only: as a class, such a word marks the real picture until a script takes it over.
+_STAND_IN = re.compile(r"(?i)placeholder|(?:loading|spinner|blank)[^/]*$")
 _PICTURE_FILE = re.compile(r"(?i)[^?]*\.(?:jpe?g|png|webp|avif)\b")
 _MOST_PICTURES = 20
 _NEAR = 1500
+_CLOSE = 200
 
 
 def claim(view: View, shown: list[Shown]) -> Claim:
@@ -32,14 +37,23 @@ def claim(view: View, shown: list[Shown]) -> Claim:
     # What cannot be bought often has no price, and the nearest sum is then that of something else.
     if shown and shown[0].score >= LIKELY + 2 * (stock == "OutOfStock"):
         offer.amounts, offer.currency = [shown[0].amount], shown[0].symbol
+    elif stock == "InStock" and (free := _free(view)):
+        offer.amounts, offer.currency = [free.amount], free.symbol
     return Claim(
         "page",
         name=view.heading or next(iter(view.titles), ""),
         sku=_labelled(view, _SKU),
-        brand=_labelled(view, _BRAND) or _named_brand(view),
+        brand=_labelled(view, _BRAND) or _named_brand(view) or _pictured_brand(view),
         images=view.addresses(_pictures(view))[:_MOST_PICTURES],
         offers=[offer],
     )
+
+
+def _free(view: View) -> Sum | None:
+    """A price of zero, if that is the only sum in a price tag and follows the heading."""
+    tags = [found for found, box in view.sums if view.is_near(box, _NEAR) and any(map(is_named_price, box.lineage(3)))]
+    zeros = (found for found in tags if found.symbol and view.follows_heading(found.start, _CLOSE))
+    return None if any(found.amount for found in tags) else next(zeros, None)
 
 
 def stated_stock(view: View) -> str:
@@ -47,10 +61,11 @@ def stated_stock(view: View) -> str:
     said = []
     for box in view.layout.boxes:
         if 2 < box.end - box.start < 120 and not box.link and view.is_near(box, _NEAR):
-            is_named = bool(_STOCK_NAMES.search(box.names))
+            is_named = bool(_STOCK_NAMES.search(box.names)) and "badge" not in box.names
             if (is_named or box.end - box.start < 40) and (word := phrases.stock(view.layout.words(box))):
                 said.append((not is_named, word))
-    # Beside a working button, an unnamed "sold out" is about one size or colour.
+    # Beside a working button, an unnamed "sold out" is about one size or colour, or is a badge that every
+    # page has and a style sheet hides.
     can_buy = any("disabled" not in box.node.attrs and phrases.BUY.search(_label(view, box)) for box in view.buttons)
     fitting = [each for each in said if not (can_buy and each == (True, "OutOfStock"))]
     return min(fitting, key=lambda each: each[0], default=(False, ""))[1]
@@ -70,6 +85,14 @@ def _labelled(view: View, pattern: re.Pattern[str]) -> str:
 def _named_brand(view: View) -> str:
     named = (box for box in view.layout.boxes if 2 < box.end - box.start < 40 and _BRAND_NAMES.search(box.names))
     return next((view.layout.words(box) for box in named if view.is_near(box, _NEAR)), "")
+
+
+def _pictured_brand(view: View) -> str:
+    pictures = (box for box in view.layout.boxes if box.tag == "img" and view.is_own(box))
+    logos = (box for box in pictures if any(_LOGO_NAMES.search(each.names) for each in box.lineage(3)))
+    names = {re.sub(r"(?i)\blogo\b", "", box.node.attrs.sget("alt")[:60]).strip() for box in logos} - {""}
+    # Several are a list of all the shop's brands.
+    return names.pop() if len(names) == 1 else ""
 
 
 def _pictures(view: View) -> Iterator[str]:
@@ -95,4 +118,5 @@ def _may_show_product(view: View, box: Box) -> bool:
         return False
     source = attributes.sget("data-src") or attributes.sget("src")
     is_in_gallery = box.margin is not None and "carousel" in box.margin.names
-    return (view.is_own(box) or is_in_gallery) and not _DECORATION.search(f"{box.names} {source.rpartition('/')[2]}")
+    is_decoration = _DECORATION.search(f"{box.names} {source.rpartition('/')[2]}") or _STAND_IN.search(source[:500])
+    return (view.is_own(box) or is_in_gallery) and not is_decoration

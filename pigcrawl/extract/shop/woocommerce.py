@@ -2,10 +2,13 @@
 
 import json
 import re
+from urllib.parse import urlencode
 
+from pigcrawl.extract import text
 from pigcrawl.extract.shop import claims
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.layout import Box
+from pigcrawl.extract.shop.prices import Shown
 from pigcrawl.extract.shop.view import View
 
 _OTHERS = ":is(.related, .upsells, .up-sells, .cross-sells, ul.products, .product_list_widget) *"
@@ -13,7 +16,7 @@ _STOCK = {"available-on-backorder": "BackOrder", "out-of-stock": "OutOfStock", "
 _STOCK_OF_PRODUCT = {"onbackorder": "BackOrder", "outofstock": "OutOfStock", "instock": "InStock"}
 
 
-def claim(view: View) -> Claim | None:
+def claim(view: View, shown: list[Shown]) -> Claim | None:
     """None unless this is WooCommerce's page of one product."""
     tree = view.tree
     if not tree.css_first("body.single-product, div.type-product .product_title"):
@@ -29,9 +32,10 @@ def claim(view: View) -> Claim | None:
 
     stocks = [(_STOCK, own(".stock")), (_STOCK_OF_PRODUCT, own(".type-product"))]
     classes = ((table, name) for table, found in stocks for box in found[:1] for name in _classes(box))
-    shown = _price(view, own(".summary .price") or own("p.price"))
-    shown.availability = next((table[name] for table, name in classes if name in table), "")
-    variations = [each for form in own("form.variations_form")[:1] for each in _variations(form)]
+    offer = _price(view, own(".summary .price") or own("p.price"), shown)
+    offer.availability = next((table[name] for table, name in classes if name in table), "")
+    variations = [each for form in own("form.variations_form")[:1] for each in _variations(form, offer.currency)]
+    is_varied = claims.asked_for(variations, view.url) or (variations and not offer.amounts)
     sku = words(".sku")
     pictures = own(".woocommerce-product-gallery__image > a, a.woocommerce-main-image")
     return Claim(
@@ -41,24 +45,39 @@ def claim(view: View) -> Claim | None:
         sku="" if re.fullmatch(r"(?i)\w ?[/.] ?\w\.?", sku) else sku,
         brand=words('.product_meta a[href*="brand/"], .woocommerce-product-attributes-item[class*=brand] td'),
         images=view.addresses(box.node.attrs.sget("href") for box in pictures),
-        offers=[shown] if shown.amounts or not variations else variations,
+        offers=variations if is_varied else [offer],
     )
+
+
+def stand_in_sku(view: View) -> str:
+    """The number of the post, which the markup gives as the SKU of a product that has none; or empty."""
+    body, shown = view.tree.css_first("body.single-product"), view.tree.css_first(".product_meta .sku")
+    number = re.search(r"\bpostid-(\d+)", body.attrs.sget("class")) if body else None
+    return number[1] if number and not (shown and shown.text().strip() == number[1]) else ""
 
 
 def _classes(box: Box) -> list[str]:
     return box.node.attrs.sget("class").split()
 
 
-def _price(view: View, holders: list[Box]) -> Offer:
-    """The first amount that is not struck out: the sale price, or the low end of a range."""
-    for holder in holders[:1]:
-        for found, box in view.sums:
-            if found.amount and holder.holds(box) and not box.is_struck and "screen reader" not in box.names:
-                return Offer([found.amount], found.symbol)
-    return Offer()
+def _price(view: View, holders: list[Box], shown: list[Shown]) -> Offer:
+    """The first amount that is not struck out, with tax if one is: the sale price, or the low end of a range."""
+    net = {each.start for each in shown if each.is_net}
+    current = [
+        found
+        for holder in holders[:1]
+        for found, box in view.sums
+        # What cannot be bought for nothing has its price on request.
+        if holder.holds(box)
+        and not box.is_struck
+        and "screen reader" not in box.names
+        and (found.amount or view.buttons)
+    ]
+    found = min(current, key=lambda each: (not each.amount, each.start in net), default=None)
+    return Offer([found.amount], found.symbol) if found else Offer()
 
 
-def _variations(form: Box) -> list[Offer]:
+def _variations(form: Box, currency: str) -> list[Offer]:
     try:
         listed = json.loads(form.node.attrs.sget("data-product_variations"))
     except (ValueError, RecursionError):
@@ -66,8 +85,10 @@ def _variations(form: Box) -> list[Offer]:
     return [
         claims.offer(
             str(each.get("display_price", "")),
-            "",
+            currency,
             "InStock" if each.get("is_in_stock") else "OutOfStock",
+            text.squeeze(str(each.get("sku") or "").encode(errors="ignore").decode()),
+            f"?{urlencode(each['attributes'], errors='ignore')}" if isinstance(each.get("attributes"), dict) else "",
         )
         for each in (listed if isinstance(listed, list) else ())
         if isinstance(each, dict)
