@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -43,7 +42,6 @@ from pigcrawl.store.verify import Finding
 
 if TYPE_CHECKING:
     from pigcrawl.jobs.projects.saved import Projects
-    from pigcrawl.jobs.slimming import Slimmed
 
 Progress = Callable[[dict[str, int]], None] | None
 #: Is told how many are done, and of how many.
@@ -283,13 +281,13 @@ class Collection:
 
     def purge_html(
         self, job: int, *, addon: str | os.PathLike[str] | None = None, dry_run: bool = False, progress: Count = None
-    ) -> "Slimmed":
+    ) -> Purge:
         """Extract the fields of the job's pages, with any `addon`, and delete the HTML that no other job has stored."""
-        from pigcrawl.jobs.slimming import Slimmed, purge_html
+        from pigcrawl.jobs.slimming import purge_html
 
         found = jobs.find(self.catalog, job)
         if dry_run:
-            return Slimmed(**asdict(slimming.plan(self.catalog, found.id)))
+            return slimming.plan(self.catalog, found.id)
         return purge_html(self.catalog, self.vault, found, Path(addon).expanduser() if addon else None, progress)
 
     def verify(self, *, repair: bool = False) -> Iterator[Finding]:

@@ -85,7 +85,7 @@ TABLES = {
     "titles": "Websites, from kvk.test;\nkvk.test;\n;\nid;url\n007;a.test\n8;b.test\n",
     "title that is a header": "Website\nHomepage;ID\na.test;007\nb.test;8\n",
     "blank rows": "\n\nid,url\n,\n007,a.test\n \n\xa0,\u200b\n8,b.test\n,\n\x1a",
-    "remarks": 'id,url\n# the "first\n007,a.test\n#next\n# 9,c.test\n8,b.test\n',
+    "remarks": 'id,url\n# the "first\n007,a.test\n#next\n# 9,to be asked\n8,b.test\n',
     "margins": "id,url\n\xa0007\u200b,\u200ba.\u200btest\xa0\n8,\u202ab.test\u202c\n",
     "trailing separators": "id,url\n007,a.test,,\n8,b.test,\n",
     "short rows": "id,url,name\n007,a.test\n8,b.test,B\n",

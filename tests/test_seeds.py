@@ -1,5 +1,7 @@
 """Seeds, as typed and as saved in lists."""
 
+import re
+
 import pytest
 
 from pigcrawl import PigcrawlError
@@ -62,3 +64,12 @@ def test_typed_seeds():
         ("https://xn--bcher-kva.test/", True, None),
         ("http://a.test/", False, ("me", "p@ss")),
     ]
+
+
+def test_no_row_is_lost_or_misread_without_a_word(tmp_path):
+    rows = ["http:/a.test,A,1,", "#REF!,B,2,", "Website,C,3,", "https://https://d.test,D,4,", "e.test,E, Inc,5,"]
+    seeds, notes = read(tmp_path, "list.csv", "\n".join(["url,name,number,note", *rows]))
+    assert seeds == ["http://a.test/", "https://e.test/"]
+    assert [re.search(r"line (\d)", note)[1] for note in notes] == ["6", "3", "4", "5"]
+    _, [note] = read(tmp_path, "list.csv", "name,url\nA,a.test\n# 1 Barber,b.test")
+    assert "left out line 3 as a remark" in note

@@ -12,6 +12,8 @@ from support.crawls import PROJECT, wait_for
 from support.exports import table
 from support.server import Answer, Site, anchors, moved
 
+from pigcrawl.extract import addons
+
 pytestmark = pytest.mark.usefixtures("lean")
 PDF = Answer(b"%PDF-1.4 report", "application/pdf")
 
@@ -105,6 +107,36 @@ def test_rows_never_merge_and_each_gets_its_pages(site, elsewhere, crawls):
     assert sorted(site.asked) == ["/", "/contact"] and "/x" not in elsewhere.asked
 
 
+def test_a_row_gets_what_it_would_alone_although_another_came_first(site, elsewhere, crawls):
+    def late(_):
+        wait_for(lambda: crawls.outcomes(site).get("/nl/shop") == "skipped no_keyword")
+        return moved(site("/nl/"))
+
+    site.update({"/": anchors("/nl/"), "/nl/": anchors("/nl/shop"), "/nl/shop": anchors("/nl/contact")})
+    site["/nl/contact"], elsewhere["/"] = "<p>Kade 2, 1011 AB Amsterdam", late
+    sweep(crawls, ("first", site()), ("late", elsewhere()))
+    assert [(row["identifier"], row["level"], row["url"]) for row in table(crawls, "pages")] == [
+        ("first", 0, site()),
+        ("first", 1, site("/nl/")),
+        *(("late", level, site(path)) for level, path in enumerate(["/nl/", "/nl/shop", "/nl/contact"])),
+    ]
+
+
+def test_only_where_a_seed_lands_is_its_site(site, elsewhere, crawls):
+    with Site() as old, Site() as framing, Site() as patient:
+        old["/"], elsewhere["/go"] = moved(elsewhere("/go")), moved(site())
+        site["/"], framing["/"] = "<p>Bakery" + anchors(elsewhere("/contact")), f"<frameset><frame src={site()}>"
+        patient["/"] = "<meta http-equiv=refresh content='1800; url=/expired'><p>Joinery"
+        sweep(crawls, ("old", old()), ("framing", framing()), ("patient", patient()))
+    here = f"127.0.0.1:{site.port}"
+    assert [(row["status"], row["moved_to"], row["text"][:6]) for row in domains(crawls).values()] == [
+        ("200", here, "Bakery"),
+        ("200", here, "Bakery"),
+        ("200", None, "Joiner"),
+    ]
+    assert elsewhere.asked == ["/go"]
+
+
 def test_a_moved_domain_is_swept_unless_other_sites_are_forbidden(site, elsewhere, crawls):
     site["/"] = moved(elsewhere("/nl/"))
     elsewhere.update({"/nl/": anchors("/en/contact"), "/en/contact": "<p>New home"})
@@ -159,7 +191,7 @@ def test_hosts_on_one_address_share_its_limits(site, crawls):
     site.update(dict.fromkeys(["/robots.txt", "/", "/a"], slowly))
     rows = [(number, f"http://firm{number}.test:{site.port}/") for number in range(20)]
     sweep(crawls, *rows, allow_private=True, delay=0, server_connections=3)
-    assert counts["most"] <= 3
+    assert counts["most"] <= 3 and site.visits[-1].headers["Connection"] == "close"
     assert [(row["pages"], row["text"].split(".")[0]) for row in domains(crawls).values()] == [
         (2, f"firm{number}") for number in range(20)
     ]
@@ -191,7 +223,10 @@ def test_an_addon_that_fails_costs_one_field_of_one_page(site, crawls, way):
     site.update({"/a": "<b>Rye</b> <b>Spelt</b>", "/z": "<p>fatal<p>Kade 2<p>1011 AB Amsterdam"})
     log = sweep(crawls, ("007", site()), **({"addon": addon, "keep_html": False} if way == "in one pass" else {}))
     if way == "before a purge":
-        assert b"ZeroDivisionError" in crawls.command("purge", 1, "--html-only", "--addon", addon, "--yes").stderr
+        refused = crawls.command("purge", 1, "--html-only", "--addon", addon, "--yes")
+        assert b"nothing was deleted" in refused.stderr and b"ZeroDivisionError" in refused.stderr
+        assert len(list(crawls.collection.vault)) == 3
+        crawls.output("purge", 1, "--html-only", "--yes")
     options = ["--addon", addon] if way == "at the export" else []
     assert bool(list(crawls.collection.vault)) == bool(options) and not list(crawls.collection.verify())
     assert ("The add-on failed for ratio" in log) == (way == "in one pass")
@@ -203,15 +238,27 @@ def test_an_addon_that_fails_costs_one_field_of_one_page(site, crawls, way):
     assert (list(fatal["errors"]), fatal["zipcode"]) == (["addon"], ["1011 AB"])
     record = domains(crawls, addon=addon if options else None)["007"]
     assert (record["bold"], record["ratio"]) == ({"Rye": 2, "Spelt": 1}, {"007": 1})
+    assert record["errors"] == {"ratio": 1, "addon": 1}
+
+
+def test_an_addon_that_waits_costs_one_field(tmp_path, monkeypatch):
+    methods = {"a": "time.sleep(600)", "b": "input()", "c": "self.soup.b.text"}
+    code = "".join(f" def _extract_{name}(self): return {value}\n" for name, value in methods.items())
+    (path := tmp_path / "waiting.py").write_text(f"import pigcrawl, time\nclass A(pigcrawl.FileExtractor):\n{code}")
+    monkeypatch.setattr(addons, "SECONDS", 2)
+    fields = addons.apply(path, "<b>Rye</b>", "Rye", {})
+    assert (fields["c"], fields["errors"].keys()) == ("Rye", {"a", "b"})
 
 
 def test_html_stays_while_another_job_has_stored_it(site, crawls):
-    site["/"] = '<p>Tel: 020 123 4567 <a href="mailto:info@a.test">Write</a>'
+    site["/"] = '<p>Tel: 020 123 4567 <a href="mailto:info@a.test"><b>Write</b></a>'
+    (addon := crawls.folder / "own.py").write_text(ADDON.replace("_extract_ratio", "unused"))
     for _ in range(2):
-        sweep(crawls, ("A", site()))
+        sweep(crawls, ("A", site()), addon=addon)
     assert crawls.collection.purge_html(1).files == 0
     assert domains(crawls, addon=PROJECT / "examples" / "contacts.py")["A"]["email"] == {"info@a.test": 1}
-    assert crawls.collection.purge_html(2).files == 1
+    assert crawls.collection.purge_html(2, addon=PROJECT / "examples" / "contacts.py").files == 1
+    assert (domains(crawls)["A"]["bold"], domains(crawls)["A"]["phone"]) == ({"Write": 1}, {"0201234567": 1})
     assert crawls.outcomes(site) == {"/": "listed"} and crawls.found(site, "write") == ["/"]
     assert "its HTML was not kept" in str(table(crawls, "pages", addon=PROJECT / "examples" / "contacts.py"))
 

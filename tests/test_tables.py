@@ -116,6 +116,16 @@ def test_a_quarters_table_has_only_that_quarters_pages(site, crawls):
     assert direct | again == direct and again["pages"] == 2
 
 
+def test_another_crawl_adds_nothing_to_a_sweeps_record(site, crawls):
+    fill(crawls, {"/old": "<p>Kade 2, 1011 AB Amsterdam"}, site=site.origin)
+    site["/"] = Answer(status=410)
+    crawls.run("sweep", site())
+    assert [(row["status"], row["pages"], row["zipcode"]) for row in table(crawls, "domains")] == [("410", 0, {})]
+    with crawls.collection.catalog.writing() as connection:
+        connection.execute(update(models.jobs).filter_by(id=2).values(status="stopped"))
+    assert b"job 2 is unfinished" in crawls.command("export", "domains", "-o", "domains.csv").stderr
+
+
 def test_pages_and_media_of_any_crawl(crawls):
     page = '<title>Pond</title><meta property=og:title content=" A  pond "><meta name=csrf-token content=x>'
     fill(crawls, {"/": f"{page}<p>Reeds <img src=a.png alt=Heron>", "/a.png": picture(), "/b": "<p>Old"})

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.cli import crawl, progress
-from pigcrawl.cli.output import complain, complain_of, confirmed, say
+from pigcrawl.cli.output import complain, confirmed, say
 from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, Order, kind_of
 
+_FAILURES_SHOWN = 10
 _OWN_OPTIONS = (
     *("job", "site", "query", "from_mirror", "screenshots"),
     *("since", "until", "workers", "addon", "from_file", "separator"),
@@ -130,7 +131,12 @@ def report_gaps(done: Exported) -> None:
     if done.withheld:
         left = counted(done.withheld, "address", "es")
         complain(f"left out what was captured while signed in, at {left}; --with-signed-in includes it")
-    complain_of(done.failed)
+    for job in done.unfinished:
+        complain(f"job {job} is unfinished, so its rows are not complete; --job chooses another")
+    for what, reason in list(done.failed.items())[:_FAILURES_SHOWN]:
+        complain(f"could not write {what}: {reason}")
+    if len(done.failed) > _FAILURES_SHOWN:
+        complain(f"and {len(done.failed) - _FAILURES_SHOWN:,} more")
 
 
 def _asking(pause: Callable[[], None]) -> Callable[[int], bool]:

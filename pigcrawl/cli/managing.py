@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from pigcrawl.cli import progress
-from pigcrawl.cli.output import complain, complain_of, confirmed, json_lines, say
+from pigcrawl.cli.output import complain, confirmed, json_lines, say
 from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -96,8 +96,7 @@ def _purge_html(options: Namespace) -> int:
     )
     _confirm(options)
     with progress.counter("page") as tell:
-        done = collection.purge_html(options.job, addon=options.addon, progress=tell)
-    complain_of(done.failed)
+        collection.purge_html(options.job, addon=options.addon, progress=tell)
     say("Deleted.")
     return 0
 

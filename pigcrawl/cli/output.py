@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-_FAILURES_SHOWN = 10
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -22,14 +21,6 @@ def say(*lines: str) -> None:
 
 def complain(message: str) -> None:
     print(f"pigcrawl: {harmless(message)}", file=sys.stderr)
-
-
-def complain_of(failed: Mapping[str, str]) -> None:
-    """Of what could not be written, each with its reason."""
-    for what, reason in list(failed.items())[:_FAILURES_SHOWN]:
-        complain(f"could not write {what}: {reason}")
-    if len(failed) > _FAILURES_SHOWN:
-        complain(f"and {len(failed) - _FAILURES_SHOWN:,} more")
 
 
 def confirmed(question: str) -> bool:

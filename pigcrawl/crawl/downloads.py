@@ -74,6 +74,8 @@ class DownloadHandler(BaseDownloadHandler):
         headers = [header for header in headers if header[0] not in proxy_login]
         if "Accept-Encoding" not in request.headers:
             headers.append(("Accept-Encoding", "identity" if unpacking.is_archive(url) else unpacking.ACCEPTED))
+        if self._run.rules.is_wide and self._run.frontier.hosts.is_crowded(url):
+            headers.append(("Connection", "close"))
         started = time.monotonic()
         async with self._session(reach).request(
             request.method,

@@ -120,7 +120,7 @@ class Frontier:
         known = self.find(reference.url)
         # Most links are old news, and this is the cheap way to tell.
         is_old = known and known.roles & reference.role and known.outcome != Outcome.PENDING
-        if known and is_old and known.seed == source.seed and not (lead and lead.leeway > known.leeway):
+        if known and is_old and known.seed == source.seed and not (lead and self._may_gain(known, source, lead)):
             return known
         route = _found_on(source, reference, context)
         if lead:
@@ -232,6 +232,8 @@ class Frontier:
             self._hand_over(address, route.seed)
         if address and address.roles and (route.promise > address.promise or route.leeway > address.leeway):
             self._improve(address, route)
+        if address and self._rules.rereads_nearer and route.depth < address.depth:
+            self._come_nearer(address, route, role)
         if address and address.roles & role:
             if route.depth < address.depth and address.outcome == Outcome.PENDING:
                 address.depth = route.depth
@@ -258,6 +260,18 @@ class Frontier:
         elif address.outcome == Outcome.PENDING:
             self._changed(address)
         return address
+
+    @staticmethod
+    def _may_gain(known: Address, source: Address, lead: Lead) -> bool:
+        return lead.leeway > known.leeway or source.depth + 1 < known.depth
+
+    def _come_nearer(self, address: Address, route: Address, role: Role) -> None:
+        """Its links were judged at a deeper level, on the way from another seed."""
+        is_read = address.location or (address.outcome in KEPT and address.type == Type.PAGE)
+        if is_read and role in (Role.SEED, Role.LINK) and not self._rules.reason_to_skip(route, role):
+            address.depth = route.depth
+            self._unsaved[address] = None
+            self.redirect(address, address.location) if address.location else self.reopen(address)
 
     def _improve(self, address: Address, route: Address) -> None:
         """A page that did not match is read again if the crawl may now go further beyond it."""

@@ -205,15 +205,22 @@ class Hosts:
             self.vacate(address.url)
             self._plan(host, time.monotonic())
 
-    def occupy(self, url: str) -> None:
-        """Count a request against the server that its host shares."""
+    def occupy(self, url: str, connections: int = 1) -> None:
+        """Count a request against the server that its host shares. One that comes early makes the next wait longer."""
         if self._wide and (server := self.of(url).server):
-            server.active += 1
-            server.last_request = time.monotonic()
+            server.active += connections
+            server.last_request = max(time.monotonic(), server.last_request + server.delay)
 
     def vacate(self, url: str) -> None:
         if self._wide and (server := self.of(url).server):
             server.active = max(0, server.active - 1)
+
+    def is_crowded(self, url: str) -> bool:
+        """Whether its server has so many hosts that each cannot keep a connection open."""
+        host = self.of(url)
+        return bool(
+            host.server and host.server.hosts > 1 and host.server.hosts * host.connections > host.server.connections
+        )
 
     def wait(self) -> float | None:
         """Seconds until `take` may have something by time alone; None if it never will."""
@@ -265,6 +272,7 @@ class Hosts:
                 connections = given.server_connections or max(8, host.connections)
                 self._servers[ip_address] = Server(delay, connections)
             host.server = self._servers[ip_address]
+            host.server.hosts += 1
             self.unblock(address.url, _LOCATING)
 
         host.blocks.add(_LOCATING)

@@ -43,7 +43,7 @@ class LevelRules(Rules):
     def __init__(self, arguments: SweepArguments, keeps: frozenset[Type], scope: Scope, *, only_entries: bool) -> None:
         super().__init__(arguments, keeps, scope, only_entries=only_entries)
         # A domain that has begun ends before another begins, and a slow one keeps no other at its level.
-        self.seed_promise, self.goes_by_levels = 0, False
+        self.seed_promise, self.goes_by_levels, self.rereads_nearer = 0, False, True
         rules = arguments.rules if isinstance(arguments.rules, dict) else _DEFAULT_RULES
         self._positive, self._negative = (_patterns(rules.get(name, {}), name) for name in ("url", "negative"))
         files = rules.get("files", {})
@@ -57,9 +57,16 @@ class LevelRules(Rules):
     def resume(self, saved: Iterable[Address]) -> None:
         for address in saved:
             if address.roles & Role.SEED:
-                self._adopt(address)
+                if not address.hops or (address.type == Type.PAGE and not address.facts):
+                    self.adopt(address)
             elif address.status or address.outcome == Outcome.FAILED:
                 self.reason_not_to_ask(address)
+
+    def adopt(self, seed: Address) -> None:
+        """Take in the site of a seed, or of where it has landed. One that merely forwards it is another's."""
+        self._places[seed.seed].add(self._place(seed.url))
+        if not self.scope.is_own_site(seed.url):
+            self.scope.add_seed(seed.url)
 
     def is_keyword_page(self, url: str) -> bool:
         return _matches(self._positive, urls.path(url)) or _matches(self._positive, url.partition("?")[2])
@@ -70,8 +77,8 @@ class LevelRules(Rules):
                 return "blocked_extension"
             role = Role.LINK
         reason = super().reason_to_skip(address, role)
-        if role == Role.SEED and not reason:
-            self._adopt(address)
+        if role == Role.SEED and not address.hops:
+            self.adopt(address)
         return reason
 
     def reason_not_to_ask(self, address: Address) -> str | None:
@@ -108,11 +115,6 @@ class LevelRules(Rules):
         if address.depth > 2:
             return "depth"
         return "no_keyword" if address.depth == 2 and not self.is_keyword_page(address.url) else None
-
-    def _adopt(self, seed: Address) -> None:
-        self._places[seed.seed].add(self._place(seed.url))
-        if not self.scope.is_own_site(seed.url):
-            self.scope.add_seed(seed.url)
 
     def _place(self, url: str) -> str:
         return domain(urls.host(url)) if self.scope.kind == "domain" else urls.site(url)

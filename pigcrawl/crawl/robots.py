@@ -105,6 +105,7 @@ class Robots:
             target = requests.location(response)
             fetch.redirects += 1
             if target and fetch.redirects <= _MAX_REDIRECTS and self._run.rules.may_ask(target):
+                self._run.frontier.hosts.occupy(fetch.waiting[0].url, connections=0)
                 yield self._request(target, fetch)
             else:
                 self._end(fetch, _Answer())

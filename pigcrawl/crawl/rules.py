@@ -31,6 +31,8 @@ class Rules:
         self.is_wide = isinstance(arguments, WideArguments)
         self.reads_feeds = only_entries or (arguments.depth < 0 and Type.PAGE in keeps and not self.is_wide)
         self.goes_by_levels = arguments.depth >= 0
+        #: Whether a page is read again when a shorter route to it turns up.
+        self.rereads_nearer = False
         #: Where links are ranked, seeds go before any.
         self.seed_promise = 10 if self.is_wide else 0
         # People give a host with its port, or a whole address.

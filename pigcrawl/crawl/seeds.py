@@ -22,6 +22,7 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _BARE = re.compile(
     r"(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:.]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)(?::\d+)?(?:[/?#].*)?", re.I
 )
+_RUN_TOGETHER = re.compile(r"^\w+://https?:?//|\s(?:www\.|\w+://)", re.I)
 _COMPLAINTS, _LINES_NAMED = 10, 50
 
 
@@ -111,7 +112,7 @@ def web_seed(written: str) -> Seed | None:
     if bare and not _BARE.fullmatch(written):
         return None
     whole = f"https://{written}" if bare else written
-    if not (url := urls.resolve(whole, whole)):
+    if _RUN_TOGETHER.search(whole) or not (url := urls.resolve("about:blank", whole)):
         return None
     parts = URL(whole)
     login = (unquote(parts.username), unquote(parts.password)) if parts.username else None

@@ -19,6 +19,7 @@ LOOK_UPS = 64
 class Server:
     delay: float
     connections: int
+    hosts: int = 0
     active: int = 0
     last_request: float = -math.inf
     #: A heap of the hosts that wait only for this server.

@@ -169,7 +169,8 @@ class SiteWalker(Spider):
                     self.sessions.expect_greeting(address)
             if self.sessions.holds_page(address, page):
                 return True
-        return self.placeholders.holds(address, page, transfer.body.size, copy)
+        # To a study, a site that has closed is news, and what it finds must not depend on older copies.
+        return not self.run.rules.is_wide and self.placeholders.holds(address, page, transfer.body.size, copy)
 
     def _request(self, address: Address, **meta: Any) -> Request:
         meta[requests.WRITTEN] = address.written

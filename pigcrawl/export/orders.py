@@ -122,6 +122,8 @@ class Exported:
     failed: dict[str, str] = field(default_factory=dict)
     #: How many addresses were left out for having been captured while signed in.
     withheld: int = 0
+    #: The jobs that a table is of, and that have more to fetch.
+    unfinished: list[int] = field(default_factory=list)
 
 
 def kind_of(path: Path) -> str | None:

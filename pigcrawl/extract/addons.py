@@ -1,8 +1,12 @@
 """A user's add-on, which gives a page's record more fields."""
 
 import importlib.util
+import io
 import json
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,8 +20,15 @@ _PREFIX = "_extract_"
 #: An add-on may replace `title`, `zipcode` and `address`, but not what says whose a record is and where it is from.
 _RESERVED = frozenset(
     {"domain", "identifier", "level", "website", "url", "date", "path", "job", "text", "errors"}
-    | {"status", "reason", "pages", "moved_to"}
+    | {"status", "reason", "pages", "moved_to", "language", "page_type", "other", "query", "matched", "matched_in"}
+    | {"snippet", "referrer", "linked_from", "outlinks", "cited_domains"}
 )
+#: By the clock, for one field of one page.
+SECONDS = 20.0
+
+
+class TooSlow(BaseException):
+    """It passes an add-on's own `except Exception`."""
 
 
 class FileExtractor:
@@ -60,7 +71,7 @@ def load(path: Path) -> type[FileExtractor]:
     found = [each for each in found if not any(other is not each and issubclass(other, each) for other in found)]
     if len(found) != 1 or not (names := field_names(found[0])):
         raise ArgumentError(f"{path} must have one subclass of pigcrawl.FileExtractor, with methods `{_PREFIX}<name>`")
-    if taken := [name for name in names if name.lower() in _RESERVED]:
+    if taken := [name for name in names if name.lower() in _RESERVED or name.startswith("meta_")]:
         raise ArgumentError(f"{path} has a method {_PREFIX}{taken[0]}, but that field is pigcrawl's: rename it")
     return found[0]
 
@@ -80,14 +91,32 @@ def apply(path: Path, html: str, text: str, record: dict[str, Any]) -> dict[str,
     errors = {}
     for name in field_names(addon):
         try:
-            extractor = extractor or addon(html, text, json.loads(json.dumps(record)))
-            value = getattr(extractor, _PREFIX + name)()
+            with _unattended():
+                extractor = extractor or addon(html, text, json.loads(json.dumps(record)))
+                value = getattr(extractor, _PREFIX + name)()
             fields[name] = extractor.metadata[name] = json.loads(
                 json.dumps(value, default=_plain), parse_constant=_none
             )
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, TooSlow) as error:
             fields[name], errors[name] = None, one_line(error)[:500]
     return fields | ({"errors": errors} if errors else {})
+
+
+@contextmanager
+def _unattended() -> Iterator[None]:
+    """For code that may wait without end: on a network, or for a keyboard."""
+
+    def interrupt(*_: object) -> None:
+        raise TooSlow(f"it took over {SECONDS:g} s")
+
+    before, keyboard, sys.stdin = signal.signal(signal.SIGALRM, interrupt), sys.stdin, io.StringIO()
+    signal.setitimer(signal.ITIMER_REAL, SECONDS, 1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+        sys.stdin = keyboard
 
 
 def one_line(error: BaseException) -> str:

@@ -45,6 +45,7 @@ _PICTURE_NAME = re.compile(rf"[^{{}}<>\[\]]+{_PICTURE}(?:[?#&]\S*)?", re.I)
 _PICTURE_IN_A_LIST = re.compile(rf"""(?<![^\s\[|,"'])[^\s\[\]|,"']+{_PICTURE}(?:\?[^\s\]|,"']*)?""", re.I)
 _ADDRESS = re.compile(r"(?:https?:)?//\S+|\.{0,2}/\S+|data:.*", re.S)
 _CSS_URL = re.compile(r"""url\(\s*["']?(.*?)["']?\s*\)""")
+_TIMES_OUT = re.compile(r"\s*0*(?:[6-9]\d|[1-9]\d\d)")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
 
 Attributes = dict[str, str]
@@ -63,9 +64,10 @@ def refresh_target(content: str) -> str:
 
 
 def page_refresh(tree: LexborHTMLParser) -> str:
-    """Where the page sends a browser by itself, as written; empty if nowhere."""
+    """Where the page sends a browser by itself, as written; empty if nowhere, or only after a minute or more."""
     refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
-    return refresh_target(refresh.attrs.sget("content")) if refresh else ""
+    content = refresh.attrs.sget("content") if refresh else ""
+    return "" if _TIMES_OUT.match(content) else refresh_target(content)
 
 
 def written(node: LexborNode) -> Iterator[tuple[str, Role]]:

@@ -10,6 +10,7 @@ from pigcrawl.extract import addons, page, postal, text
 
 #: Of processor time, for one page.
 SECONDS = 30
+ADDON_DIED = {"errors": {"addon": "it ended its process, or took too long"}}
 
 _MOST_TAGS = 100
 _TAG_NAME = re.compile(r"[a-z][\w:.-]{0,60}", re.ASCII)
@@ -33,11 +34,6 @@ def read_record(body: bytes, content_type: str, known: dict[str, Any], addon: Pa
         metadata = {name: value for name, value in known.items() if name != "text"} | fields
         fields |= addons.apply(addon, html, known["text"], metadata)
     return fields
-
-
-def without_addon(fields: dict[str, Any], reason: str) -> dict[str, Any]:
-    """For a page on which the add-on has hung, or has ended its process."""
-    return fields | {"errors": {"addon": reason}}
 
 
 def _meta_tags(tree: LexborHTMLParser) -> dict[str, str]:

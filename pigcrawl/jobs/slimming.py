@@ -1,12 +1,13 @@
 """Freeing the room that a job's HTML takes, once its fields have been extracted."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
+from pigcrawl.errors import PigcrawlError
 from pigcrawl.export.tables import reading
 from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.work import Source
@@ -21,34 +22,17 @@ from pigcrawl.store.writer import save_by_address
 from pigcrawl.workers.pool import Pool
 
 
-@dataclass(frozen=True)
-class Slimmed(Purge):
-    #: Why each of these fields could not be extracted.
-    failed: dict[str, str] = field(default_factory=dict)
-
-
 def purge_html(
     catalog: Catalog, vault: Vault, job: jobs.Job, addon: Path | None, progress: Callable[[int, int], None] | None
-) -> Slimmed:
+) -> Purge:
+    """Raises PigcrawlError, with nothing deleted, if the `addon` fails on any page."""
     if addon:
         addons.load(addon)
     total, secrets, table = slimming.plan(catalog, job.id).addresses, known_secrets(catalog), models.addresses
     is_stored = table.c.outcome.in_([Outcome.STORED, Outcome.UNCHANGED]) & table.c.capture_id.is_not(None)
     own = select(table).filter_by(job_id=job.id, type=Type.PAGE).where(is_stored)
     with catalog.reading() as connection, Pool(stored.__name__) as pool:
-        copies = (
-            Copy(
-                row.capture_id,
-                row.url,
-                urls.site(row.url),
-                urls.site(row.url),
-                job.started_at,
-                job,
-                row.number,
-                row.depth,
-            )
-            for row in connection.execute(own)
-        )
+        copies = (_copy(job, row) for row in connection.execute(own))
         pages = map(_as_listed, reading.loaded(Source(connection, vault, True, secrets), copies))
         extracted, done, failed = reading.with_records(pool, pages, addon), 0, dict[str, str]()
         while some := list(islice(extracted, 200)):
@@ -61,7 +45,18 @@ def purge_html(
                 failed |= reading.failures(page.known | fields)
             if progress:
                 progress(done := done + len(some), max(total, done))
-    return Slimmed(**asdict(slimming.drop_html(catalog, vault, job.id)), failed=failed)
+    if addon and failed:
+        what, why = next(iter(failed.items()))
+        raise PigcrawlError(
+            f"nothing was deleted, since {len(failed):,} of the fields failed, such as {what} ({why}). The others are"
+            " saved: mend the add-on, or purge without it"
+        )
+    return slimming.drop_html(catalog, vault, job.id)
+
+
+def _copy(job: jobs.Job, address: Row[Any]) -> Copy:
+    site = urls.site(address.url)
+    return Copy(address.capture_id, address.url, site, site, job.started_at, job, address.number, address.depth)
 
 
 def _as_listed(page: reading.Page) -> reading.Page:

@@ -10,7 +10,8 @@ from pigcrawl.crawl.entry import Entry, Lead
 from pigcrawl.crawl.levels import LevelRules
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.walker import SiteWalker, content_type
-from pigcrawl.extract import addons, records
+from pigcrawl.extract import addons, records, urls
+from pigcrawl.extract.references import Role
 from pigcrawl.items import Item
 from pigcrawl.params import SweepArguments
 from pigcrawl.store import lists
@@ -33,7 +34,11 @@ class SweepSpider(SiteWalker):
     async def examine(self, entry: Entry, item: Item, response: Response) -> None:
         address, rules = entry.address, cast(LevelRules, self.run.rules)
         entry.keep_only_links(with_embeds=self.arguments.screenshots)
-        entry.leads = {url: Lead(promise=1) for url, _ in entry.references if rules.is_keyword_page(url)}
+        if address.roles & Role.SEED:
+            entry.refresh = entry.refresh or _framed_site(entry, item, response)
+            if not entry.refresh:
+                rules.adopt(address)
+        entry.leads = {url: Lead(promise=int(rules.is_keyword_page(url))) for url, _ in entry.references}
         row = self._rows[self.run.seeds[address.seed].url]
         entry.findings = {"domain": row.domain, "identifier": row.name, "level": address.depth}
         entry.keeps_bytes = self.arguments.keep_html
@@ -56,8 +61,17 @@ class SweepSpider(SiteWalker):
         page = response.body, content_type(response), known
         try:
             fields = await self.reader.call(records.SECONDS, records.read_record, *page, addon)
-        except Refusal as refusal:
+        except Refusal:
             if not addon:
                 raise
-            fields = records.without_addon(await self._record(response, known, None), refusal.reason or "")
+            fields = await self._record(response, known, None) | records.ADDON_DIED
         return fields
+
+
+def _framed_site(entry: Entry, item: Item, response: Response) -> str | None:
+    """Registrars forward a domain with a page that is nothing but a frame around another site."""
+    frames = [url for url, role in entry.references if role == Role.FRAME]
+    sites = {urls.site(url) for url, _ in entry.references}
+    is_bare = not item["text"] or b"<frameset" in response.body[:4096].lower()
+    is_forwarding = len(frames) == 1 and is_bare and len(sites) == 1 and urls.site(item["url"]) not in sites
+    return frames[0] if is_forwarding and "embed" not in frames[0] else None

@@ -12,6 +12,7 @@ from pigcrawl.store.models import addresses, captures, files
 from pigcrawl.store.purge import Purge, refuse_if_running
 from pigcrawl.store.vault import Vault
 
+_IS_PAGE = addresses.c.type == Type.PAGE
 _HAS_BYTES = addresses.c.outcome.in_([Outcome.STORED, Outcome.UNCHANGED])
 
 
@@ -36,7 +37,7 @@ def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
 
 
 def _is_own_page(job_id: int) -> ColumnElement[bool]:
-    return (addresses.c.job_id == job_id) & (addresses.c.type == Type.PAGE) & _HAS_BYTES
+    return (addresses.c.job_id == job_id) & _IS_PAGE & _HAS_BYTES
 
 
 def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Row[Any]]:
@@ -46,7 +47,8 @@ def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Ro
     is_orphan = ~exists().where(addresses.c.capture_id == captures.c.id)
     own, others = [], []
     for column in (addresses.c.sha256, captures.c.rendered):
-        own.append(select(column).select_from(with_captures).where(is_own))
+        # A page that it only lists may have the file of a job that has been purged since.
+        own.append(select(column).select_from(with_captures).filter(addresses.c.job_id == job_id, _IS_PAGE))
         others.append(select(column).select_from(with_captures).where(_HAS_BYTES, ~is_own, column.is_not(None)))
     others += [select(column).where(is_orphan, column.is_not(None)) for column in captures.c["sha256", "rendered"]]
     query = select(*files.c["sha256", "size"]).where(files.c.in_vault, files.c.sha256.in_(union(*own)))

@@ -26,6 +26,7 @@ _HOST_LIKE = re.compile(r"://|\.[^\W\d_]{2}|^\d+(?:\.\d+){3}|^localhost|^\[|@.+:
 _EMAIL = re.compile(r"[^/:@]+@[^/:]+")
 # A name such as "Bol.com", or a row that is cut at the wrong separator.
 _DOUBTFUL = re.compile(r"^(?!Www\.)[A-Z][^/]*[a-z]$|\s|^(?:\w+://)?+[^/]*/?[,;|]")
+_ERROR = re.compile(r"#(?:N/A|N/B|NV|[A-Z/0]+[!?]|#{3})")
 _HOST = re.compile(r"(?:[\w+]+://)?([^/]*)")
 _NO_UNSEEN = dict.fromkeys(map(ord, UNSEEN))
 
@@ -76,7 +77,9 @@ def bare(text: str) -> str:
 def is_comment(line: Line, column: int) -> bool:
     """A first cell such as "#12" or "#N/A" is data, if the row reaches as far as the addresses."""
     first = line.cells[0].lstrip()
-    return first[:1] == "#" and (first[1:2] == " " or not column or len(line.cells) <= column) and first[:4] != "#N/A"
+    return (
+        first[:1] == "#" and (first[1:2] == " " or not column or len(line.cells) <= column) and not _ERROR.match(first)
+    )
 
 
 def rank_of(name: str) -> int:

@@ -1,6 +1,7 @@
 """The rows of a list of addresses, as people and spreadsheets save one."""
 
 import re
+import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -152,17 +153,30 @@ def _table(grid: Grid, layout: Layout, judge: Judge) -> Listing:
     for line in lines:
         written, identifier = judge.written(line, column), "" if key is None else line.cell(key)
         if header and columns.is_name(written):
-            if identifier.lower() == key_name:
+            if line.filled == header.filled or (key_name and identifier.lower() == key_name):
                 continue
-            if key_name in map(str.lower, line.filled):
+            if key_name and key_name in map(str.lower, line.filled):
                 raise ArgumentError(f"line {line.number} starts a table with other columns; save each by itself")
         several = judge.addresses(_REMARK.sub("", written)) if _APART.search(written) else []
         rows += [Row(line.number, one, None if identifier in _NONE else identifier) for one in several or [written]]
     # In a workbook, no separator can have shifted the cells.
     width = len(header.cells) if header and not grid.name else None
+    usual = max(width or 0, statistics.mode(len(line.cells) for line in lines or grid.lines))
     doubts = {
         "there are more cells than headers on {}; put a cell in quotes if it holds the separator": [
-            line.number for line in lines if width and any(map(grids.tidy, line.cells[width:]))
+            line.number
+            for line in lines
+            if width and (any(map(grids.tidy, line.cells[width:])) or len(line.cells) > usual)
+        ],
+        "left out {} as a remark, although it has an address": [
+            line.number
+            for line in grid.lines
+            if columns.is_comment(line, column) and judge.weight(judge.written(line, column))
+        ],
+        "took the link of the cell on {}, whose text is no address": [
+            line.number
+            for line in lines
+            if line.links and judge.written(line, column) != columns.bare(line.cell(column))
         ],
         "read {} although it starts with #; a remark has a space after that": [
             line.number for line in lines if columns.is_comment(line, 0)

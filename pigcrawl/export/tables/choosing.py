@@ -93,12 +93,16 @@ class Choice:
         self, types: Collection[str] = (Type.PAGE,), walks: Iterator[tuple[Job, Walk]] | None = None
     ) -> Iterator[Copy]:
         """What the latest sweeps have kept, and then the latest copy of each other address."""
-        swept = set()
+        swept, owners = set(), set()
         for job, walk in self.latest_walks() if walks is None else walks:
+            owners.add((walk.row.domain, walk.row.name))
             for copy in self.copies_on(job, walk, types):
                 swept.add(copy.url)
                 yield copy
-        yield from (copy for copy in self.unswept(types) if copy.url not in swept)
+        for copy in (copy for copy in self.unswept(types) if copy.url not in swept):
+            # Another crawl's pages must not join the record of a row that has no identifier.
+            if (copy.domain, copy.identifier) not in owners or Type.PAGE not in types or _study(copy.job):
+                yield copy
 
     def unswept(self, types: Collection[str], modes: Collection[str] | None = None) -> Iterator[Copy]:
         """The latest copy of each address, from the jobs of these `modes`, or else from any but sweeps."""

@@ -1,10 +1,12 @@
 """One record for each domain and identifier, from records of pages in any order. They are sorted on disk."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import TypeGuard
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
@@ -17,7 +19,8 @@ DOMAINS = Table("domains", ("domain", "identifier", "pages", "date", "zipcode", 
 #: A record with this key is no page: it says what became of a domain.
 FATE = "status"
 
-_NOT_COUNTED = frozenset({*PAGES.first, *OF_A_TOPIC, "text", "errors"})
+_NOT_COUNTED = frozenset({*PAGES.first, *OF_A_TOPIC, "text"})
+_SITE = re.compile(r"^https?://(?:www\.)?")
 _MAX_LINE = 256 * 2**20
 _metadata = sa.MetaData()
 _owners = sa.Table(
@@ -62,7 +65,7 @@ def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:
                 record = json.loads(line) if line.strip() else None
             except (ValueError, RecursionError):
                 record = {}
-            if isinstance(record, dict) and isinstance(record.get("domain"), str) and "pages" not in record:
+            if _is_of_a_page(record):
                 count += 1
                 yield {name: value for name, value in record.items() if name != FATE}
             elif record is not None:
@@ -73,25 +76,32 @@ def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:
         raise ArgumentError(f"{path} has no page record: give the NDJSON that `export pages -o pages.ndjson` writes")
 
 
+def _is_of_a_page(record: object) -> TypeGuard[Record]:
+    if not isinstance(record, dict) or not isinstance(record.get("domain"), str):
+        return False
+    return "pages" not in record and not isinstance(record.get("zipcode"), dict)
+
+
 def _owner(record: Record) -> list[str]:
     identifier = record.get("identifier")
     return [record["domain"], record["domain"] if identifier in (None, "") else str(identifier)]
 
 
 def _lean(record: Record) -> Record:
-    return {name: value for name, value in record.items() if not name.startswith("meta_") and name not in OF_A_TOPIC}
+    lean = {name: value for name, value in record.items() if not name.startswith("meta_") and name not in OF_A_TOPIC}
+    return lean | ({"errors": list(lean["errors"])} if isinstance(lean.get("errors"), dict) else {})
 
 
 def _domain(owner: list[str], records: Iterable[Record]) -> Record:
     fate: Record = {}
     pages: dict[object, Record] = {}
     for position, record in enumerate(records):
-        url = str(record.get("url") or record.get("website") or position)
+        url = _SITE.sub("", str(record.get("url") or record.get("website") or position))
         if FATE in record:
             # Of several rows, one that was read speaks for the domain.
             fate = fate if fate.get(FATE) == "200" else record
-        elif str(record.get("date")) >= str(pages.get(url, record).get("date")):
-            # A file may have a page from several runs.
+        elif str(record.get("date") or "") >= str(pages.get(url, record).get("date") or ""):
+            # A file may have a page from several runs, and a site may have it with and without `www.`.
             pages[url] = record
     counts: dict[str, Counter[str]] = defaultdict(Counter, zipcode=Counter(), address=Counter())
     for name, value in (field for page in pages.values() for field in page.items() if field[0] not in _NOT_COUNTED):

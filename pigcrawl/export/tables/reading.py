@@ -62,11 +62,21 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
             tries = ((html, page.known, None) for html in (page.html, None))
             plain = pool.where_needed(stored.record, tries, lambda call: call, seconds=records.SECONDS)
             call, less = next(((c, f) for c, f in plain if isinstance(f, dict)), ((None,), {}))
-            fields = less | {"errors": {"addon" if call[0] else "page": str(fields) or fields.reason}}
+            fields = less | (records.ADDON_DIED if call[0] else {"errors": {"page": str(fields) or fields.reason}})
         elif addon and not page.html:
-            fields = fields or page.findings["record"]
-            fields = fields | {"errors": fields.get("errors", {}) | {"addon": "its HTML was not kept"}}
-        yield page, page.findings["record"] if fields is None else fields
+            fields = (fields or {}) | {"errors": {"addon": "its HTML was not kept"}}
+        yield page, _merged(page.findings.get("record", {}), fields or {})
+
+
+def _merged(old: Record, new: Record) -> Record:
+    """An earlier add-on's fields stay beside a later one's."""
+    standing = {
+        name: why for name, why in old.get("errors", {}).items() if name not in new and not (new and name == "addon")
+    }
+    errors = standing | new.get("errors", {})
+    return {name: value for name, value in (old | new).items() if name != "errors"} | (
+        {"errors": errors} if errors else {}
+    )
 
 
 def failures(record: Record) -> dict[str, str]:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row, select
 
 from pigcrawl.extract import identity, urls
 from pigcrawl.extract.references import Role
-from pigcrawl.items import KEPT
+from pigcrawl.items import KEPT, Type
 from pigcrawl.store import lists, models
 from pigcrawl.store.addresses import unpack
 from pigcrawl.store.jobs import Job
@@ -56,6 +56,13 @@ def walks(connection: Connection, job: Job) -> Iterator[Walk]:
     yield from (Walk(row, None, []) for row in by_seed[None])
 
 
+def _is_wanted(address: Row[Any], level: int) -> bool:
+    """Another row may have reached it at a higher level, which lets more through. A keyword gives it a promise."""
+    return bool(
+        level <= max(1, address.depth) or (level == 2 and address.promise) or address.type not in (None, Type.PAGE)
+    )
+
+
 class _Walker:
     def __init__(self, connection: Connection, job: Job) -> None:
         self._connection, self._own = connection, addresses.c.job_id == job.id
@@ -70,24 +77,27 @@ class _Walker:
         """`own` are the addresses that were met from this seed first, which are nearly all that it leads to."""
         self._loaded = {address.number: address for address in own}
         chain = self._chain(seed)
-        seeds, sites = {address.seed for address in chain}, {urls.site(address.url) for address in chain}
-        levels, waiting = {address.number: 0 for address in chain}, deque(chain)
-        steps, kept = [], Counter[str]()
+        seeds = {address.seed for address in chain}
+        sites = {urls.site(address.url) for address in (*chain[:1], *chain[-1:])}
+        levels, waiting, steps = {address.number: 0 for address in chain}, deque(chain), []
         while waiting:
             level = levels[(address := waiting.popleft()).number]
-            if address.outcome in KEPT:
-                kept[address.type] += 1
-                if address.seed not in seeds and kept[address.type] > self._most_pages:
-                    continue
             steps.append((address, level))
             onward = self._at(address.location) if address.location else self._get(unpack(address.targets or b""))
             for target in (target for target in onward if target.number not in levels):
                 is_link = not (address.location or target.nesting)
-                is_own = target.seed in seeds or urls.site(target.url) in sites
-                if is_own and level + is_link <= max(2, target.depth):
+                if (target.seed in seeds or urls.site(target.url) in sites) and _is_wanted(target, level + is_link):
                     levels[target.number] = level + is_link
                     (waiting.append if is_link else waiting.appendleft)(target)
-        return next(reversed(chain), None), sorted(steps, key=lambda step: (step[1], step[0].url))
+        steps.sort(key=lambda step: (step[1], step[0].url))
+        if any(address.seed != chain[0].seed for address, _ in steps):
+            # Each of the rows that share these pages has had a budget.
+            pages = [
+                address for address, level in steps if level and address.outcome in KEPT and address.type == Type.PAGE
+            ]
+            over = {address.number for address in sorted(pages, key=lambda each: -each.promise)[self._most_pages - 1 :]}
+            steps = [step for step in steps if step[0].number not in over]
+        return next(reversed(chain), None), steps
 
     def _chain(self, seed: str) -> list[Row[Any]]:
         """From the seed to where it lands."""

@@ -50,6 +50,7 @@ def from_collection(
                 table, rows = _table(order, choice, pool, done, made.parent, progress)
                 done.rows = _write(order, table, (identity.without_secrets_within(row, secrets) for row in rows), made)
         done.withheld = len(choice.withheld)
+        done.unfinished = [job.id for job in choice.jobs.values() if job.status in ("running", "stopped")]
     return done
 
 
