@@ -155,6 +155,8 @@ GROUP = {
         (URL, "", ("40.00", "K2", "InStock")),
         (URL, "<p class=price>€50</p>", ("50.00", "K3", "InStock")),
         (f"{URL}?size=1", "", ("30.00", "K1", "OutOfStock")),
+        ("https://shop.test/pots/kettle?from=mail&size=1", "", ("30.00", "K1", "OutOfStock")),
+        (f"{URL}?size=9", "", ("40.00", "K2", "InStock")),
     ],
 )
 def test_the_variant_is_the_one_asked_for_or_shown_or_in_stock(url, body, expected):
@@ -176,6 +178,7 @@ MARKED = {
     "the former price": ([product(offer(25))], "<p class=price><s>€25</s> €20</p>", "page"),
     "cents": ([product(offer(2000))], "<p class=price>€20.00</p>", "page"),
     "three places": ([product(offer("20.000"))], "<p class=price>20,00 €</p>", "json-ld"),
+    "the price without tax": ([product(offer(16.81))], "<p class=price>€16.81 ex. VAT<p class=price>€20", "page"),
     "another price shown": ([product(offer(20))], "<p class=price>€24</p>", "json-ld"),
 }
 
@@ -184,6 +187,109 @@ MARKED = {
 def test_the_markup_of_the_current_price_of_the_pages_own_product_is_chosen(things, body, source):
     got = read(HEADING + body, json_ld(*things))
     assert (got["price"], got["sources"]["price"]) == ("20.00", source)
+
+
+def test_a_variant_that_the_markup_does_not_know_has_the_price_that_is_shown():
+    body, head = f"{HEADING}<p class=price>€50</p>{BUY}", metas({"og:price:amount": "30"})
+    assert [read(body, head, url)["price"] for url in (URL, f"{URL}?variant=3")] == ["30.00", "50.00"]
+
+
+def woocommerce(price, rest=BUY, **page):
+    body = f"<h1 class=product_title>Copper kettle</h1><p class=price>{price}</p>{rest}"
+    return read(body, classes="single-product postid-77", **page)
+
+
+@pytest.mark.parametrize("head", ["", json_ld(product(offer(30, availability=THERE), sku="K"))], ids=["bare", "marked"])
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("", ("30.00", "K", "InStock")),
+        ("?attribute_size=9", ("30.00", "K", "InStock")),
+        ("?attribute_size=2+l&attribute_lid=red", ("40.00", "K2", "OutOfStock")),
+    ],
+)
+def test_woocommerce_gives_the_variation_that_the_address_asks_for(head, query, expected):
+    listed = [
+        {
+            "attributes": {"attribute_size": size, "attribute_lid": ""},
+            "display_price": price,
+            "sku": sku,
+            "is_in_stock": is_there,
+        }
+        for size, price, sku, is_there in (("1 l", 30, "K1", True), ("2 l", 40, "K2", False))
+    ]
+    form = f'<form class=variations_form data-product_variations="{html.escape(json.dumps(listed))}">{BUY}</form>'
+    got = woocommerce("€30 – €40", f"{form}<i class=sku>K</i>", head=head, url=URL + query)
+    assert (got["price"], got["sku"], got["availability"], got["currency"]) == (*expected, "EUR")
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "€16.81 ex. VAT (€20.00 inc. VAT)",
+        "€20.00 inc. VAT (€16.81 ex. VAT)",
+        "ex. VAT €16.81 inc. VAT €20.00",
+        "inc. VAT €20.00 ex. VAT €16.81",
+        "16,81 € HT 20,00 € TTC",
+    ],
+)
+def test_the_price_with_tax_is_taken_wherever_the_labels_are(shown):
+    assert woocommerce(shown)["price"] == read(f"{HEADING}<p class=price>{shown}</p>{BUY}")["price"] == "20.00"
+
+
+@pytest.mark.parametrize(("marked", "shown", "sku"), [(77, "N/A", None), (77, "77", "77"), (78, "N/A", "78")])
+def test_the_number_of_a_post_is_no_sku(marked, shown, sku):
+    meta = f"<p class=product_meta><i class=sku>{shown}</i>"
+    assert woocommerce("€20", meta, head=json_ld(product(offer(20), sku=marked))).get("sku") == sku
+
+
+@pytest.mark.parametrize(("button", "price"), [(BUY, "0.00"), ("<p>SKU: K-12<p>Brand: Acme<p>In stock soon", None)])
+def test_a_product_is_free_if_it_can_be_bought_for_nothing(button, price):
+    assert woocommerce("€0.00", button).get("price") == price
+    assert (
+        read(f"{HEADING}<p class=price>€0.00</p>{button}<p>Postage €3", metas({"og:type": "product"})).get("price")
+        == price
+    )
+
+
+def test_a_gallery_that_waits_for_its_script_and_a_makers_logo_are_read():
+    pictures = "".join(
+        f"<img class=gallery-placeholder__image src={name}>" for name in ("blanket.jpg", "placeholder/1.jpg")
+    )
+    logo = '<p class=product-manufacturer><a href=/m/1><img src=m.jpg alt="Acme logo"></a>'
+    got = read(f"{HEADING}<p class=price>€20</p>{BUY}<div>{pictures}</div>{logo}")
+    assert (got["images"], got["brand"]) == (["https://shop.test/blanket.jpg"], "Acme")
+
+
+@pytest.mark.parametrize(
+    ("written", "canonical"),
+    [
+        ("/pots/kettle#top", "https://shop.test/pots/kettle"),
+        ("http://www.shop.test/k", "http://www.shop.test/k"),
+        ("https://other.test/k", None),
+        ("mailto:a@shop.test", None),
+        ("", None),
+    ],
+)
+def test_a_product_has_its_canonical_address_if_that_is_on_its_site(written, canonical):
+    got = read(SOURCES["page"], f'<link rel=canonical href="{written}">')
+    assert got.get("canonical") == canonical
+    assert "canonical" not in got["sources"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<p>Your order, your way<p>€4</p>" + PROSE + "<div>Copper kettle</div><div>€20</div>",
+        f"{HEADING}<div>€20</div>{PROSE}{tiles()}",
+        f"<h3>Kettle</h3>{PROSE}<div>€20</div>{BUY}<p>SKU: K-12",
+        f"<div>€20</div>{BUY}{PROSE * 2}{HEADING}",
+        f"{HEADING}<p><b>€20</b> {'with free returns and a spare lid, ' * 4}</p>{BUY}",
+    ],
+    ids=["no heading", "no button", "a section like the title", "the heading far away", "small print"],
+)
+def test_a_product_needs_neither_markup_nor_class_names(body):
+    assert read(body).get("price") == "20.00"
 
 
 def test_woocommerce_variations_give_the_price_where_none_is_shown():
@@ -283,6 +389,8 @@ def test_an_ambiguous_symbol_is_settled_by_the_page_or_left_out(shown, page, cur
         ("<p>商品番号：K-12<p>在庫あり", "InStock"),
         ("<p>SKU K-12</p><button>Pre-order</button>", "PreOrder"),
         (f"<p>SKU K-12<ul><li>Small: sold out<li>Large</ul>{BUY}", "InStock"),
+        (f"<p>SKU K-12</p><b class='badge badge--sold-out'>Sold out</b>{BUY}", "InStock"),
+        (f"<p>SKU K-12<p class=stock>Sold out</p>{BUY}", "OutOfStock"),
         ("<p>SKU K-12</p><button class=add-to-cart disabled>Sold out</button>", "OutOfStock"),
     ],
 )
@@ -296,6 +404,11 @@ ITEM_LIST = {"@type": "ItemList", "itemListElement": [{"@type": "ListItem", "ite
 POSE = product({"@type": "AggregateOffer", "lowPrice": 11.5}, "Teapots")
 POST = {"@type": "BlogPosting", "headline": "Teapots"}
 ROWS = "".join(f"<tr><td><a href=/{name[0]}>{name}</a><td class=price>€9<td>{BUY}" for name in WARES)
+TEASERS = "".join(
+    f"<article><h2><a href=/{name[0]}>{name}</a></h2><time>1 May</time>{PROSE[:300]}</article>" for name in WARES * 2
+)
+ADVERT = f"<time>1 May</time>{PROSE[:300]}<p><b class=price>€20</b>{BUY}"
+STANDING = metas({"og:type": "article", "article:modified_time": "2020-01-01"})
 KINDS = {
     "tiles": ("category", tiles(BUY), {}),
     "tiles without links to pictures": ("category", f"<table>{ROWS}</table>", {}),
@@ -317,6 +430,16 @@ KINDS = {
     "a post with tiles": ("article", PROSE + tiles(BUY), {"head": json_ld(POST)}),
     "a review": ("article", PROSE, {"head": json_ld(POST, product(offer(9), "Teapots"))}),
     "a post without markup": ("article", f"<time>1 May</time><p>Ours cost €20.</p>{PROSE}", {}),
+    "a short post with a button": ("article", ADVERT, {"classes": "single single-post"}),
+    "a marked post with a button": ("article", ADVERT, {"head": json_ld(POST)}),
+    "a blog's index": ("other", TEASERS, {"head": metas({"og:type": "article"})}),
+    "a blog's category": ("other", TEASERS, {"url": "https://shop.test/category/news/"}),
+    "terms that a plugin calls an article": ("other", PROSE, {"head": STANDING}),
+    "one hit by the class": ("category", tiles(BUY, WARES[:1]), {"classes": "search search-results"}),
+    "one hit by the address": ("category", tiles(BUY, WARES[:1]), {"url": "https://shop.test/search?q=blue"}),
+    "no hit": ("other", "<p>Nothing found.", {"url": "https://shop.test/search?q=blue"}),
+    "two unlike tiles": ("category", tiles(BUY, ["Jug", "Blue teapot with a bamboo handle and four cups"]), {}),
+    "a sum in a sentence": ("other", "<p>Wrapping costs €3.", {}),
     "the shop's rating": ("other", "<p>Write to us.", {"head": json_ld({"@type": "Product", "name": "Pots Ltd"})}),
     "terms": ("other", f"<p>Delivery costs €4.90.</p>{PROSE}", {}),
     "rates": ("other", "<table><tr><td>Letter<td>€2<tr><td>Parcel<td>€6</table>", {}),
@@ -330,6 +453,23 @@ def test_pages_are_classified(kind, body, page):
     got = read(f"<h1>Teapots</h1>{body}", title="Teapots | Pots", **page)
     assert got["page_type"] == kind
     assert ("sources" in got) == (kind == "product")
+
+
+@pytest.mark.parametrize(
+    ("page", "kind"),
+    [
+        ({"title": "Pots", "classes": "home"}, "category"),
+        ({"title": "Pots", "head": "<link rel=canonical href=/>"}, "category"),
+        ({"title": "Pots and pans"}, "category"),
+        ({"title": "Pots"}, "product"),
+        ({"title": "Copper kettle", "classes": "home"}, "product"),
+        ({"title": "Pots", "classes": "home", "head": "<link rel=canonical href=/kettle>"}, "product"),
+    ],
+)
+def test_a_home_page_is_not_the_product_that_it_features(page, kind):
+    featured = f"<h2>Copper kettle</h2><p class=price>€20</p>{BUY}{json_ld(product(offer(20), url='/'))}"
+    got = read(f"<h1><a href=/>Pots and pans</a></h1>{featured}{tiles()}", url="https://shop.test/", **page)
+    assert got["page_type"] == kind
 
 
 def test_the_cart_is_no_category_and_a_basket_may_be_a_product():

@@ -48,6 +48,7 @@ def test_both_syntaxes_give_the_same_shape():
         ('<!-- {"name": "a"} -->', ["a"]),
         ('{"url": "http://x.test/", // why\n /* not */ "name": "a", "list": [1,],}', ["a"]),
         ('{"name": "two\nlines"}', ["two lines"]),
+        ('{"name": "a &amp;amp; b&amp;#33; c&amp;copy=1"}', ["a & b! c&copy=1"]),
         ('{"name": "24" screen, "flat"", "sku": "1"}', ['24" screen, "flat"']),
         ('{"sku": "1"\n "name": "a"}', ["a"]),
         ('{"price": , "name": "it\\\'s"}', ["it's"]),

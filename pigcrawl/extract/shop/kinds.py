@@ -86,11 +86,16 @@ class _Signs:
         self._is_collection = any(structured.is_a(thing, "CollectionPage", "OfferCatalog") for thing in things)
         self._has_category_address = bool(_CATEGORY_ADDRESS.search(view.url))
         self._can_sort = view.tree.css_first(_SORTING) is not None
-        self.can_buy = any(view.is_near(box, _BUTTON_REACH) for box in view.buttons)
+        self.can_buy = any(view.is_near(box, _BUTTON_REACH) for box in view.buttons) or (
+            price_score >= LIKELY and any(abs(box.start - shown[0].start) < _OPENING for box in view.buttons[:1])
+        )
         tiles = [tile for tile in view.tiles if not view.is_marginal(tile)]
         self._listed = max(len({tile.target for tile in tiles}), marked.others)
         self._opens_with_tiles = any(view.follows_heading(tile.start, _OPENING) for tile in tiles)
-        self._is_listing = self._listed >= 3 and price_score < SURE and not self.can_buy
+        self._has_one_price = not self._opens_with_tiles and _stands_out(
+            view, shown, SURE if self._can_sort else LIKELY + 1
+        )
+        self._is_listing = self._listed >= 3 and price_score < SURE and not self.can_buy and not self._has_one_price
         # One product alone makes no row of tiles, but its name is still a link.
         titles = (box for box in boxes if box.tag in ("h2", "h3", "h4") and (box.link or box.target))
         self._lists_one = (
@@ -120,11 +125,13 @@ class _Signs:
 
     def is_marked_product(self) -> bool:
         marked = self._marked
-        is_pose = self._is_listing and (marked.is_vague or not marked.fits)
+        amounts = {amount for claim in marked.claims for offer in claim.offers for amount in offer.amounts}
+        is_shown = any(each.amount in amounts for each in self._shown[:1])
+        is_pose = self._is_listing and (marked.is_vague or not (marked.fits or is_shown))
         # A review marks up what it reviews, and a post what it advertises.
         is_on_sale = marked.fits and (self.can_buy or self._price_score >= SURE)
         is_mention = self.is_written and self.is_long and not is_on_sale
-        return any(claim.has_price for claim in marked.claims) and not is_pose and not is_mention
+        return bool(amounts) and not is_pose and not is_mention
 
     def product_points(self, social: Claim, seen: Claim) -> int:
         view, marked = self._view, self._marked
@@ -133,7 +140,7 @@ class _Signs:
             (2, self._social_type in ("product", "product.item")),
             (2, social.has_price),
             (2, marked.fits and not marked.is_vague),
-            (2, self.can_buy),
+            (2, self.can_buy or (self._has_one_price and not self._says_article)),
             (1, self._price_score >= LIKELY),
             (1, self._price_score >= SURE),
             (1, self._price_score >= SURE + 1 and not self._listed),
@@ -193,6 +200,15 @@ class _Signs:
         listed = max((sum(box.end - box.start for box in row) for row in teasers.values() if len(row) >= 3), default=0)
         rest = sum(box.end - box.start for box in view.layout.boxes if box.tag == "p" and view.is_own(box))
         return listed > max(rest, self._prose) * 0.8 and not self.is_written and not _POST_BODY.search(self.body)
+
+
+def _stands_out(view: View, shown: list[Shown], least: float) -> bool:
+    """Whether one sum stands by itself at the heading, and no other comes near to it as the price."""
+    if not shown or not view.heading or (view.distance(shown[0].start) or 0) > 1.5 * _OPENING:
+        return False
+    best = shown[0]
+    rivals = (each for each in shown if each.amount != best.amount and each.score > best.score - 1.5)
+    return best.is_apart and best.is_plain and best.score >= least and not any(each.is_plain for each in rivals)
 
 
 def _subjects(things: list[Thing]) -> list[Thing]:

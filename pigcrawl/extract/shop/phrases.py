@@ -4,14 +4,14 @@ import re
 
 BUY = re.compile(
     r"add(?: \w+)? to (?:\w+ ){0,2}(?:cart|bag|basket|trolley|order)|buy (?:it )?now|^(?:buy|purchase|pre-?order)$"
-    r"|order now|place bid|in den (?:warenkorb|einkaufs)|kaufen$|jetzt bestellen|au panier|^acheter|(?:al|nel) carrello|^acquista"
+    r"|order now|in den (?:warenkorb|einkaufs)|kaufen$|jetzt bestellen|au panier|^acheter|(?:al|nel) carrello|^acquista"
     r"|^compra|a(?:ñadir|gregar) a(?:l| la| mi) (?:carr|cesta|bols)|adicionar (?:ao|à) (?:carrinho|cesto|sacola)"
     r"|in (?:mijn |de |het )?winkel(?:wagen|mand)|do koszyka|^kup(?: teraz|i|ite)?$|do košík|koupit|kúpiť|kosárba"
     r"|[uv] (?:košaric|korpu)|[îi]n co[șs]$|cumpără|lägg (?:till )?i |^köp|^kjøp|^køb|legg i handle|(?:læg i|til) kurv"
     r"|ostoskoriin|ostukorvi|į krepšelį|pievienot grozam|sepete ekle|satın al|στο καλάθι|в корзину|купить|купити|^купи"
     r"|[ву] кошик|до кошика|в количката|加入購物車|加入购物车|放入購物車|[即接上]購買|立即购买|カートに(?:入れる|追加)"
     r"|購入する|장바구니 ?담기|구매하기|바로 ?구매|[أإ]ضا?فة? (?:إلى |الى |ل)\w*(?:سلة|حقيبة|عربة)|הוס\w+ לסל|vào giỏ"
-    r"|mua ngay|ke keranjang|beli sekarang|ใส่ตะกร้า|افزودن به سبد"
+    r"|mua ngay|ke keranjang|beli sekarang|place bid|ใส่ตะกร้า|افزودن به سبد"
 )
 CART = re.compile(
     r"(?:(?:your|my|shopping|ihr|dein|mon|votre|tu|mi) ){0,2}(?:cart|basket|bag|checkout|wish ?list|warenkorb|kasse"

@@ -90,6 +90,8 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
     is_regular = bool(_FORMER.search(nearest) or phrases.REGULAR.search(before))
     # A sum in a sentence is seldom the price, but a price in an element of its own may have small print beside it.
     is_tag = any(is_named_price(each) and each.end - each.start < found.end - found.start + 8 for each in close)
+    # So may one that opens its line, whatever its element is called.
+    is_apart = is_tag or line <= 40 or (view.layout.text[found.start - 1] == "\n" and box.end - found.end < 3)
     is_net = bool(_NET.search(names)) or _is_called_net(before, after)
     distance, to_button = view.distance(found.start), view.button_distance(found.start)
     evidence = (
@@ -99,8 +101,8 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
         (1.0, any(map(_is_large, close[:2]))),
         (1.0, to_button is not None and to_button < 300),
         (-1.0, not found.symbol),
-        (-1.5, line > 40 and not is_tag),
-        (-2.0, line > 100 and not is_tag),
+        (-1.5, not is_apart),
+        (-2.0, line > 100 and not is_apart),
         (-3.0, is_former),
         (-5.0, box.is_struck),
     )
@@ -113,8 +115,12 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
         (-1.5, _SECONDARY.search(names) or is_net),
     )
     nearness = 2.0 if distance is None else 4.5 - 0.8 * math.log2(1 + distance / 100)
+    # The box with the price and the first button may be a column of its own, far from the heading in the text.
+    if view.buttons and abs(view.buttons[0].start - found.start) < 300:
+        nearness = max(nearness, 2.0)
     score = nearness + sum(weight for weight, holds in (*evidence, *against) if holds)
-    is_secondary, is_apart = any(holds for _, holds in against), is_tag or line <= 40
+    is_secondary = any(holds for _, holds in against)
+    is_apart = is_apart and not (before and after.strip() == ".")
     return Shown(found.amount, found.symbol, found.start, score, is_former, is_regular, is_secondary, is_net, is_apart)
 
 

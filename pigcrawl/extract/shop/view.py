@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -39,6 +39,7 @@ def share(part: str, whole: str) -> float:
     return len(pairs & _pairs(whole)) / len(pairs) if pairs else 0
 
 
+@lru_cache(64)
 def _pairs(name: str) -> set[str]:
     letters = re.sub(r"\W+", "", name[:_LONGEST_NAME].lower())
     return {letters[at : at + 2] for at in range(max(len(letters) - 1, len(letters) > 0))}
@@ -46,6 +47,12 @@ def _pairs(name: str) -> set[str]:
 
 def is_named_price(box: Box) -> bool:
     return bool(_PRICE_NAMES.search(box.names)) or "price" in box.node.attrs.sget("itemprop").lower()
+
+
+def _are_a_pair(boxes: Collection[Box], pictured: set[Box]) -> bool:
+    """Two parts of a product's own page may have a sum, a link and an icon each, but are seldom as alike as this."""
+    sizes = [box.end - box.start for box in boxes]
+    return pictured.issuperset(boxes) or max(sizes) < 2 * min(sizes)
 
 
 class View:
@@ -128,19 +135,33 @@ class View:
         """The element that names the page's subject, and its copies for other screens."""
         scored = []
         for box in self.layout.boxes:
-            if 1 < box.end - box.start < _LONGEST_NAME and (box.tag in _HEADINGS or _TITLE_NAMES.search(box.names)):
-                words = self.layout.words(box)
-                fit = max((share(words, title) * (1 + likeness(words, title)) for title in self.titles), default=0)
-                score = fit + _HEADINGS.get(box.tag, 0) + 0.4 * bool(_PRODUCT_TITLE.search(box.names))
-                is_link = box.link or (box.target and box.tag != "h1")
-                is_logo = "logo" in box.names or "site" in box.names.split() or words == self.meta("og:site_name")
-                score -= 0.8 * bool(is_link) + 0.3 * bool(box.target) + 0.3 * bool(box.margin) + 0.3 * bool(box.hider)
-                scored.append((score - 1.5 * is_logo, words, box))
+            if 1 < box.end - box.start < _LONGEST_NAME and (score := self._as_heading(box)) > 0:
+                scored.append((score, self.layout.words(box), box))
         best, name, first = max(scored, key=lambda each: each[0], default=(0, "", None))
         if not first or best < 0.7:
             return []
         copies = [box for score, words, box in scored if words == name and score > best - 0.2 and box is not first]
         return [first, *copies[:4]]
+
+    def _as_heading(self, box: Box) -> float:
+        is_titled = box.tag in _HEADINGS or bool(_TITLE_NAMES.search(box.names))
+        if not is_titled and (box.link or box.target or box.margin or box.hider or box.end - box.start < 10):
+            return 0
+        words = self.layout.words(box)
+        fits = ((share(words, title), likeness(words, title)) for title in self.titles)
+        part, alike = max(fits, key=lambda fit: fit[0] * (1 + fit[1]), default=(0, 0))
+        # Where class names say nothing, only the title's own words mark the heading.
+        if not is_titled:
+            return (
+                part * (1 + alike) - 0.6 if part > 0.85 and alike > 0.45 and words != self.meta("og:site_name") else 0
+            )
+        is_named = bool(_PRODUCT_TITLE.search(box.names))
+        is_link = box.link or (box.target and box.tag != "h1")
+        is_logo = "logo" in box.names or "site" in box.names.split() or words == self.meta("og:site_name")
+        # A word or two of the title head many a section too.
+        is_section = box.tag != "h1" and not is_named and (alike < 0.4 or part < 0.7)
+        score = part * (1 + alike) + _HEADINGS.get(box.tag, 0) + 0.4 * is_named - 1.5 * is_logo - 0.9 * is_section
+        return score - 0.8 * bool(is_link) - 0.3 * sum(map(bool, (box.target, box.margin, box.hider)))
 
     def _top(self) -> str:
         if not self._headings:
@@ -179,10 +200,12 @@ class View:
                     # Tiles are siblings, or cousins where a grid has rows.
                     *_, grid = box.lineage(3)
                     alike[grid, box.tag, box.names.partition(" ")[0], box.has_picture][box] = None
+        pictures = (box for box in self.layout.boxes if box.tag == "img" and box.link)
+        pictured = {box for picture in pictures for box in picture.lineage(_TILE_DEPTH)}
         tiles = {
             box
             for (*_, has_picture), boxes in alike.items()
-            if len({box.target for box in boxes}) >= (2 if has_picture else 3)
+            if len({box.target for box in boxes}) >= (2 if has_picture and _are_a_pair(boxes, pictured) else 3)
             for box in boxes
         }
         return [box for box in self.layout.boxes if box in tiles]

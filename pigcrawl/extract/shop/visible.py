@@ -22,7 +22,7 @@ _LOGO_NAMES = re.compile(r"manufacturer|\b(?:product|pdp) brand")
 _GALLERY = re.compile(r"gallery|zoom|(?:product|main|item|detail)\w* ?(?:\w+ )?(?:im(?:age|g)|photo|media|pic)")
 _DECORATION = re.compile(r"(?i)logo|icon|sprite|badge|banner|payment|rating|\.svg")
 # In a file's name only: as a class, such a word marks the real picture until a script takes it over.
-_STAND_IN = re.compile(r"(?i)placeholder|(?:loading|spinner|blank)[^/]*$")
+_STAND_IN = re.compile(r"(?i)placeholder|(?:loading|spinner|blank)(?![a-z])[^/]*$")
 _PICTURE_FILE = re.compile(r"(?i)[^?]*\.(?:jpe?g|png|webp|avif)\b")
 _MOST_PICTURES = 20
 _NEAR = 1500
@@ -35,9 +35,17 @@ def claim(view: View, shown: list[Shown]) -> Claim:
         stock = "InStock"
     offer = Offer(availability=stock)
     # What cannot be bought often has no price, and the nearest sum is then that of something else.
-    if shown and shown[0].score >= LIKELY + 2 * (stock == "OutOfStock"):
+    # What can be bought has one, however little marks it.
+    least = (
+        LIKELY + 2
+        if stock == "OutOfStock"
+        else 0.5
+        if stock and shown and shown[0].is_plain and shown[0].is_apart
+        else LIKELY
+    )
+    if shown and shown[0].score >= least:
         offer.amounts, offer.currency = [shown[0].amount], shown[0].symbol
-    elif stock == "InStock" and (free := _free(view)):
+    elif stock == "InStock" and view.buttons and (free := _free(view)):
         offer.amounts, offer.currency = [free.amount], free.symbol
     return Claim(
         "page",
