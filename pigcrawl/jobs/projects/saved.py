@@ -12,12 +12,10 @@ from sqlalchemy import select
 
 from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.export.orders import Exported
-from pigcrawl.extract import addons
 from pigcrawl.items import KEPT, Type
 from pigcrawl.jobs.process import Event, checked_mode
-from pigcrawl.jobs.projects import running
+from pigcrawl.jobs.projects import configuring, running
 from pigcrawl.jobs.projects.seeding import OF_A_SEARCH, Seeding
-from pigcrawl.params import MODES
 from pigcrawl.store import jobs, projects
 from pigcrawl.store.catalog import Catalog, now, timestamp
 from pigcrawl.store.jobs import Job
@@ -26,8 +24,6 @@ from pigcrawl.store.projects import Project, ProjectSeed
 from pigcrawl.store.vault import Vault
 
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
-# A project is checked with this for a seed, since it may have none yet.
-_ANY_SEED = {"url": "localhost"}
 
 Listener = Callable[[Event], None]
 
@@ -152,11 +148,11 @@ class Projects:
     ) -> list[str]:
         add, remove = (words.split() if isinstance(words, str) else words for words in (add, remove))
         sources = {name: given.pop(name) for name in ("urls_file", *OF_A_SEARCH) if name in given}
-        _configure(project, given)
+        configuring.configure(project, given)
         seeding = Seeding(project, seeds)
         if "urls_file" in sources and not sources["urls_file"]:
             seeding.forget_files()
-        seeding.read(_sources_to_read(project, sources, every_run))
+        seeding.read(configuring.sources_to_read(project, sources, every_run))
         if expand:
             seeding.notes.append(f"New seeds from the last results: {seeding.extend(self._results(project)):,}.")
         for written in add:
@@ -193,51 +189,11 @@ class Projects:
         return [self._row(each) for each in found if owner is None or each.owner.casefold() == owner.casefold()]
 
 
-def _configure(project: Project, given: dict[str, Any]) -> None:
-    """An empty value takes an argument back."""
-    project.owner = given.pop("owner", None) or project.owner
-    if not project.owner.isprintable():
-        raise ArgumentError(f"wrong owner {project.owner!r:.80}: give a line of text")
-    project.mode = checked_mode(given.pop("mode", None) or project.mode, {})
-    if (repeat := given.pop("repeat", None)) not in (None, "", "never", *running.PERIODS):
-        raise ArgumentError(f"wrong repeat {repeat!r:.80}: give one of {', '.join(running.PERIODS)}, or never")
-    project.repeat = None if repeat in ("", "never") else repeat or project.repeat
-    if wrong := given.keys() & {"url", "fresh"}:
-        raise ArgumentError(f"a project takes no argument {min(wrong)}")
-    has_addon = given.get("addon", project.addon)
-    checked = MODES[project.mode].parse(project.arguments | given | _ANY_SEED | {"addon": has_addon and "addon.py"})
-    project.arguments = {name: value for name, value in checked.given().items() if name not in ("url", "addon")}
-    if "addon" in given:
-        project.addon = _copy_of(Path(given["addon"]).expanduser()) if given["addon"] else None
-
-
 def _user() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):
         raise ArgumentError("this user has no name: give --owner") from None
-
-
-def _copy_of(addon: Path) -> bytes:
-    addons.load(addon)
-    return addon.read_bytes()
-
-
-def _sources_to_read(project: Project, given: dict[str, Any], every_run: bool | None) -> dict[str, Any]:
-    """Changes those that stand: a search's words do, even without `every_run`, unless another engine is given."""
-    if given.get("urls_file"):
-        given["urls_file"] = str(Path(given["urls_file"]).expanduser().absolute())
-    if every_run and not (given.get("urls_file") or given.get("searxng")):
-        raise ArgumentError("--every-run goes with --urls-file or --searxng")
-    standing = {} if every_run is False else dict(project.standing)
-    is_about_a_search = bool(given.keys() & set(OF_A_SEARCH)) and "searxng" not in given
-    if is_about_a_search and "searxng" not in standing:
-        raise ArgumentError("--search and --search-results go with --searxng")
-    lasting = {n: v for n, v in given.items() if every_run or not v or (is_about_a_search and n in OF_A_SEARCH)}
-    project.standing = {name: value for name, value in (standing | lasting).items() if value}
-    if "searxng" not in project.standing:
-        project.standing = {name: value for name, value in project.standing.items() if name not in OF_A_SEARCH}
-    return given | {name: project.standing.get(name) for name in OF_A_SEARCH if is_about_a_search}
 
 
 def _unheard(event: Event) -> None:
