@@ -1,11 +1,10 @@
 """Copies of a picture, search by picture, and icons."""
 
 import io
-import sqlite3
-from contextlib import closing
 
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from support.catalogs import as_of_revision
 from support.media import picture, saved, scene
 from support.server import Answer
 
@@ -200,10 +199,7 @@ def test_of_two_near_twins_the_closer_folds_with_a_copy_whichever_came_first(sit
 def test_a_collection_of_the_first_schema_opens_and_gets_its_fingerprints(site, crawls, lean):
     site.update({"/": "<img src=/thumb.jpg alt=Harbour><img src=/large.jpg>", **FILES})
     crawls.run("images", site())
-    with closing(sqlite3.connect(crawls.collection.home.catalog)) as catalog:
-        catalog.executescript(
-            "DROP TABLE fingerprints; DROP TABLE analyses; UPDATE alembic_version SET version_num = '0001'"
-        )
+    as_of_revision(crawls.collection.home.catalog, "0001")
     assert crawls.found(site, "harbour") == ["/thumb.jpg"]
     assert crawls.found(site, "", like=saved(HARBOUR, scale=0.3)) == crawls.found(site, "harbour") == ["/large.jpg"]
     assert list(crawls.collection.verify()) == []

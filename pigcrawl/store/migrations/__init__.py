@@ -31,7 +31,7 @@ def create(connection: Connection) -> None:
     connection.execute(insert(_STAMP).values(version_num=revisions()[-1]))
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, to: str = "head") -> None:
     """Run the missing migrations within the caller's transaction."""
     from alembic import command
     from alembic.config import Config
@@ -44,7 +44,7 @@ def upgrade(connection: Connection) -> None:
             Path(folder, "versions", script.name).write_bytes(script.read_bytes())
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", folder.replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, to)
 
 
 def _scripts() -> list[Traversable]:

@@ -1,0 +1,21 @@
+"""A catalog as an earlier schema would have held it."""
+
+import sqlite3
+from contextlib import closing
+
+from sqlalchemy import NullPool, create_engine
+
+from pigcrawl.store import migrations
+
+
+def as_of_revision(path, revision):
+    newer = path.rename(path.with_name("newer.db"))
+    with create_engine(f"sqlite:///{path}", poolclass=NullPool).begin() as connection:
+        migrations.upgrade(connection, revision)
+    with closing(sqlite3.connect(path)) as catalog, catalog:
+        catalog.execute("ATTACH ? AS newer", (str(newer),))
+        tables = "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name != 'alembic_version'"
+        for (table,) in catalog.execute(tables).fetchall():
+            columns = ", ".join(f'"{column[1]}"' for column in catalog.execute(f"PRAGMA main.table_info({table})"))
+            catalog.execute(f"DELETE FROM main.{table}")
+            catalog.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM newer.{table}")
