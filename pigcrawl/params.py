@@ -107,7 +107,7 @@ class Arguments(BaseModel):
     url: Annotated[list[str], BeforeValidator(_split_words)] = Field(
         [], description="Seeds, separated by white space. A bare domain means https, then http if nothing answers."
     )
-    urls_file: Path | None = Field(None, description="A list of seeds: text, CSV, TSV or an Excel workbook.")
+    urls_file: Path | None = Field(None, description="A list of seeds: text, CSV, TSV or a workbook.")
     depth: int = Field(
         -1, ge=-1, lt=2**31, description="Links to follow from a seed: 0 is the seed alone, -1 is no limit."
     )

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -229,8 +230,8 @@ def test_repositories_among_words_that_could_be_hosts(read, content):
         ("Old site;New site\na.test;b.test\n", "'Old site'.* or .*'New site'"),
         ("name,website\nBol.com,\nAcme,n/a\n", "column 'website' holds no address"),
         ("id,name,url\n1,A,a.test\nname,id,url\nB,2,b.test\n", "line 3 starts a table with other columns"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", r"\.xls workbook.* save it as CSV"),
-        (zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "not an .xlsx.* save it as CSV"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", r"has a password.* save it as CSV"),
+        (zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "is no workbook.* save it as CSV"),
         (book(["url"], [A])[:-100], "damaged"),
         ("<html><table><tr><td>a.test", "web page or a document"),
         ("{\\rtf1\\ansi\na.test\\\nb.test}", "web page or a document"),
@@ -315,3 +316,17 @@ def test_whatever_a_csv_writer_saves_is_read_back(tmp_path_factory, names, order
         writer.writerows(rows)
     listing = read_list(path, is_web)
     assert (pairs(listing), listing.notes) == ([(row["url"], row["id"]) for row in rows], [])
+
+
+@pytest.mark.parametrize("name", ["firms.ods", "firms.xls"])
+def test_other_workbooks_as_libreoffice_saves_them(name):
+    listing = read_list(Path(__file__).with_name("fixtures") / name, lambda written: bool(web_seed(written)))
+    assert listing.rows == [
+        (4, "www.a.test", "007"),
+        (5, "https://b.test/x?p=1,2", "8"),
+        (7, "n/a", "É-9"),
+        (8, "bücher.test", "12345678901"),
+    ]
+    assert listing.notes == [
+        f"In {name}, read the number on line 5 and 1 more with no format; save it as .xlsx for 007."
+    ]

@@ -43,7 +43,7 @@ class Listing(NamedTuple):
 
 
 def read_list(path: Path, is_address: Callable[[str], bool]) -> Listing:
-    """Every data row of a plain list, delimited text or .xlsx workbook, also those whose address is bad or missing.
+    """Every data row of a plain list, delimited text or workbook, also those whose address is bad or missing.
 
     Raises ArgumentError if the file cannot be read, is too large, or has several columns that could be the addresses.
     """
@@ -52,9 +52,7 @@ def read_list(path: Path, is_address: Callable[[str], bool]) -> Listing:
             content = file.read(MAX_LIST_BYTES + 1)
         if len(content) > MAX_LIST_BYTES:
             raise ArgumentError(f"it is over {MAX_LIST_BYTES // 2**20} MiB; split it, or leave out other columns")
-        if content.startswith(b"\xd0\xcf\x11\xe0"):
-            raise ArgumentError("it is an .xls workbook, or has a password; save it as CSV or .xlsx without one")
-        if content.startswith(b"PK\x03\x04"):
+        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             rows, notes = _workbook(content, Judge(is_address))
         else:
             rows, notes = _text(content, Judge(is_address), is_table=path.suffix.lower() in (".csv", ".tsv"))

@@ -1,4 +1,4 @@
-"""The sheets of an .xlsx workbook, with each cell as it is shown."""
+"""The sheets of a workbook: .xlsx with each cell as it is shown, or .ods or .xls."""
 
 import datetime
 import io
@@ -15,6 +15,7 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from python_calamine import CalamineWorkbook, SheetMetadata, SheetVisibleEnum
 
 from pigcrawl.crawl.lists.grids import Grid, Line, some_lines, tidy
 from pigcrawl.errors import ArgumentError
@@ -29,17 +30,21 @@ def read_sheets(content: bytes, limit: int) -> list[Grid]:
     """Raises ArgumentError, with the cause alone, if `content` is no such workbook or unpacks to over `limit` bytes."""
     try:
         # A ZipFile gives no more of a member than its stated size.
-        if sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist()) > limit:
+        members = ZipFile(io.BytesIO(content)).infolist() if content.startswith(b"PK") else []
+        if sum(member.file_size for member in members) > limit:
             raise ArgumentError(f"it is over {limit // 2**20} MiB when unpacked; save it as CSV")
+        if not members or members[0].filename == "mimetype":
+            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            return [_bare_grid(book, sheet) for sheet in book.sheets_metadata]
         with warnings.catch_warnings(action="ignore"):
             reader = ExcelReader(io.BytesIO(content), read_only=True, keep_links=False)
             reader.read()
             return [_grid(sheet, reader.archive) for sheet in reader.wb.worksheets]
     except ArgumentError:
         raise
-    # Damage comes out of openpyxl as whichever error it causes first.
+    # Damage comes out of the libraries as whichever error it causes first.
     except Exception:
-        raise ArgumentError("it is damaged, or not an .xlsx workbook; save it as CSV or .xlsx") from None
+        raise ArgumentError("it is damaged, has a password, or is no workbook; save it as CSV or .xlsx") from None
 
 
 class _Parser(WorkSheetParser):
@@ -81,6 +86,15 @@ def _grid(sheet: Any, archive: ZipFile) -> Grid:
     return Grid(lines, notes, sheet.title, sheet.sheet_state != "visible")
 
 
+def _bare_grid(book: CalamineWorkbook, sheet: SheetMetadata) -> Grid:
+    """Of these formats, only the values can be had."""
+    rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
+    lines = [Line(number, list(map(_plain, row))) for number, row in enumerate(rows, 1)]
+    numbers = [number for number, row in enumerate(rows, 1) if any(type(value) in (int, float) for value in row)]
+    notes = [f"read the number on {some_lines(numbers)} with no format; save it as .xlsx for 007"] if numbers else []
+    return Grid([line for line in lines if line.filled], notes, sheet.name, sheet.visible != SheetVisibleEnum.Visible)
+
+
 def _put(row: list[str], column: int, text: str) -> None:
     row.extend([""] * (column + 1 - len(row)))
     row[column] = text
@@ -92,16 +106,19 @@ def _down(reference: str, rows: dict[int, list[str]]) -> Iterator[tuple[int, int
     return ((top, number, left - 1) for number in range(top, bottom + 1) if number in rows)
 
 
-def _shown(cell: ReadOnlyCell) -> str:
-    value = cell.value
+def _plain(value: object) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    if not isinstance(value, int | float):
-        return unescape(str(value))
     # A spreadsheet keeps 15 digits of a fraction; any more are noise.
-    digits = str(value) if isinstance(value, int) else format(Decimal(f"{value:.15g}"), "f")
+    return format(Decimal(f"{value:.15g}"), "f") if isinstance(value, float) else str(value)
+
+
+def _shown(cell: ReadOnlyCell) -> str:
+    digits = _plain(cell.value)
+    if not isinstance(cell.value, int | float):
+        return unescape(digits)
     form = (cell.number_format or "").partition(";")[0]
     if not (digits.isdigit() and _PADDING.fullmatch(form)):
         return digits
