@@ -90,9 +90,9 @@ class Collection:
     ) -> Job:
         """Run a spider with these `arguments` and Scrapy `settings`, and return the job when it has ended.
 
-        The `mode` is `site`, or `repo` for a repository's address. It runs in a process of its own, so this works any
-        number of times, and within an event loop such as a notebook's. `progress` is called with the job's counts. An
-        interrupt leaves the job `stopped`.
+        The `mode` is `site`, `topic` for a query, or `repo` for a repository's address. It runs in a process of its
+        own, so this works any number of times, and within an event loop such as a notebook's. `progress` is called with
+        the job's counts. An interrupt leaves the job `stopped`.
         """
         from pigcrawl.jobs.process import run_crawl
 

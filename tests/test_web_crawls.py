@@ -46,6 +46,7 @@ def test_a_wrong_order_is_named_and_no_argument_names_a_file(site, crawls, serve
         *(("url", {"url": url}) for url in (None, " ", 7, [[]], "ftp://a.test/", "\ud800")),
         ("urls_file", {"urls_file": str(seeds)}),
         ("cookies", {"cookies": str(seeds)}),
+        *((name, {"mode": "sweep", name: str(seeds)}) for name in ("addon", "rules")),
         ("mode", {"mode": "shell"}),
         ("mode", {"mode": ["site"]}),
         ("depth", {"depth": -2}),

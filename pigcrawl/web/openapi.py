@@ -51,7 +51,7 @@ def order_body() -> dict[str, Any]:
         each.pop("gt", None)
         if each.get("type") == "array":
             each["type"] = ["array", "string"]
-    about = "The spider: `site` unless given, or `repo` for a repository's address."
+    about = "The spider: `site` unless given, `topic` for a query, or `repo` for a repository's address."
     schema["properties"]["mode"] = {"type": "string", "enum": list(MODES), "description": about}
     example = {"mode": "images", "url": "https://example.org/", "depth": 2}
     schema |= {"additionalProperties": False}
