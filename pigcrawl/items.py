@@ -29,7 +29,10 @@ class Outcome(StrEnum):
     PENDING = "pending"
 
 
-KEPT = frozenset({Outcome.STORED, Outcome.UNCHANGED, Outcome.LISTED})
+WITH_BYTES = frozenset({Outcome.STORED, Outcome.UNCHANGED})
+KEPT = WITH_BYTES | {Outcome.LISTED}
+#: Why a page that does not match a topic was skipped.
+NOT_RELEVANT = "not_relevant"
 
 
 class Context(TypedDict, total=False):

@@ -1,7 +1,6 @@
 """Taking the screenshots that a job is owed, from stored bytes and with no network."""
 
 import asyncio
-import os
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,9 +15,9 @@ from pigcrawl.store import screenshots
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.screenshots import Owed
 from pigcrawl.store.vault import Vault
+from pigcrawl.workers.processes import USUAL_COUNT
 
 MAX_HEIGHT = 10_000
-_AT_ONCE = min(4, os.cpu_count() or 1)
 _CLOSING_SECONDS = 10
 
 
@@ -51,7 +50,7 @@ class Camera:
                     browser = await getattr(playwright, choice.kind).launch(**choice.launch_options())
                 except Error as error:
                     raise BrowserError(f"{choice.kind} does not start: {launching.failure(error)}") from None
-                workers = [asyncio.ensure_future(self._work(browser)) for _ in range(_AT_ONCE)]
+                workers = [asyncio.ensure_future(self._work(browser)) for _ in range(USUAL_COUNT)]
                 try:
                     await asyncio.gather(*workers)
                 finally:

@@ -10,10 +10,8 @@ from pigcrawl.crawl.hosts import Hosts, is_page_request
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.extract import identity, inline, repositories, urls
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import KEPT, Context, Facts, FeedEntry, Outcome, Type
+from pigcrawl.items import KEPT, NOT_RELEVANT, Context, Facts, FeedEntry, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
-
-NOT_RELEVANT = "not_relevant"
 
 _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
 # What a resumed job's arguments may let through.
@@ -89,7 +87,7 @@ class Frontier:
 
     def try_https_again(self, seed: str) -> None:
         """For a bare domain that has answered on neither."""
-        secure, plain = self.find(seed), self.find(seed.replace("https:", "http:", 1))
+        secure, plain = self.find(seed), self.find(urls.on_http(seed))
         if secure and plain and secure.reason == "no_https" and plain.outcome == Outcome.PENDING:
             self.reopen(secure)
 

@@ -96,7 +96,7 @@ class Outcomes:
     def refuse(self, address: Address, refusal: Refusal) -> None:
         is_narrow = not self._rules.is_wide
         if self._falls_back(address, refusal):
-            self._frontier.add_seed(address.url.replace("https:", "http:", 1), address.seed)
+            self._frontier.add_seed(urls.on_http(address.url), address.seed)
             refusal = Refusal(Outcome.SKIPPED, "no_https")
         elif is_guess(address):
             refusal = Refusal(Outcome.SKIPPED, "absent")

@@ -111,7 +111,7 @@ class Sources:
         for seed in self._seeds:
             last = self._landing(seed)
             if last and last.reason == "no_https":
-                last = self._landing(seed.replace("https:", "http:", 1))
+                last = self._landing(urls.on_http(seed))
             if not last or not self._rules.scope.is_own_site(last.url):
                 continue
             is_lost = self._rules.only_entries and last.outcome == Outcome.FAILED and self._known[urls.site(last.url)]

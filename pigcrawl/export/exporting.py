@@ -14,9 +14,7 @@ from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
-from pigcrawl.search import searching
 from pigcrawl.search.filters import site_name
-from pigcrawl.search.index import Index
 from pigcrawl.store import history, jobs
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
@@ -64,10 +62,7 @@ def from_collection(
     _check_beside(order, catalog.home.root, "the collection")
     if order.job is not None and (job := jobs.find(catalog, order.job)).mode == "repo":
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
-    matches = None
-    if order.query is not None:
-        with Index(catalog).reading() as index:
-            matches = searching.addresses(index, order.query)
+    matches = holdings.matches(catalog, order.query)
     with catalog.reading() as connection:
         source = Source(connection, vault, order.with_signed_in is True, secrets)
         chosen = _chosen_sites(order, holdings.sites(connection, order.job))

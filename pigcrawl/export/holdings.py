@@ -13,7 +13,10 @@ from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import LINKED
 from pigcrawl.items import Type
+from pigcrawl.search import searching
+from pigcrawl.search.index import Index
 from pigcrawl.store.captures import CHRONOLOGY
+from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.models import addresses, captures, files, texts
 from pigcrawl.store.screenshots import of_capture
 from pigcrawl.store.vault import Vault
@@ -68,3 +71,11 @@ def of_job(job: int | None) -> list[ColumnElement[bool]]:
     kept = addresses.alias()
     # Adding nought keeps SQLite from going through the whole job for each capture.
     return [exists().where(kept.c.capture_id == captures.c.id, kept.c.job_id + 0 == job)] if job else []
+
+
+def matches(catalog: Catalog, query: str | None) -> set[str] | None:
+    """The addresses that a query lets through; None if there is no query."""
+    if query is None:
+        return None
+    with Index(catalog).reading() as index:
+        return searching.addresses(index, query)

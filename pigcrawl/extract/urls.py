@@ -62,6 +62,11 @@ def site(url: str) -> str:
     return origin(url).partition("://")[2].removeprefix("www.")
 
 
+def on_http(url: str) -> str:
+    """Where a bare domain is tried when https does not answer."""
+    return url.replace("https:", "http:", 1)
+
+
 def origins_of(site: str) -> list[str]:
     return [f"{scheme}://{www}{site}" for scheme in ("http", "https") for www in ("", "www.")]
 

@@ -12,7 +12,7 @@ from pigcrawl.export.tables import reading
 from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.work import Source
 from pigcrawl.extract import addons, identity, stored, urls
-from pigcrawl.items import Outcome, Type
+from pigcrawl.items import WITH_BYTES, Type
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.store import jobs, models, slimming
 from pigcrawl.store.catalog import Catalog
@@ -29,7 +29,7 @@ def purge_html(
     if addon:
         addons.load(addon)
     total, secrets, table = slimming.plan(catalog, job.id).addresses, known_secrets(catalog), models.addresses
-    is_stored = table.c.outcome.in_([Outcome.STORED, Outcome.UNCHANGED]) & table.c.capture_id.is_not(None)
+    is_stored = table.c.outcome.in_(WITH_BYTES) & table.c.capture_id.is_not(None)
     own = select(table).filter_by(job_id=job.id, type=Type.PAGE).where(is_stored)
     with catalog.reading() as connection, Pool(stored.__name__) as pool:
         copies = (_copy(job, row) for row in connection.execute(own))

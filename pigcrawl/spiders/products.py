@@ -5,7 +5,6 @@ from scrapy.http import Response
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.walker import SiteWalker, content_type
-from pigcrawl.extract.shop.reading import read_shop_page
 from pigcrawl.items import Item, Type
 from pigcrawl.params import ProductsArguments
 
@@ -19,6 +18,9 @@ class ProductsSpider(SiteWalker):
     argument_model = ProductsArguments
 
     async def examine(self, entry: Entry, item: Item, response: Response) -> None:
+        # Scrapy imports every spider for any crawl, and these rules are slow to compile.
+        from pigcrawl.extract.shop.reading import read_shop_page
+
         try:
             found = await self.reader.call(_SECONDS, read_shop_page, response.body, item["url"], content_type(response))
         except Refusal:

@@ -6,11 +6,10 @@ from scrapy.http import Response
 
 from pigcrawl.crawl import relevance
 from pigcrawl.crawl.entry import Entry, Lead
-from pigcrawl.crawl.frontier import NOT_RELEVANT
 from pigcrawl.crawl.walker import SiteWalker, content_type
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract.references import Role
-from pigcrawl.items import Item
+from pigcrawl.items import NOT_RELEVANT, Item
 from pigcrawl.params import TopicArguments
 from pigcrawl.search.query import parse
 

@@ -9,11 +9,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from pigcrawl.extract.references import Role
 from pigcrawl.items import Context, Facts, Outcome
 from pigcrawl.store import models
 
 #: The rows that failed because of the server's state at the time.
 MAY_PASS = models.addresses.c.reason.in_(["timeout", "cut_off", "http_429", *(f"http_{n}" for n in range(500, 505))])
+IS_SEED = models.addresses.c.roles.bitwise_and(int(Role.SEED)) != 0
+#: Joins an address to its row of links.
+OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addresses.c.number == models.links.c.number)
 
 
 class Mark(IntEnum):
@@ -91,8 +95,7 @@ def load(connection: Connection, job_id: int, *conditions: ColumnElement[bool]) 
 def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
     """What a capture points to, as the last job that kept it saw."""
     table, links = models.addresses, models.links
-    own = (table.c.job_id == links.c.job_id) & (table.c.number == links.c.number)
-    query = select(links).join_from(table, links, own).where(table.c.capture_id == capture_id)
+    query = select(links).join_from(table, links, OWNS_LINKS).where(table.c.capture_id == capture_id)
     for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():
         for numbers in models.chunks(unpack(row.targets)):
             yield from load(connection, row.job_id, table.c.number.in_(numbers))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from pigcrawl.extract.references import LINKED, Role
-from pigcrawl.items import Outcome
+from pigcrawl.extract.references import LINKED
+from pigcrawl.items import NOT_RELEVANT, WITH_BYTES, Outcome
 from pigcrawl.store import addresses, models
 from pigcrawl.store.captures import MAX_HOPS
 
@@ -51,9 +51,9 @@ def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
 def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
     """For each reason, how many seeds ended with it, most first."""
     table = models.addresses
-    is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", "not_relevant"])
+    is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", NOT_RELEVANT])
     query = select(table.c.reason, func.count()).filter_by(job_id=job_id)
-    query = query.where(table.c.roles.bitwise_and(int(Role.SEED)) != 0, is_unread).group_by(table.c.reason)
+    query = query.where(addresses.IS_SEED, is_unread).group_by(table.c.reason)
     return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), table.c.reason))}
 
 
@@ -74,7 +74,7 @@ def traps(connection: Connection, job_id: int) -> dict[str, int]:
 
 def sizes(connection: Connection, job_id: int) -> Bytes:
     table, files, jobs = models.addresses, models.files, models.jobs
-    kept = table.c.job_id == job_id, table.c.outcome.in_([Outcome.STORED, Outcome.UNCHANGED])
+    kept = table.c.job_id == job_id, table.c.outcome.in_(WITH_BYTES)
     size = select(func.coalesce(func.sum(files.c.size), 0))
     is_new = files.c.first_seen >= select(jobs.c.started_at).filter_by(id=job_id).scalar_subquery()
     total = size.join_from(table, files, table.c.sha256 == files.c.sha256).where(*kept)
@@ -106,8 +106,8 @@ def _holders(connection: Connection, job_id: int) -> dict[int, list[str]]:
         if target in gaps:
             leads_to[number] = gaps[target]
     table, links = models.addresses, models.links
-    own = (table.c.job_id == links.c.job_id) & (table.c.number == links.c.number)
-    query = select(table.c.url, links.c.targets).join_from(links, table, own).where(links.c.job_id == job_id)
+    query = select(table.c.url, links.c.targets).join_from(links, table, addresses.OWNS_LINKS)
+    query = query.where(links.c.job_id == job_id)
     found: dict[int, list[str]] = defaultdict(list)
     for url, targets in connection.execute(query.order_by(links.c.number)) if gaps else ():
         for gap in {leads_to[target] for target in leads_to.keys() & addresses.unpack(targets)}:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, func, select, union, update
 
-from pigcrawl.items import Outcome, Type
+from pigcrawl.items import WITH_BYTES, Outcome, Type
 from pigcrawl.store import jobs, locks, models
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import addresses, captures, files
@@ -13,7 +13,7 @@ from pigcrawl.store.purge import Purge, refuse_if_running
 from pigcrawl.store.vault import Vault
 
 _IS_PAGE = addresses.c.type == Type.PAGE
-_HAS_BYTES = addresses.c.outcome.in_([Outcome.STORED, Outcome.UNCHANGED])
+_HAS_BYTES = addresses.c.outcome.in_(WITH_BYTES)
 
 
 def plan(catalog: Catalog, job_id: int) -> Purge:

@@ -1,6 +1,5 @@
 """What the routes of one server share."""
 
-import os
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -22,7 +21,7 @@ from pigcrawl.store import captures, media
 from pigcrawl.store.jobs import Job
 from pigcrawl.web.access import Access
 from pigcrawl.web.signing import Signer
-from pigcrawl.workers.processes import Workers
+from pigcrawl.workers.processes import USUAL_COUNT, Workers
 
 T = TypeVar("T")
 
@@ -117,7 +116,7 @@ class AppState:
     async def _work(self, function: Callable[..., T], *arguments: object) -> T:
         # A pool for each module, so that a page does not wait behind a grid of thumbnails.
         if (module := function.__module__) not in self._workers:
-            self._workers[module] = Workers(module, min(4, os.cpu_count() or 1), backlog=1)
+            self._workers[module] = Workers(module, USUAL_COUNT, backlog=1)
         return await self._workers[module].call(function, *arguments, seconds=_SECONDS)
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ from pigcrawl.export.tables import sweeps
 from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.export.work import Source
 from pigcrawl.extract import urls
-from pigcrawl.items import KEPT, Type
+from pigcrawl.items import KEPT, NOT_RELEVANT, Type
 from pigcrawl.search.filters import site_name
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import timestamp
@@ -128,7 +128,7 @@ class Choice:
     def _lost(self) -> dict[tuple[str | None, str], int]:
         """By study and address, the last job that found it gone or beside the point."""
         studies = {job.id: study for job in self.jobs.values() if (study := _study(job))}
-        is_lost = addresses.c.reason.in_(["not_relevant", "http_404", "http_410"]) | addresses.c.location.is_not(None)
+        is_lost = addresses.c.reason.in_([NOT_RELEVANT, "http_404", "http_410"]) | addresses.c.location.is_not(None)
         query = select(*addresses.c["job_id", "url"]).where(addresses.c.job_id.in_(studies), is_lost)
         return {(studies[job], url): job for job, url in self.connection.execute(query.order_by(addresses.c.job_id))}
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
+from pigcrawl.items import NOT_RELEVANT
 from pigcrawl.store.addresses import unpack
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.models import addresses, links
@@ -30,7 +31,7 @@ class Links:
             self._urls[number] = url
             if target := location or (facts or {}).get("leads_to"):
                 self._redirects[url] = target
-            elif reason == "not_relevant":
+            elif reason == NOT_RELEVANT:
                 self.crossed[number] = url
             if roles & Role.SEED:
                 self.seed_sites.add(urls.site(url))

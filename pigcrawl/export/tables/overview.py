@@ -11,7 +11,7 @@ from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.extract import urls
-from pigcrawl.items import Outcome
+from pigcrawl.items import WITH_BYTES, Outcome
 from pigcrawl.store.jobs import Job
 from pigcrawl.store.models import addresses
 
@@ -91,6 +91,6 @@ def _facts(choice: Choice, address: Row[Any] | None) -> Record:
     facts = {"url": address.url, "status": status(address), "outcome": address.outcome, "reason": address.reason}
     if address.settled_at:
         facts["crawl_date"] = datetime.fromtimestamp(address.settled_at, UTC).date().isoformat()
-    is_stored = address.outcome in (Outcome.STORED, Outcome.UNCHANGED)
+    is_stored = address.outcome in WITH_BYTES
     facts["path"] = choice.source.name_of(choice.source.path_of(address.sha256 if is_stored else None))
     return facts

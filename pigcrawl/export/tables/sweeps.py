@@ -13,17 +13,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, select
 
 from pigcrawl.extract import identity, urls
-from pigcrawl.extract.references import Role
 from pigcrawl.items import KEPT, Type
 from pigcrawl.store import lists, models
-from pigcrawl.store.addresses import unpack
+from pigcrawl.store.addresses import IS_SEED, OWNS_LINKS, unpack
 from pigcrawl.store.jobs import Job
 from pigcrawl.store.lists import ListRow
 from pigcrawl.store.models import addresses, links
 
-_WITH_LINKS = select(addresses, links.c.targets).outerjoin(
-    links, (links.c.job_id == addresses.c.job_id) & (links.c.number == addresses.c.number)
-)
+_WITH_LINKS = select(addresses, links.c.targets).outerjoin(links, OWNS_LINKS)
 
 
 class Walk(NamedTuple):
@@ -68,7 +65,7 @@ class _Walker:
         self._connection, self._own = connection, addresses.c.job_id == job.id
         self._most_pages = job.arguments.get("max_pages_per_domain", 50)
         targets = select(addresses.c.location).where(self._own).correlate(None)
-        is_start = (addresses.c.roles.bitwise_and(int(Role.SEED)) != 0) | addresses.c.url.in_(targets)
+        is_start = IS_SEED | addresses.c.url.in_(targets)
         found = connection.execute(select(*addresses.c["url", "number"]).where(self._own, is_start))
         self._numbers = {identity.key(url): number for url, number in found}
         self._loaded: dict[int, Row[Any]] = {}
@@ -105,7 +102,7 @@ class _Walker:
         url: str | None = seed
         while url and (found := self._at(url)) and (address := found[0]).number not in chain:
             chain[address.number] = address
-            plain = address.url.replace("https:", "http:", 1) if address.reason == "no_https" else None
+            plain = urls.on_http(address.url) if address.reason == "no_https" else None
             url = address.location or plain or (address.facts or {}).get("leads_to")
         return list(chain.values())
 

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.export import output
+from pigcrawl.export import holdings, output
 from pigcrawl.export.orders import Exported, Order, Progress
 from pigcrawl.export.tables import domains, formats, graph, media, overview, pages, reading
 from pigcrawl.export.tables.choosing import Choice
@@ -14,8 +14,6 @@ from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.export.work import Source
 from pigcrawl.extract import addons, identity, stored
-from pigcrawl.search import searching
-from pigcrawl.search.index import Index
 from pigcrawl.store import jobs
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
@@ -59,10 +57,7 @@ def choosing(catalog: Catalog, vault: Vault, order: Order, secrets: Collection[s
     """Raises NotFoundError for a job that is not there."""
     if order.job is not None and jobs.find(catalog, order.job).mode == "repo":
         raise ArgumentError(f"job {order.job} read a repository, and tables are of sites")
-    matches = None
-    if order.query is not None:
-        with Index(catalog).reading() as index:
-            matches = searching.addresses(index, order.query)
+    matches = holdings.matches(catalog, order.query)
     listed = jobs.listed(catalog)
     with catalog.reading() as connection:
         choice = Choice(Source(connection, vault, order.with_signed_in is True, secrets), order, listed, matches)

@@ -14,10 +14,10 @@ from pigcrawl.export.orders import Exported, Order
 from pigcrawl.export.tables import formats, overview, pages, tabulating
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.extract import identity, stored
-from pigcrawl.extract.references import Role
+from pigcrawl.extract import identity, stored, urls
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.store import projects
+from pigcrawl.store.addresses import IS_SEED
 from pigcrawl.store.catalog import Catalog, timestamp
 from pigcrawl.store.models import addresses
 from pigcrawl.store.projects import Project
@@ -70,14 +70,12 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
     with catalog.reading() as connection:
         seeds, last = projects.seeds_of(connection, name), projects.jobs_of(connection, name)[-1:]
         query = select(*addresses.c["url", "outcome", "reason"]).where(addresses.c.job_id.in_(last))
-        met = {
-            row.url: row for row in connection.execute(query.where(addresses.c.roles.bitwise_and(int(Role.SEED)) != 0))
-        }
+        met = {row.url: row for row in connection.execute(query.where(IS_SEED))}
     rows = []
     for seed in seeds:
         url = read.url if (read := web_seed(seed.written)) else seed.written
         if url in met and met[url].reason == "no_https":
-            url = url.replace("https:", "http:", 1)
+            url = urls.on_http(url)
         status = "removed" if seed.is_removed else met[url].outcome if url in met else "new"
         status = "bad_address" if seed.origin == "file" and not (read or repository_seed(seed.written)) else status
         source = Path(seed.source or "").name if seed.origin == "file" else seed.source

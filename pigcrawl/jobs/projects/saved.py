@@ -55,12 +55,8 @@ class Projects:
         from pigcrawl.jobs.projects.packing import sources
 
         with self._catalog.reading() as connection:
-            project, own = projects.find(connection, name), projects.jobs_of(connection, name)
-        rows = [jobs.find(self._catalog, job).row() for job in own]
-        runs = [
-            {key: row[key] for key in ("id", "mode", "status", "counts", "started_at", "finished_at")} for row in rows
-        ]
-        return self._row(project) | {"seeds": sources(self._catalog, name), "jobs": runs}
+            project = projects.find(connection, name)
+        return self._row(project) | {"seeds": sources(self._catalog, name), "jobs": self._runs(name)}
 
     def start(self, name: str, *, settings: Mapping[str, Any] | None = None, listener: Listener | None = None) -> Job:
         """Resume its stopped job of this period, or else run a new one. Returns it when it has ended."""
@@ -117,8 +113,7 @@ class Projects:
             raise ArgumentError(f"wrong name {place.name}: give one that ends in .zip")
         with self._catalog.reading() as connection:
             project = projects.find(connection, name)
-        facts = self.show(name)
-        del facts["seeds"]
+        facts: dict[str, Any] = self._row(project) | {"jobs": self._runs(name)}
         # No export has a path of the user's machine.
         facts["arguments"].pop("cookies", None)
         if file := project.standing.get("urls_file"):
@@ -171,6 +166,14 @@ class Projects:
         with self._catalog.reading() as connection:
             found = connection.scalars(query.where(addresses.c.outcome.in_(KEPT), ~addresses.c.url.contains("#")))
             return [ProjectSeed(url, None, "automatic", f"job {last.id}") for url in found]
+
+    def _runs(self, name: str) -> list[dict[str, Any]]:
+        with self._catalog.reading() as connection:
+            own = projects.jobs_of(connection, name)
+        rows = (jobs.find(self._catalog, job).row() for job in own)
+        return [
+            {key: row[key] for key in ("id", "mode", "status", "counts", "started_at", "finished_at")} for row in rows
+        ]
 
     def _row(self, project: Project) -> dict[str, Any]:
         last = running.last_job(self._catalog, project.name)
