@@ -11,6 +11,11 @@ from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time at which they were made, and parallel workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture
 def site():
     with Site() as site:
