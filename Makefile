@@ -28,7 +28,7 @@ dev: $(VENV)/.dev
 # What the tests run, apart from Python.
 programs: | $(BIN)/pip
 	@scripts/system-packages chromium epubcheck ffmpeg fonts-dejavu-core fossil git git-lfs libpangoft2-1.0-0 \
-		mercurial subversion tesseract-ocr wget || true
+		mercurial postgresql subversion tesseract-ocr wget || true
 
 # Other tools that must read what we write. They pin old libraries, so they have an environment of their own.
 peers: | $(BIN)/pip

@@ -1,7 +1,8 @@
 """The Python interface to a collection."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -21,9 +22,12 @@ from pigcrawl.search.results import Results
 from pigcrawl.store import (
     annotations,
     captures,
+    claims,
     feeds,
     history,
     jobs,
+    pairing,
+    parts,
     purge,
     report,
     screenshots,
@@ -53,11 +57,18 @@ Step = Callable[[int, int | None, str], None] | None
 class Collection:
     """The collection in the folder `home`; by default, the one that the commands use.
 
-    The first crawl makes it. Every error that a user can put right is a PigcrawlError.
+    `database_url` and `vault_url` take the place of the environment's. The first crawl makes the collection. Every
+    error that a user can put right is a PigcrawlError.
     """
 
-    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
-        self.home = Home.find(home)
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        database_url: str | None = None,
+        vault_url: str | None = None,
+    ) -> None:
+        self.home = Home.find(home, {"PIGCRAWL_DATABASE_URL": database_url, "PIGCRAWL_VAULT_URL": vault_url})
 
     def __enter__(self) -> Self:
         return self
@@ -66,9 +77,18 @@ class Collection:
         self.close()
 
     def close(self) -> None:
-        self.__dict__.pop("vault", None)
-        if catalog := self.__dict__.pop("catalog", None):
-            catalog.close()
+        for name in ("vault", "catalog"):
+            if (part := self.__dict__.pop(name, None)) is not None:
+                part.close()
+
+    @property
+    def exists(self) -> bool:
+        """False before the first crawl."""
+        if not self.home.database_url:
+            return self.home.catalog.exists()
+        with suppress(NotFoundError):
+            return bool(self.catalog)
+        return False
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -77,8 +97,7 @@ class Collection:
 
     @cached_property
     def vault(self) -> Vault:
-        with storage_errors(self.home):
-            return Vault(self.home.vault)
+        return pairing.vault_of(self.catalog) if self.exists else pairing.open_vault(self.home)
 
     def crawl(
         self,
@@ -86,29 +105,40 @@ class Collection:
         mode: str | None = None,
         settings: Mapping[str, Any] | None = None,
         progress: Progress = None,
+        scrapyd: str | Sequence[str] = (),
         **arguments: Any,
     ) -> Job:
         """Run a spider with these `arguments` and Scrapy `settings`, and return the job when it has ended.
 
         The `mode` is `site`, `topic` for a query, or `repo` for a repository's address. It runs in a process of its
         own, so this works any number of times, and within an event loop such as a notebook's. `progress` is called with
-        the job's counts. An interrupt leaves the job `stopped`.
+        the job's counts. An interrupt leaves the job `stopped`. `scrapyd` names one or more nodes to run it on.
         """
-        from pigcrawl.jobs.process import run_crawl
+        from pigcrawl.jobs.process import as_nodes, run_crawl
 
-        return Job(**run_crawl(self.home, mode, {"url": url, **arguments}, settings or {}, _listener(progress))["job"])
+        how = settings or {}, _listener(progress), as_nodes(scrapyd)
+        return Job(**run_crawl(self.home, mode, {"url": url, **arguments}, *how)["job"])
 
     def retry(
-        self, job: int, *, settings: Mapping[str, Any] | None = None, progress: Progress = None, **arguments: Any
+        self,
+        job: int,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        progress: Progress = None,
+        scrapyd: str | Sequence[str] = (),
+        **arguments: Any,
     ) -> Job:
         """Like `crawl`, but fetch only what the job failed to get, and what that leads to."""
+        from pigcrawl.jobs.process import as_nodes
         from pigcrawl.jobs.retry import run_retry
 
-        return Job(**run_retry(self.home, job, arguments, settings or {}, _listener(progress))["job"])
+        return Job(
+            **run_retry(self.home, job, arguments, settings or {}, _listener(progress), as_nodes(scrapyd))["job"]
+        )
 
     def stop(self, job: int) -> Job:
         """Stop a job that any process is running, and return it once it has."""
-        return jobs.stop(self.catalog, job)
+        return claims.stop(self.catalog, job)
 
     def projects(self, *, create: bool = False) -> "Projects":
         """The saved crawls. With `create`, the collection is made if there is none."""
@@ -231,10 +261,10 @@ class Collection:
         """A unified diff from the copy before. The copy after is the latest, or the one that `job` saw."""
         new = self.capture(url, job)
         with self.catalog.reading() as connection:
-            old = history.copy_before(connection, new)
+            old, maker = history.copy_before(connection, new), job and parts.whole(connection, job)
         if new.text is None or old is None:
             raise NotFoundError(f"{url} has no {'text' if new.text is None else 'earlier copy'} to compare")
-        return history.text_changes(old, new) if job in (None, new.made_by) else []
+        return history.text_changes(old, new) if job is None or maker == new.made_by else []
 
     def file(self, digest: str) -> captures.StoredFile:
         """The facts and the sightings of the file with this SHA-256 or MD5."""
@@ -337,7 +367,10 @@ class Collection:
         return annotations.forget(self.catalog, name)
 
     def _create(self) -> None:
-        Catalog(self.home, create=True).close()
+        if not self.exists:
+            Catalog(self.home, create=True).close()
+            # One that was opened without its catalog has not been checked against it.
+            self.close()
 
     def _check_analyser(self, name: str) -> None:
         if name not in (row["analyser"] for row in self.analysers()):

@@ -19,3 +19,7 @@ class NotFoundError(PigcrawlError):
 
 class BusyError(PigcrawlError):
     """As many crawls are running as may."""
+
+
+def missing_extra(what: str, extra: str) -> PigcrawlError:
+    return PigcrawlError(f'{what} needs an extra: in pigcrawl\'s folder, run `pip install ".[{extra}]"`')

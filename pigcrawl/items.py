@@ -156,3 +156,6 @@ class Item(TypedDict, total=False):
     md5: str
     duplicate: bool
     vault_path: str
+
+
+OF_THE_PIPELINES = ("sha256", "md5", "duplicate", "vault_path")

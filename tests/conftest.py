@@ -1,10 +1,13 @@
+import os
 import shutil
-from contextlib import suppress
+from contextlib import closing, suppress
+from unittest import mock
 
 import pytest
 from support.crawls import Crawls
 from support.media import program
 from support.server import Site
+from support.stores import S3, Postgres
 
 from pigcrawl import PigcrawlError
 from pigcrawl.store.catalog import Catalog
@@ -29,9 +32,36 @@ def elsewhere():
         yield site
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3():
+    with closing(S3()) as server, mock.patch.dict(os.environ, server.environment):
+        yield server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--store", default="folder", help="Where the tests that do not say keep their collections.")
+
+
 @pytest.fixture
-def crawls(tmp_path):
-    crawls = Crawls(tmp_path)
+def store(request):
+    """`folder`, `postgres`, `s3` or `postgres+s3`. A test that is about stores takes it as a parameter."""
+    return request.config.option.store
+
+
+def _urls(request, store):
+    database = request.getfixturevalue("postgres").database() if "postgres" in store else ""
+    return database, request.getfixturevalue("s3").bucket() if "s3" in store else ""
+
+
+@pytest.fixture
+def crawls(request, tmp_path, store):
+    crawls = Crawls(tmp_path, *_urls(request, store))
     yield crawls
     crawls.close()
 
@@ -80,9 +110,9 @@ def lean(crawls, empty_catalog):
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
+def shared(request, tmp_path_factory):
     """A `Crawls` and a site for a whole module."""
-    crawls = Crawls(tmp_path_factory.mktemp("shared"))
+    crawls = Crawls(tmp_path_factory.mktemp("shared"), *_urls(request, request.config.option.store))
     crawls.settings["PIGCRAWL_INDEX_ENABLED"] = "false"
     with Site() as site:
         yield crawls, site

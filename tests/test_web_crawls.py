@@ -9,7 +9,7 @@ from support.crawls import PATIENCE, wait_for
 from support.media import picture
 from support.server import Answer, anchors
 
-from pigcrawl.store import jobs
+from pigcrawl.store import claims
 
 
 @pytest.fixture
@@ -154,7 +154,7 @@ def test_waiting_for_a_suspended_crawl_to_stop_ends_and_the_request_stands(site,
     process = crawls.start("images", site())
     wait_for(lambda: site.visits_to("/slow"))
     process.send_signal(signal.SIGSTOP)
-    assert jobs.stop(crawls.collection.catalog, 1, seconds=0.1).status == "running"
+    assert claims.stop(crawls.collection.catalog, 1, seconds=0.1).status == "running"
     process.send_signal(signal.SIGCONT)
     crawls.finish(process)
     assert crawls.status == "stopped"

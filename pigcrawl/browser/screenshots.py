@@ -10,7 +10,7 @@ from playwright.async_api import BrowserContext, Error, Page, Route, async_playw
 
 from pigcrawl.browser import launching, scripts
 from pigcrawl.browser.shelf import Shelf, answer
-from pigcrawl.errors import PigcrawlError
+from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store import screenshots
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.screenshots import Owed
@@ -32,6 +32,8 @@ class Camera:
         self, catalog: Catalog, vault: Vault, job_id: int, seconds: float, progress: Callable[[int, int], None]
     ) -> None:
         self._catalog, self._vault, self._seconds, self._progress = catalog, vault, seconds, progress
+        #: Playwright would only log what a route raises.
+        self._failure: StorageError | None = None
         self._shelf = Shelf(catalog, vault, job_id)
         with catalog.reading() as connection:
             self._owed = deque(screenshots.owed(connection, job_id))
@@ -76,7 +78,11 @@ class Camera:
                     await page.set_viewport_size(options["viewport"])
                     png = await self._shoot(page, shot)
                     await page.close()
+                    if self._failure:
+                        raise self._failure
             except (Error, TimeoutError) as error:
+                if self._failure:
+                    raise self._failure from error
                 problem = "timeout" if isinstance(error, TimeoutError) else launching.failure(error)
                 await asyncio.to_thread(screenshots.give_up, self._catalog, shot, problem)
                 with suppress(Error, TimeoutError):
@@ -107,7 +113,11 @@ class Camera:
                     has_arrived = True
                     if request.url in self._failed:
                         self._incomplete.add(shot)
-                    await answer(route, self._shelf.get(shot.url if is_the_page else request.url, as_shown=True))
+                    try:
+                        served = self._shelf.get(shot.url if is_the_page else request.url, as_shown=True)
+                    except StorageError as error:
+                        served, self._failure = None, error
+                    await answer(route, served)
 
         await page.route("**/*", serve)
         await page.goto(shot.url, timeout=0, wait_until="commit")

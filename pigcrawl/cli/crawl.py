@@ -7,12 +7,11 @@ from typing import Any, Literal, get_args, get_origin
 
 from pigcrawl.cli import progress
 from pigcrawl.cli.output import say
-from pigcrawl.cli.reading import collection_of
+from pigcrawl.cli.reading import collection_of, home_of, settings_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.items import Outcome
-from pigcrawl.store.home import Home
 
-_OWN_OPTIONS = ("run", "home", "mode", "settings", "job")
+_OWN_OPTIONS = ("run", "home", "mode", "settings", "job", "scrapyd", "detach")
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -25,6 +24,8 @@ def add_options(parser: ArgumentParser) -> None:
         choices=list(MODES),
         help="The spider: site unless given, topic for a query, or repo for a repository's address.",
     )
+    add_nodes(parser)
+    parser.add_argument("--detach", action="store_true", help="With --scrapyd: return once the job has started.")
     add_arguments(parser, FIELDS.keys())
 
 
@@ -33,7 +34,13 @@ def add_retry_options(parser: ArgumentParser) -> None:
 
     parser.add_argument("job", type=int, help="Its id.")
     parser.add_argument("url", nargs="*", metavar="URL", help="A seed again, if it needs its password.")
+    add_nodes(parser)
     add_arguments(parser, {name for model in MODES.values() for name in model.incidental} - {"urls_file", "fresh"})
+
+
+def add_nodes(parser: ArgumentParser) -> None:
+    about = "Run on this scrapyd. Given several times, the seeds are split among the nodes by domain."
+    parser.add_argument("--scrapyd", action="append", default=[], metavar="URL", help=about)
 
 
 def add_settings(parser: ArgumentParser) -> None:
@@ -64,16 +71,22 @@ def crawl(options: Namespace) -> int:
 
 def run(options: Namespace, mode: str | None, *, advises: bool = True) -> dict[str, Any]:
     """Crawl, and return the job's row. With `advises`, the summary ends with what to try next."""
-    from pigcrawl.jobs.process import run_crawl
+    from pigcrawl.jobs.process import as_nodes, run_crawl
 
-    return _follow(partial(run_crawl, Home.find(options.home), mode), options, advises=advises)
+    nodes, detaches = as_nodes(getattr(options, "scrapyd", ())), getattr(options, "detach", False)
+    if detaches and not nodes:
+        raise ArgumentError("--detach needs --scrapyd")
+    crawling = partial(run_crawl, home_of(options), mode, nodes=nodes, to_the_end=not detaches)
+    return _follow(crawling, options, advises=advises)
 
 
 def retry(options: Namespace) -> int:
     """Fetch again what a job failed to get, with its own arguments unless others are given."""
+    from pigcrawl.jobs.process import as_nodes
     from pigcrawl.jobs.retry import run_retry
 
-    return exit_code(_follow(partial(run_retry, Home.find(options.home), options.job), options))
+    retrying = partial(run_retry, home_of(options), options.job, nodes=as_nodes(options.scrapyd))
+    return exit_code(_follow(retrying, options))
 
 
 def screenshot(options: Namespace) -> int:
@@ -98,12 +111,6 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace, *, advises: 
     return job
 
 
-def settings_of(options: Namespace) -> dict[str, str]:
-    if wrong := [setting for setting in options.settings if "=" not in setting]:
-        raise ArgumentError(f"wrong setting {wrong[0]!r}: give NAME=VALUE")
-    return dict(setting.split("=", 1) for setting in options.settings)
-
-
 def readable(job: dict[str, Any]) -> dict[str, Any]:
     """Raises PigcrawlError if none of its seeds was."""
     if job["status"] == "failed":
@@ -112,7 +119,7 @@ def readable(job: dict[str, Any]) -> dict[str, Any]:
 
 
 def exit_code(job: dict[str, Any]) -> int:
-    return 0 if job["status"] == "finished" else 130
+    return 0 if job["status"] in ("finished", "running") else 130
 
 
 def _switches() -> set[str]:

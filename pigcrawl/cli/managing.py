@@ -50,7 +50,8 @@ def jobs(options: Namespace) -> int:
     for job in listed:
         seeds = job.seeds[0] + (f" and {len(job.seeds) - 1:,} more" if job.seeds[1:] else "")
         started = job.started_at[:16].replace("T", " ")
-        say(f"{job.id:>4}  {job.mode:<8} {job.status:<9} {started:<17} {seeds}  ({summary.kept(job.counts)})")
+        parts = f", in {len(job.parts)} parts" * bool(job.parts)
+        say(f"{job.id:>4}  {job.mode:<8} {job.status:<9} {started:<17} {seeds}  ({summary.kept(job.counts)}{parts})")
     return 0
 
 

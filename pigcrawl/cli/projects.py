@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pigcrawl.cli import crawl, managing, progress
 from pigcrawl.cli.exporting import report_gaps
 from pigcrawl.cli.output import complain, json_lines, say
-from pigcrawl.cli.reading import collection_of
+from pigcrawl.cli.reading import collection_of, settings_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options:
     add("--expand", action="store_true", help="Make seeds of the last job's results.")
     for parser in (creating, setting):
         _add_settings(parser, with_spider_options)
-    crawl.add_settings(named(start))
+    starting = named(start)
     named(stop)
     named(report, lists=True)
     for parser in (named(export), named(delete)):
@@ -50,7 +50,9 @@ def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options:
         parser.add_argument("--format", choices=["json", "csv"], default="json", help="Of the tables in it.")
         parser.add_argument("--force", action="store_true", help="Replace what is there.")
         parser.add_argument("--with-signed-in", action="store_true", help="Include what was captured while signed in.")
-    crawl.add_settings(command(run_due, lists=False))
+    for parser in (starting, command(run_due, lists=False)):
+        crawl.add_nodes(parser)
+        crawl.add_settings(parser)
 
 
 def _add_settings(parser: ArgumentParser, with_spider_options: bool) -> None:
@@ -184,4 +186,4 @@ def _following(options: Namespace, bar: progress.Bar) -> dict[str, Any]:
             say(*event.get("notes") or event.get("summary", ()))
         crawl.listen(bar, event)
 
-    return {"settings": crawl.settings_of(options), "listener": listen}
+    return {"settings": settings_of(options), "listener": listen, "scrapyd": options.scrapyd}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pigcrawl.cli.output import json_lines, say
 from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.store.home import Home
 
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
@@ -18,7 +19,19 @@ if TYPE_CHECKING:
 def collection_of(options: Namespace) -> "Collection":
     from pigcrawl.api import Collection
 
-    return Collection(options.home)
+    home = home_of(options)
+    return Collection(home.root, database_url=home.database_url, vault_url=home.vault_url)
+
+
+def home_of(options: Namespace) -> Home:
+    return Home.find(options.home, settings_of(options))
+
+
+def settings_of(options: Namespace) -> dict[str, str]:
+    given = getattr(options, "settings", ())
+    if wrong := [setting for setting in given if "=" not in setting]:
+        raise ArgumentError(f"wrong setting {wrong[0]!r}: give NAME=VALUE")
+    return dict(setting.split("=", 1) for setting in given)
 
 
 def show(options: Namespace) -> int:

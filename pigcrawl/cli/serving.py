@@ -4,6 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from pigcrawl.cli.crawl import add_nodes
 from pigcrawl.cli.output import say
 from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError
@@ -21,6 +22,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--with-signed-in", action="store_true", help="With --public: even what was captured while signed in.")
     add("--name", action="append", default=[], help="Another host name that it is reached by. All then needs a token.")
     add("--max-crawls", metavar="N", type=int, default=4, help="Start no crawl while so many run; 4 unless given.")
+    add_nodes(parser)
 
 
 def serve(options: Namespace) -> int:
@@ -49,6 +51,15 @@ def _serve_archive(options: Namespace) -> None:
         server.serve(package, listener, is_public=options.public)
 
 
+def _nodes(options: Namespace) -> tuple[list[str], str]:
+    """Their addresses, and their names for the user."""
+    from pigcrawl.jobs.process import as_nodes
+    from pigcrawl.jobs.scrapyd.nodes import Node
+
+    nodes = as_nodes(options.scrapyd)
+    return nodes, ", ".join(dict.fromkeys(Node(each).name for each in nodes))
+
+
 def _serve_collection(options: Namespace) -> None:
     from pigcrawl.web import server
     from pigcrawl.web.access import Access
@@ -63,8 +74,11 @@ def _serve_collection(options: Namespace) -> None:
             is_public=options.public,
             with_signed_in=options.with_signed_in,
         )
-        app = create_app(collection, access, options.max_crawls)
+        nodes, names = _nodes(options) if options.scrapyd else ([], "")
+        app = create_app(collection, access, options.max_crawls, nodes)
         say(f"The collection in {collection.home.root} is at {(address := listening.address(listener))}")
+        if nodes:
+            say(f"Its crawls go to {names}.")
         if access.token:
             needs = "Anyone may read it. Crawling and deleting need" if access.is_public else "Everything needs"
             say(f"{needs} the token: {address}?token={access.token}")

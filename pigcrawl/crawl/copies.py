@@ -24,13 +24,19 @@ class Copy:
     size: int
     is_rendered: bool
     #: None if a 304 could not be answered from it.
-    path: Path | None = None
+    vault: Vault | None = None
+
+    async def path(self) -> Path | None:
+        """From a bucket, it is fetched only now."""
+        with suppress(NotFoundError):
+            return await self.vault.apath(self.sha256) if self.vault else None
+        return None
 
     def conditions(self) -> dict[str, str]:
         """The headers that ask for the body only if it has changed."""
         stored = headers.restored(self.headers)
         asked = {"If-None-Match": headers.value(stored, "ETag"), "If-Modified-Since": headers.modified(stored)}
-        return {name: value for name, value in asked.items() if value and value.isascii() and self.path}
+        return {name: value for name, value in asked.items() if value and value.isascii() and self.vault}
 
 
 class Copies:
@@ -52,6 +58,5 @@ class Copies:
         copy = Copy(row.type, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))
         # A site may give members another page with the same date.
         if row.in_vault and row.signed_in == signed_in:
-            with suppress(NotFoundError):
-                copy.path = self._vault.path(row.sha256)
+            copy.vault = self._vault if not self._vault.is_local or self._vault.exists(row.sha256) else None
         return copy

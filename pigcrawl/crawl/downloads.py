@@ -142,7 +142,7 @@ async def _receive(
     if transfer is None:
         return status, received, await _read(chunks, request.meta.get(READ_AT_MOST, PAGE_LIMIT))
     if status == 304:
-        transfer.reuse(received)
+        await transfer.reuse(received)
     elif status in (*SUCCESS, 206):
         transfer.start(status, received, is_verbatim=not encoding)
         async for chunk in chunks:

@@ -59,6 +59,10 @@ class Entry:
     unwanted: str | None = None
     keeps_bytes: bool = True
 
+    def discard(self) -> None:
+        for body in filter(None, [self.body, self.rendered]):
+            body.discard()
+
     def keep_only_links(self, *, with_embeds: bool) -> None:
         """What is embedded, other than a frame, then gets no row in the job."""
         if not with_embeds:

@@ -27,7 +27,7 @@ class Frontier:
     """
 
     def __init__(self, rules: Rules, seeds: list[str], saved: Iterable[Address], *, is_retry: bool = False) -> None:
-        self.hosts = Hosts(rules.arguments)
+        self.hosts = Hosts(rules.arguments, rules.parts)
         #: Addresses by outcome, and those that were kept by type.
         self.counts: Counter[str] = Counter()
         #: Requested and not yet settled, with whether each may prove to be a page that counts against the limit.

@@ -90,8 +90,9 @@ class Hosts:
     What a page embeds goes before any page, so that kept pages are whole.
     """
 
-    def __init__(self, arguments: Arguments) -> None:
-        self._arguments = arguments
+    def __init__(self, arguments: Arguments, parts: int = 1) -> None:
+        """So many `parts` of a job may each have hosts on one server, and share what it allows."""
+        self._arguments, self._parts = arguments, parts
         self._wide = arguments if isinstance(arguments, WideArguments) else None
         self.locator = Locator(arguments.timeout)
         self._hosts: dict[str, Host] = {}
@@ -270,7 +271,7 @@ class Hosts:
             if ip_address not in self._servers:
                 delay = host.delay / 10 if given.server_delay is None else given.server_delay
                 connections = given.server_connections or max(8, host.connections)
-                self._servers[ip_address] = Server(delay, connections)
+                self._servers[ip_address] = Server(delay * self._parts, max(1, connections // self._parts))
             host.server = self._servers[ip_address]
             host.server.hosts += 1
             self.unblock(address.url, _LOCATING)

@@ -1,6 +1,9 @@
 """The settings that a run uses, checked before it starts."""
 
+import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,39 +11,61 @@ from urllib.parse import urlsplit
 
 from pydantic import ByteSize, TypeAdapter
 from scrapy.settings import BaseSettings
+from scrapy.utils.asyncio import is_asyncio_available
+from scrapy.utils.reactor import is_reactor_installed
 from w3lib.url import file_uri_to_path
 
-from pigcrawl.errors import ArgumentError
+from pigcrawl.crawl.starting import Wish
+from pigcrawl.crawl.tickets import REFUSAL, Ticket
+from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.store.home import Home
 
 
 @dataclass(frozen=True)
 class Setup:
-    retry_delays: list[float]
+    home: Home
+    #: None for the spider's own.
+    retry_delays: list[float] | None
     min_free: int | None
-    #: The job whose failures this run fetches again.
-    retried_job: int | None
-    #: Of those with the same arguments, the only one that it may resume.
-    resumed_job: int | None
+    wish: Wish
 
     @classmethod
-    def read(cls, settings: BaseSettings, *, is_wide: bool) -> Self:
+    def read(cls, settings: BaseSettings, scrapyd_id: str | None = None) -> Self:
         """Raises ArgumentError."""
+        named = settings.get("PIGCRAWL_HOME")
+        if scrapyd_id and not (named or os.environ.get("PIGCRAWL_HOME")):
+            raise ArgumentError("on scrapyd, set PIGCRAWL_HOME: in its environment, or as a setting of the job")
         name = ""
         try:
             for name in (name for name in map(str, settings) if name.startswith("PIGCRAWL_")):
                 if name.endswith("_ENABLED"):
                     settings.getbool(name)
-            given = settings.getlist(name := "PIGCRAWL_RETRY_DELAYS", [1] if is_wide else [0.5, 1.5, 4])
-            delays = [float(seconds) for seconds in given if seconds != ""]
+            given = settings.getlist(name := "PIGCRAWL_RETRY_DELAYS")
+            delays = None if settings[name] is None else [float(seconds) for seconds in given if seconds != ""]
             free = settings.get(name := "PIGCRAWL_MIN_FREE")
             min_free = None if free is None else int(TypeAdapter(ByteSize).validate_python(free))
             job = settings.getint(name := "PIGCRAWL_RETRY_JOB")
             resumed = settings.getint(name := "PIGCRAWL_RESUME_JOB")
+            ticket = Ticket.parse(sent) if (sent := settings.get(name := "PIGCRAWL_TICKET")) else None
         except ValueError:
             raise ArgumentError(f"wrong {name} {settings[name]!r}: see the settings in docs/scrapy.md") from None
         for feed in settings.getdict("FEEDS"):
             _check_feed(str(feed))
-        return cls(delays, min_free, job or None, resumed or None)
+        return cls(Home.find(named, settings), delays, min_free, Wish(job, resumed, scrapyd_id, ticket))
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """End the process with one line, if the block finds that the job cannot start."""
+    try:
+        if is_reactor_installed() and not is_asyncio_available():
+            raise PigcrawlError("it needs Scrapy's asyncio reactor: remove TWISTED_REACTOR from the settings")
+        yield
+    except PigcrawlError as error:
+        # On scrapyd, standard error does not go to the job's log.
+        if any(isinstance(handler, logging.FileHandler) for handler in logging.root.handlers):
+            logging.getLogger(__name__).critical("%s%s", REFUSAL, error)
+        raise SystemExit(f"{REFUSAL}{error}") from error
 
 
 def _check_feed(uri: str) -> None:

@@ -1,7 +1,8 @@
 """From a body to an item. Whatever looks inside crawled bytes runs in a worker process."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, cast
@@ -14,7 +15,6 @@ from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import Transfer
-from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import fingerprints, inline, missing, text, urls
 from pigcrawl.extract.account import Look
 from pigcrawl.extract.css import read_stylesheet
@@ -106,17 +106,17 @@ class Reader:
                 items.append(self._item(entry))
         return items
 
-    def earlier_items(self) -> Iterator[Item]:
+    async def earlier_items(self) -> AsyncIterator[Item]:
         run = self._run
         for start in range(0, len(run.kept_before), _REPLAYED_AT_ONCE):
             with run.catalog.reading() as connection:
                 items = captures.kept_items(connection, run.job.id, run.kept_before[start : start + _REPLAYED_AT_ONCE])
+            places = await asyncio.to_thread(run.vault.places, [item["sha256"] for item in items if "sha256" in item])
             for item in items:
                 if run.job.keywords:
                     item["keywords"] = run.job.keywords
-                if "sha256" in item:
-                    with suppress(NotFoundError):
-                        item["vault_path"] = str(run.vault.path(item["sha256"]))
+                if place := places.get(item.get("sha256", "")):
+                    item["vault_path"] = str(place)
                 yield item
 
     def _item(self, entry: Entry) -> Item:

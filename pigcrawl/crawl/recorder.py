@@ -1,7 +1,6 @@
 """The one place where an address that gave a file is settled, and from where a job's work is saved."""
 
 import asyncio
-from collections.abc import Callable
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -13,7 +12,7 @@ from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
-from pigcrawl.store.locks import Holds
+from pigcrawl.store.databases import Holds
 from pigcrawl.store.writer import Batch, Capture, Writer
 
 # No new request starts while this many captures wait to be written.
@@ -35,10 +34,8 @@ class Recorder:
         feeds: list[dict[str, Any]],
     ) -> None:
         """`notes` are the job's so far, and `feeds` are those that the collection remembers."""
-        self.frontier, self.holds = frontier, holds
+        self.frontier, self._holds = frontier, holds
         self.follower = Follower(frontier, rules, seeds, feeds, self.note)
-        #: Called after each commit.
-        self.listeners: list[Callable[[], None]] = []
         self._rules, self._writer, self._notes = rules, writer, notes
         self._has_few_sites = not rules.is_wide or len(seeds) <= _FEW_SEEDS
         self._entries: dict[str, Entry] = {}
@@ -71,8 +68,7 @@ class Recorder:
     def abandon(self, entry: Entry) -> None:
         """Leave the entry's address pending."""
         del self._entries[entry.address.url]
-        for body in filter(None, [entry.body, entry.rendered]):
-            body.discard()
+        entry.discard()
 
     def settle(self, entry: Entry, ending: tuple[Outcome, str] | None = None) -> None:
         """Record an item that has left the pipelines. `ending` is its outcome if it left before it was kept."""
@@ -109,14 +105,17 @@ class Recorder:
         for address in list(self.frontier.in_flight):
             self.frontier.settle(address, Outcome.SKIPPED, "dropped")
 
-    async def flush(self) -> None:
-        """Commit what has been settled. After one failure nothing more is written: later work may rest on the lost."""
+    async def flush(self) -> bool:
+        """Commit what has been settled, and return whether there was any.
+
+        After one failure nothing more is written: later work may rest on the lost.
+        """
         async with self._writing:
             batch, self._batch = self._batch, Batch()
             batch.addresses = self.frontier.unsaved()
             batch.feeds = self.follower.sources.unsaved()
             if self._is_broken or not (batch.addresses or batch.feeds or self._has_news):
-                return
+                return False
             self._has_news = False
             batch.job = {
                 "counts": self.frontier.counts.copy(),
@@ -126,11 +125,10 @@ class Recorder:
             self._is_broken = True
             unchanged = await asyncio.to_thread(self._writer.commit, batch)
             self._is_broken = False
-            self.holds.release(sum(1 for file in batch.files if file.path))
+            self._holds.release(sum(1 for file in batch.files if file.path))
             for url in unchanged:
                 self.frontier.mark_unchanged(url)
-        for listener in self.listeners:
-            listener()
+        return True
 
     def _add_capture(self, address: Address, capture: Capture) -> None:
         # A sighting must name a file as its capture does.

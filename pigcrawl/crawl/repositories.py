@@ -108,11 +108,11 @@ class Cloner:
         for url in before.keys() - {url for url, file in wanted.items() if not file.other}:
             self._run.recorder.deleted(self._frontier.pass_over(self._seed, Reference(url, Role.CLONED), "deleted"))
         wanted = {url: file for url, file in wanted.items() if self._admits(url, file)}
-        same = {url for url, file in wanted.items() if url in before and self._is_stored(before[url], file)}
+        same = await self._stored(before, wanted)
         async with tool.reading(commit, [file for url, file in wanted.items() if url not in same]):
             for url, file in wanted.items():
                 async with self._run.interruptible():
-                    while len(self._frontier.in_flight) > _IN_FLIGHT or self._run.recorder.is_behind:
+                    while len(self._frontier.in_flight) > _IN_FLIGHT or self._run.is_behind:
                         await asyncio.sleep(0.01)
                     source = Source(
                         repository=self._repository.address,
@@ -127,7 +127,8 @@ class Cloner:
             await asyncio.sleep(0.01)
         if not self._run.is_stopping:
             self._frontier.settle(self._seed, Outcome.LISTED)
-            state = f"at {commit[:12]}, in data/repos/{self._repository.place}" if files else "empty"
+            tree = f", in data/repos/{self._repository.place}" * self._run.vault.is_local
+            state = f"at {commit[:12]}{tree}" if files else "empty"
             self._run.recorder.note(f"{self._repository.address} is {state}.")
 
     def _admits(self, url: str, file: Tracked) -> bool:
@@ -145,10 +146,15 @@ class Cloner:
         known = self._frontier.find(url)
         return not known or known.outcome not in KEPT
 
-    def _is_stored(self, capture: Row[Any], file: Tracked) -> bool:
-        return bool(
-            capture.in_vault and capture.source["stamp"] == file.stamp and self._run.vault.exists(capture.sha256)
-        )
+    async def _stored(self, before: dict[str, Row[Any]], wanted: dict[str, Tracked]) -> set[str]:
+        """The addresses whose files the vault has as they are now."""
+        same = {
+            url: before[url].sha256
+            for url, file in wanted.items()
+            if url in before and before[url].in_vault and before[url].source["stamp"] == file.stamp
+        }
+        places = await asyncio.to_thread(self._run.vault.places, same.values())
+        return {url for url, digest in same.items() if digest in places}
 
     async def _item(self, url: str, file: Tracked, source: Source, tool: Tool, same: Row[Any] | None) -> Item | None:
         address = self._frontier.claim(self._seed, Reference(url, Role.CLONED), None)
@@ -157,7 +163,7 @@ class Cloner:
         body = Body(self._run.spool)
         try:
             if same:
-                body = StoredBody(self._run.vault.path(same.sha256), same.sha256, same.md5)
+                body = StoredBody(await self._run.vault.apath(same.sha256), same.sha256, same.md5)
             else:
                 await tool.copy(file, body.write)
         except (ToolError, NotFoundError):

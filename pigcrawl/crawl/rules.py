@@ -1,6 +1,6 @@
 """What a job requests, and what it keeps of the answers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.extract import formats, inline, urls
@@ -35,11 +35,18 @@ class Rules:
         self.rereads_nearer = False
         #: Where links are ranked, seeds go before any.
         self.seed_promise = 10 if self.is_wide else 0
+        self._whole, self.parts = scope, 1
+        #: The spider's own say on a link to a page.
+        self.follows: Callable[[str], bool] = lambda url: True
         # People give a host with its port, or a whole address.
         written = (host if "://" in host else f"https://{host}" for host in arguments.insecure_hosts)
         self.insecure_hosts = {urls.host(url) for url in (urls.resolve(each, each) for each in written) if url}
         # A screenshot is made from what the job has.
         self._keeps = keeps | {Type.IMAGE, Type.ASSET} if arguments.screenshots else keeps
+
+    def join(self, whole: Scope, parts: int) -> None:
+        """The job is one of so many `parts`, which together have this scope."""
+        self._whole, self.parts = whole, parts
 
     def resume(self, saved: Iterable[Address]) -> None:
         """Take note of what earlier runs of the job have done."""
@@ -75,14 +82,14 @@ class Rules:
         if expected not in self._keeps and not (role == Role.STYLE and Type.IMAGE in self._keeps):
             return "type_not_kept"
         if expected == Type.FILE:
-            if not (self.only_entries or self.scope.is_own_site(url) or self.scope.covers(url)):
+            if not (self.only_entries or self._is_own_site(url) or self.scope.covers(url)):
                 return "out_of_scope"
             return "depth" if 0 <= arguments.depth < depth else None
         return None
 
     def may_ask(self, url: str) -> bool:
         """Whether anything at all may be requested from the site of `url`."""
-        return self.arguments.other_sites or self.scope.is_own_site(url)
+        return self.arguments.other_sites or self._is_own_site(url)
 
     def only_lists(self, type: Type) -> bool:
         return type in MEDIA and not self.arguments.download
@@ -122,6 +129,9 @@ class Rules:
             raise Refusal(Outcome.SKIPPED, "type_not_kept")
         return found
 
+    def _is_own_site(self, url: str) -> bool:
+        return self.scope.is_own_site(url) or (self.parts > 1 and self._whole.is_own_site(url))
+
     def _covers(self, address: Address) -> bool:
         return self.scope.covers(address.url)
 
@@ -130,7 +140,7 @@ class Rules:
         if not self.only_entries and not self._covers(address):
             return "out_of_scope"
         # It is the link that has to match, wherever that redirects to.
-        if include and not address.hops and not include.search(address.url):
+        if not address.hops and ((include and not include.search(address.url)) or not self.follows(address.url)):
             return "not_included"
         return "depth" if 0 <= self.arguments.depth < address.depth else None
 

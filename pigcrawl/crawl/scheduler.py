@@ -12,6 +12,7 @@ from scrapy.exceptions import DontCloseSpider
 from pigcrawl.crawl.robots import Robots
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import TRANSFER
+from pigcrawl.errors import StorageError
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
 
@@ -67,14 +68,18 @@ class Scheduler(BaseScheduler):
         return not self._robots or await self._robots.allows(address, self._crawler.engine.crawl)
 
     def _make(self) -> Request | None:
-        if self._run.recorder.is_behind:
+        if self._run.is_behind:
             self._set_alarm(0.05)
             return None
         hosts = self._frontier.hosts
         hosts.locator.work(self.wake)
-        while address := self._frontier.take():
-            if request := self._request_for(address):
-                return request
+        try:
+            while address := self._frontier.take():
+                if request := self._request_for(address):
+                    return request
+        except StorageError as error:
+            self._run.stop(error)
+            return None
         is_waiting = self._spider.sessions.is_checking or (hosts.locator.is_busy and self._frontier.has_room)
         waits = [wait for wait in (hosts.wait(), 0.05 if is_waiting else None) if wait is not None]
         self._set_alarm(min(waits, default=None))

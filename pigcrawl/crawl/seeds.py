@@ -16,7 +16,7 @@ from pigcrawl.extract.repositories import Repository
 from pigcrawl.params import Arguments
 from pigcrawl.store.lists import ListRow
 
-WEB_FORM = "an http or https address"
+WEB_FORM, REPOSITORY_FORM = "an http or https address", "a repository's address"
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _BARE = re.compile(

@@ -92,21 +92,22 @@ class Transfer:
         if size is None and (is_radio or headers.value(answer, "Content-Type").lower().startswith(_ENDLESS)):
             raise Refusal(Outcome.SKIPPED, "live_stream")
 
-    def reuse(self, renewal: Headers) -> None:
+    async def reuse(self, renewal: Headers) -> None:
         """The server says that the stored copy still holds."""
         copy = self.copy
-        if not copy or not copy.path:
+        if not copy or not copy.vault:
             raise Refusal(Outcome.FAILED, "http_304")
         self.headers = headers.restored(copy.headers, renewal)
+        path = await copy.path()
         try:
-            if copy.size > PAGE_LIMIT:
-                self.body = StoredBody(copy.path, copy.sha256, copy.md5)
-            else:
-                self.write(copy.path.read_bytes())
+            if path and copy.size > PAGE_LIMIT:
+                self.body = StoredBody(path, copy.sha256, copy.md5)
+            elif path:
+                self.write(path.read_bytes())
         except OSError:
             self._restart()
         if (self.body.sha256, self.body.size) != (copy.sha256, copy.size):
-            copy.path = None
+            copy.vault = None
             raise Refusal(Outcome.FAILED, "damaged")
 
     def write(self, chunk: bytes) -> None:

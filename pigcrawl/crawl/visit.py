@@ -18,6 +18,7 @@ from pigcrawl.crawl.failures import Interrupted, may_pass
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.scope import domain
+from pigcrawl.errors import StorageError
 from pigcrawl.extract import account, identity, urls
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, Outcome
@@ -124,6 +125,9 @@ class Visit:
                 self._waiting += 1
                 try:
                     served = await (self._get(url, asked) if asked.method == "GET" else self._send(url, asked))
+                except StorageError as error:
+                    self._run.stop(error)
+                    return
                 finally:
                     self._waiting -= 1
                 await answer(route, served)

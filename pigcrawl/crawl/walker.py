@@ -1,35 +1,40 @@
 """The spider that the page spiders are made of."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar, Self, cast
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response, TextResponse
 from twisted.python.failure import Failure
 
 from pigcrawl.crawl import failures, headers, requests
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.placeholders import Placeholders
+from pigcrawl.crawl.preflight import Setup, refusing
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.seeds import WEB_FORM, web_seed
+from pigcrawl.crawl.seeds import WEB_FORM, Given, web_seed
 from pigcrawl.crawl.session import Sessions
+from pigcrawl.crawl.starting import check
+from pigcrawl.crawl.tickets import arguments_for
 from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract import identity
 from pigcrawl.extract.account import Look, is_sign_in
+from pigcrawl.extract.addons import as_json, one_line
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.headers import SUCCESS, Stored
 from pigcrawl.extract.headers import stored as stored_headers
 from pigcrawl.extract.page import Page
-from pigcrawl.items import Item, Outcome, Type
-from pigcrawl.params import Arguments
+from pigcrawl.extract.text import decode
+from pigcrawl.items import OF_THE_PIPELINES, Item, Outcome, Type
+from pigcrawl.params import MODES, Arguments
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.writer import Capture
 
@@ -55,22 +60,26 @@ class SiteWalker(Spider):
     reader: Reader
 
     def __init__(self, **given: Any) -> None:
-        # scrapyd adds `_job`, and `_version` if the project has versions.
-        super().__init__(**{name: given.pop(name) for name in ("_job", "_version") if name in given})
+        super().__init__()
         self.arguments = self.argument_model.parse(given)
+        check(self.arguments)
         # The transfers that wait for another try, with what they have got so far.
         self._broken: dict[Address, Transfer] = {}
+        self._failed_hooks: set[str] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         """Exits with one line if the job cannot start."""
-        try:
-            spider = super().from_crawler(crawler, *args, **kwargs)
+        with refusing():
             if not any(_ADDON in str(addon) for addon in crawler.settings.getdict("ADDONS")):
                 raise PigcrawlError(f'nothing would be kept: add ADDONS = {{"{_ADDON}": 100}} to the settings')
-            spider.run = Run(crawler, spider)
-        except PigcrawlError as error:
-            raise SystemExit(f"pigcrawl: {error}") from error
+            # scrapyd adds `_job`, and `_version` if the project has versions.
+            of_scrapyd: dict[str, Any] = {name: kwargs.pop(name) for name in ("_job", "_version") if name in kwargs}
+            setup = Setup.read(crawler.settings, of_scrapyd.get("_job"))
+            given = arguments_for(setup.wish.ticket, setup.home) if setup.wish.ticket else kwargs
+            spider = super().from_crawler(crawler, *args, **given)
+            vars(spider).update(of_scrapyd)
+            spider.run = Run(crawler, spider, setup)
         renderer = Renderer(crawler, spider.run)
         # The screenshots that follow have a browser of their own.
         spider.run.last_steps.append(renderer.close)
@@ -83,8 +92,34 @@ class SiteWalker(Spider):
 
     async def start(self) -> AsyncIterator[Item]:
         """The scheduler makes the requests. A resumed job yields its earlier items, so that an export is whole."""
-        for item in self.reader.earlier_items():
-            yield item
+        try:
+            async for item in self.reader.earlier_items():
+                yield item
+        except StorageError as error:
+            self.run.stop(error)
+
+    def command(self, given: Given) -> dict[str, Any]:
+        """What tells its job from others, for `Claim`. A subclass's job has the mode of the spider that it extends."""
+        ours = (vars(each).get("name") for each in type(self).__mro__ if each.__module__.startswith("pigcrawl."))
+        mode = next(filter(None, ours), self.name)
+        spider = self.name if self.name != mode or mode not in MODES else None
+        seeds = [seed.name for seed in given.seeds]
+        return {"mode": mode, "seeds": seeds, "arguments": self.arguments.defining(), "spider": spider}
+
+    def follows(self, url: str) -> bool:
+        """For a subclass: whether to follow a link to this page, which is within the scope."""
+        return True
+
+    def fields(self, response: TextResponse) -> Mapping[str, Any]:
+        """For a subclass: more fields for a page, which the job keeps."""
+        return {}
+
+    def may_follow(self, url: str) -> bool:
+        try:
+            return self.follows(url)
+        except Exception as error:
+            self._hook_failed("follows", url, error)
+            return True
 
     def request_for(self, address: Address) -> Request:
         run, transfer = self.run, self._broken.pop(address, None)
@@ -125,8 +160,11 @@ class SiteWalker(Spider):
                     self.run.recorder.expect(entry)
                     self.run.recorder.settle(entry, (Outcome.SKIPPED, entry.unwanted))
                     return
+                if type(self).fields is not SiteWalker.fields:
+                    entry.findings["fields"] = self._own_fields(response, item)
                 entry.findings = identity.without_secrets_within(entry.findings, self.run.cookies.secrets)
                 item.update(cast(Item, entry.findings))
+                item.update(item.pop("fields", {}))  # type: ignore[typeddict-item]
                 await self.enrich(item, response)
             self.run.cookies.hide_in(item)
             # These go first: were the page saved without them, nothing would ever bring them back.
@@ -143,6 +181,24 @@ class SiteWalker(Spider):
 
     async def enrich(self, item: Item, response: Response) -> None:
         """Add fields to a page's item."""
+
+    def _own_fields(self, response: Response, item: Item) -> dict[str, Any]:
+        try:
+            text = decode(response.body, content_type(response), response.url)[1]
+            found = dict(self.fields(response.replace(cls=HtmlResponse, body=text, encoding="utf-8")))
+            if taken := found.keys() & {"url", "type", "sightings", *OF_THE_PIPELINES}:
+                raise ValueError(f"the field {min(taken)} is pigcrawl's")
+            return cast(dict[str, Any], as_json(found))
+        except Exception as error:
+            self._hook_failed("fields", item["url"], error)
+            return {}
+
+    def _hook_failed(self, name: str, url: str, error: Exception) -> None:
+        """A subclass's mistake costs no page."""
+        if name not in self._failed_hooks:
+            self._failed_hooks.add(name)
+            logger.error("%s() failed on %s", name, url, exc_info=error)
+            self.run.recorder.note(f"The spider's {name}() failed, first on {url} ({one_line(error)}).")
 
     def _failed(self, failure: Failure) -> None:
         self._give_up(failure.request.meta[TRANSFER], failure.value)  # type: ignore[attr-defined]
@@ -161,10 +217,10 @@ class SiteWalker(Spider):
             if page.look == Look.WALL or (page.refresh and is_sign_in(page.refresh)):
                 raise Refusal(Outcome.FAILED, "sign_in_required")
             has_changed = page.look == Look.SIGNED_OUT or (copy and 2 * transfer.body.size < copy.size)
-            if page.look != Look.SIGNED_IN and has_changed and copy and copy.path and copy.type == Type.PAGE:
-                before = await self.reader.look(
-                    copy.path.read_bytes(), address.url, dict(copy.headers).get("Content-Type", "")
-                )
+            is_odd = page.look != Look.SIGNED_IN and has_changed
+            if is_odd and copy and copy.type == Type.PAGE and (path := await copy.path()):
+                kind = dict(copy.headers).get("Content-Type", "")
+                before = await self.reader.look(path.read_bytes(), address.url, kind)
                 if before == Look.SIGNED_IN:
                     self.sessions.expect_greeting(address)
             if self.sessions.holds_page(address, page):

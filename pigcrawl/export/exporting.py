@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import mkdtemp
 
-from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError
+from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError, missing_extra
 from pigcrawl.export import archive, folders, git, holdings, mirror, needs, output, selecting, wacz, warc
 from pigcrawl.export.books import epub, markdown
 from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
@@ -39,7 +39,7 @@ def check(order: Order) -> None:
         try:
             import_module("pigcrawl.export.books.pdf")
         except ImportError:
-            raise PigcrawlError('a PDF needs an extra: in pigcrawl\'s folder, run `pip install ".[pdf]"`') from None
+            raise missing_extra("a PDF", "pdf") from None
         except OSError:
             raise PigcrawlError(
                 "a PDF needs Pango: sudo apt-get install libpangoft2-1.0-0, or brew install pango"
@@ -63,7 +63,7 @@ def from_collection(
     if order.job is not None and (job := jobs.find(catalog, order.job)).mode == "repo":
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
     matches = holdings.matches(catalog, order.query)
-    with catalog.reading() as connection:
+    with catalog.reading() as connection, vault.keeping():
         source = Source(connection, vault, order.with_signed_in is True, secrets)
         chosen = _chosen_sites(order, holdings.sites(connection, order.job))
         groups: list[_Sites] = [(site,) for site in chosen] if order.kind == "git" else [tuple(chosen)]

@@ -15,6 +15,7 @@ from pigcrawl.extract.references import LINKED
 from pigcrawl.items import Type
 from pigcrawl.search import searching
 from pigcrawl.search.index import Index
+from pigcrawl.store import parts
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.models import addresses, captures, files, texts
@@ -34,7 +35,9 @@ def sites(connection: Connection, job: int | None = None) -> list[str]:
     """Those with pages of their own, in the order in which they came. One that others only frame does not count."""
     own = addresses.c.capture_id == captures.c.id
     is_visited = exists().where(own, addresses.c.roles.bitwise_and(LINKED) != 0) | ~exists().where(own)
-    pages = select(captures.c.url).where(captures.c.type == Type.PAGE, IS_ON_THE_WEB, is_visited, *of_job(job))
+    pages = select(captures.c.url).where(
+        captures.c.type == Type.PAGE, IS_ON_THE_WEB, is_visited, *of_job(connection, job)
+    )
     return list(dict.fromkeys(map(urls.site, connection.scalars(pages.order_by(captures.c.id)))))
 
 
@@ -67,10 +70,11 @@ def intact(vault: Vault, digest: str) -> Path | None:
         return None
 
 
-def of_job(job: int | None) -> list[ColumnElement[bool]]:
+def of_job(connection: Connection, job: int | None) -> list[ColumnElement[bool]]:
     kept = addresses.alias()
     # Adding nought keeps SQLite from going through the whole job for each capture.
-    return [exists().where(kept.c.capture_id == captures.c.id, kept.c.job_id + 0 == job)] if job else []
+    is_its = (kept.c.job_id + 0).in_(parts.ids(connection, job or 0))
+    return [exists().where(kept.c.capture_id == captures.c.id, is_its)] if job else []
 
 
 def matches(catalog: Catalog, query: str | None) -> set[str] | None:

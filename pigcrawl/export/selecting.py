@@ -17,9 +17,9 @@ from pigcrawl.extract import formats, identity, urls
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.items import Type
 from pigcrawl.store import addresses as stored_addresses
-from pigcrawl.store import replay
+from pigcrawl.store import parts, replay
 from pigcrawl.store.captures import MAX_HOPS, Spellings, beneath
-from pigcrawl.store.models import addresses, captures
+from pigcrawl.store.models import STREAM, addresses, captures
 from pigcrawl.workers.processes import WorkerError
 
 
@@ -30,6 +30,7 @@ class Selection:
         self._work, self._source, self._connection = work, source, source.connection
         self._job, self._chosen, self._matches = work.order.job, chosen, matches
         self._sites = set(chosen or sites(source.connection, self._job))
+        self._of_job = of_job(source.connection, self._job)
         self._spellings = Spellings(source.connection)
         #: The addresses that were left out for having been captured while signed in.
         self.withheld: set[str] = set()
@@ -55,8 +56,8 @@ class Selection:
 
     def _roots(self) -> Iterator[Row[Any]]:
         origins = [origin for site in self._chosen for origin in urls.origins_of(site)]
-        query = COPIES.where(or_(*map(beneath, origins)) if origins else IS_ON_THE_WEB, *of_job(self._job))
-        for url, rows in groupby(self._connection.execute(query), attrgetter("url")):
+        query = COPIES.where(or_(*map(beneath, origins)) if origins else IS_ON_THE_WEB, *self._of_job)
+        for url, rows in groupby(self._connection.execute(query, execution_options=STREAM), attrgetter("url")):
             if (self._matches is None or url in self._matches) and (best := self._best(list(rows))):
                 yield best
 
@@ -86,7 +87,7 @@ class Selection:
             # The plan may have it only as the redirect from another spelling.
             if step is None or (step.location and step.url != url):
                 known = self._spellings.of(url)
-                own = COPIES.where(captures.c.url == known, *of_job(self._job))
+                own = COPIES.where(captures.c.url == known, *self._of_job)
                 rows = self._connection.execute(own).all() if known else []
                 if not (step := self._best(rows)):
                     return known not in self.withheld
@@ -114,7 +115,7 @@ class Selection:
         while some := list(islice(rows, 500)):
             met = select(captures.c.url, *addresses.c["job_id", "number", "depth"]).join_from(captures, addresses)
             met = met.where(captures.c.url.in_([row.url for row in some])).order_by(addresses.c.job_id.desc())
-            met = met.where(addresses.c.job_id == self._job) if self._job else met
+            met = met.where(parts.met(self._connection, self._job)) if self._job else met
             first = {row.url: (row.job_id << 32 | row.number, row.depth) for row in self._connection.execute(met)}
             for row in some:
                 position, depth = first.get(row.url, (row.made_by << 32 | row.id, 0))

@@ -8,12 +8,11 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection
 
-from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import Order, Progress
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan, Planned, items
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.vault import Place, Vault
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
@@ -86,12 +85,9 @@ class Source:
     #: The values of cookies, to take out wherever a page repeats them.
     secrets: Collection[str]
 
-    def path_of(self, digest: str | None) -> Path | None:
-        try:
-            return self.vault.path(digest) if digest else None
-        except NotFoundError:
-            return None
+    def name_of(self, digest: str | None) -> str:
+        return self.name_at(self.vault.place(digest) if digest else None)
 
-    def name_of(self, path: Path | None) -> str:
+    def name_at(self, place: Place | None) -> str:
         """A file of the vault, from the collection's folder. No export has a path of the user's machine."""
-        return str(path.relative_to(self.vault.root.parent)) if path else ""
+        return f"vault/{self.vault.name(place)}" if place else ""

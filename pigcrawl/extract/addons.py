@@ -84,6 +84,11 @@ def field_names(addon: type[FileExtractor]) -> list[str]:
 _loaded = cache(load)
 
 
+def as_json(value: object) -> Any:
+    """What a user's code has returned, as it can be stored."""
+    return json.loads(json.dumps(value, default=_plain), parse_constant=_none)
+
+
 def apply(path: Path, html: str, text: str, record: dict[str, Any]) -> dict[str, Any]:
     """The add-on's fields for a page, and in `errors` why any of them is None. For a worker process."""
     addon, extractor = _loaded(path), None
@@ -94,9 +99,7 @@ def apply(path: Path, html: str, text: str, record: dict[str, Any]) -> dict[str,
             with _unattended():
                 extractor = extractor or addon(html, text, json.loads(json.dumps(record)))
                 value = getattr(extractor, _PREFIX + name)()
-            fields[name] = extractor.metadata[name] = json.loads(
-                json.dumps(value, default=_plain), parse_constant=_none
-            )
+            fields[name] = extractor.metadata[name] = as_json(value)
         except (Exception, SystemExit, TooSlow) as error:
             fields[name], errors[name] = None, one_line(error)[:500]
     return fields | ({"errors": errors} if errors else {})

@@ -13,12 +13,17 @@ _DRAWN = ":is(path, circle, ellipse, line, polygon, polyline, rect, text, image)
 _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
 # Spacer pixels are smaller than this.
 _LEAST_BYTES = 100
-_MARK = "/#inline-"
+_MARK = "#inline-"
 
 
 def address(page_url: str, content: bytes) -> str:
     """A name for a picture that has no address. It is the same on every page of a site that holds the picture."""
-    return urls.origin(page_url) + _MARK + hashlib.sha256(content).hexdigest()[:16]
+    return within(f"{urls.origin(page_url)}/", content)
+
+
+def within(url: str, content: bytes) -> str:
+    """A name for something that is one of several at `url`."""
+    return url + _MARK + hashlib.sha256(content).hexdigest()[:16]
 
 
 def is_inline(url: str) -> bool:

@@ -18,7 +18,7 @@ from pigcrawl.ingest.records import records
 from pigcrawl.ingest.revisits import Originals
 from pigcrawl.items import Outcome, Type
 from pigcrawl.search.index import Index
-from pigcrawl.store import jobs, summary
+from pigcrawl.store import claims, jobs, summary
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
 from pigcrawl.store.catalog import Catalog, storage_errors
@@ -51,27 +51,29 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
     """Importing a file again adds nothing, so an interrupted import is simply repeated."""
     names = [path.name.encode(errors="replace").decode() for path in paths]
     with storage_errors(catalog.home):
-        claim = jobs.Claim(catalog, jobs.IMPORT, names, {})
+        claim = claims.Claim(catalog, jobs.IMPORT, names, {})
         spool, status = vault.incoming / claim.key, "stopped"
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
             spool.mkdir(parents=True, exist_ok=True)
             with Pool(reading.__name__, backlog=8) as pool:
-                ledger = Ledger(catalog, vault, job.id)
+                ledger = Ledger(claim.catalog, vault, job.id)
                 status = _Import(catalog, vault, ledger, claim, spool).run(paths, pool, progress)
             if status == "finished":
-                ledger.members.clear_visitors(catalog, job.id)
+                ledger.members.clear_visitors(claim.catalog, job.id)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
-            job = jobs.finish(catalog, job.id, status, [])
-            claim.release()
+            try:
+                job = claim.finish(job, status, [])
+            finally:
+                claim.release()
     progress(0, None, "indexing")
     Index(catalog).catch_up()
     return job
 
 
 class _Import:
-    def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: jobs.Claim, spool: Path) -> None:
+    def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: claims.Claim, spool: Path) -> None:
         self._ledger, self._claim, self._spool = ledger, claim, spool
         self._room = Room(catalog.home, None)
         self._originals = Originals(catalog, vault)
@@ -91,7 +93,7 @@ class _Import:
         )
         ledger.notes += ["No record holds a page or a file."] * is_empty
         ledger.commit()
-        return "stopped" if self._claim.is_asked_to_stop else "failed" if is_empty else "finished"
+        return "stopped" if self._claim.is_asked_to_stop() else "failed" if is_empty else "finished"
 
     def _answers(self, paths: Sequence[Path], progress: Progress) -> Iterator[Answer]:
         total, done = sum(path.stat().st_size for path in paths), 0
@@ -100,7 +102,7 @@ class _Import:
             with path.open("rb") as file:
                 for answer in answers(records(file, name, self._spool), self._spool):
                     progress(done + file.tell(), total, summary.kept(self._ledger.counts))
-                    if self._claim.is_asked_to_stop:
+                    if self._claim.is_asked_to_stop():
                         return
                     if isinstance(answer, Damage):
                         self._report(answer._replace(place=answer.place or name))

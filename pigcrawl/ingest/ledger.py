@@ -13,7 +13,7 @@ from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.members import Members
 from pigcrawl.ingest.reading import Reading
 from pigcrawl.items import KEPT, Outcome, Type
-from pigcrawl.store import history, locks
+from pigcrawl.store import history
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.body import Body
 from pigcrawl.store.catalog import Catalog
@@ -111,7 +111,7 @@ class Ledger:
         batch = self._batch
         batch.addresses = [address.row() for address in self._changed]
         batch.job = {"counts": self.counts, "notes": self.notes}
-        with locks.relying(self._vault.root):
+        with self._catalog.database.relying(self._vault.root):
             for body, file, extension in self._bodies:
                 file.path = self._vault.admit(body, extension)
                 body.discard()

@@ -36,7 +36,8 @@ def main() -> None:
     settings.setmodule("pigcrawl.settings", "project")
     # The parent shows what the run would log.
     settings.setdict({"LOG_LEVEL": "WARNING", **order["settings"]}, "cmdline")
-    logging.getLogger("pigcrawl.crawl.run").addFilter(lambda _: False)
+    for name in ("run", "keeper"):
+        logging.getLogger(f"pigcrawl.crawl.{name}").addFilter(lambda _: False)
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(order["mode"])
 
@@ -48,7 +49,7 @@ def main() -> None:
             run.stop()
 
         _tell("started", job=run.job.id, lines=[run.headline(), *run.first_notes])
-        run.recorder.listeners.append(lambda: _tell("progress", counts=counts, kept=summary.kept(counts)))
+        run.listeners.append(lambda: _tell("progress", counts=counts, kept=summary.kept(counts)))
         run.activity_listeners.append(lambda done, total: _tell("activity", words=run.activity, done=done, total=total))
         if not order["is_detached"]:
             loop.add_reader(0, stop)

@@ -15,7 +15,7 @@ def add_fingerprints(catalog: Catalog, vault: Vault, progress: Callable[[int, in
         return
     with Pool(fingerprints.__name__) as pool:
         for digests in backlog.batches():
-            paths = {vault.path(digest): digest for digest in filter(vault.exists, digests)}
+            paths = {path: digest for digest, path in vault.paths(digests).items()}
             rows = [
                 {"sha256": paths[path], "fingerprint": packed if isinstance(packed, bytes) else b""}
                 for path, packed in pool.each(fingerprints.fingerprint, paths, seconds=fingerprints.SECONDS)

@@ -23,11 +23,20 @@ def run_crawl(
     arguments: Mapping[str, Any],
     settings: Mapping[str, Any],
     listener: Callable[[Event], None] = lambda _: None,
+    nodes: Sequence[str] = (),
+    *,
+    to_the_end: bool = True,
 ) -> Event:
     """Run a crawl, and return its `ended` event. Raises PigcrawlError if it cannot start or go on.
 
     The first KeyboardInterrupt stops it tidily and the second kills it. Either way it can be resumed.
+    With scrapyd `nodes` it runs there, and need not be followed `to_the_end`.
     """
+    if nodes:
+        from pigcrawl.jobs.scrapyd import following, sending
+
+        sent = sending.Sending(home, checked_mode(mode, arguments), arguments, settings, nodes)
+        return following.follow(sent, listener, to_the_end=to_the_end)
     last: Event = {}
     with _spawn(home, mode, arguments, settings) as child:
         assert child.stdin and child.stdout
@@ -47,8 +56,15 @@ def run_crawl(
     raise _failure(last, child)
 
 
-def start_crawl(home: Home, mode: str | None, arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> int:
+def start_crawl(
+    home: Home, mode: str | None, arguments: Mapping[str, Any], settings: Mapping[str, Any], nodes: Sequence[str] = ()
+) -> int:
     """Start a crawl that outlives this process, and return its job's id. Raises PigcrawlError if it cannot start."""
+    if nodes:
+        from pigcrawl.jobs.scrapyd import following, sending
+
+        following.watch(sent := sending.Sending(home, checked_mode(mode, arguments), arguments, settings, nodes))
+        return sent.job_id
     child = _spawn(home, mode, arguments, settings, is_detached=True)
     assert child.stdin and child.stdout
     with child.stdin, child.stdout:
@@ -71,7 +87,7 @@ def _spawn(
     order = {
         "mode": checked_mode(mode, arguments),
         "arguments": arguments,
-        "settings": {**settings, "PIGCRAWL_HOME": home.root},
+        "settings": {**home.settings(), **settings, "PIGCRAWL_HOME": home.root},
         "is_detached": is_detached,
     }
     child = subprocess.Popen(
@@ -91,6 +107,11 @@ def _spawn(
 def _failure(last: Event, child: "subprocess.Popen[str]") -> PigcrawlError:
     kind = ArgumentError if last.get("is_argument") else PigcrawlError
     return kind(last.get("message") or f"the crawl died (code {child.returncode}); the same command resumes it")
+
+
+def as_nodes(given: str | Sequence[str] | None) -> list[str]:
+    """One address or several, as a user gives them."""
+    return " ".join([given] if isinstance(given, str) else given or ()).replace(",http", " http").split()
 
 
 def checked_mode(mode: str | None, arguments: Mapping[str, Any]) -> str:

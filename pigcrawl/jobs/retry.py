@@ -1,39 +1,77 @@
 """Running a job again for what it failed to get."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from pigcrawl.errors import ArgumentError
+from pigcrawl.crawl.tickets import arguments_of
+from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract import identity, repositories, urls
 from pigcrawl.jobs.process import Event, run_crawl, start_crawl
-from pigcrawl.store import jobs
+from pigcrawl.jobs.scrapyd import splitting
+from pigcrawl.params import MODES
+from pigcrawl.store import jobs, summary
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 
+_Order = tuple[str, dict[str, Any], dict[str, Any]]
+
 
 def run_retry(
-    home: Home, job_id: int, changes: Mapping[str, Any], settings: Mapping[str, Any], listener: Callable[[Event], None]
+    home: Home,
+    job_id: int,
+    changes: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    listener: Callable[[Event], None],
+    nodes: Sequence[str] = (),
 ) -> Event:
-    """As `run_crawl`, with the job's own arguments and these `changes`. Their `url` gives seeds with passwords."""
-    return run_crawl(home, *_order(home, job_id, changes, settings), listener)
+    """As `run_crawl`, with the job's own arguments and these `changes`. Their `url` gives seeds with passwords.
 
-
-def start_retry(home: Home, job_id: int) -> int:
-    """As `start_crawl`. A stopped job goes on with what is pending, too."""
-    return start_crawl(home, *_order(home, job_id, {}, {}))
-
-
-def _order(
-    home: Home, job_id: int, changes: Mapping[str, Any], settings: Mapping[str, Any]
-) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    Without `nodes`, its parts run here in turn.
+    """
     with closing(Catalog(home)) as catalog:
         job = jobs.find(catalog, job_id)
+        if nodes or not job.parts:
+            return run_crawl(home, *_order(job, changes, settings), listener, nodes)
+        for order in _of_parts(catalog, job, changes, settings):
+            if (ended := run_crawl(home, *order, listener)["job"])["status"] == "stopped" and not ended["obstacles"]:
+                break
+        job = jobs.find(catalog, job_id)
+        return {"event": "ended", "job": job.row(), "summary": [*summary.lines(catalog, job), summary.advice(job)]}
+
+
+def start_retry(home: Home, job_id: int, nodes: Sequence[str] = ()) -> int:
+    """As `start_crawl`. A stopped job goes on with what is pending, too."""
+    with closing(Catalog(home)) as catalog:
+        job = jobs.find(catalog, job_id)
+        for order in _of_parts(catalog, job, {}, {}) if job.parts and not nodes else [_order(job, {}, {})]:
+            start_crawl(home, *order, nodes)
+    return job.id
+
+
+def _of_parts(catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> list[_Order]:
+    """For those that do not run."""
+    options = MODES[job.mode].parse(_order(job, changes, settings)[1]).options()
+    parts = [jobs.find(catalog, part) for part in job.ids]
+    if all(part.status == "running" for part in parts):
+        raise PigcrawlError(f"job {job.id} is already running")
+    return [
+        _order(part, splitting.options_of(options, number, len(parts)), settings)
+        for number, part in enumerate(parts)
+        if part.status != "running"
+    ]
+
+
+def _order(job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> _Order:
     if job.mode == jobs.IMPORT:
         raise ArgumentError(
             f"job {job.id} is an import, and fetches nothing: import its files again, or crawl the site"
         )
-    seeds = {seed: seed for seed in job.seeds[: len(job.seeds) - job.found_seeds]}
+    if job.spider:
+        how = "" if job.mode == jobs.ITEMS else f" with the same arguments and -s PIGCRAWL_RETRY_JOB={job.id}"
+        raise ArgumentError(f"job {job.id} is another project's: there, run `scrapy crawl {job.spider}`{how}")
+    own = arguments_of(job)
+    seeds = {seed: seed for seed in own["url"]}
     given = changes.get("url", ())
     for written in given.split() if isinstance(given, str) else given:
         if job.mode == "repo":
@@ -43,5 +81,5 @@ def _order(
         if not url or url not in seeds:
             raise ArgumentError(f"wrong url: it is not a seed of job {job.id}")
         seeds[url] = written
-    arguments = {**job.arguments, **job.options, **changes, "url": list(seeds.values())}
+    arguments = {**own, **changes, "url": list(seeds.values())}
     return job.mode, arguments, {**settings, "PIGCRAWL_RETRY_JOB": job.id}

@@ -1,5 +1,6 @@
 """Freeing the room that a job's HTML takes, once its fields have been extracted."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,7 @@ from pigcrawl.store import jobs, models, slimming
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.purge import Purge
 from pigcrawl.store.vault import Vault
-from pigcrawl.store.writer import save_by_address
+from pigcrawl.store.writer import save_findings
 from pigcrawl.workers.pool import Pool
 
 
@@ -30,17 +31,19 @@ def purge_html(
         addons.load(addon)
     total, secrets, table = slimming.plan(catalog, job.id).addresses, known_secrets(catalog), models.addresses
     is_stored = table.c.outcome.in_(WITH_BYTES) & table.c.capture_id.is_not(None)
-    own = select(table).filter_by(job_id=job.id, type=Type.PAGE).where(is_stored)
+    own = select(table).where(table.c.job_id.in_(job.ids), table.c.type == Type.PAGE, is_stored)
     with catalog.reading() as connection, Pool(stored.__name__) as pool:
-        copies = (_copy(job, row) for row in connection.execute(own))
+        copies = (_copy(job, row) for row in connection.execute(own, execution_options=models.STREAM))
         pages = map(_as_listed, reading.loaded(Source(connection, vault, True, secrets), copies))
         extracted, done, failed = reading.with_records(pool, pages, addon), 0, dict[str, str]()
         while some := list(islice(extracted, 200)):
-            found = {page.copy.number or 0: page.findings | {"record": fields} for page, fields in some}
+            found: dict[int, dict[int, Any]] = defaultdict(dict)
+            for page, fields in some:
+                clean = identity.without_secrets_within(page.findings | {"record": fields}, secrets)
+                found[page.copy.part][page.copy.number or 0] = clean
             with catalog.writing() as writing:
-                save_by_address(
-                    writing, models.findings.c.found, job.id, identity.without_secrets_within(found, secrets)
-                )
+                for part, findings in found.items():
+                    save_findings(writing, part, findings)
             for page, fields in some:
                 failed |= reading.failures(page.known | fields)
             if progress:
@@ -56,7 +59,8 @@ def purge_html(
 
 def _copy(job: jobs.Job, address: Row[Any]) -> Copy:
     site = urls.site(address.url)
-    return Copy(address.capture_id, address.url, site, site, job.started_at, job, address.number, address.depth)
+    facts = job.started_at, job, address.job_id, address.number, address.depth
+    return Copy(address.capture_id, address.url, site, site, *facts)
 
 
 def _as_listed(page: reading.Page) -> reading.Page:

@@ -5,8 +5,13 @@ from typing import Any, ClassVar, Self
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem, NotConfigured
+from scrapy.utils.spider import DefaultSpider
 
 from pigcrawl.crawl.entry import Entry
+from pigcrawl.crawl.failures import Interrupted
+from pigcrawl.crawl.intake import Intake
+from pigcrawl.crawl.keeper import Keeper
+from pigcrawl.crawl.preflight import refusing
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.errors import StorageError
@@ -14,34 +19,56 @@ from pigcrawl.store.body import Body
 from pigcrawl.store.catalog import storage_errors
 from pigcrawl.store.writer import File
 
+# Where the pipelines of another project's spider find the run that they share.
+_INTAKE = "_pigcrawl_intake"
+
 
 class Pipeline:
-    """On for pigcrawl's spiders, unless the setting `switch` is false."""
+    """On unless the setting `switch` is false."""
 
     switch: ClassVar[str]
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Keeper) -> None:
         self.run = run
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not isinstance(crawler.spider, SiteWalker) or not crawler.settings.getbool(cls.switch, True):
+        # `scrapy shell` and `scrapy fetch` make the pipelines too.
+        if isinstance(crawler.spider, DefaultSpider | None) or not crawler.settings.getbool(cls.switch, True):
             raise NotConfigured
-        return cls(crawler.spider.run)
+        if isinstance(crawler.spider, SiteWalker):
+            return cls(crawler.spider.run)
+        if not hasattr(crawler, _INTAKE):
+            with refusing():
+                setattr(crawler, _INTAKE, Intake(crawler))
+        return cls(getattr(crawler, _INTAKE))
 
 
 class EntryPipeline(Pipeline):
-    """Works on the items that the recorder awaits, and passes the others on."""
+    """Works on the items that the recorder awaits, and passes the others on.
+
+    Another project's item takes all our stages when it reaches the first, so it is kept whole or not at all.
+    """
+
+    def __init__(self, run: Keeper) -> None:
+        super().__init__(run)
+        if isinstance(run, Intake):
+            run.stages.append(self.process)
 
     async def process_item(self, item: Any) -> Any:
-        if entry := self.run.recorder.entry(item):
-            try:
-                with storage_errors(self.run.home):
+        run = self.run
+        entry = run.recorder.entry(item) if isinstance(run, Run) else None
+        try:
+            with storage_errors(run.home):
+                if entry:
                     await self.process(ItemAdapter(item), entry)
-            except StorageError as error:
-                # Scrapy would only log an exception, and go on to finish a job that has lost its files.
-                self.run.recorder.abandon(entry)
-                self.run.stop(error)
+                elif isinstance(run, Intake) and run.stages[0] == self.process:
+                    await run.take(item)
+        except (StorageError, Interrupted) as error:
+            # Scrapy would only log an exception, and go on to finish a job that has lost its files.
+            run.stop(error if isinstance(error, StorageError) else None)
+            if entry and isinstance(run, Run):
+                run.recorder.abandon(entry)
                 raise DropItem(str(error), log_level="DEBUG") from error
         return item
 

@@ -22,7 +22,7 @@ class CatalogPipeline(EntryPipeline):
             capture.text = {name: item.get(name) for name in TEXT_FIELDS}
         capture.sightings = item.get("sightings", [])
         capture.entries = (entry.address.facts or {}).get("entries", [])
-        capture.is_whole = self.run.rules.only_entries and self.run.rules.arguments.download and "vault_path" in item
+        capture.is_whole = self.run.completes_entries and "vault_path" in item
         capture.source = entry.source
         capture.rendered = entry.rendered_file.sha256 if entry.rendered_file else None
         entry.capture = capture

@@ -1,10 +1,13 @@
 """The dedup pipeline."""
 
+import asyncio
+
 from itemadapter import ItemAdapter
 
 from pigcrawl.crawl.entry import Entry
-from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.pipelines.base import EntryPipeline
+from pigcrawl.store.writer import in_vault
 
 
 class DedupPipeline(EntryPipeline):
@@ -12,7 +15,7 @@ class DedupPipeline(EntryPipeline):
 
     switch = "PIGCRAWL_DEDUP_ENABLED"
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Keeper) -> None:
         super().__init__(run)
         # For when the vault is off. Half a digest tells files apart just as well.
         self._seen: set[bytes] = set()
@@ -22,5 +25,12 @@ class DedupPipeline(EntryPipeline):
             digest = item["sha256"] = entry.body.sha256
             item["md5"] = entry.body.md5
             key = bytes.fromhex(digest[:32])
-            item["duplicate"] = key in self._seen or self.run.vault.exists(digest)
+            is_seen, vault = key in self._seen, self.run.vault
             self._seen.add(key)
+            # The catalog answers sooner than a bucket, and for nothing.
+            is_stored = vault.exists(digest) if vault.is_local else await asyncio.to_thread(self._is_recorded, digest)
+            item["duplicate"] = is_seen or is_stored
+
+    def _is_recorded(self, digest: str) -> bool:
+        with self.run.catalog.reading() as connection:
+            return bool(in_vault(connection, [digest]))

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 
-from pigcrawl.crawl.run import Run
+from scrapy.exceptions import NotConfigured
+
+from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.pipelines.base import Pipeline
 from pigcrawl.search import index
 from pigcrawl.workers.processes import WorkerError, Workers
@@ -16,17 +18,20 @@ class IndexPipeline(Pipeline):
 
     switch = "PIGCRAWL_INDEX_ENABLED"
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Keeper) -> None:
+        # Every node would index what all have crawled, and none is searched.
+        if run.is_on_scrapyd and run.catalog.database.is_shared:
+            raise NotConfigured
         super().__init__(run)
         self._worker = Workers(index.__name__)
         self._is_behind = False
         self._has_failed = False
         self._feeding: asyncio.Future[None] | None = None
-        run.recorder.listeners.append(self._committed)
+        run.listeners.append(self._committed)
 
     async def close_spider(self) -> None:
         await self.run.flush()
-        self.run.recorder.listeners.remove(self._committed)
+        self.run.listeners.remove(self._committed)
         if self._feeding:
             await self._feeding
         self._worker.close()

@@ -3,8 +3,10 @@
 import logging
 
 from itemadapter import ItemAdapter
+from scrapy.exceptions import NotConfigured
 
 from pigcrawl.crawl.entry import Entry
+from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
@@ -18,8 +20,11 @@ class ScreenshotPipeline(EntryPipeline):
     """Records that a page is owed a screenshot. A page's styles arrive after it, so they are taken at the end."""
 
     switch = "PIGCRAWL_SCREENSHOT_ENABLED"
+    run: Run
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Keeper) -> None:
+        if not isinstance(run, Run):
+            raise NotConfigured
         super().__init__(run)
         if run.rules.arguments.screenshots:
             run.last_steps.append(self._take)

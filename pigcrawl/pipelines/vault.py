@@ -1,5 +1,7 @@
 """The vault pipeline."""
 
+from contextlib import nullcontext
+
 from itemadapter import ItemAdapter
 
 from pigcrawl.crawl.entry import Entry
@@ -13,16 +15,16 @@ class VaultPipeline(EntryPipeline):
     switch = "PIGCRAWL_VAULT_ENABLED"
 
     async def process(self, item: ItemAdapter, entry: Entry) -> None:
-        if not entry.keeps_bytes:
+        if not (entry.keeps_bytes and entry.body):
             return
-        if entry.body:
+        vault, rendered = self.run.vault, entry.rendered
+        async with nullcontext() if vault.is_local else self.run.interruptible():
             # The recorder lets go once a row names the file.
-            await self.run.recorder.holds.take()
-            path = self.run.vault.admit(entry.body, entry.format.extension)
+            await self.run.holds.take(2 if rendered else 1)
+            place = await vault.aadmit(entry.body, entry.format.extension, is_new=not item.get("duplicate", True))
             entry.file = entry.file or describe_file(item, entry, entry.body)
-            entry.file.path = path
-            item["sha256"], item["vault_path"] = entry.body.sha256, str(path)
-        if body := entry.rendered:
-            await self.run.recorder.holds.take()
-            entry.rendered_file = File(body.sha256, body.md5, body.size, "text/html")
-            entry.rendered_file.path = self.run.vault.admit(body, "html")
+            entry.file.path = place
+            item["sha256"], item["vault_path"] = entry.body.sha256, str(place)
+            if rendered:
+                entry.rendered_file = File(rendered.sha256, rendered.md5, rendered.size, "text/html")
+                entry.rendered_file.path = await vault.aadmit(rendered, "html")

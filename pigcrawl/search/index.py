@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import schema, vectors
@@ -14,8 +14,9 @@ from pigcrawl.search.indexer import Holding, Indexer, document_key
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.results import Results
 from pigcrawl.search.searching import search
-from pigcrawl.store import annotations, captures, locks, models
-from pigcrawl.store.catalog import PATIENCE, Catalog, storage_errors
+from pigcrawl.store import annotations, captures, changes, locks, models
+from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
 
 _CHANGES_AT_ONCE = 300
@@ -95,15 +96,15 @@ class Index:
         with self._connection() as index:
             self._catch_up(index)
             with schema.transaction(index), self._catalog.reading() as connection:
-                since = models.changes.c.id > (schema.position(index, self.head()[0]) or 0)
+                position = schema.position(index, changes.token(connection)) or 0
                 indexed = dict(index.execute(_INDEXED))
-                known = connection.scalars(select(models.captures.c.url).distinct())
+                known = connection.scalars(select(models.captures.c.url).distinct(), execution_options=models.STREAM)
                 for urls in known.partitions(_CHANGES_AT_ONCE):
                     for url, capture in captures.current(connection, urls).items():
                         if indexed.pop(url, None) != (capture.location or document_key(capture)):
                             found.append(url)
                 # A crawl may have written since the index caught up.
-                changed = set(connection.scalars(select(models.changes.c.url).where(since)))
+                changed = changes.since(self._catalog, connection, position)
         return [url for url in (*found, *indexed) if url not in changed]
 
     def corrupt_files(self) -> list[Path]:
@@ -130,9 +131,7 @@ class Index:
 
     def head(self) -> tuple[str, int]:
         """The catalog's identity and its last change."""
-        with self._catalog.reading() as connection:
-            token = connection.execute(select(models.identity)).scalar_one()
-            return token, connection.scalar(select(func.max(models.changes.c.id))) or 0
+        return changes.head(self._catalog)
 
     def _catch_up(self, index: sqlite3.Connection) -> tuple[str, int]:
         """Returns the `head` that it has reached."""
@@ -151,8 +150,8 @@ class Index:
         return token, goal
 
     def _apply(self, index: sqlite3.Connection, after: int, goal: int) -> int:
-        changes = models.changes
-        query = select(changes).where(changes.c.id > after, changes.c.id <= goal).order_by(changes.c.id)
+        log = models.changes
+        query = select(log).where(log.c.id > after, log.c.id <= goal).order_by(log.c.id)
         with self._catalog.reading() as connection:
             rows = connection.execute(query.limit(_CHANGES_AT_ONCE)).all()
             urls = list(dict.fromkeys(row.url for row in rows))

@@ -9,7 +9,7 @@ from pigcrawl.crawl import requests
 from pigcrawl.crawl.failures import Interrupted
 from pigcrawl.crawl.repositories import Cloner
 from pigcrawl.crawl.rules import Refusal
-from pigcrawl.crawl.seeds import Seed, repository_seed
+from pigcrawl.crawl.seeds import REPOSITORY_FORM, Seed, repository_seed
 from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
@@ -27,7 +27,7 @@ class RepoSpider(SiteWalker):
 
     name = "repo"
     keeps = frozenset({Type.CODE, Type.FILE, *MEDIA})
-    seed_form = "a repository's address"
+    seed_form = REPOSITORY_FORM
     read_seed = staticmethod(repository_seed)
 
     async def start(self) -> AsyncIterator[Item]:

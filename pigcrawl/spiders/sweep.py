@@ -10,7 +10,7 @@ from pigcrawl.crawl.entry import Entry, Lead
 from pigcrawl.crawl.levels import LevelRules
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.walker import SiteWalker, content_type
-from pigcrawl.extract import addons, records, urls
+from pigcrawl.extract import records, urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Item
 from pigcrawl.params import SweepArguments
@@ -28,8 +28,6 @@ class SweepSpider(SiteWalker):
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
         self._has_failed: set[str] = set()
-        if self.arguments.addon:
-            addons.load(self.arguments.addon)
 
     async def examine(self, entry: Entry, item: Item, response: Response) -> None:
         address, rules = entry.address, cast(LevelRules, self.run.rules)

@@ -1,17 +1,14 @@
 """The `topic` spider."""
 
-from typing import Any
 
 from scrapy.http import Response
 
 from pigcrawl.crawl import relevance
 from pigcrawl.crawl.entry import Entry, Lead
 from pigcrawl.crawl.walker import SiteWalker, content_type
-from pigcrawl.errors import ArgumentError
 from pigcrawl.extract.references import Role
 from pigcrawl.items import NOT_RELEVANT, Item
 from pigcrawl.params import TopicArguments
-from pigcrawl.search.query import parse
 
 _SECONDS = 30
 
@@ -22,11 +19,6 @@ class TopicSpider(SiteWalker):
     name = "topic"
     argument_model = TopicArguments
     arguments: TopicArguments
-
-    def __init__(self, **given: Any) -> None:
-        super().__init__(**given)
-        if parse(self.arguments.query).condition is None:
-            raise ArgumentError(f"wrong query {self.arguments.query!r:.200}: it has no word to look for")
 
     async def examine(self, entry: Entry, item: Item, response: Response) -> None:
         page = response.body, item["url"], content_type(response), item["title"], item["language"]

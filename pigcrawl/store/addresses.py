@@ -85,11 +85,17 @@ _COLUMNS = [field.name for field in fields(Address) if field.name != "written"]
 _values = attrgetter(*_COLUMNS)
 
 
-def load(connection: Connection, job_id: int, *conditions: ColumnElement[bool]) -> Iterator[Address]:
+def load(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[Address]:
+    """In the order of their jobs, and of discovery."""
     table = models.addresses
-    query = select(*(table.c[name] for name in _COLUMNS)).where(table.c.job_id == job_id).order_by(table.c.number)
-    for row in connection.execute(query.where(*conditions)):
-        yield Address(*row)
+    query = select(*(table.c[name] for name in _COLUMNS)).where(*conditions).order_by(*table.primary_key)
+    with connection.execute(query, execution_options=models.STREAM) as rows:
+        yield from (Address(*row) for row in rows)
+
+
+def of_job(job_id: int) -> ColumnElement[bool]:
+    """For one that has no parts."""
+    return models.addresses.c.job_id == job_id
 
 
 def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
@@ -98,7 +104,7 @@ def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
     query = select(links).join_from(table, links, OWNS_LINKS).where(table.c.capture_id == capture_id)
     for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():
         for numbers in models.chunks(unpack(row.targets)):
-            yield from load(connection, row.job_id, table.c.number.in_(numbers))
+            yield from load(connection, of_job(row.job_id), table.c.number.in_(numbers))
 
 
 def pack(numbers: Collection[int]) -> bytes:

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, delete, exists, func, select
-from sqlalchemy.dialects.sqlite import insert
 
 from pigcrawl.items import Type
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import analyses, captures, changes, files, fingerprints
+from pigcrawl.store import changes
+from pigcrawl.store.catalog import Catalog, upsert
+from pigcrawl.store.models import analyses, captures, files, fingerprints
 
 _AT_ONCE = 200
 
@@ -58,16 +58,16 @@ def save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Colle
         still_there = select(files.c.sha256).where(files.c.sha256.in_([row["sha256"] for row in rows]))
         digests = set(connection.scalars(still_there))
         if rows := [row for row in rows if row["sha256"] in digests]:
-            saving = insert(table)
+            saving = upsert(connection, table)
             again = {name: saving.excluded[name] for name in only or [c.name for c in table.c if not c.primary_key]}
             connection.execute(saving.on_conflict_do_update(table.primary_key.columns, set_=again), rows)
-            _log_changes(connection, still_there)
+            _log_changes(catalog, connection, still_there)
 
 
 def forget(catalog: Catalog, analyser: str) -> int:
     """Delete all that an analyser said. Returns how many files it had handled."""
     with catalog.writing() as connection:
-        _log_changes(connection, select(analyses.c.sha256).filter_by(analyser=analyser))
+        _log_changes(catalog, connection, select(analyses.c.sha256).filter_by(analyser=analyser))
         return connection.execute(delete(analyses).filter_by(analyser=analyser)).rowcount
 
 
@@ -85,6 +85,6 @@ def analyses_of(connection: Connection, digests: Collection[str]) -> dict[str, l
     return found
 
 
-def _log_changes(connection: Connection, digests: Select[Any]) -> None:
+def _log_changes(catalog: Catalog, connection: Connection, digests: Select[Any]) -> None:
     urls = select(captures.c.url).where(captures.c.sha256.in_(digests)).distinct()
-    connection.execute(insert(changes).from_select(["url"], urls))
+    changes.log(catalog, connection, urls)

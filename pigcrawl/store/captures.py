@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, exists, or_, sele
 
 from pigcrawl.extract import identity, urls
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
+from pigcrawl.store import parts
 from pigcrawl.store.annotations import analyses_of
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.models import addresses, captures, files, findings, fingerprints, jobs, sightings, texts
@@ -57,12 +58,13 @@ def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]
 
 def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[Any] | None:
     """The current capture of `url`, or of where its redirects lead; or else the one that a job saw."""
+    is_own = None if job_id is None else parts.met(connection, job_id)
     for _ in range(MAX_HOPS + 1):
-        if job_id is None:
+        if is_own is None:
             capture = current(connection, [url]).get(url)
         else:
             seen = select(captures, texts).select_from(captures.outerjoin(texts).join(addresses))
-            capture = connection.execute(seen.where(captures.c.url == url, addresses.c.job_id == job_id)).first()
+            capture = connection.execute(seen.where(captures.c.url == url, is_own)).first()
         if capture is None or capture.location is None:
             return capture
         url = capture.location
@@ -107,18 +109,19 @@ def sightings_on(connection: Connection, urls: Collection[str]) -> dict[str, lis
 
 def jobs_of(connection: Connection, urls: Collection[str]) -> dict[str, dict[int, list[str]]]:
     """The jobs that kept each of these addresses, with their keywords."""
-    keywords = {job.id: job.keywords for job in connection.execute(select(*jobs.c["id", "keywords"]))}
+    known = {job.id: job for job in connection.execute(select(*jobs.c["id", "keywords", "part_of"]))}
     found: dict[str, dict[int, list[str]]] = defaultdict(dict)
     query = select(captures.c.url, addresses.c.job_id).join_from(captures, addresses)
     for url, job_id in connection.execute(query.where(captures.c.url.in_(urls))):
-        found[url][job_id] = keywords[job_id]
+        job = known[job_id]
+        found[url] |= dict.fromkeys(filter(None, [job.id, job.part_of]), job.keywords)
     return found
 
 
 def products_among(connection: Connection, capture_ids: Collection[int]) -> set[str]:
     """The addresses of those that a job has found to be a product's page."""
     query = select(addresses.c.url).join(findings, IS_ITS_FINDING).where(addresses.c.capture_id.in_(capture_ids))
-    return set(connection.scalars(query.where(findings.c.found["page_type"].as_string() == Type.PRODUCT)))
+    return set(connection.scalars(query.where(findings.c.page_type == Type.PRODUCT)))
 
 
 def file_facts(connection: Connection, digests: Collection[str]) -> dict[str, Row[Any]]:
@@ -192,6 +195,7 @@ def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) ->
             announced(item.pop("facts", None)) | item.pop("source", {}) | ({"rendered": True} if row.rendered else {})
         )
         item |= item.pop("found", {})
+        item |= item.pop("fields", {})
         if item.pop("stamp", None):
             del item["referrer"]
         if row.type in (Type.PAGE, Type.FEED):

@@ -1,20 +1,21 @@
 """The catalog's database: opening it, migrating it, and transactions."""
 
+import copy
 import errno
-import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
+from typing import Any, Self
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import Connection, Table
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
 from pigcrawl.errors import NotFoundError, StorageError
-from pigcrawl.store import locks, migrations
+from pigcrawl.store import migrations
+from pigcrawl.store.databases import Database, Session
+from pigcrawl.store.databases.sqlite import SQLite
 from pigcrawl.store.home import Home
-
-#: Seconds to wait for another process's write.
-PATIENCE = 600
 
 
 def now() -> datetime:
@@ -27,16 +28,27 @@ def timestamp(stored: datetime) -> str:
     return stored.replace(tzinfo=UTC).isoformat(timespec="seconds")
 
 
+def upsert(connection: Connection, table: Table) -> Any:
+    """An insert with `on_conflict_do_nothing` and `on_conflict_do_update`, which both databases take alike."""
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
 @contextmanager
 def storage_errors(home: Home) -> Iterator[None]:
     """Turn a failure of the disk or the database into a StorageError that names the collection."""
     try:
         yield
-    except (OSError, DBAPIError) as error:
-        cause = error.orig if isinstance(error, DBAPIError) else error.strerror or error
-        is_read_only = isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS)
-        advice = "; even reading it needs the right to write in data/" * is_read_only
-        raise StorageError(f"cannot use the collection in {home.root}: {cause}{advice}") from error
+    except DBAPIError as error:
+        place = "the catalog's database" if home.database_url else f"the collection in {home.root}"
+        cause, _, _ = str(error.orig).partition("\n")
+        raise StorageError(f"cannot use {place}: {cause}") from error
+    except OSError as error:
+        advice = "; even reading it needs the right to write in data/" * (error.errno in (errno.EACCES, errno.EROFS))
+        raise StorageError(f"cannot use the collection in {home.root}: {error.strerror or error}{advice}") from error
 
 
 class Catalog:
@@ -44,52 +56,69 @@ class Catalog:
 
     def __init__(self, home: Home, *, create: bool = False) -> None:
         self.home = home
+        self._session: Session | None = None
         with storage_errors(home):
-            if not create and not home.catalog.exists():
+            if not (create or home.database_url or home.catalog.exists()):
                 raise NotFoundError(f"there is no collection in {home.root}: crawl a site, or set PIGCRAWL_HOME")
+            self.database = _database(home)
             home.locks.mkdir(parents=True, exist_ok=True)
-            url = URL.create("sqlite", database=str(home.catalog))
-            self._engine = create_engine(url, connect_args={"timeout": PATIENCE, "isolation_level": None})
-            event.listen(self._engine, "connect", _configure)
-            # Turning WAL on does not wait for other processes, so first connections take turns.
-            with locks.locked(home.locks / "schema"):
-                self._migrate()
+            try:
+                with self.database.opening():
+                    self._migrate(may_create=create or not home.database_url)
+            except BaseException:
+                self.close()
+                raise
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    def reading(self) -> AbstractContextManager[Connection]:
         """A connection that sees one state of the catalog."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
+        return self._guarded(self.database.transaction("read"))
 
-    @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """A transaction that no other writer can come between."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+    def writing(self, *, alone: bool = False) -> AbstractContextManager[Connection]:
+        """A transaction. On PostgreSQL other writers go on beside it, unless it is `alone`."""
+        if self._session and not alone:
+            return self._guarded(self._session.writing())
+        return self._guarded(self.database.transaction("alone" if alone else "write"))
+
+    def within(self, session: Session) -> Self:
+        """The same catalog, which can be written only for as long as `session` has its locks."""
+        bound = copy.copy(self)
+        bound._session = session
+        return bound
+
+    def is_locked(self, name: str) -> bool:
+        with storage_errors(self.home):
+            return self.database.is_locked(name)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.database.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with storage_errors(self.home), self._engine.begin() as connection:
-            # Python's driver begins no transaction for reads or schema changes, so it is told to begin none at all.
-            connection.exec_driver_sql(begin)
+    def _guarded(self, transaction: AbstractContextManager[Connection]) -> Iterator[Connection]:
+        with storage_errors(self.home), transaction as connection:
             yield connection
 
-    def _migrate(self) -> None:
+    def _migrate(self, *, may_create: bool) -> None:
         known = migrations.revisions()
         with self.reading() as connection:
             revision = migrations.revision(connection)
+        if revision is None and not may_create:
+            raise NotFoundError("the database of PIGCRAWL_DATABASE_URL has no collection yet: crawl a site")
         if revision is not None and revision not in known:
             raise StorageError(
                 f"the collection in {self.home.root} is from a newer release: upgrade pigcrawl to open it"
             )
         if revision != known[-1]:
-            with self.writing() as connection:
-                (migrations.upgrade if revision else migrations.create)(connection)
+            with self.writing(alone=True) as connection:
+                # Another machine may have been first.
+                if (revision := migrations.revision(connection)) is None:
+                    migrations.create(connection, self.database.schema())
+                elif revision != known[-1]:
+                    migrations.upgrade(connection)
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+def _database(home: Home) -> Database:
+    if not home.database_url:
+        return SQLite(home)
+    from pigcrawl.store.databases.postgres import Postgres
+
+    return Postgres(home.database_url)

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, Row, bindparam, select, tuple_
 
 from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store import parts
 from pigcrawl.store.captures import CHRONOLOGY, NEWEST_FIRST
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.jobs import IMPORT
@@ -66,8 +67,11 @@ def last_miss(connection: Connection, url: str) -> Miss | None:
     query = select(*addresses.c["job_id", "reason"])
     found = connection.execute(
         query.where(addresses.c.url == url, asked, _IS_CRAWLED).order_by(addresses.c.job_id.desc()).limit(1)
+    ).all()
+    return next(
+        (Miss(parts.whole(connection, row.job_id), row.reason, row.reason in _GONE) for row in found if row.reason),
+        None,
     )
-    return next((Miss(row.job_id, row.reason, row.reason in _GONE) for row in found if row.reason), None)
 
 
 def by_id(connection: Connection, capture_id: int) -> Row[Any] | None:
@@ -120,16 +124,18 @@ def _new_and_changed(connection: Connection, job_id: int) -> Iterator[Change]:
         .select_from(addresses.join(captures).outerjoin(texts))
         .outerjoin(old, old.c.id == before.correlate(captures).scalar_subquery())
         .outerjoin(old_text, old_text.c.capture_id == old.c.id)
-        .where(addresses.c.job_id == job_id, captures.c.made_by == job_id, captures.c.sha256.is_not(None))
+        .where(parts.met_once(connection, job_id), captures.c.made_by == parts.whole(connection, job_id))
+        .where(captures.c.sha256.is_not(None))
         .where(captures.c.sha256.is_distinct_from(old.c.sha256) | captures.c.rendered.is_distinct_from(old.c.rendered))
     )
-    for url, type, capture, previous, text_changed in connection.execute(query.order_by(addresses.c.number)):
+    for url, type, capture, previous, text_changed in connection.execute(query.order_by(*addresses.primary_key)):
         yield Change("changed" if previous else "new", url, type, capture, previous, text_changed)
 
 
 def _gone(connection: Connection, job_id: int) -> Iterator[Change]:
     is_gone = addresses.c.reason.in_(_GONE) & _IS_CRAWLED
-    missing = select(addresses.c.url).where(addresses.c.job_id == job_id, is_gone).correlate(None)
+    missing = select(addresses.c.url).where(parts.met(connection, job_id), is_gone).correlate(None)
+    job_id = parts.whole(connection, job_id)
     # Only the job that first missed it lists it.
     was_gone = gone(connection, job_id)
     copies = select(*captures.c["url", "type", "id"]).where(captures.c.sha256.is_not(None), captures.c.made_by < job_id)

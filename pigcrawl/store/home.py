@@ -1,22 +1,45 @@
 """Where a collection keeps its parts."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+_DATABASE, _VAULT = "PIGCRAWL_DATABASE_URL", "PIGCRAWL_VAULT_URL"
 
 
 @dataclass(frozen=True)
 class Home:
     root: Path
+    #: PostgreSQL in place of `catalog`, and a bucket in place of `vault`; or empty.
+    database_url: str = field(default="", repr=False)
+    vault_url: str = ""
 
     @classmethod
-    def find(cls, named: str | os.PathLike[str] | None = None) -> Self:
-        """The `named` folder, else `PIGCRAWL_HOME`, else the folder that holds `scrapy.cfg`, else the current one."""
+    def find(cls, named: str | os.PathLike[str] | None = None, settings: Mapping[Any, Any] | None = None) -> Self:
+        """The `named` folder, else `PIGCRAWL_HOME`, else the folder that holds `scrapy.cfg`, else the current one.
+
+        One of the `settings` outranks the environment, even if it is empty.
+        """
+        given = {name: (settings or {}).get(name) for name in (_DATABASE, _VAULT)}
+        urls = [str(os.environ.get(name, "") if url is None else url).strip() for name, url in given.items()]
         if folder := named or os.environ.get("PIGCRAWL_HOME"):
-            return cls(Path(folder).expanduser().absolute())
+            return cls(Path(folder).expanduser().absolute(), *urls)
         here = Path.cwd()
-        return cls(next((folder for folder in (here, *here.parents) if (folder / "scrapy.cfg").exists()), here))
+        return cls(next((each for each in (here, *here.parents) if (each / "scrapy.cfg").exists()), here), *urls)
+
+    def settings(self) -> dict[str, str]:
+        """What makes a crawl use this collection."""
+        return {"PIGCRAWL_HOME": str(self.root), _DATABASE: self.database_url, _VAULT: self.vault_url}
+
+    @property
+    def edition(self) -> int | None:
+        """Differs once the catalog's file has been replaced. None if there is no such file."""
+        try:
+            return None if self.database_url else self.catalog.stat().st_ino
+        except OSError:
+            return None
 
     @property
     def vault(self) -> Path:
@@ -49,3 +72,12 @@ class Home:
     @property
     def trees(self) -> Path:
         return self.root / "data" / "repos"
+
+    @property
+    def transit(self) -> Path:
+        """For files on their way to and from a bucket."""
+        return self.root / "data" / "transit"
+
+    @property
+    def addons(self) -> Path:
+        return self.root / "data" / "addons"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from pigcrawl.extract import urls
+from pigcrawl.store import parts
 from pigcrawl.store.models import list_rows
 
 
@@ -31,12 +32,13 @@ class ListRow(NamedTuple):
 def save(connection: Connection, job_id: int, rows: Iterable[ListRow]) -> None:
     """In place of those that the job had: a list may have been corrected before it was resumed."""
     connection.execute(delete(list_rows).filter_by(job_id=job_id))
-    values = [{"job_id": job_id, "position": position, **row._asdict()} for position, row in enumerate(rows)]
-    connection.execute(insert(list_rows), values)
+    if values := [{"job_id": job_id, "position": position, **row._asdict()} for position, row in enumerate(rows)]:
+        connection.execute(insert(list_rows), values)
 
 
 def load(connection: Connection, job_id: int) -> list[ListRow]:
-    query = select(*(list_rows.c[name] for name in ListRow._fields)).filter_by(job_id=job_id)
+    """For a part, those of its whole."""
+    query = select(*(list_rows.c[name] for name in ListRow._fields)).filter_by(job_id=parts.whole(connection, job_id))
     return [ListRow(*row) for row in connection.execute(query.order_by(list_rows.c.position))]
 
 

@@ -55,21 +55,18 @@ def relying(folder: Path) -> Iterator[None]:
 
 
 class Holds:
-    """A writer's side of `deleting`: one hold for each file that it has stored but not yet recorded.
-
-    A busy writer always has some, so it takes no new one while a deleter waits at the gate.
-    """
+    """A writer's side of `deleting`: see `databases.Holds`."""
 
     def __init__(self, folder: Path) -> None:
         self._gate, self._lock = FileLock(folder / ".gate"), FileLock(folder / ".lock")
         self._count = 0
 
-    async def take(self) -> None:
+    async def take(self, count: int = 1) -> None:
         while not self._gate.take(shared=True, wait=False):
             await asyncio.sleep(0.05)
         if not self._count:
             self._lock.take(shared=True)
-        self._count += 1
+        self._count += count
         self._gate.release()
 
     def release(self, count: int) -> None:

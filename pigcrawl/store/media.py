@@ -51,7 +51,7 @@ def newest(connection: Connection, limit: int, after: int = 0) -> list[Arrival]:
 def totals(connection: Connection) -> dict[str, int]:
     """How many `files` the vault has, and their `bytes`."""
     query = select(func.count(), func.coalesce(func.sum(files.c.size), 0)).where(files.c.in_vault)
-    return dict(zip(("files", "bytes"), connection.execute(query).one(), strict=True))
+    return dict(zip(("files", "bytes"), map(int, connection.execute(query).one()), strict=True))
 
 
 def name_in(context: Context) -> str:

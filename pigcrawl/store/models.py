@@ -9,6 +9,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
+    Dialect,
     Float,
     ForeignKey,
     Integer,
@@ -17,6 +18,8 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    TypeDecorator,
+    false,
 )
 
 metadata = MetaData(
@@ -28,6 +31,29 @@ metadata = MetaData(
 )
 
 T = TypeVar("T")
+
+
+class _PlainText(TypeDecorator[str]):
+    """PostgreSQL's text, ordered by its bytes as SQLite's is. It cannot hold NUL."""
+
+    impl = Text(collation="C")
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+TEXT = Text().with_variant(_PlainText(), "postgresql")
+#: Of 64 bits in either database.
+WHOLE = Integer().with_variant(BigInteger(), "postgresql")
+
+
+def _digest(length: int) -> String:
+    return String(length).with_variant(_PlainText(), "postgresql")
+
+
+#: Options for a query that may have more rows than fit in memory. SQLite always gives them one by one.
+STREAM = {"stream_results": True}
 
 
 def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -42,25 +68,32 @@ def storable(id: int) -> int:
 
 # Times are UTC.
 
-#: One row, which tells a search index whether it was built from this catalog.
-identity = Table("identity", metadata, Column("token", String(32), primary_key=True))
+#: One row, which tells a search index or a vault whether it belongs to this catalog.
+identity = Table(
+    "identity",
+    metadata,
+    Column("token", _digest(32), primary_key=True),
+    # A vault has been given the token: see `pairing.py`.
+    Column("is_paired", Boolean, nullable=False, server_default=false()),
+)
 
 jobs = Table(
     "jobs",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", WHOLE, primary_key=True),
     # Equal for runs of the same command.
-    Column("key", String(64), nullable=False, index=True),
-    Column("mode", Text, nullable=False),
-    Column("status", Text, nullable=False),
+    Column("key", _digest(64), nullable=False, index=True),
+    Column("mode", TEXT, nullable=False),
+    # As in `jobs.Job`, or `queued` on scrapyd. A job that has parts is as they are.
+    Column("status", TEXT, nullable=False),
     Column("seeds", JSON, nullable=False),
     Column("arguments", JSON, nullable=False),
     # The other arguments of the last run, for `retry`. They can name a local file, so no export may have them.
     Column("options", JSON, nullable=False),
     # The seeds after this many came from a file.
-    Column("typed_seeds", Integer, nullable=False),
+    Column("typed_seeds", WHOLE, nullable=False),
     # So many seeds, the last ones, came from a search engine.
-    Column("found_seeds", Integer, nullable=False, server_default="0"),
+    Column("found_seeds", WHOLE, nullable=False, server_default="0"),
     Column("keywords", JSON, nullable=False),
     # The folders that the seeds' pages and redirects added to the scope.
     Column("prefixes", JSON, nullable=False),
@@ -71,18 +104,27 @@ jobs = Table(
     Column("obstacles", JSON, nullable=False),
     Column("started_at", DateTime, nullable=False),
     Column("finished_at", DateTime),
+    # Set if it is another project's, and so not named as the mode is.
+    Column("spider", TEXT),
+    # The job that this is a part of. That one has the list's rows, and no address of its own.
+    Column("part_of", WHOLE, index=True),
+    # For a run on scrapyd: its id there, and the node if pigcrawl has sent it.
+    Column("scrapyd_id", TEXT),
+    Column("scrapyd", TEXT),
+    # The add-on of a job that was sent to other machines.
+    Column("addon", LargeBinary),
     sqlite_autoincrement=True,
 )
 
 files = Table(
     "files",
     metadata,
-    Column("sha256", String(64), primary_key=True),
-    Column("md5", String(32), nullable=False, index=True),
+    Column("sha256", _digest(64), primary_key=True),
+    Column("md5", _digest(32), nullable=False, index=True),
     Column("size", BigInteger, nullable=False),
-    Column("mime", Text, nullable=False),
-    Column("width", Integer),
-    Column("height", Integer),
+    Column("mime", TEXT, nullable=False),
+    Column("width", WHOLE),
+    Column("height", WHOLE),
     Column("in_vault", Boolean, nullable=False),
     Column("first_seen", DateTime, nullable=False),
     Column("last_seen", DateTime, nullable=False),
@@ -101,11 +143,11 @@ analyses = Table(
     "analyses",
     metadata,
     Column("sha256", ForeignKey("files.sha256", ondelete="CASCADE"), primary_key=True),
-    Column("analyser", Text, primary_key=True),
-    Column("version", Text, nullable=False),
-    Column("text", Text, nullable=False),
+    Column("analyser", TEXT, primary_key=True),
+    Column("version", TEXT, nullable=False),
+    Column("text", TEXT, nullable=False),
     Column("score", Float),
-    Column("problem", Text),
+    Column("problem", TEXT),
     Column("made_at", DateTime, nullable=False),
 )
 
@@ -114,21 +156,21 @@ analyses = Table(
 captures = Table(
     "captures",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("url", Text, nullable=False, index=True),
-    Column("type", Text),
-    Column("status", Integer),
+    Column("id", WHOLE, primary_key=True),
+    Column("url", TEXT, nullable=False, index=True),
+    Column("type", TEXT),
+    Column("status", WHOLE),
     Column("headers", JSON, nullable=False),
     Column("sha256", ForeignKey("files.sha256"), index=True),
-    Column("location", Text, index=True),
+    Column("location", TEXT, index=True),
     # The page as a browser rendered it, which its text and sightings are from.
     Column("rendered", ForeignKey("files.sha256"), index=True),
     # For a repository's file: a `Source`, and the `stamp` by which its tool tells versions apart.
     Column("source", JSON(none_as_null=True)),
     # It has only ever been seen with the user's cookies or password.
     Column("signed_in", Boolean, nullable=False),
-    # The job that saw it first, whose record may since have been dropped.
-    Column("made_by", Integer, nullable=False, index=True),
+    # The job that saw it first, never a part, whose record may since have been dropped.
+    Column("made_by", WHOLE, nullable=False, index=True),
     Column("first_seen", DateTime, nullable=False),
     Column("last_seen", DateTime, nullable=False),
     sqlite_autoincrement=True,
@@ -138,12 +180,12 @@ texts = Table(
     "texts",
     metadata,
     Column("capture_id", ForeignKey("captures.id"), primary_key=True),
-    Column("title", Text),
-    Column("description", Text),
-    Column("language", Text),
-    Column("text", Text),
-    Column("main_text", Text),
-    Column("markdown", Text),
+    Column("title", TEXT),
+    Column("description", TEXT),
+    Column("language", TEXT),
+    Column("text", TEXT),
+    Column("main_text", TEXT),
+    Column("markdown", TEXT),
 )
 
 #: The capture of a page shows the file at `url`, with `context` around it.
@@ -151,8 +193,8 @@ sightings = Table(
     "sightings",
     metadata,
     Column("capture_id", ForeignKey("captures.id"), primary_key=True),
-    Column("position", Integer, primary_key=True),
-    Column("url", Text, nullable=False, index=True),
+    Column("position", WHOLE, primary_key=True),
+    Column("url", TEXT, nullable=False, index=True),
     Column("context", JSON, nullable=False),
 )
 
@@ -161,20 +203,20 @@ screenshots = Table(
     "screenshots",
     metadata,
     Column("capture_id", ForeignKey("captures.id"), primary_key=True),
-    Column("viewport", Text, primary_key=True),
+    Column("viewport", TEXT, primary_key=True),
     Column("sha256", ForeignKey("files.sha256"), index=True),
-    Column("problem", Text),
+    Column("problem", TEXT),
 )
 
 #: A site's feeds and sitemaps, with the last job that asked for each.
 feeds = Table(
     "feeds",
     metadata,
-    Column("site", Text, primary_key=True),
-    Column("url", Text, primary_key=True),
-    Column("kind", Text, nullable=False),
-    Column("problem", Text),
-    Column("job_id", Integer, nullable=False),
+    Column("site", TEXT, primary_key=True),
+    Column("url", TEXT, primary_key=True),
+    Column("kind", TEXT, nullable=False),
+    Column("problem", TEXT),
+    Column("job_id", WHOLE, nullable=False),
 )
 
 #: A feed announced `url`, and that led to the capture. It `is_whole` if its media was fetched too.
@@ -182,13 +224,13 @@ entries = Table(
     "entries",
     metadata,
     Column("capture_id", ForeignKey("captures.id"), primary_key=True),
-    Column("url", Text, primary_key=True, index=True),
-    Column("feed", Text, primary_key=True),
-    Column("version", Text, primary_key=True),
-    Column("title", Text, nullable=False),
-    Column("author", Text, nullable=False),
-    Column("published", Text, nullable=False),
-    Column("updated", Text, nullable=False),
+    Column("url", TEXT, primary_key=True, index=True),
+    Column("feed", TEXT, primary_key=True),
+    Column("version", TEXT, primary_key=True),
+    Column("title", TEXT, nullable=False),
+    Column("author", TEXT, nullable=False),
+    Column("published", TEXT, nullable=False),
+    Column("updated", TEXT, nullable=False),
     Column("is_whole", Boolean, nullable=False),
 )
 
@@ -197,26 +239,26 @@ addresses = Table(
     "addresses",
     metadata,
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("url", Text, nullable=False),
-    Column("roles", Integer, nullable=False),
-    Column("seed", Integer, nullable=False),
-    Column("depth", Integer, nullable=False),
-    Column("hops", Integer, nullable=False),
-    Column("nesting", Integer, nullable=False),
-    Column("referrer", Text),
+    Column("number", WHOLE, primary_key=True),
+    Column("url", TEXT, nullable=False),
+    Column("roles", WHOLE, nullable=False),
+    Column("seed", WHOLE, nullable=False),
+    Column("depth", WHOLE, nullable=False),
+    Column("hops", WHOLE, nullable=False),
+    Column("nesting", WHOLE, nullable=False),
+    Column("referrer", TEXT),
     Column("context", JSON(none_as_null=True)),
-    Column("outcome", Text, nullable=False),
-    Column("reason", Text),
-    Column("status", Integer),
-    Column("type", Text),
-    Column("sha256", String(64)),
-    Column("location", Text),
-    Column("marks", Integer, nullable=False),
-    Column("trap", Text),
+    Column("outcome", TEXT, nullable=False),
+    Column("reason", TEXT),
+    Column("status", WHOLE),
+    Column("type", TEXT),
+    Column("sha256", _digest(64)),
+    Column("location", TEXT),
+    Column("marks", WHOLE, nullable=False),
+    Column("trap", TEXT),
     Column("facts", JSON(none_as_null=True)),
     Column("promise", Float, nullable=False, server_default="0"),
-    Column("leeway", Integer, nullable=False, server_default="0"),
+    Column("leeway", WHOLE, nullable=False, server_default="0"),
     Column("settled_at", BigInteger),
     Column("capture_id", ForeignKey("captures.id"), index=True),
 )
@@ -226,8 +268,10 @@ findings = Table(
     "findings",
     metadata,
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
-    Column("number", Integer, primary_key=True),
+    Column("number", WHOLE, primary_key=True),
     Column("found", JSON, nullable=False),
+    # Also in `found`, but PostgreSQL cannot look inside JSON that has a NUL anywhere.
+    Column("page_type", TEXT),
 )
 
 #: Every row of a sweep's list: see `lists.ListRow`.
@@ -235,11 +279,11 @@ list_rows = Table(
     "list_rows",
     metadata,
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
-    Column("position", Integer, primary_key=True),
-    Column("line", Integer),
-    Column("written", Text, nullable=False),
-    Column("identifier", Text),
-    Column("url", Text),
+    Column("position", WHOLE, primary_key=True),
+    Column("line", WHOLE),
+    Column("written", TEXT, nullable=False),
+    Column("identifier", TEXT),
+    Column("url", TEXT),
 )
 
 #: The numbers of the addresses that one address points to, four bytes each, little-endian. A row for each link would
@@ -248,7 +292,7 @@ links = Table(
     "links",
     metadata,
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
-    Column("number", Integer, primary_key=True),
+    Column("number", WHOLE, primary_key=True),
     Column("targets", LargeBinary, nullable=False),
 )
 
@@ -256,8 +300,8 @@ links = Table(
 changes = Table(
     "changes",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("url", Text, nullable=False),
+    Column("id", WHOLE, primary_key=True),
+    Column("url", TEXT, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -265,28 +309,28 @@ changes = Table(
 projects = Table(
     "projects",
     metadata,
-    Column("name", Text, primary_key=True),
-    Column("owner", Text, nullable=False),
-    Column("mode", Text, nullable=False),
+    Column("name", TEXT, primary_key=True),
+    Column("owner", TEXT, nullable=False),
+    Column("mode", TEXT, nullable=False),
     Column("arguments", JSON, nullable=False),
     Column("addon", LargeBinary),
-    Column("repeat", Text),
+    Column("repeat", TEXT),
     Column("standing", JSON, nullable=False),
-    Column("held_job", Integer),
+    Column("held_job", WHOLE),
     Column("created_at", DateTime, nullable=False),
 )
 
 project_seeds = Table(
     "project_seeds",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", WHOLE, primary_key=True),
     Column("project", ForeignKey("projects.name", ondelete="CASCADE"), nullable=False, index=True),
-    Column("written", Text, nullable=False),
-    Column("identifier", Text),
-    Column("origin", Text, nullable=False),
+    Column("written", TEXT, nullable=False),
+    Column("identifier", TEXT),
+    Column("origin", TEXT, nullable=False),
     # The file or the search that gave it.
-    Column("source", Text),
-    Column("line", Integer),
+    Column("source", TEXT),
+    Column("line", WHOLE),
     # It stays, so that neither a file nor a search brings it back.
     Column("is_removed", Boolean, nullable=False),
     Column("added_at", DateTime, nullable=False),

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, exists, func, insert, select, union, union_all
+from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.store import jobs, locks, models
+from pigcrawl.store import changes, jobs, models, parts
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import (
     addresses,
     captures,
-    changes,
     entries,
     feeds,
     files,
@@ -42,8 +42,8 @@ def plan(catalog: Catalog, job_id: int, *, keep_data: bool) -> Purge:
 
 def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Purge:
     """Rows go before files, so an interrupted purge leaves at worst orphan files."""
-    with storage_errors(catalog.home), locks.deleting(vault.root):
-        with catalog.writing() as connection:
+    with storage_errors(catalog.home), catalog.database.deleting(vault.root):
+        with catalog.writing(alone=True) as connection:
             deletion = _Deletion(catalog, connection, job_id, keep_data)
             size = deletion.size()
             deletion.delete_rows()
@@ -62,9 +62,10 @@ def repositories(catalog: Catalog, job_id: int) -> set[str]:
         return {source["repository"] for source in connection.scalars(sources)}
 
 
-def refuse_if_running(catalog: Catalog, job: Row[Any] | None) -> None:
-    if job and jobs.is_running(catalog, job):
-        raise PigcrawlError(f"job {job.id} is running: end it first, with `pigcrawl stop {job.id}`")
+def refuse_if_running(catalog: Catalog, connection: Connection, job_id: int) -> None:
+    own = select(*models.jobs.c["key", "status"]).where(models.jobs.c.id.in_(parts.ids(connection, job_id)))
+    if any(jobs.is_running(catalog, row) for row in connection.execute(own).all()):
+        raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
 
 
 def _made_by(job_id: int) -> Select[int]:
@@ -75,8 +76,12 @@ class _Deletion:
     def __init__(self, catalog: Catalog, connection: Connection, job_id: int, keep_data: bool) -> None:
         self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
         job = self._run(select(models.jobs).filter_by(id=models.storable(job_id))).first()
-        refuse_if_running(catalog, job)
-        self._own = addresses.c.job_id == models.storable(job_id)
+        if job and job.part_of:
+            raise PigcrawlError(f"job {job_id} is a part of job {job.part_of}, and can be purged only with it")
+        refuse_if_running(catalog, connection, job_id)
+        self._log = partial(changes.log, catalog, connection)
+        self._ids = [*parts.ids(connection, job_id), models.storable(job_id)]
+        self._own = addresses.c.job_id.in_(self._ids)
         self._captures: Sequence[Row[Any]] = []
         self.files: Sequence[Row[Any]] = []
         if not keep_data:
@@ -92,17 +97,20 @@ class _Deletion:
         doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
         is_doomed = captures.c.id.in_(select(doomed))
         self._captures = self._run(select(*captures.c["id", "url"]).where(is_doomed)).all()
-        # Each column that names files, with which of its rows go. With the catalog pipeline off, only addresses do.
+        # Each column that names a capture's files. With the catalog pipeline off, only addresses name them.
         names = [
-            (captures.c.sha256, is_doomed),
-            (captures.c.rendered, is_doomed),
-            (screenshots.c.sha256, screenshots.c.capture_id.in_(select(doomed))),
-            (addresses.c.sha256, self._own),
+            (captures.c.sha256, captures.c.id),
+            (captures.c.rendered, captures.c.id),
+            (screenshots.c.sha256, screenshots.c.capture_id),
         ]
-        named = union(*(select(column).where(goes) for column, goes in names))
-        shared = union_all(*(select(column).where(~goes, column.is_not(None)) for column, goes in names))
+        going = [select(column).where(id.in_(select(doomed))) for column, id in names]
+        named = union(*going, select(addresses.c.sha256).where(self._own)).subquery()
+        # PostgreSQL would take quadratic time over any NOT IN, and SQLite over NOT EXISTS.
+        staying = except_(select(captures.c.id).correlate(None), select(doomed)).cte()
+        shared = [select(column).where(id.in_(select(staying))) for column, id in names]
+        shared.append(select(addresses.c.sha256).where(~self._own))
         query = select(*files.c["sha256", "size", "in_vault"])
-        self.files = self._run(query.where(files.c.sha256.in_(named), files.c.sha256.not_in(shared))).all()
+        self.files = self._run(query.where(files.c.sha256.in_(except_(select(named), *shared)))).all()
 
     def size(self) -> Purge:
         count = select(func.count())
@@ -120,14 +128,14 @@ class _Deletion:
 
     def delete_rows(self) -> None:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
-        self._run(insert(changes).from_select(["url"], kept))
+        self._log(kept)
         for table in (links, models.findings, models.list_rows, addresses):
-            self._run(delete(table).filter_by(job_id=self._id))
-        self._run(delete(models.jobs).filter_by(id=self._id))
+            self._run(delete(table).where(table.c.job_id.in_(self._ids)))
+        self._run(delete(models.jobs).where(models.jobs.c.id.in_(self._ids)))
         for rows in models.chunks(self._captures):
             for column in (*(table.c.capture_id for table in (sightings, texts, screenshots, entries)), captures.c.id):
                 self._run(delete(column.table).where(column.in_([row.id for row in rows])))
-            self._run(insert(changes), [{"url": row.url} for row in rows])
+            self._log(row.url for row in rows)
         if not self._keep_data:
             is_stored = exists().where(captures.c.url == feeds.c.url)
             self._run(delete(feeds).where(feeds.c.job_id.not_in(select(models.jobs.c.id)), ~is_stored))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from pigcrawl.extract.references import LINKED
 from pigcrawl.items import NOT_RELEVANT, WITH_BYTES, Outcome
-from pigcrawl.store import addresses, models
+from pigcrawl.store import addresses, models, parts
 from pigcrawl.store.captures import MAX_HOPS
 
 #: The outcomes that can leave a hole in the copy.
@@ -32,16 +32,17 @@ def rows(
 ) -> Iterator[dict[str, Any]]:
     """Yield what became of each address with one of these `outcomes`, in the order of discovery."""
     holders = cache(lambda: _holders(connection, job_id))
-    for address in addresses.load(connection, job_id, models.addresses.c.outcome.in_(outcomes)):
+    own = parts.met_once(connection, job_id)
+    for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
         row, gap = {name: getattr(address, name) for name in _FIELDS}, _gap(address)
-        yield row | {"gap": gap, "pages": holders().get(address.number, []) if gap else []}
+        yield row | {"gap": gap, "pages": holders().get(address.url, []) if gap else []}
 
 
 def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
     """For `skipped` and `failed`, how many addresses have each reason, most first."""
     table = models.addresses
     outcome, reason = table.c.outcome, table.c.reason
-    query = select(outcome, reason, func.count()).where(table.c.job_id == job_id, reason.is_not(None))
+    query = select(outcome, reason, func.count()).where(parts.met_once(connection, job_id), reason.is_not(None))
     found: dict[str, dict[str, int]] = defaultdict(dict)
     for row in connection.execute(query.group_by(outcome, reason).order_by(func.count().desc(), reason)):
         found[row[0]][row[1]] = row[2]
@@ -52,34 +53,34 @@ def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
     """For each reason, how many seeds ended with it, most first."""
     table = models.addresses
     is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", NOT_RELEVANT])
-    query = select(table.c.reason, func.count()).filter_by(job_id=job_id)
+    query = select(table.c.reason, func.count()).where(parts.met_once(connection, job_id))
     query = query.where(addresses.IS_SEED, is_unread).group_by(table.c.reason)
     return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), table.c.reason))}
 
 
 def page_types(connection: Connection, job_id: int) -> dict[str, int]:
     """How many of a shop's pages are of each type, most first."""
-    type = models.findings.c.found["page_type"].as_string()
-    query = select(type, func.count()).where(models.findings.c.job_id == job_id).group_by(type)
+    type, is_own = models.findings.c.page_type, models.findings.c.job_id.in_(parts.ids(connection, job_id))
+    query = select(type, func.count()).where(is_own, type.is_not(None)).group_by(type)
     return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), type))}
 
 
 def traps(connection: Connection, job_id: int) -> dict[str, int]:
     """How many addresses each pattern cut, most first."""
     table = models.addresses
-    query = select(table.c.trap, func.count()).where(table.c.job_id == job_id, table.c.reason == "trap")
+    query = select(table.c.trap, func.count()).where(parts.met_once(connection, job_id), table.c.reason == "trap")
     query = query.group_by(table.c.trap).order_by(func.count().desc(), table.c.trap)
     return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def sizes(connection: Connection, job_id: int) -> Bytes:
     table, files, jobs = models.addresses, models.files, models.jobs
-    kept = table.c.job_id == job_id, table.c.outcome.in_(WITH_BYTES)
+    kept = parts.met_once(connection, job_id), table.c.outcome.in_(WITH_BYTES)
     size = select(func.coalesce(func.sum(files.c.size), 0))
     is_new = files.c.first_seen >= select(jobs.c.started_at).filter_by(id=job_id).scalar_subquery()
     total = size.join_from(table, files, table.c.sha256 == files.c.sha256).where(*kept)
     added = size.where(is_new, files.c.sha256.in_(select(table.c.sha256).where(*kept)))
-    return Bytes(connection.execute(total).scalar_one(), connection.execute(added).scalar_one())
+    return Bytes(*(int(connection.execute(query).scalar_one()) for query in (total, added)))
 
 
 def _gap(address: addresses.Address) -> str | None:
@@ -90,26 +91,34 @@ def _gap(address: addresses.Address) -> str | None:
     return "missing_asset" if is_needed else None
 
 
-def _holders(connection: Connection, job_id: int) -> dict[int, list[str]]:
+def _holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
     """For each gap, the pages and stylesheets that point to it, or to an address that redirects there."""
+    found: dict[str, list[str]] = defaultdict(list)
+    table, links = models.addresses, models.links
+    query = select(table.c.url, links.c.targets).join_from(links, table, addresses.OWNS_LINKS).order_by(links.c.number)
+    for part in parts.ids(connection, job_id):
+        if leads_to := _ways_to_gaps(connection, part):
+            own = query.where(links.c.job_id == part)
+            for url, targets in connection.execute(own, execution_options=models.STREAM):
+                for gap in {leads_to[target] for target in leads_to.keys() & addresses.unpack(targets)}:
+                    found[gap].append(url)
+    return {gap: list(dict.fromkeys(pages)) for gap, pages in found.items()}
+
+
+def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, str]:
+    """The gap that an address is or redirects to, by its number."""
     gaps: dict[str, int] = {}
     redirects: dict[str, tuple[int, str]] = {}
-    for address in addresses.load(connection, job_id, models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])):
+    may_lead = models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])
+    for address in addresses.load(connection, addresses.of_job(job_id), may_lead):
         if _gap(address):
             gaps[address.url] = address.number
         elif address.location:
             redirects[address.url] = address.number, address.location
-    leads_to = {number: number for number in gaps.values()}
+    leads_to = {number: url for url, number in gaps.items()}
     for number, target in redirects.values():
         for _ in range(MAX_HOPS):
             target = redirects[target][1] if target in redirects else target
         if target in gaps:
-            leads_to[number] = gaps[target]
-    table, links = models.addresses, models.links
-    query = select(table.c.url, links.c.targets).join_from(links, table, addresses.OWNS_LINKS)
-    query = query.where(links.c.job_id == job_id)
-    found: dict[int, list[str]] = defaultdict(list)
-    for url, targets in connection.execute(query.order_by(links.c.number)) if gaps else ():
-        for gap in {leads_to[target] for target in leads_to.keys() & addresses.unpack(targets)}:
-            found[gap].append(url)
-    return found
+            leads_to[number] = target
+    return leads_to

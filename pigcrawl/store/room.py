@@ -15,7 +15,7 @@ class Room:
     """`reserve` replaces the usual one, in bytes."""
 
     def __init__(self, home: Home, reserve: int | None) -> None:
-        self._folders, self._reserve = (home.vault, home.catalog.parent), reserve
+        self._folders, self._reserve = (home.transit if home.vault_url else home.vault, home.catalog.parent), reserve
         self._free: dict[Path, int] = {}
 
     def check(self) -> None:

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Select, delete, exists, func, literal, select, true, update
-from sqlalchemy.dialects.sqlite import insert
 
 from pigcrawl.items import KEPT, Type
-from pigcrawl.store import locks
+from pigcrawl.store import parts
 from pigcrawl.store.addresses import MAY_PASS
 from pigcrawl.store.body import Body
-from pigcrawl.store.catalog import Catalog, now
+from pigcrawl.store.catalog import Catalog, now, storage_errors, upsert
 from pigcrawl.store.models import addresses, captures, files, screenshots
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import File, save_files
@@ -27,9 +26,9 @@ class Owed(NamedTuple):
 
 def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
     """Owe one for each page of the job that has none, including those that have failed."""
-    pages = _pages(job_id)
     with catalog.writing() as connection:
-        adding = insert(screenshots).from_select(
+        pages = _pages(connection, job_id)
+        adding = upsert(connection, screenshots).from_select(
             ["capture_id", "viewport"], pages.add_columns(literal(viewport)).where(true())
         )
         connection.execute(adding.on_conflict_do_nothing())
@@ -40,18 +39,19 @@ def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
 def owed(connection: Connection, job_id: int) -> list[Owed]:
     is_owed = (screenshots.c.problem.is_(None) & ~_IS_TAKEN) | (screenshots.c.problem == _INCOMPLETE)
     query = select(screenshots.c.capture_id, screenshots.c.viewport, captures.c.url).join_from(screenshots, captures)
-    query = query.where(screenshots.c.capture_id.in_(_pages(job_id)), is_owed)
+    query = query.where(screenshots.c.capture_id.in_(_pages(connection, job_id)), is_owed)
     return [Owed(*row) for row in connection.execute(query.order_by(screenshots.c.capture_id))]
 
 
 def passing_failures(connection: Connection, job_id: int) -> set[str]:
-    return set(connection.scalars(select(addresses.c.url).where(addresses.c.job_id == job_id, MAY_PASS)))
+    return set(connection.scalars(select(addresses.c.url).where(parts.met(connection, job_id), MAY_PASS)))
 
 
 def counts(connection: Connection, job_id: int) -> dict[str, int]:
     """How many of the job's are `taken`, `owed` and `failed`."""
-    state = (_IS_TAKEN, screenshots.c.problem.is_not(None))
-    query = select(*state, func.count()).select_from(screenshots).where(screenshots.c.capture_id.in_(_pages(job_id)))
+    each = select(_IS_TAKEN.label("is_taken"), screenshots.c.problem.is_not(None).label("has_failed"))
+    state = each.select_from(screenshots).where(screenshots.c.capture_id.in_(_pages(connection, job_id))).subquery().c
+    query = select(state.is_taken, state.has_failed, func.count())
     found = {"taken": 0, "owed": 0, "failed": 0}
     for is_taken, has_failed, count in connection.execute(query.group_by(*state)):
         found["taken" if is_taken else "failed" if has_failed else "owed"] += count
@@ -71,7 +71,7 @@ def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes, is_incomplete: 
     # A PNG's first chunk starts with its width and height.
     width, height = int.from_bytes(png[16:20]), int.from_bytes(png[20:24])
     try:
-        with locks.relying(vault.root):
+        with storage_errors(catalog.home), catalog.database.relying(vault.root):
             path = vault.admit(body, "png")
             vault.sync([path])
             with catalog.writing() as connection:
@@ -99,6 +99,6 @@ def _settle(connection: Connection, shot: Owed, **values: str | None) -> None:
     connection.execute(update(screenshots).filter_by(capture_id=shot.capture_id, viewport=shot.viewport).values(values))
 
 
-def _pages(job_id: int) -> Select[int]:
-    kept = addresses.c.job_id == job_id, addresses.c.type == Type.PAGE, addresses.c.outcome.in_(KEPT)
+def _pages(connection: Connection, job_id: int) -> Select[int]:
+    kept = parts.met(connection, job_id), addresses.c.type == Type.PAGE, addresses.c.outcome.in_(KEPT)
     return select(addresses.c.capture_id).where(*kept, addresses.c.capture_id.is_not(None))

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, func, select, union, update
+from sqlalchemy import ColumnElement, Connection, Row, except_, exists, func, select, union, update
 
 from pigcrawl.items import WITH_BYTES, Outcome, Type
-from pigcrawl.store import jobs, locks, models
+from pigcrawl.store import jobs, models, parts
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import addresses, captures, files
 from pigcrawl.store.purge import Purge, refuse_if_running
@@ -23,11 +23,11 @@ def plan(catalog: Catalog, job_id: int) -> Purge:
 
 def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
     """Its pages become `listed`. A file that another job has stored stays until that job lets go of it too."""
-    with storage_errors(catalog.home), locks.deleting(vault.root):
-        with catalog.writing() as connection:
+    with storage_errors(catalog.home), catalog.database.deleting(vault.root):
+        with catalog.writing(alone=True) as connection:
             doomed = _files(catalog, connection, job_id)
             size = _size(connection, job_id, doomed)
-            connection.execute(update(addresses).where(_is_own_page(job_id)).values(outcome=Outcome.LISTED))
+            connection.execute(update(addresses).where(_is_own_page(connection, job_id)).values(outcome=Outcome.LISTED))
             for some in models.chunks([file.sha256 for file in doomed]):
                 connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=False))
             jobs.recount(connection, job_id)
@@ -36,25 +36,26 @@ def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
     return size
 
 
-def _is_own_page(job_id: int) -> ColumnElement[bool]:
-    return (addresses.c.job_id == job_id) & _IS_PAGE & _HAS_BYTES
+def _is_own_page(connection: Connection, job_id: int) -> ColumnElement[bool]:
+    return parts.met(connection, job_id) & _IS_PAGE & _HAS_BYTES
 
 
 def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Row[Any]]:
-    refuse_if_running(catalog, connection.execute(select(models.jobs).filter_by(id=job_id)).first())
-    is_own, with_captures = _is_own_page(job_id), addresses.outerjoin(captures)
+    refuse_if_running(catalog, connection, job_id)
+    is_own, with_captures = _is_own_page(connection, job_id), addresses.outerjoin(captures)
     # A capture with no address is of a job whose record was dropped, with its data kept.
     is_orphan = ~exists().where(addresses.c.capture_id == captures.c.id)
     own, others = [], []
     for column in (addresses.c.sha256, captures.c.rendered):
         # A page that it only lists may have the file of a job that has been purged since.
-        own.append(select(column).select_from(with_captures).filter(addresses.c.job_id == job_id, _IS_PAGE))
+        own.append(select(column).select_from(with_captures).where(parts.met(connection, job_id), _IS_PAGE))
         others.append(select(column).select_from(with_captures).where(_HAS_BYTES, ~is_own, column.is_not(None)))
     others += [select(column).where(is_orphan, column.is_not(None)) for column in captures.c["sha256", "rendered"]]
-    query = select(*files.c["sha256", "size"]).where(files.c.in_vault, files.c.sha256.in_(union(*own)))
-    return connection.execute(query.where(files.c.sha256.not_in(union(*others)))).all()
+    unshared = except_(select(union(*own).subquery()), *others)
+    query = select(*files.c["sha256", "size"]).where(files.c.in_vault, files.c.sha256.in_(unshared))
+    return connection.execute(query).all()
 
 
 def _size(connection: Connection, job_id: int, doomed: Sequence[Row[Any]]) -> Purge:
-    pages = connection.execute(select(func.count()).where(_is_own_page(job_id))).scalar_one()
+    pages = connection.execute(select(func.count()).where(_is_own_page(connection, job_id))).scalar_one()
     return Purge(pages, files=len(doomed), bytes=sum(file.size for file in doomed))

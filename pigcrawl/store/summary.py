@@ -57,6 +57,10 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         if count := job.counts.get(outcome):
             why = _tally(reasons[outcome])
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
+    for part in job.parts:
+        where = f" on {part['scrapyd']}" if part["scrapyd"] else ""
+        seeds = counted(part["seeds"], "seed")
+        found.append(f"Its part {part['id']}, with {seeds}{where}, is {part['status']}: {kept(part['counts'])}.")
     if unread:
         found.append(f"Of {counted(len(job.seeds), 'seed')}, {sum(unread.values()):,} gave no page ({_tally(unread)}).")
     if types:
@@ -91,12 +95,14 @@ def _traps(traps: dict[str, int]) -> list[str]:
 
 def advice(job: jobs.Job) -> str:
     """The next thing to try."""
-    if job.status == "stopped":
+    if job.status == "running":
+        return f"Job {job.id} goes on: `pigcrawl jobs` shows how far it is, and `pigcrawl stop {job.id}` stops it."
+    if job.status == "stopped" and job.mode != jobs.ITEMS:
         return "The same command resumes the job."
     if job.status == "failed":
         return f"No seed could be read. For each address: pigcrawl report {job.id} --json"
     again = f"; pigcrawl retry {job.id} fetches what failed" if job.counts.get(Outcome.FAILED) else ""
-    again = "" if job.mode == jobs.IMPORT else again
+    again = "" if job.mode == jobs.IMPORT or job.spider else again
     table = _TABLES.get(job.mode)
     first = f"export {table} --job {job.id} -o {table}.csv" if table else 'search "some words"'
     return f"Next: pigcrawl {first}, or pigcrawl report {job.id}{again}"

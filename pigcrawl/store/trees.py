@@ -35,7 +35,12 @@ def lock_path(home: Home, repository: Repository) -> Path:
 
 
 def update(catalog: Catalog, vault: Vault, repository: Repository) -> None:
-    """Make the tree say what the catalog says. Its links are relative, so the collection can be moved."""
+    """Make the tree say what the catalog says. Its links are relative, so the collection can be moved.
+
+    A link cannot lead into a bucket, so with one there is no tree.
+    """
+    if not vault.is_local:
+        return
     root = catalog.home.trees / repository.place
     with locks.locked(lock_path(catalog.home, repository)):
         with catalog.reading() as connection:

@@ -2,10 +2,12 @@
 
 import asyncio
 import ctypes
+import hashlib
 import io
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,8 +16,11 @@ from pigcrawl.extract.formats import sniff
 from pigcrawl.store import locks
 from pigcrawl.store.body import MEMORY, Body
 
-_DIGEST = re.compile(r"[0-9a-f]{64}")
+DIGEST = re.compile(r"[0-9a-f]{64}")
 _DEPTHS = range(10)
+
+#: Where a vault has a file: a path, or an address in a bucket.
+Place = Path | str
 
 
 class Vault:
@@ -24,24 +29,42 @@ class Vault:
     `depth` is the number of folder levels. It counts only when the vault is made.
     """
 
+    #: Whether its files are on this machine. If not, each use is a request, and `path` is that of a copy.
+    is_local = True
+    #: Whether so much waits to be stored that a crawl should fetch no more.
+    is_behind = False
+
     def __init__(self, root: str | os.PathLike[str], depth: int | str | None = None) -> None:
         self.root = Path(root)
         self.incoming = self.root / ".incoming"
-        marker = self.root / ".depth"
-        if not marker.exists():
-            self._create(marker, str(os.environ.get("PIGCRAWL_VAULT_DEPTH", 2) if depth is None else depth))
-        self.depth = int(marker.read_text())
+        if (stored := self.mark("depth")) is None:
+            wanted = str(os.environ.get("PIGCRAWL_VAULT_DEPTH", 2) if depth is None else depth)
+            if wanted not in map(str, _DEPTHS):
+                raise ArgumentError(f"wrong PIGCRAWL_VAULT_DEPTH {wanted!r}: give a whole number from 0 to 9")
+            stored = self.set_mark("depth", wanted)
+        self.depth = int(stored)
 
-    def _create(self, marker: Path, depth: str) -> None:
-        if depth not in map(str, _DEPTHS):
-            raise ArgumentError(f"wrong PIGCRAWL_VAULT_DEPTH {depth!r}: give a whole number from 0 to {_DEPTHS[-1]}")
+    def __str__(self) -> str:
+        return str(self.root)
+
+    def mark(self, name: str) -> str | None:
+        """What the vault knows about itself."""
+        path = self.root / f".{name}"
+        return path.read_text() if path.exists() else None
+
+    def set_mark(self, name: str, value: str) -> str:
+        """Unless it has one already. Returns the one that stands."""
         self.incoming.mkdir(parents=True, exist_ok=True)
         with locks.deleting(self.root):
-            if not marker.exists():
-                draft = self.incoming / marker.name
-                draft.write_text(depth)
+            if self.mark(name) is None:
+                draft = self.incoming / f".{name}"
+                draft.write_text(value)
                 _fsync(draft)
-                draft.replace(marker)
+                draft.replace(self.root / draft.name)
+        return self.mark(name) or value
+
+    def close(self) -> None:
+        """A folder has nothing open."""
 
     def put(self, content: bytes | BinaryIO) -> str:
         """Store bytes, or the rest of an open file, durably. Returns the digest."""
@@ -52,7 +75,7 @@ class Vault:
             while chunk := source.read(MEMORY):
                 body.write(chunk)
             with locks.relying(self.root):
-                self._sync_each([self.admit(body, sniff(body.head).extension)])
+                self.sync([self.admit(body, sniff(body.head).extension)], one_by_one=True)
         finally:
             body.discard()
         return body.sha256
@@ -67,7 +90,31 @@ class Vault:
         raise NotFoundError(f"the vault has no file {digest}")
 
     def exists(self, digest: str) -> bool:
-        return self._find(digest) is not None
+        return self.place(digest) is not None
+
+    def place(self, digest: str) -> Place | None:
+        return self._find(digest)
+
+    def places(self, digests: Collection[str]) -> dict[str, Place]:
+        """Of those that it has."""
+        return {digest: place for digest in digests if (place := self.place(digest))}
+
+    def paths(self, digests: Collection[str]) -> dict[str, Path]:
+        """Of those that it has. Give a few hundred at most."""
+        return {digest: path for digest in digests if (path := self._find(digest))}
+
+    def name(self, place: Place) -> str:
+        """Such as `ab/cd/<digest>.png`."""
+        return "/".join(str(place).split("/")[-1 - self.depth :])
+
+    def keeping(self) -> AbstractContextManager[object]:
+        """Every `path` stays valid for the block, however many there are."""
+        return nullcontext()
+
+    def rehash(self, digest: str) -> str:
+        """The digest that the file has now."""
+        with self.path(digest).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def delete(self, digest: str) -> bool:
         """Remove the file, and return whether it was there. The catalog is not told."""
@@ -80,6 +127,9 @@ class Vault:
     async def aget(self, digest: str) -> bytes:
         return await asyncio.to_thread(self.get, digest)
 
+    async def apath(self, digest: str) -> Path:
+        return self.path(digest) if self.is_local else await asyncio.to_thread(self.path, digest)
+
     async def aexists(self, digest: str) -> bool:
         return await asyncio.to_thread(self.exists, digest)
 
@@ -89,15 +139,19 @@ class Vault:
     def __iter__(self) -> Iterator[str]:
         """Yield the digest of every file."""
         for path in self.root.glob("??/" * self.depth + "*.*"):
-            if _DIGEST.fullmatch(digest := path.name.partition(".")[0]):
+            if DIGEST.fullmatch(digest := path.name.partition(".")[0]):
                 yield digest
 
-    def admit(self, body: Body, extension: str) -> Path:
+    async def aadmit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
+        """`admit`, for an event loop. With `is_new`, a vault for which that is costly need not look for the bytes."""
+        return self.admit(body, extension)
+
+    def admit(self, body: Body, extension: str) -> Place:
         """Give `body` its place, unless the same bytes are there. It is durable only after `sync`."""
         existing = self._find(body.sha256)
         if existing and _holds(existing, body):
             return existing
-        path = existing or self._folder(body.sha256) / f"{body.sha256}.{extension}"
+        path = existing or self.root / f"{self._stem(body.sha256)}.{extension}"
         draft = body.as_file()
         draft.chmod(draft.stat().st_mode & 0o444)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -116,23 +170,22 @@ class Vault:
             (self.root / ".damaged").mkdir(exist_ok=True)
             path.replace(self.root / ".damaged" / path.name)
 
-    def sync(self, paths: Collection[Path]) -> None:
+    def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
         """Make these files durable. Linux does any number of them in one call."""
-        if paths and not _syncfs(self.root):
-            self._sync_each(paths)
+        if places and (one_by_one or not _syncfs(self.root)):
+            for part in {part for path in map(Path, places) for part in (path, *path.parents[: self.depth + 1])}:
+                _fsync(part)
 
-    def _sync_each(self, paths: Collection[Path]) -> None:
-        for part in {part for path in paths for part in (path, *path.parents[: self.depth + 1])}:
-            _fsync(part)
-
-    def _folder(self, digest: str) -> Path:
-        return self.root / "/".join(digest[2 * level : 2 * level + 2] for level in range(self.depth))
+    def _stem(self, digest: str) -> str:
+        """A file's name within the vault, less its extension."""
+        digest = digest.lower()
+        if not DIGEST.fullmatch(digest):
+            raise ArgumentError(f"{digest!r} is not a SHA-256 digest")
+        return "/".join([*(digest[2 * level : 2 * level + 2] for level in range(self.depth)), digest])
 
     def _find(self, digest: str) -> Path | None:
-        digest = digest.lower()
-        if not _DIGEST.fullmatch(digest):
-            raise ArgumentError(f"{digest!r} is not a SHA-256 digest")
-        folder = self._folder(digest)
+        levels, _, digest = self._stem(digest).rpartition("/")
+        folder = self.root / levels
         try:
             names = os.listdir(folder)  # noqa: PTH208 (a Path for each name is most of the cost)
         except FileNotFoundError:

@@ -1,6 +1,5 @@
 """Checking the vault against its names and against the catalog, and mending what can be mended."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from sqlalchemy import Connection, exists, select, update
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.extract import inline
 from pigcrawl.items import KEPT, Outcome
-from pigcrawl.store import jobs, locks, models
+from pigcrawl.store import jobs, models, parts
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import addresses, captures, files
 from pigcrawl.store.vault import Vault
@@ -34,16 +33,18 @@ class Finding(NamedTuple):
 
 def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> Iterator[Finding]:
     """Re-hash every file that the catalog names, and yield what is wrong."""
+    with storage_errors(catalog.home):
+        is_sound = catalog.database.is_sound()
+    if not is_sound:
+        yield Finding("corrupt", str(catalog.home.catalog))
+        return
     with catalog.reading() as connection:
-        is_sound = connection.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
-        if not is_sound or connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-            yield Finding("corrupt", str(catalog.home.catalog))
-            return
-        suspects = [d for d in connection.scalars(select(files.c.sha256).where(files.c.in_vault)) if _problem(vault, d)]
+        named = connection.scalars(select(files.c.sha256).where(files.c.in_vault), execution_options=models.STREAM)
+        suspects = [digest for digest in named if _problem(vault, digest)]
         suspects += [digest for digest in vault if not _is_named(connection, digest)]
     # A crawl or a purge may have been between a file and its row, so each is looked at again while none is.
-    with storage_errors(catalog.home), locks.deleting(vault.root):
-        with catalog.writing() as connection:
+    with storage_errors(catalog.home), catalog.database.deleting(vault.root):
+        with catalog.writing(alone=True) as connection:
             found = [finding for digest in suspects if (finding := _confirm(connection, vault, digest))]
             if repair:
                 found = _queue_again(catalog, connection, found)
@@ -70,8 +71,7 @@ def _confirm(connection: Connection, vault: Vault, digest: str) -> Finding | Non
 
 def _problem(vault: Vault, digest: str) -> str | None:
     try:
-        with vault.path(digest).open("rb") as file:
-            return None if hashlib.file_digest(file, "sha256").hexdigest() == digest else "altered"
+        return None if vault.rehash(digest) == digest else "altered"
     except NotFoundError:
         return "missing"
     except OSError:
@@ -84,7 +84,9 @@ def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding])
     kept = select(*addresses.c["job_id", "number", "url", "referrer", "sha256"], captures.c.rendered).outerjoin(
         captures
     )
-    rows = connection.execute(kept.where(addresses.c.outcome.in_(KEPT)).order_by(addresses.c.job_id))
+    rows = connection.execute(
+        kept.where(addresses.c.outcome.in_(KEPT)).order_by(addresses.c.job_id), execution_options=models.STREAM
+    )
     latest = {digest: row for row in rows for digest in damaged & {row.sha256, row.rendered}}
     for digest in damaged:
         connection.execute(update(files).filter_by(sha256=digest).values(in_vault=False))
@@ -97,7 +99,10 @@ def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding])
         if jobs.is_running(catalog, connection.execute(select(models.jobs).filter_by(id=job_id)).one()):
             raise PigcrawlError(f"job {job_id} has a damaged file and is running: repair when it has ended")
         jobs.recount(connection, job_id)
-    advice = {digest: f"`pigcrawl retry {row.job_id}` fetches it again" for digest, row in latest.items()}
+    advice = {
+        digest: f"`pigcrawl retry {parts.whole(connection, row.job_id)}` fetches it again"
+        for digest, row in latest.items()
+    }
     return [
         finding._replace(
             repair=advice.get(finding.name, "a recrawl makes it again") if finding.is_damage else "removed"
@@ -109,6 +114,5 @@ def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding])
 def _clear_spools(catalog: Catalog, vault: Vault) -> None:
     """A killed job leaves its half-fetched files in a folder that is named like its lock."""
     for folder in filter(lambda path: path.is_dir(), vault.incoming.glob("*")):
-        with locks.locked(catalog.home.locks / folder.name, shared=True, wait=False) as is_free:
-            if is_free:
-                shutil.rmtree(folder)
+        if not catalog.is_locked(folder.name):
+            shutil.rmtree(folder)

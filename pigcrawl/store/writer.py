@@ -4,18 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Connection, Row, bindparam, delete, func, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Boolean, Connection, Row, Table, bindparam, delete, func, insert, select, update
 
 from pigcrawl.items import FeedEntry, Outcome, Sighting, Type
-from pigcrawl.store import models
+from pigcrawl.store import changes, models
 from pigcrawl.store.addresses import pack
 from pigcrawl.store.captures import CHRONOLOGY
-from pigcrawl.store.catalog import Catalog, now
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog import Catalog, now, upsert
+from pigcrawl.store.vault import Place, Vault
 
 _READABLE = ("main_text", "markdown")
 _CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "rendered", "source", "signed_in")
@@ -34,7 +32,7 @@ class File:
     width: int | None = None
     height: int | None = None
     #: Its place in the vault, if it has one.
-    path: Path | None = None
+    path: Place | None = None
     fingerprint: bytes | None = None
 
 
@@ -78,16 +76,22 @@ class Batch:
 
 
 class Writer:
-    """Writes for one job, from one thread at a time."""
+    """Writes for one job, from one thread at a time. A part gives the id of its `whole`.
 
-    def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
-        self._catalog, self._vault, self._job_id = catalog, vault, job_id
+    Other writers may go on beside it. Rows that they could share are locked in one order, files first.
+    """
+
+    def __init__(self, catalog: Catalog, vault: Vault, job_id: int, whole: int | None = None) -> None:
+        self._catalog, self._vault, self._job_id, self._maker = catalog, vault, job_id, whole or job_id
 
     def commit(self, batch: Batch) -> list[str]:
         """Write `batch` whole or not at all. Returns the addresses that proved to be unchanged."""
         self._vault.sync([file.path for file in batch.files if file.path])
         with self._catalog.writing() as connection:
             moment = now()
+            were_stored = in_vault(connection, [file.sha256 for file in batch.files])
+            # Whoever is saving the same bytes has to commit before this returns, so its capture is among the known.
+            save_files(connection, batch.files, moment)
             known = _known(connection, [capture.url for capture in batch.captures.values()])
             same = {}
             for number, capture in batch.captures.items():
@@ -96,27 +100,25 @@ class Writer:
                 capture.seen = capture.seen or max([moment, *(row.last_seen for row in rows[-1:])])
                 if row := next((row for row in _around(rows, capture.seen) if is_same(row, capture)), None):
                     same[number] = row
-            save_files(connection, batch.files, moment)
             new = {number: capture for number, capture in batch.captures.items() if number not in same}
-            ids = _add_captures(connection, new, self._job_id)
+            ids = _add_captures(connection, new, self._maker)
             _renew_captures(connection, [(row, batch.captures[number]) for number, row in same.items()])
-            if changed := [{"url": capture.url} for capture in batch.captures.values()]:
-                connection.execute(insert(models.changes), changed)
+            changes.log(self._catalog, connection, (capture.url for capture in batch.captures.values()))
 
             ids |= {number: row.id for number, row in same.items()}
             _save_extras(connection, {ids[number]: capture for number, capture in batch.captures.items()})
-            _save_feeds(connection, self._job_id, batch.feeds)
+            _save_feeds(connection, self._maker, batch.feeds)
             unchanged = []
             for address in batch.addresses:
                 number = address["number"]
                 address.update(job_id=self._job_id, capture_id=ids.get(number))
-                if address["outcome"] == Outcome.STORED and number in same and same[number].in_vault:
+                if address["outcome"] == Outcome.STORED and number in same and same[number].sha256 in were_stored:
                     address["outcome"] = Outcome.UNCHANGED
                     unchanged.append(address["url"])
             _save_addresses(connection, batch.addresses)
-            packed = {number: pack(targets) for number, targets in batch.links.items()}
-            save_by_address(connection, models.links.c.targets, self._job_id, packed)
-            save_by_address(connection, models.findings.c.found, self._job_id, batch.findings)
+            packed = {number: {"targets": pack(targets)} for number, targets in batch.links.items()}
+            _save_by_address(connection, models.links, self._job_id, packed)
+            save_findings(connection, self._job_id, batch.findings)
             counts = batch.job["counts"]
             counts[Outcome.STORED] -= len(unchanged)
             counts[Outcome.UNCHANGED] += len(unchanged)
@@ -124,11 +126,18 @@ class Writer:
         return unchanged
 
 
+def in_vault(connection: Connection, digests: list[str]) -> set[str]:
+    """Those that the catalog has as stored."""
+    query = select(models.files.c.sha256).where(models.files.c.in_vault)
+    found = (connection.scalars(query.where(models.files.c.sha256.in_(some))) for some in models.chunks(digests))
+    return {digest for some in found for digest in some}
+
+
 def _known(connection: Connection, urls: list[str]) -> dict[str, list[Row[Any]]]:
     """Each address's captures, oldest first."""
-    captures, files = models.captures, models.files
+    captures = models.captures
     facts = captures.c["id", "url", "type", "sha256", "location", "rendered", "first_seen", "last_seen"]
-    query = select(*facts, files.c.in_vault).outerjoin(files, files.c.sha256 == captures.c.sha256).order_by(*CHRONOLOGY)
+    query = select(*facts).order_by(*CHRONOLOGY)
     known: dict[str, list[Any]] = defaultdict(list)
     for chunk in models.chunks(urls):
         for row in connection.execute(query.where(captures.c.url.in_(chunk))):
@@ -158,7 +167,8 @@ def _has_same_bytes(row: Row[Any], capture: Capture) -> bool:
 def save_files(connection: Connection, files: list[File], moment: datetime) -> None:
     if not files:
         return
-    saving = insert(models.files)
+    files = sorted(files, key=lambda file: file.sha256)
+    saving = upsert(connection, models.files)
     again = {"last_seen": saving.excluded.last_seen, "in_vault": models.files.c.in_vault | saving.excluded.in_vault}
     rows = [
         {name: getattr(file, name) for name in ("sha256", "md5", "size", "mime", "width", "height")}
@@ -167,7 +177,7 @@ def save_files(connection: Connection, files: list[File], moment: datetime) -> N
     ]
     connection.execute(saving.on_conflict_do_update(index_elements=["sha256"], set_=again), rows)
     if prints := [{"sha256": f.sha256, "fingerprint": f.fingerprint} for f in files if f.fingerprint is not None]:
-        connection.execute(insert(models.fingerprints).on_conflict_do_nothing(), prints)
+        connection.execute(upsert(connection, models.fingerprints).on_conflict_do_nothing(), prints)
 
 
 def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int) -> dict[int, int]:
@@ -196,7 +206,7 @@ def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]
     captures, texts = models.captures, models.texts
     seeing = update(captures).where(captures.c.id == bindparam("capture"))
     news: dict[bool, list[dict[str, Any]]] = defaultdict(list)
-    for row, capture in same:
+    for row, capture in sorted(same, key=lambda pair: pair[0].id):
         times = sorted([row.first_seen, row.last_seen, capture.seen or row.last_seen])
         values = {"capture": row.id, "first_seen": times[0], "last_seen": times[-1], "again": capture.signed_in}
         # The next conditional request needs the newest validators.
@@ -215,34 +225,42 @@ def _save_addresses(connection: Connection, rows: list[dict[str, Any]]) -> None:
     if not rows:
         return
     table = models.addresses
-    saving = insert(table)
+    saving = upsert(connection, table)
     values: dict[str, Any] = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
     # A row that is saved again, such as with a new role, keeps what the batch that settled it found out.
     values["capture_id"] = func.coalesce(saving.excluded.capture_id, table.c.capture_id)
     connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values), rows)
 
 
-def save_by_address(connection: Connection, column: Column[Any], job_id: int, values: Mapping[int, Any]) -> None:
-    """Set a `column` for some of a job's addresses, given by their numbers."""
-    if rows := [{"job_id": job_id, "number": number, column.name: value} for number, value in values.items()]:
-        saving = insert(column.table)
-        again = {column.name: saving.excluded[column.name]}
+def save_findings(connection: Connection, job_id: int, findings: Mapping[int, dict[str, Any]]) -> None:
+    """They are given by the number of their address."""
+    values = {number: {"found": found, "page_type": found.get("page_type")} for number, found in findings.items()}
+    _save_by_address(connection, models.findings, job_id, values)
+
+
+def _save_by_address(connection: Connection, table: Table, job_id: int, values: Mapping[int, dict[str, Any]]) -> None:
+    if rows := [{"job_id": job_id, "number": number, **columns} for number, columns in values.items()]:
+        saving = upsert(connection, table)
+        again = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
         connection.execute(saving.on_conflict_do_update(index_elements=["job_id", "number"], set_=again), rows)
 
 
 def _save_extras(connection: Connection, captures: dict[int, Capture]) -> None:
     """What a capture, given by its id, gains whether or not it is new."""
     if owed := [{"capture_id": id, "viewport": c.screenshot} for id, c in captures.items() if c.screenshot]:
-        connection.execute(insert(models.screenshots).on_conflict_do_nothing(), owed)
-    if entries := [{"capture_id": id, "is_whole": c.is_whole, **e} for id, c in captures.items() for e in c.entries]:
-        saving = insert(models.entries)
-        again = {"is_whole": models.entries.c.is_whole | saving.excluded.is_whole}
-        connection.execute(saving.on_conflict_do_update(models.entries.primary_key.columns, set_=again), entries)
+        connection.execute(upsert(connection, models.screenshots).on_conflict_do_nothing(), owed)
+    entries = [{"capture_id": id, "is_whole": c.is_whole, **e} for id, c in captures.items() for e in c.entries]
+    if entries:
+        connection.execute(upsert(connection, models.entries).on_conflict_do_nothing(), entries)
+    key = models.entries.primary_key.columns.keys()
+    if whole := [{f"its_{name}": entry[name] for name in key} for entry in entries if entry["is_whole"]]:
+        same: dict[str, Any] = {name: bindparam(f"its_{name}") for name in key}
+        connection.execute(update(models.entries).filter_by(**same).values(is_whole=True), whole)
 
 
 def _save_feeds(connection: Connection, job_id: int, feeds: FeedNews) -> None:
-    for (site, url), state in feeds.items():
+    for site, url in sorted(feeds):
         connection.execute(delete(models.feeds).filter_by(site=site, url=url))
-        if state:
+        if state := feeds[site, url]:
             row = {"site": site, "url": url, "kind": state[0], "problem": state[1], "job_id": job_id}
-            connection.execute(insert(models.feeds), row)
+            connection.execute(upsert(connection, models.feeds).on_conflict_do_nothing(), row)

@@ -49,7 +49,10 @@ def status_of(error: PigcrawlError) -> int:
 
 def told(request: Request, error: PigcrawlError) -> str:
     """A visitor is not told where on the server the collection is."""
-    root = str(request.app.state.shared.collection.home.root)
+    home = request.app.state.shared.collection.home
+    if isinstance(error, StorageError) and (home.database_url or home.vault_url) and not request.state.is_owner:
+        return "the collection cannot be read just now"
+    root = str(home.root)
     return str(error) if request.state.is_owner else str(error).replace(root, "…")
 
 

@@ -1,6 +1,6 @@
 """The application: its routes, its guard, and the status that each kind of error gets."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request
@@ -22,9 +22,9 @@ from pigcrawl.workers.processes import WorkerError
 _MAX_BODY = 2**20
 
 
-def create_app(collection: Collection, access: Access, max_crawls: int) -> FastAPI:
+def create_app(collection: Collection, access: Access, max_crawls: int, nodes: Sequence[str] = ()) -> FastAPI:
     """Raises PigcrawlError if the collection cannot be opened, or may not be public."""
-    state = AppState(collection, access, max_crawls)
+    state = AppState(collection, access, max_crawls, nodes)
     state.jobs()
     if access.is_public and state.must_stay_private():
         raise PigcrawlError(

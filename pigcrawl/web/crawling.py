@@ -13,7 +13,7 @@ from pigcrawl.extract import repositories
 from pigcrawl.jobs.process import checked_mode, start_crawl
 from pigcrawl.jobs.retry import start_retry
 from pigcrawl.params import FIELDS, FILES, MODES
-from pigcrawl.store import jobs
+from pigcrawl.store import claims, jobs
 from pigcrawl.store.jobs import Job
 from pigcrawl.store.summary import counted
 from pigcrawl.web.state import AppState
@@ -35,20 +35,21 @@ def start(state: AppState, order: Mapping[str, Any]) -> Job:
         raise ArgumentError(f"wrong mode: give one of {', '.join(MODES)}")
     mode = checked_mode(given, arguments)
     MODES[mode].parse(arguments)
-    return _within_the_bound(state, lambda: start_crawl(state.collection.home, mode, arguments, {}))
+    return _within_the_bound(state, lambda: start_crawl(state.collection.home, mode, arguments, {}, state.nodes))
 
 
 def resume(state: AppState, job_id: int) -> Job:
     """Go on with what is pending, and try again what failed."""
-    if find(state, job_id).status == "running":
+    job = find(state, job_id)
+    if job.status == "running" and all(part["status"] != "stopped" for part in job.parts):
         raise PigcrawlError(f"job {job_id} is already running")
-    return _within_the_bound(state, lambda: start_retry(state.collection.home, job_id))
+    return _within_the_bound(state, lambda: start_retry(state.collection.home, job_id, state.nodes))
 
 
 def stop(state: AppState, job_id: int) -> Job:
     """It may have ended by itself since the user last looked."""
     with suppress(PigcrawlError):
-        jobs.stop(state.collection.catalog, job_id, _STOPPING_SECONDS)
+        claims.stop(state.collection.catalog, job_id, _STOPPING_SECONDS)
     return find(state, job_id)
 
 

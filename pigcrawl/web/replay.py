@@ -12,7 +12,7 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import css, formats, playlists, readable, rewriting, text, urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
-from pigcrawl.store import history
+from pigcrawl.store import history, pairing
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 from pigcrawl.store.replay import Parts
@@ -101,7 +101,7 @@ def reader(order: Order) -> str:
 
 @contextmanager
 def _source(order: Order) -> Iterator[_Source]:
-    catalog, vault = _open(order.home, order.home.catalog.stat().st_ino)
+    catalog, vault = _open(order.home, order.home.edition)
     with catalog.reading() as connection:
         yield _Source(order, connection, vault)
 
@@ -115,6 +115,6 @@ def _form(part: Row[Any], role: Role) -> Form | None:
 
 
 @lru_cache(1)
-def _open(home: Home, inode: int) -> tuple[Catalog, Vault]:
+def _open(home: Home, edition: int | None) -> tuple[Catalog, Vault]:
     """It stays open until another catalog takes its place."""
-    return Catalog(home), Vault(home.vault)
+    return (catalog := Catalog(home)), pairing.vault_of(catalog)

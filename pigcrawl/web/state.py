@@ -1,7 +1,7 @@
 """What the routes of one server share."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -39,8 +39,10 @@ class Overview(NamedTuple):
 class AppState:
     """Until the first crawl there is no collection, and the server makes none."""
 
-    def __init__(self, collection: Collection, access: Access, max_crawls: int) -> None:
+    def __init__(self, collection: Collection, access: Access, max_crawls: int, nodes: Sequence[str]) -> None:
         self.collection, self.access, self.max_crawls = collection, access, max_crawls
+        #: The scrapyd servers that run its crawls, if any.
+        self.nodes = nodes
         #: Held from counting the running crawls until a new one is among them.
         self.starting = threading.Lock()
         # In memory, so that a purge has nothing more to delete.
@@ -53,24 +55,20 @@ class AppState:
         self._start_over(None)
         self.notice_replacement()
 
-    def _start_over(self, inode: int | None) -> None:
+    def _start_over(self, edition: int | None) -> None:
         self.collection.close()
-        self._inode, self._last_public = inode, 0
+        self._edition, self._last_public = edition, 0
         #: By whether its addresses are given to the owner.
         self.signers = {True: Signer(), False: Signer()}
 
     def notice_replacement(self) -> None:
         """The collection may be deleted, or restored from a backup, while the server runs."""
-        try:
-            inode = self.collection.home.catalog.stat().st_ino
-        except OSError:
-            inode = None
-        if inode != self._inode:
-            self._start_over(inode)
+        if (edition := self.collection.home.edition) != self._edition:
+            self._start_over(edition)
 
     @property
     def exists(self) -> bool:
-        return self.collection.home.catalog.exists()
+        return self.collection.exists
 
     def jobs(self) -> list[Job]:
         return self.collection.jobs() if self.exists else []
@@ -106,7 +104,9 @@ class AppState:
         with self.collection.catalog.reading() as connection:
             if media.has_signed_in(connection, self._last_public):
                 return True
-            self._last_public = media.last_capture_id(connection)
+            # Where writers run side by side, a capture may still appear behind the last.
+            if not self.collection.catalog.database.is_shared:
+                self._last_public = media.last_capture_id(connection)
         return False
 
     def work(self, function: Callable[..., T], *arguments: object) -> T:

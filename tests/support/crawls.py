@@ -38,12 +38,12 @@ def watched(ours, theirs):
 
 
 class Crawls:
-    def __init__(self, folder):
+    def __init__(self, folder, database_url="", vault_url=""):
         self.folder = folder
         self.home = folder / "home"
-        self.collection = Collection(self.home)
+        self.collection = Collection(self.home, database_url=database_url, vault_url=vault_url)
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-        self.environment |= {"PIGCRAWL_HOME": str(self.home), "PYTHONPATH": str(Path(__file__).with_name("offline"))}
+        self.environment |= self.collection.home.settings() | {"PYTHONPATH": str(Path(__file__).with_name("offline"))}
         self.settings = {"PIGCRAWL_RETRY_DELAYS": "0,0"}
         #: Without it, `scrapy` and `pigcrawl` start as new interpreters.
         self.forks = True

@@ -19,7 +19,7 @@ from pigcrawl.search.filters import site_name
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.jobs import IMPORT, Job
-from pigcrawl.store.models import addresses, captures
+from pigcrawl.store.models import STREAM, addresses, captures
 
 
 @dataclass(frozen=True)
@@ -33,25 +33,24 @@ class Copy:
     #: When its job began; or when it was captured, if it was imported or the job's record is gone.
     time: str
     job: Job | None = None
+    #: The id under which the job has this address, which is a part's if it has parts.
+    part: int = 0
     number: int | None = None
     level: int | None = None
     referrer: str | None = None
 
 
 class Choice:
-    """`matches` are the addresses that a query has found, if there is one."""
+    """`jobs` are all, or the one that was ordered. `matches` are the addresses that a query has found."""
 
     def __init__(self, source: Source, order: Order, jobs: Sequence[Job], matches: Collection[str] | None) -> None:
         self.source, self.connection, self._order, self._matches = source, source.connection, order, matches
         self._site = site_name(order.site.strip()) if order.site else None
         self.jobs = {
-            job.id: job
-            for job in jobs
-            if order.job in (None, job.id)
-            and job.mode != "repo"
-            and (job.mode == IMPORT or self._is_in(job.started_at))
+            job.id: job for job in jobs if job.mode != "repo" and (job.mode == IMPORT or self._is_in(job.started_at))
         }
-        self._signed_in = _signed_in(self.connection, self.jobs if order.job else None)
+        self._owners = {part: job for job in self.jobs.values() for part in job.ids}
+        self._signed_in = _signed_in(self.connection, self._owners if order.job else None)
         self._closed_sites = set(map(urls.site, self._signed_in.values()))
         #: The addresses that were left out for having been captured while signed in.
         self.withheld: set[str] = set()
@@ -85,7 +84,7 @@ class Choice:
         row = walk.row
         for address, level in walk.steps:
             if address.outcome in KEPT and address.capture_id and address.type in types:
-                facts = job.started_at, job, address.number, level, address.referrer
+                facts = job.started_at, job, address.job_id, address.number, level, address.referrer
                 if self._admits(copy := Copy(address.capture_id, address.url, row.domain, row.name, *facts)):
                     yield copy
 
@@ -106,7 +105,7 @@ class Choice:
 
     def unswept(self, types: Collection[str], modes: Collection[str] | None = None) -> Iterator[Copy]:
         """The latest copy of each address, from the jobs of these `modes`, or else from any but sweeps."""
-        chosen = [job.id for job in self.jobs.values() if (job.mode in modes if modes else job.mode != "sweep")]
+        chosen = [id for id, job in self._owners.items() if (job.mode in modes if modes else job.mode != "sweep")]
         is_chosen = addresses.c.job_id.in_(chosen)
         query = (
             select(*captures.c["id", "url", "last_seen"], *addresses.c["job_id", "number", "depth", "referrer"])
@@ -116,7 +115,7 @@ class Choice:
             .order_by(captures.c.url, *CHRONOLOGY, addresses.c.job_id)
         )
         lost = self._lost()
-        for url, rows in groupby(self.connection.execute(query), attrgetter("url")):
+        for url, rows in groupby(self.connection.execute(query, execution_options=STREAM), attrgetter("url")):
             latest: dict[str | None, Copy] = {}
             for copy in map(self._copy, reversed(list(rows))):
                 study = _study(copy.job)
@@ -127,15 +126,16 @@ class Choice:
 
     def _lost(self) -> dict[tuple[str | None, str], int]:
         """By study and address, the last job that found it gone or beside the point."""
-        studies = {job.id: study for job in self.jobs.values() if (study := _study(job))}
+        studies = {id: study for id, job in self._owners.items() if (study := _study(job))}
         is_lost = addresses.c.reason.in_([NOT_RELEVANT, "http_404", "http_410"]) | addresses.c.location.is_not(None)
         query = select(*addresses.c["job_id", "url"]).where(addresses.c.job_id.in_(studies), is_lost)
-        return {(studies[job], url): job for job, url in self.connection.execute(query.order_by(addresses.c.job_id))}
+        rows = self.connection.execute(query.order_by(addresses.c.job_id))
+        return {(studies[id], url): self._owners[id].id for id, url in rows}
 
     def _copy(self, row: Row[Any]) -> Copy:
-        job, site = self.jobs.get(row.job_id), urls.site(row.url)
+        job, site = self._owners.get(row.job_id), urls.site(row.url)
         time = job.started_at if job and job.mode != IMPORT else timestamp(row.last_seen)
-        return Copy(row.id, row.url, site, site, time, job, row.number, row.depth, row.referrer)
+        return Copy(row.id, row.url, site, site, time, job, row.job_id or 0, row.number, row.depth, row.referrer)
 
     def _admits(self, copy: Copy) -> bool:
         if not self.covers(copy.domain, copy.url):

@@ -18,7 +18,7 @@ def write(choice: Choice, path: Path) -> tuple[int, int]:
     """An edge weighs as much as its first site has pages that link to its second. Returns the nodes and the edges."""
     links = cache(partial(Links, choice.connection))
     copies = {copy.url: copy for copy in choice.copies()}
-    linking = {url: (copy.job.id, copy.number) for url, copy in copies.items() if copy.job and copy.number is not None}
+    linking = {url: (copy.part, copy.number) for url, copy in copies.items() if copy.job and copy.number is not None}
     for job in (job for job in reversed(choice.jobs.values()) if job.mode == "topic"):
         for number, url in links(job.id).crossed.items():
             if choice.covers(urls.site(url), url) and choice.may_name(url):

@@ -30,13 +30,13 @@ def rows(choice: Choice) -> Iterator[Record]:
     for copy in choice.copies(TYPES):
         row: Record = {"url": copy.url, "domain": copy.domain, "date": copy.time[:10], "job": copy.job and copy.job.id}
         row |= run(_FILE, {"capture": copy.capture_id}).one()._asdict()
-        row["path"] = source.name_of(source.path_of(row["sha256"]))
+        row["path"] = source.name_of(row["sha256"])
         shown = [each for each in run(_SHOWING, {"url": copy.url}) if source.with_signed_in or not each.signed_in]
         first = next((each for each in shown if each.url == copy.referrer), shown[0] if shown else None)
         if first:
             row |= {"page": first.url, "pages": len({each.url for each in shown}), **first.context}
         elif copy.job and choice.may_name(copy.referrer):
             # A page names the address that redirects here.
-            context = run(_CONTEXT, {"job": copy.job.id, "number": copy.number}).scalar()
+            context = run(_CONTEXT, {"job": copy.part, "number": copy.number}).scalar()
             row |= {"page": copy.referrer, "pages": 1, **(context or {})}
         yield row

@@ -12,8 +12,9 @@ from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.extract import urls
 from pigcrawl.items import WITH_BYTES, Outcome
+from pigcrawl.store import parts
 from pigcrawl.store.jobs import Job
-from pigcrawl.store.models import addresses
+from pigcrawl.store.models import STREAM, addresses
 
 OVERVIEW = Table(
     "Overview",
@@ -80,7 +81,8 @@ def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | N
 
 
 def _of_a_crawl(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | None]]:
-    for address in choice.connection.execute(select(addresses).filter_by(job_id=job.id).order_by(addresses.c.number)):
+    own = select(addresses).where(parts.met_once(choice.connection, job.id)).order_by(*addresses.primary_key)
+    for address in choice.connection.execute(own, execution_options=STREAM):
         site = urls.site(address.url)
         yield {"domain": site, "identifier": site, "level": address.depth}, address
 
@@ -92,5 +94,5 @@ def _facts(choice: Choice, address: Row[Any] | None) -> Record:
     if address.settled_at:
         facts["crawl_date"] = datetime.fromtimestamp(address.settled_at, UTC).date().isoformat()
     is_stored = address.outcome in WITH_BYTES
-    facts["path"] = choice.source.name_of(choice.source.path_of(address.sha256 if is_stored else None))
+    facts["path"] = choice.source.name_of(address.sha256 if is_stored else None)
     return facts

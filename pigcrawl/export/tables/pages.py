@@ -40,11 +40,11 @@ def pages(
             row["query"] = copy.job.arguments["query"]
             row |= {name: found[name] for name in ("matched", "matched_in", "snippet")}
             row["referrer"] = copy.referrer if choice.may_name(copy.referrer) else None
-            row["linked_from"] = list(filter(choice.may_name, links(copy.job.id).to_page(copy.url)))
+            row["linked_from"] = list(filter(choice.may_name, links(copy.part).to_page(copy.url)))
         if (is_result or with_links) and copy.job and copy.number is not None:
-            row["outlinks"] = links(copy.job.id).from_page(copy.number)
+            row["outlinks"] = links(copy.part).from_page(copy.number)
             row["cited_domains"] = sorted(set(map(urls.site, row["outlinks"])) - {copy.domain})
-        yield row | fields
+        yield found.get("fields", {}) | row | fields
 
 
 def products(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]:

@@ -35,18 +35,19 @@ def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
         query = select(*captures.c["id", "sha256", "rendered", "headers"], *texts.c["title", "text", "language"])
         query = query.outerjoin(texts).where(captures.c.id.in_([copy.capture_id for copy in some]))
         rows = {row.id: row for row in source.connection.execute(query)}
-        found: dict[tuple[int | None, int | None], Record] = {}
-        for job in {copy.job.id for copy in some if copy.job}:
+        found: dict[tuple[int, int | None], Record] = {}
+        paths = source.vault.paths([digest for row in rows.values() if (digest := row.rendered or row.sha256)])
+        for job in {copy.part for copy in some if copy.job}:
             own = select(findings).filter_by(job_id=job).where(findings.c.number.in_([copy.number for copy in some]))
             found |= {(row.job_id, row.number): row.found for row in source.connection.execute(own)}
         for copy in some:
             row, html = rows[copy.capture_id], None
             owner = {"domain": copy.domain, "identifier": copy.identifier, "level": copy.level}
             known = records.known(owner, copy.url, row.title or "", row.text or "", copy.time)
-            if path := source.path_of(row.rendered or row.sha256):
+            if path := paths.get(row.rendered or row.sha256):
                 html = stored.Html(path, RENDERED if row.rendered else dict(row.headers).get("Content-Type", ""))
-                known["path"] = source.name_of(path)
-            yield Page(copy, known, row.language, found.get((copy.job.id if copy.job else None, copy.number), {}), html)
+                known["path"] = source.name_at(path)
+            yield Page(copy, known, row.language, found.get((copy.part, copy.number), {}), html)
 
 
 def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Iterator[tuple[Page, Record]]:

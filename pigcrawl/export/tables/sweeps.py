@@ -4,6 +4,7 @@ A job asks for an address once, but several rows of its list may lead there: the
 to one, or two folders of a host. So each row's links are walked again.
 """
 
+import heapq
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -36,13 +37,22 @@ def walks(connection: Connection, job: Job) -> Iterator[Walk]:
     by_seed: dict[str | None, list[ListRow]] = defaultdict(list)
     for row in lists.load(connection, job.id):
         by_seed[row.url].append(row)
-    repeats = Counter((row.domain, row.name) for rows in by_seed.values() for row in rows)
+    positions = {seed: position for position, seed in enumerate(job.seeds)}
+    each = (_of_seeds(connection, job, part, by_seed) for part in job.ids)
+    yield from heapq.merge(*each, key=lambda walk: positions[walk.row.url or ""])
+    yield from (Walk(row, None, []) for row in by_seed[None] if not job.part_of)
+
+
+def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | None, list[ListRow]]) -> Iterator[Walk]:
+    """`part` is the job's own id if it has none. The rows of one domain are all in one part."""
+    seeds = connection.execute(select(models.jobs.c.seeds).filter_by(id=part)).scalar() or []
+    repeats = Counter((row.domain, row.name) for seed in seeds for row in by_seed[seed])
     given: dict[tuple[str, str], set[int]] = defaultdict(set)
-    walker = _Walker(connection, job)
-    own = _WITH_LINKS.where(addresses.c.job_id == job.id).order_by(addresses.c.seed, addresses.c.number)
-    groups = groupby(connection.execute(own), attrgetter("seed"))
+    walker = _Walker(connection, job, part)
+    own = _WITH_LINKS.where(addresses.c.job_id == part).order_by(addresses.c.seed, addresses.c.number)
+    groups = groupby(connection.execute(own, execution_options=models.STREAM), attrgetter("seed"))
     group = next(groups, None)
-    for position, seed in enumerate(job.seeds):
+    for position, seed in enumerate(seeds):
         has_any = group is not None and group[0] == position
         landing, steps = walker.walk(seed, group[1] if group and has_any else ())
         group = next(groups, None) if has_any else group
@@ -50,7 +60,6 @@ def walks(connection: Connection, job: Job) -> Iterator[Walk]:
             before = given[owner] if repeats[owner := (row.domain, row.name)] > 1 else set()
             yield Walk(row, landing, [step for step in steps if step[0].number not in before])
             before.update(address.number for address, _ in steps)
-    yield from (Walk(row, None, []) for row in by_seed[None])
 
 
 def _is_wanted(address: Row[Any], level: int) -> bool:
@@ -61,8 +70,8 @@ def _is_wanted(address: Row[Any], level: int) -> bool:
 
 
 class _Walker:
-    def __init__(self, connection: Connection, job: Job) -> None:
-        self._connection, self._own = connection, addresses.c.job_id == job.id
+    def __init__(self, connection: Connection, job: Job, part: int) -> None:
+        self._connection, self._own = connection, addresses.c.job_id == part
         self._most_pages = job.arguments.get("max_pages_per_domain", 50)
         targets = select(addresses.c.location).where(self._own).correlate(None)
         is_start = IS_SEED | addresses.c.url.in_(targets)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.errors import ArgumentError, PigcrawlError, missing_extra
 from pigcrawl.export import holdings, output
 from pigcrawl.export.orders import Exported, Order, Progress
 from pigcrawl.export.tables import domains, formats, graph, media, overview, pages, reading
@@ -55,10 +55,10 @@ def from_collection(
 @contextmanager
 def choosing(catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str]) -> Iterator[Choice]:
     """Raises NotFoundError for a job that is not there."""
-    if order.job is not None and jobs.find(catalog, order.job).mode == "repo":
+    listed = jobs.listed(catalog) if order.job is None else [jobs.find(catalog, order.job)]
+    if order.job is not None and listed[0].mode == "repo":
         raise ArgumentError(f"job {order.job} read a repository, and tables are of sites")
     matches = holdings.matches(catalog, order.query)
-    listed = jobs.listed(catalog)
     with catalog.reading() as connection:
         choice = Choice(Source(connection, vault, order.with_signed_in is True, secrets), order, listed, matches)
         if choice.signed_in and callable(order.with_signed_in):
@@ -105,7 +105,7 @@ def _write(order: Order, table: Table, rows: Iterable[Record], made: Path) -> in
 def _placing(order: Order) -> Iterator[tuple[Exported, Path]]:
     """Yields what to say and the file to write, which is moved into place after the block."""
     if order.path.suffix.lower() == ".duckdb" and not find_spec("duckdb"):
-        raise PigcrawlError('DuckDB needs an extra: in pigcrawl\'s folder, run `pip install ".[duckdb]"`')
+        raise missing_extra("DuckDB", "duckdb")
     with output.errors(order.path):
         output.check(order.path, is_folder=False, force=order.force)
         with output.workshop(order.path) as scratch:

@@ -16,7 +16,7 @@ from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.extract import identity, stored, urls
 from pigcrawl.jobs.cookies import known_secrets
-from pigcrawl.store import projects
+from pigcrawl.store import parts, projects
 from pigcrawl.store.addresses import IS_SEED
 from pigcrawl.store.catalog import Catalog, timestamp
 from pigcrawl.store.models import addresses
@@ -69,7 +69,9 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
     """Each seed. Its `status` is `removed` or `bad_address`, or its outcome in the last job, or `new`."""
     with catalog.reading() as connection:
         seeds, last = projects.seeds_of(connection, name), projects.jobs_of(connection, name)[-1:]
-        query = select(*addresses.c["url", "outcome", "reason"]).where(addresses.c.job_id.in_(last))
+        query = select(*addresses.c["url", "outcome", "reason"]).where(
+            addresses.c.job_id.in_(last and parts.ids(connection, last[0]))
+        )
         met = {row.url: row for row in connection.execute(query.where(IS_SEED))}
     rows = []
     for seed in seeds:

@@ -2,8 +2,8 @@
 
 import csv
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from pigcrawl.errors import BusyError, PigcrawlError
 from pigcrawl.jobs.process import Event, run_crawl
 from pigcrawl.jobs.projects.seeding import Seeding
-from pigcrawl.store import jobs, lists, locks, projects
+from pigcrawl.store import jobs, lists, projects
 from pigcrawl.store.catalog import Catalog, now, storage_errors, timestamp
 from pigcrawl.store.home import Home
 from pigcrawl.store.jobs import Job
@@ -45,7 +45,13 @@ def is_due(project: Project, last: Job | None) -> bool:
 
 
 def run(
-    catalog: Catalog, name: str, settings: Mapping[str, Any], listener: Callable[[Event], None], *, only_if_due: bool
+    catalog: Catalog,
+    name: str,
+    settings: Mapping[str, Any],
+    listener: Callable[[Event], None],
+    nodes: Sequence[str],
+    *,
+    only_if_due: bool,
 ) -> Event | None:
     """As `run_crawl`. It resumes a stopped job of this period, and otherwise starts a new one."""
     with claimed(catalog, name):
@@ -54,7 +60,9 @@ def run(
         last = last_job(catalog, name)
         if only_if_due and not is_due(project, last):
             return None
-        resumed = last.id if last and last.status == "stopped" and _is_current(project, last) else None
+        # On scrapyd a job outlives this process, and one of its parts may have died.
+        is_open = last and (last.status == "running" or (last.status == "stopped" and _is_current(project, last)))
+        resumed = last.id if last and is_open else None
         if project.standing and not resumed:
             (seeding := Seeding(project, seeds)).read(project.standing)
             with catalog.writing() as connection:
@@ -72,14 +80,18 @@ def run(
             listener(event)
 
         return run_crawl(
-            catalog.home, project.mode, arguments, {**settings, "PIGCRAWL_RESUME_JOB": resumed or 0}, listen
+            catalog.home, project.mode, arguments, {**settings, "PIGCRAWL_RESUME_JOB": resumed or 0}, listen, nodes
         )
 
 
 @contextmanager
 def claimed(catalog: Catalog, name: str) -> Iterator[None]:
     """Raises BusyError while it runs, or is being changed."""
-    with locks.locked(catalog.home.locks / f"project-{folder(catalog.home, name).name}", wait=False) as is_ours:
+    with storage_errors(catalog.home):
+        session = catalog.database.session()
+    with closing(session):
+        with storage_errors(catalog.home):
+            is_ours = session.take(f"project-{folder(catalog.home, name).name}")
         if not is_ours:
             raise BusyError(f"project {name} is running: wait for it, or end it with `pigcrawl project stop`")
         yield

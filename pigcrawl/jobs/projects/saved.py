@@ -13,10 +13,10 @@ from sqlalchemy import select
 from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.export.orders import Exported
 from pigcrawl.items import KEPT, Type
-from pigcrawl.jobs.process import Event, checked_mode
+from pigcrawl.jobs.process import Event, as_nodes, checked_mode
 from pigcrawl.jobs.projects import configuring, running
 from pigcrawl.jobs.projects.seeding import OF_A_SEARCH, Seeding
-from pigcrawl.store import jobs, projects
+from pigcrawl.store import claims, jobs, projects
 from pigcrawl.store.catalog import Catalog, now, timestamp
 from pigcrawl.store.jobs import Job
 from pigcrawl.store.models import addresses
@@ -58,19 +58,33 @@ class Projects:
             project = projects.find(connection, name)
         return self._row(project) | {"seeds": sources(self._catalog, name), "jobs": self._runs(name)}
 
-    def start(self, name: str, *, settings: Mapping[str, Any] | None = None, listener: Listener | None = None) -> Job:
+    def start(
+        self,
+        name: str,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        listener: Listener | None = None,
+        scrapyd: str | Sequence[str] = (),
+    ) -> Job:
         """Resume its stopped job of this period, or else run a new one. Returns it when it has ended."""
-        ended = running.run(self._catalog, name, settings or {}, listener or _unheard, only_if_due=False)
+        ended = running.run(
+            self._catalog, name, settings or {}, listener or _unheard, as_nodes(scrapyd), only_if_due=False
+        )
         assert ended
         return Job(**ended["job"])
 
     def run_due(
-        self, *, settings: Mapping[str, Any] | None = None, listener: Listener | None = None
+        self,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        listener: Listener | None = None,
+        scrapyd: str | Sequence[str] = (),
     ) -> Iterator[tuple[str, Job | PigcrawlError]]:
         """Run those that are due, in turn. Yields each name with its job, or with why it could not run."""
+        how = settings or {}, listener or _unheard, as_nodes(scrapyd)
         for name in (project["name"] for project in self.list() if project["is_due"]):
             try:
-                if ended := running.run(self._catalog, name, settings or {}, listener or _unheard, only_if_due=True):
+                if ended := running.run(self._catalog, name, *how, only_if_due=True):
                     yield name, Job(**ended["job"])
             except BusyError:
                 continue
@@ -84,7 +98,7 @@ class Projects:
             with self._catalog.writing() as connection:
                 (project := projects.find(connection, name)).held_job = last.id
                 projects.save(connection, project)
-        return jobs.stop(self._catalog, last.id)
+        return claims.stop(self._catalog, last.id)
 
     def last_job(self, name: str) -> Job:
         with self._catalog.reading() as connection:
@@ -162,7 +176,8 @@ class Projects:
         if project.mode in ("sweep", "repo"):
             raise ArgumentError(f"--expand makes a seed of each page, which does not suit the {project.mode} spider")
         last = self.last_job(project.name)
-        query = select(addresses.c.url).filter_by(job_id=last.id, type=Type.PAGE).order_by(addresses.c.number)
+        query = select(addresses.c.url).where(addresses.c.job_id.in_(last.ids), addresses.c.type == Type.PAGE)
+        query = query.order_by(*addresses.primary_key)
         with self._catalog.reading() as connection:
             found = connection.scalars(query.where(addresses.c.outcome.in_(KEPT), ~addresses.c.url.contains("#")))
             return [ProjectSeed(url, None, "automatic", f"job {last.id}") for url in found]

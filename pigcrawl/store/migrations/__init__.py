@@ -23,9 +23,9 @@ def revision(connection: Connection) -> str | None:
     return connection.scalar(select(_STAMP)) if inspect(connection).has_table(_STAMP.name) else None
 
 
-def create(connection: Connection) -> None:
+def create(connection: Connection, schema: MetaData) -> None:
     """What `upgrade` makes of an empty database, without the time that it takes to load Alembic."""
-    for metadata in (models.metadata, _STAMP.metadata):
+    for metadata in (schema, _STAMP.metadata):
         metadata.create_all(connection, checkfirst=False)
     connection.execute(insert(models.identity).values(token=secrets.token_hex(16)))
     connection.execute(insert(_STAMP).values(version_num=revisions()[-1]))

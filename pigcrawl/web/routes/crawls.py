@@ -144,7 +144,7 @@ def _inputs() -> list[Input]:
 
 def _again(job: Job) -> dict[str, str] | None:
     """The form's values for the same crawl; None if it would refuse them, or they would not fit into an address."""
-    if job.mode not in MODES:
+    if job.mode not in MODES or job.spider:
         return None
     values = {"url": job.seeds, "mode": job.mode, **job.arguments, **job.options}
     written = {name: _written(name, value) for name, value in values.items()}

@@ -1,0 +1,73 @@
+"""Following a job that was sent to scrapyd, with the events that a crawl's own process would give."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import Any
+
+from sqlalchemy import select
+
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.jobs.scrapyd.nodes import NodeError
+from pigcrawl.jobs.scrapyd.sending import Sending, Waiting
+from pigcrawl.store import claims, jobs, models, summary
+
+_EVERY = 0.2
+
+
+def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_the_end: bool = True) -> dict[str, Any]:
+    """Until nothing of it runs, or else until nothing waits. Raises PigcrawlError if no node would start it.
+
+    The first KeyboardInterrupt stops the job, and the second only the following.
+    """
+    catalog, sent, refusals, is_stopping = sending.catalog, len(sending.waiting), list[str](), False
+    with closing(sending):
+        listener({"event": "started", "job": sending.job_id, "lines": sending.lines})
+        while True:
+            try:
+                began = time.monotonic()
+                refusals += filter(None, [_look_at(sending, waiting) for waiting in list(sending.waiting)])
+                job = jobs.find(catalog, sending.job_id)
+                listener({"event": "progress", "counts": job.counts, "kept": summary.kept(job.counts)})
+                if job.status != "running" or not (to_the_end or sending.waiting):
+                    break
+                # A long list of seeds is slow to read.
+                time.sleep(_EVERY + 5 * min(time.monotonic() - began, 1))
+            except KeyboardInterrupt:
+                if is_stopping:
+                    raise
+                is_stopping = True
+                with suppress(PigcrawlError):
+                    claims.stop(catalog, sending.job_id, 0)
+        if refusals and len(refusals) == sent:
+            raise PigcrawlError(refusals[0])
+        lines = [*summary.lines(catalog, job), summary.advice(job)]
+        return {"event": "ended", "job": job.row(), "summary": lines[-1:] if job.status == "running" else lines}
+
+
+def watch(sending: Sending) -> None:
+    """In the background, until nothing waits. What goes wrong is in the job's row."""
+
+    def run() -> None:
+        with suppress(PigcrawlError):
+            follow(sending, lambda _: None, to_the_end=False)
+
+    threading.Thread(target=run, daemon=True).start()
+
+
+def _look_at(sending: Sending, waiting: Waiting) -> str | None:
+    """Why it will never start, if so."""
+    as_sent = select(models.jobs.c.id).filter_by(id=waiting.job_id, status=jobs.QUEUED, scrapyd_id=waiting.scrapyd_id)
+    with sending.catalog.reading() as connection:
+        is_queued, why = connection.scalar(as_sent), None
+    if is_queued:
+        try:
+            if waiting.node.has(waiting.scrapyd_id):
+                return None
+            why = waiting.node.why_not_started(waiting.spider, waiting.scrapyd_id)
+        except NodeError as error:
+            why = str(error)
+        why = why if sending.give_up(waiting, why) else None
+    sending.forget(waiting)
+    return why

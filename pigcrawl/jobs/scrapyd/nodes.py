@@ -1,0 +1,72 @@
+"""A scrapyd server, through its JSON API."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from pigcrawl.crawl.seeds import without_login
+from pigcrawl.crawl.tickets import REFUSAL
+from pigcrawl.errors import ArgumentError, PigcrawlError
+
+PROJECT = "pigcrawl"
+# Seconds to connect, and to get an answer. It answers nobody while it lists a new egg's spiders.
+_TIMEOUTS = (5, 60)
+
+
+class NodeError(PigcrawlError):
+    """It does not answer, or refuses."""
+
+
+class Node:
+    """A user name and a password come from the address or from ~/.netrc. Its `name` has neither."""
+
+    def __init__(self, written: str) -> None:
+        self._url = (written if "://" in written else f"http://{written}").strip().rstrip("/")
+        self.name = without_login(self._url)
+        with suppress(ValueError):
+            parts = urlsplit(self._url)
+            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.query:
+                return
+        raise ArgumentError(f"wrong scrapyd {self.name!r:.100}: give an address such as http://localhost:6800")
+
+    def check(self) -> None:
+        """Raises NodeError unless it can run our spiders."""
+        if PROJECT not in self._call("GET", "listprojects.json").get("projects", ()):
+            raise NodeError(f"scrapyd at {self.name} has no project {PROJECT}: run `scrapyd-deploy`")
+
+    def schedule(self, spider: str, scrapyd_id: str, settings: Mapping[str, Any]) -> None:
+        written = {name: json.dumps(v) if isinstance(v, dict | list) else v for name, v in settings.items()}
+        given = [f"{name}={value}" for name, value in written.items()]
+        order = {"project": PROJECT, "spider": spider, "jobid": scrapyd_id, "setting": given}
+        self._call("POST", "schedule.json", data=order)
+
+    def has(self, scrapyd_id: str) -> bool:
+        """Whether it is waiting or running there. Raises NodeError."""
+        found = self._call("GET", "status.json", params={"project": PROJECT, "job": scrapyd_id})
+        return found.get("currstate") in ("pending", "running")
+
+    def why_not_started(self, spider: str, scrapyd_id: str) -> str:
+        log = f"/logs/{PROJECT}/{spider}/{scrapyd_id}.log"
+        with suppress(requests.RequestException):
+            for line in requests.get(self._url + log, timeout=_TIMEOUTS).text.splitlines():
+                if REFUSAL in line:
+                    return f"scrapyd at {self.name} did not start it: {line.partition(REFUSAL)[2]}"
+        return f"scrapyd at {self.name} did not start it: it was cancelled, or see {self.name}{log}"
+
+    def _call(self, method: str, path: str, **given: Any) -> dict[str, Any]:
+        try:
+            answer = requests.request(method, f"{self._url}/{path}", timeout=_TIMEOUTS, allow_redirects=False, **given)
+        except requests.RequestException:
+            # Its message may have the password.
+            raise NodeError(f"scrapyd at {self.name} does not answer") from None
+        if answer.status_code == 401:
+            raise NodeError(f"scrapyd at {self.name} wants a user name and a password: put them into ~/.netrc")
+        with suppress(ValueError, TypeError, KeyError):
+            if (found := dict(answer.json()))["status"] == "ok":
+                return found
+            raise NodeError(f"scrapyd at {self.name} refuses: {str(found['message']).strip().splitlines()[-1]}")
+        raise NodeError(f"{self.name} is no scrapyd of version 1.5 or later: it answered {answer.status_code}")
