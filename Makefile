@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve install dev programs peers test lint bench bench-sweep docs lock
+.PHONY: crawl serve scrapyd install dev programs peers test lint bench bench-cluster bench-sweep docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: install
@@ -18,6 +18,10 @@ crawl: install
 ## Start the web interface. ARGS takes options of `pigcrawl serve`.
 serve: install
 	@PATH="$(CURDIR)/$(BIN):$$PATH" pigcrawl serve $(ARGS)
+
+## Start scrapyd on loopback, with this project deployed. ARGS takes --port.
+scrapyd: $(VENV)/.scrapyd
+	@$(BIN)/python scripts/local_scrapyd.py $(ARGS)
 
 install: $(VENV)/.installed
 
@@ -36,7 +40,7 @@ peers: | $(BIN)/pip
 		$(VENV)/peers/bin/pip install --quiet --disable-pip-version-check pywb==2.10.0 wacz==0.6.0; } || true
 
 test: dev programs peers
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 lint: dev
 	$(BIN)/ruff check .
@@ -47,6 +51,10 @@ lint: dev
 bench: dev
 	@scripts/system-packages nginx-light postgresql-doc-15
 	$(BIN)/python bench/speed.py
+
+bench-cluster: dev
+	@scripts/system-packages nginx-light postgresql postgresql-doc-15
+	$(BIN)/python bench/cluster.py $(ARGS)
 
 bench-sweep: dev
 	@test -d $(VENV)/websweep || $(PYTHON) -m venv $(VENV)/websweep
@@ -70,6 +78,10 @@ $(BIN)/pip:
 $(VENV)/.installed: pyproject.toml requirements.lock | $(BIN)/pip
 	@echo "Installing into $(VENV)"
 	@$(PIP) --constraint requirements.lock --editable .
+	@touch $@
+
+$(VENV)/.scrapyd: $(VENV)/.installed
+	@$(PIP) --constraint requirements.lock --editable '.[scrapyd]'
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.installed

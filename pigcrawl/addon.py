@@ -93,6 +93,8 @@ class Addon:
         if self._crawler.spider.run.rules.is_wide:
             settings.set("CONCURRENT_REQUESTS", _REQUESTS_TO_MANY_SITES, "addon")
         settings.setdict(_REQUIRED, "spider")
+        # Where a project has another, Scrapy installs the one that its first spider asks for.
+        settings.set("TWISTED_REACTOR", "twisted.internet.asyncioreactor.AsyncioSelectorReactor", "cmdline")
         settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "spider")
         settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.crawl.exporters.CsvExporter", "addon")
         settings["FEED_EXPORTERS"].setdefault("xml", "pigcrawl.crawl.exporters.XmlExporter", "addon")

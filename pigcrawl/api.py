@@ -77,7 +77,7 @@ class Collection:
         self.close()
 
     def close(self) -> None:
-        for name in ("vault", "catalog"):
+        for name in ("_vault", "_lone_vault", "catalog"):
             if (part := self.__dict__.pop(name, None)) is not None:
                 part.close()
 
@@ -95,9 +95,17 @@ class Collection:
         """For pigcrawl's own layers. Raises NotFoundError before the first crawl."""
         return Catalog(self.home)
 
-    @cached_property
+    @property
     def vault(self) -> Vault:
-        return pairing.vault_of(self.catalog) if self.exists else pairing.open_vault(self.home)
+        return self._vault if "_vault" in self.__dict__ or self.exists else self._lone_vault
+
+    @cached_property
+    def _vault(self) -> Vault:
+        return pairing.vault_of(self.catalog)
+
+    @cached_property
+    def _lone_vault(self) -> Vault:
+        return pairing.open_vault(self.home)
 
     def crawl(
         self,
@@ -367,10 +375,7 @@ class Collection:
         return annotations.forget(self.catalog, name)
 
     def _create(self) -> None:
-        if not self.exists:
-            Catalog(self.home, create=True).close()
-            # One that was opened without its catalog has not been checked against it.
-            self.close()
+        Catalog(self.home, create=True).close()
 
     def _check_analyser(self, name: str) -> None:
         if name not in (row["analyser"] for row in self.analysers()):

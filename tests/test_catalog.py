@@ -1,6 +1,5 @@
 """The catalog's schema and its migrations."""
 
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,11 +7,14 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, select
+from support.catalogs import as_of_revision
 
-from pigcrawl import Collection, PigcrawlError
+from pigcrawl import PigcrawlError
 from pigcrawl.store import migrations, models
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
+
+CATALOGS = pytest.mark.parametrize("store", ["folder", "postgres"])
 
 
 def test_the_migrations_build_the_models_schema():
@@ -21,22 +23,35 @@ def test_the_migrations_build_the_models_schema():
         assert compare_metadata(MigrationContext.configure(connection), models.metadata) == []
 
 
-def test_a_collection_from_a_newer_release_is_refused_untouched(tmp_path):
-    home = Home(tmp_path)
-    Catalog(home, create=True).close()
-    with closing(sqlite3.connect(home.catalog)) as database, database:
-        database.execute("UPDATE alembic_version SET version_num = '9999'")
-    before = home.catalog.read_bytes()
-    with pytest.raises(PigcrawlError, match="from a newer release: upgrade pigcrawl"):
-        Collection(tmp_path).jobs()
-    assert home.catalog.read_bytes() == before
+@CATALOGS
+def test_a_collection_from_a_newer_release_is_refused_untouched(crawls):
+    with closing(Catalog(crawls.collection.home, create=True)) as catalog:
+        with catalog.writing() as connection:
+            connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+        with pytest.raises(PigcrawlError, match="from a newer release: upgrade pigcrawl"):
+            crawls.collection.jobs()
+        with catalog.reading() as connection:
+            assert migrations.revision(connection) == "9999"
 
 
-def test_a_collection_that_many_make_at_once_is_made_once(tmp_path):
+@CATALOGS
+def test_a_collection_that_many_make_at_once_is_made_once(crawls):
+    assert not crawls.collection.exists
     with ThreadPoolExecutor(4) as pool:
-        catalogs = list(pool.map(lambda _: Catalog(Home(tmp_path), create=True), range(4)))
+        catalogs = list(pool.map(lambda _: Catalog(crawls.collection.home, create=True), range(4)))
     with catalogs[0].reading() as connection:
         assert len(connection.execute(select(models.identity)).all()) == 1
+    for catalog in catalogs:
+        catalog.close()
+
+
+def test_a_migration_finds_the_products_of_an_earlier_schema(site, crawls):
+    site["/"] = (
+        '<script type="application/ld+json">{"@type": "Product", "name": "Jam", "offers": {"price": 2}}</script>Jam'
+    )
+    crawls.run("products", site())
+    as_of_revision(crawls.collection.home.catalog, "0003")
+    assert "Its pages: product 1." in crawls.collection.summary()
 
 
 def test_the_default_home(tmp_path, monkeypatch):

@@ -141,6 +141,7 @@ def test_nothing_is_replaced_without_force_and_no_other_folder_with_it(crawls):
     assert file.read_bytes().startswith(b"WARC/1.1") and not (mine / "note").exists()
 
 
+@pytest.mark.parametrize("store", ["folder"])
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
 def test_an_export_that_is_ended_leaves_what_was_there(crawls, ending):
     """A stored file is a pipe, so that the export waits in the middle."""

@@ -2,10 +2,12 @@
 
 import shutil
 
+import pytest
 from support.media import picture
 from support.server import Answer, anchors, moved
 
 
+@pytest.mark.parametrize("store", ["folder", "postgres"])
 def test_a_recrawl_adds_to_the_history_and_search_covers_the_latest_good_copy(site, crawls):
     site.update({"/": anchors("a", "b", "c"), "/a": "Apricot <img src=p alt=Stone>", "/b": "Bilberry", "/c": "Cherry"})
     site["/p"] = picture()

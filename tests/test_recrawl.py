@@ -5,6 +5,7 @@ import hashlib
 import pytest
 from support.media import picture
 from support.server import Answer, anchors, moved
+from support.stores import BOTH, overwrite
 
 pytestmark = pytest.mark.usefixtures("lean")
 
@@ -20,6 +21,7 @@ def tagged(body, type="text/html"):
     )
 
 
+@BOTH
 def test_what_is_unchanged_is_not_downloaded_and_still_leads_on(site, crawls):
     large = b"%PDF-" + bytes(21 * 2**20)
     site["/"] = tagged(
@@ -43,15 +45,14 @@ def test_what_is_unchanged_is_not_downloaded_and_still_leads_on(site, crawls):
     assert list(crawls.collection.verify()) == []
 
 
-@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"<p>Rot")])
+@pytest.mark.parametrize("store", ["folder", "s3"])
+@pytest.mark.parametrize("damage", [None, b"<p>Rot"])
 def test_a_copy_that_is_damaged_is_fetched_whole(site, crawls, damage):
     site["/"] = tagged(b"<p>Fig")
     crawls.run("site", site())
-    path = crawls.collection.path(site())
-    path.chmod(0o644)
-    damage(path)
+    overwrite(crawls, crawls.collection.path(site()).stem, damage)
     crawls.run("site", site())
-    assert path.read_bytes() == b"<p>Fig"
+    assert crawls.collection.path(site()).read_bytes() == b"<p>Fig"
 
 
 def test_a_failure_never_replaces_a_good_copy(site, crawls):

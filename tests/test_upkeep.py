@@ -5,9 +5,13 @@ import threading
 from contextlib import closing
 
 import pytest
+from sqlalchemy import func, select
 from support.crawls import wait_for
 from support.media import picture
 from support.server import anchors, moved, word
+from support.stores import BOTH, overwrite, set_aside
+
+from pigcrawl.store import models
 
 SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"
 
@@ -37,6 +41,7 @@ def test_purge_says_what_it_would_delete_and_asks(site, crawls, two_jobs):
     assert [job.id for job in crawls.collection.jobs()] == [2]
 
 
+@BOTH
 def test_purge_removes_only_what_no_other_job_refers_to(site, crawls, two_jobs):
     crawls.output("purge", 1, "--yes")
     assert crawls.found(site, "apple OR pip OR core OR orchard") == []
@@ -45,13 +50,17 @@ def test_purge_removes_only_what_no_other_job_refers_to(site, crawls, two_jobs):
     assert [crawls.found(site, query) for query in ("mast", "cedar")] == [["/twin"], ["/one/both"]]
     assert (len(list(crawls.collection.vault)), list(crawls.collection.verify())) == (3, [])
     crawls.output("purge", 2, "--yes")
-    catalog, index = (rows_by_table(path) for path in (crawls.collection.home.catalog, crawls.collection.home.index))
+    with crawls.collection.catalog.reading() as connection:
+        tables = models.metadata.tables.items()
+        catalog = {name: connection.scalar(select(func.count()).select_from(table)) for name, table in tables}
+    index = rows_by_table(crawls.collection.home.index)
     assert not any(catalog[name] for name in ("jobs", "addresses", "links", "captures", "texts", "sightings", "files"))
     assert not any([catalog["fingerprints"], *(index[name] for name in ("details", "kept", "pictures", "spellings"))])
     assert not any(index[name] for name in ("documents", "places", "passages", "originals", "links"))
     assert list(crawls.collection.vault) == []
 
 
+@BOTH
 def test_keep_data_drops_just_the_record(site, crawls, two_jobs):
     crawls.output("purge", 1, "--yes", "--keep-data")
     crawls.output("purge", 2, "--yes", "--keep-data")
@@ -61,35 +70,38 @@ def test_keep_data_drops_just_the_record(site, crawls, two_jobs):
     assert (crawls.found(site, "core"), list(crawls.collection.verify())) == ([], [])
 
 
-def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls):
-    pages, gate = [f"/{n}" for n in range(300)], threading.Event()
+@BOTH
+def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls, store):
+    # The S3 server is slow.
+    count = 300 if store == "folder" else 45
+    pages, gate = [f"/{n}" for n in range(count)], threading.Event()
     site.update({page: f"Leaf {word(page)} <img src={page}.png>" for page in pages})
     site.update({"/": anchors(*pages, "last"), "/last": "Last", **{f"{page}.png": picture(page) for page in pages}})
     crawls.run("images", site())
     site["/last"], site.visits = lambda _: gate.wait() and "Last", []
     process = crawls.start("images", site(), delay=0.01, timeout=1000)
-    wait_for(lambda: len(site.asked) > 100)
+    wait_for(lambda: len(site.asked) > count / 3)
     assert b"is running" in crawls.command("purge", 2, "--yes").stderr
     crawls.collection.purge(1)
     assert not any(finding.problem != "orphan" for finding in crawls.collection.verify(repair=True))
     gate.set()
     crawls.finish(process)
-    assert (len(list(crawls.collection.vault)), list(crawls.collection.verify())) == (602, [])
-    assert len(crawls.found(site, "leaf", type="page", limit=999)) == 300
+    assert (len(list(crawls.collection.vault)), list(crawls.collection.verify())) == (2 * count + 2, [])
+    assert len(crawls.found(site, "leaf", type="page", limit=999)) == count
 
 
+@BOTH
 def test_repair_removes_orphans_and_queues_damaged_files_again(site, crawls):
     site.update({"/": anchors("a") + "<img src=b><img src=c>", "/a": SVG, "/b": picture("b"), "/c": picture("c")})
     crawls.run("images", site())
     orphan, [inline] = crawls.collection.vault.put(b"orphan"), crawls.found(site, "title:wren", type="image")
     assert "does not name: 1" in crawls.output("verify")
-    for path in (crawls.collection.path(site(name)) for name in ("/b", inline)):
-        path.unlink()
-        path.write_bytes(b"rot")
+    for name in ("/b", inline):
+        overwrite(crawls, crawls.collection.path(site(name)).stem, b"rot")
     assert crawls.command("verify").returncode == 1
     assert "`pigcrawl retry 1` fetches it again" in crawls.output("verify", "--repair")
     assert not crawls.collection.vault.exists(orphan)
-    assert [path.read_bytes() for path in (crawls.home / "vault" / ".damaged").iterdir()] == [b"rot"] * 2
+    assert set_aside(crawls) == [b"rot"] * 2
     site.visits = []
     crawls.output("retry", 1)
     assert (sorted(site.asked), list(crawls.collection.verify())) == (["/a", "/b"], [])
@@ -98,6 +110,7 @@ def test_repair_removes_orphans_and_queues_damaged_files_again(site, crawls):
     assert crawls.collection.jobs()[0].counts["image"] == 3
 
 
+@BOTH
 def test_verify_checks_the_index_against_the_catalog(site, crawls):
     site["/"] = "Apple"
     crawls.run("text", site())

@@ -4,21 +4,32 @@ import asyncio
 import hashlib
 import io
 import threading
+from functools import partial
 
 import pytest
 from support.crawls import wait_for
 from support.media import picture
+from support.stores import overwrite
 
 from pigcrawl import PigcrawlError, Vault
-from pigcrawl.store import locks
+from pigcrawl.store import downloaded, locks
 from pigcrawl.store.body import Body
+from pigcrawl.store.bucket import Bucket
 
 
-def test_put_get_exists_delete(tmp_path):
-    vault, content = Vault(tmp_path), picture()
+@pytest.fixture(params=["folder", "bucket"])
+def open_vault(request, tmp_path):
+    """Each call opens the same one anew."""
+    if request.param == "folder":
+        return partial(Vault, tmp_path)
+    return partial(Bucket, request.getfixturevalue("s3").bucket(), tmp_path)
+
+
+def test_put_get_exists_delete(open_vault):
+    vault, content = open_vault(), picture()
     digest = vault.put(content)
     assert digest == hashlib.sha256(content).hexdigest()
-    assert vault.path(digest) == tmp_path / digest[:2] / digest[2:4] / f"{digest}.png"
+    assert str(vault.place(digest)) == f"{str(vault).rstrip('/')}/{digest[:2]}/{digest[2:4]}/{digest}.png"
     assert vault.path(digest).stat().st_mode & 0o222 == 0
     assert (vault.get(digest), vault.exists(digest), list(vault)) == (content, True, [digest])
     assert (vault.delete(digest), vault.delete(digest), vault.exists(digest)) == (True, False, False)
@@ -26,8 +37,8 @@ def test_put_get_exists_delete(tmp_path):
         vault.get(digest)
 
 
-def test_async_use_stores_the_same_bytes_once(tmp_path):
-    vault, content = Vault(tmp_path), b"large" * 2**20
+def test_async_use_stores_the_same_bytes_once(open_vault):
+    vault, content = open_vault(), b"large" * 2**21
 
     async def use():
         [digest] = set(await asyncio.gather(*(vault.aput(io.BytesIO(content)) for _ in range(4))))
@@ -42,34 +53,45 @@ def test_async_use_stores_the_same_bytes_once(tmp_path):
     assert list(vault.incoming.iterdir()) == []
 
 
-def test_a_digest_has_one_path_whatever_it_is_served_as(tmp_path):
-    vault = Vault(tmp_path)
-    path = vault.path(vault.put(b"p {}"))
+def test_a_digest_has_one_path_whatever_it_is_served_as(open_vault):
+    vault = open_vault()
+    path = vault.place(vault.put(b"p {}"))
     body = Body(vault.incoming)
     body.write(b"p {}")
     assert vault.admit(body, "css") == path
 
 
 @pytest.mark.parametrize("damaged", [b"", b"wh\0le"])
-def test_a_damaged_file_is_replaced(tmp_path, damaged):
-    vault = Vault(tmp_path)
-    path = vault.path(vault.put(b"whole"))
-    path.chmod(0o644)
-    path.write_bytes(damaged)
-    assert vault.get(vault.put(b"whole")) == b"whole"
+@pytest.mark.parametrize("store", ["folder", "s3"])
+def test_a_damaged_file_is_replaced(crawls, damaged):
+    overwrite(crawls, crawls.collection.vault.put(b"whole"), damaged)
+    assert crawls.collection.vault.get(crawls.collection.vault.put(b"whole")) == b"whole"
 
 
-def test_the_depth_is_fixed_when_the_vault_is_made(tmp_path):
-    digest = Vault(tmp_path, depth=1).put(b"a")
-    assert Vault(tmp_path, depth=3).path(digest).parent == tmp_path / digest[:2]
+def test_the_depth_is_fixed_when_the_vault_is_made(open_vault):
     with pytest.raises(PigcrawlError, match="PIGCRAWL_VAULT_DEPTH"):
-        Vault(tmp_path / "other", depth="deep")
+        open_vault(depth="deep")
+    digest, vault = open_vault(depth=1).put(b"a"), open_vault(depth=3)
+    assert vault.name(vault.place(digest)) == f"{digest[:2]}/{digest}.txt"
 
 
 @pytest.mark.parametrize("digest", ["", "../../etc/hostname", "ab"])
-def test_only_a_digest_names_a_file(tmp_path, digest):
+def test_only_a_digest_names_a_file(open_vault, digest):
     with pytest.raises(PigcrawlError, match="not a SHA-256"):
-        Vault(tmp_path).delete(digest)
+        open_vault().delete(digest)
+
+
+def test_copies_of_a_buckets_files_take_bounded_room_and_go_with_it(s3, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloaded, "_BYTES", 2)
+    monkeypatch.setattr(downloaded, "_FILES", 1)
+    vault = Bucket(s3.bucket(), tmp_path)
+    digests = [vault.put(bytes([n])) for n in range(6)]
+    with vault.keeping():
+        assert [path.exists() for path in list(map(vault.path, digests[:4]))] == [True] * 4
+    paths = list(map(vault.path, digests))
+    assert [path.exists() for path in paths] == [False] * 4 + [True] * 2
+    vault.close()
+    assert not any(path.exists() for path in paths)
 
 
 def test_deleting_waits_for_a_writer_and_goes_before_its_next_file(tmp_path):

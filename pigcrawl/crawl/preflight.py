@@ -59,7 +59,7 @@ def refusing() -> Iterator[None]:
     """End the process with one line, if the block finds that the job cannot start."""
     try:
         if is_reactor_installed() and not is_asyncio_available():
-            raise PigcrawlError("it needs Scrapy's asyncio reactor: remove TWISTED_REACTOR from the settings")
+            raise PigcrawlError("it needs Scrapy's default TWISTED_REACTOR, for asyncio, and another is installed")
         yield
     except PigcrawlError as error:
         # On scrapyd, standard error does not go to the job's log.

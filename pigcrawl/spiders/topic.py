@@ -1,6 +1,5 @@
 """The `topic` spider."""
 
-
 from scrapy.http import Response
 
 from pigcrawl.crawl import relevance

@@ -60,7 +60,7 @@ def save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Colle
         if rows := [row for row in rows if row["sha256"] in digests]:
             saving = upsert(connection, table)
             again = {name: saving.excluded[name] for name in only or [c.name for c in table.c if not c.primary_key]}
-            connection.execute(saving.on_conflict_do_update(table.primary_key.columns, set_=again), rows)
+            connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=again), rows)
             _log_changes(catalog, connection, still_there)
 
 

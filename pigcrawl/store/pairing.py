@@ -43,7 +43,8 @@ def vault_of(catalog: Catalog, depth: int | str | None = None) -> Vault:
     if not mark and (is_paired or (stored and not vault.places(stored))):
         raise StorageError(f"{vault} is not the vault that has this catalog's files: {_ADVICE}")
     with storage_errors(home):
-        is_anothers = not (mark or stored) and next(iter(vault), None)
+        # Another node of this catalog may have been quicker, but it marks the vault before it stores anything.
+        is_anothers = not (mark or stored) and next(iter(vault), None) and not vault.mark(_MARK)
         if is_anothers or (mark or vault.set_mark(_MARK, token)) != token:
             raise StorageError(f"the vault {vault} belongs to another catalog: {_ADVICE}")
     if not is_paired:

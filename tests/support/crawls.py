@@ -19,11 +19,11 @@ BIN = Path(sys.executable).parent
 PATIENCE = 120
 
 
-def wait_for(condition):
+def wait_for(condition, every=0.01):
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
+        time.sleep(every)
 
 
 def watched(ours, theirs):
@@ -92,6 +92,10 @@ class Crawls:
         items = [json.loads(line) for line in path.read_bytes().splitlines()]
         assert len({item["url"] for item in items}) == len(items), "an item came twice"
         return {item["url"]: item for item in items}
+
+    def start_command(self, *words):
+        self._started.append(Forked(["pigcrawl", *words], self.folder, self.environment))
+        return self._started[-1]
 
     def command(self, *words, typed=b""):
         process = Forked(["pigcrawl", *words], self.folder, self.environment, typed=typed, is_merged=False)

@@ -14,6 +14,7 @@ for name in (
     *("twisted.internet.asyncioreactor", "aiohttp", "tldextract", "protego", "pydantic.main", "pydantic.types"),
     *("sqlalchemy", "sqlalchemy.dialects.sqlite", "alembic.command", "PIL.Image", "selectolax.lexbor", "tinycss2"),
     *("filetype", "rich.progress", "markdownify", "warcio"),
+    *("psycopg", "sqlalchemy.dialects.postgresql", "boto3"),
 ):
     import_module(name)
 gc.freeze()

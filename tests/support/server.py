@@ -9,6 +9,7 @@ import string
 import struct
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 HTML = "text/html; charset=utf-8"
@@ -99,12 +100,15 @@ class Site:
         self.routes = {path: Answer(status=404) for path in ROUTINE}
         self.otherwise = Answer("Nothing here", status=404)
         self.visits = []
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
+        # This wakes the server, which otherwise looks up twice a second.
+        with suppress(OSError):
+            self._server.socket.shutdown(socket.SHUT_RDWR)
         self._server.shutdown()
         self._server.server_close()
 

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,9 @@ KEYS = {
     "NO_PROXY": "127.0.0.1",
 }
 PASSWORD = "quince-jelly"
+
+#: For tests of the store. Together, these cover both catalogs and both vaults.
+BOTH = pytest.mark.parametrize("store", ["folder", "postgres+s3"])
 
 _names = itertools.count()
 
@@ -65,6 +69,7 @@ class Postgres:
         self._run("initdb", *making, "--locale-provider=icu", "--icu-locale=en-u-ka-shifted")
         settings = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={'on' if is_durable else 'off'}"
         self._run("pg_ctl", "start", "-l", "log", "-o", settings)
+        self.pid = int((self._folder / "data" / "postmaster.pid").read_text().split()[0])
 
     def url(self, name, port=None):
         return f"postgresql://test:{PASSWORD}@127.0.0.1:{port or self.port}/{name}"
@@ -90,20 +95,16 @@ class Postgres:
 
 
 class S3:
-    def __init__(self):
-        import boto3
-
+    def __init__(self, log=subprocess.DEVNULL):
         self.port = free_port()
         command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(self.port)]
-        self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
         self.environment = KEYS | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}"}
-        session = boto3.Session("test", "test", region_name="us-east-1")
-        self.client = session.client("s3", endpoint_url=self.environment["AWS_ENDPOINT_URL"])
         wait_for(lambda: listens(self.port))
 
     def bucket(self):
         """The address of a prefix in a new one."""
-        self.client.create_bucket(Bucket=(name := f"test-{next(_names)}"))
+        client().create_bucket(Bucket=(name := f"test-{next(_names)}"))
         return f"s3://{name}/vault"
 
     def close(self):
@@ -154,3 +155,35 @@ def _pour(source, target):
             target.sendall(chunk)
     with suppress(OSError):
         target.shutdown(socket.SHUT_RDWR)
+
+
+def overwrite(crawls, digest, content):
+    """Change a stored file behind the vault's back. With None, delete it."""
+    vault = crawls.collection.vault
+    place = vault.place(digest)
+    if vault.is_local:
+        place.unlink()
+        if content is not None:
+            place.write_bytes(content)
+    else:
+        _, _, bucket, key = place.split("/", 3)
+        client().delete_object(Bucket=bucket, Key=key)
+        if content is not None:
+            client().put_object(Bucket=bucket, Key=key, Body=content)
+    crawls.collection.close()
+
+
+def set_aside(crawls):
+    """The contents of the files that a repair has taken out."""
+    if crawls.collection.vault.is_local:
+        return [path.read_bytes() for path in (crawls.home / "vault" / ".damaged").iterdir()]
+    bucket = crawls.collection.home.vault_url.split("/")[2]
+    listed = client().list_objects_v2(Bucket=bucket, Prefix="vault/.damaged/")["Contents"]
+    return [client().get_object(Bucket=bucket, Key=each["Key"])["Body"].read() for each in listed]
+
+
+@cache
+def client():
+    import boto3
+
+    return boto3.client("s3")

@@ -25,4 +25,7 @@ def schema() -> MetaData:
         if any(column.name in _ADDRESSES for column in key):
             key.ddl_if(dialect="sqlite")
             Index(f"pk_{table.name}", *(func.md5(c) if c.name in _ADDRESSES else c for c in key), unique=True)
+    captures = whole.tables["captures"]
+    # A public server asks for these at every request.
+    Index("ix_captures_signed_in", captures.c.id, postgresql_where=captures.c.signed_in)
     return whole

@@ -1,0 +1,114 @@
+"""What a page costs with PostgreSQL and a bucket: python bench/cluster.py [FOLDER]
+
+FOLDER has the test sets. Their pages are each from another site, and so have more new links than most.
+"""
+
+import gzip
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from nginx import serve
+from speed import BENCH, MANUAL, SCRAPY
+
+sys.path.insert(0, str(BENCH.parent / "tests"))
+from support.stores import S3, Postgres
+
+from pigcrawl import Collection
+
+SIZES = "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables"
+WRITTEN = "SELECT pg_current_wal_insert_lsn() - '0/0'"
+
+
+def processor_seconds(pid):
+    """With those of its children that have ended."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def own_seconds(who):
+    return sum(resource.getrusage(who)[:2])
+
+
+def costs(postgres, s3, log, spider, **arguments):
+    """Of one crawl as on a node, into a new collection, and of then indexing it."""
+    with tempfile.TemporaryDirectory() as folder:
+        collection = Collection(folder, database_url=postgres.database(), vault_url=s3.bucket())
+        words = (word for name, value in arguments.items() for word in ("-a", f"{name}={value}"))
+        command = [SCRAPY, "crawl", spider, *words, "-a", "other_sites=false", "-a", "_job=1", "-L", "WARNING"]
+        with collection, postgres.connect(collection.home.database_url) as server:
+
+            def readings():
+                time.sleep(1)
+                return Counter(
+                    node=own_seconds(resource.RUSAGE_CHILDREN),
+                    database=processor_seconds(postgres.pid),
+                    wal=int(server.execute(WRITTEN).fetchone()[0]),
+                    puts=log.read_text().count("PUT /"),
+                    other_requests=log.read_text().count("GET /"),
+                )
+
+            before = readings()
+            subprocess.run(command, cwd=BENCH.parent, env=os.environ | collection.home.settings(), check=True)
+            found = readings() - before
+            found["pages"] = collection.jobs()[0].counts["page"]
+            found["addresses"] = server.execute("SELECT count(*) FROM addresses").fetchone()[0]
+            found["bucket"] = int(server.execute("SELECT sum(size) FROM files").fetchone()[0])
+            started = time.perf_counter()
+            collection.search("any")
+            found["indexing"] = time.perf_counter() - started
+            found["index"] = sum(path.stat().st_size for path in collection.home.index.parent.glob("index.db*"))
+            sizes = dict(server.execute(SIZES).fetchall())
+            found["catalog"], found["address_table"] = sum(sizes.values()), sizes["addresses"]
+        return found
+
+
+def report(name, whole, fixed):
+    """Less what a crawl of one page costs."""
+    each = {key: (value - fixed[key]) / (whole["pages"] - fixed["pages"]) for key, value in whole.items()}
+    print(f"{name}: {whole['pages']:,} pages. For each:")
+    print(*(f"  {key}: {each[key] * 1000:.2f} ms" for key in ("node", "database", "indexing")), sep="\n")
+    print(
+        *(f"  {key}: {each[key] / 1000:.1f} kB" for key in ("bucket", "catalog", "address_table", "wal", "index")),
+        sep="\n",
+    )
+    print(*(f"  {key}: {each[key]:.2f}" for key in ("addresses", "puts", "other_requests")), sep="\n")
+
+
+def main():
+    with (
+        tempfile.TemporaryDirectory() as work,
+        (log := Path(work, "s3.log")).open("w") as file,
+        closing(Postgres(is_durable=True)) as postgres,
+        closing(S3(file)) as s3,
+    ):
+        os.environ.update(s3.environment)
+        with serve(MANUAL) as site:
+            start = site.url + "index.html"
+            fixed, whole = (
+                costs(postgres, s3, log, "site", url=start, screenshots="false", depth=depth) for depth in (0, -1)
+            )
+            report("The PostgreSQL manual, with site", whole, fixed)
+        if sys.argv[1:]:
+            (root := Path(work, "pages")).mkdir()
+            for number, path in enumerate(sorted(Path(sys.argv[1]).glob("*/html/*.html.gz"))):
+                if path.parts[-3] in ("articles", "products"):
+                    (root / f"{number}.html").write_bytes(gzip.decompress(path.read_bytes()))
+            Path(work).chmod(0o755)
+            with serve(root) as site:
+                seeds = [site.url + path.name for path in root.iterdir()]
+                fixed, whole = (
+                    costs(postgres, s3, log, "sweep", url=" ".join(some), depth=0, render="never")
+                    for some in (seeds[:1], seeds)
+                )
+                report("Pages from the web, with sweep", whole, fixed)
+
+
+if __name__ == "__main__":
+    main()

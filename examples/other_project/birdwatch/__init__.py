@@ -1,0 +1,1 @@
+"""A Scrapy project that uses pigcrawl. See docs/reuse.md."""
