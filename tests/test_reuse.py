@@ -168,7 +168,7 @@ def test_items_of_every_shape_are_kept_or_passed_on_and_counted(crawls, project)
     assert {word: [(row.url, row.type, row.title) for row in rows] for word, rows in found.items()} == {
         "birch": [("http://a.test/loaded", "page", "Trees")],
         "cedar": [("http://a.test/frozen", "page", "Café")],
-        "damson": [("http://a.test/both", "page", "")],
+        "damson": [("http://a.test/both", "page", "http://a.test/both")],
         "elder": [("http://a.test/note", "file", "note")],
         "fig": [],
     }
