@@ -57,9 +57,10 @@ class Setup:
 @contextmanager
 def refusing() -> Iterator[None]:
     """End the process with one line, if the block finds that the job cannot start."""
+    if is_reactor_installed() and not is_asyncio_available():
+        # That reactor would swallow the exit.
+        raise PigcrawlError("pigcrawl needs Scrapy's default TWISTED_REACTOR, for asyncio, and another is installed")
     try:
-        if is_reactor_installed() and not is_asyncio_available():
-            raise PigcrawlError("it needs Scrapy's default TWISTED_REACTOR, for asyncio, and another is installed")
         yield
     except PigcrawlError as error:
         # On scrapyd, standard error does not go to the job's log.
