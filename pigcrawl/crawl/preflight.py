@@ -20,6 +20,8 @@ from pigcrawl.crawl.tickets import REFUSAL, Ticket
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.store.home import Home
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -58,14 +60,15 @@ class Setup:
 def refusing() -> Iterator[None]:
     """End the process with one line, if the block finds that the job cannot start."""
     if is_reactor_installed() and not is_asyncio_available():
-        # That reactor would swallow the exit.
-        raise PigcrawlError("pigcrawl needs Scrapy's default TWISTED_REACTOR, for asyncio, and another is installed")
+        # With such a reactor, Scrapy shows the error only if it happens to collect its garbage.
+        logger.critical(why := "pigcrawl needs Scrapy's default TWISTED_REACTOR, for asyncio, and another is installed")
+        raise PigcrawlError(why)
     try:
         yield
     except PigcrawlError as error:
         # On scrapyd, standard error does not go to the job's log.
         if any(isinstance(handler, logging.FileHandler) for handler in logging.root.handlers):
-            logging.getLogger(__name__).critical("%s%s", REFUSAL, error)
+            logger.critical("%s%s", REFUSAL, error)
         raise SystemExit(f"{REFUSAL}{error}") from error
 
 

@@ -81,7 +81,6 @@ class Run(Keeper):
         seed_urls, is_retry = [seed.url for seed in self.seeds], bool(setup.wish.retried_job)
         scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
         self.rules: Rules = spider.rules_class(arguments, spider.keeps, scope, only_entries=spider.only_entries)
-        self.rules.follows = spider.may_follow
         if self.job.part_of:
             whole = jobs.find(self.catalog, self.job.part_of)
             self.rules.join(Scope(arguments.scope, whole.seeds), len(whole.parts))

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, Self, cast
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import HtmlResponse, Response, TextResponse
+from scrapy.http import Response, TextResponse
 from twisted.python.failure import Failure
 
 from pigcrawl.crawl import failures, headers, requests
 from pigcrawl.crawl.entry import Entry
+from pigcrawl.crawl.hooks import Hooks
 from pigcrawl.crawl.placeholders import Placeholders
 from pigcrawl.crawl.preflight import Setup, refusing
 from pigcrawl.crawl.reading import Reader
@@ -27,13 +28,11 @@ from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract import identity
 from pigcrawl.extract.account import Look, is_sign_in
-from pigcrawl.extract.addons import as_json, one_line
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.headers import SUCCESS, Stored
 from pigcrawl.extract.headers import stored as stored_headers
 from pigcrawl.extract.page import Page
-from pigcrawl.extract.text import decode
-from pigcrawl.items import OF_THE_PIPELINES, Item, Outcome, Type
+from pigcrawl.items import Item, Outcome, Type
 from pigcrawl.params import MODES, Arguments
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.writer import Capture
@@ -58,6 +57,7 @@ class SiteWalker(Spider):
     sessions: Sessions
     placeholders: Placeholders
     reader: Reader
+    hooks: Hooks
 
     def __init__(self, **given: Any) -> None:
         super().__init__()
@@ -65,7 +65,6 @@ class SiteWalker(Spider):
         check(self.arguments)
         # The transfers that wait for another try, with what they have got so far.
         self._broken: dict[Address, Transfer] = {}
-        self._failed_hooks: set[str] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -80,6 +79,8 @@ class SiteWalker(Spider):
             spider = super().from_crawler(crawler, *args, **given)
             vars(spider).update(of_scrapyd)
             spider.run = Run(crawler, spider, setup)
+        spider.hooks = Hooks(spider.follows, spider.fields, spider.run.recorder.note)
+        spider.run.rules.follows = spider.hooks.follows
         renderer = Renderer(crawler, spider.run)
         # The screenshots that follow have a browser of their own.
         spider.run.last_steps.append(renderer.close)
@@ -113,13 +114,6 @@ class SiteWalker(Spider):
     def fields(self, response: TextResponse) -> Mapping[str, Any]:
         """For a subclass: more fields for a page, which the job keeps."""
         return {}
-
-    def may_follow(self, url: str) -> bool:
-        try:
-            return self.follows(url)
-        except Exception as error:
-            self._hook_failed("follows", url, error)
-            return True
 
     def request_for(self, address: Address) -> Request:
         run, transfer = self.run, self._broken.pop(address, None)
@@ -161,7 +155,7 @@ class SiteWalker(Spider):
                     self.run.recorder.settle(entry, (Outcome.SKIPPED, entry.unwanted))
                     return
                 if type(self).fields is not SiteWalker.fields:
-                    entry.findings["fields"] = self._own_fields(response, item)
+                    entry.findings["fields"] = self.hooks.fields(response, content_type(response))
                 entry.findings = identity.without_secrets_within(entry.findings, self.run.cookies.secrets)
                 item.update(cast(Item, entry.findings))
                 item.update(item.pop("fields", {}))  # type: ignore[typeddict-item]
@@ -181,24 +175,6 @@ class SiteWalker(Spider):
 
     async def enrich(self, item: Item, response: Response) -> None:
         """Add fields to a page's item."""
-
-    def _own_fields(self, response: Response, item: Item) -> dict[str, Any]:
-        try:
-            text = decode(response.body, content_type(response), response.url)[1]
-            found = dict(self.fields(response.replace(cls=HtmlResponse, body=text, encoding="utf-8")))
-            if taken := found.keys() & {"url", "type", "sightings", *OF_THE_PIPELINES}:
-                raise ValueError(f"the field {min(taken)} is pigcrawl's")
-            return cast(dict[str, Any], as_json(found))
-        except Exception as error:
-            self._hook_failed("fields", item["url"], error)
-            return {}
-
-    def _hook_failed(self, name: str, url: str, error: Exception) -> None:
-        """A subclass's mistake costs no page."""
-        if name not in self._failed_hooks:
-            self._failed_hooks.add(name)
-            logger.error("%s() failed on %s", name, url, exc_info=error)
-            self.run.recorder.note(f"The spider's {name}() failed, first on {url} ({one_line(error)}).")
 
     def _failed(self, failure: Failure) -> None:
         self._give_up(failure.request.meta[TRANSFER], failure.value)  # type: ignore[attr-defined]

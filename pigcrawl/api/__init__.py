@@ -1,0 +1,131 @@
+"""The Python interface to a collection."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pigcrawl.api.opened import Count, Progress, Step
+from pigcrawl.api.reading import Reading
+from pigcrawl.api.searching import Searching
+from pigcrawl.api.upkeep import Upkeep
+from pigcrawl.export.orders import TABLES, Exported, Order
+from pigcrawl.store import (
+    claims,
+    jobs,
+)
+from pigcrawl.store.jobs import Job
+
+if TYPE_CHECKING:
+    from pigcrawl.jobs.projects.saved import Projects
+
+
+class Collection(Reading, Searching, Upkeep):
+    """The collection in the folder `home`; by default, the one that the commands use.
+
+    `database_url` and `vault_url` take the place of the environment's. The first crawl makes the collection. Every
+    error that a user can put right is a PigcrawlError.
+    """
+
+    def crawl(
+        self,
+        *url: str,
+        mode: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        progress: Progress = None,
+        scrapyd: str | Sequence[str] = (),
+        **arguments: Any,
+    ) -> Job:
+        """Run a spider with these `arguments` and Scrapy `settings`, and return the job when it has ended.
+
+        The `mode` is `site`, `topic` for a query, or `repo` for a repository's address. It runs in a process of its
+        own, so this works any number of times, and within an event loop such as a notebook's. `progress` is called with
+        the job's counts. An interrupt leaves the job `stopped`. `scrapyd` names one or more nodes to run it on.
+        """
+        from pigcrawl.jobs.process import as_nodes, run_crawl
+
+        how = settings or {}, _listener(progress), as_nodes(scrapyd)
+        return Job(**run_crawl(self.home, mode, {"url": url, **arguments}, *how)["job"])
+
+    def retry(
+        self,
+        job: int,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        progress: Progress = None,
+        scrapyd: str | Sequence[str] = (),
+        **arguments: Any,
+    ) -> Job:
+        """Like `crawl`, but fetch only what the job failed to get, and what that leads to."""
+        from pigcrawl.jobs.process import as_nodes
+        from pigcrawl.jobs.retry import run_retry
+
+        return Job(
+            **run_retry(self.home, job, arguments, settings or {}, _listener(progress), as_nodes(scrapyd))["job"]
+        )
+
+    def stop(self, job: int) -> Job:
+        """Stop a job that any process is running, and return it once it has."""
+        return claims.stop(self.catalog, job)
+
+    def projects(self, *, create: bool = False) -> "Projects":
+        """The saved crawls. With `create`, the collection is made if there is none."""
+        from pigcrawl.jobs.projects.saved import Projects
+
+        if create:
+            self._create()
+        return Projects(self.catalog, self.vault)
+
+    def take_screenshots(
+        self, job: int | None = None, *, viewport: str | None = None, progress: Count = None
+    ) -> dict[str, int]:
+        """Take those that the job's pages lack, with no network. Returns how many are `taken`, `owed` and `failed`."""
+        from pigcrawl.jobs.screenshots import add_screenshots
+
+        return add_screenshots(self.catalog, self.vault, jobs.find(self.catalog, job), viewport, progress)
+
+    def export(
+        self,
+        kind: str,
+        path: str | os.PathLike[str],
+        *,
+        progress: Step = None,
+        **options: Any,
+    ) -> Exported:
+        """Write any kind that `pigcrawl export` does, whole or not at all.
+
+        The `options` are the command's, with `from_file` for `--from`.
+        """
+        from pigcrawl.jobs.cookies import known_secrets
+
+        for name in ("from_mirror", "from_file", "addon"):
+            options[name] = Path(options[name]).expanduser() if options.get(name) else None
+        order, progress = Order(kind, Path(path).expanduser().resolve(), **options), progress or _unheard
+        if kind in TABLES:
+            from pigcrawl.export.tables.tabulating import from_collection, from_file
+        else:
+            from pigcrawl.export.exporting import from_collection
+            from pigcrawl.export.exporting import from_mirror as from_file
+        if order.from_mirror or order.from_file:
+            return from_file(order, progress)
+        return from_collection(self.catalog, self.vault, order, known_secrets(self.catalog), progress)
+
+    def import_files(self, *paths: str | os.PathLike[str], progress: Step = None) -> Job:
+        """Read WARC and WACZ files as one job, and return it. Its `notes` name the damaged records."""
+        from pigcrawl.ingest import importing
+
+        importing.check(files := [Path(path).expanduser() for path in paths])
+        self._create()
+        return importing.run(self.catalog, self.vault, files, progress or _unheard)
+
+
+def _listener(progress: Progress) -> Callable[[dict[str, Any]], None]:
+    def listen(event: dict[str, Any]) -> None:
+        if progress and event["event"] == "progress":
+            progress(event["counts"])
+
+    return listen
+
+
+def _unheard(done: int, total: int | None, words: str) -> None:
+    """For a caller that follows no progress."""

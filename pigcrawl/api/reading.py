@@ -1,0 +1,148 @@
+"""Reading what a collection holds."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row
+
+from pigcrawl.api.opened import Opened
+from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.extract import inline, repositories, urls
+from pigcrawl.extract.formats import RENDERED
+from pigcrawl.items import Type
+from pigcrawl.store import (
+    captures,
+    feeds,
+    history,
+    jobs,
+    parts,
+    report,
+    screenshots,
+    summary,
+)
+from pigcrawl.store.history import Change
+from pigcrawl.store.jobs import Job
+
+
+class Reading(Opened):
+    def path(
+        self,
+        url: str,
+        form: Literal["raw", "rendered", "screenshot"] = "raw",
+        *,
+        job: int | None = None,
+        capture: int | None = None,
+    ) -> Path:
+        """The vault's file for `url`, or for where it redirects: the latest good copy, a `job`'s, or one `capture`."""
+        found = self.capture(url, job, capture)
+        if form not in ("raw", "rendered", "screenshot"):
+            raise ArgumentError(f"wrong form {form!r}: give raw, rendered or screenshot")
+        digest = found.rendered if form == "rendered" else None
+        if form == "screenshot":
+            with self.catalog.reading() as connection:
+                digest = screenshots.of_capture(connection, found.id)
+        if form != "raw" and not digest:
+            raise NotFoundError(f"{url} {'was not rendered' if form == 'rendered' else 'has no screenshot'}")
+        return self._path(found, digest)
+
+    def text(
+        self,
+        url: str,
+        form: Literal["text", "main", "markdown"] = "text",
+        *,
+        job: int | None = None,
+        capture: int | None = None,
+    ) -> str:
+        """A page's visible text, its main text, or its Markdown."""
+        if form not in ("text", "main", "markdown"):
+            raise ArgumentError(f"wrong form {form!r}: give text, main or markdown")
+        found = self.capture(url, job, capture)
+        if found.text is None:
+            raise NotFoundError(f"{url} is of the type {found.type}, and has no text")
+        stored = {"text": found.text, "main": found.main_text, "markdown": found.markdown}[form]
+        if stored is not None or found.type != Type.PAGE:
+            return str(found.text if stored is None else stored)
+        from pigcrawl.extract import readable
+
+        extract = readable.main_text if form == "main" else readable.markdown
+        content_type = RENDERED if found.rendered else dict(found.headers).get("Content-Type", "")
+        return extract(self._path(found, found.rendered).read_bytes(), found.url, content_type)
+
+    def history(self, url: str) -> list[dict[str, Any]]:
+        """A row for each capture of `url`, oldest first."""
+        with self.catalog.reading() as connection:
+            return history.of_address(connection, _spelling(connection, url))
+
+    def diff(self, job: int | None = None) -> Iterator[Change]:
+        """Yield what the job found new, changed or gone. The default is the latest job."""
+        job_id = jobs.find(self.catalog, job).id
+        with self.catalog.reading() as connection:
+            yield from history.changes(connection, job_id)
+
+    def text_changes(self, url: str, *, job: int | None = None) -> list[str]:
+        """A unified diff from the copy before. The copy after is the latest, or the one that `job` saw."""
+        new = self.capture(url, job)
+        with self.catalog.reading() as connection:
+            old, maker = history.copy_before(connection, new), job and parts.whole(connection, job)
+        if new.text is None or old is None:
+            raise NotFoundError(f"{url} has no {'text' if new.text is None else 'earlier copy'} to compare")
+        return history.text_changes(old, new) if job is None or maker == new.made_by else []
+
+    def file(self, digest: str) -> captures.StoredFile:
+        """The facts and the sightings of the file with this SHA-256 or MD5."""
+        with self.catalog.reading() as connection:
+            if found := captures.find_file(connection, digest):
+                return captures.stored_file(connection, found)
+        raise NotFoundError(f"the collection has no file {digest}")
+
+    def feeds(self) -> list[dict[str, Any]]:
+        """The feeds and sitemaps that are remembered, each with its `site`, `url`, `kind` and any `problem`."""
+        with self.catalog.reading() as connection:
+            return feeds.remembered(connection)
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        """Yield what feeds have said about the pages and files that they led to, newest first."""
+        with self.catalog.reading() as connection:
+            yield from feeds.fetched_entries(connection)
+
+    def jobs(self) -> list[Job]:
+        """Every job, oldest first."""
+        return jobs.listed(self.catalog)
+
+    def report(self, job: int | None = None) -> Iterator[dict[str, Any]]:
+        """Yield a row for each address that the job met. The default is the latest job."""
+        job_id = jobs.find(self.catalog, job).id
+        with self.catalog.reading() as connection:
+            yield from report.rows(connection, job_id)
+
+    def summary(self, job: int | None = None) -> list[str]:
+        """The job's result, in lines for a person."""
+        return summary.lines(self.catalog, jobs.find(self.catalog, job))
+
+    def capture(self, written: str, job: int | None = None, capture: int | None = None) -> Row[Any]:
+        """For pigcrawl's own layers: the catalog's row behind `path` and `text`."""
+        job_id = None if job is None else jobs.find(self.catalog, job).id
+        with self.catalog.reading() as connection:
+            url = _spelling(connection, written)
+            found = captures.landing(connection, url, job_id) if capture is None else history.by_id(connection, capture)
+        if capture is not None and not (found and found.url == url and found.type):
+            raise NotFoundError(f"capture {capture} is not a copy of {written}")
+        if found is None:
+            raise NotFoundError(f"{f'job {job}' if job else 'the collection'} has no copy of {written}")
+        return found
+
+    def _path(self, capture: Row[Any], digest: str | None) -> Path:
+        digest = digest or capture.sha256
+        if not digest or not self.vault.exists(digest):
+            raise NotFoundError(f"the collection knows {capture.url}, but the vault does not have its bytes")
+        return self.vault.path(digest)
+
+
+def _spelling(connection: Connection, written: str) -> str:
+    for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
+        is_ours = inline.is_inline(form) or form.startswith(repositories.SCHEME)
+        url = form if is_ours and "/" in form[len("https://") :] else urls.resolve(form, form)
+        if url and (known := captures.Spellings(connection).of(url)):
+            return known
+    raise NotFoundError(f"the collection has no copy of {written}")

@@ -1,0 +1,64 @@
+"""Deleting from a collection, and checking it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from pigcrawl.api.opened import Count, Opened
+from pigcrawl.extract import repositories
+from pigcrawl.search.index import Index
+from pigcrawl.store import (
+    jobs,
+    purge,
+    slimming,
+    trees,
+    verify,
+)
+from pigcrawl.store.catalog import storage_errors
+from pigcrawl.store.purge import Purge
+from pigcrawl.store.verify import Finding
+
+
+class Upkeep(Opened):
+    def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
+        """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is."""
+        if dry_run:
+            return purge.plan(self.catalog, job, keep_data=keep_data)
+        read = purge.repositories(self.catalog, job)
+        deleted = purge.purge(self.catalog, self.vault, job, keep_data=keep_data)
+        with storage_errors(self.home):
+            for repository in filter(None, map(repositories.parse, read)):
+                trees.forget(self.catalog, self.vault, repository)
+        Index(self.catalog).forget_the_deleted()
+        return deleted
+
+    def purge_html(
+        self, job: int, *, addon: str | os.PathLike[str] | None = None, dry_run: bool = False, progress: Count = None
+    ) -> Purge:
+        """Extract the fields of the job's pages, with any `addon`, and delete the HTML that no other job has stored."""
+        from pigcrawl.jobs.slimming import purge_html
+
+        found = jobs.find(self.catalog, job)
+        if dry_run:
+            return slimming.plan(self.catalog, found.id)
+        return purge_html(self.catalog, self.vault, found, Path(addon).expanduser() if addon else None, progress)
+
+    def verify(self, *, repair: bool = False) -> Iterator[Finding]:
+        """Re-hash every stored file, check the catalog and the index against them, and yield what is wrong."""
+        for finding in verify.check(self.catalog, self.vault, repair=repair):
+            yield finding
+            if finding.problem == "corrupt":
+                return
+        index, name = Index(self.catalog), str(self.home.index)
+        corrupt = index.corrupt_files()
+        if self.home.vectors in corrupt:
+            if repair:
+                index.drop_corrupt_embeddings()
+            advice = "deleted: `pigcrawl reindex --semantic` makes it again" if repair else None
+            yield Finding("corrupt", str(self.home.vectors), repair=advice)
+        is_corrupt = self.home.index in corrupt
+        found = [Finding("corrupt", name)] if is_corrupt else [Finding("stale", name, url) for url in index.stale()]
+        if found and repair:
+            index.rebuild()
+            found = [found[0]._replace(url=None, repair="rebuilt")]
+        yield from found
