@@ -138,6 +138,46 @@ def test_what_cannot_run_there_is_refused_with_the_cause(site, crawls, node):
     assert not crawls.collection.exists
     assert "did not start it: wrong cookies" in refusal(site(), cookies=crawls.folder / "none.txt")
     assert crawls.status == "stopped"
+    site["/"] = "Quince"
+    finished = crawls.collection.crawl(site(), screenshots=False)
+    with pytest.raises(PigcrawlError, match="wrong cookies"):
+        crawls.collection.retry(finished.id, scrapyd=node.url, cookies=crawls.folder / "none.txt")
+    assert (crawls.status, crawls.collection.jobs()[-1].finished_at) == ("finished", finished.finished_at)
+
+
+def test_a_job_that_was_withdrawn_from_a_queue_does_not_start(site, crawls, new_node, gate):
+    with new_node("busy", config="max_proc = 1") as busy:
+        sending = ["--mode", "images", "--scrapyd", busy.url]
+        assert "Job 1 goes on" in crawls.output("crawl", site(), *sending, "--detach")
+        process = crawls.start_command("crawl", site("/other"), *sending)
+        wait_for(lambda: [job.status for job in crawls.collection.jobs()] == ["running"] * 2)
+        waiting = crawls.collection.stop(2)
+        assert "Job 2 stopped" in crawls.finish(process, 130)
+        gate.set()
+        assert "stopped or sent elsewhere, and does not start" in busy.wait(waiting.scrapyd_id)
+    assert [job.status for job in crawls.collection.jobs()] == ["finished", "stopped"] and "/other" not in site.asked
+
+
+def test_parts_are_reported_exported_retried_and_purged_as_one(site, crawls, node):
+    with Site("127.0.0.2") as other:
+        site["/"] = f"Apple <img src={other('/a')} alt=Pip>{anchors('late', other())}"
+        other.update({"/": "Beech <img src=a><img src=lost>", "/a": picture()})
+        site["/late"], collection = Answer(status=500), crawls.collection
+        how = {"mode": "images", "other_sites": False, "settings": crawls.settings}
+        job = collection.crawl(site(), other(), scrapyd=[node.url] * 2, **how)
+        assert [part["seeds"] for part in job.parts] == [1, 1] and (job.counts["page"], job.counts["image"]) == (2, 1)
+        rows = {row["url"]: row for row in collection.report()}
+        assert len(rows) == len(list(collection.report())) and rows[other()]["outcome"] == "stored"
+        assert rows[other("/lost")]["pages"] == [other()]
+        assert {change.url for change in collection.diff()} == {site(), other(), other("/a")}
+        assert collection.export("mirror", crawls.folder / "mirror", job=1).pages == 2
+        site["/late"] = "Cedar"
+        assert collection.retry(1, settings=crawls.settings).counts["page"] == 3
+    assert crawls.found(site, "cedar", job=1) == ["/late"] and "in 2 parts" in crawls.output("jobs")
+    with pytest.raises(PigcrawlError, match="is a part of job 1"):
+        collection.purge(2)
+    assert collection.purge(1).files == 4
+    assert (collection.jobs(), list(collection.vault), collection.search("pip")) == ([], [], [])
 
 
 def test_on_scrapyd_the_home_must_be_set(site, crawls):

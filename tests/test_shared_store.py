@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from sqlalchemy import event
 from support.crawls import wait_for
 from support.media import picture
 from support.server import Answer, anchors, word
@@ -75,7 +76,7 @@ def test_the_index_misses_nothing_when_transactions_commit_out_of_order(crawls, 
         may_commit.wait()
 
     monkeypatch.setattr(changes, "log", log_and_dawdle)
-    with closing(early.session), closing(late.session), ThreadPoolExecutor(1) as pool:
+    with closing(early), closing(late), ThreadPoolExecutor(1) as pool:
         committing = pool.submit(first.commit, pages("apple"))
         try:
             wait_for(has_logged.is_set)
@@ -92,7 +93,7 @@ def test_writers_that_meet_the_same_files_neither_deadlock_nor_capture_them_twic
 
     def write(seed):
         claim, own = writer(catalog, str(seed))
-        with closing(claim.session):
+        with closing(claim):
             for start in range(0, len(words), 50):
                 own.commit(pages(*random.Random(seed).sample(words[start : start + 50], 50)))
 
@@ -119,6 +120,21 @@ def test_a_node_that_has_frozen_loses_its_job_and_writes_nothing_more(site, craw
     assert (crawls.collection.jobs(), list(crawls.collection.report())) == before
     assert (crawls.status, crawls.found(site, "medlar OR sloe")) == ("finished", ["/slow"])
     assert len(crawls.collection.history(site("/slow"))) == 1
+
+
+def test_a_claim_whose_connection_was_interrupted_does_not_connect_again(catalog):
+    claim, own = writer(catalog, "first")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with closing(claim):
+        with pytest.raises(KeyboardInterrupt), claim.catalog.writing() as connection:
+            event.listen(connection, "after_cursor_execute", interrupt, once=True)
+            connection.execute(models.jobs.select())
+        assert claim.is_asked_to_stop()
+        with pytest.raises(PigcrawlError, match="closed the connection"):
+            own.commit(pages("apple"))
 
 
 def test_a_lost_database_stops_the_job_resumably(site, crawls, postgres, gate):

@@ -114,7 +114,7 @@ class Camera:
                     if request.url in self._failed:
                         self._incomplete.add(shot)
                     try:
-                        served = self._shelf.get(shot.url if is_the_page else request.url, as_shown=True)
+                        served = await self._shelf.aget(shot.url if is_the_page else request.url, as_shown=True)
                     except StorageError as error:
                         served, self._failure = None, error
                     await answer(route, served)

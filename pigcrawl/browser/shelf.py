@@ -1,8 +1,11 @@
 """Answering a browser's requests from stored bytes."""
 
+import asyncio
 import json
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import select
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import identity, text, urls
@@ -10,6 +13,7 @@ from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import Type
 from pigcrawl.store import captures
 from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.models import files
 from pigcrawl.store.vault import Vault
 
 if TYPE_CHECKING:
@@ -44,6 +48,12 @@ class Shelf:
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._job_id = catalog, vault, job_id
 
+    async def aget(self, url: str, *, as_shown: bool = False) -> Served | None:
+        """`get`, for an event loop, which must not wait for a bucket."""
+        if self._vault.is_local:
+            return self.get(url, as_shown=as_shown)
+        return await asyncio.to_thread(self.get, url, as_shown=as_shown)
+
     def get(self, url: str, *, as_shown: bool = False) -> Served | None:
         """With `as_shown`, a page comes as it was rendered, and a public asset may come from another job."""
         if not (plain := urls.resolve(url, url)):
@@ -56,10 +66,12 @@ class Shelf:
                 capture = (
                     other if other.sha256 and other.type in (Type.ASSET, Type.IMAGE) and not other.signed_in else None
                 )
+            size = capture and connection.scalar(select(files.c.size).filter_by(sha256=capture.sha256))
         with suppress(NotFoundError):
             if capture and as_shown and capture.rendered:
                 return Served(capture.url, self._vault.get(capture.rendered), RENDERED)
-            if capture and (path := self._vault.path(capture.sha256)).stat().st_size <= MAX_BYTES:
+            if capture and (size or 0) <= MAX_BYTES:
+                path = self._vault.path(capture.sha256)
                 content_type = (
                     "image/svg+xml" if path.suffix == ".svg" else dict(capture.headers).get("Content-Type", "")
                 )

@@ -1,5 +1,6 @@
 """What the collection already has for an address, so that a recrawl need not download it again."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,9 @@ from pigcrawl.crawl import headers
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.headers import Stored
+from pigcrawl.items import Type
 from pigcrawl.store import captures, history
+from pigcrawl.store.body import StoredBody
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
 
@@ -31,6 +34,14 @@ class Copy:
         with suppress(NotFoundError):
             return await self.vault.apath(self.sha256) if self.vault else None
         return None
+
+    async def as_body(self) -> StoredBody | None:
+        """For a large file. Of one that nothing looks into, a bucket need send only the start."""
+        if self.vault and not self.vault.is_local and self.type not in (Type.IMAGE, Type.FEED):
+            with suppress(NotFoundError):
+                peeked = await asyncio.to_thread(self.vault.peek, self.sha256)
+                return StoredBody(self.vault.incoming / self.sha256, self.sha256, self.md5, peeked)
+        return StoredBody(path, self.sha256, self.md5) if (path := await self.path()) else None
 
     def conditions(self) -> dict[str, str]:
         """The headers that ask for the body only if it has changed."""

@@ -123,5 +123,5 @@ class Keeper:
             self.error = self.error or error
         if self.error:
             logger.error("Stopped: %s", self.error)
-        self._claim.release()
+        self._claim.close()
         self.catalog.close()

@@ -14,7 +14,7 @@ from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body, StoredBody
+from pigcrawl.store.body import Body
 
 #: The key of a request's Transfer in its `meta`.
 TRANSFER = "pigcrawl_transfer"
@@ -98,11 +98,10 @@ class Transfer:
         if not copy or not copy.vault:
             raise Refusal(Outcome.FAILED, "http_304")
         self.headers = headers.restored(copy.headers, renewal)
-        path = await copy.path()
         try:
-            if path and copy.size > PAGE_LIMIT:
-                self.body = StoredBody(path, copy.sha256, copy.md5)
-            elif path:
+            if copy.size > PAGE_LIMIT:
+                self.body = await copy.as_body() or self.body
+            elif path := await copy.path():
                 self.write(path.read_bytes())
         except OSError:
             self._restart()

@@ -173,9 +173,9 @@ class Visit:
             return None
         if address.outcome not in KEPT:
             return self._stand_in(address)
-        if not (served := self._shelf.get(address.url)):
+        if not (served := await self._shelf.aget(address.url)):
             await self._run.flush()
-        return served or self._shelf.get(address.url)
+        return served or await self._shelf.aget(address.url)
 
     def _stand_in(self, address: Address) -> Served | None:
         """An error's body is not stored, but a page may go on once it has the status, as after a 401 for a guest."""

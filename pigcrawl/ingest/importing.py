@@ -3,6 +3,7 @@
 import shutil
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,8 +51,7 @@ def check(paths: Sequence[Path]) -> None:
 def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progress) -> jobs.Job:
     """Importing a file again adds nothing, so an interrupted import is simply repeated."""
     names = [path.name.encode(errors="replace").decode() for path in paths]
-    with storage_errors(catalog.home):
-        claim = claims.Claim(catalog, jobs.IMPORT, names, {})
+    with storage_errors(catalog.home), closing(claims.Claim(catalog, jobs.IMPORT, names, {})) as claim:
         spool, status = vault.incoming / claim.key, "stopped"
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
@@ -63,10 +63,7 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
                 ledger.members.clear_visitors(claim.catalog, job.id)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
-            try:
-                job = claim.finish(job, status, [])
-            finally:
-                claim.release()
+            job = claim.finish(job, status, [])
     progress(0, None, "indexing")
     Index(catalog).catch_up()
     return job

@@ -89,11 +89,15 @@ class Body:
 class StoredBody(Body):
     """A large file that the vault already has, and that is not read again."""
 
-    def __init__(self, path: Path, sha256: str, md5: str) -> None:
+    def __init__(self, path: Path, sha256: str, md5: str, peeked: tuple[int, bytes] | None = None) -> None:
+        """With its size and its head `peeked`, the `path` is not opened."""
         super().__init__(path.parent)
-        self._path, self._digests, self.size = path, (sha256, md5), path.stat().st_size
-        with path.open("rb") as file:
-            self.head = file.read(HEAD)
+        self._path, self._digests = path, (sha256, md5)
+        if peeked:
+            self.size, self.head = peeked
+        else:
+            with path.open("rb") as file:
+                self.size, self.head = path.stat().st_size, file.read(HEAD)
 
     @property
     def sha256(self) -> str:

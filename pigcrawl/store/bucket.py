@@ -18,6 +18,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from s3transfer.exceptions import RetriesExceededError
 
 from pigcrawl.errors import ArgumentError, NotFoundError, StorageError
+from pigcrawl.extract.formats import HEAD
 from pigcrawl.store.body import MEMORY, Body
 from pigcrawl.store.downloaded import Downloaded
 from pigcrawl.store.vault import DIGEST, Place, Vault
@@ -85,7 +86,15 @@ class Bucket(Vault):
         return self._for_each(self.place, digests)
 
     def paths(self, digests: Collection[str]) -> dict[str, Path]:
+        self._copies.expect(digests)
         return self._for_each(self._find, digests)
+
+    def peek(self, digest: str) -> tuple[int, bytes]:
+        for found in self._objects(self._stem(digest)):
+            with self._errors():
+                start = self._s3.get_object(Bucket=self._bucket, Key=found["Key"], Range=f"bytes=0-{HEAD - 1}")
+                return found["Size"], start["Body"].read()
+        raise NotFoundError(f"the vault has no file {digest}")
 
     def keeping(self) -> AbstractContextManager[object]:
         return self._copies.keeping()
@@ -114,7 +123,7 @@ class Bucket(Vault):
             self._waiting -= 1
 
     def admit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
-        """It is durable at once."""
+        """It is durable at once. Two machines may yet give the same bytes two extensions, and either then serves."""
         # Whoever gives up waiting for this call discards the body. The checksum then keeps what is left out.
         stem, source = self._stem(body.sha256), body.source()
         with self._turns[int(body.sha256[:2], 16)], self._errors():

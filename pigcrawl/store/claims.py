@@ -18,6 +18,7 @@ from pigcrawl.store.jobs import QUEUED, Job
 from pigcrawl.store.models import addresses, storable
 
 _JOBS = models.jobs
+_RUNNING: dict[str, Any] = {"status": "running", "obstacles": [], "finished_at": None}
 _ALREADY = "this crawl is already running: see `pigcrawl jobs`"
 
 
@@ -57,7 +58,7 @@ class Claim:
         with storage_errors(catalog.home):
             self.session = catalog.database.session()
             if not take(self.session, self.key):
-                self.release()
+                self.close()
                 raise PigcrawlError(_ALREADY)
             #: Also true once the claim has been lost.
             self.is_asked_to_stop = self.session.listen(self.key)
@@ -82,7 +83,7 @@ class Claim:
 
         `given` has values for its row: for a new one, at least `options`, `typed_seeds` and `keywords`.
         """
-        return self.prepare(given | {"status": "running", "obstacles": []}, continued, found)
+        return self.prepare(given | _RUNNING, continued, found)
 
     def prepare(self, given: dict[str, Any], continued: Job | None, found: Sequence[str]) -> Job:
         """Likewise, for another process to run."""
@@ -96,7 +97,7 @@ class Claim:
         """Run a job that was sent to scrapyd. A node's queue may be out of date; a user who asks again is not."""
         is_wanted = (_JOBS.c.status == QUEUED) & (_JOBS.c.scrapyd_id == scrapyd_id) if is_as_sent else true()
         with self._writing() as connection:
-            return reopen(connection, job, {"status": "running", "obstacles": [], "scrapyd_id": scrapyd_id}, is_wanted)
+            return reopen(connection, job, _RUNNING | {"scrapyd_id": scrapyd_id}, is_wanted)
 
     def finish(self, job: Job, status: str, obstacles: list[str]) -> Job:
         with self.catalog.writing() as connection:
@@ -106,7 +107,7 @@ class Claim:
                 conclude(connection, job.part_of)
         return jobs.as_stored(row)
 
-    def release(self) -> None:
+    def close(self) -> None:
         self.session.close()
 
     @contextmanager
@@ -129,10 +130,10 @@ def add(connection: Connection, values: dict[str, Any]) -> Job:
 
 
 def reopen(connection: Connection, job: Job, values: dict[str, Any], *conditions: ColumnElement[bool]) -> Job:
-    saving = update(_JOBS).filter_by(id=job.id).where(*conditions).values({"finished_at": None} | values)
+    saving = update(_JOBS).filter_by(id=job.id).where(*conditions).values(values)
     if not (row := connection.execute(saving.returning(_JOBS)).first()):
         raise NotFoundError(f"job {job.id} has been purged, stopped or sent elsewhere, and does not start")
-    if job.part_of:
+    if job.part_of and "finished_at" in values:
         connection.execute(update(_JOBS).filter_by(id=job.part_of).values(finished_at=None))
     return jobs.as_stored(row)
 

@@ -4,15 +4,16 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections import OrderedDict, deque
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from pigcrawl.store import locks
 
-# The longest unused goes when there are more bytes than this, and more files than any caller asks for ahead.
-_BYTES, _FILES = 2**30, 500
+# The longest unused goes when there are more bytes than this. The last few may have yet to be opened.
+_BYTES, _FILES = 2**30, 8
 
 
 class Downloaded:
@@ -26,6 +27,7 @@ class Downloaded:
         self.close = weakref.finalize(self, _remove, self._folder, lock)
         self._files: OrderedDict[str, tuple[Path, int]] = OrderedDict()
         self._size = self._keepers = 0
+        self._ahead: deque[Collection[str]] = deque(maxlen=2)
         self._turn = threading.RLock()
 
     def find(self, digest: str) -> Path | None:
@@ -48,9 +50,13 @@ class Downloaded:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 self._files[digest] = path, draft.replace(path).stat().st_size
                 self._size += self._files[digest][1]
-                while not self._keepers and self._size > _BYTES and len(self._files) > _FILES:
-                    self.forget(next(iter(self._files)))
+                self._make_room()
         return path
+
+    def expect(self, digests: Collection[str]) -> None:
+        """A batch that is fetched ahead of its use. It stays while the next one is used, too."""
+        with self._turn:
+            self._ahead.append(set(digests))
 
     def forget(self, digest: str) -> None:
         with self._turn:
@@ -68,6 +74,13 @@ class Downloaded:
         finally:
             with self._turn:
                 self._keepers -= 1
+
+    def _make_room(self) -> None:
+        while self._size > _BYTES and not self._keepers:
+            older = islice(self._files, max(0, len(self._files) - _FILES))
+            if not (unused := next((each for each in older if not any(each in some for some in self._ahead)), None)):
+                return
+            self.forget(unused)
 
 
 def _clear_the_abandoned(parent: Path) -> None:

@@ -119,12 +119,14 @@ def _new_and_changed(connection: Connection, job_id: int) -> Iterator[Change]:
     before = select(earlier.c.id).where(earlier.c.url == captures.c.url, tuple_(*place) < tuple_(*CHRONOLOGY))
     before = before.where(earlier.c.sha256.is_not(None)).order_by(*(column.desc() for column in place)).limit(1)
     differs = (texts.c.text != old_text.c.text) | (texts.c.title != old_text.c.title)
+    # Adding nought keeps PostgreSQL, whose statistics do not know a new job, from comparing all pairs of its rows.
+    is_its_own = captures.c.made_by + 0 == parts.whole(connection, job_id)
     query = (
         select(captures.c.url, captures.c.type, captures.c.id, old.c.id, differs)
         .select_from(addresses.join(captures).outerjoin(texts))
         .outerjoin(old, old.c.id == before.correlate(captures).scalar_subquery())
         .outerjoin(old_text, old_text.c.capture_id == old.c.id)
-        .where(parts.met_once(connection, job_id), captures.c.made_by == parts.whole(connection, job_id))
+        .where(parts.met_once(connection, job_id), is_its_own)
         .where(captures.c.sha256.is_not(None))
         .where(captures.c.sha256.is_distinct_from(old.c.sha256) | captures.c.rendered.is_distinct_from(old.c.rendered))
     )

@@ -84,16 +84,16 @@ def find(catalog: Catalog, job_id: int | None = None) -> Job:
     return _joined(catalog, row, own)
 
 
-def sender_lock(key: str) -> str:
-    """Held by whoever has sent the job with this key to scrapyd, for as long as it is known to wait there."""
-    return f"sent-{key}"
+def sender_lock(job_id: int) -> str:
+    """Held by whoever has sent the job to scrapyd, for as long as it is known to wait there."""
+    return f"sent-{job_id}"
 
 
 def is_running(catalog: Catalog, row: Any) -> bool:
     """The row of a job whose process was killed still says so, but its lock is free."""
     if row.status not in ("running", QUEUED):
         return False
-    return catalog.is_locked(sender_lock(row.key) if row.status == QUEUED else row.key)
+    return catalog.is_locked(sender_lock(row.id) if row.status == QUEUED else row.key)
 
 
 def recount(connection: Connection, job_id: int) -> None:

@@ -63,7 +63,7 @@ def repositories(catalog: Catalog, job_id: int) -> set[str]:
 
 
 def refuse_if_running(catalog: Catalog, connection: Connection, job_id: int) -> None:
-    own = select(*models.jobs.c["key", "status"]).where(models.jobs.c.id.in_(parts.ids(connection, job_id)))
+    own = select(*models.jobs.c["id", "key", "status"]).where(models.jobs.c.id.in_(parts.ids(connection, job_id)))
     if any(jobs.is_running(catalog, row) for row in connection.execute(own).all()):
         raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.extract.formats import sniff
+from pigcrawl.extract.formats import HEAD, sniff
 from pigcrawl.store import locks
 from pigcrawl.store.body import MEMORY, Body
 
@@ -102,6 +102,11 @@ class Vault:
     def paths(self, digests: Collection[str]) -> dict[str, Path]:
         """Of those that it has. Give a few hundred at most."""
         return {digest: path for digest in digests if (path := self._find(digest))}
+
+    def peek(self, digest: str) -> tuple[int, bytes]:
+        """The size of a file that is not empty, and as much of its start as tells its format."""
+        with (path := self.path(digest)).open("rb") as file:
+            return path.stat().st_size, file.read(HEAD)
 
     def name(self, place: Place) -> str:
         """Such as `ab/cd/<digest>.png`."""

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 from sqlalchemy import Connection, exists, select, update
@@ -114,5 +115,6 @@ def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding])
 def _clear_spools(catalog: Catalog, vault: Vault) -> None:
     """A killed job leaves its half-fetched files in a folder that is named like its lock."""
     for folder in filter(lambda path: path.is_dir(), vault.incoming.glob("*")):
-        if not catalog.is_locked(folder.name):
-            shutil.rmtree(folder)
+        with closing(catalog.database.session()) as session:
+            if session.take(folder.name):
+                shutil.rmtree(folder)

@@ -2,24 +2,26 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import Row, select, update
 
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.crawl.seeds import REPOSITORY_FORM, read_seeds, repository_seed, without_login
 from pigcrawl.crawl.starting import Start, Wish, check, headline, start_job
 from pigcrawl.crawl.tickets import Ticket
-from pigcrawl.errors import ArgumentError
+from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.jobs.scrapyd.nodes import Node, NodeError
 from pigcrawl.params import MODES, WideArguments
-from pigcrawl.store import changes, claims, jobs, models, pairing
+from pigcrawl.store import changes, claims, jobs, models, pairing, parts
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.home import Home
 from pigcrawl.store.jobs import QUEUED, Job
+
+_STATE = tuple(models.jobs.c["status", "scrapyd_id", "finished_at"])
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ class Waiting:
     """A job or a part that a node has yet to start."""
 
     job_id: int
-    key: str
     spider: str
     node: Node
     scrapyd_id: str
+    #: The `status` and `finished_at` to go back to if it never starts.
+    before: dict[str, Any]
 
 
 class Sending:
@@ -57,33 +60,32 @@ class Sending:
         # A node has the database's password itself. Without a database it is on this machine, and is told the rest.
         self._settings = {name: value for name, value in settings.items() if name not in home.settings()}
         self._settings |= {} if home.database_url else home.settings()
-        self.catalog = Catalog(home, create=True)
-        pairing.vault_of(self.catalog, settings.get("PIGCRAWL_VAULT_DEPTH")).close()
-        self._claim = claims.Claim(self.catalog, mode, [seed.name for seed in given.seeds], parsed.defining())
-        try:
-            with storage_errors(home):
-                start = start_job(self._claim, parsed, given, self._wish, to_send=True)
-                self.job_id = start.job.id
-                self._send(self._divided(start))
-        except BaseException:
-            self.close()
-            raise
+        with ExitStack() as opened, storage_errors(home):
+            self.catalog = opened.enter_context(closing(Catalog(home, create=True)))
+            pairing.vault_of(self.catalog, settings.get("PIGCRAWL_VAULT_DEPTH")).close()
+            self._claim = claims.Claim(self.catalog, mode, [seed.name for seed in given.seeds], parsed.defining())
+            opened.callback(self._claim.close)
+            start = start_job(self._claim, parsed, given, self._wish, to_send=True)
+            self.job_id = start.job.id
+            self._send(self._divided(start))
+            self._opened = opened.pop_all()
 
     def close(self) -> None:
-        self._claim.release()
-        self.catalog.close()
+        self._opened.close()
 
     def forget(self, waiting: Waiting) -> None:
         """It waits no more."""
         self.waiting.remove(waiting)
         with storage_errors(self.catalog.home):
-            self._claim.session.release(jobs.sender_lock(waiting.key))
+            self._claim.session.release(jobs.sender_lock(waiting.job_id))
 
     def give_up(self, waiting: Waiting, why: str) -> bool:
-        """Leave it stopped. Returns False if it has started after all, or has been sent elsewhere."""
+        """Leave it as it was. Returns False if it has started after all, or has been sent elsewhere."""
         as_sent = update(models.jobs).filter_by(id=waiting.job_id, status=QUEUED, scrapyd_id=waiting.scrapyd_id)
         with self.catalog.writing() as connection:
-            count = connection.execute(as_sent.values(status="stopped", obstacles=[f"Stopped: {why}."])).rowcount
+            count = connection.execute(as_sent.values(**waiting.before, obstacles=[f"Not run: {why}."])).rowcount
+            if (whole := parts.whole(connection, waiting.job_id)) != waiting.job_id:
+                claims.conclude(connection, whole)
         return bool(count)
 
     def _alive(self, nodes: list[Node]) -> list[Node]:
@@ -104,7 +106,7 @@ class Sending:
         notes = start.notes if isinstance(arguments, WideArguments) else []
         self.lines = [headline(job, scope, is_resumed=start.is_resumed), *notes, *self.lines]
         is_new = not (start.is_resumed or job.part_of)
-        may_meet = arguments.scope == "any" or job.found_seeds
+        may_meet = arguments.scope == "any" or job.mode == "topic"
         groups = splitting.groups(start.seeds, 1 if may_meet else len(self._nodes)) if is_new else []
         if is_new and may_meet and self._nodes[1:]:
             self.lines.append("It runs on one node, since parts of it could come upon the same sites.")
@@ -118,51 +120,56 @@ class Sending:
         return jobs.find(self.catalog, job.id)
 
     def _send(self, job: Job) -> None:
-        parts = [jobs.find(self.catalog, part) for part in job.ids]
-        busy = [part.scrapyd for part in parts if part.status == "running"]
-        for number, part in enumerate(parts):
-            options = splitting.options_of(job.options, number, len(parts))
+        busy = [part["scrapyd"] for part in job.parts if part["status"] == "running"]
+        for number, part_id in enumerate(job.ids):
+            # Whatever a node does to it after this is noticed when it is queued.
+            with self.catalog.reading() as connection:
+                row = connection.execute(select(*_STATE).filter_by(id=part_id)).one()
+            part, options = jobs.find(self.catalog, part_id), splitting.options_of(job.options, number, len(job.ids))
             is_due = not job.parts or self._wish.retried_job or claims.can_go_on(self.catalog, part, options)
-            if is_due and part.status != "running":
-                busy.append(self._queue(part, options, busy))
+            is_ours = (
+                is_due and part.status != "running" and claims.take(self._claim.session, jobs.sender_lock(part_id))
+            )
+            if is_ours and (waiting := self._still_waiting(part, row) or self._queue(part, row, options, busy)):
+                busy.append(waiting.node.name)
         if job.parts:
             with self.catalog.writing() as connection:
                 claims.conclude(connection, job.id)
 
-    def _queue(self, job: Job, options: dict[str, Any], busy: list[str | None]) -> str | None:
-        """Returns its node's name. That is the least `busy`, and of those the one that had it before."""
-        with self.catalog.reading() as connection:
-            key, status = connection.execute(select(*models.jobs.c["key", "status"]).filter_by(id=job.id)).one()
-            token = changes.token(connection)
-        if not claims.take(self._claim.session, jobs.sender_lock(key)):
-            return job.scrapyd
+    def _still_waiting(self, job: Job, row: Row[Any]) -> Waiting | None:
+        """An earlier command may have left it in a queue."""
+        node = next((node for node in self._nodes if node.name == job.scrapyd), None)
+        with suppress(NodeError):
+            if row.status == QUEUED and node and node.has(row.scrapyd_id):
+                self.waiting.append(Waiting(job.id, job.mode, node, row.scrapyd_id, {"status": "stopped"}))
+                return self.waiting[-1]
+        return None
+
+    def _queue(self, job: Job, row: Row[Any], options: dict[str, Any], busy: list[str]) -> Waiting | None:
+        """On the node that is least `busy`, and of those the one that had it before. None if it has changed."""
         names = [node.name for node in self._nodes]
-        if status == QUEUED and job.scrapyd in names and job.scrapyd_id:
-            with suppress(NodeError):
-                if (node := self._nodes[names.index(job.scrapyd)]).has(job.scrapyd_id):
-                    self.waiting.append(Waiting(job.id, key, job.mode, node, job.scrapyd_id))
-                    return node.name
         node = min(self._nodes, key=lambda n: (busy.count(n.name) / names.count(n.name), n.name != job.scrapyd))
-        waiting = Waiting(job.id, key, job.mode, node, secrets.token_hex(16))
-        row: dict[str, Any] = {
-            "status": QUEUED,
-            "scrapyd": node.name,
-            "scrapyd_id": waiting.scrapyd_id,
-            "options": options,
-        }
-        row |= {"obstacles": [f"It waits for its turn on {node.name}."], "addon": self._addon()}
-        with self.catalog.writing() as connection:
-            claims.reopen(connection, job, row)
-        own = {"PIGCRAWL_TICKET": Ticket(token, job.id, waiting.scrapyd_id)}
+        before = {"status": job.status, "finished_at": row.finished_at}
+        waiting = Waiting(job.id, job.mode, node, secrets.token_hex(16), before)
+        values = {"status": QUEUED, "finished_at": None, "scrapyd": node.name, "scrapyd_id": waiting.scrapyd_id}
+        told = {"options": options, "obstacles": [f"It waits for its turn on {node.name}."], "addon": self._addon()}
+        try:
+            with self.catalog.writing() as connection:
+                is_as_read = (column.is_not_distinct_from(value) for column, value in zip(_STATE, row, strict=True))
+                claims.reopen(connection, job, values | told, *is_as_read)
+                settings = {"PIGCRAWL_TICKET": Ticket(changes.token(connection), job.id, waiting.scrapyd_id)}
+        except NotFoundError:
+            self._claim.session.release(jobs.sender_lock(job.id))
+            return None
         retry = {"PIGCRAWL_RETRY_JOB": job.id} if self._wish.retried_job else {}
         self.waiting.append(waiting)
         self.lines.append(f"{f'Its part {job.id}' if job.part_of else 'It'} goes to {node.name}.")
         try:
-            node.schedule(job.mode, waiting.scrapyd_id, self._settings | own | retry)
+            node.schedule(job.mode, waiting.scrapyd_id, self._settings | settings | retry)
         except NodeError as error:
             if self.give_up(waiting, str(error)) and not job.part_of:
                 raise
-        return node.name
+        return waiting
 
     def _addon(self) -> bytes | None:
         """Only a node on this machine can read the file."""

@@ -178,7 +178,7 @@ class _Session:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._turn, self._closing = threading.RLock(), threading.Event()
-        self._loss: DBAPIError | None = None
+        self._loss: Exception | None = None
         self._job_key = ""
         self._is_asked_to_stop = self.deleter_waits = False
         self.ask(_lease("idle_session_timeout", is_local=False), func.set_config("application_name", _JOB, False))
@@ -209,7 +209,7 @@ class _Session:
         self._closing.set()
         with self._turn:
             # The server would free them a moment after the connection has gone.
-            with suppress(DBAPIError):
+            with suppress(DBAPIError, StorageError):
                 self.ask(func.pg_advisory_unlock_all())
             self._connection.close()
 
@@ -226,14 +226,17 @@ class _Session:
             try:
                 with self._connection.begin():
                     yield self._connection
-            except DBAPIError as error:
-                self._loss = error if self._connection.invalidated else None
+            except BaseException as error:
+                # An interrupt in the middle of a statement closes the connection too.
+                if self._connection.invalidated:
+                    interrupt = StorageError("an interrupt has closed the connection to the catalog's database")
+                    self._loss = error if isinstance(error, DBAPIError) else interrupt
                 raise
 
     def _beat(self) -> None:
         """In a thread, so that a process that is merely busy keeps its locks."""
         while not self._closing.wait(_HEARTBEAT) and not self._loss:
-            with self._turn, suppress(DBAPIError):
+            with self._turn, suppress(DBAPIError, StorageError):
                 if not self._closing.is_set():
                     is_asked = exists().where(stop_requests.c.key == self._job_key)
                     self._is_asked_to_stop, is_open = self.ask(is_asked, func.pg_try_advisory_xact_lock_shared(_GATE))
