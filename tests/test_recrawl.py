@@ -122,3 +122,11 @@ def test_the_report_names_every_page_that_holds_a_gap(site, crawls):
     report = crawls.output("report")
     assert f"deduplication saved {len(picture()) / 1000:.1f} kB" in report
     assert "Broken links: 1" in report and "Missing assets: 2" in report
+
+
+def test_retry_goes_past_the_page_limit_only_if_it_is_raised(site, crawls):
+    site["/"] = anchors(*"abc")
+    site.add_pages("/a", "/b", "/c")
+    crawls.run("images", site(), max_pages=2)
+    assert [crawls.collection.retry(1, **more).counts["page"] for more in ({}, {"max_pages": 3})] == [2, 3]
+    assert (crawls.status, len(site.asked)) == ("finished", 3)

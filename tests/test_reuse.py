@@ -42,7 +42,7 @@ class Firms(SweepSpider):
     name = "firms"
 
     def fields(self, response):
-        return {"motto": response.css("h1::text").get()}
+        return {"motto": response.css("h1::text").get(), "date": "1999"}
 
 
 class Loaded(scrapy.Item):
@@ -129,6 +129,7 @@ def test_a_subclass_of_sweep_is_exported_as_a_sweep_with_its_fields(site, crawls
     crawls.collection.export("pages", path := crawls.folder / "pages.json")
     found = [(row["identifier"], row["motto"]) for row in json.loads(path.read_text())]
     assert found == [("007", "Birds"), ("007", "Héron"), ("007", None)]
+    assert {row["spider_date"] for row in json.loads(path.read_text())} == {"1999"}
 
 
 def test_a_subclasss_mistake_costs_no_page(site, crawls, project, birds):

@@ -102,7 +102,7 @@ def test_the_command_follows_its_job_and_stops_it_at_ctrl_c(site, crawls, node, 
     process = crawls.start_command("crawl", site(), "--mode", "images", "--scrapyd", node.url)
     wait_for(lambda: site.visits_to("/slow"))
     process.send_signal(signal.SIGINT)
-    assert f"It goes to {node.url}" in crawls.finish(process, 130)
+    assert f"It goes into the queue of {node.url}" in crawls.finish(process, 130)
     [job] = crawls.collection.jobs()
     assert (job.status, job.scrapyd) == ("stopped", node.url) and "Job 1 starts" in node.wait(job.scrapyd_id)
     gate.set()
@@ -149,13 +149,20 @@ def test_a_job_that_was_withdrawn_from_a_queue_does_not_start(site, crawls, new_
     with new_node("busy", config="max_proc = 1") as busy:
         sending = ["--mode", "images", "--scrapyd", busy.url]
         assert "Job 1 goes on" in crawls.output("crawl", site(), *sending, "--detach")
-        process = crawls.start_command("crawl", site("/other"), *sending)
-        wait_for(lambda: [job.status for job in crawls.collection.jobs()] == ["running"] * 2)
-        waiting = crawls.collection.stop(2)
-        assert "Job 2 stopped" in crawls.finish(process, 130)
+        followers = []
+        for count, path in enumerate(["/followed", "/left"], 2):
+            followers.append(crawls.start_command("crawl", site(path), *sending))
+            wait_for(lambda count=count: len(busy.ask_for("listjobs")["pending"]) == count - 1)
+        assert [job.status for job in crawls.collection.jobs()] == ["running"] * 3
+        crawls.kill(followers[1])
+        assert "It waits for its turn" in crawls.collection.summary(3)[-1]
+        left = [crawls.collection.stop(id) for id in (2, 3)][1]
+        assert "Job 2 stopped" in crawls.finish(followers[0], 130)
+        assert [job["id"] for job in busy.ask_for("listjobs")["pending"]] == [left.scrapyd_id]
         gate.set()
-        assert "stopped or sent elsewhere, and does not start" in busy.wait(waiting.scrapyd_id)
-    assert [job.status for job in crawls.collection.jobs()] == ["finished", "stopped"] and "/other" not in site.asked
+        assert "stopped or sent elsewhere, and does not start" in busy.wait(left.scrapyd_id)
+    assert [job.status for job in crawls.collection.jobs()] == ["finished", "stopped", "stopped"]
+    assert set(site.asked) == {"/", "/quick", "/slow"}
 
 
 def test_parts_are_reported_exported_retried_and_purged_as_one(site, crawls, node):
@@ -256,7 +263,7 @@ def test_a_sweep_on_two_nodes_outlives_one_and_ends_as_on_one_machine(crawls, ne
         assert b"which is in parts" in crawls.command(*sweep).stderr
 
         said = crawls.output(*across)
-        assert f"{second.url} does not answer" in said and f"Its part 3 goes to {first.url}" in said
+        assert f"{second.url} does not answer" in said and f"Its part 3 goes into the queue of {first.url}" in said
         assert "Job 1 finished" in said
         assert {len(site.visits_to("/contact")) for site in hosts.sites[12::2]} == {1}
 

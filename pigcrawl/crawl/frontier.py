@@ -45,10 +45,12 @@ class Frontier:
         self._on_level: set[Address] = set()
         self._held: dict[Address, None] = {}
         turned_away = []
+        # What a limit still holds back is skipped again without a request. Traps would be walked into anew.
+        lifted = ("max_pages", *["trap"] * bool(rules.arguments.allow_traps)) if is_retry else _MAY_BE_LIFTED
         for address in saved:
             self._remember(address)
             has_failed = address.outcome == Outcome.FAILED or address.marks & Mark.WANTING
-            is_again = has_failed if is_retry else address.reason in _MAY_BE_LIFTED
+            is_again = (is_retry and has_failed) or address.reason in lifted
             if is_again and not inline.is_inline(address.url):
                 address.status, address.marks = None, address.marks & ~Mark.WANTING
                 self.mark(address, Outcome.PENDING)

@@ -71,9 +71,14 @@ def load(path: Path) -> type[FileExtractor]:
     found = [each for each in found if not any(other is not each and issubclass(other, each) for other in found)]
     if len(found) != 1 or not (names := field_names(found[0])):
         raise ArgumentError(f"{path} must have one subclass of pigcrawl.FileExtractor, with methods `{_PREFIX}<name>`")
-    if taken := [name for name in names if name.lower() in _RESERVED or name.startswith("meta_")]:
+    if taken := [name for name in names if is_reserved(name)]:
         raise ArgumentError(f"{path} has a method {_PREFIX}{taken[0]}, but that field is pigcrawl's: rename it")
     return found[0]
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a table of pages may have a column of its own by that name."""
+    return name.lower() in _RESERVED or name.startswith("meta_")
 
 
 def field_names(addon: type[FileExtractor]) -> list[str]:

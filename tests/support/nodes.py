@@ -68,6 +68,9 @@ class Node:
         assert answer["status"] == "ok", answer
         return answer
 
+    def ask_for(self, path, **query):
+        return requests.get(f"{self.url}/{path}.json", query).json()
+
     def schedule(self, spider, settings, **arguments):
         """Returns scrapyd's id."""
         given = [f"{name}={value}" for name, value in settings.items()]
@@ -75,7 +78,7 @@ class Node:
 
     def wait(self, job):
         """Returns its log."""
-        wait_for(lambda: requests.get(f"{self.url}/status.json", {"job": job}).json()["currstate"] == "finished", 0.1)
+        wait_for(lambda: self.ask_for("status", job=job)["currstate"] == "finished", 0.1)
         [log] = self.folder.glob(f"logs/pigcrawl/*/{job}.log")
         text = log.read_text()
         assert "Traceback" not in text, text

@@ -8,7 +8,7 @@ from pigcrawl.export.tables import reading
 from pigcrawl.export.tables.choosing import Choice, Copy
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.linking import Links
-from pigcrawl.extract import records, stored, urls
+from pigcrawl.extract import addons, records, stored, urls
 from pigcrawl.items import Type
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
@@ -44,7 +44,8 @@ def pages(
         if (is_result or with_links) and copy.job and copy.number is not None:
             row["outlinks"] = links(copy.part).from_page(copy.number)
             row["cited_domains"] = sorted(set(map(urls.site, row["outlinks"])) - {copy.domain})
-        yield found.get("fields", {}) | row | fields
+        own = found.get("fields", {}).items()
+        yield row | fields | {f"spider_{n}" if addons.is_reserved(n) or n in fields else n: value for n, value in own}
 
 
 def products(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]:

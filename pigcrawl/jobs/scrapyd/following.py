@@ -30,7 +30,7 @@ def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_t
                 refusals += filter(None, [_look_at(sending, waiting) for waiting in list(sending.waiting)])
                 job = jobs.find(catalog, sending.job_id)
                 listener({"event": "progress", "counts": job.counts, "kept": summary.kept(job.counts)})
-                if job.status != "running" or not (to_the_end or sending.waiting):
+                if not sending.waiting and not (to_the_end and job.status == "running"):
                     break
                 # A long list of seeds is slow to read.
                 time.sleep(_EVERY + 5 * min(time.monotonic() - began, 1))
@@ -58,10 +58,14 @@ def watch(sending: Sending) -> None:
 
 def _look_at(sending: Sending, waiting: Waiting) -> str | None:
     """Why it will never start, if so."""
-    as_sent = select(models.jobs.c.id).filter_by(id=waiting.job_id, status=jobs.QUEUED, scrapyd_id=waiting.scrapyd_id)
+    as_sent = select(*models.jobs.c["status", "finished_at"]).filter_by(
+        id=waiting.job_id, scrapyd_id=waiting.scrapyd_id
+    )
     with sending.catalog.reading() as connection:
-        is_queued, why = connection.scalar(as_sent), None
-    if is_queued:
+        row, why = connection.execute(as_sent).first(), None
+    if row and row.status == "stopped" and not row.finished_at:
+        waiting.node.cancel(waiting.scrapyd_id)
+    elif row and row.status == jobs.QUEUED:
         try:
             if waiting.node.has(waiting.scrapyd_id):
                 return None

@@ -44,6 +44,10 @@ class Node:
         order = {"project": PROJECT, "spider": spider, "jobid": scrapyd_id, "setting": given}
         self._call("POST", "schedule.json", data=order)
 
+    def cancel(self, scrapyd_id: str) -> None:
+        with suppress(NodeError):
+            self._call("POST", "cancel.json", data={"project": PROJECT, "job": scrapyd_id})
+
     def has(self, scrapyd_id: str) -> bool:
         """Whether it is waiting or running there. Raises NodeError."""
         found = self._call("GET", "status.json", params={"project": PROJECT, "job": scrapyd_id})

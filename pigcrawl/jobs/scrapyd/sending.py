@@ -21,6 +21,7 @@ from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.home import Home
 from pigcrawl.store.jobs import QUEUED, Job
 
+_NOT_RUN = "Not run: "
 _STATE = tuple(models.jobs.c["status", "scrapyd_id", "finished_at"])
 
 
@@ -83,7 +84,7 @@ class Sending:
         """Leave it as it was. Returns False if it has started after all, or has been sent elsewhere."""
         as_sent = update(models.jobs).filter_by(id=waiting.job_id, status=QUEUED, scrapyd_id=waiting.scrapyd_id)
         with self.catalog.writing() as connection:
-            count = connection.execute(as_sent.values(**waiting.before, obstacles=[f"Not run: {why}."])).rowcount
+            count = connection.execute(as_sent.values(**waiting.before, obstacles=[f"{_NOT_RUN}{why}."])).rowcount
             if (whole := parts.whole(connection, waiting.job_id)) != waiting.job_id:
                 claims.conclude(connection, whole)
         return bool(count)
@@ -148,7 +149,9 @@ class Sending:
     def _queue(self, job: Job, row: Row[Any], options: dict[str, Any], busy: list[str]) -> Waiting | None:
         """On the node that is least `busy`, and of those the one that had it before. None if it has changed."""
         names = [node.name for node in self._nodes]
-        node = min(self._nodes, key=lambda n: (busy.count(n.name) / names.count(n.name), n.name != job.scrapyd))
+        refuser = job.scrapyd if any(line.startswith(_NOT_RUN) for line in job.obstacles) else None
+        willing = [node for node in self._nodes if node.name != refuser] or self._nodes
+        node = min(willing, key=lambda n: (busy.count(n.name) / names.count(n.name), n.name != job.scrapyd))
         before = {"status": job.status, "finished_at": row.finished_at}
         waiting = Waiting(job.id, job.mode, node, secrets.token_hex(16), before)
         values = {"status": QUEUED, "finished_at": None, "scrapyd": node.name, "scrapyd_id": waiting.scrapyd_id}
@@ -163,7 +166,7 @@ class Sending:
             return None
         retry = {"PIGCRAWL_RETRY_JOB": job.id} if self._wish.retried_job else {}
         self.waiting.append(waiting)
-        self.lines.append(f"{f'Its part {job.id}' if job.part_of else 'It'} goes to {node.name}.")
+        self.lines.append(f"{f'Its part {job.id}' if job.part_of else 'It'} goes into the queue of {node.name}.")
         try:
             node.schedule(job.mode, waiting.scrapyd_id, self._settings | settings | retry)
         except NodeError as error:
