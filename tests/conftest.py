@@ -103,17 +103,21 @@ def empty_catalog(tmp_path_factory):
 
 @pytest.fixture
 def lean(crawls, empty_catalog):
-    """Saves a third of a crawl's start: the catalog is there, and the index catches up when a test searches."""
+    """The catalog is there before the first crawl."""
     crawls.collection.home.catalog.parent.mkdir(parents=True)
     shutil.copy(empty_catalog, crawls.collection.home.catalog)
-    crawls.settings["PIGCRAWL_INDEX_ENABLED"] = "false"
+
+
+@pytest.fixture
+def indexing(crawls):
+    """Crawls feed the index as they go, as they do for users."""
+    del crawls.settings["PIGCRAWL_INDEX_ENABLED"]
 
 
 @pytest.fixture(scope="module")
 def shared(request, tmp_path_factory):
     """A `Crawls` and a site for a whole module."""
     crawls = Crawls(tmp_path_factory.mktemp("shared"), *_urls(request, request.config.option.store))
-    crawls.settings["PIGCRAWL_INDEX_ENABLED"] = "false"
     with Site() as site:
         yield crawls, site
     crawls.close()

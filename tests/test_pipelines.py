@@ -41,7 +41,7 @@ class Own(Spider):
 
 
 @pytest.fixture(autouse=True)
-def pages(site):
+def pages(site, indexing):
     site.update({"/": "<p>Quince</p><img src=a>", "/a": picture()})
 
 

@@ -139,7 +139,7 @@ def test_a_subclasss_mistake_costs_no_page(site, crawls, project, birds):
     assert "the field url is pigcrawl's" in job.notes[0] and "no rule" in job.notes[1]
 
 
-def test_their_spiders_items_are_stored_and_found(site, crawls, project, birds):
+def test_their_spiders_items_are_stored_and_found(site, crawls, project, birds, indexing):
     crawls.run("notes", site(), cwd=project)
     [job] = crawls.collection.jobs()
     assert (job.mode, job.spider, job.status, job.counts["page"], job.counts["image"]) == (
@@ -149,6 +149,7 @@ def test_their_spiders_items_are_stored_and_found(site, crawls, project, birds):
         4,
         1,
     )
+    assert crawls.collection.home.index.exists()
     found = [crawls.collection.search(word)[0] for word in ("mud", "marsh")]
     assert [(row.url.partition("#")[0], row.title) for row in found] == [(site(), "Estuary")] * 2
     assert crawls.collection.text(found[1].url) == "Salt marsh"

@@ -71,7 +71,7 @@ def test_keep_data_drops_just_the_record(site, crawls, two_jobs):
 
 
 @BOTH
-def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls, store):
+def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls, store, indexing):
     # The S3 server is slow.
     count = 300 if store == "folder" else 45
     pages, gate = [f"/{n}" for n in range(count)], threading.Event()
@@ -111,7 +111,7 @@ def test_repair_removes_orphans_and_queues_damaged_files_again(site, crawls):
 
 
 @BOTH
-def test_verify_checks_the_index_against_the_catalog(site, crawls):
+def test_verify_checks_the_index_against_the_catalog(site, crawls, indexing):
     site["/"] = "Apple"
     crawls.run("text", site())
     with closing(sqlite3.connect(crawls.collection.home.index)) as index, index:

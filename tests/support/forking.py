@@ -1,6 +1,6 @@
-"""Running a command's entry point in a fork of a process that has the libraries loaded, which is most of its start.
+"""Running a command's entry point in a fork of a process that has the modules loaded, which is most of its start.
 
-Nothing of pigcrawl is loaded ahead: each run imports it, reads its settings and starts its workers.
+Each run reads its settings and starts its workers. `Crawls.forks` turns this off.
 """
 
 import multiprocessing
