@@ -234,7 +234,7 @@ def test_a_server_that_hangs_is_given_up_and_a_killed_clone_is_made_again(crawls
 def test_a_resumed_job_keeps_to_its_commit(crawls, git):
     git.commit({f"{n}.txt": f"First {n}" for n in range(3000)})
     process = crawls.start("repo", git.url)
-    wait_for(lambda: crawls.collection.home.index.exists() and crawls.collection.jobs()[0].counts.get("stored"))
+    wait_for(lambda: crawls.collection.exists and any(job.counts.get("stored") for job in crawls.collection.jobs()))
     crawls.kill(process)
     git.commit({"999.txt": "Second"})
     items = crawls.items("repo", git.url)

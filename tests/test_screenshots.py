@@ -56,7 +56,7 @@ def test_owed_screenshots_survive_a_kill_and_a_hung_page_costs_only_its_own(site
     site.update({"/": anchors("hung", *pages), "/hung": "Busy <script>for (;;);</script>"})
     site.update({page: STYLED + page for page in pages})
     process = crawls.start("site", site(), screenshots="true", timeout=1000)
-    wait_for(lambda: crawls.collection.home.index.exists() and " taken" in "".join(crawls.collection.summary()))
+    wait_for(lambda: site.visits and " taken" in "".join(crawls.collection.summary()), 0.1)
     crawls.kill(process)
     site.visits = []
     assert "Screenshots: 7 taken, 1 failed." in crawls.run("site", site(), screenshots="true", timeout=6)
