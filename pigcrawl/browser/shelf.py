@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -47,6 +48,8 @@ class Shelf:
 
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._job_id = catalog, vault, job_id
+        # A page asks for many things at once, and a server has few connections.
+        self._asking = threading.Semaphore(2)
 
     async def aget(self, url: str, *, as_shown: bool = False) -> Served | None:
         """`get`, for an event loop, which must not wait for a bucket."""
@@ -59,7 +62,7 @@ class Shelf:
         if not (plain := urls.resolve(url, url)):
             return None
         forms = dict.fromkeys([plain, identity.clean(plain).url, urls.spelling_key(plain)])
-        with self._catalog.reading() as connection:
+        with self._asking, self._catalog.reading() as connection:
             found = (captures.landing(connection, form, self._job_id) for form in forms)
             capture = next((capture for capture in found if capture and capture.sha256), None)
             if not capture and as_shown and (other := captures.landing(connection, plain)):

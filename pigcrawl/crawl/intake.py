@@ -1,6 +1,5 @@
 """A run of another project's own spider, whose items go through our pipelines."""
 
-import asyncio
 import html
 import logging
 import secrets
@@ -13,6 +12,7 @@ from typing import Any
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
+from pigcrawl.crawl.commits import Commits
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.crawl.preflight import Setup
@@ -46,12 +46,11 @@ class Intake(Keeper):
         self.job = self._claim.start(row, None)
         #: Those of our pipelines that are on, in order.
         self.stages: list[Callable[[ItemAdapter, Entry], Awaitable[None]]] = []
-        self._writer, self._writing = Writer(self.catalog, self.vault, self.job.id), asyncio.Lock()
+        self._commits = Commits(Writer(self.catalog, self.vault, self.job.id), self.holds)
         self._batch, self._counts = Batch(), Counter[str]()
         #: The digest of what each address has had.
         self._digests: dict[str, str] = {}
         self._passed = self._passed_before = 0
-        self._is_broken = False
 
     async def take(self, item: Any) -> None:
         """Keep it, and give it the pipelines' fields where it has room for them. May raise StorageError or OSError."""
@@ -107,18 +106,18 @@ class Intake(Keeper):
             self._batch.captures[address.number] = entry.capture
 
     async def _commit(self) -> bool:
-        async with self._writing:
-            batch, self._batch = self._batch, Batch()
-            if self._is_broken or not (batch.addresses or batch.files or self._passed > self._passed_before):
-                return False
-            self._passed_before, self._is_broken = self._passed, True
-            notes = [f"Not kept, for lack of a url and a body or a text: {self._passed:,} of the items."]
-            batch.job = {"counts": self._counts.copy(), "notes": notes * bool(self._passed)}
-            unchanged = len(await asyncio.to_thread(self._writer.commit, batch))
-            self._is_broken = False
-            self._counts.update({Outcome.STORED: -unchanged, Outcome.UNCHANGED: unchanged})
-            self.holds.release(sum(1 for file in batch.files if file.path))
-        return True
+        if (unchanged := await self._commits.save(self._take_batch)) is not None:
+            self._counts.update({Outcome.STORED: -len(unchanged), Outcome.UNCHANGED: len(unchanged)})
+        return unchanged is not None
+
+    def _take_batch(self) -> Batch | None:
+        batch, self._batch = self._batch, Batch()
+        if not (batch.addresses or batch.files or self._passed > self._passed_before):
+            return None
+        self._passed_before = self._passed
+        notes = [f"Not kept, for lack of a url and a body or a text: {self._passed:,} of the items."]
+        batch.job = {"counts": self._counts.copy(), "notes": notes * bool(self._passed)}
+        return batch
 
     def _conclude(self, reason: str) -> tuple[str, list[str]]:
         has_ended = reason == "finished" or reason.startswith("closespider_")

@@ -1,10 +1,10 @@
 """The one place where an address that gave a file is settled, and from where a job's work is saved."""
 
-import asyncio
 from typing import Any
 
 from itemadapter import ItemAdapter
 
+from pigcrawl.crawl.commits import Commits
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.follower import Follower
 from pigcrawl.crawl.frontier import Frontier
@@ -12,8 +12,7 @@ from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
-from pigcrawl.store.databases import Holds
-from pigcrawl.store.writer import Batch, Capture, Writer
+from pigcrawl.store.writer import Batch, Capture
 
 # No new request starts while this many captures wait to be written.
 _BACKLOG = 2000
@@ -28,20 +27,18 @@ class Recorder:
         frontier: Frontier,
         rules: Rules,
         seeds: list[Seed],
-        writer: Writer,
-        holds: Holds,
+        commits: Commits,
         notes: list[str],
         feeds: list[dict[str, Any]],
     ) -> None:
         """`notes` are the job's so far, and `feeds` are those that the collection remembers."""
-        self.frontier, self._holds = frontier, holds
+        self.frontier = frontier
         self.follower = Follower(frontier, rules, seeds, feeds, self.note)
-        self._rules, self._writer, self._notes = rules, writer, notes
+        self._rules, self._commits, self._notes = rules, commits, notes
         self._has_few_sites = not rules.is_wide or len(seeds) <= _FEW_SEEDS
         self._entries: dict[str, Entry] = {}
         self._batch = Batch()
-        self._writing = asyncio.Lock()
-        self._is_broken = self._has_news = False
+        self._has_news = False
 
     @property
     def is_behind(self) -> bool:
@@ -106,29 +103,25 @@ class Recorder:
             self.frontier.settle(address, Outcome.SKIPPED, "dropped")
 
     async def flush(self) -> bool:
-        """Commit what has been settled, and return whether there was any.
+        """Commit what has been settled, and return whether there was any."""
+        unchanged = await self._commits.save(self._take_batch)
+        for url in unchanged or ():
+            self.frontier.mark_unchanged(url)
+        return unchanged is not None
 
-        After one failure nothing more is written: later work may rest on the lost.
-        """
-        async with self._writing:
-            batch, self._batch = self._batch, Batch()
-            batch.addresses = self.frontier.unsaved()
-            batch.feeds = self.follower.sources.unsaved()
-            if self._is_broken or not (batch.addresses or batch.feeds or self._has_news):
-                return False
-            self._has_news = False
-            batch.job = {
-                "counts": self.frontier.counts.copy(),
-                "prefixes": list(self._rules.scope.learned),
-                "notes": list(self._notes),
-            }
-            self._is_broken = True
-            unchanged = await asyncio.to_thread(self._writer.commit, batch)
-            self._is_broken = False
-            self._holds.release(sum(1 for file in batch.files if file.path))
-            for url in unchanged:
-                self.frontier.mark_unchanged(url)
-        return True
+    def _take_batch(self) -> Batch | None:
+        batch, self._batch = self._batch, Batch()
+        batch.addresses = self.frontier.unsaved()
+        batch.feeds = self.follower.sources.unsaved()
+        if not (batch.addresses or batch.feeds or self._has_news):
+            return None
+        self._has_news = False
+        batch.job = {
+            "counts": self.frontier.counts.copy(),
+            "prefixes": list(self._rules.scope.learned),
+            "notes": list(self._notes),
+        }
+        return batch
 
     def _add_capture(self, address: Address, capture: Capture) -> None:
         # A sighting must name a file as its capture does.

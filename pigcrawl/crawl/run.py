@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 
 from pigcrawl.browser import launching
 from pigcrawl.crawl import servers
+from pigcrawl.crawl.commits import Commits
 from pigcrawl.crawl.cookiefile import CookieFile
 from pigcrawl.crawl.copies import Copies
 from pigcrawl.crawl.failures import Interrupted
@@ -91,11 +92,11 @@ class Run(Keeper):
             remembered = feeds.remembered(connection)
         #: The numbers of the addresses that earlier runs kept.
         self.kept_before = [address.number for address in self.frontier if address.outcome in KEPT]
-        writer = Writer(self.catalog, self.vault, self.job.id, self.job.part_of)
+        commits = Commits(Writer(self.catalog, self.vault, self.job.id, self.job.part_of), self.holds)
         notes = [
             note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
         ]
-        self.recorder = Recorder(self.frontier, self.rules, self.seeds, writer, self.holds, notes, remembered)
+        self.recorder = Recorder(self.frontier, self.rules, self.seeds, commits, notes, remembered)
         if (delays := setup.retry_delays) is None:
             delays = [1] if self.rules.is_wide else [0.5, 1.5, 4]
         self.outcomes = Outcomes(self.recorder, self.rules, self.seeds, delays)

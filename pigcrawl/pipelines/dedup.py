@@ -19,6 +19,8 @@ class DedupPipeline(EntryPipeline):
         super().__init__(run)
         # For when the vault is off. Half a digest tells files apart just as well.
         self._seen: set[bytes] = set()
+        # Each question takes a connection, of which a server has few.
+        self._asking = asyncio.Semaphore(2)
 
     async def process(self, item: ItemAdapter, entry: Entry) -> None:
         if entry.body:
@@ -27,10 +29,15 @@ class DedupPipeline(EntryPipeline):
             key = bytes.fromhex(digest[:32])
             is_seen, vault = key in self._seen, self.run.vault
             self._seen.add(key)
-            # The catalog answers sooner than a bucket, and for nothing.
-            is_stored = vault.exists(digest) if vault.is_local else await asyncio.to_thread(self._is_recorded, digest)
+            is_stored = vault.exists(digest) if vault.is_local else await self._is_recorded(digest)
             item["duplicate"] = is_seen or is_stored
 
-    def _is_recorded(self, digest: str) -> bool:
-        with self.run.catalog.reading() as connection:
-            return bool(in_vault(connection, [digest]))
+    async def _is_recorded(self, digest: str) -> bool:
+        """The catalog answers sooner than a bucket, and for nothing."""
+
+        def ask() -> bool:
+            with self.run.catalog.reading() as connection:
+                return bool(in_vault(connection, [digest]))
+
+        async with self._asking:
+            return await asyncio.to_thread(ask)

@@ -106,13 +106,15 @@ class Sending:
         scope = Scope(arguments.scope, [seed.url for seed in start.seeds], job.prefixes)
         notes = start.notes if isinstance(arguments, WideArguments) else []
         self.lines = [headline(job, scope, is_resumed=start.is_resumed), *notes, *self.lines]
-        is_new = not (start.is_resumed or job.part_of)
+        is_new = job.status == "stopped" and not (job.counts or job.parts or job.part_of)
         may_meet = arguments.scope == "any" or job.mode == "topic"
         groups = splitting.groups(start.seeds, 1 if may_meet else len(self._nodes)) if is_new else []
         if is_new and may_meet and self._nodes[1:]:
             self.lines.append("It runs on one node, since parts of it could come upon the same sites.")
         with self.catalog.writing() as connection:
             if groups[1:]:
+                # It may have been sent before, to a node that never started it.
+                claims.reopen(connection, job, {"status": "stopped", "scrapyd": None, "scrapyd_id": None})
                 splitting.add_parts(connection, job, groups)
             notes = list(dict.fromkeys([*start.job.notes, *start.notes]))
             connection.execute(update(models.jobs).filter_by(id=job.id).values(notes=notes))

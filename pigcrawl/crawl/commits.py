@@ -1,0 +1,26 @@
+"""Writing a run's batches, one at a time and off the event loop."""
+
+import asyncio
+from collections.abc import Callable
+
+from pigcrawl.store.databases import Holds
+from pigcrawl.store.writer import Batch, Writer
+
+
+class Commits:
+    """After one failure nothing more is written: later work may rest on the lost."""
+
+    def __init__(self, writer: Writer, holds: Holds) -> None:
+        self._writer, self._holds = writer, holds
+        self._turn, self._is_broken = asyncio.Lock(), False
+
+    async def save(self, take: Callable[[], Batch | None]) -> list[str] | None:
+        """Commit what `take` gives in its turn. Returns the unchanged addresses, or None if nothing is written."""
+        async with self._turn:
+            if (batch := take()) is None or self._is_broken:
+                return None
+            self._is_broken = True
+            unchanged = await asyncio.to_thread(self._writer.commit, batch)
+            self._is_broken = False
+            self._holds.release(sum(1 for file in batch.files if file.path))
+            return unchanged
