@@ -82,11 +82,15 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
     assert stored.locator("use").bounding_box()["width"] == 14
     stored.get_by_text("Egrets").click()
     expect(page).to_have_title("Egrets · pigcrawl")
-    expect(stored.get_by_text("Nests")).to_be_in_viewport()
+    # Whether the browser's own scroll to it holds depends on when the frame and the picture get their sizes.
+    expect(stored.locator(":target")).to_have_text("Nests")
     page.wait_for_load_state()
+    expect(page.locator("iframe")).to_be_focused()
     page.keyboard.press("Home")
-    expect(stored.get_by_text("Nests")).not_to_be_in_viewport()
+    expect(stored.get_by_alt_text("A little egret")).to_be_in_viewport()
     loaded(stored.get_by_alt_text("A little egret"), 480)
+    page.keyboard.press("End")
+    expect(stored.get_by_text("Nests")).to_be_in_viewport()
     page.get_by_role("link", name="Text").click()
     expect(page.locator(".reader h2")).to_have_text("Nests")
 
