@@ -1,12 +1,13 @@
 import os
 import shutil
+import threading
 from contextlib import closing, suppress
 from unittest import mock
 
 import pytest
 from support.crawls import Crawls
 from support.media import program
-from support.server import Site
+from support.server import Site, anchors
 from support.stores import S3, Postgres
 
 from pigcrawl import PigcrawlError
@@ -23,6 +24,15 @@ def pytest_make_parametrize_id(val, argname):
 def site():
     with Site() as site:
         yield site
+
+
+@pytest.fixture
+def gate(site):
+    """`/slow` answers once it is set."""
+    gate = threading.Event()
+    site.update({"/": anchors("quick", "slow"), "/quick": "Quince", "/slow": lambda _: gate.wait() and "Sloe"})
+    yield gate
+    gate.set()
 
 
 @pytest.fixture

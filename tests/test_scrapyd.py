@@ -51,15 +51,6 @@ def new_node(python, node, tmp_path):
         yield start
 
 
-@pytest.fixture
-def gate(site):
-    """`/slow` answers once it is set."""
-    gate = threading.Event()
-    site.update({"/": anchors("quick", "slow"), "/quick": "Quince", "/slow": lambda _: gate.wait() and "Sloe"})
-    yield gate
-    gate.set()
-
-
 def test_every_spider_runs_from_the_egg_and_migrates_an_old_catalog(site, crawls, node, tmp_path, chromium):
     site["/"] = "<link rel=alternate type=application/rss+xml href=feed><p>Quince jelly</p><img src=a alt=Heron>"
     site.update({"/a": picture(), "/feed": Answer(FEED.format(site("/new")), "application/xml"), "/new": "Medlar"})

@@ -14,7 +14,7 @@ import pytest
 from sqlalchemy import event
 from support.crawls import wait_for
 from support.media import picture
-from support.server import Answer, anchors, word
+from support.server import Answer, word
 from support.stores import PASSWORD, Relay, client, free_port
 
 from pigcrawl import Analyser, Analysis, Collection, PigcrawlError
@@ -33,14 +33,6 @@ def store():
 def catalog(crawls):
     with closing(Catalog(crawls.collection.home, create=True)) as catalog:
         yield catalog
-
-
-@pytest.fixture
-def gate(site):
-    gate = threading.Event()
-    site.update({"/": anchors("quick", "slow"), "/quick": "Quince", "/slow": lambda _: gate.wait() and "Sloe"})
-    yield gate
-    gate.set()
 
 
 def held(site, crawls, **how):

@@ -98,7 +98,7 @@ def import_(options: Namespace) -> int:
         job = collection.import_files(*options.file, progress=show)
     if job.status == "failed":
         raise PigcrawlError(" ".join(job.notes[-3:]))
-    say(*collection.summary(job.id), summary.advice(job))
+    say(*summary.at_the_end(collection.catalog, job))
     return 0 if job.status == "finished" else 130
 
 

@@ -18,6 +18,7 @@ from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.crawl.preflight import Setup
 from pigcrawl.extract import formats, identity, inline, urls
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.text import storable
 from pigcrawl.ingest import reading
 from pigcrawl.items import OF_THE_PIPELINES, Outcome, Type
 from pigcrawl.store import jobs
@@ -132,8 +133,7 @@ def _address(written: object) -> str | None:
 def _text(value: object) -> str:
     """An item loader leaves its values in lists."""
     parts = value if isinstance(value, list | tuple) else [value]
-    text = "\n".join(str(part) for part in parts if part is not None)
-    return text.encode(errors="replace").decode().replace("\0", "")
+    return storable("\n".join(str(part) for part in parts if part is not None))
 
 
 def _words(item: ItemAdapter) -> dict[str, str]:

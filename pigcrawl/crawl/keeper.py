@@ -116,7 +116,7 @@ class Keeper:
             status, obstacles = self._conclude(reason)
             obstacles += [f"Stopped: {self.error}."] if self.error else []
             self.job = self._claim.finish(self.job, status, obstacles if status == "stopped" else [])
-            self.summary = [*summary.lines(self.catalog, self.job), summary.advice(self.job)]
+            self.summary = summary.at_the_end(self.catalog, self.job)
             for line in self.summary:
                 logger.info("%s", line)
         except StorageError as error:

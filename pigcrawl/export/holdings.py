@@ -71,10 +71,12 @@ def intact(vault: Vault, digest: str) -> Path | None:
 
 
 def of_job(connection: Connection, job: int | None) -> list[ColumnElement[bool]]:
+    if not job:
+        return []
     kept = addresses.alias()
     # Adding nought keeps SQLite from going through the whole job for each capture.
-    is_its = (kept.c.job_id + 0).in_(parts.ids(connection, job or 0))
-    return [exists().where(kept.c.capture_id == captures.c.id, is_its)] if job else []
+    is_its = (kept.c.job_id + 0).in_(parts.ids(connection, job))
+    return [exists().where(kept.c.capture_id == captures.c.id, is_its)]
 
 
 def matches(catalog: Catalog, query: str | None) -> set[str] | None:

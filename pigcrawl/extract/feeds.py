@@ -155,4 +155,4 @@ def _objects(value: object) -> Iterator[dict[str, Any]]:
 
 def _string(owner: dict[str, Any], name: str) -> str:
     value = owner.get(name)
-    return value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else ""
+    return text.storable(value) if isinstance(value, str) else ""

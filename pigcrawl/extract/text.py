@@ -93,3 +93,8 @@ def inert(cell: str) -> str:
 
 def squeeze(text: str) -> str:
     return " ".join(text.replace(_BREAK, " ").split())
+
+
+def storable(text: str) -> str:
+    """Without what a database refuses: NUL, and half of a surrogate pair."""
+    return text.encode(errors="replace").decode().replace("\0", "")

@@ -37,7 +37,7 @@ def run_retry(
             if (ended := run_crawl(home, *order, listener)["job"])["status"] == "stopped" and not ended["obstacles"]:
                 break
         job = jobs.find(catalog, job_id)
-        return {"event": "ended", "job": job.row(), "summary": [*summary.lines(catalog, job), summary.advice(job)]}
+        return {"event": "ended", "job": job.row(), "summary": summary.at_the_end(catalog, job)}
 
 
 def start_retry(home: Home, job_id: int, nodes: Sequence[str] = ()) -> int:

@@ -27,13 +27,14 @@ class DedupPipeline(EntryPipeline):
             digest = item["sha256"] = entry.body.sha256
             item["md5"] = entry.body.md5
             key = bytes.fromhex(digest[:32])
-            is_seen, vault = key in self._seen, self.run.vault
+            is_seen = key in self._seen
             self._seen.add(key)
-            is_stored = vault.exists(digest) if vault.is_local else await self._is_recorded(digest)
-            item["duplicate"] = is_seen or is_stored
+            item["duplicate"] = is_seen or await self._is_stored(digest)
 
-    async def _is_recorded(self, digest: str) -> bool:
+    async def _is_stored(self, digest: str) -> bool:
         """The catalog answers sooner than a bucket, and for nothing."""
+        if self.run.vault.is_local:
+            return self.run.vault.exists(digest)
 
         def ask() -> bool:
             with self.run.catalog.reading() as connection:

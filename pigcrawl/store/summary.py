@@ -77,6 +77,11 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     return [*found, *_traps(traps), *job.notes, *job.obstacles]
 
 
+def at_the_end(catalog: Catalog, job: jobs.Job) -> list[str]:
+    """Its `lines`, and last the next thing to try."""
+    return [*lines(catalog, job), advice(job)]
+
+
 def _tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 

@@ -42,7 +42,7 @@ def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_t
                     claims.stop(catalog, sending.job_id, 0)
         if refusals and len(refusals) == sent:
             raise PigcrawlError(refusals[0])
-        lines = [*summary.lines(catalog, job), summary.advice(job)]
+        lines = summary.at_the_end(catalog, job)
         return {"event": "ended", "job": job.row(), "summary": lines[-1:] if job.status == "running" else lines}
 
 
