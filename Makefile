@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve scrapyd install dev programs peers test lint bench bench-cluster bench-sweep docs lock
+.PHONY: crawl serve scrapyd install dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: install
@@ -48,18 +48,35 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+MANUALS := nginx-light postgresql-doc-15 python3.11-doc sqlite3-doc
+
 bench: dev
-	@scripts/system-packages nginx-light postgresql-doc-15
-	$(BIN)/python bench/speed.py
+	@scripts/system-packages $(MANUALS)
+	$(BIN)/python bench/speed.py --without-peers $(or $(ARGS),postgresql)
+
+bench-peers: dev $(VENV)/crawlee/.installed $(VENV)/crawl4ai/.installed $(VENV)/websweep/.installed
+	@scripts/system-packages $(MANUALS) libnginx-mod-http-echo wget
+	$(BIN)/python bench/speed.py $(ARGS)
+
+bench-scale: dev
+	@scripts/system-packages $(MANUALS)
+	$(BIN)/python bench/scale.py $(ARGS)
 
 bench-cluster: dev
 	@scripts/system-packages nginx-light postgresql postgresql-doc-15
 	$(BIN)/python bench/cluster.py $(ARGS)
 
-bench-sweep: dev
-	@test -d $(VENV)/websweep || $(PYTHON) -m venv $(VENV)/websweep
-	@$(VENV)/websweep/bin/pip install --quiet --disable-pip-version-check websweep==0.1
-	$(BIN)/python bench/sweep.py $(CURDIR)/$(VENV)/websweep/bin/python
+bench-sweep: dev $(VENV)/websweep/.installed
+	$(BIN)/python bench/sweep.py
+
+crawlee := crawlee[parsel]==1.11.0
+crawl4ai := crawl4ai==0.9.5
+websweep := websweep==0.1
+
+$(VENV)/%/.installed: | $(BIN)/pip
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check '$($*)'
+	@touch $@
 
 ## Rewrite the generated reference.
 docs: dev

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from exporting import PIGCRAWL, export, megabytes
+from measuring import PIGCRAWL, export, megabytes
 from nginx import serve
 from PIL import Image
 
@@ -75,7 +75,7 @@ def main(largest="2"):
             export(name, "wacz", Path(name, "a.wacz"))
             Path(name, "a.wacz").unlink()
             export(name, "archive", archive := Path(name, "a.run"))
-            view("pigcrawl serve", [*PIGCRAWL, "serve", archive])
+            view("pigcrawl serve", [PIGCRAWL, "serve", archive])
             view("python3 a.run", [sys.executable, "-I", "-S", archive])
 
 

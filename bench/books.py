@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from exporting import export
+from measuring import export
 from nginx import serve
 
 from pigcrawl import Collection

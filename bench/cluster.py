@@ -14,8 +14,8 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from measuring import BENCH, MANUAL, SCRAPY
 from nginx import serve
-from speed import BENCH, MANUAL, SCRAPY
 
 sys.path.insert(0, str(BENCH.parent / "tests"))
 from support.stores import S3, Postgres

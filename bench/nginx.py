@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 CONFIG = """
+{modules}
 daemon off;
 master_process off;
 pid {work}/nginx.pid;
@@ -20,27 +21,34 @@ http {{
         image/png png; image/gif gif; image/jpeg jpg; image/svg+xml svg;
     }}
     default_type application/octet-stream;
-    log_format brief '$status $request_uri';
+    log_format brief '$status $body_bytes_sent $request_uri';
     access_log {work}/access.log brief;
     {temporary}
-    server {{ listen 127.0.0.1:{port}; root {root}; }}
+    server {{ listen 127.0.0.1:{port}; root {root}; {locations} }}
 }}
 """
+ECHO = "load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;"
+LATE = "location / {{ echo_sleep {}; echo_exec @now; }} location @now {{ }}"
 
 
 class Served:
     def __init__(self, url, log):
         self.url, self._log = url, log
 
-    def take_paths(self):
-        """The paths that were answered with 200 since the last call."""
+    def take_answers(self):
+        """The status, the body's length and the path of each answer since the last call."""
         lines = self._log.read_text().splitlines()
         self._log.write_text("")
-        return {line.partition(" ")[2] for line in lines if line.startswith("200")}
+        return [(int(status), int(size), path) for status, size, path in (line.split(" ", 2) for line in lines)]
+
+    def take_paths(self):
+        """Likewise, the paths that were answered with 200."""
+        return {path for status, _, path in self.take_answers() if status == 200}
 
 
 @contextmanager
-def serve(root):
+def serve(root, latency=0):
+    """Each answer waits for `latency` seconds."""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program or not Path(root).is_dir():
         sys.exit(f"This needs nginx, and the folder {root}.")
@@ -50,7 +58,8 @@ def serve(root):
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         temporary = " ".join(f"{kind}_temp_path {work};" for kind in kinds)
         config = Path(work, "nginx.conf")
-        config.write_text(CONFIG.format(work=work, port=port, root=root, temporary=temporary))
+        late = {"modules": ECHO * bool(latency), "locations": LATE.format(latency) * bool(latency)}
+        config.write_text(CONFIG.format(work=work, port=port, root=root, temporary=temporary, **late))
         with subprocess.Popen([program, "-c", config, "-e", f"{work}/error.log"]) as server:
             try:
                 while server.poll() is None and not Path(work, "nginx.pid").exists():

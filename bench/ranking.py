@@ -14,9 +14,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from measuring import MANUAL
 from nginx import serve
 from selectolax.lexbor import LexborHTMLParser
-from speed import MANUAL
 
 from pigcrawl import Collection
 

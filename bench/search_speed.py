@@ -5,7 +5,6 @@ figure. Crawling them takes some minutes, so a FOLDER keeps the collection for t
 """
 
 import html
-import io
 import random
 import re
 import sqlite3
@@ -20,14 +19,12 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 
+from generated import picture, real_text
 from nginx import serve
-from PIL import Image
-from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl import Collection
 from pigcrawl.search.languages import language
 
-MANUALS = [Path("/usr/share/doc", name) for name in ("postgresql-doc-15/html", "python3.11/html", "sqlite3")]
 PAGES, LINKS, QUERIES, TARGET = 100_000, 50, 60, 2
 BARE = "SELECT rowid, snippet(pages, 1, '', '', '…', 32) FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 20"
 PEAK = """import re, sys, pigcrawl.cli
@@ -35,25 +32,10 @@ pigcrawl.cli.main(sys.argv[1:])
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr)"""
 
 
-def real_text():
-    headings, paragraphs = [], []
-    for path in sorted(path for manual in MANUALS for path in manual.rglob("*.html")):
-        tree = LexborHTMLParser(path.read_text(errors="replace"))
-        headings += (" ".join(node.text().split()) for node in tree.css("h1, h2, h3"))
-        paragraphs += (text for node in tree.css("p") if len(text := " ".join(node.text().split())) > 80)
-    return headings, paragraphs
-
-
-def noise(chance):
-    file = io.BytesIO()
-    Image.frombytes("RGB", (8, 6), chance.randbytes(144)).resize((160, 120)).save(file, "JPEG")
-    return file.getvalue()
-
-
 def write_site(site, bare, headings, paragraphs):
     chance = random.Random(1)
     bare.execute("CREATE VIRTUAL TABLE pages USING fts5(title, body, tokenize='porter unicode61')")
-    (site / "logo.jpg").write_bytes(noise(chance))
+    (site / "logo.jpg").write_bytes(picture(chance, (160, 120)))
     for number in range(PAGES):
         title, start = chance.choice(headings), chance.randrange(len(paragraphs))
         text = paragraphs[start : start + chance.randint(3, 12)]
@@ -61,7 +43,7 @@ def write_site(site, bare, headings, paragraphs):
         parts = [f"<title>{html.escape(title)}</title><header><a href=0.html><img src=logo.jpg alt=Home></a></header>"]
         parts += (f"<p>{html.escape(paragraph)}</p>" for paragraph in text)
         if number % 20 == 0:
-            (site / f"{number}.jpg").write_bytes(noise(chance))
+            (site / f"{number}.jpg").write_bytes(picture(chance, (160, 120)))
             parts.insert(2, f'<img src={number}.jpg alt="{html.escape(chance.choice(headings))}">')
         children = range(number * LINKS + 1, min(PAGES, (number + 1) * LINKS + 1))
         parts += (f"<a href={child}.html>•</a>" for child in children)

@@ -1,66 +1,182 @@
-"""Time the `site` spider beside a bare CrawlSpider, on the PostgreSQL manual from nginx."""
+"""Time pigcrawl beside other crawlers, as whole processes, in turns, on sites from nginx."""
 
+import argparse
 import os
 import sqlite3
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
+from generated import write_gallery
+from measuring import BENCH, MANUAL, PIGCRAWL, SCRAPY, measure, peer
 from nginx import serve
 
-MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
-BENCH = Path(__file__).resolve().parent
-ROUNDS, TARGET = 5, 0.65
-SCRAPY = str(Path(sys.executable).with_name("scrapy"))
-BARE_SETTINGS = ("LOG_LEVEL=WARNING", "CONCURRENT_REQUESTS_PER_DOMAIN=16", "TELNETCONSOLE_ENABLED=0")
-
-
-def bare(url, folder):
-    settings = (word for setting in (*BARE_SETTINGS, "REMOTE_CONTROL_ENABLED=0") for word in ("-s", setting))
-    # From an empty folder, so that the project's settings do not apply.
-    subprocess.run(
-        [SCRAPY, "runspider", BENCH / "bare_spider.py", "-a", f"url={url}", *settings], cwd=folder, check=True
+CONNECTIONS, LATENCY = 16, 0.05
+PYTHON_MANUAL = Path("/usr/share/doc/python3.11/html")
+#: The pages of the Python manual that nothing links to.
+UNLINKED = {
+    f"/{name}.html"
+    for name in (
+        "distutils/_setuptools_disclaimer",
+        "distutils/packageindex",
+        "distutils/uploading",
+        "includes/wasm-notavail",
     )
+}
+SCRAPY_SETTINGS = (
+    *(f"CONCURRENT_REQUESTS{kind}={CONNECTIONS}" for kind in ("", "_PER_DOMAIN")),
+    *("LOG_LEVEL=WARNING", "TELNETCONSOLE_ENABLED=0", "REMOTE_CONTROL_ENABLED=0"),
+)
+timed = partial(measure, watch=False)
 
 
-def ours(url, folder):
-    arguments = ("-a", f"url={url}", "-a", "screenshots=false", "-a", "other_sites=false")
-    environment = os.environ | {"PIGCRAWL_HOME": folder}
-    subprocess.run(
-        [SCRAPY, "crawl", "site", *arguments, "-L", "WARNING"], cwd=BENCH.parent, env=environment, check=True
-    )
+def scrapy(name, url, folder):
+    """From an empty folder, so that the project's settings do not apply."""
+    settings = (f"--set={setting}" for setting in SCRAPY_SETTINGS)
+    return timed([SCRAPY, "runspider", BENCH / "peers" / f"{name}.py", "-a", f"url={url}", *settings], folder)
 
 
-def indexed_pages(folder):
+def ours(spider, url, folder):
+    arguments = (f"url={url}", "screenshots=false", "other_sites=false", f"connections={CONNECTIONS}")
+    return timed([SCRAPY, "crawl", spider, *(f"-a{each}" for each in arguments), "-LWARNING"], folder, cwd=BENCH.parent)
+
+
+TOOLS = {
+    "site": partial(ours, "site"),
+    "text": partial(ours, "text"),
+    "images": partial(ours, "images"),
+    "bare": partial(scrapy, "bare"),
+    "ceiling": partial(scrapy, "fetching"),
+    "ImagesPipeline": partial(scrapy, "pictures"),
+    # It ends with 8 after any broken link.
+    "wget": lambda url, folder: timed(
+        ["wget", "--no-config", "-q", "-r", "-p", "-l", "inf", url], folder, codes=(0, 8)
+    ),
+    "Crawlee": lambda url, folder: timed([*peer("crawlee"), url], folder),
+    "Crawl4AI": lambda url, folder: timed([*peer("crawl4ai"), url], folder),
+    "WebSweep": lambda url, folder: timed([*peer("websweep"), "site", url], folder),
+}
+OURS, WITHOUT_PEERS = {"site", "text", "images"}, {"site", "bare", "text", "images", "ImagesPipeline"}
+#: Seconds after which one run of another tool is enough.
+SLOW = 30
+
+
+def unindexed(folder, url, paths):
     """Read directly, because a search would first bring the index up to date."""
     with closing(sqlite3.connect(Path(folder, "data", "index.db"))) as index:
-        return index.execute("SELECT count(*) FROM documents WHERE type = 'page'").fetchone()[0]
+        found = {row[0] for row in index.execute("SELECT url FROM places WHERE document IS NOT NULL")}
+    return {path for path in paths if url + path[1:] not in found}
+
+
+class Race:
+    def __init__(self, rounds, with_peers):
+        self._rounds, self._with_peers = rounds, with_peers
+        self.has_missed = False
+
+    def run(self, title, root, tools, latency=0, again=False):
+        """The median seconds of each tool. With `again`, `site` then recrawls, and its collection is searched."""
+        wanted = {
+            f"/{path.relative_to(root)}"
+            for kind in ("html", *["jpg"] * ("images" in tools))
+            for path in root.rglob(f"*.{kind}")
+        }
+        wanted -= UNLINKED
+        costs = {}
+        with serve(root, latency) as site, tempfile.TemporaryDirectory() as scratch:
+            for turn in range(self._rounds):
+                for name in tools if self._with_peers else [name for name in tools if name in WITHOUT_PEERS]:
+                    if name not in OURS and turn and costs[name][0].seconds > SLOW:
+                        continue
+                    # Nothing is deleted until the end: that would keep the disk busy for the next tool.
+                    folder = tempfile.mkdtemp(dir=scratch)
+                    costs.setdefault(name, []).append(self._crawl(name, site, folder, wanted))
+                    if again and name == "site":
+                        for step, cost in self._again(site, folder, wanted):
+                            costs.setdefault(step, []).append(cost)
+        print(f"{title} ({len(wanted):,} addresses)")
+        medians = {name: statistics.median(cost.seconds for cost in each) for name, each in costs.items()}
+        for name, each in costs.items():
+            least, most, processor = min(each).seconds, max(each).seconds, statistics.median(c.processor for c in each)
+            print(
+                f"  {name:<16}{medians[name]:6.2f} s ({least:.2f} to {most:.2f} in {len(each)}), CPU {processor:.2f} s"
+            )
+        return medians | {"the least possible": len(wanted) * latency / CONNECTIONS}
+
+    def judge(self, seconds, name, other, target):
+        if other in seconds:
+            ratio = seconds[name] / seconds[other]
+            self.has_missed |= ratio > target
+            print(
+                f"  {name} takes {ratio:.2f} of {other}; the target is {target}{': MISSED' * (ratio > target)}",
+                flush=True,
+            )
+
+    @staticmethod
+    def _crawl(name, site, folder, wanted):
+        os.sync()
+        cost = TOOLS[name](site.url + "index.html", folder)
+        if missed := wanted - site.take_paths():
+            sys.exit(f"{name} missed {len(missed)} addresses, such as {min(missed)}")
+        if name in OURS and (missed := unindexed(folder, site.url, wanted)):
+            sys.exit(f"{name} left {len(missed)} addresses out of the index, such as {min(missed)}")
+        return cost
+
+    @staticmethod
+    def _again(site, folder, wanted):
+        os.sync()
+        yield "recrawl", TOOLS["site"](site.url + "index.html", folder)
+        answers = site.take_answers()
+        if missed := wanted - {path for status, _, path in answers if status == 304}:
+            sys.exit(f"the recrawl did not confirm {len(missed)} addresses, such as {min(missed)}")
+        if sent := [path for status, size, path in answers if size and status < 400]:
+            sys.exit(f"the recrawl downloaded {len(sent)} bodies, such as {sent[0]}")
+        for query in ("vacuum", "foreign key", '"write-ahead log"'):
+            yield "pigcrawl search", timed([PIGCRAWL, "search", query], folder)
+            yield "scrapy version", timed([SCRAPY, "version"], folder)
+
+
+def postgresql(race):
+    tools = "site", "bare", "ceiling", "wget", "Crawlee", "text", "Crawl4AI", "WebSweep"
+    seconds = race.run("The PostgreSQL manual", MANUAL, tools, again=True)
+    race.judge(seconds, "site", "bare", 0.55)
+    race.judge(seconds, "site", "Crawlee", 1)
+    race.judge(seconds, "text", "Crawl4AI", 0.85)
+    race.judge(seconds, "recrawl", "site", 1)
+    race.judge(seconds, "pigcrawl search", "scrapy version", 0.5)
+
+
+def python(race):
+    tools = "site", "bare", "ceiling", "wget", "Crawlee", "Crawl4AI", "WebSweep"
+    race.judge(race.run("The Python manual", PYTHON_MANUAL, tools), "site", "bare", 0.2)
+
+
+def latency(race):
+    tools = "site", "bare", "ceiling", "wget", "Crawlee", "Crawl4AI", "WebSweep"
+    seconds = race.run(f"The PostgreSQL manual, {1000 * LATENCY:.0f} ms late", MANUAL, tools, LATENCY)
+    race.judge(seconds, "site", "the least possible", 1.5)
+
+
+def pictures(race):
+    with tempfile.TemporaryDirectory() as site:
+        write_gallery(Path(site))
+        seconds = race.run("3,000 pictures", Path(site), ("images", "ImagesPipeline", "wget"))
+    race.judge(seconds, "images", "ImagesPipeline", 0.4)
 
 
 def main():
-    pages = {f"/{path.name}" for path in MANUAL.glob("*.html")}
-    seconds = {bare: [], ours: []}
-    with serve(MANUAL) as site:
-        for _ in range(ROUNDS):
-            for crawl, times in seconds.items():
-                with tempfile.TemporaryDirectory() as folder:
-                    os.sync()
-                    started = time.perf_counter()
-                    crawl(site.url + "index.html", folder)
-                    times.append(time.perf_counter() - started)
-                    if missed := pages - site.take_paths():
-                        sys.exit(f"{crawl.__name__} missed {len(missed)} pages, such as {min(missed)}")
-                    if crawl is ours and indexed_pages(folder) != len(pages):
-                        sys.exit(f"{indexed_pages(folder)} of {len(pages)} pages are in the index")
-    for crawl, times in seconds.items():
-        print(f"{crawl.__name__}: {statistics.median(times):.2f} s (from {min(times):.2f} to {max(times):.2f})")
-    ratio = statistics.median(seconds[ours]) / statistics.median(seconds[bare])
-    print(f"{len(pages)} pages, median of {ROUNDS}: {ratio:.2f} of the bare spider's time; the target is {TARGET}")
-    return ratio > TARGET
+    works = {work.__name__: work for work in (postgresql, python, latency, pictures)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("works", nargs="*", metavar="WORK", help=f"Of {', '.join(works)}; all unless given.")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--without-peers", action="store_true", help="Only what the project's environment has.")
+    options = parser.parse_args()
+    race = Race(options.rounds, not options.without_peers)
+    for name in options.works or works:
+        works[name](race)
+    return race.has_missed
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Sweep 2,000 hosts on loopback, a third of them dead or slow, beside WebSweep. It needs Linux.
 
-The argument is a Python that has `websweep`; without it, only pigcrawl runs.
+With `--without-peers`, only pigcrawl runs.
 """
 
 import asyncio
@@ -9,16 +9,14 @@ import json
 import os
 import random
 import resource
-import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from exporting import PIGCRAWL, megabytes
+from measuring import PIGCRAWL, measure, peer
 
 HOSTS, PORT, TIMEOUT, TARGET = int(os.environ.get("HOSTS", 2000)), 18080, 5, 2
 KINDS = ("refusing", "silent", "slow", *["live"] * 6)
@@ -31,21 +29,6 @@ PAGES = dict.fromkeys(("/", *MENU[:-1], "/about/contact", "/about/privacy-policy
     "/news": ("/news/disclaimer", *(f"/news/item-{letter}" for letter in "abcdefghij")),
 }
 WORDS = ["".join(random.Random(n).choices("aeioubcdfgklmnprst", k=3 + n % 7)) for n in range(5000)]
-WEBSWEEP = """
-import csv, sys
-from pathlib import Path
-from websweep import Consolidator, Crawler, Extractor
-
-if __name__ == "__main__":
-    folder, step, at_once = Path.cwd(), sys.argv[1], int(sys.argv[2])
-    if step == "crawl":
-        rows = [(row["url"], row["identifier"]) for row in csv.DictReader(open("list.csv"))]
-        more = {"concurrency_base_urls": at_once, "threads_download": max(120, at_once)}
-        Crawler(folder, sock_connect=int(sys.argv[3]), **more).crawl_base_urls(rows)
-    else:
-        Extractor(folder).extract_urls()
-        Consolidator(target_folder_path=folder, output_file=folder / "domains.ndjson").consolidate()
-"""
 
 
 def page(host, path):
@@ -93,19 +76,6 @@ class Web:
         writer.close()
 
 
-def timed(command, folder):
-    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-    environment |= {"PIGCRAWL_HOME": str(folder), "WEBSWEEP_PSL_AUTO_UPDATE": "0"}
-    started, peak = time.perf_counter(), 0
-    with (folder / "log").open("a") as log:
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log)
-    while process.poll() is None:
-        peak = max(peak, megabytes(process.pid))
-        time.sleep(0.1)
-    assert process.returncode == 0, (folder / "log").read_text()[-2000:]
-    return time.perf_counter() - started, peak
-
-
 def run(name, web, *commands):
     """Crawl, and then make the records of the domains. Returns the seconds for both."""
     with tempfile.TemporaryDirectory() as temporary:
@@ -113,9 +83,8 @@ def run(name, web, *commands):
         rows = [(f"http://{host}:{PORT}/", f"{number:05}") for number, host in enumerate(web.kinds)]
         with (folder / "list.csv").open("w", newline="") as file:
             csv.writer(file).writerows([("url", "identifier"), *rows])
-        (folder / "peer.py").write_text(WEBSWEEP)
         os.sync()
-        (crawl, memory), (extract, _) = (timed(command, folder) for command in commands)
+        (crawl, _, memory), (extract, _, _) = (measure(command, folder) for command in commands)
         records = [json.loads(line) for line in (folder / "domains.ndjson").read_text().splitlines()]
     print(
         f"{name}: {crawl:.0f} s to crawl, with {memory:.0f} MB, and {extract:.0f} s to extract and consolidate;"
@@ -130,21 +99,21 @@ def run(name, web, *commands):
     return crawl + extract
 
 
-def main(peer=None):
+def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     web = Web()
     # WebSweep's politeness: one request at a time to a host, and no pause after a good answer.
     options = "--urls-file", "list.csv", "--no-other-sites", "--connections", 1, "--delay", 0, "--timeout", TIMEOUT
-    exporting = [*PIGCRAWL, "export", "domains", "-o", "domains.ndjson"]
-    ours = run("pigcrawl", web, [*PIGCRAWL, "crawl", "--mode", "sweep", *options], exporting)
+    exporting = [PIGCRAWL, "export", "domains", "-o", "domains.ndjson"]
+    ours = run("pigcrawl", web, [PIGCRAWL, "crawl", "--mode", "sweep", *options], exporting)
     ratios = []
     # Its own number of domains at once, and then ours.
-    for at_once in (60, 256) if peer else ():
-        commands = ([peer, "peer.py", step, at_once, TIMEOUT] for step in ("crawl", "extract"))
+    for at_once in (60, 256) if "--without-peers" not in sys.argv else ():
+        commands = [*peer("websweep"), "crawl", at_once, TIMEOUT], [*peer("websweep"), "extract"]
         ratios.append(run(f"WebSweep, {at_once} domains at once", web, *commands) / ours)
         print(f"  pigcrawl is {ratios[-1]:.1f} times as fast; the target is {TARGET}", flush=True)
     return any(ratio < TARGET for ratio in ratios)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())
