@@ -16,24 +16,29 @@ from selectolax.lexbor import LexborHTMLParser
 RUNS = 5
 
 
-def main(folder, word):
+def timed_pages(folder, word):
+    """For each: its name, the seconds of the first request, and the median of the next ones."""
     command = [sys.executable, "-m", "pigcrawl", "serve", "--home", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             origin = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
-            measure(lambda path: build_opener(ProxyHandler({})).open(origin + path).read(), urlencode({"q": word}))
+            return measure(
+                lambda path: build_opener(ProxyHandler({})).open(origin + path).read(), urlencode({"q": word})
+            )
         finally:
             server.terminate()
 
 
 def measure(get, query):
+    found = []
+
     def timed(name, *paths):
         times = []
         for _ in range(1 + RUNS):
             started = time.perf_counter()
             bodies = [get(path) for path in paths]
-            times.append(1000 * (time.perf_counter() - started))
-        print(f"{name:<32} first {times[0]:6.0f} ms, then {statistics.median(times[1:]):6.0f} ms")
+            times.append(time.perf_counter() - started)
+        found.append((name, times[0], statistics.median(times[1:])))
         return LexborHTMLParser(bodies[0])
 
     def links(page, selector, attribute="href"):
@@ -50,7 +55,9 @@ def measure(get, query):
     timed("a stored page, with its frame", stored, *links(LexborHTMLParser(get(stored)), "iframe", "src"))
     timed("/live", "/live")
     timed("a job's report", links(timed("/crawl", "/crawl"), ".jobs h3 a")[0])
+    return found
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    for name, first, again in timed_pages(*sys.argv[1:]):
+        print(f"{name:<32} first {1000 * first:6.0f} ms, then {1000 * again:6.0f} ms")

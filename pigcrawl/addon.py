@@ -3,11 +3,14 @@
 import logging
 from typing import Any, Self
 
+from scrapy import spiderloader
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES, Settings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.misc import load_object
+from scrapy.utils.python import global_object_name
 
 from pigcrawl import __version__
+from pigcrawl.workers.inside import collect_seldom
 
 PIPELINES = {
     "pigcrawl.pipelines.DedupPipeline": 100,
@@ -76,6 +79,15 @@ _REPLACED = {
 }
 
 
+class SpiderLoader(spiderloader.SpiderLoader):
+    """The first of our code that a command runs, and so the place to calm the garbage collector."""
+
+    def __init__(self, settings: BaseSettings) -> None:
+        if settings.getbool("PIGCRAWL_GC_FREEZE_ENABLED"):
+            collect_seldom()
+        super().__init__(settings)
+
+
 class Addon:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -99,13 +111,27 @@ class Addon:
         settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.crawl.exporters.CsvExporter", "addon")
         settings["FEED_EXPORTERS"].setdefault("xml", "pigcrawl.crawl.exporters.XmlExporter", "addon")
         for name, paths in _REPLACED.items():
-            settings[name].update(dict.fromkeys(paths), "spider")
+            _remove(settings, name, paths)
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+            _remove(settings, "EXTENSIONS", ["scrapy.extensions.remote_control.RemoteControl"])
         settings["DOWNLOADER_MIDDLEWARES"].setdefault("pigcrawl.crawl.cookies.CookiesMiddleware", 700, "addon")
         _add_pipelines(settings)
         if settings.getbool("PIGCRAWL_CALM_LOG") and not _is_from_command_line(settings, "LOG_LEVEL"):
             settings.set("LOG_LEVEL", "INFO", "spider")
             for name in ("scrapy", "alembic"):
                 logging.getLogger(name).setLevel(logging.WARNING)
+        elif settings.getbool("PIGCRAWL_CALM_LOG"):
+            # It would make two records for each page, only for the handler to drop them.
+            logging.getLogger("scrapy.core").setLevel(settings["LOG_LEVEL"])
+
+
+def _remove(settings: Settings, name: str, paths: list[str]) -> None:
+    """Scrapy would import a component that is merely set to None, and these take a tenth of the start."""
+    for path in paths:
+        settings[f"{name}_BASE"].pop(path, None)
+    for listed, order in settings.getdict(name).items():
+        if order is not None and global_object_name(load_object(listed)) in paths:
+            settings[name].set(listed, None, "cmdline")
 
 
 def _add_pipelines(settings: Settings) -> None:

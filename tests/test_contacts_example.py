@@ -6,6 +6,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract import addons, text
+from pigcrawl.extract.elements import Elements
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "contacts.py"
 PHONE, FAX = "0201234567", "0207654321"
@@ -32,5 +33,5 @@ PHONE, FAX = "0201234567", "0207654321"
     ],
 )
 def test_contacts(html, fields):
-    text.lay_out(tree := LexborHTMLParser(html))
+    text.lay_out(Elements(tree := LexborHTMLParser(html)))
     assert addons.apply(EXAMPLE, html, text.page_text(tree), {}) == {"phone": [], "fax": [], "email": []} | fields

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pigcrawl.cli import progress
 from pigcrawl.cli.output import complain, json_lines, say
-from pigcrawl.cli.reading import collection_of
+from pigcrawl.cli.reading import collection_of, home_of
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
 from pigcrawl.search.options import Options
@@ -27,10 +27,16 @@ def add_options(parser: ArgumentParser) -> None:
 
 def search(options: Namespace) -> int:
     """Find pages and media by their words, or a picture by a file of it."""
-    collection, given = collection_of(options), {each.name: getattr(options, each.name) for each in fields(Options)}
+    from pigcrawl.search.resting import search_at_rest
+
+    query, given = " ".join(options.query), {each.name: getattr(options, each.name) for each in fields(Options)}
     if not options.query and not any(given[name] for name in ("like", *Options.FILTERS)):
         raise ArgumentError("give a query, a filter or --like (see `pigcrawl search --help`)")
-    results = collection.search(" ".join(options.query), **given)
+    is_running = False
+    if (results := search_at_rest(home_of(options), query, Options.checked(given))) is None:
+        collection = collection_of(options)
+        results = collection.search(query, **given)
+        is_running = any(job.status == "running" for job in collection.jobs())
     if results.not_embedded:
         complain(f"{results.not_embedded:,} are ranked by their words alone until `pigcrawl reindex --semantic`")
     if options.json:
@@ -44,7 +50,7 @@ def search(options: Namespace) -> int:
         say("Nothing found.")
     elif results.next:
         # While nothing is written, an offset does as well and is shorter.
-        is_changing = options.after or any(job.status == "running" for job in collection.jobs())
+        is_changing = options.after or is_running
         say(f"For more: --after {results.next}" if is_changing else f"For more: --offset {first + len(results) - 1}")
     return 0
 

@@ -10,8 +10,8 @@ from pigcrawl.store.writer import Batch, Writer
 class Commits:
     """After one failure nothing more is written: later work may rest on the lost."""
 
-    def __init__(self, writer: Writer, holds: Holds) -> None:
-        self._writer, self._holds = writer, holds
+    def __init__(self, writer: Writer, holds: Holds, unstored: set[str]) -> None:
+        self._writer, self._holds, self._unstored = writer, holds, unstored
         self._turn, self._is_broken = asyncio.Lock(), False
 
     async def save(self, take: Callable[[], Batch | None]) -> list[str] | None:
@@ -22,5 +22,7 @@ class Commits:
             self._is_broken = True
             unchanged = await asyncio.to_thread(self._writer.commit, batch)
             self._is_broken = False
-            self._holds.release(sum(1 for file in batch.files if file.path))
+            stored = [file.sha256 for file in batch.files if file.path]
+            self._holds.release(len(stored))
+            self._unstored.difference_update(stored)
             return unchanged

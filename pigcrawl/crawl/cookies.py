@@ -32,6 +32,7 @@ class _BrowserPolicy(DefaultCookiePolicy):
 class CookiesMiddleware:
     def __init__(self, file: CookieFile) -> None:
         self._jar, self._file = CookieJar(_BrowserPolicy()), file
+        self._has_any = bool(file.cookies)
         for cookie in file.cookies:
             self._jar.set_cookie(cookie)
 
@@ -43,10 +44,12 @@ class CookiesMiddleware:
         return cls(file)
 
     def process_request(self, request: Request) -> None:
-        self._jar.add_cookie_header(request)
+        if self._has_any:
+            self._jar.add_cookie_header(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers:
+            self._has_any = True
             self._jar.extract_cookies(response, request)
             for cookie in self._jar.make_cookies(response, request) if self._file.covers(request.url) else ():
                 # A cookie that repeats the address remembers what was last viewed.

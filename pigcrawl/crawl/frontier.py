@@ -1,14 +1,16 @@
-"""The job's address table as it runs: what is known, what waits, and what has yet to be saved."""
+"""Which addresses a job admits, and when their turn comes."""
 
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
 
 from pigcrawl.crawl.entry import Lead
 from pigcrawl.crawl.hosts import Hosts, is_page_request
 from pigcrawl.crawl.rules import Rules
-from pigcrawl.extract import identity, inline, repositories, urls
+from pigcrawl.crawl.table import Table
+from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, NOT_RELEVANT, Context, Facts, FeedEntry, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark
@@ -19,28 +21,27 @@ _MAY_BE_LIFTED = ("max_pages", "trap", "private_address")
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 
 
-class Frontier:
+class Frontier(Table):
     """Admits each address once, and passes it to `hosts` when its turn has come.
 
     Under a depth limit, a level starts only when the one before has ended, unless the rules say otherwise. A slow page
     could else let a longer route reach an address first, and the links on it would be cut off.
     """
 
-    def __init__(self, rules: Rules, seeds: list[str], saved: Iterable[Address], *, is_retry: bool = False) -> None:
+    def __init__(
+        self, rules: Rules, seeds: list[str], saved: Iterable[Address], scratch: Path, *, is_retry: bool = False
+    ) -> None:
+        super().__init__(scratch)
         self.hosts = Hosts(rules.arguments, rules.parts)
-        #: Addresses by outcome, and those that were kept by type.
-        self.counts: Counter[str] = Counter()
         #: Requested and not yet settled, with whether each may prove to be a page that counts against the limit.
         self.in_flight: dict[Address, bool] = {}
         #: No page is requested while this has a reason.
         self.page_waits: set[str] = set()
         self._rules, self._seeds = rules, seeds
-        self._known: dict[str, Address] = {}
-        self._unsaved: dict[Address, None] = {}
-        self._next_number = 0
-        self._pages = 0
+        #: Of earlier runs: the numbers of the addresses that they kept, and what answered properly while signed in.
+        self.kept_before, self.admitted_before = array("I"), list[str]()
         # By site, in case the scope widens.
-        self._out_of_scope: dict[str, list[Address]] = defaultdict(list)
+        self._out_of_scope: dict[str, list[str]] = defaultdict(list)
         self._level = 0
         self._on_level: set[Address] = set()
         self._held: dict[Address, None] = {}
@@ -57,24 +58,15 @@ class Frontier:
             if address.outcome == Outcome.PENDING:
                 # One address that always asks for a long wait must not stop every run at its start.
                 turned_away.append(address) if address.status else self._queue(address)
+            elif address.outcome in KEPT:
+                self.kept_before.append(address.number)
+            if address.marks & Mark.ADMITTED:
+                self.admitted_before.append(address.url)
+            rules.resume(address)
+            self.known.trim()
         for address in turned_away:
             self._queue(address)
         self._advance()
-        rules.resume(self)
-
-    def __iter__(self) -> Iterator[Address]:
-        return iter(self._known.values())
-
-    def find(self, url: str) -> Address | None:
-        return self._known.get(identity.key(url))
-
-    def referrer(self, address: Address) -> Address | None:
-        return self.find(address.referrer) if address.referrer else None
-
-    def spelling(self, url: str) -> str:
-        """`url` as this job first met it."""
-        address = self.find(url)
-        return address.url if address else url
 
     @property
     def has_room(self) -> bool:
@@ -159,9 +151,9 @@ class Frontier:
         """Add `folder` to the scope, and take in the links that were skipped for lack of it."""
         if not self._rules.scope.widen(folder):
             return False
-        skipped = self._out_of_scope[urls.site(folder)]
-        for address in [address for address in skipped if address.reason == "out_of_scope"]:
-            self._offer(address, Role.LINK)
+        for address in filter(None, map(self.find, list(self._out_of_scope[urls.site(folder)]))):
+            if address.reason == "out_of_scope":
+                self._offer(address, Role.LINK)
         return True
 
     def take(self) -> Address | None:
@@ -197,33 +189,8 @@ class Frontier:
     def skip_the_rest(self) -> None:
         """End a job that has reached its page limit."""
         if 0 <= self._rules.arguments.max_pages <= self._pages:
-            for address in self:
-                if address.outcome == Outcome.PENDING and is_page_request(address):
-                    self.mark(address, Outcome.SKIPPED, "max_pages")
-
-    def mark(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
-        self._count(address, -1)
-        address.outcome, address.reason, address.type, address.trap = outcome, reason, type, None
-        self._count(address, +1)
-        self._unsaved[address] = None
-
-    def add_mark(self, address: Address, marks: int) -> None:
-        if marks & ~address.marks:
-            address.marks |= marks
-            self._unsaved[address] = None
-
-    def mark_unchanged(self, url: str) -> None:
-        """Note what the catalog found out, and has already saved."""
-        if address := self.find(url):
-            self._count(address, -1)
-            address.outcome = Outcome.UNCHANGED
-            self._count(address, +1)
-
-    def unsaved(self) -> list[dict[str, Any]]:
-        """The rows that have changed since the last call."""
-        rows = [address.row() for address in self._unsaved]
-        self._unsaved.clear()
-        return rows
+            for address in filter(is_page_request, self.pending()):
+                self.mark(address, Outcome.SKIPPED, "max_pages")
 
     def _offer(self, route: Address, role: Role) -> Address:
         """`route` is the address as it was reached this time."""
@@ -322,17 +289,10 @@ class Frontier:
                 self._queue(address)
 
     def _remember(self, address: Address) -> None:
-        self._known[identity.key(address.url)] = address
-        self._next_number = address.number + 1
-        self._count(address, +1)
-        if address.reason == "out_of_scope" and self._rules.scope.is_own_site(address.url):
-            self._out_of_scope[urls.site(address.url)].append(address)
-
-    def _count(self, address: Address, step: int) -> None:
-        self.counts[address.outcome] += step
-        if address.type and address.outcome in KEPT:
-            self.counts[address.type] += step
-            self._pages += step * (address.type == Type.PAGE and not address.roles & Role.FRAME)
+        super()._remember(address)
+        scope = self._rules.scope
+        if address.reason == "out_of_scope" and scope.kind == "prefix" and scope.is_own_site(address.url):
+            self._out_of_scope[urls.site(address.url)].append(address.url)
 
 
 def is_requested(address: Address) -> bool:

@@ -1,8 +1,10 @@
 """Reading an answer's headers."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from scrapy.http import Headers
 
@@ -11,8 +13,22 @@ from pigcrawl.extract.headers import Stored
 _RENEWED = ("Etag", "Last-Modified", "Date", "Expires", "Cache-Control")
 
 
+class Received(Headers):
+    """Scrapy's own class checks each name and value again whenever they are copied or listed."""
+
+    def __init__(self, seq: Any = None, encoding: str = "utf-8", *, raw: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        super().__init__(seq, encoding)
+        for name, written in raw:
+            dict.setdefault(self, name.title(), []).append(written)
+
+    def items(self) -> Iterable[tuple[bytes, list[bytes]]]:  # type: ignore[override]
+        return dict.items(self)
+
+
 def value(headers: Headers, name: str) -> str:
-    return (headers.get(name) or b"").decode("latin-1").strip()
+    """The last, if there are several."""
+    values = dict.get(headers, name.title().encode())
+    return str(values[-1].decode("latin-1").strip()) if values else ""
 
 
 def pairs(headers: Headers) -> Stored:
@@ -21,9 +37,7 @@ def pairs(headers: Headers) -> Stored:
 
 def restored(old: Stored, renewal: Headers | None = None) -> Headers:
     """A stored copy's headers, with the news of a 304."""
-    headers = Headers()
-    for name, written in old:
-        headers.appendlist(name, written.encode("latin-1"))
+    headers = Received(raw=((name.encode(), written.encode("latin-1")) for name, written in old))
     for name in _RENEWED:
         if renewal and name in renewal:
             headers[name] = renewal[name]

@@ -47,7 +47,7 @@ class Intake(Keeper):
         self.job = self._claim.start(row, None)
         #: Those of our pipelines that are on, in order.
         self.stages: list[Callable[[ItemAdapter, Entry], Awaitable[None]]] = []
-        self._commits = Commits(Writer(self.catalog, self.vault, self.job.id), self.holds)
+        self._commits = Commits(Writer(self.catalog, self.vault, self.job.id), self.holds, self.unstored)
         self._batch, self._counts = Batch(), Counter[str]()
         #: The digest of what each address has had.
         self._digests: dict[str, str] = {}

@@ -38,6 +38,8 @@ class Keeper:
         self.is_stopping = False
         #: Called after each commit.
         self.listeners: list[Callable[[], None]] = []
+        #: The digests that the run has met, until the catalog has them as stored.
+        self.unstored: set[str] = set()
         self.summary: list[str] = []
         self.parsers = Workers("pigcrawl.extract.page", most=USUAL_COUNT)
         with storage_errors(self.home):

@@ -51,16 +51,15 @@ class LevelRules(Rules):
         self._blocked = _extensions([*files.get("blocked_extensions", _BLOCKED), *arguments.block_extensions])
         #: By seed: its sites, or with that scope its registered domains.
         self._places: dict[int, set[str]] = defaultdict(set)
-        self._asked: set[Address] = set()
+        self._asked: set[int] = set()
         self._spent: Counter[tuple[int, bool]] = Counter()
 
-    def resume(self, saved: Iterable[Address]) -> None:
-        for address in saved:
-            if address.roles & Role.SEED:
-                if not address.hops or (address.type == Type.PAGE and not address.facts):
-                    self.adopt(address)
-            elif address.status or address.outcome == Outcome.FAILED:
-                self.reason_not_to_ask(address)
+    def resume(self, address: Address) -> None:
+        if address.roles & Role.SEED:
+            if not address.hops or (address.type == Type.PAGE and not address.facts):
+                self.adopt(address)
+        elif address.status or address.outcome == Outcome.FAILED:
+            self.reason_not_to_ask(address)
 
     def adopt(self, seed: Address) -> None:
         """Take in the site of a seed, or of where it has landed. One that merely forwards it is another's."""
@@ -82,14 +81,14 @@ class LevelRules(Rules):
         return reason
 
     def reason_not_to_ask(self, address: Address) -> str | None:
-        if address.roles & ~_COUNTED or address.hops or address in self._asked:
+        if address.roles & ~_COUNTED or address.hops or address.number in self._asked:
             return None
         is_page = address.roles != Role.DOWNLOAD
         # The seed is one of its pages.
         if self._spent[address.seed, is_page] + is_page >= self.arguments.max_pages_per_domain:
             return OVER_BUDGET
         self._spent[address.seed, is_page] += 1
-        self._asked.add(address)
+        self._asked.add(address.number)
         return None
 
     def accept(self, address: Address, format: formats.Format) -> Type:

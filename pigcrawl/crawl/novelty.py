@@ -3,10 +3,13 @@
 import itertools
 import re
 from collections.abc import Hashable, Iterable
+from typing import TypeVar
 from urllib.parse import unquote
 
 from pigcrawl.crawl.patterns import masked
 from pigcrawl.extract import formats
+
+T = TypeVar("T", bound=Hashable)
 
 _BITS = 2**27
 _DATE_WORDS = frozenset(
@@ -37,20 +40,24 @@ class Novelty:
 
     def is_new(self, thing: Hashable) -> bool:
         """True only the first time."""
-        position = hash(thing) % _BITS
-        byte, bit = position >> 3, 1 << (position & 7)
-        if self._bits[byte] & bit:
-            return False
-        self._bits[byte] |= bit
-        return True
+        return self.any_new([thing])
 
     def any_new(self, things: Iterable[Hashable]) -> bool:
         """Remembers them all."""
-        return sum(map(self.is_new, things)) > 0
+        return bool(self._new_among(things))
+
+    def _new_among(self, things: Iterable[T]) -> list[T]:
+        bits, new = self._bits, []
+        for thing in things:
+            position = hash(thing) % _BITS
+            if not bits[position >> 3] & (bit := 1 << (position & 7)):
+                bits[position >> 3] |= bit
+                new.append(thing)
+        return new
 
     def has_new_text(self, lines: Iterable[str], url: str) -> bool:
         """It goes by pairs of words, since labels combine into new lines without end, but into few pairs."""
-        fresh = list(filter(self.is_new, lines))
+        fresh = self._new_among(lines)
         echoed = set(_words(unquote(url)))
         for line in fresh:
             pairs: list[Hashable] = []

@@ -42,6 +42,7 @@ def patterns(url: str) -> Patterns:
     return Patterns(site + path + query, f"{site}/{path.split('/')[1] or '?'}*", f"{site}/*")
 
 
+@lru_cache(1024)
 def masked(text: str) -> str:
     return _NUMBER.sub("#", text)
 

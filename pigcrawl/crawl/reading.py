@@ -15,10 +15,9 @@ from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import Transfer
-from pigcrawl.extract import fingerprints, inline, missing, text, urls
+from pigcrawl.extract import inline, missing, pictures, text, urls
 from pigcrawl.extract.account import Look
 from pigcrawl.extract.css import read_stylesheet
-from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.embeds import refresh_target
 from pigcrawl.extract.feeds import TOO_LARGE, read_listing
 from pigcrawl.extract.formats import PAGE_LIMIT, PLAYLIST, RENDERED, Format
@@ -108,9 +107,10 @@ class Reader:
 
     async def earlier_items(self) -> AsyncIterator[Item]:
         run = self._run
-        for start in range(0, len(run.kept_before), _REPLAYED_AT_ONCE):
+        numbers = run.frontier.kept_before
+        for start in range(0, len(numbers), _REPLAYED_AT_ONCE):
             with run.catalog.reading() as connection:
-                items = captures.kept_items(connection, run.job.id, run.kept_before[start : start + _REPLAYED_AT_ONCE])
+                items = captures.kept_items(connection, run.job.id, numbers[start : start + _REPLAYED_AT_ONCE])
             places = await asyncio.to_thread(run.vault.places, [item["sha256"] for item in items if "sha256" in item])
             for item in items:
                 if run.job.keywords:
@@ -178,13 +178,7 @@ class Reader:
         url, (type, mime, _) = entry.address.url, entry.format
         content_type = dict(entry.headers).get("Content-Type", "")
         if type == Type.IMAGE:
-            # A damaged picture is kept all the same.
-            with suppress(Refusal):
-                if size := await self._parse(dimensions, body.source(), mime):
-                    item["width"], item["height"] = size
-                if not (copy and copy.sha256 == body.sha256):
-                    entry.fingerprint = b""
-                    entry.fingerprint = await self.call(fingerprints.SECONDS, fingerprints.fingerprint, body.source())
+            await self._read_picture(entry, body, item, is_new=not (copy and copy.sha256 == body.sha256))
         elif type == Type.FEED:
             await self._read_listing(entry, body, item, content_type)
         elif body.size > PAGE_LIMIT:
@@ -197,6 +191,19 @@ class Reader:
                 entry.references = await self._parse(read_playlist, body.read(), url)
         elif type in (Type.FILE, Type.CODE) and mime.startswith("text/"):
             item["text"] = text.decode(body.read(), content_type, url)[1]
+
+    async def _read_picture(self, entry: Entry, body: Body, item: Item, *, is_new: bool) -> None:
+        """A damaged one is kept all the same."""
+        source, mime, size = body.source(), entry.format.mime, None
+        if is_new:
+            entry.fingerprint = b""
+            with suppress(Refusal):
+                size, entry.fingerprint = await self.call(pictures.SECONDS, pictures.read_picture, source, mime)
+        if not size:
+            with suppress(Refusal):
+                size = await self._parse(pictures.read_size, source, mime)
+        if size:
+            item["width"], item["height"] = size
 
     async def _read_listing(self, entry: Entry, body: Body, item: Item, content_type: str) -> None:
         listing = await self.call(LISTING_SECONDS, read_listing, body.read(), entry.address.url, content_type)

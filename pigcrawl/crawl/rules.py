@@ -1,6 +1,6 @@
 """What a job requests, and what it keeps of the answers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.extract import formats, inline, urls
@@ -48,8 +48,8 @@ class Rules:
         """The job is one of so many `parts`, which together have this scope."""
         self._whole, self.parts = whole, parts
 
-    def resume(self, saved: Iterable[Address]) -> None:
-        """Take note of what earlier runs of the job have done."""
+    def resume(self, address: Address) -> None:
+        """Take note of what an earlier run of the job has done."""
 
     def reason_not_to_ask(self, address: Address) -> str | None:
         """The last word on an address whose turn has come. If it is None, the address is requested."""

@@ -28,7 +28,7 @@ from pigcrawl.crawl.seeds import login_for, read_seeds
 from pigcrawl.crawl.starting import headline, start_job
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
-from pigcrawl.items import KEPT, Outcome
+from pigcrawl.items import Outcome
 from pigcrawl.params import WideArguments
 from pigcrawl.store import addresses, feeds, jobs, summary
 from pigcrawl.store.catalog import storage_errors
@@ -88,11 +88,9 @@ class Run(Keeper):
         self.completes_entries = spider.only_entries and arguments.download
         with self.catalog.reading() as connection:
             saved = addresses.load(connection, addresses.of_job(self.job.id))
-            self.frontier = Frontier(self.rules, seed_urls, saved, is_retry=is_retry)
+            self.frontier = Frontier(self.rules, seed_urls, saved, self.spool, is_retry=is_retry)
             remembered = feeds.remembered(connection)
-        #: The numbers of the addresses that earlier runs kept.
-        self.kept_before = [address.number for address in self.frontier if address.outcome in KEPT]
-        commits = Commits(Writer(self.catalog, self.vault, self.job.id, self.job.part_of), self.holds)
+        commits = Commits(Writer(self.catalog, self.vault, self.job.id, self.job.part_of), self.holds, self.unstored)
         notes = [
             note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
         ]
@@ -176,9 +174,12 @@ class Run(Keeper):
             logger.info("%s; %s.", summary.kept(counts), self.activity or f"{counts[Outcome.PENDING]:,} to go")
 
     async def _commit(self) -> bool:
-        return await self.recorder.flush()
+        has_any = await self.recorder.flush()
+        self.frontier.known.trim()
+        return has_any
 
     def _conclude(self, reason: str) -> tuple[str, list[str]]:
+        self.frontier.known.close()
         if self.rules.only_entries:
             with self.catalog.writing() as connection:
                 feeds.reopen_wanting(connection, self.job.id)
@@ -188,11 +189,7 @@ class Run(Keeper):
         counts = self.frontier.counts
         if self.error or counts[Outcome.PENDING] or not self.is_complete:
             return "stopped"
-        was_read = (
-            counts[Outcome.LISTED]
-            or any(address.type for address in self.frontier)
-            or self.rules.arguments.max_pages == 0
-        )
+        was_read = counts[Outcome.LISTED] or self.frontier.typed or self.rules.arguments.max_pages == 0
         return "finished" if was_read else "failed"
 
     def _item_scraped(self, item: Any) -> None:

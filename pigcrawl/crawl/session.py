@@ -52,9 +52,10 @@ class Sessions:
         self._frontier, self._outcomes, self._look_again = frontier, outcomes, look_again
         self._sites: dict[str, _Site] = defaultdict(_Site)
         self._cleared: set[Address] = set()
-        for address in frontier:
-            if address.marks & Mark.ADMITTED:
+        for url in frontier.admitted_before:
+            if address := frontier.find(url):
                 self._witness(address)
+            frontier.known.trim()
 
     @property
     def is_checking(self) -> bool:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from pigcrawl.extract.elements import Elements
 from pigcrawl.extract.text import squeeze, words
 from pigcrawl.items import Context
 
@@ -23,20 +24,20 @@ _SIBLINGS = 60
 class Surroundings:
     """Reads the context of the `marked` nodes of a tree that `text.lay_out` has prepared."""
 
-    def __init__(self, tree: LexborHTMLParser, marked: list[LexborNode]) -> None:
+    def __init__(self, elements: Elements, marked: list[LexborNode]) -> None:
         self._words: dict[int, str] = {}
         self._nearby: dict[int, str] = {}
         # For each node that holds pictures: how many, counted up to 2.
         self._pictures: dict[int, int] = {}
-        for picture in tree.css("img:not(noscript *), video, audio"):
+        for picture in elements.css("img:not(noscript *), video, audio"):
             for holder in _lineage(picture):
                 count = self._pictures.get(holder.mem_id, 0)
                 if count == 2:
                     break
                 self._pictures[holder.mem_id] = count + 1
-        self._captions = _first_within(tree.css(_CAPTIONS))
-        self._titles = _first_within(tree.css(_HEADINGS))
-        self._heading_above = self._headings_above(tree, marked)
+        self._captions = _first_within(elements.css(_CAPTIONS))
+        self._titles = _first_within(elements.css(_HEADINGS))
+        self._heading_above = self._headings_above(elements, marked)
 
     def of(self, node: LexborNode) -> Context:
         """The context that `node` gets from the page around it."""
@@ -53,12 +54,12 @@ class Surroundings:
             self._words[node.mem_id] = words(node)
         return self._words[node.mem_id]
 
-    def _headings_above(self, tree: LexborHTMLParser, marked: list[LexborNode]) -> dict[int, LexborNode]:
+    def _headings_above(self, elements: Elements, marked: list[LexborNode]) -> dict[int, LexborNode]:
         wanted = {node.mem_id for node in marked}
         tags = sorted({node.tag for node in marked if node.tag and node.tag.isalnum()})
         above: dict[int, LexborNode] = {}
         heading = None
-        for node in tree.css(", ".join([_HEADINGS, *tags])):
+        for node in elements.css(", ".join([_HEADINGS, *tags])):
             if _is_heading(node) and self._text(node):
                 heading = node
             if heading and node.mem_id in wanted:

@@ -1,10 +1,13 @@
 """The files that CSS points to, and pointing it to their copies."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from threading import Lock
 from typing import Any
 
 import tinycss2
+from cachetools import LRUCache, cached
 from tinycss2.bytes import decode_stylesheet_bytes
 from tinycss2.serializer import serialize_string_value, serialize_url
 from w3lib.encoding import http_content_type_encoding
@@ -28,7 +31,13 @@ def read_stylesheet(body: bytes, url: str, content_type: str = "") -> list[Refer
 def references(css: str, base: str) -> Iterator[Reference]:
     """Yield what a `<style>` element or a `style` attribute points to."""
     if _MAY_REFER.search(css):
-        yield from _resolved(_walk(tinycss2.parse_blocks_contents(css), Role.IMAGE), base)
+        yield from _resolved(_written(css), base)
+
+
+# Many sites write the same styles into every page, and reading those costs more than all the rest.
+@cached(LRUCache(64), lock=Lock(), key=lambda css: hashlib.sha256(css.encode(errors="replace")).digest())
+def _written(css: str) -> list[tuple[str, Role]]:
+    return [each for each in _walk(tinycss2.parse_blocks_contents(css), Role.IMAGE) if not urls.is_data(each[0])]
 
 
 def rewrite_stylesheet(body: bytes, url: str, content_type: str, locate: Locate) -> str:

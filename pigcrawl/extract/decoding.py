@@ -34,4 +34,6 @@ def decoded(image: Image.Image) -> Image.Image:
         raise ValueError("too large")
     if image.mode.startswith("I;16"):
         image = image.point(lambda level: level / 256)
-    return image.convert("RGBA" if image.has_transparency_data else "RGB")
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    image.load()
+    return image if image.mode == mode else image.convert(mode)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import srcset
+from pigcrawl.extract.elements import Elements
 from pigcrawl.extract.references import Role
 
 _ELEMENTS = (
@@ -54,7 +55,7 @@ Attributes = dict[str, str]
 def selector(html: str) -> str:
     """Selects the elements of this page that `written` may have something to say about."""
     names = Counter(_LAZY_ATTRIBUTE.findall(html)).most_common(_MOST_LAZY_NAMES)
-    return ":is({})".format(", ".join([_ELEMENTS, *(f"[{name}]" for name, _ in names)]))
+    return ", ".join([_ELEMENTS, *(f"[{name}]" for name, _ in names)])
 
 
 def refresh_target(content: str) -> str:
@@ -63,7 +64,7 @@ def refresh_target(content: str) -> str:
     return (target and (target[1] or target[2] or target[3])) or ""
 
 
-def page_refresh(tree: LexborHTMLParser) -> str:
+def page_refresh(tree: LexborHTMLParser | Elements) -> str:
     """Where the page sends a browser by itself, as written; empty if nowhere, or only after a minute or more."""
     refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
     content = refresh.attrs.sget("content") if refresh else ""

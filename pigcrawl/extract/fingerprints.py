@@ -13,13 +13,13 @@ from PIL import ExifTags, Image, ImageChops, ImageFilter, ImageOps, ImageStat
 from pigcrawl.extract.decoding import decoded, made_from
 from pigcrawl.extract.dimensions import QUARTER_TURNS
 
-#: Seconds of processor time for one picture.
-SECONDS = 10
 #: The sides of the thumbnails.
 FINEST, FINE, COARSE = 64, 32, 16
 
 # A picture is first shrunk by halves, as long as this many pixels remain on each side.
 _WORKING = 256
+# Likewise for a thumbnail: so many pixels remain for each of its own.
+_GAP = _WORKING / FINEST
 _USUAL_STEP = 6
 _WAVES = [[math.cos(math.pi * (n + 0.5) * k / COARSE) for n in range(COARSE)] for k in range(1, 9)]
 _PACKED = struct.Struct(f"!qIIII?ff{FINE**2}s{2 * COARSE**2}s{COARSE**2}s")
@@ -82,14 +82,13 @@ def _take(image: Image.Image) -> Fingerprint:
         opacity = image.getchannel("A").resize(opacity.size, box=box)
         image = _flattened(image)
     grey = image.convert("L")
-    grain = ImageStat.Stat(ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(1)))).rms[0]
-    brightness, *hues = _upright(image.resize((FINE, FINE), box=box), turn).convert("YCbCr").split()
+    brightness, *hues = _upright(image.resize((FINE, FINE), box=box, reducing_gap=_GAP), turn).convert("YCbCr").split()
     coarse_hues = b"".join(band.resize(opacity.size).tobytes() for band in hues)
     detail = (
         _upright(grey.resize((FINEST, FINEST), box=box), turn).tobytes() if min(width, height) >= 3 * FINEST else b""
     )
     thumbnails = brightness.tobytes(), coarse_hues, _upright(opacity, turn).tobytes(), detail
-    return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, step, grain, *thumbnails)
+    return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, step, _grain(grey), *thumbnails)
 
 
 def _compression(image: Image.Image) -> tuple[int, float]:
@@ -108,7 +107,18 @@ def _shrunk(image: Image.Image, factor: int) -> tuple[Image.Image, tuple[float, 
     _, drafted = image.draft(None, (width // factor, height // factor)) or (None, (0, 0, width, height))
     image = decoded(image)
     pixels = zlib.crc32(image.tobytes())
-    return image.reduce(round(factor * drafted[2] / width)), (0, 0, width / factor, height / factor), pixels
+    rest = round(factor * drafted[2] / width)
+    return image.reduce(rest) if rest > 1 else image, (0, 0, width / factor, height / factor), pixels
+
+
+def _grain(grey: Image.Image) -> float:
+    """How far a pixel is from the mean of the nine around it. In a large picture, every ninth is enough to tell."""
+    if min(grey.size) < _WORKING:
+        pair = grey, grey.filter(ImageFilter.BoxBlur(1))
+    else:
+        means = grey.reduce(3, box := (0, 0, grey.width // 3 * 3, grey.height // 3 * 3))
+        pair = grey.resize(means.size, Image.Resampling.NEAREST, box), means
+    return ImageStat.Stat(ImageChops.difference(*pair)).rms[0]
 
 
 def _flattened(image: Image.Image) -> Image.Image:
@@ -121,6 +131,8 @@ def _flattened(image: Image.Image) -> Image.Image:
 
 
 def _upright(thumbnail: Image.Image, turn: int | None) -> Image.Image:
+    if turn in (None, 1):
+        return thumbnail
     thumbnail.info.clear()
     thumbnail.getexif()[ExifTags.Base.Orientation] = turn
     return ImageOps.exif_transpose(thumbnail)
@@ -128,7 +140,8 @@ def _upright(thumbnail: Image.Image, turn: int | None) -> Image.Image:
 
 def _hash(brightness: Image.Image) -> int:
     levels = brightness.reduce(FINE // COARSE).tobytes()
-    rows = [levels[start : start + COARSE] for start in range(0, len(levels), COARSE)]
+    # Floats multiply faster with floats.
+    rows = [list(map(float, levels[start : start + COARSE])) for start in range(0, len(levels), COARSE)]
     across = [[sum(map(operator.mul, row, wave)) for row in rows] for wave in _WAVES]
     amounts = [sum(map(operator.mul, column, wave)) for column in across for wave in _WAVES]
     # In a symmetric picture most amounts are nought but for noise, which must not decide.

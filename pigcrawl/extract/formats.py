@@ -41,7 +41,7 @@ _HTML = re.compile(
 _FEED_ROOT = rb"<(?:\w+:)?(?:rss|feed|urlset|sitemapindex)[\s>]|<(?:\w+:)?RDF\s[^>]*/rss/|<entry\s[^>]*/Atom"
 # A server's warnings may come before the feed.
 _FEED = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:(?:(?!<html|<!doctype\s+html|<pre|<code|<textarea)[^\0]){0,2000}?<\?xml\s.*?\?>)?"
+    rb"(?:\xef\xbb\xbf)?(?:(?:(?!<html|<!doctype\s+html|<pre|<code|<textarea)[^\0]){0,2000}?<\?xml\s[^>]*+(?<=\?)>)?"
     rb"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+(?:" + _FEED_ROOT + rb")",
     re.I | re.S,
 )

@@ -4,7 +4,6 @@ import hashlib
 import re
 
 from selectolax.lexbor import LexborNode
-from w3lib.url import parse_data_uri
 
 from pigcrawl.extract import formats, urls
 from pigcrawl.items import Type
@@ -45,6 +44,9 @@ def svg_file(svg: LexborNode) -> bytes | None:
 
 def data_picture(uri: str) -> bytes | None:
     """The picture in a `data:` address; None if it is a spacer, or no picture."""
+    # It brings urllib.request, which would be a third of a worker's start.
+    from w3lib.url import parse_data_uri
+
     try:
         content = parse_data_uri(uri.strip()).data
     except ValueError:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -10,11 +11,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pigcrawl.extract import css, embeds, formats, identity, inline, shells, text, urls
 from pigcrawl.extract.account import Look, read_account
 from pigcrawl.extract.context import LABEL, Surroundings, enclosing_link, label
+from pigcrawl.extract.elements import Elements
 from pigcrawl.extract.references import LINKED, MEDIA_ROLES, Reference, Role
 from pigcrawl.items import Context, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
 _NESTING = 3
+# Where it leads does not depend on the page's own name or query, as `?a`, `#a` and `http:` do.
+_IS_OF_FOLDER = re.compile(r"(?:https?://|(?!https?:))[\w./][!-~]{0,300}", re.ASCII | re.I)
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|select|noscript|a)(\s[^<>]*)?/>")
 
 
@@ -77,7 +81,7 @@ def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[
     return {cleaned.url: written for written, cleaned in sessions.items()}
 
 
-def base_url(tree: LexborHTMLParser, url: str) -> str:
+def base_url(tree: LexborHTMLParser | Elements, url: str) -> str:
     base = tree.css_first("base[href]")
     return (base and urls.resolve(url, base.attrs.sget("href"))) or url
 
@@ -89,38 +93,56 @@ def _is_attachment(link: LexborNode, url: str) -> bool:
     return "download" in link.attrs or ("?" in url and formats.type_by_hint(link.text()) is not None)
 
 
+def _reference(base: str, written: str, role: Role, encoding: str) -> Reference | None:
+    url = urls.resolve(base, written, encoding)
+    if url and role in (Role.LINK, Role.FRAME) and (named := formats.type_by_name(url)):
+        role = Role.DOWNLOAD if role == Role.LINK else MEDIA_ROLES.get(named, Role.ASSET)
+    return Reference(url, role) if url else None
+
+
+_recent_reference = lru_cache(4096)(_reference)
+
+
 class _Reader:
     def __init__(self, html: str, url: str, base: str, encoding: str) -> None:
         self._tree = LexborHTMLParser(html)
+        self._elements = Elements(self._tree)
         self._html, self._url, self._encoding = html, url, encoding
-        self._base = base_url(self._tree, base)
+        self._base = base_url(self._elements, base)
+        self._folder = urls.resolve(self._base, ".") or self._base
+        # The first of each name.
+        self._metas = {
+            node.attrs.sget(key).lower(): node
+            for node in reversed(self._elements.named("meta"))
+            for key in ("name", "property")
+        }
         self._page = Page()
         self._references: dict[Reference, None] = {}
         # Each file to describe, with its element and what the element itself says of it.
         self._sighted: list[tuple[str, LexborNode | None, Context]] = []
 
     def read(self, nesting: int, signed_in: bool = False) -> Page:
-        page, tree = self._page, self._tree
-        title = tree.css_first("title:not(svg *)")
-        heading = tree.css_first("h1")
+        page, tree, elements = self._page, self._tree, self._elements
+        title = elements.css_first("title:not(svg *)")
+        heading = elements.css_first("h1")
         page.heading = text.words(heading)[:LABEL] if heading else ""
         page.title = ((title and text.words(title)) or self._meta("og:title") or page.heading)[:LABEL]
         page.description = self._meta("description", "og:description", "twitter:description")
         page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
-        if target := embeds.page_refresh(tree):
+        if target := embeds.page_refresh(elements):
             page.refresh = urls.resolve(self._base, target, self._encoding)
         self._find_embeds()
         self._find_links()
         parts = self._nested_documents() if nesting else []
-        has_script = shells.has_script(tree)
-        text.lay_out(tree)
+        has_script = shells.has_script(elements)
+        text.lay_out(elements)
         self._describe()
         if signed_in:
             page.look, exits = read_account(tree, f"{page.title} {page.heading}")
             page.sign_out_links = list(filter(None, (urls.resolve(self._base, href, self._encoding) for href in exits)))
         page.text = text.page_text(tree)
         page.is_shell = has_script and not parts and shells.is_empty(tree, len(page.text))
-        page.prose = text.prose(tree)
+        page.prose = text.prose(elements)
         for part in parts:
             inner = _Reader(part, self._url, self._base, self._encoding).read(nesting - 1)
             page.text = f"{page.text}\n{inner.text}".strip()
@@ -132,13 +154,14 @@ class _Reader:
         return page
 
     def _meta(self, *names: str) -> str:
-        nodes = (self._tree.css_first(f'meta:is([name="{name}" i], [property="{name}" i])') for name in names)
-        return next((content for node in nodes if node and (content := label(node, "content"))), "")
+        return next(
+            (content for name in names if name in self._metas and (content := label(self._metas[name], "content"))), ""
+        )
 
     def _nested_documents(self) -> list[str]:
         """Markup that a browser shows, but that the parser leaves outside the tree."""
         parts = []
-        for node in self._tree.css("noframes, iframe[srcdoc], template[shadowrootmode]"):
+        for node in self._elements.css("noframes, iframe[srcdoc], template[shadowrootmode]"):
             if node.tag == "template":
                 parts.append((node.html or "").partition(">")[2])
             else:
@@ -147,7 +170,7 @@ class _Reader:
 
     def _find_links(self) -> None:
         resolved: dict[str, Reference | None] = {}
-        for node in self._tree.css("a[href], area[href]"):
+        for node in self._elements.css("a[href], area[href]"):
             href = node.attrs.sget("href").partition("#")[0]
             if href not in resolved:
                 reference = resolved[href] = self._refer(href, Role.LINK)
@@ -158,16 +181,16 @@ class _Reader:
                 self._sight(reference.url, node.css_first("img") or node)
 
     def _find_embeds(self) -> None:
-        for node in self._tree.css(embeds.selector(self._html)):
+        for node in self._elements.css(embeds.selector(self._html)):
             self._embed(node)
-        for node in self._tree.css(':is(style, [style*="url(" i], [style*="image-set(" i])'):
+        for node in self._elements.css('style, [style]:is([style*="url(" i], [style*="image-set(" i])'):
             # Old pages hide their styles from older browsers in a comment.
             rules = node.text().replace("<!--", " ", 1) if node.tag == "style" else node.attrs.sget("style")
             for reference in css.references(rules, self._base):
                 self._references[reference] = None
                 if reference.role == Role.IMAGE:
                     self._sight(reference.url, node)
-        for node in self._tree.css("svg:not(svg *)"):
+        for node in self._elements.css("svg:not(svg *)"):
             if content := inline.svg_file(node):
                 self._keep_inline(content, node)
 
@@ -185,13 +208,13 @@ class _Reader:
             self._keep_inline(content, node)
 
     def _refer(self, written: str, role: Role) -> Reference | None:
-        url = urls.resolve(self._base, written, self._encoding)
-        if url is None:
-            return None
-        if role in (Role.LINK, Role.FRAME) and (named := formats.type_by_name(url)):
-            role = Role.DOWNLOAD if role == Role.LINK else MEDIA_ROLES.get(named, Role.ASSET)
-        reference = Reference(url, role)
-        self._references[reference] = None
+        # Most links are on many pages of a folder.
+        if _IS_OF_FOLDER.fullmatch(written):
+            reference = _recent_reference(self._folder, written, role, self._encoding)
+        else:
+            reference = _reference(self._base, written, role, self._encoding)
+        if reference:
+            self._references[reference] = None
         return reference
 
     def _keep_inline(self, content: bytes, node: LexborNode) -> None:
@@ -214,7 +237,7 @@ class _Reader:
     def _describe(self) -> None:
         if not self._sighted:
             return
-        surroundings = Surroundings(self._tree, [node for _, node, _ in self._sighted if node])
+        surroundings = Surroundings(self._elements, [node for _, node, _ in self._sighted if node])
         around: dict[int, Context] = {}
         distinct: dict[tuple[object, ...], Sighting] = {}
         for url, node, labels in self._sighted:

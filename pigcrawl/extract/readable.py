@@ -8,6 +8,7 @@ import warnings
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import embeds, identity, text, urls
+from pigcrawl.extract.elements import Elements
 from pigcrawl.extract.page import base_url
 from pigcrawl.extract.references import Role
 
@@ -50,7 +51,7 @@ def main_text(body: bytes, url: str, content_type: str = "") -> str:
 
 def _visible(html: str) -> str:
     tree = LexborHTMLParser(html)
-    text.lay_out(tree)
+    text.lay_out(Elements(tree))
     return text.page_text(tree)
 
 

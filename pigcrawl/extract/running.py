@@ -8,6 +8,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import text
+from pigcrawl.extract.elements import Elements
 
 _FURNITURE = (
     "nav, select, button, [role=navigation], [role=menu], [role=menubar], [role=search], [role=complementary],"
@@ -35,7 +36,7 @@ _PROSE = 300
 
 def running_text(tree: LexborHTMLParser) -> str:
     """This uses the tree up."""
-    text.lay_out(tree)
+    text.lay_out(Elements(tree))
     if not tree.body:
         return ""
     whole = _prose(tree.body)

@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract import text
+from pigcrawl.extract.elements import Elements
 
 _SCRIPT = "script:is(:not([type]), [type=''], [type=module i], [type*=javascript i])"
 _MOUNT = (
@@ -20,8 +21,8 @@ _WAITING = re.compile(
 _MOST_TEXT = 1000
 
 
-def has_script(tree: LexborHTMLParser) -> bool:
-    return tree.css_first(_SCRIPT) is not None
+def has_script(elements: Elements) -> bool:
+    return elements.css_first(_SCRIPT) is not None
 
 
 def is_empty(tree: LexborHTMLParser, length: int) -> bool:

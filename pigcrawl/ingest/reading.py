@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pigcrawl.extract import css, fingerprints, formats, missing, page, playlists, text
+from pigcrawl.extract import css, formats, missing, page, pictures, playlists, text
 from pigcrawl.extract.account import Look
-from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.references import Reference
 from pigcrawl.items import Sighting, Type
 
@@ -40,7 +39,8 @@ def read(task: Task | None) -> Reading:
         return Reading()
     url, source, content_type, (type, mime, _), is_style, had_cookies = task
     if type == Type.IMAGE:
-        return Reading(size=dimensions(source, mime), fingerprint=fingerprints.fingerprint(source))
+        size, fingerprint = pictures.read_picture(source, mime)
+        return Reading(size=size or pictures.read_size(source, mime), fingerprint=fingerprint)
     body = source if isinstance(source, bytes) else source.read_bytes()
     if is_style and type != Type.PAGE:
         return Reading(references=css.read_stylesheet(body, url, content_type))

@@ -17,8 +17,6 @@ class DedupPipeline(EntryPipeline):
 
     def __init__(self, run: Keeper) -> None:
         super().__init__(run)
-        # For when the vault is off. Half a digest tells files apart just as well.
-        self._seen: set[bytes] = set()
         # Each question takes a connection, of which a server has few.
         self._asking = asyncio.Semaphore(2)
 
@@ -26,9 +24,8 @@ class DedupPipeline(EntryPipeline):
         if entry.body:
             digest = item["sha256"] = entry.body.sha256
             item["md5"] = entry.body.md5
-            key = bytes.fromhex(digest[:32])
-            is_seen = key in self._seen
-            self._seen.add(key)
+            is_seen = digest in self.run.unstored
+            self.run.unstored.add(digest)
             item["duplicate"] = is_seen or await self._is_stored(digest)
 
     async def _is_stored(self, digest: str) -> bool:

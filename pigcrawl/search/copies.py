@@ -1,5 +1,6 @@
 """Grouping the resized and recompressed copies of a picture behind the largest, their *lead*."""
 
+import json
 import sqlite3
 from typing import NamedTuple
 
@@ -7,8 +8,12 @@ from pigcrawl.extract.fingerprints import Fingerprint
 from pigcrawl.search import likeness
 from pigcrawl.search.schema import HASH_PARTS
 
-# So many pictures are looked at for each part of a hash, which bounds the work where thousands look alike.
-_NEIGHBOURS = 100
+# Where thousands look alike, so many hashes are read for each part of one, and so many pictures are compared.
+_HASHES, _NEIGHBOURS = 1000, 400
+_SHARING = " UNION ALL ".join(
+    f"SELECT * FROM (SELECT id, hash FROM pictures WHERE {part} = {part.replace('hash', '?1')} LIMIT {_HASHES})"
+    for part in HASH_PARTS
+)
 # A copy that is not much further from a second picture could be of either, and stays on its own.
 _MARGIN = 2
 _PICTURES = "SELECT id, lead, size, sha256, fingerprint FROM pictures JOIN documents USING (id) WHERE {}"
@@ -78,17 +83,16 @@ class Copies:
 
     def _neighbours(self, picture: _Picture, condition: str = "1") -> list[_Picture]:
         """Hashes that differ in a few bits nearly always have one of their parts in common."""
-        found: dict[int, _Picture] = {}
-        for part in HASH_PARTS:
-            shared = f"{part} = {part.replace('hash', '?1')} AND NOT is_icon AND {condition} LIMIT {_NEIGHBOURS}"
-            found |= {each.id: each for each in self._pictures(shared, picture.print.hash)}
-        return [
-            each
-            for each in found.values()
-            if likeness.bits_apart(each.print.hash, picture.print.hash) <= likeness.MOST_BITS
+        hash = picture.print.hash
+        near = [
+            id for id, other in self._run(_SHARING, (hash,)) if likeness.bits_apart(other, hash) <= likeness.MOST_BITS
         ]
+        if not (others := list(set(near) - {picture.id})):
+            return []
+        wanted = f"id IN (SELECT value FROM json_each(?)) AND NOT is_icon AND {condition} LIMIT {_NEIGHBOURS}"
+        return self._pictures(wanted, json.dumps(others))
 
-    def _pictures(self, condition: str, *values: int) -> list[_Picture]:
+    def _pictures(self, condition: str, *values: int | str) -> list[_Picture]:
         found = []
         for id, lead, size, sha256, packed in self._run(_PICTURES.format(condition), values):
             own = Fingerprint.unpack(packed)

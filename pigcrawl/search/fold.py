@@ -11,7 +11,8 @@ from collections.abc import Callable
 #: A regular expression for what a token is made of, in folded text that is also in lower case.
 LETTER = r"[^\x00-/:-`{-\x7f]"
 
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# Written with `+`, it is searched for at a third of the speed.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 # Written without spaces, or with particles attached: each character is a token, and a word is a phrase of them.
 _UNSPACED = (
     *("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO"),
@@ -86,6 +87,15 @@ _SYMBOLS, _DIVISIONS, _LETTERS = _Table(_set_apart), _Table(_divide), _Table(_fo
 
 def _fold_run(run: re.Match[str]) -> str:
     return unicodedata.normalize("NFKC", run[0].translate(_SYMBOLS)).translate(_LETTERS)
+
+
+def without_signs(text: str) -> str:
+    """With spaces for the quotation marks, dashes and the like that are not ASCII."""
+    return text if text.isascii() else _NOT_ASCII.sub(_without_signs, text)
+
+
+def _without_signs(run: re.Match[str]) -> str:
+    return " " if len(found := run[0]) < 4 and found.translate(_SYMBOLS).isspace() else found
 
 
 def fold(text: str) -> str:

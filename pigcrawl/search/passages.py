@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from pigcrawl.search import counting
-from pigcrawl.search.fold import fold, words
+from pigcrawl.search.fold import fold, without_signs, words
 from pigcrawl.search.languages import language
 from pigcrawl.search.rankers import BOOSTS
 from pigcrawl.search.schema import STEMS, WORDS
@@ -68,19 +68,20 @@ class Passages:
         digest: bytes | None = None,
     ) -> int:
         """`is_text` says that it is the document's own text, and does not merely describe it."""
-        stems = self._stemmed(text)
+        plain = _plain(text)
+        stems = self._stemmed(plain)
         lengths = list(map(len, stems))
         passage = 1 + int(self._run("SELECT coalesce(max(id), 0) FROM passages").fetchone()[0])
         passage += passage % 2 != is_text
         row = (passage, document, place, digest, text.language, *lengths, _magnitude(stems))
         self._run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._run("INSERT INTO originals VALUES (?, ?, ?, ?)", (passage, *text[1:]))
-        self._write(passage, text, stems, sign=1)
+        self._write(passage, plain, stems, sign=1)
         return passage
 
     def drop(self, passage: int) -> None:
         # A contentless table forgets a row only when given its words again.
-        stems = self._stemmed(text := read(self._connection, passage))
+        stems = self._stemmed(text := _plain(read(self._connection, passage)))
         self._write(passage, text, stems, sign=-1)
         self._run("DELETE FROM originals WHERE id = ?", (passage,))
         self._run("DELETE FROM passages WHERE id = ?", (passage,))
@@ -129,6 +130,11 @@ class Passages:
 def read(connection: sqlite3.Connection, passage: int) -> Passage:
     words = "SELECT language, title, summary, body FROM passages JOIN originals USING (id) WHERE id = ?"
     return Passage(*connection.execute(words, (passage,)).fetchone())
+
+
+def _plain(text: Passage) -> Passage:
+    """It has the same tokens, and is often ASCII, which is far quicker to take apart."""
+    return Passage(text.language, *map(without_signs, text[1:]))
 
 
 @cache

@@ -17,7 +17,7 @@ import Stemmer
 from pigcrawl.search import counting
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
-VERSION = f"3/{unicodedata.unidata_version}/{Stemmer.version()}"
+VERSION = f"4/{unicodedata.unidata_version}/{Stemmer.version()}"
 
 #: The same passages twice. On stems alone, `organiza*` would miss "organization".
 STEMS, WORDS = "stems", "words"
@@ -68,7 +68,7 @@ _DEFINITIONS = [
     "INDEX links_detail ON links (detail, place)",
     "INDEX details_document ON details (document)",
     "INDEX pictures_hash ON pictures (hash)",
-    *(f"INDEX pictures_part{number} ON pictures ({part})" for number, part in enumerate(HASH_PARTS)),
+    *(f"INDEX pictures_part{number} ON pictures ({part}, hash)" for number, part in enumerate(HASH_PARTS)),
 ]
 
 

@@ -13,7 +13,7 @@ from pigcrawl.crawl.seeds import REPOSITORY_FORM, Seed, repository_seed
 from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
-from pigcrawl.items import MEDIA, Item, Outcome, Type
+from pigcrawl.items import MEDIA, Item, Type
 from pigcrawl.store import trees
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.catalog import storage_errors
@@ -34,7 +34,7 @@ class RepoSpider(SiteWalker):
         async for item in super().start():
             yield item
         run = self.run
-        unfinished = {address.seed for address in run.frontier if address.outcome == Outcome.PENDING}
+        unfinished = {address.seed for address in run.frontier.pending()}
         run.last_steps.append(self._update_trees)
         try:
             with storage_errors(run.home), suppress(Interrupted):

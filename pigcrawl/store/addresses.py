@@ -40,7 +40,7 @@ class Mark(IntEnum):
     WANTING = 128
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Address:
     """A row of the address table."""
 
@@ -76,6 +76,10 @@ class Address:
     settled_at: int | None = None
     #: The address with its session id, to ask the server for. It is not a column.
     written: str | None = None
+
+    def values(self) -> tuple[Any, ...]:
+        """In the order of the fields."""
+        return tuple(_values(self))
 
     def row(self) -> dict[str, Any]:
         return dict(zip(_COLUMNS, _values(self), strict=True))

@@ -1,6 +1,7 @@
 """Bytes on their way into the vault."""
 
 import hashlib
+import os
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -59,7 +60,7 @@ class Body:
         return source if isinstance(source, bytes) else source.read_bytes()
 
     def as_file(self) -> Path:
-        """A closed file with the whole body."""
+        """A closed, read-only file with the whole body."""
         path = self._spill()
         if self._file:
             self._file.close()
@@ -78,7 +79,7 @@ class Body:
     def _spill(self) -> Path:
         if not self._path:
             path = self._folder / secrets.token_hex(12)
-            self._file, self._path = path.open("xb"), path
+            self._file, self._path = open(path, "xb", opener=_read_only), path  # noqa: SIM115
         if self._file and self._chunks:
             self._file.writelines(self._chunks)
             self._file.flush()
@@ -109,3 +110,7 @@ class StoredBody(Body):
 
     def discard(self) -> None:
         """The file is the vault's."""
+
+
+def _read_only(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o444)

@@ -16,6 +16,7 @@ from pigcrawl.store import migrations
 from pigcrawl.store.databases import Database, Session
 from pigcrawl.store.databases.sqlite import SQLite
 from pigcrawl.store.home import Home
+from pigcrawl.store.revisions import revisions
 
 
 def now() -> datetime:
@@ -98,7 +99,7 @@ class Catalog:
             yield connection
 
     def _migrate(self, *, may_create: bool) -> None:
-        known = migrations.revisions()
+        known = revisions()
         with self.reading() as connection:
             revision = migrations.revision(connection)
         if revision is None and not may_create:

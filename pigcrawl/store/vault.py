@@ -156,12 +156,15 @@ class Vault:
         existing = self._find(body.sha256)
         if existing and _holds(existing, body):
             return existing
-        path = existing or self.root / f"{self._stem(body.sha256)}.{extension}"
+        # Strings, because a Path for each step would cost more than the system's calls.
+        path = str(existing or f"{self.root}/{self._stem(body.sha256)}.{extension}")
         draft = body.as_file()
-        draft.chmod(draft.stat().st_mode & 0o444)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(path)
-        return path
+        try:
+            os.replace(draft, path)  # noqa: PTH105
+        except FileNotFoundError:
+            os.makedirs(path.rpartition("/")[0], exist_ok=True)  # noqa: PTH103
+            os.replace(draft, path)  # noqa: PTH105
+        return Path(path)
 
     def discard(self, digest: str) -> bool:
         """`delete`, for a caller that holds the lock for deleting."""

@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
+import os
 import pickle
 import signal
 import socket
 import struct
 import sys
+from contextlib import suppress
 
 LENGTH = struct.Struct("!Q")
 _PR_SET_PDEATHSIG = 1
@@ -17,10 +19,21 @@ def frame(message: object) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def serve() -> None:
-    """Run until the crawl closes the socket, or dies."""
+def collect_seldom() -> None:
+    """Never look for garbage among what exists now. Nearly all that comes later is freed as its page is done."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def serve(preload: str) -> None:
+    """Import the module `preload`, and run until the crawl closes the socket, or dies."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        # When a call arrives, this keeps it from taking the processor that the caller is on.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    collect_seldom()
+    __import__(preload)
     gc.freeze()
     with socket.socket(fileno=0) as channel, channel.makefile("rb") as calls:
         try:

@@ -22,9 +22,7 @@ T = TypeVar("T")
 USUAL_COUNT = min(4, os.cpu_count() or 1)
 
 # The path is handed over because the package may have been found in a way that a new Python would not repeat.
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; __import__(sys.argv[1]); import pigcrawl.workers.inside as w; w.serve()"
-)
+_START = "import sys; sys.path[:] = sys.argv[2:]; import pigcrawl.workers.inside as inside; inside.serve(sys.argv[1])"
 
 
 class WorkerError(Exception):
@@ -60,15 +58,25 @@ class _Worker(asyncio.Protocol):
         self._transport: asyncio.WriteTransport | None = None
         self._connecting: asyncio.Future[Any] | None = None
         self._received = bytearray()
+        self._unsent: list[bytes] = []
 
     def submit(self, call: bytes) -> asyncio.Future[Any]:
         result = asyncio.get_running_loop().create_future()
         self.calls.append((call, result))
-        if self._transport:
-            self._transport.write(call)
-        else:
+        if not self._transport:
             self._connect()
+            return result
+        # Each write wakes the worker, so the calls of one turn of the loop go together.
+        if not self._unsent:
+            result.get_loop().call_soon(self._send, self._transport, self._unsent)
+        self._unsent.append(call)
         return result
+
+    @staticmethod
+    def _send(transport: asyncio.WriteTransport, calls: list[bytes]) -> None:
+        if not transport.is_closing():
+            transport.write(b"".join(calls))
+        calls.clear()
 
     def _connect(self) -> None:
         if not self._connecting:

@@ -14,9 +14,9 @@ for name in (
     *("twisted.internet.asyncioreactor", "aiohttp", "tldextract", "protego", "pydantic.main", "pydantic.types"),
     *("sqlalchemy", "sqlalchemy.dialects.sqlite", "alembic.command", "PIL.Image", "selectolax.lexbor", "tinycss2"),
     *("filetype", "rich.progress", "markdownify", "warcio"),
-    *("psycopg", "sqlalchemy.dialects.postgresql", "boto3", "aiohttp.web", "scrapy.commands.bench", "scrapy.shell"),
+    *("psycopg", "sqlalchemy.dialects.postgresql", "boto3", "scrapy.commands.bench", "scrapy.shell"),
     *(f"pigcrawl.spiders.{name}" for name in ("products", "repo", "sweep", "text", "topic")),
-    *("pigcrawl.pipelines", "pigcrawl.crawl.downloads", "pigcrawl.crawl.scheduler", "pigcrawl.api", "pigcrawl.cli"),
+    *("pigcrawl.pipelines", "pigcrawl.crawl.client", "pigcrawl.crawl.scheduler", "pigcrawl.api", "pigcrawl.cli"),
 ):
     import_module(name)
 gc.freeze()

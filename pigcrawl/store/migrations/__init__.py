@@ -1,21 +1,16 @@
-"""Bringing a catalog to this release's schema, with Alembic. A revision's name starts its file's name."""
+"""Bringing a catalog to this release's schema, with Alembic."""
 
 import secrets
 import tempfile
 from importlib.resources import files
-from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from pigcrawl.store import models
+from pigcrawl.store.revisions import revisions, scripts
 
 _STAMP = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
-
-
-def revisions() -> list[str]:
-    """The revisions that this release knows, oldest first."""
-    return sorted(script.name.partition("_")[0] for script in _scripts())
 
 
 def revision(connection: Connection) -> str | None:
@@ -40,13 +35,8 @@ def upgrade(connection: Connection, to: str = "head") -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "versions").mkdir()
         Path(folder, "env.py").write_bytes(files(__name__).joinpath("env.py").read_bytes())
-        for script in _scripts():
+        for script in scripts():
             Path(folder, "versions", script.name).write_bytes(script.read_bytes())
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", folder.replace("%", "%%"))
         command.upgrade(config, to)
-
-
-def _scripts() -> list[Traversable]:
-    found = files(__name__).joinpath("versions").iterdir()
-    return [script for script in found if script.name[0].isdigit() and script.name.endswith(".py")]

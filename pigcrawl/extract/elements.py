@@ -1,0 +1,55 @@
+"""Asking one tree many questions.
+
+lexbor tries every selector of a list on every element, and reading a page takes well over a hundred. One pass that
+sorts the elements by tag costs as much as ten, and shows that most need not be tried.
+"""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+from itertools import chain
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_ATTRIBUTE = r"\[[^\]]*\]"
+_ARGUMENTS = rf"\((?:{_ATTRIBUTE}|[^()\[]|\([^()]*\))*\)"
+_ALTERNATIVE = re.compile(rf"(?:{_ATTRIBUTE}|{_ARGUMENTS}|[^,(\[])+")
+_CONDITION = re.compile(rf"{_ATTRIBUTE}|{_ARGUMENTS}|[.#:][\w-]+")
+
+
+class Elements:
+    """No element may be added to the `tree` afterwards."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.tree = tree
+        by_id: dict[int, list[LexborNode]] = defaultdict(list)
+        for node in tree.root.traverse() if tree.root else ():
+            by_id[node.tag_id].append(node)
+        self._by_tag = {nodes[0].tag: nodes for nodes in by_id.values()}
+
+    def named(self, *tags: str) -> list[LexborNode]:
+        """Tag by tag, and including those that have since been removed."""
+        return list(chain.from_iterable(filter(None, map(self._by_tag.get, tags))))
+
+    def css(self, selectors: str) -> list[LexborNode]:
+        """In the page's order, each once."""
+        possible = self._possible(selectors)
+        return self.tree.css(possible) if possible else []
+
+    def css_first(self, selectors: str) -> LexborNode | None:
+        possible = self._possible(selectors)
+        return self.tree.css_first(possible) if possible else None
+
+    def _possible(self, selectors: str) -> str:
+        present = self._by_tag.keys()
+        possible = [selector for selector, tags in _alternatives(selectors) if present >= tags]
+        return f":is({','.join(possible)})" if possible[1:] else "".join(possible)
+
+
+@lru_cache(256)
+def _alternatives(selectors: str) -> list[tuple[str, set[str]]]:
+    """Each with the tags that it needs."""
+    return [
+        (selector, set(re.findall(r"[a-z][\w-]*", _CONDITION.sub("", selector))))
+        for selector in _ALTERNATIVE.findall(selectors)
+    ]

@@ -1,0 +1,24 @@
+"""What a crawl reads from a picture. Only the worker that is called loads Pillow."""
+
+from pathlib import Path
+
+from pigcrawl.extract.formats import SVG
+
+#: Of processor time for one picture.
+SECONDS = 10
+
+
+def read_size(source: bytes | Path, mime: str) -> tuple[int, int] | None:
+    from pigcrawl.extract.dimensions import dimensions
+
+    return dimensions(source, mime)
+
+
+def read_picture(source: bytes | Path, mime: str) -> tuple[tuple[int, int] | None, bytes]:
+    """Its size and its fingerprint, if it can have one."""
+    if mime == SVG.mime:
+        return None, b""
+    from pigcrawl.extract.fingerprints import Fingerprint, fingerprint
+
+    packed = fingerprint(source)
+    return Fingerprint.unpack(packed)[1:3] if packed else None, packed

@@ -1,0 +1,24 @@
+"""One look at a SQLite catalog without SQLAlchemy, which takes longer to load than a search takes to run."""
+
+import sqlite3
+from contextlib import closing
+
+from pigcrawl.store.home import Home
+from pigcrawl.store.revisions import revisions
+
+_HEAD = """
+    SELECT token, coalesce((SELECT max(id) FROM changes), 0) FROM identity, alembic_version
+    WHERE version_num = ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE status IN ('running', 'queued'))
+"""
+
+
+def resting_head(home: Home) -> tuple[str, int] | None:
+    """`changes.head` of a catalog that has this release's schema and no job under way; else None.
+
+    Raises sqlite3.Error.
+    """
+    if home.database_url:
+        return None
+    with closing(sqlite3.connect(f"{home.catalog.as_uri()}?mode=rw", uri=True)) as catalog:
+        head: tuple[str, int] | None = catalog.execute(_HEAD, revisions()[-1:]).fetchone()
+    return head
