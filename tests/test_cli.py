@@ -166,3 +166,16 @@ def test_python_crawls_twice_within_an_event_loop(site, crawls):
 def test_a_wrong_setting_or_file_stops_scrapy_before_any_request(site, crawls, options, cause):
     [line] = crawls.finish(crawls.start("text", site(), *options), 1).splitlines()
     assert (cause in line, site.visits) == (True, [])
+
+
+def test_a_search_loads_the_catalogs_library_only_if_the_index_is_behind(site, crawls):
+    probe = "import sys, pigcrawl.cli; pigcrawl.cli.main(sys.argv[1:]); print('sqlalchemy' in sys.modules)"
+
+    def search():
+        *found, has_loaded = crawls.finish(crawls.spawn([BIN / "python", "-c", probe, "search", "tide"])).splitlines()
+        return [line.strip() for line in found if "tide" in line], has_loaded
+
+    for words in ("High tide", "Low tide"):
+        site["/"] = f"<p>{words}"
+        crawls.run("text", site.origin)
+        assert [search(), search()] == [([words], "True"), ([words], "False")]

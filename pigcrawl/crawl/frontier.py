@@ -32,7 +32,7 @@ class Frontier(Table):
         self, rules: Rules, seeds: list[str], saved: Iterable[Address], scratch: Path, *, is_retry: bool = False
     ) -> None:
         super().__init__(scratch)
-        self.hosts = Hosts(rules.arguments, rules.parts)
+        self.hosts = Hosts(rules.arguments, self.find, rules.parts)
         #: Requested and not yet settled, with whether each may prove to be a page that counts against the limit.
         self.in_flight: dict[Address, bool] = {}
         #: No page is requested while this has a reason.
@@ -189,7 +189,7 @@ class Frontier(Table):
     def skip_the_rest(self) -> None:
         """End a job that has reached its page limit."""
         if 0 <= self._rules.arguments.max_pages <= self._pages:
-            for address in filter(is_page_request, self.pending()):
+            for address in filter(is_page_request, self.known.pending()):
                 self.mark(address, Outcome.SKIPPED, "max_pages")
 
     def _offer(self, route: Address, role: Role) -> Address:

@@ -5,6 +5,7 @@ import itertools
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pigcrawl.crawl.guard import Network, network_of_name
@@ -31,8 +32,8 @@ class Host:
     delay: float
     connections: int
     crawl_delay: float = 0
-    #: A heap, by promise and then by turn.
-    pages: list[tuple[float, int, Address]] = field(default_factory=list)
+    #: A heap, by promise and then by turn. It has only their `url`, since most of a large site may wait here.
+    pages: list[tuple[float, int, str]] = field(default_factory=list)
     others: deque[Address] = field(default_factory=deque)
     active: int = 0
     last_page: float = -math.inf
@@ -90,9 +91,9 @@ class Hosts:
     What a page embeds goes before any page, so that kept pages are whole.
     """
 
-    def __init__(self, arguments: Arguments, parts: int = 1) -> None:
+    def __init__(self, arguments: Arguments, find: Callable[[str], Address | None], parts: int) -> None:
         """So many `parts` of a job may each have hosts on one server, and share what it allows."""
-        self._arguments, self._parts = arguments, parts
+        self._arguments, self._find, self._parts = arguments, find, parts
         self._wide = arguments if isinstance(arguments, WideArguments) else None
         self.locator = Locator(arguments.timeout)
         self._hosts: dict[str, Host] = {}
@@ -105,7 +106,8 @@ class Hosts:
         self._postponed: list[tuple[float, int, Address]] = []
         # Hosts that have only pages left, while the page limit allows none.
         self._starved: dict[Host, None] = {}
-        self._queued: set[Address] = set()
+        # By an address's number, whether it is in a queue.
+        self._queued = bytearray()
         self._connected: set[Address] = set()
 
     def of(self, url: str) -> Host:
@@ -121,19 +123,20 @@ class Hosts:
     def add(self, address: Address, *, first: bool = False) -> None:
         host = self.of(address.url)
         if is_page_request(address):
-            heapq.heappush(host.pages, (-address.promise, next(self._order) * (-1 if first else 1), address))
+            heapq.heappush(host.pages, (-address.promise, next(self._order) * (-1 if first else 1), address.url))
         else:
             (host.others.appendleft if first else host.others.append)(address)
-        self._queued.add(address)
+        self._queued += bytes(max(0, address.number + 1 - len(self._queued)))
+        self._queued[address.number] = True
         if self._wide and not host.server and _LOCATING not in host.blocks:
             self._locate(host, address, self._wide)
-        if host.ticket and host.pages and host.pages[0][2] is address and address.promise:
+        if host.ticket and host.pages and host.pages[0][2] == address.url and address.promise:
             self._line_up(host)
         self._plan(host, time.monotonic())
 
     def promote(self, address: Address) -> None:
         """A waiting page has turned out to be embedded too, or more promising."""
-        if address in self._queued:
+        if address.number < len(self._queued) and self._queued[address.number]:
             self.add(address)
 
     def postpone(self, address: Address, seconds: float) -> None:
@@ -257,13 +260,13 @@ class Hosts:
             self._starved[host] = None
             return None
         if host.ready_at() <= now:
-            address = host.others.popleft() if host.others else heapq.heappop(host.pages)[2]
+            address = host.others.popleft() if host.others else self._find(heapq.heappop(host.pages)[2])
             host.has_begun = True
         self._plan(host, now)
         # A promoted address stands in the queues twice.
-        if address not in self._queued:
+        if not (address and self._queued[address.number]):
             return None
-        self._queued.remove(address)
+        self._queued[address.number] = False
         return address
 
     def _locate(self, host: Host, address: Address, given: WideArguments) -> None:

@@ -1,4 +1,4 @@
-"""A run's addresses by their keys, in memory that does not grow with those that are settled."""
+"""A run's addresses by their keys, in memory that does not grow with their number."""
 
 import pickle
 import sqlite3
@@ -17,13 +17,17 @@ HEADROOM = 10_000
 # The file lasts for one run, so it need not outlive a crash, and Python's own hash can index it.
 _SETUP = """
     PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
-    CREATE TABLE addresses (number INTEGER PRIMARY KEY, hash INTEGER, packed BLOB);
+    CREATE TABLE addresses (number INTEGER PRIMARY KEY, hash INTEGER, is_pending INTEGER, packed BLOB);
     CREATE INDEX by_hash ON addresses (hash);
+"""
+_SAVE = """
+    INSERT INTO addresses VALUES (?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET is_pending = excluded.is_pending, packed = excluded.packed
 """
 
 
 class Overflow:
-    """A settled address that nothing else refers to goes to a scratch file, and comes back when it is asked for.
+    """An address that nothing else refers to goes to a scratch file, and comes back when it is asked for.
 
     So there is never a second object for an address, and no change to one is lost. Raises StorageError.
     """
@@ -31,31 +35,36 @@ class Overflow:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file: sqlite3.Connection | None = None
-        #: Every pending address is among these.
-        self.in_memory: dict[str, Address] = {}
+        self._in_memory: dict[str, Address] = {}
         self._limit = HEADROOM
 
+    def add(self, key: str, address: Address) -> None:
+        self._in_memory[key] = address
+
     def get(self, key: str) -> Address | None:
-        if (address := self.in_memory.get(key)) or not self._file:
+        if (address := self._in_memory.get(key)) or not self._file:
             return address
         with self._errors():
             rows = self._file.execute("SELECT packed FROM addresses WHERE hash = ?", (hash(key),)).fetchall()
         for its_key, values in (pickle.loads(packed) for (packed,) in rows):
             if its_key == key:
-                return self.in_memory.setdefault(key, Address(*values))
+                return self._in_memory.setdefault(key, Address(*values))
         return None
 
+    def pending(self) -> list[Address]:
+        with self._errors():
+            for (packed,) in self._file.execute("SELECT packed FROM addresses WHERE is_pending") if self._file else ():
+                key, values = pickle.loads(packed)
+                self._in_memory.setdefault(key, Address(*values))
+        return [address for address in self._in_memory.values() if address.outcome == Outcome.PENDING]
+
     def trim(self) -> None:
-        if len(self.in_memory) < self._limit:
+        if len(known := self._in_memory) < self._limit:
             return
-        known = self.in_memory
         # A session id is never written to a disk.
-        keys = [key for key, each in known.items() if each.outcome != Outcome.PENDING and not each.written]
-        rows = ((known[key].number, hash(key), pickle.dumps((key, known[key].values()))) for key in keys)
+        keys = [key for key, address in known.items() if not address.written]
         with self._errors(), self._open() as file:
-            file.executemany(
-                "INSERT INTO addresses VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET packed = excluded.packed", rows
-            )
+            file.executemany(_SAVE, (_row(key, known[key]) for key in keys))
         for key in keys:
             if in_use := weakref.ref(known.pop(key))():
                 known[key] = in_use
@@ -78,3 +87,7 @@ class Overflow:
             yield
         except sqlite3.Error as error:
             raise StorageError(f"cannot use {self._path}: {error}") from error
+
+
+def _row(key: str, address: Address) -> tuple[int, int, bool, bytes]:
+    return address.number, hash(key), address.outcome == Outcome.PENDING, pickle.dumps((key, address.values()))

@@ -23,9 +23,6 @@ class Table:
         self._next_number = 0
         self._pages = 0
 
-    def pending(self) -> list[Address]:
-        return [address for address in self.known.in_memory.values() if address.outcome == Outcome.PENDING]
-
     def find(self, url: str) -> Address | None:
         return self.known.get(identity.key(url))
 
@@ -62,7 +59,7 @@ class Table:
         return rows
 
     def _remember(self, address: Address) -> None:
-        self.known.in_memory[identity.key(address.url)] = address
+        self.known.add(identity.key(address.url), address)
         self._next_number = address.number + 1
         self._count(address, +1)
 

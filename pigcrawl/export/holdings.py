@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.plan import IS_OWN_PAGE, Planned, items
@@ -29,6 +29,7 @@ COPIES = (
     .where(captures.c.sha256.is_not(None) | captures.c.location.is_not(None))
     .order_by(captures.c.url, *CHRONOLOGY)
 )
+_OF_ADDRESS = COPIES.where(captures.c.url == bindparam("url"))
 
 
 def sites(connection: Connection, job: int | None = None) -> list[str]:
@@ -43,7 +44,7 @@ def sites(connection: Connection, job: int | None = None) -> list[str]:
 
 def history(source: Source, url: str) -> Sequence[Row[Any]]:
     """Each capture of `url` that may be exported, oldest first."""
-    rows = source.connection.execute(COPIES.where(captures.c.url == url))
+    rows = source.connection.execute(_OF_ADDRESS, {"url": url})
     return [row for row in rows if source.with_signed_in or not row.signed_in]
 
 

@@ -4,7 +4,9 @@ import hashlib
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -30,11 +32,10 @@ class _Wish(NamedTuple):
     #: In a clash: for being http, and for a name that had to change.
     gives_way: tuple[bool, bool]
     url: str
-    folder: str
     stem: str
     extension: str
     #: Equal for the same bytes.
-    content: object
+    content: bytes
 
 
 def host_folder(item: Planned) -> list[str]:
@@ -46,24 +47,39 @@ def assign(plan: Plan, folders_of: Callable[[Planned], list[str]] = host_folder)
 
     A page's name ends in `.html`, and stays distinct with another ending in its place.
     """
-    wishes = sorted(_wish(item, folders_of(item)) for item in plan.each(IS_FILE))
+    folders: set[str] = set()
+
+    def folder_key(item: Planned) -> str:
+        folders.add(folder := _folder(item.url, folders_of(item)))
+        return _key(folder)
+
+    # Names clash only within a folder, so they are chosen a folder at a time.
+    plan.change("name", ((item.url, folder_key(item)) for item in plan.each(IS_FILE)))
     # Folders that differ only in case are one, and are spelt alike everywhere.
     spelling: dict[str, str] = {}
-    for folder in sorted({parent for wish in wishes for parent in _lineage(wish.folder)}):
+    for folder in sorted({parent for each in folders for parent in _lineage(each)}):
         parent, _, own = folder.rpartition("/")
         spelling.setdefault(_key(folder), posixpath.join(spelling.get(_key(parent), ""), own))
+    groups = groupby(plan.each(IS_FILE, by="name"), attrgetter("name"))
+    named = (_named(sorted(map(_wish, some)), spelling.get(key, ""), spelling) for key, some in groups)
+    plan.change("name", chain.from_iterable(named))
+
+
+def _named(wishes: list[_Wish], folder: str, folders: Collection[str]) -> Iterable[tuple[str, str]]:
+    """Each address of one folder, with its name. `folders` has the keys of all."""
     # By its key, each name that is taken, with the bytes that it is for.
-    taken: dict[str, tuple[str, object]] = {key: (name, None) for key, name in spelling.items()}
+    taken: dict[str, tuple[str, bytes]] = {}
     names: dict[str, str] = {}
     for digits in (0, 8, 64):
-        for _, url, folder, stem, extension, content in (wish for wish in wishes if wish.url not in names):
-            base = posixpath.join(spelling.get(_key(folder), ""), stem + f"-{_digest(url)[:digits]}" * bool(digits))
-            if extension != "html" or not any(_key(base + ending) in spelling for ending in (".md", ".png")):
+        for _, url, stem, extension, content in (wish for wish in wishes if wish.url not in names):
+            base = posixpath.join(folder, stem + f"-{_digest(url)[:digits]}" * bool(digits))
+            endings = ("html", "md", "png") if extension == "html" else (extension,)
+            if not any(_key(f"{base}.{ending}") in folders for ending in endings):
                 name, held = taken.setdefault(_key(f"{base}.{extension}"), (f"{base}.{extension}", content))
                 # `/` and `/index.html` are mostly one page.
                 if held == content:
                     names[url] = name
-    plan.change("name", names.items())
+    return names.items()
 
 
 def beside(page: Planned, folder: str, ending: str) -> str:
@@ -84,9 +100,18 @@ def legal(written: str) -> str:
     return _DEVICE.sub(r"\1_", _ILLEGAL.sub("_", name)) or "_"
 
 
-def _wish(item: Planned, above: list[str]) -> _Wish:
+def _folder(url: str, above: list[str]) -> str:
+    parts = [legal(part) for part in (*above, *map(_unquoted, urls.path(url).split("/")[1:-1])) if part]
+    if len((folder := "/".join(parts)).encode()) <= _LONGEST_FOLDER:
+        return folder
+    while len(parts) > len(above) and len("/".join(parts).encode()) > _LONGEST_FOLDER - 9:
+        parts.pop()
+    return "/".join([*parts, _digest(folder)[:8]])
+
+
+def _wish(item: Planned) -> _Wish:
     url = item.url
-    *folders, last = map(_unquoted, urls.path(url).split("/")[1:])
+    last = _unquoted(urls.path(url).rpartition("/")[2])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
     stem, own = posixpath.splitext(last)
     extension = _extension(item, own[1:])
@@ -94,14 +119,10 @@ def _wish(item: Planned, above: list[str]) -> _Wish:
         stem = last
     if query := url.partition("?")[2]:
         stem = f"{stem or 'index'}@{_unquoted(query)}"
-    parts = [legal(part) for part in (*above, *folders) if part]
-    if len((folder := "/".join(parts)).encode()) > _LONGEST_FOLDER:
-        while len(parts) > len(above) and len("/".join(parts).encode()) > _LONGEST_FOLDER - 9:
-            parts.pop()
-        folder = "/".join([*parts, _digest(folder)[:8]])
     stem = legal(stem or "index")
     gives_way = url.startswith("http:"), f"{stem}.{extension}" != last
-    return _Wish(gives_way, item.url, folder, stem, extension, (item.path or item.url, item.rendered_path))
+    content = hashlib.sha256(ascii((item.path or url, item.rendered_path)).encode()).digest()
+    return _Wish(gives_way, url, stem, extension, content)
 
 
 def _extension(item: Planned, own: str) -> str:

@@ -163,7 +163,7 @@ class Plan:
         return None
 
 
-@lru_cache(20_000)
+@lru_cache(5000)
 def look_up(plan: Path, url: str) -> Planned | None:
     """`Plan.find` for a worker process, once the plan is complete."""
     return _opened(plan).find(url)

@@ -6,6 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from cachetools import LRUCache
 from sqlalchemy import Row, or_, select
 
 from pigcrawl.export import needs
@@ -34,7 +35,7 @@ class Selection:
         self._spellings = Spellings(source.connection)
         #: The addresses that were left out for having been captured while signed in.
         self.withheld: set[str] = set()
-        self._followed: dict[tuple[str, bool, bool], bool] = {}
+        self._followed: LRUCache[tuple[str, bool, bool], bool] = LRUCache(20_000)
         self._styles: set[str] = set()
 
     def make(self) -> None:

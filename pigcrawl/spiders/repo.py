@@ -34,7 +34,7 @@ class RepoSpider(SiteWalker):
         async for item in super().start():
             yield item
         run = self.run
-        unfinished = {address.seed for address in run.frontier.pending()}
+        unfinished = {address.seed for address in run.frontier.known.pending()}
         run.last_steps.append(self._update_trees)
         try:
             with storage_errors(run.home), suppress(Interrupted):

@@ -24,6 +24,7 @@ class Body:
         self._chunks: list[bytes] = []
         self._file: BinaryIO | None = None
         self._path: Path | None = None
+        self._has_moved = False
         self._sha256 = hashlib.sha256()
         self._md5 = hashlib.md5(usedforsecurity=False)
 
@@ -66,10 +67,18 @@ class Body:
             self._file.close()
         return path
 
+    def move_to(self, path: str) -> None:
+        """Give its file that name, in one step, and make the folders on the way."""
+        draft = self.as_file()
+        if not os.access(folder := path.rpartition("/")[0], os.F_OK):
+            os.makedirs(folder, exist_ok=True)  # noqa: PTH103
+        os.replace(draft, path)  # noqa: PTH105
+        self._has_moved = True
+
     def discard(self) -> None:
         """Free the memory and the file. The size and the digests remain."""
         self._chunks = []
-        if self._path:
+        if self._path and not self._has_moved:
             self._path.unlink(missing_ok=True)
         if self._file:
             # On a full disk, closing tries once more to write what is left.

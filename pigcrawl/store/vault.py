@@ -158,12 +158,7 @@ class Vault:
             return existing
         # Strings, because a Path for each step would cost more than the system's calls.
         path = str(existing or f"{self.root}/{self._stem(body.sha256)}.{extension}")
-        draft = body.as_file()
-        try:
-            os.replace(draft, path)  # noqa: PTH105
-        except FileNotFoundError:
-            os.makedirs(path.rpartition("/")[0], exist_ok=True)  # noqa: PTH103
-            os.replace(draft, path)  # noqa: PTH105
+        body.move_to(path)
         return Path(path)
 
     def discard(self, digest: str) -> bool:
@@ -193,12 +188,11 @@ class Vault:
 
     def _find(self, digest: str) -> Path | None:
         levels, _, digest = self._stem(digest).rpartition("/")
-        folder = self.root / levels
         try:
-            names = os.listdir(folder)  # noqa: PTH208 (a Path for each name is most of the cost)
+            names = os.listdir(folder := f"{self.root}/{levels}")  # noqa: PTH208 (a Path is most of the cost)
         except FileNotFoundError:
             return None
-        return next((folder / name for name in names if name.startswith(digest)), None)
+        return next((Path(folder, name) for name in names if name.startswith(digest)), None)
 
 
 def sync_disk(path: Path) -> None:

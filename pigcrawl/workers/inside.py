@@ -2,13 +2,11 @@
 
 import ctypes
 import gc
-import os
 import pickle
 import signal
 import socket
 import struct
 import sys
-from contextlib import suppress
 
 LENGTH = struct.Struct("!Q")
 _PR_SET_PDEATHSIG = 1
@@ -29,9 +27,6 @@ def serve(preload: str) -> None:
     """Import the module `preload`, and run until the crawl closes the socket, or dies."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        # When a call arrives, this keeps it from taking the processor that the caller is on.
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     collect_seldom()
     __import__(preload)
     gc.freeze()

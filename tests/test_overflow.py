@@ -1,0 +1,61 @@
+"""A large job's addresses leave memory, and nothing about the job changes."""
+
+import weakref
+
+import pytest
+from support.server import anchors
+
+from pigcrawl.crawl import overflow
+from pigcrawl.errors import StorageError
+from pigcrawl.store.addresses import Address
+
+
+@pytest.fixture
+def known(tmp_path, monkeypatch):
+    monkeypatch.setattr(overflow, "HEADROOM", 1)
+    known = overflow.Overflow(tmp_path / "scratch.db")
+    for number, name in enumerate("abc"):
+        known.add(name, Address(number, name, 2, 0, context={"alt": name}))
+    yield known
+    known.close()
+
+
+def test_an_address_leaves_memory_and_comes_back_with_its_changes(known):
+    known.get("a").outcome = "stored"
+    before = weakref.ref(known.get("a"))
+    known.trim()
+    assert before() is None
+    assert (known.get("a").outcome, known.get("a").context, known.get("d")) == ("stored", {"alt": "a"}, None)
+    assert [address.url for address in known.pending()] == ["b", "c"]
+
+
+def test_one_that_is_in_use_stays_the_same_object(known):
+    held = known.get("b")
+    known.trim()
+    held.outcome = "failed"
+    assert known.get("b") is held
+    assert [address.url for address in known.pending()] == ["a", "c"]
+
+
+def test_a_session_id_stays_off_the_disk(known, tmp_path):
+    known.get("a").written = "a?PHPSESSID=quince"
+    known.trim()
+    assert known.get("a").written == "a?PHPSESSID=quince"
+    assert b"quince" not in (tmp_path / "scratch.db").read_bytes()
+
+
+def test_nothing_is_forgotten_if_the_file_cannot_be_written(known, tmp_path):
+    (tmp_path / "scratch.db").mkdir()
+    with pytest.raises(StorageError, match=r"scratch\.db"):
+        known.trim()
+    assert len(known.pending()) == 3
+
+
+def test_a_job_with_more_addresses_than_it_holds_meets_each_once_and_can_be_continued(site, elsewhere, crawls):
+    away = [f"{elsewhere.origin}/{number}" for number in range(overflow.HEADROOM + 500)]
+    site.update({"/": anchors("a", "b", "c", *away), "/a": anchors("/", "b", *away[:50]), "/b": "Bee", "/c": "Sea"})
+    crawls.run("site", site.origin, max_pages=2, delay=0.4, other_sites="false")
+    assert [crawls.outcomes(site)[path] for path in ("/a", "/b", "/c")] == ["stored", *["skipped max_pages"] * 2]
+    assert len(crawls.items("site", site.origin, other_sites="false")) == 4
+    addresses = [row["url"] for row in crawls.collection.report()]
+    assert len(addresses) == len(set(addresses)) == len(away) + 5
