@@ -44,6 +44,14 @@ def described(references):
             ["image /d/a.png", "image /d/s.svg"],
         ),
         ('<style>@import "a.css"; p{background:image-set("b.png" 1x)}</style>', ["image /d/b.png", "style /d/a.css"]),
+        (
+            "<style>a{top:0}b{top:0}i{mask:url(a.png)}/*}u{top:0*/q{mask:url(b.png)}</style>",
+            ["image /d/a.png", "image /d/b.png"],
+        ),
+        (
+            '<a href="?p=2"></a><a href="http:?p=3"></a><a href="./"></a>',
+            ["link /d/", "link /d/page?p=2", "link /d/page?p=3"],
+        ),
         ('<p style="background:URL(a.png)">', ["image /d/a.png"]),
         ('<meta property=og:image content=/a><meta property=og:image:type content="image/png">', ["image /a"]),
         ('<meta property=og:video content="/a.mp4">', ["download /a.mp4"]),

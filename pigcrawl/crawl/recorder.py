@@ -60,7 +60,7 @@ class Recorder:
 
     def entry(self, item: Any) -> Entry | None:
         """None for an item that an earlier run has recorded, or that is not one of ours."""
-        return self._entries.get(ItemAdapter(item).get("url", ""))
+        return self._entries.get((item if isinstance(item, dict) else ItemAdapter(item)).get("url", ""))
 
     def abandon(self, entry: Entry) -> None:
         """Leave the entry's address pending."""

@@ -80,9 +80,9 @@ class Surroundings:
             if stated := label(holder, "data-caption", "data-title", "data-sub-html"):
                 return squeeze(LexborHTMLParser(stated).text(separator=" "))
         for holder in self._card(node):
-            if len(self._text(holder)) > 2 * LABEL:
-                break
             if caption := self._captions.get(holder.mem_id):
+                if len(self._text(holder)) > 2 * LABEL:
+                    break
                 return self._text(caption)
         for holder in _ancestors(node):
             if holder.tag == "figure" and (caption := holder.css_first("figcaption")):

@@ -16,6 +16,8 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.references import Locate, Reference, Role
 
 _MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
+# It follows another, and has no string, escape or comment. Most rules are like that, and tinycss2 is slow.
+_SIMPLE_RULE = re.compile(r"""(?<=\})[^{}"'\\/@;]++\{(?:[^{}"'\\/*]++|/(?!\*)|\*(?!/))*+\}""")
 _TAKES_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _NOT_PICTURES = frozenset({"woff", "woff2", "ttf", "otf", "eot", "htc"})
 # In place of a file that has no copy. A browser goes on to the next font or background, and asks for nothing.
@@ -37,6 +39,7 @@ def references(css: str, base: str) -> Iterator[Reference]:
 # Many sites write the same styles into every page, and reading those costs more than all the rest.
 @cached(LRUCache(64), lock=Lock(), key=lambda css: hashlib.sha256(css.encode(errors="replace")).digest())
 def _written(css: str) -> list[tuple[str, Role]]:
+    css = _SIMPLE_RULE.sub(lambda rule: rule[0] if _MAY_REFER.search(rule[0]) else "", css)
     return [each for each in _walk(tinycss2.parse_blocks_contents(css), Role.IMAGE) if not urls.is_data(each[0])]
 
 

@@ -18,8 +18,6 @@ FINEST, FINE, COARSE = 64, 32, 16
 
 # A picture is first shrunk by halves, as long as this many pixels remain on each side.
 _WORKING = 256
-# Likewise for a thumbnail: so many pixels remain for each of its own.
-_GAP = _WORKING / FINEST
 _USUAL_STEP = 6
 _WAVES = [[math.cos(math.pi * (n + 0.5) * k / COARSE) for n in range(COARSE)] for k in range(1, 9)]
 _PACKED = struct.Struct(f"!qIIII?ff{FINE**2}s{2 * COARSE**2}s{COARSE**2}s")
@@ -82,13 +80,14 @@ def _take(image: Image.Image) -> Fingerprint:
         opacity = image.getchannel("A").resize(opacity.size, box=box)
         image = _flattened(image)
     grey = image.convert("L")
-    brightness, *hues = _upright(image.resize((FINE, FINE), box=box, reducing_gap=_GAP), turn).convert("YCbCr").split()
+    grain = ImageStat.Stat(ImageChops.difference(grey, grey.filter(ImageFilter.BoxBlur(1)))).rms[0]
+    brightness, *hues = _upright(image.resize((FINE, FINE), box=box), turn).convert("YCbCr").split()
     coarse_hues = b"".join(band.resize(opacity.size).tobytes() for band in hues)
     detail = (
         _upright(grey.resize((FINEST, FINEST), box=box), turn).tobytes() if min(width, height) >= 3 * FINEST else b""
     )
     thumbnails = brightness.tobytes(), coarse_hues, _upright(opacity, turn).tobytes(), detail
-    return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, step, _grain(grey), *thumbnails)
+    return Fingerprint(_hash(brightness), width, height, pixels, encoding, is_animated, step, grain, *thumbnails)
 
 
 def _compression(image: Image.Image) -> tuple[int, float]:
@@ -109,16 +108,6 @@ def _shrunk(image: Image.Image, factor: int) -> tuple[Image.Image, tuple[float, 
     pixels = zlib.crc32(image.tobytes())
     rest = round(factor * drafted[2] / width)
     return image.reduce(rest) if rest > 1 else image, (0, 0, width / factor, height / factor), pixels
-
-
-def _grain(grey: Image.Image) -> float:
-    """How far a pixel is from the mean of the nine around it. In a large picture, every ninth is enough to tell."""
-    if min(grey.size) < _WORKING:
-        pair = grey, grey.filter(ImageFilter.BoxBlur(1))
-    else:
-        means = grey.reduce(3, box := (0, 0, grey.width // 3 * 3, grey.height // 3 * 3))
-        pair = grey.resize(means.size, Image.Resampling.NEAREST, box), means
-    return ImageStat.Stat(ImageChops.difference(*pair)).rms[0]
 
 
 def _flattened(image: Image.Image) -> Image.Image:

@@ -23,18 +23,16 @@ class ScreenshotPipeline(EntryPipeline):
     run: Run
 
     def __init__(self, run: Keeper) -> None:
-        if not isinstance(run, Run):
+        if not (isinstance(run, Run) and run.rules.arguments.screenshots):
             raise NotConfigured
         super().__init__(run)
-        if run.rules.arguments.screenshots:
-            run.last_steps.append(self._take)
+        run.last_steps.append(self._take)
 
     async def process(self, item: ItemAdapter, entry: Entry) -> None:
-        arguments = self.run.rules.arguments
         # A frame shows in the page that holds it.
         is_page = entry.format.type == Type.PAGE and entry.address.roles & (Role.SEED | Role.LINK | Role.DOWNLOAD)
-        if arguments.screenshots and is_page and entry.capture and "vault_path" in item:
-            entry.capture.screenshot = arguments.viewport
+        if is_page and entry.capture and "vault_path" in item:
+            entry.capture.screenshot = self.run.rules.arguments.viewport
 
     async def _take(self) -> None:
         run = self.run
