@@ -1,11 +1,15 @@
 """What the collection already has for an address, so that a recrawl need not download it again."""
 
 import asyncio
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import exists, select
+from cachetools import LRUCache
+from sqlalchemy import Row, exists, select
 
 from pigcrawl.crawl import headers
 from pigcrawl.errors import NotFoundError
@@ -16,6 +20,8 @@ from pigcrawl.store import captures, history
 from pigcrawl.store.body import StoredBody
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
+
+_AT_ONCE, _KEPT_AHEAD = 50, 2000
 
 
 @dataclass
@@ -51,19 +57,25 @@ class Copy:
 
 
 class Copies:
+    """A look-up costs as much as a request, so it also covers the addresses whose turn comes soon."""
+
     def __init__(self, catalog: Catalog, vault: Vault) -> None:
         self._catalog, self._vault = catalog, vault
         # Asked before the first request to each origin, so that a first crawl pays for no look-up.
         self._has_any: dict[str, bool] = {}
+        self._ahead: LRUCache[str, Row[Any] | None] = LRUCache(_KEPT_AHEAD)
 
-    def of(self, url: str, *, signed_in: bool) -> Copy | None:
+    def of(self, url: str, soon: Iterable[str], *, signed_in: bool) -> Copy | None:
         origin = urls.origin(url)
         if not self._has_any.get(origin, True):
             return None
-        with self._catalog.reading() as connection:
-            if origin not in self._has_any:
-                self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.beneath(origin)))))
-            row = history.last_copy(connection, url)
+        if url not in self._ahead:
+            wanted = [*islice((other for other in soon if other not in self._ahead), _AT_ONCE), url]
+            with self._catalog.reading() as connection:
+                if origin not in self._has_any:
+                    self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.beneath(origin)))))
+                self._ahead.update(dict.fromkeys(wanted) | history.last_copies(connection, wanted))
+        row = self._ahead.pop(url)
         if row is None:
             return None
         copy = Copy(row.type, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))

@@ -5,7 +5,7 @@ import itertools
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from pigcrawl.crawl.guard import Network, network_of_name
@@ -65,6 +65,11 @@ class Host:
             return -math.inf
         earliest = self.next_turn()
         return earliest if self.others else max(earliest, self.last_page + self.delay + self.backoff)
+
+    def upcoming(self) -> Iterator[str]:
+        """The addresses that wait, roughly in the order of their turns."""
+        yield from (address.url for address in self.others)
+        yield from (url for _, _, url in self.pages)
 
     def next_turn(self) -> float:
         return max(self.paused_until, self.last_request + max(self.delay / 4, self.crawl_delay, self.backoff))

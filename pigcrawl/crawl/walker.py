@@ -118,7 +118,9 @@ class SiteWalker(Spider):
     def request_for(self, address: Address) -> Request:
         run, transfer = self.run, self._broken.pop(address, None)
         if transfer is None:
-            copy = run.copies.of(address.url, signed_in=run.is_signed_in(address))
+            copy = run.copies.of(
+                address.url, run.frontier.hosts.of(address.url).upcoming(), signed_in=run.is_signed_in(address)
+            )
             transfer = Transfer(address, run.rules, run.spool, copy)
         request = self._request(address, **{TRANSFER: transfer})
         request.headers.update(run.script_headers.get(address, {}))

@@ -12,7 +12,7 @@ from pigcrawl.items import Context
 #: Characters of nearby text kept on each side, and the longest label.
 NEARBY, LABEL = 300, 1000
 
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _CAPTIONS = (
     "figcaption, caption, [class*=caption i]:not(:has(img)), .gallerytext, .figure > .title, .imageblock > .title"
 )
@@ -36,8 +36,10 @@ class Surroundings:
                     break
                 self._pictures[holder.mem_id] = count + 1
         self._captions = _first_within(elements.css(_CAPTIONS))
-        self._titles = _first_within(elements.css(_HEADINGS))
-        self._heading_above = self._headings_above(elements, marked)
+        tags = sorted({node.tag for node in marked if node.tag and node.tag.isalnum()})
+        in_order = elements.css(", ".join([*_HEADINGS, *tags]))
+        self._titles = _first_within([node for node in in_order if node.tag in _HEADINGS])
+        self._heading_above = self._headings_above(in_order, marked)
 
     def of(self, node: LexborNode) -> Context:
         """The context that `node` gets from the page around it."""
@@ -54,13 +56,12 @@ class Surroundings:
             self._words[node.mem_id] = words(node)
         return self._words[node.mem_id]
 
-    def _headings_above(self, elements: Elements, marked: list[LexborNode]) -> dict[int, LexborNode]:
+    def _headings_above(self, in_order: list[LexborNode], marked: list[LexborNode]) -> dict[int, LexborNode]:
         wanted = {node.mem_id for node in marked}
-        tags = sorted({node.tag for node in marked if node.tag and node.tag.isalnum()})
         above: dict[int, LexborNode] = {}
         heading = None
-        for node in elements.css(", ".join([_HEADINGS, *tags])):
-            if _is_heading(node) and self._text(node):
+        for node in in_order:
+            if node.mem_id in self._titles and node.tag in _HEADINGS and self._text(node):
                 heading = node
             if heading and node.mem_id in wanted:
                 above[node.mem_id] = heading
@@ -151,8 +152,8 @@ class Surroundings:
             if starts_section and not backwards:
                 break
             parts.append(text[-4 * NEARBY :] if backwards else text[: 4 * NEARBY])
-            length += len(squeeze(parts[-1]))
-            if length > NEARBY or (backwards and _is_heading(sibling)):
+            length += 0 if text.isspace() else len(squeeze(parts[-1]))
+            if length > NEARBY or (backwards and sibling.tag in _HEADINGS):
                 break
         text = squeeze("".join(reversed(parts) if backwards else parts))
         return _whole_words(text[::-1])[::-1] if backwards else _whole_words(text)
@@ -170,10 +171,6 @@ def enclosing_link(node: LexborNode) -> LexborNode | None:
 def _whole_words(text: str) -> str:
     cut = text.rfind(" ", NEARBY - 40, NEARBY + 1) if len(text) > NEARBY else 0
     return text[: cut if cut > 0 else NEARBY]
-
-
-def _is_heading(node: LexborNode) -> bool:
-    return node.tag in ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 def _first_within(nodes: list[LexborNode]) -> dict[int, LexborNode]:

@@ -98,7 +98,7 @@ class Ledger:
         if address.url in self._captured:
             self.commit()
         with self._catalog.reading() as connection:
-            return history.last_copy(connection, address.url)
+            return history.last_copies(connection, [address.url]).get(address.url)
 
     def is_new(self, url: str) -> bool:
         return self.meet(url, Role.IMAGE).number not in self._best

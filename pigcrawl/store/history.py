@@ -1,7 +1,7 @@
 """What has changed: the captures of one address, and what a job found different."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -18,13 +18,16 @@ _GONE = ("http_404", "http_410", "deleted")
 # An archive may be of any age, so it says nothing about what is there now.
 _IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT))
 _IS_NEWS = _IS_CRAWLED & (addresses.c.reason.in_(_GONE) | addresses.c.outcome.in_(KEPT))
-_LAST_COPY = (
-    select(*captures.c["type", "headers", "rendered", "signed_in"])
+_COPIES_AT = (
+    select(*captures.c["id", "url"])
+    .where(captures.c.url.in_(bindparam("urls", expanding=True)), captures.c.sha256.is_not(None))
+    .order_by(*CHRONOLOGY)
+)
+_COPIES = (
+    select(*captures.c["url", "type", "headers", "rendered", "signed_in"])
     .add_columns(*files.c["sha256", "md5", "size", "in_vault"])
     .join_from(captures, files, files.c.sha256 == captures.c.sha256)
-    .where(captures.c.url == bindparam("url"))
-    .order_by(*NEWEST_FIRST)
-    .limit(1)
+    .where(captures.c.id.in_(bindparam("ids", expanding=True)))
 )
 
 
@@ -46,9 +49,10 @@ class Miss(NamedTuple):
     is_gone: bool
 
 
-def last_copy(connection: Connection, url: str) -> Row[Any] | None:
-    """The latest capture of `url` that is a file."""
-    return connection.execute(_LAST_COPY, {"url": url}).first()
+def last_copies(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
+    """For each of these addresses that has one, the latest capture that is a file."""
+    last = {row.url: row.id for row in connection.execute(_COPIES_AT, {"urls": list(urls)})}
+    return {row.url: row for row in connection.execute(_COPIES, {"ids": list(last.values())})} if last else {}
 
 
 def of_address(connection: Connection, url: str) -> list[dict[str, Any]]:

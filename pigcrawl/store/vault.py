@@ -17,7 +17,7 @@ from pigcrawl.store import locks
 from pigcrawl.store.body import MEMORY, Body
 
 DIGEST = re.compile(r"[0-9a-f]{64}")
-_DEPTHS = range(10)
+_DEPTHS, _RECENT = range(10), 1000
 
 #: Where a vault has a file: a path, or an address in a bucket.
 Place = Path | str
@@ -37,6 +37,8 @@ class Vault:
     def __init__(self, root: str | os.PathLike[str], depth: int | str | None = None) -> None:
         self.root = Path(root)
         self.incoming = self.root / ".incoming"
+        # Each stage of a crawl asks for the same file, and listing its folder is slow.
+        self._recent: dict[str, Path] = {}
         if (stored := self.mark("depth")) is None:
             wanted = str(os.environ.get("PIGCRAWL_VAULT_DEPTH", 2) if depth is None else depth)
             if wanted not in map(str, _DEPTHS):
@@ -187,12 +189,17 @@ class Vault:
         return "/".join([*(digest[2 * level : 2 * level + 2] for level in range(self.depth)), digest])
 
     def _find(self, digest: str) -> Path | None:
+        if (path := self._recent.get(digest)) and os.access(path, os.F_OK):
+            return path
         levels, _, digest = self._stem(digest).rpartition("/")
         try:
             names = os.listdir(folder := f"{self.root}/{levels}")  # noqa: PTH208 (a Path is most of the cost)
         except FileNotFoundError:
             return None
-        return next((Path(folder, name) for name in names if name.startswith(digest)), None)
+        if path := next((Path(folder, name) for name in names if name.startswith(digest)), None):
+            self._recent = self._recent if len(self._recent) < _RECENT else {}
+            self._recent[digest] = path
+        return path
 
 
 def sync_disk(path: Path) -> None:
