@@ -61,7 +61,7 @@ TOOLS = {
 }
 OURS, WITHOUT_PEERS = {"site", "text", "images"}, {"site", "bare", "text", "images", "ImagesPipeline"}
 #: Seconds after which one run of another tool is enough.
-SLOW = 30
+SLOW = 25
 
 
 def unindexed(folder, url, paths):

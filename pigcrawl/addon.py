@@ -3,14 +3,12 @@
 import logging
 from typing import Any, Self
 
-from scrapy import spiderloader
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.misc import load_object
 from scrapy.utils.python import global_object_name
 
 from pigcrawl import __version__
-from pigcrawl.workers.inside import collect_seldom
 
 PIPELINES = {
     "pigcrawl.pipelines.DedupPipeline": 100,
@@ -77,15 +75,6 @@ _REPLACED = {
         )
     ],
 }
-
-
-class SpiderLoader(spiderloader.SpiderLoader):
-    """The first of our code that a command runs, and so the place to calm the garbage collector."""
-
-    def __init__(self, settings: BaseSettings) -> None:
-        if settings.getbool("PIGCRAWL_GC_FREEZE_ENABLED"):
-            collect_seldom()
-        super().__init__(settings)
 
 
 class Addon:

@@ -1,6 +1,7 @@
 """The docs say what the code does."""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -39,7 +40,11 @@ def test_the_python_examples_run(site, tmp_path, monkeypatch, capsys):
     assert f"finished 1\n{site('/a')} 24 16" in capsys.readouterr().out
 
 
-def test_the_readmes_searches_work_on_the_sample_site(crawls):
+def test_the_tutorial_works_on_the_sample_site(crawls):
     crawls.finish(crawls.spawn([sys.executable, PROJECT / "examples" / "crawl_sample.py"]))
-    assert crawls.rows("search", "lugworms", "--type", "image")[0]["url"].endswith("/curlew.png")
-    assert {row["type"] for row in crawls.rows("search", "grey heron")} == {"page", "image"}
+    (crawls.folder / "examples").symlink_to(PROJECT / "examples")
+    commands = re.findall(r"^pigcrawl (.*)", (DOCS / "tutorial.md").read_text(), re.M)
+    words, linking, like, report, _, archive, table = (crawls.output(*shlex.split(line)) for line in commands)
+    assert "/heron.html" in words and "[image]" in words and "/heron-large.png" in like
+    assert linking.splitlines()[1].endswith("/curlew.png")
+    assert "Job 1 finished" in report and "birds.run: " in archive and "pictures.csv: 5 rows" in table

@@ -1,6 +1,7 @@
 """A large job's addresses leave memory, and nothing about the job changes."""
 
 import weakref
+from collections import Counter
 
 import pytest
 from support.server import anchors
@@ -48,14 +49,15 @@ def test_nothing_is_forgotten_if_the_file_cannot_be_written(known, tmp_path):
     (tmp_path / "scratch.db").mkdir()
     with pytest.raises(StorageError, match=r"scratch\.db"):
         known.trim()
-    assert len(known.pending()) == 3
+    assert len(list(known.pending())) == 3
 
 
-def test_a_job_with_more_addresses_than_it_holds_meets_each_once_and_can_be_continued(site, elsewhere, crawls):
-    away = [f"{elsewhere.origin}/{number}" for number in range(overflow.HEADROOM + 500)]
-    site.update({"/": anchors("a", "b", "c", *away), "/a": anchors("/", "b", *away[:50]), "/b": "Bee", "/c": "Sea"})
-    crawls.run("site", site.origin, max_pages=2, delay=0.4, other_sites="false")
-    assert [crawls.outcomes(site)[path] for path in ("/a", "/b", "/c")] == ["stored", *["skipped max_pages"] * 2]
-    assert len(crawls.items("site", site.origin, other_sites="false")) == 4
-    addresses = [row["url"] for row in crawls.collection.report()]
-    assert len(addresses) == len(set(addresses)) == len(away) + 5
+@pytest.mark.parametrize("depth", [-1, 2])
+def test_a_job_with_more_addresses_than_it_holds_meets_each_once_and_can_be_continued(site, crawls, depth):
+    many = [f"more-{number}" for number in range(overflow.HEADROOM + 500)]
+    site.update({"/": anchors("a", "b", *many), "/a": anchors("/", "b", "c", *many[-50:]), "/b": "Bee"})
+    for limit in (2, 3):
+        crawls.run("site", site.origin, max_pages=limit, depth=depth, delay=0.4)
+        assert Counter(crawls.outcomes(site).values()) == {"stored": limit, "skipped max_pages": len(many) + 4 - limit}
+    assert crawls.status == "finished"
+    assert len(list(crawls.collection.report())) == len(many) + 4

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, Row
 from pigcrawl.api.opened import Opened
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import inline, repositories, urls
-from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import Type
 from pigcrawl.store import (
     captures,
@@ -66,8 +65,7 @@ class Reading(Opened):
         from pigcrawl.extract import readable
 
         extract = readable.main_text if form == "main" else readable.markdown
-        content_type = RENDERED if found.rendered else dict(found.headers).get("Content-Type", "")
-        return extract(self._path(found, found.rendered).read_bytes(), found.url, content_type)
+        return extract(self._path(found, found.rendered).read_bytes(), found.url, captures.shown_type(found))
 
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""

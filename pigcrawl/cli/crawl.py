@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 from pigcrawl.cli import progress
+from pigcrawl.cli.opening import collection_of, home_of, settings_of
 from pigcrawl.cli.output import say
-from pigcrawl.cli.reading import collection_of, home_of, settings_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.items import Outcome
 

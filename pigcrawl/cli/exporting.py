@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.cli import crawl, progress
+from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, say
-from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, Order, kind_of
 

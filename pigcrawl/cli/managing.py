@@ -4,8 +4,8 @@ from argparse import Namespace
 from typing import Any
 
 from pigcrawl.cli import progress
+from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, json_lines, say
-from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
 _GAPS = {"broken_link": "Broken links", "missing_asset": "Missing assets"}

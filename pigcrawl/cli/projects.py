@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pigcrawl.cli import crawl, managing, progress
 from pigcrawl.cli.exporting import report_gaps
+from pigcrawl.cli.opening import collection_of, settings_of
 from pigcrawl.cli.output import complain, json_lines, say
-from pigcrawl.cli.reading import collection_of, settings_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pigcrawl.cli import progress
+from pigcrawl.cli.opening import collection_of, home_of
 from pigcrawl.cli.output import complain, json_lines, say
-from pigcrawl.cli.reading import collection_of, home_of
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
 from pigcrawl.search.options import Options

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pigcrawl.cli.crawl import add_nodes
+from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import say
-from pigcrawl.cli.reading import collection_of
 from pigcrawl.errors import ArgumentError
 from pigcrawl.viewer import listening
 

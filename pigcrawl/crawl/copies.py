@@ -42,12 +42,12 @@ class Copy:
         return None
 
     async def as_body(self) -> StoredBody | None:
-        """For a large file. Of one that nothing looks into, a bucket need send only the start."""
-        if self.vault and not self.vault.is_local and self.type not in (Type.IMAGE, Type.FEED):
-            with suppress(NotFoundError):
-                peeked = await asyncio.to_thread(self.vault.peek, self.sha256)
-                return StoredBody(self.vault.incoming / self.sha256, self.sha256, self.md5, peeked)
-        return StoredBody(path, self.sha256, self.md5) if (path := await self.path()) else None
+        """For a large file."""
+        is_read = self.type in (Type.IMAGE, Type.FEED)
+        with suppress(NotFoundError):
+            if self.vault:
+                return await asyncio.to_thread(self.vault.body, self.sha256, self.md5, is_read=is_read)
+        return None
 
     def conditions(self) -> dict[str, str]:
         """The headers that ask for the body only if it has changed."""
@@ -70,7 +70,9 @@ class Copies:
         if not self._has_any.get(origin, True):
             return None
         if url not in self._ahead:
-            wanted = [*islice((other for other in soon if other not in self._ahead), _AT_ONCE), url]
+            # Many sites must not push each other's out.
+            count = min(_AT_ONCE, _KEPT_AHEAD // (1 + 2 * len(self._has_any)))
+            wanted = [*islice((other for other in soon if other not in self._ahead), count), url]
             with self._catalog.reading() as connection:
                 if origin not in self._has_any:
                     self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.beneath(origin)))))

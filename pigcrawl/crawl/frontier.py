@@ -4,10 +4,12 @@ import time
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from pigcrawl.crawl.entry import Lead
 from pigcrawl.crawl.hosts import Hosts, is_page_request
+from pigcrawl.crawl.overflow import HEADROOM
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.table import Table
 from pigcrawl.extract import inline, repositories, urls
@@ -43,8 +45,9 @@ class Frontier(Table):
         # By site, in case the scope widens.
         self._out_of_scope: dict[str, list[str]] = defaultdict(list)
         self._level = 0
-        self._on_level: set[Address] = set()
-        self._held: dict[Address, None] = {}
+        # The numbers of those that the level waits for, and the depths of those that wait for it.
+        self._on_level: set[int] = set()
+        self._held: dict[str, int] = {}
         turned_away = []
         # What a limit still holds back is skipped again without a request. Traps would be walked into anew.
         lifted = ("max_pages", *["trap"] * bool(rules.arguments.allow_traps)) if is_retry else _MAY_BE_LIFTED
@@ -178,7 +181,7 @@ class Frontier(Table):
         self.put_aside(address)
         address.settled_at = int(time.time())
         self.mark(address, outcome, reason, type)
-        self._on_level.discard(address)
+        self._on_level.discard(address.number)
         self._advance()
 
     def reopen(self, address: Address) -> None:
@@ -186,11 +189,14 @@ class Frontier(Table):
         address.status = address.location = None
         self._queue(address)
 
-    def skip_the_rest(self) -> None:
-        """End a job that has reached its page limit."""
-        if 0 <= self._rules.arguments.max_pages <= self._pages:
-            for address in filter(is_page_request, self.known.pending()):
-                self.mark(address, Outcome.SKIPPED, "max_pages")
+    def skip_some_of_the_rest(self) -> bool:
+        """End a job that has reached its page limit. Returns whether to call again, after a commit."""
+        if not 0 <= self._rules.arguments.max_pages <= self._pages:
+            return False
+        some = list(islice(filter(is_page_request, self.known.pending()), HEADROOM // 2))
+        for address in some:
+            self.mark(address, Outcome.SKIPPED, "max_pages")
+        return len(some) == HEADROOM // 2
 
     def _offer(self, route: Address, role: Role) -> Address:
         """`route` is the address as it was reached this time."""
@@ -265,8 +271,8 @@ class Frontier(Table):
     def _changed(self, address: Address) -> None:
         """A pending address has a new role or a shorter route."""
         self._unsaved[address] = None
-        if address in self._held:
-            del self._held[address]
+        if address.url in self._held:
+            del self._held[address.url]
             self._queue(address)
         elif not is_page_request(address):
             self.hosts.promote(address)
@@ -276,17 +282,18 @@ class Frontier(Table):
             return
         if self._rules.goes_by_levels and address.roles & _LEADS_TO_PAGES:
             if address.depth > self._level and is_page_request(address):
-                self._held[address] = None
+                self._held[address.url] = address.depth
                 return
-            self._on_level.add(address)
+            self._on_level.add(address.number)
         self.hosts.add(address, first=address.hops > 0)
 
     def _advance(self) -> None:
         if self._held and not self._on_level:
             held, self._held = self._held, {}
-            self._level = min(address.depth for address in held)
-            for address in held:
+            self._level = min(held.values())
+            for address in filter(None, map(self.find, held)):
                 self._queue(address)
+                self.known.trim()
 
     def _remember(self, address: Address) -> None:
         super()._remember(address)

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import shutil
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from pigcrawl.crawl.commits import Unstored
 from pigcrawl.crawl.preflight import Setup
 from pigcrawl.errors import StorageError
 from pigcrawl.store import claims, jobs, pairing, summary
@@ -38,8 +39,7 @@ class Keeper:
         self.is_stopping = False
         #: Called after each commit.
         self.listeners: list[Callable[[], None]] = []
-        #: The digests that the run has met, until the catalog has them as stored.
-        self.unstored: set[str] = set()
+        self.unstored = Unstored()
         self.summary: list[str] = []
         self.parsers = Workers("pigcrawl.extract.page", most=USUAL_COUNT)
         with storage_errors(self.home):
@@ -64,20 +64,25 @@ class Keeper:
             self._interrupt()
             self._stopper = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason="stopped"))
 
+    @contextmanager
+    def stopping_at_errors(self) -> Iterator[None]:
+        """Scrapy would only log a StorageError, and go on to finish a job that has lost something."""
+        try:
+            yield
+        except StorageError as error:
+            self.stop(error)
+
     def interruptible(self) -> AbstractAsyncContextManager[None]:
         """For what may take long. It raises Interrupted at a stop, if the job can take it up again later."""
         return nullcontext()
 
     async def flush(self) -> None:
-        try:
-            with storage_errors(self.home):
-                if await self._commit():
-                    for listener in self.listeners:
-                        listener()
-                if not self.is_stopping:
-                    self._room.check()
-        except StorageError as error:
-            self.stop(error)
+        with self.stopping_at_errors(), storage_errors(self.home):
+            if await self._commit():
+                for listener in self.listeners:
+                    listener()
+            if not self.is_stopping:
+                self._room.check()
 
     async def _commit(self) -> bool:
         """Returns whether there was anything."""

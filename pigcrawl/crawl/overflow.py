@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pigcrawl.errors import StorageError
 from pigcrawl.items import Outcome
@@ -19,6 +20,7 @@ _SETUP = """
     PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
     CREATE TABLE addresses (number INTEGER PRIMARY KEY, hash INTEGER, is_pending INTEGER, packed BLOB);
     CREATE INDEX by_hash ON addresses (hash);
+    CREATE INDEX pending ON addresses (number) WHERE is_pending;
 """
 _SAVE = """
     INSERT INTO addresses VALUES (?, ?, ?, ?)
@@ -36,6 +38,8 @@ class Overflow:
         self._path = path
         self._file: sqlite3.Connection | None = None
         self._in_memory: dict[str, Address] = {}
+        # By number. A session id is never written to a disk.
+        self._written: dict[int, str] = {}
         self._limit = HEADROOM
 
     def add(self, key: str, address: Address) -> None:
@@ -48,31 +52,40 @@ class Overflow:
             rows = self._file.execute("SELECT packed FROM addresses WHERE hash = ?", (hash(key),)).fetchall()
         for its_key, values in (pickle.loads(packed) for (packed,) in rows):
             if its_key == key:
-                return self._in_memory.setdefault(key, Address(*values))
+                return self._bring_back(key, values)
         return None
 
-    def pending(self) -> list[Address]:
+    def pending(self) -> Iterator[Address]:
+        """Each comes into memory only when its turn has come. Nothing may be trimmed meanwhile."""
+        yield from [address for address in self._in_memory.values() if address.outcome == Outcome.PENDING]
         with self._errors():
             for (packed,) in self._file.execute("SELECT packed FROM addresses WHERE is_pending") if self._file else ():
                 key, values = pickle.loads(packed)
-                self._in_memory.setdefault(key, Address(*values))
-        return [address for address in self._in_memory.values() if address.outcome == Outcome.PENDING]
+                if key not in self._in_memory:
+                    yield self._bring_back(key, values)
 
     def trim(self) -> None:
         if len(known := self._in_memory) < self._limit:
             return
-        # A session id is never written to a disk.
-        keys = [key for key, address in known.items() if not address.written]
+        keys = list(known)
         with self._errors(), self._open() as file:
             file.executemany(_SAVE, (_row(key, known[key]) for key in keys))
         for key in keys:
+            number, written = known[key].number, known[key].written
             if in_use := weakref.ref(known.pop(key))():
                 known[key] = in_use
+            elif written:
+                self._written[number] = written
         self._limit = len(known) + max(HEADROOM, len(known) // 10)
 
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+    def _bring_back(self, key: str, values: tuple[Any, ...]) -> Address:
+        address = self._in_memory[key] = Address(*values)
+        address.written = self._written.pop(address.number, None)
+        return address
 
     def _open(self) -> sqlite3.Connection:
         if not self._file:

@@ -23,11 +23,12 @@ from pigcrawl.extract.feeds import TOO_LARGE, read_listing
 from pigcrawl.extract.formats import PAGE_LIMIT, PLAYLIST, RENDERED, Format
 from pigcrawl.extract.headers import Stored
 from pigcrawl.extract.identity import without_secrets
-from pigcrawl.extract.page import Page, read_page, remove_visitor
+from pigcrawl.extract.page import Page, read_page
 from pigcrawl.extract.playlists import read_playlist
 from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.visitor import remove_visitor
 from pigcrawl.items import Item, Outcome, Type, announced
-from pigcrawl.store import captures
+from pigcrawl.store import captures, models
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
 from pigcrawl.workers.processes import WorkerError
@@ -107,10 +108,9 @@ class Reader:
 
     async def earlier_items(self) -> AsyncIterator[Item]:
         run = self._run
-        numbers = run.frontier.kept_before
-        for start in range(0, len(numbers), _REPLAYED_AT_ONCE):
+        for numbers in models.chunks(run.frontier.kept_before, _REPLAYED_AT_ONCE):
             with run.catalog.reading() as connection:
-                items = captures.kept_items(connection, run.job.id, numbers[start : start + _REPLAYED_AT_ONCE])
+                items = captures.kept_items(connection, run.job.id, numbers)
             places = await asyncio.to_thread(run.vault.places, [item["sha256"] for item in items if "sha256" in item])
             for item in items:
                 if run.job.keywords:
@@ -199,7 +199,8 @@ class Reader:
             entry.fingerprint = b""
             with suppress(Refusal):
                 size, entry.fingerprint = await self.call(pictures.SECONDS, pictures.read_picture, source, mime)
-        if not size:
+        # The size is known even of one that cannot be decoded.
+        if not entry.fingerprint:
             with suppress(Refusal):
                 size = await self._parse(pictures.read_size, source, mime)
         if size:

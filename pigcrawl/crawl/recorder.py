@@ -124,9 +124,5 @@ class Recorder:
         return batch
 
     def _add_capture(self, address: Address, capture: Capture) -> None:
-        # A sighting must name a file as its capture does.
-        for sighting in capture.sightings:
-            sighting["url"] = self.frontier.spelling(sighting["url"])
-            if detail := sighting["context"].get("detail_url"):
-                sighting["context"]["detail_url"] = self.frontier.spelling(detail)
+        capture.respell(self.frontier.spelling)
         self._batch.captures[address.number] = capture

@@ -5,7 +5,7 @@ import gc
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from scrapy import signals
@@ -26,7 +26,6 @@ from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.crawl.seeds import login_for, read_seeds
 from pigcrawl.crawl.starting import headline, start_job
-from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
 from pigcrawl.items import Outcome
 from pigcrawl.params import WideArguments
@@ -127,15 +126,11 @@ class Run(Keeper):
             self.recorder.note(f"{NO_BROWSER}, because {why}.")
 
     async def take_last_step(self) -> None:
-        try:
+        with self.stopping_at_errors(), suppress(Interrupted):
             await self.flush()
             async with self.interruptible():
                 with storage_errors(self.home):
                     await self.last_steps.pop(0)()
-        except Interrupted:
-            return
-        except StorageError as error:
-            self.stop(error)
 
     @asynccontextmanager
     async def interruptible(self) -> AsyncIterator[None]:
@@ -203,4 +198,5 @@ class Run(Keeper):
 
     def _settle(self, item: Any, ending: tuple[Outcome, str] | None) -> None:
         if entry := self.recorder.entry(item):
-            self.recorder.settle(entry, ending)
+            with self.stopping_at_errors():
+                self.recorder.settle(entry, ending)

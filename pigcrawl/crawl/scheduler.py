@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from typing import TYPE_CHECKING, Self, cast
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, NoReturn, Self, cast
 
 from scrapy import Request, signals
 from scrapy.core.scheduler import BaseScheduler
@@ -12,7 +13,6 @@ from scrapy.exceptions import DontCloseSpider
 from pigcrawl.crawl.robots import Robots
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import TRANSFER
-from pigcrawl.errors import StorageError
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
 
@@ -73,12 +73,11 @@ class Scheduler(BaseScheduler):
             return None
         hosts = self._frontier.hosts
         hosts.locator.work(self.wake)
-        try:
+        with self._run.stopping_at_errors():
             while address := self._frontier.take():
                 if request := self._request_for(address):
                     return request
-        except StorageError as error:
-            self._run.stop(error)
+        if self._run.error:
             return None
         is_waiting = self._spider.sessions.is_checking or (hosts.locator.is_busy and self._frontier.has_room)
         waits = [wait for wait in (hosts.wait(), 0.05 if is_waiting else None) if wait is not None]
@@ -127,6 +126,10 @@ class Scheduler(BaseScheduler):
             return
         if self._step and not self._step.done():
             raise DontCloseSpider
+        with self._run.stopping_at_errors():
+            self._look_for_more()
+
+    def _look_for_more(self) -> None:
         if self._robots:
             self._robots.give_up()
         self._run.recorder.settle_lost()
@@ -138,13 +141,17 @@ class Scheduler(BaseScheduler):
         self._frontier.page_waits.discard(_FOR_FEEDS)
         self._run.recorder.follower.traps.reconsider()
         self._go_on()
-        self._frontier.skip_the_rest()
+        if self._frontier.skip_some_of_the_rest():
+            self._wait_for(self._run.flush())
         self._run.recorder.follower.sources.conclude()
         if self._run.last_steps and not self._frontier.counts[Outcome.PENDING]:
-            self._step = asyncio.ensure_future(self._run.take_last_step())
-            self._step.add_done_callback(lambda _: self.wake())
-            raise DontCloseSpider
+            self._wait_for(self._run.take_last_step())
         self._run.is_complete = True
+
+    def _wait_for(self, step: Awaitable[None]) -> NoReturn:
+        self._step = asyncio.ensure_future(step)
+        self._step.add_done_callback(lambda _: self.wake())
+        raise DontCloseSpider
 
     def _go_on(self) -> None:
         if request := self._make():

@@ -93,11 +93,9 @@ class SiteWalker(Spider):
 
     async def start(self) -> AsyncIterator[Item]:
         """The scheduler makes the requests. A resumed job yields its earlier items, so that an export is whole."""
-        try:
+        with self.run.stopping_at_errors():
             async for item in self.reader.earlier_items():
                 yield item
-        except StorageError as error:
-            self.run.stop(error)
 
     def command(self, given: Given) -> dict[str, Any]:
         """What tells its job from others, for `Claim`. A subclass's job has the mode of the spider that it extends."""

@@ -4,7 +4,6 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 from sqlalchemy import Connection, select
@@ -15,7 +14,7 @@ from pigcrawl.items import Sighting
 from pigcrawl.search import schema
 from pigcrawl.search.indexer import Holding, Indexer
 from pigcrawl.store import annotations, captures, models
-from pigcrawl.store.models import sightings, texts
+from pigcrawl.store.models import chunks, sightings, texts
 from pigcrawl.viewer.finding import FILES
 
 _AT_ONCE = 100
@@ -31,7 +30,7 @@ def make(work: Work, source: Source, path: Path) -> list[str]:
             index.execute(FILES)
             indexer = Indexer(index)
             planned = work.each("indexing", items.c.problem.is_(None), ~is_framed)
-            while some := list(islice(planned, _AT_ONCE)):
+            for some in chunks(planned, _AT_ONCE):
                 for item, holding in zip(some, _holdings(work, source.connection, some), strict=True):
                     indexer.update(item.url, holding)
                 index.executemany(

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property, lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,8 +30,6 @@ from pigcrawl.extract import formats, identity, inline, urls
 from pigcrawl.items import Type
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.models import chunks
-
-_AT_ONCE = 500
 
 
 class Planned(NamedTuple):
@@ -116,7 +113,7 @@ class Plan:
 
     def add(self, planned: Iterable[Planned]) -> None:
         rows = ({**each._asdict(), "alias": _alias(each.url)} for each in planned)
-        while some := list(islice(rows, _AT_ONCE)):
+        for some in chunks(rows):
             self._connection.execute(insert(items), some)
         self._connection.commit()
 
@@ -124,12 +121,12 @@ class Plan:
         """Set `column` for each address."""
         changing = update(items).where(items.c.url == bindparam("address"))
         rows = ({"address": url, column: value} for url, value in values)
-        while some := list(islice(rows, _AT_ONCE)):
+        for some in chunks(rows):
             self._connection.execute(changing, some)
         self._connection.commit()
 
     def remove(self, addresses: Iterable[str]) -> None:
-        for some in chunks(list(addresses)):
+        for some in chunks(addresses):
             self._connection.execute(items.delete().where(items.c.url.in_(some)))
         self._connection.commit()
 

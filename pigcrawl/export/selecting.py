@@ -1,7 +1,7 @@
 """Choosing from a collection what an export holds: a job's, a site's or a query's pages, and all that they need."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from pigcrawl.items import Type
 from pigcrawl.store import addresses as stored_addresses
 from pigcrawl.store import parts, replay
 from pigcrawl.store.captures import MAX_HOPS, Spellings, beneath
-from pigcrawl.store.models import STREAM, addresses, captures
+from pigcrawl.store.models import STREAM, addresses, captures, chunks
 from pigcrawl.workers.processes import WorkerError
 
 
@@ -112,8 +112,7 @@ class Selection:
         return [Reference(each.url, Role.RESOURCE) for each in targets if each.roles & ~LINKED]
 
     def _planned(self, rows: Iterable[Row[Any]], *, is_part: bool = False) -> Iterator[Planned]:
-        rows = iter(rows)
-        while some := list(islice(rows, 500)):
+        for some in chunks(rows):
             met = select(captures.c.url, *addresses.c["job_id", "number", "depth"]).join_from(captures, addresses)
             met = met.where(captures.c.url.in_([row.url for row in some])).order_by(addresses.c.job_id.desc())
             met = met.where(parts.met(self._connection, self._job)) if self._job else met

@@ -61,7 +61,7 @@ class Surroundings:
         above: dict[int, LexborNode] = {}
         heading = None
         for node in in_order:
-            if node.mem_id in self._titles and node.tag in _HEADINGS and self._text(node):
+            if node.tag in _HEADINGS and self._text(node):
                 heading = node
             if heading and node.mem_id in wanted:
                 above[node.mem_id] = heading

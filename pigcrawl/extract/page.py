@@ -1,18 +1,17 @@
 """One parse of a page: its text, what it points to, and the context of each file on it."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract import css, embeds, formats, identity, inline, shells, text, urls
+from pigcrawl.extract import css, embeds, formats, inline, shells, text, urls
 from pigcrawl.extract.account import Look, read_account
 from pigcrawl.extract.context import LABEL, Surroundings, enclosing_link, label
 from pigcrawl.extract.elements import Elements
-from pigcrawl.extract.references import LINKED, MEDIA_ROLES, Reference, Role
+from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
 from pigcrawl.items import Context, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
@@ -57,28 +56,6 @@ def markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
         # As HTML, `<script/>` would take the rest of the page for its content.
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     return encoding, html
-
-
-def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[str, str]:
-    """Take session ids and tracking out of the page's addresses. Returns how those with a session id were written."""
-    # What a page embeds may be signed, tracking and all.
-    found = {
-        each.url: identity.without_tracking(each.url) if each.role & LINKED else each.url for each in page.references
-    }
-    sessions = identity.without_sessions(set(found.values()), url, secrets)
-    plain = {old: sessions[new].url if new in sessions else new for old, new in found.items()}
-    if any(old != new for old, new in plain.items()):
-        page.references = list(dict.fromkeys(Reference(plain[old], role) for old, role in page.references))
-        page.sign_out_links = [plain.get(link, link) for link in page.sign_out_links]
-        page.refresh = page.refresh and plain.get(page.refresh, page.refresh)
-        for sighting in page.sightings:
-            old, context = sighting["url"], sighting["context"]
-            sighting["url"] = plain.get(old, old)
-            if "file_name" in context and sighting["url"] != old:
-                context["file_name"] = urls.file_name(sighting["url"])
-            if detail := context.get("detail_url"):
-                context["detail_url"] = plain.get(detail, detail)
-    return {cleaned.url: written for written, cleaned in sessions.items()}
 
 
 def base_url(tree: LexborHTMLParser | Elements, url: str) -> str:

@@ -15,10 +15,7 @@ def read_size(source: bytes | Path, mime: str) -> tuple[int, int] | None:
 
 
 def read_picture(source: bytes | Path, mime: str) -> tuple[tuple[int, int] | None, bytes]:
-    """Its size and its fingerprint, if it can have one."""
-    if mime == SVG.mime:
-        return None, b""
-    from pigcrawl.extract.fingerprints import Fingerprint, fingerprint
+    """Its size, and its fingerprint."""
+    from pigcrawl.extract.fingerprints import fingerprint
 
-    packed = fingerprint(source)
-    return Fingerprint.unpack(packed)[1:3] if packed else None, packed
+    return read_size(source, mime), b"" if mime == SVG.mime else fingerprint(source)

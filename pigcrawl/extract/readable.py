@@ -4,13 +4,13 @@ Each costs 10 to 100 times a parse, and its library is slow to load, so that hap
 """
 
 import warnings
+from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import embeds, identity, text, urls
 from pigcrawl.extract.elements import Elements
 from pigcrawl.extract.page import base_url
-from pigcrawl.extract.references import Role
 
 # The body of a post in phpBB, vBulletin, XenForo, SMF, MyBB, Invision, Discourse, bbPress, Vanilla and FluxBB.
 _POSTS = (
@@ -21,6 +21,13 @@ _POSTS = (
 # A whole post, in software that is not known by name.
 _MAY_BE_POSTS = ":is(.post, .message, .reply, .answer, .forum-post, .forumpost, .topic-post, [itemtype$=ForumPosting])"
 _SHORT = 250
+#: markdownify's options.
+MARKDOWN_STYLE: dict[str, Any] = {
+    "heading_style": "ATX",
+    "bullets": "-",
+    "escape_misc": True,
+    "table_infer_header": True,
+}
 _MENUS = "nav, [role=navigation], [role=contentinfo], body > footer"
 _FURNITURE = (
     "script, style, template, iframe, svg, button, select, nav, aside, [role=navigation], [role=search],"
@@ -67,7 +74,7 @@ def _posts(tree: LexborHTMLParser) -> list[LexborNode]:
 
 def _prose(node: LexborNode) -> int:
     """How much text `node` has, apart from links and code."""
-    return len(text.words(node)) - sum(len(text.words(other)) for other in node.css("a, script, style"))
+    return text.prose_length(node, "a, script, style")
 
 
 def markdown(body: bytes, url: str, content_type: str = "") -> str:
@@ -86,7 +93,7 @@ def markdown(body: bytes, url: str, content_type: str = "") -> str:
         found.append((node, "href", urls.resolve(base, href, encoding), "".join(href.partition("#")[1:])))
     for node in tree.css("img, video, source"):
         # The last address is the lazy or the largest one, where there are several.
-        sources = [urls.resolve(base, written) for written, role in embeds.written(node) if role != Role.ASSET]
+        sources = [urls.resolve(base, written) for written, _ in embeds.written(node)]
         found.append((node, "src", next(filter(None, reversed(sources)), None), ""))
         if poster := node.attrs.sget("poster"):
             found.append((node, "poster", urls.resolve(base, poster), ""))
@@ -95,7 +102,7 @@ def markdown(body: bytes, url: str, content_type: str = "") -> str:
         _point(node, attribute, target and (cleaned[target].url if target in cleaned else target) + fragment)
     content = tree.css_first("main, [role=main]") or tree.body
     markup = (content and content.html) or ""
-    return markdownify(markup, heading_style="ATX", bullets="-", escape_misc=True, table_infer_header=True).strip()
+    return markdownify(markup, **MARKDOWN_STYLE).strip()
 
 
 def _point(node: LexborNode, attribute: str, url: str | None) -> None:

@@ -39,11 +39,11 @@ def running_text(tree: LexborHTMLParser) -> str:
     text.lay_out(Elements(tree))
     if not tree.body:
         return ""
-    whole = _prose(tree.body)
+    whole = text.prose_length(tree.body)
     named = (node for node in tree.body.css("[id], [class]") if node.tag != "body" and _is_named_furniture(node))
     for node in [*tree.css(_FURNITURE), *named]:
         # A wrapper may be named for its side bar, and an element that is never closed holds the rest of the page.
-        is_most = node.tag not in ("footer", "aside") and _prose(node) > max(_PROSE, 0.6 * whole)
+        is_most = node.tag not in ("footer", "aside") and text.prose_length(node) > max(_PROSE, 0.6 * whole)
         if node.tag == "header" and not is_most and not node.css_first("main, article"):
             node.insert_before(" ".join(heading.text() for heading in node.css("h1")))
         elif is_most or node.css_first(_CONTENT):
@@ -66,11 +66,7 @@ def _is_named_furniture(node: LexborNode) -> bool:
     # A restaurant's menu is its content, and a heading may have an id that is made of its words.
     if not found or node.tag in ("section", "article", "dt", "span", "a", "p") or (node.tag or "").startswith("h"):
         return False
-    return not all(match["menu"] for match in found) or _prose(node) < _LABEL * len(node.css("a[href]"))
-
-
-def _prose(node: LexborNode) -> int:
-    return len(text.words(node)) - sum(len(text.words(link)) for link in node.css("a[href]"))
+    return not all(match["menu"] for match in found) or text.prose_length(node) < _LABEL * len(node.css("a[href]"))
 
 
 def _lines(marked: str) -> list[str]:

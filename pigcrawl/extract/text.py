@@ -90,6 +90,11 @@ def words(node: LexborNode) -> str:
     return squeeze(node.text())
 
 
+def prose_length(node: LexborNode, apart_from: str = "a[href]") -> int:
+    """How much text `node` has outside its links."""
+    return len(words(node)) - sum(len(words(other)) for other in node.css(apart_from))
+
+
 def inert(cell: str) -> str:
     """With a mark in front if a spreadsheet would take it for a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell

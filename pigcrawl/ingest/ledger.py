@@ -87,10 +87,7 @@ class Ledger:
         if targets := {self.meet(url, role, address).number for url, role in references}:
             self._batch.links[address.number] = targets
         capture.sightings = read.sightings
-        for sighting in read.sightings:
-            sighting["url"] = self._spelling(sighting["url"])
-            if detail := sighting["context"].get("detail_url"):
-                sighting["context"]["detail_url"] = self._spelling(detail)
+        capture.respell(self._spelling)
         self.members.note(answer, address.url, offers_to_sign_out=read.offers_to_sign_out)
         self._add(address, answer, capture, Outcome.STORED)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pigcrawl.extract import css, formats, missing, page, pictures, playlists, text
+from pigcrawl.extract import css, formats, missing, page, pictures, playlists, text, visitor
 from pigcrawl.extract.account import Look
 from pigcrawl.extract.references import Reference
 from pigcrawl.items import Sighting, Type
@@ -40,7 +40,7 @@ def read(task: Task | None) -> Reading:
     url, source, content_type, (type, mime, _), is_style, had_cookies = task
     if type == Type.IMAGE:
         size, fingerprint = pictures.read_picture(source, mime)
-        return Reading(size=size or pictures.read_size(source, mime), fingerprint=fingerprint)
+        return Reading(size=size, fingerprint=fingerprint)
     body = source if isinstance(source, bytes) else source.read_bytes()
     if is_style and type != Type.PAGE:
         return Reading(references=css.read_stylesheet(body, url, content_type))
@@ -49,7 +49,7 @@ def read(task: Task | None) -> Reading:
     if type != Type.PAGE:
         return Reading({"text": text.decode(body, content_type, url)[1]})
     found = page.read_page(body, url, content_type, had_cookies)
-    page.remove_visitor(found, url)
+    visitor.remove_visitor(found, url)
     words = {name: getattr(found, name) for name in ("title", "description", "language", "text")}
     inline = {
         address: (content, read(Task(address, content, "", formats.sniff(content[: formats.HEAD]))))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from pigcrawl.items import WITH_BYTES, Type
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.store import jobs, models, slimming
 from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.models import chunks
 from pigcrawl.store.purge import Purge
 from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import save_findings
@@ -36,7 +36,7 @@ def purge_html(
         copies = (_copy(job, row) for row in connection.execute(own, execution_options=models.STREAM))
         pages = map(_as_listed, reading.loaded(Source(connection, vault, True, secrets), copies))
         extracted, done, failed = reading.with_records(pool, pages, addon), 0, dict[str, str]()
-        while some := list(islice(extracted, 200)):
+        for some in chunks(extracted, 200):
             found: dict[int, dict[int, Any]] = defaultdict(dict)
             for page, fields in some:
                 clean = identity.without_secrets_within(page.findings | {"record": fields}, secrets)

@@ -24,9 +24,7 @@ class DedupPipeline(EntryPipeline):
         if entry.body:
             digest = item["sha256"] = entry.body.sha256
             item["md5"] = entry.body.md5
-            is_seen = digest in self.run.unstored
-            self.run.unstored.add(digest)
-            item["duplicate"] = is_seen or await self._is_stored(digest)
+            item["duplicate"] = self.run.unstored.meet(digest) or await self._is_stored(digest)
 
     async def _is_stored(self, digest: str) -> bool:
         """The catalog answers sooner than a bucket, and for nothing."""

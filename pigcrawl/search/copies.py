@@ -12,7 +12,7 @@ from pigcrawl.search.schema import HASH_PARTS
 _HASHES, _NEIGHBOURS = 1000, 400
 _SHARING = " UNION ALL ".join(
     f"SELECT * FROM (SELECT id, hash FROM pictures WHERE {part} = {part.replace('hash', '?1')} LIMIT {_HASHES})"
-    for part in HASH_PARTS
+    for part in ("hash", *HASH_PARTS)
 )
 # A copy that is not much further from a second picture could be of either, and stays on its own.
 _MARGIN = 2

@@ -8,7 +8,7 @@ import textwrap
 from functools import lru_cache
 from pathlib import Path
 
-from pigcrawl.errors import PigcrawlError
+from pigcrawl.errors import PigcrawlError, missing_extra
 
 # Unless this is set before it loads, ONNX Runtime reports to Microsoft.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -17,10 +17,8 @@ try:
     import numpy as np
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
-except ImportError as error:
-    raise PigcrawlError(
-        f'searching by meaning needs {error.name}: in pigcrawl\'s folder, run `pip install ".[semantic]"`'
-    ) from None
+except ImportError:
+    raise missing_extra("searching by meaning", "semantic") from None
 
 #: A text is embedded in at most so many parts, of about so many tokens each. The rest of it is left to BM25.
 PARTS, TOKENS = 8, 256

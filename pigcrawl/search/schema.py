@@ -17,7 +17,7 @@ import Stemmer
 from pigcrawl.search import counting
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
-VERSION = f"4/{unicodedata.unidata_version}/{Stemmer.version()}"
+VERSION = f"3/{unicodedata.unidata_version}/{Stemmer.version()}"
 
 #: The same passages twice. On stems alone, `organiza*` would miss "organization".
 STEMS, WORDS = "stems", "words"

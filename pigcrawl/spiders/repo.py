@@ -11,7 +11,6 @@ from pigcrawl.crawl.repositories import Cloner
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.seeds import REPOSITORY_FORM, Seed, repository_seed
 from pigcrawl.crawl.walker import SiteWalker
-from pigcrawl.errors import StorageError
 from pigcrawl.extract import urls
 from pigcrawl.items import MEDIA, Item, Type
 from pigcrawl.store import trees
@@ -36,14 +35,11 @@ class RepoSpider(SiteWalker):
         run = self.run
         unfinished = {address.seed for address in run.frontier.known.pending()}
         run.last_steps.append(self._update_trees)
-        try:
-            with storage_errors(run.home), suppress(Interrupted):
-                for seed in (run.seeds[position] for position in sorted(unfinished)):
-                    if seed.repository and (address := run.frontier.find(seed.url)):
-                        async for item in Cloner(run, self.reader, address, seed.repository, self._follow).items():
-                            yield item
-        except StorageError as error:
-            run.stop(error)
+        with run.stopping_at_errors(), storage_errors(run.home), suppress(Interrupted):
+            for seed in (run.seeds[position] for position in sorted(unfinished)):
+                if seed.repository and (address := run.frontier.find(seed.url)):
+                    async for item in Cloner(run, self.reader, address, seed.repository, self._follow).items():
+                        yield item
 
     async def _update_trees(self) -> None:
         for repository in filter(None, (seed.repository for seed in self.run.seeds)):

@@ -19,7 +19,7 @@ from s3transfer.exceptions import RetriesExceededError
 
 from pigcrawl.errors import ArgumentError, NotFoundError, StorageError
 from pigcrawl.extract.formats import HEAD
-from pigcrawl.store.body import MEMORY, Body
+from pigcrawl.store.body import MEMORY, Body, StoredBody
 from pigcrawl.store.downloaded import Downloaded
 from pigcrawl.store.vault import DIGEST, Place, Vault
 
@@ -89,24 +89,19 @@ class Bucket(Vault):
         self._copies.expect(digests)
         return self._for_each(self._find, digests)
 
-    def peek(self, digest: str) -> tuple[int, bytes]:
-        for found in self._objects(self._stem(digest)):
+    def body(self, digest: str, md5: str, *, is_read: bool) -> StoredBody:
+        for found in () if is_read else self._objects(self._stem(digest)):
             with self._errors():
                 start = self._s3.get_object(Bucket=self._bucket, Key=found["Key"], Range=f"bytes=0-{HEAD - 1}")
-                return found["Size"], start["Body"].read()
-        raise NotFoundError(f"the vault has no file {digest}")
+                return StoredBody(self.incoming / digest, digest, md5, (found["Size"], start["Body"].read()))
+        return super().body(digest, md5, is_read=is_read)
 
     def keeping(self) -> AbstractContextManager[object]:
         return self._copies.keeping()
 
     def rehash(self, digest: str) -> str:
-        for found in self._objects(self._stem(digest)):
-            hashed = hashlib.sha256()
-            with self._errors(), suppress(self._s3.exceptions.NoSuchKey):
-                with closing(self._s3.get_object(Bucket=self._bucket, Key=found["Key"])["Body"]) as body:
-                    for chunk in body.iter_chunks(MEMORY):
-                        hashed.update(chunk)
-                return hashed.hexdigest()
+        if hashed := self._read(digest, lambda _, chunks: _sha256(chunks)):
+            return hashed
         raise NotFoundError(f"the vault has no file {digest}")
 
     def __iter__(self) -> Iterator[str]:
@@ -160,16 +155,18 @@ class Bucket(Vault):
 
     def _find(self, digest: str) -> Path | None:
         """A copy on this machine."""
-        stem = self._stem(digest)
-        if path := self._copies.find(digest.lower()):
-            return path
-        for found in self._objects(stem):
+        name = self._stem(digest).rpartition("/")[2]
+        return self._copies.find(name) or self._read(digest, self._copies.add)
+
+    def _read(self, digest: str, use: Callable[[str, Iterator[bytes]], T]) -> T | None:
+        """What `use` makes of the file's name and its chunks; None if there is no such file."""
+        for found in self._objects(self._stem(digest)):
             with (
                 self._errors(),
                 suppress(self._s3.exceptions.NoSuchKey),
                 closing(self._s3.get_object(Bucket=self._bucket, Key=found["Key"])["Body"]) as body,
             ):
-                return self._copies.add(found["Key"].removeprefix(self._prefix), body.iter_chunks(MEMORY))
+                return use(found["Key"].removeprefix(self._prefix), body.iter_chunks(MEMORY))
         return None
 
     def _objects(self, stem: str) -> Iterator[dict[str, Any]]:
@@ -191,6 +188,13 @@ class Bucket(Vault):
             yield
         except (BotoCoreError, ClientError, Boto3Error, RetriesExceededError) as error:
             raise StorageError(f"cannot use the bucket {self}: {' '.join(str(error).split())}") from error
+
+
+def _sha256(chunks: Iterator[bytes]) -> str:
+    hashed = hashlib.sha256()
+    for chunk in chunks:
+        hashed.update(chunk)
+    return hashed.hexdigest()
 
 
 def _holds(found: dict[str, Any], body: Body) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, cast
 from sqlalchemy import ColumnElement, Connection, Row, Select, exists, or_, select
 
 from pigcrawl.extract import identity, urls
+from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
 from pigcrawl.store import parts
 from pigcrawl.store.annotations import analyses_of
@@ -54,6 +55,11 @@ def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]
     best = {row.url: row.id for row in ranked if exists_now[row.url]}
     whole = select(captures, texts).outerjoin(texts).where(captures.c.id.in_(best.values()))
     return {row.url: row for row in connection.execute(whole)}
+
+
+def shown_type(capture: Row[Any]) -> str:
+    """The content type of the page that a visitor saw, which is the rendered one if there is one."""
+    return RENDERED if capture.rendered else str(dict(capture.headers).get("Content-Type", ""))
 
 
 def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[Any] | None:

@@ -1,6 +1,7 @@
 """The catalog's tables. A change here needs a migration, and a test compares the two."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from sqlalchemy import (
@@ -56,9 +57,11 @@ def _digest(length: int) -> String:
 STREAM = {"stream_results": True}
 
 
-def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    """As many values as one `IN` may have: far below any database's limit on a statement's parameters."""
-    return (values[start : start + 500] for start in range(0, len(values), 500))
+def chunks(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """Unless told, as many values as one `IN` may have: far below any database's limit on a statement's parameters."""
+    rest = iter(values)
+    while some := list(islice(rest, size)):
+        yield some
 
 
 def storable(id: int) -> int:

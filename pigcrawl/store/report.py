@@ -76,11 +76,16 @@ def traps(connection: Connection, job_id: int) -> dict[str, int]:
 def sizes(connection: Connection, job_id: int) -> Bytes:
     table, files, jobs = models.addresses, models.files, models.jobs
     kept = parts.met_once(connection, job_id), table.c.outcome.in_(WITH_BYTES)
-    size = select(func.coalesce(func.sum(files.c.size), 0))
+    # Grouping also sorts the digests, so that their index is read in its order.
+    uses = select(table.c.sha256, func.count().label("times")).where(*kept).group_by(table.c.sha256).subquery()
     is_new = files.c.first_seen >= select(jobs.c.started_at).filter_by(id=job_id).scalar_subquery()
-    total = size.join_from(table, files, table.c.sha256 == files.c.sha256).where(*kept)
-    added = size.where(is_new, files.c.sha256.in_(select(table.c.sha256).where(*kept)))
-    return Bytes(*(int(connection.execute(query).scalar_one()) for query in (total, added)))
+    sums = select(func.sum(files.c.size * uses.c.times), func.sum(files.c.size).filter(is_new))
+    return Bytes(
+        *(
+            int(size or 0)
+            for size in connection.execute(sums.join_from(uses, files, uses.c.sha256 == files.c.sha256)).one()
+        )
+    )
 
 
 def _gap(address: addresses.Address) -> str | None:

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.extract.formats import HEAD, sniff
+from pigcrawl.extract.formats import sniff
 from pigcrawl.store import locks
-from pigcrawl.store.body import MEMORY, Body
+from pigcrawl.store.body import MEMORY, Body, StoredBody
 
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _DEPTHS, _RECENT = range(10), 1000
@@ -105,10 +105,9 @@ class Vault:
         """Of those that it has. Give a few hundred at most."""
         return {digest: path for digest in digests if (path := self._find(digest))}
 
-    def peek(self, digest: str) -> tuple[int, bytes]:
-        """The size of a file that is not empty, and as much of its start as tells its format."""
-        with (path := self.path(digest)).open("rb") as file:
-            return path.stat().st_size, file.read(HEAD)
+    def body(self, digest: str, md5: str, *, is_read: bool) -> StoredBody:
+        """A large file, in place of its download. Unless it `is_read`, only its size and its head need be there."""
+        return StoredBody(self.path(digest), digest, md5)
 
     def name(self, place: Place) -> str:
         """Such as `ab/cd/<digest>.png`."""

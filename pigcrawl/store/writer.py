@@ -1,7 +1,7 @@
 """Committing a batch of a job's work: bytes first, then all of its rows in one transaction."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -57,6 +57,13 @@ class Capture:
     screenshot: str | None = None
     #: When it was captured, if that was not just now.
     seen: datetime | None = None
+
+    def respell(self, spelling: Callable[[str], str]) -> None:
+        """A sighting must name a file as that file's capture does."""
+        for sighting in self.sightings:
+            sighting["url"] = spelling(sighting["url"])
+            if detail := sighting["context"].get("detail_url"):
+                sighting["context"]["detail_url"] = spelling(detail)
 
 
 @dataclass

@@ -13,6 +13,7 @@ from pigcrawl.extract import css, formats, playlists, readable, rewriting, text,
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 from pigcrawl.store import history, pairing
+from pigcrawl.store.captures import shown_type
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 from pigcrawl.store.replay import Parts
@@ -37,7 +38,7 @@ class _Source:
         if not (capture := history.by_id(connection, order.capture)):
             raise NotFoundError("the capture has been purged")
         self.url, self.is_rendered = capture.url, bool(capture.rendered)
-        self.content_type = formats.RENDERED if capture.rendered else dict(capture.headers).get("Content-Type", "")
+        self.content_type = shown_type(capture)
         self.body = vault.get(capture.rendered or capture.sha256)
 
     def locate(self, url: str, role: Role) -> str | None:

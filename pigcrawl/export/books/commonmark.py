@@ -14,6 +14,7 @@ from pigcrawl.export.books.headings import put_title
 from pigcrawl.export.books.tidying import Element
 from pigcrawl.export.plan import Planned, look_up
 from pigcrawl.extract import urls
+from pigcrawl.extract.readable import MARKDOWN_STYLE
 from pigcrawl.items import Type
 
 
@@ -27,8 +28,7 @@ def converted(xml: bytes) -> str:
     etree.strip_tags(root, "plain")
     for table in root.iter("table"):
         _square(table)
-    options: dict[str, Any] = {"heading_style": "ATX", "bullets": "-", "escape_misc": True, "table_infer_header": True}
-    converter = _Converter(**options, sub_symbol="<sub>", sup_symbol="<sup>", autolinks=False)
+    converter = _Converter(**MARKDOWN_STYLE, sub_symbol="<sub>", sup_symbol="<sup>", autolinks=False)
     return f"{converter.convert(etree.tostring(root, encoding='unicode', method='html')).strip()}\n"
 
 

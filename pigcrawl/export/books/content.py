@@ -42,16 +42,16 @@ def content_of(tree: LexborHTMLParser) -> LexborNode | None:
     _drop_the_unseen(tree)
     if not (root := tree.body):
         return None
-    whole = _prose(root)
+    whole = text.prose_length(root)
     for node in tree.css(_FURNITURE):
         # Some sites put all that they have into a `header`, or never close their `nav`.
-        if not _is_content(node) and (2 * _prose(node) < whole or whole < 200):
+        if not _is_content(node) and (2 * text.prose_length(node) < whole or whole < 200):
             node.decompose(recursive=False)
     root = _main(root)
     for node in root.css(":is(div, ul, ol, p, table, td, section, aside, span):is([class], [id]):not(pre *)"):
         classes = node.attrs.sget("class")
         is_named = _IN_A_CLASS.search(classes) or _WHOLE.search(f"{classes} {node.attrs.sget('id')}")
-        is_menu = is_named and 2 * _prose(node) < len(text.words(node)) and not node.css_first("h1")
+        is_menu = is_named and 2 * text.prose_length(node) < len(text.words(node)) and not node.css_first("h1")
         if is_menu and node.mem_id != root.mem_id:
             node.decompose(recursive=False)
     return root
@@ -75,18 +75,20 @@ def _is_content(node: LexborNode) -> bool:
     if node.css_first(f"main, [role=main], article, {_NOTES}"):
         return True
     if node.tag == "aside" and node.parent:
-        return any(other.tag == "p" for other in node.parent.iter()) and 2 * _prose(node) > len(text.words(node))
+        return any(other.tag == "p" for other in node.parent.iter()) and 2 * text.prose_length(node) > len(
+            text.words(node)
+        )
     # A site's own name leads to its front page.
     titles = node.css(":is(h1, h2, h3):not(nav *, :has(a[href='/'], [rel=home]), a[href='/'] *)")
     return node.tag in ("header", "footer") and bool(node.css_first("time") or (titles and node.tag == "header"))
 
 
 def _main(body: LexborNode) -> LexborNode:
-    whole = _prose(body)
+    whole = text.prose_length(body)
     for selector, share in _MAIN.items():
         # Where there are several, as with a thread's posts, each is content.
         found = [node for node in body.css(f":is({selector}):not(:is({selector}) *)") if text.words(node)]
-        if len(found) == 1 and _prose(main := found[0]) >= share * whole:
+        if len(found) == 1 and text.prose_length(main := found[0]) >= share * whole:
             # The page's heading and its notes may be just outside.
             outside = f":not(:is({selector}) *, :has({selector}))"
             if not main.css_first("h1") and main.child and (heads := body.css(f":is(header:has(h1), h1){outside}")):
@@ -95,8 +97,3 @@ def _main(body: LexborNode) -> LexborNode:
                 main.insert_child(notes)
             return main
     return body
-
-
-def _prose(node: LexborNode) -> int:
-    """How much text it has, apart from links."""
-    return len(text.words(node)) - sum(len(text.words(link)) for link in node.css("a[href]"))

@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TypeGuard
 
@@ -14,6 +13,7 @@ from sqlalchemy.dialects.sqlite import insert
 from pigcrawl.errors import ArgumentError
 from pigcrawl.export.tables.formats import Record, Table, as_json
 from pigcrawl.export.tables.pages import OF_A_TOPIC, PAGES
+from pigcrawl.store.models import chunks
 
 DOMAINS = Table("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
 #: A record with this key is no page: it says what became of a domain.
@@ -45,7 +45,7 @@ def consolidated(records: Iterable[Record], scratch: Path) -> Iterator[Record]:
             {"position": position, "key": as_json(_owner(record)), "record": as_json(_lean(record))}
             for position, record in enumerate(records)
         )
-        while some := list(islice(rows, 100)):
+        for some in chunks(rows, 100):
             connection.execute(insert(_records), some)
             firsts = [{"key": row["key"], "first": row["position"]} for row in some]
             connection.execute(insert(_owners).on_conflict_do_nothing(), firsts)

@@ -7,13 +7,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from pigcrawl.extract.text import inert
+from pigcrawl.store.models import chunks
 
 Record = dict[str, Any]
 
@@ -152,7 +152,7 @@ def _write_sqlite(flat: _Flat, path: Path, name: str) -> None:
     with engine.begin() as connection:
         table.create(connection)
         rows = (dict(zip(table.c.keys(), row.values(), strict=True)) for row in flat)
-        while some := list(islice(rows, 200)):
+        for some in chunks(rows, 200):
             connection.execute(table.insert(), some)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import Source
 from pigcrawl.extract import records, stored
-from pigcrawl.extract.formats import RENDERED
-from pigcrawl.store.models import captures, findings, texts
+from pigcrawl.store.captures import shown_type
+from pigcrawl.store.models import captures, chunks, findings, texts
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
@@ -30,8 +29,7 @@ class Page:
 
 
 def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
-    copies = iter(copies)
-    while some := list(islice(copies, 100)):
+    for some in chunks(copies, 100):
         query = select(*captures.c["id", "sha256", "rendered", "headers"], *texts.c["title", "text", "language"])
         query = query.outerjoin(texts).where(captures.c.id.in_([copy.capture_id for copy in some]))
         rows = {row.id: row for row in source.connection.execute(query)}
@@ -45,7 +43,7 @@ def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
             owner = {"domain": copy.domain, "identifier": copy.identifier, "level": copy.level}
             known = records.known(owner, copy.url, row.title or "", row.text or "", copy.time)
             if path := paths.get(row.rendered or row.sha256):
-                html = stored.Html(path, RENDERED if row.rendered else dict(row.headers).get("Content-Type", ""))
+                html = stored.Html(path, shown_type(row))
                 known["path"] = source.name_at(path)
             yield Page(copy, known, row.language, found.get((copy.part, copy.number), {}), html)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from pigcrawl.errors import ArgumentError, PigcrawlError, missing_extra
 from pigcrawl.export import holdings, output
 from pigcrawl.export.orders import Exported, Order, Progress
-from pigcrawl.export.tables import domains, formats, graph, media, overview, pages, reading
+from pigcrawl.export.tables import domains, formats, graph, media, overview, pages, products, reading
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
@@ -74,7 +74,7 @@ def _table(
     if order.kind == "media":
         return media.MEDIA, _counted(media.rows(choice), progress)
     if order.kind == "products":
-        return pages.PRODUCTS, _counted(pages.products(choice, pool, done.failed), progress)
+        return products.PRODUCTS, _counted(products.rows(choice, pool, done.failed), progress)
     fates: list[Record] = []
 
     def walks() -> Iterator[tuple[jobs.Job, Walk]]:

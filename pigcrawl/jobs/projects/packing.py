@@ -11,7 +11,7 @@ from sqlalchemy import select
 from pigcrawl.crawl.seeds import repository_seed, web_seed
 from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, Order
-from pigcrawl.export.tables import formats, overview, pages, tabulating
+from pigcrawl.export.tables import formats, overview, pages, products, tabulating
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.extract import identity, stored, urls
@@ -50,7 +50,7 @@ def pack(
             (_LOGS, (_log(row) for choice in choices() for row in overview.rows(choice))),
         ]
         if any(job["mode"] == "products" for job in facts["jobs"]):
-            tables.append((pages.PRODUCTS, (row for c in choices() for row in pages.products(c, pool, done.failed))))
+            tables.append((products.PRODUCTS, (row for c in choices() for row in products.rows(c, pool, done.failed))))
         with zipfile.ZipFile(scratch / "made", "w", zipfile.ZIP_DEFLATED) as archive:
             for table, rows in tables:
                 part, clean = scratch / table.name, (identity.without_secrets_within(row, secrets) for row in rows)

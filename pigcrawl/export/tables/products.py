@@ -1,0 +1,46 @@
+"""The table with a row for each product."""
+
+from collections.abc import Iterator
+
+from pigcrawl.export.tables import reading
+from pigcrawl.export.tables.choosing import Choice
+from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.extract import records, stored
+from pigcrawl.items import Type
+from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.processes import WorkerError
+
+_OF_A_PRODUCT = ("name", "price", "currency", "sku", "brand", "availability", "images")
+PRODUCTS = Table(
+    "products", ("url", "domain", *_OF_A_PRODUCT, *(f"{name}_source" for name in _OF_A_PRODUCT), "date", "job")
+)
+
+
+def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]:
+    """What the `products` spider has found. If it has not run, the stored pages are read now."""
+    has_run = any(job.mode == "products" for job in choice.jobs.values())
+    copies = choice.unswept([Type.PAGE], ["products"]) if has_run else choice.copies()
+    distinct: dict[tuple[str | None, ...], Record] = {}
+    for page, found in pool.where_needed(
+        stored.shop_page,
+        reading.loaded(choice.source, copies),
+        lambda page: (page.html, page.copy.url) if page.html and "page_type" not in page.findings else None,
+        seconds=records.SECONDS,
+    ):
+        copy = page.copy
+        if isinstance(found, WorkerError):
+            failed[copy.url] = str(found) or found.reason
+        elif (product := found or page.findings).get("page_type") == Type.PRODUCT:
+            row: Record = {
+                "url": copy.url,
+                "domain": copy.domain,
+                "date": copy.time[:10],
+                "job": copy.job and copy.job.id,
+            }
+            row |= {name: product.get(name) for name in _OF_A_PRODUCT}
+            row |= {f"{name}_source": product.get("sources", {}).get(name) for name in _OF_A_PRODUCT}
+            # A shop has a product under each of its categories, and with any query.
+            canonical = product.get("canonical") or copy.url
+            if (key := (canonical, row["name"], row["sku"], row["price"])) not in distinct or canonical == copy.url:
+                distinct[key] = row
+    yield from distinct.values()
