@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from generated import picture, real_text
-from measuring import PIGCRAWL, measure
+from measuring import PIGCRAWL, Cost, measure
 from nginx import serve
 from web import timed_pages
 
@@ -50,7 +50,7 @@ def write_site(site, pages):
 
 
 def costs(scratch, pages):
-    """Yield the name of each step, with its seconds and megabytes."""
+    """Yield the name of each step, with its cost."""
     site, home = scratch / "site", scratch / "home"
     for folder in (site, home):
         folder.mkdir(parents=True)
@@ -58,22 +58,21 @@ def costs(scratch, pages):
 
     def run(*words):
         os.sync()
-        cost = measure([PIGCRAWL, *words], home)
-        return cost.seconds, cost.megabytes
+        return measure([PIGCRAWL, *words], home)
 
     with serve(site) as served:
-        yield "crawl", *run("crawl", served.url + "index.html", "--no-screenshots", "--no-other-sites")
+        yield "crawl", run("crawl", served.url + "index.html", "--no-screenshots", "--no-other-sites")
         wanted = {f"{place(number)}.{kind}" for number in range(pages) for kind in ("html", "jpg")}
         if missed := wanted - served.take_paths():
             sys.exit(f"the crawl missed {len(missed)} addresses, such as {min(missed)}")
-    yield "report", *run("report")
-    yield "report --json", *run("report", "--json")
+    yield "report", run("report")
+    yield "report --json", run("report", "--json")
     for name, first, again in timed_pages(home, "function"):
-        yield f"web: {name}", first, 0
-        yield f"web: {name}, again", again, 0
+        yield f"web: {name}", Cost(first, 0, 0)
+        yield f"web: {name}, again", Cost(again, 0, 0)
     for kind, extension in EXPORTS.items():
-        yield f"export {kind}", *run("export", kind, "-o", scratch / f"{kind}{extension}")
-    yield "purge", *run("purge", "1", "--yes")
+        yield f"export {kind}", run("export", kind, "-o", scratch / f"{kind}{extension}")
+    yield "purge", run("purge", "1", "--yes")
 
 
 def main(small=SIZES[0], large=SIZES[1]):
@@ -81,9 +80,9 @@ def main(small=SIZES[0], large=SIZES[1]):
     with tempfile.TemporaryDirectory() as scratch:
         for pages, steps in found.items():
             print(f"{pages:,} pages")
-            for name, seconds, megabytes in costs(Path(scratch, str(pages)), pages):
+            for name, (seconds, processor, megabytes) in costs(Path(scratch, str(pages)), pages):
                 steps[name] = seconds / pages, megabytes
-                memory = f", {megabytes:.0f} MB" * bool(megabytes)
+                memory = f", CPU {processor:.0f} s, {megabytes:.0f} MB" * bool(megabytes)
                 growth = f"; for a page, {steps[name][0] / found[small][name][0]:.2f} times" * (pages == large)
                 print(f"  {name:<40}{seconds:8.2f} s{memory}{growth}", flush=True)
     (before, _), (after, megabytes) = (steps["crawl"] for steps in found.values())

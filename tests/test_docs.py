@@ -47,4 +47,4 @@ def test_the_tutorial_works_on_the_sample_site(crawls):
     words, linking, like, report, _, archive, table = (crawls.output(*shlex.split(line)) for line in commands)
     assert "/heron.html" in words and "[image]" in words and "/heron-large.png" in like
     assert linking.splitlines()[1].endswith("/curlew.png")
-    assert "Job 1 finished" in report and "birds.run: " in archive and "pictures.csv: 5 rows" in table
+    assert "Job 1 finished" in report and "birds.run: " in archive and "pictures.csv: 6 rows" in table

@@ -162,3 +162,16 @@ def test_a_drawing_runs_nothing_and_https_has_the_plain_names(crawls):
     for drawing in (files["a.test/d.svg"], files["a.test/e.svg"]):
         assert b"Label" in drawing and b"go()" not in drawing and b"far.test" not in drawing
     assert b"New" in files["a.test/index.html"] and b"<h1>New" in files["index.html"]
+
+
+def test_a_forums_session_id_neither_breaks_a_link_nor_reaches_a_mirror_or_a_book(site, crawls, tmp_path):
+    sid = "sid=0123456789abcdef0123456789abcdef"
+    links = anchors(f"./index.php?{sid}", f"topic.php?t=1&amp;{sid}", f"topic.php?{sid}&amp;t=2", f"gone.php?{sid}")
+    site.otherwise = lambda visit: Answer("", status=404) if "gone" in visit.path else f"<p>On {visit.path[:6]}{links}"
+    crawls.run("site", site("/index.php"))
+    crawls.collection.export("mirror", tmp_path / "mirror")
+    crawls.collection.export("markdown", tmp_path / "book.md")
+    [page] = (tmp_path / "mirror").rglob("topic.php@t=1.html")
+    found = [link.removeprefix(site.origin) for link in re.findall(r'href="(.*?)"', page.read_text())]
+    assert found == ["index.php.html", "topic.php@t=1.html", "topic.php@t=2.html", "/gone.php"]
+    assert sid not in (tmp_path / "book.md").read_text()

@@ -168,6 +168,7 @@ def test_every_row_is_accounted_for_and_retry_redoes_the_failed(site, elsewhere,
         }
         assert crawls.outcomes(busy)["/b"] == "failed host_given_up" and busy.asked == ["/", "/a"]
         assert [(row["pages"], row["status"]) for row in domains(crawls).values()][:2] == [(1, "200"), (0, "503")]
+        assert [row["failed_pages"] for row in domains(crawls).values()][:2] == [0, 1]
         elsewhere["/"] = hanging["/"] = "<p>Joinery"
         del crawls.environment["UNKNOWN_HOSTS"]
         crawls.output("retry", 1)

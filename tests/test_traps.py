@@ -6,8 +6,11 @@ import secrets
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
+from sqlalchemy import update
 from support.media import picture
 from support.server import Answer, anchors, moved, word
+
+from pigcrawl.store import models
 
 pytestmark = pytest.mark.usefixtures("lean")
 
@@ -53,6 +56,17 @@ def test_a_calendar_is_cut_whatever_it_varies(site, crawls, says, spider):
     crawls.run(spider, site(), other_sites="false")
     assert 100 < sum(path.startswith("/day") for path in site.asked) < 120
     assert f"127.0.0.1:{site.port}/day/#" in traps(crawls)
+
+
+def test_a_job_that_was_stopped_after_its_last_page_does_not_go_back_into_a_trap(site, crawls):
+    site["/"] = anchors("/day/0")
+    site.otherwise = lambda visit: f"<p>Nothing on day {number(visit)}</p>" + anchors(f"/day/{number(visit) + 1}")
+    crawls.run("site", site(), depth=1000)
+    with crawls.collection.catalog.writing() as connection:
+        connection.execute(update(models.jobs).values(status="stopped"))
+    site.visits = []
+    assert "Job 1 finished" in crawls.run("site", site(), depth=1000)
+    assert site.visits == []
 
 
 def test_the_summary_says_how_to_let_a_pattern_through(site, crawls):

@@ -1,5 +1,6 @@
 """`pigcrawl crawl`, `retry` and `screenshot`."""
 
+import signal
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable, Set
 from functools import partial
@@ -104,6 +105,7 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace, *, advises: 
         if name in _switches() and isinstance(value, str) and any(mark in value for mark in ".:"):
             arguments["url"].append(value)
             arguments[name] = True
+    end_tidily()
     with progress.bar() as show:
         ended = run(arguments, settings_of(options), partial(listen, show))
     job = readable(ended["job"])
@@ -129,14 +131,21 @@ def _switches() -> set[str]:
 
 
 def listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:
-    from pigcrawl.store.summary import settled
+    from pigcrawl.store.summary import counted, settled
 
     if event["event"] == "started":
         say(*event["lines"])
         show(0, None, "")
     elif event["event"] == "activity":
+        if event["done"] == 1:
+            say(f"Taking {counted(event['total'], 'screenshot')}.")
         show(event["done"], event["total"], event["words"])
     elif event["event"] == "progress":
         counts, done = event["counts"], settled(event["counts"])
         pending, failed = counts.get(Outcome.PENDING, 0), counts.get(Outcome.FAILED, 0)
         show(done, done + pending, f"{event['kept']}; {pending:,} to go" + (f", {failed:,} failed" if failed else ""))
+
+
+def end_tidily() -> None:
+    """When told to end, clear up as after Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

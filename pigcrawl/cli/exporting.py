@@ -1,7 +1,6 @@
 """The commands that take a site out of a collection, or bring one in. Each docstring is the command's help."""
 
 import re
-import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -93,7 +92,7 @@ def import_(options: Namespace) -> int:
     from pigcrawl.store import summary
 
     collection = collection_of(options)
-    _end_tidily()
+    crawl.end_tidily()
     with progress.bar() as show:
         job = collection.import_files(*options.file, progress=show)
     if job.status == "failed":
@@ -105,7 +104,7 @@ def import_(options: Namespace) -> int:
 def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> int:
     from pigcrawl.store.summary import counted, size
 
-    _end_tidily()
+    crawl.end_tidily()
     given = {"force": options.force, "markdown": options.markdown, "title": options.title, **chosen}
     with progress.bar() as show:
         allowed = options.with_signed_in or (sys.stdin.isatty() and _asking(show.pause))
@@ -152,8 +151,3 @@ def _asking(pause: Callable[[], None]) -> Callable[[int], bool]:
 def _endings() -> str:
     *some, last = (ending for endings in ENDINGS.values() for ending in endings)
     return f"{', '.join(some)} or {last}"
-
-
-def _end_tidily() -> None:
-    """When told to end, clear up as after Ctrl-C."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -15,11 +15,9 @@ from pigcrawl.crawl.table import Table
 from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, NOT_RELEVANT, Context, Facts, FeedEntry, Outcome, Type
-from pigcrawl.store.addresses import Address, Mark
+from pigcrawl.store.addresses import MAY_BE_LIFTED, Address, Mark
 
 _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
-# What a resumed job's arguments may let through.
-_MAY_BE_LIFTED = ("max_pages", "trap", "private_address")
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 
 
@@ -31,7 +29,14 @@ class Frontier(Table):
     """
 
     def __init__(
-        self, rules: Rules, seeds: list[str], saved: Iterable[Address], scratch: Path, *, is_retry: bool = False
+        self,
+        rules: Rules,
+        seeds: list[str],
+        saved: Iterable[Address],
+        scratch: Path,
+        *,
+        is_retry: bool,
+        has_work_left: bool,
     ) -> None:
         super().__init__(scratch)
         self.hosts = Hosts(rules.arguments, self.find, rules.parts)
@@ -50,7 +55,8 @@ class Frontier(Table):
         self._held: dict[str, int] = {}
         turned_away = []
         # What a limit still holds back is skipped again without a request. Traps would be walked into anew.
-        lifted = ("max_pages", *["trap"] * bool(rules.arguments.allow_traps)) if is_retry else _MAY_BE_LIFTED
+        lifted = ["max_pages"] if is_retry else list(MAY_BE_LIFTED)
+        lifted += ["trap"] * bool(rules.arguments.allow_traps or (has_work_left and not is_retry))
         for address in saved:
             self._remember(address)
             has_failed = address.outcome == Outcome.FAILED or address.marks & Mark.WANTING

@@ -86,8 +86,11 @@ class Run(Keeper):
             self.rules.join(Scope(arguments.scope, whole.seeds), len(whole.parts))
         self.completes_entries = spider.only_entries and arguments.download
         with self.catalog.reading() as connection:
+            has_work_left = addresses.has_work_left(connection, self.job.id)
             saved = addresses.load(connection, addresses.of_job(self.job.id))
-            self.frontier = Frontier(self.rules, seed_urls, saved, self.spool, is_retry=is_retry)
+            self.frontier = Frontier(
+                self.rules, seed_urls, saved, self.spool, is_retry=is_retry, has_work_left=has_work_left
+            )
             remembered = feeds.remembered(connection)
         commits = Commits(Writer(self.catalog, self.vault, self.job.id, self.job.part_of), self.holds, self.unstored)
         notes = [

@@ -20,7 +20,19 @@ _PREFIX = "_extract_"
 #: An add-on may replace `title`, `zipcode` and `address`, but not what says whose a record is and where it is from.
 _RESERVED = frozenset(
     {"domain", "identifier", "level", "website", "url", "date", "path", "job", "text", "errors"}
-    | {"status", "reason", "pages", "moved_to", "language", "page_type", "other", "query", "matched", "matched_in"}
+    | {
+        "status",
+        "reason",
+        "pages",
+        "moved_to",
+        "failed_pages",
+        "language",
+        "page_type",
+        "other",
+        "query",
+        "matched",
+        "matched_in",
+    }
     | {"snippet", "referrer", "linked_from", "outlinks", "cited_domains"}
 )
 #: By the clock, for one field of one page.

@@ -21,6 +21,7 @@ _PERHAPS_SESSION = re.compile(
     r"(?:sid|sess(?:ion)?(?:[_-]?(?:id|key|token))?)=(?=.*\d)[\w.,!%-]{16,}|s=[\da-f]{32}", re.I
 )
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\w-]{20,}\))+\)(?=/)", re.I)
+_HINT = re.compile(r"[?&;](?:s|sid|sess[\w-]{0,9})=[\w.,!%-]{16}", re.I)
 _LEAST_SECRET = 16
 
 
@@ -68,7 +69,7 @@ def without_sessions(found: Collection[str], source: str, secrets: Collection[st
     for url in found:
         if "?" in url or ";" in url or "/(" in url or secrets:
             sure[url] = _without_sure_ones(url, secrets)
-            doubtful = frozenset(filter(_PERHAPS_SESSION.fullmatch, _parts(url)))
+            doubtful = doubtful_parts(url)
             if doubtful or sure[url] != url:
                 bare[url] = _without(sure[url], doubtful)
                 values[bare[url]].add(doubtful)
@@ -82,6 +83,15 @@ def without_sessions(found: Collection[str], source: str, secrets: Collection[st
         if (result := plain if is_session else sure[url]) != url:
             cleaned[url] = Cleaned(result, url)
     return cleaned
+
+
+def doubtful_parts(url: str) -> frozenset[str]:
+    """The parameters, as `name=value`, that look like session ids and may be none."""
+    return frozenset(filter(_PERHAPS_SESSION.fullmatch, _parts(url)))
+
+
+def may_have_session(html: str) -> bool:
+    return bool(_HINT.search(html))
 
 
 def _without_sure_ones(url: str, secrets: Collection[str]) -> str:

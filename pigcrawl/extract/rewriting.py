@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pigcrawl.extract import css, embeds, formats, page, sprites, srcset, urls
 from pigcrawl.extract.context import enclosing_link
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.visitor import anonymous_markup
 from pigcrawl.items import Type
 
 #: The title of the link beside a picture or a recording that has no copy.
@@ -61,7 +62,7 @@ def rewrite(
 
     If it `is_file`, no server will say its encoding or its policy, and no frame of ours will be around it.
     """
-    encoding, html = page.markup(body, url, content_type)
+    encoding, html = anonymous_markup(body, url, content_type)
     return _Rewriter(url, encoding, copies, is_rendered, is_file).document(html, url, _NESTING)
 
 

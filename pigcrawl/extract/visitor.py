@@ -1,9 +1,10 @@
 """Taking out of a page's addresses what names only its visitor."""
 
+import re
 from collections.abc import Collection
 
 from pigcrawl.extract import identity, urls
-from pigcrawl.extract.page import Page
+from pigcrawl.extract.page import Page, markup, read_page
 from pigcrawl.extract.references import LINKED, Reference
 
 
@@ -27,3 +28,20 @@ def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[
             if detail := context.get("detail_url"):
                 context["detail_url"] = plain.get(detail, detail)
     return {cleaned.url: written for written, cleaned in sessions.items()}
+
+
+def anonymous_markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
+    """`page.markup`, less the session ids that only the page as a whole gives away, as a crawl has found them."""
+    encoding, html = markup(body, url, content_type)
+    if identity.may_have_session(html):
+        for written in remove_visitor(read_page(body, url, content_type), url).values():
+            for part in filter(html.__contains__, identity.doubtful_parts(written)):
+                html = _without(part, html)
+    return encoding, html
+
+
+def _without(part: str, html: str) -> str:
+    """A form may repeat its value."""
+    own, between = re.escape(part) + r"(?![\w%-])", "(?:&amp;|&|;)"
+    html = re.sub(rf"(?<=\?){own}{between}|(?:\?(?!{own}{between})|{between}){own}", "", html)
+    return identity.without_secrets(html, [part.partition("=")[2]])

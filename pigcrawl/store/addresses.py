@@ -7,7 +7,7 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Context, Facts, Outcome
@@ -15,6 +15,8 @@ from pigcrawl.store import models
 
 #: The rows that failed because of the server's state at the time.
 MAY_PASS = models.addresses.c.reason.in_(["timeout", "cut_off", "http_429", *(f"http_{n}" for n in range(500, 505))])
+#: The reasons that a resumed job's arguments may remove.
+MAY_BE_LIFTED = ("max_pages", "private_address")
 IS_SEED = models.addresses.c.roles.bitwise_and(int(Role.SEED)) != 0
 #: Joins an address to its row of links.
 OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addresses.c.number == models.links.c.number)
@@ -100,6 +102,12 @@ def load(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[A
 def of_job(job_id: int) -> ColumnElement[bool]:
     """For one that has no parts."""
     return models.addresses.c.job_id == job_id
+
+
+def has_work_left(connection: Connection, job_id: int) -> bool:
+    """If not, the job has already tried the samples of every trap that it cut."""
+    is_open = (models.addresses.c.outcome == Outcome.PENDING) | (models.addresses.c.reason == "max_pages")
+    return bool(connection.scalar(select(exists().where(of_job(job_id), is_open))))
 
 
 def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:

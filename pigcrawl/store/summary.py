@@ -57,6 +57,8 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         if count := job.counts.get(outcome):
             why = _tally(reasons[outcome])
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
+    if "max_pages" in reasons[Outcome.SKIPPED]:
+        found.append("It has reached max_pages. The same command with a higher limit goes on.")
     for part in job.parts:
         where = f" on {part['scrapyd']}" if part["scrapyd"] else ""
         seeds = counted(part["seeds"], "seed")

@@ -18,6 +18,7 @@ from pigcrawl.export.offline import live_link
 from pigcrawl.export.plan import Planned, look_up
 from pigcrawl.extract import embeds, inline, page, srcset, text, urls
 from pigcrawl.extract.context import label
+from pigcrawl.extract.visitor import anonymous_markup
 from pigcrawl.items import Type
 
 #: The origin of the addresses that stand for a mirror's files.
@@ -54,7 +55,7 @@ def draft(item: Planned, plan: Path) -> Draft:
 class _Drafter:
     def __init__(self, item: Planned, plan: Path) -> None:
         self._item, self._plan = item, plan
-        self._encoding, html = page.markup(*item.shown())
+        self._encoding, html = anonymous_markup(*item.shown())
         self._tree = LexborHTMLParser(html)
         self._base = page.base_url(self._tree, item.url)
         self._last_picture = ""

@@ -51,6 +51,7 @@ def fate(job: Job, walk: Walk) -> Record:
         "status": status(landing),
         "reason": landing.reason if landing else None,
         "moved_to": site if site != row.domain else None,
+        "failed_pages": sum(each.outcome == Outcome.FAILED for each, _ in walk.steps),
         "job": job.id,
     }
 
