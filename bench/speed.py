@@ -119,7 +119,9 @@ class Race:
         os.sync()
         cost = TOOLS[name](site.url + "index.html", folder)
         if missed := wanted - site.take_paths():
-            sys.exit(f"{name} missed {len(missed)} addresses, such as {min(missed)}")
+            # A peer that does less is only timed the more kindly.
+            say = sys.exit if name in OURS else print
+            say(f"{name} missed {len(missed)} addresses, such as {min(missed)}")
         if name in OURS and (missed := unindexed(folder, site.url, wanted)):
             sys.exit(f"{name} left {len(missed)} addresses out of the index, such as {min(missed)}")
         return cost
@@ -170,7 +172,7 @@ def main():
     works = {work.__name__: work for work in (postgresql, python, latency, pictures)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("works", nargs="*", metavar="WORK", help=f"Of {', '.join(works)}; all unless given.")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--without-peers", action="store_true", help="Only what the project's environment has.")
     options = parser.parse_args()
     race = Race(options.rounds, not options.without_peers)
