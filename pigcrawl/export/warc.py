@@ -107,7 +107,7 @@ def _head(capture: Row[Any], size: int) -> StatusAndHeaders:
     """A file that came in parts, or that a 304 stood for, is one whole answer."""
     whole = REDIRECTS if capture.location else SUCCESS
     status = HTTPStatus(capture.status if capture.status in whole else whole[0])
-    encoding = dict(capture.headers).get("Content-Encoding", "").strip().lower()
+    encoding = ",".join(value for name, value in capture.headers if name == "Content-Encoding")
     outdated = (*_OF_THE_TRANSFER, *(_OF_THE_PACKING if unpacking.is_packed(encoding) else ()))
     headers = [("Content-Length", str(size)), *([("Location", capture.location)] if capture.location else [])]
     for name, value in capture.headers:

@@ -1,11 +1,12 @@
 """Undoing a body's `Content-Encoding`, a bounded piece at a time.
 
-aiohttp can do that, but takes a gzip, Brotli or Zstandard stream that stops short for a whole one.
+An import needs this too, and HTTP clients take a gzip, Brotli or Zstandard stream that stops short for a whole one.
 """
 
 import sys
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import brotli
@@ -21,7 +22,9 @@ ACCEPTED = "gzip, deflate, br, zstd"
 
 _PIECE = 2**18
 _STARTS = {"gzip": b"\x1f\x8b", "x-gzip": b"\x1f\x8b", "zstd": b"\x28\xb5\x2f\xfd"}
-
+_KNOWN = ("br", "deflate", *_STARTS)
+# Each layer takes memory. libcurl has the same limit.
+_MOST_LAYERS = 5
 
 # Servers often label these as compressed for transport, and unpacking them would change the file.
 _ARCHIVES = ("gz", "tgz")
@@ -31,8 +34,8 @@ class UnpackingError(Exception):
     """With its reason: `bad_response` or `cut_off`."""
 
 
-def is_packed(encoding: str) -> bool:
-    return encoding in ("br", "deflate", *_STARTS)
+def is_packed(content_encoding: str) -> bool:
+    return bool(_layers(content_encoding))
 
 
 def is_archive(url: str) -> bool:
@@ -40,14 +43,38 @@ def is_archive(url: str) -> bool:
 
 
 def packing(content_encoding: str, url: str) -> str | None:
-    """The encoding to undo for the file at `url`, given that header."""
-    encoding = content_encoding.strip().lower()
-    return encoding if is_packed(encoding) and not (is_archive(url) and encoding.endswith("gzip")) else None
+    """The encodings to undo for the file at `url`, given that header. They are listed as in the header."""
+    layers = _layers(content_encoding)
+    is_own = layers and is_archive(url) and layers[0].endswith("gzip")
+    return ", ".join(layers[1:] if is_own else layers) or None
+
+
+def _layers(content_encoding: str) -> list[str]:
+    """In the order in which they were applied. As in browsers, an unknown name means that the body is left as it is."""
+    names = [name for name in map(str.strip, content_encoding.lower().split(",")) if name not in ("", "identity")]
+    return names if all(name in _KNOWN for name in names) else []
 
 
 class Unpacker:
-    """Its methods raise UnpackingError."""
+    """Undoes what `packing` has named. Its methods raise UnpackingError."""
 
+    def __init__(self, encodings: str) -> None:
+        self._layers = [_Layer(name) for name in reversed(_layers(encodings))]
+
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        if len(self._layers) > _MOST_LAYERS:
+            raise UnpackingError("bad_response")
+        pieces: Iterator[bytes] = iter([chunk])
+        for layer in self._layers:
+            pieces = chain.from_iterable(map(layer.feed, pieces))
+        return pieces
+
+    def end(self) -> None:
+        for layer in self._layers:
+            layer.end()
+
+
+class _Layer:
     def __init__(self, encoding: str) -> None:
         self._encoding, self._start = encoding, _STARTS.get(encoding)
         self._stream: Stream | None = None
