@@ -24,7 +24,18 @@ def test_a_public_site_reaches_nothing_private_by_link_redirect_or_name(public, 
     assert sorted(crawls.outcomes(public).values()) == ["redirected", *["skipped private_address"] * 8, "stored"]
 
 
+def test_a_proxy_is_not_sent_to_a_private_name(elsewhere, crawls):
+    hosts = ("inner.test", "wiki.corp", "intranet", "127.0.0.1", "app.localhost", "photos.example.org")
+    elsewhere.otherwise = picture()
+    elsewhere["http://public.test/"] = "".join(f'<img src="http://{host}/a">' for host in hosts)
+    crawls.environment |= {"http_proxy": elsewhere.origin, "UNKNOWN_HOSTS": " ".join(hosts[1:3] + hosts[4:])}
+    crawls.run("images", "http://public.test/", delay=0)
+    assert {visit.headers["Host"] for visit in elsewhere.visits} == {"public.test", "photos.example.org"}
+    assert list(crawls.outcomes(elsewhere).values()) == ["stored", *["skipped private_address"] * 5, "stored"]
+
+
 def test_a_name_that_turns_private_is_refused(site, crawls):
+    """Nothing answers at its public address, so it is looked up again."""
     crawls.run("site", f"http://fickle.test:{site.port}/")
     assert (site.visits, set(crawls.outcomes(site).values())) == ([], {"skipped private_address"})
 

@@ -54,8 +54,7 @@ def test_a_bad_certificate_is_refused_and_http_is_not_tried(secure, crawls):
 
 def test_a_good_certificate_is_accepted(secure, authority, crawls, tmp_path):
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    # aiohttp reads it when it is imported.
-    crawls.environment["SSL_CERT_FILE"], crawls.forks = str(tmp_path / "ca.pem"), False
+    crawls.environment["SSL_CERT_FILE"] = str(tmp_path / "ca.pem")
     crawls.run("text", secure())
     assert crawls.outcomes(secure) == {"/": "stored"}
 

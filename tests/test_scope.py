@@ -5,7 +5,7 @@ from support.crawls import wait_for
 from support.media import picture
 from support.server import Answer, anchors, moved
 
-from pigcrawl.crawl.scope import Scope, folder_of
+from pigcrawl.crawl.scope import ByFolder, Scope, folder_of
 
 pytestmark = pytest.mark.usefixtures("lean")
 
@@ -23,6 +23,14 @@ pytestmark = pytest.mark.usefixtures("lean")
 def test_scopes(kind, seed, inside, outside):
     scope = Scope(kind, [seed])
     assert (scope.covers(inside), scope.covers(outside)) == (True, False)
+
+
+def test_the_urls_beneath_a_folder_are_taken_once():
+    tree = ByFolder()
+    for path in ("a", "a/", "a/b/c?d", "ab", "%61/x", "z/a/"):
+        tree.add(f"http://a.org/{path}")
+    assert sorted(url[13:] for url in tree.take("https://www.a.org/a/")) == ["%61/x", "a", "a/", "a/b/c?d"]
+    assert sorted(url[13:] for url in tree.take("http://a.org/")) == ["ab", "z/a/"]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_a_cookie_file_as_people_save_it(jar, content):
     ("content", "cause"),
     [
         (f'[{{"name": "login", "value": "{SECRET}"}}]', "it is JSON"),
-        (f"{LINE}\nlogin={SECRET}", "line 2 is not a cookie"),
+        (f"# Mine\nlogin={SECRET}", "line 2 is not a cookie"),
         (LINE.replace("\t0\t", "\t1\t"), "have expired"),
         ("# Nothing", "holds no cookie"),
     ],
@@ -77,6 +77,19 @@ def test_a_wrong_cookie_file_is_explained_without_its_contents(jar, content, cau
     with pytest.raises(PigcrawlError, match=cause) as raised:
         CookieFile(jar, SEEDS)
     assert SECRET not in str(raised.value)
+
+
+def test_odd_lines_of_a_cookie_file_cost_no_other_cookie(site, crawls, jar):
+    others = [
+        f"name={SECRET}x",
+        LINE.replace("login", "bell\a"),
+        LINE.replace("login", "town").replace(SECRET, "Gävle"),
+    ]
+    jar.write_bytes("\n".join([LINE, *others]).encode("latin-1"))
+    site["/"] = "Members"
+    log = crawls.run("text", site(), cookies=jar)
+    assert site.visits_to("/")[0].headers["Cookie"] == f"login={SECRET}; town=Gävle"
+    assert "Left out line 2 and 1 more of the cookie file" in log and SECRET not in log
 
 
 def test_no_sign_out_link_is_followed(site, crawls, jar):

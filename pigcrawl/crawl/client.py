@@ -1,223 +1,166 @@
-"""Making a request with aiohttp, and receiving its answer."""
+"""Making a request with libcurl, which speaks HTTP/2 and reads the sloppy responses that browsers read."""
 
 import asyncio
-import ssl
-import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from typing import cast
+from urllib.parse import urlsplit
 
-import aiohttp
-import yarl
-from aiohttp.connector import Connection
+import pycurl
 from scrapy import Request
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from pigcrawl.crawl import guard
-from pigcrawl.crawl.headers import Received
-from pigcrawl.crawl.requests import READ_AT_MOST, SEED, WRITTEN
+from pigcrawl.crawl.connections import Handle, Pool
+from pigcrawl.crawl.pace import Pace
+from pigcrawl.crawl.receiver import Receiver
+from pigcrawl.crawl.requests import SEED, WRITTEN
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.transfer import TRANSFER, Transfer
+from pigcrawl.crawl.transfer import TRANSFER
 from pigcrawl.extract import unpacking, urls
-from pigcrawl.extract.formats import PAGE_LIMIT
-from pigcrawl.extract.headers import SUCCESS
 from pigcrawl.items import Outcome
 
-_HEADER_LIMIT = 2**16
+_REASONS = {
+    pycurl.E_URL_MALFORMAT: "bad_address",
+    pycurl.E_COULDNT_RESOLVE_HOST: "dns",
+    pycurl.E_OPERATION_TIMEDOUT: "timeout",
+    pycurl.E_SSL_CONNECT_ERROR: "tls",
+    pycurl.E_PEER_FAILED_VERIFICATION: "certificate",
+    pycurl.E_SSL_CACERT_BADFILE: "certificate",
+    pycurl.E_UNSUPPORTED_PROTOCOL: "bad_response",
+    # libcurl uses it for HTTP too.
+    pycurl.E_FTP_WEIRD_SERVER_REPLY: "bad_response",
+    pycurl.E_BAD_CONTENT_ENCODING: "bad_response",
+}
+_FOR_THE_PROXY = b"Proxy-Authorization"
+# libcurl would add these of its own accord.
+_UNASKED = (b"Accept", b"User-Agent", b"Content-Type", b"Expect")
 
 
 class Client:
-    """Streams a kept body into its request's Transfer. Every failure is a Refusal with its reason."""
+    """The HTTP client of one run. It streams a kept body into its request's Transfer. Every failure is a Refusal."""
 
-    def __init__(self, run: Run, *, checks_certificates: bool) -> None:
-        self._run, self._checks_certificates = run, checks_certificates
-        self._arguments = self._run.rules.arguments
-        # One pool of connections for each reach, so that none is reused by a seed that could not have made it.
-        self._sessions: dict[guard.Network, aiohttp.ClientSession] = {}
+    def __init__(self, run: Run, *, checks_certificates: bool, idle_connections: int) -> None:
+        self._run, self._checks_certificates, self._idle_connections = run, checks_certificates, idle_connections
+        self._arguments, self._resolver = run.rules.arguments, run.frontier.hosts.locator.resolver
+        # One pool for each reach, so that no connection is reused by a seed that could not have made it.
+        self._pools: dict[guard.Network, Pool] = {}
         self._reach: dict[int, asyncio.Task[guard.Network]] = {}
 
     async def download(self, request: Request) -> Response:
-        try:
-            async with self._run.interruptible():
-                return await self._download(request)
-        except (aiohttp.ClientError, OSError, UnicodeError) as error:
-            raise _refusal(error) from error
-
-    async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
-
-    async def _download(self, request: Request) -> Response:
-        reach = await self._reach_of(request.meta.get(SEED))
-        transfer, url = request.meta.get(TRANSFER), request.url
-        if not (transfer and transfer.address.url == url):
-            url = urls.resolve(url, url) or url
-        url = request.meta.get(WRITTEN) or url
-        host = urls.host(url)
-        headers = request.headers.to_tuple_list()
-        proxy = request.meta.get("proxy")
-        proxy_login = {name: value for name, value in headers if name == "Proxy-Authorization"}
-        if proxy:
-            # The proxy looks names up itself, so only a literal address can be checked.
-            if (guard.network_of_name(host) or guard.Network.PUBLIC) not in reach:
-                raise guard.PrivateAddressError
-            reach = ~guard.Network(0)
-        headers = [header for header in headers if header[0] not in proxy_login]
-        if "Accept-Encoding" not in request.headers:
-            headers.append(("Accept-Encoding", "identity" if unpacking.is_archive(url) else unpacking.ACCEPTED))
-        if self._run.rules.is_wide and self._run.frontier.hosts.is_crowded(url):
-            headers.append(("Connection", "close"))
-        started = time.monotonic()
-        async with self._session(reach).request(
-            request.method,
-            _verbatim(url),
-            data=request.body or None,
-            headers=headers,
-            allow_redirects=False,
-            ssl=self._checks_certificates and host not in self._run.rules.insecure_hosts,
-            proxy=proxy,
-            proxy_headers=proxy_login or None,
-        ) as answer:
-            request.meta["download_latency"] = time.monotonic() - started
-            encoding = unpacking.packing(answer.headers.get("Content-Encoding", ""), request.url)
-            status, received, body = await _receive(request, answer, encoding)
+        async with self._run.interruptible():
+            receiver = await self._download(request)
+            status, received, body = await receiver.outcome()
         kind = responsetypes.from_args(headers=received, body=body) if body else Response
         response = kind(request.url, status=status, body=body, request=request)
         response.headers = received
         return response
+
+    async def close(self) -> None:
+        for pool in self._pools.values():
+            await pool.close()
+
+    async def _download(self, request: Request) -> Receiver:
+        reach = await self._reach_of(request.meta.get(SEED))
+        transfer, url = request.meta.get(TRANSFER), request.url
+        if not (transfer and transfer.address.url == url):
+            url = urls.resolve(url, url) or url
+        url, proxy = request.meta.get(WRITTEN) or url, request.meta.get("proxy")
+        found = await self._look_up(url, reach, has_proxy=bool(proxy))
+        # The connection is to the proxy, which is the user's own choice.
+        pool, receiver = self._pool(guard.ANYWHERE if proxy else reach), Receiver(request)
+        with pool.handle() as handle:
+            handle.set(self._options(request, url, proxy, found))
+            handle.curl.setopt(pycurl.HEADERFUNCTION, receiver.take_header)
+            handle.curl.setopt(pycurl.WRITEFUNCTION, receiver.take_chunk)
+            sending = pool.perform(handle)
+            try:
+                with Pace(receiver, sending, self._arguments.timeout, is_hurried=self._run.rules.is_wide):
+                    await sending
+            except pycurl.error as error:
+                code, message = int(error.args[0]), error.args[-1]
+                if not handle.curl.getinfo(pycurl.RESPONSE_CODE):
+                    if not proxy:
+                        self._resolver.forget(urls.host(url))
+                    raise _unanswered(code, handle) from None
+                # Many servers end such a body without the goodbye that TLS asks for, and browsers accept that.
+                if not (code == pycurl.E_RECV_ERROR and "EOF" in str(message).upper() and receiver.ends_by_closing):
+                    receiver.broke_off(Refusal(Outcome.FAILED, _REASONS.get(code, "cut_off")))
+            request.meta["download_latency"] = handle.curl.getinfo(pycurl.STARTTRANSFER_TIME)
+        return receiver
+
+    async def _look_up(self, url: str, reach: guard.Network, *, has_proxy: bool) -> list[str]:
+        """The IP addresses to connect to, if the URL has a name and there is no proxy."""
+        host = urls.host(url)
+        if has_proxy:
+            if not await guard.is_within(host, reach, self._resolver):
+                raise Refusal(Outcome.SKIPPED, "private_address")
+            return []
+        if guard.network_of_name(host):
+            return []
+        if found := await self._resolver.addresses(host):
+            return found
+        self._resolver.forget(host)
+        raise Refusal(Outcome.FAILED, "dns")
+
+    def _options(self, request: Request, url: str, proxy: str | None, found: list[str]) -> dict[int, object]:
+        lines = [_line(name, value) for name, values in request.headers.items() for value in values]
+        for_the_proxy = [line for line in lines if line.startswith(_FOR_THE_PROXY)] if proxy else []
+        lines = [line for line in lines if not line.startswith(_FOR_THE_PROXY)]
+        lines += [name + b":" for name in _UNASKED if name not in request.headers]
+        if b"Accept-Encoding" not in request.headers:
+            lines.append(f"Accept-Encoding: {'identity' if unpacking.is_archive(url) else unpacking.ACCEPTED}".encode())
+        if is_last := self._run.rules.is_wide and self._run.frontier.hosts.is_crowded(url):
+            lines.append(b"Connection: close")
+        checks = self._checks_certificates and urls.host(url) not in self._run.rules.insecure_hosts
+        options: dict[int, object] = {
+            pycurl.URL: url,
+            # libcurl would change the case of escapes. A proxy is given the whole URL, unless it only makes a tunnel.
+            pycurl.REQUEST_TARGET: url if proxy and url.startswith("http:") else url.removeprefix(urls.origin(url)),
+            pycurl.HTTPHEADER: lines,
+            pycurl.PROXY: proxy or "",
+            pycurl.PROXYHEADER: for_the_proxy,
+            pycurl.RESOLVE: [_resolved(url, found)] if found else [],
+            pycurl.SSL_VERIFYPEER: checks,
+            pycurl.SSL_VERIFYHOST: 2 * checks,
+            pycurl.FORBID_REUSE: is_last,
+        }
+        if request.method == "HEAD":
+            options[pycurl.NOBODY] = True
+        elif request.method != "GET":
+            options |= {pycurl.CUSTOMREQUEST: request.method, pycurl.POSTFIELDS: request.body}
+        return options
 
     async def _reach_of(self, seed: int | None) -> guard.Network:
         if seed is None:
             return guard.Network.PUBLIC
         # Asked once: a name that turns private later does not widen it.
         if seed not in self._reach:
-            finding = guard.reach_of(self._run.seeds[seed], allow_private=self._arguments.allow_private)
+            finding = guard.reach_of(self._run.seeds[seed], self._resolver, allow_private=self._arguments.allow_private)
             self._reach[seed] = asyncio.create_task(finding)
         task = self._reach[seed]
         return task.result() if task.done() else await asyncio.shield(task)
 
-    def _session(self, reach: guard.Network) -> aiohttp.ClientSession:
-        if reach not in self._sessions:
-            timeout = self._arguments.timeout
-            # Among many sites there is one that sends a byte now and then, for ever.
-            total = 4 * timeout if self._run.rules.is_wide else None
-            self._sessions[reach] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, socket_factory=guard.socket_factory(reach)),
-                timeout=aiohttp.ClientTimeout(total, connect=timeout, sock_read=timeout),
-                auto_decompress=False,
-                response_class=_Answer,
-                cookie_jar=aiohttp.DummyCookieJar(),
-                max_line_size=_HEADER_LIMIT,
-                max_field_size=_HEADER_LIMIT,
-            )
-        return self._sessions[reach]
+    def _pool(self, reach: guard.Network) -> Pool:
+        if reach not in self._pools:
+            self._pools[reach] = Pool(reach, self._idle_connections)
+        return self._pools[reach]
 
 
-def _verbatim(url: str) -> yarl.URL:
-    parsed = yarl.URL(url, encoded=True)
-    # yarl cannot hold an empty query.
-    return (
-        parsed.with_path(f"{parsed.raw_path}?", encoded=True)
-        if url.endswith("?") and not parsed.query_string
-        else parsed
-    )
+def _line(name: bytes, value: bytes) -> bytes:
+    """libcurl sends a line as it is given, so a line break in it would start another header."""
+    line = name + b": " + value if value else name + b";"
+    return line.translate(None, b"\r\n\0")
 
 
-async def _receive(
-    request: Request, answer: aiohttp.ClientResponse, encoding: str | None
-) -> tuple[int, Headers, bytes]:
-    """The status, the headers and the body if it is in memory. Parts, or a 304, come out as one whole answer."""
-    status, received = answer.status, Received(raw=answer.raw_headers)
-    transfer: Transfer | None = request.meta.get(TRANSFER)
-    is_framed = answer.content_length is not None or "Transfer-Encoding" in answer.headers
-    chunks: AsyncIterator[bytes] = answer.content.iter_any() if is_framed else cast(_Answer, answer).until_closed()
-    chunks = _unpacked(chunks, encoding) if encoding else chunks
-    if transfer is None:
-        return status, received, await _read(chunks, request.meta.get(READ_AT_MOST, PAGE_LIMIT))
-    if status == 304:
-        await transfer.reuse(received)
-    elif status in (*SUCCESS, 206):
-        transfer.start(status, received, is_verbatim=not encoding)
-        async for chunk in chunks:
-            transfer.write(chunk)
-            if transfer.is_only_listed:
-                break
-        transfer.end(is_framed=is_framed or bool(encoding))
-    elif status == 416 and "Range" in request.headers:
-        raise transfer.spoilt()
-    else:
-        # Only the status counts, but a short body is read so that its connection can be used again.
-        with suppress(Refusal, aiohttp.ClientPayloadError):
-            return status, received, await _read(chunks, _HEADER_LIMIT)
-        return status, received, b""
-    whole = transfer.headers or received
-    if whole is not received:
-        whole.setlist("Set-Cookie", received.getlist("Set-Cookie"))
-    return status if status in SUCCESS else 200, whole, transfer.body.read() if transfer.body.is_in_memory else b""
+def _resolved(url: str, found: list[str]) -> str:
+    """An entry for libcurl's cache of names. The plus lets it expire."""
+    port = urlsplit(url).port or (443 if url.startswith("https:") else 80)
+    return f"+{urls.host(url)}:{port}:" + ",".join(f"[{each}]" if ":" in each else each for each in found)
 
 
-class _Answer(aiohttp.ClientResponse):
-    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        self._hung_up = None if connection.protocol is None else connection.protocol.closed
-        if self._hung_up:
-            # Most answers never ask for its exception, and asyncio would log that. Connections are used again.
-            self._hung_up.remove_done_callback(_error_of)
-            self._hung_up.add_done_callback(_error_of)
-        return await super().start(connection)
-
-    async def until_closed(self) -> AsyncIterator[bytes]:
-        """The chunks of a body that has no length. aiohttp would take a reset connection for its end."""
-        async for chunk in self.content.iter_any():
-            yield chunk
-        if self._hung_up and self._hung_up.done() and isinstance(_error_of(self._hung_up), ConnectionError):
-            raise Refusal(Outcome.FAILED, "cut_off")
-
-
-def _error_of(closed: asyncio.Future[None]) -> BaseException | None:
-    error = None if closed.cancelled() else closed.exception()
-    return error and error.__cause__
-
-
-async def _read(chunks: AsyncIterator[bytes], limit: int) -> bytes:
-    body = bytearray()
-    async for chunk in chunks:
-        body += chunk
-        if len(body) >= limit:
-            break
-    return bytes(body[:limit])
-
-
-def _refusal(error: Exception) -> Refusal:
-    match error:
-        case aiohttp.ClientConnectorCertificateError() | ssl.SSLCertVerificationError():
-            reason = "certificate"
-        case guard.PrivateAddressError() | aiohttp.ClientConnectorError(os_error=guard.PrivateAddressError()):
-            return Refusal(Outcome.SKIPPED, "private_address")
-        case TimeoutError():
-            reason = "timeout"
-        case aiohttp.ClientSSLError() | ssl.SSLError():
-            reason = "tls"
-        case aiohttp.ClientConnectorDNSError():
-            reason = "dns"
-        case aiohttp.ClientPayloadError():
-            reason = "cut_off"
-        case aiohttp.InvalidURL() | UnicodeError():
-            reason = "bad_address"
-        case aiohttp.ClientResponseError():
-            reason = "bad_response"
-        case _:
-            reason = "connection"
-    return Refusal(Outcome.FAILED, reason)
-
-
-async def _unpacked(chunks: AsyncIterator[bytes], encoding: str) -> AsyncIterator[bytes]:
-    unpacker = unpacking.Unpacker(encoding)
-    try:
-        async for chunk in chunks:
-            for piece in unpacker.feed(chunk):
-                yield piece
-        unpacker.end()
-    except unpacking.UnpackingError as error:
-        raise Refusal(Outcome.FAILED, str(error)) from None
+def _unanswered(code: int, handle: Handle) -> Refusal:
+    if code == pycurl.E_COULDNT_CONNECT and handle.is_barred:
+        return Refusal(Outcome.SKIPPED, "private_address")
+    if 400 <= handle.curl.getinfo(pycurl.HTTP_CONNECTCODE) < 500:
+        return Refusal(Outcome.FAILED, "proxy")
+    return Refusal(Outcome.FAILED, _REASONS.get(code, "connection"))

@@ -8,7 +8,7 @@ import time
 from http.cookiejar import Cookie
 from pathlib import Path
 from typing import cast
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import text, urls
@@ -16,10 +16,13 @@ from pigcrawl.extract.identity import without_secrets
 from pigcrawl.items import Item
 
 MAX_BYTES = 10 * 2**20
+#: Browsers refuse a cookie that has one of these.
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 # An editor or a form may have turned the tabs into spaces.
 _LINE = re.compile(
-    r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\t|\s+)(-?\d*)(?:\.\d+)?(?:\t|\s+)([^\t]*(?=\t)|\S*)\s*(.*)", re.I
+    r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\t|\s+)(-?\d*)(?:\.\d+)?(?:\t|\s+)([^\t]*(?=\t)|\S*)\s*(.*)",
+    re.I,
 )
 # A value that could not stand in an address or a header by chance: not an address, and not a slug.
 _SECRET = re.compile(r"(?!/|https?:|[a-z\d]*[a-z]{3}[-_][a-z]{3,}[-_])(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")
@@ -32,6 +35,8 @@ class CookieFile:
 
     def __init__(self, path: Path | None, seeds: list[str]) -> None:
         self._path = path
+        #: The numbers of the lines that are no cookies, and were left out.
+        self.odd_lines: list[int] = []
         everything = self._read(path) if path else []
         self.cookies = [cookie for cookie in everything if not cookie.is_expired(int(time.time()))]
         self._domains = {cookie.domain for cookie in self.cookies}
@@ -51,7 +56,7 @@ class CookieFile:
     def learn(self, value: str) -> None:
         """Add a cookie's value to the secrets, if it looks like one."""
         if _SECRET.fullmatch(value):
-            self.secrets |= dict.fromkeys([value, unquote(value), quote(unquote(value), safe="")])
+            self.secrets |= dict.fromkeys([value, unquote(value), quote(unquote_to_bytes(_bytes(value)), safe="")])
         for old in list(self.secrets)[self._from_file : -_MOST_SECRETS]:
             del self.secrets[old]
 
@@ -75,16 +80,21 @@ class CookieFile:
             raise ArgumentError(f"wrong cookies{shown}: {error.strerror}; give the path of a cookies.txt") from None
         if len(content) > MAX_BYTES:
             raise self._wrong(f"it is over {MAX_BYTES // 2**20} MiB")
-        written = text.decode(content)[1]
+        encoding, written = text.decode(content)
         if written.lstrip().startswith(("[", "{", "SQLite format")):
             raise self._wrong("it is JSON or a database; save the cookies in the Netscape format, as cookies.txt")
+        if not encoding.startswith("utf"):
+            # A cookie goes back to its site byte for byte.
+            written = content.decode(errors="surrogateescape")
         cookies = []
         for number, line in enumerate(re.split(r"\r\n?|\n", written), 1):
             line = line.strip().removeprefix("#HttpOnly_")
-            if fields := None if line.startswith("#") else _LINE.fullmatch(line):
+            if fields := None if line.startswith("#") or CONTROL.search(line) else _LINE.fullmatch(line):
                 cookies.append(_cookie(*fields.groups()))
             elif line and not line.startswith("#"):
-                raise self._wrong(f"line {number} is not a cookie in the Netscape format, with seven columns")
+                self.odd_lines.append(number)
+        if self.odd_lines and not cookies:
+            raise self._wrong(f"line {self.odd_lines[0]} is not a cookie in the Netscape format, with seven columns")
         if not cookies:
             raise self._wrong("it holds no cookie")
         return cookies
@@ -116,6 +126,10 @@ def _cookie(domain: str, subdomains: str, path: str, secure: str, expires: str, 
         comment_url=None,
         rest={},
     )
+
+
+def _bytes(value: str) -> bytes:
+    return value.encode(errors="surrogateescape")
 
 
 def _effective(host: str) -> str:

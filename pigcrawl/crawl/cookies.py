@@ -1,22 +1,32 @@
 """The user's cookies, and those that a site sets during a crawl. They live in memory only.
 
-Scrapy's middleware downloads the Public Suffix List when it meets its first cookie, whatever `other_sites` says.
+Scrapy's middleware downloads the Public Suffix List when it meets its first cookie, whatever `other_sites` says. Its
+jar changes the bytes that are not UTF-8.
 """
 
-from http.cookiejar import Cookie, DefaultCookiePolicy
+import urllib.request
+from collections import defaultdict
+from email.message import Message
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from cachetools import LRUCache
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
-from scrapy.http.cookies import CookieJar
 
-from pigcrawl.crawl.cookiefile import CookieFile
-from pigcrawl.crawl.scope import is_public_suffix
+from pigcrawl.crawl import choices, requests
+from pigcrawl.crawl.cookiefile import CONTROL, CookieFile
+from pigcrawl.crawl.scope import domain, has_public_suffix, is_public_suffix
+from pigcrawl.extract import urls
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.walker import SiteWalker
+
+# A value of so many characters may be a session's id.
+_TOKEN = 16
+_URLS_REMEMBERED = 1000
 
 
 class _BrowserPolicy(DefaultCookiePolicy):
@@ -29,12 +39,36 @@ class _BrowserPolicy(DefaultCookiePolicy):
         return not is_for_many_sites and super().set_ok(cookie, request)
 
 
+class _Setting(Message):
+    """A response's cookies, as `http.cookiejar` takes them. As in browsers, one with a control character is ignored."""
+
+    def __init__(self, response: Response) -> None:
+        lines = (line.decode(errors="surrogateescape") for line in response.headers.getlist("Set-Cookie"))
+        self._lines = [line for line in lines if not CONTROL.search(line)]
+
+    def info(self) -> Self:
+        return self
+
+    def get_all(self, name: str, failobj: Any = None) -> Any:
+        return self._lines if name == "Set-Cookie" else []
+
+
 class CookiesMiddleware:
+    """A browser's cookie jar, except that only a seed can choose a language for the rest of its site.
+
+    A site may keep that choice in the session. So a link to another language is followed as if by another visitor.
+    """
+
     def __init__(self, file: CookieFile) -> None:
-        self._jar, self._file = CookieJar(_BrowserPolicy()), file
-        self._has_any = bool(file.cookies)
+        self._file, policy = file, _BrowserPolicy()
+        # By registered domain, since a jar looks through all its cookies for each request.
+        self._jars: dict[str, CookieJar] = defaultdict(lambda: CookieJar(policy))
+        #: The languages that seeds have asked for, by site.
+        self._chosen: set[tuple[str, str | None]] = set()
+        #: For a URL that has turned us away: the cookies that go back to it alone.
+        self._own: LRUCache[str, dict[str, str]] = LRUCache(_URLS_REMEMBERED)
         for cookie in file.cookies:
-            self._jar.set_cookie(cookie)
+            self._jars[_owner(cookie.domain.lstrip("."))].set_cookie(cookie)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -44,15 +78,58 @@ class CookiesMiddleware:
         return cls(file)
 
     def process_request(self, request: Request) -> None:
-        if self._has_any:
-            self._jar.add_cookie_header(request)
+        if request.meta.get(requests.IS_SEED) and (language := choices.language_of(request.url)):
+            self._chosen.add((urls.site(request.url), language))
+        if not self._jars or b"Cookie" in request.headers:
+            return
+        self._jar(request.url).add_cookie_header(asking := urllib.request.Request(request.url))
+        pairs = [pair for pair in asking.get_header("Cookie", "").split("; ") if pair]
+        if (own := self._own.get(request.url)) is not None:
+            pairs = [pair for pair in pairs if pair.partition("=")[0] not in own] + list(map("=".join, own.items()))
+        elif pairs and self._is_apart(request):
+            pairs = [pair for pair in pairs if len(pair.partition("=")[2]) < _TOKEN]
+        if pairs:
+            request.headers["Cookie"] = "; ".join(pairs).encode(errors="surrogateescape")
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        if b"Set-Cookie" in response.headers:
-            self._has_any = True
-            self._jar.extract_cookies(response, request)
-            for cookie in self._jar.make_cookies(response, request) if self._file.covers(request.url) else ():
-                # A cookie that repeats the address remembers what was last viewed.
-                if cookie.value and cookie.value not in request.url:
-                    self._file.learn(cookie.value)
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        is_denied = response.status in (401, 403)
+        if not (b"Set-Cookie" in response.headers or (self._jars and (is_denied or requests.is_redirect(response)))):
+            return response
+        url, is_apart, is_first = request.url, self._is_apart(request), request.url not in self._own
+        own = self._take_cookies(request, response, is_apart)
+        if (own or is_apart) and (is_denied or requests.is_redirect(response)):
+            self._own[url] = self._own.get(url, {}) | own
+        if is_apart and is_denied and is_first:
+            # It may need the session after all.
+            (again := request.copy()).headers.pop("Cookie", None)
+            return again
         return response
+
+    def _take_cookies(self, request: Request, response: Response, is_apart: bool) -> dict[str, str]:
+        """Returns those that the rest of the site must not get."""
+        url, own = request.url, {}
+        jar, asking = self._jar(url), urllib.request.Request(url)
+        # Making a cookie that has expired deletes it from its jar.
+        for cookie in (CookieJar() if is_apart else jar).make_cookies(cast(Any, _Setting(response)), asking):
+            value = cookie.value or ""
+            if is_apart or (not request.meta.get(requests.IS_SEED) and choices.is_choice(cookie.name, value, url)):
+                own[cookie.name] = value
+            else:
+                jar.set_cookie_if_ok(cookie, asking)
+            # A cookie that repeats the URL remembers what was last viewed.
+            if value and value not in url and self._file.covers(url):
+                self._file.learn(value)
+        return own
+
+    def _is_apart(self, request: Request) -> bool:
+        """A member's session cannot be left out."""
+        language = None if self._file.covers(request.url) else choices.language_of(request.url)
+        return language is not None and (urls.site(request.url), language) not in self._chosen
+
+    def _jar(self, url: str) -> CookieJar:
+        return self._jars[_owner(urls.host(url))]
+
+
+def _owner(host: str) -> str:
+    """The same for all hosts that can share a cookie. `http.cookiejar` adds `.local` to a name without a dot."""
+    return domain(host) if has_public_suffix(host) else host.removesuffix(".local").split(".")[-1]

@@ -10,6 +10,8 @@ from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from pigcrawl.crawl.client import Client
+
 if TYPE_CHECKING:
     from pigcrawl.crawl.walker import SiteWalker
 
@@ -18,12 +20,11 @@ class DownloadHandler(BaseDownloadHandler):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
-        # aiohttp takes a while to load, and by the first request the workers are starting beside it.
-        from pigcrawl.crawl.client import Client
-
         super().__init__(crawler)
         checks = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
-        self._client = Client(cast("SiteWalker", crawler.spider).run, checks_certificates=checks)
+        run, most = cast("SiteWalker", crawler.spider).run, crawler.settings.getint("CONCURRENT_REQUESTS")
+        # Among many sites, most hosts are between two requests at any time.
+        self._client = Client(run, checks_certificates=checks, idle_connections=most * (8 if run.rules.is_wide else 1))
 
     async def download_request(self, request: Request) -> Response:
         return await self._client.download(request)

@@ -21,6 +21,9 @@ _EXPLANATIONS = {
     "dns": "its name was not found",
     "connection": "nothing answered",
     "timeout": "it did not answer in time",
+    "too_slow": "it came too slowly ever to end; a longer timeout waits longer",
+    "proxy": "the proxy refused to connect to it; check the proxy's password",
+    "http_407": "the proxy asks for a password",
     "tls": "no secure connection could be made",
     "certificate": "its certificate is not valid; insecure_hosts={host} accepts it",
     "sign_in_required": "it asks to sign in, although the cookies were sent",
@@ -58,6 +61,6 @@ def may_pass(refusal: Refusal) -> bool:
 
 
 def explain(reason: str, host: str) -> str:
-    if reason.startswith("http_"):
+    if reason.startswith("http_") and reason not in _EXPLANATIONS:
         return f"the server answered {reason.removeprefix('http_')}"
     return _EXPLANATIONS.get(reason, reason.replace("_", " ")).format(host=host)

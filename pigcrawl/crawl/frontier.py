@@ -2,7 +2,6 @@
 
 import time
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -11,6 +10,7 @@ from pigcrawl.crawl.entry import Lead
 from pigcrawl.crawl.hosts import Hosts, is_page_request
 from pigcrawl.crawl.overflow import HEADROOM
 from pigcrawl.crawl.rules import Rules
+from pigcrawl.crawl.scope import ByFolder
 from pigcrawl.crawl.table import Table
 from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.extract.references import Reference, Role
@@ -47,8 +47,8 @@ class Frontier(Table):
         self._rules, self._seeds = rules, seeds
         #: Of earlier runs: the numbers of the addresses that they kept, and what answered properly while signed in.
         self.kept_before, self.admitted_before = array("I"), list[str]()
-        # By site, in case the scope widens.
-        self._out_of_scope: dict[str, list[str]] = defaultdict(list)
+        # In case the scope widens.
+        self._out_of_scope = ByFolder()
         self._level = 0
         # The numbers of those that the level waits for, and the depths of those that wait for it.
         self._on_level: set[int] = set()
@@ -138,7 +138,8 @@ class Frontier(Table):
                 route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED)
                 target = self._offer(route, role)
                 self.announce(target, (source.facts or {}).get("entries", []))
-                target.written = written or target.written
+                if written:
+                    target.written = None if written == target.url else written
 
     def claim(self, source: Address, reference: Reference, context: Context | None) -> Address | None:
         """An address that is kept without a request, if it is wanted and new. It is saved only once it is settled."""
@@ -160,7 +161,7 @@ class Frontier(Table):
         """Add `folder` to the scope, and take in the links that were skipped for lack of it."""
         if not self._rules.scope.widen(folder):
             return False
-        for address in filter(None, map(self.find, list(self._out_of_scope[urls.site(folder)]))):
+        for address in filter(None, map(self.find, self._out_of_scope.take(folder))):
             if address.reason == "out_of_scope":
                 self._offer(address, Role.LINK)
         return True
@@ -305,7 +306,7 @@ class Frontier(Table):
         super()._remember(address)
         scope = self._rules.scope
         if address.reason == "out_of_scope" and scope.kind == "prefix" and scope.is_own_site(address.url):
-            self._out_of_scope[urls.site(address.url)].append(address.url)
+            self._out_of_scope.add(address.url)
 
 
 def is_requested(address: Address) -> bool:

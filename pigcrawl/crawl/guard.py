@@ -1,17 +1,17 @@
 """Keeping a crawled page from sending pigcrawl into a private network."""
 
-import asyncio
 import ipaddress
-import socket
-from collections.abc import Callable
 from enum import Flag, auto
 from functools import lru_cache
-from typing import Any
 
+from pigcrawl.crawl.resolver import Resolver
+from pigcrawl.crawl.scope import has_public_suffix
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract import urls
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+# These endings are reserved for examples, so no private network has them either.
+_RESERVED = (".example", ".invalid", ".test")
 
 
 class Network(Flag):
@@ -22,6 +22,7 @@ class Network(Flag):
     LINK_LOCAL = auto()
 
 
+ANYWHERE = ~Network(0)
 #: Where a crawl may go from a seed in each network.
 _REACH = {
     Network.PUBLIC: Network.PUBLIC,
@@ -29,11 +30,6 @@ _REACH = {
     Network.LOOPBACK: Network.PUBLIC | Network.PRIVATE | Network.LOOPBACK,
     Network.LINK_LOCAL: Network.PUBLIC | Network.LINK_LOCAL,
 }
-
-
-class PrivateAddressError(OSError):
-    def __init__(self) -> None:
-        super().__init__("a private address")
 
 
 @lru_cache(4096)
@@ -55,29 +51,27 @@ def network_of_name(name: str) -> Network | None:
     return Network.PUBLIC if address.is_global and not address.is_multicast else Network.PRIVATE
 
 
-async def reach_of(seed: Seed, *, allow_private: bool) -> Network:
+async def networks_of(name: str, resolver: Resolver) -> set[Network]:
+    """Where a host is. A name that only a proxy can look up is judged by its ending, as `wiki.corp` is."""
+    if literal := network_of_name(name):
+        return {literal}
+    if found := await resolver.addresses(name):
+        return {network_of_name(address) or Network.PRIVATE for address in found}
+    if name.endswith(".localhost"):
+        return {Network.LOOPBACK}
+    return {Network.PUBLIC if has_public_suffix(name) or name.endswith(_RESERVED) else Network.PRIVATE}
+
+
+async def is_within(name: str, reach: Network, resolver: Resolver) -> bool:
+    """For a connection that a proxy or a tool makes, which may choose any of the host's addresses."""
+    return all(network in reach for network in await networks_of(name, resolver))
+
+
+async def reach_of(seed: Seed, resolver: Resolver, *, allow_private: bool) -> Network:
     """The networks that may be reached from `seed`."""
     name = seed.repository.host if seed.repository else urls.host(seed.url)
-    if literal := network_of_name(name):
-        return _REACH[literal]
-    if seed.is_listed and not allow_private:
-        return Network.PUBLIC
-    try:
-        answers = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    if seed.is_listed and not allow_private and not network_of_name(name):
         return Network.PUBLIC
     # A public site gains nothing by listing a private address beside its own.
-    networks = {network_of_name(str(answer[4][0])) for answer in answers}
-    return _REACH[next((network for network in Network if network in networks), Network.PUBLIC)]
-
-
-def socket_factory(reach: Network) -> Callable[[Any], socket.socket]:
-    """Makes sockets for addresses within `reach`. It sees the very address that is about to be connected to."""
-
-    def make(address_info: Any) -> socket.socket:
-        family, type, protocol, _, address = address_info
-        if (network_of_name(address[0]) or Network.PRIVATE) not in reach:
-            raise PrivateAddressError
-        return socket.socket(family, type, protocol)
-
-    return make
+    networks = await networks_of(name, resolver)
+    return _REACH[next(network for network in Network if network in networks)]

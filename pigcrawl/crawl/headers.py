@@ -31,6 +31,11 @@ def value(headers: Headers, name: str) -> str:
     return str(values[-1].decode("latin-1").strip()) if values else ""
 
 
+def is_chunked(headers: Headers) -> bool:
+    """If so, any `Content-Length` means nothing."""
+    return b"chunked" in b"".join(dict.get(headers, b"Transfer-Encoding", ())).lower()
+
+
 def pairs(headers: Headers) -> Stored:
     return [(name.decode("latin-1"), raw.decode("latin-1")) for name, values in headers.items() for raw in values]
 

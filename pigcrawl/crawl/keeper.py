@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, suppress
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from pigcrawl.crawl import partials
 from pigcrawl.crawl.commits import Unstored
 from pigcrawl.crawl.preflight import Setup
 from pigcrawl.errors import StorageError
@@ -50,9 +50,7 @@ class Keeper:
             self._claim = claims.Claim(catalog, **command)
             self.catalog, self.holds = self._claim.catalog, self._claim.session.holds(self.vault.root)
             self.spool = self.vault.incoming / self._claim.key
-            # A run that was killed may have left part of a large file.
-            shutil.rmtree(self.spool, ignore_errors=True)
-            self.spool.mkdir(parents=True)
+            self.spool.mkdir(parents=True, exist_ok=True)
         self._closing = asyncio.Event()
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -118,7 +116,6 @@ class Keeper:
         await self.flush()
         self.parsers.close()
         self.vault.close()
-        shutil.rmtree(self.spool, ignore_errors=True)
         try:
             status, obstacles = self._conclude(reason)
             obstacles += [f"Stopped: {self.error}."] if self.error else []
@@ -128,6 +125,8 @@ class Keeper:
                 logger.info("%s", line)
         except StorageError as error:
             self.error = self.error or error
+        # After a failed write, the room is worth more than a half-fetched file.
+        partials.clear(self.spool, keep=self.job.status == "stopped" and not self.error)
         if self.error:
             logger.error("Stopped: %s", self.error)
         self._claim.close()

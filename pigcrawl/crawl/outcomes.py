@@ -9,7 +9,7 @@ from pigcrawl.crawl.hosts import SUSPENDED
 from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.crawl.seeds import Seed
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, identity, urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address, Mark
@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 
 #: How a note about a failure starts.
 UNREAD = "Could not read"
-# A page that sets a cookie and redirects to itself answers properly the second time.
-_LOOPS = 2
+# A page that sets a cookie and redirects to itself answers properly the second time. Its spelling may take a third.
+_LOOPS = 3
 # Seconds that a host may ask us to wait in all, and addresses that it may fail, with no good answer in between.
 _PATIENCE, _PATIENCE_AMONG_MANY = (15 * 60, 25), (120, 5)
 
@@ -111,7 +111,7 @@ class Outcomes:
         self._frontier.settle(address, refusal.outcome, refusal.reason)
 
     def redirected(self, address: Address, capture: Capture, written: str | None) -> None:
-        """`written` is the target with its session id."""
+        """`written` is the target as the server wrote it, with any session id."""
         target = capture.location
         if is_guess(address) and not (target and formats.is_named_like_a_feed(target)):
             self.refuse(address, Refusal(Outcome.SKIPPED, "absent"))
@@ -121,6 +121,8 @@ class Outcomes:
             return
         target = capture.location = self._frontier.spelling(target)
         loops = self._leads_back(target, address)
+        # Tracking parameters are left out of a request, unless the server sends us back for them.
+        written = written if loops or not written else identity.without_tracking(written)
         if loops:
             self._tries[address.url] += 1
             if self._tries[address.url] > _LOOPS:

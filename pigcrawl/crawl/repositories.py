@@ -1,9 +1,8 @@
 """From a repository to its items. Only files that have changed are read from the clone."""
 
 import asyncio
-import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, cast
 
@@ -71,13 +70,8 @@ class Cloner:
             return True
         if self._repository.address.startswith("file:"):
             return False
-        with suppress(OSError, UnicodeError):
-            if not guard.network_of_name(self._repository.host):
-                found = await asyncio.get_running_loop().getaddrinfo(
-                    self._repository.host, None, type=socket.SOCK_STREAM
-                )
-                return all(guard.network_of_name(str(each[4][0])) == guard.Network.PUBLIC for each in found)
-        return True
+        host, resolver = self._repository.host, self._frontier.hosts.locator.resolver
+        return bool(guard.network_of_name(host)) or await guard.is_within(host, guard.Network.PUBLIC, resolver)
 
     async def _clone(self) -> tuple[Tool, str]:
         repository, timeout = self._repository, self._arguments.timeout

@@ -15,7 +15,9 @@ from pigcrawl.store.addresses import Address
 
 #: Keys of a request's `meta`: the position of the seed that led to it, and how much of the body to read.
 SEED, READ_AT_MOST = "pigcrawl_seed", "pigcrawl_read_at_most"
-#: The address with its session id, which is sent in place of the request's own, and so stays out of the log.
+#: Whether it is for a seed, or for where a seed redirects.
+IS_SEED = "pigcrawl_is_seed"
+#: The URL as the site wrote it, which is sent in place of the request's own. So a session id stays out of the log.
 WRITTEN = "pigcrawl_written"
 
 _ACCEPT_PAGE = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -38,6 +40,7 @@ def build(
     if login := login_for(url, seed):
         headers["Authorization"] = basic_auth_header(*login, encoding="utf-8")
     meta |= {SEED: address.seed, "verbatim_url": True, "handle_httpstatus_all": True}
+    meta[IS_SEED] = bool(address.roles & Role.SEED)
     return Request(url, callback, errback=errback, headers=headers, meta=meta, dont_filter=True)
 
 

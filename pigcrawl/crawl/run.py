@@ -12,7 +12,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from pigcrawl.browser import launching
-from pigcrawl.crawl import servers
+from pigcrawl.crawl import partials, servers
 from pigcrawl.crawl.commits import Commits
 from pigcrawl.crawl.cookiefile import CookieFile
 from pigcrawl.crawl.copies import Copies
@@ -61,6 +61,10 @@ class Run(Keeper):
             host = urls.host(given.seeds[0].url)
             given.notes.append(f"The cookie file has no cookie for {host}, so this crawl is not signed in.")
             logger.warning("%s", given.notes[-1])
+        if odd := self.cookies.odd_lines:
+            lines = f"line {odd[0]}" + f" and {len(odd) - 1:,} more" * (len(odd) > 1)
+            given.notes.append(f"Left out {lines} of the cookie file: that is no cookie in the Netscape format.")
+            logger.warning("%s", given.notes[-1])
         super().__init__(crawler, setup, **spider.command(given))
         self.is_complete = False
         #: What is left to do when every address is settled, in order.
@@ -76,6 +80,11 @@ class Run(Keeper):
         self.copies = Copies(self.catalog, self.vault)
         start = start_job(self._claim, arguments, given, setup.wish)
         self.job, self.is_resumed, self.seeds, notes = start
+        with storage_errors(self.home):
+            partials.clear(self.spool, keep=self.is_resumed)
+            self.spool.mkdir(exist_ok=True)
+            #: By URL, the large downloads that the job's last run had begun.
+            self.partials = partials.restored(self.spool)
         #: What the user should hear before a long job, since it may mean that a list or a query was misread.
         self.first_notes = notes if isinstance(arguments, WideArguments) else []
         seed_urls, is_retry = [seed.url for seed in self.seeds], bool(setup.wish.retried_job)

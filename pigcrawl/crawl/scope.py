@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from pigcrawl.extract import formats, urls
@@ -40,8 +41,8 @@ class Scope:
     def covers(self, url: str) -> bool:
         if self.kind != "prefix":
             return self.kind == "any" or self.is_own_site(url)
-        path = urls.spelling_key(urls.path(url)) + "/"
-        return any(path.startswith(folder) for folder in self._folders.get(urls.site(url), ()))
+        folders = self._folders.get(urls.site(url), set())
+        return "/" in folders or not folders.isdisjoint(_lineage(urls.spelling_key(urls.path(url))))
 
     def widen(self, folder: str) -> bool:
         """Add the `folder` of a seed's site. Returns whether that is news."""
@@ -60,12 +61,40 @@ class Scope:
                 site + folder
                 for site in places
                 for folder in sorted(self._folders[site])
-                if not any(folder != other and folder.startswith(other) for other in self._folders[site])
+                if folder == "/" or self._folders[site].isdisjoint(_lineage(folder[:-1])[:-1])
             ]
         listed = ", ".join(places[:3]) + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
         return {"prefix": "pages under {}", "host": "pages on {}", "domain": "pages on {} and subdomains"}[
             self.kind
         ].format(listed)
+
+
+class ByFolder:
+    """A tree of URLs, from which those beneath a folder can be taken without a look at the others."""
+
+    def __init__(self) -> None:
+        # Each by a site and a folder.
+        self._urls: dict[str, list[str]] = defaultdict(list)
+        self._subfolders: dict[str, dict[str, None]] = defaultdict(dict)
+
+    def add(self, url: str) -> None:
+        # `/a` belongs to the folder `/a/`, and `/a/` itself gives that and `/a//`.
+        folders = [urls.site(url) + folder for folder in _lineage(urls.spelling_key(urls.path(url)))]
+        for parent, folder in pairwise(folders):
+            self._subfolders[parent][folder] = None
+        self._urls[folders[-1]].append(url)
+
+    def take(self, folder: str) -> list[str]:
+        found, folders = list[str](), [urls.site(folder) + urls.spelling_key(urls.path(folder))]
+        for each in folders:
+            found += self._urls.pop(each, ())
+            folders += self._subfolders.pop(each, ())
+        return found
+
+
+def _lineage(path: str) -> list[str]:
+    """The folders that cover a path, from the root down. The last is the path itself, taken for a folder."""
+    return list(accumulate(f"{part}/" for part in path.split("/")))
 
 
 def folder_of(seed: str, landing: str, links: Iterable[str]) -> str:
@@ -92,6 +121,10 @@ def _parent_folder(url: str) -> str:
 def is_public_suffix(name: str) -> bool:
     """Whether anyone may register a domain under `name`, as under `co.uk`."""
     return not _suffixes()(name).domain
+
+
+def has_public_suffix(name: str) -> bool:
+    return bool(_suffixes()(name).suffix)
 
 
 @lru_cache(4096)

@@ -4,12 +4,12 @@ import asyncio
 import itertools
 import math
 import resource
-import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+
+from pigcrawl.crawl.resolver import Resolver
 
 #: Look-ups that are under way at once. Each takes a thread.
 LOOK_UPS = 64
@@ -33,7 +33,7 @@ class Locator:
     """Looks names up ahead of their first request, the most promising first."""
 
     def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+        self.resolver = Resolver(timeout)
         self._order = itertools.count()
         self._wanted: asyncio.PriorityQueue[tuple[float, int, str, Callable[[str], None]]] = asyncio.PriorityQueue()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -59,13 +59,8 @@ class Locator:
     async def _look_up(self, wake: Callable[[], None]) -> None:
         while not self._wanted.empty():
             _, _, name, found = self._wanted.get_nowait()
-            # The request itself finds out what is wrong with the name, or leaves that to a proxy.
-            with suppress(OSError, UnicodeError):
-                asking = asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
-                # A name server gives the addresses in turns.
-                answers = await asyncio.wait_for(asking, self._timeout)
-                name = min((family, str(address[0])) for family, _, _, _, address in answers)[1]
-            found(name)
+            # A name server gives the addresses in turns. The request itself finds out if there is none.
+            found(min(await self.resolver.addresses(name), key=lambda each: (":" in each, each), default=name))
             wake()
 
 

@@ -1,16 +1,18 @@
 """One address's body as it arrives: typed from its first bytes, refused early, and continued if it breaks off."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from scrapy.http import Headers
 
-from pigcrawl.crawl import headers
+from pigcrawl.crawl import headers, partials
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import feeds, formats
 from pigcrawl.extract.formats import PAGE_LIMIT
+from pigcrawl.extract.headers import stored
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.addresses import Address
@@ -24,13 +26,18 @@ _RANGE = re.compile(r"bytes[ =](\d{1,18})-\d+/(\d{1,18}|\*)")
 _TAIL = 4096
 # Without a validator, this many bytes are fetched twice, to see that the file is still the same.
 _OVERLAP = 512
+# Bytes between two entries in the log of a large download.
+_STEP = 2**20
 
 
 class Transfer:
     """Its methods raise Refusal. With `download=false`, media is complete once its type is known."""
 
-    def __init__(self, address: Address, rules: Rules, folder: Path, copy: Copy | None = None) -> None:
-        self.address, self.copy = address, copy
+    def __init__(
+        self, address: Address, rules: Rules, folder: Path, copy: Copy | None = None, secrets: Collection[str] = ()
+    ) -> None:
+        """The `secrets` must not be written to a disk."""
+        self.address, self.copy, self._secrets = address, copy, secrets
         self.body = Body(folder)
         self.format: formats.Format | None = None
         #: Those of the answer that the body began with; None until there is one.
@@ -43,6 +50,7 @@ class Transfer:
         self._is_verbatim = False
         self._tail = self._overlap = b""
         self._continued_at: int | None = None
+        self._noted_at = 0
 
     @property
     def is_only_listed(self) -> bool:
@@ -62,6 +70,20 @@ class Transfer:
         """Whether the last request went on where the one before had stopped, and got further."""
         return self._continued_at is not None and self.body.size > self._continued_at
 
+    def take_up(self, partial: partials.Partial) -> None:
+        """Go on with what an earlier run had got."""
+        self.body, self.headers, self._length = partial.body, headers.restored(partial.headers), partial.length
+        self._is_verbatim, self._noted_at = True, self.body.size
+        assert self.body.path
+        with self.body.path.open("rb") as file:
+            file.seek(max(0, self.body.size - _TAIL))
+            self._tail = file.read()
+
+    def put_away(self) -> None:
+        """The run is stopping. A large file stays for the next one."""
+        if not self._noted_at:
+            self.body.discard()
+
     def request_headers(self) -> dict[str, str]:
         self._continued_at = None
         if not self.can_continue:
@@ -75,7 +97,8 @@ class Transfer:
     def start(self, status: int, answer: Headers, *, is_verbatim: bool = True) -> None:
         """Take the head of an answer that has the body, or a part. `is_verbatim` if that needs no unpacking."""
         part = _RANGE.fullmatch(headers.value(answer, "Content-Range")) if status == 206 else None
-        length = part[2] if part else headers.value(answer, "Content-Length") if is_verbatim else ""
+        has_length = is_verbatim and not headers.is_chunked(answer)
+        length = part[2] if part else headers.value(answer, "Content-Length") if has_length else ""
         size = int(length) if length.isdecimal() else None
         if status == 206 and not (part and int(part[1]) == 0):
             is_same = self._validator(answer) in ("", self._validator(self.headers)) and self._length in (None, size)
@@ -117,6 +140,8 @@ class Transfer:
             self._overlap = self._overlap[len(again) :]
         try:
             self.body.write(chunk)
+            if self.body.size >= self._noted_at + _STEP and self.can_continue and not self.body.is_in_memory:
+                self._note()
         except OSError as error:
             raise StorageError(f"cannot write to {self._folder}: {error.strerror}") from error
         self._tail = (self._tail + chunk[-_TAIL:])[-_TAIL:]
@@ -129,6 +154,7 @@ class Transfer:
         if not self.is_only_listed and self.body.size < (self._length or 0):
             raise Refusal(Outcome.FAILED, "cut_off")
         found = self.finish()
+        partials.forget(self.body)
         if not is_framed and not self.is_only_listed and formats.lacks_its_end(found.mime, self._tail):
             raise Refusal(Outcome.FAILED, "cut_off")
 
@@ -142,7 +168,13 @@ class Transfer:
         self._restart()
         return Refusal(Outcome.FAILED, "cut_off")
 
+    def _note(self) -> None:
+        url, self._noted_at = self.address.url, self.body.size
+        said = stored(headers.pairs(self.headers), url, self._secrets) if self.headers else []
+        partials.note(url, partials.Partial(said, self._length, self.body))
+
     def _restart(self) -> None:
+        self._noted_at = 0
         if self.headers is not None:
             self.body.discard()
             self.body, self._limit = Body(self._folder), int(self._rules.arguments.max_size)

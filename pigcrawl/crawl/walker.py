@@ -119,7 +119,9 @@ class SiteWalker(Spider):
             copy = run.copies.of(
                 address.url, run.frontier.hosts.of(address.url).upcoming(), signed_in=run.is_signed_in(address)
             )
-            transfer = Transfer(address, run.rules, run.spool, copy)
+            transfer = Transfer(address, run.rules, run.spool, copy, run.cookies.secrets)
+            if begun := run.partials.pop(address.url, None):
+                transfer.take_up(begun)
         request = self._request(address, **{TRANSFER: transfer})
         request.headers.update(run.script_headers.get(address, {}))
         request.headers.update(transfer.request_headers())
@@ -222,15 +224,17 @@ class SiteWalker(Spider):
             follow()
 
     def _location(self, address: Address, response: Response) -> tuple[str | None, str | None]:
-        target = requests.location(response)
-        return identity.clean(target, address.url, self.run.cookies.secrets) if target else (None, None)
+        """Where it redirects, and how it wrote that. A server may insist on its own spelling."""
+        written = requests.location(response)
+        return written and identity.clean(written, address.url, self.run.cookies.secrets).url, written
 
     def _give_up(self, transfer: Transfer, error: BaseException | None) -> None:
         address, refusal = transfer.address, failures.as_refusal(error)
         if isinstance(error, StorageError):
             self.run.stop(error)
         elif isinstance(error, failures.Interrupted):
-            pass
+            transfer.put_away()
+            return
         elif transfer.is_outdated:
             self.run.frontier.retry(address, 0)
         elif self._is_watched(address) and self.sessions.doubts(address, refusal):
@@ -251,7 +255,8 @@ class SiteWalker(Spider):
         try:
             response = await self.crawler.engine.download_async(self._request(address))
             if requests.is_redirect(response):
-                return None if self._location(address, response)[0] == address.url else Look.WALL
+                target = self._location(address, response)[0]
+                return None if target and identity.key(target) == identity.key(address.url) else Look.WALL
             if response.status in SUCCESS:
                 return await self.reader.look(response.body, address.url, content_type(response))
         except (Refusal, failures.Interrupted, IgnoreRequest):

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from pigcrawl.extract.formats import HEAD
 
@@ -28,6 +29,27 @@ class Body:
         self._sha256 = hashlib.sha256()
         self._md5 = hashlib.md5(usedforsecurity=False)
 
+    @classmethod
+    def continuing(cls, path: Path, steps: Iterable[tuple[int, str]]) -> Self:
+        """The file of a body that was interrupted, up to the last of these sizes at which it has that SHA-256."""
+        body = cls(path.parent, 0)
+        path.chmod(0o644)
+        body._file, body._path = path.open("r+b"), path
+        path.chmod(0o444)
+        for size, digest in steps:
+            chunk = body._file.read(size - body.size)
+            (hashed := body._sha256.copy()).update(chunk)
+            if hashed.hexdigest() != digest:
+                break
+            body._count(chunk)
+        body._file.truncate(body._file.seek(body.size))
+        return body
+
+    @property
+    def path(self) -> Path | None:
+        """None while it is in memory."""
+        return self._path
+
     @property
     def sha256(self) -> str:
         return self._sha256.hexdigest()
@@ -41,10 +63,7 @@ class Body:
         return self._path is None
 
     def write(self, chunk: bytes) -> None:
-        self._sha256.update(chunk)
-        self._md5.update(chunk)
-        self.size += len(chunk)
-        self.head += chunk[: HEAD - len(self.head)]
+        self._count(chunk)
         self._chunks.append(chunk)
         if self.size > self.memory:
             self._spill()
@@ -84,6 +103,12 @@ class Body:
             # On a full disk, closing tries once more to write what is left.
             with suppress(OSError):
                 self._file.close()
+
+    def _count(self, chunk: bytes) -> None:
+        self._sha256.update(chunk)
+        self._md5.update(chunk)
+        self.size += len(chunk)
+        self.head += chunk[: HEAD - len(self.head)]
 
     def _spill(self) -> Path:
         if not self._path:

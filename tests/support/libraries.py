@@ -11,7 +11,7 @@ for name in (
         "scrapy.linkextractors",
         "scrapy.extensions.feedexport",
     ),
-    *("twisted.internet.asyncioreactor", "aiohttp", "tldextract", "protego", "pydantic.main", "pydantic.types"),
+    *("twisted.internet.asyncioreactor", "pycurl", "tldextract", "protego", "pydantic.main", "pydantic.types"),
     *("sqlalchemy", "sqlalchemy.dialects.sqlite", "alembic.command", "PIL.Image", "selectolax.lexbor", "tinycss2"),
     *("filetype", "rich.progress", "markdownify", "warcio"),
     *("psycopg", "sqlalchemy.dialects.postgresql", "boto3", "scrapy.commands.bench", "scrapy.shell"),

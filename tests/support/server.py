@@ -3,6 +3,7 @@
 import http.server
 import os
 import random
+import select
 import socket
 import socketserver
 import string
@@ -27,6 +28,11 @@ class Answer:
     type: str | None = HTML
     status: int = 200
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Raw(Answer):
+    """`body` is the whole response, from its status line on. The connection is closed after it."""
 
 
 @dataclass
@@ -56,6 +62,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         answer = self.server.site.answer(Visit(self.path, self.headers, time.monotonic()))
         body = answer.body.encode() if isinstance(answer.body, str) else answer.body
+        if isinstance(answer, Raw):
+            self.close_connection = True
+            self.wfile.write(body)
+            return
         is_whole = isinstance(body, bytes)
         headers = {"Content-Length": len(body)} if is_whole else {"Connection": "close"}
         self.send_response(answer.status)
@@ -74,6 +84,18 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers["Content-Length"] or 0))
         self.path = f"POST {self.path}"
         self.do_GET()
+
+    def do_CONNECT(self):
+        """As a proxy. With the status 200, the tunnel leads to that port on this machine."""
+        status = self.server.site.answer(Visit(f"CONNECT {self.path}", self.headers, time.monotonic())).status
+        self.send_response(status)
+        self.end_headers()
+        self.close_connection = True
+        if status == 200:
+            with socket.create_connection(("127.0.0.1", int(self.path.rpartition(":")[2]))) as onward:
+                other = {onward: self.connection, self.connection: onward}
+                while data := (source := select.select(list(other), [], [])[0][0]).recv(2**16):
+                    other[source].sendall(data)
 
     def log_message(self, *_):
         pass
