@@ -13,6 +13,7 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from pigcrawl.workers.inside import LENGTH, frame
 
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 #: Of processes for one task.
 USUAL_COUNT = min(4, os.cpu_count() or 1)
+# How often a call is made whose process is killed. It may be the call itself that uses up the machine's memory.
+_TRIES = 5
 
 # The path is handed over because the package may have been found in a way that a new Python would not repeat.
 _START = "import sys; sys.path[:] = sys.argv[2:]; import pigcrawl.workers.inside as inside; inside.serve(sys.argv[1])"
@@ -37,11 +40,12 @@ class TooSlowError(WorkerError):
 
 
 class _Worker(asyncio.Protocol):
-    """One process. When it dies, the call that it was in fails and the others go to its successor."""
+    """One process. When it dies, its calls go to its successor, except one that has run too long or keeps ending it."""
 
     def __init__(self, preload: str) -> None:
         self.calls: deque[tuple[bytes, asyncio.Future[Any]]] = deque()
         self._preload = preload
+        self._deaths: WeakKeyDictionary[asyncio.Future[Any], int] = WeakKeyDictionary()
         self._is_closed = False
         self._start()
 
@@ -100,7 +104,14 @@ class _Worker(asyncio.Protocol):
             return
         code = self._process.wait()
         if self.calls:
-            self._answer(TooSlowError() if code == -signal.SIGPROF else WorkerError(f"a worker ended with code {code}"))
+            deaths = self._deaths[self.calls[0][1]] = self._deaths.get(self.calls[0][1], 0) + 1
+            if code == -signal.SIGPROF:
+                self._answer(TooSlowError())
+            elif code >= 0 or deaths >= _TRIES:
+                self._answer(WorkerError(f"a worker ended with code {code}"))
+            else:
+                # At the back, it is not blamed again if the next process is killed too.
+                self.calls.rotate(-1)
         self._start()
         self._connect()
 
