@@ -33,6 +33,20 @@ WITH_BYTES = frozenset({Outcome.STORED, Outcome.UNCHANGED})
 KEPT = WITH_BYTES | {Outcome.LISTED}
 #: Why a page that does not match a topic was skipped.
 NOT_RELEVANT = "not_relevant"
+#: Why a page failed that says "not found" with the status 200.
+SOFT_404 = "soft_404"
+
+
+class Wall(StrEnum):
+    """What came in a page's place, as the reason for which the page failed."""
+
+    CHALLENGE = "challenge"
+    CONSENT = "consent"
+    PARKED = "parked"
+    PLACEHOLDER = "placeholder"
+
+
+WALLS = frozenset[str](Wall)
 
 
 class Context(TypedDict, total=False):

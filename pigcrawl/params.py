@@ -101,7 +101,7 @@ class Arguments(BaseModel):
     #: A run that differs only in these continues the same job. Its seeds are compared separately.
     incidental: ClassVar[frozenset[str]] = frozenset(
         {"url", "urls_file", "max_pages", "delay", "connections", "timeout", "fresh"}
-        | {"cookies", "allow_private", "insecure_hosts", "allow_traps"}
+        | {"cookies", "allow_private", "insecure_hosts", "allow_traps", "keep_placeholders"}
     )
 
     url: Annotated[list[str], BeforeValidator(_split_words)] = Field(
@@ -153,6 +153,9 @@ class Arguments(BaseModel):
         [],
         description="Patterns not to cut as traps, as the summary names them, separated by white space; or all."
         " A new one continues the job.",
+    )
+    keep_placeholders: bool = Field(
+        False, description="Whether to keep what looks like a bot check, a consent form, a parked domain or an error."
     )
     fresh: bool = Field(False, description="Start a new job although an unfinished one matches.")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache
-from sqlalchemy import Row, exists, select
+from sqlalchemy import Row, bindparam, exists, select
 
 from pigcrawl.crawl import headers
 from pigcrawl.errors import NotFoundError
@@ -19,14 +19,20 @@ from pigcrawl.items import Type
 from pigcrawl.store import captures, history
 from pigcrawl.store.body import StoredBody
 from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.models import texts
 from pigcrawl.store.vault import Vault
 
 _AT_ONCE, _KEPT_AHEAD = 50, 2000
+_WORDS = select(*texts.c["title", "text"]).where(texts.c.capture_id == bindparam("id"))
 
 
 @dataclass
 class Copy:
+    """The last good capture of an address."""
+
+    id: int
     type: str
+    mime: str
     headers: Stored
     sha256: str
     md5: str
@@ -80,8 +86,14 @@ class Copies:
         row = self._ahead.pop(url)
         if row is None:
             return None
-        copy = Copy(row.type, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))
+        copy = Copy(row.id, row.type, row.mime, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))
         # A site may give members another page with the same date.
         if row.in_vault and row.signed_in == signed_in:
             copy.vault = self._vault if not self._vault.is_local or self._vault.exists(row.sha256) else None
         return copy
+
+    def words(self, copy: Copy) -> tuple[str, str]:
+        """Its title and its text."""
+        with self._catalog.reading() as connection:
+            row = connection.execute(_WORDS, {"id": copy.id}).first()
+        return (row.title or "", row.text or "") if row else ("", "")

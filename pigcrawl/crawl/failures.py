@@ -5,7 +5,8 @@ from scrapy.http import Response
 
 from pigcrawl.crawl import headers
 from pigcrawl.crawl.rules import Refusal
-from pigcrawl.items import Outcome
+from pigcrawl.extract import walls
+from pigcrawl.items import Outcome, Wall
 
 _PASSING = frozenset({"dns", "connection", "timeout", "cut_off", "damaged", "http_408", "http_429"})
 #: The host asks for fewer requests.
@@ -17,7 +18,13 @@ DENIED = frozenset({"http_401", "http_403", "sign_in_required"})
 #: Nothing answered there, so a bare domain may be tried on http.
 NO_ANSWER = frozenset({"connection", "timeout", "tls"})
 
+_OF_BOT_CHECKS = (202, 401, 403, 405, 429, 503)
+
 _EXPLANATIONS = {
+    Wall.CHALLENGE: "a bot check or a firewall's notice came in its place",
+    Wall.CONSENT: "a form that asks for consent came in its place",
+    Wall.PARKED: "its domain is parked",
+    Wall.PLACEHOLDER: "an error or a notice came in its place",
     "dns": "its name was not found",
     "connection": "nothing answered",
     "timeout": "it did not answer in time",
@@ -49,10 +56,12 @@ def as_refusal(error: BaseException | None) -> Refusal:
 
 
 def of_status(response: Response) -> Refusal:
-    asks_to_wait = response.status in (403, 429) or response.status >= 500
-    return Refusal(
-        Outcome.FAILED, f"http_{response.status}", headers.retry_after(response.headers) if asks_to_wait else None
-    )
+    status = response.status
+    wait = headers.retry_after(response.headers) if status in (403, 429) or status >= 500 else None
+    names = (name.decode("latin-1") for name in response.headers)
+    if status in _OF_BOT_CHECKS and not wait and walls.is_bot_check(names, response.body):
+        return Refusal(Outcome.FAILED, Wall.CHALLENGE)
+    return Refusal(Outcome.FAILED, f"http_{status}", wait)
 
 
 def may_pass(refusal: Refusal) -> bool:

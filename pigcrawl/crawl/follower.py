@@ -20,6 +20,8 @@ from pigcrawl.store.captures import MAX_HOPS
 
 logger = logging.getLogger(__name__)
 
+_FEW_SEEDS = 10
+
 
 class Follower:
     """`feeds` are those that the collection remembers, and `note` adds a line to the job's summary."""
@@ -52,7 +54,7 @@ class Follower:
             links = [reference.url for reference in entry.references if reference.role == Role.LINK]
             # The seed as it was typed still counts, so that a redirect never narrows the scope.
             for seed in dict.fromkeys([self._seeds[address.seed].url, address.url]):
-                if self._frontier.widen(folder_of(seed, address.url, links)):
+                if self._frontier.widen(folder_of(seed, address.url, links)) and len(self._seeds) <= _FEW_SEEDS:
                     logger.info("The scope is now %s.", self._rules.scope.describe())
         if entry.refresh and address.hops < MAX_HOPS:
             self.redirect(address, entry.refresh, entry.written.get(entry.refresh))

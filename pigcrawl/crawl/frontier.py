@@ -14,7 +14,7 @@ from pigcrawl.crawl.scope import ByFolder
 from pigcrawl.crawl.table import Table
 from pigcrawl.extract import inline, repositories, urls
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import KEPT, NOT_RELEVANT, Context, Facts, FeedEntry, Outcome, Type
+from pigcrawl.items import KEPT, NOT_RELEVANT, WALLS, Context, Facts, FeedEntry, Outcome, Type
 from pigcrawl.store.addresses import MAY_BE_LIFTED, Address, Mark
 
 _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
@@ -47,6 +47,8 @@ class Frontier(Table):
         self._rules, self._seeds = rules, seeds
         #: Of earlier runs: the numbers of the addresses that they kept, and what answered properly while signed in.
         self.kept_before, self.admitted_before = array("I"), list[str]()
+        #: By site, the last page that they kept.
+        self.page_before: dict[str, str] = {}
         # In case the scope widens.
         self._out_of_scope = ByFolder()
         self._level = 0
@@ -61,7 +63,10 @@ class Frontier(Table):
             self._remember(address)
             has_failed = address.outcome == Outcome.FAILED or address.marks & Mark.WANTING
             is_again = (is_retry and has_failed) or address.reason in lifted
-            if is_again and not inline.is_inline(address.url):
+            if address.reason in WALLS and not is_again:
+                # With its status, it comes after the others.
+                self.mark(address, Outcome.PENDING)
+            elif is_again and not inline.is_inline(address.url):
                 address.status, address.marks = None, address.marks & ~Mark.WANTING
                 self.mark(address, Outcome.PENDING)
             if address.outcome == Outcome.PENDING:
@@ -69,6 +74,8 @@ class Frontier(Table):
                 turned_away.append(address) if address.status else self._queue(address)
             elif address.outcome in KEPT:
                 self.kept_before.append(address.number)
+                if address.type == Type.PAGE and not rules.is_wide and is_requested(address):
+                    self.page_before[urls.site(address.url)] = address.url
             if address.marks & Mark.ADMITTED:
                 self.admitted_before.append(address.url)
             rules.resume(address)

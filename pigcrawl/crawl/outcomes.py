@@ -11,7 +11,7 @@ from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract import formats, identity, urls
 from pigcrawl.extract.references import Role
-from pigcrawl.items import Outcome
+from pigcrawl.items import Outcome, Wall
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.writer import Capture
@@ -33,25 +33,31 @@ def is_guess(address: Address) -> bool:
 class Outcomes:
     def __init__(self, recorder: Recorder, rules: Rules, seeds: list[Seed], retry_delays: list[float]) -> None:
         self._recorder, self._frontier, self._hosts = recorder, recorder.frontier, recorder.frontier.hosts
-        self._rules, self._seeds, self._retry_delays = rules, seeds, retry_delays
+        self._rules, self._seeds, self.retry_delays = rules, seeds, retry_delays
         self.longest_wait, self._most_failures = _PATIENCE_AMONG_MANY if rules.is_wide else _PATIENCE
         self._tries: Counter[str] = Counter()
         #: A line for each host that this run has given up on.
         self.obstacles: dict[str, str] = {}
+        #: Whether one of them refuses what it gave before. The job is then unfinished, even with nothing pending.
+        self.is_shut_out = False
 
     def failed(self, address: Address, refusal: Refusal, *, has_advanced: bool = False) -> bool:
         """A request came to nothing. Returns whether it is tried again, which it always is if it `has_advanced`."""
         if has_advanced:
             self._tries.pop(address.url, None)
         if not failures.may_pass(refusal) or (is_guess(address) and refusal.reason != "http_429"):
-            self._hosts.of(address.url).recover()
+            if refusal.reason != Wall.CHALLENGE:
+                self._hosts.of(address.url).recover()
         elif (wait := self.retry_delay(address.url, address, refusal)) is not None:
             self._frontier.retry(address, 0 if has_advanced else wait)
             return True
         self.refuse(address, refusal)
         host = self._hosts.of(address.url)
-        if refusal.reason in failures.OF_THE_HOST and (
-            self._rules.is_wide or self._rules.scope.is_own_site(address.url)
+        is_wide, is_down = self._rules.is_wide, refusal.reason in failures.OF_THE_HOST
+        if (
+            (is_down or refusal.reason == Wall.CHALLENGE)
+            if is_wide
+            else (is_down and self._rules.scope.is_own_site(address.url))
         ):
             host.failures += 1
             if host.failures >= self._most_failures:
@@ -60,7 +66,7 @@ class Outcomes:
 
     def retry_delay(self, url: str, address: Address, refusal: Refusal) -> float | None:
         """Seconds before another try of `url`, which was requested for `address`; None if that was the last."""
-        host, tries, delays = self._hosts.of(address.url), self._tries[url], self._retry_delays
+        host, tries, delays = self._hosts.of(address.url), self._tries[url], self.retry_delays
         # A page that is always unavailable says nothing more about its host.
         if refusal.reason == "http_429" or (refusal.reason in failures.BUSY and not tries):
             host.slow_down()

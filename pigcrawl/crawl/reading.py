@@ -21,13 +21,14 @@ from pigcrawl.extract.css import read_stylesheet
 from pigcrawl.extract.embeds import refresh_target
 from pigcrawl.extract.feeds import TOO_LARGE, read_listing
 from pigcrawl.extract.formats import PAGE_LIMIT, PLAYLIST, RENDERED, Format
+from pigcrawl.extract.gists import Gist, known_wall
 from pigcrawl.extract.headers import Stored
 from pigcrawl.extract.identity import without_secrets
 from pigcrawl.extract.page import Page, read_page
 from pigcrawl.extract.playlists import read_playlist
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.visitor import remove_visitor
-from pigcrawl.items import Item, Outcome, Type, announced
+from pigcrawl.items import SOFT_404, Item, Outcome, Type, Wall, announced
 from pigcrawl.store import captures, models
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.body import Body
@@ -75,6 +76,10 @@ class Reader:
         elif entry.body:
             await self._read_file(entry, entry.body, item, copy)
         return item
+
+    async def page(self, body: bytes, url: str, content_type: str) -> Page:
+        """Raises Refusal."""
+        return await self._parse(read_page, body, url, content_type)
 
     async def look(self, body: bytes, url: str, content_type: str) -> Look:
         """How a page looks to a visitor who is signed in. Raises Refusal."""
@@ -140,7 +145,7 @@ class Reader:
         if header := refresh_target(dict(entry.headers).get("Refresh", "")):
             page.refresh = urls.resolve(url, header)
             page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
-        if self._renderer.wants(entry.address, page):
+        if self._renderer.wants(entry.address, page) and not _is_wall(page, url, body):
             try:
                 page = await self._render(entry, page, as_page(url, body.read(), content_type), copy)
                 item["rendered"] = True
@@ -216,7 +221,7 @@ class Reader:
         if address.roles & Role.SEED or inline.is_inline(address.url):
             return
         if missing.is_missing(page, address.url):
-            raise Refusal(Outcome.FAILED, "soft_404")
+            raise Refusal(Outcome.FAILED, SOFT_404)
         if address.roles & Role.DOWNLOAD and page.look != Look.WALL:
             # A page that is named like a file is part of a site, and has links. A bare message is an error.
             is_bare = address.roles == Role.DOWNLOAD and not page.references
@@ -241,3 +246,8 @@ class Reader:
                 raise Refusal(Outcome.SKIPPED, "too_large") from None
             logger.debug("%s failed: %s", function.__name__, str(error) or error.reason)
             raise Refusal(Outcome.FAILED, error.reason) from None
+
+
+def _is_wall(page: Page, url: str, body: Body) -> bool:
+    """A browser would work at a bot check. The words of a cookie banner may be all that an app has before it runs."""
+    return known_wall(Gist(page, url), body.read(), is_named=True) not in (None, Wall.CONSENT)

@@ -1,5 +1,6 @@
 """The one place where an address that gave a file is settled, and from where a job's work is saved."""
 
+from collections.abc import Callable
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -39,6 +40,9 @@ class Recorder:
         self._entries: dict[str, Entry] = {}
         self._batch = Batch()
         self._has_news = False
+        self._prefixes_saved = 0
+        # For each address that is to be withdrawn once it has been settled, the call that does so.
+        self._withdrawals: dict[Address, Callable[[], None]] = {}
 
     @property
     def is_behind(self) -> bool:
@@ -85,6 +89,20 @@ class Recorder:
             self.frontier.settle(address, *ending, type=entry.format.type)
         else:
             self.frontier.settle(address, Outcome.LISTED, type=entry.format.type)
+        if withdraw := self._withdrawals.pop(address, None):
+            withdraw()
+
+    def withdraw(self, address: Address, reason: str, then: Callable[[], None]) -> None:
+        """Fail an address after all, and take its capture back. `then` is called once that is done."""
+        if address.outcome == Outcome.PENDING:
+            self._withdrawals[address] = lambda: self.withdraw(address, reason, then)
+        elif address.outcome != Outcome.FAILED:
+            self._batch.captures.pop(address.number, None)
+            self._batch.findings.pop(address.number, None)
+            self._batch.withdrawn[address.number] = address.sha256
+            address.sha256 = address.location = None
+            self.frontier.mark(address, Outcome.FAILED, reason)
+            then()
 
     def redirected(self, address: Address, capture: Capture) -> None:
         address.location = capture.location
@@ -116,11 +134,9 @@ class Recorder:
         if not (batch.addresses or batch.feeds or self._has_news):
             return None
         self._has_news = False
-        batch.job = {
-            "counts": self.frontier.counts.copy(),
-            "prefixes": list(self._rules.scope.learned),
-            "notes": list(self._notes),
-        }
+        batch.job = {"counts": self.frontier.counts.copy(), "notes": list(self._notes)}
+        if len(learned := self._rules.scope.learned) > self._prefixes_saved:
+            batch.job["prefixes"], self._prefixes_saved = list(learned), len(learned)
         return batch
 
     def _add_capture(self, address: Address, capture: Capture) -> None:

@@ -16,7 +16,7 @@ from pigcrawl.crawl import partials, servers
 from pigcrawl.crawl.commits import Commits
 from pigcrawl.crawl.cookiefile import CookieFile
 from pigcrawl.crawl.copies import Copies
-from pigcrawl.crawl.failures import Interrupted
+from pigcrawl.crawl.failures import Interrupted, explain
 from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.crawl.outcomes import UNREAD, Outcomes
@@ -27,7 +27,7 @@ from pigcrawl.crawl.scope import Scope
 from pigcrawl.crawl.seeds import login_for, read_seeds
 from pigcrawl.crawl.starting import headline, start_job
 from pigcrawl.extract import urls
-from pigcrawl.items import Outcome
+from pigcrawl.items import WALLS, Outcome
 from pigcrawl.params import WideArguments
 from pigcrawl.store import addresses, feeds, jobs, summary
 from pigcrawl.store.catalog import storage_errors
@@ -102,8 +102,12 @@ class Run(Keeper):
             )
             remembered = feeds.remembered(connection)
         commits = Commits(Writer(self.catalog, self.vault, self.job.id, self.job.part_of), self.holds, self.unstored)
+        # What is asked for again will say so again if it fails again.
+        endings = ("",) if is_retry else tuple(f"{explain(wall, '')}." for wall in WALLS)
         notes = [
-            note for note in dict.fromkeys([*self.job.notes, *notes]) if not (is_retry and note.startswith(UNREAD))
+            each
+            for each in dict.fromkeys([*self.job.notes, *notes])
+            if not (each.startswith(UNREAD) and each.endswith(endings))
         ]
         self.recorder = Recorder(self.frontier, self.rules, self.seeds, commits, notes, remembered)
         if (delays := setup.retry_delays) is None:
@@ -194,7 +198,7 @@ class Run(Keeper):
 
     def _status(self) -> str:
         counts = self.frontier.counts
-        if self.error or counts[Outcome.PENDING] or not self.is_complete:
+        if self.error or counts[Outcome.PENDING] or not self.is_complete or self.outcomes.is_shut_out:
             return "stopped"
         was_read = counts[Outcome.LISTED] or self.frontier.typed or self.rules.arguments.max_pages == 0
         return "finished" if was_read else "failed"

@@ -52,6 +52,7 @@ class Scheduler(BaseScheduler):
         self._set_alarm(None)
         self._frontier.hosts.locator.close()
         self._spider.sessions.close()
+        self._spider.lockouts.close()
 
     def has_pending_requests(self) -> bool:
         return bool(self._made) or self._alarm is not None
@@ -79,7 +80,8 @@ class Scheduler(BaseScheduler):
                     return request
         if self._run.error:
             return None
-        is_waiting = self._spider.sessions.is_checking or (hosts.locator.is_busy and self._frontier.has_room)
+        is_checking = self._spider.sessions.is_checking or self._spider.lockouts.is_checking
+        is_waiting = is_checking or (hosts.locator.is_busy and self._frontier.has_room)
         waits = [wait for wait in (hosts.wait(), 0.05 if is_waiting else None) if wait is not None]
         self._set_alarm(min(waits, default=None))
         return None
@@ -134,7 +136,8 @@ class Scheduler(BaseScheduler):
             self._robots.give_up()
         self._run.recorder.settle_lost()
         self._spider.sessions.decide()
-        self._spider.placeholders.decide()
+        self._go_on()
+        self._spider.lockouts.decide()
         self._go_on()
         self._run.recorder.follower.sources.discover()
         self._go_on()

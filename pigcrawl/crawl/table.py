@@ -47,7 +47,7 @@ class Table:
 
     def mark_unchanged(self, url: str) -> None:
         """Note what the catalog found out, and has already saved."""
-        if address := self.find(url):
+        if (address := self.find(url)) and address.outcome == Outcome.STORED:
             self._count(address, -1)
             address.outcome = Outcome.UNCHANGED
             self._count(address, +1)

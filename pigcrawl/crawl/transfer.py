@@ -42,6 +42,10 @@ class Transfer:
         self.format: formats.Format | None = None
         #: Those of the answer that the body began with; None until there is one.
         self.headers: Headers | None = None
+        #: Whether a length or chunks marked the end of the body, and how it ended when that was last in doubt.
+        self.is_framed, self.doubted = True, b""
+        #: Whether the body is the stored copy's, after a 304.
+        self.is_reused = False
         #: What the address was wanted for, and by which seed, when the request was made.
         self._claim = address.roles, address.seed
         self._rules, self._folder = rules, folder
@@ -55,6 +59,10 @@ class Transfer:
     @property
     def is_only_listed(self) -> bool:
         return self.format is not None and self._rules.only_lists(self.format.type)
+
+    @property
+    def content_type(self) -> str:
+        return headers.value(self.headers, "Content-Type") if self.headers else ""
 
     @property
     def is_outdated(self) -> bool:
@@ -120,7 +128,7 @@ class Transfer:
         copy = self.copy
         if not copy or not copy.vault:
             raise Refusal(Outcome.FAILED, "http_304")
-        self.headers = headers.restored(copy.headers, renewal)
+        self.headers, self.is_reused = headers.restored(copy.headers, renewal), True
         try:
             if copy.size > PAGE_LIMIT:
                 self.body = await copy.as_body() or self.body
@@ -153,6 +161,7 @@ class Transfer:
         """The answer is over. Unless it `is_framed`, by a length or by chunks, only a closed connection says so."""
         if not self.is_only_listed and self.body.size < (self._length or 0):
             raise Refusal(Outcome.FAILED, "cut_off")
+        self.is_framed = is_framed
         found = self.finish()
         partials.forget(self.body)
         if not is_framed and not self.is_only_listed and formats.lacks_its_end(found.mime, self._tail):
@@ -174,7 +183,7 @@ class Transfer:
         partials.note(url, partials.Partial(said, self._length, self.body))
 
     def _restart(self) -> None:
-        self._noted_at = 0
+        self._noted_at, self.is_reused, self.is_framed = 0, False, True
         if self.headers is not None:
             self.body.discard()
             self.body, self._limit = Body(self._folder), int(self._rules.arguments.max_size)
@@ -188,7 +197,7 @@ class Transfer:
         return tag if tag.isascii() and tag.startswith('"') else headers.modified(answer) if answer and not tag else ""
 
     def _identify(self) -> formats.Format:
-        found = formats.sniff(self.body.head, headers.value(self.headers, "Content-Type") if self.headers else "")
+        found = formats.sniff(self.body.head, self.content_type)
         self.format = found._replace(type=self._rules.accept(self.address, found))
         if self.format.type == Type.PAGE or self.address.roles & Role.STYLE:
             self._limit = self.body.memory = min(self._limit, PAGE_LIMIT)

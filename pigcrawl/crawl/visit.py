@@ -21,7 +21,7 @@ from pigcrawl.crawl.scope import domain
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import account, identity, urls
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import KEPT, Outcome
+from pigcrawl.items import KEPT, WALLS, Outcome
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.captures import MAX_HOPS
 
@@ -179,7 +179,9 @@ class Visit:
 
     def _stand_in(self, address: Address) -> Served | None:
         """An error's body is not stored, but a page may go on once it has the status, as after a 401 for a guest."""
-        if may_pass(Refusal(Outcome.FAILED, address.reason)) and self._is_same_domain(address):
+        if (address.reason in WALLS or may_pass(Refusal(Outcome.FAILED, address.reason))) and self._is_same_domain(
+            address
+        ):
             self.has_missed_data = True
         if not address.status or address.reason != f"http_{address.status}" or 300 <= address.status < 400:
             return None

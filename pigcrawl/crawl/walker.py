@@ -11,11 +11,12 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response, TextResponse
 from twisted.python.failure import Failure
 
-from pigcrawl.crawl import failures, headers, requests
+from pigcrawl.crawl import failures, headers, requests, truncation
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.hooks import Hooks
-from pigcrawl.crawl.placeholders import Placeholders
+from pigcrawl.crawl.lockouts import Lockouts
 from pigcrawl.crawl.preflight import Setup, refusing
+from pigcrawl.crawl.probes import Probes
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, Rules
@@ -32,7 +33,7 @@ from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.headers import SUCCESS, Stored
 from pigcrawl.extract.headers import stored as stored_headers
 from pigcrawl.extract.page import Page
-from pigcrawl.items import Item, Outcome, Type
+from pigcrawl.items import WALLS, Item, Outcome, Type
 from pigcrawl.params import MODES, Arguments
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.writer import Capture
@@ -55,7 +56,7 @@ class SiteWalker(Spider):
     read_seed = staticmethod(web_seed)
     run: Run
     sessions: Sessions
-    placeholders: Placeholders
+    lockouts: Lockouts
     reader: Reader
     hooks: Hooks
 
@@ -87,7 +88,7 @@ class SiteWalker(Spider):
         crawler.signals.connect(renderer.close, signals.spider_closed)
         spider.reader = Reader(spider.run, renderer)
         spider.sessions = Sessions(spider.run.frontier, spider.run.outcomes, spider._look_again)
-        spider.placeholders = Placeholders(spider.run.frontier)
+        spider.lockouts = Lockouts(spider.run, spider.reader, Probes(crawler, spider.run, spider.reader))
         crawler.signals.connect(spider._spider_error, signals.spider_error)
         return spider
 
@@ -136,7 +137,7 @@ class SiteWalker(Spider):
             self.run.frontier.hosts.of(address.url).recover()
         if requests.is_redirect(response):
             transfer.body.discard()
-            self._redirected(address, response, stored)
+            self._redirected(address, stored, *self._location(address, response))
             return
         try:
             if response.status not in SUCCESS:
@@ -149,6 +150,13 @@ class SiteWalker(Spider):
             if entry.page:
                 if await self._holds(transfer, entry.page):
                     return
+                await truncation.check(transfer)
+                if await self.lockouts.walls.check_page(transfer, entry.page) and entry.refresh:
+                    # A signpost must not take the place of the page that has moved.
+                    entry.discard()
+                    self._redirected(address, stored, entry.refresh, entry.written.get(entry.refresh))
+                    return
+                self.lockouts.opened(address)
                 if entry.rendered:
                     response = response.replace(body=entry.rendered.read(), headers={"Content-Type": RENDERED})
                 await self.examine(entry, item, response)
@@ -162,6 +170,8 @@ class SiteWalker(Spider):
                 item.update(cast(Item, entry.findings))
                 item.update(item.pop("fields", {}))  # type: ignore[typeddict-item]
                 await self.enrich(item, response)
+            else:
+                self.lockouts.walls.check_file(transfer)
             self.run.cookies.hide_in(item)
             # These go first: were the page saved without them, nothing would ever bring them back.
             derived = await self.reader.derived_items(entry)
@@ -189,7 +199,7 @@ class SiteWalker(Spider):
                 self._give_up(transfer, failure.value)
 
     async def _holds(self, transfer: Transfer, page: Page) -> bool:
-        """Whether the page has to wait, or was refused, as a stand-in for the real one. Raises Refusal."""
+        """Whether the page has to wait, since it may be what a stranger gets. Raises Refusal."""
         address, copy = transfer.address, transfer.copy
         if self._is_watched(address) and not is_sign_in(address.url):
             if page.look == Look.WALL or (page.refresh and is_sign_in(page.refresh)):
@@ -201,21 +211,20 @@ class SiteWalker(Spider):
                 before = await self.reader.look(path.read_bytes(), address.url, kind)
                 if before == Look.SIGNED_IN:
                     self.sessions.expect_greeting(address)
-            if self.sessions.holds_page(address, page):
-                return True
-        # To a study, a site that has closed is news, and what it finds must not depend on older copies.
-        return not self.run.rules.is_wide and self.placeholders.holds(address, page, transfer.body.size, copy)
+            return self.sessions.holds_page(address, page)
+        return False
 
     def _request(self, address: Address, **meta: Any) -> Request:
         meta[requests.WRITTEN] = address.written
         return requests.build(address.url, address, self.run.seeds[address.seed], self.parse, self._failed, **meta)
 
-    def _redirected(self, address: Address, response: Response, stored: Stored) -> None:
-        outcomes = self.run.outcomes
-        target, written = self._location(address, response)
-        capture = Capture(address.url, None, response.status, stored, location=target)
+    def _redirected(self, address: Address, stored: Stored, target: str | None, written: str | None) -> None:
+        def follow() -> None:
+            outcomes.redirected(address, capture, written)
+            self.lockouts.redirected(address)
+
+        outcomes, capture = self.run.outcomes, Capture(address.url, None, address.status, stored, location=target)
         capture.signed_in = self.run.is_signed_in(address)
-        follow = partial(outcomes.redirected, address, capture, written)
         if not target or not self._is_watched(address):
             follow()
         elif is_sign_in(target) and not is_sign_in(address.url):
@@ -230,6 +239,11 @@ class SiteWalker(Spider):
 
     def _give_up(self, transfer: Transfer, error: BaseException | None) -> None:
         address, refusal = transfer.address, failures.as_refusal(error)
+        if refusal.reason == "type_not_kept" and transfer.copy and transfer.copy.type == Type.PAGE:
+            try:
+                self.lockouts.walls.check_file(transfer)
+            except Refusal as error_message:
+                refusal = error_message
         if isinstance(error, StorageError):
             self.run.stop(error)
         elif isinstance(error, failures.Interrupted):
@@ -237,6 +251,11 @@ class SiteWalker(Spider):
             return
         elif transfer.is_outdated:
             self.run.frontier.retry(address, 0)
+        elif transfer.is_reused and transfer.copy and transfer.copy.vault and refusal.reason in WALLS:
+            # The stored copy is a wall itself, so its validators say nothing about the page.
+            transfer.copy.vault, self._broken[address] = None, transfer
+            self.run.frontier.retry(address, 0)
+            return
         elif self._is_watched(address) and self.sessions.doubts(address, refusal):
             self.sessions.hold(address, partial(self.run.outcomes.refuse, address, refusal))
         else:
@@ -245,6 +264,7 @@ class SiteWalker(Spider):
             if self.run.outcomes.failed(address, refusal, has_advanced=transfer.has_advanced):
                 self._broken[address] = transfer
                 return
+            self.lockouts.failed(address)
         transfer.body.discard()
 
     def _is_watched(self, address: Address) -> bool:

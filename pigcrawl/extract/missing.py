@@ -23,6 +23,13 @@ _APOLOGY = re.compile(
 _MOST_PROSE, _MOST_WITHOUT = 600, 120
 
 
+def may_be_missing(text: str) -> bool:
+    """Loose, for deciding whether to ask the site what it gives for a URL that cannot exist."""
+    return bool(
+        re.search(rf"{_NOT_FOUND}|{_APOLOGY.pattern}|404|oops|sorry|nothing|no longer|no such|n.t find", text, re.I)
+    )
+
+
 def is_missing(page: Page, url: str) -> bool:
     """Strict, because such a page is not kept: a short page whose whole title or heading says so."""
     labels = (page.heading, *_SEPARATOR.split(page.title))

@@ -40,6 +40,8 @@ class Mark(IntEnum):
     GUESSED = 64
     #: It was kept although it could not be rendered whole, so `retry` fetches it again.
     WANTING = 128
+    #: It is asked for because the previous run stored it, although nothing has led to it.
+    UNLINKED = 256
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)

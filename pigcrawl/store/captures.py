@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, exists, or_, select
 
 from pigcrawl.extract import identity, urls
 from pigcrawl.extract.formats import RENDERED
@@ -13,7 +13,18 @@ from pigcrawl.items import KEPT, Item, Sighting, Type, announced
 from pigcrawl.store import parts
 from pigcrawl.store.annotations import analyses_of
 from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.models import addresses, captures, files, findings, fingerprints, jobs, sightings, texts
+from pigcrawl.store.models import (
+    addresses,
+    captures,
+    entries,
+    files,
+    findings,
+    fingerprints,
+    jobs,
+    screenshots,
+    sightings,
+    texts,
+)
 
 #: Redirects followed from one address, as in browsers.
 MAX_HOPS = 20
@@ -55,6 +66,12 @@ def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]
     best = {row.url: row.id for row in ranked if exists_now[row.url]}
     whole = select(captures, texts).outerjoin(texts).where(captures.c.id.in_(best.values()))
     return {row.url: row for row in connection.execute(whole)}
+
+
+def delete_captures(connection: Connection, ids: Collection[int]) -> None:
+    """With their texts, sightings, screenshots and feed entries. No address may refer to them."""
+    for column in (*(table.c.capture_id for table in (sightings, texts, screenshots, entries)), captures.c.id):
+        connection.execute(delete(column.table).where(column.in_(ids)))
 
 
 def shown_type(capture: Row[Any]) -> str:

@@ -24,8 +24,8 @@ _COPIES_AT = (
     .order_by(*CHRONOLOGY)
 )
 _COPIES = (
-    select(*captures.c["url", "type", "headers", "rendered", "signed_in"])
-    .add_columns(*files.c["sha256", "md5", "size", "in_vault"])
+    select(*captures.c["id", "url", "type", "headers", "rendered", "signed_in"])
+    .add_columns(*files.c["sha256", "md5", "size", "mime", "in_vault"])
     .join_from(captures, files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.id.in_(bindparam("ids", expanding=True)))
 )

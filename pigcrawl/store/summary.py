@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 
-from pigcrawl.items import Outcome, Type
+from pigcrawl.items import Outcome, Type, Wall
 from pigcrawl.store import jobs, report, screenshots
 from pigcrawl.store.catalog import Catalog
 
@@ -59,6 +59,11 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
     if "max_pages" in reasons[Outcome.SKIPPED]:
         found.append("It has reached max_pages. The same command with a higher limit goes on.")
+    if walls := sum(reasons[Outcome.FAILED].get(wall, 0) for wall in Wall):
+        found.append(
+            f"In the place of {counted(walls, 'page')} came a bot check, a consent form, a parked domain or an error."
+            " Any earlier copy stands. To keep those too, retry with keep_placeholders=true."
+        )
     for part in job.parts:
         where = f" on {part['scrapyd']}" if part["scrapyd"] else ""
         seeds = counted(part["seeds"], "seed")

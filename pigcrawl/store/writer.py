@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Boolean, Connection, Row, Table, bindparam, delete, func, insert, select, update
 
 from pigcrawl.items import FeedEntry, Outcome, Sighting, Type
-from pigcrawl.store import changes, models
+from pigcrawl.store import changes, models, withdrawing
 from pigcrawl.store.addresses import pack
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import Catalog, now, upsert
@@ -77,6 +77,8 @@ class Batch:
     links: dict[int, set[int]] = field(default_factory=dict)
     #: What the spider has read from a page, by the number of its address.
     findings: dict[int, dict[str, Any]] = field(default_factory=dict)
+    #: The numbers of the addresses that lose the capture which they had, each with the digest of its file.
+    withdrawn: dict[int, str | None] = field(default_factory=dict)
     feeds: FeedNews = field(default_factory=dict)
     #: New values for the job's row.
     job: dict[str, Any] = field(default_factory=dict)
@@ -99,6 +101,7 @@ class Writer:
             were_stored = in_vault(connection, [file.sha256 for file in batch.files])
             # Whoever is saving the same bytes has to commit before this returns, so its capture is among the known.
             save_files(connection, batch.files, moment)
+            withdrawing.captures(self._catalog, connection, self._job_id, self._maker, batch.withdrawn)
             known = _known(connection, [capture.url for capture in batch.captures.values()])
             same = {}
             for number, capture in batch.captures.items():
@@ -126,6 +129,7 @@ class Writer:
             packed = {number: {"targets": pack(targets)} for number, targets in batch.links.items()}
             _save_by_address(connection, models.links, self._job_id, packed)
             save_findings(connection, self._job_id, batch.findings)
+            withdrawing.files(connection, set(filter(None, batch.withdrawn.values())))
             counts = batch.job["counts"]
             counts[Outcome.STORED] -= len(unchanged)
             counts[Outcome.UNCHANGED] += len(unchanged)

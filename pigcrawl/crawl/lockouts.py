@@ -1,0 +1,225 @@
+"""Noticing that a site has shut the crawl out, waiting for it to open again, and stopping if it does not.
+
+A few refusals prove nothing, since any site has pages that are not for everyone. So a page that opened earlier is asked
+for again. Nothing here tries to pass a bot check.
+"""
+
+import asyncio
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from cachetools import LRUCache
+
+from pigcrawl.crawl import failures
+from pigcrawl.crawl.hosts import is_page_request
+from pigcrawl.crawl.outcomes import is_guess
+from pigcrawl.crawl.probes import Answer, Probes, kind_of
+from pigcrawl.crawl.reading import Reader
+from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.walls import Walls
+from pigcrawl.extract import urls, walls
+from pigcrawl.items import WALLS, Outcome, Wall
+from pigcrawl.store.addresses import Address
+
+logger = logging.getLogger(__name__)
+
+_SHUT = WALLS | failures.OF_THE_HOST | {"http_403"}
+_TEMPORARY = (302, 303, 307)
+# Refusals in a row that start a check: at first, and at most.
+_FEW, _MANY = 5, 200
+# So many bot checks in a row, where such pages opened before, are a lockout even if a cache still has those.
+_SPREADING = 10
+# How many refusals are remembered, and how often each is tried again.
+_REMEMBERED, _CHANCES = 2000, 3
+# The waits are so many times those between a request's tries: a minute in all.
+_LONGER = 10
+_CHECKING = "checking for a lockout"
+
+
+@dataclass
+class _Site:
+    #: What has been refused since the last check, and the part of it since the last good page.
+    refused: list[Address] = field(default_factory=list)
+    streak: list[Address] = field(default_factory=list)
+    #: Since the last good page: by their target, the addresses that were sent there for the time being.
+    sent: dict[str, list[Address]] = field(default_factory=lambda: defaultdict(list))
+    #: Where redirects have led to a wall, and the kinds of URL that have opened.
+    walled: set[str] = field(default_factory=set)
+    open_kinds: LRUCache[str, None] = field(default_factory=lambda: LRUCache(100))
+    patience: int = _FEW
+    check: asyncio.Task[None] | None = None
+
+
+class Lockouts:
+    """The watch on a job's own sites. Among many sites there is none: one that keeps failing is given up."""
+
+    def __init__(self, run: Run, reader: Reader, probes: Probes) -> None:
+        self._run, self._probes, self._frontier, self._hosts = run, probes, run.frontier, run.frontier.hosts
+        self.walls = Walls(run, reader, probes, self.withdraw)
+        self._sites: dict[str, _Site] = defaultdict(_Site)
+        self._sources: LRUCache[str, list[Address]] = LRUCache(_REMEMBERED)
+        self._chances: Counter[int] = Counter()
+        self._checks: set[asyncio.Task[None]] = set()
+
+    @property
+    def is_checking(self) -> bool:
+        return bool(self._checks)
+
+    def opened(self, address: Address) -> None:
+        if site := self._watching(address):
+            site.open_kinds[kind_of(address.url)] = None
+            site.streak.clear()
+            site.sent.clear()
+
+    def failed(self, address: Address) -> None:
+        """It has failed for good."""
+        reason = address.reason
+        if reason in WALLS:
+            for source in self._sources.pop(address.url, ()):
+                self._walled_by(source, address.url, reason)
+        # A member's refusals are the session's affair.
+        is_shut = reason in _SHUT and not (reason == "http_403" and self._run.cookies.covers(address.url))
+        if (is_shut or reason == "wrong_type") and not is_guess(address) and (site := self._watching(address)):
+            site.refused = [*site.refused[-_REMEMBERED:], address]
+            site.streak += [address] * is_shut
+            if len(site.streak) >= site.patience:
+                self._start_check(site, address.url)
+
+    def withdraw(self, address: Address, reason: str) -> None:
+        """What it gave has turned out to be a wall, or to lead to one."""
+        self._run.recorder.withdraw(address, reason, lambda: self.failed(address))
+
+    def redirected(self, address: Address) -> None:
+        target = self._frontier.find(address.location) if address.location else None
+        if not target or self._run.rules.arguments.keep_placeholders:
+            return
+        named = walls.in_url(target.url) if not walls.in_url(address.url) else None
+        if address.status not in _TEMPORARY and not (named and target.outcome != Outcome.SKIPPED):
+            return
+        if target.outcome == Outcome.FAILED and target.reason in WALLS:
+            self._walled_by(address, target.url, target.reason)
+        elif target.outcome == Outcome.SKIPPED and named:
+            self._walled_by(address, target.url, named)
+        else:
+            if target.outcome == Outcome.PENDING:
+                self._sources.setdefault(target.url, []).append(address)
+            if is_page_request(address) and (site := self._watching(address)):
+                (sent := site.sent[_place(target.url)]).append(address)
+                if len(sent) >= site.patience and self._probes.witness(address.url):
+                    self._start_check(site, address.url)
+
+    def decide(self) -> None:
+        """There is nothing else to do. The crawl may have run dry only because its last pages were refused."""
+        for address in self.walls.dead_ends():
+            self._begin(self.walls.check_dead_end(address))
+        for site in self._sites.values():
+            doubted = site.streak or [address for address in site.refused if address.reason in WALLS]
+            if doubted and self._probes.witness(doubted[-1].url):
+                self._start_check(site, doubted[-1].url)
+
+    def close(self) -> None:
+        for check in self._checks:
+            check.cancel()
+
+    def _watching(self, address: Address) -> _Site | None:
+        rules = self._run.rules
+        return (
+            self._sites[urls.site(address.url)] if not rules.is_wide and rules.scope.is_own_site(address.url) else None
+        )
+
+    def _walled_by(self, source: Address, target: str, reason: str) -> None:
+        if site := self._watching(source):
+            site.walled.add(_place(target))
+        if source.outcome == Outcome.REDIRECTED:
+            self.withdraw(source, reason)
+
+    def _start_check(self, site: _Site, url: str) -> None:
+        if (not site.check or site.check.done()) and not self._hosts.of(url).is_suspended:
+            self._hosts.block(url, _CHECKING)
+            site.check = self._begin(self._check(site, url), lambda: self._hosts.unblock(url, _CHECKING))
+
+    def _begin(self, check: Coroutine[Any, Any, None], after: Callable[[], None] = lambda: None) -> asyncio.Task[None]:
+        async def run() -> None:
+            with self._run.stopping_at_errors(), suppress(failures.Interrupted):
+                await check
+            after()
+
+        self._checks.add(task := asyncio.ensure_future(run()))
+        task.add_done_callback(self._checks.discard)
+        return task
+
+    async def _check(self, site: _Site, url: str) -> None:
+        witness = self._probes.witness(url)
+        why = await self._why_shut(site, witness) if witness else None
+        pages = [address for address in site.refused if is_page_request(address) and address.outcome == Outcome.FAILED]
+        familiar = [
+            each for each in site.streak if each.reason == Wall.CHALLENGE and kind_of(each.url) in site.open_kinds
+        ]
+        if not why and pages and (len(familiar) >= _SPREADING or not witness):
+            witness = next(iter(familiar[::-1] or [each for each in pages if not each.hops][::-1]), pages[-1])
+            why = await self._why_shut(site, witness)
+        if why and witness:
+            if why := await self._wait_out(site, witness, why):
+                self._run.outcomes.is_shut_out = True
+                self._run.outcomes.suspend(url, f"it has shut the crawl out ({failures.explain(why, urls.host(url))})")
+            # A wall is reported as what it is. A resumed job asks for those again.
+            self._reopen([address for address in site.refused if not why or address.reason not in WALLS])
+        elif await self._any_opens(site, [address for address in pages if address.reason in WALLS] or pages):
+            self._reopen(site.refused)
+        else:
+            site.patience = min(2 * site.patience, _MANY)
+        site.refused, site.streak = [], []
+        site.sent.clear()
+
+    async def _wait_out(self, site: _Site, witness: Address, why: str | None) -> str | None:
+        """Returns why the site is still shut, if it is."""
+        waits = [_LONGER * delay for delay in self._run.outcomes.retry_delays]
+        logger.info("%s has shut the crawl out. Waiting up to %g s for it.", urls.host(witness.url), sum(waits))
+        deadline = time.monotonic() + sum(waits)
+        for wait in waits:
+            async with self._run.interruptible():
+                await asyncio.sleep(min(wait, deadline - time.monotonic()))
+            if not (why := await self._why_shut(site, witness)) or (wait and time.monotonic() > deadline):
+                break
+        self._hosts.of(witness.url).slow_down()
+        return why
+
+    async def _any_opens(self, site: _Site, pages: list[Address]) -> bool:
+        """Whether the refusals were for a while only. What is merely down has had its further tries."""
+        pages = [address for address in pages if address.reason not in failures.OF_THE_HOST]
+        for address in dict.fromkeys([*pages[-1:], *pages[:1]]):
+            answer = await self._probes.ask(address)
+            if not (answer.reason or self._refusal_in(site, answer)):
+                return True
+        return False
+
+    async def _why_shut(self, site: _Site, witness: Address) -> str | None:
+        answer = await self._probes.ask(witness)
+        if answer.location and (sent := site.sent.pop(_place(answer.location), None)) and witness not in sent:
+            for source in sent:
+                self._walled_by(source, answer.location, walls.in_url(answer.location) or Wall.CHALLENGE)
+        return self._refusal_in(site, answer)
+
+    def _refusal_in(self, site: _Site, answer: Answer) -> str | None:
+        if answer.location:
+            is_walled = _place(answer.location) in site.walled
+            return walls.in_url(answer.location) or Wall.CHALLENGE if is_walled else None
+        return answer.reason if answer.reason in _SHUT else self.walls.in_answer(answer)
+
+    def _reopen(self, refused: list[Address]) -> None:
+        for address in dict.fromkeys(refused):
+            self._chances[address.number] += 1
+            if address.outcome == Outcome.FAILED and self._chances[address.number] <= _CHANCES:
+                status = address.status
+                self._frontier.reopen(address)
+                # By that, a resumed job knows to ask for the others first.
+                address.status = status
+
+
+def _place(url: str) -> str:
+    return url.partition("?")[0]

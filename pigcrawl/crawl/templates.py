@@ -1,0 +1,35 @@
+"""What the pages of a site have in common."""
+
+from collections import Counter
+
+from pigcrawl.extract.gists import Gist
+
+_SAMPLES, _LEAST_SAMPLES = 30, 2
+
+
+class Template:
+    """The lines, links, styles and images that most of a site's first pages have."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._samples: set[int] = set()
+        self.parts: set[str] = set()
+
+    def learn(self, gist: Gist) -> None:
+        """From a page that was kept. One that leads nowhere may yet prove to be a wall."""
+        if len(self._samples) < _SAMPLES and (gist.leads or not gist.is_short) and gist.signature not in self._samples:
+            self._samples.add(gist.signature)
+            self._counts.update(gist.parts)
+            least = max(_LEAST_SAMPLES, 0.6 * len(self._samples))
+            parts = {part for part in self.parts | gist.parts if self._counts[part] >= least}
+            # Lines alone, such as "Read more", make no template.
+            self.parts = parts if len(parts) > 1 and any(part.startswith("http") for part in parts) else set()
+        if len(self._samples) == _SAMPLES:
+            self._counts.clear()
+
+    def fits(self, gist: Gist) -> bool:
+        return bool(self.parts) and 2 * len(self.parts & gist.parts) >= len(self.parts)
+
+    def is_foreign(self, gist: Gist) -> bool:
+        """Whether the site has a template, and the page has next to nothing of it."""
+        return 5 * len(self.parts & gist.parts) < len(self.parts)
