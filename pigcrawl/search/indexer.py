@@ -6,7 +6,7 @@ import sqlite3
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pigcrawl.extract import urls
+from pigcrawl.extract import disposition, urls
 from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search import languages
 from pigcrawl.search.passages import Passage, Passages
@@ -75,7 +75,8 @@ class Indexer:
             is_named = capture.type not in (Type.PAGE, Type.ASSET)
             keywords = sorted({keyword for each in holding.jobs.values() for keyword in each})
             summary = _lines(_file_name(urls.file_name(url)) if is_named else "", *keywords)
-            title = _file_name(capture.source["path"]) if capture.source else ""
+            name = capture.source["path"] if capture.source else disposition.file_name(capture.type, capture.headers)
+            title = _file_name(name)
             if summary or title:
                 passage = self._describe(place, Passage(language, title, summary))
         self._run(

@@ -68,10 +68,11 @@ class Rows:
             result=match.result,
         )
         url, text, matched = self._url(document, match.passage), self._original(own), self._original(match.passage)
-        page_url, name, scores = None, text.title or url, {}
+        page_url, name, scores = None, text.title or self._given_name(url) or url, {}
         if type != Type.PAGE:
             page_url, label = self._sighting(match, document)
-            name = (label or matched.title).partition("\n")[0] or urls.file_name(url) or type.title()
+            label = (label or matched.title).partition("\n")[0]
+            name = label or self._given_name(url) or urls.file_name(url) or type.title()
             scored = "SELECT analyser, score FROM analyses WHERE document = :id AND score IS NOT NULL"
             scores = dict(self._run(scored, id=document))
         path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
@@ -109,6 +110,11 @@ class Rows:
 
     def _original(self, passage: int | None) -> Passage:
         return passages.read(self._filters.index, passage) if passage else Passage(DEFAULT)
+
+    def _given_name(self, url: str) -> str:
+        """The file name from the response's `Content-Disposition`; empty if it had none."""
+        (passage,) = self._run("SELECT passage FROM places WHERE url = :url", url=url).fetchone()
+        return self._original(passage).title.partition("\n")[0]
 
     def _sighting(self, match: Match, document: int) -> tuple[str | None, str]:
         """A page that shows the result, and what names it there. The sighting that matched is preferred."""

@@ -1,0 +1,90 @@
+"""A download is named, and found, by its `Content-Disposition`."""
+
+import pytest
+from support.media import picture
+from support.server import Answer, anchors
+
+from pigcrawl.extract.disposition import file_name
+
+ZIP, PDF = b"PK\x03\x04" + bytes(40), b"%PDF-1.4\n%%EOF"
+
+
+def as_sent(text):
+    return text.encode().decode("latin-1")
+
+
+def download(body, name, type="application/octet-stream"):
+    return Answer(body, type, headers={"Content-Disposition": as_sent(f'attachment; filename="{name}"')})
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        ("attachment", ""),
+        ('attachment; filename=""', ""),
+        ("attachment;FileName=Tide table.pdf;", "Tide table.pdf"),
+        ("filename=a.zip", "a.zip"),
+        ('inline; size=3; filename="a; \\"b\\".zip"', 'a; "b".zip'),
+        ('attachment; filename="open.zip', "open.zip"),
+        ("attachment; filename=plain.zip; filename*=UTF-8''%E6%BD%AE%2050%2541.zip", "潮 50%41.zip"),
+        ("attachment; filename*=\"utf-8'de'M%C3%B6we.zip\"; filename=plain.zip", "Möwe.zip"),
+        ("attachment; filename*=iso-8859-1''M%F6we.zip", "Möwe.zip"),
+        ("attachment; filename*=unknown''M%F6we.zip; filename=plain.zip", "plain.zip"),
+        ("attachment; filename*=utf-8''M%F6we.zip; filename=plain.zip", "plain.zip"),
+        ("attachment; filename*0=long; filename*1=er.zip", "longer.zip"),
+        ("attachment; filename*=a; filename*0=b", ""),
+        (as_sent('attachment; filename="Voilà Åland х.zip"'), "Voilà Åland х.zip"),
+        (as_sent("attachment; filename=Voilà"), "Voilà"),
+        ('attachment; filename="Möwe.zip"', "Möwe.zip"),
+        ('attachment; filename="M%C3%B6we%20100%.zip"', "Möwe 100%.zip"),
+        ('attachment; filename="100%Beef.pdf"', "100%Beef.pdf"),
+        ('attachment; filename="=?UTF-8?B?TcO2d2Uuemlw?="', "Möwe.zip"),
+        ('attachment; filename="../../etc/passwd"', "passwd"),
+        ('attachment; filename="C:\\files\\a.zip"', "a.zip"),
+        ("attachment; filename=..%2F..%2F.bashrc", "bashrc"),
+        ('attachment; filename=".."', ""),
+        ("attachment; filename*=utf-8''a%0D%0AX:%00%1B%E2%80%AEgpj.exe", "a X:gpj.exe"),
+        (f"attachment; filename={'a' * 300}.zip", f"{'a' * 251}.zip"),
+    ],
+)
+def test_the_name_is_read_as_a_browser_reads_it(header, name):
+    assert file_name("file", [("Content-Disposition", header)]) == name
+
+
+def test_a_script_and_a_page_that_is_shown_are_no_downloads():
+    cases = ("asset", "attachment"), ("page", "inline"), ("page", "Attachment"), ("image", "inline")
+    names = [file_name(type, [("Content-Disposition", f"{how}; filename=f")]) for type, how in cases]
+    assert names == ["", "", "f", "f"]
+
+
+DOWNLOADS = {
+    "/get.php?id=1": download(ZIP, "TideWatch_4.1.zip"),
+    "/get.php?id=2": download("Samphire grows here", "Möwen <b>Bericht.txt", "text/plain"),
+    "/get.php?id=3": download(picture(), "IMG_7.png"),
+    "/get.php?id=4": download("<p>Sluice</p>", "Minutes.html", "text/html"),
+}
+
+
+@pytest.fixture(scope="module")
+def crawled(shared):
+    crawls, site = shared
+    site.update({"/": anchors(*DOWNLOADS) + "<img src='get.php?id=3' alt='Grey heron'>", **DOWNLOADS})
+    crawls.run("site", site())
+    return shared
+
+
+@pytest.mark.parametrize(
+    ("query", "number", "title"),
+    [
+        ("tidewatch", 1, "TideWatch_4.1.zip"),
+        ("tide watch", 1, "TideWatch_4.1.zip"),
+        ("bericht", 2, "Möwen <b>Bericht.txt"),
+        ("samphire", 2, "Möwen <b>Bericht.txt"),
+        ("img", 3, "Grey heron"),
+        ("minutes", 4, "Minutes.html"),
+    ],
+)
+def test_search_finds_it_by_its_name_and_shows_that_unless_a_page_describes_it(crawled, query, number, title):
+    crawls, site = crawled
+    found = [(result.url, result.title) for result in crawls.collection.search(query)]
+    assert found == [(site(f"/get.php?id={number}"), title)]
