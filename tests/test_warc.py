@@ -3,20 +3,18 @@
 import gzip
 import io
 import json
-import socket
 import subprocess
-from contextlib import suppress
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from support.crawls import BIN, wait_for
+from support.crawls import BIN
 from support.exports import contents
 from support.media import peer, picture
+from support.replaying import pywb
 from support.server import Answer, anchors, moved
 from warcio import ArchiveIterator
 
 from pigcrawl import Collection
-from pigcrawl.export.wacz import search_key
+from pigcrawl.export.wacz import keys
 
 PAGE = "<title>Café</title>Tangerine <img src=a.png alt=Pomelo><img src='copy.png?b=2&a=1'>" + anchors("old")
 
@@ -63,22 +61,9 @@ def test_records_describe_the_bytes_that_they_hold(crawled):
 
 def test_pywb_replays_the_warc(crawled):
     crawls, site = crawled
-    for words in (["init", "birds"], ["add", "birds", "a.warc.gz"]):
-        subprocess.run([peer("wb-manager"), *words], cwd=crawls.folder, check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    process = crawls.spawn([peer("wayback"), "-b", "127.0.0.1", "-p", str(port)], crawls.folder)
-
-    def replayed(path):
-        assert process.poll() is None
-        with suppress(OSError):
-            return build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/birds/2999id_/{site(path)}").read()
-
-    wait_for(lambda: replayed("/"))
-    assert (replayed("/"), replayed("/copy.png?b=2&a=1"), replayed("/a.png")) == (PAGE.encode(), picture(), picture())
-    theirs = (crawls.folder / "collections/birds/indexes/index.cdxj").read_text().splitlines()
-    ours = gzip.decompress(contents(crawls.folder / "a.wacz")["indexes/index.cdx.gz"]).decode().splitlines()
-    assert [line.split()[:2] for line in ours] == [line.split()[:2] for line in theirs]
+    replayed = pywb(crawls, "a.warc.gz")
+    bodies = [replayed(site(path)) for path in ("/", "/copy.png?b=2&a=1", "/a.png", "/old")]
+    assert bodies == [PAGE.encode(), picture(), picture(), b"Second"]
 
 
 def test_the_wacz_is_valid_and_its_index_finds_each_record(crawled):
@@ -100,7 +85,7 @@ def test_search_keys_are_those_that_pywb_looks_up():
     addresses = [origin + path for origin in origins for path in paths]
     script = "import surt, sys; print(*map(surt.surt, sys.argv[1:]))"
     theirs = subprocess.run([peer("python"), "-c", script, *addresses], capture_output=True, text=True, check=True)
-    assert list(map(search_key, addresses)) == theirs.stdout.split()
+    assert list(map(keys.for_pywb, addresses)) == theirs.stdout.split()
 
 
 @pytest.mark.parametrize("name", ["a.warc.gz", "a.wacz"])

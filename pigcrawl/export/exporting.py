@@ -8,10 +8,11 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError, missing_extra
-from pigcrawl.export import archive, folders, git, holdings, mirror, needs, output, selecting, wacz, warc
+from pigcrawl.export import archive, folders, git, holdings, mirror, needs, output, selecting, warc
 from pigcrawl.export.books import epub, markdown
 from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan
+from pigcrawl.export.wacz import writing as wacz
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
 from pigcrawl.search.filters import site_name

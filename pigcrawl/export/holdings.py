@@ -48,6 +48,10 @@ def history(source: Source, url: str) -> Sequence[Row[Any]]:
     return [row for row in rows if source.with_signed_in or not row.signed_in]
 
 
+def has_capture(connection: Connection, url: str) -> bool:
+    return bool(connection.scalar(select(exists().where(captures.c.url == url))))
+
+
 def repeated_files(connection: Connection) -> set[str]:
     """The digests that more than one capture has."""
     return set(connection.scalars(select(captures.c.sha256).group_by(captures.c.sha256).having(func.count() > 1)))

@@ -80,8 +80,12 @@ items = Table(
         for name, kind in Planned.__annotations__.items()
     ),
 )
+#: The URLs that the plan's files point to, as they spell them. Only a WACZ needs them.
+_used = Table("used", items.metadata, Column("url", Text, primary_key=True), sqlite_with_rowid=False)
 _ROWS = select(*items.c[Planned._fields])
 _BY_ALIAS = _ROWS.where(items.c.alias == bindparam("alias")).order_by(items.c.location.is_not(None), items.c.url)
+
+_NOTED_AT_ONCE = 20_000
 
 IS_FILE = items.c.location.is_(None)
 IS_WHOLE = IS_FILE & items.c.problem.is_(None)
@@ -95,6 +99,7 @@ class Plan:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._noted: set[str] = set()
 
     @cached_property
     def _connection(self) -> Connection:
@@ -102,7 +107,7 @@ class Plan:
         connection = create_engine(url, connect_args={"timeout": 60}, poolclass=NullPool).connect()
         for pragma in ("synchronous = OFF", "temp_store = FILE"):
             connection.exec_driver_sql(f"PRAGMA {pragma}")
-        items.create(connection, checkfirst=True)
+        items.metadata.create_all(connection)
         connection.commit()
         return connection
 
@@ -129,6 +134,23 @@ class Plan:
         for some in chunks(addresses):
             self._connection.execute(items.delete().where(items.c.url.in_(some)))
         self._connection.commit()
+
+    def note_used(self, addresses: Iterable[str]) -> None:
+        # Most are on every page of a site, and a statement for each page or record would be slow.
+        self._noted.update(addresses)
+        if len(self._noted) > _NOTED_AT_ONCE:
+            self._save_noted()
+
+    def used(self) -> Iterator[str]:
+        """Each URL that was noted, once."""
+        self._save_noted()
+        return iter(self._connection.scalars(select(_used)))
+
+    def _save_noted(self) -> None:
+        for some in chunks(self._noted):
+            self._connection.execute(insert(_used).prefix_with("OR IGNORE"), [{"url": url} for url in some])
+        self._connection.commit()
+        self._noted.clear()
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
         return self._connection.scalar(select(func.count()).select_from(items).where(*conditions)) or 0

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from sqlalchemy import Row, or_, select
 
 from pigcrawl.export import needs
-from pigcrawl.export.holdings import COPIES, IS_ON_THE_WEB, intact, of_job, sites
+from pigcrawl.export.holdings import COPIES, IS_ON_THE_WEB, history, intact, of_job, sites
 from pigcrawl.export.orders import BOOKS
 from pigcrawl.export.plan import IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Source, Work
@@ -42,7 +42,7 @@ class Selection:
         plan = self._work.plan
         plan.add(self._planned(self._roots()))
         is_read = IS_PAGE | items.c.is_style | (items.c.mime == formats.PLAYLIST.mime)
-        done, restyled = 0, set[str]()
+        done, restyled, is_wacz = 0, set[str](), self._work.order.kind == "wacz"
         # Each round reads what the one before has added.
         while (last := plan.count()) > done or restyled:
             is_new = items.c.id.between(done + 1, last) | items.c.url.in_(sorted(restyled))
@@ -50,10 +50,26 @@ class Selection:
             for item, found in self._work.process(needs.references, some):
                 if isinstance(found, WorkerError):
                     self._work.fail(item, found)
-                elif False in {self._follow(item, each) for each in (*found, *self._asked_by_scripts(item))}:
+                    continue
+                plan.note_used(each.url for each in found if is_wacz)
+                if False in {self._follow(item, each) for each in (*found, *self._asked_by_scripts(item))}:
                     plan.change("shows_withheld", [(item.url, True)])
             plan.change("is_style", ((url, True) for url in self._styles))
             done, restyled, self._styles = last, self._styles, set()
+        if is_wacz and not self._job:
+            for _, found in self._work.process(needs.references, self._other_copies(plan.each(IS_WHOLE, is_read))):
+                plan.note_used(() if isinstance(found, WorkerError) else (each.url for each in found))
+
+    def _other_copies(self, some: Iterable[Planned]) -> Iterator[Planned]:
+        """A WACZ has every capture of a URL, and the plan has one."""
+        for item in some:
+            for row in history(self._source, item.url):
+                if (
+                    row.id != item.capture
+                    and row.type == item.type
+                    and not (copy := self._with_file(item, row)).problem
+                ):
+                    yield copy
 
     def _roots(self) -> Iterator[Row[Any]]:
         origins = [origin for site in self._chosen for origin in urls.origins_of(site)]

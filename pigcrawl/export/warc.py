@@ -18,7 +18,8 @@ from pigcrawl.export.plan import Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats, inline, unpacking
 from pigcrawl.extract.headers import REDIRECTS, SUCCESS
-from pigcrawl.extract.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD
+from pigcrawl.extract.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD, SPELLING_FIELD
+from pigcrawl.items import Type
 
 # They describe the bytes as they travelled, and a record holds them unpacked. Replay tools use this prefix too.
 _OF_THE_TRANSFER = ("Transfer-Encoding", "Content-Length", "Content-Range")
@@ -28,10 +29,9 @@ _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 class Record(NamedTuple):
-    """An answer that has been written."""
+    """A response that has been written, as an index describes it."""
 
-    item: Planned
-    capture: Row[Any]
+    url: str
     seen: datetime
     status: int
     #: `warc/revisit` for a duplicate.
@@ -39,36 +39,48 @@ class Record(NamedTuple):
     digest: str
     offset: int
     length: int
+    location: str | None
+    is_page: bool
 
 
 def write(work: Work, source: Source, path: Path) -> None:
     with path.open("wb") as file:
         name = work.order.path.name
-        for _ in records(work, source, file, name, is_packed=not name.lower().endswith(".warc")):
+        for _ in Writer(work, source, file, name, is_packed=not name.lower().endswith(".warc")).captures():
             pass
 
 
-def records(work: Work, source: Source, file: IO[bytes], name: str, *, is_packed: bool = True) -> Iterator[Record]:
-    """Write a job's captures, or else every capture of each address, and yield each."""
-    writer = _Writer(work, source, file, is_packed)
-    facts = {"software": f"pigcrawl/{__version__}", "format": "WARC File Format 1.1"}
-    writer.write_record(writer.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
-    # What is written into a page has no address of its own, and is in that page's record.
-    for item in work.each("writing", items.c.problem.is_distinct_from("damaged")):
-        for capture in () if inline.is_inline(item.url) else holdings.history(source, item.url):
-            if capture.id == item.capture or not work.order.job:
-                yield from writer.capture(item, capture)
+class Writer(WARCWriter):  # type: ignore[misc]
+    """A WARC that is being written into `file`, and that calls itself `name`."""
 
-
-class _Writer(WARCWriter):  # type: ignore[misc]
-    def __init__(self, work: Work, source: Source, file: IO[bytes], is_packed: bool) -> None:
+    def __init__(self, work: Work, source: Source, file: IO[bytes], name: str, *, is_packed: bool = True) -> None:
         super().__init__(file, gzip=is_packed, warc_version="1.1")
-        self._work, self._vault, self._file = work, source.vault, file
+        self._work, self._source, self._vault, self._file = work, source, source.vault, file
         self._repeated = holdings.repeated_files(source.connection)
-        #: For those: the address, date, id and digest of the record that holds the bytes.
+        #: For bytes that will come again: the address, date, id and digest of the record that holds them.
         self._originals: dict[str, tuple[str, str, str, str]] = {}
+        facts = {"software": f"pigcrawl/{__version__}", "format": "WARC File Format 1.1"}
+        self.write_record(self.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
 
-    def capture(self, item: Planned, capture: Row[Any]) -> Iterator[Record]:
+    def captures(self) -> Iterator[tuple[Planned, Row[Any], Record]]:
+        """Write a job's captures, or else every capture of each address, and yield each record."""
+        # What is written into a page has no address of its own, and is in that page's record.
+        for item in self._work.each("writing", items.c.problem.is_distinct_from("damaged")):
+            for capture in () if inline.is_inline(item.url) else holdings.history(self._source, item.url):
+                if capture.id == item.capture or not self._work.order.job:
+                    yield from ((item, capture, record) for record in self._capture(item, capture))
+
+    def spelling(self, url: str, stored: Planned) -> Record:
+        """Write a redirect that no server sent, from another spelling of a URL to the `stored` one."""
+        assert stored.seen
+        start, fields = self._file.tell(), {"WARC-Date": _date(stored.seen), SPELLING_FIELD: "true"}
+        head = _Head("302 Found", [("Content-Length", "0"), ("Location", stored.url)], "HTTP/1.1")
+        record = self.create_warc_record(url, "response", io.BytesIO(), 0, "", fields, http_headers=head)
+        self.write_record(record)
+        digest = record.rec_headers["WARC-Payload-Digest"]
+        return Record(url, stored.seen, 302, "unk", digest, start, self._file.tell() - start, stored.url, False)
+
+    def _capture(self, item: Planned, capture: Row[Any]) -> Iterator[Record]:
         """One that was seen again later has a second record, for the last time."""
         is_planned = capture.id == item.capture
         path = item.path if is_planned else capture.sha256 and holdings.intact(self._vault, capture.sha256)
@@ -77,10 +89,12 @@ class _Writer(WARCWriter):  # type: ignore[misc]
             return
         times = [capture.first_seen] if self._work.order.job else sorted({capture.first_seen, capture.last_seen})
         for seen in times:
-            yield self._answer(item, capture, Path(path) if path else None, seen, is_repeated=len(times) > 1)
+            yield self._answer(item, capture, Path(path) if path else None, seen)
+        if capture.sha256 not in self._repeated:
+            del self._originals[capture.sha256]
 
-    def _answer(self, item: Planned, capture: Row[Any], path: Path | None, seen: datetime, is_repeated: bool) -> Record:
-        date = f"{seen.isoformat(timespec='microseconds')}Z"
+    def _answer(self, item: Planned, capture: Row[Any], path: Path | None, seen: datetime) -> Record:
+        date = _date(seen)
         fields = {"WARC-Date": date} | ({SIGNED_IN_FIELD: "true"} if capture.signed_in else {})
         size, start = path.stat().st_size if path else 0, self._file.tell()
         head = _head(capture, size)
@@ -92,15 +106,19 @@ class _Writer(WARCWriter):  # type: ignore[misc]
                 record = self.create_warc_record(item.url, "response", body, size, "", fields, http_headers=head)
             self.write_record(record)
         id, digest = record.rec_headers["WARC-Record-ID"], record.rec_headers["WARC-Payload-Digest"]
-        if is_repeated or capture.sha256 in self._repeated:
-            self._originals.setdefault(capture.sha256, (item.url, date, id, digest))
+        self._originals.setdefault(capture.sha256, (item.url, date, id, digest))
         mime, length = "warc/revisit" if original else capture.mime or "unk", self._file.tell() - start
         if capture.rendered and (rendered := holdings.intact(self._vault, capture.rendered)):
             fields["WARC-Concurrent-To"] = id
             with rendered.open("rb") as body:
                 url, size = RENDERED_PREFIX + item.url, rendered.stat().st_size
                 self.write_record(self.create_warc_record(url, "resource", body, size, formats.RENDERED, fields))
-        return Record(item, capture, seen, int(head.get_statuscode()), mime, digest, start, length)
+        status, is_page = int(head.get_statuscode()), capture.type == Type.PAGE
+        return Record(item.url, seen, status, mime, digest, start, length, capture.location, is_page)
+
+
+def _date(time: datetime) -> str:
+    return f"{time.isoformat(timespec='microseconds')}Z"
 
 
 def _head(capture: Row[Any], size: int) -> StatusAndHeaders:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from pigcrawl.extract.warcs import RENDERED_PREFIX
+from pigcrawl.extract.warcs import RENDERED_PREFIX, SPELLING_FIELD
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.records import Record
 
@@ -16,7 +16,7 @@ _OPEN = 32
 
 
 def exchanges(records: Iterable[Record | Damage]) -> Iterator[Exchange | Damage]:
-    """Those with a web address, in order. Other records are discarded."""
+    """Those that took place on the web, in order. Other records are discarded."""
     waiting: deque[tuple[str, Exchange]] = deque()
     for record in records:
         if isinstance(record, Damage):
@@ -24,7 +24,8 @@ def exchanges(records: Iterable[Record | Damage]) -> Iterator[Exchange | Damage]
             continue
         url = record.target.removeprefix(RENDERED_PREFIX)
         part = "rendered" if url != record.target else "answer" if record.type in _ANSWERS else record.type
-        if part not in ("rendered", "answer", "request") or not url.lower().startswith(("http://", "https://")):
+        is_of_the_web = url.lower().startswith(("http://", "https://")) and not record.fields.get_header(SPELLING_FIELD)
+        if part not in ("rendered", "answer", "request") or not is_of_the_web:
             record.body.discard()
         elif own := _own(record, [each for other, each in waiting if other == url and part not in each]):
             own[part] = record

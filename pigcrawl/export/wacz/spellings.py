@@ -1,0 +1,37 @@
+"""The URLs that stored pages ask for, and that the collection has under another spelling.
+
+A crawl fetches `/a?x=1&y=2` once, and takes `/a?y=2&x=1&utm_source=mail` for the same URL. ReplayWeb.page looks a URL
+up exactly as the browser sends it, so each such spelling gets a redirect to the stored one.
+"""
+
+from collections.abc import Iterator
+
+from pigcrawl.export import holdings
+from pigcrawl.export.plan import Planned
+from pigcrawl.export.wacz.index import Index
+from pigcrawl.export.work import Source, Work
+from pigcrawl.extract import identity, inline
+
+
+def missing(work: Work, source: Source, index: Index) -> Iterator[tuple[str, Planned]]:
+    """Each URL in use that the `index` lacks, with the file that it stands for."""
+    for url in work.plan.used():
+        if not index.has(url) and (file := _file(work, source, url)):
+            yield url, file
+
+
+def _file(work: Work, source: Source, url: str) -> Planned | None:
+    """None also if `url` names the visitor. Only the page that has a session id may hold it, and no other record."""
+    plain = identity.without_tracking(url)
+    if inline.is_inline(url) or identity.without_secrets(url, source.secrets) != url:
+        return None
+    if identity.without_session(plain) != plain:
+        return None
+    if work.plan.get(url):
+        return work.plan.find(url)
+    # A crawl tells these apart, but servers hardly ever do. One that did would have left a capture of each.
+    path, _, query = plain.partition("?")
+    for other in (path, path.removesuffix("/") if path.count("/") > 3 and path.endswith("/") else f"{path}/"):
+        if file := work.plan.find(f"{other}?{query}" if query else other):
+            return None if holdings.has_capture(source.connection, plain) else file
+    return None

@@ -1,0 +1,58 @@
+"""Writing a WACZ from a plan."""
+
+import shutil
+import zipfile
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any
+
+from pigcrawl import __version__
+from pigcrawl.export import warc
+from pigcrawl.export.wacz import spellings
+from pigcrawl.export.wacz.index import Index
+from pigcrawl.export.wacz.package import Package, json_line
+from pigcrawl.export.work import Source, Work
+from pigcrawl.store.catalog import now
+
+_WARC = "data.warc.gz"
+
+
+def write(work: Work, source: Source, path: Path) -> None:
+    with (
+        zipfile.ZipFile(path, "w") as archive,
+        closing(Index(work.scratch / "index.db", _WARC)) as index,
+        (work.scratch / "pages").open("w+b") as pages,
+    ):
+        package = Package(archive)
+        with package.member(f"archive/{_WARC}") as file:
+            writer = warc.Writer(work, source, file, _WARC)
+            _write_captures(work, writer, index, pages)
+            for url, stored in spellings.missing(work, source, index):
+                index.add(writer.spelling(url, stored))
+        index.write(package)
+        with package.member("pages/pages.jsonl") as file:
+            pages.seek(0)
+            shutil.copyfileobj(pages, file)
+        facts: dict[str, Any] = {
+            "title": work.title(),
+            "created": _moment(now()),
+            "software": f"pigcrawl {__version__}",
+        }
+        if (front := work.front_page()) and front.seen:
+            facts |= {"mainPageUrl": front.url, "mainPageDate": _moment(front.seen)}
+        package.describe(facts)
+
+
+def _write_captures(work: Work, writer: warc.Writer, index: Index, pages: IO[bytes]) -> None:
+    pages.write(json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
+    for item, capture, record in writer.captures():
+        index.add(record)
+        work.plan.note_used(filter(None, [record.location]))
+        if record.is_page and not item.is_part and record.seen == capture.first_seen:
+            page = {"id": str(capture.id), "url": capture.url, "ts": _moment(capture.first_seen)}
+            pages.write(json_line(page | {"title": capture.title or capture.url}))
+
+
+def _moment(time: datetime) -> str:
+    return f"{time.isoformat(timespec='seconds')}Z"
