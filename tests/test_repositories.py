@@ -2,11 +2,14 @@
 
 import base64
 import os
+import shutil
 import socket
 import ssl
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 import trustme
@@ -14,6 +17,7 @@ from support.crawls import wait_for
 from support.media import picture
 from support.repositories import Repository
 from support.server import Answer, Site, moved
+from support.stores import free_port, listens
 
 from pigcrawl.extract.repositories import parse
 
@@ -122,6 +126,67 @@ def test_a_repository_on_its_own_server_is_cloned_and_pulled(crawls, tmp_path, k
         repository.commit({name: name})
         crawls.run("repo", address.format(port=port))
     assert outcomes(crawls) == {"": "listed", "a": "unchanged", "b": "stored"}
+
+
+PASSWORD = "ph0enix $HOME/#@"
+SERVERS = {
+    "git": None,
+    "hg": "hg serve -a 127.0.0.1 -p {port}",
+    "svn": "svnserve -d --foreground --listen-host 127.0.0.1 --listen-port {port} -r {store}",
+    "fossil": "fossil server --nojail --port 127.0.0.1:{port} {store}",
+}
+
+
+def behind_a_password(crawls, site, repository):
+    """The address of a server that gives the repository only to `me`, with PASSWORD."""
+    kind, port, login = repository.kind, free_port(), f"Basic {base64.b64encode(f'me:{PASSWORD}'.encode()).decode()}"
+    if kind == "svn":
+        (repository.store / "conf/svnserve.conf").write_text("[general]\nanon-access = none\npassword-db = passwd\n")
+        (repository.store / "conf/passwd").write_text(f"[users]\nme = {PASSWORD}\n")
+    elif kind == "fossil":
+        repository.run("fossil", "user", "new", "me", "", PASSWORD)
+        for user, rights in (("me", "go"), ("nobody", ""), ("anonymous", "")):
+            repository.run("fossil", "user", "capabilities", user, rights)
+    if SERVERS[kind]:
+        crawls.spawn(SERVERS[kind].format(port=port, store=repository.store).split(), repository.work)
+        wait_for(lambda: listens(port))
+    if kind in ("svn", "fossil"):
+        return f"{'svn' if kind == 'svn' else 'fossil+http'}://127.0.0.1:{port}/"
+
+    def from_hg(visit):
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", visit.path, headers=dict(visit.headers))
+            response = connection.getresponse()
+            return Answer(response.read(), response.headers["Content-Type"], response.status)
+
+    url, files = (serve(site, repository), site.otherwise) if kind == "git" else (f"hg+{site()}", from_hg)
+    refusal = Answer(status=401, headers={"WWW-Authenticate": 'Basic realm="code"'})
+    site.otherwise = lambda visit: files(visit) if visit.headers["Authorization"] == login else refusal
+    return url
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+def test_a_password_is_in_no_command_line_and_in_no_clone(crawls, site, tmp_path, kind):
+    (repository := Repository(kind, tmp_path)).commit({"a": "a"})
+    url = behind_a_password(crawls, site, repository)
+    # This stands before the tool on the PATH, and writes down how it was called.
+    (spy := tmp_path / "bin" / kind).parent.mkdir()
+    spy.write_text(f'#!/bin/sh\necho "$@" >>{tmp_path}/calls\nexec {shutil.which(kind)} "$@"\n')
+    spy.chmod(0o755)
+    crawls.environment["PATH"] = f"{spy.parent}{os.pathsep}{os.environ['PATH']}"
+    assert crawls.command("crawl", url.replace("//", "//me:wrong@")).returncode
+    seen, clones = set(), set()
+    for name in ("b", "c"):
+        repository.commit({name: name})
+        (seeds := tmp_path / "seeds.txt").write_text(url.replace("//", f"//me:{quote(PASSWORD, safe='')}@"))
+        crawl = crawls.start_command("crawl", "--mode", "repo", "--urls-file", seeds, "--allow-private")
+        wait_for(lambda: seen.update(command_lines()) or crawl.poll() is not None)  # noqa: B023
+        seen.add(crawls.finish(crawl).encode())
+        clones |= {folder.stat().st_ino for folder in crawls.home.glob(f"data/clones/*/*/*/{kind}")}
+    assert len(clones) == 1, "the second run did not pull"
+    assert outcomes(crawls) == {"": "listed", "a": "unchanged", "b": "unchanged", "c": "stored"}
+    calls = (tmp_path / "calls").read_bytes()
+    assert b"ph0enix" not in calls + b"".join(seen) + crawls.stored_bytes()
 
 
 def test_git_over_https_with_a_password_that_is_kept_nowhere(crawls, git, tmp_path):

@@ -26,9 +26,9 @@ class Fossil(Tool):
             # To pull from a file, Fossil would serve it, and run the scripts in its settings.
             await asyncio.to_thread(self._copy_database)
         elif (self.folder / _FILE).exists():
-            await self._fetch("pull", "--once", "-R", _FILE, "--", self.address_with_login)
+            await self._sync("pull", "-R", _FILE, "--", self.address_with_login)
         else:
-            await self._fetch("clone", "--once", "--no-open", "--", self.address_with_login, _FILE)
+            await self._sync("clone", "--no-open", "--", self.address_with_login, _FILE)
 
     async def head(self) -> str:
         found = "".join(await self._select(_HEAD))
@@ -48,6 +48,10 @@ class Fossil(Tool):
             while process.stdout and (chunk := await process.stdout.read(CHUNK)):
                 write(chunk)
             self._check(process, (await process.communicate())[1])
+
+    async def _sync(self, command: str, *words: str) -> None:
+        """The words have the password, so Fossil reads them from standard input. With `--once` it saves no address."""
+        await self._fetch(command, "--once", "--args", "-", typed="".join(f"{word}\n" for word in words).encode())
 
     async def _select(self, query: str) -> list[str]:
         return [

@@ -7,6 +7,9 @@ from contextlib import asynccontextmanager, suppress
 
 from pigcrawl.repos.tool import Tool, ToolError, Tracked, Write, copy_file
 
+# The environment variable that holds the address with its password. Mercurial expands variables in a named path.
+_SOURCE = "PIGCRAWL_HG_SOURCE"
+
 
 class Mercurial(Tool):
     kind, package = "hg", "mercurial"
@@ -16,12 +19,14 @@ class Mercurial(Tool):
 
     def environment(self) -> dict[str, str]:
         # No settings are read, and so no hooks: not the user's, and not those of a repository on this machine.
-        return super().environment() | {"HGPLAIN": "1", "HGRCPATH": "", "HGRCSKIPREPO": "1"}
+        plain = {"HGPLAIN": "1", "HGRCPATH": "", "HGRCSKIPREPO": "1"}
+        # Some releases expand a path more than once, and an address must not get to name another variable.
+        return super().environment() | plain | {_SOURCE: self.address_with_login.replace("$", "%24")}
 
     async def pull(self) -> None:
         if not (self.folder / ".hg").exists():
             await self._run("init")
-        source = [*(["--insecure"] if self.is_insecure else []), "--", self.address_with_login]
+        source = [*(["--insecure"] if self.is_insecure else []), f"--config=paths.source=${_SOURCE}", "source"]
         await self._fetch("pull", *source)
         # As `hg clone` chooses. The clone cannot tell, since it keeps what the source has stripped.
         head = b""

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import signal
 import sys
@@ -85,10 +86,13 @@ class Tool:
 
     @property
     def address_with_login(self) -> str:
+        """It must not be in a command's words, which every user of the machine can read."""
         if not self.repository.login:
             return self.repository.address
         scheme, _, rest = self.repository.address.partition("://")
-        return f"{scheme}://{':'.join(quote(part, safe='') for part in self.repository.login)}@{rest}"
+        # An address for ssh still has the user's name.
+        host_and_path = re.sub("^[^/]*@", "", rest)
+        return f"{scheme}://{':'.join(quote(part, safe='') for part in self.repository.login)}@{host_and_path}"
 
     @asynccontextmanager
     async def _started(
