@@ -127,3 +127,21 @@ def test_a_playlist_loses_the_renditions_that_were_not_kept():
     assert playlists.rewrite_playlist(written.encode(), URL, locate) == "\n".join(lines).format(
         "/copy/x/a", "/copy/x/b"
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "is_kept"),
+    [
+        ('#EXT-X-KEY:METHOD=AES-128,URI="data:text/plain;base64,AAECAwQFBgcICQoLDA0ODw==",IV=0x01', True),
+        ('#EXT-X-SESSION-KEY:METHOD=SAMPLE-AES,URI="skd://key/7",KEYFORMAT="com.apple.streamingkeydelivery"', True),
+        ('#EXT-X-KEY:METHOD=SAMPLE-AES,URI="urn:uuid:7"', True),
+        ('#EXT-X-MAP:URI="DATA:video/mp4;base64,AAAA"', True),
+        ("#EXTINF:1,\ndata:text/vtt,WEBVTT", True),
+        ('#EXT-X-KEY:METHOD=AES-128,URI="file:///key"', False),
+        ('#EXT-X-KEY:METHOD=AES-128, URI="gone"', False),
+        ("#EXTINF:1,\nftp://a.test/1.ts", False),
+    ],
+)
+def test_a_playlist_keeps_what_needs_no_copy_and_nothing_that_a_player_would_fetch(line, is_kept):
+    written = f"#EXTM3U\n{line}\n"
+    assert playlists.rewrite_playlist(written.encode(), URL, locate) == (written if is_kept else "#EXTM3U\n")

@@ -7,7 +7,9 @@ from pigcrawl.extract import text, urls
 from pigcrawl.extract.references import Locate, Reference, Role
 
 _ATTRIBUTE = re.compile(r'([A-Z0-9-]+)=(?:"([^"]*)"|([^,]*))')
-_NAMED = re.compile(r'(?<=[:,]URI=")[^"]*')
+_NAMED = re.compile(r'(?<=[:, ]URI=")[^"]*')
+# These hold their own bytes, or name a key for a DRM system. A player would open any other, such as `file:`.
+_NEEDS_NO_COPY = re.compile(r"\s*(?:data|skd|urn):", re.I)
 
 Attributes = dict[str, str]
 
@@ -40,9 +42,11 @@ def read_playlist(body: bytes, url: str) -> list[Reference]:
 
 
 def rewrite_playlist(body: bytes, url: str, locate: Locate) -> str:
-    """With every address pointing to its copy, and without the renditions and segments that have none."""
+    """With every address pointing to its copy, and without the renditions and segments that need one and have none."""
 
     def place(written: str) -> str | None:
+        if _NEEDS_NO_COPY.match(written):
+            return written
         address = urls.resolve(url, written)
         return locate(address, Role.SEGMENT) if address else None
 
