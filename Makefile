@@ -20,7 +20,7 @@ crawl: install
 serve: install
 	@PATH="$(CURDIR)/$(BIN):$$PATH" pigcrawl serve $(ARGS)
 
-## Start scrapyd on loopback, with this project deployed. ARGS takes --port.
+## Start scrapyd on loopback, with a password and with this project deployed. ARGS takes --port.
 scrapyd: $(VENV)/.scrapyd
 	@$(BIN)/python scripts/local_scrapyd.py $(ARGS)
 
@@ -32,7 +32,7 @@ dev: $(VENV)/.dev
 
 # What the tests run, apart from Python.
 programs: | $(BIN)/pip
-	@scripts/system-packages chromium epubcheck ffmpeg fonts-dejavu-core fossil git git-lfs libpangoft2-1.0-0 \
+	@scripts/system-packages chromium curl epubcheck ffmpeg fonts-dejavu-core fossil git git-lfs libpangoft2-1.0-0 \
 		mercurial postgresql subversion tesseract-ocr wget || true
 
 # Other tools that must read what we write. They pin old libraries, so they have an environment of their own.

@@ -1,4 +1,4 @@
-"""Run scrapyd on loopback, with this clone deployed, until Ctrl-C."""
+"""Run scrapyd on loopback, with a password and with this clone deployed, until Ctrl-C."""
 
 import argparse
 import os
@@ -20,10 +20,15 @@ http_port = {port}
 poll_interval = 0.2
 webroot = local_scrapyd.LocalRoot
 """
+TARGET = """[deploy:local]
+url = {url}
+username = $SCRAPYD_USERNAME
+password = $SCRAPYD_PASSWORD
+"""
 
 
 class LocalRoot(Root):
-    """scrapyd runs any egg that it is sent, and lets any web page that the user opens send one."""
+    """scrapyd's pages, closed to other sites. A browser that was once given the password would send it for them too."""
 
     def getChildWithDefault(self, path, request):
         is_from_a_page = request.getHeader("Origin") or request.getHeader("Sec-Fetch-Site") == "cross-site"
@@ -44,15 +49,27 @@ def main():
     port = parser.parse_args().port
     if listens(port):
         sys.exit(f"Port {port} is in use. For another: make scrapyd ARGS='--port {port + 1}'")
+    # Only now: scrapyd imports this script too, and must take pigcrawl from the egg.
+    sys.path.insert(0, str(CLONE))
+    from pigcrawl.jobs.scrapyd import passwords
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with passwords.issued(port) as password:
+        run(port, {"SCRAPYD_USERNAME": passwords.USER, "SCRAPYD_PASSWORD": password}, passwords.path(port))
+
+
+def run(port, login, netrc):
+    """The `login` goes into the environment, which other users cannot read, and never into a command or a log."""
     url, home = f"http://127.0.0.1:{port}", Path(os.environ.get("PIGCRAWL_HOME") or CLONE).expanduser().absolute()
     # In the clone's own folder, Python would import the source in place of the egg.
     (folder := home / "data" / "scrapyd" / str(port)).mkdir(parents=True, exist_ok=True)
+    # It has the eggs, which are run, and logs with each job's arguments.
+    folder.chmod(0o700)
     (folder / "scrapyd.conf").write_text(CONFIG.format(port=port))
-    (folder / "scrapy.cfg").write_text(f"[deploy:local]\nurl = {url}\n")
+    (folder / "scrapy.cfg").write_text(TARGET.format(url=url))
     path = os.pathsep.join(filter(None, [str(CLONE / "scripts"), os.environ.get("PYTHONPATH")]))
-    environment = os.environ | {"PIGCRAWL_HOME": str(home), "PYTHONPATH": path}
+    environment = os.environ | login | {"PIGCRAWL_HOME": str(home), "PYTHONPATH": path}
     command = [sys.executable, "-m", "scrapyd", "--pidfile=", "--logfile=scrapyd.log"]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with subprocess.Popen(command, cwd=folder, env=environment) as server, suppress(KeyboardInterrupt):
         try:
             while not listens(port):
@@ -60,11 +77,13 @@ def main():
                     sys.exit(f"scrapyd did not start: see {folder / 'scrapyd.log'}")
                 time.sleep(0.05)
             deploy = [sys.executable, "-W", "ignore", "-m", "scrapyd_client.deploy", "local"]
-            configured = os.environ | {"XDG_CONFIG_HOME": str(folder)}
+            configured = os.environ | login | {"XDG_CONFIG_HOME": str(folder), "no_proxy": "127.0.0.1"}
             done = subprocess.run(deploy, cwd=CLONE, env=configured, capture_output=True, text=True)
             if '"status": "ok"' not in done.stdout:
                 sys.exit(f"{done.stderr}{done.stdout}")
             print(f"scrapyd is at {url}, and keeps its crawls in {home}. Ctrl-C ends it.")
+            print(f"Its password is in {netrc}, where pigcrawl finds it.")
+            print(f"For curl, add --netrc-file {netrc}; for scrapyd-deploy, set NETRC={netrc}")
             print(f"To send it one: pigcrawl crawl --scrapyd {url} URL", flush=True)
             server.wait()
         finally:

@@ -8,14 +8,13 @@ import ssl
 import threading
 from contextlib import closing, suppress
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 import trustme
 from support.crawls import wait_for
 from support.media import picture
-from support.repositories import Repository
+from support.repositories import Repository, command_lines
 from support.server import Answer, Site, moved
 from support.stores import free_port, listens
 
@@ -43,12 +42,6 @@ def paths(crawls, query, type="code"):
 def outcomes(crawls):
     rows = crawls.collection.report()
     return {row["url"].split("/", 5)[5]: row["reason"] or row["outcome"] for row in rows}
-
-
-def command_lines():
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with suppress(OSError):
-            yield path.read_bytes()
 
 
 def serve(site, git, prefix="/team/project.git"):

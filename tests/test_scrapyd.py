@@ -1,25 +1,28 @@
 """Jobs on real scrapyd servers: on one, and across several with PostgreSQL and a bucket."""
 
 import json
+import os
 import signal
+import subprocess
 import threading
 from collections import Counter
 from contextlib import ExitStack
+from unittest import mock
 
 import pytest
 import requests
 from support import nodes
 from support.catalogs import as_of_revision
-from support.crawls import PROJECT, Crawls, wait_for
-from support.media import picture
+from support.crawls import BIN, PROJECT, Crawls, wait_for
+from support.media import picture, program
 from support.nodes import Node
-from support.repositories import Repository
+from support.repositories import Repository, command_lines
 from support.server import Answer, Site, anchors, moved, word
 from support.stores import PASSWORD, free_port
 
 from pigcrawl import PigcrawlError
 from pigcrawl.crawl.seeds import web_seed
-from pigcrawl.jobs.scrapyd import splitting
+from pigcrawl.jobs.scrapyd import passwords, splitting
 from pigcrawl.params import MODES
 
 # The servers are slow to start, so one worker runs all of these.
@@ -30,7 +33,8 @@ FEED = "<rss version='2.0'><channel><item><title>Medlar</title><link>{}</link></
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
-    return nodes.bare_python(tmp_path_factory.mktemp("python"))
+    with mock.patch.dict(os.environ, XDG_CONFIG_HOME=str(tmp_path_factory.mktemp("config"))):
+        yield nodes.bare_python(tmp_path_factory.mktemp("python"))
 
 
 @pytest.fixture(scope="module")
@@ -185,7 +189,32 @@ def test_on_scrapyd_the_home_must_be_set(site, crawls):
 
 def test_a_web_page_cannot_use_the_local_node(node):
     for headers in ({"Origin": "https://example.org"}, {"Host": "rebound.example.org"}):
-        assert requests.post(f"{node.url}/delproject.json", {"project": "none"}, headers=headers).status_code == 403
+        response = requests.post(f"{node.url}/delproject.json", {"project": "none"}, headers=headers, auth=node.login)
+        assert response.status_code == 403
+
+
+def test_the_local_node_has_a_password_that_only_its_user_can_read(site, crawls, node, tmp_path):
+    for path in ("/", "/listprojects.json", "/logs/"):
+        assert requests.get(node.url + path).status_code == 401
+    assert requests.post(f"{node.url}/addversion.json", auth=(passwords.USER, "")).status_code == 401
+    netrc, password = passwords.path(node.port), node.login[1].encode()
+    assert netrc.stat().st_mode & 0o077 == node.folder.stat().st_mode & 0o077 == 0
+    seen = []
+    site["/"] = lambda _: seen.extend(command_lines()) or "Quince"
+    said = crawls.output("crawl", "--scrapyd", f"localhost:{node.port}", "--mode", "text", site())
+    assert any(b"scrapyd.runner" in each for each in seen) and "Authorization" not in site.visits[-1].headers
+    written = [path.read_bytes() for path in node.home.rglob("*") if path.is_file()]
+    assert password not in b"".join([*seen, *written, said.encode(), crawls.stored_bytes()])
+
+
+def test_curl_and_scrapyd_deploy_take_the_password_from_its_file(crawls, node, tmp_path):
+    netrc, [egg] = passwords.path(node.port), node.folder.glob("eggs/pigcrawl/*.egg")
+    curl = [program("curl"), "-s", "--netrc-file", netrc, f"{node.url}/listprojects.json"]
+    assert json.loads(subprocess.check_output(curl, env=crawls.environment))["projects"] == ["pigcrawl"]
+    (tmp_path / "scrapy.cfg").write_text(f"[deploy]\nurl = {node.url}\nproject = pigcrawl\n")
+    deploy = [BIN / "scrapyd-deploy", "--egg", egg, "--version", egg.stem]
+    said = subprocess.check_output(deploy, cwd=tmp_path, env=crawls.environment | {"NETRC": str(netrc)})
+    assert json.loads(said)["status"] == "ok"
 
 
 def test_seeds_are_split_by_domain_into_even_groups():

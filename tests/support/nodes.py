@@ -11,6 +11,7 @@ from pathlib import Path
 
 import requests
 
+from pigcrawl.jobs.scrapyd import passwords
 from support.crawls import PROJECT, wait_for
 from support.stores import free_port, listens
 
@@ -54,22 +55,22 @@ class Node:
             command, cwd=self.folder, env=environment, stdout=subprocess.PIPE, text=True, start_new_session=True
         )
         assert not clone or "scrapyd is at" in self._process.stdout.readline()
-        self._port = port
+        self.port, self.login = port, passwords.login(port)
 
     def __enter__(self):
-        wait_for(lambda: listens(self._port))
+        wait_for(lambda: listens(self.port))
         return self
 
     def __exit__(self, *_):
         self.kill()
 
     def ask(self, path, **data):
-        answer = requests.post(f"{self.url}/{path}.json", {"project": "pigcrawl", **data}).json()
+        answer = requests.post(f"{self.url}/{path}.json", {"project": "pigcrawl", **data}, auth=self.login).json()
         assert answer["status"] == "ok", answer
         return answer
 
     def ask_for(self, path, **query):
-        return requests.get(f"{self.url}/{path}.json", query).json()
+        return requests.get(f"{self.url}/{path}.json", query, auth=self.login).json()
 
     def schedule(self, spider, settings, **arguments):
         """Returns scrapyd's id."""

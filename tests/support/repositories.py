@@ -2,8 +2,17 @@
 
 import os
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 from support.media import program
+
+
+def command_lines():
+    """What every user of the machine can read."""
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            yield path.read_bytes()
 
 
 class Repository:

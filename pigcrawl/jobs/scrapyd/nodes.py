@@ -11,6 +11,7 @@ import requests
 from pigcrawl.crawl.seeds import without_login
 from pigcrawl.crawl.tickets import REFUSAL
 from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.jobs.scrapyd import passwords
 
 PROJECT = "pigcrawl"
 # Seconds to connect, and to get an answer. It answers nobody while it lists a new egg's spiders.
@@ -22,7 +23,7 @@ class NodeError(PigcrawlError):
 
 
 class Node:
-    """A user name and a password come from the address or from ~/.netrc. Its `name` has neither."""
+    """A scrapyd server. A password comes from the address, from `make scrapyd` or from ~/.netrc; `name` has none."""
 
     def __init__(self, written: str) -> None:
         self._url = (written if "://" in written else f"http://{written}").strip().rstrip("/")
@@ -56,14 +57,23 @@ class Node:
     def why_not_started(self, spider: str, scrapyd_id: str) -> str:
         log = f"/logs/{PROJECT}/{spider}/{scrapyd_id}.log"
         with suppress(requests.RequestException):
-            for line in requests.get(self._url + log, timeout=_TIMEOUTS).text.splitlines():
+            for line in self._request("GET", log).text.splitlines():
                 if REFUSAL in line:
                     return f"scrapyd at {self.name} did not start it: {line.partition(REFUSAL)[2]}"
         return f"scrapyd at {self.name} did not start it: it was cancelled, or see {self.name}{log}"
 
+    def _request(self, method: str, path: str, **given: Any) -> requests.Response:
+        url, parts = self._url, urlsplit(self._url)
+        is_local = parts.scheme == "http" and parts.hostname in (passwords.HOST, "localhost") and not parts.username
+        if is_local and (login := passwords.login(port := parts.port or 80)):
+            # The password is for that node alone. `localhost` may be ::1, where another user could listen.
+            url = f"http://{passwords.HOST}:{port}{parts.path}"
+            given |= {"auth": login, "proxies": {"no_proxy": passwords.HOST}}
+        return requests.request(method, url + path, timeout=_TIMEOUTS, **given)
+
     def _call(self, method: str, path: str, **given: Any) -> dict[str, Any]:
         try:
-            answer = requests.request(method, f"{self._url}/{path}", timeout=_TIMEOUTS, allow_redirects=False, **given)
+            answer = self._request(method, f"/{path}", allow_redirects=False, **given)
         except requests.RequestException:
             # Its message may have the password.
             raise NodeError(f"scrapyd at {self.name} does not answer") from None
