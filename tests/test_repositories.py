@@ -179,6 +179,8 @@ def test_a_password_is_in_no_command_line_and_in_no_clone(crawls, site, tmp_path
     assert len(clones) == 1, "the second run did not pull"
     assert outcomes(crawls) == {"": "listed", "a": "unchanged", "b": "unchanged", "c": "stored"}
     calls = (tmp_path / "calls").read_bytes()
+    # Fossil would keep it in disguise, under this name.
+    assert b"last-sync-pw" not in crawls.stored_bytes()
     assert b"ph0enix" not in calls + b"".join(seen) + crawls.stored_bytes()
 
 

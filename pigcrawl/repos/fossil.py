@@ -6,7 +6,7 @@ from contextlib import closing
 
 from pigcrawl.repos.tool import CHUNK, Tool, ToolError, Tracked, Write
 
-_FILE = "clone.fossil"
+_FILE, _USER = "clone.fossil", "pigcrawl"
 _HEAD = """SELECT uuid FROM blob WHERE rid = coalesce(
     symbolic_name_to_rid(coalesce((SELECT value FROM config WHERE name = 'main-branch'), 'trunk')),
     symbolic_name_to_rid('tip'))"""
@@ -19,16 +19,18 @@ class Fossil(Tool):
 
     def environment(self) -> dict[str, str]:
         # It keeps settings in the home folder, and needs a user's name.
-        return super().environment() | {"FOSSIL_HOME": str(self.folder), "FOSSIL_USER": "pigcrawl", "USER": "pigcrawl"}
+        return super().environment() | {"FOSSIL_HOME": str(self.folder), "FOSSIL_USER": _USER, "USER": _USER}
 
     async def pull(self) -> None:
         if self.repository.address.startswith("file:"):
             # To pull from a file, Fossil would serve it, and run the scripts in its settings.
             await asyncio.to_thread(self._copy_database)
         elif (self.folder / _FILE).exists():
-            await self._sync("pull", "-R", _FILE, "--", self.address_with_login)
+            # It refuses `--` here. The address starts with its scheme, so it cannot pass for an option.
+            await self._sync("pull", "-R", _FILE, self.address_with_login)
         else:
-            await self._sync("clone", "--no-open", "--", self.address_with_login, _FILE)
+            # Otherwise the clone's only user is the one in the address, and a pull by ours fails.
+            await self._sync("clone", "--no-open", "--admin-user", _USER, "--", self.address_with_login, _FILE)
 
     async def head(self) -> str:
         found = "".join(await self._select(_HEAD))

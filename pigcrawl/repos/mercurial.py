@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from pigcrawl.repos.tool import Tool, ToolError, Tracked, Write, copy_file
 
 # The environment variable that holds the address with its password. Mercurial expands variables in a named path.
-_SOURCE = "PIGCRAWL_HG_SOURCE"
+_SOURCE = "SOURCE_WITH_LOGIN"
 
 
 class Mercurial(Tool):
