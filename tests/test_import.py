@@ -4,6 +4,7 @@ import gzip
 import io
 import subprocess
 import zipfile
+import zlib
 
 import brotli
 import pytest
@@ -150,6 +151,55 @@ def test_what_each_kind_of_record_becomes(crawls):
     packed = revisit(f"{SITE}/br", **{"WARC-Payload-Digest": warcs.sha1(brotli.compress(b"Plain"))})
     wrong = revisit(f"{SITE}/range", **{"WARC-Payload-Digest": warcs.sha1(b"Other")})
     assert imported(crawls, later + packed + wrong)[1] == {"later": "stored", "br": "unchanged", "range": "no_original"}
+
+
+def bare_deflate(content):
+    return zlib.compress(content)[2:-4]
+
+
+PACKINGS = [
+    ("br", brotli.compress),
+    ("deflate", zlib.compress),
+    ("deflate", bare_deflate),
+    ("gzip", gzip.compress),
+    ("zstd", zstd.compress),
+    ("gzip, br", lambda content: brotli.compress(gzip.compress(content))),
+    ("deflate\r\nContent-Encoding: gzip", lambda content: gzip.compress(zlib.compress(content))),
+]
+# Brotli or deflate makes something of the start of each, or of the whole.
+BODIES = [
+    *(
+        ("text/html", start + PAGES["a"].encode())
+        for start in (b"<!DOCTYPE html>", b"\n", b"\xef\xbb\xbf", b"\xe9t\xe9 ")
+    ),
+    *(("text/plain", bytes([first]) + PAGES["b"].encode()) for first in b";3{[/(xH8@s"),
+    *(("application/json", text) for text in (b'{"a":1}', b"[]", b"true", b"80")),
+    ("image/png", picture()),
+    ("application/octet-stream", b"\x07\xff" + bytes(range(256))),
+]
+
+
+@pytest.mark.parametrize(("encoding", "pack"), PACKINGS)
+def test_the_bytes_decide_whether_a_body_is_still_packed(crawls, encoding, pack):
+    def record(name, content, type):
+        return response(f"{SITE}/{name}", content, {"Content-Type": type, "Content-Encoding": encoding})
+
+    whole, cut, records = {}, [], []
+    for number, (type, body) in enumerate(BODIES):
+        packed = pack(body)
+        records += [record(f"plain{number}", body, type), record(f"packed{number}", packed, type)]
+        whole |= {f"plain{number}": body, f"packed{number}": body}
+        for length in (12, len(packed) // 2, len(packed) - 1) if len(body) > 100 else ():
+            cut.append(f"cut{number}-{length}")
+            records.append(record(cut[-1], packed[:length], type))
+    _, outcomes = imported(crawls, b"".join(records))
+    assert outcomes == dict.fromkeys(whole, "stored") | dict.fromkeys(cut, "cut_off")
+    assert {name: crawls.collection.path(f"{SITE}/{name}").read_bytes() for name in whole} == whole
+
+
+def test_a_body_may_have_lost_only_its_outer_packing(crawls):
+    imported(crawls, response(f"{SITE}/", gzip.compress(b"Plain"), HTML | {"Content-Encoding": "gzip, br"}))
+    assert crawls.collection.text(f"{SITE}/") == "Plain"
 
 
 def test_a_members_pages_are_marked(crawls):

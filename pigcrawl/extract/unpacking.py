@@ -23,8 +23,8 @@ ACCEPTED = "gzip, deflate, br, zstd"
 _PIECE = 2**18
 _STARTS = {"gzip": b"\x1f\x8b", "x-gzip": b"\x1f\x8b", "zstd": b"\x28\xb5\x2f\xfd"}
 _KNOWN = ("br", "deflate", *_STARTS)
-# Each layer takes memory. libcurl has the same limit.
-_MOST_LAYERS = 5
+#: Each layer takes memory. libcurl has the same limit.
+MOST_LAYERS = 5
 
 # Servers often label these as compressed for transport, and unpacking them would change the file.
 _ARCHIVES = ("gz", "tgz")
@@ -36,6 +36,13 @@ class UnpackingError(Exception):
 
 def is_packed(content_encoding: str) -> bool:
     return bool(_layers(content_encoding))
+
+
+def has_signature(head: bytes, encoding: str) -> bool:
+    """Whether `head` starts as a stream of this encoding does. Brotli has no signature, nor has bare deflate."""
+    if encoding == "deflate":
+        return len(head) > 1 and head[0] & 0x8F == 8 and int.from_bytes(head[:2]) % 31 == 0
+    return encoding in _STARTS and head.startswith(_STARTS[encoding])
 
 
 def is_archive(url: str) -> bool:
@@ -62,12 +69,17 @@ class Unpacker:
         self._layers = [_Layer(name) for name in reversed(_layers(encodings))]
 
     def feed(self, chunk: bytes) -> Iterator[bytes]:
-        if len(self._layers) > _MOST_LAYERS:
+        if len(self._layers) > MOST_LAYERS:
             raise UnpackingError("bad_response")
         pieces: Iterator[bytes] = iter([chunk])
         for layer in self._layers:
             pieces = chain.from_iterable(map(layer.feed, pieces))
         return pieces
+
+    @property
+    def has_rest(self) -> bool:
+        """Whether bytes came after the end of a stream, and were ignored."""
+        return any(layer.rest for layer in self._layers)
 
     def end(self) -> None:
         for layer in self._layers:
@@ -78,17 +90,17 @@ class _Layer:
     def __init__(self, encoding: str) -> None:
         self._encoding, self._start = encoding, _STARTS.get(encoding)
         self._stream: Stream | None = None
-        self._rest = b""
+        self.rest = b""
 
     def feed(self, chunk: bytes) -> Iterator[bytes]:
-        rest, stream = self._rest + chunk, self._stream
+        rest, stream = self.rest + chunk, self._stream
         # Streams may follow each other. Anything else after the end is ignored, as browsers do.
         while rest and (not stream or not stream.has_ended or (self._start and rest.startswith(self._start))):
             if not stream or stream.has_ended:
                 stream = self._stream = Stream(self._encoding, rest)
             yield from stream.feed(rest)
             rest = stream.unused
-        self._rest = rest[:4]
+        self.rest = rest[:4]
 
     def end(self) -> None:
         if self._stream and not self._stream.has_ended:

@@ -1,26 +1,20 @@
 """From a WARC's records to what each address answered, as a crawl would have had it."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 
-from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
-
-from pigcrawl.extract import formats, headers, identity, unpacking, urls
+from pigcrawl.extract import headers, identity, urls
 from pigcrawl.extract.warcs import SIGNED_IN_FIELD
+from pigcrawl.ingest.bodies import RefusalError, unpacked
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.exchanges import Exchange, exchanges
 from pigcrawl.ingest.records import Record
-from pigcrawl.items import Outcome, Type
+from pigcrawl.items import Outcome
 from pigcrawl.store.body import Body
 from pigcrawl.store.catalog import now
-
-#: Bytes for one file once it is unpacked, as in a crawl.
-MAX_SIZE = 4 * 2**30
 
 
 @dataclass
@@ -49,10 +43,6 @@ class Answer:
     def discard(self) -> None:
         for body in filter(None, (self.body, self.rendered)):
             body.discard()
-
-
-class _RefusalError(Exception):
-    pass
 
 
 def answers(records: Iterable[Record | Damage], spool: Path) -> Iterator[Answer | Damage]:
@@ -85,7 +75,7 @@ def _of_exchange(exchange: Exchange, spool: Path) -> Iterator[Answer | Damage]:
     answer.cookies = frozenset(re.findall(r"[^;\s]+", request.get_header("Cookie", "") if request else ""))
     try:
         _fill(answer, record, spool)
-    except _RefusalError as refusal:
+    except RefusalError as refusal:
         answer.refusal = refusal.args
     if answer.body is not record.body:
         record.body.discard()
@@ -98,13 +88,13 @@ def _fill(answer: Answer, record: Record, spool: Path) -> None:
         target = urls.resolve(answer.url, record.http.get_header("Location"))
         answer.location = target and identity.clean(target, answer.url).url
         if answer.location in (None, answer.url):
-            raise _RefusalError(Outcome.FAILED, "redirect_loop" if target else "bad_redirect")
+            raise RefusalError(Outcome.FAILED, "redirect_loop" if target else "bad_redirect")
         return
     whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", said.get("Content-Range", ""))
     if answer.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2])):
-        raise _RefusalError(Outcome.FAILED, "cut_off")
+        raise RefusalError(Outcome.FAILED, "cut_off")
     if answer.status not in (*headers.SUCCESS, 206, 304):
-        raise _RefusalError(Outcome.FAILED, f"http_{answer.status}")
+        raise RefusalError(Outcome.FAILED, f"http_{answer.status}")
     if record.type == "revisit" or answer.status == 304:
         named = record.fields.get_header("WARC-Refers-To-Target-URI", "").strip("<>")
         then = _moment(record.fields.get_header("WARC-Refers-To-Date"))
@@ -112,52 +102,10 @@ def _fill(answer: Answer, record: Record, spool: Path) -> None:
         if answer.status == 304 or "server-not-modified" in record.fields.get_header("WARC-Profile", ""):
             answer.digest = ""
     elif record.fields.get_header("WARC-Truncated") or record.fields.get_header("WARC-Segment-Number"):
-        raise _RefusalError(Outcome.FAILED, "cut_off")
+        raise RefusalError(Outcome.FAILED, "cut_off")
     else:
-        answer.body = _unpacked(record.body, said, answer.url, spool)
+        answer.body = unpacked(record.body, answer.headers, answer.url, spool)
     answer.status = answer.status if answer.status in headers.SUCCESS else 200
-
-
-def _unpacked(raw: Body, said: dict[str, str], url: str, spool: Path) -> Body:
-    """Tools that record a browser keep its headers, but have the bytes only after it has unpacked them."""
-    is_chunked = "chunked" in said.get("Transfer-Encoding", "").lower() and re.match(
-        rb"[\da-fA-F]+[ \t]*(;.*)?\r\n", raw.head
-    )
-    encoding, length = unpacking.packing(said.get("Content-Encoding", ""), url), said.get("Content-Length", "")
-    if not (is_chunked or encoding):
-        if re.fullmatch("[0-9]{1,18}", length) and raw.size < int(length) and "Transfer-Encoding" not in said:
-            raise _RefusalError(Outcome.FAILED, "cut_off")
-        return raw
-    for undone in dict.fromkeys([encoding, None]):
-        body, source = Body(spool), raw.source()
-        try:
-            with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
-                _copy(ChunkedDataReader(file, raise_exceptions=True) if is_chunked else file, undone, body, said)
-            return body
-        except _RefusalError:
-            body.discard()
-            raise
-        except ChunkedDataException:
-            body.discard()
-            break
-        except unpacking.UnpackingError:
-            body.discard()
-            if body.size or (undone == "gzip" and b"\x1f\x8b" in raw.head[:16]):
-                break
-    raise _RefusalError(Outcome.FAILED, "cut_off")
-
-
-def _copy(source: IO[bytes], encoding: str | None, body: Body, said: dict[str, str]) -> None:
-    unpacker, limit = unpacking.Unpacker(encoding) if encoding else None, formats.PAGE_LIMIT
-    while chunk := source.read(2**16):
-        for piece in unpacker.feed(chunk) if unpacker else [chunk]:
-            body.write(piece)
-            if body.size > limit and formats.sniff(body.head, said.get("Content-Type", "")).type != Type.PAGE:
-                limit = MAX_SIZE
-            if body.size > limit:
-                raise _RefusalError(Outcome.SKIPPED, "too_large")
-    if unpacker:
-        unpacker.end()
 
 
 def _moment(written: str | None) -> datetime | None:

@@ -1,0 +1,122 @@
+"""From the bytes in a record to the body that a crawl would have stored.
+
+Tools that record a browser keep the response's headers, but get its bytes only after the browser has unpacked them. So
+`Transfer-Encoding` and `Content-Encoding` only say what to try, and the bytes decide.
+"""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
+
+from pigcrawl.extract import formats, unpacking
+from pigcrawl.extract.headers import Stored
+from pigcrawl.items import Outcome, Type
+from pigcrawl.store.body import Body
+
+#: Bytes for one file once it is unpacked, as in a crawl.
+MAX_SIZE = 4 * 2**30
+
+_FIRST_CHUNK = re.compile(rb"[\da-fA-F]+[ \t]*(;.*)?\r\n")
+_TEXTUAL = re.compile(r"text/|[^;]*(?:json|xml|script)", re.I)
+# Packed bytes look random. So many of them are never UTF-8, and never all free of control characters.
+_SURELY_UTF8, _SURELY_TEXT = 20, 120
+
+
+class RefusalError(Exception):
+    """With the outcome and the reason, for a response that has nothing to keep."""
+
+
+def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
+    """It may be `raw` itself, which the caller must discard otherwise. Raises RefusalError."""
+    said, content_type = dict(headers), dict(headers).get("Content-Type", "")
+    is_chunked = "chunked" in said.get("Transfer-Encoding", "").lower() and _FIRST_CHUNK.match(raw.head)
+    packing = unpacking.packing(",".join(value for name, value in headers if name == "Content-Encoding"), url)
+    encodings = packing.split(", ") if packing else []
+    declared = said.get("Content-Length", "")
+    length = int(declared) if re.fullmatch("[0-9]{1,18}", declared) and "Transfer-Encoding" not in said else raw.size
+    if (raw.size < length and not encodings) or len(encodings) > unpacking.MOST_LAYERS:
+        raise RefusalError(Outcome.FAILED, "cut_off")
+    try:
+        body = _collected(_pieces(raw, is_chunked=True), content_type, spool) if is_chunked else raw
+    except ChunkedDataException:
+        raise RefusalError(Outcome.FAILED, "cut_off") from None
+    for encoding in reversed(encodings):
+        packed = body
+        try:
+            body = _undone(packed, encoding, content_type, spool, has_grown=raw.size > length)
+        except RefusalError:
+            packed.discard()
+            raise
+        if packed is not raw and packed is not body:
+            packed.discard()
+    return body
+
+
+def _undone(packed: Body, encoding: str, content_type: str, spool: Path, *, has_grown: bool) -> Body:
+    """Without one encoding; `packed` itself if it does not have it. If it `has_grown`, it is longer than was sent."""
+    unpacker = unpacking.Unpacker(encoding)
+    try:
+        body = _collected(_pieces(packed, unpacker=unpacker), content_type, spool)
+    except unpacking.UnpackingError as error:
+        if _is_plain(packed.head, encoding, content_type, is_valid_so_far=str(error) == "cut_off" and not has_grown):
+            return packed
+        raise RefusalError(Outcome.FAILED, "cut_off") from None
+    # A file, or its start, may happen to be a whole stream. A single byte is how Brotli packs an empty body.
+    is_chance = not unpacking.has_signature(packed.head, encoding) and (unpacker.has_rest or _is_utf8(packed.head))
+    if is_chance and packed.size > 1 and _is_plain(packed.head, encoding, content_type, is_valid_so_far=False):
+        body.discard()
+        return packed
+    return body
+
+
+def _is_plain(head: bytes, encoding: str, content_type: str, *, is_valid_so_far: bool) -> bool:
+    """Whether bytes that are no whole stream of this encoding are a file as it stands, and not a broken stream."""
+    mime = formats.sniff(head).mime
+    if _is_utf8(head) or (mime == "text/plain" and (len(head) >= _SURELY_TEXT or not is_valid_so_far)):
+        return True
+    if unpacking.has_signature(head, encoding):
+        return False
+    if mime not in ("application/octet-stream", "text/plain"):
+        return True
+    # Of no known format. Brotli and bare deflate have no signature, so this may be a damaged stream of theirs.
+    return not (is_valid_so_far or (encoding in ("br", "deflate") and _TEXTUAL.match(content_type)))
+
+
+def _is_utf8(head: bytes) -> bool:
+    """A long one may end within a character."""
+    try:
+        if len(head) < _SURELY_UTF8:
+            return b"".join(head.split()).decode().isprintable()
+        return bool(codecs.getincrementaldecoder("utf-8")().decode(head))
+    except UnicodeDecodeError:
+        return False
+
+
+def _pieces(body: Body, *, is_chunked: bool = False, unpacker: unpacking.Unpacker | None = None) -> Iterator[bytes]:
+    source = body.source()
+    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        reader: IO[bytes] = ChunkedDataReader(file, raise_exceptions=True) if is_chunked else file
+        while chunk := reader.read(2**16):
+            yield from unpacker.feed(chunk) if unpacker else [chunk]
+    if unpacker:
+        unpacker.end()
+
+
+def _collected(pieces: Iterator[bytes], content_type: str, spool: Path) -> Body:
+    body, limit = Body(spool), formats.PAGE_LIMIT
+    try:
+        for piece in pieces:
+            body.write(piece)
+            if body.size > limit and formats.sniff(body.head, content_type).type != Type.PAGE:
+                limit = MAX_SIZE
+            if body.size > limit:
+                raise RefusalError(Outcome.SKIPPED, "too_large")
+    except BaseException:
+        body.discard()
+        raise
+    return body
