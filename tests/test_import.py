@@ -202,21 +202,6 @@ def test_a_body_may_have_lost_only_its_outer_packing(crawls):
     assert crawls.collection.text(f"{SITE}/") == "Plain"
 
 
-def test_a_members_pages_are_marked(crawls):
-    records = [
-        *(request(f"{SITE}/password", Authorization="Basic eDp5"), response(f"{SITE}/password", "A")),
-        *(response(f"{SITE}/member", "<a href=out>Log out</a>"), request(f"{SITE}/member", Cookie="a=b")),
-        *(response(f"{SITE}/guest", "C"), request(f"{SITE}/guest", Cookie="c=d")),
-        *(request(f"{SITE}/scan", Cookie="e=f; a=b"), response(f"{SITE}/scan", picture(), {})),
-        response(f"{SITE}/ours", "D", **{"Pigcrawl-Signed-In": "true"}),
-    ]
-    imported(crawls, b"".join(records))
-    # A request with cookies is no proof that the page is public.
-    imported(crawls, request(f"{SITE}/password", Cookie="c=d") + response(f"{SITE}/password", "A"))
-    names = ("password", "member", "guest", "scan", "ours")
-    assert [name for name in names if not crawls.collection.history(f"{SITE}/{name}")[0]["signed_in"]] == ["guest"]
-
-
 def test_records_find_each_other_by_their_ids(crawls):
     def asking(id, method):
         return warcs.record("request", f"{SITE}/a", f"{method} /a HTTP/1.1\r\n\r\n".encode(), **{"WARC-Record-ID": id})

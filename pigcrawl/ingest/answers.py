@@ -10,6 +10,7 @@ from pigcrawl.extract import headers, identity, urls
 from pigcrawl.extract.warcs import SIGNED_IN_FIELD
 from pigcrawl.ingest.bodies import RefusalError, unpacked
 from pigcrawl.ingest.containers import Damage
+from pigcrawl.ingest.cookies import Cookies, Jar, has_password, sent_with
 from pigcrawl.ingest.exchanges import Exchange, exchanges
 from pigcrawl.ingest.records import Record
 from pigcrawl.items import Outcome
@@ -34,7 +35,11 @@ class Answer:
     refers_to: tuple[str, datetime | None] | None = None
     signed_in: bool = False
     #: Those of the request, which may or may not be a member's. They are never stored.
-    cookies: frozenset[str] = frozenset()
+    cookies: Cookies = frozenset()
+    #: Its request is in the archive, and had neither such cookies nor a password.
+    is_anonymous: bool = False
+    #: For a revisit record: the URL of a capture from this import that has its bytes, and may prove to be a member's.
+    copy_of: str | None = None
 
     @property
     def content_type(self) -> str:
@@ -45,22 +50,29 @@ class Answer:
             body.discard()
 
 
-def answers(records: Iterable[Record | Damage], spool: Path) -> Iterator[Answer | Damage]:
+def answers(records: Iterable[Record | Damage], spool: Path, jar: Jar) -> Iterator[Answer | Damage]:
+    """The `jar` is told of every request."""
     for exchange in exchanges(records):
-        yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool)
+        yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool, jar)
 
 
-def _of_exchange(exchange: Exchange, spool: Path) -> Iterator[Answer | Damage]:
-    record, request = exchange.get("answer"), exchange["request"].http if "request" in exchange else None
-    url = record and urls.resolve(record.target, record.target)
+def _of_exchange(exchange: Exchange, spool: Path, jar: Jar) -> Iterator[Answer | Damage]:
+    record, request = exchange.get("answer"), exchange.get("request")
+    first = next(iter(exchange.values()))
+    url = urls.resolve(target := (record or first).target, target)
+    seen = _moment((record or first).fields.get_header("WARC-Date"))
+    if request:
+        request.body.discard()
+        request = request if request.http else None
+    if request and url:
+        jar.note(url, seen or now(), request, record)
     # What a POST got is not what is at its address.
-    if not (record and url) or (request and request.protocol.upper() != "GET"):
+    if not (record and url) or (request and request.http.protocol.upper() != "GET"):
         for each in exchange.values():
             each.body.discard()
         return
     pairs = record.http.headers if record.http else [("Content-Type", record.fields.get_header("Content-Type", ""))]
     status = record.http.get_statuscode() if record.http else "200" * (record.type != "response")
-    seen = _moment(record.fields.get_header("WARC-Date"))
     if not (seen and re.fullmatch("[1-5][0-9][0-9]", status)):
         record.body.discard()
         yield Damage("", "it has no proper date or status", record.target)
@@ -70,9 +82,9 @@ def _of_exchange(exchange: Exchange, spool: Path) -> Iterator[Answer | Damage]:
     answer = Answer(identity.without_session(url), min(seen, now()), int(status), stored)
     answer.digest = record.fields.get_header("WARC-Payload-Digest", "")
     answer.rendered = exchange["rendered"].body if "rendered" in exchange else None
-    has_password = (request and request.get_header("Authorization")) or re.match("[^/]*//[^/]*@", record.target)
-    answer.signed_in = bool(has_password or record.fields.get_header(SIGNED_IN_FIELD))
-    answer.cookies = frozenset(re.findall(r"[^;\s]+", request.get_header("Cookie", "") if request else ""))
+    answer.signed_in = bool(has_password(request or record) or record.fields.get_header(SIGNED_IN_FIELD))
+    answer.cookies = sent_with(request) if request else frozenset()
+    answer.is_anonymous = bool(request and not (answer.cookies or answer.signed_in))
     try:
         _fill(answer, record, spool)
     except RefusalError as refusal:

@@ -59,8 +59,6 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
             with Pool(reading.__name__, backlog=8) as pool:
                 ledger = Ledger(claim.catalog, vault, job.id)
                 status = _Import(catalog, vault, ledger, claim, spool).run(paths, pool, progress)
-            if status == "finished":
-                ledger.members.clear_visitors(claim.catalog, job.id)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
             job = claim.finish(job, status, [])
@@ -73,7 +71,7 @@ class _Import:
     def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: claims.Claim, spool: Path) -> None:
         self._ledger, self._claim, self._spool = ledger, claim, spool
         self._room = Room(catalog.home, None)
-        self._originals = Originals(catalog, vault)
+        self._originals = Originals(catalog, vault, ledger.job_id)
         self._revisits: list[Answer] = []
         self._damaged = 0
 
@@ -89,15 +87,17 @@ class _Import:
             ledger.counts[Outcome.STORED] or ledger.counts[Outcome.UNCHANGED] or ledger.counts[Outcome.REDIRECTED]
         )
         ledger.notes += ["No record holds a page or a file."] * is_empty
+        is_stopped = self._claim.is_asked_to_stop()
+        ledger.settle_members(is_complete=not is_stopped)
         ledger.commit()
-        return "stopped" if self._claim.is_asked_to_stop() else "failed" if is_empty else "finished"
+        return "stopped" if is_stopped else "failed" if is_empty else "finished"
 
     def _answers(self, paths: Sequence[Path], progress: Progress) -> Iterator[Answer]:
         total, done = sum(path.stat().st_size for path in paths), 0
         for path in paths:
             name = path.name.encode(errors="replace").decode()
             with path.open("rb") as file:
-                for answer in answers(records(file, name, self._spool), self._spool):
+                for answer in answers(records(file, name, self._spool), self._spool, self._ledger.members.jar):
                     progress(done + file.tell(), total, summary.kept(self._ledger.counts))
                     if self._claim.is_asked_to_stop():
                         return
@@ -181,6 +181,7 @@ class _Import:
                 body = Body(self._spool)
                 body.write(content)
                 picture = Answer(url, answer.seen, 200, [], body, signed_in=answer.signed_in, cookies=answer.cookies)
+                picture.copy_of = answer.copy_of
                 self._keep(picture, formats.sniff(body.head), own)
 
 

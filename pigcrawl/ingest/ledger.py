@@ -8,7 +8,7 @@ from sqlalchemy import Row
 
 from pigcrawl.extract import identity
 from pigcrawl.extract.formats import Format
-from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.members import Members
 from pigcrawl.ingest.reading import Reading
@@ -27,6 +27,7 @@ _CAPTURES, _BYTES = 500, 32 * 2**20
 class Ledger:
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._writer = catalog, vault, Writer(catalog, vault, job_id)
+        self.job_id = job_id
         self._addresses: dict[str, Address] = {}
         #: By an address's number: whether the capture that the job refers to is a copy, and its time.
         self._best: dict[int, tuple[bool, datetime]] = {}
@@ -71,7 +72,7 @@ class Ledger:
             target = self.meet(answer.location, role, address)
             target.depth = min(target.depth, address.depth)
         if target is not address:
-            self.members.note(answer, address.url)
+            self.members.note(answer, address.url, [target.url])
             self._add(address, answer, Capture(address.url, location=target.url), Outcome.REDIRECTED)
 
     def keep(self, answer: Answer, address: Address, format: Format, read: Reading) -> None:
@@ -84,11 +85,13 @@ class Ledger:
             capture.rendered = self._file(answer.rendered, Format(Type.PAGE, "text/html", "html"), Reading())
         capture.text = {name: read.text.get(name) for name in TEXT_FIELDS} if read.text else None
         references = [*read.references, *(Reference(url, Role.IMAGE) for url in read.inline)]
-        if targets := {self.meet(url, role, address).number for url, role in references}:
-            self._batch.links[address.number] = targets
+        targets = [(self.meet(url, role, address), role) for url, role in references]
+        if targets:
+            self._batch.links[address.number] = {target.number for target, _ in targets}
         capture.sightings = read.sightings
         capture.respell(self._spelling)
-        self.members.note(answer, address.url, offers_to_sign_out=read.offers_to_sign_out)
+        parts = {target.url for target, role in targets if role == Role.DOWNLOAD or not role & LINKED}
+        self.members.note(answer, address.url, parts, offers_to_sign_out=read.offers_to_sign_out)
         self._add(address, answer, capture, Outcome.STORED)
 
     def last_copy(self, address: Address) -> Row[Any] | None:
@@ -99,6 +102,16 @@ class Ledger:
 
     def is_new(self, url: str) -> bool:
         return self.meet(url, Role.IMAGE).number not in self._best
+
+    def settle_members(self, *, is_complete: bool) -> None:
+        """What was kept must have been committed."""
+        known = self._addresses.values()
+        pages = {each.url for each in known if each.type == Type.PAGE and not each.roles & Role.FRAME}
+        if count := self.members.settle(self._catalog, self.job_id, pages, is_complete=is_complete):
+            self.notes.append(
+                f"{count:,} {'URL was' if count == 1 else 'URLs were'} captured while signed in, or may have been."
+                " Exports leave such captures out, unless you give --with-signed-in."
+            )
 
     def commit_if_full(self) -> None:
         if len(self._batch.captures) >= _CAPTURES or self._size >= _BYTES:
@@ -132,7 +145,7 @@ class Ledger:
         if address.url in self._captured:
             self.commit()
         capture.status, capture.headers = answer.status, answer.headers
-        capture.signed_in, capture.seen = answer.signed_in or bool(answer.cookies), answer.seen
+        capture.signed_in, capture.seen = bool(answer.signed_in or answer.cookies or answer.copy_of), answer.seen
         self._captured.add(address.url)
         rank = bool(capture.sha256), answer.seen
         if rank < self._best.get(address.number, rank):

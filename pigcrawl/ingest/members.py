@@ -1,41 +1,101 @@
-"""Telling a member's cookies from those that a site gives any visitor.
+"""Telling what an archive captured for a member from what any visitor gets. In doubt, it is a member's.
 
-All that was asked for with cookies is stored as signed in. When the import ends, that mark is taken off what shares no
-cookie with a page that offers to sign out. So an import that is cut short errs on the safe side.
+All that was asked for with cookies is stored as signed in, and the mark is taken off when the import ends. So an import
+that is cut short errs on the safe side.
 """
 
+import re
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 
-from sqlalchemy import exists, update
+from sqlalchemy import exists, func, select, update
 
+from pigcrawl.extract.headers import Stored
 from pigcrawl.ingest.answers import Answer
+from pigcrawl.ingest.cookies import Cookies, Jar
 from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import captures, chunks
+from pigcrawl.store.models import addresses, captures, chunks
+
+# `private="Set-Cookie"` is about that header alone.
+_IS_PRIVATE = {
+    "Cache-Control": re.compile(r"\b(?:private(?!\s*=)|no-store)\b", re.I),
+    "Vary": re.compile(r"(?<![\w-])cookie\b", re.I),
+}
+
+#: Its URL, and the URLs of the files and frames that it shows or leads to.
+_Response = tuple[str, tuple[str, ...]]
 
 
 class Members:
+    """The evidence of one import on who its captures were for."""
+
     def __init__(self) -> None:
-        self._asked_with: dict[frozenset[str], set[str]] = defaultdict(set)
-        self._cookies: set[str] = set()
-        self._surely: set[str] = set()
+        self.jar = Jar()
+        self._asked_with: dict[Cookies, list[_Response]] = defaultdict(list)
+        self._surely: list[_Response] = []
+        #: The cookies with which a page offered to sign out, and those with which a response was marked as private.
+        self._of_members: set[str] = set()
+        self._answered_privately: set[str] = set()
+        #: By a URL: the revisit records that are as private as it is.
+        self._copies: dict[str, list[str]] = defaultdict(list)
 
-    def note(self, answer: Answer, url: str, *, offers_to_sign_out: bool = False) -> None:
-        if answer.signed_in:
-            self._surely.add(url)
-        elif answer.cookies:
-            self._asked_with[answer.cookies].add(url)
+    def note(self, answer: Answer, url: str, parts: Iterable[str], *, offers_to_sign_out: bool = False) -> None:
+        (self._surely if answer.signed_in else self._asked_with[answer.cookies]).append((url, tuple(parts)))
+        if answer.copy_of:
+            self._copies[answer.copy_of].append(url)
         if offers_to_sign_out:
-            self._cookies |= answer.cookies
+            self._of_members |= answer.cookies
+        elif answer.cookies and _is_private(answer.headers):
+            self._answered_privately |= answer.cookies
 
-    def clear_visitors(self, catalog: Catalog, job_id: int) -> None:
-        private, public = set(self._surely), set[str]()
-        for cookies, urls in self._asked_with.items():
-            (public if cookies.isdisjoint(self._cookies) else private).update(urls)
+    def settle(self, catalog: Catalog, job_id: int, pages: Collection[str], *, is_complete: bool) -> int:
+        """Mark the job's captures, and return how many of its URLs are signed in. `pages` stand on their own."""
+        private, public, parts = self._judged(pages)
         other = captures.alias()
-        is_known_as_private = exists().where(
-            other.c.url == captures.c.url, other.c.made_by != job_id, other.c.signed_in
-        )
-        clearing = update(captures).where(captures.c.made_by == job_id, ~is_known_as_private).values(signed_in=False)
+        earlier = exists().where(other.c.url == captures.c.url, other.c.made_by != job_id, other.c.signed_in)
+        marking = update(captures).where(captures.c.made_by == job_id)
+        is_of_job = captures.c.id.in_(select(addresses.c.capture_id).filter_by(job_id=job_id))
+        counting = select(func.count(captures.c.url.distinct())).where(captures.c.signed_in)
         with catalog.writing() as connection:
-            for some in chunks(list(public - private)):
-                connection.execute(clearing.where(captures.c.url.in_(some)))
+            for some in chunks(public - private if is_complete else ()):
+                connection.execute(marking.where(captures.c.url.in_(some), ~earlier).values(signed_in=False))
+            for some in chunks(parts):
+                connection.execute(marking.where(captures.c.url.in_(some)).values(signed_in=True))
+            return connection.scalar(counting.where((captures.c.made_by == job_id) | is_of_job)) or 0
+
+    def _judged(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
+        """The URLs with a private response, those whose mark may go, and those that only private responses use."""
+        # Many sites mark everything as private, also for a visitor whom they have just given a cookie.
+        of_members = self._of_members | (self._answered_privately - self.jar.anonymous())
+        closed, others = list(self._surely), list[_Response]()
+        for cookies, responses in self._asked_with.items():
+            (others if cookies.isdisjoint(of_members) else closed).extend(responses)
+        private = {url for url, _ in closed}
+        copies = {copy for url in private for copy in self._copies.get(url, ())}
+        marked = {url for cookies, some in self._asked_with.items() if cookies for url, _ in some}
+        marked |= {copy for some in self._copies.values() for copy in some}
+        if not closed:
+            return set(), marked, set()
+        # A member's photo may come from a host that gets no cookie. The site's logo is on a public page too.
+        uses: dict[str, tuple[str, ...]] = defaultdict(tuple)
+        for url, parts in others:
+            if url in copies:
+                closed.append((url, parts))
+            else:
+                uses[url] += parts
+        used = set(_reached((part for _, parts in closed for part in parts), uses, pages))
+        used -= set(_reached((part for url in uses.keys() - used for part in uses[url]), uses, pages))
+        return private | copies, marked, used
+
+
+def _reached(first: Iterable[str], uses: dict[str, tuple[str, ...]], pages: Collection[str]) -> Iterator[str]:
+    waiting, seen = list(set(first)), set[str]()
+    while waiting:
+        if (url := waiting.pop()) not in seen and url not in pages:
+            seen.add(url)
+            waiting += uses.get(url, ())
+            yield url
+
+
+def _is_private(headers: Stored) -> bool:
+    return any(name in _IS_PRIVATE and _IS_PRIVATE[name].search(value) for name, value in headers)

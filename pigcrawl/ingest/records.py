@@ -18,7 +18,7 @@ from pigcrawl.ingest.containers import Damage, Lines
 from pigcrawl.store.body import Body
 
 _FIRST_LINE = re.compile(rb"WARC/(?:1\.[01]|0\.1[78])\r?\n$")
-_WITH_A_BODY = ("response", "resource")
+_WITH_A_BODY = ("response", "resource", "request")
 _CAUSES = {"cut_off": "it is cut short", "bad_response": "it cannot be unpacked"}
 
 

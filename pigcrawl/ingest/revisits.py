@@ -18,7 +18,7 @@ from pigcrawl.store.models import captures, files
 from pigcrawl.store.vault import Vault
 
 _COPIES = (
-    select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in"], files.c.md5)
+    select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in", "url", "made_by"], files.c.md5)
     .join_from(captures, files, files.c.sha256 == captures.c.sha256)
     .order_by(*NEWEST_FIRST)
 )
@@ -27,8 +27,8 @@ _SLACK = timedelta(seconds=1)
 
 
 class Originals:
-    def __init__(self, catalog: Catalog, vault: Vault) -> None:
-        self._catalog, self._vault = catalog, vault
+    def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
+        self._catalog, self._vault, self._job_id = catalog, vault, job_id
         #: By the digest that a record gave: the address that has its bytes, and their SHA-256.
         self._read: dict[str, tuple[str, str]] = {}
 
@@ -47,7 +47,10 @@ class Originals:
             is_proved = row.sha256 == sha256 if sha256 else _has_digest(path, answer.digest)
             if is_proved or (not sha256 and _may_be(row, answer)):
                 answer.body = StoredBody(path, row.sha256, row.md5)
-                answer.signed_in |= row.signed_in and not is_proved
+                # Only if a visitor got the very same bytes are they shown to be public.
+                if row.signed_in and not (is_proved and answer.is_anonymous):
+                    answer.signed_in |= row.made_by != self._job_id
+                    answer.copy_of = row.url
                 answer.headers = answer.headers if answer.content_type else list(map(tuple, row.headers))
                 return answer
         answer.refusal = Outcome.FAILED, "no_original"

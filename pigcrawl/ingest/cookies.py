@@ -1,0 +1,83 @@
+"""Which of an archive's cookies show no sign-in. They are only ever held in memory."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from pigcrawl.extract import account, urls
+from pigcrawl.ingest.records import Record
+
+#: Each as `name=value`.
+Cookies = frozenset[str]
+
+# Scripts set these for any visitor, so no response shows where they came from: statistics, consent and preferences.
+_HARMLESS = re.compile(
+    r"(?:_ga(?:_\w+)?|_gid|_gat\w*|_gcl_\w+|__utm\w|__g(?:ads|pi)|_fb[pc]|_pk_\w+[.\w]*|_hj\w+|_cl[cs]k|_uet[sv]id|_ym_\w+"
+    r"|__hs\w+|hubspotutk|__cf_bm|_cfuvid|cf_clearance|optanon\w+|[\w-]*consent[\w-]*|cookie(?:lawinfo|_notice)[\w-]*"
+    r"|lang(?:uage)?|locale|theme|timezone|tz)=",
+    re.I,
+)
+# A browser's tools join several `Set-Cookie` headers with commas, and a date in one has a comma too.
+_NEXT_COOKIE = re.compile(r",\s*(?=[^\s=;,]+=)")
+# A link from an e-mail or from another site's sign-in form signs its visitor in with a GET.
+_TOKEN_IN_QUERY = re.compile(r"[?&](?:[\w-]*(?:token|ticket|auth|pass|secret|saml)[\w-]*|code|key|sig|otp|jwt)=", re.I)
+_SIGNING_IN = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n|auth(?!or)|callback|magic|token|verify|invit|session|sso", re.I)
+_PASSWORD_FIELD = re.compile(rb"pass(?:w|phrase|code|\b)|pwd|credential|token", re.I)
+
+
+class _Grant(NamedTuple):
+    """The cookies that a response set, and those that its request had."""
+
+    seen: datetime
+    sent: Cookies
+    given: Cookies
+
+
+def sent_with(request: Record) -> Cookies:
+    """Those that could be a member's."""
+    pairs = (pair.strip() for value in _values(request, "cookie") for pair in value.split(";"))
+    return frozenset(pair for pair in pairs if pair and not _HARMLESS.match(pair))
+
+
+def has_password(request: Record) -> bool:
+    return bool(_values(request, "authorization") or re.match("[^/]*//[^/]*@", request.target))
+
+
+class Jar:
+    """Where the cookies of an archive came from."""
+
+    def __init__(self) -> None:
+        self._grants: list[_Grant] = []
+        #: A site may keep its visitor's cookie when they sign in.
+        self._at_a_sign_in: set[str] = set()
+
+    def note(self, url: str, seen: datetime, request: Record, response: Record | None) -> None:
+        """Any exchange counts, also a POST or an error."""
+        lines = (line for value in _values(response, "set-cookie") for line in _NEXT_COOKIE.split(value))
+        sent, given = sent_with(request), frozenset(line.partition(";")[0].strip() for line in lines)
+        if (sent or given) and _may_sign_in(url, request, response):
+            self._at_a_sign_in |= sent | given
+        elif given - sent:
+            self._grants.append(_Grant(seen, sent, given - sent))
+
+    def anonymous(self) -> set[str]:
+        """The cookies that were given to a visitor who had no others but such, and who never signed in."""
+        found: set[str] = set()
+        for _, sent, given in sorted(self._grants, key=lambda grant: grant.seen):
+            if sent <= found:
+                found |= given - self._at_a_sign_in
+        return found
+
+
+def _may_sign_in(url: str, request: Record, response: Record | None) -> bool:
+    if has_password(request) or _TOKEN_IN_QUERY.search(url):
+        return True
+    is_redirected = bool(_values(response, "location"))
+    is_named_so = bool(_SIGNING_IN.search(urls.path(url))) or account.is_sign_in(url)
+    if request.http.protocol.upper() == "GET":
+        return is_redirected and is_named_so and bool(_values(response, "set-cookie"))
+    return is_redirected or is_named_so or bool(_PASSWORD_FIELD.search(request.body.head))
+
+
+def _values(record: Record | None, name: str) -> list[str]:
+    return [value for each, value in record.http.headers if each.lower() == name] if record and record.http else []
