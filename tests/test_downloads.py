@@ -1,8 +1,14 @@
 """A download is named, and found, by its `Content-Disposition`."""
 
+import hashlib
+import re
+from urllib.parse import unquote
+
 import pytest
+from support.exports import contents, table, target, values
 from support.media import picture
 from support.server import Answer, anchors
+from support.web import Server
 
 from pigcrawl.extract.disposition import file_name
 
@@ -62,6 +68,14 @@ DOWNLOADS = {
     "/get.php?id=2": download("Samphire grows here", "Möwen <b>Bericht.txt", "text/plain"),
     "/get.php?id=3": download(picture(), "IMG_7.png"),
     "/get.php?id=4": download("<p>Sluice</p>", "Minutes.html", "text/html"),
+    "/get.php?id=5": download(ZIP + b"5", "../../chart.ZIP"),
+    "/get.php?id=6": download(ZIP + b"6", "Chart.zip"),
+    "/chart.zip": Answer(ZIP + b"7", "application/zip"),
+    "/get.php?id=8": download(PDF, "invoice.pdf.exe"),
+    "/get.php?id=9": download(b"MZ\x90\0" + bytes(40), "setup.exe"),
+    "/get.php?id=10": download("echo", "run.bat", "text/plain"),
+    "/get.php?id=11": download("alert", "con.html", "text/plain"),
+    "/get.php?id=12": download(PDF, "Copy"),
 }
 
 
@@ -88,3 +102,47 @@ def test_search_finds_it_by_its_name_and_shows_that_unless_a_page_describes_it(c
     crawls, site = crawled
     found = [(result.url, result.title) for result in crawls.collection.search(query)]
     assert found == [(site(f"/get.php?id={number}"), title)]
+
+
+NAMES = [
+    *("TideWatch_4.1.zip", "Möwen _b_Bericht.txt", "IMG_7.png", "Minutes.html", "chart-#.ZIP", "Chart-#.zip"),
+    *("chart.zip", "invoice.pdf.exe.pdf", "setup.exe", "run.bat.txt", "con_.html.txt", "Copy.pdf"),
+]
+
+
+def without_digest(name):
+    return re.sub("-[0-9a-f]{8}", "-#", name)
+
+
+def test_a_mirror_links_to_each_download_by_a_safe_name_of_its_own(crawled, tmp_path):
+    crawls, _ = crawled
+    [front] = crawls.collection.export("mirror", tmp_path / "mirror").path.glob("*/index.html")
+    files = [target(front, link) for link in values(front, "a", "href")]
+    assert [without_digest(str(file.relative_to(front.parent))) for file in files] == NAMES
+    assert [file.read_bytes()[-1:] for file in files[4:7]] == [b"5", b"6", b"7"]
+
+
+@pytest.mark.parametrize(("kind", "name"), [("archive", "a.tar.gz"), ("git", "sites")])
+def test_other_exports_have_the_same_names(crawled, tmp_path, kind, name):
+    made = crawled[0].collection.export(kind, tmp_path / name).path
+    assert set(NAMES) <= {without_digest(path.rpartition("/")[2]) for path in contents(made)}
+
+
+def test_the_media_table_has_the_name(crawled):
+    assert [(row["file_name"], row["alt"]) for row in table(crawled[0], "media")] == [("IMG_7.png", "Grey heron")]
+
+
+def test_the_web_interface_shows_and_offers_the_name(crawled):
+    def offered(content, **query):
+        return unquote(server.get(f"/media/{hashlib.md5(content).hexdigest()}", **query).headers["Content-Disposition"])
+
+    server = Server(crawled[0])
+    try:
+        assert offered(ZIP) == 'inline; filename="TideWatch_4.1.zip"'
+        assert offered(picture(), download="true") == 'attachment; filename="IMG_7.png"'
+        assert offered(b"echo", download="true") == 'attachment; filename="run.bat.txt"'
+        assert offered(b"Samphire grows here") == "inline; filename*=utf-8''Möwen <b>Bericht.txt"
+        page = server.get(f"/view/{hashlib.md5(b'Samphire grows here').hexdigest()}").text
+        assert "Möwen &lt;b&gt;Bericht.txt" in page and "<b>Bericht" not in page
+    finally:
+        server.close()

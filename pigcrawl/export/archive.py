@@ -64,10 +64,11 @@ def write(work: Work, source: Source, path: Path) -> None:
 
 
 def _shared_names(work: Work) -> Iterator[tuple[str, str]]:
-    """The same bytes at several addresses are one file."""
-    first: dict[tuple[str | None, str], str] = {}
+    """The same bytes at several addresses are one file, unless a download would lose its name."""
+    first: dict[tuple[str | None, str, str], str] = {}
     for item in work.plan.each(IS_WHOLE, ~offline.IS_REWRITTEN, by="name"):
-        if (name := first.setdefault((item.sha256, posixpath.splitext(item.name)[1]), item.name)) != item.name:
+        key = item.sha256, posixpath.splitext(item.name)[1], item.file_name
+        if (name := first.setdefault(key, item.name)) != item.name:
             yield item.url, name
 
 

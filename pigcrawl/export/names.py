@@ -24,6 +24,8 @@ _ILLEGAL = re.compile(rf'[<>:"/\\|?*]|^[. -]|[. ]$|~(?=\d)|\.(?={ORIGINAL[1:]}(?
 _DEVICE = re.compile(r"^(con|prn|aux|nul|(?:com|lpt)[\d¹²³]|con(?:in|out)\$) *(?=\.|$)", re.I)
 # A browser would run these, or a server; and Windows follows the last few as soon as it lists their folder.
 _ACTIVE = re.compile(r"[sx]?html?|xht|mhtml?|svgz?|php\d?|phtml|aspx?|jsp|cgi|cfm|do|lnk|url|scf|ini|")
+# These run when they are opened. A link gives no warning of a name that only a header has.
+_PROGRAM = re.compile(r"exe|com|scr|pif|cpl|msc|bat|cmd|hta|vb[se]|jse?|ws[fh]|ps1|reg|desktop|command")
 
 
 class _Wish(NamedTuple):
@@ -100,6 +102,14 @@ def legal(written: str) -> str:
     return _DEVICE.sub(r"\1_", _ILLEGAL.sub("_", name)) or "_"
 
 
+def split(item: Planned, name: str) -> tuple[str, str]:
+    """A stem and an extension for the file. Where the extension of `name` does not fit, it is part of the stem."""
+    stem, own = posixpath.splitext(name)
+    extension = _extension(item, own[1:])
+    fits = own[1:].lower() in (extension.lower(), "htm" if extension == "html" else None)
+    return stem if fits else name, extension
+
+
 def _folder(url: str, above: list[str]) -> str:
     parts = [legal(part) for part in (*above, *map(_unquoted, urls.path(url).split("/")[1:-1])) if part]
     if len((folder := "/".join(parts)).encode()) <= _LONGEST_FOLDER:
@@ -113,11 +123,8 @@ def _wish(item: Planned) -> _Wish:
     url = item.url
     last = _unquoted(urls.path(url).rpartition("/")[2])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
-    stem, own = posixpath.splitext(last)
-    extension = _extension(item, own[1:])
-    if own[1:].lower() not in (extension.lower(), "htm" if extension == "html" else None):
-        stem = last
-    if query := url.partition("?")[2]:
+    stem, extension = split(item, item.file_name or last)
+    if not item.file_name and (query := url.partition("?")[2]):
         stem = f"{stem or 'index'}@{_unquoted(query)}"
     stem = legal(stem or "index")
     gives_way = url.startswith("http:"), f"{stem}.{extension}" != last
@@ -132,7 +139,9 @@ def _extension(item: Planned, own: str) -> str:
     stored = posixpath.splitext(item.path or "")[1][1:] or "bin"
     if item.mime in (formats.SVG.mime, formats.PLAYLIST.mime):
         return stored
-    is_fit = re.fullmatch(r"[A-Za-z\d]{1,10}", own) and not _ACTIVE.fullmatch(own.lower())
+    is_fit = bool(re.fullmatch(r"[A-Za-z\d]{1,10}", own)) and not _ACTIVE.fullmatch(own.lower())
+    if item.file_name and _PROGRAM.fullmatch(own.lower()):
+        is_fit = own.lower() in (stored, urls.extension(item.url))
     if is_fit and (item.type not in MEDIA or formats.type_by_hint(f".{own}") in MEDIA):
         return own
     return stored if stored.isalnum() and not _ACTIVE.fullmatch(stored) else "txt"

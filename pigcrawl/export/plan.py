@@ -47,6 +47,8 @@ class Planned(NamedTuple):
     capture: int | None = None
     seen: datetime | None = None
     title: str = ""
+    #: What its `Content-Disposition` calls it.
+    file_name: str = ""
     depth: int = 0
     #: Grows in the order of discovery.
     position: int = 0

@@ -14,7 +14,7 @@ from pigcrawl.export.holdings import COPIES, IS_ON_THE_WEB, history, intact, of_
 from pigcrawl.export.orders import BOOKS
 from pigcrawl.export.plan import IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Source, Work
-from pigcrawl.extract import formats, identity, urls
+from pigcrawl.extract import disposition, formats, identity, urls
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.items import Type
 from pigcrawl.store import addresses as stored_addresses
@@ -149,6 +149,7 @@ class Selection:
         path, rendered = (self._file(digest, row) if digest else None for digest in (row.sha256, row.rendered))
         return planned._replace(
             content_type=dict(row.headers).get("Content-Type", ""),
+            file_name=disposition.file_name(row.type, row.headers),
             path=str(path) if path else None,
             rendered_path=str(rendered) if rendered else None,
             is_style=row.mime == "text/css",

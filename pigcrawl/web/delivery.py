@@ -10,6 +10,9 @@ from sqlalchemy import Row
 from starlette.types import Receive, Scope, Send
 
 from pigcrawl.errors import NotFoundError
+from pigcrawl.export import names
+from pigcrawl.export.plan import Planned
+from pigcrawl.extract import disposition
 from pigcrawl.store import media
 from pigcrawl.web import signing
 from pigcrawl.web.state import AppState
@@ -39,15 +42,22 @@ class _VaultFile(FileResponse):
 
 
 def send_file(state: AppState, request: Request, file: Row[Any], name: str | None = None) -> Response:
-    """With a `name`, it is for saving."""
-    path, content_type = state.collection.vault.path(file.sha256), _content_type(state, file)
+    """With a `name`, it is for saving. The name that its site gave it in a header comes before that."""
+    path, capture = state.collection.vault.path(file.sha256), None
+    # A page may show hundreds of pictures, which need neither a name nor a character set.
+    if name or file.mime not in SHOWN:
+        with state.collection.catalog.reading() as connection:
+            capture = media.latest_capture(connection, file.sha256)
+    content_type = _content_type(file, capture)
     policy = _PLAYER if _PLAYED.fullmatch(content_type) else _SEALED
     # A stored page's frames are within a document that has no origin.
     policy += "" if request.scope["path"].startswith(signing.PREFIX) else "; frame-ancestors 'self'"
     headers = {"ETag": f'"{file.sha256}"', "Cache-Control": FOR_EVER, "Content-Security-Policy": policy}
     if headers["ETag"] in (known := request.headers.get("if-none-match", "")) or known == "*":
         return Response(status_code=304, headers=headers)
-    return _VaultFile(path, headers={**headers, **_NO_CONNECTIONS, "Content-Type": content_type}, filename=name)
+    headers |= {**_NO_CONNECTIONS, "Content-Type": content_type}
+    offered, how = (capture and _given_name(file, capture, path)) or name, "attachment" if name else "inline"
+    return _VaultFile(path, headers=headers, filename=offered, content_disposition_type=how)
 
 
 def send_rewritten(request: Request, text: str, mime: str) -> Response:
@@ -62,15 +72,20 @@ def send_rewritten(request: Request, text: str, mime: str) -> Response:
     return Response(text.encode(errors="replace"), 200, {"Content-Security-Policy": policy, **_NO_CONNECTIONS}, mime)
 
 
-def _content_type(state: AppState, file: Row[Any]) -> str:
+def _given_name(file: Row[Any], capture: Row[Any], path: Path) -> str | None:
+    """From its `Content-Disposition`, with the extension that it would have in a mirror."""
+    name = disposition.file_name(capture.type, capture.headers)
+    item = Planned(capture.url, type=capture.type, mime=file.mime, path=str(path), file_name=name)
+    return ".".join(names.split(item, name)) if name else None
+
+
+def _content_type(file: Row[Any], capture: Row[Any] | None) -> str:
     """The site may have made it up. Our pages may load scripts from this origin, so none is served as a script."""
     mime = "text/plain" if "script" in file.mime.replace("postscript", "") else file.mime
     if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime, re.ASCII) or mime.startswith(("multipart/", "message/")):
         return "application/octet-stream"
     if not mime.startswith("text/"):
         return mime
-    with state.collection.catalog.reading() as connection:
-        capture = media.latest_capture(connection, file.sha256)
     declared = dict(capture.headers).get("Content-Type", "") if capture else ""
     charset = re.search(r"""charset=["']?([\w-]+)""", declared, re.I | re.ASCII)
     # A page may say its own.

@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, select
 
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.extract import disposition
 from pigcrawl.items import MEDIA as TYPES
 from pigcrawl.items import Context
 from pigcrawl.store.models import addresses, captures, files, sightings
@@ -16,7 +17,7 @@ MEDIA = Table(
 )
 
 _FILE = (
-    select(captures.c.type, *(files.c[name] for name in _FACTS))
+    select(*captures.c["type", "headers"], *(files.c[name] for name in _FACTS))
     .outerjoin(files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.id == bindparam("capture"))
 )
@@ -30,6 +31,7 @@ def rows(choice: Choice) -> Iterator[Record]:
     for copy in choice.copies(TYPES):
         row: Record = {"url": copy.url, "domain": copy.domain, "date": copy.time[:10], "job": copy.job and copy.job.id}
         row |= run(_FILE, {"capture": copy.capture_id}).one()._asdict()
+        name = disposition.file_name(row["type"], row.pop("headers"))
         row["path"] = source.name_of(row["sha256"])
         shown = [each for each in run(_SHOWING, {"url": copy.url}) if source.with_signed_in or not each.signed_in]
         first = next((each for each in shown if each.url == copy.referrer), shown[0] if shown else None)
@@ -39,4 +41,4 @@ def rows(choice: Choice) -> Iterator[Record]:
             # A page names the address that redirects here.
             context = run(_CONTEXT, {"job": copy.part, "number": copy.number}).scalar()
             row |= {"page": copy.referrer, "pages": 1, **(context or {})}
-        yield row
+        yield row | ({"file_name": name} if name else {})

@@ -9,7 +9,7 @@ from fastapi.responses import Response
 from markupsafe import Markup
 from sqlalchemy import Row
 
-from pigcrawl.extract import formats, repositories, text, urls
+from pigcrawl.extract import disposition, formats, repositories, text, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Options, Sample
@@ -62,7 +62,11 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
 def _name(capture: Row[Any]) -> str:
     if capture.url.startswith(repositories.SCHEME):
         return repositories.path_of(capture.url).decode(errors="replace")
-    return urls.file_name(capture.url) or str(capture.type).title()
+    return _file_name(capture) or str(capture.type).title()
+
+
+def _file_name(capture: Row[Any]) -> str:
+    return disposition.file_name(capture.type, capture.headers) or urls.file_name(capture.url)
 
 
 def _viewer(state: AppState, file: Row[Any], capture: Row[Any] | None) -> str | None:
@@ -81,7 +85,7 @@ def _code(state: AppState, file: Row[Any], capture: Row[Any] | None) -> Markup:
     with state.collection.vault.path(file.sha256).open("rb") as stream:
         start = stream.read(_TEXT_BYTES)
     _, code = text.decode(start, dict(capture.headers).get("Content-Type") if capture else None)
-    name = urls.file_name(capture.url) if capture and capture.type != Type.PAGE else ""
+    name = _file_name(capture) if capture and capture.type != Type.PAGE else ""
     with suppress(WorkerError):
         return Markup(state.work(texts.highlighted, code, name, file.mime))
     return Markup('<div class="code"><pre>{}</pre></div>').format(code)
