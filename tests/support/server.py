@@ -102,7 +102,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
 
 class _Server(socketserver.ThreadingTCPServer):
-    daemon_threads = True
+    daemon_threads = allow_reuse_address = True
     request_queue_size = 64
 
     def handle_error(self, *_):
@@ -112,8 +112,8 @@ class _Server(socketserver.ThreadingTCPServer):
 class Site:
     """`site[path] = …` sets HTML, a picture's bytes, an Answer, or a function from a Visit to any of those."""
 
-    def __init__(self, host="127.0.0.1", tls=None):
-        self._server = _Server((host, 0), _Handler)
+    def __init__(self, host="127.0.0.1", tls=None, port=0):
+        self._server = _Server((host, port), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
