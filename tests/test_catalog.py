@@ -1,5 +1,6 @@
 """The catalog's schema and its migrations."""
 
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -52,6 +53,18 @@ def test_a_migration_finds_the_products_of_an_earlier_schema(site, crawls):
     crawls.run("products", site())
     as_of_revision(crawls.collection.home.catalog, "0003")
     assert "Its pages: product 1." in crawls.collection.summary()
+
+
+def test_commits_are_flushed_from_the_drives_cache_on_macos(crawls):
+    with closing(Catalog(Home(crawls.home), create=True)) as catalog, catalog.writing() as connection:
+        assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
+
+
+def test_an_old_sqlite_is_named_before_anything_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(PigcrawlError, match=r"SQLite 3\.35 or later is needed"):
+        Catalog(Home(tmp_path), create=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_default_home(tmp_path, monkeypatch):

@@ -1,18 +1,23 @@
 """The vault, used on its own."""
 
 import asyncio
+import fcntl
 import hashlib
 import io
+import os
 import threading
 from functools import partial
 
 import pytest
+from botocore.awsrequest import AWSResponse
+from botocore.httpsession import URLLib3Session
 from support.crawls import wait_for
 from support.media import picture
 from support.stores import overwrite
+from urllib3 import HTTPResponse
 
 from pigcrawl import PigcrawlError, Vault
-from pigcrawl.store import downloaded, locks
+from pigcrawl.store import disk, downloaded, locks
 from pigcrawl.store.body import Body
 from pigcrawl.store.bucket import Bucket
 
@@ -114,3 +119,34 @@ def test_deleting_waits_for_a_writer_and_goes_before_its_next_file(tmp_path):
 
     asyncio.run(write())
     assert not vault.exists(digest)
+
+
+def test_a_bucket_that_takes_neither_a_condition_nor_two_checksums(s3, tmp_path, monkeypatch):
+    """As Backblaze B2 and Cloudflare R2 answer. All else goes on to the test's S3 server."""
+    refused, send = [], URLLib3Session.send
+
+    def fussy(session, request):
+        names = " ".join(request.headers).lower()
+        if "if-none-match" in names or ("content-md5" in names and "checksum" in names):
+            refused.append(code := "NotImplemented" if "if-none-match" in names else "InvalidRequest")
+            body = HTTPResponse(io.BytesIO(f"<Error><Code>{code}</Code></Error>".encode()), preload_content=False)
+            return AWSResponse(request.url, 501 if code == "NotImplemented" else 400, {}, body)
+        return send(session, request)
+
+    url = s3.bucket()
+    monkeypatch.setattr(URLLib3Session, "send", fussy)
+    vault = Bucket(url, tmp_path, depth=1)
+    assert (vault.get(vault.put(b"a")), vault.set_mark("depth", "3")) == (b"a", "1")
+    assert set(refused) == {"NotImplemented"}
+
+
+def test_on_macos_the_drive_is_flushed_once_after_all_files(tmp_path, monkeypatch):
+    vault, calls = Vault(tmp_path), []
+    places = [vault.place(vault.put(content)) for content in (b"a", b"b")]
+    monkeypatch.setattr(disk, "sync_file_system", lambda _: False)
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda _, command: calls.append(command))
+    monkeypatch.setattr(os, "fsync", lambda _: calls.append("fsync"))
+    vault.sync(places)
+    # Two files, two folders for each, and the vault's own.
+    assert calls == ["fsync"] * 7 + [51]

@@ -24,7 +24,7 @@ STEMS, WORDS = "stems", "words"
 #: The quarters of a picture's hash, each with an index.
 HASH_PARTS = [f"(hash >> {shift} & 65535)" for shift in range(0, 64, 16)]
 #: After a power cut the file is whole but behind, and catches up. What is deleted is overwritten.
-PRAGMAS = ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON")
+PRAGMAS = ("fullfsync = ON", "journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON")
 
 _DEFINITIONS = [
     "TABLE state (version TEXT, catalog TEXT, change INTEGER)",

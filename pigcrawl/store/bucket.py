@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,7 +42,9 @@ class Bucket(Vault):
         if not (parts := _URL.fullmatch(url)):
             raise ArgumentError("wrong PIGCRAWL_VAULT_URL: give s3://BUCKET or s3://BUCKET/PREFIX, with no key in it")
         self._bucket, self._prefix = parts[1], f"{(parts[2] or '').strip('/')}/".lstrip("/")
-        config = Config(connect_timeout=10, read_timeout=30, max_pool_connections=2 * _AT_ONCE)
+        # By default boto3 adds a CRC32 to each upload, and Cloudflare R2 refuses that beside a Content-MD5.
+        checksums = dict.fromkeys(("request_checksum_calculation", "response_checksum_validation"), "when_required")
+        config = Config(connect_timeout=10, read_timeout=30, max_pool_connections=2 * _AT_ONCE, **checksums)
         try:
             with self._errors():
                 self._s3 = boto3.Session().client("s3", config=config)
@@ -67,12 +70,16 @@ class Bucket(Vault):
         return None
 
     def set_mark(self, name: str, value: str) -> str:
+        put = partial(self._s3.put_object, Bucket=self._bucket, Key=f"{self._prefix}.{name}", Body=value)
         with self._errors():
             try:
-                self._s3.put_object(Bucket=self._bucket, Key=f"{self._prefix}.{name}", Body=value, IfNoneMatch="*")
-            except ClientError:
+                put(IfNoneMatch="*")
+            except ClientError as error:
                 if self.mark(name) is None:
-                    raise
+                    # Backblaze B2 has no conditional uploads.
+                    if error.response["Error"].get("Code") != "NotImplemented":
+                        raise
+                    put()
         return self.mark(name) or value
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
 from pigcrawl.errors import NotFoundError, StorageError
-from pigcrawl.store import migrations
+from pigcrawl.store import migrations, sqlite_files
 from pigcrawl.store.databases import Database, Session
 from pigcrawl.store.databases.sqlite import SQLite
 from pigcrawl.store.home import Home
@@ -56,6 +56,7 @@ class Catalog:
     """An open catalog, at this release's schema. Threads may share it."""
 
     def __init__(self, home: Home, *, create: bool = False) -> None:
+        sqlite_files.check_version()
         self.home = home
         self._session: Session | None = None
         with storage_errors(home):

@@ -1,7 +1,6 @@
 """Files named by the SHA-256 of their bytes."""
 
 import asyncio
-import ctypes
 import hashlib
 import io
 import os
@@ -13,7 +12,7 @@ from typing import BinaryIO
 
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.formats import sniff
-from pigcrawl.store import locks
+from pigcrawl.store import disk, locks
 from pigcrawl.store.body import MEMORY, Body, StoredBody
 
 DIGEST = re.compile(r"[0-9a-f]{64}")
@@ -61,7 +60,7 @@ class Vault:
             if self.mark(name) is None:
                 draft = self.incoming / f".{name}"
                 draft.write_text(value)
-                _fsync(draft)
+                disk.sync_each([draft], self.root)
                 draft.replace(self.root / draft.name)
         return self.mark(name) or value
 
@@ -176,9 +175,9 @@ class Vault:
 
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
         """Make these files durable. Linux does any number of them in one call."""
-        if places and (one_by_one or not _syncfs(self.root)):
-            for part in {part for path in map(Path, places) for part in (path, *path.parents[: self.depth + 1])}:
-                _fsync(part)
+        if places and (one_by_one or not disk.sync_file_system(self.root)):
+            parts = {part for path in map(Path, places) for part in (path, *path.parents[: self.depth + 1])}
+            disk.sync_each(parts, self.root)
 
     def _stem(self, digest: str) -> str:
         """A file's name within the vault, less its extension."""
@@ -204,32 +203,12 @@ class Vault:
 def sync_disk(path: Path) -> None:
     """Make a file durable, or a folder with all that is in it."""
     if not path.is_dir():
-        _fsync(path)
-    elif not _syncfs(path):
+        disk.sync_each([path], path.parent)
+    elif not disk.sync_file_system(path):
         os.sync()
-
-
-def _syncfs(folder: Path) -> bool:
-    """Returns False where the system has no such call."""
-    if not (syncfs := getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)):
-        return False
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        if syncfs(descriptor):
-            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(folder))
-    finally:
-        os.close(descriptor)
-    return True
+        disk.sync_each([], path)
 
 
 def _holds(path: Path, body: Body) -> bool:
     """A power cut before a sync can leave a file short, and a disk can rot. Large files are left to `verify`."""
     return path.stat().st_size == body.size and (not body.is_in_memory or path.read_bytes() == body.read())
-
-
-def _fsync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -13,6 +13,8 @@ from pigcrawl.store.home import Home
 
 #: Seconds to wait for another process's write.
 PATIENCE = 600
+# Without `fullfsync`, macOS leaves a commit in the drive's cache. Other systems ignore it.
+_PRAGMAS = ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
 
 
 class SQLite:
@@ -103,5 +105,5 @@ def _stop_request(folder: Path, key: str) -> Path:
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+    for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
