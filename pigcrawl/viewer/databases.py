@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pigcrawl.errors import StorageError
+from pigcrawl.store import sqlite_files
 
 _LONGEST_VALUE = 64 * 2**20
 
@@ -23,6 +24,7 @@ def save(path: Path, pieces: Iterable[bytes], size: int) -> None:
 @contextmanager
 def opened(path: Path, seconds: float = 20) -> Iterator[sqlite3.Connection]:
     """For reading, and for so long."""
+    sqlite_files.check_version()
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
         deadline = time.monotonic() + seconds
         connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
