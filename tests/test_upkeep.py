@@ -1,6 +1,8 @@
 """Purging jobs, and verifying and repairing a collection."""
 
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -11,7 +13,7 @@ from support.media import picture
 from support.server import anchors, moved, word
 from support.stores import BOTH, overwrite, set_aside
 
-from pigcrawl.store import models
+from pigcrawl.store import models, sqlite_files
 
 SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"
 
@@ -70,6 +72,90 @@ def test_keep_data_drops_just_the_record(site, crawls, two_jobs):
     assert (crawls.found(site, "core"), list(crawls.collection.verify())) == ([], [])
 
 
+def purge_until(crawls, method, *words):
+    """The process is killed when it first calls this method."""
+    program = f"""if True:
+        import os, signal, sys
+        from pigcrawl.cli import main
+        from pigcrawl.search.index import Index
+        from pigcrawl.store.bucket import Bucket
+        from pigcrawl.store.purge import _Deletion
+        from pigcrawl.store.vault import Vault
+        {method} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+        main(sys.argv[1:])"""
+    done = subprocess.run([sys.executable, "-c", program, "purge", *words, "--yes"], env=crawls.environment)
+    assert done.returncode == -9
+
+
+@pytest.mark.parametrize(
+    ("store", "method"),
+    [
+        ("folder", "_Deletion.delete_rows"),
+        ("folder", "Vault.discard"),
+        ("folder", "Index.forget_the_deleted"),
+        ("postgres+s3", "Bucket.discard"),
+    ],
+)
+def test_a_killed_purge_is_finished_by_the_same_command(site, crawls, two_jobs, method):
+    assert crawls.found(site, "apple", type="page") == ["/one/"]
+    purge_until(crawls, method, "1")
+    assert "The purge of job 1 is unfinished" in crawls.output("verify")
+    crawls.output("purge", 1, "--yes")
+    assert b"apple" not in crawls.stored_bytes().lower()
+    assert (len(list(crawls.collection.vault)), crawls.output("verify")) == (3, "Nothing is damaged.\n")
+    assert b"there is no job 1" in crawls.command("purge", 1, "--yes").stderr
+
+
+def test_finishing_a_purge_spares_what_has_been_crawled_again_since(site, crawls, two_jobs):
+    purge_until(crawls, "Vault.discard", "1")
+    site["/one/own"] = picture("new")
+    crawls.run("images", site("/one/"))
+    crawls.output("verify", "--repair")
+    assert set_aside(crawls) == [picture("own")]
+    crawls.output("purge", 1, "--yes")
+    assert (set_aside(crawls), list(crawls.collection.verify())) == ([], [])
+    assert b"Apple" in crawls.collection.path(site("/one/")).read_bytes()
+
+
+@pytest.mark.parametrize("store", ["folder"])
+@pytest.mark.parametrize("is_repaired", [False, True])
+def test_a_killed_purge_of_html_is_finished_by_the_same_command(site, crawls, two_jobs, is_repaired):
+    purge_until(crawls, "Vault.discard", "1", "--html-only")
+    assert [finding.problem for finding in crawls.collection.verify(repair=is_repaired)] == ["orphan"]
+    crawls.output("purge", 1, "--html-only", "--yes")
+    assert (set_aside(crawls), list(crawls.collection.verify())) == ([], [])
+    assert crawls.found(site, "apple", type="page") == ["/one/"]
+
+
+def test_purge_deletes_the_jobs_files_that_were_set_aside(site, crawls, two_jobs):
+    for path in ("/one/", "/two/"):
+        overwrite(crawls, crawls.collection.path(site(path)).stem, f"what is left of {path}".encode())
+    crawls.output("verify", "--repair")
+    crawls.collection.purge(1)
+    assert set_aside(crawls) == [b"what is left of /two/"]
+
+
+@pytest.mark.parametrize("store", ["folder"])
+def test_purged_text_leaves_the_logs_of_databases_that_others_have_open(site, crawls, serve, monkeypatch):
+    site.update({"/a": "Quince", "/b": "Tamarisk"})
+    crawls.run("text", site("/a"))
+    server = serve()
+    assert "Quince" in server.get("/", q="quince").text
+    with closing(sqlite3.connect(crawls.collection.home.index)) as index:
+        index.execute("SELECT * FROM state").fetchall()
+        crawls.run("text", site("/b"))
+        assert "Tamarisk" in server.get("/", q="tamarisk").text
+        assert all(b"Tamarisk" in log.read_bytes() for log in crawls.home.glob("data/*-wal"))
+        monkeypatch.setattr(sqlite_files, "_READERS_WAIT", 0)
+        with closing(report := crawls.collection.report()):
+            next(report)
+            crawls.collection.purge(2)
+        assert crawls.collection.unfinished_purges() == [2]
+        crawls.output("purge", 2, "--yes")
+        assert b"tamarisk" not in crawls.stored_bytes().lower()
+    assert (crawls.collection.unfinished_purges(), "Quince" in server.get("/", q="quince").text) == ([], True)
+
+
 @BOTH
 def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls, store, indexing):
     # The S3 server is slow.
@@ -91,7 +177,7 @@ def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls
 
 
 @BOTH
-def test_repair_removes_orphans_and_queues_damaged_files_again(site, crawls):
+def test_repair_sets_orphans_aside_and_queues_damaged_files_again(site, crawls):
     site.update({"/": anchors("a") + "<img src=b><img src=c>", "/a": SVG, "/b": picture("b"), "/c": picture("c")})
     crawls.run("images", site())
     orphan, [inline] = crawls.collection.vault.put(b"orphan"), crawls.found(site, "title:wren", type="image")
@@ -101,7 +187,7 @@ def test_repair_removes_orphans_and_queues_damaged_files_again(site, crawls):
     assert crawls.command("verify").returncode == 1
     assert "`pigcrawl retry 1` fetches it again" in crawls.output("verify", "--repair")
     assert not crawls.collection.vault.exists(orphan)
-    assert set_aside(crawls) == [b"rot"] * 2
+    assert sorted(set_aside(crawls)) == [b"orphan", b"rot", b"rot"]
     site.visits = []
     crawls.output("retry", 1)
     assert (sorted(site.asked), list(crawls.collection.verify())) == (["/a", "/b"], [])

@@ -2,35 +2,41 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from pigcrawl.api.opened import Count, Opened
 from pigcrawl.extract import repositories
 from pigcrawl.search.index import Index
-from pigcrawl.store import (
-    jobs,
-    purge,
-    slimming,
-    trees,
-    verify,
-)
-from pigcrawl.store.catalog import storage_errors
+from pigcrawl.store import jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
+from pigcrawl.store.catalog import DamagedCatalogError, storage_errors
 from pigcrawl.store.purge import Purge
 from pigcrawl.store.verify import Finding
 
 
 class Upkeep(Opened):
+    """The methods of `Collection` that delete and check."""
+
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
-        """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is."""
+        """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is.
+
+        If it is interrupted, or a long read keeps its text in the databases' files, it is among `unfinished_purges`.
+        """
         if dry_run:
-            return purge.plan(self.catalog, job, keep_data=keep_data)
-        read = purge.repositories(self.catalog, job)
-        deleted = purge.purge(self.catalog, self.vault, job, keep_data=keep_data)
+            return purge.plan(self.catalog, self.vault, job, keep_data=keep_data)
+        deleted, read = purge.purge(self.catalog, self.vault, job, keep_data=keep_data)
         with storage_errors(self.home):
             for repository in filter(None, map(repositories.parse, read)):
                 trees.forget(self.catalog, self.vault, repository)
-        Index(self.catalog).forget_the_deleted()
+            Index(self.catalog).forget_the_deleted()
+            if sqlite_files.empty_logs(self.home.databases):
+                purge.finish(self.vault, job)
         return deleted
+
+    def unfinished_purges(self) -> list[int]:
+        """The jobs for which `purge` has to be called again."""
+        with storage_errors(self.home):
+            return purge.unfinished(self.vault)
 
     def purge_html(
         self, job: int, *, addon: str | os.PathLike[str] | None = None, dry_run: bool = False, progress: Count = None
@@ -43,12 +49,27 @@ class Upkeep(Opened):
             return slimming.plan(self.catalog, found.id)
         return purge_html(self.catalog, self.vault, found, Path(addon).expanduser() if addon else None, progress)
 
+    def purge_set_aside(self, *, dry_run: bool = False) -> Purge:
+        """Delete the files that repairs have set aside, unless the catalog needs one of them again."""
+        return (leftovers.size if dry_run else leftovers.delete)(self.catalog, self.vault)
+
     def verify(self, *, repair: bool = False) -> Iterator[Finding]:
         """Re-hash every stored file, check the catalog and the index against them, and yield what is wrong."""
-        for finding in verify.check(self.catalog, self.vault, repair=repair):
-            yield finding
-            if finding.problem == "corrupt":
-                return
+        try:
+            self.catalog.check()
+            if repair:
+                with closing(pairing.vault_of(self.catalog, may_be_lost=True)) as vault:
+                    yield from verify.check(self.catalog, vault, repair=True)
+            else:
+                yield from verify.check(self.catalog, self.vault)
+        except DamagedCatalogError:
+            yield Finding("corrupt", str(self.home.catalog))
+        except pairing.VaultAwayError:
+            yield Finding("away", str(self.home.vault))
+        else:
+            yield from self._verify_index(repair)
+
+    def _verify_index(self, repair: bool) -> Iterator[Finding]:
         index, name = Index(self.catalog), str(self.home.index)
         corrupt = index.corrupt_files()
         if self.home.vectors in corrupt:

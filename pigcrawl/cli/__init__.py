@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, exporting, managing, projects, reading, searching, serving
+from pigcrawl.cli import crawl, doctor, exporting, managing, projects, reading, searching, serving, upkeep
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -76,15 +76,11 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     comparing.add_argument(
         "url", nargs="?", help="A page's address. Without a job, its last two captures are compared."
     )
-    purging = command(managing.purge, lists=False)
-    purging.add_argument("job", type=int, help="Its id.")
-    purging.add_argument("--yes", action="store_true", help="Do not ask.")
-    part = purging.add_mutually_exclusive_group()
-    part.add_argument("--keep-data", action="store_true", help="Delete only the job's record.")
-    part.add_argument("--html-only", action="store_true", help="Extract its pages' fields, and delete their HTML.")
-    purging.add_argument("--addon", metavar="FILE", help="With --html-only: an add-on to run while there is HTML.")
-    command(managing.verify).add_argument(
-        "--repair", action="store_true", help="Remove orphan files, mend the index, and queue damaged files again."
+    upkeep.add_purge_options(command(upkeep.purge, lists=False))
+    command(upkeep.verify).add_argument(
+        "--repair",
+        action="store_true",
+        help="Set damaged and orphan files aside, take back those that have returned, and mend the index.",
     )
     indexing = command(searching.reindex, lists=False)
     indexing.add_argument("--semantic", action="store_true", help="Embed what is new, for --ranker hybrid.")

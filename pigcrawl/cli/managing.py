@@ -1,12 +1,10 @@
-"""The commands that account for jobs and look after a collection. Each docstring is the command's help."""
+"""The commands that account for jobs. Each docstring is the command's help."""
 
 from argparse import Namespace
 from typing import Any
 
-from pigcrawl.cli import progress
 from pigcrawl.cli.opening import collection_of
-from pigcrawl.cli.output import complain, confirmed, json_lines, say
-from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.cli.output import json_lines, say
 
 _GAPS = {"broken_link": "Broken links", "missing_asset": "Missing assets"}
 _GAPS_SHOWN, _PAGES_SHOWN = 20, 3
@@ -62,65 +60,3 @@ def stop(options: Namespace) -> int:
     job = collection_of(options).stop(options.job)
     say(f"Job {job.id} {job.status}: {summary.kept(job.counts)}.", summary.advice(job))
     return 0
-
-
-def purge(options: Namespace) -> int:
-    """Delete a job, and what no other job refers to. It asks first."""
-    from pigcrawl.store.summary import counted, size
-
-    if options.html_only:
-        return _purge_html(options)
-    if options.addon:
-        raise ArgumentError("--addon is for --html-only")
-    collection = collection_of(options)
-    plan = collection.purge(options.job, keep_data=options.keep_data, dry_run=True)
-    say(f"This deletes the record of job {options.job}, with {counted(plan.addresses, 'address', 'es')}.")
-    if options.keep_data:
-        say("What it stored stays in the collection.")
-    else:
-        parts = counted(plan.captures, "capture"), counted(plan.sightings, "sighting"), counted(plan.files, "file")
-        say("It also deletes what no other job refers to: {}, {} and {}".format(*parts) + f" ({size(plan.bytes)}).")
-    _confirm(options)
-    collection.purge(options.job, keep_data=options.keep_data)
-    say("Deleted.")
-    return 0
-
-
-def _purge_html(options: Namespace) -> int:
-    from pigcrawl.store.summary import counted, size
-
-    collection = collection_of(options)
-    plan = collection.purge_html(options.job, dry_run=True)
-    say(
-        f"Job {options.job} keeps the text and the fields of its {counted(plan.addresses, 'stored page')}.",
-        f"This deletes the HTML that no other job has stored: {counted(plan.files, 'file')} ({size(plan.bytes)}).",
-    )
-    _confirm(options)
-    with progress.counter("page") as tell:
-        collection.purge_html(options.job, addon=options.addon, progress=tell)
-    say("Deleted.")
-    return 0
-
-
-def _confirm(options: Namespace) -> None:
-    if not (options.yes or confirmed("Delete?")):
-        raise PigcrawlError("nothing was deleted; answer yes, or give --yes")
-
-
-def verify(options: Namespace) -> int:
-    """Re-hash every stored file, and check the catalog and the index against them. Exits with 1 on damage."""
-    findings = list(collection_of(options).verify(repair=options.repair))
-    damaged = sum(finding.is_damage for finding in findings)
-    if options.json:
-        json_lines(finding._asdict() for finding in findings)
-    else:
-        say(*("  ".join(filter(None, finding)) for finding in findings if finding.problem != "orphan"))
-        if orphans := sum(finding.problem == "orphan" for finding in findings):
-            fate = "They are removed." if options.repair else "They do no harm, and --repair removes them."
-            say(f"Files that the catalog does not name: {orphans:,}. {fate}")
-        if orphans == len(findings):
-            say("Nothing is damaged.")
-    if damaged:
-        can_mend = not options.repair and findings[0].name != str(collection_of(options).home.catalog)
-        complain(f"{damaged:,} damaged" + ("; see `pigcrawl verify --repair`" if can_mend else "; restore a backup"))
-    return int(damaged > 0)

@@ -14,7 +14,7 @@ from pigcrawl.search.indexer import Holding, Indexer, document_key
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.results import Results
 from pigcrawl.search.searching import search
-from pigcrawl.store import annotations, captures, changes, locks, models
+from pigcrawl.store import annotations, captures, changes, locks, models, sqlite_files
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
@@ -123,7 +123,7 @@ class Index:
             with closing(index):
                 yield index
         except sqlite3.DatabaseError as error:
-            if not schema.is_damage(error):
+            if not sqlite_files.is_damage(error):
                 raise StorageError(f"cannot use the search index {self._path}: {error}") from error
             if schema.is_corrupt(home.vectors, PATIENCE):
                 raise StorageError(f"{home.vectors} is damaged: run `pigcrawl reindex --semantic`") from error

@@ -15,6 +15,7 @@ from pathlib import Path
 import Stemmer
 
 from pigcrawl.search import counting
+from pigcrawl.store import sqlite_files
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
 VERSION = f"3/{unicodedata.unidata_version}/{Stemmer.version()}"
@@ -79,16 +80,12 @@ def connect(path: Path, timeout: float) -> sqlite3.Connection:
     return connection
 
 
-def is_damage(error: sqlite3.DatabaseError) -> bool:
-    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
 def is_corrupt(path: Path, timeout: float) -> bool:
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout, uri=True)) as connection:
             return bool(connection.execute("PRAGMA quick_check").fetchone()[0] != "ok")
     except sqlite3.DatabaseError as error:
-        return is_damage(error)
+        return sqlite_files.is_damage(error)
 
 
 def delete(path: Path) -> None:

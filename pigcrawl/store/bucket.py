@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import hashlib
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator
@@ -22,12 +21,14 @@ from pigcrawl.errors import ArgumentError, NotFoundError, StorageError
 from pigcrawl.extract.formats import HEAD
 from pigcrawl.store.body import MEMORY, Body, StoredBody
 from pigcrawl.store.downloaded import Downloaded
-from pigcrawl.store.vault import DIGEST, Place, Vault
+from pigcrawl.store.vault import DIGEST, Entry, Place, Vault, sha256_of
 
 T = TypeVar("T")
 
 _URL = re.compile(r"s3://([\w.-]+)(?:/([^?#]*))?")
 _AT_ONCE, _BACKLOG = 16, 128
+# Seconds for which a noted mark waits. Each write is a request, and R2 takes one a second for a key.
+_NOTE_DELAY = 2
 
 
 class Bucket(Vault):
@@ -38,7 +39,7 @@ class Bucket(Vault):
 
     is_local = False
 
-    def __init__(self, url: str, folder: Path, depth: int | str | None = None) -> None:
+    def __init__(self, url: str, folder: Path, depth: int | str | None = None, *, create: bool = True) -> None:
         if not (parts := _URL.fullmatch(url)):
             raise ArgumentError("wrong PIGCRAWL_VAULT_URL: give s3://BUCKET or s3://BUCKET/PREFIX, with no key in it")
         self._bucket, self._prefix = parts[1], f"{(parts[2] or '').strip('/')}/".lstrip("/")
@@ -53,7 +54,9 @@ class Bucket(Vault):
         self._threads, self._waiting = ThreadPoolExecutor(_AT_ONCE), 0
         # The same bytes may arrive twice at once, under two extensions.
         self._turns = [threading.Lock() for _ in range(256)]
-        super().__init__(folder, depth)
+        self._notes: dict[str, tuple[str, threading.Timer]] = {}
+        self._noting = threading.RLock()
+        super().__init__(folder, depth, create=create)
         self.incoming.mkdir(parents=True, exist_ok=True)
         self._copies = Downloaded(folder)
 
@@ -63,11 +66,6 @@ class Bucket(Vault):
     @property
     def is_behind(self) -> bool:  # type: ignore[override]
         return self._waiting > _BACKLOG
-
-    def mark(self, name: str) -> str | None:
-        with self._errors(), suppress(self._s3.exceptions.NoSuchKey):
-            return str(self._s3.get_object(Bucket=self._bucket, Key=f"{self._prefix}.{name}")["Body"].read().decode())
-        return None
 
     def set_mark(self, name: str, value: str) -> str:
         put = partial(self._s3.put_object, Bucket=self._bucket, Key=f"{self._prefix}.{name}", Body=value)
@@ -82,12 +80,27 @@ class Bucket(Vault):
                     put()
         return self.mark(name) or value
 
+    def replace_mark(self, name: str, value: str) -> None:
+        with self._noting, self._errors():
+            if waiting := self._notes.pop(name, None):
+                waiting[1].cancel()
+            self._s3.put_object(Bucket=self._bucket, Key=f"{self._prefix}.{name}", Body=value)
+
+    def note_mark(self, name: str, value: str) -> None:
+        with self._noting:
+            if name in self._notes:
+                timer = self._notes[name][1]
+            else:
+                (timer := threading.Timer(_NOTE_DELAY, self._write_notes)).start()
+            self._notes[name] = value, timer
+
     def close(self) -> None:
+        self._write_notes()
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._copies.close()
 
     def place(self, digest: str) -> Place | None:
-        return next((self._place(found["Key"]) for found in self._objects(self._stem(digest))), None)
+        return next((self._place(found["Key"]) for found in self._objects(self.stem(digest))), None)
 
     def places(self, digests: Collection[str]) -> dict[str, Place]:
         return self._for_each(self.place, digests)
@@ -97,7 +110,7 @@ class Bucket(Vault):
         return self._for_each(self._find, digests)
 
     def body(self, digest: str, md5: str, *, is_read: bool) -> StoredBody:
-        for found in () if is_read else self._objects(self._stem(digest)):
+        for found in () if is_read else self._objects(self.stem(digest)):
             with self._errors():
                 start = self._s3.get_object(Bucket=self._bucket, Key=found["Key"], Range=f"bytes=0-{HEAD - 1}")
                 return StoredBody(self.incoming / digest, digest, md5, (found["Size"], start["Body"].read()))
@@ -107,14 +120,14 @@ class Bucket(Vault):
         return self._copies.keeping()
 
     def rehash(self, digest: str) -> str:
-        if hashed := self._read(digest, lambda _, chunks: _sha256(chunks)):
+        if hashed := self._read(digest, lambda _, chunks: sha256_of(chunks)):
             return hashed
         raise NotFoundError(f"the vault has no file {digest}")
 
     def __iter__(self) -> Iterator[str]:
         for found in self._objects(""):
             stem = found["Key"].removeprefix(self._prefix).partition(".")[0]
-            if DIGEST.fullmatch(digest := stem.rpartition("/")[2]) and stem == self._stem(digest):
+            if DIGEST.fullmatch(digest := stem.rpartition("/")[2]) and stem == self.stem(digest):
                 yield digest
 
     async def aadmit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
@@ -127,7 +140,7 @@ class Bucket(Vault):
     def admit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
         """It is durable at once. Two machines may yet give the same bytes two extensions, and either then serves."""
         # Whoever gives up waiting for this call discards the body. The checksum then keeps what is left out.
-        stem, source = self._stem(body.sha256), body.source()
+        stem, source = self.stem(body.sha256), body.source()
         with self._turns[int(body.sha256[:2], 16)], self._errors():
             existing = None if is_new else next(self._objects(stem), None)
             key = existing["Key"] if existing else f"{self._prefix}{stem}.{extension}"
@@ -144,37 +157,56 @@ class Bucket(Vault):
 
     def discard(self, digest: str) -> bool:
         self._copies.forget(digest.lower())
-        keys = [found["Key"] for found in self._objects(self._stem(digest))]
-        with self._errors():
-            for key in keys:
-                self._s3.delete_object(Bucket=self._bucket, Key=key)
-        return bool(keys)
+        entries = list(self.entries(self.stem(digest)))
+        for entry in entries:
+            self.remove(entry.name)
+        return bool(entries)
 
-    def set_aside(self, digest: str) -> None:
-        for found in self._objects(self._stem(digest)):
-            aside = f"{self._prefix}.damaged/{found['Key'].rpartition('/')[2]}"
-            with self._errors():
-                self._s3.copy({"Bucket": self._bucket, "Key": found["Key"]}, self._bucket, aside)
-        self.discard(digest)
+    def entries(self, start: str) -> Iterator[Entry]:
+        return (Entry(found["Key"].removeprefix(self._prefix), found["Size"]) for found in self._objects(start))
+
+    def has_entry(self, name: str) -> bool:
+        return any(entry.name == name for entry in self.entries(name))
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        with self._errors():
+            try:
+                body = self._s3.get_object(Bucket=self._bucket, Key=self._prefix + name)["Body"]
+            except self._s3.exceptions.NoSuchKey:
+                raise NotFoundError(f"the vault has no file {name}") from None
+            with closing(body):
+                yield from body.iter_chunks(MEMORY)
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._copies.forget(Entry(name, 0).digest)
+        with self._errors():
+            self._s3.copy({"Bucket": self._bucket, "Key": self._prefix + name}, self._bucket, self._prefix + new_name)
+        self.remove(name)
+
+    def remove(self, name: str) -> None:
+        with self._errors():
+            self._s3.delete_object(Bucket=self._bucket, Key=self._prefix + name)
 
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
         """The bucket answered for each when it was admitted."""
 
     def _find(self, digest: str) -> Path | None:
         """A copy on this machine."""
-        name = self._stem(digest).rpartition("/")[2]
+        name = self.stem(digest).rpartition("/")[2]
         return self._copies.find(name) or self._read(digest, self._copies.add)
 
     def _read(self, digest: str, use: Callable[[str, Iterator[bytes]], T]) -> T | None:
         """What `use` makes of the file's name and its chunks; None if there is no such file."""
-        for found in self._objects(self._stem(digest)):
-            with (
-                self._errors(),
-                suppress(self._s3.exceptions.NoSuchKey),
-                closing(self._s3.get_object(Bucket=self._bucket, Key=found["Key"])["Body"]) as body,
-            ):
-                return use(found["Key"].removeprefix(self._prefix), body.iter_chunks(MEMORY))
+        for entry in self.entries(self.stem(digest)):
+            with suppress(NotFoundError):
+                return use(entry.name, self.chunks(entry.name))
         return None
+
+    def _write_notes(self) -> None:
+        with self._noting:
+            for name, (value, _) in list(self._notes.items()):
+                with suppress(StorageError):
+                    self.replace_mark(name, value)
 
     def _objects(self, stem: str) -> Iterator[dict[str, Any]]:
         with self._errors():
@@ -195,13 +227,6 @@ class Bucket(Vault):
             yield
         except (BotoCoreError, ClientError, Boto3Error, RetriesExceededError) as error:
             raise StorageError(f"cannot use the bucket {self}: {' '.join(str(error).split())}") from error
-
-
-def _sha256(chunks: Iterator[bytes]) -> str:
-    hashed = hashlib.sha256()
-    for chunk in chunks:
-        hashed.update(chunk)
-    return hashed.hexdigest()
 
 
 def _holds(found: dict[str, Any], body: Body) -> bool:

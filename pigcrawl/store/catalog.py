@@ -2,6 +2,7 @@
 
 import copy
 import errno
+import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -17,6 +18,18 @@ from pigcrawl.store.databases import Database, Session
 from pigcrawl.store.databases.sqlite import SQLite
 from pigcrawl.store.home import Home
 from pigcrawl.store.revisions import revisions
+from pigcrawl.store.vault import RECEIPT, Vault
+
+HOW_TO_RESTORE = (
+    "To get back, move data/ away, copy a backup's data/ into its place, and run `pigcrawl verify --repair`"
+)
+
+
+class DamagedCatalogError(StorageError):
+    """An error for a catalog that cannot be read, or that has gone from beside its vault."""
+
+    def __init__(self, home: Home, how: str) -> None:
+        super().__init__(f"the catalog {home.catalog} is {how}. {HOW_TO_RESTORE}")
 
 
 def now() -> datetime:
@@ -44,6 +57,8 @@ def storage_errors(home: Home) -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
+        if isinstance(error.orig, sqlite3.DatabaseError) and sqlite_files.is_damage(error.orig):
+            raise DamagedCatalogError(home, "damaged") from error
         place = "the catalog's database" if home.database_url else f"the collection in {home.root}"
         cause, _, _ = str(error.orig).partition("\n")
         raise StorageError(f"cannot use {place}: {cause}") from error
@@ -61,12 +76,13 @@ class Catalog:
         self._session: Session | None = None
         with storage_errors(home):
             if not (create or home.database_url or home.catalog.exists()):
+                _check_not_lost(home, "missing")
                 raise NotFoundError(f"there is no collection in {home.root}: crawl a site, or set PIGCRAWL_HOME")
             self.database = _database(home)
             home.locks.mkdir(parents=True, exist_ok=True)
             try:
                 with self.database.opening():
-                    self._migrate(may_create=create or not home.database_url)
+                    self._migrate(create=create)
             except BaseException:
                 self.close()
                 raise
@@ -87,6 +103,12 @@ class Catalog:
         bound._session = session
         return bound
 
+    def check(self) -> None:
+        """Read all of it. Raises DamagedCatalogError."""
+        with storage_errors(self.home):
+            if not self.database.is_sound():
+                raise DamagedCatalogError(self.home, "damaged")
+
     def is_locked(self, name: str) -> bool:
         with storage_errors(self.home):
             return self.database.is_locked(name)
@@ -99,12 +121,14 @@ class Catalog:
         with storage_errors(self.home), transaction as connection:
             yield connection
 
-    def _migrate(self, *, may_create: bool) -> None:
+    def _migrate(self, *, create: bool) -> None:
         known = revisions()
         with self.reading() as connection:
             revision = migrations.revision(connection)
-        if revision is None and not may_create:
-            raise NotFoundError("the database of PIGCRAWL_DATABASE_URL has no collection yet: crawl a site")
+        if revision is None and not create:
+            if self.home.database_url:
+                raise NotFoundError("the database of PIGCRAWL_DATABASE_URL has no collection yet: crawl a site")
+            _check_not_lost(self.home, "empty")
         if revision is not None and revision not in known:
             raise StorageError(
                 f"the collection in {self.home.root} is from a newer release: upgrade pigcrawl to open it"
@@ -116,6 +140,12 @@ class Catalog:
                     migrations.create(connection, self.database.schema())
                 elif revision != known[-1]:
                     migrations.upgrade(connection)
+
+
+def _check_not_lost(home: Home, how: str) -> None:
+    """For a collection with no catalog. Its vault's receipt is blank if only `put` has stored files."""
+    if not home.vault_url and any(vault := Vault(home.vault, create=False)) and vault.mark(RECEIPT) != "":
+        raise DamagedCatalogError(home, f"{how}, although the vault has files")
 
 
 def _database(home: Home) -> Database:

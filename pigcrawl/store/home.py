@@ -58,6 +58,11 @@ class Home:
         return self.root / "data" / "vectors.db"
 
     @property
+    def databases(self) -> list[Path]:
+        """The SQLite files that it has."""
+        return [path for path in (self.catalog, self.index, self.vectors) if path.exists()]
+
+    @property
     def locks(self) -> Path:
         return self.root / "data" / "locks"
 

@@ -1,14 +1,15 @@
 """Removing a job, and what only that job refers to."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.store import changes, jobs, models, parts
+from pigcrawl.store import aside, changes, jobs, models, parts, receipts, spools
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import (
     addresses,
@@ -23,6 +24,8 @@ from pigcrawl.store.models import (
 )
 from pigcrawl.store.vault import Vault
 
+_MARK = "purge-"
+
 
 @dataclass(frozen=True)
 class Purge:
@@ -35,31 +38,61 @@ class Purge:
     bytes: int = 0
 
 
-def plan(catalog: Catalog, job_id: int, *, keep_data: bool) -> Purge:
+@dataclass
+class _Note:
+    """What a purge has to delete besides rows. It is a mark of the vault from before they go until all is done."""
+
+    digests: list[str] = field(default_factory=list)
+    #: The keys of the job and its parts, which name their folders of half-fetched files.
+    keys: list[str] = field(default_factory=list)
+    repositories: list[str] = field(default_factory=list)
+
+
+def plan(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Purge:
+    receipts.require(catalog, vault)
     with catalog.reading() as connection:
-        return _Deletion(catalog, connection, job_id, keep_data).size()
+        return _Deletion(catalog, connection, vault, job_id, keep_data).size()
 
 
-def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Purge:
-    """Rows go before files, so an interrupted purge leaves at worst orphan files."""
+def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tuple[Purge, list[str]]:
+    """Returns how much was deleted, and the repositories that the job had read.
+
+    Until `finish`, the purge is `unfinished` and can be repeated, even once the job's rows have gone.
+    """
+    # A file that only this job refers to may be shared in the catalog that the vault belongs to.
+    receipts.require(catalog, vault)
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
         with catalog.writing(alone=True) as connection:
-            deletion = _Deletion(catalog, connection, job_id, keep_data)
-            size = deletion.size()
+            deletion = _Deletion(catalog, connection, vault, job_id, keep_data)
+            size, note = deletion.size(), deletion.note()
+            vault.replace_mark(f"{_MARK}{job_id}", json.dumps(vars(note)))
             deletion.delete_rows()
-        for file in deletion.files:
-            vault.discard(file.sha256)
-    return size
+            receipts.renew(connection, vault)
+        with catalog.reading() as connection:
+            # Since an earlier attempt, a crawl may have stored the same bytes, or have run the same command.
+            doomed = set(receipts.unknown(connection, note.digests))
+            later = select(models.jobs.c.key).where(models.jobs.c.id > models.storable(job_id))
+            keys = set(note.keys).difference(connection.scalars(later))
+        delete_files(vault, doomed)
+        spools.delete(catalog, (vault.incoming / key for key in keys))
+    return size, note.repositories
 
 
-def repositories(catalog: Catalog, job_id: int) -> set[str]:
-    """The addresses of those that the job has read."""
-    with catalog.reading() as connection:
-        own = select(models.jobs.c.seeds).filter_by(id=models.storable(job_id), mode="repo")
-        if seeds := connection.scalar(own):
-            return set(seeds)
-        sources = _made_by(job_id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
-        return {source["repository"] for source in connection.scalars(sources)}
+def delete_files(vault: Vault, digests: set[str]) -> None:
+    """With any copies that a repair has set aside. Needs the lock for deleting."""
+    for digest in digests:
+        vault.discard(digest)
+    aside.delete(vault, digests)
+
+
+def finish(vault: Vault, job_id: int) -> None:
+    vault.remove(f".{_MARK}{job_id}")
+
+
+def unfinished(vault: Vault) -> list[int]:
+    """The ids of the jobs whose purge has begun and not ended."""
+    numbers = (entry.name.removeprefix(f".{_MARK}") for entry in vault.entries(f".{_MARK}"))
+    return sorted(int(number) for number in numbers if number.isdecimal())
 
 
 def refuse_if_running(catalog: Catalog, connection: Connection, job_id: int) -> None:
@@ -73,7 +106,9 @@ def _made_by(job_id: int) -> Select[int]:
 
 
 class _Deletion:
-    def __init__(self, catalog: Catalog, connection: Connection, job_id: int, keep_data: bool) -> None:
+    """The rows and the files that one purge deletes."""
+
+    def __init__(self, catalog: Catalog, connection: Connection, vault: Vault, job_id: int, keep_data: bool) -> None:
         self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
         job = self._run(select(models.jobs).filter_by(id=models.storable(job_id))).first()
         if job and job.part_of:
@@ -87,8 +122,21 @@ class _Deletion:
         if not keep_data:
             self._find()
         # What a job stored can be purged after its record has gone.
-        if not (job or self._captures):
+        begun = vault.mark(f"{_MARK}{models.storable(job_id)}")
+        if not (job or self._captures or begun):
             raise NotFoundError(f"there is no job {job_id}")
+        self._earlier = _Note(**json.loads(begun or "{}"))
+
+    def note(self) -> _Note:
+        own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self._ids))).all()
+        sources = _made_by(self._id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
+        read = {seed for job in own if job.mode == "repo" for seed in job.seeds}
+        read = read or {source["repository"] for source in self._run(sources).scalars()}
+        return _Note(
+            list({*self._earlier.digests, *(file.sha256 for file in self.files)}),
+            list({*self._earlier.keys, *(job.key for job in own)}),
+            list({*self._earlier.repositories, *read}),
+        )
 
     def _find(self) -> None:
         seen = select(addresses.c.capture_id).where(self._own)

@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, except_, exists, func, select, union, update
 
 from pigcrawl.items import WITH_BYTES, Outcome, Type
-from pigcrawl.store import jobs, models, parts
+from pigcrawl.store import damage, jobs, models, parts, receipts
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import addresses, captures, files
-from pigcrawl.store.purge import Purge, refuse_if_running
+from pigcrawl.store.purge import Purge, delete_files, refuse_if_running
 from pigcrawl.store.vault import Vault
 
 _IS_PAGE = addresses.c.type == Type.PAGE
@@ -22,7 +22,11 @@ def plan(catalog: Catalog, job_id: int) -> Purge:
 
 
 def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
-    """Its pages become `listed`. A file that another job has stored stays until that job lets go of it too."""
+    """Its pages become `listed`. A file that another job has stored stays until that job lets go of it too.
+
+    Repeating it deletes the files that an interrupted run has left.
+    """
+    receipts.require(catalog, vault)
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
         with catalog.writing(alone=True) as connection:
             doomed = _files(catalog, connection, job_id)
@@ -31,8 +35,8 @@ def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
             for some in models.chunks([file.sha256 for file in doomed]):
                 connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=False))
             jobs.recount(connection, job_id)
-        for file in doomed:
-            vault.discard(file.sha256)
+            receipts.renew(connection, vault)
+        delete_files(vault, {file.sha256 for file in doomed})
     return size
 
 
@@ -45,17 +49,19 @@ def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Ro
     is_own, with_captures = _is_own_page(connection, job_id), addresses.outerjoin(captures)
     # A capture with no address is of a job whose record was dropped, with its data kept.
     is_orphan = ~exists().where(addresses.c.capture_id == captures.c.id)
+    is_needed = (_HAS_BYTES & ~is_own) | (damage.IS_DAMAGED & ~parts.met(connection, job_id))
     own, others = [], []
     for column in (addresses.c.sha256, captures.c.rendered):
         # A page that it only lists may have the file of a job that has been purged since.
         own.append(select(column).select_from(with_captures).where(parts.met(connection, job_id), _IS_PAGE))
-        others.append(select(column).select_from(with_captures).where(_HAS_BYTES, ~is_own, column.is_not(None)))
+        others.append(select(column).select_from(with_captures).where(is_needed, column.is_not(None)))
     others += [select(column).where(is_orphan, column.is_not(None)) for column in captures.c["sha256", "rendered"]]
     unshared = except_(select(union(*own).subquery()), *others)
-    query = select(*files.c["sha256", "size"]).where(files.c.in_vault, files.c.sha256.in_(unshared))
+    query = select(*files.c["sha256", "size", "in_vault"]).where(files.c.sha256.in_(unshared))
     return connection.execute(query).all()
 
 
 def _size(connection: Connection, job_id: int, doomed: Sequence[Row[Any]]) -> Purge:
     pages = connection.execute(select(func.count()).where(_is_own_page(connection, job_id))).scalar_one()
-    return Purge(pages, files=len(doomed), bytes=sum(file.size for file in doomed))
+    stored = [file.size for file in doomed if file.in_vault]
+    return Purge(pages, files=len(stored), bytes=sum(stored))

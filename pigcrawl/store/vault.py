@@ -5,10 +5,11 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, nullcontext
+import secrets
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.formats import sniff
@@ -20,12 +21,30 @@ _DEPTHS, _RECENT = range(10), 1000
 
 #: Where a vault has a file: a path, or an address in a bucket.
 Place = Path | str
+#: The mark that `receipts.py` keeps.
+RECEIPT = "receipt"
+
+
+class Entry(NamedTuple):
+    """A file of any kind within a vault, by its path from the vault's top."""
+
+    name: str
+    size: int
+
+    @property
+    def digest(self) -> str:
+        return self.name.rpartition("/")[2].partition(".")[0]
+
+    @property
+    def extension(self) -> str:
+        return self.name.rpartition(".")[2]
 
 
 class Vault:
     """A folder of read-only files, `ab/cd/<digest>.<ext>`, safe to share between threads and processes.
 
-    `depth` is the number of folder levels. It counts only when the vault is made.
+    `depth` is the number of folder levels. It counts only when the vault is made, which without `create` is left to
+    `make`.
     """
 
     #: Whether its files are on this machine. If not, each use is a request, and `path` is that of a copy.
@@ -33,36 +52,50 @@ class Vault:
     #: Whether so much waits to be stored that a crawl should fetch no more.
     is_behind = False
 
-    def __init__(self, root: str | os.PathLike[str], depth: int | str | None = None) -> None:
+    def __init__(self, root: str | os.PathLike[str], depth: int | str | None = None, *, create: bool = True) -> None:
         self.root = Path(root)
         self.incoming = self.root / ".incoming"
         # Each stage of a crawl asks for the same file, and listing its folder is slow.
         self._recent: dict[str, Path] = {}
-        if (stored := self.mark("depth")) is None:
-            wanted = str(os.environ.get("PIGCRAWL_VAULT_DEPTH", 2) if depth is None else depth)
-            if wanted not in map(str, _DEPTHS):
-                raise ArgumentError(f"wrong PIGCRAWL_VAULT_DEPTH {wanted!r}: give a whole number from 0 to 9")
-            stored = self.set_mark("depth", wanted)
-        self.depth = int(stored)
+        stored = self.mark("depth")
+        wanted = stored or str(os.environ.get("PIGCRAWL_VAULT_DEPTH", 2) if depth is None else depth)
+        if not (stored or wanted in map(str, _DEPTHS)):
+            raise ArgumentError(f"wrong PIGCRAWL_VAULT_DEPTH {wanted!r}: give a whole number from 0 to 9")
+        self.depth, self._is_made = int(wanted), bool(stored)
+        if create:
+            self.make()
 
     def __str__(self) -> str:
         return str(self.root)
 
+    def make(self) -> None:
+        """Unless it has been made."""
+        if not self._is_made:
+            if not any(self):
+                self.set_mark(RECEIPT, "")
+            self.depth, self._is_made = int(self.set_mark("depth", str(self.depth))), True
+
     def mark(self, name: str) -> str | None:
         """What the vault knows about itself."""
-        path = self.root / f".{name}"
-        return path.read_text() if path.exists() else None
+        with suppress(NotFoundError):
+            return b"".join(self.chunks(f".{name}")).decode(errors="replace")
+        return None
 
     def set_mark(self, name: str, value: str) -> str:
         """Unless it has one already. Returns the one that stands."""
         self.incoming.mkdir(parents=True, exist_ok=True)
         with locks.deleting(self.root):
             if self.mark(name) is None:
-                draft = self.incoming / f".{name}"
-                draft.write_text(value)
-                disk.sync_each([draft], self.root)
-                draft.replace(self.root / draft.name)
+                self.replace_mark(name, value)
         return self.mark(name) or value
+
+    def replace_mark(self, name: str, value: str) -> None:
+        """In one step, and durably."""
+        self._write_mark(name, value, is_durable=True)
+
+    def note_mark(self, name: str, value: str) -> None:
+        """A cheap `replace_mark`, which may take effect late, and which a crash may lose or leave blank."""
+        self._write_mark(name, value, is_durable=False)
 
     def close(self) -> None:
         """A folder has nothing open."""
@@ -121,6 +154,15 @@ class Vault:
         with self.path(digest).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
+    def problem(self, digest: str) -> str | None:
+        """`missing`, `altered` or `unreadable`; None if the file is as its name says."""
+        try:
+            return None if self.rehash(digest) == digest else "altered"
+        except NotFoundError:
+            return "missing"
+        except OSError:
+            return "unreadable"
+
     def delete(self, digest: str) -> bool:
         """Remove the file, and return whether it was there. The catalog is not told."""
         with locks.deleting(self.root):
@@ -157,7 +199,7 @@ class Vault:
         if existing and _holds(existing, body):
             return existing
         # Strings, because a Path for each step would cost more than the system's calls.
-        path = str(existing or f"{self.root}/{self._stem(body.sha256)}.{extension}")
+        path = str(existing or f"{self.root}/{self.stem(body.sha256)}.{extension}")
         body.move_to(path)
         return Path(path)
 
@@ -167,11 +209,33 @@ class Vault:
             path.unlink()
         return path is not None
 
-    def set_aside(self, digest: str) -> None:
-        """Move a damaged file to `.damaged`: it may be all that is left of something. Needs the same lock."""
-        if path := self._find(digest):
-            (self.root / ".damaged").mkdir(exist_ok=True)
-            path.replace(self.root / ".damaged" / path.name)
+    def entries(self, start: str) -> Iterator[Entry]:
+        """Yield the files of one folder whose names start so, such as `.damaged/` or a `stem`."""
+        folder, slash, first = start.rpartition("/")
+        with suppress(FileNotFoundError), os.scandir(self.root / folder) as listing:
+            for found in listing:
+                with suppress(FileNotFoundError):
+                    if found.name.startswith(first) and found.is_file():
+                        yield Entry(folder + slash + found.name, found.stat().st_size)
+
+    def has_entry(self, name: str) -> bool:
+        return os.path.lexists(self.root / name)
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        """Yield an entry's bytes. Raises NotFoundError."""
+        try:
+            with (self.root / name).open("rb") as file:
+                while chunk := file.read(MEMORY):
+                    yield chunk
+        except FileNotFoundError:
+            raise NotFoundError(f"the vault has no file {name}") from None
+
+    def rename(self, name: str, new_name: str) -> None:
+        (self.root / new_name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).replace(self.root / new_name)
+
+    def remove(self, name: str) -> None:
+        (self.root / name).unlink(missing_ok=True)
 
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
         """Make these files durable. Linux does any number of them in one call."""
@@ -179,17 +243,30 @@ class Vault:
             parts = {part for path in map(Path, places) for part in (path, *path.parents[: self.depth + 1])}
             disk.sync_each(parts, self.root)
 
-    def _stem(self, digest: str) -> str:
+    def stem(self, digest: str) -> str:
         """A file's name within the vault, less its extension."""
         digest = digest.lower()
         if not DIGEST.fullmatch(digest):
             raise ArgumentError(f"{digest!r} is not a SHA-256 digest")
         return "/".join([*(digest[2 * level : 2 * level + 2] for level in range(self.depth)), digest])
 
+    def _write_mark(self, name: str, value: str, *, is_durable: bool) -> None:
+        self.incoming.mkdir(exist_ok=True)
+        draft = self.incoming / secrets.token_hex(12)
+        try:
+            draft.write_text(value)
+            if is_durable:
+                disk.sync_each([draft], self.root)
+            draft.replace(self.root / f".{name}")
+        finally:
+            draft.unlink(missing_ok=True)
+        if is_durable:
+            disk.sync_each([self.root], self.root)
+
     def _find(self, digest: str) -> Path | None:
         if (path := self._recent.get(digest)) and os.access(path, os.F_OK):
             return path
-        levels, _, digest = self._stem(digest).rpartition("/")
+        levels, _, digest = self.stem(digest).rpartition("/")
         try:
             names = os.listdir(folder := f"{self.root}/{levels}")  # noqa: PTH208 (a Path is most of the cost)
         except FileNotFoundError:
@@ -207,6 +284,13 @@ def sync_disk(path: Path) -> None:
     elif not disk.sync_file_system(path):
         os.sync()
         disk.sync_each([], path)
+
+
+def sha256_of(chunks: Iterable[bytes]) -> str:
+    hashed = hashlib.sha256()
+    for chunk in chunks:
+        hashed.update(chunk)
+    return hashed.hexdigest()
 
 
 def _holds(path: Path, body: Body) -> bool:

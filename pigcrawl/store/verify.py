@@ -1,25 +1,28 @@
-"""Checking the vault against its names and against the catalog, and mending what can be mended."""
+"""Checking the vault against its names and against the catalog, and mending what can be mended.
 
-import shutil
-from collections.abc import Iterator
-from contextlib import closing
+A repair deletes no stored file, and a later repair undoes it once the right catalog or the vault's disk is back.
+"""
+
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, select, update
+from sqlalchemy import Connection, select
 
-from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.extract import inline
-from pigcrawl.items import KEPT, Outcome
-from pigcrawl.store import jobs, models, parts
+from pigcrawl.errors import PigcrawlError
+from pigcrawl.store import aside, damage, jobs, models, parts, receipts, spools
 from pigcrawl.store.catalog import Catalog, storage_errors
-from pigcrawl.store.models import addresses, captures, files
+from pigcrawl.store.models import files
 from pigcrawl.store.vault import Vault
+from pigcrawl.store.writer import in_vault
 
 
 class Finding(NamedTuple):
-    #: `missing`, `altered`, `unreadable` or `orphan` for a file; `corrupt` for a database; `stale` for the index.
+    """One thing that `verify` has found. docs/upkeep.md explains each `problem`."""
+
+    #: For a file: `missing`, `altered`, `unreadable`, `returned`, `orphan` or `unaccounted`. For the vault: `away`.
+    #: For a database: `corrupt`. For the index: `stale`.
     problem: str
-    #: A file's digest, or a database's path.
+    #: A file's digest, or the path of a database or the vault.
     name: str
     #: An address that it concerns.
     url: str | None = None
@@ -32,89 +35,69 @@ class Finding(NamedTuple):
         return self.problem != "orphan" and not self.repair
 
 
-def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> Iterator[Finding]:
-    """Re-hash every file that the catalog names, and yield what is wrong."""
+def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> list[Finding]:
+    """Re-hash every file that the catalog names, and return what is wrong."""
     with storage_errors(catalog.home):
-        is_sound = catalog.database.is_sound()
-    if not is_sound:
-        yield Finding("corrupt", str(catalog.home.catalog))
-        return
-    with catalog.reading() as connection:
-        named = connection.scalars(select(files.c.sha256).where(files.c.in_vault), execution_options=models.STREAM)
-        suspects = [digest for digest in named if _problem(vault, digest)]
-        suspects += [digest for digest in vault if not _is_named(connection, digest)]
-    # A crawl or a purge may have been between a file and its row, so each is looked at again while none is.
-    with storage_errors(catalog.home), catalog.database.deleting(vault.root):
+        with catalog.reading() as connection:
+            named = connection.scalars(select(files.c.sha256).where(files.c.in_vault), execution_options=models.STREAM)
+            suspects = [digest for digest in named if vault.problem(digest)]
+            strays = list(_unnamed(connection, vault))
+        # A crawl or a purge may have been between a file and its row, so each is looked at again while none is.
+        with catalog.database.deleting(vault.root):
+            with catalog.reading() as connection:
+                survey = _Survey(connection, vault, suspects, strays)
+            repairs = survey.repair(catalog) if repair else {}
+    return [finding._replace(repair=repairs.get(finding.name)) for finding in survey.findings]
+
+
+class _Survey:
+    """What is wrong with the `suspects`, which the catalog names, and the `strays`, which it does not."""
+
+    def __init__(self, connection: Connection, vault: Vault, suspects: list[str], strays: list[str]) -> None:
+        self._vault, self._is_accounted_for = vault, receipts.accounts_for(connection, vault)
+        problems = {each: problem for each in in_vault(connection, suspects) if (problem := vault.problem(each))}
+        present, lost = vault.places(list(_unnamed(connection, strays))), damage.lost(connection)
+        self._returned = {digest for digest in lost & present.keys() if not vault.problem(digest)}
+        self._wanted_back = aside.intact(vault, (lost | problems.keys()) - self._returned)
+        self._returned.update(self._wanted_back)
+        self._damaged = problems.keys() - self._returned
+        self._orphans = present.keys() - self._returned
+        problems |= dict.fromkeys(self._returned, "returned")
+        urls = damage.urls_of(connection, problems)
+        self.findings = [Finding(problems[digest], digest, urls.get(digest)) for digest in sorted(problems)]
+        unaccounted = set(() if self._is_accounted_for else receipts.unknown(connection, self._orphans))
+        self.findings += (Finding("unaccounted" if each in unaccounted else "orphan", each) for each in self._orphans)
+
+    def repair(self, catalog: Catalog) -> dict[str, str]:
+        """Returns what was done about each file. A kill between any two steps leaves what the next repair mends."""
+        vault = self._vault
+        if not self._is_accounted_for:
+            receipts.dispute(vault)
+        for entry in self._wanted_back.values():
+            aside.take_back(vault, entry)
+        vault.sync(vault.places(self._returned).values())
         with catalog.writing(alone=True) as connection:
-            found = [finding for digest in suspects if (finding := _confirm(connection, vault, digest))]
-            if repair:
-                found = _queue_again(catalog, connection, found)
-        for finding in found if repair else ():
-            (vault.discard if finding.problem == "orphan" else vault.set_aside)(finding.name)
-        if repair:
-            _clear_spools(catalog, vault)
-    yield from found
-
-
-def _is_named(connection: Connection, digest: str) -> bool:
-    return bool(connection.scalar(select(exists().where(files.c.sha256 == digest, files.c.in_vault))))
-
-
-def _confirm(connection: Connection, vault: Vault, digest: str) -> Finding | None:
-    if not _is_named(connection, digest):
-        return Finding("orphan", digest) if vault.exists(digest) else None
-    if not (problem := _problem(vault, digest)):
-        return None
-    # With the catalog pipeline off, only the job's address names the file.
-    found = (connection.scalar(select(t.c.url).where(t.c.sha256 == digest).limit(1)) for t in (captures, addresses))
-    return Finding(problem, digest, next(filter(None, found), None))
-
-
-def _problem(vault: Vault, digest: str) -> str | None:
-    try:
-        return None if vault.rehash(digest) == digest else "altered"
-    except NotFoundError:
-        return "missing"
-    except OSError:
-        return "unreadable"
-
-
-def _queue_again(catalog: Catalog, connection: Connection, found: list[Finding]) -> list[Finding]:
-    """Mark each damaged file as failed in the latest job that kept it."""
-    damaged = {finding.name for finding in found if finding.is_damage}
-    kept = select(*addresses.c["job_id", "number", "url", "referrer", "sha256"], captures.c.rendered).outerjoin(
-        captures
-    )
-    rows = connection.execute(
-        kept.where(addresses.c.outcome.in_(KEPT)).order_by(addresses.c.job_id), execution_options=models.STREAM
-    )
-    latest = {digest: row for row in rows for digest in damaged & {row.sha256, row.rendered}}
-    for digest in damaged:
-        connection.execute(update(files).filter_by(sha256=digest).values(in_vault=False))
-    for row in latest.values():
-        failing = update(addresses).filter_by(job_id=row.job_id).values(outcome=Outcome.FAILED, reason="damaged")
-        connection.execute(failing.filter_by(number=row.number))
-        if inline.is_inline(row.url):
-            connection.execute(failing.filter_by(url=row.referrer))
-    for job_id in {row.job_id for row in latest.values()}:
-        if jobs.is_running(catalog, connection.execute(select(models.jobs).filter_by(id=job_id)).one()):
-            raise PigcrawlError(f"job {job_id} has a damaged file and is running: repair when it has ended")
-        jobs.recount(connection, job_id)
-    advice = {
-        digest: f"`pigcrawl retry {parts.whole(connection, row.job_id)}` fetches it again"
-        for digest, row in latest.items()
-    }
-    return [
-        finding._replace(
-            repair=advice.get(finding.name, "a recrawl makes it again") if finding.is_damage else "removed"
+            states = connection.execute(select(*models.jobs.c["id", "key", "status"])).all()
+            running = {job.id for job in states if jobs.is_running(catalog, job)}
+            holders = damage.mark(connection, self._damaged)
+            if busy := running.intersection(holders.values()):
+                raise PigcrawlError(f"job {min(busy)} has a damaged file and is running: repair when it has ended")
+            damage.unmark(connection, self._returned, running)
+            wholes = {job_id: parts.whole(connection, job_id) for job_id in set(holders.values())}
+        for digest in self._damaged | self._orphans:
+            aside.add(vault, digest)
+        with catalog.reading() as connection:
+            receipts.renew(connection, vault)
+            finished = spools.finished(connection, vault)
+        spools.delete(catalog, finished)
+        return (
+            dict.fromkeys(self._orphans, "set aside")
+            | dict.fromkeys(self._returned, "taken back")
+            | dict.fromkeys(self._damaged, "a recrawl makes it again")
+            | {digest: f"`pigcrawl retry {wholes[job_id]}` fetches it again" for digest, job_id in holders.items()}
         )
-        for finding in found
-    ]
 
 
-def _clear_spools(catalog: Catalog, vault: Vault) -> None:
-    """A killed job leaves its half-fetched files in a folder that is named like its lock."""
-    for folder in filter(lambda path: path.is_dir(), vault.incoming.glob("*")):
-        with closing(catalog.database.session()) as session:
-            if session.take(folder.name):
-                shutil.rmtree(folder)
+def _unnamed(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
+    for some in models.chunks(digests):
+        yield from set(some) - in_vault(connection, some)

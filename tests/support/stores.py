@@ -176,9 +176,9 @@ def overwrite(crawls, digest, content):
 def set_aside(crawls):
     """The contents of the files that a repair has taken out."""
     if crawls.collection.vault.is_local:
-        return [path.read_bytes() for path in (crawls.home / "vault" / ".damaged").iterdir()]
+        return [path.read_bytes() for path in (crawls.home / "vault" / ".damaged").glob("*")]
     bucket = crawls.collection.home.vault_url.split("/")[2]
-    listed = client().list_objects_v2(Bucket=bucket, Prefix="vault/.damaged/")["Contents"]
+    listed = client().list_objects_v2(Bucket=bucket, Prefix="vault/.damaged/").get("Contents", [])
     return [client().get_object(Bucket=bucket, Key=each["Key"])["Body"].read() for each in listed]
 
 
