@@ -13,6 +13,7 @@ from pigcrawl.store import changes, models, withdrawing
 from pigcrawl.store.addresses import pack
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import Catalog, now, upsert
+from pigcrawl.store.receipts import Receipts
 from pigcrawl.store.vault import Place, Vault
 
 _READABLE = ("main_text", "markdown")
@@ -92,6 +93,7 @@ class Writer:
 
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int, whole: int | None = None) -> None:
         self._catalog, self._vault, self._job_id, self._maker = catalog, vault, job_id, whole or job_id
+        self._receipts = Receipts(catalog, vault)
 
     def commit(self, batch: Batch) -> list[str]:
         """Write `batch` whole or not at all. Returns the addresses that proved to be unchanged."""
@@ -134,6 +136,7 @@ class Writer:
             counts[Outcome.STORED] -= len(unchanged)
             counts[Outcome.UNCHANGED] += len(unchanged)
             connection.execute(update(models.jobs).where(models.jobs.c.id == self._job_id), batch.job)
+        self._receipts.committed([file.sha256 for file in batch.files if file.path and file.sha256 not in were_stored])
         return unchanged
 
 
