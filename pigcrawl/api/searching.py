@@ -44,6 +44,7 @@ class Searching(Opened):
 
     def analyse(self, analyser: Analyser, *, progress: Count = None) -> Analysed:
         """Give `analyser` the stored files that it has not handled, and make what it says searchable."""
+        self.home.check_writable()
         return analysing.run(self.catalog, self.vault, analyser, progress)
 
     def analysers(self) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pigcrawl.api.opened import Count, Opened
 from pigcrawl.extract import repositories
 from pigcrawl.search.index import Index
-from pigcrawl.store import jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
+from pigcrawl.store import cache, jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
 from pigcrawl.store.catalog import DamagedCatalogError, storage_errors
 from pigcrawl.store.purge import Purge
 from pigcrawl.store.verify import Finding
@@ -24,11 +24,13 @@ class Upkeep(Opened):
         """
         if dry_run:
             return purge.plan(self.catalog, self.vault, job, keep_data=keep_data)
+        self.home.check_writable()
         deleted, read = purge.purge(self.catalog, self.vault, job, keep_data=keep_data)
         with storage_errors(self.home):
             for repository in filter(None, map(repositories.parse, read)):
                 trees.forget(self.catalog, self.vault, repository)
             Index(self.catalog).forget_the_deleted()
+            cache.delete(self.home)
             if sqlite_files.empty_logs(self.home.databases):
                 purge.finish(self.vault, job)
         return deleted
@@ -47,17 +49,22 @@ class Upkeep(Opened):
         found = jobs.find(self.catalog, job)
         if dry_run:
             return slimming.plan(self.catalog, found.id)
+        self.home.check_writable()
         return purge_html(self.catalog, self.vault, found, Path(addon).expanduser() if addon else None, progress)
 
     def purge_set_aside(self, *, dry_run: bool = False) -> Purge:
         """Delete the files that repairs have set aside, unless the catalog needs one of them again."""
-        return (leftovers.size if dry_run else leftovers.delete)(self.catalog, self.vault)
+        if dry_run:
+            return leftovers.size(self.catalog, self.vault)
+        self.home.check_writable()
+        return leftovers.delete(self.catalog, self.vault)
 
     def verify(self, *, repair: bool = False) -> Iterator[Finding]:
         """Re-hash every stored file, check the catalog and the index against them, and yield what is wrong."""
         try:
             self.catalog.check()
             if repair:
+                self.home.check_writable()
                 with closing(pairing.vault_of(self.catalog, may_be_lost=True)) as vault:
                     yield from verify.check(self.catalog, vault, repair=True)
             else:

@@ -32,6 +32,7 @@ def purge(options: Namespace) -> int:
     if options.addon and not options.html_only:
         raise ArgumentError("--addon is for --html-only")
     collection = collection_of(options)
+    collection.home.check_writable()
     (_purge_set_aside if options.set_aside else _purge_html if options.html_only else _purge_job)(collection, options)
     say("Deleted.")
     return 0

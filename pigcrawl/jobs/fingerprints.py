@@ -11,7 +11,7 @@ from pigcrawl.workers.pool import Pool
 
 def add_fingerprints(catalog: Catalog, vault: Vault, progress: Callable[[int, int], None] | None = None) -> None:
     backlog, done = annotations.without_fingerprint(catalog), 0
-    if not (total := len(backlog)):
+    if catalog.home.is_read_only or not (total := len(backlog)):
         return
     with Pool(fingerprints.__name__) as pool:
         for digests in backlog.batches():

@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from sqlalchemy import select
@@ -14,7 +14,7 @@ from pigcrawl.search.indexer import Holding, Indexer, document_key
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.results import Results
 from pigcrawl.search.searching import search
-from pigcrawl.store import annotations, captures, changes, locks, models, sqlite_files
+from pigcrawl.store import annotations, cache, captures, changes, locks, models, sqlite_files
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
@@ -28,7 +28,10 @@ _INDEXED = """
 
 
 class Index:
-    """Any number of processes may search and feed one index."""
+    """A collection's search index. Any number of processes may search and feed it.
+
+    Where that of a read-only collection is not up to date, one in the user's cache takes its place.
+    """
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -41,6 +44,10 @@ class Index:
     @contextmanager
     def reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
         """One state of the index, which has all that the catalog had when the call began."""
+        with self._errors(self._path), ExitStack() as opened:
+            if self._catalog.home.is_read_only and (index := self._as_it_is(opened, with_vectors)):
+                yield index
+                return
         with self._connection() as index:
             if with_vectors:
                 vectors.attach(index, self._catalog.home)
@@ -56,7 +63,7 @@ class Index:
         """Embed what has no embedding yet, and return how many things that was."""
         from pigcrawl.search.embedder import embed
 
-        home = self._catalog.home
+        (home := self._catalog.home).check_writable()
         with self._connection() as index, storage_errors(home), locks.locked(home.locks / "embedding"):
             _, goal = self._catch_up(index)
             self.drop_corrupt_embeddings()
@@ -71,6 +78,7 @@ class Index:
 
     def rebuild(self) -> int:
         """Make the index anew, and return how many results it can give."""
+        self._catalog.home.check_writable()
         if schema.is_corrupt(self._path, PATIENCE):
             schema.delete(self._path)
         with self._connection() as index:
@@ -93,18 +101,16 @@ class Index:
     def stale(self) -> list[str]:
         """The addresses about which the index and the catalog disagree, once it has caught up."""
         found: list[str] = []
-        with self._connection() as index:
-            self._catch_up(index)
-            with schema.transaction(index), self._catalog.reading() as connection:
-                position = schema.position(index, changes.token(connection)) or 0
-                indexed = dict(index.execute(_INDEXED))
-                known = connection.scalars(select(models.captures.c.url).distinct(), execution_options=models.STREAM)
-                for urls in known.partitions(_CHANGES_AT_ONCE):
-                    for url, capture in captures.current(connection, urls).items():
-                        if indexed.pop(url, None) != (capture.location or document_key(capture)):
-                            found.append(url)
-                # A crawl may have written since the index caught up.
-                changed = changes.since(self._catalog, connection, position)
+        with self.reading() as index, self._catalog.reading() as connection:
+            position = schema.position(index, changes.token(connection)) or 0
+            indexed = dict(index.execute(_INDEXED))
+            known = connection.scalars(select(models.captures.c.url).distinct(), execution_options=models.STREAM)
+            for urls in known.partitions(_CHANGES_AT_ONCE):
+                for url, capture in captures.current(connection, urls).items():
+                    if indexed.pop(url, None) != (capture.location or document_key(capture)):
+                        found.append(url)
+            # A crawl may have written since the index caught up.
+            changed = changes.since(self._catalog, connection, position)
         return [url for url in (*found, *indexed) if url not in changed]
 
     def corrupt_files(self) -> list[Path]:
@@ -114,20 +120,50 @@ class Index:
         if schema.is_corrupt(path := self._catalog.home.vectors, PATIENCE):
             schema.delete(path)
 
+    def _as_it_is(self, opened: ExitStack, with_vectors: bool) -> sqlite3.Connection | None:
+        """A transaction on a read-only collection's own index, if that is up to date."""
+        token, goal = self.head()
+        with suppress(sqlite3.Error):
+            index = opened.enter_context(sqlite_files.reading(self._path))
+            if with_vectors:
+                vectors.attach(index, self._catalog.home)
+            index.execute("BEGIN")
+            if schema.position(index, token) == goal:
+                return index
+        return None
+
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         home = self._catalog.home
-        try:
-            with storage_errors(home), locks.locked(home.locks / "schema"):
-                index = schema.connect(self._path, PATIENCE)
+        with storage_errors(home):
+            folder = cache.folder(home) if home.is_read_only else None
+        path = folder / self._path.name if folder else self._path
+        with self._errors(path):
+            with storage_errors(home), locks.locked((folder or home.locks) / "schema"):
+                if folder and not path.exists():
+                    self.copy_to(path)
+                index = schema.connect(path, PATIENCE)
             with closing(index):
                 yield index
+
+    def copy_to(self, path: Path) -> None:
+        """Start a new index there from this one, unless it is missing or damaged. Catching up is then quicker."""
+        if self._path.exists() and not schema.is_corrupt(self._path, PATIENCE):
+            with sqlite_files.errors(path):
+                sqlite_files.copy(self._path, path)
+
+    @contextmanager
+    def _errors(self, path: Path) -> Iterator[None]:
+        home = self._catalog.home
+        try:
+            yield
         except sqlite3.DatabaseError as error:
             if not sqlite_files.is_damage(error):
-                raise StorageError(f"cannot use the search index {self._path}: {error}") from error
+                raise StorageError(f"cannot use the search index {path}: {error}") from error
             if schema.is_corrupt(home.vectors, PATIENCE):
                 raise StorageError(f"{home.vectors} is damaged: run `pigcrawl reindex --semantic`") from error
-            raise StorageError(f"the search index {self._path} is damaged: run `pigcrawl reindex`") from error
+            advice = "run `pigcrawl reindex`" if path == self._path else "delete it"
+            raise StorageError(f"the search index {path} is damaged: {advice}") from error
 
     def head(self) -> tuple[str, int]:
         """The catalog's identity and its last change."""
@@ -177,6 +213,6 @@ def catch_up(home: Home) -> None:
     _index(home).catch_up()
 
 
-@cache
+@lru_cache
 def _index(home: Home) -> Index:
     return Index(Catalog(home))

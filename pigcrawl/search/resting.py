@@ -1,12 +1,14 @@
 """Searching a collection whose index is up to date, without loading what opens the catalog."""
 
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 
+from pigcrawl.errors import StorageError
 from pigcrawl.search import schema
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.results import Results
 from pigcrawl.search.searching import search
+from pigcrawl.store import sqlite_files
 from pigcrawl.store.glance import resting_head
 from pigcrawl.store.home import Home
 
@@ -15,12 +17,9 @@ def search_at_rest(home: Home, query: str, options: Options) -> Results | None:
     """None if it takes more than that. The usual way then does the work, or says what is wrong."""
     if options.job or options.min_score or options.like is not None or options.ranker == HYBRID:
         return None
-    with suppress(sqlite3.Error):
+    with suppress(sqlite3.Error, OSError, StorageError):
         if head := resting_head(home):
-            with (
-                closing(sqlite3.connect(f"{home.index.as_uri()}?mode=rw", uri=True)) as index,
-                schema.transaction(index),
-            ):
+            with sqlite_files.reading(home.index) as index, schema.transaction(index):
                 if schema.position(index, head[0]) == head[1]:
                     return search(index, query, options)
     return None

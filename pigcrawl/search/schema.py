@@ -9,7 +9,7 @@ a page shows a place, with a passage around it, and perhaps links it to a detail
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import Stemmer
@@ -74,7 +74,7 @@ _DEFINITIONS = [
 
 
 def connect(path: Path, timeout: float) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=timeout, isolation_level=None)
+    connection = sqlite3.connect(path.absolute().as_uri(), timeout=timeout, isolation_level=None, uri=True)
     for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
     return connection
@@ -82,7 +82,7 @@ def connect(path: Path, timeout: float) -> sqlite3.Connection:
 
 def is_corrupt(path: Path, timeout: float) -> bool:
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout, uri=True)) as connection:
+        with sqlite_files.reading(path, timeout) as connection:
             return bool(connection.execute("PRAGMA quick_check").fetchone()[0] != "ok")
     except sqlite3.DatabaseError as error:
         return sqlite_files.is_damage(error)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.search import schema
+from pigcrawl.store import sqlite_files
 from pigcrawl.store.home import Home
 
 #: The documents that should have an embedding: all but icons and what has no words.
@@ -27,6 +28,9 @@ def attach(index: sqlite3.Connection, home: Home, *, create: bool = False) -> No
     """Give the connection the tables `model` and `embeddings`."""
     if not create and not home.vectors.exists():
         raise NotFoundError("nothing has been embedded yet: run `pigcrawl reindex --semantic`")
+    if home.is_read_only:
+        index.execute("ATTACH ? AS semantic", (sqlite_files.read_only_uri(home.vectors),))
+        return
     index.execute("ATTACH ? AS semantic", (str(home.vectors),))
     for pragma in schema.PRAGMAS:
         index.execute(f"PRAGMA semantic.{pragma}")

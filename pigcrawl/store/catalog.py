@@ -1,7 +1,6 @@
 """The catalog's database: opening it, migrating it, and transactions."""
 
 import copy
-import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -15,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from pigcrawl.errors import NotFoundError, StorageError
 from pigcrawl.store import migrations, sqlite_files
 from pigcrawl.store.databases import Database, Session
+from pigcrawl.store.databases.read_only import ReadOnlySQLite
 from pigcrawl.store.databases.sqlite import SQLite
 from pigcrawl.store.home import Home
 from pigcrawl.store.revisions import revisions
@@ -63,8 +63,7 @@ def storage_errors(home: Home) -> Iterator[None]:
         cause, _, _ = str(error.orig).partition("\n")
         raise StorageError(f"cannot use {place}: {cause}") from error
     except OSError as error:
-        advice = "; even reading it needs the right to write in data/" * (error.errno in (errno.EACCES, errno.EROFS))
-        raise StorageError(f"cannot use the collection in {home.root}: {error.strerror or error}{advice}") from error
+        raise StorageError(f"cannot use the collection in {home.root}: {error.strerror or error}") from error
 
 
 class Catalog:
@@ -78,8 +77,11 @@ class Catalog:
             if not (create or home.database_url or home.catalog.exists()):
                 _check_not_lost(home, "missing")
                 raise NotFoundError(f"there is no collection in {home.root}: crawl a site, or set PIGCRAWL_HOME")
+            if create:
+                home.check_writable()
             self.database = _database(home)
-            home.locks.mkdir(parents=True, exist_ok=True)
+            if not home.is_read_only:
+                home.locks.mkdir(parents=True, exist_ok=True)
             try:
                 with self.database.opening():
                     self._migrate(create=create)
@@ -150,7 +152,7 @@ def _check_not_lost(home: Home, how: str) -> None:
 
 def _database(home: Home) -> Database:
     if not home.database_url:
-        return SQLite(home)
+        return ReadOnlySQLite(home) if home.is_read_only else SQLite(home)
     from pigcrawl.store.databases.postgres import Postgres
 
     return Postgres(home.database_url)

@@ -1,8 +1,6 @@
 """One look at a SQLite catalog without SQLAlchemy, which takes longer to load than a search takes to run."""
 
-import sqlite3
-from contextlib import closing
-
+from pigcrawl.store import sqlite_files
 from pigcrawl.store.home import Home
 from pigcrawl.store.revisions import revisions
 
@@ -19,6 +17,6 @@ def resting_head(home: Home) -> tuple[str, int] | None:
     """
     if home.database_url:
         return None
-    with closing(sqlite3.connect(f"{home.catalog.as_uri()}?mode=rw", uri=True)) as catalog:
+    with sqlite_files.reading(home.catalog) as catalog:
         head: tuple[str, int] | None = catalog.execute(_HEAD, revisions()[-1:]).fetchone()
     return head

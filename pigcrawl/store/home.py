@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from pigcrawl.errors import StorageError
+
 _DATABASE, _VAULT = "PIGCRAWL_DATABASE_URL", "PIGCRAWL_VAULT_URL"
 
 
@@ -32,6 +34,19 @@ class Home:
     def settings(self) -> dict[str, str]:
         """What makes a crawl use this collection."""
         return {"PIGCRAWL_HOME": str(self.root), _DATABASE: self.database_url, _VAULT: self.vault_url}
+
+    @property
+    def is_read_only(self) -> bool:
+        """Whether its disk or its permissions keep this process from writing to its databases."""
+        parts = (self.catalog.parent, self.catalog, self.index, self.locks)
+        return any(not os.access(part, os.W_OK) and os.access(part, os.F_OK) for part in parts)
+
+    def read_only_error(self) -> StorageError:
+        return StorageError(f"the collection in {self.root} is read-only, and this needs the right to write to it")
+
+    def check_writable(self) -> None:
+        if self.is_read_only:
+            raise self.read_only_error()
 
     @property
     def edition(self) -> int | None:

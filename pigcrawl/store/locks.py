@@ -12,7 +12,9 @@ class FileLock:
     """A lock on a file, shared or exclusive. Two objects exclude each other even within one process."""
 
     def __init__(self, path: Path) -> None:
-        self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        # A user who may only read can still lock a file that is there.
+        is_read_only = not os.access(path, os.W_OK) and os.access(path, os.F_OK)
+        self._descriptor = os.open(path, os.O_RDONLY if is_read_only else os.O_RDWR | os.O_CREAT, 0o666)
 
     def take(self, *, shared: bool = False, wait: bool = True) -> bool:
         try:
@@ -43,6 +45,11 @@ def deleting(folder: Path) -> Iterator[None]:
     """Wait until no writer relies on a file in `folder`, and keep writers out for the block."""
     with locked(folder / ".gate"), locked(folder / ".lock"):
         yield
+
+
+def is_used(folder: Path) -> bool:
+    """Whether the files that `deleting` locks are there."""
+    return (folder / ".gate").exists() and (folder / ".lock").exists()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from sqlalchemy import select, update
 
 from pigcrawl.errors import StorageError, missing_extra
-from pigcrawl.store import receipts
+from pigcrawl.store import cache, receipts
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.home import Home
 from pigcrawl.store.models import files, identity
@@ -36,7 +36,8 @@ def open_vault(home: Home, depth: int | str | None = None, *, create: bool = Tru
             raise missing_extra("a bucket", "s3")
         from pigcrawl.store.bucket import Bucket
 
-        return Bucket(home.vault_url, home.transit, depth, create=create)
+        transit = cache.folder(home) / home.transit.name if home.is_read_only else home.transit
+        return Bucket(home.vault_url, transit, depth, create=create)
 
 
 def vault_of(catalog: Catalog, depth: int | str | None = None, *, may_be_lost: bool = False) -> Vault:
@@ -59,7 +60,8 @@ def vault_of(catalog: Catalog, depth: int | str | None = None, *, may_be_lost: b
         with storage_errors(home):
             if stored and not may_be_lost and not any(vault):
                 raise VaultAwayError(f"the vault {vault} {AWAY}")
-            vault.make()
+            if not home.is_read_only:
+                vault.make()
         return vault
     if not mark and (is_paired or (stored and not vault.places(stored))):
         raise StorageError(f"{vault} is not the vault that has this catalog's files: {_ADVICE}")
@@ -71,7 +73,7 @@ def vault_of(catalog: Catalog, depth: int | str | None = None, *, may_be_lost: b
                 f"the vault {vault} belongs to another catalog: {_ADVICE}. If its own was lost, restore a backup"
             )
         vault.make()
-    if not is_paired:
+    if not (is_paired or home.is_read_only):
         with catalog.writing() as connection:
             connection.execute(update(identity).values(is_paired=True))
     return vault

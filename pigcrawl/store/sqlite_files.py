@@ -1,5 +1,6 @@
 """What the catalog, the index and the embeddings share as SQLite files. It needs only the standard library."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -33,6 +34,57 @@ def errors(path: Path) -> Iterator[None]:
         raise StorageError(f"cannot use {path}: {error}") from error
 
 
+@contextmanager
+def reading(path: Path, timeout: float = 5) -> Iterator[sqlite3.Connection]:
+    """A connection to a file that exists, whether or not it may be written."""
+    if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+        # A read-only connection would leave a -wal and a -shm file behind.
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout, isolation_level=None, uri=True)) as database:
+            yield database
+    else:
+        with unchanged(path), closing(connect_read_only(path)) as database:
+            yield database
+
+
+def connect_read_only(path: Path) -> sqlite3.Connection:
+    """It sees what a running or a killed writer has committed, and makes no file. Use it within `unchanged`."""
+    # A copy of a collection may lack the -shm file. In exclusive mode, SQLite keeps what it would hold in memory.
+    lacks_shm = _has(path, "-wal") and not _has(path, "-shm")
+    uri = f"{path.as_uri()}?mode=ro&vfs=unix-none" if lacks_shm else read_only_uri(path)
+    database = sqlite3.connect(uri, isolation_level=None, check_same_thread=False, uri=True)
+    if lacks_shm:
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return database
+
+
+def read_only_uri(path: Path) -> str:
+    """With `mode=ro` alone, SQLite would have to make the -wal and -shm files that are not there."""
+    return f"{path.as_uri()}?mode=ro" + "&immutable=1" * (not _is_shared(path))
+
+
+@contextmanager
+def unchanged(path: Path) -> Iterator[None]:
+    """Raises StorageError if a writer has changed the file under a reader that had no -shm file to lock."""
+    before = None if _is_shared(path) else _stamp(path)
+    try:
+        yield
+    finally:
+        if before and before != _stamp(path):
+            raise StorageError(f"another user has changed {path} while it was being read: try again")
+
+
+def state(path: Path) -> object:
+    """Differs once anything has been committed."""
+    return _stamp(path), _stamp(Path(f"{path}-wal"))
+
+
+def copy(source: Path, target: Path) -> None:
+    """Give `target` one state of `source`, in one transaction. Others may have either open."""
+    with reading(source) as original, closing(sqlite3.connect(target)) as duplicate:
+        duplicate.execute("PRAGMA fullfsync = ON")
+        original.backup(duplicate)
+
+
 def empty_logs(paths: Iterable[Path]) -> bool:
     """Cut the `-wal` files to nothing, since they keep old pages for as long as any process has the database open.
 
@@ -48,3 +100,20 @@ def empty_logs(paths: Iterable[Path]) -> bool:
                     return False
                 time.sleep(0.1)
     return True
+
+
+def _is_shared(path: Path) -> bool:
+    """Whether a writer has it open, or had when it was killed."""
+    return _has(path, "-wal") and _has(path, "-shm")
+
+
+def _has(path: Path, suffix: str) -> bool:
+    return os.access(f"{path}{suffix}", os.F_OK)
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, MetaData, create_engine, event
+from sqlalchemy import URL, Connection, Engine, MetaData, create_engine, event
 
 from pigcrawl.store import locks, models
 from pigcrawl.store.databases import Mode
@@ -23,9 +23,7 @@ class SQLite:
 
     def __init__(self, home: Home) -> None:
         self._locks = home.locks
-        url = URL.create("sqlite", database=str(home.catalog))
-        self._engine = create_engine(url, connect_args={"timeout": PATIENCE, "isolation_level": None})
-        event.listen(self._engine, "connect", _configure)
+        self._engine = self._new_engine(home)
 
     def schema(self) -> MetaData:
         return models.metadata
@@ -70,6 +68,12 @@ class SQLite:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _new_engine(self, home: Home) -> Engine:
+        url = URL.create("sqlite", database=str(home.catalog))
+        engine = create_engine(url, connect_args={"timeout": PATIENCE, "isolation_level": None})
+        event.listen(engine, "connect", _configure)
+        return engine
 
 
 class _Session:
