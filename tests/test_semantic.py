@@ -8,8 +8,9 @@ from contextlib import closing
 import huggingface_hub
 import pytest
 from support.media import missing, picture, saved, scene
+from support.read_only import ReadOnly
 
-from pigcrawl import PigcrawlError
+from pigcrawl import Collection, PigcrawlError
 from pigcrawl.search import encoder
 from pigcrawl.search.embedder import DEFAULT_MODEL
 
@@ -64,6 +65,17 @@ def test_the_score_is_fused_from_both_ranks(crawled):
     assert [(part["ranker"], part["rank"]) for part in row["explanation"]] == [("bm25", 1), ("semantic", 1)]
     assert row["score"] == sum(part["contribution"] for part in row["explanation"]) == pytest.approx(2 / 61)
     assert len(crawled[0].collection.search("engine", ranker="hybrid", threshold=0)) > 1 + len(others)
+
+
+def test_the_embeddings_serve_in_a_backup_and_on_a_read_only_disk(crawled, tmp_path):
+    crawls, site = crawled
+    crawls.collection.backup(tmp_path)
+    with Collection(tmp_path, database_url="", vault_url="") as spare:
+        assert [result.url for result in spare.search("young dog", ranker="hybrid")] == [site("/a.png")]
+    # With no index of its own, one in the cache is joined to the embeddings.
+    crawls.collection.home.index.unlink()
+    crawls.environment["HF_HOME"] = huggingface_hub.constants.HF_HOME
+    assert site("/a.png") in ReadOnly(crawls).output("search", "young dog", "--ranker", "hybrid")
 
 
 def test_only_what_is_new_is_embedded_and_a_purge_forgets_it(site, crawls, lean, model, tmp_path):

@@ -1,14 +1,13 @@
 """Purging jobs, and verifying and repairing a collection."""
 
 import sqlite3
-import subprocess
-import sys
 import threading
 from contextlib import closing
 
 import pytest
 from sqlalchemy import func, select
 from support.crawls import wait_for
+from support.killing import killed_at
 from support.media import picture
 from support.server import anchors, moved, word
 from support.stores import BOTH, overwrite, set_aside
@@ -72,21 +71,6 @@ def test_keep_data_drops_just_the_record(site, crawls, two_jobs):
     assert (crawls.found(site, "core"), list(crawls.collection.verify())) == ([], [])
 
 
-def purge_until(crawls, method, *words):
-    """The process is killed when it first calls this method."""
-    program = f"""if True:
-        import os, signal, sys
-        from pigcrawl.cli import main
-        from pigcrawl.search.index import Index
-        from pigcrawl.store.bucket import Bucket
-        from pigcrawl.store.purge import _Deletion
-        from pigcrawl.store.vault import Vault
-        {method} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-        main(sys.argv[1:])"""
-    done = subprocess.run([sys.executable, "-c", program, "purge", *words, "--yes"], env=crawls.environment)
-    assert done.returncode == -9
-
-
 @pytest.mark.parametrize(
     ("store", "method"),
     [
@@ -98,7 +82,7 @@ def purge_until(crawls, method, *words):
 )
 def test_a_killed_purge_is_finished_by_the_same_command(site, crawls, two_jobs, method):
     assert crawls.found(site, "apple", type="page") == ["/one/"]
-    purge_until(crawls, method, "1")
+    killed_at(crawls, method, "purge", 1, "--yes")
     assert "The purge of job 1 is unfinished" in crawls.output("verify")
     crawls.output("purge", 1, "--yes")
     assert b"apple" not in crawls.stored_bytes().lower()
@@ -107,7 +91,7 @@ def test_a_killed_purge_is_finished_by_the_same_command(site, crawls, two_jobs, 
 
 
 def test_finishing_a_purge_spares_what_has_been_crawled_again_since(site, crawls, two_jobs):
-    purge_until(crawls, "Vault.discard", "1")
+    killed_at(crawls, "Vault.discard", "purge", 1, "--yes")
     site["/one/own"] = picture("new")
     crawls.run("images", site("/one/"))
     crawls.output("verify", "--repair")
@@ -120,7 +104,7 @@ def test_finishing_a_purge_spares_what_has_been_crawled_again_since(site, crawls
 @pytest.mark.parametrize("store", ["folder"])
 @pytest.mark.parametrize("is_repaired", [False, True])
 def test_a_killed_purge_of_html_is_finished_by_the_same_command(site, crawls, two_jobs, is_repaired):
-    purge_until(crawls, "Vault.discard", "1", "--html-only")
+    killed_at(crawls, "Vault.discard", "purge", 1, "--yes", "--html-only")
     assert [finding.problem for finding in crawls.collection.verify(repair=is_repaired)] == ["orphan"]
     crawls.output("purge", 1, "--html-only", "--yes")
     assert (set_aside(crawls), list(crawls.collection.verify())) == ([], [])

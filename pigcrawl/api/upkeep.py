@@ -1,4 +1,4 @@
-"""Deleting from a collection, and checking it."""
+"""Deleting from a collection, checking it, and backing it up."""
 
 import os
 from collections.abc import Iterator
@@ -8,14 +8,15 @@ from pathlib import Path
 from pigcrawl.api.opened import Count, Opened
 from pigcrawl.extract import repositories
 from pigcrawl.search.index import Index
-from pigcrawl.store import cache, jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
-from pigcrawl.store.catalog import DamagedCatalogError, storage_errors
+from pigcrawl.store import backup, cache, jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
+from pigcrawl.store.backup import Backup
+from pigcrawl.store.catalog import Catalog, DamagedCatalogError, storage_errors
 from pigcrawl.store.purge import Purge
 from pigcrawl.store.verify import Finding
 
 
 class Upkeep(Opened):
-    """The methods of `Collection` that delete and check."""
+    """The methods of `Collection` that delete, check and back up."""
 
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
         """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is.
@@ -75,6 +76,22 @@ class Upkeep(Opened):
             yield Finding("away", str(self.home.vault))
         else:
             yield from self._verify_index(repair)
+
+    def backup(self, folder: str | os.PathLike[str], *, progress: Count = None) -> Backup:
+        """Bring `folder` up to date as a whole collection of its own, while crawls go on. Only new files are copied.
+
+        Raises PigcrawlError, and leaves the folder as it was, if it holds anything that this collection never had.
+        """
+        index = Index(self.catalog)
+        with backup.claimed(self.catalog, self.vault, Path(folder).expanduser()) as target:
+            # Before the catalog, since an index may be behind its catalog and not ahead.
+            index.start_copy(target.index)
+            done = backup.update(self.catalog, self.vault, target, progress or (lambda *_: None))
+            with closing(Catalog(target)) as spare:
+                index.back_up(Index(spare))
+                trees.rebuild(spare, pairing.vault_of(spare))
+            sqlite_files.empty_logs(target.databases)
+        return done
 
     def _verify_index(self, repair: bool) -> Iterator[Finding]:
         index, name = Index(self.catalog), str(self.home.index)

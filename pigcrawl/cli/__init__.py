@@ -82,6 +82,9 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
         action="store_true",
         help="Set damaged and orphan files aside, take back those that have returned, and mend the index.",
     )
+    command(upkeep.backup, lists=False).add_argument(
+        "folder", metavar="FOLDER", help="A new or empty folder, or an earlier backup of this collection."
+    )
     indexing = command(searching.reindex, lists=False)
     indexing.add_argument("--semantic", action="store_true", help="Embed what is new, for --ranker hybrid.")
     indexing.add_argument("--model", metavar="NAME", help="An ONNX model's name on Hugging Face, or its folder.")

@@ -135,3 +135,18 @@ def _advice(collection: "Collection", damage: list["Finding"]) -> str:
     if "unaccounted" in problems:
         return f"{receipts.UNACCOUNTED}. {receipts.ADVICE}"
     return f"{len(damage):,} damaged; see `pigcrawl verify --repair`"
+
+
+def backup(options: Namespace) -> int:
+    """Bring a folder up to date as a whole copy of the collection, even while crawls run."""
+    from pigcrawl.store.summary import counted, size
+
+    with progress.counter("file") as tell:
+        done = collection_of(options).backup(options.folder, progress=tell)
+    purged = f", and deleted {done.deleted:,} that had been purged" * bool(done.deleted)
+    say(f"The backup in {done.path} has {counted(done.files, 'file')}.")
+    say(f"This run copied {done.copied:,} ({size(done.bytes)}){purged}.")
+    if done.damaged:
+        _list(done.damaged, is_repair=False)
+        complain(f"the backup lacks {counted(len(done.damaged), 'damaged file')}; see `pigcrawl verify`")
+    return int(bool(done.damaged))

@@ -80,7 +80,7 @@ class Index:
         """Make the index anew, and return how many results it can give."""
         self._catalog.home.check_writable()
         if schema.is_corrupt(self._path, PATIENCE):
-            schema.delete(self._path)
+            sqlite_files.delete(self._path)
         with self._connection() as index:
             with schema.transaction(index, "IMMEDIATE"):
                 schema.reset(index, self.head()[0])
@@ -118,7 +118,7 @@ class Index:
 
     def drop_corrupt_embeddings(self) -> None:
         if schema.is_corrupt(path := self._catalog.home.vectors, PATIENCE):
-            schema.delete(path)
+            sqlite_files.delete(path)
 
     def _as_it_is(self, opened: ExitStack, with_vectors: bool) -> sqlite3.Connection | None:
         """A transaction on a read-only collection's own index, if that is up to date."""
@@ -140,17 +140,27 @@ class Index:
         path = folder / self._path.name if folder else self._path
         with self._errors(path):
             with storage_errors(home), locks.locked((folder or home.locks) / "schema"):
-                if folder and not path.exists():
-                    self.copy_to(path)
+                if folder:
+                    self.start_copy(path)
                 index = schema.connect(path, PATIENCE)
             with closing(index):
                 yield index
 
-    def copy_to(self, path: Path) -> None:
-        """Start a new index there from this one, unless it is missing or damaged. Catching up is then quicker."""
-        if self._path.exists() and not schema.is_corrupt(self._path, PATIENCE):
+    def start_copy(self, path: Path) -> None:
+        """If there is no index at `path`, copy this one there: catching up is quicker than indexing everything."""
+        if not path.exists() and self._path.exists() and not schema.is_corrupt(self._path, PATIENCE):
             with sqlite_files.errors(path):
                 sqlite_files.copy(self._path, path)
+
+    def back_up(self, spare: "Index") -> None:
+        """Give a backup these embeddings, and bring its index up to date with its own catalog."""
+        ours, theirs = self._catalog.home.vectors, spare._catalog.home.vectors
+        for path in spare.corrupt_files():
+            sqlite_files.delete(path)
+        if ours.exists() and not schema.is_corrupt(ours, PATIENCE):
+            with sqlite_files.errors(theirs):
+                sqlite_files.copy(ours, theirs)
+        spare.forget_the_deleted()
 
     @contextmanager
     def _errors(self, path: Path) -> Iterator[None]:

@@ -88,11 +88,6 @@ def is_corrupt(path: Path, timeout: float) -> bool:
         return sqlite_files.is_damage(error)
 
 
-def delete(path: Path) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
-
-
 @contextmanager
 def transaction(connection: sqlite3.Connection, kind: str = "DEFERRED") -> Iterator[None]:
     connection.execute(f"BEGIN {kind}")

@@ -8,7 +8,8 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.store.vault import DIGEST, Entry, Vault, sha256_of
+from pigcrawl.store.entries import Entry
+from pigcrawl.store.vault import DIGEST, Vault, sha256_of
 
 FOLDER = ".damaged/"
 

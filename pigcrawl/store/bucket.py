@@ -21,7 +21,8 @@ from pigcrawl.errors import ArgumentError, NotFoundError, StorageError
 from pigcrawl.extract.formats import HEAD
 from pigcrawl.store.body import MEMORY, Body, StoredBody
 from pigcrawl.store.downloaded import Downloaded
-from pigcrawl.store.vault import DIGEST, Entry, Place, Vault, sha256_of
+from pigcrawl.store.entries import Entry
+from pigcrawl.store.vault import DIGEST, Place, Vault, sha256_of
 
 T = TypeVar("T")
 

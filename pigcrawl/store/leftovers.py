@@ -7,8 +7,9 @@ from sqlalchemy import Connection
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.store import aside, damage, spools
 from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.entries import Entry
 from pigcrawl.store.purge import Purge
-from pigcrawl.store.vault import Entry, Vault
+from pigcrawl.store.vault import Vault
 from pigcrawl.store.writer import in_vault
 
 

@@ -85,6 +85,11 @@ def copy(source: Path, target: Path) -> None:
         original.backup(duplicate)
 
 
+def delete(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
 def empty_logs(paths: Iterable[Path]) -> bool:
     """Cut the `-wal` files to nothing, since they keep old pages for as long as any process has the database open.
 

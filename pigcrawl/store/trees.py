@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract.repositories import Repository, is_safe, path_of
+from pigcrawl.extract.repositories import Repository, is_safe, parse, path_of
 from pigcrawl.store import locks
 from pigcrawl.store.captures import beneath
 from pigcrawl.store.catalog import Catalog
@@ -59,6 +59,16 @@ def update(catalog: Catalog, vault: Vault, repository: Repository) -> None:
             with suppress(FileExistsError, NotADirectoryError):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(target)
+
+
+def rebuild(catalog: Catalog, vault: Vault) -> None:
+    """Make the tree of every repository anew."""
+    shutil.rmtree(catalog.home.trees, ignore_errors=True)
+    with catalog.reading() as connection:
+        sources = connection.scalars(select(captures.c.source).where(captures.c.source.is_not(None)))
+        addresses = {source["repository"] for source in sources}
+    for repository in filter(None, map(parse, addresses)):
+        update(catalog, vault, repository)
 
 
 def forget(catalog: Catalog, vault: Vault, repository: Repository) -> None:

@@ -5,16 +5,16 @@ import hashlib
 import io
 import os
 import re
-import secrets
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.formats import sniff
 from pigcrawl.store import disk, locks
 from pigcrawl.store.body import MEMORY, Body, StoredBody
+from pigcrawl.store.entries import Entries
 
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _DEPTHS, _RECENT = range(10), 1000
@@ -25,22 +25,7 @@ Place = Path | str
 RECEIPT = "receipt"
 
 
-class Entry(NamedTuple):
-    """A file of any kind within a vault, by its path from the vault's top."""
-
-    name: str
-    size: int
-
-    @property
-    def digest(self) -> str:
-        return self.name.rpartition("/")[2].partition(".")[0]
-
-    @property
-    def extension(self) -> str:
-        return self.name.rpartition(".")[2]
-
-
-class Vault:
+class Vault(Entries):
     """A folder of read-only files, `ab/cd/<digest>.<ext>`, safe to share between threads and processes.
 
     `depth` is the number of folder levels. It counts only when the vault is made, which without `create` is left to
@@ -53,8 +38,7 @@ class Vault:
     is_behind = False
 
     def __init__(self, root: str | os.PathLike[str], depth: int | str | None = None, *, create: bool = True) -> None:
-        self.root = Path(root)
-        self.incoming = self.root / ".incoming"
+        super().__init__(root)
         # Each stage of a crawl asks for the same file, and listing its folder is slow.
         self._recent: dict[str, Path] = {}
         stored = self.mark("depth")
@@ -74,28 +58,6 @@ class Vault:
             if not any(self):
                 self.set_mark(RECEIPT, "")
             self.depth, self._is_made = int(self.set_mark("depth", str(self.depth))), True
-
-    def mark(self, name: str) -> str | None:
-        """What the vault knows about itself."""
-        with suppress(NotFoundError):
-            return b"".join(self.chunks(f".{name}")).decode(errors="replace")
-        return None
-
-    def set_mark(self, name: str, value: str) -> str:
-        """Unless it has one already. Returns the one that stands."""
-        self.incoming.mkdir(parents=True, exist_ok=True)
-        with locks.deleting(self.root):
-            if self.mark(name) is None:
-                self.replace_mark(name, value)
-        return self.mark(name) or value
-
-    def replace_mark(self, name: str, value: str) -> None:
-        """In one step, and durably."""
-        self._write_mark(name, value, is_durable=True)
-
-    def note_mark(self, name: str, value: str) -> None:
-        """A cheap `replace_mark`, which may take effect late, and which a crash may lose or leave blank."""
-        self._write_mark(name, value, is_durable=False)
 
     def close(self) -> None:
         """A folder has nothing open."""
@@ -209,34 +171,6 @@ class Vault:
             path.unlink()
         return path is not None
 
-    def entries(self, start: str) -> Iterator[Entry]:
-        """Yield the files of one folder whose names start so, such as `.damaged/` or a `stem`."""
-        folder, slash, first = start.rpartition("/")
-        with suppress(FileNotFoundError), os.scandir(self.root / folder) as listing:
-            for found in listing:
-                with suppress(FileNotFoundError):
-                    if found.name.startswith(first) and found.is_file():
-                        yield Entry(folder + slash + found.name, found.stat().st_size)
-
-    def has_entry(self, name: str) -> bool:
-        return os.path.lexists(self.root / name)
-
-    def chunks(self, name: str) -> Iterator[bytes]:
-        """Yield an entry's bytes. Raises NotFoundError."""
-        try:
-            with (self.root / name).open("rb") as file:
-                while chunk := file.read(MEMORY):
-                    yield chunk
-        except FileNotFoundError:
-            raise NotFoundError(f"the vault has no file {name}") from None
-
-    def rename(self, name: str, new_name: str) -> None:
-        (self.root / new_name).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / name).replace(self.root / new_name)
-
-    def remove(self, name: str) -> None:
-        (self.root / name).unlink(missing_ok=True)
-
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
         """Make these files durable. Linux does any number of them in one call."""
         if places and (one_by_one or not disk.sync_file_system(self.root)):
@@ -249,19 +183,6 @@ class Vault:
         if not DIGEST.fullmatch(digest):
             raise ArgumentError(f"{digest!r} is not a SHA-256 digest")
         return "/".join([*(digest[2 * level : 2 * level + 2] for level in range(self.depth)), digest])
-
-    def _write_mark(self, name: str, value: str, *, is_durable: bool) -> None:
-        self.incoming.mkdir(exist_ok=True)
-        draft = self.incoming / secrets.token_hex(12)
-        try:
-            draft.write_text(value)
-            if is_durable:
-                disk.sync_each([draft], self.root)
-            draft.replace(self.root / f".{name}")
-        finally:
-            draft.unlink(missing_ok=True)
-        if is_durable:
-            disk.sync_each([self.root], self.root)
 
     def _find(self, digest: str) -> Path | None:
         if (path := self._recent.get(digest)) and os.access(path, os.F_OK):

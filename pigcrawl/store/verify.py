@@ -41,7 +41,7 @@ def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> list[Findi
         with catalog.reading() as connection:
             named = connection.scalars(select(files.c.sha256).where(files.c.in_vault), execution_options=models.STREAM)
             suspects = [digest for digest in named if vault.problem(digest)]
-            strays = list(_unnamed(connection, vault))
+            strays = list(unnamed(connection, vault))
         # A crawl or a purge may have been between a file and its row, so each is looked at again while none is.
         with catalog.database.deleting(vault.root):
             with catalog.reading() as connection:
@@ -56,7 +56,7 @@ class _Survey:
     def __init__(self, connection: Connection, vault: Vault, suspects: list[str], strays: list[str]) -> None:
         self._vault, self._is_accounted_for = vault, receipts.accounts_for(connection, vault)
         problems = {each: problem for each in in_vault(connection, suspects) if (problem := vault.problem(each))}
-        present, lost = vault.places(list(_unnamed(connection, strays))), damage.lost(connection)
+        present, lost = vault.places(list(unnamed(connection, strays))), damage.lost(connection)
         self._returned = {digest for digest in lost & present.keys() if not vault.problem(digest)}
         self._wanted_back = aside.intact(vault, (lost | problems.keys()) - self._returned)
         self._returned.update(self._wanted_back)
@@ -98,6 +98,7 @@ class _Survey:
         )
 
 
-def _unnamed(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
+def unnamed(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
+    """Yield those that the catalog does not have as stored."""
     for some in models.chunks(digests):
         yield from set(some) - in_vault(connection, some)

@@ -1,0 +1,22 @@
+"""Killing a command at a chosen step."""
+
+import subprocess
+import sys
+
+_PROGRAM = """
+import os, signal, sys
+from pigcrawl.cli import main
+from pigcrawl.search.index import Index
+from pigcrawl.store import backup
+from pigcrawl.store.bucket import Bucket
+from pigcrawl.store.purge import _Deletion
+from pigcrawl.store.vault import Vault
+{} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+main(sys.argv[1:])
+"""
+
+
+def killed_at(crawls, function, *words):
+    """Run `pigcrawl` until it first calls this function."""
+    command = [sys.executable, "-c", _PROGRAM.format(function), *map(str, words)]
+    assert subprocess.run(command, env=crawls.environment, cwd=crawls.folder).returncode == -9
