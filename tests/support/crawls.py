@@ -115,7 +115,8 @@ class Crawls:
         return self.collection.jobs()[-1].status
 
     def stored_bytes(self):
-        return b"".join(path.read_bytes() for path in (self.home / "data").rglob("*") if path.is_file())
+        """Read by another process, since closing a database's file here would drop this process's SQLite locks."""
+        return subprocess.check_output(["find", self.home / "data", "-type", "f", "-exec", "cat", "{}", "+"])
 
     def rows(self, *words):
         done = self.command(*words, "--json")
