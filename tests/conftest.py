@@ -15,6 +15,11 @@ from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.home import Home
 
 
+def pytest_configure():
+    # Without keys, the AWS library would ask a cloud machine's metadata service for some.
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
 def pytest_make_parametrize_id(val, argname):
     """Packed bytes hold the time at which they were made, and parallel workers must agree on every test's name."""
     return argname if isinstance(val, bytes) else None

@@ -46,6 +46,17 @@ def test_a_collection_that_many_make_at_once_is_made_once(crawls):
         catalog.close()
 
 
+@pytest.mark.parametrize("store", ["postgres"])
+def test_a_catalog_on_postgresql_is_migrated_to_the_schema_of_a_new_one(crawls):
+    indexes = "SELECT indexdef FROM pg_indexes WHERE tablename = 'addresses' ORDER BY indexname"
+    with closing(Catalog(crawls.collection.home, create=True)) as catalog, catalog.writing() as connection:
+        expected = connection.exec_driver_sql(indexes).all()
+        connection.exec_driver_sql("DROP INDEX ix_addresses_gone")
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0004'")
+    with crawls.collection.catalog.reading() as connection:
+        assert connection.exec_driver_sql(indexes).all() == expected
+
+
 def test_a_migration_finds_the_products_of_an_earlier_schema(site, crawls):
     site["/"] = (
         '<script type="application/ld+json">{"@type": "Product", "name": "Jam", "offers": {"price": 2}}</script>Jam'

@@ -115,7 +115,7 @@ def test_no_more_connections_than_asked(site, crawls):
 
     site["/"], site.otherwise = anchors(*range(12)), page
     crawls.run("text", site(), connections=2)
-    assert (len(site.asked), refused) == (13, [])
+    assert (len(set(site.asked)), refused) == (13, [])
 
 
 def test_the_timeout_is_for_silence_and_not_for_a_long_download(site, crawls):

@@ -1,13 +1,11 @@
 """Jobs on real scrapyd servers: on one, and across several with PostgreSQL and a bucket."""
 
 import json
-import os
 import signal
 import subprocess
 import threading
 from collections import Counter
 from contextlib import ExitStack
-from unittest import mock
 
 import pytest
 import requests
@@ -33,7 +31,8 @@ FEED = "<rss version='2.0'><channel><item><title>Medlar</title><link>{}</link></
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
-    with mock.patch.dict(os.environ, XDG_CONFIG_HOME=str(tmp_path_factory.mktemp("config"))):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield nodes.bare_python(tmp_path_factory.mktemp("python"))
 
 

@@ -120,7 +120,7 @@ def test_a_large_file_goes_to_disk_as_it_arrives(site, crawls):
     chunk = VIDEO.ljust(2**20, b"v")
 
     def on_disk():
-        return sum(path.stat().st_size for path in crawls.home.glob("vault/.incoming/*/*"))
+        return sum(path.stat().st_size for path in crawls.home.glob("vault/.incoming/*/*") if not path.suffix)
 
     def slowly():
         yield from [chunk] * 4

@@ -1,6 +1,7 @@
 """Reading what a collection holds."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,12 +16,11 @@ from pigcrawl.store import (
     feeds,
     history,
     jobs,
-    parts,
     report,
     screenshots,
     summary,
 )
-from pigcrawl.store.history import Change
+from pigcrawl.store.diffs import Change, Comparison
 from pigcrawl.store.jobs import Job
 
 
@@ -72,20 +72,26 @@ class Reading(Opened):
         with self.catalog.reading() as connection:
             return history.of_address(connection, _spelling(connection, url))
 
-    def diff(self, job: int | None = None) -> Iterator[Change]:
-        """Yield what the job found new, changed or gone. The default is the latest job."""
-        job_id = jobs.find(self.catalog, job).id
-        with self.catalog.reading() as connection:
-            yield from history.changes(connection, job_id)
+    def diff(self, job: int | None = None, *, against: int | None = None) -> Iterator[Change]:
+        """Yield what the job found new, changed, gone, moved or back. The default is the latest job.
 
-    def text_changes(self, url: str, *, job: int | None = None) -> list[str]:
-        """A unified diff from the copy before. The copy after is the latest, or the one that `job` saw."""
-        new = self.capture(url, job)
+        It is compared with the job `against`, or else with the previous run of the same command or project.
+        """
+        with self._comparison(job, against) as comparison:
+            yield from comparison.changes()
+
+    def text_changes(self, url: str, *, job: int | None = None, against: int | None = None) -> list[str]:
+        """A unified diff of the last two copies; or given a job, of the copies that `diff` compares."""
+        new, earlier = self.capture(url, job), None
+        if by_jobs := job is not None or against is not None:
+            with self._comparison(job, against) as comparison:
+                earlier = comparison.before([new.url]).get(new.url)
         with self.catalog.reading() as connection:
-            old, maker = history.copy_before(connection, new), job and parts.whole(connection, job)
+            old = history.by_id(connection, earlier.id) if earlier and earlier.sha256 else None
+            old = old or (None if by_jobs and not earlier else history.copy_before(connection, new))
         if new.text is None or old is None:
             raise NotFoundError(f"{url} has no {'text' if new.text is None else 'earlier copy'} to compare")
-        return history.text_changes(old, new) if job is None or maker == new.made_by else []
+        return history.text_changes(old, new)
 
     def file(self, digest: str) -> captures.StoredFile:
         """The facts and the sightings of the file with this SHA-256 or MD5."""
@@ -129,6 +135,13 @@ class Reading(Opened):
         if found is None:
             raise NotFoundError(f"{f'job {job}' if job else 'the collection'} has no copy of {written}")
         return found
+
+    @contextmanager
+    def _comparison(self, job: int | None, against: int | None) -> Iterator[Comparison]:
+        job_id = jobs.find(self.catalog, job).id
+        other = None if against is None else jobs.find(self.catalog, against).id
+        with self.catalog.reading() as connection:
+            yield Comparison(connection, job_id, other)
 
     def _path(self, capture: Row[Any], digest: str | None) -> Path:
         digest = digest or capture.sha256

@@ -76,6 +76,9 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     comparing.add_argument(
         "url", nargs="?", help="A page's address. Without a job, its last two captures are compared."
     )
+    comparing.add_argument(
+        "--against", type=int, metavar="JOB", help="In place of the previous run of the same command or project."
+    )
     upkeep.add_purge_options(command(upkeep.purge, lists=False))
     command(upkeep.verify).add_argument(
         "--repair",

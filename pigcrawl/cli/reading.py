@@ -51,7 +51,7 @@ def _list_captures(rows: list[dict[str, Any]], *, as_json: bool) -> None:
 
 
 def diff(options: Namespace) -> int:
-    """List what a job found new, changed or gone. With an address, show how that page's text changed."""
+    """List what a job found new, changed, gone, moved or back. With a URL, show how that page's text changed."""
     collection = collection_of(options)
     job, url = options.job, options.url
     if job and not job.isdecimal():
@@ -60,17 +60,19 @@ def diff(options: Namespace) -> int:
         raise ArgumentError(f"wrong job {job!r}: give its id")
     job_id = int(job) if job else None
     if url:
-        lines = collection.text_changes(url, job=job_id)
+        lines = collection.text_changes(url, job=job_id, against=options.against)
         json_lines([{"url": url, "lines": lines}]) if options.json else say(*lines or ["The text is the same."])
     elif options.json:
-        json_lines(map(asdict, collection.diff(job_id)))
+        json_lines(map(asdict, collection.diff(job_id, against=options.against)))
     else:
         counts = Counter[str]()
-        for change in collection.diff(job_id):
+        for change in collection.diff(job_id, against=options.against):
             counts[change.change] += 1
-            say(f"{change.change:<8} {change.url}" + ("  (markup only)" if change.text_changed is False else ""))
-        hint = " For a page's text changes, add its address." if counts["changed"] else ""
-        say(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")) + f".{hint}")
+            more = "  (markup only)" * (change.change == "changed" and change.text_changed is False)
+            say(f"{change.change:<8} {change.url}{more}" + (f"  to {change.location}" if change.location else ""))
+        hint = " For a page's text changes, add its URL." if counts["changed"] else ""
+        kinds = ["new", "changed", "gone", *(kind for kind in ("moved", "back") if counts[kind])]
+        say(", ".join(f"{counts[kind]:,} {kind}" for kind in kinds) + f".{hint}")
     return 0
 
 

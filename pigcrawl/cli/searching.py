@@ -60,6 +60,7 @@ def _details(result: "Result") -> list[str]:
     facts += [f"{name} {score:g}" for name, score in result.scores.items()]
     facts += [f"one of {len(result.copies) + 1:,} copies"] * bool(result.copies)
     facts += [f"{result.score:.0%} alike"] * (result.pages is not None)
+    facts += [f"gone since {result.gone[:10]}"] if result.gone else []
     pages = result.pages or list(filter(None, [result.page_url]))
     return [
         result.url,

@@ -105,6 +105,11 @@ class Frontier(Table):
         """A feed or a sitemap that no page has led to."""
         self._offer(Address(0, url, 0, seed, marks=marks), Role.FEED)
 
+    def add_unlinked(self, route: Address, role: Role) -> None:
+        """What the previous run has stored, if this job's rules still allow it."""
+        if not self._rules.reason_to_skip(route, role):
+            self._offer(route, role)
+
     def pass_over(self, source: Address, reference: Reference, reason: str) -> Address:
         """Skip what `source` points to, unless it is wanted for another reason."""
         if not (address := self.find(reference.url)):
@@ -126,6 +131,9 @@ class Frontier(Table):
     ) -> Address:
         """Take in what `source` points to."""
         known = self.find(reference.url)
+        if known and known.marks & Mark.UNLINKED and not source.marks & Mark.UNLINKED:
+            known.marks &= ~Mark.UNLINKED
+            self._unsaved[known] = None
         # Most links are old news, and this is the cheap way to tell.
         is_old = known and known.roles & reference.role and known.outcome != Outcome.PENDING
         if known and is_old and known.seed == source.seed and not (lead and self._may_gain(known, source, lead)):
@@ -142,7 +150,7 @@ class Frontier(Table):
                 route = Address(0, location, 0, source.seed, source.depth, source.hops + 1, source.nesting)
                 route.referrer, route.context = source.referrer, source.context
                 route.promise, route.leeway = source.promise, source.leeway
-                route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED)
+                route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED | Mark.UNLINKED)
                 target = self._offer(route, role)
                 self.announce(target, (source.facts or {}).get("entries", []))
                 if written:

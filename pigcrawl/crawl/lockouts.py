@@ -7,7 +7,7 @@ for again. Nothing here tries to pass a bot check.
 import asyncio
 import logging
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -46,8 +46,9 @@ class _Site:
     #: What has been refused since the last check, and the part of it since the last good page.
     refused: list[Address] = field(default_factory=list)
     streak: list[Address] = field(default_factory=list)
-    #: Since the last good page: by their target, the addresses that were sent there for the time being.
-    sent: dict[str, list[Address]] = field(default_factory=lambda: defaultdict(list))
+    #: By their target: the addresses that were sent there for the time being, and how many since the last good page.
+    sent: LRUCache[str, deque[Address]] = field(default_factory=lambda: LRUCache(100))
+    sent_lately: Counter[str] = field(default_factory=Counter)
     #: Where redirects have led to a wall, and the kinds of URL that have opened.
     walled: set[str] = field(default_factory=set)
     open_kinds: LRUCache[str, None] = field(default_factory=lambda: LRUCache(100))
@@ -74,7 +75,8 @@ class Lockouts:
         if site := self._watching(address):
             site.open_kinds[kind_of(address.url)] = None
             site.streak.clear()
-            site.sent.clear()
+            if _place(address.url) not in site.sent_lately:
+                site.sent_lately.clear()
 
     def failed(self, address: Address) -> None:
         """It has failed for good."""
@@ -109,9 +111,7 @@ class Lockouts:
             if target.outcome == Outcome.PENDING:
                 self._sources.setdefault(target.url, []).append(address)
             if is_page_request(address) and (site := self._watching(address)):
-                (sent := site.sent[_place(target.url)]).append(address)
-                if len(sent) >= site.patience and self._probes.witness(address.url):
-                    self._start_check(site, address.url)
+                self._sent_on(site, address, target.url)
 
     def decide(self) -> None:
         """There is nothing else to do. The crawl may have run dry only because its last pages were refused."""
@@ -119,6 +119,9 @@ class Lockouts:
             self._begin(self.walls.check_dead_end(address))
         for site in self._sites.values():
             doubted = site.streak or [address for address in site.refused if address.reason in WALLS]
+            doubted = doubted or [
+                site.sent[place][-1] for place, count in site.sent_lately.items() if count > 1 and place in site.sent
+            ]
             if doubted and self._probes.witness(doubted[-1].url):
                 self._start_check(site, doubted[-1].url)
 
@@ -131,6 +134,15 @@ class Lockouts:
         return (
             self._sites[urls.site(address.url)] if not rules.is_wide and rules.scope.is_own_site(address.url) else None
         )
+
+    def _sent_on(self, site: _Site, address: Address, target: str) -> None:
+        if (place := _place(target)) in site.walled and self._hosts.of(address.url).blocks:
+            self._walled_by(address, target, walls.in_url(target) or Wall.CHALLENGE)
+            return
+        site.sent.setdefault(place, deque(maxlen=_REMEMBERED)).append(address)
+        site.sent_lately[place] += 1
+        if site.sent_lately[place] >= site.patience and self._probes.witness(address.url):
+            self._start_check(site, address.url)
 
     def _walled_by(self, source: Address, target: str, reason: str) -> None:
         if site := self._watching(source):
@@ -174,7 +186,7 @@ class Lockouts:
         else:
             site.patience = min(2 * site.patience, _MANY)
         site.refused, site.streak = [], []
-        site.sent.clear()
+        site.sent_lately.clear()
 
     async def _wait_out(self, site: _Site, witness: Address, why: str | None) -> str | None:
         """Returns why the site is still shut, if it is."""
@@ -200,7 +212,7 @@ class Lockouts:
 
     async def _why_shut(self, site: _Site, witness: Address) -> str | None:
         answer = await self._probes.ask(witness)
-        if answer.location and (sent := site.sent.pop(_place(answer.location), None)) and witness not in sent:
+        if answer.location and (sent := site.sent.pop(_place(answer.location), None)):
             for source in sent:
                 self._walled_by(source, answer.location, walls.in_url(answer.location) or Wall.CHALLENGE)
         return self._refusal_in(site, answer)

@@ -75,7 +75,8 @@ class Recorder:
         """Record an item that has left the pipelines. `ending` is its outcome if it left before it was kept."""
         self.abandon(entry)
         address = entry.address
-        if targets := self.follower.follow(entry):
+        # A page that is read again may have lost all its links.
+        if (targets := self.follower.follow(entry)) or address.sha256:
             self._batch.links[address.number] = targets
         self._batch.files += filter(None, [entry.file, entry.rendered_file])
         if entry.findings:

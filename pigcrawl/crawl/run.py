@@ -88,6 +88,7 @@ class Run(Keeper):
         #: What the user should hear before a long job, since it may mean that a list or a query was misread.
         self.first_notes = notes if isinstance(arguments, WideArguments) else []
         seed_urls, is_retry = [seed.url for seed in self.seeds], bool(setup.wish.retried_job)
+        self.is_retry = is_retry
         scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
         self.rules: Rules = spider.rules_class(arguments, spider.keeps, scope, only_entries=spider.only_entries)
         if self.job.part_of:
@@ -141,12 +142,13 @@ class Run(Keeper):
             self._has_missed_browser = True
             self.recorder.note(f"{NO_BROWSER}, because {why}.")
 
-    async def take_last_step(self) -> None:
+    async def take_step(self, step: Callable[[], Awaitable[None]]) -> None:
+        """One that reads the catalog, and so needs all that has been settled."""
         with self.stopping_at_errors(), suppress(Interrupted):
             await self.flush()
             async with self.interruptible():
                 with storage_errors(self.home):
-                    await self.last_steps.pop(0)()
+                    await step()
 
     @asynccontextmanager
     async def interruptible(self) -> AsyncIterator[None]:

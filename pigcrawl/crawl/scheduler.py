@@ -13,6 +13,7 @@ from scrapy.exceptions import DontCloseSpider
 from pigcrawl.crawl.robots import Robots
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import TRANSFER
+from pigcrawl.crawl.unlinked import Unlinked
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
 
@@ -34,6 +35,7 @@ class Scheduler(BaseScheduler):
         settings = crawler.settings
         agent = settings["ROBOTSTXT_USER_AGENT"] or (settings["USER_AGENT"] or "*").partition("/")[0]
         self._robots = Robots(self._run, agent) if settings.getbool("ROBOTSTXT_OBEY") else None
+        self._unlinked = Unlinked(self._run)
         # Requests that are already made: such as by a middleware or a subclass.
         self._made: deque[Request] = deque()
         self._alarm: asyncio.TimerHandle | None = None
@@ -144,11 +146,15 @@ class Scheduler(BaseScheduler):
         self._frontier.page_waits.discard(_FOR_FEEDS)
         self._run.recorder.follower.traps.reconsider()
         self._go_on()
+        if step := self._spider.corrections.next_step():
+            self._wait_for(step)
+        self._unlinked.offer()
+        self._go_on()
         if self._frontier.skip_some_of_the_rest():
             self._wait_for(self._run.flush())
         self._run.recorder.follower.sources.conclude()
         if self._run.last_steps and not self._frontier.counts[Outcome.PENDING]:
-            self._wait_for(self._run.take_last_step())
+            self._wait_for(self._run.take_step(self._run.last_steps.pop(0)))
         self._run.is_complete = True
 
     def _wait_for(self, step: Awaitable[None]) -> NoReturn:

@@ -12,6 +12,7 @@ from scrapy.http import Response, TextResponse
 from twisted.python.failure import Failure
 
 from pigcrawl.crawl import failures, headers, requests, truncation
+from pigcrawl.crawl.corrections import Corrections
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.hooks import Hooks
 from pigcrawl.crawl.lockouts import Lockouts
@@ -57,6 +58,7 @@ class SiteWalker(Spider):
     run: Run
     sessions: Sessions
     lockouts: Lockouts
+    corrections: Corrections
     reader: Reader
     hooks: Hooks
 
@@ -88,7 +90,9 @@ class SiteWalker(Spider):
         crawler.signals.connect(renderer.close, signals.spider_closed)
         spider.reader = Reader(spider.run, renderer)
         spider.sessions = Sessions(spider.run.frontier, spider.run.outcomes, spider._look_again)
-        spider.lockouts = Lockouts(spider.run, spider.reader, Probes(crawler, spider.run, spider.reader))
+        probes = Probes(crawler, spider.run, spider.reader)
+        spider.lockouts = Lockouts(spider.run, spider.reader, probes)
+        spider.corrections = Corrections(spider.run, probes, spider.lockouts.walls)
         crawler.signals.connect(spider._spider_error, signals.spider_error)
         return spider
 

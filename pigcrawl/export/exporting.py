@@ -16,7 +16,7 @@ from pigcrawl.export.wacz import writing as wacz
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
 from pigcrawl.search.filters import site_name
-from pigcrawl.store import history, jobs
+from pigcrawl.store import absences, jobs
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
 from pigcrawl.workers.pool import Pool
@@ -163,7 +163,7 @@ def _commit(order: Order, source: Source, works: dict[_Sites, Work]) -> Path:
     for place in places.values():
         git.check(place, force=order.force)
     # The collection keeps the last copy of a page that is gone. Here, git's history does.
-    gone = () if order.job else history.gone(source.connection)
+    gone = () if order.job else absences.all_gone(source.connection)
     for (site,), work in works.items():
         with closing(work.plan):
             work.plan.remove(gone)

@@ -13,7 +13,7 @@ from pigcrawl.export.work import Source, Work
 from pigcrawl.items import Sighting
 from pigcrawl.search import schema
 from pigcrawl.search.indexer import Holding, Indexer
-from pigcrawl.store import annotations, captures, models
+from pigcrawl.store import absences, annotations, captures, models
 from pigcrawl.store.models import chunks, sightings, texts
 from pigcrawl.viewer.finding import FILES
 
@@ -48,5 +48,6 @@ def _holdings(work: Work, catalog: Connection, some: list[Planned]) -> Iterator[
     for row in catalog.execute(select(sightings).where(sightings.c.capture_id.in_(ids)).order_by(sightings.c.position)):
         # A page may name a picture by another spelling of its address.
         seen[row.capture_id].append(Sighting(url=(work.plan.get(row.url) or row).url, context=row.context))
-    for id, digest in zip(ids, digests, strict=True):
-        yield Holding(rows.get(id), seen[id], {}, files.get(digest), said[digest])
+    gone = absences.gone_since(catalog, [item.url for item in some])
+    for item, id, digest in zip(some, ids, digests, strict=True):
+        yield Holding(rows.get(id), seen[id], {}, files.get(digest), said[digest], gone=gone.get(item.url))

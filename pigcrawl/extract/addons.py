@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _PREFIX = "_extract_"
 #: An add-on may replace `title`, `zipcode` and `address`, but not what says whose a record is and where it is from.
 _RESERVED = frozenset(
-    {"domain", "identifier", "level", "website", "url", "date", "path", "job", "text", "errors"}
+    {"domain", "identifier", "level", "website", "url", "date", "path", "job", "text", "errors", "gone"}
     | {
         "status",
         "reason",

@@ -30,6 +30,7 @@ class Listed:
     title: str | None
     sha256: str | None
     size: int | None
+    gone: str | None
 
 
 def counts(index: sqlite3.Connection) -> dict[str, int]:
@@ -59,8 +60,9 @@ def pages(index: sqlite3.Connection, site: str, offset: int, limit: int) -> list
     # A range uses the index, and "0" comes right after "/".
     held = f"FROM {_HELD} WHERE url >= ?1 || '/' AND url < ?1 || '0' AND (type = 'page' OR ?2)"
     title = "(SELECT title FROM originals WHERE originals.id = documents.passage)"
+    gone = "(SELECT since FROM gone WHERE gone.place = places.id)"
     for root in _roots(site):
-        listing = f"SELECT url, type, {title}, sha256, size {held} ORDER BY url LIMIT ?3 OFFSET ?4"
+        listing = f"SELECT url, type, {title}, sha256, size, {gone} {held} ORDER BY url LIMIT ?3 OFFSET ?4"
         rows = index.execute(listing, (root, is_repository, limit - len(found), offset)).fetchall()
         found += (Listed(*row) for row in rows)
         offset = 0 if found else offset - index.execute(f"SELECT count(*) {held}", (root, is_repository)).fetchone()[0]

@@ -10,20 +10,21 @@ from sqlalchemy import select
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import schema, vectors
-from pigcrawl.search.indexer import Holding, Indexer, document_key
+from pigcrawl.search.holdings import holdings
+from pigcrawl.search.indexer import Indexer, document_key
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.results import Results
 from pigcrawl.search.searching import search
-from pigcrawl.store import annotations, cache, captures, changes, locks, models, sqlite_files
+from pigcrawl.store import cache, captures, changes, locks, models, sqlite_files
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
 
 _CHANGES_AT_ONCE = 300
-_INDEXED = """
+_INDEXED = f"""
     SELECT places.url, coalesce(target.url, documents.key) AS answer FROM places
     LEFT JOIN places AS target ON target.id = places.redirect LEFT JOIN documents ON documents.id = places.document
-    WHERE answer IS NOT NULL
+    WHERE answer IS NOT NULL AND NOT instr(places.url, '{schema.REPLACED}')
 """
 
 
@@ -201,17 +202,10 @@ class Index:
         with self._catalog.reading() as connection:
             rows = connection.execute(query.limit(_CHANGES_AT_ONCE)).all()
             urls = list(dict.fromkeys(row.url for row in rows))
-            current = captures.current(connection, urls)
-            sightings = captures.sightings_on(connection, urls)
-            jobs = captures.jobs_of(connection, urls)
-            products = captures.products_among(connection, [capture.id for capture in current.values()])
-            digests = [capture.sha256 for capture in current.values() if capture.sha256]
-            files, analyses = captures.file_facts(connection, digests), annotations.analyses_of(connection, digests)
+            held = holdings(connection, urls)
         indexer = Indexer(index)
-        for url in urls:
-            digest = current[url].sha256 if url in current else ""
-            facts = files.get(digest), analyses[digest], url in products
-            indexer.update(url, Holding(current.get(url), sightings[url], jobs[url], *facts))
+        for url, holding in held.items():
+            indexer.update(url, holding)
         indexer.finish()
         position = int(rows[-1].id)
         index.execute("UPDATE state SET change = ?", (position,))

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sqlite3
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +11,7 @@ from pigcrawl.extract import disposition, urls
 from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search import languages
 from pigcrawl.search.passages import Passage, Passages
-from pigcrawl.search.schema import STEMS, WORDS
+from pigcrawl.search.schema import REPLACED, STEMS, WORDS
 
 if TYPE_CHECKING:
     from pigcrawl.search.copies import Copies
@@ -24,6 +25,9 @@ _NAME_PARTS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z])|(?<=[A-Z])(
 _JOINED_NAME = re.compile(
     r"(?<![^\W_])(?=[A-Za-z\d]{0,60}?(?:[a-z][A-Z\d]|[A-Z]{2}[a-z]))[A-Za-z][A-Za-z\d]{2,60}(?![^\W_])"
 )
+_UNSHOWN = """
+    SELECT url FROM places WHERE id = ?1 AND instr(url, ?2) AND NOT EXISTS (SELECT 1 FROM links WHERE place = ?1)
+"""
 
 
 class Holding(NamedTuple):
@@ -38,6 +42,10 @@ class Holding(NamedTuple):
     file: Any
     analyses: list[Any]
     is_product: bool = False
+    #: Since when it is no longer on its site.
+    gone: str | None = None
+    #: The pictures that it has shown and that have been replaced, by the names that its sightings give them.
+    former: Mapping[str, "Holding"] = {}
 
 
 class Indexer:
@@ -89,6 +97,11 @@ class Indexer:
             self._drop_if_unreached(old_document)
         if old_passage:
             self._drop_if_unused(place, old_passage)
+        self._run("DELETE FROM gone WHERE place = ?", (place,))
+        if holding.gone and document:
+            self._run("INSERT INTO gone VALUES (?, ?)", (place, holding.gone))
+        for name, picture in holding.former.items():
+            self.update(name, picture)
         self._link(place, holding.sightings, language)
 
     def finish(self) -> None:
@@ -183,6 +196,9 @@ class Indexer:
                 )
         for place, passage in {(place, passage) for place, passage, _ in old}:
             self._drop_if_unused(place, passage)
+            # A picture that has been replaced is here only for the pages that showed it.
+            for (name,) in self._run(_UNSHOWN, (place, REPLACED)).fetchall():
+                self.update(name, Holding(None, [], {}, None, []))
         for pair in ((detail, place) for place, _, detail in old if detail):
             if not self._value("SELECT 1 FROM links WHERE detail = ? AND place = ?", *pair):
                 self._run("DELETE FROM details WHERE detail = ? AND place = ?", pair)

@@ -11,6 +11,7 @@ from pigcrawl.search.filters import Filters
 from pigcrawl.search.languages import DEFAULT
 from pigcrawl.search.matching import Match
 from pigcrawl.search.passages import Passage
+from pigcrawl.search.schema import REPLACED
 from pigcrawl.search.snippet import Snippets
 
 _SIGHTINGS = """
@@ -44,6 +45,8 @@ class Result:
     explanation: list[Part | RankPart] | None
     #: If asked for: in the `title` and in the `snippet`, the start and end of each match, in code points.
     highlights: dict[str, list[tuple[int, int]]] | None
+    #: When a job first found it gone from its site, or a picture replaced at its URL.
+    gone: str | None = None
 
 
 class Results(list[Result]):
@@ -67,18 +70,21 @@ class Rows:
             f" ORDER BY {self._filters.passed_by_member()} IS NOT true, id != lead, width * height DESC, size DESC",
             result=match.result,
         )
-        url, text, matched = self._url(document, match.passage), self._original(own), self._original(match.passage)
-        page_url, name, scores = None, text.title or self._given_name(url) or url, {}
+        place, gone = self._place(document, match.passage)
+        url, text, matched = _url(place), self._original(own), self._original(match.passage)
+        page_url, name, scores = None, text.title or self._given_name(place) or url, {}
         if type != Type.PAGE:
             page_url, label = self._sighting(match, document)
             label = (label or matched.title).partition("\n")[0]
-            name = label or self._given_name(url) or urls.file_name(url) or type.title()
+            name = label or self._given_name(place) or urls.file_name(url) or type.title()
             scored = "SELECT analyser, score FROM analyses WHERE document = :id AND score IS NOT NULL"
             scores = dict(self._run(scored, id=document))
         path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
         snippet = self._snippets.of_code(text) if type == Type.CODE else self._snippets.of(text, matched)
         copies = [
-            dict(zip(("url", "sha256", "size", "width", "height"), (self._url(id, None), *rest), strict=True))
+            dict(
+                zip(("url", "sha256", "size", "width", "height"), (_url(self._place(id, None)[0]), *rest), strict=True)
+            )
             for id, _, _, *rest in others
         ]
         pages = None if self._filters.options.like is None else self._pages(match)
@@ -91,22 +97,26 @@ class Rows:
                 field: highlights.spans(words, self._snippets.terms_in(code), code, in_names=type == Type.CODE)
                 for field, words in (("title", path or name), ("snippet", snippet))
             }
-        return Result(*found, size, width, height, copies, scores, pages, explanation, marks)
+        return Result(*found, size, width, height, copies, scores, pages, explanation, marks, gone)
 
     def addresses(self, match: Match) -> list[str]:
         places = "SELECT url FROM documents AS member CROSS JOIN places ON document = member.id AND redirect IS NULL"
-        return [url for (url,) in self._run(f"{places} WHERE {self._is_member}", result=match.result)]
+        return [_url(url) for (url,) in self._run(f"{places} WHERE {self._is_member}", result=match.result)]
 
-    def _url(self, document: int, passage: int | None) -> str:
-        """Of the addresses with these bytes: one that passes the filters, that the passage describes, and is short."""
-        (url,) = self._run(
-            "SELECT url FROM places AS own WHERE document = :document AND redirect IS NULL"
-            f" ORDER BY NOT {self._filters.passed_by_place()},"
+    def _place(self, document: int, passage: int | None) -> tuple[str, str | None]:
+        """Its name, and since when it is gone.
+
+        Of those with these bytes: one that passes the filters, is not gone, has the passage, and is short.
+        """
+        url, gone = self._run(
+            "SELECT url, since FROM places AS own LEFT JOIN gone ON gone.place = own.id"
+            " WHERE document = :document AND redirect IS NULL"
+            f" ORDER BY NOT {self._filters.passed_by_place()}, since NOT NULL,"
             " id IS NOT (SELECT place FROM passages WHERE id = :passage), length(url), url LIMIT 1",
             document=document,
             passage=passage,
         ).fetchone()
-        return str(url)
+        return str(url), gone
 
     def _original(self, passage: int | None) -> Passage:
         return passages.read(self._filters.index, passage) if passage else Passage(DEFAULT)
@@ -135,3 +145,7 @@ class Rows:
     def _pages(self, match: Match) -> list[str]:
         pages = f"SELECT DISTINCT page.url {_SIGHTINGS} WHERE {self._is_member} ORDER BY 1"
         return [url for (url,) in self._run(pages, result=match.result)]
+
+
+def _url(place: str) -> str:
+    return place.partition(REPLACED)[0]

@@ -18,7 +18,12 @@ from pigcrawl.search import counting
 from pigcrawl.store import sqlite_files
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
-VERSION = f"3/{unicodedata.unidata_version}/{Stemmer.version()}"
+VERSION = f"4/{unicodedata.unidata_version}/{Stemmer.version()}"
+
+#: What a connection to an archive's index needs first, by its version, since that cannot be made anew.
+UPGRADES = {"3": ["CREATE TEMP TABLE gone (place INTEGER PRIMARY KEY, since TEXT)"], "4": []}
+#: After a URL and before a digest, it names the place of a picture that has been replaced there.
+REPLACED = "#replaced-"
 
 #: The same passages twice. On stems alone, `organiza*` would miss "organization".
 STEMS, WORDS = "stems", "words"
@@ -45,6 +50,8 @@ _DEFINITIONS = [
     # The distinct pairs in `links`, with the detail page's document. A logo links every page to the home page.
     "TABLE details (detail INTEGER, place INTEGER, document INTEGER, PRIMARY KEY (detail, place)) WITHOUT ROWID",
     "TABLE kept (place INTEGER, job INTEGER, PRIMARY KEY (place, job)) WITHOUT ROWID",
+    # The places that are no longer on their site.
+    "TABLE gone (place INTEGER PRIMARY KEY, since TEXT)",
     # The pages that a job has found to be a product's.
     "TABLE products (id INTEGER PRIMARY KEY)",
     "TABLE pictures (id INTEGER PRIMARY KEY, hash INTEGER, fingerprint BLOB)",

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from pigcrawl.store.captures import NEWEST_FIRST
 from pigcrawl.store.media import name_in
@@ -16,9 +16,8 @@ class Appearances(NamedTuple):
     sightings: list[dict[str, Any]]
 
 
-def of_addresses(connection: Connection, urls: Select[str] | list[str], offset: int, limit: int) -> Appearances:
-    """For `limit` pages, the sightings in the last copy of each that showed any of `urls`."""
-    is_shown = sightings.c.url.in_(urls)
+def listed(connection: Connection, is_shown: ColumnElement[bool], offset: int, limit: int) -> Appearances:
+    """For `limit` pages, the sightings in the last copy of each that has any which `is_shown` chooses."""
     last = func.first_value(captures.c.id).over(partition_by=captures.c.url, order_by=NEWEST_FIRST)
     copies = select(captures.c.id, last.label("last")).join_from(sightings, captures).where(is_shown).subquery()
     pages = select(copies.c.last, func.count().over()).group_by(copies.c.last).order_by(func.min(copies.c.id))

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, delete, exists, o
 from pigcrawl.extract import identity, urls
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
-from pigcrawl.store import parts
+from pigcrawl.store import parts, versions
 from pigcrawl.store.annotations import analyses_of
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.models import (
@@ -121,15 +121,6 @@ def beneath(folder: str) -> ColumnElement[bool]:
     return (captures.c.url >= f"{folder}/") & (captures.c.url < f"{folder}0")
 
 
-def sightings_on(connection: Connection, urls: Collection[str]) -> dict[str, list[Sighting]]:
-    """What each of these pages has shown, in any of its captures."""
-    query = select(captures.c.url, sightings.c.url, sightings.c.context).join_from(captures, sightings)
-    found = defaultdict(list)
-    for page, url, context in connection.execute(query.where(captures.c.url.in_(urls))):
-        found[page].append(Sighting(url=url, context=context))
-    return found
-
-
 def jobs_of(connection: Connection, urls: Collection[str]) -> dict[str, dict[int, list[str]]]:
     """The jobs that kept each of these addresses, with their keywords."""
     known = {job.id: job for job in connection.execute(select(*jobs.c["id", "keywords", "part_of"]))}
@@ -174,7 +165,7 @@ def stored_file(connection: Connection, file: Row[Any], *, with_sightings: bool 
     page = (captures.c.url, texts.c.title, texts.c.description)
     seen = select(*(column.label(f"page_{column.name}") for column in page), *sightings.c["url", "context"])
     seen = seen.select_from(sightings.join(captures).outerjoin(texts)).order_by(*sightings.primary_key)
-    seen = seen.where(sightings.c.url.in_(leading_to(file.sha256)))
+    seen = seen.where(versions.showing(connection, file.sha256, leading_to(file.sha256)))
     facts = {column.name: getattr(file, column.name) for column in files.c}
     facts.update(first_seen=timestamp(file.first_seen), last_seen=timestamp(file.last_seen))
     return StoredFile(

@@ -39,7 +39,7 @@ class Home:
     def is_read_only(self) -> bool:
         """Whether its disk or its permissions keep this process from writing to its databases."""
         parts = (self.catalog.parent, self.catalog, self.index, self.locks)
-        return any(not os.access(part, os.W_OK) and os.access(part, os.F_OK) for part in parts)
+        return any(os.access(part, os.F_OK) and not os.access(part, os.W_OK) for part in parts)
 
     def read_only_error(self) -> StorageError:
         return StorageError(f"the collection in {self.root} is read-only, and this needs the right to write to it")

@@ -13,6 +13,7 @@ from sqlalchemy import (
     Dialect,
     Float,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -21,6 +22,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     false,
+    literal_column,
 )
 
 metadata = MetaData(
@@ -265,6 +267,12 @@ addresses = Table(
     Column("settled_at", BigInteger),
     Column("capture_id", ForeignKey("captures.id"), index=True),
 )
+
+#: The reasons which say that a URL is not on its site, or a file not in its repository.
+GONE = ("http_404", "http_410", "soft_404", "deleted")
+#: With its values written out, or a database could not use the index.
+SAYS_GONE = addresses.c.reason.in_([literal_column(f"'{reason}'") for reason in GONE])
+Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
 
 #: The fields that a spider has read from a page for this job: what matched, a product, or a sweep's record.
 findings = Table(

@@ -9,18 +9,17 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.store import aside, changes, jobs, models, parts, receipts, spools
+from pigcrawl.store import absences, aside, changes, jobs, models, parts, receipts, spools, versions
+from pigcrawl.store.captures import delete_captures
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import (
     addresses,
     captures,
-    entries,
     feeds,
     files,
     links,
     screenshots,
     sightings,
-    texts,
 )
 from pigcrawl.store.vault import Vault
 
@@ -114,6 +113,7 @@ class _Deletion:
         if job and job.part_of:
             raise PigcrawlError(f"job {job_id} is a part of job {job.part_of}, and can be purged only with it")
         refuse_if_running(catalog, connection, job_id)
+        self._connection = connection
         self._log = partial(changes.log, catalog, connection)
         self._ids = [*parts.ids(connection, job_id), models.storable(job_id)]
         self._own = addresses.c.job_id.in_(self._ids)
@@ -177,12 +177,13 @@ class _Deletion:
     def delete_rows(self) -> None:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
         self._log(kept)
+        self._log(absences.affected(select(addresses.c.url).where(self._own, absences.IS_GONE)))
         for table in (links, models.findings, models.list_rows, addresses):
             self._run(delete(table).where(table.c.job_id.in_(self._ids)))
         self._run(delete(models.jobs).where(models.jobs.c.id.in_(self._ids)))
         for rows in models.chunks(self._captures):
-            for column in (*(table.c.capture_id for table in (sightings, texts, screenshots, entries)), captures.c.id):
-                self._run(delete(column.table).where(column.in_([row.id for row in rows])))
+            self._log(versions.pages_showing(versions.replaced([row.url for row in rows])))
+            delete_captures(self._connection, [row.id for row in rows])
             self._log(row.url for row in rows)
         if not self._keep_data:
             is_stored = exists().where(captures.c.url == feeds.c.url)

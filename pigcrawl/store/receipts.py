@@ -51,9 +51,18 @@ class Receipts:
     def committed(self, new_digests: Collection[str]) -> None:
         if new_digests and self._is_undisputed:
             self._latest.extend(new_digests)
-            # The commit stands even if the disk is full now.
-            with suppress(OSError):
-                self._vault.note_mark(RECEIPT, " ".join([self._token, *self._latest]))
+            self._write()
+
+    def withdraw(self, digests: Collection[str]) -> None:
+        """Before a commit that deletes the rows of these files."""
+        if listed := set(self._latest).intersection(digests):
+            self._latest = deque((each for each in self._latest if each not in listed), _LISTED)
+            self._write()
+
+    def _write(self) -> None:
+        # The commit stands even if the disk is full now.
+        with suppress(OSError):
+            self._vault.note_mark(RECEIPT, " ".join([self._token, *self._latest]))
 
 
 def accounts_for(connection: Connection, vault: Vault) -> bool:

@@ -31,11 +31,11 @@ def rows(
     connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome)
 ) -> Iterator[dict[str, Any]]:
     """Yield what became of each address with one of these `outcomes`, in the order of discovery."""
-    holders = cache(lambda: _holders(connection, job_id))
+    pages = cache(lambda: holders(connection, job_id))
     own = parts.met_once(connection, job_id)
     for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
         row, gap = {name: getattr(address, name) for name in _FIELDS}, _gap(address)
-        yield row | {"gap": gap, "pages": holders().get(address.url, []) if gap else []}
+        yield row | {"gap": gap, "pages": pages().get(address.url, []) if gap else []}
 
 
 def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
@@ -47,6 +47,13 @@ def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
     for row in connection.execute(query.group_by(outcome, reason).order_by(func.count().desc(), reason)):
         found[row[0]][row[1]] = row[2]
     return found
+
+
+def removed(connection: Connection, job_id: int) -> int:
+    """How many addresses are gone together with their links."""
+    is_unlinked = models.addresses.c.marks.bitwise_and(int(addresses.Mark.UNLINKED)) != 0
+    is_own = (models.addresses.c.job_id + 0).in_(parts.ids(connection, job_id))
+    return connection.scalar(select(func.count()).where(models.SAYS_GONE, is_own, is_unlinked)) or 0
 
 
 def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
@@ -90,13 +97,15 @@ def sizes(connection: Connection, job_id: int) -> Bytes:
 
 def _gap(address: addresses.Address) -> str | None:
     """Whether it leaves a hole in the copy."""
+    if address.marks & addresses.Mark.UNLINKED:
+        return None
     if address.outcome == Outcome.FAILED:
         return "missing_asset" if address.roles & ~LINKED else "broken_link"
     is_needed = address.outcome == Outcome.SKIPPED and address.roles & ~LINKED and address.reason not in _UNWANTED
     return "missing_asset" if is_needed else None
 
 
-def _holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
+def holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
     """For each gap, the pages and stylesheets that point to it, or to an address that redirects there."""
     found: dict[str, list[str]] = defaultdict(list)
     table, links = models.addresses, models.links

@@ -49,6 +49,7 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     with catalog.reading() as connection:
         reasons, traps = report.reasons(connection, job.id), report.traps(connection, job.id)
         shots = screenshots.counts(connection, job.id)
+        removed = report.removed(connection, job.id)
         total, added = report.sizes(connection, job.id)
         unread = report.unread_seeds(connection, job.id) if job.mode in ("sweep", "topic") else {}
         types = report.page_types(connection, job.id) if job.mode == "products" else {}
@@ -59,6 +60,10 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
     if "max_pages" in reasons[Outcome.SKIPPED]:
         found.append("It has reached max_pages. The same command with a higher limit goes on.")
+    if removed:
+        found.append(
+            f"Of the failed, the site has removed {removed:,} along with the links: see `pigcrawl diff {job.id}`."
+        )
     if walls := sum(reasons[Outcome.FAILED].get(wall, 0) for wall in Wall):
         found.append(
             f"In the place of {counted(walls, 'page')} came a bot check, a consent form, a parked domain or an error."

@@ -9,10 +9,11 @@ from typing import Any
 from sqlalchemy import Boolean, Connection, Row, Table, bindparam, delete, func, insert, select, update
 
 from pigcrawl.items import FeedEntry, Outcome, Sighting, Type
-from pigcrawl.store import changes, models, withdrawing
+from pigcrawl.store import absences, changes, models, versions, withdrawing
 from pigcrawl.store.addresses import pack
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import Catalog, now, upsert
+from pigcrawl.store.models import GONE
 from pigcrawl.store.receipts import Receipts
 from pigcrawl.store.vault import Place, Vault
 
@@ -97,6 +98,7 @@ class Writer:
 
     def commit(self, batch: Batch) -> list[str]:
         """Write `batch` whole or not at all. Returns the addresses that proved to be unchanged."""
+        self._receipts.withdraw(withdrawn := set(filter(None, batch.withdrawn.values())))
         self._vault.sync([file.path for file in batch.files if file.path])
         with self._catalog.writing() as connection:
             moment = now()
@@ -128,16 +130,25 @@ class Writer:
                     address["outcome"] = Outcome.UNCHANGED
                     unchanged.append(address["url"])
             _save_addresses(connection, batch.addresses)
+            replaced = [each.url for each in new.values() if each.type != Type.PAGE and known[each.url]]
+            self._log_effects(connection, replaced, [row["url"] for row in batch.addresses if row["reason"] in GONE])
             packed = {number: {"targets": pack(targets)} for number, targets in batch.links.items()}
             _save_by_address(connection, models.links, self._job_id, packed)
             save_findings(connection, self._job_id, batch.findings)
-            withdrawing.files(connection, set(filter(None, batch.withdrawn.values())))
+            withdrawing.files(connection, withdrawn)
             counts = batch.job["counts"]
             counts[Outcome.STORED] -= len(unchanged)
             counts[Outcome.UNCHANGED] += len(unchanged)
             connection.execute(update(models.jobs).where(models.jobs.c.id == self._job_id), batch.job)
         self._receipts.committed([file.sha256 for file in batch.files if file.path and file.sha256 not in were_stored])
         return unchanged
+
+    def _log_effects(self, connection: Connection, replaced: list[str], gone: list[str]) -> None:
+        """On the pages that showed a file which has been replaced, and on the copies of what has gone."""
+        for some in models.chunks(replaced):
+            changes.log(self._catalog, connection, versions.pages_showing(some))
+        for some in models.chunks(gone):
+            changes.log(self._catalog, connection, absences.affected(some))
 
 
 def in_vault(connection: Connection, digests: list[str]) -> set[str]:

@@ -27,8 +27,10 @@ def find(package: Package, asked: Mapping[str, str]) -> tuple[list[dict[str, Any
     try:
         with databases.opened(package.index()) as index:
             [(version,)] = index.execute("SELECT version FROM state")
-            if version.partition("/")[0] != schema.VERSION.partition("/")[0]:
+            if (upgrades := schema.UPGRADES.get(version.partition("/")[0])) is None:
                 raise PigcrawlError("this archive's index is of another release: search it with the viewer in it")
+            for statement in upgrades:
+                index.execute(statement)
 
             def file(url: str | None) -> str | None:
                 return next(

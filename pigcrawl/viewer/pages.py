@@ -70,6 +70,7 @@ def _result(row: dict[str, Any]) -> str:
     picture = f'<img src="{_file(row["file"])}" alt="" loading="lazy">' if row["type"] == "image" else ""
     title = f'<h2><a href="{_file(row["file"])}">{_marked(row, "title")}</a></h2>'
     facts = f'<p class="quiet">{escape(str(row["url"]))} {_page(row)}</p>'
+    facts += f'<p class="quiet">Gone since {escape(str(row["gone"])[:10])}</p>' if row["gone"] else ""
     return f"<article>{picture}{title}{facts}<p>{_marked(row, 'snippet')}</p></article>\n"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -16,10 +17,11 @@ from pigcrawl.export.work import Source
 from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, NOT_RELEVANT, Type
 from pigcrawl.search.filters import site_name
+from pigcrawl.store import absences
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.jobs import IMPORT, Job
-from pigcrawl.store.models import STREAM, addresses, captures
+from pigcrawl.store.models import GONE, STREAM, addresses, captures
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,11 @@ class Choice:
     def signed_in(self) -> int:
         """How many captures the user would have to allow."""
         return len(self._signed_in)
+
+    @cached_property
+    def gone(self) -> dict[str, str]:
+        """By URL, the day since which it is no longer on its site."""
+        return {url: time[:10] for url, time in absences.all_gone(self.connection).items()}
 
     def may_name(self, url: str | None) -> bool:
         """On a site that was crawled while signed in, even an address that was not kept may be for members only."""
@@ -127,7 +134,7 @@ class Choice:
     def _lost(self) -> dict[tuple[str | None, str], int]:
         """By study and address, the last job that found it gone or beside the point."""
         studies = {id: study for id, job in self._owners.items() if (study := _study(job))}
-        is_lost = addresses.c.reason.in_([NOT_RELEVANT, "http_404", "http_410"]) | addresses.c.location.is_not(None)
+        is_lost = addresses.c.reason.in_([NOT_RELEVANT, *GONE]) | addresses.c.location.is_not(None)
         query = select(*addresses.c["job_id", "url"]).where(addresses.c.job_id.in_(studies), is_lost)
         rows = self.connection.execute(query.order_by(addresses.c.job_id))
         return {(studies[id], url): self._owners[id].id for id, url in rows}

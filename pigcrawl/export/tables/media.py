@@ -9,11 +9,13 @@ from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.extract import disposition
 from pigcrawl.items import MEDIA as TYPES
 from pigcrawl.items import Context
+from pigcrawl.store import versions
 from pigcrawl.store.models import addresses, captures, files, sightings
 
 _FACTS = ("mime", "size", "width", "height", "sha256")
 MEDIA = Table(
-    "media", ("url", "type", *_FACTS, "path", "domain", "date", "job", "page", "pages", *Context.__annotations__)
+    "media",
+    ("url", "type", *_FACTS, "path", "domain", "date", "job", "page", "pages", *Context.__annotations__, "gone"),
 )
 
 _FILE = (
@@ -23,17 +25,21 @@ _FILE = (
 )
 _CONTEXT = select(addresses.c.context).filter_by(job_id=bindparam("job"), number=bindparam("number"))
 _SHOWING = select(*captures.c["url", "signed_in"], sightings.c.context).join_from(sightings, captures)
-_SHOWING = _SHOWING.where(sightings.c.url == bindparam("url")).order_by(*sightings.primary_key)
+_SHOWING = _SHOWING.order_by(*sightings.primary_key)
+_AT_URL = _SHOWING.where(sightings.c.url == bindparam("url"))
 
 
 def rows(choice: Choice) -> Iterator[Record]:
     run, source = choice.connection.execute, choice.source
+    replaced = set(run(versions.replaced(select(captures.c.url).where(captures.c.type.in_(TYPES)))).scalars())
     for copy in choice.copies(TYPES):
         row: Record = {"url": copy.url, "domain": copy.domain, "date": copy.time[:10], "job": copy.job and copy.job.id}
         row |= run(_FILE, {"capture": copy.capture_id}).one()._asdict()
         name = disposition.file_name(row["type"], row.pop("headers"))
-        row["path"] = source.name_of(row["sha256"])
-        shown = [each for each in run(_SHOWING, {"url": copy.url}) if source.with_signed_in or not each.signed_in]
+        row["path"], row["gone"] = source.name_of(row["sha256"]), choice.gone.get(copy.url)
+        is_shown = versions.showing(choice.connection, row["sha256"], [copy.url]) if copy.url in replaced else None
+        rows = run(_AT_URL, {"url": copy.url}) if is_shown is None else run(_SHOWING.where(is_shown))
+        shown = [each for each in rows if source.with_signed_in or not each.signed_in]
         first = next((each for each in shown if each.url == copy.referrer), shown[0] if shown else None)
         if first:
             row |= {"page": first.url, "pages": len({each.url for each in shown}), **first.context}

@@ -13,7 +13,20 @@ from pigcrawl.workers.pool import Pool
 
 PAGES = Table(
     "pages",
-    ("domain", "identifier", "level", "website", "url", "title", "date", "path", "job", "language", "page_type"),
+    (
+        "domain",
+        "identifier",
+        "level",
+        "website",
+        "url",
+        "title",
+        "date",
+        "path",
+        "job",
+        "language",
+        "page_type",
+        "gone",
+    ),
     ("zipcode", "address", "text"),
 )
 #: What a topic's results have besides.
@@ -28,7 +41,7 @@ def pages(
     for page, fields in reading.with_records(pool, reading.loaded(choice.source, copies), addon):
         copy, found = page.copy, page.findings
         row: Record = page.known | {"job": copy.job and copy.job.id, "language": page.language}
-        row["page_type"] = found.get("page_type")
+        row["page_type"], row["gone"] = found.get("page_type"), choice.gone.get(copy.url)
         is_result = "matched" in found
         if is_result and copy.job:
             row["query"] = copy.job.arguments["query"]

@@ -12,7 +12,7 @@ from pigcrawl.workers.processes import WorkerError
 
 _OF_A_PRODUCT = ("name", "price", "currency", "sku", "brand", "availability", "images")
 PRODUCTS = Table(
-    "products", ("url", "domain", *_OF_A_PRODUCT, *(f"{name}_source" for name in _OF_A_PRODUCT), "date", "job")
+    "products", ("url", "domain", *_OF_A_PRODUCT, *(f"{name}_source" for name in _OF_A_PRODUCT), "date", "job", "gone")
 )
 
 
@@ -36,6 +36,7 @@ def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]
                 "domain": copy.domain,
                 "date": copy.time[:10],
                 "job": copy.job and copy.job.id,
+                "gone": choice.gone.get(copy.url),
             }
             row |= {name: product.get(name) for name in _OF_A_PRODUCT}
             row |= {f"{name}_source": product.get("sources", {}).get(name) for name in _OF_A_PRODUCT}

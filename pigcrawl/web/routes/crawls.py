@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.items import Outcome
 from pigcrawl.params import MODES
-from pigcrawl.store import history, report
+from pigcrawl.store import diffs, report
 from pigcrawl.store.jobs import Job
 from pigcrawl.web import crawling
 from pigcrawl.web.addresses import link
@@ -103,7 +103,7 @@ def purge(state: State, id: int, delete: Annotated[Literal["all", "record"], For
 
 def _rows(connection: Connection, job_id: int, show: _Shown | None) -> Generator[dict[str, Any]]:
     if show == "changes":
-        yield from map(asdict, history.changes(connection, job_id))
+        yield from map(asdict, diffs.Comparison(connection, job_id).changes())
     elif show == "gaps":
         yield from (row for row in report.rows(connection, job_id, report.WITH_GAPS) if row["gap"])
     else:

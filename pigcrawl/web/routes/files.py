@@ -13,7 +13,7 @@ from pigcrawl.extract import disposition, formats, repositories, text, urls
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Options, Sample
-from pigcrawl.store import appearances, captures, media
+from pigcrawl.store import absences, appearances, captures, media, versions
 from pigcrawl.web import texts
 from pigcrawl.web.answers import PageNumber, page
 from pigcrawl.web.delivery import SHOWN
@@ -33,8 +33,9 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
     row, catalog = state.file(hash), state.collection.catalog
     with catalog.reading() as connection:
         file = captures.stored_file(connection, row, with_sightings=False)
-        capture, names = media.latest_capture(connection, file.sha256), captures.leading_to(file.sha256)
-        pages, sightings = appearances.of_addresses(connection, names, (number - 1) * _PAGES, _PAGES)
+        capture, gone = media.latest_capture(connection, file.sha256), absences.gone_since(connection, file.urls[:10])
+        is_shown = versions.showing(connection, file.sha256, captures.leading_to(file.sha256))
+        pages, sightings = appearances.listed(connection, is_shown, (number - 1) * _PAGES, _PAGES)
     name = _name(capture) if capture else "A page's screenshot or rendering"
     title = next(filter(None, (media.name_in(each["context"]) for each in sightings)), name)
     viewer, copies = _viewer(state, row, capture), []
@@ -46,6 +47,7 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
         "view.html",
         file=file,
         capture=capture,
+        gone=gone,
         title=title,
         viewer=viewer,
         code=_code(state, row, capture) if viewer == "text" else None,

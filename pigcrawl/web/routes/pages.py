@@ -11,7 +11,7 @@ from markupsafe import Markup
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store import appearances, history, screenshots
+from pigcrawl.store import absences, appearances, history, models, screenshots
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.replay import replaced_by
 from pigcrawl.web import replay, texts
@@ -44,7 +44,8 @@ def stored_page(
         before, screenshot = replaced_by(connection, found), screenshots.of_capture(connection, found.id)
         captures = history.of_address(connection, found.url)
         previous = history.copy_before(connection, found) if view == "history" else None
-        miss = history.last_miss(connection, found.url) if view == "history" else None
+        miss = absences.last_miss(connection, found.url) if view == "history" else None
+        gone = absences.gone_since(connection, [found.url]).get(found.url)
     signer = state.signers[request.state.is_owner]
     is_stored = bool(found.sha256) and state.collection.vault.exists(found.rendered or found.sha256)
     values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None, "miss": miss}
@@ -62,6 +63,7 @@ def stored_page(
         **values,
         view=view,
         found=found,
+        gone=gone,
         stored=timestamp(found.first_seen),
         here={"url": found.url, "capture": capture},
         is_older=bool(before),
@@ -74,7 +76,7 @@ def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> 
     live, miss, sightings = urls.resolve(url, url), None, []
     if live and state.exists:
         with state.collection.catalog.reading() as connection:
-            miss = history.last_miss(connection, live)
-            sightings = appearances.of_addresses(connection, [live], 0, _PAGES).sightings
+            miss = absences.last_miss(connection, live)
+            sightings = appearances.listed(connection, models.sightings.c.url == live, 0, _PAGES).sightings
     values = {"url": url, "live": live, "is_listed": is_listed, "miss": miss, "sightings": sightings}
     return page(request, "absent.html", 200 if is_listed else 404, **values)

@@ -1,0 +1,94 @@
+"""Reading from the catalog all that the index needs to know about some addresses."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from pigcrawl.items import Context, Sighting, Type
+from pigcrawl.search.indexer import Holding
+from pigcrawl.search.schema import REPLACED
+from pigcrawl.store import absences, annotations, captures, models, versions
+from pigcrawl.store.catalog import timestamp
+from pigcrawl.store.media import name_in
+from pigcrawl.store.models import chunks, sightings
+
+_PAGES = models.captures
+
+
+def holdings(connection: Connection, urls: Collection[str]) -> dict[str, Holding]:
+    current, jobs = captures.current(connection, urls), captures.jobs_of(connection, urls)
+    products = captures.products_among(connection, [capture.id for capture in current.values()])
+    digests = [capture.sha256 for capture in current.values() if capture.sha256]
+    files, analyses = captures.file_facts(connection, digests), annotations.analyses_of(connection, digests)
+    gone, shown = absences.gone_since(connection, urls), _Shown(connection, urls)
+    found = {}
+    for url in urls:
+        digest = current[url].sha256 if url in current else ""
+        facts = files.get(digest), analyses[digest], url in products, gone.get(url), shown.former[url]
+        found[url] = Holding(current.get(url), shown.sightings[url], jobs[url], *facts)
+    return found
+
+
+class _Shown:
+    """What each of some pages has shown, in any of its captures.
+
+    A picture that has been replaced at its URL keeps its words, under a name of its own. Where the page calls its
+    successor the same, only the successor is found.
+    """
+
+    def __init__(self, connection: Connection, urls: Collection[str]) -> None:
+        self._connection = connection
+        self.sightings: dict[str, list[Sighting]] = defaultdict(list)
+        #: By page, the pictures that have been replaced, by the names that its sightings give them.
+        self.former: dict[str, dict[str, Holding]] = defaultdict(dict)
+        query = select(_PAGES.c.url.label("page"), *sightings.c["url", "context"]).join_from(_PAGES, sightings)
+        query = query.where(_PAGES.c.url.in_(urls))
+        rows = connection.execute(query).all()
+        seen = chunks({row.url for row in rows})
+        replaced = {url for some in seen for url in connection.scalars(versions.replaced(some))}
+        for row in rows:
+            if row.url not in replaced:
+                self.sightings[row.page].append(Sighting(url=row.url, context=row.context))
+        version = versions.VERSION
+        query = query.add_columns(*version.c["id", "sha256", "location"]).join(
+            version, version.c.url == sightings.c.url
+        )
+        for some in chunks(replaced):
+            rows = connection.execute(query.where(sightings.c.url.in_(some), versions.is_shown())).all()
+            self._add_versions(list(rows), captures.current(connection, some))
+
+    def _add_versions(self, rows: list[Row[Any]], current: dict[str, Row[Any]]) -> None:
+        def is_current(row: Row[Any]) -> bool:
+            now = current.get(row.url)
+            # A copy outranks a later redirect, and so stands for it.
+            is_later = bool(now and now.sha256 and not row.sha256 and row.id > now.id)
+            return not now or is_later or (row.sha256, row.location) == (now.sha256, now.location)
+
+        names = {(row.page, row.url, name_in(row.context)) for row in rows if is_current(row)}
+        for row in rows:
+            if is_current(row) or row.location:
+                self._add(row.page, row.url if is_current(row) else row.location, row.context)
+            elif (row.page, row.url, name_in(row.context)) not in names and (holding := self._picture(row.id)):
+                self.former[row.page][name := row.url + REPLACED + row.sha256[:16]] = holding
+                self._add(row.page, name, row.context)
+
+    def _add(self, page: str, url: str, context: Context) -> None:
+        self.sightings[page].append(Sighting(url=url, context=context))
+
+    def _picture(self, capture_id: int) -> Holding | None:
+        run = self._connection.execute
+        capture = run(select(_PAGES, models.texts).outerjoin(models.texts).where(_PAGES.c.id == capture_id)).one()
+        if capture.type != Type.IMAGE or not (digest := capture.sha256):
+            return None
+        later = select(_PAGES.c.first_seen).where(_PAGES.c.url == capture.url, _PAGES.c.first_seen >= capture.last_seen)
+        since = run(later.where(_PAGES.c.id != capture_id).order_by(_PAGES.c.first_seen).limit(1)).scalar()
+        keepers = run(select(models.addresses.c.job_id).filter_by(capture_id=capture_id)).scalars().all()
+        jobs = captures.jobs_of(self._connection, [capture.url])[capture.url]
+        file, said = (
+            captures.file_facts(self._connection, [digest]),
+            annotations.analyses_of(self._connection, [digest]),
+        )
+        own = {id: keywords for id, keywords in jobs.items() if id in keepers or id == capture.made_by}
+        return Holding(capture, [], own, file[digest], said[digest], gone=timestamp(since or capture.last_seen))
