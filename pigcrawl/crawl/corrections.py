@@ -8,7 +8,7 @@ from pigcrawl.crawl import failures
 from pigcrawl.crawl.probes import Probes
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.walls import Walls
+from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.extract import identity
 from pigcrawl.extract.references import Role
 from pigcrawl.items import WALLS, WITH_BYTES, Outcome

@@ -1,6 +1,7 @@
 """Requests whose responses are only evidence, and are not kept."""
 
 import asyncio
+import hashlib
 import re
 import secrets
 from collections import defaultdict
@@ -44,18 +45,28 @@ class Probes:
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._not_found: dict[str, dict[str, asyncio.Task[Answer]]] = defaultdict(dict)
         self._witnesses: dict[str, Address] = {}
+        self._as_opened: dict[str, Gist] = {}
 
     def opened(self, address: Address, gist: Gist) -> None:
         """A page has been kept. One that leads on, and that no redirect has led to, is least likely to be a wall."""
         site = urls.site(address.url)
         if site not in self._witnesses or (gist.leads and not address.hops):
-            self._witnesses[site] = address
+            self._witnesses[site], self._as_opened[site] = address, gist
 
     def witness(self, url: str) -> Address | None:
         """A page on the site of `url` that has opened in this job. Asking for it again shows if the site still does."""
         site, frontier = urls.site(url), self._run.frontier
         earlier = frontier.find(frontier.page_before[site]) if site in frontier.page_before else None
         return next((each for each in (self._witnesses.get(site), earlier) if each and each.outcome in KEPT), None)
+
+    async def is_everywhere(self, gist: Gist) -> bool:
+        """Whether a page that has opened as something else now gives the same."""
+        witness, before = self.witness(gist.url), self._as_opened.get(urls.site(gist.url))
+        if not witness or (before and before.url == witness.url and before.signature == gist.signature):
+            return False
+        now = await self.ask(witness)
+        is_changed = hashlib.sha256(now.body).hexdigest() != witness.sha256
+        return bool(is_changed and now.gist and now.gist.signature == gist.signature)
 
     async def ask(self, address: Address) -> Answer:
         """Raises Interrupted."""

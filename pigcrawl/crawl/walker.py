@@ -11,11 +11,10 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response, TextResponse
 from twisted.python.failure import Failure
 
-from pigcrawl.crawl import failures, headers, requests, truncation
+from pigcrawl.crawl import failures, headers, requests
 from pigcrawl.crawl.corrections import Corrections
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.hooks import Hooks
-from pigcrawl.crawl.lockouts import Lockouts
 from pigcrawl.crawl.preflight import Setup, refusing
 from pigcrawl.crawl.probes import Probes
 from pigcrawl.crawl.reading import Reader
@@ -27,6 +26,8 @@ from pigcrawl.crawl.session import Sessions
 from pigcrawl.crawl.starting import check
 from pigcrawl.crawl.tickets import arguments_for
 from pigcrawl.crawl.transfer import TRANSFER, Transfer
+from pigcrawl.crawl.walls import truncation
+from pigcrawl.crawl.walls.lockouts import Lockouts
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract import identity
 from pigcrawl.extract.account import Look, is_sign_in

@@ -57,6 +57,11 @@ def path(url: str) -> str:
     return url[url.index("/", 8) :].partition("?")[0].partition("#")[0]
 
 
+def page_path(url: str) -> str:
+    """The same for `/a`, `/a/` and `/a/index.html`, and empty for a front page."""
+    return re.sub(r"/(?:index|default)\.\w+$", "", path(url)).rstrip("/")
+
+
 def site(url: str) -> str:
     """The host and port, less `www.`: equal for addresses on the same site, whatever their scheme."""
     return origin(url).partition("://")[2].removeprefix("www.")

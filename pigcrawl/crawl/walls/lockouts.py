@@ -21,7 +21,7 @@ from pigcrawl.crawl.outcomes import is_guess
 from pigcrawl.crawl.probes import Answer, Probes, kind_of
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.walls import Walls
+from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.extract import urls, walls
 from pigcrawl.items import WALLS, Outcome, Wall
 from pigcrawl.store.addresses import Address

@@ -1,0 +1,85 @@
+"""The evidence of a page's last copy, when all that it said has been replaced."""
+
+from dataclasses import dataclass
+
+from pigcrawl.crawl.copies import Copy
+from pigcrawl.crawl.probes import Probes
+from pigcrawl.crawl.reading import Reader
+from pigcrawl.crawl.walls.alike import ALIKE
+from pigcrawl.crawl.walls.site import Seen, Site
+from pigcrawl.extract import missing, urls, walls
+from pigcrawl.extract.gists import SHORT, Gist, Turnover
+from pigcrawl.extract.references import Role
+from pigcrawl.items import SOFT_404, Type, Wall
+from pigcrawl.store.addresses import Mark
+
+#: Characters of text, in a page that is refused for nothing but being unlike all else. With a hint it may have twice.
+TERSE = 600
+
+
+@dataclass
+class Replacement:
+    """A page, the copy whose text it would replace, and how the two differ."""
+
+    site: Site
+    seen: Seen
+    copy: Copy
+    turnover: Turnover
+
+    def by_its_words(self) -> Wall | None:
+        gist, turnover = self.seen.gist, self.turnover
+        titles = gist.titles if turnover.has_new_title else ()
+        if self._is_short and (turnover.has_shrunk or gist.is_bare) and (wall := walls.named(titles, turnover.added)):
+            return wall
+        return walls.hinted(gist.titles, gist.text) if self._is_stranger and len(gist.text) <= 2 * TERSE else None
+
+    async def by_its_site(self, probes: Probes, reader: Reader, *, needs_scripts: bool) -> str | None:
+        """A probe runs no scripts, so it can say nothing about a page that `needs_scripts`."""
+        gist = self.seen.gist
+        if not needs_scripts and await self._is_not_found(probes):
+            is_front = any(other.address.roles & Role.SEED for other in self._others())
+            is_everywhere = gist.is_bare and (is_front or await probes.is_everywhere(gist))
+            return Wall.PLACEHOLDER if is_everywhere else SOFT_404
+        others = len(self._others())
+        if not self._is_stranger:
+            return Wall.PLACEHOLDER if self._is_short and self.turnover.has_shrunk and others + 1 >= ALIKE else None
+        return Wall.PLACEHOLDER if others or (len(gist.text) <= TERSE and await self._is_foreign(reader)) else None
+
+    @property
+    def _is_short(self) -> bool:
+        return sum(map(len, self.turnover.added)) <= SHORT
+
+    @property
+    def _is_stranger(self) -> bool:
+        """It has nothing of its copy, no menu, and not the site's template."""
+        return self.turnover.is_total and self.seen.gist.is_bare and not self.site.template.fits(self.seen.gist)
+
+    def _others(self) -> list[Seen]:
+        """The pages that have turned into the same."""
+        return [other for other in self.site.alike(self.seen.gist) if other.is_replacement]
+
+    async def _is_not_found(self, probes: Probes) -> bool:
+        (address, gist, _), turnover = self.seen, self.turnover
+        if address.roles & Role.SEED or not (urls.page_path(address.url) or "?" in address.url):
+            return False
+        is_likely = self.site.alike(gist) or missing.may_be_missing(" ".join([gist.title, *turnover.added])[:SHORT])
+        # A site may ignore a parameter, and would then give the probe this very page.
+        if not is_likely and ("?" in address.url or not (turnover.has_new_title or address.marks & Mark.UNLINKED)):
+            return False
+        other = await probes.not_found(address)
+        return bool(other and gist.is_like(other, turnover.added))
+
+    async def _is_foreign(self, reader: Reader) -> bool:
+        """Whether it is blank, is unlike its site, or has lost the menu and the styles of its copy."""
+        gist, copy = self.seen.gist, self.copy
+        if self.site.template.is_foreign(gist):
+            return True
+        if gist.leads:
+            return False
+        if copy.type != Type.PAGE or not (gist.text or gist.has_media):
+            return True
+        if not (path := await copy.path()):
+            return False
+        page = await reader.page(path.read_bytes(), gist.url, dict(copy.headers).get("Content-Type", ""))
+        has_frame = (old := Gist(page, gist.url)).has_menu or any(role == Role.STYLE for _, role in page.references)
+        return has_frame and old.parts.isdisjoint(gist.parts)
