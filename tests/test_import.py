@@ -17,7 +17,7 @@ from support.warcs import HTML, request, response, revisit
 from pigcrawl import PigcrawlError
 from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.unpacking import zstd
-from pigcrawl.store import appearances
+from pigcrawl.store import appearances, models
 
 pytestmark = pytest.mark.usefixtures("lean")
 
@@ -242,7 +242,7 @@ def test_a_picture_is_shown_with_the_newest_page_whichever_was_imported_last(cra
         page = f"<title>Year{year}</title><img src=a.png alt=Heron>"
         fill(crawls, {"/": response(f"{SITE}/", page, date=f"{year}-01-01T00:00:00Z")})
     with crawls.collection.catalog.reading() as connection:
-        pages, sightings = appearances.of_addresses(connection, [f"{SITE}/a.png"], 0, 10)
+        pages, sightings = appearances.listed(connection, models.sightings.c.url == f"{SITE}/a.png", 0, 10)
     assert (pages, [each["page_title"] for each in sightings]) == (1, ["Year2020"])
 
 

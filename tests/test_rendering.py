@@ -65,7 +65,10 @@ def test_a_recrawl_sees_new_data_and_an_empty_shell_replaces_no_rendered_copy(si
     ]
     crawls.hide_programs()
     crawls.run("text", site())
-    assert (crawls.outcomes(site), crawls.found(site, "badgers")) == ({"/": "failed no_browser"}, ["/"])
+    assert (crawls.outcomes(site), crawls.found(site, "badgers")) == (
+        dict.fromkeys(["/", "/b"], "failed no_browser"),
+        ["/"],
+    )
 
 
 @pytest.mark.parametrize("render", ["auto", "always"])

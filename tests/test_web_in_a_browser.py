@@ -6,7 +6,7 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
-from support.crawls import PATIENCE
+from support.crawls import PATIENCE, wait_for
 from support.media import recording, saved, scene
 from support.server import Answer, Site, moved
 from support.web import enter_stored, tab
@@ -89,8 +89,11 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
     page.keyboard.press("Home")
     expect(stored.get_by_alt_text("A little egret")).to_be_in_viewport()
     loaded(stored.get_by_alt_text("A little egret"), 480)
-    page.keyboard.press("End")
-    expect(stored.get_by_text("Nests")).to_be_in_viewport()
+    # A key can be lost while the page is still gliding to its top.
+    nests = stored.get_by_text("Nests")
+    wait_for(
+        lambda: page.keyboard.press("End") or nests.evaluate("h => h.getBoundingClientRect().top < innerHeight"), 0.3
+    )
     page.get_by_role("link", name="Text").click()
     expect(page.locator(".reader h2")).to_have_text("Nests")
 

@@ -140,7 +140,7 @@ def test_the_front_page_and_the_results(served):
 
     first = server.get(front.all(".sites a", "href")[0])
     listed = first.all(".listing .meta") + server.get(first.all("[rel=next]", "href")[0]).all(".listing .meta")
-    assert listed == ["/", *NOTES, "/small"]
+    assert [each.partition(" gone since ")[0] for each in listed] == ["/", *NOTES, "/small"]
 
 
 def test_a_files_page_has_its_copies_and_each_page_that_showed_it(served):
