@@ -31,6 +31,7 @@ SHORT_AND_REAL = [
     '<h1>Note</h1><p>If you see "checking your browser", wait a second.',
     "<h1>Under construction</h1><p>Come back soon!",
     "<h1>Bakery</h1><p>Rye bread, baked daily from six in the morning at Mill Lane.<p>Accept all cookies",
+    f"<div>{'We value your privacy and use cookies. ' * 12}</div><p>Shut until May",
     "<title>Dunes</title><img src=dunes.jpg><p>We use cookies. <button>Accept all cookies</button>",
     "<h1>Contact</h1><form>Verify that you are human</form>" + anchors("a", "b", "c"),
     "<p>Look for <code>_cf_chl_opt</code> in the source.",

@@ -97,9 +97,10 @@ def known_wall(gist: Gist, body: bytes, *, is_named: bool) -> Wall | None:
     if wall := walls.in_markup(body, gist.text):
         return wall
     wall = walls.named(gist.titles, gist.prose)
-    # Many real pages have no words but their cookie banner's.
-    if wall == Wall.CONSENT and (gist.leads or gist.has_media) and not walls.hinted(gist.titles, ""):
-        return None
+    # A real page may have few words beside its cookie banner's, or none.
+    if wall == Wall.CONSENT and walls.hinted(gist.titles, "") != wall:
+        has_more = gist.leads or gist.has_media or gist.titles[1] or not walls.named(gist.titles, gist.prose, 0)
+        wall = None if has_more else wall
     return None if wall and is_named and walls.is_about(wall, gist.url, gist.title) else wall
 
 

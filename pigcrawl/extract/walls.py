@@ -108,7 +108,7 @@ _SENTENCE_END, _TITLE_PARTS = re.compile(r"(?<=[.!?ã€‚])\s+"), re.compile(r" [-â
 _MOST_ELSE = 300
 
 
-def named(titles: Iterable[str], lines: Sequence[str]) -> Wall | None:
+def named(titles: Iterable[str], lines: Sequence[str], most_else: int = _MOST_ELSE) -> Wall | None:
     """The wall that a short text says it is, in so many words. `titles` are its title and its heading."""
     titles = [title.lower() for title in titles]
     parts = [part for title in (*titles, *(line.lower() for line in lines[:1])) for part in _TITLE_PARTS.split(title)]
@@ -122,7 +122,7 @@ def named(titles: Iterable[str], lines: Sequence[str]) -> Wall | None:
     sentences = [each for line in map(str.lower, lines) if line not in titles for each in _SENTENCE_END.split(line)]
     known = "|".join([*_WORDS.values(), _ALSO, _PHRASES[wall], _TITLES[wall]])
     other = sum(len(each) for each in sentences if not re.search(known, each))
-    return wall if other <= min(_MOST_ELSE, sum(map(len, sentences)) / 3) else None
+    return wall if other <= min(most_else, sum(map(len, sentences)) / 3) else None
 
 
 def hinted(titles: Iterable[str], text: str) -> Wall | None:

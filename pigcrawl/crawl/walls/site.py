@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from pigcrawl.crawl.probes import kind_of
 from pigcrawl.crawl.walls.templates import Template
 from pigcrawl.extract.gists import Gist
 from pigcrawl.extract.references import Role
@@ -35,7 +36,7 @@ class Site:
     #: By signature: the reason for which such a response fails, and the inquiries into alike responses.
     verdicts: LRUCache[int, str] = field(default_factory=lambda: LRUCache(_SIGNATURES))
     inquiries: LRUCache[int, asyncio.Task[bool]] = field(default_factory=lambda: LRUCache(_SIGNATURES))
-    #: The last page, if it was foreign to the site and led nowhere.
+    #: The last page, if it was foreign to the site and led nowhere, in a chain of pages of its kind.
     dead_end: Seen | None = None
     _recent: LRUCache[str, deque[Seen]] = field(default_factory=lambda: LRUCache(_TITLES))
 
@@ -44,7 +45,9 @@ class Site:
         gist = seen.gist
         if gist.is_short or seen.address.roles & Role.SEED:
             self._recent.setdefault(gist.title, deque(maxlen=_PAGES)).append(seen)
-        self.dead_end = seen if gist.is_short and not gist.leads and self.template.is_foreign(gist) else None
+        is_odd = gist.is_short and not gist.leads and self.template.is_foreign(gist)
+        referrer = seen.address.referrer
+        self.dead_end = seen if is_odd and referrer and kind_of(referrer) == kind_of(gist.url) else None
         self.template.learn(gist)
 
     def alike(self, gist: Gist) -> list[Seen]:
