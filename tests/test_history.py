@@ -119,6 +119,34 @@ def test_a_project_is_compared_with_itself_although_its_seeds_change(site, elsew
     assert (changes(crawls, site), elsewhere.visits) == ({"/": "changed", "/a": "gone"}, [])
 
 
+def test_what_went_in_an_earlier_run_is_not_forgotten(site, crawls):
+    site.update({f"/{name}": page(name) for name in "abc"})
+    for names in ("abc", "ab", "a"):
+        site.routes = {"/": anchors(*names), **{f"/{name}": page(name) for name in names}}
+        crawls.run("text", site())
+    assert changes(crawls, site, 3, "--against", 1) == {"/": "changed", "/b": "gone", "/c": "gone"}
+    crawls.collection.purge(2)
+    site.visits = []
+    crawls.run("text", site())
+    assert (site.asked, set(gone(crawls, site))) == (["/", "/a", "/c"], {"/b", "/c"})
+
+
+def test_a_members_page_is_neither_asked_for_nor_gone_without_the_cookies(site, crawls, tmp_path):
+    def for_members(answer, otherwise):
+        return lambda visit: answer if visit.headers["Cookie"] else otherwise
+
+    (jar := tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\tme")
+    site["/"] = for_members(anchors("merger", "minutes"), anchors("minutes"))
+    site.update({path: for_members(page(path), Answer(status=404)) for path in ("/merger", "/minutes")})
+    crawls.run("text", site(), cookies=jar)
+    site.visits = []
+    crawls.run("text", site())
+    assert (site.asked, gone(crawls, site)) == (["/", "/minutes"], {})
+    site.routes = {"/": "Closed", "/minutes": page("/minutes")}
+    crawls.run("text", site(), cookies=jar)
+    assert set(gone(crawls, site)) == {"/merger"}
+
+
 def test_a_picture_with_a_new_url_each_time_is_asked_for_again_only_once(site, crawls):
     site.otherwise = picture()
     for number in range(3):

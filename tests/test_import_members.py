@@ -108,6 +108,7 @@ def test_what_only_a_private_page_uses_is_withheld_with_it_and_the_summary_says_
     (crawls.folder / "mail.warc").write_bytes(b"".join(records))
     said = " ".join(crawls.output("import", "mail.warc").split())
     assert "7 URLs were captured while signed in" in said and "--with-signed-in" in said
+    assert "7 URLs were captured while signed in" in " ".join(crawls.output("import", "mail.warc").split())
     mirror = crawls.collection.export("mirror", crawls.folder / "public").path
     assert {name for name in contents(mirror) if "/" in name} == {"a.test/about.html", "cdn.test/logo.png"}
     whole = crawls.collection.export("mirror", crawls.folder / "whole", with_signed_in=True)

@@ -5,9 +5,11 @@ import shutil
 from collections import Counter
 
 import pytest
-from support import released
+from support import released, warcs
 from support.crawls import wait_for
+from support.killing import killed_at
 from support.media import picture
+from support.server import anchors
 from support.stores import BOTH, overwrite, set_aside
 
 from pigcrawl import PigcrawlError
@@ -109,7 +111,11 @@ def test_a_crawl_on_top_of_a_wrong_catalog_hides_nothing(site, crawls, catalogs,
 
 def test_the_vault_of_a_release_that_kept_no_receipt_is_judged_by_its_files(crawls):
     released.unpack(crawls.folder)
-    crawls.collection.vault.put(b"orphan")
+    late = crawls.collection.vault.path(crawls.collection.vault.put(b"orphan"))
+    # The release's clock may have been ahead of this machine's.
+    os.utime(late, (2**32, 2**32))
+    assert problems(crawls) == {"unaccounted": 1}
+    os.utime(late, (0, 0))
     assert problems(crawls) == {"orphan": 1}
     stored = len(list(crawls.collection.vault))
     crawls.collection.close()
@@ -173,6 +179,23 @@ def test_what_a_kill_leaves_is_no_damage_and_stays_for_the_job_to_resume(site, c
     assert crawls.collection.purge_set_aside().files == 21 and (spool / "half").exists()
     crawls.collection.purge(1)
     assert not spool.exists()
+
+
+def test_a_purge_deletes_what_a_kill_has_left_without_a_row(site, crawls):
+    record = warcs.response(site(), "<p>Quince")
+    (crawls.folder / "a.warc").write_bytes(record)
+    killed_at(crawls, "Vault.sync", "import", "a.warc")
+    assert problems(crawls) == {"orphan": 1}
+    crawls.collection.purge(1)
+    assert list(crawls.collection.vault) == []
+
+
+def test_lost_files_are_still_mentioned_after_a_repair(site, crawls):
+    site.update({"/": anchors("a"), "/a": "Apple"})
+    crawls.run("text", site())
+    crawls.collection.path(site("/a")).unlink()
+    crawls.output("verify", "--repair")
+    assert "marked as lost: 1" in crawls.output("verify") and "Nothing is damaged" not in crawls.output("verify")
 
 
 def test_the_half_fetched_files_of_a_finished_job_are_cleared(site, crawls):

@@ -112,6 +112,14 @@ def test_alike_responses_in_unknown_words_are_withdrawn(site, crawls):
     assert not any(finding.is_damage for finding in crawls.collection.verify())
 
 
+def test_walls_that_are_withdrawn_at_once_are_no_damage_and_go_with_a_purge(site, crawls):
+    site.update({"/": anchors(*"abcd"), **dict.fromkeys(["/a", "/b", "/c", "/d"], unknown)})
+    crawls.run("images", site())
+    assert not any(finding.is_damage for finding in crawls.collection.verify())
+    crawls.collection.purge(1)
+    assert list(crawls.collection.vault) == []
+
+
 def test_nothing_replaces_a_good_copy_or_lends_it_a_validator(site, crawls):
     def tagged(body, type="text/html"):
         return lambda visit: Answer(body, type, 304 if visit.headers["If-None-Match"] else 200, {"ETag": '"junk"'})

@@ -8,7 +8,7 @@ from pathlib import Path
 from pigcrawl.api.opened import Count, Opened
 from pigcrawl.extract import repositories
 from pigcrawl.search.index import Index
-from pigcrawl.store import backup, cache, jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
+from pigcrawl.store import backup, cache, damage, jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
 from pigcrawl.store.backup import Backup
 from pigcrawl.store.catalog import Catalog, DamagedCatalogError, storage_errors
 from pigcrawl.store.purge import Purge
@@ -40,6 +40,11 @@ class Upkeep(Opened):
         """The jobs for which `purge` has to be called again."""
         with storage_errors(self.home):
             return purge.unfinished(self.vault)
+
+    def lost_files(self) -> set[str]:
+        """The digests of the files that a repair or a backup has found damaged, and that have not come back."""
+        with self.catalog.reading() as connection:
+            return damage.lost(connection)
 
     def purge_html(
         self, job: int, *, addon: str | os.PathLike[str] | None = None, dry_run: bool = False, progress: Count = None

@@ -97,7 +97,7 @@ def verify(options: Namespace) -> int:
     if options.json:
         json_lines(finding._asdict() for finding in findings)
     else:
-        _list(findings, is_repair=options.repair)
+        _list(findings, is_repair=options.repair, has_lost=_tell_lost(collection))
         if not damage:
             _remind(collection)
     if damage:
@@ -105,7 +105,7 @@ def verify(options: Namespace) -> int:
     return int(bool(damage))
 
 
-def _list(findings: list["Finding"], *, is_repair: bool) -> None:
+def _list(findings: list["Finding"], *, is_repair: bool, has_lost: bool = False) -> None:
     counts = Counter(finding.problem for finding in findings)
     say(*("  ".join(filter(None, each)) for each in findings if each.problem not in ("orphan", "unaccounted")))
     if counts["unaccounted"]:
@@ -115,7 +115,18 @@ def _list(findings: list["Finding"], *, is_repair: bool) -> None:
         fate = "They are set aside." if is_repair else "They do no harm, and --repair sets them aside."
         say(f"Files that the catalog does not name: {counts['orphan']:,}. {fate}")
     if counts["orphan"] == len(findings):
-        say("Nothing is damaged.")
+        say("Nothing else is damaged." if has_lost else "Nothing is damaged.")
+
+
+def _tell_lost(collection: "Collection") -> bool:
+    try:
+        lost = len(collection.lost_files())
+    except PigcrawlError:
+        # The findings say what is wrong with the catalog.
+        return False
+    if lost:
+        say(f"Files that a repair has marked as lost: {lost:,}. `pigcrawl retry` fetches a job's files again.")
+    return bool(lost)
 
 
 def _remind(collection: "Collection") -> None:
@@ -142,10 +153,11 @@ def backup(options: Namespace) -> int:
     from pigcrawl.store.summary import counted, size
 
     with progress.counter("file") as tell:
-        done = collection_of(options).backup(options.folder, progress=tell)
+        done = (collection := collection_of(options)).backup(options.folder, progress=tell)
     purged = f", and deleted {done.deleted:,} that had been purged" * bool(done.deleted)
     say(f"The backup in {done.path} has {counted(done.files, 'file')}.")
     say(f"This run copied {done.copied:,} ({size(done.bytes)}){purged}.")
+    _tell_lost(collection)
     if done.damaged:
         _list(done.damaged, is_repair=False)
         complain(f"the backup lacks {counted(len(done.damaged), 'damaged file')}; see `pigcrawl verify`")

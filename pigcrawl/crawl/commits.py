@@ -27,7 +27,7 @@ class Commits:
     """After one failure nothing more is written: later work may rest on the lost."""
 
     def __init__(self, writer: Writer, holds: Holds, unstored: Unstored) -> None:
-        self._writer, self._holds, self._unstored = writer, holds, unstored
+        self.writer, self._holds, self._unstored = writer, holds, unstored
         self._turn, self._is_broken = asyncio.Lock(), False
 
     async def save(self, take: Callable[[], Batch | None]) -> list[str] | None:
@@ -36,7 +36,7 @@ class Commits:
             if (batch := take()) is None or self._is_broken:
                 return None
             self._is_broken = True
-            unchanged = await asyncio.to_thread(self._writer.commit, batch)
+            unchanged = await asyncio.to_thread(self.writer.commit, batch)
             self._is_broken = False
             stored = [file.sha256 for file in batch.files if file.path]
             self._holds.release(len(stored))

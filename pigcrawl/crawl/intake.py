@@ -47,7 +47,7 @@ class Intake(Keeper):
         self.job = self._claim.start(row, None)
         #: Those of our pipelines that are on, in order.
         self.stages: list[Callable[[ItemAdapter, Entry], Awaitable[None]]] = []
-        self._commits = Commits(Writer(self.catalog, self.vault, self.job.id), self.holds, self.unstored)
+        self.commits = Commits(Writer(self.catalog, self.vault, self.job.id), self.holds, self.unstored)
         self._batch, self._counts = Batch(), Counter[str]()
         #: The digest of what each address has had.
         self._digests: dict[str, str] = {}
@@ -107,7 +107,7 @@ class Intake(Keeper):
             self._batch.captures[address.number] = entry.capture
 
     async def _commit(self) -> bool:
-        if (unchanged := await self._commits.save(self._take_batch)) is not None:
+        if (unchanged := await self.commits.save(self._take_batch)) is not None:
             self._counts.update({Outcome.STORED: -len(unchanged), Outcome.UNCHANGED: len(unchanged)})
         return unchanged is not None
 

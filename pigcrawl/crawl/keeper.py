@@ -10,7 +10,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from pigcrawl.crawl import partials
-from pigcrawl.crawl.commits import Unstored
+from pigcrawl.crawl.commits import Commits, Unstored
 from pigcrawl.crawl.preflight import Setup
 from pigcrawl.errors import StorageError
 from pigcrawl.store import claims, jobs, pairing, summary
@@ -28,6 +28,7 @@ class Keeper:
     """Raises PigcrawlError if the collection cannot be used, or the job is running. `command` is for `Claim`."""
 
     job: jobs.Job
+    commits: Commits
     #: Whether a feed's entry counts as fetched once it is in the vault.
     completes_entries = False
 

@@ -102,7 +102,9 @@ class Run(Keeper):
                 self.rules, seed_urls, saved, self.spool, is_retry=is_retry, has_work_left=has_work_left
             )
             remembered = feeds.remembered(connection)
-        commits = Commits(Writer(self.catalog, self.vault, self.job.id, self.job.part_of), self.holds, self.unstored)
+        self.commits = Commits(
+            Writer(self.catalog, self.vault, self.job.id, self.job.part_of), self.holds, self.unstored
+        )
         # What is asked for again will say so again if it fails again.
         endings = ("",) if is_retry else tuple(f"{explain(wall, '')}." for wall in WALLS)
         notes = [
@@ -110,7 +112,7 @@ class Run(Keeper):
             for each in dict.fromkeys([*self.job.notes, *notes])
             if not (each.startswith(UNREAD) and each.endswith(endings))
         ]
-        self.recorder = Recorder(self.frontier, self.rules, self.seeds, commits, notes, remembered)
+        self.recorder = Recorder(self.frontier, self.rules, self.seeds, self.commits, notes, remembered)
         if (delays := setup.retry_delays) is None:
             delays = [1] if self.rules.is_wide else [0.5, 1.5, 4]
         self.outcomes = Outcomes(self.recorder, self.rules, self.seeds, delays)

@@ -9,7 +9,7 @@ from pigcrawl.crawl.frontier import is_requested
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.items import KEPT, Outcome
-from pigcrawl.store import runs
+from pigcrawl.store import absences, runs
 from pigcrawl.store.addresses import Address, Mark
 
 _ROLES = (Role.LINK, Role.DOWNLOAD, Role.FRAME, *MEDIA_ROLES.values())
@@ -38,21 +38,28 @@ class Unlinked:
         with run.catalog.reading() as connection:
             earlier = runs.to_ask_again(connection, run.job.id)
         positions = {seed.name: position for position, seed in enumerate(run.seeds)}
-        # Pages go first, since they lead to many of the files.
-        for pages, (job_id, seeds) in ((pages, each) for pages in (True, False) for each in earlier):
-            after = -1
-            while rows := self._stored_by(job_id, after, pages):
+        recent = [each for each in earlier if each.is_recent]
+        # Pages go first, since they lead to many of the files. An older run's pages may have been missed by the later
+        # ones, but a study leaves out pages on purpose.
+        turns = [
+            *((each, True) for each in (recent if run.rules.is_wide else earlier)),
+            *((each, False) for each in recent),
+        ]
+        for each, pages in turns:
+            after, seeds = -1, list[str]()
+            while True:
+                with run.catalog.reading() as connection:
+                    if not (rows := runs.stored_by(connection, each, run.job.id, after, pages=pages)):
+                        break
+                    seeds = seeds or runs.seeds_of(connection, each)
+                    gone = () if each.is_recent else absences.gone_since(connection, [row.url for row in rows])
                 for row in rows:
                     # A seed that has left a project's list takes its pages along.
-                    if (seed := positions.get(seeds[row.seed])) is not None:
+                    if row.url not in gone and (seed := positions.get(seeds[row.seed])) is not None:
                         self._offer(row, seed)
                 self._frontier.known.trim()
-                after = rows[-1].number
+                after = rows[-1].place
                 yield
-
-    def _stored_by(self, job_id: int, after: int, pages: bool) -> list[Row[Any]]:
-        with self._run.catalog.reading() as connection:
-            return list(runs.stored_by(connection, job_id, self._run.job.id, after, pages=pages))
 
     def _offer(self, row: Row[Any], seed: int) -> None:
         role = next((role for role in _ROLES if row.roles & role), Role.LINK if row.roles & Role.SEED else None)
@@ -60,6 +67,8 @@ class Unlinked:
         is_spent = row.marks & Mark.UNLINKED and row.outcome in KEPT and role not in (Role.LINK, Role.DOWNLOAD)
         route = Address(0, row.url, 0, seed, row.depth, marks=Mark.UNLINKED, leeway=row.leeway)
         if not role or is_spent or not is_requested(route) or self._frontier.find(row.url):
+            return
+        if row.is_a_members and not self._run.is_signed_in(route):
             return
         # Among many sites, one that is down must not cost a request for each of its pages.
         start = self._frontier.find(self._run.seeds[seed].url)

@@ -37,7 +37,7 @@ from pigcrawl.extract.headers import stored as stored_headers
 from pigcrawl.extract.page import Page
 from pigcrawl.items import WALLS, Item, Outcome, Type
 from pigcrawl.params import MODES, Arguments
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.writer import Capture
 
 logger = logging.getLogger(__name__)
@@ -244,6 +244,8 @@ class SiteWalker(Spider):
 
     def _give_up(self, transfer: Transfer, error: BaseException | None) -> None:
         address, refusal = transfer.address, failures.as_refusal(error)
+        if self.run.is_signed_in(address):
+            self.run.frontier.add_mark(address, Mark.AS_A_MEMBER)
         if refusal.reason == "type_not_kept" and transfer.copy and transfer.copy.type == Type.PAGE:
             try:
                 self.lockouts.walls.check_file(transfer)

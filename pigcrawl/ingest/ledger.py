@@ -123,6 +123,7 @@ class Ledger:
         batch.job = {"counts": self.counts, "notes": self.notes}
         with self._catalog.database.relying(self._vault.root):
             for body, file, extension in self._bodies:
+                self._writer.loose.add(body.sha256)
                 file.path = self._vault.admit(body, extension)
                 body.discard()
             for url in self._writer.commit(batch):

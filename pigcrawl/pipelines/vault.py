@@ -21,6 +21,7 @@ class VaultPipeline(EntryPipeline):
         async with nullcontext() if vault.is_local else self.run.interruptible():
             # The recorder lets go once a row names the file.
             await self.run.holds.take(2 if rendered else 1)
+            self.run.commits.writer.loose.add(*(body.sha256 for body in (entry.body, rendered) if body))
             place = await vault.aadmit(entry.body, entry.format.extension, is_new=not item.get("duplicate", True))
             entry.file = entry.file or describe_file(item, entry, entry.body)
             entry.file.path = place

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -39,7 +40,7 @@ class _Shown:
     """
 
     def __init__(self, connection: Connection, urls: Collection[str]) -> None:
-        self._connection = connection
+        self._connection, self._picture = connection, cache(self._read_picture)
         self.sightings: dict[str, list[Sighting]] = defaultdict(list)
         #: By page, the pictures that have been replaced, by the names that its sightings give them.
         self.former: dict[str, dict[str, Holding]] = defaultdict(dict)
@@ -51,12 +52,11 @@ class _Shown:
         for row in rows:
             if row.url not in replaced:
                 self.sightings[row.page].append(Sighting(url=row.url, context=row.context))
-        version = versions.VERSION
-        query = query.add_columns(*version.c["id", "sha256", "location"]).join(
-            version, version.c.url == sightings.c.url
-        )
         for some in chunks(replaced):
-            rows = connection.execute(query.where(sightings.c.url.in_(some), versions.is_shown())).all()
+            pairs, file = versions.shown(some, _PAGES.c.url.in_(urls)), _PAGES.alias()
+            is_its = (pairs.c.capture_id == sightings.c.capture_id) & (pairs.c.position == sightings.c.position)
+            found = query.add_columns(*file.c["id", "sha256", "location"]).join(pairs, is_its)
+            rows = connection.execute(found.join(file, file.c.id == pairs.c.version)).all()
             self._add_versions(list(rows), captures.current(connection, some))
 
     def _add_versions(self, rows: list[Row[Any]], current: dict[str, Row[Any]]) -> None:
@@ -77,7 +77,7 @@ class _Shown:
     def _add(self, page: str, url: str, context: Context) -> None:
         self.sightings[page].append(Sighting(url=url, context=context))
 
-    def _picture(self, capture_id: int) -> Holding | None:
+    def _read_picture(self, capture_id: int) -> Holding | None:
         run = self._connection.execute
         capture = run(select(_PAGES, models.texts).outerjoin(models.texts).where(_PAGES.c.id == capture_id)).one()
         if capture.type != Type.IMAGE or not (digest := capture.sha256):

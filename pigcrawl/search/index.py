@@ -20,7 +20,7 @@ from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
 
-_CHANGES_AT_ONCE = 300
+_CHANGES_AT_ONCE, _MOST_REMEMBERED = 300, 200_000
 _INDEXED = f"""
     SELECT places.url, coalesce(target.url, documents.key) AS answer FROM places
     LEFT JOIN places AS target ON target.id = places.redirect LEFT JOIN documents ON documents.id = places.document
@@ -184,25 +184,29 @@ class Index:
         """Returns the `head` that it has reached."""
         token, goal = self.head()
         position = schema.position(index, token)
+        # The log names a URL once for each run, and reading it once after `goal` covers them all.
+        done: set[str] = set()
         while position != goal:
             with schema.transaction(index, "IMMEDIATE"):
-                position = schema.position(index, token)
+                if position != (position := schema.position(index, token)):
+                    done.clear()
                 # An index that is ahead belongs to a catalog that a backup has since replaced.
                 if position is None or position > self.head()[1]:
                     schema.reset(index, token)
                     position = 0
                 if position >= goal:
                     break
-                position = self._apply(index, position, goal)
+                position = self._apply(index, position, goal, done)
         return token, goal
 
-    def _apply(self, index: sqlite3.Connection, after: int, goal: int) -> int:
+    def _apply(self, index: sqlite3.Connection, after: int, goal: int, done: set[str]) -> int:
         log = models.changes
         query = select(log).where(log.c.id > after, log.c.id <= goal).order_by(log.c.id)
         with self._catalog.reading() as connection:
             rows = connection.execute(query.limit(_CHANGES_AT_ONCE)).all()
-            urls = list(dict.fromkeys(row.url for row in rows))
-            held = holdings(connection, urls)
+            urls = list(dict.fromkeys(row.url for row in rows if row.url not in done))
+            held = holdings(connection, urls) if urls else {}
+        done.update(urls if len(done) < _MOST_REMEMBERED else ())
         indexer = Indexer(index)
         for url, holding in held.items():
             indexer.update(url, holding)

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, func, select
+from sqlalchemy import Connection, Row, Select, exists, func, select
 
 from pigcrawl.items import KEPT, Outcome
 from pigcrawl.store import parts
+from pigcrawl.store.addresses import Mark
 from pigcrawl.store.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog import timestamp
 from pigcrawl.store.jobs import IMPORT
@@ -16,8 +17,14 @@ from pigcrawl.store.models import GONE, SAYS_GONE, addresses, captures, chunks, 
 
 # An archive may be of any age, so it says nothing about what is there now.
 _IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT))
+_COPY = captures.alias()
+_HAS_COPY = exists().where(_COPY.c.url == addresses.c.url, _COPY.c.type.is_not(None)).correlate(addresses)
+#: Whether an address's URL has only ever been stored while signed in.
+IS_A_MEMBERS = _HAS_COPY & ~_HAS_COPY.where(~_COPY.c.signed_in)
+# A site may tell a stranger that a member's page does not exist.
+_IS_BELIEVED = (addresses.c.marks.bitwise_and(int(Mark.AS_A_MEMBER)) != 0) | (addresses.c.reason == "deleted")
 #: The addresses that a crawl has found gone, whether or not they were ever stored.
-IS_GONE = SAYS_GONE & _IS_CRAWLED
+IS_GONE = SAYS_GONE & _IS_CRAWLED & (_IS_BELIEVED | ~IS_A_MEMBERS)
 
 
 class Miss(NamedTuple):

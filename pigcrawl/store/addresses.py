@@ -42,6 +42,8 @@ class Mark(IntEnum):
     WANTING = 128
     #: It is asked for because the previous run stored it, although nothing has led to it.
     UNLINKED = 256
+    #: It has failed although it was asked for with the user's cookies or password.
+    AS_A_MEMBER = 512
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)

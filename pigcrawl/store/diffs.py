@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from pigcrawl.items import KEPT, Outcome
 from pigcrawl.store import parts, runs
@@ -53,31 +53,44 @@ class Comparison:
         earlier = runs.previous(connection, job_id) or runs.before(connection, self._whole)
         ids = [against] if against else [run.id for run in sorted(earlier, key=lambda run: run.mode == IMPORT)]
         #: The jobs under which the earlier addresses are stored, the one that counts most first.
-        self._ranks = {part: rank for rank, id in enumerate(ids) for part in parts.ids(connection, id)}
+        self._ranks = self._ranked(ids)
+        between = [run.id for run in runs.previous(connection, job_id) if against and run.id > against]
+        self._since, self._own = self._ranked([job_id, *between]) if between else {}, parts.ids(connection, job_id)
 
     def changes(self) -> Iterator[Change]:
-        """In the order of discovery. What the job did not reach is not gone."""
-        own = select(*_FACTS).select_from(addresses.outerjoin(captures))
-        own = own.where(parts.met_once(self._connection, self._job_id), _WAS_ANSWERED | IS_GONE)
-        with self._connection.execute(own.order_by(*addresses.primary_key), execution_options=STREAM) as rows:
-            for some in chunks(rows):
-                before = self.before([row.url for row in some])
-                gone = self._gone([*some, *before.values()])
-                copies = self._last_copies(
-                    [row.url for row in some if not _has_copy(row) or not _has_copy(before.get(row.url))]
-                )
-                for row in some:
-                    if change := self._change(row, before.get(row.url), gone, copies.get(row.url)):
-                        yield change
+        """In the order of discovery. What the job did not reach is not gone, unless a run in between has found that."""
+        for some in self._batches(parts.met_once(self._connection, self._job_id), _WAS_ANSWERED | IS_GONE):
+            yield from self._compare(some)
+        for some in self._batches(addresses.c.job_id.in_(self._ranks), _WAS_ANSWERED) if self._since else ():
+            last = self._latest(self._since, [row.url for row in some]).values()
+            found = self._compare([row for row in last if row.job_id not in self._own])
+            yield from (change for change in found if change.change in ("gone", "moved"))
 
     def before(self, urls: Collection[str]) -> dict[str, Row[Any]]:
         """What the earlier runs last learnt of these URLs: a copy, a redirect, or that it is gone."""
+        return self._latest(self._ranks, urls)
+
+    def _ranked(self, ids: list[int]) -> dict[int, int]:
+        return {part: rank for rank, id in enumerate(ids) for part in parts.ids(self._connection, id)}
+
+    def _batches(self, *conditions: ColumnElement[bool]) -> Iterator[list[Row[Any]]]:
+        query = select(*_FACTS).select_from(addresses.outerjoin(captures)).where(*conditions)
+        with self._connection.execute(query.order_by(*addresses.primary_key), execution_options=STREAM) as rows:
+            yield from chunks(rows)
+
+    def _latest(self, ranks: dict[int, int], urls: Collection[str]) -> dict[str, Row[Any]]:
         found: dict[str, Row[Any]] = {}
-        latest = [id for id, rank in self._ranks.items() if not rank]
-        for ids in (latest, self._ranks.keys() - latest):
+        first = [id for id, rank in ranks.items() if not rank]
+        for ids in (first, ranks.keys() - first):
             rows = self._answers(ids, [url for url in urls if url not in found])
-            found |= {row.url: row for row in sorted(rows, key=lambda row: -self._ranks[row.job_id])}
+            found |= {row.url: row for row in sorted(rows, key=lambda row: -ranks[row.job_id])}
         return found
+
+    def _compare(self, rows: list[Row[Any]]) -> Iterator[Change]:
+        before = self.before([row.url for row in rows])
+        gone = self._gone([*rows, *before.values()])
+        copies = self._last_copies([row.url for row in rows if not (_has_copy(row) and _has_copy(before.get(row.url)))])
+        return filter(None, (self._change(row, before.get(row.url), gone, copies.get(row.url)) for row in rows))
 
     def _change(
         self, now: Row[Any], then: Row[Any] | None, gone: set[tuple[int, str]], copy: Row[Any] | None

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.store import absences, aside, changes, jobs, models, parts, receipts, spools, versions
+from pigcrawl.store import absences, aside, changes, jobs, loose, models, parts, receipts, spools, versions
 from pigcrawl.store.captures import delete_captures
 from pigcrawl.store.catalog import Catalog, storage_errors
 from pigcrawl.store.models import (
@@ -73,6 +73,8 @@ def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tu
             later = select(models.jobs.c.key).where(models.jobs.c.id > models.storable(job_id))
             keys = set(note.keys).difference(connection.scalars(later))
         delete_files(vault, doomed)
+        for id in () if keep_data else deletion.ids:
+            loose.forget(vault, id)
         spools.delete(catalog, (vault.incoming / key for key in keys))
     return size, note.repositories
 
@@ -115,8 +117,8 @@ class _Deletion:
         refuse_if_running(catalog, connection, job_id)
         self._connection = connection
         self._log = partial(changes.log, catalog, connection)
-        self._ids = [*parts.ids(connection, job_id), models.storable(job_id)]
-        self._own = addresses.c.job_id.in_(self._ids)
+        self.ids = [*parts.ids(connection, job_id), models.storable(job_id)]
+        self._own = addresses.c.job_id.in_(self.ids)
         self._captures: Sequence[Row[Any]] = []
         self.files: Sequence[Row[Any]] = []
         if not keep_data:
@@ -126,14 +128,15 @@ class _Deletion:
         if not (job or self._captures or begun):
             raise NotFoundError(f"there is no job {job_id}")
         self._earlier = _Note(**json.loads(begun or "{}"))
+        self._loose = {digest for id in self.ids if not keep_data for digest in loose.listed(vault, id)}
 
     def note(self) -> _Note:
-        own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self._ids))).all()
+        own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self.ids))).all()
         sources = _made_by(self._id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
         read = {seed for job in own if job.mode == "repo" for seed in job.seeds}
         read = read or {source["repository"] for source in self._run(sources).scalars()}
         return _Note(
-            list({*self._earlier.digests, *(file.sha256 for file in self.files)}),
+            list({*self._earlier.digests, *self._loose, *(file.sha256 for file in self.files)}),
             list({*self._earlier.keys, *(job.key for job in own)}),
             list({*self._earlier.repositories, *read}),
         )
@@ -179,8 +182,8 @@ class _Deletion:
         self._log(kept)
         self._log(absences.affected(select(addresses.c.url).where(self._own, absences.IS_GONE)))
         for table in (links, models.findings, models.list_rows, addresses):
-            self._run(delete(table).where(table.c.job_id.in_(self._ids)))
-        self._run(delete(models.jobs).where(models.jobs.c.id.in_(self._ids)))
+            self._run(delete(table).where(table.c.job_id.in_(self.ids)))
+        self._run(delete(models.jobs).where(models.jobs.c.id.in_(self.ids)))
         for rows in models.chunks(self._captures):
             self._log(versions.pages_showing(versions.replaced([row.url for row in rows])))
             delete_captures(self._connection, [row.id for row in rows])

@@ -10,9 +10,10 @@ import logging
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from datetime import UTC
 from itertools import islice
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select
 
 from pigcrawl.errors import StorageError
 from pigcrawl.store import changes, models
@@ -30,6 +31,8 @@ _DISPUTED = "disputed"
 _LISTED = 8
 # A vault with no receipt is judged by so many of its files, of which this share may be orphans.
 _SAMPLE, _ORPHANS = 1000, 0.1
+# Seconds after its last commit in which a job may have stored files.
+_AFTER_A_KILL = 60
 
 
 class Receipts:
@@ -69,7 +72,7 @@ def accounts_for(connection: Connection, vault: Vault) -> bool:
     """Whether the files that the catalog does not know are mere orphans. Needs the lock for deleting."""
     if (receipt := vault.mark(RECEIPT)) is None:
         sample = list(islice(vault, _SAMPLE))
-        return len(list(unknown(connection, sample))) <= _ORPHANS * len(sample)
+        return len(list(unknown(connection, sample))) <= _ORPHANS * len(sample) and not _has_later(connection, vault)
     return _agrees(connection, vault, receipt) or not any(unknown(connection, vault))
 
 
@@ -107,6 +110,20 @@ def unknown(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
     for some in models.chunks(digests):
         known = set(connection.scalars(select(files.c.sha256).where(files.c.sha256.in_(some))))
         yield from (digest for digest in some if digest not in known)
+
+
+def _has_later(connection: Connection, vault: Vault) -> bool:
+    """Whether an unknown file was stored after the catalog's last file. A job that was killed may have stored a few."""
+    last = connection.scalar(select(func.max(files.c.last_seen)))
+    if not (last and vault.is_local):
+        return False
+    was_killed = connection.scalar(select(exists().where(models.jobs.c.status == "running")))
+    limit = last.replace(tzinfo=UTC).timestamp() + (_AFTER_A_KILL if was_killed else 0)
+    # A copy that did not keep the files' times has made them all later.
+    known = vault.paths(connection.scalars(select(files.c.sha256).where(files.c.in_vault).limit(_LISTED)).all())
+    if any(path.stat().st_mtime > limit for path in known.values()):
+        return False
+    return any(vault.path(digest).stat().st_mtime > limit for digest in unknown(connection, vault))
 
 
 def _agrees(connection: Connection, vault: Vault, receipt: str | None) -> bool:

@@ -13,6 +13,7 @@ from pigcrawl.store import absences, changes, models, versions, withdrawing
 from pigcrawl.store.addresses import pack
 from pigcrawl.store.captures import CHRONOLOGY
 from pigcrawl.store.catalog import Catalog, now, upsert
+from pigcrawl.store.loose import LooseFiles
 from pigcrawl.store.models import GONE
 from pigcrawl.store.receipts import Receipts
 from pigcrawl.store.vault import Place, Vault
@@ -94,11 +95,14 @@ class Writer:
 
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int, whole: int | None = None) -> None:
         self._catalog, self._vault, self._job_id, self._maker = catalog, vault, job_id, whole or job_id
-        self._receipts = Receipts(catalog, vault)
+        self._receipts, self.loose = Receipts(catalog, vault), LooseFiles(vault, job_id)
 
     def commit(self, batch: Batch) -> list[str]:
         """Write `batch` whole or not at all. Returns the addresses that proved to be unchanged."""
-        self._receipts.withdraw(withdrawn := set(filter(None, batch.withdrawn.values())))
+        if withdrawn := set(filter(None, batch.withdrawn.values())):
+            self._receipts.withdraw(withdrawn)
+            self.loose.add(*withdrawn)
+        is_import = any(capture.seen for capture in batch.captures.values())
         self._vault.sync([file.path for file in batch.files if file.path])
         with self._catalog.writing() as connection:
             moment = now()
@@ -116,7 +120,7 @@ class Writer:
                     same[number] = row
             new = {number: capture for number, capture in batch.captures.items() if number not in same}
             ids = _add_captures(connection, new, self._maker)
-            _renew_captures(connection, [(row, batch.captures[number]) for number, row in same.items()])
+            _renew_captures(connection, [(row, batch.captures[number]) for number, row in same.items()], is_import)
             changes.log(self._catalog, connection, (capture.url for capture in batch.captures.values()))
 
             ids |= {number: row.id for number, row in same.items()}
@@ -140,7 +144,9 @@ class Writer:
             counts[Outcome.STORED] -= len(unchanged)
             counts[Outcome.UNCHANGED] += len(unchanged)
             connection.execute(update(models.jobs).where(models.jobs.c.id == self._job_id), batch.job)
-        self._receipts.committed([file.sha256 for file in batch.files if file.path and file.sha256 not in were_stored])
+        stored = [file.sha256 for file in batch.files if file.path and file.sha256 not in withdrawn]
+        self._receipts.committed([digest for digest in stored if digest not in were_stored])
+        self.loose.committed(stored)
         return unchanged
 
     def _log_effects(self, connection: Connection, replaced: list[str], gone: list[str]) -> None:
@@ -227,13 +233,19 @@ def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int) 
     return {number: ids[capture.url] for number, capture in new.items()}
 
 
-def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]) -> None:
+def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]], is_import: bool) -> None:
+    """An import knows only at its end which of its captures any visitor gets."""
     captures, texts = models.captures, models.texts
     seeing = update(captures).where(captures.c.id == bindparam("capture"))
     news: dict[bool, list[dict[str, Any]]] = defaultdict(list)
     for row, capture in sorted(same, key=lambda pair: pair[0].id):
         times = sorted([row.first_seen, row.last_seen, capture.seen or row.last_seen])
-        values = {"capture": row.id, "first_seen": times[0], "last_seen": times[-1], "again": capture.signed_in}
+        values = {
+            "capture": row.id,
+            "first_seen": times[0],
+            "last_seen": times[-1],
+            "again": capture.signed_in or is_import,
+        }
         # The next conditional request needs the newest validators.
         is_newest = capture.seen == times[-1]
         news[is_newest].append(values | ({"headers": capture.headers, "source": capture.source} if is_newest else {}))
