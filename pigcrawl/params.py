@@ -155,7 +155,8 @@ class Arguments(BaseModel):
         " A new one continues the job.",
     )
     keep_placeholders: bool = Field(
-        False, description="Whether to keep what looks like a bot check, a consent form, a parked domain or an error."
+        False,
+        description="Whether to keep what looks like a bot check, consent form, parked domain, error or soft 404.",
     )
     fresh: bool = Field(False, description="Start a new job although an unfinished one matches.")
 

@@ -195,3 +195,26 @@ def test_retry_notices_a_corrected_link(site, crawls):
     assert [(row["url"], row["pages"]) for row in crawls.collection.report() if row["gap"]] == [
         (site("/dead"), [site("/c")])
     ]
+
+
+def test_retry_notices_a_corrected_redirect(site, crawls):
+    site.update({"/": anchors("old"), "/old": moved("/nwe"), "/new": "Quince"})
+    crawls.run("text", site())
+    site["/old"] = moved("/new")
+    crawls.collection.retry(1)
+    assert (crawls.found(site, "quince"), [row for row in crawls.collection.report() if row["gap"]]) == (["/new"], [])
+
+
+def test_every_way_of_saying_not_found_is_gone(site, crawls):
+    said = {
+        "/long": "<title>Page not found</title>" + "".join(f"<p>{word(number)} is popular" for number in range(99)),
+        "/withdrawn": "<title>Market</title><h1>This listing is no longer available</h1>",
+        "/sent": moved("/404.html"),
+        "/a.png": "<title>Page not found</title>",
+    }
+    site.update({path: page(path) for path in said} | {"/a.png": picture(), "/404.html": "<h1>Page not found</h1>"})
+    site["/"] = anchors("long", "withdrawn", "sent") + "<img src=a.png alt=Quince>"
+    crawls.run("images", site())
+    site.update(said)
+    crawls.run("images", site())
+    assert (changes(crawls, site), set(gone(crawls, site))) == (dict.fromkeys(said, "gone"), set(said))

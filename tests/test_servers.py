@@ -178,12 +178,40 @@ def test_a_seed_chooses_the_language_and_a_translation_gets_the_cookies_that_it_
     assert sorted(crawls.found(site, "open")) == ["/a", "/a?lang=fr", "/nl/a"]
 
 
+@pytest.mark.parametrize("gate", ["/", "/start"])
+def test_a_site_that_demands_a_language_gets_the_first(site, crawls, gate):
+    def page(visit):
+        sent = visit.headers["Cookie"]
+        return f"Open {visit.path} {sent}" + anchors("a", "b") if sent else moved(gate)
+
+    def choosing(language):
+        return moved("/home", **{"Set-Cookie": f"lang={language}; Path=/"})
+
+    site.update({"/choose/nl": choosing("nl"), "/choose/fr": choosing("fr"), "/start": choosing("nl")})
+    site.update(dict.fromkeys(["/home", "/a", "/b"], page))
+    site["/"] = anchors("choose/nl", "choose/fr") if gate == "/" else anchors("home")
+    crawls.run("text", site(), connections=1)
+    assert sorted(crawls.found(site, "open nl")) == ["/a", "/b", "/home"]
+
+
+def test_a_page_that_is_only_named_like_a_language_gets_the_session(site, crawls):
+    session = f"session={word(1) * 2}"
+    site["/"] = Answer(anchors("departments/it"), headers={"Set-Cookie": f"{session}; Max-Age=3600.0"})
+    site["/departments/it"] = lambda visit: "Open" if visit.headers["Cookie"] == session else moved("/")
+    crawls.run("text", site())
+    assert crawls.found(site, "open") == ["/departments/it"]
+
+
 def test_what_counts_as_a_choice():
     links = {
         "?setLang=2": "2",
         "locale/pt_BR": "pt_BR",
         "switch/de": "de",
         "lang.php?7": "7",
+        "?L=1": "1",
+        "?id_lang=2": "2",
+        "deutsch.php": "deutsch",
+        "?l=1": None,
         "de/a": None,
         "?p=2": None,
     }

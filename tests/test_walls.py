@@ -1,5 +1,6 @@
 """Something else in a page's place: it fails, replaces no copy, and stops a crawl that it shuts out."""
 
+import hashlib
 import secrets
 
 import pytest
@@ -236,3 +237,87 @@ def test_a_page_that_is_cut_short_is_no_copy(site, crawls):
     crawls.run("text", site())
     assert [crawls.outcomes(site)[path] for path in ("/a", "/b", "/c")] == ["failed cut_off"] * 2 + ["stored"]
     assert sorted(crawls.found(site, "postscript")) == ["/a", "/b", "/c", "/d"]
+
+
+def notice(text):
+    """In the site's own template, and with a link to one of the pages that it replaces."""
+    return themed(text, "/p2", "/p3")
+
+
+IN_UNKNOWN_WORDS = {
+    "themed": notice("Odota hetki, palaamme pian."),
+    "long": "<title>Tervetuloa</title>" + "".join(f"<p>Odota {article(number)}" for number in range(12)),
+    "blank": "<html><body></body></html>",
+    "text": Answer("Odota hetki", "text/plain"),
+}
+
+
+@pytest.mark.parametrize("shape", IN_UNKNOWN_WORDS)
+def test_whatever_comes_for_every_page_is_a_lockout(site, crawls, shape):
+    is_up = grow(site, 40, IN_UNKNOWN_WORDS[shape])
+    crawls.run("site", site(), connections=2, render="never")
+    assert (crawls.status, crawls.found(site, "odota")) == ("stopped", [])
+    is_up.clear()
+    crawls.run("site", site(), render="never")
+    assert (crawls.status, len(crawls.found(site, "leaf", limit=99))) == ("finished", 40)
+
+
+@pytest.mark.parametrize(
+    "wall",
+    [
+        IN_UNKNOWN_WORDS["themed"],
+        IN_UNKNOWN_WORDS["long"],
+        Answer("java.lang.NullPointerException\n" + "\tat Odota.hetki(Odota.java:1)\n" * 150, "text/plain"),
+        lambda visit: IN_UNKNOWN_WORDS["themed"] if visit.path == "/tauko" else moved("/tauko"),
+        lambda visit: Answer(status=503) if visit.path == "/tauko" else moved("/tauko"),
+    ],
+)
+def test_a_site_that_is_closed_for_a_day_has_not_gone_or_moved(site, crawls, wall):
+    grow(site, 9, None).clear()
+    crawls.run("site", site(), render="never")
+    site.routes.clear()
+    site.otherwise = wall
+    crawls.run("site", site(), render="never")
+    assert (crawls.status == "finished", crawls.rows("diff"), crawls.found(site, "odota")) == (False, [], [])
+    assert [result.gone for result in crawls.collection.search("leaf")] == [None] * 9
+
+
+def test_a_run_of_guarded_urls_is_no_lockout(site, crawls):
+    def page(visit):
+        return "<p>Checking your browser." if 9 < int(visit.path[2:]) < 50 else themed(article(visit.path))
+
+    site["/"], site.otherwise = themed("Welcome", *(f"/p{number}" for number in range(60))), page
+    site["/site.css"] = Answer("p {}", "text/css")
+    crawls.run("text", site(), connections=1)
+    assert (crawls.status, len(crawls.found(site, "reports", limit=99))) == ("finished", 20)
+
+
+def test_honest_edits_and_data_are_kept(site, crawls):
+    data = ['{"slope": 2, "error": 0.03}', '{"code": "415", "city": "Oakland"}', '{"id": 1, "success": false}']
+    files = {f"/{number}.json": Answer(each, "application/json") for number, each in enumerate(data)}
+    pages = {f"/p{number}": themed(article(number), "/") for number in range(1, 5)}
+    front = ["/recipe", *files, *pages, "/last"]
+    site.update({"/": anchors(*front), "/recipe": "<h1>Leek soup</h1>Simmer with potato.", **files, **pages})
+    site.update({"/last": themed(article("last")), "/site.css": Answer("p {}", "text/css")})
+    crawls.run("site", site())
+    site.update({path: article(int(path[2:])) + anchors(f"/p{int(path[2:]) % 4 + 1}") for path in pages})
+    site.update({"/recipe": "<h1>Ginger cookies</h1>Bake until firm.", "/last": "<h1>Fair</h1>Called off."})
+    crawls.run("site", site(), connections=1, delay=0.1)
+    assert set(crawls.outcomes(site).values()) <= {"stored", "unchanged"}
+    assert sorted(crawls.found(site, "ginger OR fair")) == ["/last", "/recipe"]
+
+
+def test_no_notice_replaces_a_file(site, crawls):
+    pictures = {f"/{number}.png": picture(number) for number in range(7)}
+    files = {"/a.zip": Answer(b"PK\x03\x04" + bytes(999), "application/zip"), "/get?id=1": picture("plan")}
+    html = "".join(f"<img src={path} alt=Quince>" for path in [*pictures, "/own.png"])
+    site.update({"/": html + anchors(*files), "/own.png": picture("old"), **pictures, **files})
+    crawls.run("site", site())
+    site.update({**dict.fromkeys(pictures, picture("no hotlinking")), "/own.png": picture("new")})
+    site.update({"/a.zip": Answer("Odota", "application/octet-stream"), "/get?id=1": notice("Error 7")})
+    crawls.run("site", site())
+    failed = {path for path, outcome in crawls.outcomes(site).items() if outcome == "failed placeholder"}
+    assert (failed, [row["url"] for row in crawls.rows("diff")]) == ({*pictures, *files}, [site("/own.png")])
+    current = {result.sha256 for result in crawls.collection.search("quince", limit=99) if not result.gone}
+    assert current == {hashlib.sha256(picture(name)).hexdigest() for name in [*range(7), "new"]}
+    assert not any(finding.is_damage for finding in crawls.collection.verify())

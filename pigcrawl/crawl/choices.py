@@ -8,7 +8,7 @@ from pigcrawl.extract import urls
 
 _LANGUAGE = r"lang(?:uage|ue|id|code)?|lng|locale?|culture|i18n|l10n|sprache|idioma|lingua|taal|hl|googtrans|___store"
 _LANGUAGE_PARAMETER = re.compile(
-    rf"(?:set|use|new|ui|switch|change|select)?[-_]?(?:{_LANGUAGE})(?:[-_]?(?:id|code))?", re.I
+    rf"(?:set|use|new|ui|switch|change|select|id)?[-_]?(?:{_LANGUAGE})(?:[-_]?(?:id|code))?|(?-i:L)", re.I
 )
 _CHOICE_COOKIE = re.compile(
     rf"(?<![a-z])(?:{_LANGUAGE}|currency|country|skin|theme|mobile|useformat)(?![a-z])|language|locale|lang$", re.I
@@ -22,11 +22,17 @@ _AGREEING = re.compile(r"y(?:es)?|ja|oui|si|true|on|ok|all|(?:accept|agree|confi
 
 def language_of(url: str) -> str | None:
     """What the link chooses, if it looks like a switch of the language, as `?lang=de` and `/locale/2` do."""
-    *folders, last = ["", *filter(None, urls.path(url).split("/"))]
-    for name, value in [*_parameters(url), (folders[-1] if folders else "", last)]:
+    for name, value in _pairs(url):
         if _LANGUAGE_PARAMETER.fullmatch(name) or _is_language(value):
             return value
-    return url.partition("?")[2] if _LANGUAGE_PARAMETER.fullmatch(last.partition(".")[0]) else None
+    if (stem := urls.file_name(url).partition(".")[0]).lower() in _NAMES_OF_LANGUAGES:
+        return stem
+    return url.partition("?")[2] if _LANGUAGE_PARAMETER.fullmatch(stem) else None
+
+
+def says_language(url: str) -> bool:
+    """Whether such a link has a word for it. In `/departments/it`, the language may be a coincidence."""
+    return any(_LANGUAGE_PARAMETER.fullmatch(name) for name, _ in _pairs(url))
 
 
 def is_choice(name: str, value: str, url: str) -> bool:
@@ -39,6 +45,12 @@ def is_choice(name: str, value: str, url: str) -> bool:
 def _is_language(value: str) -> bool:
     tag = _TAG.fullmatch(value := value.lower())
     return tag[1] in _LANGUAGES if tag else value in _NAMES_OF_LANGUAGES
+
+
+def _pairs(url: str) -> list[tuple[str, str]]:
+    """Its parameters, and the last two parts of its path."""
+    *folders, last = ["", *filter(None, urls.path(url).split("/"))]
+    return [*_parameters(url), (folders[-1] if folders else "", last)]
 
 
 def _parameters(url: str) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Container, Iterable
 
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.probes import Probes
@@ -12,9 +12,8 @@ from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.extract import identity
 from pigcrawl.extract.references import Role
 from pigcrawl.items import WALLS, WITH_BYTES, Outcome
-from pigcrawl.store import report
+from pigcrawl.store import addresses, models, report
 from pigcrawl.store.addresses import Address, Mark
-from pigcrawl.store.models import chunks
 
 # A link in a footer is on every page. Only if one of so many has lost it are the others asked for too.
 _FIRST_PAGES, _AT_ONCE = 10, 64
@@ -35,6 +34,7 @@ class Corrections:
 
     async def _look(self) -> None:
         holders = {url: pages for url, pages in self._holders().items() if self._may_be_a_slip(url)}
+        await self._check_redirects(holders)
         asked: set[str] = set()
         for is_first in (True, False):
             wanted = {
@@ -47,8 +47,21 @@ class Corrections:
                 for page in held.keys() & pages:
                     held[page].append(url)
             asked.update(held)
-            for some in chunks(held, _AT_ONCE):
+            for some in models.chunks(held, _AT_ONCE):
                 await asyncio.gather(*(self._check(page, held[page]) for page in some))
+
+    async def _check_redirects(self, broken: Container[str]) -> None:
+        """The slip may have been a redirect's."""
+        with self._run.catalog.reading() as connection:
+            is_redirect = models.addresses.c.outcome == Outcome.REDIRECTED
+            found = addresses.load(connection, addresses.of_job(self._run.job.id), is_redirect)
+            sources = [address.url for address in found if address.location in broken]
+        for source in filter(None, map(self._frontier.find, sources)):
+            if (old := source.location) and not self._frontier.hosts.of(source.url).is_suspended:
+                answer = await self._probes.ask(source)
+                if not answer.reason and identity.key(answer.location or source.url) != identity.key(old):
+                    self._corrected.add(old)
+                    self._frontier.reopen(source)
 
     async def _check(self, url: str, broken: Iterable[str]) -> None:
         page = self._frontier.find(url)

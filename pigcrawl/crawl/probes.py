@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import re
 import secrets
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract import formats, text, urls
-from pigcrawl.extract.gists import SHORT, Gist
+from pigcrawl.extract.gists import LONG, Gist
 from pigcrawl.extract.headers import SUCCESS
 from pigcrawl.extract.page import Page
 from pigcrawl.extract.visitor import remove_visitor
@@ -26,6 +26,8 @@ from pigcrawl.store.addresses import Address
 _PROBING = "probing"
 # Kinds of URL on one site whose "not found" is asked for.
 _MOST_KINDS = 20
+# Pages that are remembered as witnesses. The last two may prove to be walls.
+_WITNESSES = 4
 
 
 class Answer(NamedTuple):
@@ -44,29 +46,28 @@ class Probes:
         self._crawler, self._run, self._reader, self._hosts = crawler, run, reader, run.frontier.hosts
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._not_found: dict[str, dict[str, asyncio.Task[Answer]]] = defaultdict(dict)
-        self._witnesses: dict[str, Address] = {}
-        self._as_opened: dict[str, Gist] = {}
+        self._witnesses: dict[str, deque[tuple[Address, Gist]]] = defaultdict(lambda: deque(maxlen=_WITNESSES))
 
     def opened(self, address: Address, gist: Gist) -> None:
         """A page has been kept. One that leads on, and that no redirect has led to, is least likely to be a wall."""
-        site = urls.site(address.url)
-        if site not in self._witnesses or (gist.leads and not address.hops):
-            self._witnesses[site], self._as_opened[site] = address, gist
+        witnesses = self._witnesses[urls.site(address.url)]
+        if not witnesses or (gist.leads and not address.hops):
+            witnesses.appendleft((address, gist))
 
-    def witness(self, url: str) -> Address | None:
+    def witness(self, url: str, unlike: Gist | None = None) -> Address | None:
         """A page on the site of `url` that has opened in this job. Asking for it again shows if the site still does."""
         site, frontier = urls.site(url), self._run.frontier
+        recent = [address for address, gist in self._witnesses.get(site, ()) if not (unlike and gist.is_alike(unlike))]
         earlier = frontier.find(frontier.page_before[site]) if site in frontier.page_before else None
-        return next((each for each in (self._witnesses.get(site), earlier) if each and each.outcome in KEPT), None)
+        return next((each for each in (*recent, earlier) if each and each.outcome in KEPT), None)
 
     async def is_everywhere(self, gist: Gist) -> bool:
         """Whether a page that has opened as something else now gives the same."""
-        witness, before = self.witness(gist.url), self._as_opened.get(urls.site(gist.url))
-        if not witness or (before and before.url == witness.url and before.signature == gist.signature):
+        if not (witness := self.witness(gist.url, unlike=gist)):
             return False
         now = await self.ask(witness)
         is_changed = hashlib.sha256(now.body).hexdigest() != witness.sha256
-        return bool(is_changed and now.gist and now.gist.signature == gist.signature)
+        return bool(is_changed and now.gist and now.gist.is_alike(gist))
 
     async def ask(self, address: Address) -> Answer:
         """Raises Interrupted."""
@@ -119,7 +120,7 @@ class Probes:
 def gist_of_text(body: bytes, found: formats.Format, url: str, content_type: str) -> Gist | None:
     """For a file that is no page; None unless it is a short text, as an error message would be."""
     if (
-        len(body) > SHORT
+        len(body) > LONG
         or found.type not in (Type.FILE, Type.ASSET)
         or not re.search("text/|json|xml|script", found.mime)
     ):

@@ -220,7 +220,8 @@ class Reader:
     def _check_page(self, address: Address, page: Page, copy: Copy | None) -> None:
         if address.roles & Role.SEED or inline.is_inline(address.url):
             return
-        if missing.is_missing(page, address.url):
+        is_wanted = self._run.rules.arguments.keep_placeholders
+        if not is_wanted and missing.is_missing(page, address.url, is_sent=bool(address.hops)):
             raise Refusal(Outcome.FAILED, SOFT_404)
         if address.roles & Role.DOWNLOAD and page.look != Look.WALL:
             # A page that is named like a file is part of a site, and has links. A bare message is an error.

@@ -176,7 +176,7 @@ class SiteWalker(Spider):
                 item.update(item.pop("fields", {}))  # type: ignore[typeddict-item]
                 await self.enrich(item, response)
             else:
-                self.lockouts.walls.check_file(transfer)
+                await self.lockouts.walls.check_file(transfer)
             self.run.cookies.hide_in(item)
             # These go first: were the page saved without them, nothing would ever bring them back.
             derived = await self.reader.derived_items(entry)
@@ -243,14 +243,9 @@ class SiteWalker(Spider):
         return written and identity.clean(written, address.url, self.run.cookies.secrets).url, written
 
     def _give_up(self, transfer: Transfer, error: BaseException | None) -> None:
-        address, refusal = transfer.address, failures.as_refusal(error)
+        address, refusal = transfer.address, self.lockouts.walls.reconsider(transfer, failures.as_refusal(error))
         if self.run.is_signed_in(address):
             self.run.frontier.add_mark(address, Mark.AS_A_MEMBER)
-        if refusal.reason == "type_not_kept" and transfer.copy and transfer.copy.type == Type.PAGE:
-            try:
-                self.lockouts.walls.check_file(transfer)
-            except Refusal as error_message:
-                refusal = error_message
         if isinstance(error, StorageError):
             self.run.stop(error)
         elif isinstance(error, failures.Interrupted):

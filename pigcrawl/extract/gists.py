@@ -12,12 +12,16 @@ from pigcrawl.items import Wall
 
 #: Characters of text outside links, in a page that may be a wall.
 SHORT = 3000
+#: The same, in one that may be a wall if it comes for other pages too.
+LONG = 12_000
 _MOST_LEADS = 2
 _ONWARD = Role.LINK | Role.FRAME | Role.DOWNLOAD
 # A wall may link to these.
 _SMALL_PRINT = re.compile(r"cookie|privacy|terms|legal|imprint|impressum|datenschutz|/cdn-cgi/|captcha", re.I)
-# Request ids, IP addresses and times.
-_TOKEN = re.compile(r"(?<![\w.:-])(?=[\w.:-]{0,40}?\d)[\w.:-]{8,}")
+# Request ids, IP addresses, times and waits.
+_TOKEN = re.compile(r"(?<![\w.:-])(?:(?=[\w.:-]{0,40}?\d)[\w.:-]{8,}|\d{1,3} (?:second|minute)s?)")
+# After the page's own URL, it makes that the start of another.
+_GOES_ON = re.compile(r"[\w/-]|\.\w")
 _WORD = re.compile(r"\w{4,}")
 
 
@@ -27,7 +31,8 @@ class Gist:
     def __init__(self, page: Page, url: str) -> None:
         self.url, self.title, self.titles, self.text = url, page.title, (page.title, page.heading), page.text
         self.prose, self._references, self._inline = page.prose, page.references, list(page.inline)
-        self.is_short = sum(map(len, page.prose)) <= SHORT
+        size = sum(map(len, page.prose))
+        self.is_short, self.is_long = size <= SHORT, size > LONG
 
     @cached_property
     def leads(self) -> int:
@@ -50,6 +55,10 @@ class Gist:
         return bool(self._inline) or any(role in MEDIA_ROLES.values() for _, role in self._references)
 
     @property
+    def has_style(self) -> bool:
+        return any(role == Role.STYLE for _, role in self._references)
+
+    @property
     def is_bare(self) -> bool:
         return self.is_short and not self.has_menu
 
@@ -59,15 +68,25 @@ class Gist:
         return {*self.text.splitlines(), *(url for url, _ in self._references)}
 
     @cached_property
-    def wording(self) -> str:
-        """All that it says and points to, less its own URL."""
-        pointed = sorted({unquote(url) for url, _ in self._references} - {unquote(self.url)})
-        return self._without_echo("\n".join([self.title, self.text, *self._inline, *pointed]))
-
-    @cached_property
     def signature(self) -> int:
-        """Equal for pages that are alike: they differ at most in their own URL and in what looks like an id."""
-        return hash(_TOKEN.sub("#", self.wording))
+        """Equal for pages that are alike, and for few others."""
+        return hash(self._plain(self._wording))
+
+    def is_alike(self, other: "Gist") -> bool:
+        """Whether the two differ at most in their own URL and in what looks like an id."""
+        if self.title != other.title and self._plain(self.title) != other._plain(other.title):
+            return False
+        return self.signature == other.signature and (
+            set(map(self._plain, self._links_not_in(other))) == set(map(other._plain, other._links_not_in(self)))
+        )
+
+    def is_same(self, other: "Gist") -> bool:
+        """Whether the two differ at most in their own URL."""
+        own, theirs = (
+            (one._without_echo(one._wording), set(map(one._without_echo, one._links_not_in(two))))
+            for one, two in ((self, other), (other, self))
+        )
+        return own == theirs
 
     def is_like(self, other: "Gist", lines: list[str]) -> bool:
         """Whether the other page has its title, and nearly all of these of its lines."""
@@ -77,12 +96,25 @@ class Gist:
         is_most = sum(map(len, own & theirs)) >= 0.8 * sum(map(len, own))
         return is_most and self._plain(self.title) == other._plain(other.title)
 
+    @cached_property
+    def _wording(self) -> str:
+        """All that it says and shows."""
+        shown = sorted({unquote(url) for url, role in self._references if role != Role.LINK})
+        return "\n".join([self.title, self.text, *self._inline, *shown])
+
+    def _links_not_in(self, other: "Gist") -> set[str]:
+        """A menu has both their URLs, so neither can simply be left out beforehand."""
+        own, theirs = ({url for url, role in gist._references if role == Role.LINK} for gist in (self, other))
+        return set(map(unquote, own - theirs - {self.url}))
+
     def _plain(self, text: str) -> str:
         return _TOKEN.sub("#", self._without_echo(text))
 
     def _without_echo(self, text: str) -> str:
-        for echo in dict.fromkeys([self.url, self._local, urls.path(self.url)]):
-            text = text.replace(unquote(echo), "") if len(echo) > 1 else text
+        for echo in dict.fromkeys(map(unquote, [self.url, self._local, urls.path(self.url)])):
+            if len(echo) > 1 and echo in text:
+                first, *rest = text.split(echo)
+                text = first + "".join(echo * bool(_GOES_ON.match(part)) + part for part in rest)
         return text
 
     @cached_property
@@ -118,6 +150,8 @@ class Turnover:
         is_reworded = len(lost.intersection(_WORD.findall(" ".join(self.added).lower()))) >= 0.3 * len(lost)
         is_most = 2 * len(dropped) >= sum(map(len, old - boilerplate))
         #: What the page said is gone, though its menus may remain.
-        self.is_replaced = not is_reworded and (is_most or (self.has_new_title and self.has_shrunk))
+        self.is_replaced = (is_most and self.has_new_title) or (
+            not is_reworded and (is_most or (self.has_new_title and self.has_shrunk))
+        )
         #: Nothing remains.
-        self.is_total = self.is_replaced and len(dropped) >= 0.95 * sum(map(len, old))
+        self.is_total = not is_reworded and len(dropped) >= 0.95 * sum(map(len, old))

@@ -1,6 +1,7 @@
 """Soft 404s: pages that say "not found" with the status 200."""
 
 import re
+from collections.abc import Iterable
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.page import Page
@@ -14,8 +15,16 @@ _NOT_FOUND = (
 _SAYS_MISSING = re.compile(
     rf"(?:(?:oops|sorry|error|404)\W+)*(?:{_NOT_FOUND})\W*(?:404\W*)?|error\W+404|404 error", re.I
 )
+# Any page may say this of its subject, so it counts only in the place of a page that said something else.
+_SAYS_REMOVED = re.compile(
+    r"(?:sorry\W+)?(?:this|that|the)(?: \w+){1,2} "
+    r"(?:is no longer available|no longer exists|has been (?:removed|deleted))\W*"
+    r"|diese[rs]? \w+ (?:existiert nicht mehr|ist nicht mehr verfügbar)\W*|cette \w+ n.existe plus\W*",
+    re.I,
+)
 _SEPARATOR = re.compile(r" [-–—|·»] ")
 _ABOUT_IT = re.compile(r"404(?<!\d404)(?!\d)|not[-_]?found", re.I)
+_ERROR_PAGE = re.compile(r"(?:/errors?)?/[^/]+/?", re.I)
 _APOLOGY = re.compile(
     r"you(?: are| were|.re) looking for|you (?:have )?requested|requested (?:page|url)|been (?:re)?moved", re.I
 )
@@ -30,10 +39,21 @@ def may_be_missing(text: str) -> bool:
     )
 
 
-def is_missing(page: Page, url: str) -> bool:
-    """Strict, because such a page is not kept: a short page whose whole title or heading says so."""
-    labels = (page.heading, *_SEPARATOR.split(page.title))
-    if not any(map(_SAYS_MISSING.fullmatch, labels)) or _ABOUT_IT.search(urls.path(url)):
+def says_so(titles: Iterable[str]) -> bool:
+    """Whether a whole title or heading says that the page is not there, or is there no longer."""
+    labels = [label for title in titles for label in _SEPARATOR.split(title)]
+    return any(_SAYS_MISSING.fullmatch(label) or _SAYS_REMOVED.fullmatch(label) for label in labels)
+
+
+def is_missing(page: Page, url: str, *, is_sent: bool = False) -> bool:
+    """Strict, because such a page is not kept: a short page whose whole title or heading says so.
+
+    A URL that is named after the error has a page about it, unless a redirect `is_sent` us to the site's `/404.html`.
+    """
+    labels, path = (page.heading, *_SEPARATOR.split(page.title)), urls.path(url)
+    if not any(map(_SAYS_MISSING.fullmatch, labels)):
+        return False
+    if _ABOUT_IT.search(path) and not (is_sent and _ERROR_PAGE.fullmatch(path)):
         return False
     prose = " ".join(line for line in page.prose if line != page.heading)
     return len(prose) < (_MOST_PROSE if _APOLOGY.search(prose) else _MOST_WITHOUT)

@@ -12,25 +12,31 @@ from pigcrawl.items import Wall
 ALIKE = 3
 
 
-async def verdict(site: Site, seen: Seen, probes: Probes) -> Wall | None:
+async def verdict(site: Site, seen: Seen, probes: Probes, *, is_page: bool = True) -> Wall | None:
     """Real pages can be alike too, so there has to be something else against them."""
     gist, template = seen.gist, site.template
-    if not (gist.is_short and gist.text) or len(alike := [*site.alike(gist), seen]) < ALIKE:
+    if gist.is_long or len(alike := [*site.alike(gist), seen]) < ALIKE:
         return None
     are_unrelated = len({urls.page_path(each.address.url) for each in alike}) >= ALIKE
+    is_notice = is_page and gist.is_short and bool(gist.text)
     own_lines = [line for line in gist.prose if line not in template.parts]
-    if are_unrelated and (wall := walls.named(gist.titles, own_lines)):
-        # Until the template is known, a cookie banner is among a page's own lines.
-        return None if wall == Wall.CONSENT and gist.leads and not template.parts else wall
-    if gist.leads:
+    wall = walls.named(gist.titles, own_lines) if is_notice and are_unrelated else None
+    # Until the template is known, a cookie banner is among a page's own lines.
+    if wall and not (wall == Wall.CONSENT and gist.leads and not template.parts):
+        return wall
+    is_bare = is_notice and not gist.leads
+    # One page under many queries is common, and asking about each would cost many requests.
+    if not (is_bare or are_unrelated or walls.hinted(gist.titles, "")):
         return None
     if gist.signature not in site.inquiries:
-        site.inquiries[gist.signature] = asyncio.create_task(_inquire(alike, are_unrelated, probes))
+        inquiry = _inquire(alike, are_unrelated, probes) if is_bare else probes.is_everywhere(gist)
+        site.inquiries[gist.signature] = asyncio.create_task(inquiry)
     if await asyncio.shield(site.inquiries[gist.signature]):
-        return kind(gist, Wall.CHALLENGE)
-    is_same = len({each.gist.wording for each in alike}) == 1
+        return kind(gist, Wall.CHALLENGE if is_bare else Wall.PLACEHOLDER)
+    if not (is_bare and are_unrelated and all(each.gist.is_same(gist) for each in alike)):
+        return None
     is_odd = template.is_foreign(gist) or (walls.hinted(gist.titles, gist.text) and not template.fits(gist))
-    return kind(gist, Wall.PLACEHOLDER) if are_unrelated and is_same and is_odd else None
+    return kind(gist, Wall.PLACEHOLDER) if is_odd else None
 
 
 def kind(gist: Gist, otherwise: Wall) -> Wall:
@@ -41,11 +47,11 @@ def kind(gist: Gist, otherwise: Wall) -> Wall:
 async def _inquire(alike: list[Seen], are_unrelated: bool, probes: Probes) -> bool:
     """Whether they have an id that is new with each request, or also come for a page that has opened before."""
     address, gist, _ = alike[-1]
-    if len({each.gist.wording for each in alike}) > 1:
+    if not all(each.gist.is_same(gist) for each in alike):
         again = (await probes.ask(address)).gist
-        if again and again.wording == gist.wording:
+        if again and again.is_same(gist):
             # What tells them apart is their content.
             return False
-        if again and again.signature == gist.signature and are_unrelated:
+        if again and again.is_alike(gist) and are_unrelated:
             return True
     return await probes.is_everywhere(gist)

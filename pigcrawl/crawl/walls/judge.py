@@ -7,22 +7,20 @@ and alike responses at unrelated URLs. That may show only later, and the earlier
 from collections import defaultdict
 from collections.abc import Callable
 
-from pigcrawl.crawl.probes import Answer, Probes, gist_of_text
+from pigcrawl.crawl.probes import Answer, Probes
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import Transfer
-from pigcrawl.crawl.walls import alike
-from pigcrawl.crawl.walls.replacements import TERSE, Replacement
+from pigcrawl.crawl.walls import alike, files
+from pigcrawl.crawl.walls.replacements import Replacement
 from pigcrawl.crawl.walls.site import Seen, Site
-from pigcrawl.extract import account, formats, urls, walls
+from pigcrawl.extract import account, urls, walls
 from pigcrawl.extract.gists import SHORT, Gist, Turnover, known_wall
 from pigcrawl.extract.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.items import SOFT_404, Outcome, Type, Wall
 from pigcrawl.store.addresses import Address
-
-_ASKED_AS_A_PAGE = Role.SEED | Role.LINK | Role.DOWNLOAD
 
 
 class Walls:
@@ -35,7 +33,7 @@ class Walls:
     async def check_page(self, transfer: Transfer, page: Page) -> bool:
         """Returns whether it has replaced all that its last copy said. Raises Refusal."""
         address, rules = transfer.address, self._run.rules
-        if not address.roles & _ASKED_AS_A_PAGE and not rules.scope.is_own_site(address.url):
+        if not address.roles & files.ASKED_AS_A_PAGE and not rules.scope.is_own_site(address.url):
             return False
         # A job of many sites takes too few pages from each to learn anything.
         site, gist = Site() if rules.is_wide else self._sites[urls.site(address.url)], Gist(page, address.url)
@@ -53,32 +51,35 @@ class Walls:
                 raise Refusal(Outcome.FAILED, reason)
         if not rules.is_wide:
             site.remember(seen)
+            site.template.learn(gist)
             self._probes.opened(address, gist)
         return seen.is_replacement
 
-    def check_file(self, transfer: Transfer) -> None:
-        """For an error as JSON, XML or plain text. Raises Refusal."""
-        address, copy, body = transfer.address, transfer.copy, transfer.body
-        is_changed = copy and copy.sha256 != body.sha256
-        is_linked = address.roles & _ASKED_AS_A_PAGE and not walls.is_sample(address.url)
-        if body.size > SHORT or not (is_changed or is_linked) or self._run.rules.arguments.keep_placeholders:
+    async def check_file(self, transfer: Transfer) -> None:
+        """Raises Refusal."""
+        address, copy, rules = transfer.address, transfer.copy, self._run.rules
+        if rules.arguments.keep_placeholders:
             return
-        found = formats.sniff(body.head, transfer.content_type)
-        if not (gist := gist_of_text(body.head, found, address.url, transfer.content_type)):
-            return
-        is_other_kind = copy and copy.mime != found.mime and copy.type != Type.ASSET
-        if walls.is_json_error(gist.text):
-            reason: Wall | None = Wall.PLACEHOLDER
-        elif copy and is_other_kind:
-            has_shrunk = 4 * body.size < copy.size
-            reason = (
-                walls.named([], gist.prose) or walls.hinted([], gist.text) or (Wall.PLACEHOLDER if has_shrunk else None)
-            )
-        else:
-            reason = walls.named([], gist.prose) if found.type == Type.FILE and len(gist.text) < TERSE else None
-        if reason and (is_linked or is_other_kind or (copy and 2 * body.size < copy.size)):
-            self._sites[urls.site(address.url)].verdicts[gist.signature] = reason
+        if reason := self._error_message(transfer):
             raise Refusal(Outcome.FAILED, reason)
+        if rules.is_wide:
+            return
+        if copy and copy.type == Type.IMAGE and copy.sha256 != transfer.body.sha256:
+            self._check_picture(address, copy.sha256, transfer.body.sha256)
+        elif address.roles & Role.LINK and (gist := files.gist(transfer)):
+            site, seen = self._sites[urls.site(address.url)], Seen(address, gist, False)
+            if reason := site.verdict(gist) or await alike.verdict(site, seen, self._probes, is_page=False):
+                self._condemn(site, gist, reason)
+                raise Refusal(Outcome.FAILED, reason)
+            site.remember(seen)
+
+    def reconsider(self, transfer: Transfer, refusal: Refusal) -> Refusal:
+        """What was refused for its type may be an error message, or a soft 404."""
+        if refusal.reason == "wrong_type" and files.has_gone(transfer):
+            return Refusal(Outcome.FAILED, SOFT_404)
+        was_a_page = transfer.copy.type == Type.PAGE if transfer.copy else transfer.address.roles & Role.LINK
+        is_open = refusal.reason == "type_not_kept" and was_a_page and not self._run.rules.arguments.keep_placeholders
+        return Refusal(Outcome.FAILED, reason) if is_open and (reason := self._error_message(transfer)) else refusal
 
     def in_answer(self, answer: Answer) -> str | None:
         """The wall that a probe has met, as far as that is known without asking more."""
@@ -89,13 +90,26 @@ class Walls:
 
     def dead_ends(self) -> list[Address]:
         """With nothing else to do: the pages that may have ended a site's crawl by being its only wall."""
-        return [site.dead_end.address for site in self._sites.values() if site.dead_end]
+        return [seen.address for site in self._sites.values() if (seen := site.dead_end())]
 
     async def check_dead_end(self, address: Address) -> None:
         site = self._sites[urls.site(address.url)]
-        seen, site.dead_end = site.dead_end, None
+        seen, site.last = site.dead_end(), None
         if seen and await self._probes.is_everywhere(seen.gist):
             self._condemn(site, seen.gist, alike.kind(seen.gist, Wall.CHALLENGE))
+
+    def _error_message(self, transfer: Transfer) -> str | None:
+        reason = files.error_message(transfer)
+        if reason and not self._run.rules.is_wide and (gist := files.gist(transfer)):
+            self._condemn(self._sites[urls.site(gist.url)], gist, reason)
+        return reason
+
+    def _check_picture(self, address: Address, old: str, new: str) -> None:
+        """A notice against hotlinking comes for every picture."""
+        if wrong := self._sites[urls.site(address.url)].succeeded(address, old, new):
+            for other in wrong[:-1]:
+                self._withdraw(other, Wall.PLACEHOLDER)
+            raise Refusal(Outcome.FAILED, Wall.PLACEHOLDER)
 
     def _turnover(self, site: Site, gist: Gist, transfer: Transfer) -> Turnover | None:
         copy = transfer.copy
@@ -109,16 +123,21 @@ class Walls:
 
     def _known(self, site: Site, gist: Gist, body: bytes, *, is_named: bool) -> str | None:
         """By an earlier verdict, or by known signs. If it `is_named`, its URL may say what it is about."""
-        if site.verdicts and (verdict := site.verdicts.get(gist.signature)) and verdict != SOFT_404:
+        if (verdict := site.verdict(gist)) and verdict != SOFT_404:
             return verdict
         return None if not gist.is_bare or site.template.fits(gist) else known_wall(gist, body, is_named=is_named)
 
     async def _by_its_copy(self, replacement: Replacement, *, is_shell: bool) -> str | None:
+        if replacement.says_gone:
+            return SOFT_404
         named = replacement.by_its_words()
         if self._run.rules.is_wide:
             return named
         needs_scripts = is_shell or replacement.copy.is_rendered
         found = await replacement.by_its_site(self._probes, self._reader, needs_scripts=needs_scripts)
+        if found == SOFT_404:
+            # While the site was being asked, the same may have proved to be a wall.
+            found = replacement.site.verdict(replacement.seen.gist) or found
         # A site's "not found" may well speak of an error.
         return found if found == SOFT_404 and named in (None, Wall.PLACEHOLDER) else named or found
 

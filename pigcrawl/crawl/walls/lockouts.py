@@ -8,9 +8,10 @@ import asyncio
 import logging
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from cachetools import LRUCache
@@ -21,8 +22,10 @@ from pigcrawl.crawl.outcomes import is_guess
 from pigcrawl.crawl.probes import Answer, Probes, kind_of
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.walls.alike import ALIKE
 from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.extract import urls, walls
+from pigcrawl.extract.references import Role
 from pigcrawl.items import WALLS, Outcome, Wall
 from pigcrawl.store.addresses import Address
 
@@ -52,7 +55,10 @@ class _Site:
     #: Where redirects have led to a wall, and the kinds of URL that have opened.
     walled: set[str] = field(default_factory=set)
     open_kinds: LRUCache[str, None] = field(default_factory=lambda: LRUCache(100))
+    #: The first two places at which a page has opened.
+    opened: set[str] = field(default_factory=set)
     patience: int = _FEW
+    is_given_up: bool = False
     check: asyncio.Task[None] | None = None
 
 
@@ -63,7 +69,7 @@ class Lockouts:
         self._run, self._probes, self._frontier, self._hosts = run, probes, run.frontier, run.frontier.hosts
         self.walls = Walls(run, reader, probes, self.withdraw)
         self._sites: dict[str, _Site] = defaultdict(_Site)
-        self._sources: LRUCache[str, list[Address]] = LRUCache(_REMEMBERED)
+        self._sources: LRUCache[str, deque[Address]] = LRUCache(_REMEMBERED)
         self._chances: Counter[int] = Counter()
         self._checks: set[asyncio.Task[None]] = set()
 
@@ -75,6 +81,8 @@ class Lockouts:
         if site := self._watching(address):
             site.open_kinds[kind_of(address.url)] = None
             site.streak.clear()
+            if len(site.opened) < 2:
+                site.opened.add(_place(address.url))
             if _place(address.url) not in site.sent_lately:
                 site.sent_lately.clear()
 
@@ -87,6 +95,9 @@ class Lockouts:
         # A member's refusals are the session's affair.
         is_shut = reason in _SHUT and not (reason == "http_403" and self._run.cookies.covers(address.url))
         if (is_shut or reason == "wrong_type") and not is_guess(address) and (site := self._watching(address)):
+            if site.is_given_up and reason not in WALLS:
+                # It was already on its way when the job stopped asking.
+                self._reopen([address])
             site.refused = [*site.refused[-_REMEMBERED:], address]
             site.streak += [address] * is_shut
             if len(site.streak) >= site.patience:
@@ -108,8 +119,7 @@ class Lockouts:
         elif target.outcome == Outcome.SKIPPED and named:
             self._walled_by(address, target.url, named)
         else:
-            if target.outcome == Outcome.PENDING:
-                self._sources.setdefault(target.url, []).append(address)
+            self._sources.setdefault(target.url, deque(maxlen=_REMEMBERED)).append(address)
             if is_page_request(address) and (site := self._watching(address)):
                 self._sent_on(site, address, target.url)
 
@@ -118,6 +128,7 @@ class Lockouts:
         for address in self.walls.dead_ends():
             self._begin(self.walls.check_dead_end(address))
         for site in self._sites.values():
+            self._check_funnel(site)
             doubted = site.streak or [address for address in site.refused if address.reason in WALLS]
             doubted = doubted or [
                 site.sent[place][-1] for place, count in site.sent_lately.items() if count > 1 and place in site.sent
@@ -143,6 +154,23 @@ class Lockouts:
         site.sent_lately[place] += 1
         if site.sent_lately[place] >= site.patience and self._probes.witness(address.url):
             self._start_check(site, address.url)
+
+    def _check_funnel(self, site: _Site) -> None:
+        """A site whose stored pages, a seed among them, are all sent to one place for the time being is closed."""
+        if len(site.sent) != 1:
+            return
+        [(place, sources)] = site.sent.items()
+        seed = next((source for source in sources if source.roles & Role.SEED), None)
+        if site.opened <= {place} and seed and len(sources) >= ALIKE and self._were_stored(sources):
+            reason = walls.in_url(place) or Wall.PLACEHOLDER
+            for source in site.sent.pop(place):
+                if target := self._frontier.find(source.location or ""):
+                    self.withdraw(target, reason)
+                self._walled_by(source, place, reason)
+
+    def _were_stored(self, addresses: Iterable[Address]) -> bool:
+        copies = (self._run.copies.of(address.url, (), signed_in=False) for address in addresses)
+        return len(list(islice(filter(None, copies), ALIKE))) == ALIKE
 
     def _walled_by(self, source: Address, target: str, reason: str) -> None:
         if site := self._watching(source):
@@ -172,12 +200,16 @@ class Lockouts:
         familiar = [
             each for each in site.streak if each.reason == Wall.CHALLENGE and kind_of(each.url) in site.open_kinds
         ]
-        if not why and pages and (len(familiar) >= _SPREADING or not witness):
+        if (
+            not why
+            and pages
+            and (not witness or (len(familiar) >= _SPREADING and not await self._rest_opens(site, url)))
+        ):
             witness = next(iter(familiar[::-1] or [each for each in pages if not each.hops][::-1]), pages[-1])
             why = await self._why_shut(site, witness)
         if why and witness:
             if why := await self._wait_out(site, witness, why):
-                self._run.outcomes.is_shut_out = True
+                self._run.outcomes.is_shut_out = site.is_given_up = True
                 self._run.outcomes.suspend(url, f"it has shut the crawl out ({failures.explain(why, urls.host(url))})")
             # A wall is reported as what it is. A resumed job asks for those again.
             self._reopen([address for address in site.refused if not why or address.reason not in WALLS])
@@ -200,6 +232,15 @@ class Lockouts:
                 break
         self._hosts.of(witness.url).slow_down()
         return why
+
+    async def _rest_opens(self, site: _Site, url: str) -> bool:
+        """Whether a page that is far down the queue opens. A firewall may guard just a run of URLs."""
+        waiting = map(self._frontier.find, islice(self._hosts.of(url).upcoming(), _REMEMBERED))
+        last = max(filter(is_page_request, filter(None, waiting)), key=lambda each: each.number, default=None)
+        if not last or not await self._run.scheduler.allows(last):
+            return False
+        answer = await self._probes.ask(last)
+        return bool(answer.gist) and not self._refusal_in(site, answer)
 
     async def _any_opens(self, site: _Site, pages: list[Address]) -> bool:
         """Whether the refusals were for a while only. What is merely down has had its further tries."""

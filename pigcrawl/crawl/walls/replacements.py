@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.probes import Probes
 from pigcrawl.crawl.reading import Reader
-from pigcrawl.crawl.walls.alike import ALIKE
+from pigcrawl.crawl.walls.alike import ALIKE, kind
 from pigcrawl.crawl.walls.site import Seen, Site
 from pigcrawl.extract import missing, urls, walls
 from pigcrawl.extract.gists import SHORT, Gist, Turnover
@@ -31,15 +31,28 @@ class Replacement:
         titles = gist.titles if turnover.has_new_title else ()
         if self._is_short and (turnover.has_shrunk or gist.is_bare) and (wall := walls.named(titles, turnover.added)):
             return wall
-        return walls.hinted(gist.titles, gist.text) if self._is_stranger and len(gist.text) <= 2 * TERSE else None
+        if self.copy.type != Type.PAGE and gist.is_short and (wall := walls.hinted(gist.titles, "")):
+            return wall
+        if not self._is_stranger or len(gist.text) > 2 * TERSE:
+            return None
+        # One word says little where a page as short stood before.
+        is_enough = turnover.has_shrunk or walls.has_hints(f"{gist.title} {gist.text}")
+        return walls.hinted(gist.titles, gist.text) if is_enough else None
+
+    @property
+    def says_gone(self) -> bool:
+        """By a title or a heading that its copy did not have."""
+        (title, heading), turnover = self.seen.gist.titles, self.turnover
+        return missing.says_so([title] * turnover.has_new_title + [heading] * (heading in turnover.added))
 
     async def by_its_site(self, probes: Probes, reader: Reader, *, needs_scripts: bool) -> str | None:
         """A probe runs no scripts, so it can say nothing about a page that `needs_scripts`."""
         gist = self.seen.gist
         if not needs_scripts and await self._is_not_found(probes):
             is_front = any(other.address.roles & Role.SEED for other in self._others())
-            is_everywhere = gist.is_bare and (is_front or await probes.is_everywhere(gist))
-            return Wall.PLACEHOLDER if is_everywhere else SOFT_404
+            # A site may give its front page for what it does not have. It then has other pages too.
+            is_all = is_front and (gist.is_bare or not probes.witness(gist.url, unlike=gist))
+            return kind(gist, Wall.PLACEHOLDER) if is_all or await probes.is_everywhere(gist) else SOFT_404
         others = len(self._others())
         if not self._is_stranger:
             return Wall.PLACEHOLDER if self._is_short and self.turnover.has_shrunk and others + 1 >= ALIKE else None
@@ -67,7 +80,9 @@ class Replacement:
         if not is_likely and ("?" in address.url or not (turnover.has_new_title or address.marks & Mark.UNLINKED)):
             return False
         other = await probes.not_found(address)
-        return bool(other and gist.is_like(other, turnover.added))
+        # Below its heading, such a page may suggest other pages at random.
+        is_headed_so = other and other.titles == gist.titles and missing.may_be_missing(" ".join(gist.titles))
+        return bool(other and (is_headed_so or gist.is_like(other, turnover.added)))
 
     async def _is_foreign(self, reader: Reader) -> bool:
         """Whether it is blank, is unlike its site, or has lost the menu and the styles of its copy."""
@@ -78,8 +93,8 @@ class Replacement:
             return False
         if copy.type != Type.PAGE or not (gist.text or gist.has_media):
             return True
-        if not (path := await copy.path()):
+        if self.site.template.is_plain or not (path := await copy.path()):
             return False
         page = await reader.page(path.read_bytes(), gist.url, dict(copy.headers).get("Content-Type", ""))
-        has_frame = (old := Gist(page, gist.url)).has_menu or any(role == Role.STYLE for _, role in page.references)
-        return has_frame and old.parts.isdisjoint(gist.parts)
+        old = Gist(page, gist.url)
+        return (old.has_menu or old.has_style) and old.parts.isdisjoint(gist.parts)

@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from pigcrawl.crawl.probes import kind_of
 from pigcrawl.crawl.walls.templates import Template
+from pigcrawl.extract import walls
 from pigcrawl.extract.gists import Gist
 from pigcrawl.extract.references import Role
 from pigcrawl.items import SOFT_404
@@ -17,6 +18,8 @@ from pigcrawl.store.addresses import Address
 # Alike pages are looked for among the last pages of each of the last titles.
 _PAGES, _TITLES = 12, 50
 _SIGNATURES = 1000
+# So many pictures that have turned into one were not all meant to.
+_SUCCEEDED = 5
 
 
 class Seen(NamedTuple):
@@ -33,33 +36,53 @@ class Site:
     """One site's template, its recent short pages, and the verdicts on it so far."""
 
     template: Template = field(default_factory=Template)
-    #: By signature: the reason for which such a response fails, and the inquiries into alike responses.
-    verdicts: LRUCache[int, str] = field(default_factory=lambda: LRUCache(_SIGNATURES))
+    #: By signature: the inquiries into alike responses.
     inquiries: LRUCache[int, asyncio.Task[bool]] = field(default_factory=lambda: LRUCache(_SIGNATURES))
-    #: The last page, if it was foreign to the site and led nowhere, in a chain of pages of its kind.
-    dead_end: Seen | None = None
+    #: The last page that was kept.
+    last: Seen | None = None
+    #: By signature: a response that has failed, and its reason.
+    _verdicts: LRUCache[int, tuple[Gist, str]] = field(default_factory=lambda: LRUCache(_SIGNATURES))
     _recent: LRUCache[str, deque[Seen]] = field(default_factory=lambda: LRUCache(_TITLES))
+    #: By a picture's SHA-256: where it has replaced another, by that one's.
+    _successors: LRUCache[str, dict[str, Address]] = field(default_factory=lambda: LRUCache(_TITLES))
 
     def remember(self, seen: Seen) -> None:
         """It has been kept."""
-        gist = seen.gist
-        if gist.is_short or seen.address.roles & Role.SEED:
-            self._recent.setdefault(gist.title, deque(maxlen=_PAGES)).append(seen)
-        is_odd = gist.is_short and not gist.leads and self.template.is_foreign(gist)
-        referrer = seen.address.referrer
-        self.dead_end = seen if is_odd and referrer and kind_of(referrer) == kind_of(gist.url) else None
-        self.template.learn(gist)
+        if not seen.gist.is_long or seen.address.roles & Role.SEED:
+            self._recent.setdefault(seen.gist.title, deque(maxlen=_PAGES)).append(seen)
+        self.last = seen
+
+    def dead_end(self) -> Seen | None:
+        """The last page, if it may be a wall that has ended a chain of pages of its kind."""
+        if not self.last or not self.last.gist.is_short:
+            return None
+        referrer, gist = self.last.address.referrer, self.last.gist
+        is_odd = (not gist.leads and self.template.is_foreign(gist)) or walls.hinted(gist.titles, "")
+        return self.last if is_odd and referrer and kind_of(referrer) == kind_of(gist.url) else None
 
     def alike(self, gist: Gist) -> list[Seen]:
-        """The recent pages at other URLs that have its signature."""
+        """The recent pages at other URLs that are like it."""
         recent = self._recent.get(gist.title, ())
-        return [seen for seen in recent if seen.gist.url != gist.url and seen.gist.signature == gist.signature]
+        return [seen for seen in recent if seen.gist.url != gist.url and seen.gist.is_alike(gist)]
+
+    def verdict(self, gist: Gist) -> str | None:
+        """The reason for which such a response has failed."""
+        found = self._verdicts.get(gist.signature) if self._verdicts and not gist.is_long else None
+        return found[1] if found and found[0].is_alike(gist) else None
+
+    def succeeded(self, address: Address, old: str, new: str) -> list[Address]:
+        """A picture has changed. If many have turned into the same, returns this address and those not yet returned."""
+        places = self._successors.setdefault(new, {})
+        if len(places) >= _SUCCEEDED:
+            return [address]
+        places[old] = address
+        return list(places.values()) if len(places) == _SUCCEEDED else []
 
     def condemn(self, gist: Gist, reason: str) -> list[Address]:
         """Fail such a response from now on. Returns the addresses that have been kept with it."""
-        self.verdicts[gist.signature] = reason
+        self._verdicts[gist.signature] = gist, reason
         recent = self._recent.get(gist.title, deque())
-        wrong = [seen for seen in recent if seen.gist.signature == gist.signature]
+        wrong = [seen for seen in recent if seen.gist.is_alike(gist)]
         if reason == SOFT_404:
             # A site may give its front page for what it does not have.
             wrong = [seen for seen in wrong if seen.is_replacement and not seen.address.roles & Role.SEED]

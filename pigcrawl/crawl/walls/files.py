@@ -1,0 +1,53 @@
+"""Walls in the place of a file, and walls that are not HTML."""
+
+from pigcrawl.crawl.probes import gist_of_text
+from pigcrawl.crawl.transfer import Transfer
+from pigcrawl.crawl.walls.replacements import TERSE
+from pigcrawl.extract import formats, missing, walls
+from pigcrawl.extract.gists import LONG, SHORT, Gist
+from pigcrawl.extract.page import read_page
+from pigcrawl.extract.references import Role
+from pigcrawl.items import Type, Wall
+
+ASKED_AS_A_PAGE = Role.SEED | Role.LINK | Role.DOWNLOAD
+
+
+def gist(transfer: Transfer) -> Gist | None:
+    """None unless it is a text of the size of an error message."""
+    if transfer.body.size > LONG:
+        return None
+    found = formats.sniff(transfer.body.head, transfer.content_type)
+    return gist_of_text(transfer.body.read(), found, transfer.address.url, transfer.content_type)
+
+
+def error_message(transfer: Transfer) -> Wall | None:
+    """For an error as JSON, XML or plain text."""
+    address, copy, body = transfer.address, transfer.copy, transfer.body
+    if body.size > SHORT:
+        # A stack trace starts with what it is.
+        said = gist(transfer) if copy and copy.type == Type.PAGE else None
+        return walls.hinted(said.prose[:1], "") if said else None
+    found = formats.sniff(body.head, transfer.content_type)
+    is_changed = copy and copy.sha256 != body.sha256
+    is_other_kind = is_changed and copy and copy.mime != found.mime and copy.type != Type.ASSET
+    if is_other_kind and copy and 4 * body.size < copy.size and found.type in (Type.FILE, Type.ASSET):
+        said = gist(transfer)
+        return (said and (walls.named([], said.prose) or walls.hinted([], said.text))) or Wall.PLACEHOLDER
+    is_linked = address.roles & ASKED_AS_A_PAGE and not walls.is_sample(address.url)
+    has_halved = is_changed and copy and 2 * body.size < copy.size
+    if not (is_linked or is_other_kind or has_halved) or not (said := gist(transfer)):
+        return None
+    if walls.is_json_error(said.text):
+        return Wall.PLACEHOLDER
+    if is_other_kind:
+        return walls.named([], said.prose) or walls.hinted([], said.text)
+    return walls.named([], said.prose) if found.type == Type.FILE and len(said.text) < TERSE else None
+
+
+def has_gone(transfer: Transfer) -> bool:
+    """Whether a stored file has given way to a page that says "not found". Only that page's start has been read."""
+    head = transfer.body.head
+    if not transfer.copy or formats.sniff(head, transfer.content_type).type != Type.PAGE:
+        return False
+    page = read_page(head, transfer.address.url, transfer.content_type)
+    return missing.says_so([page.title, page.heading])
