@@ -20,6 +20,7 @@ KNOWN = {
     "<h1>Einen Augenblick</h1><p>Bitte bestätigen Sie, dass Sie ein Mensch sind.": "challenge",
     "<title>Gazette</title><h2>We value your privacy</h2><button>Accept</button><a href=/privacy>More</a>": "consent",
     "<title>owls.example</title><p>owls.example is for sale! Make an offer today.": "parked",
+    "<h1>Related searches</h1><p>This domain has expired.</p>" + anchors("r0", "r1", "r2"): "parked",
     '<script>window.onload=function(){window.location.href="/lander"}</script>': "parked",
     "<h1>We’ll be back soon!</h1><p>Sorry, we’re performing some maintenance at the moment.<p>The Team": "placeholder",
     "<title>502 Bad Gateway</title><h1>502 Bad Gateway</h1><hr>nginx": "placeholder",
@@ -128,6 +129,9 @@ def test_nothing_replaces_a_good_copy_or_lends_it_a_validator(site, crawls):
     junk = {
         "/foreign": tagged("<title>Hetkinen</title><p>Odota hetki."),
         "/themed": tagged(themed("This site is down for maintenance.")),
+        "/busy": tagged(themed("Too many!") + "<p>You read quickly. Try again after tea."),
+        "/hollow": tagged(themed("")),
+        "/adverts": tagged("<title>Odota</title><p>Tämä domain on offline." + anchors("/p1?1", "/p1?2", "/p1?3")),
         "/json": tagged('{"msg": "Odota"}', "application/json"),
         "/plain": tagged("Odota", "text/plain"),
         "/blank": tagged("<html><script>work()</script></html>"),
@@ -144,7 +148,7 @@ def test_nothing_replaces_a_good_copy_or_lends_it_a_validator(site, crawls):
     )
     for _ in range(2):
         crawls.run("site", site(), render="never")
-    assert {path for path, outcome in crawls.outcomes(site).items() if outcome == "failed placeholder"} == set(junk)
+    assert {path for path, outcome in crawls.outcomes(site).items() if outcome.startswith("failed")} == set(junk)
     assert {path: crawls.collection.path(site(path)) for path in junk} == before
     assert (crawls.found(site, "odota"), sorted(crawls.found(site, "regatta OR pool"))) == ([], ["/closed", "/edited"])
     assert not any(visit.headers["If-None-Match"] for visit in site.visits)

@@ -20,7 +20,7 @@ from pigcrawl.extract.gists import LONG, Gist
 from pigcrawl.extract.headers import SUCCESS
 from pigcrawl.extract.page import Page
 from pigcrawl.extract.visitor import remove_visitor
-from pigcrawl.items import KEPT, Type
+from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.addresses import Address
 
 _PROBING = "probing"
@@ -57,9 +57,12 @@ class Probes:
     def witness(self, url: str, unlike: Gist | None = None) -> Address | None:
         """A page on the site of `url` that has opened in this job. Asking for it again shows if the site still does."""
         site, frontier = urls.site(url), self._run.frontier
-        recent = [address for address, gist in self._witnesses.get(site, ()) if not (unlike and gist.is_alike(unlike))]
+        # One that is pending is on its way through the pipelines.
+        for address, gist in self._witnesses.get(site, ()):
+            if address.outcome in (*KEPT, Outcome.PENDING) and not (unlike and gist.is_alike(unlike)):
+                return address
         earlier = frontier.find(frontier.page_before[site]) if site in frontier.page_before else None
-        return next((each for each in (*recent, earlier) if each and each.outcome in KEPT), None)
+        return earlier if earlier and earlier.outcome in KEPT else None
 
     async def is_everywhere(self, gist: Gist) -> bool:
         """Whether a page that has opened as something else now gives the same."""

@@ -125,7 +125,8 @@ class Gist:
 def known_wall(gist: Gist, body: bytes, *, is_named: bool) -> Wall | None:
     """The wall that a page is by its known signs. If it `is_named`, its URL may say what it is about."""
     if not gist.is_bare:
-        return None
+        # A parked domain has a menu of advertisements.
+        return Wall.PARKED if gist.is_short and walls.is_for_sale(gist.titles, gist.prose) else None
     if wall := walls.in_markup(body, gist.text):
         return wall
     wall = walls.named(gist.titles, gist.prose)
@@ -148,10 +149,9 @@ class Turnover:
         self.has_shrunk = 2 * sum(map(len, self.added)) < len(dropped)
         lost = set(_WORD.findall(dropped.lower()))
         is_reworded = len(lost.intersection(_WORD.findall(" ".join(self.added).lower()))) >= 0.3 * len(lost)
-        is_most = 2 * len(dropped) >= sum(map(len, old - boilerplate))
+        self.has_lost_most = 2 * len(dropped) >= sum(map(len, old - boilerplate))
+        signs = [self.has_lost_most, self.has_new_title and self.has_shrunk]
         #: What the page said is gone, though its menus may remain.
-        self.is_replaced = (is_most and self.has_new_title) or (
-            not is_reworded and (is_most or (self.has_new_title and self.has_shrunk))
-        )
+        self.is_replaced = (self.has_lost_most and self.has_new_title) or (any(signs) and not is_reworded)
         #: Nothing remains.
         self.is_total = not is_reworded and len(dropped) >= 0.95 * sum(map(len, old))

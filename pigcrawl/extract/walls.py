@@ -78,6 +78,7 @@ _WORDS = {
     r"|(?:ray|request|support|incident|reference) ?(?:id|#)|just a moment|one moment|please wait",
     Wall.PARKED: r"domain|domein|dominio|for sale|parked",
     Wall.PLACEHOLDER: r"error|exception|fehler|erreur|maintenance|wartung|onderhoud|manten|manuten|unavailable|offline"
+    r"|too many|slow down"
     r"|suspended|overloaded|try again|(?:back|again) (?:soon|shortly|later)|right back|went wrong|timed? ?out"
     r"|technical (?:difficult|problem)|inconvenience|ошибка|メンテナンス|维护",
     Wall.CONSENT: r"cookie|consent|privacy|datenschutz|einwillig|toestemming",
@@ -86,7 +87,7 @@ _WORDS = {
 _ALSO = (
     r"browser|navigat|javascript|second|sekunde|redirect|continue|access|request|administrator|support|owner|site\b"
     r"|server|connection|\bip\b|sorry|apolog|patience|thank|partner|accept|akzept|agree|reject|choice|setting|advertis"
-    r"|wait|queue|volume|block|violat|url\b|limit|install|configur|description|\bwordfence"
+    r"|wait|queue|volume|block|violat|url\b|limit|description|\bwordfence|renew|related search|sponsored"
     r"|personal|purpose|offer|regist|contact|copyright|©|\d\w{7}|nginx|apache|varnish|openresty|cloudflare"
 )
 # Markup that only such pages have. What these services add to every page of a site is not among it.
@@ -138,6 +139,11 @@ def hinted(titles: Iterable[str], text: str) -> Wall | None:
     """The wall that a short text may be: it has such a word in a title or at its start, or it has two."""
     titles, text = " ".join(titles).lower(), text.lower()
     return _first(_WORDS, " ".join([titles, *text.split()[:2]])) or (_first(_WORDS, text) if has_hints(text) else None)
+
+
+def is_for_sale(titles: Iterable[str], lines: Sequence[str]) -> bool:
+    """As `named`, but quick for all other pages."""
+    return any("dom" in line.lower() for line in lines) and named(titles, lines) == Wall.PARKED
 
 
 def has_hints(text: str) -> bool:

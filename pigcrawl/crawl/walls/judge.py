@@ -125,7 +125,8 @@ class Walls:
         """By an earlier verdict, or by known signs. If it `is_named`, its URL may say what it is about."""
         if (verdict := site.verdict(gist)) and verdict != SOFT_404:
             return verdict
-        return None if not gist.is_bare or site.template.fits(gist) else known_wall(gist, body, is_named=is_named)
+        is_open = gist.is_short and not site.template.fits(gist)
+        return known_wall(gist, body, is_named=is_named) if is_open else None
 
     async def _by_its_copy(self, replacement: Replacement, *, is_shell: bool) -> str | None:
         if replacement.says_gone:

@@ -31,8 +31,12 @@ class Replacement:
         titles = gist.titles if turnover.has_new_title else ()
         if self._is_short and (turnover.has_shrunk or gist.is_bare) and (wall := walls.named(titles, turnover.added)):
             return wall
-        if self.copy.type != Type.PAGE and gist.is_short and (wall := walls.hinted(gist.titles, "")):
+        is_notice = self._is_short and turnover.has_shrunk and walls.has_hints(" ".join([*titles, *turnover.added]))
+        was_a_file = self.copy.type != Type.PAGE and gist.is_short
+        if (is_notice or was_a_file) and (wall := walls.hinted(titles, "")):
             return wall
+        if self._is_hollow:
+            return Wall.PLACEHOLDER
         if not self._is_stranger or len(gist.text) > 2 * TERSE:
             return None
         # One word says little where a page as short stood before.
@@ -53,14 +57,26 @@ class Replacement:
             # A site may give its front page for what it does not have. It then has other pages too.
             is_all = is_front and (gist.is_bare or not probes.witness(gist.url, unlike=gist))
             return kind(gist, Wall.PLACEHOLDER) if is_all or await probes.is_everywhere(gist) else SOFT_404
+        is_suspect = self.turnover.is_total and gist.is_short and walls.has_hints(gist.text)
+        if is_suspect and await self._is_foreign(reader):
+            return kind(gist, Wall.PLACEHOLDER)
         others = len(self._others())
         if not self._is_stranger:
             return Wall.PLACEHOLDER if self._is_short and self.turnover.has_shrunk and others + 1 >= ALIKE else None
-        return Wall.PLACEHOLDER if others or (len(gist.text) <= TERSE and await self._is_foreign(reader)) else None
+        is_terse = len(gist.text) <= TERSE and (not gist.leads or self.site.template.is_foreign(gist))
+        return Wall.PLACEHOLDER if others or (is_terse and await self._is_foreign(reader)) else None
 
     @property
     def _is_short(self) -> bool:
         return sum(map(len, self.turnover.added)) <= SHORT
+
+    @property
+    def _is_hollow(self) -> bool:
+        """It is blank, or has only what every page of the site has."""
+        gist, turnover = self.seen.gist, self.turnover
+        says_nothing = turnover.has_new_title and turnover.has_lost_most and not (turnover.added or gist.titles[1])
+        is_emptied = says_nothing or not (gist.text or gist.leads)
+        return (is_emptied and not gist.has_media) or gist.parts <= self.site.template.parts
 
     @property
     def _is_stranger(self) -> bool:
@@ -85,13 +101,11 @@ class Replacement:
         return bool(other and (is_headed_so or gist.is_like(other, turnover.added)))
 
     async def _is_foreign(self, reader: Reader) -> bool:
-        """Whether it is blank, is unlike its site, or has lost the menu and the styles of its copy."""
+        """Whether it is unlike its site, or has lost the menu and the styles of its copy."""
         gist, copy = self.seen.gist, self.copy
         if self.site.template.is_foreign(gist):
             return True
-        if gist.leads:
-            return False
-        if copy.type != Type.PAGE or not (gist.text or gist.has_media):
+        if copy.type != Type.PAGE:
             return True
         if self.site.template.is_plain or not (path := await copy.path()):
             return False

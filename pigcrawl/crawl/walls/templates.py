@@ -13,19 +13,20 @@ class Template:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._samples: set[int] = set()
-        self._has_style = False
+        self._pages, self._has_style = 0, False
         self.parts: set[str] = set()
 
     @property
     def is_plain(self) -> bool:
         """Whether the site has shown that it does without a template and without styles."""
-        return len(self._samples) > _LEAST_SAMPLES and not (self.parts or self._has_style)
+        return self._pages > _LEAST_SAMPLES and not (self.parts or self._has_style)
 
     def learn(self, gist: Gist) -> None:
         """From a page that was kept. One that leads nowhere may yet prove to be a wall."""
+        self._pages += 1
+        self._has_style = self._has_style or (self._pages <= _SAMPLES and gist.has_style)
         if len(self._samples) < _SAMPLES and (gist.leads or not gist.is_short) and gist.signature not in self._samples:
             self._samples.add(gist.signature)
-            self._has_style |= gist.has_style
             self._counts.update(gist.parts)
             least = max(_LEAST_SAMPLES, 0.6 * len(self._samples))
             parts = {part for part in self.parts | gist.parts if self._counts[part] >= least}
