@@ -9,6 +9,7 @@ import urllib.request
 from collections import defaultdict
 from dataclasses import dataclass, field
 from email.message import Message
+from functools import lru_cache
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -117,7 +118,7 @@ class CookiesMiddleware:
             if response.status not in SUCCESS:
                 return cast(Response, request.meta[_WITHOUT])
             self._adopt_spare(request.url)
-        has_cookies = b"Set-Cookie" in response.headers
+        has_cookies = bool(response.headers.getlist("Set-Cookie"))
         if not (has_cookies or (self._jars and (is_denied or is_redirect))):
             return response
         url, is_apart, is_first = request.url, self._is_apart(request), request.url not in self._own
@@ -183,6 +184,7 @@ def _again(request: Request, **meta: Any) -> Request:
     return again
 
 
+@lru_cache(_URLS_REMEMBERED)
 def _owner(host: str) -> str:
     """The same for all hosts that can share a cookie. `http.cookiejar` adds `.local` to a name without a dot."""
     return domain(host) if has_public_suffix(host) else host.removesuffix(".local").split(".")[-1]

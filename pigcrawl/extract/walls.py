@@ -143,7 +143,8 @@ def hinted(titles: Iterable[str], text: str) -> Wall | None:
 
 def is_for_sale(titles: Iterable[str], lines: Sequence[str]) -> bool:
     """As `named`, but quick for all other pages."""
-    return any("dom" in line.lower() for line in lines) and named(titles, lines) == Wall.PARKED
+    text = " ".join(lines).lower()
+    return "dom" in text and bool(re.search(_FOR_SALE, text)) and named(titles, lines) == Wall.PARKED
 
 
 def has_hints(text: str) -> bool:
