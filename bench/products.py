@@ -13,7 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from pigcrawl.extract.shop import currencies
-from pigcrawl.extract.shop.reading import read_shop_page
+from pigcrawl.extract.shop.shop_page import read_shop_page
 
 HTML = "text/html; charset=utf-8"
 LEAST_PRICE_F1 = 0.84

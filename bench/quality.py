@@ -11,10 +11,12 @@ import sys
 from pathlib import Path
 
 from pigcrawl.crawl.robots import parse
-from pigcrawl.extract import identity, srcset, urls
-from pigcrawl.extract.feeds import read_listing
-from pigcrawl.extract.page import read_page
-from pigcrawl.extract.readable import main_text
+from pigcrawl.extract import urls
+from pigcrawl.extract.content.readable import main_text
+from pigcrawl.extract.feeds.syndication import read_listing
+from pigcrawl.extract.html import srcset
+from pigcrawl.extract.html.page import read_page
+from pigcrawl.extract.urls import identity
 
 BASE = "http://fakehost/test/page.html"
 HTML = "text/html; charset=utf-8"

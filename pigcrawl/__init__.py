@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
     from pigcrawl.errors import PigcrawlError
-    from pigcrawl.extract.addons import FileExtractor
+    from pigcrawl.extract.records.extractors import FileExtractor
     from pigcrawl.jobs.analysing import Analyser, Analysis
     from pigcrawl.store.vault import Vault
 

@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pigcrawl.crawl.patterns import is_action, patterns
-from pigcrawl.extract import account, identity, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import account
+from pigcrawl.extract.urls import identity
 
 BASE = "http://example.test/a/page"
 TOKEN, OTHER = "0123456789abcdef" * 2, "fedcba9876543210" * 2

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract import addons, text
-from pigcrawl.extract.elements import Elements
+from pigcrawl.extract.html import text
+from pigcrawl.extract.html.elements import Elements
+from pigcrawl.extract.records import extractors
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "contacts.py"
 PHONE, FAX = "0201234567", "0207654321"
@@ -34,4 +35,4 @@ PHONE, FAX = "0201234567", "0207654321"
 )
 def test_contacts(html, fields):
     text.lay_out(Elements(tree := LexborHTMLParser(html)))
-    assert addons.apply(EXAMPLE, html, text.page_text(tree), {}) == {"phone": [], "fax": [], "email": []} | fields
+    assert extractors.apply(EXAMPLE, html, text.page_text(tree), {}) == {"phone": [], "fax": [], "email": []} | fields

@@ -10,7 +10,7 @@ from support.media import picture
 from support.server import Answer, anchors
 from support.web import Server
 
-from pigcrawl.extract.disposition import file_name
+from pigcrawl.extract.http.disposition import file_name
 
 ZIP, PDF = b"PK\x03\x04" + bytes(40), b"%PDF-1.4\n%%EOF"
 

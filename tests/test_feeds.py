@@ -7,7 +7,7 @@ import pytest
 from support.media import picture
 from support.server import Answer, anchors, moved
 
-from pigcrawl.extract.feeds import read_listing
+from pigcrawl.extract.feeds.syndication import read_listing
 
 pytestmark = pytest.mark.usefixtures("lean")
 

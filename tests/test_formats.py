@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 from support.media import picture, recording
 
-from pigcrawl.extract.dimensions import dimensions
 from pigcrawl.extract.formats import HEAD, sniff
+from pigcrawl.extract.images.dimensions import dimensions
 
 PICTURES = {"PNG": "png", "JPEG": "jpg", "GIF": "gif", "WEBP": "webp", "AVIF": "avif", "BMP": "bmp", "TIFF": "tif"}
 

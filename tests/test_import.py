@@ -16,7 +16,7 @@ from support.warcs import HTML, request, response, revisit
 
 from pigcrawl import PigcrawlError
 from pigcrawl.extract.formats import PAGE_LIMIT
-from pigcrawl.extract.unpacking import zstd
+from pigcrawl.extract.http.unpacking import zstd
 from pigcrawl.store import appearances, models
 
 pytestmark = pytest.mark.usefixtures("lean")

@@ -15,7 +15,7 @@ from pigcrawl.crawl.lists import reading
 from pigcrawl.crawl.lists.reading import read_list
 from pigcrawl.crawl.seeds import web_seed
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import repositories
+from pigcrawl.extract.urls import repositories
 
 A, B = "a.test", "http://b.test/x?p=1,2"
 FIRMS = [(A, "007"), ("b.test", "8")]

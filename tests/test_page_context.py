@@ -2,7 +2,7 @@
 
 import pytest
 
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract.html.page import read_page
 
 SITE = "http://site.test/"
 

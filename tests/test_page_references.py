@@ -6,9 +6,10 @@ from xml.etree import ElementTree
 import pytest
 from support.media import picture
 
-from pigcrawl.extract import srcset, urls
+from pigcrawl.extract import urls
 from pigcrawl.extract.css import read_stylesheet
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract.html import srcset
+from pigcrawl.extract.html.page import read_page
 
 SITE = "http://site.test"
 PIXEL = "data:image/gif;base64,R0lGODlhAQABAAAAACw="

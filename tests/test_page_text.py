@@ -2,8 +2,8 @@
 
 import pytest
 
-from pigcrawl.extract import readable
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract.content import readable
+from pigcrawl.extract.html.page import read_page
 
 URL = "http://site.test/d/page"
 MENU = "<nav><a href=/>Home</a> <a href=/all>Everything</a></nav>"

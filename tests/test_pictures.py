@@ -9,7 +9,7 @@ from support.media import picture, saved, scene
 from support.server import Answer
 
 from pigcrawl import PigcrawlError
-from pigcrawl.extract.fingerprints import Fingerprint, fingerprint
+from pigcrawl.extract.images.fingerprints import Fingerprint, fingerprint
 from pigcrawl.search.likeness import copy_distance
 
 HARBOUR = scene("harbour", (1200, 900))

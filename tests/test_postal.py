@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pigcrawl.extract.postal import read_addresses
+from pigcrawl.extract.records.postal import read_addresses
 
 URL = "https://a.test/"
 

@@ -6,8 +6,8 @@ To record them again, delete tests/fixtures/cassettes, and run these tests besid
 
 import pytest
 
-from pigcrawl.extract import readable
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract.content import readable
+from pigcrawl.extract.html.page import read_page
 
 SITE = "http://127.0.0.1:8765"
 

@@ -8,7 +8,7 @@ from support.media import picture
 from support.server import Answer, anchors, moved
 
 from pigcrawl.browser import launching
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract.html.page import read_page
 
 SHELL = (
     "<title>App</title><noscript>Please enable JavaScript</noscript><div id=root></div><script src=/app.js></script>"

@@ -18,7 +18,7 @@ from support.repositories import Repository, command_lines
 from support.server import Answer, Site, moved
 from support.stores import free_port, listens
 
-from pigcrawl.extract.repositories import parse
+from pigcrawl.extract.urls.repositories import parse
 
 CODE = "import os\n\ndef parseHTTPHeader(raw_line):\n    return walnut\n"
 

@@ -4,7 +4,8 @@ from html import unescape
 
 import pytest
 
-from pigcrawl.extract import css, playlists, rewriting
+from pigcrawl.extract import css, playlists
+from pigcrawl.extract.rewrite import rewriting
 
 URL = "http://a.test/x/page"
 SHOWN = 'style="opacity:1;visibility:visible;filter:none"'

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pigcrawl.extract.shop.reading import read_shop_page
+from pigcrawl.extract.shop.shop_page import read_shop_page
 
 URL = "https://shop.test/kettle"
 HEADING = "<h1>Copper kettle</h1>"

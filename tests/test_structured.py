@@ -3,7 +3,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract import structured
+from pigcrawl.extract.html import structured
 
 
 def things(html):

@@ -12,7 +12,7 @@ from support.crawls import PROJECT, wait_for
 from support.exports import table
 from support.server import Answer, Site, anchors, moved
 
-from pigcrawl.extract import addons
+from pigcrawl.extract.records import extractors
 
 pytestmark = pytest.mark.usefixtures("lean")
 PDF = Answer(b"%PDF-1.4 report", "application/pdf")
@@ -247,7 +247,7 @@ def test_an_addon_that_waits_costs_one_field(tmp_path, monkeypatch):
     code = "".join(f" def _extract_{name}(self): return {value}\n" for name, value in methods.items())
     (path := tmp_path / "waiting.py").write_text(f"import pigcrawl, time\nclass A(pigcrawl.FileExtractor):\n{code}")
     monkeypatch.setattr(addons, "SECONDS", 2)
-    fields = addons.apply(path, "<b>Rye</b>", "Rye", {})
+    fields = extractors.apply(path, "<b>Rye</b>", "Rye", {})
     assert (fields["c"], fields["errors"].keys()) == ("Rye", {"a", "b"})
 
 

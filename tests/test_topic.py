@@ -12,7 +12,7 @@ from support.exports import SITE, fill, table
 from support.server import Answer, anchors, moved
 
 from pigcrawl.crawl import searxng
-from pigcrawl.extract.running import running_text
+from pigcrawl.extract.content.boilerplate import running_text
 from pigcrawl.search import searching
 from pigcrawl.search.index import Index
 from pigcrawl.search.judging import Judge

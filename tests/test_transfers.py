@@ -11,8 +11,8 @@ import pytest
 from support.media import picture, program
 from support.server import RESET, Answer, anchors
 
+from pigcrawl.extract.http.unpacking import zstd
 from pigcrawl.extract.playlists import read_playlist
-from pigcrawl.extract.unpacking import zstd
 
 pytestmark = pytest.mark.usefixtures("lean")
 

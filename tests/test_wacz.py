@@ -14,7 +14,7 @@ from support.web import chromium
 
 from pigcrawl import Collection
 from pigcrawl.export.wacz import index
-from pigcrawl.extract import identity
+from pigcrawl.extract.urls import identity
 
 SESSION = "0f3c9a7be41d52860f3c9a7be41d5286"
 TEXT = {"Content-Type": "text/plain"}

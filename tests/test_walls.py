@@ -8,8 +8,8 @@ from support.media import picture
 from support.server import Answer, Raw, anchors, moved, word
 from support.stores import BOTH
 
-from pigcrawl.extract.gists import Gist, known_wall
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract.html.page import read_page
+from pigcrawl.extract.walls.gists import Gist, known_wall
 
 pytestmark = pytest.mark.usefixtures("lean")
 

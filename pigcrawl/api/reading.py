@@ -9,7 +9,9 @@ from sqlalchemy import Connection, Row
 
 from pigcrawl.api.opened import Opened
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.extract import inline, repositories, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import inline
+from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.store import (
     captures,
@@ -62,7 +64,7 @@ class Reading(Opened):
         stored = {"text": found.text, "main": found.main_text, "markdown": found.markdown}[form]
         if stored is not None or found.type != Type.PAGE:
             return str(found.text if stored is None else stored)
-        from pigcrawl.extract import readable
+        from pigcrawl.extract.content import readable
 
         extract = readable.main_text if form == "main" else readable.markdown
         return extract(self._path(found, found.rendered).read_bytes(), found.url, captures.shown_type(found))

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pigcrawl.api.opened import Count, Opened
-from pigcrawl.extract import repositories
+from pigcrawl.extract.urls import repositories
 from pigcrawl.search.index import Index
 from pigcrawl.store import backup, cache, damage, jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
 from pigcrawl.store.backup import Backup

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import select
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import identity, text, urls
+from pigcrawl.extract import urls
 from pigcrawl.extract.formats import RENDERED
+from pigcrawl.extract.html import text
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store import captures
 from pigcrawl.store.catalog import Catalog

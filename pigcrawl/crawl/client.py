@@ -16,7 +16,8 @@ from pigcrawl.crawl.requests import SEED, WRITTEN
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import TRANSFER
-from pigcrawl.extract import unpacking, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.http import unpacking
 from pigcrawl.items import Outcome
 
 _REASONS = {

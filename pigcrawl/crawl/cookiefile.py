@@ -11,8 +11,9 @@ from typing import cast
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import text, urls
-from pigcrawl.extract.identity import without_secrets
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import text
+from pigcrawl.extract.urls.identity import without_secrets
 from pigcrawl.items import Item
 
 MAX_BYTES = 10 * 2**20

@@ -23,7 +23,7 @@ from pigcrawl.crawl import choices, headers, requests
 from pigcrawl.crawl.cookiefile import CONTROL, CookieFile
 from pigcrawl.crawl.scope import domain, has_public_suffix, is_public_suffix
 from pigcrawl.extract import urls
-from pigcrawl.extract.headers import SUCCESS
+from pigcrawl.extract.http.headers import SUCCESS
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.walker import SiteWalker

@@ -14,7 +14,7 @@ from sqlalchemy import Row, bindparam, exists, select
 from pigcrawl.crawl import headers
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
-from pigcrawl.extract.headers import Stored
+from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Type
 from pigcrawl.store import captures, history
 from pigcrawl.store.body import StoredBody

@@ -9,8 +9,8 @@ from pigcrawl.crawl.probes import Probes
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.walls.judge import Walls
-from pigcrawl.extract import identity
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, WITH_BYTES, Outcome
 from pigcrawl.store import addresses, models, report
 from pigcrawl.store.addresses import Address, Mark

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pigcrawl.extract.formats import Format
-from pigcrawl.extract.page import Page
+from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, FeedEntry, Sighting
 from pigcrawl.store.addresses import Address

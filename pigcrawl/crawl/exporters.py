@@ -8,7 +8,7 @@ from itemadapter import ItemAdapter
 from scrapy import Field
 from scrapy.exporters import CsvItemExporter, XmlItemExporter
 
-from pigcrawl.extract import text
+from pigcrawl.extract.html import text
 from pigcrawl.items import Item
 
 

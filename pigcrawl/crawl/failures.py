@@ -5,7 +5,7 @@ from scrapy.http import Response
 
 from pigcrawl.crawl import headers
 from pigcrawl.crawl.rules import Refusal
-from pigcrawl.extract import walls
+from pigcrawl.extract.walls import signs
 from pigcrawl.items import Outcome, Wall
 
 _PASSING = frozenset({"dns", "connection", "timeout", "cut_off", "damaged", "http_408", "http_429"})
@@ -59,7 +59,7 @@ def of_status(response: Response) -> Refusal:
     status = response.status
     wait = headers.retry_after(response.headers) if status in (403, 429) or status >= 500 else None
     names = (name.decode("latin-1") for name in response.headers)
-    if status in _OF_BOT_CHECKS and not wait and walls.is_bot_check(names, response.body):
+    if status in _OF_BOT_CHECKS and not wait and signs.is_bot_check(names, response.body):
         return Refusal(Outcome.FAILED, Wall.CHALLENGE)
     return Refusal(Outcome.FAILED, f"http_{status}", wait)
 

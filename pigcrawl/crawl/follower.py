@@ -11,8 +11,9 @@ from pigcrawl.crawl.scope import folder_of
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.crawl.sources import Sources
 from pigcrawl.crawl.traps import Traps
-from pigcrawl.extract import account, urls
+from pigcrawl.extract import urls
 from pigcrawl.extract.formats import is_named_like_a_feed
+from pigcrawl.extract.html import account
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Facts, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark

@@ -12,8 +12,10 @@ from pigcrawl.crawl.overflow import HEADROOM
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.scope import ByFolder
 from pigcrawl.crawl.table import Table
-from pigcrawl.extract import inline, repositories, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.urls import repositories
 from pigcrawl.items import KEPT, NOT_RELEVANT, WALLS, Context, Facts, FeedEntry, Outcome, Type
 from pigcrawl.store.addresses import MAY_BE_LIFTED, Address, Mark
 

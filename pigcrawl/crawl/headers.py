@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapy.http import Headers
 
-from pigcrawl.extract.headers import Stored
+from pigcrawl.extract.http.headers import Stored
 
 _RENEWED = ("Etag", "Last-Modified", "Date", "Expires", "Cache-Control")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from scrapy.http import HtmlResponse, Response, TextResponse
 
-from pigcrawl.extract.addons import as_json, one_line
-from pigcrawl.extract.text import decode
+from pigcrawl.extract.html.text import decode
+from pigcrawl.extract.records.extractors import as_json, one_line
 from pigcrawl.items import OF_THE_PIPELINES
 
 logger = logging.getLogger(__name__)

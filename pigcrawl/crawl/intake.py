@@ -16,9 +16,11 @@ from pigcrawl.crawl.commits import Commits
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.crawl.preflight import Setup
-from pigcrawl.extract import formats, identity, inline, urls
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import inline
+from pigcrawl.extract.html.text import storable
 from pigcrawl.extract.references import Role
-from pigcrawl.extract.text import storable
+from pigcrawl.extract.urls import identity
 from pigcrawl.ingest import reading
 from pigcrawl.items import OF_THE_PIPELINES, Outcome, Type
 from pigcrawl.store import jobs

@@ -42,7 +42,7 @@ class Keeper:
         self.listeners: list[Callable[[], None]] = []
         self.unstored = Unstored()
         self.summary: list[str] = []
-        self.parsers = Workers("pigcrawl.extract.page", most=USUAL_COUNT)
+        self.parsers = Workers("pigcrawl.extract.html.page", most=USUAL_COUNT)
         with storage_errors(self.home):
             catalog = Catalog(self.home, create=True)
             self.vault = pairing.vault_of(catalog, crawler.settings.get("PIGCRAWL_VAULT_DEPTH"))

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from pigcrawl.crawl.entry import Entry, first_contexts
 from pigcrawl.crawl.rules import Rules
-from pigcrawl.extract import formats, inline, urls
-from pigcrawl.extract.listings import Listed, Listing
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.feeds.feed_types import Listed, Listing
+from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, FeedEntry, Item, Sighting
 from pigcrawl.store import feeds

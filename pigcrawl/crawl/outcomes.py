@@ -9,8 +9,9 @@ from pigcrawl.crawl.hosts import SUSPENDED
 from pigcrawl.crawl.recorder import Recorder
 from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.crawl.seeds import Seed
-from pigcrawl.extract import formats, identity, urls
+from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import Outcome, Wall
 from pigcrawl.store.addresses import Address, Mark
 from pigcrawl.store.captures import MAX_HOPS

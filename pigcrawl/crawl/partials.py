@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pigcrawl.extract.headers import Stored
+from pigcrawl.extract.http.headers import Stored
 from pigcrawl.store.body import Body
 
 _LOG = ".partial"

@@ -15,11 +15,12 @@ from pigcrawl.crawl import failures, headers, requests
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
-from pigcrawl.extract import formats, text, urls
-from pigcrawl.extract.gists import LONG, Gist
-from pigcrawl.extract.headers import SUCCESS
-from pigcrawl.extract.page import Page
-from pigcrawl.extract.visitor import remove_visitor
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import text
+from pigcrawl.extract.html.page import Page
+from pigcrawl.extract.html.visitor import remove_visitor
+from pigcrawl.extract.http.headers import SUCCESS
+from pigcrawl.extract.walls.gists import LONG, Gist
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.addresses import Address
 

@@ -15,19 +15,22 @@ from pigcrawl.crawl.rendering import Renderer
 from pigcrawl.crawl.rules import Refusal, expected_type
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.transfer import Transfer
-from pigcrawl.extract import inline, missing, pictures, text, urls
-from pigcrawl.extract.account import Look
+from pigcrawl.extract import urls
 from pigcrawl.extract.css import read_stylesheet
-from pigcrawl.extract.embeds import refresh_target
-from pigcrawl.extract.feeds import TOO_LARGE, read_listing
+from pigcrawl.extract.feeds.syndication import TOO_LARGE, read_listing
 from pigcrawl.extract.formats import PAGE_LIMIT, PLAYLIST, RENDERED, Format
-from pigcrawl.extract.gists import Gist, known_wall
-from pigcrawl.extract.headers import Stored
-from pigcrawl.extract.identity import without_secrets
-from pigcrawl.extract.page import Page, read_page
+from pigcrawl.extract.html import inline, text
+from pigcrawl.extract.html.account import Look
+from pigcrawl.extract.html.embeds import refresh_target
+from pigcrawl.extract.html.page import Page, read_page
+from pigcrawl.extract.html.visitor import remove_visitor
+from pigcrawl.extract.http.headers import Stored
+from pigcrawl.extract.images import metadata
 from pigcrawl.extract.playlists import read_playlist
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.extract.visitor import remove_visitor
+from pigcrawl.extract.urls.identity import without_secrets
+from pigcrawl.extract.walls import soft_404
+from pigcrawl.extract.walls.gists import Gist, known_wall
 from pigcrawl.items import SOFT_404, Item, Outcome, Type, Wall, announced
 from pigcrawl.store import captures, models
 from pigcrawl.store.addresses import Address, Mark
@@ -203,11 +206,11 @@ class Reader:
         if is_new:
             entry.fingerprint = b""
             with suppress(Refusal):
-                size, entry.fingerprint = await self.call(pictures.SECONDS, pictures.read_picture, source, mime)
+                size, entry.fingerprint = await self.call(metadata.SECONDS, metadata.read_picture, source, mime)
         # The size is known even of one that cannot be decoded.
         if not entry.fingerprint:
             with suppress(Refusal):
-                size = await self._parse(pictures.read_size, source, mime)
+                size = await self._parse(metadata.read_size, source, mime)
         if size:
             item["width"], item["height"] = size
 
@@ -221,7 +224,7 @@ class Reader:
         if address.roles & Role.SEED or inline.is_inline(address.url):
             return
         is_wanted = self._run.rules.arguments.keep_placeholders
-        if not is_wanted and missing.is_missing(page, address.url, is_sent=bool(address.hops)):
+        if not is_wanted and soft_404.is_missing(page, address.url, is_sent=bool(address.hops)):
             raise Refusal(Outcome.FAILED, SOFT_404)
         if address.roles & Role.DOWNLOAD and page.look != Look.WALL:
             # A page that is named like a file is part of a site, and has links. A bare message is an error.

@@ -7,9 +7,9 @@ from pigcrawl.crawl import headers
 from pigcrawl.crawl.requests import READ_AT_MOST
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import TRANSFER, Transfer
-from pigcrawl.extract import unpacking
 from pigcrawl.extract.formats import PAGE_LIMIT
-from pigcrawl.extract.headers import SUCCESS
+from pigcrawl.extract.http import unpacking
+from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.items import Outcome, Type
 
 # Bytes of an error page or a redirect. They can show a bot check, and a short body leaves its connection usable.

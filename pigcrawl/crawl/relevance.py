@@ -5,8 +5,10 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract import identity, page, text, urls
-from pigcrawl.extract.running import running_text
+from pigcrawl.extract import urls
+from pigcrawl.extract.content.boilerplate import running_text
+from pigcrawl.extract.html import page, text
+from pigcrawl.extract.urls import identity
 from pigcrawl.search import languages
 from pigcrawl.search.judging import Judge, Verdict
 

@@ -13,7 +13,7 @@ from pigcrawl.browser import launching
 from pigcrawl.browser.shelf import Served, Shelf
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
-from pigcrawl.extract.page import Page
+from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address

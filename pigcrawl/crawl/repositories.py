@@ -17,7 +17,7 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
 from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.extract.repositories import Repository, is_safe
+from pigcrawl.extract.urls.repositories import Repository, is_safe
 from pigcrawl.items import KEPT, Facts, Item, Outcome, Source
 from pigcrawl.repos import cloning
 from pigcrawl.repos.tool import Tool, ToolError, Tracked

@@ -9,7 +9,7 @@ from w3lib.http import basic_auth_header
 
 from pigcrawl.crawl.seeds import Seed, login_for
 from pigcrawl.extract import urls
-from pigcrawl.extract.headers import REDIRECTS
+from pigcrawl.extract.http.headers import REDIRECTS
 from pigcrawl.extract.references import Role
 from pigcrawl.store.addresses import Address
 

@@ -15,7 +15,8 @@ from twisted.python.failure import Failure
 from pigcrawl.crawl import failures, requests
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
-from pigcrawl.extract import text, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import text
 from pigcrawl.items import Outcome
 from pigcrawl.store.addresses import Address
 

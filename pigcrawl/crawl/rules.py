@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from pigcrawl.crawl.scope import Scope
-from pigcrawl.extract import formats, inline, urls
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.items import MEDIA, Outcome, Type
 from pigcrawl.params import Arguments, WideArguments

@@ -6,7 +6,8 @@ from typing import Any
 
 from pigcrawl import __version__
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.extract import identity, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import identity
 
 _MOST_PAGES = 100
 #: Seconds between pages of results.

@@ -11,8 +11,9 @@ from ada_url import URL
 
 from pigcrawl.crawl.lists.reading import Row, read_list
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import identity, repositories, urls
-from pigcrawl.extract.repositories import Repository
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import identity, repositories
+from pigcrawl.extract.urls.repositories import Repository
 from pigcrawl.params import Arguments
 from pigcrawl.store.lists import ListRow
 

@@ -14,8 +14,8 @@ from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.outcomes import Outcomes, is_guess
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.extract import urls
-from pigcrawl.extract.account import Look
-from pigcrawl.extract.page import Page
+from pigcrawl.extract.html.account import Look
+from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.store.addresses import Address, Mark
 

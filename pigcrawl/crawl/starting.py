@@ -8,7 +8,7 @@ from pigcrawl.crawl.scope import Scope
 from pigcrawl.crawl.seeds import Given, Seed, is_bare
 from pigcrawl.crawl.tickets import Ticket
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.extract import addons
+from pigcrawl.extract.records import extractors
 from pigcrawl.params import Arguments, SweepArguments, TopicArguments
 from pigcrawl.search.query import is_misread, parse
 from pigcrawl.store import jobs, lists
@@ -39,7 +39,7 @@ def check(arguments: Arguments) -> None:
     if isinstance(arguments, TopicArguments) and parse(arguments.query).condition is None:
         raise ArgumentError(f"wrong query {arguments.query!r:.200}: it has no word to look for")
     if isinstance(arguments, SweepArguments) and arguments.addon:
-        addons.load(arguments.addon)
+        extractors.load(arguments.addon)
 
 
 def start_job(claim: Claim, arguments: Arguments, given: Given, wish: Wish, *, to_send: bool = False) -> Start:

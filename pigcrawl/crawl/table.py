@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.crawl.overflow import Overflow
-from pigcrawl.extract import identity
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.addresses import Address
 

@@ -10,9 +10,10 @@ from pigcrawl.crawl import headers, partials
 from pigcrawl.crawl.copies import Copy
 from pigcrawl.crawl.rules import Refusal, Rules
 from pigcrawl.errors import StorageError
-from pigcrawl.extract import feeds, formats
+from pigcrawl.extract import formats
+from pigcrawl.extract.feeds import syndication
 from pigcrawl.extract.formats import PAGE_LIMIT
-from pigcrawl.extract.headers import stored
+from pigcrawl.extract.http.headers import stored
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.addresses import Address
@@ -202,7 +203,7 @@ class Transfer:
         if self.format.type == Type.PAGE or self.address.roles & Role.STYLE:
             self._limit = self.body.memory = min(self._limit, PAGE_LIMIT)
         elif self.format.type == Type.FEED:
-            self._limit = min(self._limit, feeds.MAX_BYTES)
+            self._limit = min(self._limit, syndication.MAX_BYTES)
         return self.format
 
     def _check_size(self) -> None:

@@ -11,9 +11,10 @@ from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.novelty import Novelty
 from pigcrawl.crawl.patterns import is_action, is_deeper, masked, patterns, repeats
 from pigcrawl.crawl.rules import Rules
-from pigcrawl.extract import account, formats
+from pigcrawl.extract import formats
 from pigcrawl.extract.formats import Format
-from pigcrawl.extract.page import Page
+from pigcrawl.extract.html import account
+from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.items import MEDIA, Outcome, Type
 from pigcrawl.store.addresses import Address, Mark

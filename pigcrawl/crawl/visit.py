@@ -19,8 +19,10 @@ from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.scope import domain
 from pigcrawl.errors import StorageError
-from pigcrawl.extract import account, identity, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import account
 from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, WALLS, Outcome
 from pigcrawl.store.addresses import Address
 from pigcrawl.store.captures import MAX_HOPS

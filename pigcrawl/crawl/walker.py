@@ -29,12 +29,12 @@ from pigcrawl.crawl.transfer import TRANSFER, Transfer
 from pigcrawl.crawl.walls import truncation
 from pigcrawl.crawl.walls.lockouts import Lockouts
 from pigcrawl.errors import PigcrawlError, StorageError
-from pigcrawl.extract import identity
-from pigcrawl.extract.account import Look, is_sign_in
 from pigcrawl.extract.formats import RENDERED
-from pigcrawl.extract.headers import SUCCESS, Stored
-from pigcrawl.extract.headers import stored as stored_headers
-from pigcrawl.extract.page import Page
+from pigcrawl.extract.html.account import Look, is_sign_in
+from pigcrawl.extract.html.page import Page
+from pigcrawl.extract.http.headers import SUCCESS, Stored
+from pigcrawl.extract.http.headers import stored as stored_headers
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, Item, Outcome, Type
 from pigcrawl.params import MODES, Arguments
 from pigcrawl.store.addresses import Address, Mark

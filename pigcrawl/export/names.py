@@ -11,7 +11,8 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from pigcrawl.export.plan import IS_FILE, Plan, Planned
-from pigcrawl.extract import formats, inline, urls
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import inline
 from pigcrawl.items import MEDIA, Type
 
 #: Put before its extension, it names the bytes that a rewritten file was made from.

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from pigcrawl.export.plan import Planned
-from pigcrawl.extract import css, formats, page, playlists
+from pigcrawl.extract import css, formats, playlists
+from pigcrawl.extract.html import page
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Type
 

@@ -7,8 +7,11 @@ from pathlib import Path
 from pigcrawl.export import names
 from pigcrawl.export.plan import IS_WHOLE, Planned, items, look_up
 from pigcrawl.export.work import Work
-from pigcrawl.extract import css, drawings, formats, identity, playlists, rewriting, text
+from pigcrawl.extract import css, formats, playlists
+from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.rewrite import drawings, rewriting
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.workers.processes import WorkerError
 

@@ -26,7 +26,9 @@ from sqlalchemy import (
     update,
 )
 
-from pigcrawl.extract import formats, identity, inline, urls
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import inline
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store.captures import MAX_HOPS
 from pigcrawl.store.models import chunks

@@ -14,8 +14,10 @@ from pigcrawl.export.holdings import COPIES, IS_ON_THE_WEB, history, intact, of_
 from pigcrawl.export.orders import BOOKS
 from pigcrawl.export.plan import IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Source, Work
-from pigcrawl.extract import disposition, formats, identity, urls
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.http import disposition
 from pigcrawl.extract.references import LINKED, Reference, Role
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store import addresses as stored_addresses
 from pigcrawl.store import parts, replay

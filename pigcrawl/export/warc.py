@@ -16,9 +16,11 @@ from pigcrawl import __version__
 from pigcrawl.export import holdings
 from pigcrawl.export.plan import Planned, items
 from pigcrawl.export.work import Source, Work
-from pigcrawl.extract import formats, inline, unpacking
-from pigcrawl.extract.headers import REDIRECTS, SUCCESS
-from pigcrawl.extract.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD, SPELLING_FIELD
+from pigcrawl.extract import formats
+from pigcrawl.extract.html import inline
+from pigcrawl.extract.http import unpacking
+from pigcrawl.extract.http.headers import REDIRECTS, SUCCESS
+from pigcrawl.extract.http.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD, SPELLING_FIELD
 from pigcrawl.items import Type
 
 # They describe the bytes as they travelled, and a record holds them unpacked. Replay tools use this prefix too.

@@ -3,7 +3,8 @@
 import math
 import re
 
-from pigcrawl.extract import text, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Locate, Reference, Role
 
 _ATTRIBUTE = re.compile(r'([A-Z0-9-]+)=(?:"([^"]*)"|([^,]*))')

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pigcrawl.extract import headers, identity, urls
-from pigcrawl.extract.warcs import SIGNED_IN_FIELD
+from pigcrawl.extract import urls
+from pigcrawl.extract.http import headers
+from pigcrawl.extract.http.warcs import SIGNED_IN_FIELD
+from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.bodies import RefusalError, unpacked
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.cookies import Cookies, Jar, has_password, sent_with

@@ -13,8 +13,9 @@ from typing import IO
 
 from warcio.bufferedreaders import ChunkedDataException, ChunkedDataReader
 
-from pigcrawl.extract import formats, unpacking
-from pigcrawl.extract.headers import Stored
+from pigcrawl.extract import formats
+from pigcrawl.extract.http import unpacking
+from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.body import Body
 

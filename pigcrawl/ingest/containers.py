@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any, NamedTuple, cast
 
-from pigcrawl.extract import unpacking
-from pigcrawl.extract.unpacking import UnpackingError
+from pigcrawl.extract.http import unpacking
+from pigcrawl.extract.http.unpacking import UnpackingError
 
 _STARTS = {"gzip": b"\x1f\x8b\x08", "zstd": b"\x28\xb5\x2f\xfd"}
 # A .warc.zst may start with a frame that holds its dictionary.

@@ -4,7 +4,8 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from pigcrawl.extract import account, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import account
 from pigcrawl.ingest.records import Record
 
 #: Each as `name=value`.

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from pigcrawl.extract.warcs import RENDERED_PREFIX, SPELLING_FIELD
+from pigcrawl.extract.http.warcs import RENDERED_PREFIX, SPELLING_FIELD
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.records import Record
 

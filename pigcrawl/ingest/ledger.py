@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from pigcrawl.extract import identity
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.references import LINKED, Reference, Role
+from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.members import Members
 from pigcrawl.ingest.reading import Reading

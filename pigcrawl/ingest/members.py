@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from sqlalchemy import exists, func, select, update
 
-from pigcrawl.extract.headers import Stored
+from pigcrawl.extract.http.headers import Stored
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.cookies import Cookies, Jar
 from pigcrawl.store.catalog import Catalog

@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pigcrawl.extract import css, formats, missing, page, pictures, playlists, text, visitor
-from pigcrawl.extract.account import Look
+from pigcrawl.extract import css, formats, playlists
+from pigcrawl.extract.html import page, text, visitor
+from pigcrawl.extract.html.account import Look
+from pigcrawl.extract.images import metadata
 from pigcrawl.extract.references import Reference
+from pigcrawl.extract.walls import soft_404
 from pigcrawl.items import Sighting, Type
 
 
@@ -39,7 +42,7 @@ def read(task: Task | None) -> Reading:
         return Reading()
     url, source, content_type, (type, mime, _), is_style, had_cookies = task
     if type == Type.IMAGE:
-        size, fingerprint = pictures.read_picture(source, mime)
+        size, fingerprint = metadata.read_picture(source, mime)
         return Reading(size=size, fingerprint=fingerprint)
     body = source if isinstance(source, bytes) else source.read_bytes()
     if is_style and type != Type.PAGE:
@@ -56,5 +59,5 @@ def read(task: Task | None) -> Reading:
         for address, content in found.inline.items()
     }
     made = Reading(words, found.sightings, found.references, inline, is_shell=found.is_shell)
-    made.offers_to_sign_out, made.is_missing = found.look == Look.SIGNED_IN, missing.is_missing(found, url)
+    made.offers_to_sign_out, made.is_missing = found.look == Look.SIGNED_IN, soft_404.is_missing(found, url)
     return made

@@ -12,7 +12,7 @@ from typing import IO, Any
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
-from pigcrawl.extract.unpacking import UnpackingError
+from pigcrawl.extract.http.unpacking import UnpackingError
 from pigcrawl.ingest import containers
 from pigcrawl.ingest.containers import Damage, Lines
 from pigcrawl.store.body import Body

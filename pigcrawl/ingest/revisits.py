@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from pigcrawl.extract import identity
+from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.items import Outcome
 from pigcrawl.store.body import StoredBody

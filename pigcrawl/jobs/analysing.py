@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.extract.addons import classes_in, one_line
+from pigcrawl.extract.records.extractors import classes_in, one_line
 from pigcrawl.items import Type
 from pigcrawl.store import annotations, models
 from pigcrawl.store.catalog import Catalog, now

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pigcrawl.extract import fingerprints, pictures
+from pigcrawl.extract.images import fingerprints, metadata
 from pigcrawl.store import annotations, models
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
@@ -18,7 +18,7 @@ def add_fingerprints(catalog: Catalog, vault: Vault, progress: Callable[[int, in
             paths = {path: digest for digest, path in vault.paths(digests).items()}
             rows = [
                 {"sha256": paths[path], "fingerprint": packed if isinstance(packed, bytes) else b""}
-                for path, packed in pool.each(fingerprints.fingerprint, paths, seconds=pictures.SECONDS)
+                for path, packed in pool.each(fingerprints.fingerprint, paths, seconds=metadata.SECONDS)
             ]
             annotations.save(catalog, models.fingerprints, rows)
             done += len(digests)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.extract import repositories
+from pigcrawl.extract.urls import repositories
 from pigcrawl.params import MODES
 from pigcrawl.store.home import Home
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from pigcrawl.crawl.tickets import arguments_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.extract import identity, repositories, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import identity, repositories
 from pigcrawl.jobs.process import Event, run_crawl, start_crawl
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.params import MODES

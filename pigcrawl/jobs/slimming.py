@@ -11,7 +11,9 @@ from pigcrawl.errors import PigcrawlError
 from pigcrawl.export.tables import reading
 from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.work import Source
-from pigcrawl.extract import addons, identity, stored, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.records import extractors, stored_pages
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import WITH_BYTES, Type
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.store import jobs, models, slimming
@@ -28,11 +30,11 @@ def purge_html(
 ) -> Purge:
     """Raises PigcrawlError, with nothing deleted, if the `addon` fails on any page."""
     if addon:
-        addons.load(addon)
+        extractors.load(addon)
     total, secrets, table = slimming.plan(catalog, job.id).addresses, known_secrets(catalog), models.addresses
     is_stored = table.c.outcome.in_(WITH_BYTES) & table.c.capture_id.is_not(None)
     own = select(table).where(table.c.job_id.in_(job.ids), table.c.type == Type.PAGE, is_stored)
-    with catalog.reading() as connection, Pool(stored.__name__) as pool:
+    with catalog.reading() as connection, Pool(stored_pages.__name__) as pool:
         copies = (_copy(job, row) for row in connection.execute(own, execution_options=models.STREAM))
         pages = map(_as_listed, reading.loaded(Source(connection, vault, True, secrets), copies))
         extracted, done, failed = reading.with_records(pool, pages, addon), 0, dict[str, str]()

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from pigcrawl.extract.repositories import Repository
+from pigcrawl.extract.urls.repositories import Repository
 from pigcrawl.repos.fossil import Fossil
 from pigcrawl.repos.git import Git
 from pigcrawl.repos.mercurial import Mercurial

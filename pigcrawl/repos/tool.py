@@ -14,7 +14,7 @@ from subprocess import PIPE
 from typing import ClassVar, NamedTuple
 from urllib.parse import quote
 
-from pigcrawl.extract.repositories import Repository
+from pigcrawl.extract.urls.repositories import Repository
 
 CHUNK = 2**18
 # It ends the tool's whole group, with any ssh, once the crawl has let go of a pipe: because it is done, or has died.

@@ -3,7 +3,8 @@
 import sqlite3
 from dataclasses import dataclass
 
-from pigcrawl.extract import repositories, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 
 _HELD = "places CROSS JOIN documents ON documents.id = places.document AND places.redirect IS NULL"

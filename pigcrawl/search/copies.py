@@ -4,7 +4,7 @@ import json
 import sqlite3
 from typing import NamedTuple
 
-from pigcrawl.extract.fingerprints import Fingerprint
+from pigcrawl.extract.images.fingerprints import Fingerprint
 from pigcrawl.search import likeness
 from pigcrawl.search.schema import HASH_PARTS
 

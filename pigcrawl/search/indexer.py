@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pigcrawl.extract import disposition, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.http import disposition
 from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search import languages
 from pigcrawl.search.passages import Passage, Passages

@@ -9,7 +9,7 @@ import math
 
 from PIL import Image, ImageChops, ImageStat
 
-from pigcrawl.extract.fingerprints import FINE, FINEST, Fingerprint
+from pigcrawl.extract.images.fingerprints import FINE, FINEST, Fingerprint
 
 #: Hashes that differ in more bits are of different pictures.
 MOST_BITS = 14

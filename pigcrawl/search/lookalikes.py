@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract.fingerprints import Fingerprint, fingerprint
+from pigcrawl.extract.images.fingerprints import Fingerprint, fingerprint
 from pigcrawl.search import likeness
 from pigcrawl.search.filters import Filters
 from pigcrawl.search.matching import Match

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pigcrawl.extract import repositories, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.search import highlights, passages
 from pigcrawl.search.explaining import Part, RankPart

@@ -19,7 +19,7 @@ class ProductsSpider(SiteWalker):
 
     async def examine(self, entry: Entry, item: Item, response: Response) -> None:
         # Scrapy imports every spider for any crawl, and these rules are slow to compile.
-        from pigcrawl.extract.shop.reading import read_shop_page
+        from pigcrawl.extract.shop.shop_page import read_shop_page
 
         try:
             found = await self.reader.call(_SECONDS, read_shop_page, response.body, item["url"], content_type(response))

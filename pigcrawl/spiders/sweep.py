@@ -10,7 +10,8 @@ from pigcrawl.crawl.entry import Entry, Lead
 from pigcrawl.crawl.levels import LevelRules
 from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.walker import SiteWalker, content_type
-from pigcrawl.extract import records, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.records import page_records
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Item
 from pigcrawl.params import SweepArguments
@@ -41,7 +42,9 @@ class SweepSpider(SiteWalker):
         entry.findings = {"domain": row.domain, "identifier": row.name, "level": address.depth}
         entry.keeps_bytes = self.arguments.keep_html
         if self.arguments.addon or not self.arguments.keep_html:
-            known = records.known(entry.findings, address.url, item["title"], item["text"], self.run.job.started_at)
+            known = page_records.known(
+                entry.findings, address.url, item["title"], item["text"], self.run.job.started_at
+            )
             record = entry.findings["record"] = await self._record(response, known, self.arguments.addon)
             for name, problem in record.get("errors", {}).items():
                 if name not in self._has_failed:
@@ -58,11 +61,11 @@ class SweepSpider(SiteWalker):
     async def _record(self, response: Response, known: dict[str, Any], addon: Path | None) -> dict[str, Any]:
         page = response.body, content_type(response), known
         try:
-            fields = await self.reader.call(records.SECONDS, records.read_record, *page, addon)
+            fields = await self.reader.call(page_records.SECONDS, page_records.read_record, *page, addon)
         except Refusal:
             if not addon:
                 raise
-            fields = await self._record(response, known, None) | records.ADDON_DIED
+            fields = await self._record(response, known, None) | page_records.ADDON_DIED
         return fields
 
 

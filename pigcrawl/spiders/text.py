@@ -5,7 +5,7 @@ from collections.abc import Callable
 from scrapy.http import Response
 
 from pigcrawl.crawl.walker import SiteWalker, content_type
-from pigcrawl.extract import readable
+from pigcrawl.extract.content import readable
 from pigcrawl.items import Item
 from pigcrawl.params import TextArguments
 from pigcrawl.workers.processes import WorkerError

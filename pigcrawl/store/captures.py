@@ -7,8 +7,9 @@ from typing import Any, cast
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, delete, exists, or_, select
 
-from pigcrawl.extract import identity, urls
+from pigcrawl.extract import urls
 from pigcrawl.extract.formats import RENDERED
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
 from pigcrawl.store import parts, versions
 from pigcrawl.store.annotations import analyses_of

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, except_, select, union, update
 
-from pigcrawl.extract import inline
+from pigcrawl.extract.html import inline
 from pigcrawl.items import WITH_BYTES, Outcome
 from pigcrawl.store import jobs, models, parts
 from pigcrawl.store.models import addresses, captures, files

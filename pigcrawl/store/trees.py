@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract.repositories import Repository, is_safe, parse, path_of
+from pigcrawl.extract.urls.repositories import Repository, is_safe, parse, path_of
 from pigcrawl.store import locks
 from pigcrawl.store.captures import beneath
 from pigcrawl.store.catalog import Catalog

@@ -15,7 +15,8 @@ from markupsafe import Markup
 
 from pigcrawl import __version__
 from pigcrawl.errors import ArgumentError, BusyError, NotFoundError, PigcrawlError, StorageError
-from pigcrawl.extract import repositories, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import repositories
 from pigcrawl.store import summary
 from pigcrawl.web.addresses import link
 

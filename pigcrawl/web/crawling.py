@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic.fields import FieldInfo
 
 from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
-from pigcrawl.extract import repositories
+from pigcrawl.extract.urls import repositories
 from pigcrawl.jobs.process import checked_mode, start_crawl
 from pigcrawl.jobs.retry import start_retry
 from pigcrawl.params import FIELDS, FILES, MODES

@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export import names
 from pigcrawl.export.plan import Planned
-from pigcrawl.extract import disposition
+from pigcrawl.extract.http import disposition
 from pigcrawl.store import media
 from pigcrawl.web import signing
 from pigcrawl.web.state import AppState

@@ -9,8 +9,11 @@ from markdown_it import MarkdownIt
 from sqlalchemy import Connection, Row
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import css, formats, playlists, readable, rewriting, text, urls
+from pigcrawl.extract import css, formats, playlists, urls
+from pigcrawl.extract.content import readable
+from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.rewrite import rewriting
 from pigcrawl.items import Type
 from pigcrawl.store import history, pairing
 from pigcrawl.store.captures import shown_type

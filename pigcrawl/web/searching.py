@@ -8,8 +8,8 @@ from typing import Any
 from fastapi import UploadFile
 
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.extract.fingerprints import fingerprint
-from pigcrawl.extract.thumbnails import thumbnail
+from pigcrawl.extract.images.fingerprints import fingerprint
+from pigcrawl.extract.images.thumbnails import thumbnail
 from pigcrawl.search.options import HYBRID, Options, Sample
 from pigcrawl.search.results import Results
 from pigcrawl.web.state import AppState

@@ -4,8 +4,9 @@ import asyncio
 
 from pigcrawl.crawl.probes import Probes
 from pigcrawl.crawl.walls.site import Seen, Site
-from pigcrawl.extract import urls, walls
-from pigcrawl.extract.gists import Gist
+from pigcrawl.extract import urls
+from pigcrawl.extract.walls import signs
+from pigcrawl.extract.walls.gists import Gist
 from pigcrawl.items import Wall
 
 #: So many are suspicious.
@@ -20,13 +21,13 @@ async def verdict(site: Site, seen: Seen, probes: Probes, *, is_page: bool = Tru
     are_unrelated = len({urls.page_path(each.address.url) for each in alike}) >= ALIKE
     is_notice = is_page and gist.is_short and bool(gist.text)
     own_lines = [line for line in gist.prose if line not in template.parts]
-    wall = walls.named(gist.titles, own_lines) if is_notice and are_unrelated else None
+    wall = signs.named(gist.titles, own_lines) if is_notice and are_unrelated else None
     # Until the template is known, a cookie banner is among a page's own lines.
     if wall and not (wall == Wall.CONSENT and gist.leads and not template.parts):
         return wall
     is_bare = is_notice and not gist.leads
     # One page under many queries is common, and asking about each would cost many requests.
-    if not (is_bare or are_unrelated or walls.hinted(gist.titles, "")):
+    if not (is_bare or are_unrelated or signs.hinted(gist.titles, "")):
         return None
     if gist.signature not in site.inquiries:
         inquiry = _inquire(alike, are_unrelated, probes) if is_bare else probes.is_everywhere(gist)
@@ -35,13 +36,13 @@ async def verdict(site: Site, seen: Seen, probes: Probes, *, is_page: bool = Tru
         return kind(gist, Wall.CHALLENGE if is_bare else Wall.PLACEHOLDER)
     if not (is_bare and are_unrelated and all(each.gist.is_same(gist) for each in alike)):
         return None
-    is_odd = template.is_foreign(gist) or (walls.hinted(gist.titles, gist.text) and not template.fits(gist))
+    is_odd = template.is_foreign(gist) or (signs.hinted(gist.titles, gist.text) and not template.fits(gist))
     return kind(gist, Wall.PLACEHOLDER) if is_odd else None
 
 
 def kind(gist: Gist, otherwise: Wall) -> Wall:
     """The name for what has proved to be a wall."""
-    return walls.hinted(gist.titles, gist.text) or otherwise
+    return signs.hinted(gist.titles, gist.text) or otherwise
 
 
 async def _inquire(alike: list[Seen], are_unrelated: bool, probes: Probes) -> bool:

@@ -3,10 +3,11 @@
 from pigcrawl.crawl.probes import gist_of_text
 from pigcrawl.crawl.transfer import Transfer
 from pigcrawl.crawl.walls.replacements import TERSE
-from pigcrawl.extract import formats, missing, walls
-from pigcrawl.extract.gists import LONG, SHORT, Gist
-from pigcrawl.extract.page import read_page
+from pigcrawl.extract import formats
+from pigcrawl.extract.html.page import read_page
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.walls import signs, soft_404
+from pigcrawl.extract.walls.gists import LONG, SHORT, Gist
 from pigcrawl.items import Type, Wall
 
 ASKED_AS_A_PAGE = Role.SEED | Role.LINK | Role.DOWNLOAD
@@ -26,22 +27,22 @@ def error_message(transfer: Transfer) -> Wall | None:
     if body.size > SHORT:
         # A stack trace starts with what it is.
         said = gist(transfer) if copy and copy.type == Type.PAGE else None
-        return walls.hinted(said.prose[:1], "") if said else None
+        return signs.hinted(said.prose[:1], "") if said else None
     found = formats.sniff(body.head, transfer.content_type)
     is_changed = copy and copy.sha256 != body.sha256
     is_other_kind = is_changed and copy and copy.mime != found.mime and copy.type != Type.ASSET
     if is_other_kind and copy and 4 * body.size < copy.size and found.type in (Type.FILE, Type.ASSET):
         said = gist(transfer)
-        return (said and (walls.named([], said.prose) or walls.hinted([], said.text))) or Wall.PLACEHOLDER
-    is_linked = address.roles & ASKED_AS_A_PAGE and not walls.is_sample(address.url)
+        return (said and (signs.named([], said.prose) or signs.hinted([], said.text))) or Wall.PLACEHOLDER
+    is_linked = address.roles & ASKED_AS_A_PAGE and not signs.is_sample(address.url)
     has_halved = is_changed and copy and 2 * body.size < copy.size
     if not (is_linked or is_other_kind or has_halved) or not (said := gist(transfer)):
         return None
-    if walls.is_json_error(said.text):
+    if signs.is_json_error(said.text):
         return Wall.PLACEHOLDER
     if is_other_kind:
-        return walls.named([], said.prose) or walls.hinted([], said.text)
-    return walls.named([], said.prose) if found.type == Type.FILE and len(said.text) < TERSE else None
+        return signs.named([], said.prose) or signs.hinted([], said.text)
+    return signs.named([], said.prose) if found.type == Type.FILE and len(said.text) < TERSE else None
 
 
 def has_gone(transfer: Transfer) -> bool:
@@ -50,4 +51,4 @@ def has_gone(transfer: Transfer) -> bool:
     if not transfer.copy or formats.sniff(head, transfer.content_type).type != Type.PAGE:
         return False
     page = read_page(head, transfer.address.url, transfer.content_type)
-    return missing.says_so([page.title, page.heading])
+    return soft_404.says_so([page.title, page.heading])

@@ -15,10 +15,12 @@ from pigcrawl.crawl.transfer import Transfer
 from pigcrawl.crawl.walls import alike, files
 from pigcrawl.crawl.walls.replacements import Replacement
 from pigcrawl.crawl.walls.site import Seen, Site
-from pigcrawl.extract import account, urls, walls
-from pigcrawl.extract.gists import SHORT, Gist, Turnover, known_wall
-from pigcrawl.extract.page import Page
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import account
+from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.walls import signs
+from pigcrawl.extract.walls.gists import SHORT, Gist, Turnover, known_wall
 from pigcrawl.items import SOFT_404, Outcome, Type, Wall
 from pigcrawl.store.addresses import Address
 
@@ -86,7 +88,7 @@ class Walls:
         if not (gist := answer.gist):
             return None
         known = self._known(self._sites[urls.site(gist.url)], gist, answer.body, is_named=False)
-        return known or (Wall.PLACEHOLDER if walls.is_json_error(gist.text) else None)
+        return known or (Wall.PLACEHOLDER if signs.is_json_error(gist.text) else None)
 
     def dead_ends(self) -> list[Address]:
         """With nothing else to do: the pages that may have ended a site's crawl by being its only wall."""
@@ -117,7 +119,7 @@ class Walls:
             return None
         title, text = self._run.copies.words(copy) if copy.type == Type.PAGE else ("", f"The {copy.type} itself")
         # An earlier release, or `keep_placeholders`, may have kept a wall.
-        if len(text) <= SHORT and walls.named([title], text.splitlines()):
+        if len(text) <= SHORT and signs.named([title], text.splitlines()):
             return None
         return Turnover(gist, title, text, site.template.parts)
 

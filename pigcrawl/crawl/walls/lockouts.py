@@ -24,8 +24,9 @@ from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.walls.alike import ALIKE
 from pigcrawl.crawl.walls.judge import Walls
-from pigcrawl.extract import urls, walls
+from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.walls import signs
 from pigcrawl.items import WALLS, Outcome, Wall
 from pigcrawl.store.addresses import Address
 
@@ -111,7 +112,7 @@ class Lockouts:
         target = self._frontier.find(address.location) if address.location else None
         if not target or self._run.rules.arguments.keep_placeholders:
             return
-        named = walls.in_url(target.url) if not walls.in_url(address.url) else None
+        named = signs.in_url(target.url) if not signs.in_url(address.url) else None
         if address.status not in _TEMPORARY and not (named and target.outcome != Outcome.SKIPPED):
             return
         if target.outcome == Outcome.FAILED and target.reason in WALLS:
@@ -148,7 +149,7 @@ class Lockouts:
 
     def _sent_on(self, site: _Site, address: Address, target: str) -> None:
         if (place := _place(target)) in site.walled and self._hosts.of(address.url).blocks:
-            self._walled_by(address, target, walls.in_url(target) or Wall.CHALLENGE)
+            self._walled_by(address, target, signs.in_url(target) or Wall.CHALLENGE)
             return
         site.sent.setdefault(place, deque(maxlen=_REMEMBERED)).append(address)
         site.sent_lately[place] += 1
@@ -162,7 +163,7 @@ class Lockouts:
         [(place, sources)] = site.sent.items()
         seed = next((source for source in sources if source.roles & Role.SEED), None)
         if site.opened <= {place} and seed and len(sources) >= ALIKE and self._were_stored(sources):
-            reason = walls.in_url(place) or Wall.PLACEHOLDER
+            reason = signs.in_url(place) or Wall.PLACEHOLDER
             for source in site.sent.pop(place):
                 if target := self._frontier.find(source.location or ""):
                     self.withdraw(target, reason)
@@ -255,13 +256,13 @@ class Lockouts:
         answer = await self._probes.ask(witness)
         if answer.location and (sent := site.sent.pop(_place(answer.location), None)):
             for source in sent:
-                self._walled_by(source, answer.location, walls.in_url(answer.location) or Wall.CHALLENGE)
+                self._walled_by(source, answer.location, signs.in_url(answer.location) or Wall.CHALLENGE)
         return self._refusal_in(site, answer)
 
     def _refusal_in(self, site: _Site, answer: Answer) -> str | None:
         if answer.location:
             is_walled = _place(answer.location) in site.walled
-            return walls.in_url(answer.location) or Wall.CHALLENGE if is_walled else None
+            return signs.in_url(answer.location) or Wall.CHALLENGE if is_walled else None
         return answer.reason if answer.reason in _SHUT else self.walls.in_answer(answer)
 
     def _reopen(self, refused: list[Address]) -> None:

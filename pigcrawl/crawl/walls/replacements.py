@@ -7,9 +7,10 @@ from pigcrawl.crawl.probes import Probes
 from pigcrawl.crawl.reading import Reader
 from pigcrawl.crawl.walls.alike import ALIKE, kind
 from pigcrawl.crawl.walls.site import Seen, Site
-from pigcrawl.extract import missing, urls, walls
-from pigcrawl.extract.gists import SHORT, Gist, Turnover
+from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.walls import signs, soft_404
+from pigcrawl.extract.walls.gists import SHORT, Gist, Turnover
 from pigcrawl.items import SOFT_404, Type, Wall
 from pigcrawl.store.addresses import Mark
 
@@ -29,25 +30,25 @@ class Replacement:
     def by_its_words(self) -> Wall | None:
         gist, turnover = self.seen.gist, self.turnover
         titles = gist.titles if turnover.has_new_title else ()
-        if self._is_short and (turnover.has_shrunk or gist.is_bare) and (wall := walls.named(titles, turnover.added)):
+        if self._is_short and (turnover.has_shrunk or gist.is_bare) and (wall := signs.named(titles, turnover.added)):
             return wall
-        is_notice = self._is_short and turnover.has_shrunk and walls.has_hints(" ".join([*titles, *turnover.added]))
+        is_notice = self._is_short and turnover.has_shrunk and signs.has_hints(" ".join([*titles, *turnover.added]))
         was_a_file = self.copy.type != Type.PAGE and gist.is_short
-        if (is_notice or was_a_file) and (wall := walls.hinted(titles, "")):
+        if (is_notice or was_a_file) and (wall := signs.hinted(titles, "")):
             return wall
         if self._is_hollow:
             return Wall.PLACEHOLDER
         if not self._is_stranger or len(gist.text) > 2 * TERSE:
             return None
         # One word says little where a page as short stood before.
-        is_enough = turnover.has_shrunk or walls.has_hints(f"{gist.title} {gist.text}")
-        return walls.hinted(gist.titles, gist.text) if is_enough else None
+        is_enough = turnover.has_shrunk or signs.has_hints(f"{gist.title} {gist.text}")
+        return signs.hinted(gist.titles, gist.text) if is_enough else None
 
     @property
     def says_gone(self) -> bool:
         """By a title or a heading that its copy did not have."""
         (title, heading), turnover = self.seen.gist.titles, self.turnover
-        return missing.says_so([title] * turnover.has_new_title + [heading] * (heading in turnover.added))
+        return soft_404.says_so([title] * turnover.has_new_title + [heading] * (heading in turnover.added))
 
     async def by_its_site(self, probes: Probes, reader: Reader, *, needs_scripts: bool) -> str | None:
         """A probe runs no scripts, so it can say nothing about a page that `needs_scripts`."""
@@ -57,7 +58,7 @@ class Replacement:
             # A site may give its front page for what it does not have. It then has other pages too.
             is_all = is_front and (gist.is_bare or not probes.witness(gist.url, unlike=gist))
             return kind(gist, Wall.PLACEHOLDER) if is_all or await probes.is_everywhere(gist) else SOFT_404
-        is_suspect = self.turnover.is_total and gist.is_short and walls.has_hints(gist.text)
+        is_suspect = self.turnover.is_total and gist.is_short and signs.has_hints(gist.text)
         if is_suspect and await self._is_foreign(reader):
             return kind(gist, Wall.PLACEHOLDER)
         others = len(self._others())
@@ -91,13 +92,13 @@ class Replacement:
         (address, gist, _), turnover = self.seen, self.turnover
         if address.roles & Role.SEED or not (urls.page_path(address.url) or "?" in address.url):
             return False
-        is_likely = self.site.alike(gist) or missing.may_be_missing(" ".join([gist.title, *turnover.added])[:SHORT])
+        is_likely = self.site.alike(gist) or soft_404.may_be_missing(" ".join([gist.title, *turnover.added])[:SHORT])
         # A site may ignore a parameter, and would then give the probe this very page.
         if not is_likely and ("?" in address.url or not (turnover.has_new_title or address.marks & Mark.UNLINKED)):
             return False
         other = await probes.not_found(address)
         # Below its heading, such a page may suggest other pages at random.
-        is_headed_so = other and other.titles == gist.titles and missing.may_be_missing(" ".join(gist.titles))
+        is_headed_so = other and other.titles == gist.titles and soft_404.may_be_missing(" ".join(gist.titles))
         return bool(other and (is_headed_so or gist.is_like(other, turnover.added)))
 
     async def _is_foreign(self, reader: Reader) -> bool:

@@ -9,9 +9,9 @@ from cachetools import LRUCache
 
 from pigcrawl.crawl.probes import kind_of
 from pigcrawl.crawl.walls.templates import Template
-from pigcrawl.extract import walls
-from pigcrawl.extract.gists import Gist
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.walls import signs
+from pigcrawl.extract.walls.gists import Gist
 from pigcrawl.items import SOFT_404
 from pigcrawl.store.addresses import Address
 
@@ -57,7 +57,7 @@ class Site:
         if not self.last or not self.last.gist.is_short:
             return None
         referrer, gist = self.last.address.referrer, self.last.gist
-        is_odd = (not gist.leads and self.template.is_foreign(gist)) or walls.hinted(gist.titles, "")
+        is_odd = (not gist.leads and self.template.is_foreign(gist)) or signs.hinted(gist.titles, "")
         return self.last if is_odd and referrer and kind_of(referrer) == kind_of(gist.url) else None
 
     def alike(self, gist: Gist) -> list[Seen]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pigcrawl.extract.gists import Gist
+from pigcrawl.extract.walls.gists import Gist
 
 _SAMPLES, _LEAST_SAMPLES = 30, 2
 

@@ -14,7 +14,7 @@ from pigcrawl.export.books.headings import put_title
 from pigcrawl.export.books.tidying import Element
 from pigcrawl.export.plan import Planned, look_up
 from pigcrawl.extract import urls
-from pigcrawl.extract.readable import MARKDOWN_STYLE
+from pigcrawl.extract.content.readable import MARKDOWN_STYLE
 from pigcrawl.items import Type
 
 

@@ -7,8 +7,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract import text
-from pigcrawl.extract.rewriting import ABSENT
+from pigcrawl.extract.html import text
+from pigcrawl.extract.rewrite.rewriting import ABSENT
 
 #: The attribute of a picture that was there for browsers without scripts.
 FALLBACK = "data-fallback"

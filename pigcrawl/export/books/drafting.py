@@ -16,9 +16,10 @@ from pigcrawl.export.books.content import FALLBACK, MENUS, content_of
 from pigcrawl.export.books.tidying import Element, Tidier, clean, words
 from pigcrawl.export.offline import live_link
 from pigcrawl.export.plan import Planned, look_up
-from pigcrawl.extract import embeds, inline, page, srcset, text, urls
-from pigcrawl.extract.context import label
-from pigcrawl.extract.visitor import anonymous_markup
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import embeds, inline, page, srcset, text
+from pigcrawl.extract.html.context import label
+from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.items import Type
 
 #: The origin of the addresses that stand for a mirror's files.

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
-from pigcrawl.extract import text
+from pigcrawl.extract.html import text
 
 _FORMS = {
     "mfrac": "{}/{}",

@@ -5,8 +5,8 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.export.books.tidying import Element, words
-from pigcrawl.extract import text
-from pigcrawl.extract.context import label
+from pigcrawl.extract.html import text
+from pigcrawl.extract.html.context import label
 
 _UNIT = (
     r"page|chapter|section|part|topic|lesson|post|entry|article|episode|issue|comic|story|seite|kapitel|beitrag|chapitre"

@@ -8,8 +8,10 @@ from lxml import etree
 from PIL import Image, ImageOps
 
 from pigcrawl.export.books.tidying import Element, words
-from pigcrawl.extract import drawings, formats, inline, urls
-from pigcrawl.extract.decoding import decoded, made_from
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import inline
+from pigcrawl.extract.images.decoding import decoded, made_from
+from pigcrawl.extract.rewrite import drawings
 
 MIMES = {"png": "image/png", "jpg": "image/jpeg", "gif": "image/gif", "svg": formats.SVG.mime}
 

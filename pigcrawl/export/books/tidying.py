@@ -12,7 +12,7 @@ from lxml import etree
 from selectolax.lexbor import LexborNode
 
 from pigcrawl.export.books import formulas
-from pigcrawl.extract import text
+from pigcrawl.extract.html import text
 
 Element = Any
 #: The attributes for a link or a picture; None if it has no target, and none at all for a picture to pass over.

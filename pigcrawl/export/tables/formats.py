@@ -12,7 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from pigcrawl.extract.text import inert
+from pigcrawl.extract.html.text import inert
 from pigcrawl.store.models import chunks
 
 Record = dict[str, Any]

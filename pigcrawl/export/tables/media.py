@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, select
 
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.extract import disposition
+from pigcrawl.extract.http import disposition
 from pigcrawl.items import MEDIA as TYPES
 from pigcrawl.items import Context
 from pigcrawl.store import versions

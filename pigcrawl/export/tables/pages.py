@@ -8,7 +8,8 @@ from pigcrawl.export.tables import reading
 from pigcrawl.export.tables.choosing import Choice, Copy
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.linking import Links
-from pigcrawl.extract import addons, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.records import extractors
 from pigcrawl.workers.pool import Pool
 
 PAGES = Table(
@@ -52,4 +53,6 @@ def pages(
             row["outlinks"] = links(copy.part).from_page(copy.number)
             row["cited_domains"] = sorted(set(map(urls.site, row["outlinks"])) - {copy.domain})
         own = found.get("fields", {}).items()
-        yield row | fields | {f"spider_{n}" if addons.is_reserved(n) or n in fields else n: value for n, value in own}
+        yield (
+            row | fields | {f"spider_{n}" if extractors.is_reserved(n) or n in fields else n: value for n, value in own}
+        )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pigcrawl.export.tables import reading
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.extract import records, stored
+from pigcrawl.extract.records import page_records, stored_pages
 from pigcrawl.items import Type
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
@@ -22,10 +22,10 @@ def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]
     copies = choice.unswept([Type.PAGE], ["products"]) if has_run else choice.copies()
     distinct: dict[tuple[str | None, ...], Record] = {}
     for page, found in pool.where_needed(
-        stored.shop_page,
+        stored_pages.shop_page,
         reading.loaded(choice.source, copies),
         lambda page: (page.html, page.copy.url) if page.html and "page_type" not in page.findings else None,
-        seconds=records.SECONDS,
+        seconds=page_records.SECONDS,
     ):
         copy = page.copy
         if isinstance(found, WorkerError):

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import Source
-from pigcrawl.extract import records, stored
+from pigcrawl.extract.records import page_records, stored_pages
 from pigcrawl.store.captures import shown_type
 from pigcrawl.store.models import captures, chunks, findings, texts
 from pigcrawl.workers.pool import Pool
@@ -25,7 +25,7 @@ class Page:
     language: str | None
     findings: Record
     #: None if the vault does not have it.
-    html: stored.Html | None
+    html: stored_pages.Html | None
 
 
 def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
@@ -41,9 +41,9 @@ def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
         for copy in some:
             row, html = rows[copy.capture_id], None
             owner = {"domain": copy.domain, "identifier": copy.identifier, "level": copy.level}
-            known = records.known(owner, copy.url, row.title or "", row.text or "", copy.time)
+            known = page_records.known(owner, copy.url, row.title or "", row.text or "", copy.time)
             if path := paths.get(row.rendered or row.sha256):
-                html = stored.Html(path, shown_type(row))
+                html = stored_pages.Html(path, shown_type(row))
                 known["path"] = source.name_at(path)
             yield Page(copy, known, row.language, found.get((copy.part, copy.number), {}), html)
 
@@ -55,13 +55,13 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
         is_done = "record" in page.findings and not (addon and page.html)
         return None if is_done else (page.html, page.known, addon if page.html else None)
 
-    for page, fields in pool.where_needed(stored.record, pages, call_for, seconds=records.SECONDS):
+    for page, fields in pool.where_needed(stored_pages.record, pages, call_for, seconds=page_records.SECONDS):
         if isinstance(fields, WorkerError):
             # Without the add-on, or else without the page, the postcodes are still there.
             tries = ((html, page.known, None) for html in (page.html, None))
-            plain = pool.where_needed(stored.record, tries, lambda call: call, seconds=records.SECONDS)
+            plain = pool.where_needed(stored_pages.record, tries, lambda call: call, seconds=page_records.SECONDS)
             call, less = next(((c, f) for c, f in plain if isinstance(f, dict)), ((None,), {}))
-            fields = less | (records.ADDON_DIED if call[0] else {"errors": {"page": str(fields) or fields.reason}})
+            fields = less | (page_records.ADDON_DIED if call[0] else {"errors": {"page": str(fields) or fields.reason}})
         elif addon and not page.html:
             fields = (fields or {}) | {"errors": {"addon": "its HTML was not kept"}}
         yield page, _merged(page.findings.get("record", {}), fields or {})

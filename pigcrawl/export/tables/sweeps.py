@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
-from pigcrawl.extract import identity, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Type
 from pigcrawl.store import lists, models
 from pigcrawl.store.addresses import IS_SEED, OWNS_LINKS, unpack

@@ -13,7 +13,8 @@ from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.export.work import Source
-from pigcrawl.extract import addons, identity, stored
+from pigcrawl.extract.records import extractors, stored_pages
+from pigcrawl.extract.urls import identity
 from pigcrawl.store import jobs
 from pigcrawl.store.catalog import Catalog
 from pigcrawl.store.vault import Vault
@@ -39,12 +40,12 @@ def from_collection(
     if order.path.parent == catalog.home.catalog.parent.resolve() and order.path.suffix == ".db":
         raise PigcrawlError(f"{order.path} is among the collection's own databases: give another folder")
     if order.addon:
-        addons.load(order.addon)
+        extractors.load(order.addon)
     with _placing(order) as (done, made), choosing(catalog, vault, order, secrets) as choice:
         if order.kind == "graph":
             done.rows, done.links = graph.write(choice, made)
         else:
-            with Pool(stored.__name__, most=order.workers) as pool:
+            with Pool(stored_pages.__name__, most=order.workers) as pool:
                 table, rows = _table(order, choice, pool, done, made.parent, progress)
                 done.rows = _write(order, table, (identity.without_secrets_within(row, secrets) for row in rows), made)
         done.withheld = len(choice.withheld)

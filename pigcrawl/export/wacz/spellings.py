@@ -10,7 +10,8 @@ from pigcrawl.export import holdings
 from pigcrawl.export.plan import Planned
 from pigcrawl.export.wacz.index import Index
 from pigcrawl.export.work import Source, Work
-from pigcrawl.extract import identity, inline
+from pigcrawl.extract.html import inline
+from pigcrawl.extract.urls import identity
 
 
 def missing(work: Work, source: Source, index: Index) -> Iterator[tuple[str, Planned]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from urllib.parse import parse_qsl
 
-from pigcrawl.extract import structured
+from pigcrawl.extract.html import structured
 from pigcrawl.extract.shop import currencies, money, phrases
 
 # The members of schema.org's ItemAvailability.

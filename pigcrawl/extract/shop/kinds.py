@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from typing import Literal
 
-from pigcrawl.extract import structured, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import structured
+from pigcrawl.extract.html.structured import Thing
 from pigcrawl.extract.shop import phrases, visible
 from pigcrawl.extract.shop.claims import Claim
 from pigcrawl.extract.shop.layout import Box
+from pigcrawl.extract.shop.markup.schema import Marked
 from pigcrawl.extract.shop.prices import LIKELY, SURE, Shown
-from pigcrawl.extract.shop.schema import Marked
 from pigcrawl.extract.shop.view import View, share
-from pigcrawl.extract.structured import Thing
 
 Kind = Literal["product", "category", "article", "other"]
 

@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract import text, urls
-from pigcrawl.extract.page import base_url
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import text
+from pigcrawl.extract.html.page import base_url
 from pigcrawl.extract.shop import money, phrases
 from pigcrawl.extract.shop.layout import Box, Layout
 

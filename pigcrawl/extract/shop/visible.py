@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pigcrawl.extract import embeds
+from pigcrawl.extract.html import embeds
 from pigcrawl.extract.shop import phrases
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.layout import Box

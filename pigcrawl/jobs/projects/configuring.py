@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.extract import addons
+from pigcrawl.extract.records import extractors
 from pigcrawl.jobs.process import checked_mode
 from pigcrawl.jobs.projects import running
 from pigcrawl.jobs.projects.seeding import OF_A_SEARCH
@@ -34,7 +34,7 @@ def configure(project: Project, given: dict[str, Any]) -> None:
 
 
 def _copy_of(addon: Path) -> bytes:
-    addons.load(addon)
+    extractors.load(addon)
     return addon.read_bytes()
 
 

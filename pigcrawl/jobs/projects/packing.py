@@ -14,7 +14,9 @@ from pigcrawl.export.orders import Exported, Order
 from pigcrawl.export.tables import formats, overview, pages, products, tabulating
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.extract import identity, stored, urls
+from pigcrawl.extract import urls
+from pigcrawl.extract.records import stored_pages
+from pigcrawl.extract.urls import identity
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.store import parts, projects
 from pigcrawl.store.addresses import IS_SEED
@@ -42,7 +44,7 @@ def pack(
                 yield choice
                 withheld.update(choice.withheld)
 
-    with output.errors(path), output.workshop(path) as scratch, Pool(stored.__name__) as pool:
+    with output.errors(path), output.workshop(path) as scratch, Pool(stored_pages.__name__) as pool:
         output.check(path, is_folder=False, force=how["force"])
         tables: list[tuple[Table, Iterable[Record]]] = [
             (_RESULTS, (row for choice in choices() for row in _results(choice, pool))),

@@ -9,7 +9,10 @@ from fastapi.responses import Response
 from markupsafe import Markup
 from sqlalchemy import Row
 
-from pigcrawl.extract import disposition, formats, repositories, text, urls
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import text
+from pigcrawl.extract.http import disposition
+from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Options, Sample

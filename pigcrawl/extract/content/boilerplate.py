@@ -1,0 +1,87 @@
+"""All that a page says, less its menus and other furniture.
+
+An article extractor would drop too much to decide by: captions, lists, footnotes, a second section.
+"""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pigcrawl.extract.html import text
+from pigcrawl.extract.html.elements import Elements
+
+_FURNITURE = (
+    "nav, select, button, [role=navigation], [role=menu], [role=menubar], [role=search], [role=complementary],"
+    "[role=banner], [role=contentinfo], :is(header, footer):not(article *, main *, section *, [role=main] *),"
+    "aside:not([role=note], [role^=doc-], [class*=note], article *)"
+)
+_NAMED = re.compile(
+    r"(?<![a-z])(?:(?:site|page|main|top|sub|left|right)?(?:nav(?:bar|igation|header|footer)?|footer|side-?bar)"
+    r"|bread-?crumbs?|masthead|widget-area|cookie-?(?:banner|notice|bar|consent)|related-?(?:posts|articles)|pagination)"
+    r"(?![a-z])|(?P<menu>menu(?![a-z]))"
+)
+# Such a name describes the page's layout, or what the element holds besides.
+_OF_THE_LAYOUT = re.compile(r"(?:has|with|no|without|layout|page|content|wy)[-_].*(?:bar|nav.*|menu)$|.*content")
+_CONTENT = "main, [role=main], h1"
+_OPEN, _CLOSE = "\x03", "\x04"
+_LINK = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
+_MARKS = re.compile(f"[{_OPEN}{_CLOSE}]")
+_WORD = re.compile(r"[^\W_]+")
+_BETWEEN_LINKS = re.compile(rf"[|›»>·•→←]|: ?{_OPEN}")
+#: What a menu may have outside its links: words on a line, and characters for each link.
+_LOOSE_WORDS, _LABEL = 4, 12
+#: Characters that make an element more than furniture.
+_PROSE = 300
+
+
+def running_text(tree: LexborHTMLParser) -> str:
+    """This uses the tree up."""
+    text.lay_out(Elements(tree))
+    if not tree.body:
+        return ""
+    whole = text.prose_length(tree.body)
+    named = (node for node in tree.body.css("[id], [class]") if node.tag != "body" and _is_named_furniture(node))
+    for node in [*tree.css(_FURNITURE), *named]:
+        # A wrapper may be named for its side bar, and an element that is never closed holds the rest of the page.
+        is_most = node.tag not in ("footer", "aside") and text.prose_length(node) > max(_PROSE, 0.6 * whole)
+        if node.tag == "header" and not is_most and not node.css_first("main, article"):
+            node.insert_before(" ".join(heading.text() for heading in node.css("h1")))
+        elif is_most or node.css_first(_CONTENT):
+            continue
+        node.decompose(recursive=False)
+    for cell in tree.css("td:not(:has(td))"):
+        if len(cell.css("a[href]")) > 1:
+            text.set_apart(cell)
+    for link in tree.css("a[href]:not(h1 *, :is(h2, h3, h4, h5, h6) [href^='#'])"):
+        # An old page opens a link and never closes it.
+        if len(link.text()) < _PROSE:
+            link.insert_before(_OPEN)
+            link.insert_after(_CLOSE)
+    return "\n".join(_MARKS.sub("", line) for line in _lines(text.page_text(tree)) if not _is_of_a_menu(line))
+
+
+def _is_named_furniture(node: LexborNode) -> bool:
+    names = f"{node.attrs.sget('id')} {node.attrs.sget('class')}".lower().split()
+    found = [match for name in names if (match := _NAMED.search(name)) and not _OF_THE_LAYOUT.match(name)]
+    # A restaurant's menu is its content, and a heading may have an id that is made of its words.
+    if not found or node.tag in ("section", "article", "dt", "span", "a", "p") or (node.tag or "").startswith("h"):
+        return False
+    return not all(match["menu"] for match in found) or text.prose_length(node) < _LABEL * len(node.css("a[href]"))
+
+
+def _lines(marked: str) -> list[str]:
+    """A link around several blocks is closed and opened again at each."""
+    lines, is_open = [], False
+    for line in marked.splitlines():
+        line = _OPEN * is_open + line
+        is_open = line.rfind(_OPEN) > line.rfind(_CLOSE)
+        lines.append(line + _CLOSE * is_open)
+    return lines
+
+
+def _is_of_a_menu(line: str) -> bool:
+    if _OPEN not in line:
+        return False
+    loose = len(_WORD.findall(_LINK.sub(" ", line)))
+    is_row_of_links = bool(_BETWEEN_LINKS.search(_LINK.sub(_OPEN, line))) and not line.endswith(".")
+    return not loose or (loose <= _LOOSE_WORDS and is_row_of_links)

@@ -1,0 +1,161 @@
+"""RSS, Atom and JSON Feed, and telling them from sitemaps."""
+
+import gzip
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from html import unescape
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from pigcrawl.extract import urls
+from pigcrawl.extract.feeds import sitemaps
+from pigcrawl.extract.feeds.feed_types import Listed, Listing, mended_xml, moment
+from pigcrawl.extract.html import inline, text
+from pigcrawl.extract.html.page import read_page
+from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
+from pigcrawl.extract.urls import identity
+from pigcrawl.items import Context
+
+#: The most that the sitemap protocol allows, once unpacked.
+MAX_BYTES = 50 * 2**20
+#: The message of the ValueError for more than that. Only the message leaves a worker process.
+TOO_LARGE = "too large once unpacked"
+
+_JSON_ITEMS = re.compile(r'"items"\s*:\s*\[')
+_SUMMARY = 300
+
+
+def read_listing(body: bytes, url: str, content_type: str = "") -> Listing | None:
+    """As much of a feed or a sitemap as can be read; None if `body` is neither. Raises ValueError."""
+    if body.startswith(b"\x1f\x8b"):
+        body, content_type = _unpacked(body), ""
+    if b"jsonfeed.org" in body and (written := text.decode(body, content_type)[1].lstrip()).startswith("{"):
+        listing: Listing | None = _json_feed(_json(written), url)
+    elif found := mended_xml(body, content_type):
+        root, xml = found
+        listing = sitemaps.read_sitemap(xml, url) if root in ("urlset", "sitemapindex") else _xml_feed(xml, url)
+    else:
+        listing = sitemaps.read_lines(body, content_type)
+    for entry in listing.entries if listing else ():
+        entry.url = entry.url and identity.clean(entry.url).url
+    return listing
+
+
+def _unpacked(body: bytes) -> bytes:
+    unpacked = bytearray()
+    with gzip.GzipFile(fileobj=io.BytesIO(body)) as file, suppress(EOFError, gzip.BadGzipFile):
+        while len(unpacked) <= MAX_BYTES and (piece := file.read1()):
+            unpacked += piece
+    if len(unpacked) > MAX_BYTES:
+        raise ValueError(TOO_LARGE)
+    return bytes(unpacked)
+
+
+def _json(written: str) -> dict[str, Any]:
+    """Of a broken document, the items before the break."""
+    decoder = json.JSONDecoder(strict=False)
+    with suppress(ValueError):
+        return dict(decoder.raw_decode(written)[0])
+    items, position = [], found.end() if (found := _JSON_ITEMS.search(written)) else len(written)
+    with suppress(ValueError):
+        while True:
+            item, position = decoder.raw_decode(written, written.index("{", position))
+            items.append(item)
+    return {"items": items}
+
+
+def _xml_feed(xml: bytes, url: str) -> Listing:
+    import feedparser
+
+    # Given bytes that look like a path, it would open that file.
+    headers = {"content-location": url, "content-type": "application/xml; charset=utf-8"}
+    feed = feedparser.parse(io.BytesIO(xml), response_headers=headers, sanitize_html=False)
+    listing = Listing("feed", _plain(feed.feed.get("title", "")))
+    for item in feed.entries:
+        links = item.get("links", [])
+        alternates = [link for link in links if link.get("rel") == "alternate" and link.get("href")]
+        link = min(alternates, key=lambda link: "html" not in link.get("type", ""))["href"] if alternates else None
+        entry = Listed(
+            _address(url, link or _permalink(xml, item)), _plain(item.get("title", "")), id=item.get("id", "")
+        )
+        entry.author = item.get("author") or feed.feed.get("author", "")
+        entry.published, entry.updated = _time(item, "published_parsed"), _time(item, "updated_parsed")
+        files = [(each.get("href"), each.get("type")) for each in links if each.get("rel") == "enclosure"]
+        files += [(each.get("url"), each.get("medium") or each.get("type")) for each in item.get("media_content", [])]
+        files += [(each.get("url"), "image") for each in item.get("media_thumbnail", [])]
+        files += [(item.get("image", {}).get("href"), "image")]
+        html = item["content"][0].get("value", "") if item.get("content") else item.get("summary", "")
+        listing.entries.append(_complete(entry, html, files, url))
+    return listing
+
+
+def _permalink(xml: bytes, item: Any) -> str | None:
+    """An RSS `guid` stands in for a link. People put plain numbers there too, which feedparser makes absolute."""
+    guid = str(item.get("id", ""))
+    if not xml.startswith(b"<rss") or "://" not in guid:
+        return None
+    may_be_one = item.get("guidislink") or (item.get("link") == "" and b'isPermaLink="false"' not in xml)
+    return guid if may_be_one and any(form.encode() in xml for form in (guid, guid.replace("&", "&amp;"))) else None
+
+
+def _json_feed(feed: dict[str, Any], url: str) -> Listing:
+    listing = Listing("feed", _string(feed, "title"))
+    for item in _objects(feed.get("items")):
+        authors = _authors(item) or _authors(feed)
+        link = _string(item, "url") or _string(item, "external_url")
+        entry = Listed(_address(url, link), _string(item, "title"), authors, id=_string(item, "id"))
+        entry.published, entry.updated = moment(item.get("date_published")), moment(item.get("date_modified"))
+        entry.text = _string(item, "content_text") or _string(item, "summary")
+        files = [(_string(each, "url"), _string(each, "mime_type")) for each in _objects(item.get("attachments"))]
+        files += [(_string(item, name), "image") for name in ("image", "banner_image")]
+        listing.entries.append(_complete(entry, _string(item, "content_html"), files, url))
+    return listing
+
+
+def _complete(entry: Listed, html: str, files: Iterable[tuple[str | None, str | None]], base: str) -> Listed:
+    """Add the entry's text and media. `files` are addresses with what the feed says that they are."""
+    content = read_page(html.encode(errors="replace"), entry.url or base, "text/html; charset=utf-8")
+    entry.text = content.text or entry.text
+    said = Context(title=entry.title, nearby=text.squeeze(entry.text)[:_SUMMARY])
+    for written, kind in files:
+        if url := _address(base, written):
+            role = next((role for type, role in MEDIA_ROLES.items() if (kind or "").startswith(type)), Role.DOWNLOAD)
+            entry.media.append((Reference(url, role), said))
+    embedded = {reference.url: reference for reference in content.references if reference.role in MEDIA_ROLES.values()}
+    for sighting in content.sightings:
+        if sighting["url"] in embedded and not inline.is_inline(sighting["url"]):
+            entry.media.append((embedded[sighting["url"]], Context(heading=entry.title) | sighting["context"]))
+    return entry
+
+
+def _address(base: str, written: str | None) -> str | None:
+    return urls.resolve(base, written) if written and written.strip() else None
+
+
+def _time(item: Any, name: str) -> str:
+    # As a plain dict, since feedparser answers for a missing `updated` with `published`.
+    parts = dict.get(item, name)
+    return moment("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*parts)) if parts else ""
+
+
+def _plain(html: str) -> str:
+    """Feeds seldom say truly whether a title is markup. `Vec<T>` has no end tag."""
+    return text.squeeze(LexborHTMLParser(html).text() if "</" in html else unescape(html))
+
+
+def _authors(owner: dict[str, Any]) -> str:
+    people = _objects(owner.get("authors") or [owner.get("author")])
+    return ", ".join(filter(None, (_string(person, "name") for person in people)))
+
+
+def _objects(value: object) -> Iterator[dict[str, Any]]:
+    return (each for each in (value if isinstance(value, list) else ()) if isinstance(each, dict))
+
+
+def _string(owner: dict[str, Any], name: str) -> str:
+    value = owner.get(name)
+    return text.storable(value) if isinstance(value, str) else ""

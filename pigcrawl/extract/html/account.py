@@ -1,0 +1,86 @@
+"""Signing in and out, as a site shows them in its addresses and on its pages."""
+
+import re
+from enum import Enum, auto
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import text
+
+_OUT = r"(?:user|do|customer-)?(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion|delete_cookies|sessions?/destroy"
+_IN = r"(?:user|wp-)?(?:log|sign)[-_]?(?:in|on)|anmelden|connexion|authorize|sso|sessions?/new"
+_SCRIPT = r"(?:\.(?:php|aspx?|jsp|do|action|cgi|cfm))?"
+_ACTION = r"[?&;](?:(?:action|act|do|mode|op|task|cmd|page|title|route|r|a)=(?:[\w/]+[/:.])?)?"
+_ACCOUNT = r"(?:/(?:[a-z]{2}|accounts?|users?|auth|sessions?|members?|customer|profile|admin|forums?|community))*"
+_SURELY_OUT = re.compile(
+    rf"^{_ACCOUNT}/(?:{_OUT}){_SCRIPT}/?(?:$|\?)|(?:{_ACTION}|Special:)(?:{_OUT})(?:$|[&;=])", re.I
+)
+_PERHAPS_OUT = re.compile(rf"(?:[/?&;=:.]|(?:user|account|member|auth)[-_])(?:{_OUT})(?:\.\w+)?(?:$|[/?&;=])", re.I)
+_SIGN_IN = re.compile(rf"/(?:{_IN})(?:\.\w+)?/?(?:$|\?)|(?:{_ACTION}|Special:)(?:{_IN})(?:$|[&;=])", re.I)
+
+_SAYS_OUT = re.compile(
+    r"\W*(?:(?:log|sign)(?: me)?[ -]?(?:out|off)|abmelden|ausloggen|déconnexion|se déconnecter|cerrar sesión|salir|sair"
+    r"|esci|uitloggen|wyloguj(?: się)?|выход|выйти|ログアウト|退出(?:登录)?|登出|로그아웃)"
+    r"\W*(?:[\[(].*|(?<=\s)(?P<name>\S+))?",
+    re.I,
+)
+_SAYS_IN = re.compile(
+    r"\b(?:(?:log|sign)[ -]?(?:in|on)|anmelden|anmeldung|connexion|iniciar sesión|entrar|accedi|inloggen|вход|войти)\b"
+    r"|ログイン|登录|로그인",
+    re.I,
+)
+# With less text and fewer links than this, a password form is all that a page has.
+_FORM_TEXT, _FORM_LINKS = 200, 10
+
+
+class Look(Enum):
+    """What a page shows of the visitor's account."""
+
+    PLAIN = auto()
+    #: It offers to sign out.
+    SIGNED_IN = auto()
+    #: It offers to sign in.
+    SIGNED_OUT = auto()
+    #: It is a sign-in form in place of the page.
+    WALL = auto()
+
+
+def is_sign_out(url: str, *, signed_in: bool) -> bool:
+    """With a session to lose, any such name counts. Without one, `/docs/api/logout` is a page to keep."""
+    return bool((_PERHAPS_OUT if signed_in else _SURELY_OUT).search(_local(url)))
+
+
+def is_sign_in(url: str) -> bool:
+    return bool(_SIGN_IN.search(_local(url)))
+
+
+def read_account(tree: LexborHTMLParser, headings: str) -> tuple[Look, list[str]]:
+    """The page's look, and the targets of the links that say "sign out", as written."""
+    controls = [(node, _words(node)) for node in tree.css("a[href], button, input[type=submit i]")]
+    exits = [node for node, words in controls if _is_exit(node, words)]
+    targets = [node.attrs.sget("href") or node.attrs.sget("action") for node in tree.css("a[href], form[action]")]
+    if exits or any(_SURELY_OUT.search(target) for target in targets):
+        return Look.SIGNED_IN, [node.attrs.sget("href") for node in exits if node.tag == "a"]
+    if tree.css_first("input[type=password i]"):
+        is_bare = len(controls) < _FORM_LINKS and len(text.words(tree.body) if tree.body else "") < _FORM_TEXT
+        return Look.WALL if is_bare or _SAYS_IN.search(headings) else Look.SIGNED_OUT, []
+    is_offered = any(_SAYS_IN.match(words) for _, words in controls) or any(map(_SIGN_IN.search, targets))
+    return Look.SIGNED_OUT if is_offered else Look.PLAIN, []
+
+
+def _is_exit(node: LexborNode, words: str) -> bool:
+    """A user's name may follow. "Logout tips" is told from that by its address."""
+    said = _SAYS_OUT.fullmatch(words)
+    return bool(said and not (said["name"] and said["name"].lower() in node.attrs.sget("href").lower()))
+
+
+def _words(node: LexborNode) -> str:
+    said = text.words(node) or node.attrs.sget("value") or node.attrs.sget("aria-label") or node.attrs.sget("title")
+    picture = None if said else node.css_first("img")
+    return (picture.attrs.sget("alt") or picture.attrs.sget("title") if picture else said)[:100]
+
+
+def _local(url: str) -> str:
+    return unquote(url.removeprefix(urls.origin(url)))

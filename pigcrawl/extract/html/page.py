@@ -1,0 +1,239 @@
+"""One parse of a page: its text, what it points to, and the context of each file on it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import cast
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pigcrawl.extract import css, formats, urls
+from pigcrawl.extract.html import embeds, inline, shells, text
+from pigcrawl.extract.html.account import Look, read_account
+from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
+from pigcrawl.extract.html.elements import Elements
+from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
+from pigcrawl.items import Context, Sighting
+
+_SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
+_NESTING = 3
+# Where it leads does not depend on the page's own name or query, as `?a`, `#a` and `http:` do.
+_IS_OF_FOLDER = re.compile(r"(?:https?://|(?!https?:))[\w./][!-~]{0,300}", re.ASCII | re.I)
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|select|noscript|a)(\s[^<>]*)?/>")
+
+
+@dataclass
+class Page:
+    title: str = ""
+    description: str = ""
+    language: str = ""
+    heading: str = ""
+    text: str = ""
+    #: The lines of the text that are not links.
+    prose: list[str] = field(default_factory=list)
+    #: It shows nothing until its scripts have run.
+    is_shell: bool = False
+    #: These two are read only for a visitor who is signed in.
+    look: Look = Look.PLAIN
+    sign_out_links: list[str] = field(default_factory=list)
+    #: Where the page sends a browser by itself.
+    refresh: str | None = None
+    references: list[Reference] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
+    #: The pictures that are written into the page, by the address that their sightings use.
+    inline: dict[str, bytes] = field(default_factory=dict)
+
+
+def read_page(body: bytes, url: str, content_type: str = "", signed_in: bool = False) -> Page:
+    """Read the page at `url`. Any bytes give a page; a link that cannot be read is left out."""
+    encoding, html = markup(body, url, content_type)
+    return _Reader(html, url, url, encoding).read(_NESTING, signed_in)
+
+
+def markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
+    """The page's encoding, and its text as HTML."""
+    encoding, html = text.decode(body, content_type, url)
+    if content_type.lower().startswith("application/xhtml"):
+        # As HTML, `<script/>` would take the rest of the page for its content.
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    return encoding, html
+
+
+def base_url(tree: LexborHTMLParser | Elements, url: str) -> str:
+    base = tree.css_first("base[href]")
+    return (base and urls.resolve(url, base.attrs.sget("href"))) or url
+
+
+def _is_attachment(link: LexborNode, url: str) -> bool:
+    """Whether a link that may lead to a page says that it leads to a file."""
+    if formats.type_by_hint(url):
+        return not formats.is_wiki_page(url)
+    return "download" in link.attrs or ("?" in url and formats.type_by_hint(link.text()) is not None)
+
+
+def _reference(base: str, written: str, role: Role, encoding: str) -> Reference | None:
+    url = urls.resolve(base, written, encoding)
+    if url and role in (Role.LINK, Role.FRAME) and (named := formats.type_by_name(url)):
+        role = Role.DOWNLOAD if role == Role.LINK else MEDIA_ROLES.get(named, Role.ASSET)
+    return Reference(url, role) if url else None
+
+
+_recent_reference = lru_cache(4096)(_reference)
+
+
+class _Reader:
+    def __init__(self, html: str, url: str, base: str, encoding: str) -> None:
+        self._tree = LexborHTMLParser(html)
+        self._elements = Elements(self._tree)
+        self._html, self._url, self._encoding = html, url, encoding
+        self._base = base_url(self._elements, base)
+        self._folder = urls.resolve(self._base, ".") or self._base
+        # The first of each name.
+        self._metas = {
+            node.attrs.sget(key).lower(): node
+            for node in reversed(self._elements.named("meta"))
+            for key in ("name", "property")
+        }
+        self._page = Page()
+        self._references: dict[Reference, None] = {}
+        # Each file to describe, with its element and what the element itself says of it.
+        self._sighted: list[tuple[str, LexborNode | None, Context]] = []
+
+    def read(self, nesting: int, signed_in: bool = False) -> Page:
+        page, tree, elements = self._page, self._tree, self._elements
+        title = elements.css_first("title:not(svg *)")
+        heading = elements.css_first("h1")
+        page.heading = text.words(heading)[:LABEL] if heading else ""
+        page.title = ((title and text.words(title)) or self._meta("og:title") or page.heading)[:LABEL]
+        page.description = self._meta("description", "og:description", "twitter:description")
+        page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
+        if target := embeds.page_refresh(elements):
+            page.refresh = urls.resolve(self._base, target, self._encoding)
+        self._find_embeds()
+        self._find_links()
+        parts = self._nested_documents() if nesting else []
+        has_script = shells.has_script(elements)
+        text.lay_out(elements)
+        self._describe()
+        if signed_in:
+            page.look, exits = read_account(tree, f"{page.title} {page.heading}")
+            page.sign_out_links = list(filter(None, (urls.resolve(self._base, href, self._encoding) for href in exits)))
+        page.text = text.page_text(tree)
+        page.is_shell = has_script and not parts and shells.is_empty(tree, len(page.text))
+        page.prose = text.prose(elements)
+        for part in parts:
+            inner = _Reader(part, self._url, self._base, self._encoding).read(nesting - 1)
+            page.text = f"{page.text}\n{inner.text}".strip()
+            page.prose += inner.prose
+            page.sightings += inner.sightings
+            page.inline |= inner.inline
+            self._references |= dict.fromkeys(inner.references)
+        page.references = list(self._references)
+        return page
+
+    def _meta(self, *names: str) -> str:
+        return next(
+            (content for name in names if name in self._metas and (content := label(self._metas[name], "content"))), ""
+        )
+
+    def _nested_documents(self) -> list[str]:
+        """Markup that a browser shows, but that the parser leaves outside the tree."""
+        parts = []
+        for node in self._elements.css("noframes, iframe[srcdoc], template[shadowrootmode]"):
+            if node.tag == "template":
+                parts.append((node.html or "").partition(">")[2])
+            else:
+                parts.append(node.attrs.sget("srcdoc") or node.text())
+        return parts
+
+    def _find_links(self) -> None:
+        resolved: dict[str, Reference | None] = {}
+        for node in self._elements.css("a[href], area[href]"):
+            href = node.attrs.sget("href").partition("#")[0]
+            if href not in resolved:
+                reference = resolved[href] = self._refer(href, Role.LINK)
+                if reference and reference.role == Role.LINK and _is_attachment(node, reference.url):
+                    resolved[href] = self._refer(href, Role.DOWNLOAD)
+            if (reference := resolved[href]) and reference.role == Role.DOWNLOAD:
+                # A full-size file inherits the words of the thumbnail that links to it.
+                self._sight(reference.url, node.css_first("img") or node)
+
+    def _find_embeds(self) -> None:
+        for node in self._elements.css(embeds.selector(self._html)):
+            self._embed(node)
+        for node in self._elements.css('style, [style]:is([style*="url(" i], [style*="image-set(" i])'):
+            # Old pages hide their styles from older browsers in a comment.
+            rules = node.text().replace("<!--", " ", 1) if node.tag == "style" else node.attrs.sget("style")
+            for reference in css.references(rules, self._base):
+                self._references[reference] = None
+                if reference.role == Role.IMAGE:
+                    self._sight(reference.url, node)
+        for node in self._elements.css("svg:not(svg *)"):
+            if content := inline.svg_file(node):
+                self._keep_inline(content, node)
+
+    def _embed(self, node: LexborNode) -> None:
+        data, has_file = None, False
+        for written, role in embeds.written(node):
+            if urls.is_data(written):
+                data = written if role == Role.IMAGE else data
+            elif written.partition("#")[0].strip() and (reference := self._refer(written, role)):
+                has_file = True
+                if reference.role in _SIGHTED:
+                    self._sight(reference.url, node)
+        # Beside a real address, a `data:` picture is a placeholder.
+        if data and not has_file and (content := inline.data_picture(data)):
+            self._keep_inline(content, node)
+
+    def _refer(self, written: str, role: Role) -> Reference | None:
+        # Most links are on many pages of a folder.
+        if _IS_OF_FOLDER.fullmatch(written):
+            reference = _recent_reference(self._folder, written, role, self._encoding)
+        else:
+            reference = _reference(self._base, written, role, self._encoding)
+        if reference:
+            self._references[reference] = None
+        return reference
+
+    def _keep_inline(self, content: bytes, node: LexborNode) -> None:
+        url = inline.address(self._url, content)
+        self._page.inline[url] = content
+        self._sight(url, node)
+
+    def _sight(self, url: str, node: LexborNode) -> None:
+        if node.tag in ("meta", "link", "style"):
+            alt = self._meta("og:image:alt", "twitter:image:alt") if node.tag == "meta" else ""
+            self._sighted.append((url, None, Context(alt=alt)))
+            return
+        if node.tag == "source" and (parent := node.parent):
+            node = parent.css_first("img") or parent
+        alt = label(node, "alt", "aria-label")
+        if node.tag == "svg":
+            alt = " ".join([alt, *map(text.words, node.css("title, desc, text"))]).strip()[:LABEL]
+        self._sighted.append((url, node, Context(alt=alt, title=label(node, "title"))))
+
+    def _describe(self) -> None:
+        if not self._sighted:
+            return
+        surroundings = Surroundings(self._elements, [node for _, node, _ in self._sighted if node])
+        around: dict[int, Context] = {}
+        distinct: dict[tuple[object, ...], Sighting] = {}
+        for url, node, labels in self._sighted:
+            context = Context(**labels, file_name=urls.file_name(url))
+            if node:
+                if node.mem_id not in around:
+                    around[node.mem_id] = self._around(node, surroundings)
+                context.update(around[node.mem_id])
+            if context.get("detail_url") == url:
+                del context["detail_url"]
+            said = {name: words for name, words in context.items() if words}
+            distinct[url, *said.items()] = Sighting(url=url, context=cast(Context, said))
+        self._page.sightings = list(distinct.values())
+
+    def _around(self, node: LexborNode, surroundings: Surroundings) -> Context:
+        context = surroundings.of(node)
+        if link := enclosing_link(node):
+            target = urls.resolve(self._base, link.attrs.sget("href"), self._encoding)
+            if target and target != self._url:
+                context["detail_url"] = target
+        return context

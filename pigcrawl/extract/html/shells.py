@@ -1,0 +1,40 @@
+"""Telling a page that is only a shell for its JavaScript."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from pigcrawl.extract.html import text
+from pigcrawl.extract.html.elements import Elements
+
+_SCRIPT = "script:is(:not([type]), [type=''], [type=module i], [type*=javascript i])"
+_MOUNT = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #ember-app, app-root,"
+    " [ng-app], [ng-view], [data-reactroot]"
+)
+_CONTENT = "a[href]:not([href^='#']), video, audio, iframe, frame, embed, object, form"
+_UNSEEN = "noscript, a[href^='#'], [hidden], [style*='display:none'], [style*='display: none'], #blazor-error-ui"
+_WAITING = re.compile(
+    r"\W*(?:(?:loading|please wait|(?:you need to|please) enable javascript)\b.{0,60}|.{1,25}(?:…|\.\.\.))?", re.I
+)
+# Characters of text in the menus and footer around an empty mount point.
+_MOST_TEXT = 1000
+
+
+def has_script(elements: Elements) -> bool:
+    return elements.css_first(_SCRIPT) is not None
+
+
+def is_empty(tree: LexborHTMLParser, length: int) -> bool:
+    """Whether its body, or the element where a framework puts the page, shows nothing. `length` is of its text."""
+    if length > _MOST_TEXT or not tree.body:
+        return False
+    # A copy, since the page's own text is still to be read.
+    tree = LexborHTMLParser(tree.html or "")
+    for node in tree.css(_UNSEEN):
+        node.decompose(recursive=False)
+    # In a mount point, a picture with no words is a logo or a spinner.
+    places = [*((node, _CONTENT) for node in tree.css(_MOUNT)), (tree.body, f"{_CONTENT}, img")]
+    return any(
+        place and _WAITING.fullmatch(text.words(place)) and not place.css_first(content) for place, content in places
+    )

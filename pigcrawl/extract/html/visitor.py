@@ -1,0 +1,48 @@
+"""Taking out of a page's addresses what names only its visitor."""
+
+import re
+from collections.abc import Collection
+
+from pigcrawl.extract import urls
+from pigcrawl.extract.html.page import Page, markup, read_page
+from pigcrawl.extract.references import LINKED, Reference
+from pigcrawl.extract.urls import identity
+
+
+def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[str, str]:
+    """Take session ids and tracking out of the page's addresses. Returns how those with a session id were written."""
+    # What a page embeds may be signed, tracking and all.
+    found = {
+        each.url: identity.without_tracking(each.url) if each.role & LINKED else each.url for each in page.references
+    }
+    sessions = identity.without_sessions(set(found.values()), url, secrets)
+    plain = {old: sessions[new].url if new in sessions else new for old, new in found.items()}
+    if any(old != new for old, new in plain.items()):
+        page.references = list(dict.fromkeys(Reference(plain[old], role) for old, role in page.references))
+        page.sign_out_links = [plain.get(link, link) for link in page.sign_out_links]
+        page.refresh = page.refresh and plain.get(page.refresh, page.refresh)
+        for sighting in page.sightings:
+            old, context = sighting["url"], sighting["context"]
+            sighting["url"] = plain.get(old, old)
+            if "file_name" in context and sighting["url"] != old:
+                context["file_name"] = urls.file_name(sighting["url"])
+            if detail := context.get("detail_url"):
+                context["detail_url"] = plain.get(detail, detail)
+    return {cleaned.url: written for written, cleaned in sessions.items()}
+
+
+def anonymous_markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
+    """`page.markup`, less the session ids that only the page as a whole gives away, as a crawl has found them."""
+    encoding, html = markup(body, url, content_type)
+    if identity.may_have_session(html):
+        for written in remove_visitor(read_page(body, url, content_type), url).values():
+            for part in filter(html.__contains__, identity.doubtful_parts(written)):
+                html = _without(part, html)
+    return encoding, html
+
+
+def _without(part: str, html: str) -> str:
+    """A form may repeat its value."""
+    own, between = re.escape(part) + r"(?![\w%-])", "(?:&amp;|&|;)"
+    html = re.sub(rf"(?<=\?){own}{between}|(?:\?(?!{own}{between})|{between}){own}", "", html)
+    return identity.without_secrets(html, [part.partition("=")[2]])

@@ -1,0 +1,1 @@
+"""HTTP headers and content encodings."""

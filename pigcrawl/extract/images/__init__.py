@@ -1,0 +1,1 @@
+"""Image dimensions, fingerprints and thumbnails."""

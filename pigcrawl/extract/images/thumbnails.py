@@ -1,0 +1,31 @@
+"""A small version of a picture, for a grid."""
+
+import io
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from pigcrawl.extract.images.decoding import decoded, made_from
+
+#: Twice a tile's size, for dense screens.
+BOX = (720, 400)
+# Of a taller picture, such as a page's screenshot, the top is shown.
+_TALLEST = 2
+
+
+def thumbnail(source: bytes | Path) -> bytes:
+    """As WebP. Empty if the file is damaged, too large, or of another format."""
+    # A browser shows as much as there is of a file that is cut short.
+    return made_from(source, _shrunk, even_if_cut=True)
+
+
+def _shrunk(image: Image.Image) -> bytes:
+    image.draft(None, (BOX[1], BOX[1]))
+    # A profile is for one kind of colours, and those of print or of greys are about to be converted.
+    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
+    image = ImageOps.exif_transpose(decoded(image))
+    if image.height > _TALLEST * image.width:
+        image = image.crop((0, 0, image.width, max(image.width * _TALLEST, min(image.height, BOX[1]))))
+    image.thumbnail(BOX)
+    image.save(saved := io.BytesIO(), "WEBP", quality=82, method=2, icc_profile=profile)
+    return saved.getvalue()

@@ -1,0 +1,1 @@
+"""The fields that a page gives to a table."""

@@ -1,0 +1,27 @@
+"""The same readings of a page that is in the vault. These run in a worker process."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pigcrawl.extract.records.page_records import read_record
+from pigcrawl.extract.shop.shop_page import read_shop_page
+
+
+class Html(NamedTuple):
+    path: Path
+    content_type: str
+
+    def read(self) -> bytes:
+        """Raises ValueError unless the file has the digest that it is named for."""
+        if not self.path.name.startswith(hashlib.sha256(body := self.path.read_bytes()).hexdigest()):
+            raise ValueError("damaged")
+        return body
+
+
+def record(html: Html | None, known: dict[str, Any], addon: Path | None) -> dict[str, Any]:
+    return read_record(html.read() if html else b"", html.content_type if html else "", known, addon)
+
+
+def shop_page(html: Html, url: str) -> dict[str, Any]:
+    return read_shop_page(html.read(), url, html.content_type)

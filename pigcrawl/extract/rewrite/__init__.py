@@ -1,0 +1,1 @@
+"""Rewriting stored pages so that they show offline, with no scripts."""

@@ -1,0 +1,1 @@
+"""Product data that a page declares for machines."""

@@ -1,0 +1,1 @@
+"""Signs that a response is not the page that was asked for."""
