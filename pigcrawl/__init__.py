@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pigcrawl.errors import PigcrawlError
     from pigcrawl.extract.records.extractors import FileExtractor
     from pigcrawl.jobs.analysing import Analyser, Analysis
-    from pigcrawl.store.vault import Vault
+    from pigcrawl.store.vault.vault import Vault
 
 __version__ = "0.1.0"
 __all__ = ["Analyser", "Analysis", "Collection", "FileExtractor", "PigcrawlError", "Vault"]

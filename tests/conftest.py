@@ -11,7 +11,7 @@ from support.server import Site, anchors
 from support.stores import S3, Postgres
 
 from pigcrawl import PigcrawlError
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.home import Home
 
 

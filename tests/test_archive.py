@@ -19,7 +19,7 @@ from support.web import tab
 
 from pigcrawl import PigcrawlError
 from pigcrawl.search import languages
-from pigcrawl.store import screenshots
+from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.viewer.packages import Package
 
 #: It finds nothing but the standard library.

@@ -14,7 +14,7 @@ from support.repositories import Repository
 from support.stores import BOTH, overwrite
 
 from pigcrawl import PigcrawlError
-from pigcrawl.store.copying import Copier
+from pigcrawl.store.maintenance.copying import Copier
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from sqlalchemy import create_engine, select
 from support.catalogs import as_of_revision
 
 from pigcrawl import PigcrawlError
-from pigcrawl.store import migrations, models
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog import migrations, models
+from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.home import Home
 
 CATALOGS = pytest.mark.parametrize("store", ["folder", "postgres"])

@@ -9,7 +9,7 @@ from support.media import picture, program
 from support.server import Answer, anchors
 
 from pigcrawl import PigcrawlError
-from pigcrawl.store import screenshots
+from pigcrawl.store.catalog.writing import screenshots
 
 pytestmark = pytest.mark.usefixtures("lean")
 

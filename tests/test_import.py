@@ -17,7 +17,8 @@ from support.warcs import HTML, request, response, revisit
 from pigcrawl import PigcrawlError
 from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.http.unpacking import zstd
-from pigcrawl.store import appearances, models
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.content import appearances
 
 pytestmark = pytest.mark.usefixtures("lean")
 

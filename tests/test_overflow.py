@@ -8,7 +8,7 @@ from support.server import anchors
 
 from pigcrawl.crawl import overflow
 from pigcrawl.errors import StorageError
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 
 @pytest.fixture

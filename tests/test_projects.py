@@ -17,8 +17,8 @@ from test_topic import MATCH, engine
 
 from pigcrawl import PigcrawlError
 from pigcrawl.jobs.projects.running import PERIODS
-from pigcrawl.store import models
-from pigcrawl.store.catalog import now
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import now
 
 QUICK = "-s", "PIGCRAWL_INDEX_ENABLED=false"
 

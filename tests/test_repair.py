@@ -13,8 +13,8 @@ from support.server import anchors
 from support.stores import BOTH, overwrite, set_aside
 
 from pigcrawl import PigcrawlError
-from pigcrawl.store import pairing
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
 
 SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"

@@ -18,10 +18,12 @@ from support.server import Answer, word
 from support.stores import PASSWORD, Relay, client, free_port
 
 from pigcrawl import Analyser, Analysis, Collection, PigcrawlError
-from pigcrawl.store import changes, claims, models, pairing
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.databases import postgres as database
-from pigcrawl.store.writer import TEXT_FIELDS, Batch, Capture, File, Writer
+from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls import claims
+from pigcrawl.store.catalog.databases import postgres as database
+from pigcrawl.store.catalog.writing import pairing
+from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, Capture, File, Writer
 
 
 @pytest.fixture

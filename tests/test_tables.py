@@ -15,7 +15,7 @@ from support.server import Answer, anchors
 
 from pigcrawl import Collection, PigcrawlError
 from pigcrawl.export.tables import formats
-from pigcrawl.store import models
+from pigcrawl.store.catalog import models
 
 pytestmark = pytest.mark.usefixtures("lean")
 ROWS = [

@@ -10,7 +10,7 @@ from sqlalchemy import update
 from support.media import picture
 from support.server import Answer, anchors, moved, word
 
-from pigcrawl.store import models
+from pigcrawl.store.catalog import models
 
 pytestmark = pytest.mark.usefixtures("lean")
 

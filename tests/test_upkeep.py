@@ -12,7 +12,8 @@ from support.media import picture
 from support.server import anchors, moved, word
 from support.stores import BOTH, overwrite, set_aside
 
-from pigcrawl.store import models, sqlite_files
+from pigcrawl.store import sqlite_files
+from pigcrawl.store.catalog import models
 
 SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"
 

@@ -17,9 +17,10 @@ from support.stores import overwrite
 from urllib3 import HTTPResponse
 
 from pigcrawl import PigcrawlError, Vault
-from pigcrawl.store import disk, downloaded, locks
-from pigcrawl.store.body import Body
-from pigcrawl.store.bucket import Bucket
+from pigcrawl.store import disk, locks
+from pigcrawl.store.vault import downloaded
+from pigcrawl.store.vault.body import Body
+from pigcrawl.store.vault.bucket import Bucket
 
 
 @pytest.fixture(params=["folder", "bucket"])

@@ -9,7 +9,7 @@ from support.crawls import PATIENCE, wait_for
 from support.media import picture
 from support.server import Answer, anchors
 
-from pigcrawl.store import claims
+from pigcrawl.store.catalog.crawls import claims
 
 
 @pytest.fixture

@@ -10,11 +10,8 @@ from pigcrawl.api.reading import Reading
 from pigcrawl.api.searching import Searching
 from pigcrawl.api.upkeep import Upkeep
 from pigcrawl.export.orders import TABLES, Exported, Order
-from pigcrawl.store import (
-    claims,
-    jobs,
-)
-from pigcrawl.store.jobs import Job
+from pigcrawl.store.catalog.crawls import claims, jobs
+from pigcrawl.store.catalog.crawls.jobs import Job
 
 if TYPE_CHECKING:
     from pigcrawl.jobs.projects.saved import Projects

@@ -7,12 +7,10 @@ from functools import cached_property
 from typing import Self
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.store import (
-    pairing,
-)
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.vault.vault import Vault
 
 Progress = Callable[[dict[str, int]], None] | None
 #: Is told how many are done, and of how many.

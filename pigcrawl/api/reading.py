@@ -13,17 +13,12 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
-from pigcrawl.store import (
-    captures,
-    feeds,
-    history,
-    jobs,
-    report,
-    screenshots,
-    summary,
-)
-from pigcrawl.store.diffs import Change, Comparison
-from pigcrawl.store.jobs import Job
+from pigcrawl.store.catalog.content import captures, feeds, history
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.reports import report, summary
+from pigcrawl.store.catalog.reports.diffs import Change, Comparison
+from pigcrawl.store.catalog.writing import screenshots
 
 
 class Reading(Opened):

@@ -10,10 +10,8 @@ from pigcrawl.jobs.analysing import Analysed, Analyser
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Options
 from pigcrawl.search.results import Results
-from pigcrawl.store import (
-    annotations,
-    jobs,
-)
+from pigcrawl.store.catalog.content import annotations
+from pigcrawl.store.catalog.crawls import jobs
 
 
 class Searching(Opened):

@@ -8,11 +8,15 @@ from pathlib import Path
 from pigcrawl.api.opened import Count, Opened
 from pigcrawl.extract.urls import repositories
 from pigcrawl.search.index import Index
-from pigcrawl.store import backup, cache, damage, jobs, leftovers, pairing, purge, slimming, sqlite_files, trees, verify
-from pigcrawl.store.backup import Backup
-from pigcrawl.store.catalog import Catalog, DamagedCatalogError, storage_errors
-from pigcrawl.store.purge import Purge
-from pigcrawl.store.verify import Finding
+from pigcrawl.store import cache, sqlite_files
+from pigcrawl.store.catalog.catalog import Catalog, DamagedCatalogError, storage_errors
+from pigcrawl.store.catalog.content import trees
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.writing import pairing
+from pigcrawl.store.maintenance import backup, damage, leftovers, purge, slimming, verify
+from pigcrawl.store.maintenance.backup import Backup
+from pigcrawl.store.maintenance.purge import Purge
+from pigcrawl.store.maintenance.verify import Finding
 
 
 class Upkeep(Opened):

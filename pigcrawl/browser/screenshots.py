@@ -11,10 +11,10 @@ from playwright.async_api import BrowserContext, Error, Page, Route, async_playw
 from pigcrawl.browser import launching, scripts
 from pigcrawl.browser.shelf import Shelf, answer
 from pigcrawl.errors import PigcrawlError, StorageError
-from pigcrawl.store import screenshots
-from pigcrawl.store.catalog import Catalog, storage_errors
-from pigcrawl.store.screenshots import Owed
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.writing import screenshots
+from pigcrawl.store.catalog.writing.screenshots import Owed
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.processes import USUAL_COUNT
 
 MAX_HEIGHT = 10_000

@@ -14,10 +14,10 @@ from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.html import text
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
-from pigcrawl.store import captures
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import files
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import captures
+from pigcrawl.store.catalog.models import files
+from pigcrawl.store.vault.vault import Vault
 
 if TYPE_CHECKING:
     from playwright.async_api import Route

@@ -131,7 +131,7 @@ def _switches() -> set[str]:
 
 
 def listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:
-    from pigcrawl.store.summary import counted, settled
+    from pigcrawl.store.catalog.reports.summary import counted, settled
 
     if event["event"] == "started":
         say(*event["lines"])

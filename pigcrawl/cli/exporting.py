@@ -89,7 +89,7 @@ def archive(options: Namespace) -> int:
 
 def import_(options: Namespace) -> int:
     """Read WARC and WACZ files into the collection, as if they were crawled."""
-    from pigcrawl.store import summary
+    from pigcrawl.store.catalog.reports import summary
 
     collection = collection_of(options)
     crawl.end_tidily()
@@ -102,7 +102,7 @@ def import_(options: Namespace) -> int:
 
 
 def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> int:
-    from pigcrawl.store.summary import counted, size
+    from pigcrawl.store.catalog.reports.summary import counted, size
 
     crawl.end_tidily()
     given = {"force": options.force, "markdown": options.markdown, "title": options.title, **chosen}
@@ -125,7 +125,7 @@ def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> int:
 
 
 def report_gaps(done: Exported) -> None:
-    from pigcrawl.store.summary import counted
+    from pigcrawl.store.catalog.reports.summary import counted
 
     if done.withheld:
         left = counted(done.withheld, "address", "es")
@@ -140,7 +140,7 @@ def report_gaps(done: Exported) -> None:
 
 def _asking(pause: Callable[[], None]) -> Callable[[int], bool]:
     def ask(count: int) -> bool:
-        from pigcrawl.store.summary import counted
+        from pigcrawl.store.catalog.reports.summary import counted
 
         pause()
         return confirmed(f"{counted(count, 'address', 'es')} had what was captured while signed in. Include that?")

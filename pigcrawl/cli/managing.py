@@ -38,7 +38,7 @@ def _list_gaps(rows: list[dict[str, Any]]) -> None:
 
 def jobs(options: Namespace) -> int:
     """List the jobs."""
-    from pigcrawl.store import summary
+    from pigcrawl.store.catalog.reports import summary
 
     listed = collection_of(options).jobs()
     if options.json:
@@ -55,7 +55,7 @@ def jobs(options: Namespace) -> int:
 
 def stop(options: Namespace) -> int:
     """Stop a running job, so that it can be resumed, and wait until it has."""
-    from pigcrawl.store import summary
+    from pigcrawl.store.catalog.reports import summary
 
     job = collection_of(options).stop(options.job)
     say(f"Job {job.id} {job.status}: {summary.kept(job.counts)}.", summary.advice(job))

@@ -96,7 +96,7 @@ def list_(options: Namespace) -> int:
 
 def show(options: Namespace) -> int:
     """Show a project's settings, seeds and jobs."""
-    from pigcrawl.store import summary
+    from pigcrawl.store.catalog.reports import summary
 
     project = collection_of(options).projects().show(options.name)
     if options.json:
@@ -165,7 +165,7 @@ def delete(options: Namespace) -> int:
 
 
 def _write(export: Callable[..., "Exported"], options: Namespace) -> None:
-    from pigcrawl.store.summary import counted
+    from pigcrawl.store.catalog.reports.summary import counted
 
     how = {name: getattr(options, name) for name in ("format", "force", "with_signed_in")}
     done = export(options.name, options.output, **how)

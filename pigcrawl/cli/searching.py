@@ -109,7 +109,7 @@ def reindex(options: Namespace) -> int:
 def analyse(options: Namespace) -> int:
     """Run the analysers in a Python file over the stored media that they have not handled. With no file, list them."""
     from pigcrawl.jobs.analysing import load
-    from pigcrawl.store.summary import counted
+    from pigcrawl.store.catalog.reports.summary import counted
 
     collection, failed = collection_of(options), 0
     if options.forget:

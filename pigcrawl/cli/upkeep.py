@@ -11,8 +11,8 @@ from pigcrawl.errors import ArgumentError, PigcrawlError
 
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
-    from pigcrawl.store.purge import Purge
-    from pigcrawl.store.verify import Finding
+    from pigcrawl.store.maintenance.purge import Purge
+    from pigcrawl.store.maintenance.verify import Finding
 
 
 def add_purge_options(parser: ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def purge(options: Namespace) -> int:
 
 
 def _purge_job(collection: "Collection", options: Namespace) -> None:
-    from pigcrawl.store.summary import counted
+    from pigcrawl.store.catalog.reports.summary import counted
 
     plan = collection.purge(options.job, keep_data=options.keep_data, dry_run=True)
     if not (plan.addresses or plan.captures) and options.job in collection.unfinished_purges():
@@ -59,7 +59,7 @@ def _purge_job(collection: "Collection", options: Namespace) -> None:
 
 
 def _purge_html(collection: "Collection", options: Namespace) -> None:
-    from pigcrawl.store.summary import counted
+    from pigcrawl.store.catalog.reports.summary import counted
 
     plan = collection.purge_html(options.job, dry_run=True)
     say(
@@ -79,7 +79,7 @@ def _purge_set_aside(collection: "Collection", options: Namespace) -> None:
 
 
 def _files(plan: "Purge") -> str:
-    from pigcrawl.store.summary import counted, size
+    from pigcrawl.store.catalog.reports.summary import counted, size
 
     return f"{counted(plan.files, 'file')} ({size(plan.bytes)})"
 
@@ -136,7 +136,8 @@ def _remind(collection: "Collection") -> None:
 
 
 def _advice(collection: "Collection", damage: list["Finding"]) -> str:
-    from pigcrawl.store import catalog, pairing, receipts
+    from pigcrawl.store.catalog import catalog
+    from pigcrawl.store.catalog.writing import pairing, receipts
 
     problems = {finding.problem for finding in damage}
     if damage[0].name == str(collection.home.catalog):
@@ -150,7 +151,7 @@ def _advice(collection: "Collection", damage: list["Finding"]) -> str:
 
 def backup(options: Namespace) -> int:
     """Bring a folder up to date as a whole copy of the collection, even while crawls run."""
-    from pigcrawl.store.summary import counted, size
+    from pigcrawl.store.catalog.reports.summary import counted, size
 
     with progress.counter("file") as tell:
         done = (collection := collection_of(options)).backup(options.folder, progress=tell)

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from pigcrawl.store.databases import Holds
-from pigcrawl.store.writer import Batch, Writer
+from pigcrawl.store.catalog.databases import Holds
+from pigcrawl.store.catalog.writing.writer import Batch, Writer
 
 
 class Unstored:

@@ -16,11 +16,11 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Type
-from pigcrawl.store import captures, history
-from pigcrawl.store.body import StoredBody
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import texts
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import captures, history
+from pigcrawl.store.catalog.models import texts
+from pigcrawl.store.vault.body import StoredBody
+from pigcrawl.store.vault.vault import Vault
 
 _AT_ONCE, _KEPT_AHEAD = 50, 2000
 _WORDS = select(*texts.c["title", "text"]).where(texts.c.capture_id == bindparam("id"))

@@ -12,8 +12,10 @@ from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, WITH_BYTES, Outcome
-from pigcrawl.store import addresses, models, report
-from pigcrawl.store.addresses import Address, Mark
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.crawls import addresses
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.reports import report
 
 # A link in a footer is on every page. Only if one of so many has lost it are the others asked for too.
 _FIRST_PAGES, _AT_ONCE = 10, 64

@@ -7,9 +7,9 @@ from pigcrawl.extract.formats import Format
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, FeedEntry, Sighting
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body
-from pigcrawl.store.writer import Capture, File
+from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.writing.writer import Capture, File
+from pigcrawl.store.vault.body import Body
 
 
 class Lead(NamedTuple):

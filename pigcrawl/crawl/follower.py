@@ -16,8 +16,8 @@ from pigcrawl.extract.formats import is_named_like_a_feed
 from pigcrawl.extract.html import account
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Facts, Outcome, Type
-from pigcrawl.store.addresses import Address, Mark
-from pigcrawl.store.captures import MAX_HOPS
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import KEPT, NOT_RELEVANT, WALLS, Context, Facts, FeedEntry, Outcome, Type
-from pigcrawl.store.addresses import MAY_BE_LIFTED, Address, Mark
+from pigcrawl.store.catalog.crawls.addresses import MAY_BE_LIFTED, Address, Mark
 
 _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)

@@ -13,7 +13,7 @@ from pigcrawl.crawl.servers import Locator, Server
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.params import Arguments, WideArguments
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 #: The block of a host that a run has given up on.
 SUSPENDED = "suspended"

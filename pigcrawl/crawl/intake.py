@@ -23,10 +23,10 @@ from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.ingest import reading
 from pigcrawl.items import OF_THE_PIPELINES, Outcome, Type
-from pigcrawl.store import jobs
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body
-from pigcrawl.store.writer import Batch, Writer
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.writing.writer import Batch, Writer
+from pigcrawl.store.vault.body import Body
 from pigcrawl.workers.processes import WorkerError
 
 logger = logging.getLogger(__name__)

@@ -13,8 +13,10 @@ from pigcrawl.crawl import partials
 from pigcrawl.crawl.commits import Commits, Unstored
 from pigcrawl.crawl.preflight import Setup
 from pigcrawl.errors import StorageError
-from pigcrawl.store import claims, jobs, pairing, summary
-from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.crawls import claims, jobs
+from pigcrawl.store.catalog.reports import summary
+from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.room import Room
 from pigcrawl.workers.processes import USUAL_COUNT, Workers
 

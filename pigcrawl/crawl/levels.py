@@ -11,7 +11,7 @@ from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
 from pigcrawl.params import SweepArguments
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 OVER_BUDGET = "max_pages_per_domain"
 

@@ -11,8 +11,8 @@ from pigcrawl.extract.feeds.feed_types import Listed, Listing
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, FeedEntry, Item, Sighting
-from pigcrawl.store import feeds
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import feeds
 
 
 def take_in(listing: Listing, entry: Entry, item: Item, rules: Rules, catalog: Catalog) -> None:

@@ -13,9 +13,9 @@ from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Outcome, Wall
-from pigcrawl.store.addresses import Address, Mark
-from pigcrawl.store.captures import MAX_HOPS
-from pigcrawl.store.writer import Capture
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.writing.writer import Capture
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from pigcrawl.errors import StorageError
 from pigcrawl.items import Outcome
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 #: So many more addresses than at the last time make it move some out of memory.
 HEADROOM = 10_000

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pigcrawl.extract.http.headers import Stored
-from pigcrawl.store.body import Body
+from pigcrawl.store.vault.body import Body
 
 _LOG = ".partial"
 

@@ -22,7 +22,7 @@ from pigcrawl.extract.html.visitor import remove_visitor
 from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.extract.walls.gists import LONG, Gist
 from pigcrawl.items import KEPT, Outcome, Type
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 _PROBING = "probing"
 # Kinds of URL on one site whose "not found" is asked for.

@@ -32,9 +32,10 @@ from pigcrawl.extract.urls.identity import without_secrets
 from pigcrawl.extract.walls import soft_404
 from pigcrawl.extract.walls.gists import Gist, known_wall
 from pigcrawl.items import SOFT_404, Item, Outcome, Type, Wall, announced
-from pigcrawl.store import captures, models
-from pigcrawl.store.addresses import Address, Mark
-from pigcrawl.store.body import Body
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.content import captures
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.vault.body import Body
 from pigcrawl.workers.processes import WorkerError
 
 logger = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from pigcrawl.crawl.frontier import Frontier
 from pigcrawl.crawl.rules import Rules
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.items import Outcome
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.writer import Batch, Capture
+from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.writing.writer import Batch, Capture
 
 # No new request starts while this many captures wait to be written.
 _BACKLOG = 2000

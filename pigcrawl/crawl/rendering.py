@@ -16,7 +16,7 @@ from pigcrawl.crawl.run import Run
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 if TYPE_CHECKING:
     from pigcrawl.browser.handler import Handler

@@ -21,10 +21,10 @@ from pigcrawl.extract.urls.repositories import Repository, is_safe
 from pigcrawl.items import KEPT, Facts, Item, Outcome, Source
 from pigcrawl.repos import cloning
 from pigcrawl.repos.tool import Tool, ToolError, Tracked
-from pigcrawl.store import trees
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body, StoredBody
+from pigcrawl.store.catalog.content import trees
+from pigcrawl.store.catalog.crawls.addresses import Address
 from pigcrawl.store.locks import FileLock
+from pigcrawl.store.vault.body import Body, StoredBody
 
 # Items in the pipelines at once. Scrapy would take any number from a spider's start.
 _IN_FLIGHT = 32

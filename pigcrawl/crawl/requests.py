@@ -11,7 +11,7 @@ from pigcrawl.crawl.seeds import Seed, login_for
 from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import REDIRECTS
 from pigcrawl.extract.references import Role
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 #: Keys of a request's `meta`: the position of the seed that led to it, and how much of the body to read.
 SEED, READ_AT_MOST = "pigcrawl_seed", "pigcrawl_read_at_most"

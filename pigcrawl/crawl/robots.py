@@ -18,7 +18,7 @@ from pigcrawl.crawl.run import Run
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import text
 from pigcrawl.items import Outcome
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.items import MEDIA, Outcome, Type
 from pigcrawl.params import Arguments, WideArguments
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 MAX_URL_LENGTH = 8000
 

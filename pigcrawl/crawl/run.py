@@ -29,9 +29,11 @@ from pigcrawl.crawl.starting import headline, start_job
 from pigcrawl.extract import urls
 from pigcrawl.items import WALLS, Outcome
 from pigcrawl.params import WideArguments
-from pigcrawl.store import addresses, feeds, jobs, summary
-from pigcrawl.store.catalog import storage_errors
-from pigcrawl.store.writer import Writer
+from pigcrawl.store.catalog.catalog import storage_errors
+from pigcrawl.store.catalog.content import feeds
+from pigcrawl.store.catalog.crawls import addresses, jobs
+from pigcrawl.store.catalog.reports import summary
+from pigcrawl.store.catalog.writing.writer import Writer
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.scheduler import Scheduler

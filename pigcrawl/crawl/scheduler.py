@@ -15,7 +15,7 @@ from pigcrawl.crawl.rules import Refusal
 from pigcrawl.crawl.transfer import TRANSFER
 from pigcrawl.crawl.unlinked import Unlinked
 from pigcrawl.items import Outcome
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 if TYPE_CHECKING:
     from pigcrawl.crawl.walker import SiteWalker

@@ -15,7 +15,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity, repositories
 from pigcrawl.extract.urls.repositories import Repository
 from pigcrawl.params import Arguments
-from pigcrawl.store.lists import ListRow
+from pigcrawl.store.catalog.crawls.lists import ListRow
 
 WEB_FORM, REPOSITORY_FORM = "an http or https address", "a repository's address"
 

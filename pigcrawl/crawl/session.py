@@ -17,7 +17,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.html.account import Look
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
-from pigcrawl.store.addresses import Address, Mark
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 
 _WITNESSES = 3
 # Suspects that start a check: at first, and at most.

@@ -9,9 +9,9 @@ from pigcrawl.crawl.rules import Rules
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import KEPT, Outcome, Type
-from pigcrawl.store.addresses import Address, Mark
-from pigcrawl.store.captures import MAX_HOPS
-from pigcrawl.store.writer import FeedNews
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.writing.writer import FeedNews
 
 #: How many feeds are remembered for a site. Some have a feed for every tag.
 MOST_REMEMBERED = 100

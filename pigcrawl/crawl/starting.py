@@ -11,8 +11,8 @@ from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract.records import extractors
 from pigcrawl.params import Arguments, SweepArguments, TopicArguments
 from pigcrawl.search.query import is_misread, parse
-from pigcrawl.store import jobs, lists
-from pigcrawl.store.claims import Claim
+from pigcrawl.store.catalog.crawls import jobs, lists
+from pigcrawl.store.catalog.crawls.claims import Claim
 
 
 class Wish(NamedTuple):

@@ -8,7 +8,7 @@ from pigcrawl.crawl.overflow import Overflow
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Outcome, Type
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 
 class Table:

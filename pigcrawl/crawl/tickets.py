@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 from sqlalchemy import select
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.store import changes, jobs, models
-from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.home import Home
 
 #: Starts the line with which a spider refuses a job, by which its sender finds that in the log.

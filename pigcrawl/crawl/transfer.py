@@ -16,8 +16,8 @@ from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.http.headers import stored
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body
+from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.vault.body import Body
 
 #: The key of a request's Transfer in its `meta`.
 TRANSFER = "pigcrawl_transfer"

@@ -17,7 +17,7 @@ from pigcrawl.extract.html import account
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.items import MEDIA, Outcome, Type
-from pigcrawl.store.addresses import Address, Mark
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 
 #: Barren pages in a row that cut an exact pattern, a section and a site.
 LIMITS = (100, 200, 300)

@@ -9,8 +9,9 @@ from pigcrawl.crawl.frontier import is_requested
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.items import KEPT, Outcome
-from pigcrawl.store import absences, runs
-from pigcrawl.store.addresses import Address, Mark
+from pigcrawl.store.catalog.content import absences
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.reports import runs
 
 _ROLES = (Role.LINK, Role.DOWNLOAD, Role.FRAME, *MEDIA_ROLES.values())
 

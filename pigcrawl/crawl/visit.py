@@ -24,8 +24,8 @@ from pigcrawl.extract.html import account
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, WALLS, Outcome
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.captures import MAX_HOPS
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 #: For one page: screens scrolled, requests that it may wait for, and seconds with those waits included.
 MOST_SCREENS, MOST_REQUESTS, MOST_SECONDS = 40, 500, 600

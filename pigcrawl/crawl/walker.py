@@ -37,8 +37,8 @@ from pigcrawl.extract.http.headers import stored as stored_headers
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, Item, Outcome, Type
 from pigcrawl.params import MODES, Arguments
-from pigcrawl.store.addresses import Address, Mark
-from pigcrawl.store.writer import Capture
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.writing.writer import Capture
 
 logger = logging.getLogger(__name__)
 

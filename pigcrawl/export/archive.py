@@ -13,7 +13,7 @@ from pigcrawl.export.books import commonmark
 from pigcrawl.export.packing import Packer
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, items
 from pigcrawl.export.work import Source, Work
-from pigcrawl.store.catalog import now, timestamp
+from pigcrawl.store.catalog.catalog import now, timestamp
 from pigcrawl.viewer import packages
 from pigcrawl.workers.processes import WorkerError
 

@@ -16,9 +16,10 @@ from pigcrawl.export.wacz import writing as wacz
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
 from pigcrawl.search.filters import site_name
-from pigcrawl.store import absences, jobs
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import absences
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
 _SITES_SHOWN = 8

@@ -15,12 +15,12 @@ from pigcrawl.extract.references import LINKED
 from pigcrawl.items import Type
 from pigcrawl.search import searching
 from pigcrawl.search.index import Index
-from pigcrawl.store import parts
-from pigcrawl.store.captures import CHRONOLOGY
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import addresses, captures, files, texts
-from pigcrawl.store.screenshots import of_capture
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content.captures import CHRONOLOGY
+from pigcrawl.store.catalog.crawls import parts
+from pigcrawl.store.catalog.models import addresses, captures, files, texts
+from pigcrawl.store.catalog.writing.screenshots import of_capture
+from pigcrawl.store.vault.vault import Vault
 
 IS_ON_THE_WEB = captures.c.url.startswith("http")
 COPIES = (

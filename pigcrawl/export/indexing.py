@@ -13,8 +13,9 @@ from pigcrawl.export.work import Source, Work
 from pigcrawl.items import Sighting
 from pigcrawl.search import schema
 from pigcrawl.search.indexer import Holding, Indexer
-from pigcrawl.store import absences, annotations, captures, models
-from pigcrawl.store.models import chunks, sightings, texts
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.content import absences, annotations, captures
+from pigcrawl.store.catalog.models import chunks, sightings, texts
 from pigcrawl.viewer.finding import FILES
 
 _AT_ONCE = 100

@@ -10,7 +10,7 @@ from pigcrawl.export import names, offline, sitemap
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST, put
 from pigcrawl.export.plan import IS_FILE, IS_PAGE
 from pigcrawl.export.work import Work
-from pigcrawl.store.catalog import timestamp
+from pigcrawl.store.catalog.catalog import timestamp
 
 
 def write(work: Work, folder: Path) -> None:

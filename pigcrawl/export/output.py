@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store import locks
-from pigcrawl.store.vault import sync_disk
+from pigcrawl.store.vault.vault import sync_disk
 
 MANIFEST, ASSET_MANIFEST = "mirror-manifest.json", "asset-manifest.json"
 # What shows that a folder is an earlier export. No other folder is ever replaced.

@@ -30,8 +30,8 @@ from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
-from pigcrawl.store.captures import MAX_HOPS
-from pigcrawl.store.models import chunks
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.models import chunks
 
 
 class Planned(NamedTuple):

@@ -19,10 +19,11 @@ from pigcrawl.extract.http import disposition
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
-from pigcrawl.store import addresses as stored_addresses
-from pigcrawl.store import parts, replay
-from pigcrawl.store.captures import MAX_HOPS, Spellings, beneath
-from pigcrawl.store.models import STREAM, addresses, captures, chunks
+from pigcrawl.store.catalog.content import replay
+from pigcrawl.store.catalog.content.captures import MAX_HOPS, Spellings, beneath
+from pigcrawl.store.catalog.crawls import addresses as stored_addresses
+from pigcrawl.store.catalog.crawls import parts
+from pigcrawl.store.catalog.models import STREAM, addresses, captures, chunks
 from pigcrawl.workers.processes import WorkerError
 
 

@@ -11,7 +11,7 @@ from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Work
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store.summary import counted
+from pigcrawl.store.catalog.reports.summary import counted
 from pigcrawl.viewer.pages import SEARCH_BOX, document
 
 _ON_ONE = 3000

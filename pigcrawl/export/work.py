@@ -12,7 +12,7 @@ from pigcrawl.export.orders import Order, Progress
 from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan, Planned, items
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store.vault import Place, Vault
+from pigcrawl.store.vault.vault import Place, Vault
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 

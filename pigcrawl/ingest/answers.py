@@ -16,8 +16,8 @@ from pigcrawl.ingest.cookies import Cookies, Jar, has_password, sent_with
 from pigcrawl.ingest.exchanges import Exchange, exchanges
 from pigcrawl.ingest.records import Record
 from pigcrawl.items import Outcome
-from pigcrawl.store.body import Body
-from pigcrawl.store.catalog import now
+from pigcrawl.store.catalog.catalog import now
+from pigcrawl.store.vault.body import Body
 
 
 @dataclass

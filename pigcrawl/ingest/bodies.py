@@ -17,7 +17,7 @@ from pigcrawl.extract import formats
 from pigcrawl.extract.http import unpacking
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Outcome, Type
-from pigcrawl.store.body import Body
+from pigcrawl.store.vault.body import Body
 
 #: Bytes for one file once it is unpacked, as in a crawl.
 MAX_SIZE = 4 * 2**30

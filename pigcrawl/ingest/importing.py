@@ -19,12 +19,13 @@ from pigcrawl.ingest.records import records
 from pigcrawl.ingest.revisits import Originals
 from pigcrawl.items import Outcome, Type
 from pigcrawl.search.index import Index
-from pigcrawl.store import claims, jobs, summary
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body
-from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.crawls import claims, jobs
+from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.room import Room
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.vault.body import Body
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 

@@ -13,12 +13,12 @@ from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.members import Members
 from pigcrawl.ingest.reading import Reading
 from pigcrawl.items import KEPT, Outcome, Type
-from pigcrawl.store import history
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.body import Body
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.vault import Vault
-from pigcrawl.store.writer import TEXT_FIELDS, Batch, Capture, File, Writer
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import history
+from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, Capture, File, Writer
+from pigcrawl.store.vault.body import Body
+from pigcrawl.store.vault.vault import Vault
 
 # A batch ends at so many captures, or so many bytes.
 _CAPTURES, _BYTES = 500, 32 * 2**20

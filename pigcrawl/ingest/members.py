@@ -13,8 +13,8 @@ from sqlalchemy import exists, func, select, update
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.cookies import Cookies, Jar
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import addresses, captures, chunks
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.models import addresses, captures, chunks
 
 # `private="Set-Cookie"` is about that header alone.
 _IS_PRIVATE = {

@@ -15,7 +15,7 @@ from warcio.recordloader import ArcWarcRecordLoader
 from pigcrawl.extract.http.unpacking import UnpackingError
 from pigcrawl.ingest import containers
 from pigcrawl.ingest.containers import Damage, Lines
-from pigcrawl.store.body import Body
+from pigcrawl.store.vault.body import Body
 
 _FIRST_LINE = re.compile(rb"WARC/(?:1\.[01]|0\.1[78])\r?\n$")
 _WITH_A_BODY = ("response", "resource", "request")

@@ -11,11 +11,11 @@ from sqlalchemy import select
 from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.items import Outcome
-from pigcrawl.store.body import StoredBody
-from pigcrawl.store.captures import NEWEST_FIRST
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import captures, files
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content.captures import NEWEST_FIRST
+from pigcrawl.store.catalog.models import captures, files
+from pigcrawl.store.vault.body import StoredBody
+from pigcrawl.store.vault.vault import Vault
 
 _COPIES = (
     select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in", "url", "made_by"], files.c.md5)

@@ -11,9 +11,10 @@ from typing import Any
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.records.extractors import classes_in, one_line
 from pigcrawl.items import Type
-from pigcrawl.store import annotations, models
-from pigcrawl.store.catalog import Catalog, now
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import Catalog, now
+from pigcrawl.store.catalog.content import annotations
+from pigcrawl.store.vault.vault import Vault
 
 _TYPES = (Type.IMAGE, Type.VIDEO, Type.AUDIO, Type.FILE)
 

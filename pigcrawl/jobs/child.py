@@ -29,7 +29,7 @@ def main() -> None:
     from scrapy.settings import Settings
 
     from pigcrawl.errors import ArgumentError
-    from pigcrawl.store import summary
+    from pigcrawl.store.catalog.reports import summary
 
     order = json.loads(sys.stdin.readline())
     settings = Settings()

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pigcrawl.crawl.cookiefile import CookieFile
 from pigcrawl.errors import ArgumentError
-from pigcrawl.store import jobs
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls import jobs
 
 
 def known_secrets(catalog: Catalog) -> set[str]:

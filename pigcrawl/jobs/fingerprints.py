@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from pigcrawl.extract.images import fingerprints, metadata
-from pigcrawl.store import annotations, models
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import annotations
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
 

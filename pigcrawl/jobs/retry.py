@@ -11,8 +11,9 @@ from pigcrawl.extract.urls import identity, repositories
 from pigcrawl.jobs.process import Event, run_crawl, start_crawl
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.params import MODES
-from pigcrawl.store import jobs, summary
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.home import Home
 
 _Order = tuple[str, dict[str, Any], dict[str, Any]]

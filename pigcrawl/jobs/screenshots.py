@@ -8,10 +8,10 @@ from pigcrawl.browser import launching
 from pigcrawl.browser.screenshots import Camera
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.params import Arguments
-from pigcrawl.store import screenshots
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.jobs import Job
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.writing import screenshots
+from pigcrawl.store.vault.vault import Vault
 
 
 def add_screenshots(

@@ -16,12 +16,14 @@ from pigcrawl.extract.records import extractors, stored_pages
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WITH_BYTES, Type
 from pigcrawl.jobs.cookies import known_secrets
-from pigcrawl.store import jobs, models, slimming
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.models import chunks
-from pigcrawl.store.purge import Purge
-from pigcrawl.store.vault import Vault
-from pigcrawl.store.writer import save_findings
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.models import chunks
+from pigcrawl.store.catalog.writing.writer import save_findings
+from pigcrawl.store.maintenance import slimming
+from pigcrawl.store.maintenance.purge import Purge
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
 

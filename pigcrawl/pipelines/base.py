@@ -15,9 +15,9 @@ from pigcrawl.crawl.preflight import refusing
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.errors import StorageError
-from pigcrawl.store.body import Body
-from pigcrawl.store.catalog import storage_errors
-from pigcrawl.store.writer import File
+from pigcrawl.store.catalog.catalog import storage_errors
+from pigcrawl.store.catalog.writing.writer import File
+from pigcrawl.store.vault.body import Body
 
 # Where the pipelines of another project's spider find the run that they share.
 _INTAKE = "_pigcrawl_intake"

@@ -4,7 +4,7 @@ from itemadapter import ItemAdapter
 
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.pipelines.base import EntryPipeline, describe_file
-from pigcrawl.store.writer import TEXT_FIELDS, Capture
+from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Capture
 
 
 class CatalogPipeline(EntryPipeline):

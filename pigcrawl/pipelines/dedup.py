@@ -7,7 +7,7 @@ from itemadapter import ItemAdapter
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.keeper import Keeper
 from pigcrawl.pipelines.base import EntryPipeline
-from pigcrawl.store.writer import in_vault
+from pigcrawl.store.catalog.writing.writer import in_vault
 
 
 class DedupPipeline(EntryPipeline):

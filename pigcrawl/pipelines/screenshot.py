@@ -11,7 +11,8 @@ from pigcrawl.crawl.run import Run
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 from pigcrawl.pipelines.base import EntryPipeline
-from pigcrawl.store import screenshots, summary
+from pigcrawl.store.catalog.reports import summary
+from pigcrawl.store.catalog.writing import screenshots
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from itemadapter import ItemAdapter
 
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.pipelines.base import EntryPipeline, describe_file
-from pigcrawl.store.writer import File
+from pigcrawl.store.catalog.writing.writer import File
 
 
 class VaultPipeline(EntryPipeline):

@@ -10,10 +10,11 @@ from sqlalchemy import Connection, Row, select
 from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search.indexer import Holding
 from pigcrawl.search.schema import REPLACED
-from pigcrawl.store import absences, annotations, captures, models, versions
-from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.media import name_in
-from pigcrawl.store.models import chunks, sightings
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import timestamp
+from pigcrawl.store.catalog.content import absences, annotations, captures, versions
+from pigcrawl.store.catalog.content.media import name_in
+from pigcrawl.store.catalog.models import chunks, sightings
 
 _PAGES = models.captures
 

@@ -15,9 +15,11 @@ from pigcrawl.search.indexer import Indexer, document_key
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.results import Results
 from pigcrawl.search.searching import search
-from pigcrawl.store import cache, captures, changes, locks, models, sqlite_files
-from pigcrawl.store.catalog import Catalog, storage_errors
-from pigcrawl.store.databases.sqlite import PATIENCE
+from pigcrawl.store import cache, locks, sqlite_files
+from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.content import captures
+from pigcrawl.store.catalog.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
 
 _CHANGES_AT_ONCE, _MOST_REMEMBERED = 300, 200_000

@@ -9,7 +9,7 @@ from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.results import Results
 from pigcrawl.search.searching import search
 from pigcrawl.store import sqlite_files
-from pigcrawl.store.glance import resting_head
+from pigcrawl.store.catalog.glance import resting_head
 from pigcrawl.store.home import Home
 
 

@@ -13,9 +13,9 @@ from pigcrawl.crawl.seeds import REPOSITORY_FORM, Seed, repository_seed
 from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.extract import urls
 from pigcrawl.items import MEDIA, Item, Type
-from pigcrawl.store import trees
-from pigcrawl.store.addresses import Address
-from pigcrawl.store.catalog import storage_errors
+from pigcrawl.store.catalog.catalog import storage_errors
+from pigcrawl.store.catalog.content import trees
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 _REFS = "/info/refs?service=git-upload-pack"
 _MAX_REDIRECTS = 5

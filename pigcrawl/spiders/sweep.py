@@ -15,7 +15,7 @@ from pigcrawl.extract.records import page_records
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Item
 from pigcrawl.params import SweepArguments
-from pigcrawl.store import lists
+from pigcrawl.store.catalog.crawls import lists
 
 
 class SweepSpider(SiteWalker):

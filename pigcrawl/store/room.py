@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from pigcrawl.errors import StorageError
-from pigcrawl.store import summary
+from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.home import Home
 
 # The lesser of these is left free: bytes, and a share of the disk.

@@ -17,7 +17,7 @@ from pigcrawl import __version__
 from pigcrawl.errors import ArgumentError, BusyError, NotFoundError, PigcrawlError, StorageError
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
-from pigcrawl.store import summary
+from pigcrawl.store.catalog.reports import summary
 from pigcrawl.web.addresses import link
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]

@@ -13,9 +13,9 @@ from pigcrawl.extract.urls import repositories
 from pigcrawl.jobs.process import checked_mode, start_crawl
 from pigcrawl.jobs.retry import start_retry
 from pigcrawl.params import FIELDS, FILES, MODES
-from pigcrawl.store import claims, jobs
-from pigcrawl.store.jobs import Job
-from pigcrawl.store.summary import counted
+from pigcrawl.store.catalog.crawls import claims, jobs
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.reports.summary import counted
 from pigcrawl.web.state import AppState
 
 #: Those of every spider.

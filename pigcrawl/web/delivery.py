@@ -13,7 +13,7 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.export import names
 from pigcrawl.export.plan import Planned
 from pigcrawl.extract.http import disposition
-from pigcrawl.store import media
+from pigcrawl.store.catalog.content import media
 from pigcrawl.web import signing
 from pigcrawl.web.state import AppState
 

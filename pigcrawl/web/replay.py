@@ -15,12 +15,13 @@ from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.rewrite import rewriting
 from pigcrawl.items import Type
-from pigcrawl.store import history, pairing
-from pigcrawl.store.captures import shown_type
-from pigcrawl.store.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import history
+from pigcrawl.store.catalog.content.captures import shown_type
+from pigcrawl.store.catalog.content.replay import Parts
+from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
-from pigcrawl.store.replay import Parts
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.web.addresses import link
 from pigcrawl.web.signing import Form, Signer
 

@@ -17,8 +17,8 @@ from pigcrawl.search import browsing
 from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Sample
-from pigcrawl.store import captures, media
-from pigcrawl.store.jobs import Job
+from pigcrawl.store.catalog.content import captures, media
+from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.web.access import Access
 from pigcrawl.web.signing import Signer
 from pigcrawl.workers.processes import USUAL_COUNT, Workers

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from sqlalchemy import NullPool, create_engine
 
-from pigcrawl.store import migrations
+from pigcrawl.store.catalog import migrations
 
 
 def as_of_revision(path, revision):

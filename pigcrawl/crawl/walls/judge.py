@@ -22,7 +22,7 @@ from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs
 from pigcrawl.extract.walls.gists import SHORT, Gist, Turnover, known_wall
 from pigcrawl.items import SOFT_404, Outcome, Type, Wall
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 
 class Walls:

@@ -28,7 +28,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs
 from pigcrawl.items import WALLS, Outcome, Wall
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 logger = logging.getLogger(__name__)
 

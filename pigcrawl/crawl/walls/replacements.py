@@ -12,7 +12,7 @@ from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs, soft_404
 from pigcrawl.extract.walls.gists import SHORT, Gist, Turnover
 from pigcrawl.items import SOFT_404, Type, Wall
-from pigcrawl.store.addresses import Mark
+from pigcrawl.store.catalog.crawls.addresses import Mark
 
 #: Characters of text, in a page that is refused for nothing but being unlike all else. With a hint it may have twice.
 TERSE = 600

@@ -13,7 +13,7 @@ from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs
 from pigcrawl.extract.walls.gists import Gist
 from pigcrawl.items import SOFT_404
-from pigcrawl.store.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 # Alike pages are looked for among the last pages of each of the last titles.
 _PAGES, _TITLES = 12, 50

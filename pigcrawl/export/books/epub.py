@@ -11,7 +11,7 @@ from pigcrawl.export.books import front
 from pigcrawl.export.books.book import Book, Chapter
 from pigcrawl.export.books.pictures import MIMES
 from pigcrawl.export.work import Work
-from pigcrawl.store.catalog import now
+from pigcrawl.store.catalog.catalog import now
 
 _XML = '<?xml version="1.0" encoding="utf-8"?>\n'
 _XHTML = "application/xhtml+xml"

@@ -17,11 +17,11 @@ from pigcrawl.export.work import Source
 from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, NOT_RELEVANT, Type
 from pigcrawl.search.filters import site_name
-from pigcrawl.store import absences
-from pigcrawl.store.captures import CHRONOLOGY
-from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.jobs import IMPORT, Job
-from pigcrawl.store.models import GONE, STREAM, addresses, captures
+from pigcrawl.store.catalog.catalog import timestamp
+from pigcrawl.store.catalog.content import absences
+from pigcrawl.store.catalog.content.captures import CHRONOLOGY
+from pigcrawl.store.catalog.crawls.jobs import IMPORT, Job
+from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures
 
 
 @dataclass(frozen=True)

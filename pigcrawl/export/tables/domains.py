@@ -13,7 +13,7 @@ from sqlalchemy.dialects.sqlite import insert
 from pigcrawl.errors import ArgumentError
 from pigcrawl.export.tables.formats import Record, Table, as_json
 from pigcrawl.export.tables.pages import OF_A_TOPIC, PAGES
-from pigcrawl.store.models import chunks
+from pigcrawl.store.catalog.models import chunks
 
 DOMAINS = Table("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
 #: A record with this key is no page: it says what became of a domain.

@@ -13,7 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from pigcrawl.extract.html.text import inert
-from pigcrawl.store.models import chunks
+from pigcrawl.store.catalog.models import chunks
 
 Record = dict[str, Any]
 

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, select
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import NOT_RELEVANT
-from pigcrawl.store.addresses import unpack
-from pigcrawl.store.captures import MAX_HOPS
-from pigcrawl.store.models import addresses, links
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.crawls.addresses import unpack
+from pigcrawl.store.catalog.models import addresses, links
 
 _LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FRAME
 

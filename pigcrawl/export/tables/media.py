@@ -9,8 +9,8 @@ from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.extract.http import disposition
 from pigcrawl.items import MEDIA as TYPES
 from pigcrawl.items import Context
-from pigcrawl.store import versions
-from pigcrawl.store.models import addresses, captures, files, sightings
+from pigcrawl.store.catalog.content import versions
+from pigcrawl.store.catalog.models import addresses, captures, files, sightings
 
 _FACTS = ("mime", "size", "width", "height", "sha256")
 MEDIA = Table(

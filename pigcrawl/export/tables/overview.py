@@ -12,9 +12,9 @@ from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.extract import urls
 from pigcrawl.items import WITH_BYTES, Outcome
-from pigcrawl.store import parts
-from pigcrawl.store.jobs import Job
-from pigcrawl.store.models import STREAM, addresses
+from pigcrawl.store.catalog.crawls import parts
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.models import STREAM, addresses
 
 OVERVIEW = Table(
     "Overview",

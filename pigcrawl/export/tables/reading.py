@@ -11,8 +11,8 @@ from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import Source
 from pigcrawl.extract.records import page_records, stored_pages
-from pigcrawl.store.captures import shown_type
-from pigcrawl.store.models import captures, chunks, findings, texts
+from pigcrawl.store.catalog.content.captures import shown_type
+from pigcrawl.store.catalog.models import captures, chunks, findings, texts
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 

@@ -16,11 +16,12 @@ from sqlalchemy import Connection, Row, select
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Type
-from pigcrawl.store import lists, models
-from pigcrawl.store.addresses import IS_SEED, OWNS_LINKS, unpack
-from pigcrawl.store.jobs import Job
-from pigcrawl.store.lists import ListRow
-from pigcrawl.store.models import addresses, links
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.crawls import lists
+from pigcrawl.store.catalog.crawls.addresses import IS_SEED, OWNS_LINKS, unpack
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.crawls.lists import ListRow
+from pigcrawl.store.catalog.models import addresses, links
 
 _WITH_LINKS = select(addresses, links.c.targets).outerjoin(links, OWNS_LINKS)
 

@@ -15,9 +15,9 @@ from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.export.work import Source
 from pigcrawl.extract.records import extractors, stored_pages
 from pigcrawl.extract.urls import identity
-from pigcrawl.store import jobs
-from pigcrawl.store.catalog import Catalog
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
 

@@ -13,7 +13,7 @@ from pigcrawl.export.wacz import spellings
 from pigcrawl.export.wacz.index import Index
 from pigcrawl.export.wacz.package import Package, json_line
 from pigcrawl.export.work import Source, Work
-from pigcrawl.store.catalog import now
+from pigcrawl.store.catalog.catalog import now
 
 _WARC = "data.warc.gz"
 

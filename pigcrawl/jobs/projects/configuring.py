@@ -9,7 +9,7 @@ from pigcrawl.jobs.process import checked_mode
 from pigcrawl.jobs.projects import running
 from pigcrawl.jobs.projects.seeding import OF_A_SEARCH
 from pigcrawl.params import MODES
-from pigcrawl.store.projects import Project
+from pigcrawl.store.catalog.crawls.projects import Project
 
 # A project is checked with this for a seed, since it may have none yet.
 _ANY_SEED = {"url": "localhost"}

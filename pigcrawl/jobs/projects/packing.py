@@ -18,12 +18,12 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.records import stored_pages
 from pigcrawl.extract.urls import identity
 from pigcrawl.jobs.cookies import known_secrets
-from pigcrawl.store import parts, projects
-from pigcrawl.store.addresses import IS_SEED
-from pigcrawl.store.catalog import Catalog, timestamp
-from pigcrawl.store.models import addresses
-from pigcrawl.store.projects import Project
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog, timestamp
+from pigcrawl.store.catalog.crawls import parts, projects
+from pigcrawl.store.catalog.crawls.addresses import IS_SEED
+from pigcrawl.store.catalog.crawls.projects import Project
+from pigcrawl.store.catalog.models import addresses
+from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
 _RESULTS = Table("results", ("url", "domain", "title", "depth", "outlinks", "cited_domains", "date", "job"), ("text",))

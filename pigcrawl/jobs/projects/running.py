@@ -11,11 +11,11 @@ from typing import Any
 from pigcrawl.errors import BusyError, PigcrawlError
 from pigcrawl.jobs.process import Event, run_crawl
 from pigcrawl.jobs.projects.seeding import Seeding
-from pigcrawl.store import jobs, lists, projects
-from pigcrawl.store.catalog import Catalog, now, storage_errors, timestamp
+from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors, timestamp
+from pigcrawl.store.catalog.crawls import jobs, lists, projects
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
 from pigcrawl.store.home import Home
-from pigcrawl.store.jobs import Job
-from pigcrawl.store.projects import Project, ProjectSeed
 
 #: What is equal for two times in the same period of the calendar. Weeks begin on Monday.
 PERIODS: dict[str, Callable[[datetime], object]] = {

@@ -16,12 +16,12 @@ from pigcrawl.items import KEPT, Type
 from pigcrawl.jobs.process import Event, as_nodes, checked_mode
 from pigcrawl.jobs.projects import configuring, running
 from pigcrawl.jobs.projects.seeding import OF_A_SEARCH, Seeding
-from pigcrawl.store import claims, jobs, projects
-from pigcrawl.store.catalog import Catalog, now, timestamp
-from pigcrawl.store.jobs import Job
-from pigcrawl.store.models import addresses
-from pigcrawl.store.projects import Project, ProjectSeed
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.catalog.catalog import Catalog, now, timestamp
+from pigcrawl.store.catalog.crawls import claims, jobs, projects
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
+from pigcrawl.store.catalog.models import addresses
+from pigcrawl.store.vault.vault import Vault
 
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
 

@@ -8,8 +8,8 @@ from pigcrawl.crawl import searxng, seeds
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.errors import ArgumentError
 from pigcrawl.params import TopicArguments
-from pigcrawl.store.catalog import now
-from pigcrawl.store.projects import Project, ProjectSeed
+from pigcrawl.store.catalog.catalog import now
+from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
 
 OF_A_SEARCH = ("searxng", "search", "search_results")
 

@@ -11,7 +11,9 @@ from sqlalchemy import select
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.jobs.scrapyd.nodes import NodeError
 from pigcrawl.jobs.scrapyd.sending import Sending, Waiting
-from pigcrawl.store import claims, jobs, models, summary
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.crawls import claims, jobs
+from pigcrawl.store.catalog.reports import summary
 
 _EVERY = 0.2
 

@@ -16,10 +16,12 @@ from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.jobs.scrapyd.nodes import Node, NodeError
 from pigcrawl.params import MODES, WideArguments
-from pigcrawl.store import changes, claims, jobs, models, pairing, parts
-from pigcrawl.store.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.crawls import claims, jobs, parts
+from pigcrawl.store.catalog.crawls.jobs import QUEUED, Job
+from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
-from pigcrawl.store.jobs import QUEUED, Job
 
 _NOT_RUN = "Not run: "
 _STATE = tuple(models.jobs.c["status", "scrapyd_id", "finished_at"])

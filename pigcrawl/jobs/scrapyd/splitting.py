@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 from pigcrawl.crawl.scope import domain
 from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract import urls
-from pigcrawl.store import claims
-from pigcrawl.store.jobs import Job
+from pigcrawl.store.catalog.crawls import claims
+from pigcrawl.store.catalog.crawls.jobs import Job
 
 
 def groups(seeds: list[Seed], most: int) -> list[list[int]]:

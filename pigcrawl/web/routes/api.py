@@ -12,9 +12,9 @@ from pydantic import Field
 
 from pigcrawl import __version__
 from pigcrawl.search.results import Result
-from pigcrawl.store.captures import StoredFile
-from pigcrawl.store.jobs import Job
-from pigcrawl.store.purge import Purge
+from pigcrawl.store.catalog.content.captures import StoredFile
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.maintenance.purge import Purge
 from pigcrawl.web import crawling, searching
 from pigcrawl.web.openapi import Hash, described_router, order_body, search_parameters
 from pigcrawl.web.state import AppState, State

@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.items import Outcome
 from pigcrawl.params import MODES
-from pigcrawl.store import diffs, report
-from pigcrawl.store.jobs import Job
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.reports import diffs, report
 from pigcrawl.web import crawling
 from pigcrawl.web.addresses import link
 from pigcrawl.web.answers import PageNumber, page, status_of, told

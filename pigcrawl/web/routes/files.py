@@ -16,7 +16,7 @@ from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.options import Options, Sample
-from pigcrawl.store import absences, appearances, captures, media, versions
+from pigcrawl.store.catalog.content import absences, appearances, captures, media, versions
 from pigcrawl.web import texts
 from pigcrawl.web.answers import PageNumber, page
 from pigcrawl.web.delivery import SHOWN

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import Response
 
-from pigcrawl.store import media
+from pigcrawl.store.catalog.content import media
 from pigcrawl.web.answers import page
 from pigcrawl.web.state import AppState, State
 

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.images.thumbnails import BOX, thumbnail
-from pigcrawl.store import media
+from pigcrawl.store.catalog.content import media
 from pigcrawl.web.delivery import FOR_EVER, SHOWN, send_file
 from pigcrawl.web.openapi import Hash, described_router
 from pigcrawl.web.state import State

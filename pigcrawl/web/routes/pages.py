@@ -11,9 +11,11 @@ from markupsafe import Markup
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store import absences, appearances, history, models, screenshots
-from pigcrawl.store.catalog import timestamp
-from pigcrawl.store.replay import replaced_by
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import timestamp
+from pigcrawl.store.catalog.content import absences, appearances, history
+from pigcrawl.store.catalog.content.replay import replaced_by
+from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.web import replay, texts
 from pigcrawl.web.answers import page
 from pigcrawl.web.state import AppState, State

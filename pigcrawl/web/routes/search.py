@@ -11,7 +11,7 @@ from pigcrawl.items import MEDIA, Type
 from pigcrawl.search.options import HYBRID, Options
 from pigcrawl.search.rankers import RANKERS
 from pigcrawl.search.results import Results
-from pigcrawl.store import media
+from pigcrawl.store.catalog.content import media
 from pigcrawl.web import searching
 from pigcrawl.web.addresses import link
 from pigcrawl.web.answers import PageNumber, page, status_of, told

@@ -7,7 +7,8 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.search import browsing
 from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
-from pigcrawl.store import captures, screenshots
+from pigcrawl.store.catalog.content import captures
+from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.web.answers import PageNumber, page
 from pigcrawl.web.state import AppState, State
 

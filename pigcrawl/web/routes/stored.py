@@ -9,7 +9,7 @@ from sqlalchemy import Row
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
-from pigcrawl.store import history
+from pigcrawl.store.catalog.content import history
 from pigcrawl.web import replay, signing
 from pigcrawl.web.delivery import send_file, send_rewritten
 from pigcrawl.web.signing import Form

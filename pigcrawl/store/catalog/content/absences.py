@@ -1,0 +1,92 @@
+"""Which stored URLs have gone from their site, and since when."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, Select, exists, func, select
+
+from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store.catalog.catalog import timestamp
+from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
+from pigcrawl.store.catalog.crawls import parts
+from pigcrawl.store.catalog.crawls.addresses import Mark
+from pigcrawl.store.catalog.crawls.jobs import IMPORT
+from pigcrawl.store.catalog.models import GONE, SAYS_GONE, addresses, captures, chunks, jobs
+
+# An archive may be of any age, so it says nothing about what is there now.
+_IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT))
+_COPY = captures.alias()
+_HAS_COPY = exists().where(_COPY.c.url == addresses.c.url, _COPY.c.type.is_not(None)).correlate(addresses)
+#: Whether an address's URL has only ever been stored while signed in.
+IS_A_MEMBERS = _HAS_COPY & ~_HAS_COPY.where(~_COPY.c.signed_in)
+# A site may tell a stranger that a member's page does not exist.
+_IS_BELIEVED = (addresses.c.marks.bitwise_and(int(Mark.AS_A_MEMBER)) != 0) | (addresses.c.reason == "deleted")
+#: The addresses that a crawl has found gone, whether or not they were ever stored.
+IS_GONE = SAYS_GONE & _IS_CRAWLED & (_IS_BELIEVED | ~IS_A_MEMBERS)
+
+
+class Miss(NamedTuple):
+    """A job's failure to get a URL."""
+
+    job_id: int
+    reason: str
+    is_gone: bool
+
+
+def last_miss(connection: Connection, url: str) -> Miss | None:
+    """None if the last job that asked for `url` got it, or none has asked."""
+    asked = addresses.c.outcome.in_([*KEPT, Outcome.FAILED, Outcome.REDIRECTED]) | SAYS_GONE
+    query = select(*addresses.c["job_id", "reason"]).where(addresses.c.url == url, asked, _IS_CRAWLED)
+    row = connection.execute(query.order_by(addresses.c.job_id.desc()).limit(1)).first()
+    return Miss(parts.whole(connection, row.job_id), row.reason, row.reason in GONE) if row and row.reason else None
+
+
+def gone_since(connection: Connection, urls: Collection[str], hops: int = MAX_HOPS) -> dict[str, str]:
+    """For those that were gone when last asked for, the time at which a job first found that. Give a few hundred.
+
+    One that now redirects to what is gone has gone too.
+    """
+    missed: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    found = select(*addresses.c["url", "settled_at", "job_id"], jobs.c.started_at).join_from(addresses, jobs)
+    for row in connection.execute(found.where(addresses.c.url.in_(urls), IS_GONE)):
+        missed[row.url].append((row.settled_at or _seconds(row.started_at), row.job_id))
+    redirects = select(captures.c.url).where(captures.c.url.in_(urls), captures.c.location.is_not(None))
+    last = _last_answers(connection, {*missed, *connection.scalars(redirects)})
+    gone = {}
+    for url, misses in missed.items():
+        # Within one second, the later job counts.
+        answered = (_seconds(last[url].last_seen), last[url].job_id or 0) if url in last else (0, 0)
+        if later := [time for time, job_id in misses if (time, job_id) > answered]:
+            gone[url] = datetime.fromtimestamp(min(later), UTC).isoformat()
+    moved = [row for url, row in last.items() if row.location and url not in gone]
+    targets = gone_since(connection, {row.location for row in moved}, hops - 1) if moved and hops else {}
+    return gone | {
+        row.url: max(targets[row.location], timestamp(row.first_seen)) for row in moved if row.location in targets
+    }
+
+
+def affected(urls: Collection[str] | Select[str]) -> Select[str]:
+    """The stored URLs that are among these, or that have redirected to one."""
+    return select(captures.c.url).where(captures.c.url.in_(urls) | captures.c.location.in_(urls)).distinct()
+
+
+def all_gone(connection: Connection) -> dict[str, str]:
+    """`gone_since`, for the whole collection."""
+    stored = connection.scalars(affected(select(addresses.c.url).where(IS_GONE))).all()
+    return {url: time for some in chunks(stored) for url, time in gone_since(connection, some).items()}
+
+
+def _last_answers(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
+    """Each one's latest file or redirect, with the last job that got that."""
+    if not urls:
+        return {}
+    last_job = select(func.max(addresses.c.job_id)).where(addresses.c.capture_id == captures.c.id).scalar_subquery()
+    query = select(*captures.c["url", "location", "first_seen", "last_seen"], last_job.label("job_id"))
+    query = query.where(captures.c.url.in_(urls), captures.c.type.is_not(None) | captures.c.location.is_not(None))
+    return {row.url: row for row in connection.execute(query.order_by(*CHRONOLOGY))}
+
+
+def _seconds(moment: datetime) -> int:
+    return int(moment.replace(tzinfo=UTC).timestamp())

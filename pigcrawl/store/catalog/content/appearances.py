@@ -1,0 +1,33 @@
+"""The pages that have shown a file, some at a time: a logo is on every page of its site."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from pigcrawl.store.catalog.content.captures import NEWEST_FIRST
+from pigcrawl.store.catalog.content.media import name_in
+from pigcrawl.store.catalog.models import captures, sightings, texts
+
+
+class Appearances(NamedTuple):
+    #: How many pages there are in all.
+    pages: int
+    #: Each with `page_url`, `page_title` and `context`.
+    sightings: list[dict[str, Any]]
+
+
+def listed(connection: Connection, is_shown: ColumnElement[bool], offset: int, limit: int) -> Appearances:
+    """For `limit` pages, the sightings in the last copy of each that has any which `is_shown` chooses."""
+    last = func.first_value(captures.c.id).over(partition_by=captures.c.url, order_by=NEWEST_FIRST)
+    copies = select(captures.c.id, last.label("last")).join_from(sightings, captures).where(is_shown).subquery()
+    pages = select(copies.c.last, func.count().over()).group_by(copies.c.last).order_by(func.min(copies.c.id))
+    chosen = connection.execute(pages.offset(offset).limit(limit)).all()
+    query = select(captures.c.url.label("page_url"), texts.c.title.label("page_title"), sightings.c.context)
+    query = query.select_from(sightings.join(captures).outerjoin(texts)).order_by(sightings.c.position)
+    # Of those on one page that name the file alike, one is enough.
+    found = {
+        (id, name_in(row.context)): row._asdict()
+        for id, _ in chosen
+        for row in connection.execute(query.where(is_shown, sightings.c.capture_id == id))
+    }
+    return Appearances(chosen[0][1] if chosen else 0, list(found.values()))

@@ -1,0 +1,54 @@
+"""Finding the copies that a stored page is shown with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, select, tuple_
+
+from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS, Spellings
+from pigcrawl.store.catalog.models import captures, files
+
+_OF_ADDRESS = (
+    select(*captures.c["id", "url", "type", "sha256", "location", "made_by"], *files.c["mime", "in_vault"])
+    .outerjoin(files, files.c.sha256 == captures.c.sha256)
+    .where(captures.c.url == bindparam("url"))
+    .order_by(*CHRONOLOGY)
+)
+
+
+def replaced_by(connection: Connection, capture: Row[Any]) -> int:
+    """The job that stored the next copy of the capture's address; 0 if it is the latest."""
+    later = captures.c.url == capture.url, tuple_(*CHRONOLOGY) > (capture.last_seen, capture.id)
+    query = select(captures.c.made_by).where(*later, captures.c.sha256.is_not(None)).order_by(*CHRONOLOGY)
+    return connection.scalar(query.limit(1)) or 0
+
+
+def best(rows: Sequence[Row[Any]], before: int) -> Row[Any] | None:
+    """Of an address's captures, oldest first, the copy or redirect to use. `before` is as for `Parts`."""
+    # A copy outranks a redirect, since a site that has closed often redirects everything.
+    rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
+    return next(reversed([row for row in rows if not before or row.made_by < before] or rows[:1]), None)
+
+
+class Parts:
+    """The collection as it was before the job `before`, or with 0 as it is. What came only later is used too."""
+
+    def __init__(self, connection: Connection, before: int) -> None:
+        self._connection, self._before = connection, before
+        self._found: dict[str, Row[Any] | None] = {}
+        self._spellings = Spellings(connection)
+
+    def find(self, url: str) -> Row[Any] | None:
+        """The stored copy of `url`, or of where it redirects."""
+        if url not in self._found:
+            self._found[url] = self._follow(url)
+        return self._found[url]
+
+    def _follow(self, url: str) -> Row[Any] | None:
+        for _ in range(MAX_HOPS + 1):
+            known = self._spellings.of(url)
+            rows = list(self._connection.execute(_OF_ADDRESS, {"url": known})) if known else []
+            if not (found := best(rows, self._before)) or not found.location:
+                return found
+            url = found.location
+        return None

@@ -1,0 +1,1 @@
+"""Jobs, their URLs, and saved projects."""

@@ -1,0 +1,131 @@
+"""A job's addresses."""
+
+import struct
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, exists, select
+
+from pigcrawl.extract.references import Role
+from pigcrawl.items import Context, Facts, Outcome
+from pigcrawl.store.catalog import models
+
+#: The rows that failed because of the server's state at the time.
+MAY_PASS = models.addresses.c.reason.in_(["timeout", "cut_off", "http_429", *(f"http_{n}" for n in range(500, 505))])
+#: The reasons that a resumed job's arguments may remove.
+MAY_BE_LIFTED = ("max_pages", "private_address")
+IS_SEED = models.addresses.c.roles.bitwise_and(int(Role.SEED)) != 0
+#: Joins an address to its row of links.
+OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addresses.c.number == models.links.c.number)
+
+
+class Mark(IntEnum):
+    """What a crawl has learnt about an address. The values are bits, stored in the catalog."""
+
+    #: It had new text or new media.
+    YIELDED = 1
+    #: A page that yielded links to it.
+    VOUCHED = 2
+    #: Its links make its own path grow.
+    GROWS = 4
+    #: A link to it says "sign out".
+    SIGNS_OUT = 8
+    #: It answered properly while signed in, and with GREETED it offered to sign out.
+    ADMITTED = 16
+    GREETED = 32
+    #: Nothing names it, but feeds and sitemaps are often there.
+    GUESSED = 64
+    #: It was kept although it could not be rendered whole, so `retry` fetches it again.
+    WANTING = 128
+    #: It is asked for because the previous run stored it, although nothing has led to it.
+    UNLINKED = 256
+    #: It has failed although it was asked for with the user's cookies or password.
+    AS_A_MEMBER = 512
+
+
+@dataclass(slots=True, weakref_slot=True, eq=False)
+class Address:
+    """A row of the address table."""
+
+    #: Counts up in the order of discovery.
+    number: int
+    url: str
+    #: The `Role` bits under which it was admitted.
+    roles: int
+    #: The position of the seed that it was reached from.
+    seed: int
+    depth: int = 0
+    #: Redirects, and frames or imports, passed since the last link.
+    hops: int = 0
+    nesting: int = 0
+    referrer: str | None = None
+    #: The words around it on the referring page.
+    context: Context | None = None
+    outcome: str = Outcome.PENDING
+    reason: str | None = None
+    status: int | None = None
+    type: str | None = None
+    sha256: str | None = None
+    location: str | None = None
+    marks: int = 0
+    #: The pattern that cut it.
+    trap: str | None = None
+    facts: Facts | None = None
+    #: Among a host's pages and among hosts, the higher goes first.
+    promise: float = 0
+    #: How many pages that do not match a topic may be crossed from here, itself included.
+    leeway: int = 0
+    #: When its request ended, in seconds since 1970.
+    settled_at: int | None = None
+    #: The address with its session id, to ask the server for. It is not a column.
+    written: str | None = None
+
+    def values(self) -> tuple[Any, ...]:
+        """In the order of the fields."""
+        return tuple(_values(self))
+
+    def row(self) -> dict[str, Any]:
+        return dict(zip(_COLUMNS, _values(self), strict=True))
+
+
+_COLUMNS = [field.name for field in fields(Address) if field.name != "written"]
+_values = attrgetter(*_COLUMNS)
+
+
+def load(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[Address]:
+    """In the order of their jobs, and of discovery."""
+    table = models.addresses
+    query = select(*(table.c[name] for name in _COLUMNS)).where(*conditions).order_by(*table.primary_key)
+    with connection.execute(query, execution_options=models.STREAM) as rows:
+        yield from (Address(*row) for row in rows)
+
+
+def of_job(job_id: int) -> ColumnElement[bool]:
+    """For one that has no parts."""
+    return models.addresses.c.job_id == job_id
+
+
+def has_work_left(connection: Connection, job_id: int) -> bool:
+    """If not, the job has already tried the samples of every trap that it cut."""
+    is_open = (models.addresses.c.outcome == Outcome.PENDING) | (models.addresses.c.reason == "max_pages")
+    return bool(connection.scalar(select(exists().where(of_job(job_id), is_open))))
+
+
+def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
+    """What a capture points to, as the last job that kept it saw."""
+    table, links = models.addresses, models.links
+    query = select(links).join_from(table, links, OWNS_LINKS).where(table.c.capture_id == capture_id)
+    for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():
+        for numbers in models.chunks(unpack(row.targets)):
+            yield from load(connection, of_job(row.job_id), table.c.number.in_(numbers))
+
+
+def pack(numbers: Collection[int]) -> bytes:
+    return struct.pack(f"<{len(numbers)}I", *numbers)
+
+
+def unpack(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 4}I", packed)

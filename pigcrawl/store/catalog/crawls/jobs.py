@@ -1,0 +1,148 @@
+"""Jobs, as they stand."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select, update
+
+from pigcrawl.errors import NotFoundError
+from pigcrawl.items import KEPT
+from pigcrawl.store.catalog.catalog import Catalog, timestamp
+from pigcrawl.store.catalog.crawls import parts
+from pigcrawl.store.catalog.models import addresses, jobs, storable
+
+#: The mode of a job that read archives. Its seeds are their names.
+IMPORT = "import"
+#: The mode of a job that took the items of another project's own spider.
+ITEMS = "items"
+#: In a job's row, while it waits on scrapyd.
+QUEUED = "queued"
+
+_OF_A_PART = ("id", "status", "counts", "scrapyd", "scrapyd_id")
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    mode: str
+    #: `running`, `stopped`, `finished`, or `failed` if no seed could be read.
+    status: str
+    seeds: list[str]
+    arguments: dict[str, Any]
+    #: The arguments of its last run that a resumed job may change.
+    options: dict[str, Any]
+    typed_seeds: int
+    found_seeds: int
+    keywords: list[str]
+    prefixes: list[str]
+    #: Addresses by outcome, and those that were kept by type.
+    counts: dict[str, int]
+    #: What the user should know, a line each.
+    notes: list[str]
+    #: What kept its last run from finishing, a line each.
+    obstacles: list[str]
+    started_at: str
+    finished_at: str | None
+    #: The name of another project's spider.
+    spider: str | None
+    #: If its last run was on scrapyd: its id there, and the node if pigcrawl sent it.
+    scrapyd_id: str | None
+    scrapyd: str | None
+    part_of: int | None
+    #: For each: `id`, `status`, `counts`, `scrapyd`, `scrapyd_id`, and the number of its `seeds`.
+    parts: list[dict[str, Any]]
+
+    @property
+    def ids(self) -> list[int]:
+        """Those under which its addresses are stored."""
+        return [part["id"] for part in self.parts] or [self.id]
+
+    def row(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def listed(catalog: Catalog) -> list[Job]:
+    """Every job that is no part of another, oldest first."""
+    with catalog.reading() as connection:
+        rows = connection.execute(select(jobs).order_by(jobs.c.id)).all()
+    by_whole = defaultdict(list)
+    for row in rows:
+        by_whole[row.part_of].append(row)
+    return [_joined(catalog, row, by_whole[row.id]) for row in by_whole[None]]
+
+
+def find(catalog: Catalog, job_id: int | None = None) -> Job:
+    """The job or the part with this id, or else the latest job."""
+    wanted = jobs.c.part_of.is_(None) if job_id is None else jobs.c.id == storable(job_id)
+    with catalog.reading() as connection:
+        row = connection.execute(select(jobs).where(wanted).order_by(jobs.c.id.desc()).limit(1)).first()
+        if row is None:
+            raise NotFoundError("there is no job yet" if job_id is None else f"there is no job {job_id}")
+        own = connection.execute(select(jobs).filter_by(part_of=row.id).order_by(jobs.c.id)).all()
+    return _joined(catalog, row, own)
+
+
+def sender_lock(job_id: int) -> str:
+    """Held by whoever has sent the job to scrapyd, for as long as it is known to wait there."""
+    return f"sent-{job_id}"
+
+
+def is_running(catalog: Catalog, row: Any) -> bool:
+    """The row of a job whose process was killed still says so, but its lock is free."""
+    if row.status not in ("running", QUEUED):
+        return False
+    return catalog.is_locked(sender_lock(row.id) if row.status == QUEUED else row.key)
+
+
+def recount(connection: Connection, job_id: int) -> None:
+    """After its addresses were changed outside a run."""
+    for each in dict.fromkeys([*parts.ids(connection, job_id), job_id, parts.whole(connection, job_id)]):
+        connection.execute(update(jobs).filter_by(id=each).values(counts=counted(connection, each)))
+
+
+def counted(connection: Connection, job_id: int) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    kinds = addresses.c.outcome, addresses.c.type
+    query = select(*kinds, func.count()).where(parts.met_once(connection, job_id)).group_by(*kinds)
+    for outcome, type, count in connection.execute(query):
+        counts[outcome] += count
+        if type and outcome in KEPT:
+            counts[type] += count
+    return counts
+
+
+def as_stored(row: Any) -> Job:
+    """Whether or not it still runs."""
+    values: dict[str, Any] = {field.name: getattr(row, field.name, []) for field in fields(Job)}
+    values.update(status="running" if row.status == QUEUED else row.status, started_at=timestamp(row.started_at))
+    values.update(finished_at=row.finished_at and timestamp(row.finished_at))
+    return Job(**values)
+
+
+def _joined(catalog: Catalog, row: Row[Any], rows_of_parts: Sequence[Row[Any]]) -> Job:
+    if not rows_of_parts:
+        return _checked(catalog, row)
+    whole, own = as_stored(row), [_checked(catalog, part) for part in rows_of_parts]
+    statuses = {part.status for part in own}
+    return replace(
+        whole,
+        status=next(status for status in ("running", "stopped", "finished", "failed") if status in statuses),
+        # The last part to end has counted each address once.
+        counts=whole.counts if whole.finished_at else dict(sum((Counter(part.counts) for part in own), Counter())),
+        notes=list(dict.fromkeys(note for job in (whole, *own) for note in job.notes)),
+        obstacles=list(dict.fromkeys(line for part in own for line in part.obstacles)),
+        prefixes=[prefix for part in own for prefix in part.prefixes],
+        parts=[{name: getattr(part, name) for name in _OF_A_PART} | {"seeds": len(part.seeds)} for part in own],
+    )
+
+
+def _checked(catalog: Catalog, row: Row[Any]) -> Job:
+    while row.status in ("running", QUEUED) and not is_running(catalog, row):
+        # It may have begun, or ended properly, since its row was read.
+        with catalog.reading() as connection:
+            before, row = row, connection.execute(select(jobs).filter_by(id=row.id)).first() or row
+        if row.status == before.status:
+            return replace(as_stored(row), status="stopped")
+    return as_stored(row)

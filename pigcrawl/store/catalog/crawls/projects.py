@@ -1,0 +1,83 @@
+"""Saved projects, their seeds, and the jobs that they have run."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from pigcrawl.errors import NotFoundError
+from pigcrawl.store.catalog.catalog import now
+from pigcrawl.store.catalog.models import project_jobs, project_seeds, projects
+
+
+@dataclass
+class Project:
+    name: str
+    owner: str
+    mode: str
+    #: The spider's, but for its seeds and its add-on.
+    arguments: dict[str, Any] = field(default_factory=dict)
+    #: Its own copy of the add-on's file.
+    addon: bytes | None = None
+    repeat: str | None = None
+    #: Where seeds are read at every run: a `urls_file`, and a `searxng` with any `search` and `search_results`.
+    standing: dict[str, Any] = field(default_factory=dict)
+    #: A job that the user has stopped, and that `run-due` therefore leaves alone.
+    held_job: int | None = None
+    created_at: datetime = field(default_factory=now)
+
+
+@dataclass
+class ProjectSeed:
+    written: str
+    identifier: str | None
+    #: `manual`, `file`, `search` or `automatic`.
+    origin: str
+    source: str | None = None
+    #: In its file, whose unusable rows are here too, so that a sweep accounts for them.
+    line: int | None = None
+    is_removed: bool = False
+    added_at: datetime = field(default_factory=now)
+
+
+def listed(connection: Connection) -> list[Project]:
+    return [Project(**row._mapping) for row in connection.execute(select(projects).order_by(projects.c.name))]
+
+
+def find(connection: Connection, name: str) -> Project:
+    if row := connection.execute(select(projects).filter_by(name=name)).first():
+        return Project(**row._mapping)
+    raise NotFoundError(f"there is no project {name}: see `pigcrawl project list`")
+
+
+def save(connection: Connection, project: Project, seeds: Iterable[ProjectSeed] | None = None) -> None:
+    """With `seeds`, those take the place of all that it had."""
+    if not connection.execute(update(projects).filter_by(name=project.name).values(asdict(project))).rowcount:
+        connection.execute(insert(projects).values(asdict(project)))
+    if seeds is not None:
+        connection.execute(delete(project_seeds).filter_by(project=project.name))
+        if rows := [{"project": project.name, **vars(seed)} for seed in seeds]:
+            connection.execute(insert(project_seeds), rows)
+
+
+def remove(connection: Connection, name: str) -> None:
+    connection.execute(delete(projects).filter_by(name=name))
+
+
+def seeds_of(connection: Connection, name: str) -> list[ProjectSeed]:
+    columns = (project_seeds.c[column] for column in ProjectSeed.__dataclass_fields__)
+    query = select(*columns).filter_by(project=name).order_by(project_seeds.c.id)
+    return [ProjectSeed(*row) for row in connection.execute(query)]
+
+
+def jobs_of(connection: Connection, name: str) -> list[int]:
+    """Oldest first."""
+    return sorted(connection.scalars(select(project_jobs.c.job_id).filter_by(project=name)))
+
+
+def add_job(connection: Connection, name: str, job_id: int) -> None:
+    connection.execute(update(projects).filter_by(name=name).values(held_job=None))
+    if job_id not in jobs_of(connection, name):
+        connection.execute(insert(project_jobs).values(project=name, job_id=job_id))

@@ -1,0 +1,1 @@
+"""What a job got, and how it differs from an earlier run."""

@@ -1,0 +1,139 @@
+"""The evidence of what a job got: each address's outcome, what is missing where, and the bytes."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from pigcrawl.extract.references import LINKED
+from pigcrawl.items import NOT_RELEVANT, WITH_BYTES, Outcome
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.crawls import addresses, parts
+
+#: The outcomes that can leave a hole in the copy.
+WITH_GAPS = (Outcome.FAILED, Outcome.SKIPPED)
+
+_FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location", "trap")
+# The user asked for these to be left out.
+_UNWANTED = ("type_not_kept", "excluded")
+
+
+class Bytes(NamedTuple):
+    #: What a file for each address would take.
+    total: int
+    #: What the job added to the vault.
+    added: int
+
+
+def rows(
+    connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome)
+) -> Iterator[dict[str, Any]]:
+    """Yield what became of each address with one of these `outcomes`, in the order of discovery."""
+    pages = cache(lambda: holders(connection, job_id))
+    own = parts.met_once(connection, job_id)
+    for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
+        row, gap = {name: getattr(address, name) for name in _FIELDS}, _gap(address)
+        yield row | {"gap": gap, "pages": pages().get(address.url, []) if gap else []}
+
+
+def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
+    """For `skipped` and `failed`, how many addresses have each reason, most first."""
+    table = models.addresses
+    outcome, reason = table.c.outcome, table.c.reason
+    query = select(outcome, reason, func.count()).where(parts.met_once(connection, job_id), reason.is_not(None))
+    found: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in connection.execute(query.group_by(outcome, reason).order_by(func.count().desc(), reason)):
+        found[row[0]][row[1]] = row[2]
+    return found
+
+
+def removed(connection: Connection, job_id: int) -> int:
+    """How many addresses are gone together with their links."""
+    is_unlinked = models.addresses.c.marks.bitwise_and(int(addresses.Mark.UNLINKED)) != 0
+    is_own = (models.addresses.c.job_id + 0).in_(parts.ids(connection, job_id))
+    return connection.scalar(select(func.count()).where(models.SAYS_GONE, is_own, is_unlinked)) or 0
+
+
+def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
+    """For each reason, how many seeds ended with it, most first."""
+    table = models.addresses
+    is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", NOT_RELEVANT])
+    query = select(table.c.reason, func.count()).where(parts.met_once(connection, job_id))
+    query = query.where(addresses.IS_SEED, is_unread).group_by(table.c.reason)
+    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), table.c.reason))}
+
+
+def page_types(connection: Connection, job_id: int) -> dict[str, int]:
+    """How many of a shop's pages are of each type, most first."""
+    type, is_own = models.findings.c.page_type, models.findings.c.job_id.in_(parts.ids(connection, job_id))
+    query = select(type, func.count()).where(is_own, type.is_not(None)).group_by(type)
+    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), type))}
+
+
+def traps(connection: Connection, job_id: int) -> dict[str, int]:
+    """How many addresses each pattern cut, most first."""
+    table = models.addresses
+    query = select(table.c.trap, func.count()).where(parts.met_once(connection, job_id), table.c.reason == "trap")
+    query = query.group_by(table.c.trap).order_by(func.count().desc(), table.c.trap)
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def sizes(connection: Connection, job_id: int) -> Bytes:
+    table, files, jobs = models.addresses, models.files, models.jobs
+    kept = parts.met_once(connection, job_id), table.c.outcome.in_(WITH_BYTES)
+    # Grouping also sorts the digests, so that their index is read in its order.
+    uses = select(table.c.sha256, func.count().label("times")).where(*kept).group_by(table.c.sha256).subquery()
+    is_new = files.c.first_seen >= select(jobs.c.started_at).filter_by(id=job_id).scalar_subquery()
+    sums = select(func.sum(files.c.size * uses.c.times), func.sum(files.c.size).filter(is_new))
+    return Bytes(
+        *(
+            int(size or 0)
+            for size in connection.execute(sums.join_from(uses, files, uses.c.sha256 == files.c.sha256)).one()
+        )
+    )
+
+
+def _gap(address: addresses.Address) -> str | None:
+    """Whether it leaves a hole in the copy."""
+    if address.marks & addresses.Mark.UNLINKED:
+        return None
+    if address.outcome == Outcome.FAILED:
+        return "missing_asset" if address.roles & ~LINKED else "broken_link"
+    is_needed = address.outcome == Outcome.SKIPPED and address.roles & ~LINKED and address.reason not in _UNWANTED
+    return "missing_asset" if is_needed else None
+
+
+def holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
+    """For each gap, the pages and stylesheets that point to it, or to an address that redirects there."""
+    found: dict[str, list[str]] = defaultdict(list)
+    table, links = models.addresses, models.links
+    query = select(table.c.url, links.c.targets).join_from(links, table, addresses.OWNS_LINKS).order_by(links.c.number)
+    for part in parts.ids(connection, job_id):
+        if leads_to := _ways_to_gaps(connection, part):
+            own = query.where(links.c.job_id == part)
+            for url, targets in connection.execute(own, execution_options=models.STREAM):
+                for gap in {leads_to[target] for target in leads_to.keys() & addresses.unpack(targets)}:
+                    found[gap].append(url)
+    return {gap: list(dict.fromkeys(pages)) for gap, pages in found.items()}
+
+
+def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, str]:
+    """The gap that an address is or redirects to, by its number."""
+    gaps: dict[str, int] = {}
+    redirects: dict[str, tuple[int, str]] = {}
+    may_lead = models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])
+    for address in addresses.load(connection, addresses.of_job(job_id), may_lead):
+        if _gap(address):
+            gaps[address.url] = address.number
+        elif address.location:
+            redirects[address.url] = address.number, address.location
+    leads_to = {number: url for url, number in gaps.items()}
+    for number, target in redirects.values():
+        for _ in range(MAX_HOPS):
+            target = redirects[target][1] if target in redirects else target
+        if target in gaps:
+            leads_to[number] = target
+    return leads_to

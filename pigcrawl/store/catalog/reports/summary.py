@@ -1,0 +1,127 @@
+"""A job's result, in a few lines for a person."""
+
+import shlex
+from collections.abc import Mapping
+
+from pigcrawl.items import Outcome, Type, Wall
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.reports import report
+from pigcrawl.store.catalog.writing import screenshots
+
+_NOUNS: dict[str, str] = {
+    Type.PAGE: "page",
+    Type.IMAGE: "picture",
+    Type.VIDEO: "video",
+    Type.AUDIO: "audio file",
+    Type.FILE: "linked file",
+    Type.CODE: "text file",
+    Type.ASSET: "asset",
+    Type.FEED: "feed",
+}
+_TABLES = {"topic": "pages", "sweep": "domains", "products": "products"}
+_TRAPS_SHOWN = 30
+
+
+def counted(count: int, noun: str, ending: str = "s") -> str:
+    return f"{count:,} {noun}{ending * (count != 1)}"
+
+
+def kept(counts: Mapping[str, int]) -> str:
+    """Such as "12 pages, 1 picture"."""
+    parts = [counted(n, noun) for type, noun in _NOUNS.items() if (n := counts.get(type))]
+    return ", ".join(parts) or "nothing kept"
+
+
+def settled(counts: Mapping[str, int]) -> int:
+    """How many addresses have been asked for. With the pending ones, that is the work that is known."""
+    return sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in (Outcome.PENDING, Outcome.SKIPPED))
+
+
+def size(count: float) -> str:
+    """Such as "1.5 MB"."""
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.{0 if unit == 'bytes' else 1}f} {unit}"
+        count /= 1000
+    return f"{count:,.1f} TB"
+
+
+def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
+    with catalog.reading() as connection:
+        reasons, traps = report.reasons(connection, job.id), report.traps(connection, job.id)
+        shots = screenshots.counts(connection, job.id)
+        removed = report.removed(connection, job.id)
+        total, added = report.sizes(connection, job.id)
+        unread = report.unread_seeds(connection, job.id) if job.mode in ("sweep", "topic") else {}
+        types = report.page_types(connection, job.id) if job.mode == "products" else {}
+    found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
+    for outcome in Outcome:
+        if count := job.counts.get(outcome):
+            why = _tally(reasons[outcome])
+            found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
+    if "max_pages" in reasons[Outcome.SKIPPED]:
+        found.append("It has reached max_pages. The same command with a higher limit goes on.")
+    if removed:
+        found.append(
+            f"Of the failed, the site has removed {removed:,} along with the links: see `pigcrawl diff {job.id}`."
+        )
+    if walls := sum(reasons[Outcome.FAILED].get(wall, 0) for wall in Wall):
+        found.append(
+            f"In the place of {counted(walls, 'page')} came a bot check, a consent form, a parked domain or an error."
+            " Any earlier copy stands. To keep those too, retry with keep_placeholders=true."
+        )
+    for part in job.parts:
+        where = f" on {part['scrapyd']}" if part["scrapyd"] else ""
+        seeds = counted(part["seeds"], "seed")
+        found.append(f"Its part {part['id']}, with {seeds}{where}, is {part['status']}: {kept(part['counts'])}.")
+    if unread:
+        found.append(f"Of {counted(len(job.seeds), 'seed')}, {sum(unread.values()):,} gave no page ({_tally(unread)}).")
+    if types:
+        found.append(f"Its pages: {_tally(types)}.")
+    if total:
+        saved = f", of which deduplication saved {size(total - added)}" if total > added else ""
+        found.append(f"It holds {size(total)}{saved}.")
+    if any(shots.values()):
+        states = ", ".join(f"{count:,} {state}" for state, count in shots.items() if count)
+        is_short = shots["owed"] + shots["failed"] and job.status == "finished"
+        found.append(
+            f"Screenshots: {states}." + (f" To take the rest: pigcrawl screenshot {job.id}" if is_short else "")
+        )
+    return [*found, *_traps(traps), *job.notes, *job.obstacles]
+
+
+def at_the_end(catalog: Catalog, job: jobs.Job) -> list[str]:
+    """Its `lines`, and last the next thing to try."""
+    return [*lines(catalog, job), advice(job)]
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+
+def _traps(traps: dict[str, int]) -> list[str]:
+    if not traps:
+        return []
+    shown = [f"  {count:>7,} allow_traps={shlex.quote(name)}" for name, count in list(traps.items())[:_TRAPS_SHOWN]]
+    if len(traps) > _TRAPS_SHOWN:
+        shown.append(f"  and {len(traps) - _TRAPS_SHOWN:,} more patterns: see `trap` in the report's JSON")
+    return [
+        "Cut as traps. To let one through, run the same command with its argument (as an option: --allow-traps):",
+        *shown,
+    ]
+
+
+def advice(job: jobs.Job) -> str:
+    """The next thing to try."""
+    if job.status == "running":
+        return f"Job {job.id} goes on: `pigcrawl jobs` shows how far it is, and `pigcrawl stop {job.id}` stops it."
+    if job.status == "stopped" and job.mode != jobs.ITEMS:
+        return "The same command resumes the job."
+    if job.status == "failed":
+        return f"No seed could be read. For each address: pigcrawl report {job.id} --json"
+    again = f"; pigcrawl retry {job.id} fetches what failed" if job.counts.get(Outcome.FAILED) else ""
+    again = "" if job.mode == jobs.IMPORT or job.spider else again
+    table = _TABLES.get(job.mode)
+    first = f"export {table} --job {job.id} -o {table}.csv" if table else 'search "some words"'
+    return f"Next: pigcrawl {first}, or pigcrawl report {job.id}{again}"

@@ -1,0 +1,1 @@
+"""Committing a job's work to the vault and the catalog."""

@@ -1,0 +1,35 @@
+"""Taking back what a running job has stored, once that has turned out to be a wall and not the page."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, delete, exists, select, update
+
+from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content.captures import delete_captures
+from pigcrawl.store.catalog.models import addresses, chunks, findings
+
+
+def captures(catalog: Catalog, connection: Connection, job_id: int, maker: int, numbers: Collection[int]) -> None:
+    """Those of these addresses. One that another job has made or seen stays."""
+    table = models.captures
+    for some in chunks(numbers):
+        own = addresses.c.job_id == job_id, addresses.c.number.in_(some)
+        rows = connection.execute(select(*addresses.c["url", "capture_id"]).where(*own)).all()
+        connection.execute(update(addresses).where(*own).values(capture_id=None))
+        connection.execute(delete(findings).where(findings.c.job_id == job_id, findings.c.number.in_(some)))
+        unused = (
+            select(table.c.id).filter_by(made_by=maker).where(~exists().where(addresses.c.capture_id == table.c.id))
+        )
+        delete_captures(connection, connection.scalars(unused.where(table.c.id.in_(row[1] for row in rows))).all())
+        changes.log(catalog, connection, [row.url for row in rows])
+
+
+def files(connection: Connection, digests: Collection[str]) -> None:
+    """Those that no capture has. Their bytes stay in the vault, as orphans."""
+    table = models.files
+    is_used = exists().where(
+        (models.captures.c.sha256 == table.c.sha256) | (models.captures.c.rendered == table.c.sha256)
+    )
+    for some in chunks(digests):
+        connection.execute(delete(table).where(table.c.sha256.in_(some), ~is_used))

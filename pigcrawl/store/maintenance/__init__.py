@@ -1,0 +1,1 @@
+"""Verifying, repairing, purging and backing up a collection."""

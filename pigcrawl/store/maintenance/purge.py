@@ -1,0 +1,192 @@
+"""Removing a job, and what only that job refers to."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
+
+from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.content import absences, versions
+from pigcrawl.store.catalog.content.captures import delete_captures
+from pigcrawl.store.catalog.crawls import jobs, parts
+from pigcrawl.store.catalog.models import addresses, captures, feeds, files, links, screenshots, sightings
+from pigcrawl.store.catalog.writing import receipts
+from pigcrawl.store.maintenance import spools
+from pigcrawl.store.vault import aside, loose
+from pigcrawl.store.vault.vault import Vault
+
+_MARK = "purge-"
+
+
+@dataclass(frozen=True)
+class Purge:
+    """What a purge deletes."""
+
+    addresses: int
+    captures: int = 0
+    sightings: int = 0
+    files: int = 0
+    bytes: int = 0
+
+
+@dataclass
+class _Note:
+    """What a purge has to delete besides rows. It is a mark of the vault from before they go until all is done."""
+
+    digests: list[str] = field(default_factory=list)
+    #: The keys of the job and its parts, which name their folders of half-fetched files.
+    keys: list[str] = field(default_factory=list)
+    repositories: list[str] = field(default_factory=list)
+
+
+def plan(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Purge:
+    receipts.require(catalog, vault)
+    with catalog.reading() as connection:
+        return _Deletion(catalog, connection, vault, job_id, keep_data).size()
+
+
+def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tuple[Purge, list[str]]:
+    """Returns how much was deleted, and the repositories that the job had read.
+
+    Until `finish`, the purge is `unfinished` and can be repeated, even once the job's rows have gone.
+    """
+    # A file that only this job refers to may be shared in the catalog that the vault belongs to.
+    receipts.require(catalog, vault)
+    with storage_errors(catalog.home), catalog.database.deleting(vault.root):
+        with catalog.writing(alone=True) as connection:
+            deletion = _Deletion(catalog, connection, vault, job_id, keep_data)
+            size, note = deletion.size(), deletion.note()
+            vault.replace_mark(f"{_MARK}{job_id}", json.dumps(vars(note)))
+            deletion.delete_rows()
+            receipts.renew(connection, vault)
+        with catalog.reading() as connection:
+            # Since an earlier attempt, a crawl may have stored the same bytes, or have run the same command.
+            doomed = set(receipts.unknown(connection, note.digests))
+            later = select(models.jobs.c.key).where(models.jobs.c.id > models.storable(job_id))
+            keys = set(note.keys).difference(connection.scalars(later))
+        delete_files(vault, doomed)
+        for id in () if keep_data else deletion.ids:
+            loose.forget(vault, id)
+        spools.delete(catalog, (vault.incoming / key for key in keys))
+    return size, note.repositories
+
+
+def delete_files(vault: Vault, digests: set[str]) -> None:
+    """With any copies that a repair has set aside. Needs the lock for deleting."""
+    for digest in digests:
+        vault.discard(digest)
+    aside.delete(vault, digests)
+
+
+def finish(vault: Vault, job_id: int) -> None:
+    vault.remove(f".{_MARK}{job_id}")
+
+
+def unfinished(vault: Vault) -> list[int]:
+    """The ids of the jobs whose purge has begun and not ended."""
+    numbers = (entry.name.removeprefix(f".{_MARK}") for entry in vault.entries(f".{_MARK}"))
+    return sorted(int(number) for number in numbers if number.isdecimal())
+
+
+def refuse_if_running(catalog: Catalog, connection: Connection, job_id: int) -> None:
+    own = select(*models.jobs.c["id", "key", "status"]).where(models.jobs.c.id.in_(parts.ids(connection, job_id)))
+    if any(jobs.is_running(catalog, row) for row in connection.execute(own).all()):
+        raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
+
+
+def _made_by(job_id: int) -> Select[int]:
+    return select(captures.c.id).filter_by(made_by=models.storable(job_id))
+
+
+class _Deletion:
+    """The rows and the files that one purge deletes."""
+
+    def __init__(self, catalog: Catalog, connection: Connection, vault: Vault, job_id: int, keep_data: bool) -> None:
+        self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
+        job = self._run(select(models.jobs).filter_by(id=models.storable(job_id))).first()
+        if job and job.part_of:
+            raise PigcrawlError(f"job {job_id} is a part of job {job.part_of}, and can be purged only with it")
+        refuse_if_running(catalog, connection, job_id)
+        self._connection = connection
+        self._log = partial(changes.log, catalog, connection)
+        self.ids = [*parts.ids(connection, job_id), models.storable(job_id)]
+        self._own = addresses.c.job_id.in_(self.ids)
+        self._captures: Sequence[Row[Any]] = []
+        self.files: Sequence[Row[Any]] = []
+        if not keep_data:
+            self._find()
+        # What a job stored can be purged after its record has gone.
+        begun = vault.mark(f"{_MARK}{models.storable(job_id)}")
+        if not (job or self._captures or begun):
+            raise NotFoundError(f"there is no job {job_id}")
+        self._earlier = _Note(**json.loads(begun or "{}"))
+        self._loose = {digest for id in self.ids if not keep_data for digest in loose.listed(vault, id)}
+
+    def note(self) -> _Note:
+        own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self.ids))).all()
+        sources = _made_by(self._id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
+        read = {seed for job in own if job.mode == "repo" for seed in job.seeds}
+        read = read or {source["repository"] for source in self._run(sources).scalars()}
+        return _Note(
+            list({*self._earlier.digests, *self._loose, *(file.sha256 for file in self.files)}),
+            list({*self._earlier.keys, *(job.key for job in own)}),
+            list({*self._earlier.repositories, *read}),
+        )
+
+    def _find(self) -> None:
+        seen = select(addresses.c.capture_id).where(self._own)
+        made = _made_by(self._id).correlate(None)
+        is_shared = exists().where(addresses.c.capture_id == captures.c.id, ~self._own).correlate(captures)
+        doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
+        is_doomed = captures.c.id.in_(select(doomed))
+        self._captures = self._run(select(*captures.c["id", "url"]).where(is_doomed)).all()
+        # Each column that names a capture's files. With the catalog pipeline off, only addresses name them.
+        names = [
+            (captures.c.sha256, captures.c.id),
+            (captures.c.rendered, captures.c.id),
+            (screenshots.c.sha256, screenshots.c.capture_id),
+        ]
+        going = [select(column).where(id.in_(select(doomed))) for column, id in names]
+        named = union(*going, select(addresses.c.sha256).where(self._own)).subquery()
+        # PostgreSQL would take quadratic time over any NOT IN, and SQLite over NOT EXISTS.
+        staying = except_(select(captures.c.id).correlate(None), select(doomed)).cte()
+        shared = [select(column).where(id.in_(select(staying))) for column, id in names]
+        shared.append(select(addresses.c.sha256).where(~self._own))
+        query = select(*files.c["sha256", "size", "in_vault"])
+        self.files = self._run(query.where(files.c.sha256.in_(except_(select(named), *shared)))).all()
+
+    def size(self) -> Purge:
+        count = select(func.count())
+        shown = (
+            count.where(sightings.c.capture_id.in_(ids)) for ids in models.chunks([row.id for row in self._captures])
+        )
+        stored = [file.size for file in self.files if file.in_vault]
+        return Purge(
+            self._run(count.where(self._own)).scalar_one(),
+            len(self._captures),
+            sum(self._run(query).scalar_one() for query in shown),
+            len(stored),
+            sum(stored),
+        )
+
+    def delete_rows(self) -> None:
+        kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
+        self._log(kept)
+        self._log(absences.affected(select(addresses.c.url).where(self._own, absences.IS_GONE)))
+        for table in (links, models.findings, models.list_rows, addresses):
+            self._run(delete(table).where(table.c.job_id.in_(self.ids)))
+        self._run(delete(models.jobs).where(models.jobs.c.id.in_(self.ids)))
+        for rows in models.chunks(self._captures):
+            self._log(versions.pages_showing(versions.replaced([row.url for row in rows])))
+            delete_captures(self._connection, [row.id for row in rows])
+            self._log(row.url for row in rows)
+        if not self._keep_data:
+            is_stored = exists().where(captures.c.url == feeds.c.url)
+            self._run(delete(feeds).where(feeds.c.job_id.not_in(select(models.jobs.c.id)), ~is_stored))
+        for rows in models.chunks(self.files):
+            self._run(delete(files).where(files.c.sha256.in_([row.sha256 for row in rows])))

@@ -1,0 +1,70 @@
+"""Deleting a job's HTML from the vault, while its rows and its text stay."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, except_, exists, func, select, union, update
+
+from pigcrawl.items import WITH_BYTES, Outcome, Type
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.crawls import jobs, parts
+from pigcrawl.store.catalog.models import addresses, captures, files
+from pigcrawl.store.catalog.writing import receipts
+from pigcrawl.store.maintenance import damage
+from pigcrawl.store.maintenance.purge import Purge, delete_files, refuse_if_running
+from pigcrawl.store.vault.vault import Vault
+
+_IS_PAGE = addresses.c.type == Type.PAGE
+_HAS_BYTES = addresses.c.outcome.in_(WITH_BYTES)
+
+
+def plan(catalog: Catalog, job_id: int) -> Purge:
+    with catalog.reading() as connection:
+        return _size(connection, job_id, _files(catalog, connection, job_id))
+
+
+def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
+    """Its pages become `listed`. A file that another job has stored stays until that job lets go of it too.
+
+    Repeating it deletes the files that an interrupted run has left.
+    """
+    receipts.require(catalog, vault)
+    with storage_errors(catalog.home), catalog.database.deleting(vault.root):
+        with catalog.writing(alone=True) as connection:
+            doomed = _files(catalog, connection, job_id)
+            size = _size(connection, job_id, doomed)
+            connection.execute(update(addresses).where(_is_own_page(connection, job_id)).values(outcome=Outcome.LISTED))
+            for some in models.chunks([file.sha256 for file in doomed]):
+                connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=False))
+            jobs.recount(connection, job_id)
+            receipts.renew(connection, vault)
+        delete_files(vault, {file.sha256 for file in doomed})
+    return size
+
+
+def _is_own_page(connection: Connection, job_id: int) -> ColumnElement[bool]:
+    return parts.met(connection, job_id) & _IS_PAGE & _HAS_BYTES
+
+
+def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Row[Any]]:
+    refuse_if_running(catalog, connection, job_id)
+    is_own, with_captures = _is_own_page(connection, job_id), addresses.outerjoin(captures)
+    # A capture with no address is of a job whose record was dropped, with its data kept.
+    is_orphan = ~exists().where(addresses.c.capture_id == captures.c.id)
+    is_needed = (_HAS_BYTES & ~is_own) | (damage.IS_DAMAGED & ~parts.met(connection, job_id))
+    own, others = [], []
+    for column in (addresses.c.sha256, captures.c.rendered):
+        # A page that it only lists may have the file of a job that has been purged since.
+        own.append(select(column).select_from(with_captures).where(parts.met(connection, job_id), _IS_PAGE))
+        others.append(select(column).select_from(with_captures).where(is_needed, column.is_not(None)))
+    others += [select(column).where(is_orphan, column.is_not(None)) for column in captures.c["sha256", "rendered"]]
+    unshared = except_(select(union(*own).subquery()), *others)
+    query = select(*files.c["sha256", "size", "in_vault"]).where(files.c.sha256.in_(unshared))
+    return connection.execute(query).all()
+
+
+def _size(connection: Connection, job_id: int, doomed: Sequence[Row[Any]]) -> Purge:
+    pages = connection.execute(select(func.count()).where(_is_own_page(connection, job_id))).scalar_one()
+    stored = [file.size for file in doomed if file.in_vault]
+    return Purge(pages, files=len(stored), bytes=sum(stored))

@@ -1,0 +1,43 @@
+"""The folders `.incoming/<job's key>` of a vault, in which a killed job leaves its half-fetched files."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls import claims, jobs
+from pigcrawl.store.vault.vault import Vault
+
+
+def finished(connection: Connection, vault: Vault) -> list[Path]:
+    """Those of jobs that will not go on. An import starts again from its beginning."""
+    latest = ((folder, _latest_job(connection, folder)) for folder in _folders(vault))
+    return [folder for folder, job in latest if job and (job[0] in ("finished", "failed") or job[1] == jobs.IMPORT)]
+
+
+def unknown(connection: Connection, vault: Vault) -> list[Path]:
+    """Those of no job in this catalog. Another copy of the catalog may have the job."""
+    return [folder for folder in _folders(vault) if not _latest_job(connection, folder)]
+
+
+def delete(catalog: Catalog, folders: Iterable[Path]) -> None:
+    """Leaves those that a run is using."""
+    for folder in filter(Path.exists, folders):
+        with closing(catalog.database.session()) as session:
+            if claims.take(session, folder.name):
+                shutil.rmtree(folder)
+
+
+def _folders(vault: Vault) -> list[Path]:
+    return [path for path in vault.incoming.glob("*") if path.is_dir()]
+
+
+def _latest_job(connection: Connection, folder: Path) -> tuple[str, str] | None:
+    """Its status and its mode."""
+    query = select(*models.jobs.c["status", "mode"]).filter_by(key=folder.name).order_by(models.jobs.c.id.desc())
+    row = connection.execute(query.limit(1)).first()
+    return (row.status, row.mode) if row else None

@@ -1,0 +1,1 @@
+"""The vault: each distinct file once, named by its SHA-256."""

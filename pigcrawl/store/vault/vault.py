@@ -1,0 +1,219 @@
+"""Files named by the SHA-256 of their bytes."""
+
+import asyncio
+import hashlib
+import io
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.extract.formats import sniff
+from pigcrawl.store import disk, locks
+from pigcrawl.store.vault.body import MEMORY, Body, StoredBody
+from pigcrawl.store.vault.entries import Entries
+
+DIGEST = re.compile(r"[0-9a-f]{64}")
+_DEPTHS, _RECENT = range(10), 1000
+
+#: Where a vault has a file: a path, or an address in a bucket.
+Place = Path | str
+#: The mark that `receipts.py` keeps.
+RECEIPT = "receipt"
+
+
+class Vault(Entries):
+    """A folder of read-only files, `ab/cd/<digest>.<ext>`, safe to share between threads and processes.
+
+    `depth` is the number of folder levels. It counts only when the vault is made, which without `create` is left to
+    `make`.
+    """
+
+    #: Whether its files are on this machine. If not, each use is a request, and `path` is that of a copy.
+    is_local = True
+    #: Whether so much waits to be stored that a crawl should fetch no more.
+    is_behind = False
+
+    def __init__(self, root: str | os.PathLike[str], depth: int | str | None = None, *, create: bool = True) -> None:
+        super().__init__(root)
+        # Each stage of a crawl asks for the same file, and listing its folder is slow.
+        self._recent: dict[str, Path] = {}
+        stored = self.mark("depth")
+        wanted = stored or str(os.environ.get("PIGCRAWL_VAULT_DEPTH", 2) if depth is None else depth)
+        if not (stored or wanted in map(str, _DEPTHS)):
+            raise ArgumentError(f"wrong PIGCRAWL_VAULT_DEPTH {wanted!r}: give a whole number from 0 to 9")
+        self.depth, self._is_made = int(wanted), bool(stored)
+        if create:
+            self.make()
+
+    def __str__(self) -> str:
+        return str(self.root)
+
+    def make(self) -> None:
+        """Unless it has been made."""
+        if not self._is_made:
+            if not any(self):
+                self.set_mark(RECEIPT, "")
+            self.depth, self._is_made = int(self.set_mark("depth", str(self.depth))), True
+
+    def close(self) -> None:
+        """A folder has nothing open."""
+
+    def put(self, content: bytes | BinaryIO) -> str:
+        """Store bytes, or the rest of an open file, durably. Returns the digest."""
+        source = io.BytesIO(content) if isinstance(content, bytes) else content
+        self.incoming.mkdir(exist_ok=True)
+        body = Body(self.incoming)
+        try:
+            while chunk := source.read(MEMORY):
+                body.write(chunk)
+            with locks.relying(self.root):
+                self.sync([self.admit(body, sniff(body.head).extension)], one_by_one=True)
+        finally:
+            body.discard()
+        return body.sha256
+
+    def get(self, digest: str) -> bytes:
+        """The file's bytes; NotFoundError if there is none. For a large file, open its `path`."""
+        return self.path(digest).read_bytes()
+
+    def path(self, digest: str) -> Path:
+        if path := self._find(digest):
+            return path
+        raise NotFoundError(f"the vault has no file {digest}")
+
+    def exists(self, digest: str) -> bool:
+        return self.place(digest) is not None
+
+    def place(self, digest: str) -> Place | None:
+        return self._find(digest)
+
+    def places(self, digests: Collection[str]) -> dict[str, Place]:
+        """Of those that it has."""
+        return {digest: place for digest in digests if (place := self.place(digest))}
+
+    def paths(self, digests: Collection[str]) -> dict[str, Path]:
+        """Of those that it has. Give a few hundred at most."""
+        return {digest: path for digest in digests if (path := self._find(digest))}
+
+    def body(self, digest: str, md5: str, *, is_read: bool) -> StoredBody:
+        """A large file, in place of its download. Unless it `is_read`, only its size and its head need be there."""
+        return StoredBody(self.path(digest), digest, md5)
+
+    def name(self, place: Place) -> str:
+        """Such as `ab/cd/<digest>.png`."""
+        return "/".join(str(place).split("/")[-1 - self.depth :])
+
+    def keeping(self) -> AbstractContextManager[object]:
+        """Every `path` stays valid for the block, however many there are."""
+        return nullcontext()
+
+    def rehash(self, digest: str) -> str:
+        """The digest that the file has now."""
+        with self.path(digest).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def problem(self, digest: str) -> str | None:
+        """`missing`, `altered` or `unreadable`; None if the file is as its name says."""
+        try:
+            return None if self.rehash(digest) == digest else "altered"
+        except NotFoundError:
+            return "missing"
+        except OSError:
+            return "unreadable"
+
+    def delete(self, digest: str) -> bool:
+        """Remove the file, and return whether it was there. The catalog is not told."""
+        with locks.deleting(self.root):
+            return self.discard(digest)
+
+    async def aput(self, content: bytes | BinaryIO) -> str:
+        return await asyncio.to_thread(self.put, content)
+
+    async def aget(self, digest: str) -> bytes:
+        return await asyncio.to_thread(self.get, digest)
+
+    async def apath(self, digest: str) -> Path:
+        return self.path(digest) if self.is_local else await asyncio.to_thread(self.path, digest)
+
+    async def aexists(self, digest: str) -> bool:
+        return await asyncio.to_thread(self.exists, digest)
+
+    async def adelete(self, digest: str) -> bool:
+        return await asyncio.to_thread(self.delete, digest)
+
+    def __iter__(self) -> Iterator[str]:
+        """Yield the digest of every file."""
+        for path in self.root.glob("??/" * self.depth + "*.*"):
+            if DIGEST.fullmatch(digest := path.name.partition(".")[0]):
+                yield digest
+
+    async def aadmit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
+        """`admit`, for an event loop. With `is_new`, a vault for which that is costly need not look for the bytes."""
+        return self.admit(body, extension)
+
+    def admit(self, body: Body, extension: str) -> Place:
+        """Give `body` its place, unless the same bytes are there. It is durable only after `sync`."""
+        existing = self._find(body.sha256)
+        if existing and _holds(existing, body):
+            return existing
+        # Strings, because a Path for each step would cost more than the system's calls.
+        path = str(existing or f"{self.root}/{self.stem(body.sha256)}.{extension}")
+        body.move_to(path)
+        return Path(path)
+
+    def discard(self, digest: str) -> bool:
+        """`delete`, for a caller that holds the lock for deleting."""
+        if path := self._find(digest):
+            path.unlink()
+        return path is not None
+
+    def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
+        """Make these files durable. Linux does any number of them in one call."""
+        if places and (one_by_one or not disk.sync_file_system(self.root)):
+            parts = {part for path in map(Path, places) for part in (path, *path.parents[: self.depth + 1])}
+            disk.sync_each(parts, self.root)
+
+    def stem(self, digest: str) -> str:
+        """A file's name within the vault, less its extension."""
+        digest = digest.lower()
+        if not DIGEST.fullmatch(digest):
+            raise ArgumentError(f"{digest!r} is not a SHA-256 digest")
+        return "/".join([*(digest[2 * level : 2 * level + 2] for level in range(self.depth)), digest])
+
+    def _find(self, digest: str) -> Path | None:
+        if (path := self._recent.get(digest)) and os.access(path, os.F_OK):
+            return path
+        levels, _, digest = self.stem(digest).rpartition("/")
+        try:
+            names = os.listdir(folder := f"{self.root}/{levels}")  # noqa: PTH208 (a Path is most of the cost)
+        except FileNotFoundError:
+            return None
+        if path := next((Path(folder, name) for name in names if name.startswith(digest)), None):
+            self._recent = self._recent if len(self._recent) < _RECENT else {}
+            self._recent[digest] = path
+        return path
+
+
+def sync_disk(path: Path) -> None:
+    """Make a file durable, or a folder with all that is in it."""
+    if not path.is_dir():
+        disk.sync_each([path], path.parent)
+    elif not disk.sync_file_system(path):
+        os.sync()
+        disk.sync_each([], path)
+
+
+def sha256_of(chunks: Iterable[bytes]) -> str:
+    hashed = hashlib.sha256()
+    for chunk in chunks:
+        hashed.update(chunk)
+    return hashed.hexdigest()
+
+
+def _holds(path: Path, body: Body) -> bool:
+    """A power cut before a sync can leave a file short, and a disk can rot. Large files are left to `verify`."""
+    return path.stat().st_size == body.size and (not body.is_in_memory or path.read_bytes() == body.read())
