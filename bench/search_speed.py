@@ -23,7 +23,7 @@ from generated import picture, real_text
 from nginx import serve
 
 from pigcrawl import Collection
-from pigcrawl.search.languages import language
+from pigcrawl.search.query.languages import language
 
 PAGES, LINKS, QUERIES, TARGET = 100_000, 50, 60, 2
 BARE = "SELECT rowid, snippet(pages, 1, '', '', '…', 32) FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 20"

@@ -18,7 +18,7 @@ from support.server import anchors
 from support.web import tab
 
 from pigcrawl import PigcrawlError
-from pigcrawl.search import languages
+from pigcrawl.search.query import languages
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.viewer.packages import Package
 

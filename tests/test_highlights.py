@@ -2,8 +2,8 @@
 
 import pytest
 
-from pigcrawl.search.highlights import spans
-from pigcrawl.search.query import parse
+from pigcrawl.search.query.parser import parse
+from pigcrawl.search.results.highlights import spans
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from support.media import saved, scene
 from support.server import anchors
 
-from pigcrawl.search import languages
+from pigcrawl.search.query import languages
 
 PAGES = {
     "/en": "<html lang=en><title>Herons</title><p>The herons were nesting in the trees. Few die young.",

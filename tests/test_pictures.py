@@ -10,7 +10,7 @@ from support.server import Answer
 
 from pigcrawl import PigcrawlError
 from pigcrawl.extract.images.fingerprints import Fingerprint, fingerprint
-from pigcrawl.search.likeness import copy_distance
+from pigcrawl.search.images.likeness import copy_distance
 
 HARBOUR = scene("harbour", (1200, 900))
 

@@ -9,8 +9,8 @@ from support.crawls import Crawls
 from support.media import picture
 from support.server import Site, anchors
 
-from pigcrawl.search.query import MAX_TERMS, parse
-from pigcrawl.search.rankers import RANKERS
+from pigcrawl.search.query.parser import MAX_TERMS, parse
+from pigcrawl.search.ranking.rankers import RANKERS
 
 often = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 

@@ -11,8 +11,8 @@ from support.media import missing, picture, saved, scene
 from support.read_only import ReadOnly
 
 from pigcrawl import Collection, PigcrawlError
-from pigcrawl.search import encoder
-from pigcrawl.search.embedder import DEFAULT_MODEL
+from pigcrawl.search.semantic import encoder
+from pigcrawl.search.semantic.embedder import DEFAULT_MODEL
 
 FILLER = "The committee approved the minutes and the budget for the coming year. " * 60
 PAGES = {

@@ -15,8 +15,8 @@ from pigcrawl.crawl import searxng
 from pigcrawl.extract.content.boilerplate import running_text
 from pigcrawl.search import searching
 from pigcrawl.search.index import Index
-from pigcrawl.search.judging import Judge
-from pigcrawl.search.languages import detect
+from pigcrawl.search.query.languages import detect
+from pigcrawl.search.results.judging import Judge
 
 pytestmark = pytest.mark.usefixtures("lean")
 MATCH = "<p>Pesticides such as DDT persist in the soil.</p>"

@@ -8,8 +8,8 @@ from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.jobs import analysing
 from pigcrawl.jobs.analysing import Analysed, Analyser
 from pigcrawl.search.index import Index
-from pigcrawl.search.options import Options
-from pigcrawl.search.results import Results
+from pigcrawl.search.query.options import Options
+from pigcrawl.search.results.rows import Results
 from pigcrawl.store.catalog.content import annotations
 from pigcrawl.store.catalog.crawls import jobs
 

@@ -10,10 +10,10 @@ from pigcrawl.cli.opening import collection_of, home_of
 from pigcrawl.cli.output import complain, json_lines, say
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
-from pigcrawl.search.options import Options
+from pigcrawl.search.query.options import Options
 
 if TYPE_CHECKING:
-    from pigcrawl.search.results import Result
+    from pigcrawl.search.results.rows import Result
 
 _PAGES_SHOWN = 10
 

@@ -9,8 +9,8 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.content.boilerplate import running_text
 from pigcrawl.extract.html import page, text
 from pigcrawl.extract.urls import identity
-from pigcrawl.search import languages
-from pigcrawl.search.judging import Judge, Verdict
+from pigcrawl.search.query import languages
+from pigcrawl.search.results.judging import Judge, Verdict
 
 _LINK_TEXT = 300
 _judge = cache(Judge)

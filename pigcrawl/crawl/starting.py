@@ -10,7 +10,7 @@ from pigcrawl.crawl.tickets import Ticket
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract.records import extractors
 from pigcrawl.params import Arguments, SweepArguments, TopicArguments
-from pigcrawl.search.query import is_misread, parse
+from pigcrawl.search.query.parser import is_misread, parse
 from pigcrawl.store.catalog.crawls import jobs, lists
 from pigcrawl.store.catalog.crawls.claims import Claim
 

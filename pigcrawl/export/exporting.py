@@ -15,7 +15,7 @@ from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan
 from pigcrawl.export.wacz import writing as wacz
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
-from pigcrawl.search.filters import site_name
+from pigcrawl.search.query.filters import site_name
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import absences
 from pigcrawl.store.catalog.crawls import jobs

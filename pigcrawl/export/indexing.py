@@ -12,7 +12,7 @@ from pigcrawl.export.plan import IS_PAGE, Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.items import Sighting
 from pigcrawl.search import schema
-from pigcrawl.search.indexer import Holding, Indexer
+from pigcrawl.search.indexing.indexer import Holding, Indexer
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.content import absences, annotations, captures
 from pigcrawl.store.catalog.models import chunks, sightings, texts

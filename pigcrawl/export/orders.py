@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.search.options import Options
+from pigcrawl.search.query.options import Options
 
 #: Each kind, with the endings that its file may have. A kind with none makes a folder, and so may `markdown`.
 ENDINGS = {

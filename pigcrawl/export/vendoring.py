@@ -7,7 +7,7 @@ from importlib import metadata, resources
 
 import Stemmer
 
-from pigcrawl.search import languages
+from pigcrawl.search.query import languages
 from pigcrawl.viewer import server, standalone
 
 #: It starts the viewer from a folder or from a `.run`. Any Python can read it, to say that it is too old.

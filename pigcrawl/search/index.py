@@ -9,12 +9,13 @@ from pathlib import Path
 from sqlalchemy import select
 
 from pigcrawl.errors import StorageError
-from pigcrawl.search import schema, vectors
-from pigcrawl.search.holdings import holdings
-from pigcrawl.search.indexer import Indexer, document_key
-from pigcrawl.search.options import HYBRID, Options
-from pigcrawl.search.results import Results
+from pigcrawl.search import schema
+from pigcrawl.search.indexing.holdings import holdings
+from pigcrawl.search.indexing.indexer import Indexer, document_key
+from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.results.rows import Results
 from pigcrawl.search.searching import search
+from pigcrawl.search.semantic import vectors
 from pigcrawl.store import cache, locks, sqlite_files
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
@@ -64,7 +65,7 @@ class Index:
 
     def embed(self, model: str | None, progress: Callable[[int, int], None] | None) -> int:
         """Embed what has no embedding yet, and return how many things that was."""
-        from pigcrawl.search.embedder import embed
+        from pigcrawl.search.semantic.embedder import embed
 
         (home := self._catalog.home).check_writable()
         with self._connection() as index, storage_errors(home), locks.locked(home.locks / "embedding"):

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import schema
-from pigcrawl.search.options import HYBRID, Options
-from pigcrawl.search.results import Results
+from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.results.rows import Results
 from pigcrawl.search.searching import search
 from pigcrawl.store import sqlite_files
 from pigcrawl.store.catalog.glance import resting_head

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import Stemmer
 
-from pigcrawl.search import counting
+from pigcrawl.search.ranking import counting
 from pigcrawl.store import sqlite_files
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.

@@ -2,16 +2,16 @@
 
 import sqlite3
 
-from pigcrawl.search import paging
-from pigcrawl.search.explaining import explain
-from pigcrawl.search.filters import Filters
-from pigcrawl.search.hits import Hits
-from pigcrawl.search.matching import Match, ranked, whole
-from pigcrawl.search.options import HYBRID, Options
-from pigcrawl.search.query import EVERYTHING, Query, parse
-from pigcrawl.search.rankers import RANKERS
-from pigcrawl.search.results import Results, Rows
-from pigcrawl.search.snippet import Snippets
+from pigcrawl.search.engine.explaining import explain
+from pigcrawl.search.engine.hits import Hits
+from pigcrawl.search.engine.matching import Match, ranked, whole
+from pigcrawl.search.query import paging
+from pigcrawl.search.query.filters import Filters
+from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.query.parser import EVERYTHING, Query, parse
+from pigcrawl.search.ranking.rankers import RANKERS
+from pigcrawl.search.results.rows import Results, Rows
+from pigcrawl.search.results.snippet import Snippets
 
 
 def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
@@ -53,11 +53,11 @@ def _matches(filters: Filters, query: Query, hits: Hits, limit: int, results: Re
     options = filters.options
     # Pictures need Pillow, and meanings need an extra.
     if options.like is not None:
-        from pigcrawl.search.lookalikes import lookalikes
+        from pigcrawl.search.images.lookalikes import lookalikes
 
         return lookalikes(filters, options.like, limit)
     if options.ranker == HYBRID:
-        from pigcrawl.search import hybrid
+        from pigcrawl.search.semantic import hybrid
 
         results.not_embedded = hybrid.not_embedded(filters)
         return hybrid.fused(filters, query, hits, limit)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.search import schema
-from pigcrawl.search.options import HYBRID, Options
+from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.search.searching import search
 from pigcrawl.viewer import databases
 from pigcrawl.viewer.packages import Package

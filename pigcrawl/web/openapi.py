@@ -8,7 +8,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, create_model
 
 from pigcrawl.params import MODES
-from pigcrawl.search.options import Options
+from pigcrawl.search.query.options import Options
 from pigcrawl.web.crawling import ARGUMENTS
 
 Hash = Annotated[str, Path(description="A SHA-256 or an MD5.")]

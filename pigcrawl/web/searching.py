@@ -10,8 +10,8 @@ from fastapi import UploadFile
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.images.fingerprints import fingerprint
 from pigcrawl.extract.images.thumbnails import thumbnail
-from pigcrawl.search.options import HYBRID, Options, Sample
-from pigcrawl.search.results import Results
+from pigcrawl.search.query.options import HYBRID, Options, Sample
+from pigcrawl.search.results.rows import Results
 from pigcrawl.web.state import AppState
 from pigcrawl.workers.processes import WorkerError
 

@@ -16,7 +16,7 @@ from pigcrawl.items import Type
 from pigcrawl.search import browsing
 from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
-from pigcrawl.search.options import Sample
+from pigcrawl.search.query.options import Sample
 from pigcrawl.store.catalog.content import captures, media
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.web.access import Access

@@ -16,7 +16,7 @@ from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.export.work import Source
 from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, NOT_RELEVANT, Type
-from pigcrawl.search.filters import site_name
+from pigcrawl.search.query.filters import site_name
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY

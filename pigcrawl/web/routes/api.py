@@ -11,7 +11,7 @@ from fastapi import Body, Query, Request, Response, UploadFile
 from pydantic import Field
 
 from pigcrawl import __version__
-from pigcrawl.search.results import Result
+from pigcrawl.search.results.rows import Result
 from pigcrawl.store.catalog.content.captures import StoredFile
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.maintenance.purge import Purge

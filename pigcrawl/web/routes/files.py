@@ -15,7 +15,7 @@ from pigcrawl.extract.http import disposition
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
-from pigcrawl.search.options import Options, Sample
+from pigcrawl.search.query.options import Options, Sample
 from pigcrawl.store.catalog.content import absences, appearances, captures, media, versions
 from pigcrawl.web import texts
 from pigcrawl.web.answers import PageNumber, page

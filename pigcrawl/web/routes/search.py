@@ -8,9 +8,9 @@ from fastapi.responses import RedirectResponse, Response
 
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.items import MEDIA, Type
-from pigcrawl.search.options import HYBRID, Options
-from pigcrawl.search.rankers import RANKERS
-from pigcrawl.search.results import Results
+from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.ranking.rankers import RANKERS
+from pigcrawl.search.results.rows import Results
 from pigcrawl.store.catalog.content import media
 from pigcrawl.web import searching
 from pigcrawl.web.addresses import link

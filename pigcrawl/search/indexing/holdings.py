@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from pigcrawl.items import Context, Sighting, Type
-from pigcrawl.search.indexer import Holding
+from pigcrawl.search.indexing.indexer import Holding
 from pigcrawl.search.schema import REPLACED
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import timestamp

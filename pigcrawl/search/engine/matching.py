@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from pigcrawl.search.explaining import Part, RankPart
-from pigcrawl.search.filters import Filters
-from pigcrawl.search.hits import Hits
-from pigcrawl.search.query import EVERYTHING, Filter, Node, Operation, Query, Term
-from pigcrawl.search.rankers import RANKERS
+from pigcrawl.search.engine.explaining import Part, RankPart
+from pigcrawl.search.engine.hits import Hits
+from pigcrawl.search.query.filters import Filters
+from pigcrawl.search.query.parser import EVERYTHING, Filter, Node, Operation, Query, Term
+from pigcrawl.search.ranking.rankers import RANKERS
 
 # Added to the score of a hit in a result's own words, so that one max() finds the best of those, or else of the others.
 _OWN = 2**16

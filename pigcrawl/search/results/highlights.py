@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from pigcrawl.search.fold import fold, words
-from pigcrawl.search.languages import language
-from pigcrawl.search.query import Term
-from pigcrawl.search.snippet import patterns, starts_word
+from pigcrawl.search.query.fold import fold, words
+from pigcrawl.search.query.languages import language
+from pigcrawl.search.query.parser import Term
+from pigcrawl.search.results.snippet import patterns, starts_word
 
 
 def spans(text: str, terms: Iterable[Term], code: str, *, in_names: bool = False) -> list[tuple[int, int]]:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract.images.fingerprints import Fingerprint, fingerprint
-from pigcrawl.search import likeness
-from pigcrawl.search.filters import Filters
-from pigcrawl.search.matching import Match
-from pigcrawl.search.options import Sample
+from pigcrawl.search.engine.matching import Match
+from pigcrawl.search.images import likeness
+from pigcrawl.search.query.filters import Filters
+from pigcrawl.search.query.options import Sample
 
 _MOST_FROM_A_PIPE = 2**28
 

@@ -6,14 +6,15 @@ from typing import Any
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
-from pigcrawl.search import highlights, passages
-from pigcrawl.search.explaining import Part, RankPart
-from pigcrawl.search.filters import Filters
-from pigcrawl.search.languages import DEFAULT
-from pigcrawl.search.matching import Match
-from pigcrawl.search.passages import Passage
+from pigcrawl.search.engine import passages
+from pigcrawl.search.engine.explaining import Part, RankPart
+from pigcrawl.search.engine.matching import Match
+from pigcrawl.search.engine.passages import Passage
+from pigcrawl.search.query.filters import Filters
+from pigcrawl.search.query.languages import DEFAULT
+from pigcrawl.search.results import highlights
+from pigcrawl.search.results.snippet import Snippets
 from pigcrawl.search.schema import REPLACED
-from pigcrawl.search.snippet import Snippets
 
 _SIGHTINGS = """
     FROM documents AS member CROSS JOIN places AS own ON own.document = member.id

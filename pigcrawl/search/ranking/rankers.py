@@ -10,7 +10,7 @@ import math
 import sqlite3
 from dataclasses import dataclass, field
 
-from pigcrawl.search.counting import COUNTS, FIELDS
+from pigcrawl.search.ranking.counting import COUNTS, FIELDS
 
 BOOSTS = dict(zip(FIELDS, (3, 2, 1), strict=True))
 K1, B = 1.2, 0.75

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from pigcrawl.items import Type
-from pigcrawl.search.options import Options
+from pigcrawl.search.query.options import Options
 
 _IS_ON_SITE = "{1} IN (substr('.' || {0}.host, -length({1})), substr('.' || {0}.site, -length({1})))"
 

@@ -6,9 +6,9 @@ import sqlite3
 from dataclasses import dataclass
 from itertools import groupby, islice, product
 
-from pigcrawl.search.fold import LETTER
-from pigcrawl.search.languages import language
-from pigcrawl.search.query import Query, Term, terms
+from pigcrawl.search.query.fold import LETTER
+from pigcrawl.search.query.languages import language
+from pigcrawl.search.query.parser import Query, Term, terms
 from pigcrawl.search.schema import STEMS, WORDS
 
 #: A wildcard that is not a plain prefix stands for at most this many words, the most common ones.

@@ -9,11 +9,11 @@ from functools import lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from pigcrawl.search.fold import LETTER, fold
-from pigcrawl.search.languages import language
-from pigcrawl.search.passages import Passage
-from pigcrawl.search.query import Term
-from pigcrawl.search.terms import wildcard_pattern
+from pigcrawl.search.engine.passages import Passage
+from pigcrawl.search.query.fold import LETTER, fold
+from pigcrawl.search.query.languages import language
+from pigcrawl.search.query.parser import Term
+from pigcrawl.search.query.terms import wildcard_pattern
 
 LENGTH = 220
 

@@ -5,7 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from pigcrawl.extract.images.fingerprints import Fingerprint
-from pigcrawl.search import likeness
+from pigcrawl.search.images import likeness
 from pigcrawl.search.schema import HASH_PARTS
 
 # Where thousands look alike, so many hashes are read for each part of one, and so many pictures are compared.

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.search import encoder, schema, vectors
+from pigcrawl.search import schema
+from pigcrawl.search.semantic import encoder, vectors
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 

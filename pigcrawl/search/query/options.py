@@ -10,8 +10,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
-from pigcrawl.search import paging
-from pigcrawl.search.rankers import RANKERS
+from pigcrawl.search.query import paging
+from pigcrawl.search.ranking.rankers import RANKERS
 
 HYBRID = "hybrid"
 #: Unless another is given, the least similarity that counts as a match in meaning.

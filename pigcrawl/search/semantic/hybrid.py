@@ -3,13 +3,13 @@
 import heapq
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.search import encoder, vectors
-from pigcrawl.search.explaining import RankPart
-from pigcrawl.search.filters import Filters
-from pigcrawl.search.hits import Hits
-from pigcrawl.search.matching import Match, allowed, ranked
-from pigcrawl.search.options import HYBRID_THRESHOLD
-from pigcrawl.search.query import Query
+from pigcrawl.search.engine.explaining import RankPart
+from pigcrawl.search.engine.hits import Hits
+from pigcrawl.search.engine.matching import Match, allowed, ranked
+from pigcrawl.search.query.filters import Filters
+from pigcrawl.search.query.options import HYBRID_THRESHOLD
+from pigcrawl.search.query.parser import Query
+from pigcrawl.search.semantic import encoder, vectors
 
 #: A rank adds 1 ÷ (K + rank), as Cormack, Clarke and Büttcher have it.
 K = 60

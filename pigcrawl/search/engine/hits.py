@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from pigcrawl.items import MEDIA, Type
-from pigcrawl.search import counting
-from pigcrawl.search.filters import Filters
-from pigcrawl.search.query import Query, Term
-from pigcrawl.search.rankers import Formula, Ranker
+from pigcrawl.search.query.filters import Filters
+from pigcrawl.search.query.parser import Query, Term
+from pigcrawl.search.query.terms import look_up, with_all_terms
+from pigcrawl.search.ranking import counting
+from pigcrawl.search.ranking.rankers import Formula, Ranker
 from pigcrawl.search.schema import STEMS
-from pigcrawl.search.terms import look_up, with_all_terms
 
 #: Where a hit is. The first is the result's own words.
 SOURCES = ("own", "detail page", "showing page")

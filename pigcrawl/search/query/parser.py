@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pigcrawl.items import Type
-from pigcrawl.search.fold import LETTER, fold, words
+from pigcrawl.search.query.fold import LETTER, fold, words
 
 #: Words or phrases that count in one query, and parentheses within parentheses.
 MAX_TERMS, MAX_NESTING = 64, 12

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple
 
-from pigcrawl.search import counting
-from pigcrawl.search.fold import fold, without_signs, words
-from pigcrawl.search.languages import language
-from pigcrawl.search.rankers import BOOSTS
+from pigcrawl.search.query.fold import fold, without_signs, words
+from pigcrawl.search.query.languages import language
+from pigcrawl.search.ranking import counting
+from pigcrawl.search.ranking.rankers import BOOSTS
 from pigcrawl.search.schema import STEMS, WORDS
 
 # As FTS5's `ascii` tokenizer has it.

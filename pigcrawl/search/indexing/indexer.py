@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pigcrawl.extract import urls
 from pigcrawl.extract.http import disposition
 from pigcrawl.items import Context, Sighting, Type
-from pigcrawl.search import languages
-from pigcrawl.search.passages import Passage, Passages
+from pigcrawl.search.engine.passages import Passage, Passages
+from pigcrawl.search.query import languages
 from pigcrawl.search.schema import REPLACED, STEMS, WORDS
 
 if TYPE_CHECKING:
-    from pigcrawl.search.copies import Copies
+    from pigcrawl.search.images.near_duplicates import Copies
 
 # An icon is at most this many pixels wide and high. A spacer or a rule is at most this thick.
 _ICON, _SPACER = 64, 12
@@ -62,7 +62,7 @@ class Indexer:
     @cached_property
     def _copies(self) -> "Copies":
         # Every search imports this module, and must not pay for Pillow.
-        from pigcrawl.search.copies import Copies
+        from pigcrawl.search.images.near_duplicates import Copies
 
         return Copies(self._connection)
 

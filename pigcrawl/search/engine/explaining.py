@@ -4,9 +4,9 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from pigcrawl.search.counting import COUNTS, FIELDS
-from pigcrawl.search.filters import Filters
-from pigcrawl.search.hits import SOURCES, Hits
+from pigcrawl.search.engine.hits import SOURCES, Hits
+from pigcrawl.search.query.filters import Filters
+from pigcrawl.search.ranking.counting import COUNTS, FIELDS
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from functools import cached_property, lru_cache
 
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.search import languages
-from pigcrawl.search.filters import site_name
-from pigcrawl.search.fold import LETTER, words
-from pigcrawl.search.passages import Passage
-from pigcrawl.search.query import Filter, Node, Operation, Query, Term, parse
-from pigcrawl.search.snippet import Snippets
-from pigcrawl.search.terms import STAR, is_gap, stop_words, wildcard_pattern
+from pigcrawl.search.engine.passages import Passage
+from pigcrawl.search.query import languages
+from pigcrawl.search.query.filters import site_name
+from pigcrawl.search.query.fold import LETTER, words
+from pigcrawl.search.query.parser import Filter, Node, Operation, Query, Term, parse
+from pigcrawl.search.query.terms import STAR, is_gap, stop_words, wildcard_pattern
+from pigcrawl.search.results.snippet import Snippets
 
 _MATCHES_KEPT = 20
 

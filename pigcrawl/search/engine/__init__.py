@@ -1,0 +1,1 @@
+"""Running a query on the FTS5 index."""

@@ -1,0 +1,1 @@
+"""The formulas that score a match."""

@@ -1,0 +1,1 @@
+"""Result rows, with snippets and highlights."""
