@@ -12,8 +12,8 @@ from support.exports import SITE, contents, fill, manifest, target, values
 from support.media import picture
 from support.server import Answer, anchors, moved
 
-from pigcrawl.export import names
-from pigcrawl.export.plan import Plan, Planned
+from pigcrawl.export.planning import names
+from pigcrawl.export.planning.plan import Plan, Planned
 from pigcrawl.extract import urls
 
 pytestmark = pytest.mark.usefixtures("lean")

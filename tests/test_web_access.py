@@ -2,7 +2,7 @@
 
 import pytest
 
-from pigcrawl.web.access import Access
+from pigcrawl.web.security.access import Access
 
 pytestmark = pytest.mark.usefixtures("lean")
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pigcrawl.api.contents import Reading
 from pigcrawl.api.opened import Count, Progress, Step
-from pigcrawl.api.reading import Reading
 from pigcrawl.api.searching import Searching
 from pigcrawl.api.upkeep import Upkeep
 from pigcrawl.export.orders import TABLES, Exported, Order

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, exporting, managing, projects, reading, searching, serving, upkeep
+from pigcrawl.cli import crawl, doctor, exporting, managing, projects, searching, serving, showing, upkeep
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -48,7 +48,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     if with_spider_options:
         crawl.add_options(crawling)
     searching.add_options(command(searching.search))
-    showing = command(reading.show)
+    showing = command(showing.show)
     showing.add_argument("url", help="Its address.")
     showing.add_argument(
         "--as",
@@ -63,7 +63,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     which.add_argument("--job", type=int, metavar="N", help="The capture that this job saw.")
     command(managing.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
     command(managing.jobs)
-    command(reading.feeds).add_argument("--entries", action="store_true", help="List entries, with date and author.")
+    command(showing.feeds).add_argument("--entries", action="store_true", help="List entries, with date and author.")
     command(managing.stop, lists=False).add_argument("job", type=int, help="Its id.")
     retrying = command(crawl.retry, lists=False)
     if with_spider_options:
@@ -71,7 +71,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     shooting = command(crawl.screenshot, lists=False)
     shooting.add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
     shooting.add_argument("--viewport", metavar="WxH", help="The browser's window; the job's own unless given.")
-    comparing = command(reading.diff)
+    comparing = command(showing.diff)
     comparing.add_argument("job", nargs="?", help="Its id; the latest unless given.")
     comparing.add_argument(
         "url", nargs="?", help="A page's address. Without a job, its last two captures are compared."

@@ -62,8 +62,8 @@ def _nodes(options: Namespace) -> tuple[list[str], str]:
 
 def _serve_collection(options: Namespace) -> None:
     from pigcrawl.web import server
-    from pigcrawl.web.access import Access
     from pigcrawl.web.app import create_app
+    from pigcrawl.web.security.access import Access
 
     with collection_of(options) as collection, listening.listen(options.host, options.port) as listener:
         access = Access.decide(

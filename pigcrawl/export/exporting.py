@@ -8,10 +8,12 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError, missing_extra
-from pigcrawl.export import archive, folders, git, holdings, mirror, needs, output, selecting, warc
+from pigcrawl.export import git, mirror, output, warc
+from pigcrawl.export.archive import writing
 from pigcrawl.export.books import epub, markdown
 from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
-from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan
+from pigcrawl.export.planning import folders, holdings, needs, selecting
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_WHOLE, Plan
 from pigcrawl.export.wacz import writing as wacz
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
@@ -142,10 +144,10 @@ def _write(work: Work, source: Source) -> Path:
         mirror.write(work, made)
     else:
         if _takes_its_name(order):
-            path /= f"{archive.name_for(work.site())}.tar.gz"
+            path /= f"{writing.name_for(work.site())}.tar.gz"
             work.order = replace(order, path=path)
             check(work.order)
-        {"warc": warc.write, "wacz": wacz.write, "archive": archive.write}[order.kind](work, source, made)
+        {"warc": warc.write, "wacz": wacz.write, "archive": writing.write}[order.kind](work, source, made)
     output.publish(made, path, force=order.force)
     return path
 

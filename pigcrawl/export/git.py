@@ -9,9 +9,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from pigcrawl.errors import PigcrawlError
-from pigcrawl.export import holdings, names, offline, output
+from pigcrawl.export import offline, output
 from pigcrawl.export.output import put
-from pigcrawl.export.plan import IS_WHOLE, Planned
+from pigcrawl.export.planning import holdings, names
+from pigcrawl.export.planning.plan import IS_WHOLE, Planned
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
 from pigcrawl.items import Type

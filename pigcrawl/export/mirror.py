@@ -6,9 +6,10 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement
 
-from pigcrawl.export import names, offline, sitemap
+from pigcrawl.export import offline, sitemap
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST, put
-from pigcrawl.export.plan import IS_FILE, IS_PAGE
+from pigcrawl.export.planning import names
+from pigcrawl.export.planning.plan import IS_FILE, IS_PAGE
 from pigcrawl.export.work import Work
 from pigcrawl.store.catalog.catalog import timestamp
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from pigcrawl.export import names
-from pigcrawl.export.plan import IS_WHOLE, Planned, items, look_up
+from pigcrawl.export.planning import names
+from pigcrawl.export.planning.plan import IS_WHOLE, Planned, items, look_up
 from pigcrawl.export.work import Work
 from pigcrawl.extract import css, formats, playlists
 from pigcrawl.extract.html import text

@@ -6,8 +6,8 @@ from html import escape
 from itertools import groupby, islice
 from urllib.parse import unquote
 
-from pigcrawl.export import names
-from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
+from pigcrawl.export.planning import names
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Work
 from pigcrawl.extract import urls
 from pigcrawl.items import Type

@@ -13,8 +13,8 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from pigcrawl import __version__
-from pigcrawl.export import holdings
-from pigcrawl.export.plan import Planned, items
+from pigcrawl.export.planning import holdings
+from pigcrawl.export.planning.plan import Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats
 from pigcrawl.extract.html import inline

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Connection
 
 from pigcrawl.export.orders import Order, Progress
-from pigcrawl.export.plan import IS_OWN_PAGE, IS_WHOLE, Plan, Planned, items
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_WHOLE, Plan, Planned, items
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
 from pigcrawl.store.vault.vault import Place, Vault

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Row, select
 
 from pigcrawl.errors import PigcrawlError
-from pigcrawl.export.tables import reading
+from pigcrawl.export.tables import page_fields
 from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.work import Source
 from pigcrawl.extract import urls
@@ -38,8 +38,8 @@ def purge_html(
     own = select(table).where(table.c.job_id.in_(job.ids), table.c.type == Type.PAGE, is_stored)
     with catalog.reading() as connection, Pool(stored_pages.__name__) as pool:
         copies = (_copy(job, row) for row in connection.execute(own, execution_options=models.STREAM))
-        pages = map(_as_listed, reading.loaded(Source(connection, vault, True, secrets), copies))
-        extracted, done, failed = reading.with_records(pool, pages, addon), 0, dict[str, str]()
+        pages = map(_as_listed, page_fields.loaded(Source(connection, vault, True, secrets), copies))
+        extracted, done, failed = page_fields.with_records(pool, pages, addon), 0, dict[str, str]()
         for some in chunks(extracted, 200):
             found: dict[int, dict[int, Any]] = defaultdict(dict)
             for page, fields in some:
@@ -49,7 +49,7 @@ def purge_html(
                 for part, findings in found.items():
                     save_findings(writing, part, findings)
             for page, fields in some:
-                failed |= reading.failures(page.known | fields)
+                failed |= page_fields.failures(page.known | fields)
             if progress:
                 progress(done := done + len(some), max(total, done))
     if addon and failed:
@@ -67,6 +67,6 @@ def _copy(job: jobs.Job, address: Row[Any]) -> Copy:
     return Copy(address.capture_id, address.url, site, site, *facts)
 
 
-def _as_listed(page: reading.Page) -> reading.Page:
+def _as_listed(page: page_fields.Page) -> page_fields.Page:
     page.known |= {name: page.findings[name] for name in ("domain", "identifier") if name in page.findings}
     return page

@@ -10,11 +10,11 @@ from sqlalchemy import Row
 from starlette.types import Receive, Scope, Send
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.export import names
-from pigcrawl.export.plan import Planned
+from pigcrawl.export.planning import names
+from pigcrawl.export.planning.plan import Planned
 from pigcrawl.extract.http import disposition
 from pigcrawl.store.catalog.content import media
-from pigcrawl.web import signing
+from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
 #: The pictures that every browser shows.

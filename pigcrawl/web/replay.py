@@ -23,7 +23,7 @@ from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.web.addresses import link
-from pigcrawl.web.signing import Form, Signer
+from pigcrawl.web.security.signing import Form, Signer
 
 
 class Order(NamedTuple):

@@ -19,8 +19,8 @@ from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Sample
 from pigcrawl.store.catalog.content import captures, media
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.web.access import Access
-from pigcrawl.web.signing import Signer
+from pigcrawl.web.security.access import Access
+from pigcrawl.web.security.signing import Signer
 from pigcrawl.workers.processes import USUAL_COUNT, Workers
 
 T = TypeVar("T")

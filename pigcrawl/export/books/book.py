@@ -14,10 +14,10 @@ from lxml import etree
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.books import drafting, pictures
 from pigcrawl.export.books.drafting import Draft
-from pigcrawl.export.books.headings import own_titles, put_title
+from pigcrawl.export.books.markup.headings import own_titles, put_title
+from pigcrawl.export.books.markup.tidying import HEADINGS, Element, clean, words
 from pigcrawl.export.books.ordering import reading_order
-from pigcrawl.export.books.tidying import HEADINGS, Element, clean, words
-from pigcrawl.export.plan import IS_OWN_PAGE, Planned
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, Planned
 from pigcrawl.export.work import SECONDS, Work
 from pigcrawl.extract import urls
 from pigcrawl.workers.processes import WorkerError

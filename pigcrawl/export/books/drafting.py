@@ -11,11 +11,12 @@ from pathlib import Path
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.export.books import navigation, reflowing
-from pigcrawl.export.books.content import FALLBACK, MENUS, content_of
-from pigcrawl.export.books.tidying import Element, Tidier, clean, words
+from pigcrawl.export.books import navigation
+from pigcrawl.export.books.markup import reflowing
+from pigcrawl.export.books.markup.content import FALLBACK, MENUS, content_of
+from pigcrawl.export.books.markup.tidying import Element, Tidier, clean, words
 from pigcrawl.export.offline import live_link
-from pigcrawl.export.plan import Planned, look_up
+from pigcrawl.export.planning.plan import Planned, look_up
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import embeds, inline, page, srcset, text
 from pigcrawl.extract.html.context import label

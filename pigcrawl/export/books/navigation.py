@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.export.books.tidying import Element, words
+from pigcrawl.export.books.markup.tidying import Element, words
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.context import label
 

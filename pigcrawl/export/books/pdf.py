@@ -14,7 +14,7 @@ from pypdf.generic import ArrayObject, ContentStream, DictionaryObject, Fit, Flo
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export.books import front
 from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, Entry
-from pigcrawl.export.books.tidying import Element
+from pigcrawl.export.books.markup.tidying import Element
 from pigcrawl.export.books.typesetting import PICTURE, Set, typeset
 from pigcrawl.export.work import Work
 from pigcrawl.workers.processes import WorkerError

@@ -7,7 +7,7 @@ from pathlib import Path
 from lxml import etree
 from PIL import Image, ImageOps
 
-from pigcrawl.export.books.tidying import Element, words
+from pigcrawl.export.books.markup.tidying import Element, words
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.images.decoding import decoded, made_from

@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from pigcrawl.export.holdings import IS_ON_THE_WEB
 from pigcrawl.export.orders import Order
+from pigcrawl.export.planning.holdings import IS_ON_THE_WEB
 from pigcrawl.export.tables import sweeps
 from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.export.work import Source

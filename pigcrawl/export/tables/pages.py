@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from pigcrawl.export.tables import reading
+from pigcrawl.export.tables import page_fields
 from pigcrawl.export.tables.choosing import Choice, Copy
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.linking import Links
@@ -39,7 +39,7 @@ def pages(
 ) -> Iterator[Record]:
     """A topic's results always have their links."""
     links = cache(partial(Links, choice.connection))
-    for page, fields in reading.with_records(pool, reading.loaded(choice.source, copies), addon):
+    for page, fields in page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon):
         copy, found = page.copy, page.findings
         row: Record = page.known | {"job": copy.job and copy.job.id, "language": page.language}
         row["page_type"], row["gone"] = found.get("page_type"), choice.gone.get(copy.url)

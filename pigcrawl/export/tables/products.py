@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pigcrawl.export.tables import reading
+from pigcrawl.export.tables import page_fields
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.extract.records import page_records, stored_pages
@@ -23,7 +23,7 @@ def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]
     distinct: dict[tuple[str | None, ...], Record] = {}
     for page, found in pool.where_needed(
         stored_pages.shop_page,
-        reading.loaded(choice.source, copies),
+        page_fields.loaded(choice.source, copies),
         lambda page: (page.html, page.copy.url) if page.html and "page_type" not in page.findings else None,
         seconds=page_records.SECONDS,
     ):

@@ -6,9 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pigcrawl.errors import ArgumentError, PigcrawlError, missing_extra
-from pigcrawl.export import holdings, output
+from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, Order, Progress
-from pigcrawl.export.tables import domains, formats, graph, media, overview, pages, products, reading
+from pigcrawl.export.planning import holdings
+from pigcrawl.export.tables import domains, formats, graph, media, overview, page_fields, pages, products
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
 from pigcrawl.export.tables.sweeps import Walk
@@ -86,7 +87,7 @@ def _table(
 
     def records() -> Iterator[Record]:
         for row in _counted(pages.pages(choice, pool, choice.copies(walks=walks()), order.addon), progress):
-            done.failed |= reading.failures(row)
+            done.failed |= page_fields.failures(row)
             # A domain's fate is known before its pages are read, so the list's order holds.
             yield from fates
             fates.clear()

@@ -6,8 +6,8 @@ up exactly as the browser sends it, so each such spelling gets a redirect to the
 
 from collections.abc import Iterator
 
-from pigcrawl.export import holdings
-from pigcrawl.export.plan import Planned
+from pigcrawl.export.planning import holdings
+from pigcrawl.export.planning.plan import Planned
 from pigcrawl.export.wacz.index import Index
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract.html import inline

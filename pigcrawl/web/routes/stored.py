@@ -10,9 +10,10 @@ from sqlalchemy import Row
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
 from pigcrawl.store.catalog.content import history
-from pigcrawl.web import replay, signing
+from pigcrawl.web import replay
 from pigcrawl.web.delivery import send_file, send_rewritten
-from pigcrawl.web.signing import Form
+from pigcrawl.web.security import signing
+from pigcrawl.web.security.signing import Form
 from pigcrawl.web.state import AppState, State
 from pigcrawl.workers.processes import WorkerError
 

@@ -9,10 +9,10 @@ from typing import Any
 from cachetools import LRUCache
 from sqlalchemy import Row, or_, select
 
-from pigcrawl.export import needs
-from pigcrawl.export.holdings import COPIES, IS_ON_THE_WEB, history, intact, of_job, sites
 from pigcrawl.export.orders import BOOKS
-from pigcrawl.export.plan import IS_PAGE, IS_WHOLE, Planned, items
+from pigcrawl.export.planning import needs
+from pigcrawl.export.planning.holdings import COPIES, IS_ON_THE_WEB, history, intact, of_job, sites
+from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.http import disposition

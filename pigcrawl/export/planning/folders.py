@@ -12,7 +12,7 @@ from urllib.parse import quote
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.export.books.drafting import LOCAL
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST
-from pigcrawl.export.plan import IS_PAGE, Plan, Planned, items
+from pigcrawl.export.planning.plan import IS_PAGE, Plan, Planned, items
 from pigcrawl.extract import formats, urls
 from pigcrawl.items import Type
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from pigcrawl.export.plan import IS_PAGE, Planned, items
+from pigcrawl.export.planning.plan import IS_PAGE, Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.items import Sighting
 from pigcrawl.search import schema

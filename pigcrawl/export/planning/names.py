@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from pigcrawl.export.plan import IS_FILE, Plan, Planned
+from pigcrawl.export.planning.plan import IS_FILE, Plan, Planned
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.items import MEDIA, Type

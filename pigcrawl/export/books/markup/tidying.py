@@ -11,7 +11,7 @@ from typing import Any
 from lxml import etree
 from selectolax.lexbor import LexborNode
 
-from pigcrawl.export.books import formulas
+from pigcrawl.export.books.markup import formulas
 from pigcrawl.extract.html import text
 
 Element = Any

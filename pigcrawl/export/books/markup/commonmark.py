@@ -8,11 +8,11 @@ from typing import Any
 from lxml import etree
 from markdownify import MarkdownConverter
 
-from pigcrawl.export import names
 from pigcrawl.export.books import book, drafting
-from pigcrawl.export.books.headings import put_title
-from pigcrawl.export.books.tidying import Element
-from pigcrawl.export.plan import Planned, look_up
+from pigcrawl.export.books.markup.headings import put_title
+from pigcrawl.export.books.markup.tidying import Element
+from pigcrawl.export.planning import names
+from pigcrawl.export.planning.plan import Planned, look_up
 from pigcrawl.extract import urls
 from pigcrawl.extract.content.readable import MARKDOWN_STYLE
 from pigcrawl.items import Type

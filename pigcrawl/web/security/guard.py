@@ -9,8 +9,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pigcrawl.errors import StorageError
-from pigcrawl.web import signing
 from pigcrawl.web.answers import is_for_a_person, problem, status_of, told
+from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
 #: A route that shows crawled markup sets its own.

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.export.plan import IS_OWN_PAGE, Planned, items
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, Planned, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import LINKED

@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pigcrawl import __version__
-from pigcrawl.export import holdings, indexing, names, offline, sitemap, vendoring
-from pigcrawl.export.books import commonmark
-from pigcrawl.export.packing import Packer
-from pigcrawl.export.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, items
+from pigcrawl.export import offline, sitemap
+from pigcrawl.export.archive import indexing, vendoring
+from pigcrawl.export.archive.packing import Packer
+from pigcrawl.export.books.markup import commonmark
+from pigcrawl.export.planning import holdings, names
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, items
 from pigcrawl.export.work import Source, Work
 from pigcrawl.store.catalog.catalog import now, timestamp
 from pigcrawl.viewer import packages

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pigcrawl.export.plan import Planned
+from pigcrawl.export.planning.plan import Planned
 from pigcrawl.extract import css, formats, playlists
 from pigcrawl.extract.html import page
 from pigcrawl.extract.references import Reference, Role

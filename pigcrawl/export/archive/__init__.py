@@ -1,0 +1,1 @@
+"""A site in one file, with its search index and a viewer."""

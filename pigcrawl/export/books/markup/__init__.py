@@ -1,0 +1,1 @@
+"""Reducing a page's HTML to the plain markup of a chapter."""

@@ -1,0 +1,1 @@
+"""Choosing what an export holds, and naming its files."""

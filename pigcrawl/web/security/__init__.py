@@ -1,0 +1,1 @@
+"""Who may use the web interface, and for what."""
