@@ -10,7 +10,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from pigcrawl.crawl.robots import parse
+from pigcrawl.crawl.politeness.robots import parse
 from pigcrawl.extract import urls
 from pigcrawl.extract.content.readable import main_text
 from pigcrawl.extract.feeds.syndication import read_listing

@@ -35,7 +35,7 @@ _REQUESTS_TO_MANY_SITES = 256
 
 # The spiders do not work without these.
 _REQUIRED = {
-    "SCHEDULER": "pigcrawl.crawl.scheduler.Scheduler",
+    "SCHEDULER": "pigcrawl.components.scheduler.Scheduler",
     # The scheduler paces each host, so the downloader must hold nothing back.
     "DOWNLOAD_DELAY": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1000,
@@ -44,7 +44,7 @@ _REQUIRED = {
     "CONCURRENT_ITEMS": 1,
 }
 _HANDLERS = {
-    **dict.fromkeys(("http", "https"), "pigcrawl.crawl.downloads.DownloadHandler"),
+    **dict.fromkeys(("http", "https"), "pigcrawl.components.download_handler.DownloadHandler"),
     **dict.fromkeys(("file", "ftp", "data", "s3")),
 }
 # Our own components do their work. Most of them would drop or replace a request without a record.
@@ -86,7 +86,7 @@ class Addon:
         return cls(crawler)
 
     def update_settings(self, settings: Settings) -> None:
-        from pigcrawl.crawl.walker import SiteWalker
+        from pigcrawl.spiders.base import SiteWalker
 
         if not isinstance(self._crawler.spider, SiteWalker):
             return
@@ -97,13 +97,13 @@ class Addon:
         # Where a project has another, Scrapy installs the one that its first spider asks for.
         settings.set("TWISTED_REACTOR", "twisted.internet.asyncioreactor.AsyncioSelectorReactor", "cmdline")
         settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "spider")
-        settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.crawl.exporters.CsvExporter", "addon")
-        settings["FEED_EXPORTERS"].setdefault("xml", "pigcrawl.crawl.exporters.XmlExporter", "addon")
+        settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.components.exporters.CsvExporter", "addon")
+        settings["FEED_EXPORTERS"].setdefault("xml", "pigcrawl.components.exporters.XmlExporter", "addon")
         for name, paths in _REPLACED.items():
             _remove(settings, name, paths)
         if not settings.getbool("REMOTE_CONTROL_ENABLED"):
             _remove(settings, "EXTENSIONS", ["scrapy.extensions.remote_control.RemoteControl"])
-        settings["DOWNLOADER_MIDDLEWARES"].setdefault("pigcrawl.crawl.cookies.CookiesMiddleware", 700, "addon")
+        settings["DOWNLOADER_MIDDLEWARES"].setdefault("pigcrawl.components.cookies.CookiesMiddleware", 700, "addon")
         _add_pipelines(settings)
         if settings.getbool("PIGCRAWL_CALM_LOG") and not _is_from_command_line(settings, "LOG_LEVEL"):
             settings.set("LOG_LEVEL", "INFO", "spider")

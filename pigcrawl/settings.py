@@ -28,4 +28,4 @@ LOG_VERSIONS: list[str] = []
 
 # The process ends with its crawl, so the garbage collector need never look again at what start-up has made.
 PIGCRAWL_GC_FREEZE_ENABLED = True
-SPIDER_LOADER_CLASS = "pigcrawl.crawl.loader.SpiderLoader"
+SPIDER_LOADER_CLASS = "pigcrawl.components.spider_loader.SpiderLoader"

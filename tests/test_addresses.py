@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pigcrawl.crawl.patterns import is_action, patterns
+from pigcrawl.crawl.traps.patterns import is_action, patterns
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import account
 from pigcrawl.extract.urls import identity

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from pigcrawl.crawl.lists import reading
-from pigcrawl.crawl.lists.reading import read_list
-from pigcrawl.crawl.seeds import web_seed
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract.urls import repositories
+from pigcrawl.seeds.lists import list_file
+from pigcrawl.seeds.lists.list_file import read_list
+from pigcrawl.seeds.seeds import web_seed
 
 A, B = "a.test", "http://b.test/x?p=1,2"
 FIRMS = [(A, "007"), ("b.test", "8")]

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from support.server import anchors
 
-from pigcrawl.crawl import overflow
+from pigcrawl.crawl.frontier import overflow
 from pigcrawl.errors import StorageError
 from pigcrawl.store.catalog.crawls.addresses import Address
 

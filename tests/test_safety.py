@@ -10,7 +10,7 @@ import trustme
 from support.media import picture
 from support.server import Answer, Site, anchors
 
-from pigcrawl.crawl.guard import Network, network_of_name
+from pigcrawl.crawl.fetch.guard import Network, network_of_name
 
 pytestmark = pytest.mark.usefixtures("lean")
 

@@ -19,9 +19,9 @@ from support.server import Answer, Site, anchors, moved, word
 from support.stores import PASSWORD, free_port
 
 from pigcrawl import PigcrawlError
-from pigcrawl.crawl.seeds import web_seed
 from pigcrawl.jobs.scrapyd import passwords, splitting
 from pigcrawl.params import MODES
+from pigcrawl.seeds.seeds import web_seed
 
 # The servers are slow to start, so one worker runs all of these.
 pytestmark = pytest.mark.xdist_group("scrapyd")

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from pigcrawl import PigcrawlError
-from pigcrawl.crawl.seeds import read_seeds
 from pigcrawl.params import Arguments
+from pigcrawl.seeds.seeds import read_seeds
 
 A, B = "https://a.test/", "http://b.test/x?p=1,2"
 

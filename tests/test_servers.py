@@ -11,7 +11,7 @@ import trustme
 from support.media import program
 from support.server import Answer, Raw, Site, anchors, moved, word
 
-from pigcrawl.crawl.choices import is_choice, language_of
+from pigcrawl.crawl.auth.choices import is_choice, language_of
 
 pytestmark = pytest.mark.usefixtures("lean")
 

@@ -5,7 +5,7 @@ from support.media import picture
 from support.server import Answer, anchors, moved, word
 
 from pigcrawl import PigcrawlError
-from pigcrawl.crawl.cookiefile import CookieFile
+from pigcrawl.crawl.auth.cookiefile import CookieFile
 
 pytestmark = pytest.mark.usefixtures("lean")
 

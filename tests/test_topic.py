@@ -11,12 +11,12 @@ from support.crawls import wait_for
 from support.exports import SITE, fill, table
 from support.server import Answer, anchors, moved
 
-from pigcrawl.crawl import searxng
 from pigcrawl.extract.content.boilerplate import running_text
 from pigcrawl.search import searching
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.languages import detect
 from pigcrawl.search.results.judging import Judge
+from pigcrawl.seeds import searxng
 
 pytestmark = pytest.mark.usefixtures("lean")
 MATCH = "<p>Pesticides such as DDT persist in the soil.</p>"

@@ -9,7 +9,7 @@ from playwright import async_api
 from playwright.async_api import BrowserContext, Error, Page, Route, async_playwright
 
 from pigcrawl.browser import launching, scripts
-from pigcrawl.browser.shelf import Shelf, answer
+from pigcrawl.browser.stored_responses import Shelf, answer
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.writing import screenshots

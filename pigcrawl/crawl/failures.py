@@ -3,8 +3,8 @@
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from pigcrawl.crawl import headers
-from pigcrawl.crawl.rules import Refusal
+from pigcrawl.crawl.fetch import headers
+from pigcrawl.crawl.policy import Refusal
 from pigcrawl.extract.walls import signs
 from pigcrawl.items import Outcome, Wall
 

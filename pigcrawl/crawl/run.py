@@ -12,23 +12,24 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from pigcrawl.browser import launching
-from pigcrawl.crawl import partials, servers
-from pigcrawl.crawl.commits import Commits
-from pigcrawl.crawl.cookiefile import CookieFile
-from pigcrawl.crawl.copies import Copies
+from pigcrawl.crawl.auth.cookiefile import CookieFile
 from pigcrawl.crawl.failures import Interrupted, explain
-from pigcrawl.crawl.frontier import Frontier
-from pigcrawl.crawl.keeper import Keeper
-from pigcrawl.crawl.outcomes import UNREAD, Outcomes
-from pigcrawl.crawl.preflight import Setup
-from pigcrawl.crawl.recorder import Recorder
-from pigcrawl.crawl.rules import Rules
+from pigcrawl.crawl.fetch import partials
+from pigcrawl.crawl.fetch.previous import Copies
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.job.commits import Commits
+from pigcrawl.crawl.job.keeper import Keeper
+from pigcrawl.crawl.job.outcomes import UNREAD, Outcomes
+from pigcrawl.crawl.job.recorder import Recorder
+from pigcrawl.crawl.job.setup import Setup
+from pigcrawl.crawl.job.starting import headline, start_job
+from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.politeness import servers
 from pigcrawl.crawl.scope import Scope
-from pigcrawl.crawl.seeds import login_for, read_seeds
-from pigcrawl.crawl.starting import headline, start_job
 from pigcrawl.extract import urls
 from pigcrawl.items import WALLS, Outcome
 from pigcrawl.params import WideArguments
+from pigcrawl.seeds.seeds import login_for, read_seeds
 from pigcrawl.store.catalog.catalog import storage_errors
 from pigcrawl.store.catalog.content import feeds
 from pigcrawl.store.catalog.crawls import addresses, jobs
@@ -36,8 +37,8 @@ from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.catalog.writing.writer import Writer
 
 if TYPE_CHECKING:
-    from pigcrawl.crawl.scheduler import Scheduler
-    from pigcrawl.crawl.walker import SiteWalker
+    from pigcrawl.components.scheduler import Scheduler
+    from pigcrawl.spiders.base import SiteWalker
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
-    from pigcrawl.crawl.walker import SiteWalker
+    from pigcrawl.spiders.base import SiteWalker
 
 
 def _tell(event: str, **facts: Any) -> None:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pigcrawl.crawl.cookiefile import CookieFile
+from pigcrawl.crawl.auth.cookiefile import CookieFile
 from pigcrawl.errors import ArgumentError
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from pigcrawl.crawl.tickets import arguments_of
+from pigcrawl.crawl.job.tickets import arguments_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity, repositories

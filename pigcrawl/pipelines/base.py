@@ -9,12 +9,12 @@ from scrapy.utils.spider import DefaultSpider
 
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.failures import Interrupted
-from pigcrawl.crawl.intake import Intake
-from pigcrawl.crawl.keeper import Keeper
-from pigcrawl.crawl.preflight import refusing
+from pigcrawl.crawl.job.intake import Intake
+from pigcrawl.crawl.job.keeper import Keeper
+from pigcrawl.crawl.job.setup import refusing
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.errors import StorageError
+from pigcrawl.spiders.base import SiteWalker
 from pigcrawl.store.catalog.catalog import storage_errors
 from pigcrawl.store.catalog.writing.writer import File
 from pigcrawl.store.vault.body import Body

@@ -5,7 +5,7 @@ import asyncio
 from itemadapter import ItemAdapter
 
 from pigcrawl.crawl.entry import Entry
-from pigcrawl.crawl.keeper import Keeper
+from pigcrawl.crawl.job.keeper import Keeper
 from pigcrawl.pipelines.base import EntryPipeline
 from pigcrawl.store.catalog.writing.writer import in_vault
 

@@ -5,7 +5,7 @@ import logging
 
 from scrapy.exceptions import NotConfigured
 
-from pigcrawl.crawl.keeper import Keeper
+from pigcrawl.crawl.job.keeper import Keeper
 from pigcrawl.pipelines.base import Pipeline
 from pigcrawl.search import index
 from pigcrawl.workers.processes import WorkerError, Workers

@@ -6,7 +6,7 @@ from itemadapter import ItemAdapter
 from scrapy.exceptions import NotConfigured
 
 from pigcrawl.crawl.entry import Entry
-from pigcrawl.crawl.keeper import Keeper
+from pigcrawl.crawl.job.keeper import Keeper
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type

@@ -1,8 +1,8 @@
 """The `feed` spider."""
 
-from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.items import MEDIA, Type
 from pigcrawl.params import FeedArguments
+from pigcrawl.spiders.base import SiteWalker
 
 
 class FeedSpider(SiteWalker):

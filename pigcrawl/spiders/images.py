@@ -1,7 +1,7 @@
 """The `images` spider."""
 
-from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.items import Type
+from pigcrawl.spiders.base import SiteWalker
 
 
 class ImagesSpider(SiteWalker):

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.items import Type
 from pigcrawl.params import MediaArguments
+from pigcrawl.spiders.base import SiteWalker
 
 
 class MediaSpider(SiteWalker):

@@ -3,10 +3,10 @@
 from scrapy.http import Response
 
 from pigcrawl.crawl.entry import Entry
-from pigcrawl.crawl.rules import Refusal
-from pigcrawl.crawl.walker import SiteWalker, content_type
+from pigcrawl.crawl.policy import Refusal
 from pigcrawl.items import Item, Type
 from pigcrawl.params import ProductsArguments
+from pigcrawl.spiders.base import SiteWalker, content_type
 
 _SECONDS = 30
 

@@ -1,8 +1,8 @@
 """The `site` spider."""
 
-from pigcrawl.crawl.walker import SiteWalker
 from pigcrawl.items import MEDIA, Type
 from pigcrawl.params import SiteArguments
+from pigcrawl.spiders.base import SiteWalker
 
 
 class SiteSpider(SiteWalker):

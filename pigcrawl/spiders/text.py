@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from scrapy.http import Response
 
-from pigcrawl.crawl.walker import SiteWalker, content_type
 from pigcrawl.extract.content import readable
 from pigcrawl.items import Item
 from pigcrawl.params import TextArguments
+from pigcrawl.spiders.base import SiteWalker, content_type
 from pigcrawl.workers.processes import WorkerError
 
 _SECONDS = 30

@@ -2,12 +2,12 @@
 
 from scrapy.http import Response
 
-from pigcrawl.crawl import relevance
 from pigcrawl.crawl.entry import Entry, Lead
-from pigcrawl.crawl.walker import SiteWalker, content_type
 from pigcrawl.extract.references import Role
 from pigcrawl.items import NOT_RELEVANT, Item
 from pigcrawl.params import TopicArguments
+from pigcrawl.search import relevance
+from pigcrawl.spiders.base import SiteWalker, content_type
 
 _SECONDS = 30
 

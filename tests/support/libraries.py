@@ -16,7 +16,13 @@ for name in (
     *("filetype", "rich.progress", "markdownify", "warcio"),
     *("psycopg", "sqlalchemy.dialects.postgresql", "boto3", "scrapy.commands.bench", "scrapy.shell"),
     *(f"pigcrawl.spiders.{name}" for name in ("products", "repo", "sweep", "text", "topic")),
-    *("pigcrawl.pipelines", "pigcrawl.crawl.client", "pigcrawl.crawl.scheduler", "pigcrawl.api", "pigcrawl.cli"),
+    *(
+        "pigcrawl.pipelines",
+        "pigcrawl.crawl.fetch.client",
+        "pigcrawl.components.scheduler",
+        "pigcrawl.api",
+        "pigcrawl.cli",
+    ),
 ):
     import_module(name)
 gc.freeze()

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from pigcrawl.crawl.probes import Probes
+from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.crawl.walls.site import Seen, Site
 from pigcrawl.extract import urls
 from pigcrawl.extract.walls import signs

@@ -1,7 +1,7 @@
 """Walls in the place of a file, and walls that are not HTML."""
 
-from pigcrawl.crawl.probes import gist_of_text
-from pigcrawl.crawl.transfer import Transfer
+from pigcrawl.crawl.fetch.transfer import Transfer
+from pigcrawl.crawl.walls.probes import gist_of_text
 from pigcrawl.crawl.walls.replacements import TERSE
 from pigcrawl.extract import formats
 from pigcrawl.extract.html.page import read_page

@@ -7,12 +7,12 @@ and alike responses at unrelated URLs. That may show only later, and the earlier
 from collections import defaultdict
 from collections.abc import Callable
 
-from pigcrawl.crawl.probes import Answer, Probes
-from pigcrawl.crawl.reading import Reader
-from pigcrawl.crawl.rules import Refusal
+from pigcrawl.crawl.fetch.transfer import Transfer
+from pigcrawl.crawl.policy import Refusal
+from pigcrawl.crawl.responses.reader import Reader
 from pigcrawl.crawl.run import Run
-from pigcrawl.crawl.transfer import Transfer
 from pigcrawl.crawl.walls import alike, files
+from pigcrawl.crawl.walls.probes import Answer, Probes
 from pigcrawl.crawl.walls.replacements import Replacement
 from pigcrawl.crawl.walls.site import Seen, Site
 from pigcrawl.extract import urls

@@ -17,13 +17,13 @@ from typing import Any
 from cachetools import LRUCache
 
 from pigcrawl.crawl import failures
-from pigcrawl.crawl.hosts import is_page_request
-from pigcrawl.crawl.outcomes import is_guess
-from pigcrawl.crawl.probes import Answer, Probes, kind_of
-from pigcrawl.crawl.reading import Reader
+from pigcrawl.crawl.job.outcomes import is_guess
+from pigcrawl.crawl.politeness.hosts import is_page_request
+from pigcrawl.crawl.responses.reader import Reader
 from pigcrawl.crawl.run import Run
 from pigcrawl.crawl.walls.alike import ALIKE
 from pigcrawl.crawl.walls.judge import Walls
+from pigcrawl.crawl.walls.probes import Answer, Probes, kind_of
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from pigcrawl.crawl.copies import Copy
-from pigcrawl.crawl.probes import Probes
-from pigcrawl.crawl.reading import Reader
+from pigcrawl.crawl.fetch.previous import Copy
+from pigcrawl.crawl.responses.reader import Reader
 from pigcrawl.crawl.walls.alike import ALIKE, kind
+from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.crawl.walls.site import Seen, Site
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role

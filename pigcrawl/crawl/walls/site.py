@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from pigcrawl.crawl.probes import kind_of
+from pigcrawl.crawl.walls.probes import kind_of
 from pigcrawl.crawl.walls.templates import Template
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs

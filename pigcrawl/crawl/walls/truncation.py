@@ -2,8 +2,8 @@
 
 import re
 
-from pigcrawl.crawl.rules import Refusal
-from pigcrawl.crawl.transfer import Transfer
+from pigcrawl.crawl.fetch.transfer import Transfer
+from pigcrawl.crawl.policy import Refusal
 from pigcrawl.items import Outcome, Type
 
 _START, _END = re.compile(rb"<(?:html|body)[\s>]", re.I), re.compile(rb"</(?:html|body|frameset)\s*>", re.I)

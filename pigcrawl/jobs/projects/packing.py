@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import select
 
-from pigcrawl.crawl.seeds import repository_seed, web_seed
 from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, Order
 from pigcrawl.export.tables import formats, overview, pages, products, tabulating
@@ -18,6 +17,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.records import stored_pages
 from pigcrawl.extract.urls import identity
 from pigcrawl.jobs.cookies import known_secrets
+from pigcrawl.seeds.seeds import repository_seed, web_seed
 from pigcrawl.store.catalog.catalog import Catalog, timestamp
 from pigcrawl.store.catalog.crawls import parts, projects
 from pigcrawl.store.catalog.crawls.addresses import IS_SEED

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pigcrawl.crawl import searxng, seeds
-from pigcrawl.crawl.seeds import Seed
 from pigcrawl.errors import ArgumentError
 from pigcrawl.params import TopicArguments
+from pigcrawl.seeds import searxng, seeds
+from pigcrawl.seeds.seeds import Seed
 from pigcrawl.store.catalog.catalog import now
 from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
 

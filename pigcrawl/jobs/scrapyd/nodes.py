@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 import requests
 
-from pigcrawl.crawl.seeds import without_login
-from pigcrawl.crawl.tickets import REFUSAL
+from pigcrawl.crawl.job.tickets import REFUSAL
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.jobs.scrapyd import passwords
+from pigcrawl.seeds.seeds import without_login
 
 PROJECT = "pigcrawl"
 # Seconds to connect, and to get an answer. It answers nobody while it lists a new egg's spiders.

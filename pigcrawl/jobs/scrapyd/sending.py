@@ -8,14 +8,14 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
+from pigcrawl.crawl.job.starting import Start, Wish, check, headline, start_job
+from pigcrawl.crawl.job.tickets import Ticket
 from pigcrawl.crawl.scope import Scope
-from pigcrawl.crawl.seeds import REPOSITORY_FORM, read_seeds, repository_seed, without_login
-from pigcrawl.crawl.starting import Start, Wish, check, headline, start_job
-from pigcrawl.crawl.tickets import Ticket
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.jobs.scrapyd.nodes import Node, NodeError
 from pigcrawl.params import MODES, WideArguments
+from pigcrawl.seeds.seeds import REPOSITORY_FORM, read_seeds, repository_seed, without_login
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.crawls import claims, jobs, parts

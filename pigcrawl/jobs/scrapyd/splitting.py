@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from pigcrawl.crawl.scope import domain
-from pigcrawl.crawl.seeds import Seed
 from pigcrawl.extract import urls
+from pigcrawl.seeds.seeds import Seed
 from pigcrawl.store.catalog.crawls import claims
 from pigcrawl.store.catalog.crawls.jobs import Job
 

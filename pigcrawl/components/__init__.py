@@ -1,0 +1,1 @@
+"""What Scrapy loads, apart from spiders and pipelines."""

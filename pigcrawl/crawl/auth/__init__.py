@@ -1,0 +1,1 @@
+"""Crawling while signed in."""

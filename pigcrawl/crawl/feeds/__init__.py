@@ -1,0 +1,1 @@
+"""Finding and following a site's feeds and sitemaps."""

@@ -1,0 +1,1 @@
+"""Making a request, and receiving its body."""

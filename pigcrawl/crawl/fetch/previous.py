@@ -1,0 +1,99 @@
+"""What the collection already has for an address, so that a recrawl need not download it again."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache
+from sqlalchemy import Row, bindparam, exists, select
+
+from pigcrawl.crawl.fetch import headers
+from pigcrawl.errors import NotFoundError
+from pigcrawl.extract import urls
+from pigcrawl.extract.http.headers import Stored
+from pigcrawl.items import Type
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import captures, history
+from pigcrawl.store.catalog.models import texts
+from pigcrawl.store.vault.body import StoredBody
+from pigcrawl.store.vault.vault import Vault
+
+_AT_ONCE, _KEPT_AHEAD = 50, 2000
+_WORDS = select(*texts.c["title", "text"]).where(texts.c.capture_id == bindparam("id"))
+
+
+@dataclass
+class Copy:
+    """The last good capture of an address."""
+
+    id: int
+    type: str
+    mime: str
+    headers: Stored
+    sha256: str
+    md5: str
+    size: int
+    is_rendered: bool
+    #: None if a 304 could not be answered from it.
+    vault: Vault | None = None
+
+    async def path(self) -> Path | None:
+        """From a bucket, it is fetched only now."""
+        with suppress(NotFoundError):
+            return await self.vault.apath(self.sha256) if self.vault else None
+        return None
+
+    async def as_body(self) -> StoredBody | None:
+        """For a large file."""
+        is_read = self.type in (Type.IMAGE, Type.FEED)
+        with suppress(NotFoundError):
+            if self.vault:
+                return await asyncio.to_thread(self.vault.body, self.sha256, self.md5, is_read=is_read)
+        return None
+
+    def conditions(self) -> dict[str, str]:
+        """The headers that ask for the body only if it has changed."""
+        stored = headers.restored(self.headers)
+        asked = {"If-None-Match": headers.value(stored, "ETag"), "If-Modified-Since": headers.modified(stored)}
+        return {name: value for name, value in asked.items() if value and value.isascii() and self.vault}
+
+
+class Copies:
+    """A look-up costs as much as a request, so it also covers the addresses whose turn comes soon."""
+
+    def __init__(self, catalog: Catalog, vault: Vault) -> None:
+        self._catalog, self._vault = catalog, vault
+        # Asked before the first request to each origin, so that a first crawl pays for no look-up.
+        self._has_any: dict[str, bool] = {}
+        self._ahead: LRUCache[str, Row[Any] | None] = LRUCache(_KEPT_AHEAD)
+
+    def of(self, url: str, soon: Iterable[str], *, signed_in: bool) -> Copy | None:
+        origin = urls.origin(url)
+        if not self._has_any.get(origin, True):
+            return None
+        if url not in self._ahead:
+            # Many sites must not push each other's out.
+            count = min(_AT_ONCE, _KEPT_AHEAD // (1 + 2 * len(self._has_any)))
+            wanted = [*islice((other for other in soon if other not in self._ahead), count), url]
+            with self._catalog.reading() as connection:
+                if origin not in self._has_any:
+                    self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.beneath(origin)))))
+                self._ahead.update(dict.fromkeys(wanted) | history.last_copies(connection, wanted))
+        row = self._ahead.pop(url)
+        if row is None:
+            return None
+        copy = Copy(row.id, row.type, row.mime, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))
+        # A site may give members another page with the same date.
+        if row.in_vault and row.signed_in == signed_in:
+            copy.vault = self._vault if not self._vault.is_local or self._vault.exists(row.sha256) else None
+        return copy
+
+    def words(self, copy: Copy) -> tuple[str, str]:
+        """Its title and its text."""
+        with self._catalog.reading() as connection:
+            row = connection.execute(_WORDS, {"id": copy.id}).first()
+        return (row.title or "", row.text or "") if row else ("", "")

@@ -1,0 +1,1 @@
+"""A job's URLs: which are admitted, and in what order."""

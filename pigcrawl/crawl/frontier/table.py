@@ -1,0 +1,71 @@
+"""The job's address table as it runs: what is known, how much of each kind, and what has yet to be saved."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from pigcrawl.crawl.frontier.overflow import Overflow
+from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls import identity
+from pigcrawl.items import KEPT, Outcome, Type
+from pigcrawl.store.catalog.crawls.addresses import Address
+
+
+class Table:
+    def __init__(self, scratch: Path) -> None:
+        """`scratch` is a folder for this run alone."""
+        #: Addresses by outcome, and those that were kept by type.
+        self.counts: Counter[str] = Counter()
+        #: How many have been read far enough to have a type.
+        self.typed = 0
+        self.known = Overflow(scratch / "addresses.db")
+        self._unsaved: dict[Address, None] = {}
+        self._next_number = 0
+        self._pages = 0
+
+    def find(self, url: str) -> Address | None:
+        return self.known.get(identity.key(url))
+
+    def referrer(self, address: Address) -> Address | None:
+        return self.find(address.referrer) if address.referrer else None
+
+    def spelling(self, url: str) -> str:
+        """`url` as this job first met it."""
+        address = self.find(url)
+        return address.url if address else url
+
+    def mark(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
+        self._count(address, -1)
+        address.outcome, address.reason, address.type, address.trap = outcome, reason, type, None
+        self._count(address, +1)
+        self._unsaved[address] = None
+
+    def add_mark(self, address: Address, marks: int) -> None:
+        if marks & ~address.marks:
+            address.marks |= marks
+            self._unsaved[address] = None
+
+    def mark_unchanged(self, url: str) -> None:
+        """Note what the catalog found out, and has already saved."""
+        if (address := self.find(url)) and address.outcome == Outcome.STORED:
+            self._count(address, -1)
+            address.outcome = Outcome.UNCHANGED
+            self._count(address, +1)
+
+    def unsaved(self) -> list[dict[str, Any]]:
+        """The rows that have changed since the last call."""
+        rows = [address.row() for address in self._unsaved]
+        self._unsaved.clear()
+        return rows
+
+    def _remember(self, address: Address) -> None:
+        self.known.add(identity.key(address.url), address)
+        self._next_number = address.number + 1
+        self._count(address, +1)
+
+    def _count(self, address: Address, step: int) -> None:
+        self.counts[address.outcome] += step
+        self.typed += step * bool(address.type)
+        if address.type and address.outcome in KEPT:
+            self.counts[address.type] += step
+            self._pages += step * (address.type == Type.PAGE and not address.roles & Role.FRAME)

@@ -1,0 +1,1 @@
+"""Starting a job, and recording what becomes of each URL."""

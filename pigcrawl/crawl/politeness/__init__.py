@@ -1,0 +1,1 @@
+"""When a host may be asked: delays, connections, robots.txt and retries."""

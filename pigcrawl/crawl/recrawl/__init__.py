@@ -1,0 +1,1 @@
+"""What a recrawl or a retry asks for again."""

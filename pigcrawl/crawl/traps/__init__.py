@@ -1,0 +1,1 @@
+"""Crawler traps: URL patterns that go on for ever with nothing new."""

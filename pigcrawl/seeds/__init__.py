@@ -1,0 +1,1 @@
+"""Seeds: the URLs that a crawl starts from."""

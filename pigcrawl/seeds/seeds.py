@@ -1,0 +1,134 @@
+"""Seeds, as people type them or save them in a list."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ada_url import URL
+
+from pigcrawl.errors import ArgumentError
+from pigcrawl.extract import urls
+from pigcrawl.extract.urls import identity, repositories
+from pigcrawl.extract.urls.repositories import Repository
+from pigcrawl.params import Arguments
+from pigcrawl.seeds.lists.list_file import Row, read_list
+from pigcrawl.store.catalog.crawls.lists import ListRow
+
+WEB_FORM, REPOSITORY_FORM = "an http or https address", "a repository's address"
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_BARE = re.compile(
+    r"(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:.]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)(?::\d+)?(?:[/?#].*)?", re.I
+)
+_RUN_TOGETHER = re.compile(r"^\w+://https?:?//|\s(?:www\.|\w+://)", re.I)
+_COMPLAINTS, _LINES_NAMED = 10, 50
+
+
+@dataclass(frozen=True)
+class Seed:
+    url: str
+    #: It came without a scheme, so http is tried if https does not answer.
+    is_bare: bool = field(default=False, compare=False)
+    #: It came from a file, which someone else may have written.
+    is_listed: bool = field(default=False, compare=False)
+    #: A user name and password from the address. They are sent to its origin, and kept nowhere.
+    login: tuple[str, str] | None = field(default=None, compare=False, repr=False)
+    #: The address with its session id, likewise.
+    written: str | None = field(default=None, compare=False, repr=False)
+    repository: Repository | None = field(default=None, compare=False)
+
+    @property
+    def name(self) -> str:
+        """As its job lists it."""
+        return self.repository.seed if self.repository else self.url
+
+    @property
+    def as_written(self) -> str:
+        """What gives the same seed again, less any password or session id."""
+        return self.url.removeprefix("https://") if self.is_bare else self.name
+
+
+class Given(NamedTuple):
+    #: The distinct ones.
+    seeds: list[Seed]
+    #: What the user should know, such as each unusable line of `urls_file`.
+    notes: list[str]
+    #: Each seed as often as it was given, and those lines too.
+    rows: list[ListRow]
+
+
+def read_seeds(arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM) -> Given:
+    """`form` names what `read` takes. Raises ArgumentError."""
+    read = read or web_seed
+    seeds: dict[Seed, Seed] = {}
+    rows = []
+    for written in arguments.url:
+        if not (seed := read(written)):
+            raise ArgumentError(f"wrong url {without_login(written)[:100]!r}: give {form}")
+        rows.append(ListRow(None, seed.as_written, None, seeds.setdefault(seed, seed).url))
+    notes: list[str] = []
+    if arguments.urls_file:
+        listed, notes = read_file(arguments.urls_file, read)
+        for row, seed in listed:
+            # What is bare in any row may be tried on http.
+            if seed and (seed not in seeds or (seed.is_bare and not seeds[seed].is_bare)):
+                seeds[seed] = replace(seeds.get(seed) or replace(seed, is_listed=True), is_bare=seed.is_bare)
+            written = seed.as_written if seed else without_login(row.written)
+            rows.append(ListRow(row.line, written, row.identifier, seed.url if seed else None))
+    return Given(list(seeds.values()), notes, rows)
+
+
+def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tuple[Row, Seed | None]], list[str]]:
+    """Each row of a list with its seed, and notes on the file. Raises ArgumentError if it has no seed."""
+    listing = read_list(path, lambda written: bool(read(written)))
+    listed = [(row, read(row.written)) for row in listing.rows]
+    complaints = [
+        f"Left out line {row.line} of {path.name}: "
+        + (f"{without_login(row.written)[:100]!r} is not a web address." if row.written else "it has no address.")
+        for row, seed in listed
+        if not seed
+    ]
+    if len(complaints) == len(listed):
+        raise ArgumentError(f"wrong urls_file {str(path)!r}: it holds no web address")
+    if len(complaints) > _COMPLAINTS:
+        lines = [str(row.line) for row, seed in listed if not seed][_COMPLAINTS:]
+        more = ", ".join(lines[:_LINES_NAMED]) + ", …" * (len(lines) > _LINES_NAMED)
+        complaints[_COMPLAINTS:] = [f"Left out {len(lines):,} more such lines: {more}"]
+    return listed, [*listing.notes, *complaints]
+
+
+def is_bare(written: str) -> bool:
+    return not _SCHEME.match(written)
+
+
+def without_login(written: str) -> str:
+    return re.sub(r"(?<=//).*@|^[^/]*:[^/]*@", "", written)
+
+
+def web_seed(written: str) -> Seed | None:
+    bare = is_bare(written)
+    if bare and not _BARE.fullmatch(written):
+        return None
+    whole = f"https://{written}" if bare else written
+    if _RUN_TOGETHER.search(whole) or not (url := urls.resolve("about:blank", whole)):
+        return None
+    parts = URL(whole)
+    login = (unquote(parts.username), unquote(parts.password)) if parts.username else None
+    url, with_session = identity.clean(url)
+    return Seed(url, bare, login=login, written=with_session)
+
+
+def repository_seed(written: str) -> Seed | None:
+    repository = repositories.parse(written)
+    return Seed(repository.url, repository=repository) if repository else None
+
+
+def login_for(url: str, seed: Seed) -> tuple[str, str] | None:
+    """A seed's password goes to its own origin, or to that origin's https."""
+    if not seed.login:
+        return None
+    own = urls.origin(seed.url)
+    return seed.login if urls.origin(url) in (own, own.replace("http:", "https:")) else None
