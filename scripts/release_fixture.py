@@ -1,4 +1,4 @@
-"""Pack a small collection that a release has written, for `tests/test_released.py`.
+"""Pack a small collection that a release has written, for `tests/store/test_released.py`.
 
     python scripts/release_fixture.py CHECKOUT tests/fixtures/released-COMMIT.tar.xz
 

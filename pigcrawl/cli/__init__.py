@@ -48,16 +48,16 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     if with_spider_options:
         crawl.add_options(crawling)
     searching.add_options(command(searching.search))
-    showing = command(showing.show)
-    showing.add_argument("url", help="Its address.")
-    showing.add_argument(
+    show = command(showing.show)
+    show.add_argument("url", help="Its address.")
+    show.add_argument(
         "--as",
         dest="form",
         choices=["raw", "text", "main", "markdown", "rendered", "screenshot"],
         help="The bytes as sent, all visible text, the main text, Markdown, the rendered HTML, or a PNG."
         " Unless given: text if it has any.",
     )
-    which = showing.add_mutually_exclusive_group()
+    which = show.add_mutually_exclusive_group()
     which.add_argument("--history", action="store_true", help="List its captures.")
     which.add_argument("--capture", type=int, metavar="N", help="An earlier capture, by its number.")
     which.add_argument("--job", type=int, metavar="N", help="The capture that this job saw.")

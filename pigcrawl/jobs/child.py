@@ -36,7 +36,7 @@ def main() -> None:
     settings.setmodule("pigcrawl.settings", "project")
     # The parent shows what the run would log.
     settings.setdict({"LOG_LEVEL": "WARNING", **order["settings"]}, "cmdline")
-    for name in ("run", "keeper"):
+    for name in ("run", "job.keeper"):
         logging.getLogger(f"pigcrawl.crawl.{name}").addFilter(lambda _: False)
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(order["mode"])

@@ -246,7 +246,7 @@ def test_an_addon_that_waits_costs_one_field(tmp_path, monkeypatch):
     methods = {"a": "time.sleep(600)", "b": "input()", "c": "self.soup.b.text"}
     code = "".join(f" def _extract_{name}(self): return {value}\n" for name, value in methods.items())
     (path := tmp_path / "waiting.py").write_text(f"import pigcrawl, time\nclass A(pigcrawl.FileExtractor):\n{code}")
-    monkeypatch.setattr(addons, "SECONDS", 2)
+    monkeypatch.setattr(extractors, "SECONDS", 2)
     fields = extractors.apply(path, "<b>Rye</b>", "Rye", {})
     assert (fields["c"], fields["errors"].keys()) == ("Rye", {"a", "b"})
 

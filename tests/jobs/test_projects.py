@@ -12,8 +12,8 @@ from sqlalchemy import update
 from support.crawls import wait_for
 from support.exports import table
 from support.forking import Forked
+from support.searxng import MATCH, engine
 from support.server import anchors
-from test_topic import MATCH, engine
 
 from pigcrawl import PigcrawlError
 from pigcrawl.jobs.projects.running import PERIODS

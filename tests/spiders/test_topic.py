@@ -1,14 +1,13 @@
 """Following a topic."""
 
-import json
 import threading
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 from support.crawls import wait_for
 from support.exports import SITE, fill, table
+from support.searxng import MATCH, engine
 from support.server import Answer, anchors, moved
 
 from pigcrawl.extract.content.boilerplate import running_text
@@ -19,7 +18,6 @@ from pigcrawl.search.results.judging import Judge
 from pigcrawl.seeds import searxng
 
 pytestmark = pytest.mark.usefixtures("lean")
-MATCH = "<p>Pesticides such as DDT persist in the soil.</p>"
 
 
 def test_it_keeps_matches_and_says_what_matched_and_who_linked(site, elsewhere, crawls):
@@ -70,18 +68,6 @@ def test_the_most_promising_link_goes_first_and_the_limit_counts_results(site, c
     crawls.run("topic", site(), query="pesticide DDT", max_pages=3, connections=1, delay=0.3)
     assert site.asked[:3] == ["/", "/x", "/ddt-ban"] and site.asked[-1] == "/next"
     assert crawls.outcomes(site)["/4"] == "skipped max_pages" and crawls.status == "finished"
-
-
-def engine(site, pages):
-    def answer(visit):
-        asked = {name: values[0] for name, values in parse_qs(urlsplit(visit.path).query).items()}
-        assert asked["format"] == "json" and urlsplit(visit.path).path == "/search"
-        results = [{"url": url, "title": "", "engine": "mock"} for url in pages.get(int(asked["pageno"]), [])]
-        return Answer(
-            json.dumps({"query": asked["q"], "results": results, "unresponsive_engines": []}), "application/json"
-        )
-
-    site.otherwise = answer
 
 
 def test_seeds_from_a_search_are_asked_for_once_in_a_job(site, elsewhere, crawls):

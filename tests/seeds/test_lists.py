@@ -241,7 +241,7 @@ def test_repositories_among_words_that_could_be_hosts(read, content):
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_refusal_names_the_cause(read, monkeypatch, content, cause):
-    monkeypatch.setattr(reading, "MAX_LIST_BYTES", 2**20)
+    monkeypatch.setattr(list_file, "MAX_LIST_BYTES", 2**20)
     with pytest.raises(ArgumentError, match=rf"wrong urls_file '.*list\.csv': .*{cause}"):
         read(content)
 
@@ -320,7 +320,7 @@ def test_whatever_a_csv_writer_saves_is_read_back(tmp_path_factory, names, order
 
 @pytest.mark.parametrize("name", ["firms.ods", "firms.xls"])
 def test_other_workbooks_as_libreoffice_saves_them(name):
-    listing = read_list(Path(__file__).with_name("fixtures") / name, lambda written: bool(web_seed(written)))
+    listing = read_list(Path(__file__).parents[1] / "fixtures" / name, lambda written: bool(web_seed(written)))
     assert listing.rows == [
         (4, "www.a.test", "007"),
         (5, "https://b.test/x?p=1,2", "8"),
