@@ -13,7 +13,7 @@ from pathlib import Path
 from pigcrawl.crawl.politeness.robots import parse
 from pigcrawl.extract import urls
 from pigcrawl.extract.content.readable import main_text
-from pigcrawl.extract.feeds.syndication import read_listing
+from pigcrawl.extract.feeds.syndication import read_feed
 from pigcrawl.extract.html import srcset
 from pigcrawl.extract.html.page import read_page
 from pigcrawl.extract.urls import identity
@@ -75,7 +75,7 @@ def feeds(data):
     """The reference leaves relative links as they are, and the host's case."""
     right = total = 0
     for name, feed in json.loads((data / "feeds" / "expected.json").read_text()).items():
-        listing = read_listing((data / "feeds" / "files" / name).read_bytes(), BASE)
+        listing = read_feed((data / "feeds" / "files" / name).read_bytes(), BASE)
         found = {entry.url for entry in listing.entries} if listing else set()
         for link in filter(None, (entry["link"] for entry in feed["entries"])):
             is_found = identity.clean(urls.resolve(BASE, link)).url in found

@@ -9,7 +9,7 @@ from playwright import async_api
 from playwright.async_api import BrowserContext, Error, Page, Route, async_playwright
 
 from pigcrawl.browser import launching, scripts
-from pigcrawl.browser.stored_responses import Shelf, answer
+from pigcrawl.browser.stored_responses import StoredResponses, answer
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.writing import screenshots
@@ -25,7 +25,7 @@ class BrowserError(PigcrawlError):
     """The browser does not start."""
 
 
-class Camera:
+class Screenshotter:
     """`seconds` is the time for one page. `progress` is called with how many are done, and how many were owed."""
 
     def __init__(
@@ -34,7 +34,7 @@ class Camera:
         self._catalog, self._vault, self._seconds, self._progress = catalog, vault, seconds, progress
         #: Playwright would only log what a route raises.
         self._failure: StorageError | None = None
-        self._shelf = Shelf(catalog, vault, job_id)
+        self._shelf = StoredResponses(catalog, vault, job_id)
         with catalog.reading() as connection:
             self._owed = deque(screenshots.owed(connection, job_id))
             self._failed = screenshots.passing_failures(connection, job_id)

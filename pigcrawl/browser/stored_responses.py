@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 20 * 2**20
 
 
-class Served(NamedTuple):
+class BrowserResponse(NamedTuple):
     #: Where any redirects have led.
     url: str
     body: bytes
@@ -36,16 +36,16 @@ class Served(NamedTuple):
     headers: tuple[tuple[str, str], ...] = ()
 
 
-def as_page(url: str, body: bytes, content_type: str) -> Served:
+def as_page(url: str, body: bytes, content_type: str) -> BrowserResponse:
     """A browser must take it for a page, and for UTF-8 if the crawl did, whatever the server called it."""
     mime, mark, rest = content_type.partition(";")
     is_utf8 = text.decode(body, content_type, url)[0] == "utf-8"
-    return Served(
+    return BrowserResponse(
         url, body, (mime if "html" in mime else "text/html") + ("; charset=utf-8" if is_utf8 else mark + rest)
     )
 
 
-class Shelf:
+class StoredResponses:
     """What one job has kept."""
 
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
@@ -53,13 +53,13 @@ class Shelf:
         # A page asks for many things at once, and a server has few connections.
         self._asking = threading.Semaphore(2)
 
-    async def aget(self, url: str, *, as_shown: bool = False) -> Served | None:
+    async def aget(self, url: str, *, as_shown: bool = False) -> BrowserResponse | None:
         """`get`, for an event loop, which must not wait for a bucket."""
         if self._vault.is_local:
             return self.get(url, as_shown=as_shown)
         return await asyncio.to_thread(self.get, url, as_shown=as_shown)
 
-    def get(self, url: str, *, as_shown: bool = False) -> Served | None:
+    def get(self, url: str, *, as_shown: bool = False) -> BrowserResponse | None:
         """With `as_shown`, a page comes as it was rendered, and a public asset may come from another job."""
         if not (plain := urls.resolve(url, url)):
             return None
@@ -74,7 +74,7 @@ class Shelf:
             size = capture and connection.scalar(select(files.c.size).filter_by(sha256=capture.sha256))
         with suppress(NotFoundError):
             if capture and as_shown and capture.rendered:
-                return Served(capture.url, self._vault.get(capture.rendered), RENDERED)
+                return BrowserResponse(capture.url, self._vault.get(capture.rendered), RENDERED)
             if capture and (size or 0) <= MAX_BYTES:
                 path = self._vault.path(capture.sha256)
                 content_type = (
@@ -83,11 +83,11 @@ class Shelf:
                 if capture.type == Type.PAGE:
                     return as_page(capture.url, path.read_bytes(), content_type)
                 headers = tuple((name, value) for name, value in capture.headers if name.startswith(("X-", "Link")))
-                return Served(capture.url, path.read_bytes(), content_type, headers=headers)
+                return BrowserResponse(capture.url, path.read_bytes(), content_type, headers=headers)
         return None
 
 
-async def answer(route: "Route", served: Served | None) -> None:
+async def answer(route: "Route", served: BrowserResponse | None) -> None:
     """The browser's request for a redirect's target would not come to us, so the target is served in its place."""
     request = route.request
     if served is None:

@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
 from pigcrawl.browser import scripts
-from pigcrawl.browser.stored_responses import Served, Shelf, answer
+from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses, answer
 from pigcrawl.crawl.failures import Interrupted, may_pass
 from pigcrawl.crawl.fetch import headers, requests
 from pigcrawl.crawl.policy import Refusal
@@ -43,13 +43,15 @@ _NOT_AWAITED = {
     "manifest": Role.ASSET,
 }
 _AWAITED = {"document": Role.FRAME, "stylesheet": Role.STYLE}
-_BLANK = Served("", b'<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>', "image/svg+xml")
+_BLANK = BrowserResponse("", b'<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>', "image/svg+xml")
 # The downloader sets these, or they would get an answer that is not the whole file.
 _OWN_HEADERS = ("cookie", "user-agent", "referer", "accept-encoding", "range", "if-", "sec-", "host", "content-length")
 
 
 class Visit:
-    def __init__(self, crawler: Crawler, run: Run, address: Address, shelf: Shelf, open: dict[Address, Served]) -> None:
+    def __init__(
+        self, crawler: Crawler, run: Run, address: Address, shelf: StoredResponses, open: dict[Address, BrowserResponse]
+    ) -> None:
         self._crawler, self._run, self._address, self._shelf, self._open = crawler, run, address, shelf, open
         self.html = ""
         #: What the page asked for and did not wait for, and where it tried to go.
@@ -146,7 +148,7 @@ class Visit:
             self._arrivals += 1
             await answer(route, self._open[self._address])
 
-    async def _get(self, url: str, asked: Asked) -> Served | None:
+    async def _get(self, url: str, asked: Asked) -> BrowserResponse | None:
         frontier, role = self._run.frontier, _AWAITED.get(asked.resource_type, Role.RESOURCE)
         url, written = identity.clean(url, secrets=self._run.cookies.secrets)
         first = frontier.follow(self._address, Reference(url, role), None)
@@ -179,7 +181,7 @@ class Visit:
             await self._run.flush()
         return served or await self._shelf.aget(address.url)
 
-    def _stand_in(self, address: Address) -> Served | None:
+    def _stand_in(self, address: Address) -> BrowserResponse | None:
         """An error's body is not stored, but a page may go on once it has the status, as after a 401 for a guest."""
         if (address.reason in WALLS or may_pass(Refusal(Outcome.FAILED, address.reason))) and self._is_same_domain(
             address
@@ -187,9 +189,9 @@ class Visit:
             self.has_missed_data = True
         if not address.status or address.reason != f"http_{address.status}" or 300 <= address.status < 400:
             return None
-        return Served(address.url, b"{}" * (address.status >= 400), "application/json", address.status)
+        return BrowserResponse(address.url, b"{}" * (address.status >= 400), "application/json", address.status)
 
-    async def _send(self, url: str, asked: Asked) -> Served | None:
+    async def _send(self, url: str, asked: Asked) -> BrowserResponse | None:
         """A POST or the like. Its answer belongs to no address, so it is kept only as part of the rendered page."""
         run, route = self._run, Address(0, url, Role.RESOURCE, self._address.seed, referrer=self._address.url)
         if run.rules.reason_to_skip(route, Role.RESOURCE) or account.is_sign_out(url, signed_in=True):
@@ -204,7 +206,9 @@ class Visit:
                 await asyncio.sleep(run.frontier.hosts.reserve(url))
                 response = await self._crawler.engine.download_async(request)
                 if not 300 <= response.status < 400:
-                    return Served(url, response.body, headers.value(response.headers, "Content-Type"), response.status)
+                    return BrowserResponse(
+                        url, response.body, headers.value(response.headers, "Content-Type"), response.status
+                    )
         return None
 
     def _is_others_secret(self, address: Address) -> bool:

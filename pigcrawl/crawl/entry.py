@@ -12,11 +12,11 @@ from pigcrawl.store.catalog.writing.writer import Capture, File
 from pigcrawl.store.vault.body import Body
 
 
-class Lead(NamedTuple):
+class LinkScore(NamedTuple):
     """What a spider makes of a link: see the same names in `Address`."""
 
-    promise: float = 0
-    leeway: int = 0
+    priority: float = 0
+    patience: int = 0
 
 
 @dataclass(eq=False)
@@ -54,7 +54,7 @@ class Entry:
     capture: Capture | None = None
     #: What the spider has read from a page: fields for its item, which the job keeps, and its view of the links.
     findings: dict[str, Any] = field(default_factory=dict)
-    leads: dict[str, Lead] = field(default_factory=dict)
+    leads: dict[str, LinkScore] = field(default_factory=dict)
     #: Why the spider skips a page whose links it still follows.
     unwanted: str | None = None
     keeps_bytes: bool = True

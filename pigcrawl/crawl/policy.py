@@ -24,7 +24,7 @@ class Refusal(Exception):
         self.outcome, self.reason, self.retry_after = outcome, reason, retry_after
 
 
-class Rules:
+class Policy:
     def __init__(self, arguments: Arguments, keeps: frozenset[Type], scope: Scope, *, only_entries: bool) -> None:
         """With `only_entries`, the pages are those that feeds and sitemaps list, wherever they are."""
         self.arguments, self.scope, self.only_entries = arguments, scope, only_entries
@@ -35,7 +35,7 @@ class Rules:
         #: Whether a page is read again when a shorter route to it turns up.
         self.rereads_nearer = False
         #: Where links are ranked, seeds go before any.
-        self.seed_promise = 10 if self.is_wide else 0
+        self.seed_priority = 10 if self.is_wide else 0
         self._whole, self.parts = scope, 1
         #: The spider's own say on a link to a page.
         self.follows: Callable[[str], bool] = lambda url: True

@@ -15,7 +15,7 @@ from pigcrawl.browser import launching
 from pigcrawl.crawl.auth.cookiefile import CookieFile
 from pigcrawl.crawl.failures import Interrupted, explain
 from pigcrawl.crawl.fetch import partials
-from pigcrawl.crawl.fetch.previous import Copies
+from pigcrawl.crawl.fetch.previous import PreviousCaptures
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.commits import Commits
 from pigcrawl.crawl.job.keeper import Keeper
@@ -23,7 +23,7 @@ from pigcrawl.crawl.job.outcomes import UNREAD, Outcomes
 from pigcrawl.crawl.job.recorder import Recorder
 from pigcrawl.crawl.job.setup import Setup
 from pigcrawl.crawl.job.starting import headline, start_job
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness import servers
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.extract import urls
@@ -80,7 +80,7 @@ class Run(Keeper):
         #: The browser, or why there is none.
         self.browser = launching.choose(crawler.settings.get("PIGCRAWL_BROWSER"))
         self._has_missed_browser = False
-        self.copies = Copies(self.catalog, self.vault)
+        self.copies = PreviousCaptures(self.catalog, self.vault)
         start = start_job(self._claim, arguments, given, setup.wish)
         self.job, self.is_resumed, self.seeds, notes = start
         with storage_errors(self.home):
@@ -93,7 +93,7 @@ class Run(Keeper):
         seed_urls, is_retry = [seed.url for seed in self.seeds], bool(setup.wish.retried_job)
         self.is_retry = is_retry
         scope = Scope(arguments.scope, seed_urls, self.job.prefixes)
-        self.rules: Rules = spider.rules_class(arguments, spider.keeps, scope, only_entries=spider.only_entries)
+        self.rules: Policy = spider.rules_class(arguments, spider.keeps, scope, only_entries=spider.only_entries)
         if self.job.part_of:
             whole = jobs.find(self.catalog, self.job.part_of)
             self.rules.join(Scope(arguments.scope, whole.seeds), len(whole.parts))
@@ -200,7 +200,7 @@ class Run(Keeper):
         self.frontier.known.close()
         if self.rules.only_entries:
             with self.catalog.writing() as connection:
-                feeds.reopen_wanting(connection, self.job.id)
+                feeds.reopen_incomplete(connection, self.job.id)
         return self._status(), list(self.outcomes.obstacles.values())
 
     def _status(self) -> str:

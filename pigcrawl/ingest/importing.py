@@ -52,7 +52,7 @@ def check(paths: Sequence[Path]) -> None:
 def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progress) -> jobs.Job:
     """Importing a file again adds nothing, so an interrupted import is simply repeated."""
     names = [path.name.encode(errors="replace").decode() for path in paths]
-    with storage_errors(catalog.home), closing(claims.Claim(catalog, jobs.IMPORT, names, {})) as claim:
+    with storage_errors(catalog.home), closing(claims.JobClaim(catalog, jobs.IMPORT, names, {})) as claim:
         spool, status = vault.incoming / claim.key, "stopped"
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
@@ -69,7 +69,7 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
 
 
 class _Import:
-    def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: claims.Claim, spool: Path) -> None:
+    def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: claims.JobClaim, spool: Path) -> None:
         self._ledger, self._claim, self._spool = ledger, claim, spool
         self._room = Room(catalog.home, None)
         self._originals = Originals(catalog, vault, ledger.job_id)

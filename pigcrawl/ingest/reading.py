@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pigcrawl.extract import css, formats, playlists
 from pigcrawl.extract.html import page, text, visitor
-from pigcrawl.extract.html.account import Look
+from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.images import metadata
 from pigcrawl.extract.references import Reference
 from pigcrawl.extract.walls import soft_404
@@ -59,5 +59,5 @@ def read(task: Task | None) -> Reading:
         for address, content in found.inline.items()
     }
     made = Reading(words, found.sightings, found.references, inline, is_shell=found.is_shell)
-    made.offers_to_sign_out, made.is_missing = found.look == Look.SIGNED_IN, soft_404.is_missing(found, url)
+    made.offers_to_sign_out, made.is_missing = found.look == SignInState.SIGNED_IN, soft_404.is_missing(found, url)
     return made

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from pigcrawl.browser import launching
-from pigcrawl.browser.screenshots import Camera
+from pigcrawl.browser.screenshots import Screenshotter
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.params import Arguments
 from pigcrawl.store.catalog.catalog import Catalog
@@ -25,7 +25,7 @@ def add_screenshots(
     if isinstance(browser := launching.choose(None), str):
         raise PigcrawlError(browser)
     screenshots.owe(catalog, job.id, arguments.viewport)
-    camera = Camera(catalog, vault, job.id, arguments.timeout, progress or (lambda *_: None))
+    camera = Screenshotter(catalog, vault, job.id, arguments.timeout, progress or (lambda *_: None))
     # In a thread, since a notebook already has an event loop running.
     with ThreadPoolExecutor(1) as pool:
         try:

@@ -44,11 +44,11 @@ class ScreenshotPipeline(EntryPipeline):
         if isinstance(run.browser, str):
             run.lacks_browser(run.browser)
             return
-        from pigcrawl.browser.screenshots import BrowserError, Camera
+        from pigcrawl.browser.screenshots import BrowserError, Screenshotter
 
         logger.info("Taking %s.", summary.counted(owed, "screenshot"))
         try:
-            await Camera(run.catalog, run.vault, run.job.id, run.rules.arguments.timeout, self._tell).take_all(
+            await Screenshotter(run.catalog, run.vault, run.job.id, run.rules.arguments.timeout, self._tell).take_all(
                 run.browser
             )
         except BrowserError as error:

@@ -51,7 +51,7 @@ class Seed:
         return self.url.removeprefix("https://") if self.is_bare else self.name
 
 
-class Given(NamedTuple):
+class GivenSeeds(NamedTuple):
     #: The distinct ones.
     seeds: list[Seed]
     #: What the user should know, such as each unusable line of `urls_file`.
@@ -60,7 +60,9 @@ class Given(NamedTuple):
     rows: list[ListRow]
 
 
-def read_seeds(arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM) -> Given:
+def read_seeds(
+    arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM
+) -> GivenSeeds:
     """`form` names what `read` takes. Raises ArgumentError."""
     read = read or web_seed
     seeds: dict[Seed, Seed] = {}
@@ -78,7 +80,7 @@ def read_seeds(arguments: Arguments, read: Callable[[str], Seed | None] | None =
                 seeds[seed] = replace(seeds.get(seed) or replace(seed, is_listed=True), is_bare=seed.is_bare)
             written = seed.as_written if seed else without_login(row.written)
             rows.append(ListRow(row.line, written, row.identifier, seed.url if seed else None))
-    return Given(list(seeds.values()), notes, rows)
+    return GivenSeeds(list(seeds.values()), notes, rows)
 
 
 def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tuple[Row, Seed | None]], list[str]]:

@@ -19,7 +19,7 @@ from pigcrawl.crawl.fetch.transfer import TRANSFER, Transfer
 from pigcrawl.crawl.job.setup import Setup, refusing
 from pigcrawl.crawl.job.starting import check
 from pigcrawl.crawl.job.tickets import arguments_for
-from pigcrawl.crawl.policy import Refusal, Rules
+from pigcrawl.crawl.policy import Policy, Refusal
 from pigcrawl.crawl.recrawl.corrections import Corrections
 from pigcrawl.crawl.responses.hooks import Hooks
 from pigcrawl.crawl.responses.reader import Reader
@@ -30,14 +30,14 @@ from pigcrawl.crawl.walls.lockouts import Lockouts
 from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.extract.formats import RENDERED
-from pigcrawl.extract.html.account import Look, is_sign_in
+from pigcrawl.extract.html.account import SignInState, is_sign_in
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import SUCCESS, Stored
 from pigcrawl.extract.http.headers import stored as stored_headers
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, Item, Outcome, Type
 from pigcrawl.params import MODES, Arguments
-from pigcrawl.seeds.seeds import WEB_FORM, Given, web_seed
+from pigcrawl.seeds.seeds import WEB_FORM, GivenSeeds, web_seed
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 from pigcrawl.store.catalog.writing.writer import Capture
 
@@ -53,7 +53,7 @@ class SiteWalker(Spider):
     #: Whether its pages are those that feeds and sitemaps list, and not those that other pages link to.
     only_entries: ClassVar[bool] = False
     argument_model: ClassVar[type[Arguments]] = Arguments
-    rules_class: ClassVar[Callable[..., Rules]] = Rules
+    rules_class: ClassVar[Callable[..., Policy]] = Policy
     #: What `read_seed` takes, for the message about what it does not.
     seed_form: ClassVar[str] = WEB_FORM
     read_seed = staticmethod(web_seed)
@@ -104,7 +104,7 @@ class SiteWalker(Spider):
             async for item in self.reader.earlier_items():
                 yield item
 
-    def command(self, given: Given) -> dict[str, Any]:
+    def command(self, given: GivenSeeds) -> dict[str, Any]:
         """What tells its job from others, for `Claim`. A subclass's job has the mode of the spider that it extends."""
         ours = (vars(each).get("name") for each in type(self).__mro__ if each.__module__.startswith("pigcrawl."))
         mode = next(filter(None, ours), self.name)
@@ -208,14 +208,14 @@ class SiteWalker(Spider):
         """Whether the page has to wait, since it may be what a stranger gets. Raises Refusal."""
         address, copy = transfer.address, transfer.copy
         if self._is_watched(address) and not is_sign_in(address.url):
-            if page.look == Look.WALL or (page.refresh and is_sign_in(page.refresh)):
+            if page.look == SignInState.WALL or (page.refresh and is_sign_in(page.refresh)):
                 raise Refusal(Outcome.FAILED, "sign_in_required")
-            has_changed = page.look == Look.SIGNED_OUT or (copy and 2 * transfer.body.size < copy.size)
-            is_odd = page.look != Look.SIGNED_IN and has_changed
+            has_changed = page.look == SignInState.SIGNED_OUT or (copy and 2 * transfer.body.size < copy.size)
+            is_odd = page.look != SignInState.SIGNED_IN and has_changed
             if is_odd and copy and copy.type == Type.PAGE and (path := await copy.path()):
                 kind = dict(copy.headers).get("Content-Type", "")
                 before = await self.reader.look(path.read_bytes(), address.url, kind)
-                if before == Look.SIGNED_IN:
+                if before == SignInState.SIGNED_IN:
                     self.sessions.expect_greeting(address)
             return self.sessions.holds_page(address, page)
         return False
@@ -274,17 +274,17 @@ class SiteWalker(Spider):
         """Whether its answer may show that the user's session has ended."""
         return self.run.cookies.covers(address.url) and self.run.rules.scope.is_own_site(address.url)
 
-    async def _look_again(self, address: Address) -> Look | None:
+    async def _look_again(self, address: Address) -> SignInState | None:
         try:
             response = await self.crawler.engine.download_async(self._request(address))
             if requests.is_redirect(response):
                 target = self._location(address, response)[0]
-                return None if target and identity.key(target) == identity.key(address.url) else Look.WALL
+                return None if target and identity.key(target) == identity.key(address.url) else SignInState.WALL
             if response.status in SUCCESS:
                 return await self.reader.look(response.body, address.url, content_type(response))
         except (Refusal, failures.Interrupted, IgnoreRequest):
             return None
-        return Look.WALL if failures.of_status(response).reason in failures.DENIED else None
+        return SignInState.WALL if failures.of_status(response).reason in failures.DENIED else None
 
 
 def content_type(response: Response) -> str:

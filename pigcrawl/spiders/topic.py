@@ -2,7 +2,7 @@
 
 from scrapy.http import Response
 
-from pigcrawl.crawl.entry import Entry, Lead
+from pigcrawl.crawl.entry import Entry, LinkScore
 from pigcrawl.extract.references import Role
 from pigcrawl.items import NOT_RELEVANT, Item
 from pigcrawl.params import TopicArguments
@@ -27,9 +27,11 @@ class TopicSpider(SiteWalker):
             entry.findings = {name: getattr(verdict, name) for name in ("matched", "matched_in", "snippet")}
         else:
             entry.unwanted = NOT_RELEVANT
-        leeway = self.arguments.patience if verdict.is_match or address.roles & Role.SEED else address.leeway - 1
+        patience = self.arguments.patience if verdict.is_match or address.roles & Role.SEED else address.patience - 1
         entry.keep_only_links(with_embeds=verdict.is_match and self.arguments.screenshots)
         # A frame is a part of its page, and is judged by itself.
-        entry.references = [each for each in entry.references if leeway >= 0 or each.role == Role.FRAME]
-        promise = verdict.is_match + verdict.strength
-        entry.leads = {url: Lead(promise + 2 * links.get(url, 0), max(0, leeway)) for url, _ in entry.references}
+        entry.references = [each for each in entry.references if patience >= 0 or each.role == Role.FRAME]
+        priority = verdict.is_match + verdict.strength
+        entry.leads = {
+            url: LinkScore(priority + 2 * links.get(url, 0), max(0, patience)) for url, _ in entry.references
+        }

@@ -54,7 +54,7 @@ def pages(*words):
 
 
 def writer(catalog, name):
-    claim = claims.Claim(catalog, "text", [name], {})
+    claim = claims.JobClaim(catalog, "text", [name], {})
     job = claim.start({"options": {}, "typed_seeds": 1, "keywords": []}, None)
     return claim, Writer(claim.catalog, pairing.vault_of(catalog), job.id)
 

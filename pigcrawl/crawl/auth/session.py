@@ -14,7 +14,7 @@ from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.outcomes import Outcomes, is_guess
 from pigcrawl.crawl.policy import Refusal
 from pigcrawl.extract import urls
-from pigcrawl.extract.html.account import Look
+from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -47,7 +47,7 @@ class Sessions:
     """`look_again` fetches a page and tells its look; None if the answer says nothing either way."""
 
     def __init__(
-        self, frontier: Frontier, outcomes: Outcomes, look_again: Callable[[Address], Awaitable[Look | None]]
+        self, frontier: Frontier, outcomes: Outcomes, look_again: Callable[[Address], Awaitable[SignInState | None]]
     ) -> None:
         self._frontier, self._outcomes, self._look_again = frontier, outcomes, look_again
         self._sites: dict[str, _Site] = defaultdict(_Site)
@@ -91,13 +91,13 @@ class Sessions:
     def holds_page(self, address: Address, page: Page) -> bool:
         """Whether to wait with a page that a stranger might get, on a site that has greeted a member."""
         site, look = self._sites[urls.site(address.url)], page.look
-        is_odd = look == Look.SIGNED_OUT or (look == Look.PLAIN and len(page.text) < _SHORT)
+        is_odd = look == SignInState.SIGNED_OUT or (look == SignInState.PLAIN and len(page.text) < _SHORT)
         if is_odd and (site.greeted or site.must_greet) and address not in self._cleared:
             self._cleared.add(address)
             self.hold(address, lambda: self._frontier.retry(address, 0))
             return True
         if not address.roles & Role.FRAME:
-            self._frontier.add_mark(address, Mark.ADMITTED | (Mark.GREETED if look == Look.SIGNED_IN else 0))
+            self._frontier.add_mark(address, Mark.ADMITTED | (Mark.GREETED if look == SignInState.SIGNED_IN else 0))
             self._witness(address)
         return False
 
@@ -149,8 +149,8 @@ class Sessions:
             await asyncio.sleep(self._frontier.hosts.gap(witness.url))
             look = await self._look_again(witness)
             if look and witness.marks & Mark.GREETED:
-                return look == Look.SIGNED_IN
-            if look == Look.WALL:
+                return look == SignInState.SIGNED_IN
+            if look == SignInState.WALL:
                 return False
             has_opened = has_opened or look is not None
         return has_opened

@@ -5,9 +5,9 @@ import html
 from collections.abc import Iterator
 
 from pigcrawl.crawl.entry import Entry, first_contexts
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.extract import formats, urls
-from pigcrawl.extract.feeds.feed_types import Listed, Listing
+from pigcrawl.extract.feeds.feed_types import Feed, FeedItem
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context, FeedEntry, Item, Sighting
@@ -15,7 +15,7 @@ from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import feeds
 
 
-def take_in(listing: Listing, entry: Entry, item: Item, rules: Rules, catalog: Catalog) -> None:
+def take_in(listing: Feed, entry: Entry, item: Item, rules: Policy, catalog: Catalog) -> None:
     """Give the feed's own `entry` and `item` what it points to, and what it says about each."""
     feed, sightings = entry.address.url, []
     references = [Reference(url, Role.FEED) for url in listing.parts]
@@ -47,25 +47,25 @@ def take_in(listing: Listing, entry: Entry, item: Item, rules: Rules, catalog: C
         item["title"], item["text"] = listing.title, "\n".join(f"{each.title}\n{each.text}" for each in homeless)
 
 
-def _as_page(listed: Listed) -> bytes:
+def _as_page(listed: FeedItem) -> bytes:
     title, lines = html.escape(listed.title), map(html.escape, listed.text.splitlines())
     return f'<!DOCTYPE html><meta charset="utf-8"><title>{title}</title><h1>{title}</h1><p>{"<p>".join(lines)}'.encode()
 
 
-def _wanted(listing: Listing, rules: Rules) -> Iterator[Listed]:
+def _wanted(listing: Feed, rules: Policy) -> Iterator[FeedItem]:
     """A sitemap covers a whole site, so what is out of scope gets no row in the job."""
     is_scoped = not rules.only_entries or (listing.kind == "sitemap" and rules.scope.kind == "prefix")
     return (each for each in listing.entries if not (is_scoped and each.url) or rules.scope.covers(each.url))
 
 
-def _sighting(url: str, said: Context, listed: Listed) -> Sighting:
+def _sighting(url: str, said: Context, listed: FeedItem) -> Sighting:
     context = said | Context(file_name=urls.file_name(url), detail_url=listed.url or "")
     for name in [name for name, words in context.items() if not words or words == url]:
         del context[name]  # type: ignore[misc]
     return Sighting(url=url, context=context)
 
 
-def _facts(listed: Listed, feed: str, url: str) -> FeedEntry:
+def _facts(listed: FeedItem, feed: str, url: str) -> FeedEntry:
     # Where no date tells of a change, the text has to.
     content = "\0".join([listed.title, listed.published, listed.updated or listed.text])
     return FeedEntry(

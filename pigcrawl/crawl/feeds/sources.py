@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from pigcrawl.crawl.frontier.frontier import Frontier
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.items import KEPT, Outcome, Type
@@ -31,7 +31,7 @@ class Sources:
     def __init__(
         self,
         frontier: Frontier,
-        rules: Rules,
+        rules: Policy,
         seeds: list[str],
         saved: Iterable[dict[str, Any]],
         note: Callable[[str], None],

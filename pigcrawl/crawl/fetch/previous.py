@@ -27,7 +27,7 @@ _WORDS = select(*texts.c["title", "text"]).where(texts.c.capture_id == bindparam
 
 
 @dataclass
-class Copy:
+class PreviousCapture:
     """The last good capture of an address."""
 
     id: int
@@ -62,7 +62,7 @@ class Copy:
         return {name: value for name, value in asked.items() if value and value.isascii() and self.vault}
 
 
-class Copies:
+class PreviousCaptures:
     """A look-up costs as much as a request, so it also covers the addresses whose turn comes soon."""
 
     def __init__(self, catalog: Catalog, vault: Vault) -> None:
@@ -71,7 +71,7 @@ class Copies:
         self._has_any: dict[str, bool] = {}
         self._ahead: LRUCache[str, Row[Any] | None] = LRUCache(_KEPT_AHEAD)
 
-    def of(self, url: str, soon: Iterable[str], *, signed_in: bool) -> Copy | None:
+    def of(self, url: str, soon: Iterable[str], *, signed_in: bool) -> PreviousCapture | None:
         origin = urls.origin(url)
         if not self._has_any.get(origin, True):
             return None
@@ -86,13 +86,15 @@ class Copies:
         row = self._ahead.pop(url)
         if row is None:
             return None
-        copy = Copy(row.id, row.type, row.mime, row.headers, row.sha256, row.md5, row.size, bool(row.rendered))
+        copy = PreviousCapture(
+            row.id, row.type, row.mime, row.headers, row.sha256, row.md5, row.size, bool(row.rendered)
+        )
         # A site may give members another page with the same date.
         if row.in_vault and row.signed_in == signed_in:
             copy.vault = self._vault if not self._vault.is_local or self._vault.exists(row.sha256) else None
         return copy
 
-    def words(self, copy: Copy) -> tuple[str, str]:
+    def words(self, copy: PreviousCapture) -> tuple[str, str]:
         """Its title and its text."""
         with self._catalog.reading() as connection:
             row = connection.execute(_WORDS, {"id": copy.id}).first()

@@ -7,8 +7,8 @@ from pathlib import Path
 from scrapy.http import Headers
 
 from pigcrawl.crawl.fetch import headers, partials
-from pigcrawl.crawl.fetch.previous import Copy
-from pigcrawl.crawl.policy import Refusal, Rules
+from pigcrawl.crawl.fetch.previous import PreviousCapture
+from pigcrawl.crawl.policy import Policy, Refusal
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import formats
 from pigcrawl.extract.feeds import syndication
@@ -35,7 +35,12 @@ class Transfer:
     """Its methods raise Refusal. With `download=false`, media is complete once its type is known."""
 
     def __init__(
-        self, address: Address, rules: Rules, folder: Path, copy: Copy | None = None, secrets: Collection[str] = ()
+        self,
+        address: Address,
+        rules: Policy,
+        folder: Path,
+        copy: PreviousCapture | None = None,
+        secrets: Collection[str] = (),
     ) -> None:
         """The `secrets` must not be written to a disk."""
         self.address, self.copy, self._secrets = address, copy, secrets

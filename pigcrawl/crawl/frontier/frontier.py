@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from pigcrawl.crawl.entry import Lead
+from pigcrawl.crawl.entry import LinkScore
 from pigcrawl.crawl.frontier.overflow import HEADROOM
 from pigcrawl.crawl.frontier.table import Table
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.hosts import Hosts, is_page_request
 from pigcrawl.crawl.scope import ByFolder
 from pigcrawl.extract import urls
@@ -32,7 +32,7 @@ class Frontier(Table):
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Policy,
         seeds: list[str],
         saved: Iterable[Address],
         scratch: Path,
@@ -63,13 +63,13 @@ class Frontier(Table):
         lifted += ["trap"] * bool(rules.arguments.allow_traps or (has_work_left and not is_retry))
         for address in saved:
             self._remember(address)
-            has_failed = address.outcome == Outcome.FAILED or address.marks & Mark.WANTING
+            has_failed = address.outcome == Outcome.FAILED or address.marks & Mark.INCOMPLETE
             is_again = (is_retry and has_failed) or address.reason in lifted
             if address.reason in WALLS and not is_again:
                 # With its status, it comes after the others.
                 self.mark(address, Outcome.PENDING)
             elif is_again and not inline.is_inline(address.url):
-                address.status, address.marks = None, address.marks & ~Mark.WANTING
+                address.status, address.marks = None, address.marks & ~Mark.INCOMPLETE
                 self.mark(address, Outcome.PENDING)
             if address.outcome == Outcome.PENDING:
                 # One address that always asks for a long wait must not stop every run at its start.
@@ -93,7 +93,7 @@ class Frontier(Table):
         return limit < 0 or self._pages + sum(self.in_flight.values()) < limit
 
     def add_seed(self, url: str, position: int, written: str | None = None) -> None:
-        self._offer(Address(0, url, 0, position, promise=self._rules.seed_promise), Role.SEED).written = written
+        self._offer(Address(0, url, 0, position, priority=self._rules.seed_priority), Role.SEED).written = written
         if self._rules.only_entries or "sitemap" in urls.file_name(url):
             self._offer(Address(0, url, 0, position), Role.FEED)
 
@@ -129,7 +129,7 @@ class Frontier(Table):
             self._unsaved[address] = None
 
     def follow(
-        self, source: Address, reference: Reference, context: Context | None, lead: Lead | None = None
+        self, source: Address, reference: Reference, context: Context | None, lead: LinkScore | None = None
     ) -> Address:
         """Take in what `source` points to."""
         known = self.find(reference.url)
@@ -142,7 +142,7 @@ class Frontier(Table):
             return known
         route = _found_on(source, reference, context)
         if lead:
-            route.promise, route.leeway = lead
+            route.priority, route.patience = lead
         return self._offer(route, reference.role)
 
     def redirect(self, source: Address, location: str, written: str | None = None) -> None:
@@ -151,7 +151,7 @@ class Frontier(Table):
             if source.roles & role:
                 route = Address(0, location, 0, source.seed, source.depth, source.hops + 1, source.nesting)
                 route.referrer, route.context = source.referrer, source.context
-                route.promise, route.leeway = source.promise, source.leeway
+                route.priority, route.patience = source.priority, source.patience
                 route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED | Mark.UNLINKED)
                 target = self._offer(route, role)
                 self.announce(target, (source.facts or {}).get("entries", []))
@@ -227,7 +227,7 @@ class Frontier(Table):
         address = self.find(route.url)
         if address and address.seed != route.seed:
             self._hand_over(address, route.seed)
-        if address and address.roles and (route.promise > address.promise or route.leeway > address.leeway):
+        if address and address.roles and (route.priority > address.priority or route.patience > address.patience):
             self._improve(address, route)
         if address and self._rules.rereads_nearer and route.depth < address.depth:
             self._come_nearer(address, route, role)
@@ -245,7 +245,7 @@ class Frontier(Table):
         if reason or address.outcome in KEPT:
             return address
         if not address.roles:
-            for name in ("seed", "depth", "hops", "nesting", "referrer", "promise", "leeway"):
+            for name in ("seed", "depth", "hops", "nesting", "referrer", "priority", "patience"):
                 setattr(address, name, getattr(route, name))
         address.roles |= role
         address.depth, address.context = min(address.depth, route.depth), address.context or route.context
@@ -259,8 +259,8 @@ class Frontier(Table):
         return address
 
     @staticmethod
-    def _may_gain(known: Address, source: Address, lead: Lead) -> bool:
-        return lead.leeway > known.leeway or source.depth + 1 < known.depth
+    def _may_gain(known: Address, source: Address, lead: LinkScore) -> bool:
+        return lead.patience > known.patience or source.depth + 1 < known.depth
 
     def _come_nearer(self, address: Address, route: Address, role: Role) -> None:
         """Its links were judged at a deeper level, on the way from another seed."""
@@ -272,8 +272,11 @@ class Frontier(Table):
 
     def _improve(self, address: Address, route: Address) -> None:
         """A page that did not match is read again if the crawl may now go further beyond it."""
-        goes_further = route.leeway > address.leeway and not address.roles & Role.SEED
-        address.promise, address.leeway = max(address.promise, route.promise), max(address.leeway, route.leeway)
+        goes_further = route.patience > address.patience and not address.roles & Role.SEED
+        address.priority, address.patience = (
+            max(address.priority, route.priority),
+            max(address.patience, route.patience),
+        )
         self._unsaved[address] = None
         if address.outcome == Outcome.PENDING:
             self.hosts.promote(address)

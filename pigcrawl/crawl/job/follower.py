@@ -7,7 +7,7 @@ from typing import Any
 from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.feeds.sources import Sources
 from pigcrawl.crawl.frontier.frontier import Frontier
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.scope import folder_of
 from pigcrawl.crawl.traps.detector import Traps
 from pigcrawl.extract import urls
@@ -30,7 +30,7 @@ class Follower:
     def __init__(
         self,
         frontier: Frontier,
-        rules: Rules,
+        rules: Policy,
         seeds: list[Seed],
         feeds: list[dict[str, Any]],
         note: Callable[[str], None],

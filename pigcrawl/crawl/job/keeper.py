@@ -50,7 +50,7 @@ class Keeper:
             self.vault = pairing.vault_of(catalog, crawler.settings.get("PIGCRAWL_VAULT_DEPTH"))
             self._room = Room(self.home, setup.min_free)
             self._room.check()
-            self._claim = claims.Claim(catalog, **command)
+            self._claim = claims.JobClaim(catalog, **command)
             self.catalog, self.holds = self._claim.catalog, self._claim.session.holds(self.vault.root)
             self.spool = self.vault.incoming / self._claim.key
             self.spool.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.job.recorder import Recorder
-from pigcrawl.crawl.policy import Refusal, Rules
+from pigcrawl.crawl.policy import Policy, Refusal
 from pigcrawl.crawl.politeness.hosts import SUSPENDED
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
@@ -32,7 +32,7 @@ def is_guess(address: Address) -> bool:
 
 
 class Outcomes:
-    def __init__(self, recorder: Recorder, rules: Rules, seeds: list[Seed], retry_delays: list[float]) -> None:
+    def __init__(self, recorder: Recorder, rules: Policy, seeds: list[Seed], retry_delays: list[float]) -> None:
         self._recorder, self._frontier, self._hosts = recorder, recorder.frontier, recorder.frontier.hosts
         self._rules, self._seeds, self.retry_delays = rules, seeds, retry_delays
         self.longest_wait, self._most_failures = _PATIENCE_AMONG_MANY if rules.is_wide else _PATIENCE

@@ -9,7 +9,7 @@ from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.commits import Commits
 from pigcrawl.crawl.job.follower import Follower
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.items import Outcome
 from pigcrawl.seeds.seeds import Seed
 from pigcrawl.store.catalog.crawls.addresses import Address
@@ -26,7 +26,7 @@ class Recorder:
     def __init__(
         self,
         frontier: Frontier,
-        rules: Rules,
+        rules: Policy,
         seeds: list[Seed],
         commits: Commits,
         notes: list[str],

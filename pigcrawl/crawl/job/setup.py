@@ -15,7 +15,7 @@ from scrapy.utils.asyncio import is_asyncio_available
 from scrapy.utils.reactor import is_reactor_installed
 from w3lib.url import file_uri_to_path
 
-from pigcrawl.crawl.job.starting import Wish
+from pigcrawl.crawl.job.starting import JobSelector
 from pigcrawl.crawl.job.tickets import REFUSAL, Ticket
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.store.home import Home
@@ -29,7 +29,7 @@ class Setup:
     #: None for the spider's own.
     retry_delays: list[float] | None
     min_free: int | None
-    wish: Wish
+    wish: JobSelector
 
     @classmethod
     def read(cls, settings: BaseSettings, scrapyd_id: str | None = None) -> Self:
@@ -53,7 +53,7 @@ class Setup:
             raise ArgumentError(f"wrong {name} {settings[name]!r}: see the settings in docs/scrapy.md") from None
         for feed in settings.getdict("FEEDS"):
             _check_feed(str(feed))
-        return cls(Home.find(named, settings), delays, min_free, Wish(job, resumed, scrapyd_id, ticket))
+        return cls(Home.find(named, settings), delays, min_free, JobSelector(job, resumed, scrapyd_id, ticket))
 
 
 @contextmanager

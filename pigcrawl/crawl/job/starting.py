@@ -10,12 +10,12 @@ from pigcrawl.extract.records import extractors
 from pigcrawl.params import Arguments, SweepArguments, TopicArguments
 from pigcrawl.search.query.parser import is_misread, parse
 from pigcrawl.seeds import searxng
-from pigcrawl.seeds.seeds import Given, Seed, is_bare
+from pigcrawl.seeds.seeds import GivenSeeds, Seed, is_bare
 from pigcrawl.store.catalog.crawls import jobs, lists
-from pigcrawl.store.catalog.crawls.claims import Claim
+from pigcrawl.store.catalog.crawls.claims import JobClaim
 
 
-class Wish(NamedTuple):
+class JobSelector(NamedTuple):
     """Which job a run asks for, beyond its arguments."""
 
     #: The job whose failures it fetches again.
@@ -42,7 +42,9 @@ def check(arguments: Arguments) -> None:
         extractors.load(arguments.addon)
 
 
-def start_job(claim: Claim, arguments: Arguments, given: Given, wish: Wish, *, to_send: bool = False) -> Start:
+def start_job(
+    claim: JobClaim, arguments: Arguments, given: GivenSeeds, wish: JobSelector, *, to_send: bool = False
+) -> Start:
     """With `to_send`, it is left stopped for a scrapyd node to take up. Raises PigcrawlError."""
     seeds, notes, options, ticket = given.seeds, list(given.notes), arguments.options(), wish.ticket
     if known := ticket.job_id if ticket else wish.retried_job:

@@ -32,7 +32,7 @@ class Host:
     delay: float
     connections: int
     crawl_delay: float = 0
-    #: A heap, by promise and then by turn. It has only their `url`, since most of a large site may wait here.
+    #: A heap, by priority and then by turn. It has only their `url`, since most of a large site may wait here.
     pages: list[tuple[float, int, str]] = field(default_factory=list)
     others: deque[Address] = field(default_factory=deque)
     active: int = 0
@@ -128,14 +128,14 @@ class Hosts:
     def add(self, address: Address, *, first: bool = False) -> None:
         host = self.of(address.url)
         if is_page_request(address):
-            heapq.heappush(host.pages, (-address.promise, next(self._order) * (-1 if first else 1), address.url))
+            heapq.heappush(host.pages, (-address.priority, next(self._order) * (-1 if first else 1), address.url))
         else:
             (host.others.appendleft if first else host.others.append)(address)
         self._queued += bytes(max(0, address.number + 1 - len(self._queued)))
         self._queued[address.number] = True
         if self._wide and not host.server and _LOCATING not in host.blocks:
             self._locate(host, address, self._wide)
-        if host.ticket and host.pages and host.pages[0][2] == address.url and address.promise:
+        if host.ticket and host.pages and host.pages[0][2] == address.url and address.priority:
             self._line_up(host)
         self._plan(host, time.monotonic())
 
@@ -286,4 +286,4 @@ class Hosts:
 
         host.blocks.add(_LOCATING)
         name = urls.host(address.url)
-        join(name) if network_of_name(name) else self.locator.want(name, address.promise, join)
+        join(name) if network_of_name(name) else self.locator.want(name, address.priority, join)

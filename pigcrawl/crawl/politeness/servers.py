@@ -42,9 +42,9 @@ class Locator:
     def is_busy(self) -> bool:
         return bool(self._tasks) or not self._wanted.empty()
 
-    def want(self, name: str, promise: float, found: Callable[[str], None]) -> None:
+    def want(self, name: str, priority: float, found: Callable[[str], None]) -> None:
         """`found` is given the lowest of the name's IP addresses, or else the name."""
-        self._wanted.put_nowait((-promise, next(self._order), name, found))
+        self._wanted.put_nowait((-priority, next(self._order), name, found))
 
     def work(self, wake: Callable[[], None]) -> None:
         """Start on what is wanted. `wake` is called after each answer."""

@@ -7,20 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
-from pigcrawl.browser.stored_responses import Served, as_page
+from pigcrawl.browser.stored_responses import BrowserResponse, as_page
 from pigcrawl.crawl.entry import Entry, first_contexts
 from pigcrawl.crawl.feeds import feed_items
-from pigcrawl.crawl.fetch.previous import Copy
+from pigcrawl.crawl.fetch.previous import PreviousCapture
 from pigcrawl.crawl.fetch.transfer import Transfer
 from pigcrawl.crawl.policy import Refusal, expected_type
 from pigcrawl.crawl.responses.rendering import Renderer
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract import urls
 from pigcrawl.extract.css import read_stylesheet
-from pigcrawl.extract.feeds.syndication import TOO_LARGE, read_listing
+from pigcrawl.extract.feeds.syndication import TOO_LARGE, read_feed
 from pigcrawl.extract.formats import PAGE_LIMIT, PLAYLIST, RENDERED, Format
 from pigcrawl.extract.html import inline, text
-from pigcrawl.extract.html.account import Look
+from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.html.embeds import refresh_target
 from pigcrawl.extract.html.page import Page, read_page
 from pigcrawl.extract.html.visitor import remove_visitor
@@ -72,7 +72,7 @@ class Reader:
             entry.written = {new: old for old, new in plain.items() if new != old}
         return entry, item
 
-    async def describe(self, entry: Entry, copy: Copy | None = None) -> Item:
+    async def describe(self, entry: Entry, copy: PreviousCapture | None = None) -> Item:
         """The entry's item, from its body. Raises Refusal."""
         item = self._item(entry)
         if entry.body and entry.format.type == Type.PAGE:
@@ -85,7 +85,7 @@ class Reader:
         """Raises Refusal."""
         return await self._parse(read_page, body, url, content_type)
 
-    async def look(self, body: bytes, url: str, content_type: str) -> Look:
+    async def look(self, body: bytes, url: str, content_type: str) -> SignInState:
         """How a page looks to a visitor who is signed in. Raises Refusal."""
         return (await self._parse(read_page, body, url, content_type, True)).look
 
@@ -143,7 +143,7 @@ class Reader:
             item["keywords"] = self._run.job.keywords
         return cast(Item, item | announced(address.facts))
 
-    async def _read_page(self, entry: Entry, body: Body, item: Item, copy: Copy | None) -> None:
+    async def _read_page(self, entry: Entry, body: Body, item: Item, copy: PreviousCapture | None) -> None:
         url, content_type = entry.address.url, dict(entry.headers).get("Content-Type", "")
         page = await self._parse(read_page, body.read(), url, content_type, entry.signed_in)
         if header := refresh_target(dict(entry.headers).get("Refresh", "")):
@@ -157,7 +157,7 @@ class Reader:
                 # An empty shell must not take the place of a rendered copy.
                 if copy and copy.is_rendered:
                     raise
-                self._run.frontier.add_mark(entry.address, Mark.WANTING)
+                self._run.frontier.add_mark(entry.address, Mark.INCOMPLETE)
                 if refusal.reason != "no_browser":
                     self._run.recorder.note(f"Could not render {url}, which is kept as the server sent it.")
         entry.page, entry.written = page, remove_visitor(page, url, self._run.cookies.secrets)
@@ -166,12 +166,14 @@ class Reader:
         entry.references, entry.refresh = page.references, page.refresh if len(page.text) < _SIGNPOST else None
         entry.contexts = first_contexts(page.sightings)
 
-    async def _render(self, entry: Entry, original: Page, served: Served, copy: Copy | None) -> Page:
+    async def _render(
+        self, entry: Entry, original: Page, served: BrowserResponse, copy: PreviousCapture | None
+    ) -> Page:
         visit = await self._renderer.render(entry.address, served)
         if visit.has_missed_data:
             if copy and copy.is_rendered:
                 raise Refusal(Outcome.FAILED, "render_failed")
-            self._run.frontier.add_mark(entry.address, Mark.WANTING)
+            self._run.frontier.add_mark(entry.address, Mark.INCOMPLETE)
         html = visit.html.encode(errors="replace")
         if len(html) > PAGE_LIMIT:
             raise Refusal(Outcome.SKIPPED, "too_large")
@@ -183,7 +185,7 @@ class Reader:
         entry.rendered.write(html)
         return page
 
-    async def _read_file(self, entry: Entry, body: Body, item: Item, copy: Copy | None) -> None:
+    async def _read_file(self, entry: Entry, body: Body, item: Item, copy: PreviousCapture | None) -> None:
         url, (type, mime, _) = entry.address.url, entry.format
         content_type = dict(entry.headers).get("Content-Type", "")
         if type == Type.IMAGE:
@@ -216,18 +218,18 @@ class Reader:
             item["width"], item["height"] = size
 
     async def _read_listing(self, entry: Entry, body: Body, item: Item, content_type: str) -> None:
-        listing = await self.call(LISTING_SECONDS, read_listing, body.read(), entry.address.url, content_type)
+        listing = await self.call(LISTING_SECONDS, read_feed, body.read(), entry.address.url, content_type)
         if listing is None:
             raise Refusal(Outcome.FAILED, "wrong_type")
         feed_items.take_in(listing, entry, item, self._run.rules, self._run.catalog)
 
-    def _check_page(self, address: Address, page: Page, copy: Copy | None) -> None:
+    def _check_page(self, address: Address, page: Page, copy: PreviousCapture | None) -> None:
         if address.roles & Role.SEED or inline.is_inline(address.url):
             return
         is_wanted = self._run.rules.arguments.keep_placeholders
         if not is_wanted and soft_404.is_missing(page, address.url, is_sent=bool(address.hops)):
             raise Refusal(Outcome.FAILED, SOFT_404)
-        if address.roles & Role.DOWNLOAD and page.look != Look.WALL:
+        if address.roles & Role.DOWNLOAD and page.look != SignInState.WALL:
             # A page that is named like a file is part of a site, and has links. A bare message is an error.
             is_bare = address.roles == Role.DOWNLOAD and not page.references
             if is_bare or (copy and copy.type != Type.PAGE):

@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from pigcrawl.browser import launching
-from pigcrawl.browser.stored_responses import Served, Shelf
+from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses
 from pigcrawl.crawl.policy import Refusal
 from pigcrawl.crawl.run import Run
 from pigcrawl.extract.html.page import Page
@@ -34,12 +34,12 @@ _CLOSING_SECONDS = 10
 class Renderer:
     def __init__(self, crawler: Crawler, run: Run) -> None:
         self._crawler, self._run = crawler, run
-        self._shelf = Shelf(run.catalog, run.vault, run.job.id)
+        self._shelf = StoredResponses(run.catalog, run.vault, run.job.id)
         self._handler: Handler | None = None
         self._starting, self._room = asyncio.Lock(), asyncio.Semaphore(_AT_ONCE)
         self._names = map(str, itertools.count())
         #: The pages that are waiting or being rendered, as they arrived. One may ask for another.
-        self._open: dict[Address, Served] = {}
+        self._open: dict[Address, BrowserResponse] = {}
 
     def wants(self, address: Address, page: Page) -> bool:
         """Another site's frame, such as a player or an advertisement, is left as it is."""
@@ -47,7 +47,7 @@ class Renderer:
         is_own = bool(address.roles & (Role.SEED | Role.LINK)) or self._run.rules.scope.covers(address.url)
         return is_own and (mode == "always" or (mode == "auto" and page.is_shell))
 
-    async def render(self, address: Address, original: Served) -> "Visit":
+    async def render(self, address: Address, original: BrowserResponse) -> "Visit":
         """Raises Refusal if there is no browser or the page hangs, and Interrupted."""
         slot, waits = self._crawler.engine.scraper.slot, self._run.frontier.page_waits
         assert slot

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from pigcrawl.crawl.frontier.frontier import Frontier
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.traps.novelty import Novelty
 from pigcrawl.crawl.traps.patterns import is_action, is_deeper, masked, patterns, repeats
 from pigcrawl.extract import formats
@@ -46,7 +46,7 @@ class _Record:
 class Traps:
     """What it has counted is not saved: a resumed job judges its patterns anew."""
 
-    def __init__(self, frontier: Frontier, rules: Rules) -> None:
+    def __init__(self, frontier: Frontier, rules: Policy) -> None:
         self._frontier, self._rules = frontier, rules
         self._allowed = set(rules.arguments.allow_traps)
         self._novelty = Novelty()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pigcrawl.crawl.fetch.previous import Copy
+from pigcrawl.crawl.fetch.previous import PreviousCapture
 from pigcrawl.crawl.responses.reader import Reader
 from pigcrawl.crawl.walls.alike import ALIKE, kind
 from pigcrawl.crawl.walls.probes import Probes
@@ -24,7 +24,7 @@ class Replacement:
 
     site: Site
     seen: Seen
-    copy: Copy
+    copy: PreviousCapture
     turnover: Turnover
 
     def by_its_words(self) -> Wall | None:

@@ -65,9 +65,9 @@ def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | N
 
 
 def _is_wanted(address: Row[Any], level: int) -> bool:
-    """Another row may have reached it at a higher level, which lets more through. A keyword gives it a promise."""
+    """Another row may have reached it at a higher level, which lets more through. A keyword gives it a priority."""
     return bool(
-        level <= max(1, address.depth) or (level == 2 and address.promise) or address.type not in (None, Type.PAGE)
+        level <= max(1, address.depth) or (level == 2 and address.priority) or address.type not in (None, Type.PAGE)
     )
 
 
@@ -103,7 +103,9 @@ class _Walker:
             pages = [
                 address for address, level in steps if level and address.outcome in KEPT and address.type == Type.PAGE
             ]
-            over = {address.number for address in sorted(pages, key=lambda each: -each.promise)[self._most_pages - 1 :]}
+            over = {
+                address.number for address in sorted(pages, key=lambda each: -each.priority)[self._most_pages - 1 :]
+            }
             steps = [step for step in steps if step[0].number not in over]
         return next(reversed(chain), None), steps
 

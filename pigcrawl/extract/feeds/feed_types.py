@@ -19,7 +19,7 @@ _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w+;)|#(\d{1,7});|#x([
 
 
 @dataclass(slots=True)
-class Listed:
+class FeedItem:
     """One entry. Its dates are in UTC, as ISO 8601."""
 
     url: str | None
@@ -35,10 +35,10 @@ class Listed:
 
 
 @dataclass
-class Listing:
+class Feed:
     kind: Literal["feed", "sitemap"]
     title: str = ""
-    entries: list[Listed] = field(default_factory=list)
+    entries: list[FeedItem] = field(default_factory=list)
     #: The sitemaps of an index.
     parts: list[str] = field(default_factory=list)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from lxml import etree
 
 from pigcrawl.extract import urls
-from pigcrawl.extract.feeds.feed_types import Listed, Listing, moment
+from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, moment
 from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context
@@ -16,8 +16,8 @@ from pigcrawl.items import Context
 _FILES = {"loc": Role.IMAGE, "thumbnail_loc": Role.IMAGE, "content_loc": Role.VIDEO}
 
 
-def read_sitemap(xml: bytes, url: str) -> Listing:
-    listing = Listing("sitemap")
+def read_sitemap(xml: bytes, url: str) -> Feed:
+    listing = Feed("sitemap")
     elements = etree.iterparse(
         io.BytesIO(xml),
         tag=("{*}url", "{*}sitemap"),
@@ -34,17 +34,17 @@ def read_sitemap(xml: bytes, url: str) -> Listing:
                 listing.parts.append(target)
             elif target:
                 listing.entries.append(
-                    Listed(target, updated=moment(fields.get("lastmod")), media=[*_media(element, url)])
+                    FeedItem(target, updated=moment(fields.get("lastmod")), media=[*_media(element, url)])
                 )
             element.clear()
     return listing
 
 
-def read_lines(body: bytes, content_type: str) -> Listing | None:
+def read_lines(body: bytes, content_type: str) -> Feed | None:
     """A sitemap with an address on each line; None if the text is something else."""
     lines = [line for line in map(str.strip, text.decode(body, content_type)[1].splitlines()) if line]
     found = [url for line in lines if (url := urls.resolve(line, line))]
-    return Listing("sitemap", entries=list(map(Listed, found))) if 2 * len(found) > len(lines) else None
+    return Feed("sitemap", entries=list(map(FeedItem, found))) if 2 * len(found) > len(lines) else None
 
 
 def _media(page: etree._Element, base: str) -> Iterator[tuple[Reference, Context]]:

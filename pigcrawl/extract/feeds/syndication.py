@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.feeds import sitemaps
-from pigcrawl.extract.feeds.feed_types import Listed, Listing, mended_xml, moment
+from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, mended_xml, moment
 from pigcrawl.extract.html import inline, text
 from pigcrawl.extract.html.page import read_page
 from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
@@ -29,12 +29,12 @@ _JSON_ITEMS = re.compile(r'"items"\s*:\s*\[')
 _SUMMARY = 300
 
 
-def read_listing(body: bytes, url: str, content_type: str = "") -> Listing | None:
+def read_feed(body: bytes, url: str, content_type: str = "") -> Feed | None:
     """As much of a feed or a sitemap as can be read; None if `body` is neither. Raises ValueError."""
     if body.startswith(b"\x1f\x8b"):
         body, content_type = _unpacked(body), ""
     if b"jsonfeed.org" in body and (written := text.decode(body, content_type)[1].lstrip()).startswith("{"):
-        listing: Listing | None = _json_feed(_json(written), url)
+        listing: Feed | None = _json_feed(_json(written), url)
     elif found := mended_xml(body, content_type):
         root, xml = found
         listing = sitemaps.read_sitemap(xml, url) if root in ("urlset", "sitemapindex") else _xml_feed(xml, url)
@@ -68,18 +68,18 @@ def _json(written: str) -> dict[str, Any]:
     return {"items": items}
 
 
-def _xml_feed(xml: bytes, url: str) -> Listing:
+def _xml_feed(xml: bytes, url: str) -> Feed:
     import feedparser
 
     # Given bytes that look like a path, it would open that file.
     headers = {"content-location": url, "content-type": "application/xml; charset=utf-8"}
     feed = feedparser.parse(io.BytesIO(xml), response_headers=headers, sanitize_html=False)
-    listing = Listing("feed", _plain(feed.feed.get("title", "")))
+    listing = Feed("feed", _plain(feed.feed.get("title", "")))
     for item in feed.entries:
         links = item.get("links", [])
         alternates = [link for link in links if link.get("rel") == "alternate" and link.get("href")]
         link = min(alternates, key=lambda link: "html" not in link.get("type", ""))["href"] if alternates else None
-        entry = Listed(
+        entry = FeedItem(
             _address(url, link or _permalink(xml, item)), _plain(item.get("title", "")), id=item.get("id", "")
         )
         entry.author = item.get("author") or feed.feed.get("author", "")
@@ -102,12 +102,12 @@ def _permalink(xml: bytes, item: Any) -> str | None:
     return guid if may_be_one and any(form.encode() in xml for form in (guid, guid.replace("&", "&amp;"))) else None
 
 
-def _json_feed(feed: dict[str, Any], url: str) -> Listing:
-    listing = Listing("feed", _string(feed, "title"))
+def _json_feed(feed: dict[str, Any], url: str) -> Feed:
+    listing = Feed("feed", _string(feed, "title"))
     for item in _objects(feed.get("items")):
         authors = _authors(item) or _authors(feed)
         link = _string(item, "url") or _string(item, "external_url")
-        entry = Listed(_address(url, link), _string(item, "title"), authors, id=_string(item, "id"))
+        entry = FeedItem(_address(url, link), _string(item, "title"), authors, id=_string(item, "id"))
         entry.published, entry.updated = moment(item.get("date_published")), moment(item.get("date_modified"))
         entry.text = _string(item, "content_text") or _string(item, "summary")
         files = [(_string(each, "url"), _string(each, "mime_type")) for each in _objects(item.get("attachments"))]
@@ -116,7 +116,7 @@ def _json_feed(feed: dict[str, Any], url: str) -> Listing:
     return listing
 
 
-def _complete(entry: Listed, html: str, files: Iterable[tuple[str | None, str | None]], base: str) -> Listed:
+def _complete(entry: FeedItem, html: str, files: Iterable[tuple[str | None, str | None]], base: str) -> FeedItem:
     """Add the entry's text and media. `files` are addresses with what the feed says that they are."""
     content = read_page(html.encode(errors="replace"), entry.url or base, "text/html; charset=utf-8")
     entry.text = content.text or entry.text

@@ -35,7 +35,7 @@ _SAYS_IN = re.compile(
 _FORM_TEXT, _FORM_LINKS = 200, 10
 
 
-class Look(Enum):
+class SignInState(Enum):
     """What a page shows of the visitor's account."""
 
     PLAIN = auto()
@@ -56,18 +56,18 @@ def is_sign_in(url: str) -> bool:
     return bool(_SIGN_IN.search(_local(url)))
 
 
-def read_account(tree: LexborHTMLParser, headings: str) -> tuple[Look, list[str]]:
+def read_account(tree: LexborHTMLParser, headings: str) -> tuple[SignInState, list[str]]:
     """The page's look, and the targets of the links that say "sign out", as written."""
     controls = [(node, _words(node)) for node in tree.css("a[href], button, input[type=submit i]")]
     exits = [node for node, words in controls if _is_exit(node, words)]
     targets = [node.attrs.sget("href") or node.attrs.sget("action") for node in tree.css("a[href], form[action]")]
     if exits or any(_SURELY_OUT.search(target) for target in targets):
-        return Look.SIGNED_IN, [node.attrs.sget("href") for node in exits if node.tag == "a"]
+        return SignInState.SIGNED_IN, [node.attrs.sget("href") for node in exits if node.tag == "a"]
     if tree.css_first("input[type=password i]"):
         is_bare = len(controls) < _FORM_LINKS and len(text.words(tree.body) if tree.body else "") < _FORM_TEXT
-        return Look.WALL if is_bare or _SAYS_IN.search(headings) else Look.SIGNED_OUT, []
+        return SignInState.WALL if is_bare or _SAYS_IN.search(headings) else SignInState.SIGNED_OUT, []
     is_offered = any(_SAYS_IN.match(words) for _, words in controls) or any(map(_SIGN_IN.search, targets))
-    return Look.SIGNED_OUT if is_offered else Look.PLAIN, []
+    return SignInState.SIGNED_OUT if is_offered else SignInState.PLAIN, []
 
 
 def _is_exit(node: LexborNode, words: str) -> bool:

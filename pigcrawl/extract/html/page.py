@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css, formats, urls
 from pigcrawl.extract.html import embeds, inline, shells, text
-from pigcrawl.extract.html.account import Look, read_account
+from pigcrawl.extract.html.account import SignInState, read_account
 from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
 from pigcrawl.extract.html.elements import Elements
 from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
@@ -34,7 +34,7 @@ class Page:
     #: It shows nothing until its scripts have run.
     is_shell: bool = False
     #: These two are read only for a visitor who is signed in.
-    look: Look = Look.PLAIN
+    look: SignInState = SignInState.PLAIN
     sign_out_links: list[str] = field(default_factory=list)
     #: Where the page sends a browser by itself.
     refresh: str | None = None

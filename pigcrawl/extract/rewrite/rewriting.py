@@ -44,7 +44,7 @@ _FILE_HEAD = (
 )
 
 
-class Copies(Protocol):
+class LocalUrls(Protocol):
     """Where a page's addresses are to point."""
 
     def locate(self, url: str, role: Role) -> str | None:
@@ -58,7 +58,7 @@ class Copies(Protocol):
 
 
 def rewrite(
-    body: bytes, url: str, content_type: str, copies: Copies, *, is_rendered: bool = False, is_file: bool = False
+    body: bytes, url: str, content_type: str, copies: LocalUrls, *, is_rendered: bool = False, is_file: bool = False
 ) -> str:
     """The page's markup. It `is_rendered` if its scripts have run, so that what it offers in their place must go.
 
@@ -74,7 +74,7 @@ def suits(role: Role, type: str | None, mime: str) -> bool:
 
 
 class _Rewriter:
-    def __init__(self, url: str, encoding: str, copies: Copies, is_rendered: bool, is_file: bool) -> None:
+    def __init__(self, url: str, encoding: str, copies: LocalUrls, is_rendered: bool, is_file: bool) -> None:
         self._url, self._base, self._encoding = url, url, encoding
         self._copies, self._is_rendered, self._is_file = copies, is_rendered, is_file
         self._target = ""

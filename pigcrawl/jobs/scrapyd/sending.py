@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
-from pigcrawl.crawl.job.starting import Start, Wish, check, headline, start_job
+from pigcrawl.crawl.job.starting import JobSelector, Start, check, headline, start_job
 from pigcrawl.crawl.job.tickets import Ticket
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.errors import ArgumentError, NotFoundError
@@ -59,14 +59,14 @@ class Sending:
         self.waiting: list[Waiting] = []
         self._nodes = self._alive([Node(each) for each in nodes])
         home, settings = Home.find(home.root, {**home.settings(), **settings}), dict(settings)
-        self._wish = Wish(_job_id(settings, "PIGCRAWL_RETRY_JOB"), _job_id(settings, "PIGCRAWL_RESUME_JOB"))
+        self._wish = JobSelector(_job_id(settings, "PIGCRAWL_RETRY_JOB"), _job_id(settings, "PIGCRAWL_RESUME_JOB"))
         # A node has the database's password itself. Without a database it is on this machine, and is told the rest.
         self._settings = {name: value for name, value in settings.items() if name not in home.settings()}
         self._settings |= {} if home.database_url else home.settings()
         with ExitStack() as opened, storage_errors(home):
             self.catalog = opened.enter_context(closing(Catalog(home, create=True)))
             pairing.vault_of(self.catalog, settings.get("PIGCRAWL_VAULT_DEPTH")).close()
-            self._claim = claims.Claim(self.catalog, mode, [seed.name for seed in given.seeds], parsed.defining())
+            self._claim = claims.JobClaim(self.catalog, mode, [seed.name for seed in given.seeds], parsed.defining())
             opened.callback(self._claim.close)
             start = start_job(self._claim, parsed, given, self._wish, to_send=True)
             self.job_id = start.job.id

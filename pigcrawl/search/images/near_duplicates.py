@@ -27,7 +27,7 @@ class _Picture(NamedTuple):
     print: Fingerprint
 
 
-class Copies:
+class DuplicateGroups:
     """Changes `pictures`, and the documents' leads, within the caller's transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:

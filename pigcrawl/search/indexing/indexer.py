@@ -15,7 +15,7 @@ from pigcrawl.search.query import languages
 from pigcrawl.search.schema import REPLACED, STEMS, WORDS
 
 if TYPE_CHECKING:
-    from pigcrawl.search.images.near_duplicates import Copies
+    from pigcrawl.search.images.near_duplicates import DuplicateGroups
 
 # An icon is at most this many pixels wide and high. A spacer or a rule is at most this thick.
 _ICON, _SPACER = 64, 12
@@ -60,11 +60,11 @@ class Indexer:
         self._passages = Passages(connection)
 
     @cached_property
-    def _copies(self) -> "Copies":
+    def _copies(self) -> "DuplicateGroups":
         # Every search imports this module, and must not pay for Pillow.
-        from pigcrawl.search.images.near_duplicates import Copies
+        from pigcrawl.search.images.near_duplicates import DuplicateGroups
 
-        return Copies(self._connection)
+        return DuplicateGroups(self._connection)
 
     def update(self, url: str, holding: Holding) -> None:
         capture, place = holding.capture, self._place(url)

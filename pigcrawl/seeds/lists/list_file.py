@@ -36,13 +36,13 @@ class Row(NamedTuple):
     identifier: str | None
 
 
-class Listing(NamedTuple):
+class SeedList(NamedTuple):
     rows: list[Row]
     #: What was guessed or left out, a line each.
     notes: list[str]
 
 
-def read_list(path: Path, is_address: Callable[[str], bool]) -> Listing:
+def read_list(path: Path, is_address: Callable[[str], bool]) -> SeedList:
     """Every data row of a plain list, delimited text or workbook, also those whose address is bad or missing.
 
     Raises ArgumentError if the file cannot be read, is too large, or has several columns that could be the addresses.
@@ -60,26 +60,26 @@ def read_list(path: Path, is_address: Callable[[str], bool]) -> Listing:
         raise ArgumentError(f"wrong urls_file {str(path)!r}: {error.strerror}") from None
     except ArgumentError as error:
         raise ArgumentError(f"wrong urls_file {str(path)!r}: {error}") from None
-    return Listing(rows, [f"In {path.name}, {note}." for note in notes])
+    return SeedList(rows, [f"In {path.name}, {note}." for note in notes])
 
 
-def _workbook(content: bytes, judge: Judge) -> Listing:
+def _workbook(content: bytes, judge: Judge) -> SeedList:
     from pigcrawl.seeds.lists.workbooks import read_sheets
 
     sheets = read_sheets(content, MAX_LIST_BYTES)
     tables = [(sheet, layout) for sheet in sheets if (layout := columns.find_layout(sheet.lines, judge))]
     if not tables:
-        return Listing([], [])
+        return SeedList([], [])
     shown = [table for table in tables if not table[0].is_hidden] or tables
     named = [table for table in shown if table[1].rank <= PARTLY]
     sheet, layout = named[0] if named else max(shown, key=lambda table: table[1].weight)
     rows, notes = _table(sheet, layout, judge)
     if others := ", ".join(repr(other.name) for other in sheets if other.lines and other is not sheet):
         notes.insert(0, f"read the sheet {sheet.name!r} and left out {others}; save a sheet by itself to have it read")
-    return Listing(rows, notes)
+    return SeedList(rows, notes)
 
 
-def _text(content: bytes, judge: Judge, *, is_table: bool) -> Listing:
+def _text(content: bytes, judge: Judge, *, is_table: bool) -> SeedList:
     encoding, lines = grids.decode(content)
     if _DOCUMENT.match("".join(lines[:5])):
         raise ArgumentError("it is a web page or a document, not a list; save it as CSV or .xlsx")
@@ -89,13 +89,13 @@ def _text(content: bytes, judge: Judge, *, is_table: bool) -> Listing:
     separator = declared[1] if declared else _separator(sample, judge, is_table=is_table)
     grid = grids.split(lines, separator, judge.weight) if separator else Grid([], [])
     layout = columns.find_layout(grid.lines, judge)
-    rows, notes = _table(grid, layout, judge) if layout else Listing(list(_plain(lines, judge)), [])
+    rows, notes = _table(grid, layout, judge) if layout else SeedList(list(_plain(lines, judge)), [])
     if not encoding.lower().startswith("utf"):
         # What stands before an @ may be a password.
         texts = ((row.line, text) for row in rows for text in (row.identifier or "", row.written.rpartition("@")[2]))
         if example := next((f"{text[:100]!r} on line {line}" for line, text in texts if not text.isascii()), None):
             notes.append(f"took the text for {encoding}; if {example} is wrong, save it as UTF-8")
-    return Listing(rows, notes)
+    return SeedList(rows, notes)
 
 
 def _separator(lines: list[str], judge: Judge, *, is_table: bool) -> str | None:
@@ -142,7 +142,7 @@ def _plain(lines: list[str], judge: Judge) -> Iterator[Row]:
         yield from (Row(number, word, None) for word in words)
 
 
-def _table(grid: Grid, layout: Layout, judge: Judge) -> Listing:
+def _table(grid: Grid, layout: Layout, judge: Judge) -> SeedList:
     header, column, notes = layout.header, layout.column, list(grid.notes)
     key = _choose(grid.lines, layout, notes)
     lines = _data([line for line in grid.lines if not columns.is_comment(line, column)], layout, judge, notes)
@@ -183,7 +183,7 @@ def _table(grid: Grid, layout: Layout, judge: Judge) -> Listing:
             row.line for row in rows if row.identifier and _SPOILT.fullmatch(row.identifier)
         ],
     }
-    return Listing(rows, notes + [doubt.format(some_lines(numbers)) for doubt, numbers in doubts.items() if numbers])
+    return SeedList(rows, notes + [doubt.format(some_lines(numbers)) for doubt, numbers in doubts.items() if numbers])
 
 
 def _choose(lines: list[Line], layout: Layout, notes: list[str]) -> int | None:

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from scrapy.http import Response
 
-from pigcrawl.crawl.entry import Entry, Lead
+from pigcrawl.crawl.entry import Entry, LinkScore
 from pigcrawl.crawl.policy import Refusal
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import page_records
@@ -14,7 +14,7 @@ from pigcrawl.extract.references import Role
 from pigcrawl.items import Item
 from pigcrawl.params import SweepArguments
 from pigcrawl.spiders.base import SiteWalker, content_type
-from pigcrawl.spiders.sweep.policy import LevelRules
+from pigcrawl.spiders.sweep.policy import SweepPolicy
 from pigcrawl.store.catalog.crawls import lists
 
 
@@ -24,20 +24,20 @@ class SweepSpider(SiteWalker):
     name = "sweep"
     argument_model = SweepArguments
     arguments: SweepArguments
-    rules_class = LevelRules
+    rules_class = SweepPolicy
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
         self._has_failed: set[str] = set()
 
     async def examine(self, entry: Entry, item: Item, response: Response) -> None:
-        address, rules = entry.address, cast(LevelRules, self.run.rules)
+        address, rules = entry.address, cast(SweepPolicy, self.run.rules)
         entry.keep_only_links(with_embeds=self.arguments.screenshots)
         if address.roles & Role.SEED:
             entry.refresh = entry.refresh or _framed_site(entry, item, response)
             if not entry.refresh:
                 rules.adopt(address)
-        entry.leads = {url: Lead(promise=int(rules.is_keyword_page(url))) for url, _ in entry.references}
+        entry.leads = {url: LinkScore(priority=int(rules.is_keyword_page(url))) for url, _ in entry.references}
         row = self._rows[self.run.seeds[address.seed].url]
         entry.findings = {"domain": row.domain, "identifier": row.name, "level": address.depth}
         entry.keeps_bytes = self.arguments.keep_html

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from pigcrawl.crawl.policy import Rules
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.scope import Scope, domain
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import Role
@@ -35,7 +35,7 @@ _BLOCKED = ("pdf", "png", "jpg", "jpeg")
 _COUNTED = Role.LINK | Role.FRAME | Role.DOWNLOAD
 
 
-class LevelRules(Rules):
+class SweepPolicy(Policy):
     """Each seed has a scope of its own, which follows it when it has moved."""
 
     arguments: SweepArguments
@@ -43,7 +43,7 @@ class LevelRules(Rules):
     def __init__(self, arguments: SweepArguments, keeps: frozenset[Type], scope: Scope, *, only_entries: bool) -> None:
         super().__init__(arguments, keeps, scope, only_entries=only_entries)
         # A domain that has begun ends before another begins, and a slow one keeps no other at its level.
-        self.seed_promise, self.goes_by_levels, self.rereads_nearer = 0, False, True
+        self.seed_priority, self.goes_by_levels, self.rereads_nearer = 0, False, True
         rules = arguments.rules if isinstance(arguments.rules, dict) else _DEFAULT_RULES
         self._positive, self._negative = (_patterns(rules.get(name, {}), name) for name in ("url", "negative"))
         files = rules.get("files", {})

@@ -262,8 +262,8 @@ addresses = Table(
     Column("marks", WHOLE, nullable=False),
     Column("trap", TEXT),
     Column("facts", JSON(none_as_null=True)),
-    Column("promise", Float, nullable=False, server_default="0"),
-    Column("leeway", WHOLE, nullable=False, server_default="0"),
+    Column("priority", Float, nullable=False, server_default="0"),
+    Column("patience", WHOLE, nullable=False, server_default="0"),
     Column("settled_at", BigInteger),
     Column("capture_id", ForeignKey("captures.id"), index=True),
 )

@@ -7,7 +7,7 @@ import pytest
 from support.media import picture
 from support.server import Answer, anchors, moved
 
-from pigcrawl.extract.feeds.syndication import read_listing
+from pigcrawl.extract.feeds.syndication import read_feed
 
 pytestmark = pytest.mark.usefixtures("lean")
 
@@ -61,7 +61,7 @@ def remembered(crawls, site):
     ],
 )
 def test_untidy_feeds_and_sitemaps_are_read(body):
-    found = [entry.url for entry in read_listing(body, BASE).entries]
+    found = [entry.url for entry in read_feed(body, BASE).entries]
     assert found == ["http://a.test/%C3%A9?a=1&copy=2", "http://a.test/blog/b"]
 
 
@@ -69,14 +69,14 @@ def test_untidy_feeds_and_sitemaps_are_read(body):
     "body", [b"<html><p>Not found", b"", b"Sorry\nNo such feed", b'{"error": 1}', b"/etc/hostname"]
 )
 def test_what_is_no_feed(body):
-    assert read_listing(body, BASE) is None
+    assert read_feed(body, BASE) is None
 
 
 def test_a_feeds_entities_read_no_local_file(tmp_path):
     (tmp_path / "secret").write_text("quince")
     doctype = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
     for document in (rss("/&e;"), sitemap("/&e;")):
-        [entry] = read_listing((doctype + document.body).encode(), BASE).entries
+        [entry] = read_feed((doctype + document.body).encode(), BASE).entries
         assert entry.url.startswith("http://a.test/&e")
 
 

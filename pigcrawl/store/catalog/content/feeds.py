@@ -53,7 +53,7 @@ def fetched_entries(connection: Connection) -> Iterator[dict[str, Any]]:
         yield dict(row._mapping)
 
 
-def reopen_wanting(connection: Connection, job_id: int) -> None:
+def reopen_incomplete(connection: Connection, job_id: int) -> None:
     """An entry does not count as fetched while something that it shows has failed for a reason that may pass."""
     own = addresses.c.job_id == job_id
     holders = select(addresses.c.referrer).where(own, MAY_PASS).correlate(None)

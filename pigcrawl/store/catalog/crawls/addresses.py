@@ -39,7 +39,7 @@ class Mark(IntEnum):
     #: Nothing names it, but feeds and sitemaps are often there.
     GUESSED = 64
     #: It was kept although it could not be rendered whole, so `retry` fetches it again.
-    WANTING = 128
+    INCOMPLETE = 128
     #: It is asked for because the previous run stored it, although nothing has led to it.
     UNLINKED = 256
     #: It has failed although it was asked for with the user's cookies or password.
@@ -75,9 +75,9 @@ class Address:
     trap: str | None = None
     facts: Facts | None = None
     #: Among a host's pages and among hosts, the higher goes first.
-    promise: float = 0
+    priority: float = 0
     #: How many pages that do not match a topic may be crossed from here, itself included.
-    leeway: int = 0
+    patience: int = 0
     #: When its request ended, in seconds since 1970.
     settled_at: int | None = None
     #: The address with its session id, to ask the server for. It is not a column.

@@ -38,7 +38,7 @@ def take(session: Session, name: str) -> bool:
     return False
 
 
-class Claim:
+class JobClaim:
     """For a command's job: the unfinished one that matches, or else a new one.
 
     `spider` is given if it is another project's, and `key` if the command does not tell jobs apart.

@@ -62,7 +62,7 @@ def stored_by(connection: Connection, run: Earlier, job_id: int, after: int, *, 
     ours, other = addresses.alias(), captures.alias()
     is_unchanged = exists().where(ours.c.capture_id == addresses.c.capture_id, ours.c.job_id + 0 == job_id)
     was_kept = addresses.c.outcome.in_(KEPT) & addresses.c.type.in_(types) & ~is_unchanged
-    query = select(*addresses.c["url", "roles", "seed", "depth", "marks", "leeway", "outcome"])
+    query = select(*addresses.c["url", "roles", "seed", "depth", "marks", "patience", "outcome"])
     query = query.add_columns(IS_A_MEMBERS.label("is_a_members"))
     if run.is_recent:
         has_copy = exists().where(other.c.url == addresses.c.url, other.c.type.in_(types))
