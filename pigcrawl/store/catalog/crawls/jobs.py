@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select, update
 
+from pigcrawl import modes
 from pigcrawl.errors import NotFoundError
 from pigcrawl.items import KEPT
 from pigcrawl.store.catalog.catalog import Catalog, timestamp
@@ -53,6 +54,10 @@ class Job:
     part_of: int | None
     #: For each: `id`, `status`, `counts`, `scrapyd`, `scrapyd_id`, and the number of its `seeds`.
     parts: list[dict[str, Any]]
+
+    @property
+    def traits(self) -> modes.Traits:
+        return modes.traits(self.mode)
 
     @property
     def ids(self) -> list[int]:

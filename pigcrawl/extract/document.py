@@ -1,0 +1,139 @@
+"""The one way from bytes to text and links. A crawl, an import and another project's items all use it.
+
+`READERS` has a reader for each type of file. To support another type, write a function and register it there.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pigcrawl.extract import css, formats, playlists, urls
+from pigcrawl.extract.feeds.feed_types import Feed
+from pigcrawl.extract.feeds.syndication import read_feed
+from pigcrawl.extract.html import embeds, text
+from pigcrawl.extract.html.page import Page, read_page
+from pigcrawl.extract.html.visitor import remove_visitor
+from pigcrawl.extract.images import metadata
+from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.urls.identity import without_secrets
+from pigcrawl.items import Sighting, Type
+
+
+class Source(NamedTuple):
+    """A body to read, with what the request and the response say about it."""
+
+    url: str
+    #: A large body stays in its file.
+    body: bytes | Path
+    content_type: str
+    format: formats.Format
+    #: The value of the response's `Refresh` header.
+    refresh: str = ""
+    #: The request had the user's cookies or password.
+    signed_in: bool = False
+    #: Cookie values, which are taken out of the links.
+    secrets: tuple[str, ...] = ()
+    #: False for an image whose fingerprint is already stored.
+    needs_fingerprint: bool = True
+
+    def read(self) -> bytes:
+        return self.body if isinstance(self.body, bytes) else self.body.read_bytes()
+
+
+@dataclass
+class Document:
+    """What was read from one body. What its type does not have stays empty."""
+
+    #: Any of `title`, `description`, `language` and `text`.
+    text: dict[str, str] = field(default_factory=dict)
+    #: The URLs that it links to or embeds.
+    references: list[Reference] = field(default_factory=list)
+    #: For a reference that had a session id: the URL as the site wrote it.
+    written: dict[str, str] = field(default_factory=dict)
+    #: The words around each file that it shows.
+    sightings: list[Sighting] = field(default_factory=list)
+    page: Page | None = None
+    #: None if a body that was taken for a feed or a sitemap is neither.
+    feed: Feed | None = None
+    #: An image's width and height, and its fingerprint. That is empty if the image cannot be decoded.
+    size: tuple[int, int] | None = None
+    fingerprint: bytes | None = None
+
+
+class Reader(NamedTuple):
+    """A function that reads one type of file, with its limits. It runs in a worker process."""
+
+    read: Callable[[Source], Document]
+    #: Seconds of processor time. Each megabyte of the body adds `seconds_per_mb`.
+    seconds: float = 3
+    seconds_per_mb: float = 0.5
+    #: A larger body is stored without being read.
+    max_bytes: float = formats.PAGE_LIMIT
+    #: Whether the URL fails if its body cannot be read. If not, the body is stored without text or links.
+    is_required: bool = False
+
+    def time_limit(self, size: int) -> float:
+        return self.seconds + size / 1e6 * self.seconds_per_mb
+
+
+def _read_html(source: Source) -> Document:
+    page = read_page(source.read(), source.url, source.content_type, source.signed_in)
+    if target := embeds.refresh_target(source.refresh):
+        page.refresh = urls.resolve(source.url, target)
+        page.references += [Reference(page.refresh, Role.LINK)] if page.refresh else []
+    written = remove_visitor(page, source.url, source.secrets)
+    words = {name: getattr(page, name) for name in ("title", "description", "language", "text")}
+    return Document(words, page.references, written, page.sightings, page)
+
+
+def _read_image(source: Source) -> Document:
+    if not source.needs_fingerprint:
+        return Document(size=metadata.read_size(source.body, source.format.mime))
+    size, fingerprint = metadata.read_picture(source.body, source.format.mime)
+    return Document(size=size, fingerprint=fingerprint)
+
+
+def _read_feed(source: Source) -> Document:
+    return Document(feed=read_feed(source.read(), source.url, source.content_type))
+
+
+def _read_stylesheet(source: Source) -> Document:
+    return linking_to(css.read_stylesheet(source.read(), source.url, source.content_type), source.secrets)
+
+
+def _read_playlist(source: Source) -> Document:
+    return linking_to(playlists.read_playlist(source.read(), source.url), source.secrets)
+
+
+def _read_text(source: Source) -> Document:
+    return Document({"text": text.decode(source.read(), source.content_type, source.url)[1]})
+
+
+def linking_to(references: list[Reference], secrets: tuple[str, ...]) -> Document:
+    """A document that has only these references, with the secrets taken out of their URLs."""
+    plain = {url: without_secrets(url, secrets) for url, _ in references}
+    written = {new: old for old, new in plain.items() if new != old}
+    return Document(references=[Reference(plain[url], role) for url, role in references], written=written)
+
+
+#: By `Type`, or else by MIME type. `text/*` is for any linked file, or file of a repository, that is text.
+READERS: dict[str, Reader] = {
+    Type.PAGE: Reader(_read_html, is_required=True),
+    Type.IMAGE: Reader(_read_image, metadata.SECONDS, 0, max_bytes=float("inf")),
+    Type.FEED: Reader(_read_feed, 60, 0, max_bytes=float("inf"), is_required=True),
+    "text/css": Reader(_read_stylesheet),
+    formats.PLAYLIST.mime: Reader(_read_playlist),
+    "text/*": Reader(_read_text),
+}
+
+
+def reader_for(format: formats.Format, size: int, *, is_stylesheet: bool = False) -> Reader | None:
+    """The reader for a body of this format and size; None if it is stored without being read.
+
+    `is_stylesheet` says that a page links to it as one, whatever its content type is.
+    """
+    reader = READERS.get(format.type) or READERS.get("text/css" if is_stylesheet else format.mime)
+    if not reader and format.type in (Type.FILE, Type.CODE):
+        reader = READERS.get(format.mime.partition("/")[0] + "/*")
+    return reader if reader and size <= reader.max_bytes else None
