@@ -52,6 +52,8 @@ def test_a_catalog_on_postgresql_is_migrated_to_the_schema_of_a_new_one(crawls):
     with closing(Catalog(crawls.collection.home, create=True)) as catalog, catalog.writing() as connection:
         expected = connection.exec_driver_sql(indexes).all()
         connection.exec_driver_sql("DROP INDEX ix_addresses_gone")
+        connection.exec_driver_sql("ALTER TABLE addresses RENAME priority TO promise")
+        connection.exec_driver_sql("ALTER TABLE addresses RENAME patience TO leeway")
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0004'")
     with crawls.collection.catalog.reading() as connection:
         assert connection.exec_driver_sql(indexes).all() == expected
