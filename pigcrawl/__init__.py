@@ -17,9 +17,9 @@ _MODULES = {
     "Analyser": "jobs.analysing",
     "Analysis": "jobs.analysing",
     "Collection": "api",
-    "FileExtractor": "extract.addons",
+    "FileExtractor": "extract.records.extractors",
     "PigcrawlError": "errors",
-    "Vault": "store.vault",
+    "Vault": "store.vault.vault",
 }
 
 

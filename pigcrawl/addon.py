@@ -6,10 +6,10 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.misc import load_object
-from scrapy.utils.python import global_object_name
 
 from pigcrawl import __version__
 
+#: Our pipelines, in their order.
 PIPELINES = {
     "pigcrawl.pipelines.DedupPipeline": 100,
     "pigcrawl.pipelines.VaultPipeline": 200,
@@ -26,22 +26,21 @@ DEFAULTS = {
     # Both consoles run any code that is sent to them.
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
-    "CONCURRENT_REQUESTS": 64,
     "FEED_EXPORT_ENCODING": "utf-8",
     # Scrapy's default asks for English.
     "DEFAULT_REQUEST_HEADERS": {},
 }
-_REQUESTS_TO_MANY_SITES = 256
-
-# The spiders do not work without these.
+# The spiders do not work without these. By now, they have taken the user's delay and connections as arguments.
 _REQUIRED = {
     "SCHEDULER": "pigcrawl.components.scheduler.Scheduler",
+    "ITEM_PROCESSOR": "pigcrawl.components.item_processor.ItemProcessor",
     # The scheduler paces each host, so the downloader must hold nothing back.
     "DOWNLOAD_DELAY": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1000,
-    "AUTOTHROTTLE_ENABLED": False,
     # A page's items are settled in the order that it yields them.
     "CONCURRENT_ITEMS": 1,
+    # Where a project has another reactor, Scrapy installs the one that its first spider asks for.
+    "TWISTED_REACTOR": "twisted.internet.asyncioreactor.AsyncioSelectorReactor",
 }
 _HANDLERS = {
     **dict.fromkeys(("http", "https"), "pigcrawl.components.download_handler.DownloadHandler"),
@@ -49,6 +48,7 @@ _HANDLERS = {
 }
 # Our own components do their work. Most of them would drop or replace a request without a record.
 _REPLACED = {
+    "EXTENSIONS": ["scrapy.extensions.throttle.AutoThrottle"],
     "DOWNLOADER_MIDDLEWARES": [
         f"scrapy.downloadermiddlewares.{name}"
         for name in (
@@ -78,6 +78,8 @@ _REPLACED = {
 
 
 class Addon:
+    """The add-on to list in a project's `ADDONS`."""
+
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
 
@@ -86,23 +88,25 @@ class Addon:
         return cls(crawler)
 
     def update_settings(self, settings: Settings) -> None:
+        from pigcrawl.components import internals, settings_check
         from pigcrawl.spiders.base import SiteWalker
 
-        if not isinstance(self._crawler.spider, SiteWalker):
+        if not issubclass(spider_class := self._crawler.spidercls, SiteWalker):
             return
         settings.setdict(DEFAULTS, "addon")
-        if self._crawler.spider.run.rules.is_wide:
-            settings.set("CONCURRENT_REQUESTS", _REQUESTS_TO_MANY_SITES, "addon")
-        settings.setdict(_REQUIRED, "spider")
-        # Where a project has another, Scrapy installs the one that its first spider asks for.
-        settings.set("TWISTED_REACTOR", "twisted.internet.asyncioreactor.AsyncioSelectorReactor", "cmdline")
-        settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "spider")
+        if internals.is_debugging(self._crawler):
+            return
+        settings_check.warn(settings)
+        settings.set("CONCURRENT_REQUESTS", spider_class.policy_class.concurrent_requests, "addon")
+        settings.setdict(_REQUIRED, "cmdline")
+        settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "cmdline")
+        settings["EXTENSIONS"].set("pigcrawl.components.lifecycle.Lifecycle", 0, "cmdline")
         settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.components.exporters.CsvExporter", "addon")
         settings["FEED_EXPORTERS"].setdefault("xml", "pigcrawl.components.exporters.XmlExporter", "addon")
         for name, paths in _REPLACED.items():
-            _remove(settings, name, paths)
+            internals.remove_components(settings, name, paths)
         if not settings.getbool("REMOTE_CONTROL_ENABLED"):
-            _remove(settings, "EXTENSIONS", ["scrapy.extensions.remote_control.RemoteControl"])
+            internals.remove_components(settings, "EXTENSIONS", ["scrapy.extensions.remote_control.RemoteControl"])
         settings["DOWNLOADER_MIDDLEWARES"].setdefault("pigcrawl.components.cookies.CookiesMiddleware", 700, "addon")
         _add_pipelines(settings)
         if settings.getbool("PIGCRAWL_CALM_LOG") and not _is_from_command_line(settings, "LOG_LEVEL"):
@@ -110,21 +114,12 @@ class Addon:
             for name in ("scrapy", "alembic"):
                 logging.getLogger(name).setLevel(logging.WARNING)
         elif settings.getbool("PIGCRAWL_CALM_LOG"):
-            # It would make two records for each page, only for the handler to drop them.
+            # Scrapy would make two log records for each page, only for the handler to drop them.
             logging.getLogger("scrapy.core").setLevel(settings["LOG_LEVEL"])
 
 
-def _remove(settings: Settings, name: str, paths: list[str]) -> None:
-    """Scrapy would import a component that is merely set to None, and these take a tenth of the start."""
-    for path in paths:
-        settings[f"{name}_BASE"].pop(path, None)
-    for listed, order in settings.getdict(name).items():
-        if order is not None and global_object_name(load_object(listed)) in paths:
-            settings[name].set(listed, None, "cmdline")
-
-
 def _add_pipelines(settings: Settings) -> None:
-    """A project that turns any pipeline on lists all that it wants. One that only turns some off gets the rest."""
+    """Add our pipelines, unless the project turns any on itself. If it only turns some off, it gets the rest."""
     listed: dict[Any, int | None] = settings.getdict("ITEM_PIPELINES")
     ours = {load_object(path): order for path, order in PIPELINES.items()}
     if any(order is not None and load_object(path) in ours for path, order in listed.items()):

@@ -1,10 +1,12 @@
-"""What spiders yield, and the words that every layer uses for it."""
+"""The fields of the items that spiders yield, and the types and outcomes that every layer uses."""
 
 from enum import StrEnum
 from typing import Any, Required, TypedDict
 
 
 class Type(StrEnum):
+    """The type of an item, and of a search result."""
+
     PAGE = "page"
     IMAGE = "image"
     VIDEO = "video"
@@ -20,6 +22,8 @@ MEDIA = frozenset({Type.IMAGE, Type.VIDEO, Type.AUDIO})
 
 
 class Outcome(StrEnum):
+    """What became of a URL in a job. docs/crawling.md explains each."""
+
     STORED = "stored"
     UNCHANGED = "unchanged"
     REDIRECTED = "redirected"
@@ -38,7 +42,7 @@ SOFT_404 = "soft_404"
 
 
 class Wall(StrEnum):
-    """What came in a page's place, as the reason for which the page failed."""
+    """A kind of response that came in a page's place. It is the reason for which the page failed."""
 
     CHALLENGE = "challenge"
     CONSENT = "consent"
@@ -75,7 +79,7 @@ class FeedEntry(TypedDict):
 
     url: str
     feed: str
-    #: Differs once the entry is updated.
+    #: A digest that changes when the entry is updated.
     version: str
     title: str
     author: str
@@ -84,12 +88,12 @@ class FeedEntry(TypedDict):
 
 
 class Facts(TypedDict, total=False):
-    """What a job knows about an address before it is kept."""
+    """What a job knows about a URL before it is kept."""
 
     entries: list[FeedEntry]
-    #: For a repository, the state that the job takes.
+    #: For a repository, the commit that the job takes.
     commit: str
-    #: Where a page that is only a signpost sends a browser.
+    #: The target of a page that only redirects, as with a meta refresh.
     leads_to: str
 
 
@@ -103,7 +107,7 @@ class Source(TypedDict):
 
 
 def announced(facts: Facts | None) -> dict[str, str]:
-    """An item's fields from the entries that lead to it. A feed says more than a sitemap."""
+    """The fields that an item gets from the feed entries that list it. A feed's values win over a sitemap's."""
     found: dict[str, str] = {}
     for entry in sorted((facts or {}).get("entries", []), key=lambda entry: bool(entry["title"] or entry["published"])):
         said = {name: entry[name] for name in ("feed", "author", "published", "updated")}
@@ -112,7 +116,7 @@ def announced(facts: Facts | None) -> dict[str, str]:
 
 
 class Item(TypedDict, total=False):
-    """A page or a file. Its bytes stay with the recorder, so an exported item never holds them."""
+    """The fields of a page or a file. The body is not among them: see `crawl/item.py`."""
 
     url: Required[str]
     type: Required[str]

@@ -16,7 +16,6 @@ from pydantic import (
     Field,
     TypeAdapter,
     ValidationError,
-    model_validator,
 )
 
 from pigcrawl.errors import ArgumentError
@@ -68,9 +67,11 @@ _RULES: dict[str, dict[str, Any]] = {
 }
 _MAX_RULES_BYTES = 2**20
 
+NO_SEEDS = "give an address to start from, as url or in urls_file"
+
 
 def _rules(value: object) -> dict[str, Any]:
-    """A job has the rules themselves, so that it does not depend on their file."""
+    """Read and check a sweep's rules. The job saves the rules themselves, so that it does not depend on their file."""
     if isinstance(value, str | Path):
         try:
             with Path(value).expanduser().open("rb") as file:
@@ -94,13 +95,13 @@ def _rules(value: object) -> dict[str, Any]:
 
 
 class Arguments(BaseModel):
-    """What every page spider takes."""
+    """The arguments that every spider takes."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     #: A run that differs only in these continues the same job. Its seeds are compared separately.
     incidental: ClassVar[frozenset[str]] = frozenset(
-        {"url", "urls_file", "max_pages", "delay", "connections", "timeout", "fresh"}
+        {"url", "urls_file", "max_pages", "delay", "connections", "timeout", "retries", "fresh"}
         | {"cookies", "allow_private", "insecure_hosts", "allow_traps", "keep_placeholders"}
     )
 
@@ -144,6 +145,9 @@ class Arguments(BaseModel):
     )
     connections: int | None = Field(None, ge=1, description="Connections to a host: 2, or 16 on loopback.")
     timeout: float = Field(30, gt=0, description="Seconds without progress before a request is given up.")
+    retries: int | None = Field(
+        None, ge=0, le=100, description="Further tries of a request that fails: 3, or 1 in a topic or a sweep."
+    )
     max_size: ByteSize = Field(
         ByteSize(4 * 2**30), gt=0, description="Bytes for one file, such as 500000 or 50MB. A page is held to 20 MiB."
     )
@@ -160,14 +164,12 @@ class Arguments(BaseModel):
     )
     fresh: bool = Field(False, description="Start a new job although an unfinished one matches.")
 
-    @model_validator(mode="after")
-    def _has_seeds(self) -> Self:
-        if not (self.url or self.urls_file or getattr(self, "searxng", None)):
-            raise ValueError("give an address to start from, as url or in urls_file")
-        return self
+    @property
+    def has_seeds(self) -> bool:
+        return bool(self.url or self.urls_file or getattr(self, "searxng", None))
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Self:
+    def parse(cls, given: Mapping[str, Any], *, needs_seeds: bool = True) -> Self:
         """Validate `given`, or raise an ArgumentError that names the first wrong argument."""
         for name, value in given.items():
             # Bytes of a command line that are not UTF-8 arrive as lone surrogates, which cannot be stored.
@@ -175,7 +177,7 @@ class Arguments(BaseModel):
                 raise ArgumentError(f"wrong {name}: it is not UTF-8 text")
         try:
             # Forms and scripts pass an unset argument as an empty string.
-            return cls(**{name: value for name, value in given.items() if value not in ("", None)})
+            arguments = cls(**{name: value for name, value in given.items() if value not in ("", None)})
         except ValidationError as error:
             problem = error.errors()[0]
             message = problem["msg"].removeprefix("Value error, ")
@@ -187,6 +189,9 @@ class Arguments(BaseModel):
             if problem["type"] == "missing":
                 raise ArgumentError(f"give {name}: {FIELDS[name].description}") from None
             raise ArgumentError(f"wrong {name} {str(given[name])!r:.200}: {message[0].lower()}{message[1:]}") from None
+        if needs_seeds and not arguments.has_seeds:
+            raise ArgumentError(NO_SEEDS)
+        return arguments
 
     @classmethod
     def _unknown(cls, name: str) -> str:
@@ -200,12 +205,12 @@ class Arguments(BaseModel):
         return self.model_dump(mode="json", exclude=set(self.incidental), exclude_defaults=True)
 
     def options(self) -> dict[str, Any]:
-        """The other arguments that `retry` repeats, likewise."""
+        """The other arguments, which `retry` repeats, where they differ from their defaults."""
         options = self._portable(include=set(self.incidental - {"url", "urls_file", "fresh"}), exclude_defaults=True)
         return options | ({"max_pages": self.max_pages} if self.max_pages >= 0 else {})
 
     def given(self) -> dict[str, Any]:
-        """Those that were given, as a project saves them."""
+        """The arguments that were given, as a project saves them."""
         return self._portable(exclude_unset=True)
 
     def _portable(self, **chosen: Any) -> dict[str, Any]:
@@ -255,7 +260,7 @@ class RepoArguments(Arguments):
 
 
 class WideArguments(Arguments):
-    """What the spiders take that visit many sites."""
+    """The arguments of the spiders that visit many sites."""
 
     incidental = Arguments.incidental | {"server_delay", "server_connections"}
 
@@ -319,5 +324,5 @@ MODES: dict[str, type[Arguments]] = {
 }
 #: The arguments of every spider.
 FIELDS = {name: field for model in MODES.values() for name, field in model.model_fields.items()}
-#: Those that name a local file.
+#: The arguments that name a local file.
 FILES = frozenset(name for name, field in FIELDS.items() if Path in (field.annotation, *get_args(field.annotation)))

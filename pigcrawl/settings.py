@@ -1,17 +1,13 @@
 """The Scrapy project's settings. The add-on sets the rest: see docs/scrapy.md."""
 
+from pigcrawl.addon import PIPELINES
+
 BOT_NAME = "pigcrawl"
 SPIDER_MODULES = ["pigcrawl.spiders"]
 NEWSPIDER_MODULE = "pigcrawl.spiders"
 ADDONS = {"pigcrawl.addon.Addon": 100}
 
-ITEM_PIPELINES = {
-    "pigcrawl.pipelines.DedupPipeline": 100,
-    "pigcrawl.pipelines.VaultPipeline": 200,
-    "pigcrawl.pipelines.CatalogPipeline": 300,
-    "pigcrawl.pipelines.IndexPipeline": 400,
-    "pigcrawl.pipelines.ScreenshotPipeline": 500,
-}
+ITEM_PIPELINES = dict(PIPELINES)
 
 # These also hold for `scrapy fetch`, `scrapy shell` and any spider that is added to the project.
 ROBOTSTXT_OBEY = True

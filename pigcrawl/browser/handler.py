@@ -1,28 +1,76 @@
 """scrapy-playwright's download handler. Merely enabling it starts Node, so it is made only when it is needed."""
 
+import asyncio
+import itertools
 import logging
+from contextlib import suppress
 from typing import Any
 
+from playwright.async_api import Error
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy_playwright.page import PageMethod
 
+from pigcrawl.browser import launching
 from pigcrawl.browser.launching import Browser
+from pigcrawl.browser.stored_responses import BrowserResponse
+from pigcrawl.browser.visit import Network, Visit
+from pigcrawl.params import Arguments
+
+logger = logging.getLogger(__name__)
+
+_CLOSING_SECONDS = 10
 
 
 class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
+    """A browser in which each page gets a context of its own."""
+
     def __init__(self, crawler: Crawler, browser: Browser) -> None:
         super().__init__(crawler)
-        # Failures are the crawl's to report.
+        # The crawl reports failures itself.
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
         config: Any = self.config
         config.browser_type_name, config.launch_options = browser.kind, browser.launch_options()
         config.target_closed_max_retries, config.navigation_timeout_ms = 0, 0
+        self._names = map(str, itertools.count())
 
-    async def start(self) -> None:
-        """It would do this when the engine starts, which is long past. Raises Playwright's Error."""
-        await self._launch()
-        await self._maybe_launch_browser()
+    async def start(self) -> str | None:
+        """Launch the browser, which the base class would do when the engine starts. Returns any problem."""
+        try:
+            await self._launch()
+            await self._maybe_launch_browser()
+        except Error as error:
+            return f"{self.config.browser_type_name} does not start: {launching.failure(error)}"
+        return None
 
-    async def close_context(self, name: str) -> None:
-        if wrapper := self.context_wrappers.get(name):
-            await wrapper.context.close()
+    async def quit(self) -> None:
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self.close(), _CLOSING_SECONDS)
+
+    async def visit(self, page: BrowserResponse, network: Network, arguments: Arguments) -> Visit | None:
+        """Show a page in the browser. None if it hangs or crashes."""
+        visit, name = Visit(page, network, arguments), next(self._names)
+        meta = {
+            "playwright": True,
+            "playwright_context": name,
+            "playwright_context_kwargs": launching.context_options(arguments.viewport),
+            "playwright_include_page": True,
+            "playwright_page_init_callback": visit.prepare,
+            "playwright_page_goto_kwargs": {"wait_until": "commit"},
+            "playwright_page_methods": [PageMethod(visit.explore)],
+            "verbatim_url": True,
+        }
+        loading = asyncio.ensure_future(self.download_request(Request(page.url, meta=meta)))
+        try:
+            await visit.watch(loading)
+        except (Error, TimeoutError) as error:
+            logger.debug("Could not render %s: %r", page.url, error)
+            return None
+        finally:
+            if wrapper := self.context_wrappers.get(name):
+                with suppress(Error, TimeoutError):
+                    await asyncio.wait_for(wrapper.context.close(), _CLOSING_SECONDS)
+            loading.cancel()
+            await asyncio.gather(loading, return_exceptions=True)
+        return visit

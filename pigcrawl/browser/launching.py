@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,14 +19,16 @@ _CHROMIUMS = (
 
 
 class Browser(NamedTuple):
+    """An installed browser."""
+
     kind: str
     #: The program, or the folder that Playwright has it in.
     place: Path
 
     def launch_options(self) -> dict[str, Any]:
-        """Playwright lets us answer a page's requests. What slips past that goes to a proxy that does not exist."""
+        """Playwright gives us a page's requests. Any that slips past goes to a proxy that does not exist."""
         options: dict[str, Any] = {"proxy": {"server": "http://proxy.invalid", "bypass": "<-loopback>"}}
-        # The crawl decides what these mean.
+        # The crawl handles these signals itself.
         options |= dict.fromkeys(("handle_sigint", "handle_sigterm", "handle_sighup"), False)
         if self.kind == "chromium":
             options["args"] = [
@@ -42,7 +45,7 @@ class Browser(NamedTuple):
 
 
 def installed(kind: str) -> Browser | None:
-    """Playwright can drive any Chromium, but only its own builds of the others."""
+    """Find a browser. Playwright can drive any Chromium, but only its own builds of the others."""
     if kind == "chromium" and (program := next(filter(None, map(shutil.which, _CHROMIUMS)), None)):
         return Browser(kind, Path(program))
     caches = (
@@ -54,13 +57,30 @@ def installed(kind: str) -> Browser | None:
 
 
 def choose(setting: str | None) -> Browser | str:
-    """The browser that `PIGCRAWL_BROWSER` names, or else how to get it. Raises ArgumentError."""
+    """The browser that `PIGCRAWL_BROWSER` names, or else words on how to install it. Raises ArgumentError."""
     wanted = setting or os.environ.get("PIGCRAWL_BROWSER") or "chromium"
     if wanted in KINDS:
         return installed(wanted) or f"{wanted} is not installed: {installation(wanted)}"
     if program := shutil.which(wanted):
         return Browser("chromium", Path(program))
     raise ArgumentError(f"wrong PIGCRAWL_BROWSER {wanted!r}: give {', '.join(KINDS)} or the path of a Chromium")
+
+
+class Availability:
+    """The browser of one crawl, if it has one. The first time that one is missed, `note` is told why."""
+
+    def __init__(self, setting: str | None, note: Callable[[str], None]) -> None:
+        self._choice: Browser | str | None = choose(setting)
+        self._note = note
+
+    def browser(self) -> Browser | None:
+        if isinstance(self._choice, str):
+            self.lose(self._choice)
+        return self._choice if isinstance(self._choice, Browser) else None
+
+    def lose(self, why: str) -> None:
+        self._choice = None
+        self._note(f"The crawl had no browser for screenshots or JavaScript, because {why}.")
 
 
 def installation(kind: str) -> str:

@@ -9,7 +9,7 @@ from playwright import async_api
 from playwright.async_api import BrowserContext, Error, Page, Route, async_playwright
 
 from pigcrawl.browser import launching, scripts
-from pigcrawl.browser.stored_responses import StoredResponses, answer
+from pigcrawl.browser.stored_responses import StoredResponses, fulfil
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.writing import screenshots
@@ -26,19 +26,19 @@ class BrowserError(PigcrawlError):
 
 
 class Screenshotter:
-    """`seconds` is the time for one page. `progress` is called with how many are done, and how many were owed."""
+    """The taker of one job's screenshots. A page gets `seconds`. `progress` is told how many are done, of how many."""
 
     def __init__(
         self, catalog: Catalog, vault: Vault, job_id: int, seconds: float, progress: Callable[[int, int], None]
     ) -> None:
         self._catalog, self._vault, self._seconds, self._progress = catalog, vault, seconds, progress
-        #: Playwright would only log what a route raises.
+        #: An error in serving a request. Playwright would only log it.
         self._failure: StorageError | None = None
-        self._shelf = StoredResponses(catalog, vault, job_id)
+        self._stored = StoredResponses(catalog, vault, job_id)
         with catalog.reading() as connection:
             self._owed = deque(screenshots.owed(connection, job_id))
             self._failed = screenshots.passing_failures(connection, job_id)
-        # Those that have asked for such an address.
+        # The pages that have asked for a URL whose failure may be temporary.
         self._incomplete: set[Owed] = set()
         self._done, self._total = 0, len(self._owed)
 
@@ -66,7 +66,7 @@ class Screenshotter:
         self._owed.clear()
 
     async def _work(self, browser: async_api.Browser) -> None:
-        """Until none is owed, or the browser has crashed. A hung page takes its context along."""
+        """Take screenshots until none is owed, or the browser has crashed. A page that hangs has its context closed."""
         context: BrowserContext | None = None
         while self._owed and browser.is_connected():
             shot = self._owed.popleft()
@@ -105,7 +105,7 @@ class Screenshotter:
             with suppress(Error):
                 is_the_page = request.is_navigation_request() and request.frame == page.main_frame
                 if is_the_page and has_arrived:
-                    # This answer keeps a browser where it is.
+                    # This response keeps a browser where it is.
                     await route.fulfill(status=204)
                 elif request.method != "GET" or request.resource_type == "media":
                     await route.abort()
@@ -114,10 +114,10 @@ class Screenshotter:
                     if request.url in self._failed:
                         self._incomplete.add(shot)
                     try:
-                        served = await self._shelf.aget(shot.url if is_the_page else request.url, as_shown=True)
+                        served = await self._stored.aget(shot.url if is_the_page else request.url, as_shown=True)
                     except StorageError as error:
                         served, self._failure = None, error
-                    await answer(route, served)
+                    await fulfil(route, served)
 
         await page.route("**/*", serve)
         await page.goto(shot.url, timeout=0, wait_until="commit")

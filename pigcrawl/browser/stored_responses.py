@@ -1,12 +1,10 @@
-"""Answering a browser's requests from stored bytes."""
+"""Serving a browser's requests from stored bytes."""
 
 import asyncio
 import json
 import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
-
-from sqlalchemy import select
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
@@ -15,8 +13,7 @@ from pigcrawl.extract.html import text
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog
-from pigcrawl.store.catalog.content import captures
-from pigcrawl.store.catalog.models import files
+from pigcrawl.store.catalog.content import captures, previous
 from pigcrawl.store.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -27,17 +24,19 @@ MAX_BYTES = 20 * 2**20
 
 
 class BrowserResponse(NamedTuple):
+    """A response to give to the browser."""
+
     #: Where any redirects have led.
     url: str
     body: bytes
     content_type: str
     status: int = 200
-    #: Those of its other headers that a script may need, such as for paging.
+    #: The other headers that a script may need, such as for paging.
     headers: tuple[tuple[str, str], ...] = ()
 
 
 def as_page(url: str, body: bytes, content_type: str) -> BrowserResponse:
-    """A browser must take it for a page, and for UTF-8 if the crawl did, whatever the server called it."""
+    """A response that the browser takes for HTML, and for UTF-8 if the crawl did, whatever the server called it."""
     mime, mark, rest = content_type.partition(";")
     is_utf8 = text.decode(body, content_type, url)[0] == "utf-8"
     return BrowserResponse(
@@ -46,11 +45,11 @@ def as_page(url: str, body: bytes, content_type: str) -> BrowserResponse:
 
 
 class StoredResponses:
-    """What one job has kept."""
+    """The responses that one job has stored, looked up by URL."""
 
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._job_id = catalog, vault, job_id
-        # A page asks for many things at once, and a server has few connections.
+        # A page asks for many things at once, and a database server has few connections.
         self._asking = threading.Semaphore(2)
 
     async def aget(self, url: str, *, as_shown: bool = False) -> BrowserResponse | None:
@@ -71,7 +70,7 @@ class StoredResponses:
                 capture = (
                     other if other.sha256 and other.type in (Type.ASSET, Type.IMAGE) and not other.signed_in else None
                 )
-            size = capture and connection.scalar(select(files.c.size).filter_by(sha256=capture.sha256))
+            size = capture and previous.file_size(connection, capture.sha256)
         with suppress(NotFoundError):
             if capture and as_shown and capture.rendered:
                 return BrowserResponse(capture.url, self._vault.get(capture.rendered), RENDERED)
@@ -87,15 +86,15 @@ class StoredResponses:
         return None
 
 
-async def answer(route: "Route", served: BrowserResponse | None) -> None:
-    """The browser's request for a redirect's target would not come to us, so the target is served in its place."""
+async def fulfil(route: "Route", served: BrowserResponse | None) -> None:
+    """Respond to the browser. It would follow a redirect without asking us, so it gets the target's response."""
     request = route.request
     if served is None:
         await route.abort()
         return
     body = served.body
     if request.resource_type == "stylesheet" and served.url.rpartition("/")[0] != request.url.rpartition("/")[0]:
-        # Its own relative addresses need its real one.
+        # The stylesheet's relative URLs need its real URL.
         body = f"@import url({json.dumps(served.url)});".encode()
     # What was stored may have been asked for with no `Origin`. The caller decides what a page may read.
     headers = {

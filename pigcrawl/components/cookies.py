@@ -11,30 +11,30 @@ from dataclasses import dataclass, field
 from email.message import Message
 from functools import lru_cache
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self, cast
 
 from cachetools import LRUCache
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
+from scrapy.utils.python import to_unicode
 
+from pigcrawl.components.lifecycle import run_of
 from pigcrawl.crawl.auth import choices
 from pigcrawl.crawl.auth.cookiefile import CONTROL, CookieFile
 from pigcrawl.crawl.fetch import headers, requests
+from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.scope import domain, has_public_suffix, is_public_suffix
 from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import SUCCESS
-
-if TYPE_CHECKING:
-    from pigcrawl.spiders.base import SiteWalker
 
 # A value of so many characters may be a session's id.
 _TOKEN = 16
 _URLS_REMEMBERED, _MOST_SPARE = 1000, 10
 # The key in a request's `meta` of the response that it got without the spare cookies.
 _WITHOUT = "pigcrawl_without_cookies"
-# Browsers pass over it, but `http.cookiejar` would drop the whole cookie.
+# Browsers ignore a malformed Max-Age, but `http.cookiejar` would drop the whole cookie.
 _BAD_AGE = re.compile(r";\s*max-age(?!\s*=\s*-?\d+\s*(?:;|$))[^;]*", re.I)
 
 
@@ -64,7 +64,7 @@ class _Setting(Message):
 
 @dataclass
 class _Spare:
-    """The first cookies that were kept from the rest of a site, in case it lets nobody in without a choice."""
+    """The first language cookies that were withheld from a site, in case it lets nobody in without a choice."""
 
     cookies: dict[str, Cookie] = field(default_factory=dict)
     #: The URLs that set such cookies and the pages that link to them, without a query. The site would send us there.
@@ -77,13 +77,13 @@ class CookiesMiddleware:
     A site may keep that choice in the session. So a link to another language is followed as if by another visitor.
     """
 
-    def __init__(self, file: CookieFile) -> None:
-        self._file, policy = file, _BrowserPolicy()
+    def __init__(self, file: CookieFile, notes: Notes) -> None:
+        self._file, self._notes, policy = file, notes, _BrowserPolicy()
         # By registered domain, since a jar looks through all its cookies for each request.
         self._jars: dict[str, CookieJar] = defaultdict(lambda: CookieJar(policy))
         #: The languages that seeds have asked for, by site.
         self._chosen: set[tuple[str, str | None]] = set()
-        #: For a URL that has turned us away: the cookies that go back to it alone.
+        #: For a URL that has refused or redirected us: the cookies that are sent to that URL alone.
         self._own: LRUCache[str, dict[str, str]] = LRUCache(_URLS_REMEMBERED)
         self._spares: LRUCache[str, _Spare] = LRUCache(_URLS_REMEMBERED)
         for cookie in file.cookies:
@@ -91,15 +91,17 @@ class CookiesMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        file = cast("SiteWalker", crawler.spider).run.cookies
+        file = (run := run_of(crawler)).credentials.cookies
         if not file.cookies and not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        return cls(file)
+        return cls(file, run.notes)
 
     def process_request(self, request: Request) -> None:
-        if request.meta.get(requests.IS_SEED) and (language := choices.language_of(request.url)):
+        if request.meta.get(requests.IS_CHOSEN) and (language := choices.language_of(request.url)):
             self._chosen.add((urls.site(request.url), language))
-        if not self._jars or b"Cookie" in request.headers:
+        if request.cookies:
+            self._add_given(request)
+        if not self._jars or b"Cookie" in request.headers or request.meta.get("dont_merge_cookies"):
             return
         self._jar(request.url).add_cookie_header(asking := urllib.request.Request(request.url))
         pairs = [pair for pair in asking.get_header("Cookie", "").split("; ") if pair]
@@ -114,6 +116,38 @@ class CookiesMiddleware:
             request.headers["Cookie"] = "; ".join(pairs).encode(errors="surrogateescape")
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
+        if request.meta.get("dont_merge_cookies"):
+            return response
+        result = self._handle(request, response)
+        if kind := request.meta.get(requests.MAY_SIGN_IN):
+            self._adopt_sign_in(request.url, only_if_secret=kind != "post")
+        return result
+
+    def _add_given(self, request: Request) -> None:
+        """Put the `cookies` of a subclass's own request into the jar."""
+        given = request.cookies
+        cookies = (
+            [{"name": name, "value": value} for name, value in given.items()] if isinstance(given, dict) else given
+        )
+        lines = [
+            f"{to_unicode(each['name'])}={to_unicode(value) if isinstance(value := each['value'], bytes) else value}"
+            f"; Path={to_unicode(each.get('path', '/'))}"
+            + (f"; Domain={to_unicode(each['domain'])}" if "domain" in each else "")
+            for each in cast(list[dict[str, Any]], cookies)
+        ]
+        setting = _Setting(Response(request.url, headers={"Set-Cookie": lines}))
+        self._jar(request.url).extract_cookies(cast(Any, setting), urllib.request.Request(request.url))
+        self._adopt_sign_in(request.url, only_if_secret=True)
+
+    def _adopt_sign_in(self, url: str, *, only_if_secret: bool) -> None:
+        """The pages that follow a sign-in are a member's, and exports must not take them for public."""
+        if self._file.adopt(list(self._jar(url)), only_if_secret=only_if_secret):
+            self._notes.add(
+                f"The spider's own requests may have signed in to {urls.host(url)}."
+                " Exports leave out what was captured there since, unless you give --with-signed-in."
+            )
+
+    def _handle(self, request: Request, response: Response) -> Request | Response:
         is_denied, is_redirect = response.status in (401, 403), requests.is_redirect(response)
         if _WITHOUT in request.meta:
             if response.status not in SUCCESS:
@@ -135,13 +169,13 @@ class CookiesMiddleware:
         return response
 
     def _take_cookies(self, request: Request, response: Response, is_apart: bool) -> dict[str, str]:
-        """Returns those that the rest of the site must not get."""
+        """Put a response's cookies into the jar. Returns those that the rest of the site must not get."""
         url, own = request.url, {}
         jar, asking = self._jar(url), urllib.request.Request(url)
         # Making a cookie that has expired deletes it from its jar.
         for cookie in (CookieJar() if is_apart else jar).make_cookies(cast(Any, _Setting(response)), asking):
             value = cookie.value or ""
-            if is_apart or (not request.meta.get(requests.IS_SEED) and choices.is_choice(cookie.name, value, url)):
+            if is_apart or (not request.meta.get(requests.IS_CHOSEN) and choices.is_choice(cookie.name, value, url)):
                 own[cookie.name] = value
                 self._keep_spare(request, cookie)
             else:
@@ -171,7 +205,7 @@ class CookiesMiddleware:
         return any(len(cookie.value or "") >= _TOKEN for cookie in self._jar(url))
 
     def _is_apart(self, request: Request) -> bool:
-        """A member's session cannot be left out."""
+        """Whether a request is a language link, which goes without the session. A member's session is always sent."""
         language = None if self._file.covers(request.url) else choices.language_of(request.url)
         return language is not None and (urls.site(request.url), language) not in self._chosen
 
@@ -187,5 +221,5 @@ def _again(request: Request, **meta: Any) -> Request:
 
 @lru_cache(_URLS_REMEMBERED)
 def _owner(host: str) -> str:
-    """The same for all hosts that can share a cookie. `http.cookiejar` adds `.local` to a name without a dot."""
+    """One name for all hosts that can share a cookie. `http.cookiejar` adds `.local` to a name without a dot."""
     return domain(host) if has_public_suffix(host) else host.removesuffix(".local").split(".")[-1]

@@ -13,7 +13,7 @@ from pigcrawl.items import Item
 
 
 class CsvExporter(CsvItemExporter):
-    """Has columns for every type of item, and writes no cell that a spreadsheet would run."""
+    """A CSV exporter with columns for every type of item. It writes no cell that a spreadsheet would run."""
 
     def export_item(self, item: Any) -> None:
         if not self.fields_to_export:
@@ -28,7 +28,7 @@ class CsvExporter(CsvItemExporter):
 
 
 class XmlExporter(XmlItemExporter):
-    """Leaves out the control characters that XML has no way to write."""
+    """An XML exporter that leaves out the control characters that XML has no way to write."""
 
     def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
         return _writable(super().serialize_field(field, name, value))

@@ -1,1 +1,1 @@
-"""What the spiders stand on."""
+"""The machinery of a crawl. `run.py` builds its parts, and docs/architecture.md follows a request through them."""

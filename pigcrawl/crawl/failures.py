@@ -1,24 +1,16 @@
-"""Why a request came to nothing."""
+"""The reasons for which a URL is not kept, and what they mean."""
 
-from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response
-
-from pigcrawl.crawl.fetch import headers
-from pigcrawl.crawl.policy import Refusal
-from pigcrawl.extract.walls import signs
 from pigcrawl.items import Outcome, Wall
 
-_PASSING = frozenset({"dns", "connection", "timeout", "cut_off", "damaged", "http_408", "http_429"})
+_TEMPORARY = frozenset({"dns", "connection", "timeout", "cut_off", "damaged", "http_408", "http_429"})
 #: The host asks for fewer requests.
 BUSY = frozenset({"http_429", "http_503"})
-#: The trouble is the host's, and not one address's.
+#: The trouble lies with the host, and not with one URL.
 OF_THE_HOST = BUSY | {"http_502", "http_504", "dns", "connection", "timeout"}
-#: What a stranger gets in place of a member's page.
+#: What a visitor who is not signed in gets in place of a member's page.
 DENIED = frozenset({"http_401", "http_403", "sign_in_required"})
-#: Nothing answered there, so a bare domain may be tried on http.
-NO_ANSWER = frozenset({"connection", "timeout", "tls"})
-
-_OF_BOT_CHECKS = (202, 401, 403, 405, 429, 503)
+#: Nothing responded, so a bare domain may be tried on http.
+NO_RESPONSE = frozenset({"connection", "timeout", "tls"})
 
 _EXPLANATIONS = {
     Wall.CHALLENGE: "a bot check or a firewall's notice came in its place",
@@ -43,33 +35,21 @@ _EXPLANATIONS = {
 }
 
 
-class Interrupted(Exception):
-    """The crawl is stopping, and the address stays pending."""
+class Refusal(Exception):
+    """The exception that ends a request without an item. It has the `outcome` and the `reason` for the report."""
+
+    def __init__(self, outcome: Outcome, reason: str | None = None, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.outcome, self.reason, self.retry_after = outcome, reason, retry_after
 
 
-def as_refusal(error: BaseException | None) -> Refusal:
-    """What a request's errback was given, as an outcome."""
-    if isinstance(error, Refusal):
-        return error
-    # Someone else's downloader middleware raised it.
-    return Refusal(Outcome.SKIPPED, "dropped") if isinstance(error, IgnoreRequest) else Refusal(Outcome.FAILED, "error")
-
-
-def of_status(response: Response) -> Refusal:
-    status = response.status
-    wait = headers.retry_after(response.headers) if status in (403, 429) or status >= 500 else None
-    names = (name.decode("latin-1") for name in response.headers)
-    if status in _OF_BOT_CHECKS and not wait and signs.is_bot_check(names, response.body):
-        return Refusal(Outcome.FAILED, Wall.CHALLENGE)
-    return Refusal(Outcome.FAILED, f"http_{status}", wait)
-
-
-def may_pass(refusal: Refusal) -> bool:
-    """Whether it is worth another try in a moment."""
-    return refusal.reason in _PASSING or (refusal.reason or "").startswith("http_5") or bool(refusal.retry_after)
+def is_temporary(refusal: Refusal) -> bool:
+    """Whether the request is worth another try in a moment."""
+    return refusal.reason in _TEMPORARY or (refusal.reason or "").startswith("http_5") or bool(refusal.retry_after)
 
 
 def explain(reason: str, host: str) -> str:
+    """A reason in words, for the summary."""
     if reason.startswith("http_") and reason not in _EXPLANATIONS:
         return f"the server answered {reason.removeprefix('http_')}"
     return _EXPLANATIONS.get(reason, reason.replace("_", " ")).format(host=host)

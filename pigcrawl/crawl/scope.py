@@ -16,11 +16,11 @@ _PAGE_EXTENSION = re.compile(r"[psx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do")
 
 
 class Scope:
-    """The union of the seeds' scopes. It only ever widens."""
+    """The scope of a job: the union of its seeds' scopes. It only ever widens."""
 
     def __init__(self, kind: str, seeds: Iterable[str], learned: Iterable[str] = ()) -> None:
         self.kind = kind
-        #: What `widen` has added, as addresses.
+        #: The folders that `widen` has added, as URLs.
         self.learned: list[str] = []
         self._folders: dict[str, set[str]] = defaultdict(set)
         self._domains: set[str] = set()
@@ -45,7 +45,7 @@ class Scope:
         return "/" in folders or not folders.isdisjoint(_lineage(urls.spelling_key(urls.path(url))))
 
     def widen(self, folder: str) -> bool:
-        """Add the `folder` of a seed's site. Returns whether that is news."""
+        """Add a folder on a seed's site. Returns whether the scope has grown."""
         if self.kind != "prefix" or not self.is_own_site(folder) or self.covers(folder):
             return False
         self._folders[urls.site(folder)].add(urls.spelling_key(urls.path(folder)))
@@ -70,10 +70,10 @@ class Scope:
 
 
 class ByFolder:
-    """A tree of URLs, from which those beneath a folder can be taken without a look at the others."""
+    """A tree of URLs, which hands out those beneath a folder without looking at the others."""
 
     def __init__(self) -> None:
-        # Each by a site and a folder.
+        # Both are keyed by site and folder.
         self._urls: dict[str, list[str]] = defaultdict(list)
         self._subfolders: dict[str, dict[str, None]] = defaultdict(dict)
 
@@ -98,7 +98,7 @@ def _lineage(path: str) -> list[str]:
 
 
 def folder_of(seed: str, landing: str, links: Iterable[str]) -> str:
-    """The folder that a seed stands for, as an address, given where it led and the links on that page."""
+    """The folder that a seed stands for, as a URL. `landing` is where the seed led, and `links` are on that page."""
     site, own = urls.site(seed), _own_folder(seed)
     beneath = (urls.spelling_key(urls.path(link)) for link in links if urls.site(link) == site)
     is_folder = own and (

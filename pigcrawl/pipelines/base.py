@@ -1,5 +1,7 @@
 """What the pipelines have in common."""
 
+from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, ClassVar, Self
 
 from itemadapter import ItemAdapter
@@ -7,75 +9,86 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem, NotConfigured
 from scrapy.utils.spider import DefaultSpider
 
-from pigcrawl.crawl.entry import Entry
-from pigcrawl.crawl.failures import Interrupted
-from pigcrawl.crawl.job.intake import Intake
-from pigcrawl.crawl.job.keeper import Keeper
-from pigcrawl.crawl.job.setup import refusing
+from pigcrawl.crawl.item import CrawledItem
+from pigcrawl.crawl.job.active import ActiveJob
 from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.stopper import Interrupted
 from pigcrawl.errors import StorageError
+from pigcrawl.items import OF_THE_PIPELINES
+from pigcrawl.pipelines.items_job import items_job
 from pigcrawl.spiders.base import SiteWalker
 from pigcrawl.store.catalog.catalog import storage_errors
-from pigcrawl.store.catalog.writing.writer import File
-from pigcrawl.store.vault.body import Body
 
-# Where the pipelines of another project's spider find the run that they share.
-_INTAKE = "_pigcrawl_intake"
+#: The crawled item that this task is taking through the pipelines, in case one of them returns a copy in its place.
+CURRENT_ITEM: ContextVar[CrawledItem | None] = ContextVar("pigcrawl_item", default=None)
 
 
 class Pipeline:
-    """On unless the setting `switch` is false."""
+    """One of our pipelines. It is on unless the setting that `switch` names is false."""
 
     switch: ClassVar[str]
 
-    def __init__(self, run: Keeper) -> None:
-        self.run = run
+    def __init__(self, crawler: Crawler, job: ActiveJob, run: Run | None) -> None:
+        """`run` is None for another project's own spider."""
+        self.job = job
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        # `scrapy shell` and `scrapy fetch` make the pipelines too.
-        if isinstance(crawler.spider, DefaultSpider | None) or not crawler.settings.getbool(cls.switch, True):
+        spider = crawler.spider
+        run = spider.run if isinstance(spider, SiteWalker) else None
+        # `scrapy shell`, `fetch` and `parse` make the pipelines too, and must store nothing.
+        has_no_job = not run and isinstance(spider, SiteWalker | DefaultSpider | None)
+        if has_no_job or not crawler.settings.getbool(cls.switch, True):
             raise NotConfigured
-        if isinstance(crawler.spider, SiteWalker):
-            return cls(crawler.spider.run)
-        if not hasattr(crawler, _INTAKE):
-            with refusing():
-                setattr(crawler, _INTAKE, Intake(crawler))
-        return cls(getattr(crawler, _INTAKE))
+        return cls(crawler, run.job if run else items_job(crawler), run)
 
 
-class EntryPipeline(Pipeline):
-    """Works on the items that the recorder awaits, and passes the others on.
+class Stage(Pipeline):
+    """A pipeline that works on each item. An item that is not ours is converted first, and then takes the same path."""
 
-    Another project's item takes all our stages when it reaches the first, so it is kept whole or not at all.
-    """
+    def __init__(self, crawler: Crawler, job: ActiveJob, run: Run | None) -> None:
+        super().__init__(crawler, job, run)
+        job.stages.append(self.process)
 
-    def __init__(self, run: Keeper) -> None:
-        super().__init__(run)
-        if isinstance(run, Intake):
-            run.stages.append(self.process)
+    async def process(self, item: CrawledItem) -> None:
+        raise NotImplementedError
 
     async def process_item(self, item: Any) -> Any:
-        run = self.run
-        entry = run.recorder.entry(item) if isinstance(run, Run) else None
+        job, ours = self.job, CURRENT_ITEM.get()
         try:
-            with storage_errors(run.home):
-                if entry:
-                    await self.process(ItemAdapter(item), entry)
-                elif isinstance(run, Intake) and run.stages[0] == self.process:
-                    await run.take(item)
+            with storage_errors(job.storage.home):
+                if ours is not None and isinstance(item, CrawledItem) and item.rows is ours.rows:
+                    await self.process(item)
+                elif ours is not None:
+                    await self.process(twin := ours.with_fields(ItemAdapter(item)))
+                    _give_fields(twin, item)
+                elif job.stages[0] == self.process:
+                    await self._keep_whole(item)
         except (StorageError, Interrupted) as error:
             # Scrapy would only log an exception, and go on to finish a job that has lost its files.
-            run.stop(error if isinstance(error, StorageError) else None)
-            if entry and isinstance(run, Run):
-                run.recorder.abandon(entry)
+            job.stopper.stop(error if isinstance(error, StorageError) else None)
+            if ours is not None:
+                job.recorder.abandon(ours)
                 raise DropItem(str(error), log_level="DEBUG") from error
         return item
 
-    async def process(self, item: ItemAdapter, entry: Entry) -> None:
-        raise NotImplementedError
+    async def _keep_whole(self, theirs: Any) -> None:
+        """Take a foreign item through all our stages at once, since it cannot carry our rows from one to the next."""
+        if (item := await self.job.intake.convert(ItemAdapter(theirs))) is None:
+            return
+        try:
+            for stage in self.job.stages:
+                await stage(item)
+        finally:
+            item.content.discard()
+        self.job.recorder.settle(item)
+        _give_fields(item, theirs)
 
 
-def describe_file(item: ItemAdapter, entry: Entry, body: Body) -> File:
-    size = item.get("width"), item.get("height")
-    return File(body.sha256, body.md5, body.size, entry.format.mime, *size, fingerprint=entry.fingerprint)
+def _give_fields(ours: CrawledItem, theirs: Any) -> None:
+    """Copy the fields that the pipelines add, where the item has room for them and no value of its own."""
+    adapter = ItemAdapter(theirs)
+    for name in (name for name in OF_THE_PIPELINES if name in ours and adapter.get(name) is None):
+        # Its class may not have the field, or may be frozen.
+        with suppress(KeyError, AttributeError, ValueError):
+            adapter[name] = ours[name]

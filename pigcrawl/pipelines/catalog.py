@@ -1,28 +1,46 @@
 """The catalog pipeline."""
 
-from itemadapter import ItemAdapter
+from typing import Any
 
-from pigcrawl.crawl.entry import Entry
-from pigcrawl.pipelines.base import EntryPipeline, describe_file
+from scrapy.crawler import Crawler
+
+from pigcrawl.crawl.item import CrawledItem
+from pigcrawl.crawl.job.active import ActiveJob
+from pigcrawl.crawl.job.intake import as_text
+from pigcrawl.crawl.run import Run
+from pigcrawl.items import Sighting
+from pigcrawl.pipelines.base import Stage
 from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Capture
 
 
-class CatalogPipeline(EntryPipeline):
-    """Describes the capture, with the item's text and sightings, for the recorder to commit."""
+class CatalogPipeline(Stage):
+    """The pipeline that makes the item's rows: its capture, with its text and sightings as they now are.
+
+    They are written with the next batch. The capture always has the URL that was requested, whatever `url` says.
+    """
 
     switch = "PIGCRAWL_CATALOG_ENABLED"
 
-    async def process(self, item: ItemAdapter, entry: Entry) -> None:
-        capture = Capture(entry.address.url, entry.format.type, entry.address.status, entry.headers)
-        capture.signed_in = entry.signed_in
-        if entry.body:
-            entry.file = entry.file or describe_file(item, entry, entry.body)
-            capture.sha256 = entry.body.sha256
+    def __init__(self, crawler: Crawler, job: ActiveJob, run: Run | None) -> None:
+        super().__init__(crawler, job, run)
+        self._completes_entries = bool(run and run.policy.completes_entries)
+
+    async def process(self, item: CrawledItem) -> None:
+        address, content, rows = item.address, item.content, item.rows
+        capture = rows.capture = Capture(address.url, content.format.type, address.status, content.headers)
+        capture.signed_in, capture.source = content.signed_in, content.source
+        if content.body:
+            rows.file = rows.file or content.file_row(content.body)
+            capture.sha256 = content.body.sha256
+        capture.rendered = rows.rendered.sha256 if rows.rendered else None
         if "text" in item:
-            capture.text = {name: item.get(name) for name in TEXT_FIELDS}
-        capture.sightings = item.get("sightings", [])
-        capture.entries = (entry.address.facts or {}).get("entries", [])
-        capture.is_whole = self.run.completes_entries and "vault_path" in item
-        capture.source = entry.source
-        capture.rendered = entry.rendered_file.sha256 if entry.rendered_file else None
-        entry.capture = capture
+            capture.text = {name: None if item.get(name) is None else as_text(item[name]) for name in TEXT_FIELDS}
+        capture.sightings = _sightings(item.get("sightings"))
+        capture.entries = (address.facts or {}).get("entries", [])
+        capture.is_whole = self._completes_entries and rows.is_in_vault
+
+
+def _sightings(value: Any) -> list[Sighting]:
+    """A user's pipeline may have put anything there, and one malformed row would fail the whole batch."""
+    found = (each for each in value if isinstance(each, dict)) if isinstance(value, list | tuple) else ()
+    return [each for each in found if isinstance(each.get("url"), str) and isinstance(each.get("context"), dict)]  # type: ignore[misc]

@@ -3,9 +3,12 @@
 import asyncio
 import logging
 
+from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from pigcrawl.crawl.job.keeper import Keeper
+from pigcrawl import signals
+from pigcrawl.crawl.job.active import ActiveJob
+from pigcrawl.crawl.run import Run
 from pigcrawl.pipelines.base import Pipeline
 from pigcrawl.search import index
 from pigcrawl.workers.processes import WorkerError, Workers
@@ -14,24 +17,25 @@ logger = logging.getLogger(__name__)
 
 
 class IndexPipeline(Pipeline):
-    """Feeds the search index after each commit, in a process of its own. Without it, the next search does."""
+    """The pipeline that adds each committed batch to the search index, in a process of its own."""
 
     switch = "PIGCRAWL_INDEX_ENABLED"
 
-    def __init__(self, run: Keeper) -> None:
-        # Every node would index what all have crawled, and none is searched.
-        if run.is_on_scrapyd and run.catalog.database.is_shared:
+    def __init__(self, crawler: Crawler, job: ActiveJob, run: Run | None) -> None:
+        # Each scrapyd node would index what all of them have crawled, and nobody searches on a node.
+        if hasattr(crawler.spider, "_job") and job.storage.catalog.database.is_shared:
             raise NotConfigured
-        super().__init__(run)
+        super().__init__(crawler, job, run)
+        self._bus = crawler.signals
         self._worker = Workers(index.__name__)
         self._is_behind = False
         self._has_failed = False
         self._feeding: asyncio.Future[None] | None = None
-        run.listeners.append(self._committed)
+        self._bus.connect(self._committed, signals.batch_committed)
 
     async def close_spider(self) -> None:
-        await self.run.flush()
-        self.run.listeners.remove(self._committed)
+        await self.job.commits.flush()
+        self._bus.disconnect(self._committed, signals.batch_committed)
         if self._feeding:
             await self._feeding
         self._worker.close()
@@ -45,7 +49,7 @@ class IndexPipeline(Pipeline):
         try:
             while self._is_behind:
                 self._is_behind = False
-                await self._worker.call(index.catch_up, self.run.home)
+                await self._worker.call(index.catch_up, self.job.storage.home)
         except WorkerError as error:
             # Nothing is lost: the index is made from the catalog.
             self._has_failed = True

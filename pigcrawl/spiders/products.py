@@ -2,9 +2,9 @@
 
 from scrapy.http import Response
 
-from pigcrawl.crawl.entry import Entry
-from pigcrawl.crawl.policy import Refusal
-from pigcrawl.items import Item, Type
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.item import CrawledItem
+from pigcrawl.items import Type
 from pigcrawl.params import ProductsArguments
 from pigcrawl.spiders.base import SiteWalker, content_type
 
@@ -17,13 +17,15 @@ class ProductsSpider(SiteWalker):
     name = "products"
     argument_model = ProductsArguments
 
-    async def examine(self, entry: Entry, item: Item, response: Response) -> None:
+    async def examine(self, item: CrawledItem, response: Response) -> None:
         # Scrapy imports every spider for any crawl, and these rules are slow to compile.
         from pigcrawl.extract.shop.shop_page import read_shop_page
 
         try:
-            found = await self.reader.call(_SECONDS, read_shop_page, response.body, item["url"], content_type(response))
+            found = await self.parsers.call(
+                _SECONDS, read_shop_page, response.body, item["url"], content_type(response)
+            )
         except Refusal:
-            self.run.recorder.note(f"{item['url']} is too complex to look for a product in.")
+            self.note(f"{item['url']} is too complex to look for a product in.")
         else:
-            entry.findings = found | ({"type": str(Type.PRODUCT)} if found["page_type"] == Type.PRODUCT else {})
+            item.findings = found | ({"type": str(Type.PRODUCT)} if found["page_type"] == Type.PRODUCT else {})

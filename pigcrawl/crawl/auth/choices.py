@@ -31,7 +31,7 @@ def language_of(url: str) -> str | None:
 
 
 def says_language(url: str) -> bool:
-    """Whether such a link has a word for it. In `/departments/it`, the language may be a coincidence."""
+    """Whether a link names a language parameter. In `/departments/it`, the language may be a coincidence."""
     return any(_LANGUAGE_PARAMETER.fullmatch(name) for name, _ in _pairs(url))
 
 
@@ -48,7 +48,7 @@ def _is_language(value: str) -> bool:
 
 
 def _pairs(url: str) -> list[tuple[str, str]]:
-    """Its parameters, and the last two parts of its path."""
+    """A URL's parameters, and the last two parts of its path as one more pair."""
     *folders, last = ["", *filter(None, urls.path(url).split("/"))]
     return [*_parameters(url), (folders[-1] if folders else "", last)]
 

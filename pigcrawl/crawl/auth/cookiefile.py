@@ -7,14 +7,13 @@ import re
 import time
 from http.cookiejar import Cookie
 from pathlib import Path
-from typing import cast
+from typing import Any
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import text
 from pigcrawl.extract.urls.identity import without_secrets
-from pigcrawl.items import Item
 
 MAX_BYTES = 10 * 2**20
 #: Browsers refuse a cookie that has one of these.
@@ -25,14 +24,14 @@ _LINE = re.compile(
     r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)(?:\t|\s+)(-?\d*)(?:\.\d+)?(?:\t|\s+)([^\t]*(?=\t)|\S*)\s*(.*)",
     re.I,
 )
-# A value that could not stand in an address or a header by chance: not an address, and not a slug.
+# A value that could not stand in a URL or a header by chance: not a URL, and not a slug.
 _SECRET = re.compile(r"(?!/|https?:|[a-z\d]*[a-z]{3}[-_][a-z]{3,}[-_])(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")
-# Some sites give a new one with every answer.
+# Some sites set a new value with every response.
 _MOST_SECRETS = 200
 
 
 class CookieFile:
-    """Raises ArgumentError. Without a `path`, it has no cookies."""
+    """The user's cookies, read from a file. Without a `path` there are none at first. Raises ArgumentError."""
 
     def __init__(self, path: Path | None, seeds: list[str]) -> None:
         self._path = path
@@ -43,7 +42,7 @@ class CookieFile:
         self._domains = {cookie.domain for cookie in self.cookies}
         hosts = {domain for seed in seeds for domain in _domains(urls.host(seed).removeprefix("www."), "www.")}
         own = [cookie for cookie in everything if cookie.domain in hosts]
-        #: Whether any is for a seed's site.
+        #: Whether any cookie is for a seed's site.
         self.fits = bool(own)
         if own and self._domains.isdisjoint(hosts):
             raise self._wrong("its cookies for this site have expired; sign in and save it again")
@@ -61,15 +60,25 @@ class CookieFile:
         for old in list(self.secrets)[self._from_file : -_MOST_SECRETS]:
             del self.secrets[old]
 
+    def adopt(self, cookies: list[Cookie], *, only_if_secret: bool) -> bool:
+        """Count the cookies that a sign-in has left as the user's own. Returns whether that adds a site."""
+        if only_if_secret and not any(_SECRET.fullmatch(cookie.value or "") for cookie in cookies):
+            return False
+        for cookie in cookies:
+            self.learn(cookie.value or "")
+        added = {cookie.domain for cookie in cookies} - self._domains
+        self._domains |= added
+        return bool(added)
+
     def covers(self, url: str) -> bool:
-        """Whether it has a cookie for the host of `url`."""
+        """Whether the user has a cookie for the host of `url`."""
         return bool(self._domains) and not self._domains.isdisjoint(_domains(urls.host(url)))
 
-    def hide_in(self, item: Item) -> None:
+    def hide_in(self, item: dict[str, Any]) -> None:
         """Take the secrets out of an item's text, should the page repeat them."""
         for fields in (item, *(sighting["context"] for sighting in item.get("sightings", ()))) if self.secrets else ():
             texts = {name: value for name, value in fields.items() if isinstance(value, str) and name != "url"}
-            cast(dict[str, str], fields).update({k: without_secrets(v, self.secrets) for k, v in texts.items()})
+            fields.update({k: without_secrets(v, self.secrets) for k, v in texts.items()})
 
     def _read(self, path: Path) -> list[Cookie]:
         try:

@@ -1,21 +1,24 @@
 """Making a request with libcurl, which speaks HTTP/2 and reads the sloppy responses that browsers read."""
 
 import asyncio
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import pycurl
 from scrapy import Request
 from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
+from scrapy.settings import BaseSettings
 
+from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import guard
 from pigcrawl.crawl.fetch.connections import Handle, Pool
 from pigcrawl.crawl.fetch.pace import Pace
 from pigcrawl.crawl.fetch.receiver import Receiver
 from pigcrawl.crawl.fetch.requests import SEED, WRITTEN
+from pigcrawl.crawl.fetch.resolver import Resolver
 from pigcrawl.crawl.fetch.transfer import TRANSFER
-from pigcrawl.crawl.policy import Refusal
-from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.extract import urls
 from pigcrawl.extract.http import unpacking
 from pigcrawl.items import Outcome
@@ -40,17 +43,19 @@ _UNASKED = (b"Accept", b"User-Agent", b"Content-Type", b"Expect")
 class Client:
     """The HTTP client of one run. It streams a kept body into its request's Transfer. Every failure is a Refusal."""
 
-    def __init__(self, run: Run, *, checks_certificates: bool, idle_connections: int) -> None:
-        self._run, self._checks_certificates, self._idle_connections = run, checks_certificates, idle_connections
-        self._arguments, self._resolver = run.rules.arguments, run.frontier.hosts.locator.resolver
-        # One pool for each reach, so that no connection is reused by a seed that could not have made it.
+    def __init__(
+        self, policy: Policy, resolver: Resolver, is_crowded: Callable[[str], bool], settings: BaseSettings
+    ) -> None:
+        """`is_crowded` tells whether a URL's connection should be closed after its response."""
+        self._policy, self._arguments, self._resolver, self._is_crowded = policy, policy.arguments, resolver, is_crowded
+        self._checks_certificates = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
+        self._idle_connections = settings.getint("CONCURRENT_REQUESTS") * policy.idle_connections
+        # One pool for each set of allowed networks, so that no seed reuses a connection that it could not make.
         self._pools: dict[guard.Network, Pool] = {}
         self._reach: dict[int, asyncio.Task[guard.Network]] = {}
 
     async def download(self, request: Request) -> Response:
-        async with self._run.interruptible():
-            receiver = await self._download(request)
-            status, received, body = await receiver.outcome()
+        status, received, body = await (await self._download(request)).outcome()
         kind = responsetypes.from_args(headers=received, body=body) if body else Response
         response = kind(request.url, status=status, body=body, request=request)
         response.headers = received
@@ -75,14 +80,15 @@ class Client:
             handle.curl.setopt(pycurl.WRITEFUNCTION, receiver.take_chunk)
             sending = pool.perform(handle)
             try:
-                with Pace(receiver, sending, self._arguments.timeout, is_hurried=self._run.rules.is_wide):
+                timeout = request.meta.get("download_timeout") or self._arguments.timeout
+                with Pace(receiver, sending, timeout, self._policy.response_limit):
                     await sending
             except pycurl.error as error:
                 code, message = int(error.args[0]), error.args[-1]
                 if not handle.curl.getinfo(pycurl.RESPONSE_CODE):
                     if not proxy:
                         self._resolver.forget(urls.host(url))
-                    raise _unanswered(code, handle) from None
+                    raise _no_response(code, handle) from None
                 # Many servers end such a body without the goodbye that TLS asks for, and browsers accept that.
                 if not (code == pycurl.E_RECV_ERROR and "EOF" in str(message).upper() and receiver.ends_by_closing):
                     receiver.broke_off(Refusal(Outcome.FAILED, _REASONS.get(code, "cut_off")))
@@ -110,9 +116,9 @@ class Client:
         lines += [name + b":" for name in _UNASKED if name not in request.headers]
         if b"Accept-Encoding" not in request.headers:
             lines.append(f"Accept-Encoding: {'identity' if unpacking.is_archive(url) else unpacking.ACCEPTED}".encode())
-        if is_last := self._run.rules.is_wide and self._run.frontier.hosts.is_crowded(url):
+        if is_last := self._is_crowded(url):
             lines.append(b"Connection: close")
-        checks = self._checks_certificates and urls.host(url) not in self._run.rules.insecure_hosts
+        checks = self._checks_certificates and urls.host(url) not in self._policy.insecure_hosts
         options: dict[int, object] = {
             pycurl.URL: url,
             # libcurl would change the case of escapes. A proxy is given the whole URL, unless it only makes a tunnel.
@@ -134,9 +140,11 @@ class Client:
     async def _reach_of(self, seed: int | None) -> guard.Network:
         if seed is None:
             return guard.Network.PUBLIC
-        # Asked once: a name that turns private later does not widen it.
+        # This is decided once, so that a seed's name that turns private later gains nothing.
         if seed not in self._reach:
-            finding = guard.reach_of(self._run.seeds[seed], self._resolver, allow_private=self._arguments.allow_private)
+            finding = guard.reach_of(
+                self._policy.seeds[seed], self._resolver, allow_private=self._arguments.allow_private
+            )
             self._reach[seed] = asyncio.create_task(finding)
         task = self._reach[seed]
         return task.result() if task.done() else await asyncio.shield(task)
@@ -159,7 +167,7 @@ def _resolved(url: str, found: list[str]) -> str:
     return f"+{urls.host(url)}:{port}:" + ",".join(f"[{each}]" if ":" in each else each for each in found)
 
 
-def _unanswered(code: int, handle: Handle) -> Refusal:
+def _no_response(code: int, handle: Handle) -> Refusal:
     if code == pycurl.E_COULDNT_CONNECT and handle.is_barred:
         return Refusal(Outcome.SKIPPED, "private_address")
     if 400 <= handle.curl.getinfo(pycurl.HTTP_CONNECTCODE) < 500:

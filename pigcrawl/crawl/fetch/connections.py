@@ -69,7 +69,7 @@ class Handle:
                 self.curl.unsetopt(option) if value == [] else self.curl.setopt(option, value)
 
     def _open_socket(self, _: int, address: Any) -> socket.socket | int:
-        """It sees the very address that is about to be connected to."""
+        """The guard itself: libcurl calls this with the very IP address that it is about to connect to."""
         self.tried.append((network_of_name(address.addr[0]) or Network.PRIVATE) in self._reach)
         try:
             return socket.socket(*address[:3]) if self.tried[-1] else pycurl.SOCKET_BAD
@@ -79,7 +79,7 @@ class Handle:
 
 
 class Pool:
-    """Connections within one `reach`, of which so many are kept open while they are `idle`."""
+    """A pool of connections within one `reach`. It keeps up to `idle` unused ones open."""
 
     def __init__(self, reach: Network, idle: int) -> None:
         self._reach, self._multi = reach, pycurl.AsyncCurlMulti()

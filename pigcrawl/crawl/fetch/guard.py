@@ -15,6 +15,8 @@ _RESERVED = (".example", ".invalid", ".test")
 
 
 class Network(Flag):
+    """A kind of IP address. Several together are a *reach*: the networks that a seed may lead to."""
+
     PUBLIC = auto()
     PRIVATE = auto()
     LOOPBACK = auto()
@@ -52,7 +54,7 @@ def network_of_name(name: str) -> Network | None:
 
 
 async def networks_of(name: str, resolver: Resolver) -> set[Network]:
-    """Where a host is. A name that only a proxy can look up is judged by its ending, as `wiki.corp` is."""
+    """The networks of a host. A name that only a proxy can look up is judged by its ending, as `wiki.corp` is."""
     if literal := network_of_name(name):
         return {literal}
     if found := await resolver.addresses(name):
@@ -63,7 +65,7 @@ async def networks_of(name: str, resolver: Resolver) -> set[Network]:
 
 
 async def is_within(name: str, reach: Network, resolver: Resolver) -> bool:
-    """For a connection that a proxy or a tool makes, which may choose any of the host's addresses."""
+    """Whether all a host's IP addresses are within reach. A proxy or a tool may connect to any of them."""
     return all(network in reach for network in await networks_of(name, resolver))
 
 

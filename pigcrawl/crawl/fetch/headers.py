@@ -1,4 +1,4 @@
-"""Reading an answer's headers."""
+"""Reading a response's headers."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _RENEWED = ("Etag", "Last-Modified", "Date", "Expires", "Cache-Control")
 
 
 class Received(Headers):
-    """Scrapy's own class checks each name and value again whenever they are copied or listed."""
+    """Faster `Headers`. Scrapy's class checks each name and value again whenever they are copied or listed."""
 
     def __init__(self, seq: Any = None, encoding: str = "utf-8", *, raw: Iterable[tuple[bytes, bytes]] = ()) -> None:
         super().__init__(seq, encoding)
@@ -26,13 +26,13 @@ class Received(Headers):
 
 
 def value(headers: Headers, name: str) -> str:
-    """The last, if there are several."""
+    """A header's value, or its last if there are several."""
     values = dict.get(headers, name.title().encode())
     return str(values[-1].decode("latin-1").strip()) if values else ""
 
 
 def is_chunked(headers: Headers) -> bool:
-    """If so, any `Content-Length` means nothing."""
+    """Whether the body comes in chunks. Any `Content-Length` then means nothing."""
     return b"chunked" in b"".join(dict.get(headers, b"Transfer-Encoding", ())).lower()
 
 
@@ -41,7 +41,7 @@ def pairs(headers: Headers) -> Stored:
 
 
 def restored(old: Stored, renewal: Headers | None = None) -> Headers:
-    """A stored copy's headers, with the news of a 304."""
+    """A stored capture's headers, updated by those of a 304."""
     headers = Received(raw=((name.encode(), written.encode("latin-1")) for name, written in old))
     for name in _RENEWED:
         if renewal and name in renewal:
@@ -56,7 +56,7 @@ def modified(headers: Headers) -> str:
 
 
 def retry_after(headers: Headers) -> float | None:
-    """In seconds. A date is measured against the server's own clock."""
+    """`Retry-After` in seconds. A date is measured against the server's own clock."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", written := value(headers, "Retry-After")):
         return min(float(written), 1e9)
     until = _time(headers, "Retry-After")

@@ -3,22 +3,25 @@
 import asyncio
 from typing import Any
 
+from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch.receiver import Receiver
-from pigcrawl.crawl.policy import Refusal
 from pigcrawl.items import Outcome
 
 #: A body has to bring so many bytes a second, on average over twice the timeout, or over ten seconds if that is more.
 _LEAST_SPEED, _LEAST_PERIOD = 200, 10
-#: In timeouts: the whole response among many sites, and a whole page anywhere.
-_HURRIED, _FOR_A_PAGE = 4, 20
+#: The time for a whole page, in timeouts.
+_FOR_A_PAGE = 20
 _CHECKS_PER_TIMEOUT = 10
 
 
 class Pace:
-    """A watch on one response, for the length of a `with` block. It ends `sending` with a Refusal."""
+    """A watchdog for one response, as a context manager. It ends `sending` with a Refusal.
 
-    def __init__(self, receiver: Receiver, sending: asyncio.Future[Any], timeout: float, *, is_hurried: bool) -> None:
-        self._receiver, self._sending, self._timeout, self._is_hurried = receiver, sending, timeout, is_hurried
+    `limit` is the time for the whole response, in timeouts.
+    """
+
+    def __init__(self, receiver: Receiver, sending: asyncio.Future[Any], timeout: float, limit: int | None) -> None:
+        self._receiver, self._sending, self._timeout, self._limit = receiver, sending, timeout, limit
         self._loop = sending.get_loop()
         self._start = self._last_heard = self._period_start = self._loop.time()
         self._size = self._size_before_period = 0
@@ -41,7 +44,7 @@ class Pace:
             self._period_start = now
         if size > self._size:
             self._size, self._last_heard = size, now
-        is_late = self._is_hurried and now - self._start > _HURRIED * self._timeout
+        is_late = self._limit and now - self._start > self._limit * self._timeout
         if is_late or now - self._last_heard >= self._timeout:
             return "timeout"
         if (period := now - self._period_start) >= max(2 * self._timeout, _LEAST_PERIOD):

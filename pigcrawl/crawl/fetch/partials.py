@@ -1,6 +1,6 @@
 """Large downloads that a stop or a kill has interrupted, kept so that the resumed job can continue them.
 
-Beside each one's file is a log: a line with its URL and headers, and then a line with its size and digest for each
+Beside each download's file is a log: a line with its URL and headers, and then a line with its size and digest for each
 megabyte. Nothing is synced. Hashing the file again shows how much of it has survived.
 """
 
@@ -48,7 +48,7 @@ def clear(spool: Path, *, keep: bool) -> None:
 
 
 def restored(spool: Path) -> dict[str, Partial]:
-    """By URL."""
+    """The downloads in a job's folder that can be continued, by URL."""
     found = {}
     for log in spool.glob(f"*{_LOG}"):
         entries = []

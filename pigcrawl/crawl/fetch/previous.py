@@ -1,4 +1,4 @@
-"""What the collection already has for an address, so that a recrawl need not download it again."""
+"""What the collection already has for a URL, so that a recrawl need not download it again."""
 
 import asyncio
 from collections.abc import Iterable
@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache
-from sqlalchemy import Row, bindparam, exists, select
 
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.errors import NotFoundError
@@ -17,18 +16,16 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog
-from pigcrawl.store.catalog.content import captures, history
-from pigcrawl.store.catalog.models import texts
+from pigcrawl.store.catalog.content import history, previous
 from pigcrawl.store.vault.body import StoredBody
 from pigcrawl.store.vault.vault import Vault
 
 _AT_ONCE, _KEPT_AHEAD = 50, 2000
-_WORDS = select(*texts.c["title", "text"]).where(texts.c.capture_id == bindparam("id"))
 
 
 @dataclass
 class PreviousCapture:
-    """The last good capture of an address."""
+    """The last good capture of a URL."""
 
     id: int
     type: str
@@ -38,17 +35,17 @@ class PreviousCapture:
     md5: str
     size: int
     is_rendered: bool
-    #: None if a 304 could not be answered from it.
+    #: None if its body cannot be reused after a 304.
     vault: Vault | None = None
 
     async def path(self) -> Path | None:
-        """From a bucket, it is fetched only now."""
+        """Its file, which is downloaded now if the vault is a bucket."""
         with suppress(NotFoundError):
             return await self.vault.apath(self.sha256) if self.vault else None
         return None
 
     async def as_body(self) -> StoredBody | None:
-        """For a large file."""
+        """Its file as a body that is not read again, for a large one."""
         is_read = self.type in (Type.IMAGE, Type.FEED)
         with suppress(NotFoundError):
             if self.vault:
@@ -63,25 +60,25 @@ class PreviousCapture:
 
 
 class PreviousCaptures:
-    """A look-up costs as much as a request, so it also covers the addresses whose turn comes soon."""
+    """A cache of previous captures. A look-up costs as much as a request, so it also covers the URLs that come soon."""
 
     def __init__(self, catalog: Catalog, vault: Vault) -> None:
         self._catalog, self._vault = catalog, vault
-        # Asked before the first request to each origin, so that a first crawl pays for no look-up.
+        # Whether each origin has any capture, so that a first crawl pays for no further look-up.
         self._has_any: dict[str, bool] = {}
-        self._ahead: LRUCache[str, Row[Any] | None] = LRUCache(_KEPT_AHEAD)
+        self._ahead: LRUCache[str, Any] = LRUCache(_KEPT_AHEAD)
 
     def of(self, url: str, soon: Iterable[str], *, signed_in: bool) -> PreviousCapture | None:
         origin = urls.origin(url)
         if not self._has_any.get(origin, True):
             return None
         if url not in self._ahead:
-            # Many sites must not push each other's out.
+            # Many sites must not push each other's rows out of the cache.
             count = min(_AT_ONCE, _KEPT_AHEAD // (1 + 2 * len(self._has_any)))
             wanted = [*islice((other for other in soon if other not in self._ahead), count), url]
             with self._catalog.reading() as connection:
                 if origin not in self._has_any:
-                    self._has_any[origin] = bool(connection.scalar(select(exists().where(captures.beneath(origin)))))
+                    self._has_any[origin] = previous.has_captures(connection, origin)
                 self._ahead.update(dict.fromkeys(wanted) | history.last_copies(connection, wanted))
         row = self._ahead.pop(url)
         if row is None:
@@ -95,7 +92,6 @@ class PreviousCaptures:
         return copy
 
     def words(self, copy: PreviousCapture) -> tuple[str, str]:
-        """Its title and its text."""
+        """The title and the text of a previous capture."""
         with self._catalog.reading() as connection:
-            row = connection.execute(_WORDS, {"id": copy.id}).first()
-        return (row.title or "", row.text or "") if row else ("", "")
+            return previous.title_and_text(connection, copy.id)

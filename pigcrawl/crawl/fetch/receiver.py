@@ -3,16 +3,16 @@
 from scrapy import Request
 from scrapy.http import Headers
 
+from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.crawl.fetch.requests import READ_AT_MOST
 from pigcrawl.crawl.fetch.transfer import TRANSFER, Transfer
-from pigcrawl.crawl.policy import Refusal
 from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.http import unpacking
 from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.items import Outcome, Type
 
-# Bytes of an error page or a redirect. They can show a bot check, and a short body leaves its connection usable.
+# Bytes to read of an error page or a redirect. They can show a bot check, and reading them keeps the connection.
 _OF_AN_ERROR = 2**16
 # Given to libcurl in place of the number of bytes taken, it ends the request.
 _ENOUGH = -1

@@ -1,11 +1,11 @@
-"""Looking host names up. Requests, the guard and politeness to shared servers all go by the same answers."""
+"""Looking host names up. Requests, the guard and politeness to shared servers all go by the same results."""
 
 import asyncio
 import socket
 
 from cachetools import TTLCache
 
-# Names, and seconds for which each answer holds.
+# How many names are remembered, and for how many seconds.
 _REMEMBERED, _LASTS = 10_000, 300
 
 
@@ -17,13 +17,13 @@ class Resolver:
         self._answers: TTLCache[str, asyncio.Task[list[str]]] = TTLCache(_REMEMBERED, _LASTS)
 
     async def addresses(self, name: str) -> list[str]:
-        """Its IP addresses; none if it is not found in time."""
+        """A name's IP addresses; none if it is not found in time."""
         if not (asking := self._answers.get(name)):
             asking = self._answers[name] = asyncio.create_task(self._ask(name))
         return asking.result() if asking.done() else await asyncio.shield(asking)
 
     def forget(self, name: str) -> None:
-        """After a failure, so that the next try asks again."""
+        """Drop a name from the cache after a failure, so that the next try looks it up again."""
         self._answers.pop(name, None)
 
     async def _ask(self, name: str) -> list[str]:

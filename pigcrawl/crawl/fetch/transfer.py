@@ -1,4 +1,4 @@
-"""One address's body as it arrives: typed from its first bytes, refused early, and continued if it breaks off."""
+"""One URL's download: typed from its first bytes, refused early, and continued if it breaks off."""
 
 import re
 from collections.abc import Collection
@@ -6,9 +6,10 @@ from pathlib import Path
 
 from scrapy.http import Headers
 
+from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import headers, partials
 from pigcrawl.crawl.fetch.previous import PreviousCapture
-from pigcrawl.crawl.policy import Policy, Refusal
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.errors import StorageError
 from pigcrawl.extract import formats
 from pigcrawl.extract.feeds import syndication
@@ -32,30 +33,32 @@ _STEP = 2**20
 
 
 class Transfer:
-    """Its methods raise Refusal. With `download=false`, media is complete once its type is known."""
+    """The download of one URL, over as many requests as it takes. Its methods raise Refusal.
+
+    With `download=false`, media is complete once its type is known. The `secrets` are never written to a disk.
+    """
 
     def __init__(
         self,
         address: Address,
-        rules: Policy,
+        policy: Policy,
         folder: Path,
-        copy: PreviousCapture | None = None,
+        previous: PreviousCapture | None = None,
         secrets: Collection[str] = (),
     ) -> None:
-        """The `secrets` must not be written to a disk."""
-        self.address, self.copy, self._secrets = address, copy, secrets
+        self.address, self.previous, self._secrets = address, previous, secrets
         self.body = Body(folder)
         self.format: formats.Format | None = None
-        #: Those of the answer that the body began with; None until there is one.
+        #: The headers of the response that the body began with; None until there is one.
         self.headers: Headers | None = None
-        #: Whether a length or chunks marked the end of the body, and how it ended when that was last in doubt.
+        #: Whether a length or chunks marked the end of the body, and its last bytes if it seemed cut short before.
         self.is_framed, self.doubted = True, b""
         #: Whether the body is the stored copy's, after a 304.
         self.is_reused = False
-        #: What the address was wanted for, and by which seed, when the request was made.
+        #: The URL's roles and its seed when the request was made.
         self._claim = address.roles, address.seed
-        self._rules, self._folder = rules, folder
-        self._limit = int(rules.arguments.max_size)
+        self._policy, self._folder = policy, folder
+        self._limit = int(policy.arguments.max_size)
         self._length: int | None = None
         self._is_verbatim = False
         self._tail = self._overlap = b""
@@ -64,7 +67,7 @@ class Transfer:
 
     @property
     def is_only_listed(self) -> bool:
-        return self.format is not None and self._rules.only_lists(self.format.type)
+        return self.format is not None and self._policy.only_lists(self.format.type)
 
     @property
     def content_type(self) -> str:
@@ -72,7 +75,7 @@ class Transfer:
 
     @property
     def is_outdated(self) -> bool:
-        """What was refused as a picture, or to one seed, may since have been asked for as a page, or by another."""
+        """Whether the URL has gained a role or another seed since the request, so that a refusal may not hold."""
         return self._claim != (self.address.roles, self.address.seed)
 
     @property
@@ -85,7 +88,7 @@ class Transfer:
         return self._continued_at is not None and self.body.size > self._continued_at
 
     def take_up(self, partial: partials.Partial) -> None:
-        """Go on with what an earlier run had got."""
+        """Continue the download that an earlier run had begun."""
         self.body, self.headers, self._length = partial.body, headers.restored(partial.headers), partial.length
         self._is_verbatim, self._noted_at = True, self.body.size
         assert self.body.path
@@ -94,7 +97,7 @@ class Transfer:
             self._tail = file.read()
 
     def put_away(self) -> None:
-        """The run is stopping. A large file stays for the next one."""
+        """Drop the body because the run is stopping, unless it is large enough for the next run to continue."""
         if not self._noted_at:
             self.body.discard()
 
@@ -102,48 +105,48 @@ class Transfer:
         self._continued_at = None
         if not self.can_continue:
             self._restart()
-            return self.copy.conditions() if self.copy else {}
+            return self.previous.conditions() if self.previous else {}
         validator = self._validator(self.headers)
         self._overlap = b"" if validator else self._tail[-_OVERLAP:]
         asked = {"Range": f"bytes={self.body.size - len(self._overlap)}-", "Accept-Encoding": "identity"}
         return asked | ({"If-Range": validator} if validator else {})
 
-    def start(self, status: int, answer: Headers, *, is_verbatim: bool = True) -> None:
-        """Take the head of an answer that has the body, or a part. `is_verbatim` if that needs no unpacking."""
-        part = _RANGE.fullmatch(headers.value(answer, "Content-Range")) if status == 206 else None
-        has_length = is_verbatim and not headers.is_chunked(answer)
-        length = part[2] if part else headers.value(answer, "Content-Length") if has_length else ""
+    def start(self, status: int, received: Headers, *, is_verbatim: bool = True) -> None:
+        """Take the headers of a response with the body or a range of it. `is_verbatim` if that is not compressed."""
+        part = _RANGE.fullmatch(headers.value(received, "Content-Range")) if status == 206 else None
+        has_length = is_verbatim and not headers.is_chunked(received)
+        length = part[2] if part else headers.value(received, "Content-Length") if has_length else ""
         size = int(length) if length.isdecimal() else None
         if status == 206 and not (part and int(part[1]) == 0):
-            is_same = self._validator(answer) in ("", self._validator(self.headers)) and self._length in (None, size)
+            is_same = self._validator(received) in ("", self._validator(self.headers)) and self._length in (None, size)
             if not (part and is_verbatim and is_same and int(part[1]) == self.body.size - len(self._overlap)):
                 raise self.spoilt()
             self._continued_at, self._length = self.body.size, size
             return
         self._restart()
-        self.headers, self._length, self._is_verbatim = answer, size, is_verbatim
+        self.headers, self._length, self._is_verbatim = received, size, is_verbatim
         if part:
-            del answer["Content-Range"]
-            answer.pop("Content-Length", None)
-        is_radio = any(name.startswith(b"Icy-") for name in answer)
-        if size is None and (is_radio or headers.value(answer, "Content-Type").lower().startswith(_ENDLESS)):
+            del received["Content-Range"]
+            received.pop("Content-Length", None)
+        is_radio = any(name.startswith(b"Icy-") for name in received)
+        if size is None and (is_radio or headers.value(received, "Content-Type").lower().startswith(_ENDLESS)):
             raise Refusal(Outcome.SKIPPED, "live_stream")
 
     async def reuse(self, renewal: Headers) -> None:
-        """The server says that the stored copy still holds."""
-        copy = self.copy
-        if not copy or not copy.vault:
+        """Take the stored body in place of a download, after a 304."""
+        previous = self.previous
+        if not previous or not previous.vault:
             raise Refusal(Outcome.FAILED, "http_304")
-        self.headers, self.is_reused = headers.restored(copy.headers, renewal), True
+        self.headers, self.is_reused = headers.restored(previous.headers, renewal), True
         try:
-            if copy.size > PAGE_LIMIT:
-                self.body = await copy.as_body() or self.body
-            elif path := await copy.path():
+            if previous.size > PAGE_LIMIT:
+                self.body = await previous.as_body() or self.body
+            elif path := await previous.path():
                 self.write(path.read_bytes())
         except OSError:
             self._restart()
-        if (self.body.sha256, self.body.size) != (copy.sha256, copy.size):
-            copy.vault = None
+        if (self.body.sha256, self.body.size) != (previous.sha256, previous.size):
+            previous.vault = None
             raise Refusal(Outcome.FAILED, "damaged")
 
     def write(self, chunk: bytes) -> None:
@@ -164,7 +167,7 @@ class Transfer:
         self._check_size()
 
     def end(self, *, is_framed: bool) -> None:
-        """The answer is over. Unless it `is_framed`, by a length or by chunks, only a closed connection says so."""
+        """The response is over. Unless it `is_framed`, by a length or by chunks, only a closed connection says so."""
         if not self.is_only_listed and self.body.size < (self._length or 0):
             raise Refusal(Outcome.FAILED, "cut_off")
         self.is_framed = is_framed
@@ -179,7 +182,7 @@ class Transfer:
         return found
 
     def spoilt(self) -> Refusal:
-        """What has arrived cannot be continued. Returns the failure to raise."""
+        """Throw away what has arrived, because it cannot be continued. Returns the failure to raise."""
         self._restart()
         return Refusal(Outcome.FAILED, "cut_off")
 
@@ -192,19 +195,21 @@ class Transfer:
         self._noted_at, self.is_reused, self.is_framed = 0, False, True
         if self.headers is not None:
             self.body.discard()
-            self.body, self._limit = Body(self._folder), int(self._rules.arguments.max_size)
+            self.body, self._limit = Body(self._folder), int(self._policy.arguments.max_size)
         self.format = self.headers = self._length = None
         self._tail, self._overlap, self._is_verbatim = b"", b"", False
 
     @staticmethod
-    def _validator(answer: Headers | None) -> str:
-        """One that holds byte for byte."""
-        tag = headers.value(answer, "ETag") if answer else ""
-        return tag if tag.isascii() and tag.startswith('"') else headers.modified(answer) if answer and not tag else ""
+    def _validator(received: Headers | None) -> str:
+        """A strong ETag or a safe `Last-Modified`, as `If-Range` needs it; or else nothing."""
+        tag = headers.value(received, "ETag") if received else ""
+        return (
+            tag if tag.isascii() and tag.startswith('"') else headers.modified(received) if received and not tag else ""
+        )
 
     def _identify(self) -> formats.Format:
         found = formats.sniff(self.body.head, self.content_type)
-        self.format = found._replace(type=self._rules.accept(self.address, found))
+        self.format = found._replace(type=self._policy.accept(self.address, found))
         if self.format.type == Type.PAGE or self.address.roles & Role.STYLE:
             self._limit = self.body.memory = min(self._limit, PAGE_LIMIT)
         elif self.format.type == Type.FEED:

@@ -1,4 +1,4 @@
-"""A run's addresses by their keys, in memory that does not grow with their number."""
+"""Holding a job's URLs by their keys, in memory that does not grow with their number."""
 
 import pickle
 import sqlite3
@@ -12,7 +12,7 @@ from pigcrawl.errors import StorageError
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.crawls.addresses import Address
 
-#: So many more addresses than at the last time make it move some out of memory.
+#: How many URLs may be added in memory before some are moved out again.
 HEADROOM = 10_000
 
 # The file lasts for one run, so it need not outlive a crash, and Python's own hash can index it.
@@ -29,16 +29,17 @@ _SAVE = """
 
 
 class Overflow:
-    """An address that nothing else refers to goes to a scratch file, and comes back when it is asked for.
+    """A dict of `Address` objects that overflows into a scratch file. Raises StorageError.
 
-    So there is never a second object for an address, and no change to one is lost. Raises StorageError.
+    Only an object that nothing else refers to leaves memory, and it comes back when it is asked for. So no URL ever has
+    two objects, and no change to one is lost.
     """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file: sqlite3.Connection | None = None
         self._in_memory: dict[str, Address] = {}
-        # By number. A session id is never written to a disk.
+        # The URLs with their session ids, by number. A session id is never written to a disk.
         self._written: dict[int, str] = {}
         self._limit = HEADROOM
 
@@ -56,7 +57,7 @@ class Overflow:
         return None
 
     def pending(self) -> Iterator[Address]:
-        """Each comes into memory only when its turn has come. Nothing may be trimmed meanwhile."""
+        """Yield the pending URLs, loading each only when it is reached. Do not call `trim` meanwhile."""
         yield from [address for address in self._in_memory.values() if address.outcome == Outcome.PENDING]
         with self._errors():
             for (packed,) in self._file.execute("SELECT packed FROM addresses WHERE is_pending") if self._file else ():

@@ -1,5 +1,6 @@
-"""The job's address table as it runs: what is known, how much of each kind, and what has yet to be saved."""
+"""The job's URLs while it runs: finding them, counting them, and knowing which have yet to be saved."""
 
+import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,13 @@ from pigcrawl.store.catalog.crawls.addresses import Address
 
 
 class Table:
+    """The job's rows of the `addresses` table, in memory. `scratch` is a folder for this run alone."""
+
     def __init__(self, scratch: Path) -> None:
-        """`scratch` is a folder for this run alone."""
-        #: Addresses by outcome, and those that were kept by type.
+        #: The URLs by outcome, and the kept ones by type.
         self.counts: Counter[str] = Counter()
-        #: How many have been read far enough to have a type.
+        self.reasons: Counter[str | None] = Counter()
+        #: How many URLs have been read far enough to have a type.
         self.typed = 0
         self.known = Overflow(scratch / "addresses.db")
         self._unsaved: dict[Address, None] = {}
@@ -30,9 +33,20 @@ class Table:
         return self.find(address.referrer) if address.referrer else None
 
     def spelling(self, url: str) -> str:
-        """`url` as this job first met it."""
+        """`url` as it was written when this job first met it."""
         address = self.find(url)
         return address.url if address else url
+
+    def add(self, address: Address) -> Address:
+        """Give a new URL the next number. Its row is saved only once it changes."""
+        address.number = self._next_number
+        self._remember(address)
+        return address
+
+    def settle(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
+        """Give a URL its final outcome."""
+        address.settled_at = int(time.time())
+        self.mark(address, outcome, reason, type)
 
     def mark(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
         self._count(address, -1)
@@ -46,7 +60,7 @@ class Table:
             self._unsaved[address] = None
 
     def mark_unchanged(self, url: str) -> None:
-        """Note what the catalog found out, and has already saved."""
+        """Note that the catalog found a stored URL to be unchanged. It has already saved that."""
         if (address := self.find(url)) and address.outcome == Outcome.STORED:
             self._count(address, -1)
             address.outcome = Outcome.UNCHANGED
@@ -65,6 +79,7 @@ class Table:
 
     def _count(self, address: Address, step: int) -> None:
         self.counts[address.outcome] += step
+        self.reasons[address.reason] += step
         self.typed += step * bool(address.type)
         if address.type and address.outcome in KEPT:
             self.counts[address.type] += step

@@ -1,100 +1,89 @@
-"""The one place where an address that gave a file is settled, and from where a job's work is saved."""
+"""Recording what became of each URL that gave an item, in the batch that is committed next."""
 
 from collections.abc import Callable
 from typing import Any
 
-from itemadapter import ItemAdapter
-
-from pigcrawl.crawl.entry import Entry
-from pigcrawl.crawl.frontier.frontier import Frontier
-from pigcrawl.crawl.job.commits import Commits
+from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.job.follower import Follower
-from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.notes import Notes
 from pigcrawl.items import Outcome
-from pigcrawl.seeds.seeds import Seed
 from pigcrawl.store.catalog.crawls.addresses import Address
 from pigcrawl.store.catalog.writing.writer import Batch, Capture
 
+DROPPED = Outcome.SKIPPED, "dropped"
+
 # No new request starts while this many captures wait to be written.
 _BACKLOG = 2000
-_MAX_NOTES, _FEW_SEEDS = 20, 10
 
 
 class Recorder:
-    """An address's outcome, its capture and the links found on it go into one batch, whichever pipelines are on."""
+    """The collector of the next batch. A URL's outcome, its capture and its links always go into the same batch.
 
-    def __init__(
-        self,
-        frontier: Frontier,
-        rules: Policy,
-        seeds: list[Seed],
-        commits: Commits,
-        notes: list[str],
-        feeds: list[dict[str, Any]],
-    ) -> None:
-        """`notes` are the job's so far, and `feeds` are those that the collection remembers."""
-        self.frontier = frontier
-        self.follower = Follower(frontier, rules, seeds, feeds, self.note)
-        self._rules, self._commits, self._notes = rules, commits, notes
-        self._has_few_sites = not rules.is_wide or len(seeds) <= _FEW_SEEDS
-        self._entries: dict[str, Entry] = {}
+    That holds whichever pipelines are on. Without a `follower`, links are not followed.
+    """
+
+    def __init__(self, table: Table, notes: Notes, follower: Follower | None = None) -> None:
+        self._table, self._notes, self._follower = table, notes, follower
         self._batch = Batch()
-        self._has_news = False
-        self._prefixes_saved = 0
-        # For each address that is to be withdrawn once it has been settled, the call that does so.
+        #: By URL, the items that have been made and have not left the pipelines yet.
+        self._expected: dict[str, CrawledItem] = {}
+        #: For a URL that is to be withdrawn as soon as it is settled, the call that does so.
         self._withdrawals: dict[Address, Callable[[], None]] = {}
 
     @property
     def is_behind(self) -> bool:
         return len(self._batch.captures) > _BACKLOG
 
-    def note(self, line: str) -> None:
-        """Add a line to the job's summary."""
-        if line not in self._notes and len(self._notes) < _MAX_NOTES:
-            self._notes.append(line)
-            self._has_news = True
+    def expect(self, item: CrawledItem) -> CrawledItem:
+        """Remember an item that is about to be yielded, in case a middleware copies it or drops it."""
+        self._expected[item.address.url] = item
+        return item
 
-    def note_on_a_site(self, line: str) -> None:
-        """Likewise, unless the job has so many sites that their troubles belong in a table."""
-        if self._has_few_sites:
-            self.note(line)
+    def recognise(self, item: Any) -> CrawledItem | None:
+        """The expected item that `item` is, or was copied from. None for any other, such as a resumed job's own."""
+        if isinstance(item, CrawledItem):
+            return item if item.address.url in self._expected else None
+        original = self._expected.get(str(item.get("url"))) if isinstance(item, dict) else None
+        return original if original is not None and original.is_source_of(item) else None
 
-    def expect(self, entry: Entry) -> None:
-        self._entries[entry.address.url] = entry
+    def abandon(self, item: CrawledItem) -> bool:
+        """Stop expecting an item, and leave its URL pending. Returns False if it was not expected any more."""
+        item.content.discard()
+        return self._expected.pop(item.address.url, None) is not None
 
-    def entry(self, item: Any) -> Entry | None:
-        """None for an item that an earlier run has recorded, or that is not one of ours."""
-        return self._entries.get((item if isinstance(item, dict) else ItemAdapter(item)).get("url", ""))
-
-    def abandon(self, entry: Entry) -> None:
-        """Leave the entry's address pending."""
-        del self._entries[entry.address.url]
-        entry.discard()
-
-    def settle(self, entry: Entry, ending: tuple[Outcome, str] | None = None) -> None:
-        """Record an item that has left the pipelines. `ending` is its outcome if it left before it was kept."""
-        self.abandon(entry)
-        address = entry.address
+    def settle(self, item: CrawledItem, otherwise: tuple[Outcome, str] | None = None) -> None:
+        """Record an item that has left the pipelines. `otherwise` is its outcome if it left before it was kept."""
+        address, content, rows = item.address, item.content, item.rows
+        self.abandon(item)
+        self._batch.files += filter(None, [rows.file, rows.rendered])
+        if address.type:
+            # A spider has yielded the same item twice.
+            return
         # A page that is read again may have lost all its links.
-        if (targets := self.follower.follow(entry)) or address.sha256:
+        if self._follower and ((targets := self._follower.follow(item)) or address.sha256):
             self._batch.links[address.number] = targets
-        self._batch.files += filter(None, [entry.file, entry.rendered_file])
-        if entry.findings:
-            self._batch.findings[address.number] = entry.findings
-        if entry.capture:
-            self._add_capture(address, entry.capture)
-        address.sha256 = entry.body.sha256 if entry.body and not entry.unwanted else None
-        if entry.file and entry.file.path:
-            self.frontier.settle(address, Outcome.STORED, type=entry.format.type)
-        elif ending and not entry.capture:
-            self.frontier.settle(address, *ending, type=entry.format.type)
+        if item.findings:
+            self._batch.findings[address.number] = item.findings
+        if rows.capture:
+            self._add_capture(address, rows.capture)
+        address.sha256 = content.body.sha256 if content.body and not item.skip_reason else None
+        if otherwise and not (rows.is_in_vault or rows.capture):
+            self._table.settle(address, *otherwise, type=content.format.type)
         else:
-            self.frontier.settle(address, Outcome.LISTED, type=entry.format.type)
+            self._table.settle(
+                address, Outcome.STORED if rows.is_in_vault else Outcome.LISTED, None, content.format.type
+            )
         if withdraw := self._withdrawals.pop(address, None):
             withdraw()
 
+    def settle_lost(self) -> None:
+        """Settle the items that never reached the pipelines. Call it only when the spider is idle."""
+        for item in list(self._expected.values()):
+            self.settle(item, DROPPED)
+
     def withdraw(self, address: Address, reason: str, then: Callable[[], None]) -> None:
-        """Fail an address after all, and take its capture back. `then` is called once that is done."""
+        """Fail a URL after all, and take its capture back. `then` is called once that is done."""
         if address.outcome == Outcome.PENDING:
             self._withdrawals[address] = lambda: self.withdraw(address, reason, then)
         elif address.outcome != Outcome.FAILED:
@@ -102,44 +91,29 @@ class Recorder:
             self._batch.findings.pop(address.number, None)
             self._batch.withdrawn[address.number] = address.sha256
             address.sha256 = address.location = None
-            self.frontier.mark(address, Outcome.FAILED, reason)
+            self._table.mark(address, Outcome.FAILED, reason)
             then()
 
     def redirected(self, address: Address, capture: Capture) -> None:
         address.location = capture.location
         self._add_capture(address, capture)
-        self.frontier.settle(address, Outcome.REDIRECTED)
+        self._table.settle(address, Outcome.REDIRECTED)
 
     def deleted(self, address: Address) -> None:
-        """A file has left its repository."""
+        """Record that a file has left its repository."""
         self._add_capture(address, Capture(address.url))
-        self.frontier.settle(address, Outcome.SKIPPED, "deleted")
+        self._table.settle(address, Outcome.SKIPPED, "deleted")
 
-    def settle_lost(self) -> None:
-        for entry in list(self._entries.values()):
-            self.settle(entry, (Outcome.SKIPPED, "dropped"))
-        for address in list(self.frontier.in_flight):
-            self.frontier.settle(address, Outcome.SKIPPED, "dropped")
-
-    async def flush(self) -> bool:
-        """Commit what has been settled, and return whether there was any."""
-        unchanged = await self._commits.save(self._take_batch)
-        for url in unchanged or ():
-            self.frontier.mark_unchanged(url)
-        return unchanged is not None
-
-    def _take_batch(self) -> Batch | None:
+    def take_batch(self) -> Batch | None:
+        """All that has changed since the last call; None if nothing has."""
         batch, self._batch = self._batch, Batch()
-        batch.addresses = self.frontier.unsaved()
-        batch.feeds = self.follower.sources.unsaved()
-        if not (batch.addresses or batch.feeds or self._has_news):
-            return None
-        self._has_news = False
-        batch.job = {"counts": self.frontier.counts.copy(), "notes": list(self._notes)}
-        if len(learned := self._rules.scope.learned) > self._prefixes_saved:
-            batch.job["prefixes"], self._prefixes_saved = list(learned), len(learned)
-        return batch
+        batch.addresses = self._table.unsaved()
+        batch.job = {"counts": self._table.counts.copy(), "notes": list(self._notes.lines)}
+        if self._follower:
+            self._follower.add_news(batch)
+        has_news, self._notes.has_news = self._notes.has_news, False
+        return batch if batch.addresses or batch.files or batch.feeds or has_news or "prefixes" in batch.job else None
 
     def _add_capture(self, address: Address, capture: Capture) -> None:
-        capture.respell(self.frontier.spelling)
+        capture.respell(self._table.spelling)
         self._batch.captures[address.number] = capture

@@ -1,4 +1,4 @@
-"""The settings that a run uses, checked before it starts."""
+"""Reading and checking the settings that a run uses, before it starts."""
 
 import logging
 import os
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import ByteSize, TypeAdapter
@@ -17,19 +17,35 @@ from w3lib.url import file_uri_to_path
 
 from pigcrawl.crawl.job.starting import JobSelector
 from pigcrawl.crawl.job.tickets import REFUSAL, Ticket
+from pigcrawl.crawl.politeness.throttle import Throttle
 from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.params import Arguments
 from pigcrawl.store.home import Home
 
 logger = logging.getLogger(__name__)
 
+#: Scrapy's settings that are the defaults of our arguments: the argument, and its value where Scrapy's 0 is no limit.
+_AS_ARGUMENTS = {
+    "DOWNLOAD_DELAY": ("delay", 0),
+    "CONCURRENT_REQUESTS_PER_DOMAIN": ("connections", None),
+    "DOWNLOAD_TIMEOUT": ("timeout", None),
+    "DOWNLOAD_MAXSIZE": ("max_size", 2**60),
+    "DEPTH_LIMIT": ("depth", -1),
+    "RETRY_TIMES": ("retries", 0),
+}
+
 
 @dataclass(frozen=True)
 class Setup:
+    """The checked values of the settings that belong to no argument."""
+
     home: Home
-    #: None for the spider's own.
+    vault_depth: str | None
+    #: None for the mode's own.
     retry_delays: list[float] | None
     min_free: int | None
-    wish: JobSelector
+    throttle: Throttle | None
+    selector: JobSelector
 
     @classmethod
     def read(cls, settings: BaseSettings, scrapyd_id: str | None = None) -> Self:
@@ -39,9 +55,11 @@ class Setup:
             raise ArgumentError("on scrapyd, set PIGCRAWL_HOME: in its environment, or as a setting of the job")
         name = ""
         try:
-            for name in (name for name in map(str, settings) if name.startswith("PIGCRAWL_")):
+            for name in (name for name in map(str, settings) if name.startswith(("PIGCRAWL_", "AUTOTHROTTLE_"))):
                 if name.endswith("_ENABLED"):
                     settings.getbool(name)
+                elif name.removeprefix("AUTOTHROTTLE_").lower() in Throttle._fields:
+                    settings.getfloat(name)
             given = settings.getlist(name := "PIGCRAWL_RETRY_DELAYS")
             delays = None if settings[name] is None else [float(seconds) for seconds in given if seconds != ""]
             free = settings.get(name := "PIGCRAWL_MIN_FREE")
@@ -50,15 +68,31 @@ class Setup:
             resumed = settings.getint(name := "PIGCRAWL_RESUME_JOB")
             ticket = Ticket.parse(sent) if (sent := settings.get(name := "PIGCRAWL_TICKET")) else None
         except ValueError:
-            raise ArgumentError(f"wrong {name} {settings[name]!r}: see the settings in docs/scrapy.md") from None
+            raise _wrong(name, settings[name]) from None
         for feed in settings.getdict("FEEDS"):
             _check_feed(str(feed))
-        return cls(Home.find(named, settings), delays, min_free, JobSelector(job, resumed, scrapyd_id, ticket))
+        home, depth = Home.find(named, settings), settings.get("PIGCRAWL_VAULT_DEPTH")
+        selector = JobSelector(job, resumed, scrapyd_id, ticket)
+        return cls(home, depth, delays, min_free, Throttle.from_settings(settings), selector)
+
+
+def argument_defaults(settings: BaseSettings) -> dict[str, Any]:
+    """The arguments that the user has given as Scrapy settings. Raises ArgumentError."""
+    defaults, name = {}, ""
+    try:
+        for name, (argument, for_zero) in _AS_ARGUMENTS.items():
+            # Scrapy's own defaults have the priority 0.
+            if settings.getpriority(name) and settings[name] is not None:
+                defaults[argument] = settings.getfloat(name) or for_zero
+                Arguments.parse({argument: defaults[argument]}, needs_seeds=False)
+        return defaults if settings.getbool(name := "RETRY_ENABLED") else defaults | {"retries": 0}
+    except (ValueError, ArgumentError):
+        raise _wrong(name, settings[name]) from None
 
 
 @contextmanager
 def refusing() -> Iterator[None]:
-    """End the process with one line, if the block finds that the job cannot start."""
+    """End the process with a one-line message, if the block finds that the job cannot start."""
     if is_reactor_installed() and not is_asyncio_available():
         # With such a reactor, Scrapy shows the error only if it happens to collect its garbage.
         logger.critical(why := "pigcrawl needs Scrapy's default TWISTED_REACTOR, for asyncio, and another is installed")
@@ -72,8 +106,12 @@ def refusing() -> Iterator[None]:
         raise SystemExit(f"{REFUSAL}{error}") from error
 
 
+def _wrong(name: str, value: object) -> ArgumentError:
+    return ArgumentError(f"wrong {name} {value!r}: see the settings in docs/scrapy.md")
+
+
 def _check_feed(uri: str) -> None:
-    """Scrapy finds out only at the first item, and then logs a traceback for each."""
+    """Refuse an output file that cannot be written. Scrapy would log a traceback for each item."""
     if urlsplit(uri).scheme not in ("", "file") or "%(" in uri:
         return
     path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri).absolute()

@@ -6,15 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import select
-
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog import changes
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
-from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.crawls import jobs, queue
 from pigcrawl.store.home import Home
 
-#: Starts the line with which a spider refuses a job, by which its sender finds that in the log.
+#: The start of the line with which a spider refuses a job. The sender looks for it in the log.
 REFUSAL = "pigcrawl: "
 _ELSEWHERE = (
     "this node does not see the job's collection. On another machine, it needs the same PIGCRAWL_DATABASE_URL and"
@@ -23,7 +21,7 @@ _ELSEWHERE = (
 
 
 class Ticket(NamedTuple):
-    """What a scrapyd node is given of a job that waits for it in the catalog."""
+    """The reference that a scrapyd node is given to a job that waits for it in the catalog."""
 
     #: The catalog's identity.
     token: str
@@ -41,12 +39,12 @@ class Ticket(NamedTuple):
 
 
 def arguments_of(job: jobs.Job) -> dict[str, Any]:
-    """Those that run it again."""
+    """The spider arguments that run a job again."""
     return {**job.arguments, **job.options, "url": job.seeds[: len(job.seeds) - job.found_seeds]}
 
 
 def arguments_for(ticket: Ticket, home: Home) -> dict[str, Any]:
-    """They come through the catalog, since a command line holds no long list. Raises PigcrawlError."""
+    """The arguments of a ticket's job. They come from the catalog, since a command line holds no long list."""
     try:
         catalog = Catalog(home)
     except NotFoundError:
@@ -54,14 +52,16 @@ def arguments_for(ticket: Ticket, home: Home) -> dict[str, Any]:
     with closing(catalog), catalog.reading() as connection:
         if changes.token(connection) != ticket.token:
             raise PigcrawlError(_ELSEWHERE)
-        addon = connection.scalar(select(models.jobs.c.addon).filter_by(id=models.storable(ticket.job_id)))
-        return arguments_of(jobs.find(catalog, ticket.job_id)) | ({"addon": _saved(home, addon)} if addon else {})
+        extractor = queue.extractor_of(connection, ticket.job_id)
+        return arguments_of(jobs.find(catalog, ticket.job_id)) | (
+            {"addon": _saved(home, extractor)} if extractor else {}
+        )
 
 
-def _saved(home: Home, addon: bytes) -> Path:
-    """Other jobs may be loading the same file."""
+def _saved(home: Home, extractor: bytes) -> Path:
+    """Write the job's extractor to a file, in one step, since other jobs may be loading the same file."""
     with storage_errors(home):
         home.addons.mkdir(exist_ok=True)
         with TemporaryDirectory(dir=home.addons) as scratch:
-            (draft := Path(scratch, "draft")).write_bytes(addon)
-            return draft.replace(home.addons / f"{hashlib.sha256(addon).hexdigest()[:16]}.py")
+            (draft := Path(scratch, "draft")).write_bytes(extractor)
+            return draft.replace(home.addons / f"{hashlib.sha256(extractor).hexdigest()[:16]}.py")

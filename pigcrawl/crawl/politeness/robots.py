@@ -4,18 +4,21 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from protego import Protego
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from pigcrawl.crawl import failures
-from pigcrawl.crawl.fetch import requests
-from pigcrawl.crawl.policy import Refusal
-from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.fetch import requests, statuses
+from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.politeness.hosts import Hosts
+from pigcrawl.crawl.politeness.retries import Retries
+from pigcrawl.crawl.stopper import Interrupted
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import text
 from pigcrawl.items import Outcome
@@ -25,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 _SIZE_LIMIT = 512 * 1024
 _MAX_REDIRECTS = 5
-# Seconds for which the rules hold, and for which a failure to get them does.
+# Seconds for which the rules are remembered, and a failure to get them.
 _RULES_LAST, _FAILURE_LASTS = 24 * 3600, 60
 _FETCH = "pigcrawl_robots"
 # People copy a whole User-Agent from their logs, but only its name counts.
@@ -35,135 +38,146 @@ _VERSION = re.compile(r"(?im)^([ \t]*user-agent[ \t]*:[ \t]*[\w-]+)/[^\r\n]*")
 @dataclass
 class _Fetch:
     origin: str
-    waiting: list[Address]
+    #: The URL that needed the rules first, and the queued URLs that wait for them.
+    address: Address
+    waiting: list[Address] = field(default_factory=list)
     redirects: int = 0
 
 
 @dataclass
-class _Answer:
+class _Result:
     rules: Protego | None = None
     refusal: Refusal | None = None
     expires: float = 0
 
 
 class Robots:
-    def __init__(self, run: Run, agent: str) -> None:
-        self._run, self._agent = run, agent
-        self._answers: dict[str, _Answer] = {}
+    """The robots.txt rules of every origin. With `ROBOTSTXT_OBEY` off, everything is allowed."""
+
+    def __init__(self, crawler: Crawler, policy: Policy, hosts: Hosts, retries: Retries) -> None:
+        self._crawler, self._policy, self._hosts, self._retries = crawler, policy, hosts, retries
+        settings = crawler.settings
+        agent = settings["ROBOTSTXT_USER_AGENT"] or (settings["USER_AGENT"] or "*").partition("/")[0]
+        self._agent: str = agent if settings.getbool("ROBOTSTXT_OBEY") else ""
+        #: Called with each sitemap that a robots.txt names, and with the root of its origin.
+        self.on_sitemap: Callable[[str, str], None] = lambda url, root: None
+        self._results: dict[str, _Result] = {}
         self._fetches: dict[str, _Fetch] = {}
-        # Origins that are private, with a seed that has no right to them. Another seed may have.
+        # Pairs of a private origin and a seed that may not reach it. Another seed may be allowed to.
         self._barred: set[tuple[str, int]] = set()
 
     def knows(self, address: Address) -> bool:
-        origin = urls.origin(address.url)
-        answer = self._answers.get(origin)
-        return (answer is not None and answer.expires > time.monotonic()) or (origin, address.seed) in self._barred
+        rules = self._results.get(origin := urls.origin(address.url))
+        return (
+            not self._agent
+            or bool(rules and rules.expires > time.monotonic())
+            or (origin, address.seed) in self._barred
+        )
 
     def refusal(self, address: Address) -> Refusal | None:
-        """Why `address` may not be requested, once `knows` it."""
-        origin = urls.origin(address.url)
-        if (origin, address.seed) in self._barred:
-            return Refusal(Outcome.SKIPPED, "private_address")
-        answer = self._answers[origin]
-        if answer.rules and not answer.rules.can_fetch(address.url, self._agent):
-            return Refusal(Outcome.SKIPPED, "robots")
-        return answer.refusal
-
-    def ask(self, address: Address) -> Request | None:
-        """Hold `address` until its rules are known. Returns the request for them, unless that is under way."""
-        origin = urls.origin(address.url)
-        if origin in self._fetches:
-            self._fetches[origin].waiting.append(address)
+        """Why a URL may not be requested; None if it may. Call it only when `knows` is true."""
+        if not self._agent:
             return None
-        fetch = self._fetches[origin] = _Fetch(origin, [address])
-        self._run.frontier.hosts.occupy(address.url)
-        return self._request(f"{origin}/robots.txt", fetch)
+        if ((origin := urls.origin(address.url)), address.seed) in self._barred:
+            return Refusal(Outcome.SKIPPED, "private_address")
+        result = self._results[origin]
+        if result.rules and not result.rules.can_fetch(address.url, self._agent):
+            return Refusal(Outcome.SKIPPED, "robots")
+        return result.refusal
 
-    async def allows(self, address: Address, send: Callable[[Request], None]) -> bool:
-        """For an address that is in no queue. `send` makes a request for the rules, should they be unknown."""
-        while not self.knows(address) and not self._run.frontier.hosts.of(address.url).is_suspended:
-            if urls.origin(address.url) not in self._fetches:
-                await asyncio.sleep(self._run.frontier.hosts.reserve(address.url))
-                if request := self.ask(address):
-                    send(request)
+    def hold(self, address: Address) -> Request | None:
+        """Queue a URL again once its rules are known. Returns the request for them, unless that is under way."""
+        request = self._start(address)
+        self._fetches[urls.origin(address.url)].waiting.append(address)
+        return request
+
+    async def check(self, address: Address) -> Refusal | None:
+        """`refusal` for a request from outside the queues. It fetches the rules first if they are unknown."""
+        host = self._hosts.of(address.url)
+        while not (host.is_suspended or host.is_given_up):
+            if self.knows(address):
+                return self.refusal(address)
+            if time.monotonic() >= host.next_turn(is_page=False) and (request := self._start(address)):
+                self._crawler.engine.crawl(request)
             await asyncio.sleep(0.02)
-        return self.knows(address) and not self.refusal(address)
+        return Refusal(Outcome.FAILED, "host_given_up")
 
     def give_up(self) -> None:
-        """End the fetches whose request someone dropped."""
+        """End the fetches whose request a middleware dropped. Call it only when the spider is idle."""
         for fetch in list(self._fetches.values()):
-            self._end(fetch, _Answer(refusal=Refusal(Outcome.FAILED, "robots_unreachable")))
+            self._end(fetch, _Result(refusal=Refusal(Outcome.FAILED, "robots_unreachable")))
+
+    def _start(self, address: Address) -> Request | None:
+        if (origin := urls.origin(address.url)) in self._fetches:
+            return None
+        fetch = self._fetches[origin] = _Fetch(origin, address)
+        return self._request(f"{origin}/robots.txt", fetch)
 
     def _request(self, url: str, fetch: _Fetch) -> Request:
-        address = fetch.waiting[0]
-        meta = {_FETCH: fetch, requests.READ_AT_MOST: _SIZE_LIMIT}
-        request = requests.build(url, address, self._run.seeds[address.seed], self._read, self._failed, **meta)
+        if server := self._hosts.of(fetch.address.url).server:
+            server.occupy(connections=0 if fetch.redirects else 1)
+        meta, seed = {_FETCH: fetch, requests.READ_AT_MOST: _SIZE_LIMIT}, self._policy.seeds[fetch.address.seed]
+        request = requests.build(url, fetch.address, seed, meta, callback=self._read, errback=self._failed)
         request.headers.pop("Referer", None)
         return request
 
-    def _read(self, response: Response) -> Iterator[Request]:
+    def _read(self, response: Response) -> None:
         fetch: _Fetch = response.meta[_FETCH]
         if requests.is_redirect(response):
             target = requests.location(response)
             fetch.redirects += 1
-            if target and fetch.redirects <= _MAX_REDIRECTS and self._run.rules.may_ask(target):
-                self._run.frontier.hosts.occupy(fetch.waiting[0].url, connections=0)
-                yield self._request(target, fetch)
+            if target and fetch.redirects <= _MAX_REDIRECTS and self._policy.may_ask(target):
+                self._crawler.engine.crawl(self._request(target, fetch))
             else:
-                self._end(fetch, _Answer())
+                self._end(fetch, _Result())
         elif response.status >= 500 or response.status == 429:
-            self._retry_or_end(fetch, failures.of_status(response))
-        elif response.status < 300:
-            self._end(fetch, _Answer(parse(response.body)))
+            self._retry_or_end(fetch, statuses.refusal_for(response))
         else:
-            self._end(fetch, _Answer())
+            self._end(fetch, _Result(parse(response.body) if response.status < 300 else None))
 
     def _failed(self, failure: Failure) -> None:
-        fetch: _Fetch = failure.request.meta[_FETCH]  # type: ignore[attr-defined]
-        if isinstance(failure.value, failures.Interrupted):
+        fetch: _Fetch = requests.of_failure(failure).meta[_FETCH]
+        if isinstance(failure.value, Interrupted):
             return
-        refusal = failures.as_refusal(failure.value)
+        refusal = statuses.as_refusal(failure.value)
         if refusal.reason != "private_address":
             self._retry_or_end(fetch, refusal)
         elif fetch.redirects:
-            self._end(fetch, _Answer())
+            self._end(fetch, _Result())
         else:
-            self._barred.add((fetch.origin, failure.request.meta[requests.SEED]))  # type: ignore[attr-defined]
+            self._barred.add((fetch.origin, fetch.address.seed))
             self._release(fetch)
 
     def _retry_or_end(self, fetch: _Fetch, refusal: Refusal) -> None:
-        address = fetch.waiting[0]
-        may_pass = failures.may_pass(refusal)
-        wait = self._run.outcomes.retry_delay(fetch.origin, address, refusal) if may_pass else None
-        if wait is not None:
-            self._run.frontier.hosts.of(address.url).pause(wait)
+        if (wait := self._retries.delay(fetch.origin, fetch.address, refusal)) is not None:
+            self._hosts.of(fetch.address.url).pause(wait)
             self._release(fetch)
-        elif (old := self._answers.get(fetch.origin)) and not old.refusal:
+        elif (old := self._results.get(fetch.origin)) and not old.refusal:
             # The rules of a day ago still serve (RFC 9309, 2.4).
             self._end(fetch, old)
         else:
             is_status = (refusal.reason or "").startswith("http_")
-            self._end(fetch, _Answer(refusal=Refusal(Outcome.FAILED, "robots_unreachable") if is_status else refusal))
+            self._end(fetch, _Result(refusal=Refusal(Outcome.FAILED, "robots_unreachable") if is_status else refusal))
 
-    def _end(self, fetch: _Fetch, answer: _Answer) -> None:
-        answer.expires = time.monotonic() + (_FAILURE_LASTS if answer.refusal else _RULES_LAST)
-        self._answers[fetch.origin] = answer
-        host = self._run.frontier.hosts.of(fetch.waiting[0].url)
-        if answer.rules and (delay := answer.rules.crawl_delay(self._agent) or 0) > host.crawl_delay:
+    def _end(self, fetch: _Fetch, result: _Result) -> None:
+        result.expires = time.monotonic() + (_FAILURE_LASTS if result.refusal else _RULES_LAST)
+        self._results[fetch.origin] = result
+        host = self._hosts.of(fetch.address.url)
+        if result.rules and (delay := result.rules.crawl_delay(self._agent) or 0) > host.crawl_delay:
             host.crawl_delay = delay
             if delay > host.delay:
                 logger.info("%s asks for %g s between requests.", fetch.origin, delay)
-        for written in answer.rules.sitemaps if answer.rules else ():
+        for written in result.rules.sitemaps if result.rules else ():
             if url := urls.resolve(f"{fetch.origin}/", written):
-                self._run.recorder.follower.sources.remember(url, "sitemap", f"{fetch.origin}/")
+                self.on_sitemap(url, f"{fetch.origin}/")
         self._release(fetch)
 
     def _release(self, fetch: _Fetch) -> None:
         del self._fetches[fetch.origin]
-        self._run.frontier.hosts.vacate(fetch.waiting[0].url)
+        if server := self._hosts.of(fetch.address.url).server:
+            server.vacate()
         for address in reversed(fetch.waiting):
-            if self._run.frontier.find(address.url) is address:
-                self._run.frontier.hosts.add(address, first=True)
+            self._hosts.add(address, first=True)
 
 
 def parse(body: bytes) -> Protego:

@@ -2,40 +2,48 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Container, Iterable
+from collections.abc import Awaitable, Callable, Container, Iterable
 
 from pigcrawl.crawl import failures
-from pigcrawl.crawl.policy import Refusal
-from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.fetch.previous import PreviousCaptures
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.politeness.hosts import Hosts
 from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, WITH_BYTES, Outcome
 from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import addresses
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 from pigcrawl.store.catalog.reports import report
 
-# A link in a footer is on every page. Only if one of so many has lost it are the others asked for too.
+# A link in a footer is on every page. The other pages are probed only if one of the first few has lost the link.
 _FIRST_PAGES, _AT_ONCE = 10, 64
 
 
 class Corrections:
     """The last part of a retry. It probes the pages that held a broken link, and reads again those that lost it."""
 
-    def __init__(self, run: Run, probes: Probes, walls: Walls) -> None:
-        self._run, self._frontier, self._probes, self._walls = run, run.frontier, probes, walls
-        self._steps = [self._look, self._conclude] if run.is_retry else []
+    def __init__(
+        self,
+        frontier: Frontier,
+        hosts: Hosts,
+        evidence: tuple[Walls, Probes, PreviousCaptures],
+        catalog: Catalog,
+        job_id: int,
+    ) -> None:
+        self._frontier, self._hosts, self._catalog, self._job_id = frontier, hosts, catalog, job_id
+        self._walls, self._probes, self._previous = evidence
+        #: What is left to do, in order. Each step waits until the spider is idle and all is committed.
+        self.steps: list[Callable[[], Awaitable[None]]] = [self._look, self._conclude]
         #: The broken links that some page no longer holds.
         self._corrected: set[str] = set()
 
-    def next_step(self) -> Awaitable[None] | None:
-        """For when there is nothing else to do."""
-        return self._run.take_step(self._steps.pop(0)) if self._steps else None
-
     async def _look(self) -> None:
-        holders = {url: pages for url, pages in self._holders().items() if self._may_be_a_slip(url)}
+        holders = {url: pages for url, pages in self._holders().items() if self._may_be_mistyped(url)}
         await self._check_redirects(holders)
         asked: set[str] = set()
         for is_first in (True, False):
@@ -53,26 +61,24 @@ class Corrections:
                 await asyncio.gather(*(self._check(page, held[page]) for page in some))
 
     async def _check_redirects(self, broken: Container[str]) -> None:
-        """The slip may have been a redirect's."""
-        with self._run.catalog.reading() as connection:
-            is_redirect = models.addresses.c.outcome == Outcome.REDIRECTED
-            found = addresses.load(connection, addresses.of_job(self._run.job.id), is_redirect)
-            sources = [address.url for address in found if address.location in broken]
+        """Probe the redirects that lead to broken URLs, since the mistake may have been in the redirect."""
+        with self._catalog.reading() as connection:
+            sources = [each.url for each in addresses.redirects_of(connection, self._job_id) if each.location in broken]
         for source in filter(None, map(self._frontier.find, sources)):
-            if (old := source.location) and not self._frontier.hosts.of(source.url).is_suspended:
-                answer = await self._probes.ask(source)
-                if not answer.reason and identity.key(answer.location or source.url) != identity.key(old):
+            if (old := source.location) and not self._hosts.of(source.url).is_suspended:
+                result = await self._probes.ask(source)
+                if not result.reason and identity.key(result.location or source.url) != identity.key(old):
                     self._corrected.add(old)
                     self._frontier.reopen(source)
 
     async def _check(self, url: str, broken: Iterable[str]) -> None:
         page = self._frontier.find(url)
-        if not page or page.outcome not in WITH_BYTES or self._frontier.hosts.of(url).is_suspended:
+        if not page or page.outcome not in WITH_BYTES or self._hosts.of(url).is_suspended:
             return
-        answer = await self._probes.ask(page)
-        if not answer.body or hashlib.sha256(answer.body).hexdigest() == page.sha256 or self._walls.in_answer(answer):
+        result = await self._probes.ask(page)
+        if not result.body or hashlib.sha256(result.body).hexdigest() == page.sha256 or self._walls.in_probe(result):
             return
-        links = {identity.key(part) for part in answer.gist.parts} if answer.gist else set()
+        links = {identity.key(part) for part in result.gist.parts} if result.gist else set()
         if lost := [link for link in broken if identity.key(link) not in links]:
             self._corrected.update(lost)
             self._frontier.reopen(page)
@@ -83,18 +89,20 @@ class Corrections:
                 self._drop(address)
 
     def _drop(self, address: Address) -> None:
-        """If it was ever stored, that it has gone is still news."""
+        """Skip a URL that nothing links to now. If it was ever stored it stays failed, since it has gone."""
         self._frontier.add_mark(address, Mark.UNLINKED)
-        if not self._run.copies.of(address.url, (), signed_in=False):
+        if not self._previous.of(address.url, (), signed_in=False):
             self._frontier.mark(address, Outcome.SKIPPED, "unlinked")
 
     def _holders(self) -> dict[str, list[str]]:
-        with self._run.catalog.reading() as connection:
-            return report.holders(connection, self._run.job.id)
+        with self._catalog.reading() as connection:
+            return report.holders(connection, self._job_id)
 
-    def _may_be_a_slip(self, url: str) -> bool:
-        """A busy server or a wall says nothing against the link."""
+    def _may_be_mistyped(self, url: str) -> bool:
+        """Whether the failure may be the fault of the link. A busy server or a wall says nothing against it."""
         address = self._frontier.find(url)
         if not address or address.outcome != Outcome.FAILED or address.reason in WALLS:
             return False
-        return address.reason in ("dns", "connection") or not failures.may_pass(Refusal(Outcome.FAILED, address.reason))
+        return address.reason in ("dns", "connection") or not failures.is_temporary(
+            Refusal(Outcome.FAILED, address.reason)
+        )

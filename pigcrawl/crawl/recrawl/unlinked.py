@@ -1,14 +1,14 @@
-"""Asking again for what the previous run stored and nothing leads to now. That is how a tidy site removes a page."""
+"""Requesting what the previous run stored and nothing links to now, to find the pages that a site has removed."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Row
-
-from pigcrawl.crawl.frontier.frontier import is_requested
-from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.auth.credentials import Credentials
+from pigcrawl.crawl.frontier.frontier import Frontier, is_requested
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import absences
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 from pigcrawl.store.catalog.reports import runs
@@ -17,40 +17,37 @@ _ROLES = (Role.LINK, Role.DOWNLOAD, Role.FRAME, *MEDIA_ROLES.values())
 
 
 class Unlinked:
-    """The last source of a recrawl's addresses. The scheduler calls `offer` whenever there is nothing else to do."""
+    """The last source of a recrawl's URLs."""
 
-    def __init__(self, run: Run) -> None:
-        self._run, self._frontier = run, run.frontier
-        self._batches = self._each_batch()
+    def __init__(
+        self, frontier: Frontier, policy: Policy, credentials: Credentials, catalog: Catalog, job_id: int
+    ) -> None:
+        self._frontier, self._policy, self._credentials = frontier, policy, credentials
+        self._batches = self._each_batch(catalog, job_id) if policy.rechecks_previous_run else iter(())
 
     def offer(self) -> None:
-        """Give the frontier some more, if there are any."""
+        """When the spider is idle: give the frontier some more URLs, if there are any."""
         pending = self._frontier.counts[Outcome.PENDING]
-        # What is pending now has a host that is not being asked, or waits for a higher page limit.
-        if not (pending and self._run.outcomes.obstacles) and self._frontier.has_room:
+        if self._frontier.has_room:
             for _ in self._batches:
                 if self._frontier.counts[Outcome.PENDING] > pending:
                     return
 
-    def _each_batch(self) -> Iterator[None]:
-        run = self._run
-        if run.rules.only_entries or run.job.mode == "repo":
-            return
-        with run.catalog.reading() as connection:
-            earlier = runs.to_ask_again(connection, run.job.id)
-        positions = {seed.name: position for position, seed in enumerate(run.seeds)}
+    def _each_batch(self, catalog: Catalog, job_id: int) -> Iterator[None]:
+        with catalog.reading() as connection:
+            earlier = runs.to_ask_again(connection, job_id)
+        positions = {seed.name: position for position, seed in enumerate(self._policy.seeds)}
         recent = [each for each in earlier if each.is_recent]
-        # Pages go first, since they lead to many of the files. An older run's pages may have been missed by the later
-        # ones, but a study leaves out pages on purpose.
+        # Pages go first, since they lead to many of the files. An older run's pages may have been missed since.
         turns = [
-            *((each, True) for each in (recent if run.rules.is_wide else earlier)),
+            *((each, True) for each in (earlier if self._policy.rechecks_older_runs else recent)),
             *((each, False) for each in recent),
         ]
         for each, pages in turns:
             after, seeds = -1, list[str]()
             while True:
-                with run.catalog.reading() as connection:
-                    if not (rows := runs.stored_by(connection, each, run.job.id, after, pages=pages)):
+                with catalog.reading() as connection:
+                    if not (rows := runs.stored_by(connection, each, job_id, after, pages=pages)):
                         break
                     seeds = seeds or runs.seeds_of(connection, each)
                     gone = () if each.is_recent else absences.gone_since(connection, [row.url for row in rows])
@@ -62,16 +59,16 @@ class Unlinked:
                 after = rows[-1].place
                 yield
 
-    def _offer(self, row: Row[Any], seed: int) -> None:
+    def _offer(self, row: Any, seed: int) -> None:
         role = next((role for role in _ROLES if row.roles & role), Role.LINK if row.roles & Role.SEED else None)
         # What pages embed may have a new URL each time, so it is not carried from run to run.
         is_spent = row.marks & Mark.UNLINKED and row.outcome in KEPT and role not in (Role.LINK, Role.DOWNLOAD)
         route = Address(0, row.url, 0, seed, row.depth, marks=Mark.UNLINKED, patience=row.patience)
         if not role or is_spent or not is_requested(route) or self._frontier.find(row.url):
             return
-        if row.is_a_members and not self._run.is_signed_in(route):
+        if row.is_a_members and not self._credentials.is_signed_in(route):
             return
-        # Among many sites, one that is down must not cost a request for each of its pages.
-        start = self._frontier.find(self._run.seeds[seed].url)
-        if not (self._run.rules.is_wide and start and start.outcome == Outcome.FAILED):
+        # Where hosts are given up, a site that is down must not cost a request for each of its pages.
+        start = self._frontier.find(self._policy.seeds[seed].url)
+        if not (self._policy.gives_up_hosts and start and start.outcome == Outcome.FAILED):
             self._frontier.add_unlinked(route, role)

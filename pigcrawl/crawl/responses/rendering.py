@@ -1,124 +1,145 @@
 """Rendering pages in a browser, a few at a time, while the crawl fetches what they ask for."""
 
 import asyncio
-import itertools
-import logging
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapy import Request
 from scrapy.crawler import Crawler
 
-from pigcrawl.browser import launching
-from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses
-from pigcrawl.crawl.policy import Refusal
-from pigcrawl.crawl.run import Run
+from pigcrawl.browser.launching import Availability
+from pigcrawl.browser.stored_responses import BrowserResponse
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.fetch.previous import PreviousCapture
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.item import CrawledItem
+from pigcrawl.crawl.notes import Notes
+from pigcrawl.crawl.parsers import Parsers
+from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.responses.subresources import PageNetwork, Subresources
+from pigcrawl.crawl.stopper import Stopper
+from pigcrawl.extract.document import Document
+from pigcrawl.extract.formats import PAGE_LIMIT, RENDERED
 from pigcrawl.extract.html.page import Page
-from pigcrawl.extract.references import Role
-from pigcrawl.items import Outcome
-from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.extract.html.visitor import remove_visitor
+from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.walls.gists import Gist, known_wall
+from pigcrawl.items import Outcome, Wall
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.vault.body import Body
 
 if TYPE_CHECKING:
     from pigcrawl.browser.handler import Handler
     from pigcrawl.browser.visit import Visit
 
-logger = logging.getLogger(__name__)
 
 _AT_ONCE = 3
 # No new page is requested while this many wait for the browser.
 _BACKLOG = 6
 _WAITING = "rendering"
-_CLOSING_SECONDS = 10
 
 
+@dataclass(kw_only=True, eq=False)
 class Renderer:
-    def __init__(self, crawler: Crawler, run: Run) -> None:
-        self._crawler, self._run = crawler, run
-        self._shelf = StoredResponses(run.catalog, run.vault, run.job.id)
+    """The part that decides which pages need a browser, and reads them as the browser shows them."""
+
+    crawler: Crawler
+    frontier: Frontier
+    policy: Policy
+    parsers: Parsers
+    subresources: Subresources
+    availability: Availability
+    secrets: Collection[str]
+    spool: Path
+    notes: Notes
+    stopper: Stopper
+    #: Lets a callback wait without its response counting against the engine's limit on bytes.
+    uncounted: Callable[[int], AbstractContextManager[None]]
+
+    def __post_init__(self) -> None:
         self._handler: Handler | None = None
         self._starting, self._room = asyncio.Lock(), asyncio.Semaphore(_AT_ONCE)
-        self._names = map(str, itertools.count())
-        #: The pages that are waiting or being rendered, as they arrived. One may ask for another.
-        self._open: dict[Address, BrowserResponse] = {}
 
-    def wants(self, address: Address, page: Page) -> bool:
-        """Another site's frame, such as a player or an advertisement, is left as it is."""
-        mode = self._run.rules.arguments.render
-        is_own = bool(address.roles & (Role.SEED | Role.LINK)) or self._run.rules.scope.covers(address.url)
-        return is_own and (mode == "always" or (mode == "auto" and page.is_shell))
+    def wants(self, address: Address, page: Page, body: Body) -> bool:
+        """Whether to render a page. Another site's frame, such as a player or an advertisement, is left as it is."""
+        mode = self.policy.arguments.render
+        if not (mode == "always" or (mode == "auto" and page.is_shell)):
+            return False
+        is_own = address.roles & (Role.SEED | Role.LINK) or self.policy.scope.covers(address.url)
+        # A browser would work at a bot check. But a cookie banner may be all that an app shows before it runs.
+        return bool(is_own) and known_wall(Gist(page, address.url), body.read(), is_named=True) in (None, Wall.CONSENT)
 
-    async def render(self, address: Address, original: BrowserResponse) -> "Visit":
-        """Raises Refusal if there is no browser or the page hangs, and Interrupted."""
-        slot, waits = self._crawler.engine.scraper.slot, self._run.frontier.page_waits
-        assert slot
-        # Scrapy stops requesting while too many bytes are in callbacks, but this one waits for requests.
-        slot.max_active_size += len(original.body)
-        self._open[address] = original
-        if len(self._open) >= _BACKLOG:
-            waits.add(_WAITING)
+    async def render(
+        self, item: CrawledItem, sent: Document, original: BrowserResponse, previous: PreviousCapture | None
+    ) -> Document:
+        """The page as the browser shows it, or else as it was `sent`. Raises Refusal and Interrupted."""
+        address, was_rendered = item.address, previous and previous.is_rendered
         try:
-            async with self._run.interruptible(), self._room:
-                return await self._visit(await self._started(), address)
-        finally:
-            slot.max_active_size -= len(original.body)
-            del self._open[address]
-            if len(self._open) < _BACKLOG:
-                waits.discard(_WAITING)
+            network = PageNetwork(self.subresources, address)
+            visit = await self._visit(address, original, network)
+            if network.has_missed_data:
+                if was_rendered:
+                    raise Refusal(Outcome.FAILED, "render_failed")
+                self.frontier.add_mark(address, Mark.INCOMPLETE)
+            return await self._read(item, visit, sent)
+        except Refusal as refusal:
+            # An empty shell must not take the place of a rendered copy.
+            if was_rendered:
+                raise
+            self.frontier.add_mark(address, Mark.INCOMPLETE)
+            if refusal.reason != "no_browser":
+                self.notes.add(f"Could not render {address.url}, which is kept as the server sent it.")
+            return sent
 
     async def close(self) -> None:
         if self._handler:
-            from playwright.async_api import Error
-
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._handler.close(), _CLOSING_SECONDS)
+            await self._handler.quit()
             self._handler = None
 
-    async def _started(self) -> "Handler":
-        run = self._run
-        async with self._starting:
-            if not self._handler and isinstance(run.browser, launching.Browser):
-                from playwright.async_api import Error
+    async def _read(self, item: CrawledItem, visit: "Visit", sent: Document) -> Document:
+        html, url = visit.html.encode(errors="replace"), item.address.url
+        if len(html) > PAGE_LIMIT:
+            raise Refusal(Outcome.SKIPPED, "too_large")
+        (body := Body(self.spool, len(html))).write(html)
+        shown = replace(item.content, body=body, headers=[("Content-Type", RENDERED)])
+        document = await self.parsers.read(item.address, shown, self.secrets)
+        assert document.page and sent.page
+        page = document.page
+        page.refresh = visit.destination or sent.page.refresh
+        going = [Reference(page.refresh, Role.LINK)] if page.refresh else []
+        page.references = list(dict.fromkeys([*page.references, *sent.references, *visit.references, *going]))
+        written = sent.written | document.written | remove_visitor(page, url, self.secrets)
+        item["rendered"], item.content.rendered = True, body
+        return replace(document, references=page.references, written=written)
 
+    async def _visit(self, address: Address, original: BrowserResponse, network: PageNetwork) -> "Visit":
+        waiting, arguments = self.subresources.open_pages, self.policy.arguments
+        waiting[address] = original
+        if len(waiting) >= _BACKLOG:
+            self.frontier.page_waits.add(_WAITING)
+        try:
+            with self.uncounted(len(original.body)):
+                async with self.stopper.interruptible(), self._room:
+                    if not (visit := await (await self._started()).visit(original, network, arguments)):
+                        raise Refusal(Outcome.FAILED, "render_failed")
+                    return visit
+        finally:
+            network.is_over = True
+            del waiting[address]
+            if len(waiting) < _BACKLOG:
+                self.frontier.page_waits.discard(_WAITING)
+
+    async def _started(self) -> "Handler":
+        async with self._starting:
+            if not self._handler and (browser := self.availability.browser()):
                 from pigcrawl.browser.handler import Handler
 
-                self._handler = Handler(self._crawler, run.browser)
-                try:
-                    await self._handler.start()
-                except Error as error:
+                self._handler = Handler(self.crawler, browser)
+                if problem := await self._handler.start():
                     await self.close()
-                    run.browser = f"{run.browser.kind} does not start: {launching.failure(error)}"
+                    self.availability.lose(problem)
         if not self._handler:
-            run.lacks_browser(str(run.browser))
             raise Refusal(Outcome.FAILED, "no_browser")
         return self._handler
-
-    async def _visit(self, handler: "Handler", address: Address) -> "Visit":
-        from playwright.async_api import Error
-        from scrapy_playwright.page import PageMethod
-
-        from pigcrawl.browser.visit import Visit
-
-        visit, name = Visit(self._crawler, self._run, address, self._shelf, self._open), next(self._names)
-        meta = {
-            "playwright": True,
-            "playwright_context": name,
-            "playwright_context_kwargs": launching.context_options(self._run.rules.arguments.viewport),
-            "playwright_include_page": True,
-            "playwright_page_init_callback": visit.prepare,
-            "playwright_page_goto_kwargs": {"wait_until": "commit"},
-            "playwright_page_methods": [PageMethod(visit.explore)],
-            "verbatim_url": True,
-        }
-        loading = asyncio.ensure_future(handler.download_request(Request(address.url, meta=meta)))
-        try:
-            await visit.watch(loading)
-        except (Error, TimeoutError) as error:
-            logger.debug("Could not render %s: %r", address.url, error)
-            raise Refusal(Outcome.FAILED, "render_failed") from None
-        finally:
-            visit.is_over = True
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(handler.close_context(name), _CLOSING_SECONDS)
-            loading.cancel()
-            await asyncio.gather(loading, return_exceptions=True)
-        return visit

@@ -1,4 +1,4 @@
-"""Cutting the patterns that have stopped yielding.
+"""Skipping the URL patterns that have stopped yielding.
 
 A page *yields* if it has new text or new media; otherwise it is *barren*. A site has only so many pages that yield, so
 following all of their links always ends. Only links on barren pages can lead on for ever.
@@ -29,9 +29,9 @@ SIGN_OUT, ACTIONS, NESTING, GROWTH = "sign-out-links", "action-links", "nested-f
 SITEMAPS = "fruitless-sitemaps"
 
 _PAGES = Role.LINK | Role.FRAME
-# Barren pages above one that yields, which were on the way to it.
+# A page that yields also clears so many barren pages on the way to it.
 _CREDITED = 3
-# How many addresses of a cut pattern are tried in the end, and how many more links deep under a wide one.
+# How many URLs of a cut pattern are sampled at the end, and how many links further a wide pattern is followed.
 _PROBES, _DIVE = 8, 3
 
 
@@ -44,22 +44,22 @@ class _Record:
 
 
 class Traps:
-    """What it has counted is not saved: a resumed job judges its patterns anew."""
+    """The trap detector. Its counts are not saved, so a resumed job judges its patterns anew."""
 
-    def __init__(self, frontier: Frontier, rules: Policy) -> None:
-        self._frontier, self._rules = frontier, rules
-        self._allowed = set(rules.arguments.allow_traps)
+    def __init__(self, frontier: Frontier, policy: Policy) -> None:
+        self._frontier, self._policy = frontier, policy
+        self._allowed = set(policy.arguments.allow_traps)
         self._novelty = Novelty()
         self._records: dict[str, _Record] = defaultdict(_Record)
         self._cut: dict[str, list[Address]] = defaultdict(list)
-        self._fruitless_listings = 0
+        self._fruitless_feeds = 0
         self._probed: set[str] = set()
         self._revived: set[str] = set()
-        # Addresses that are let through to test a pattern, with how many links further that may go.
+        # URLs that are let through to test a pattern, with how many links further that may go.
         self._probes: dict[Address, tuple[str, int]] = {}
 
     def cuts(self, address: Address, *, signed_in: bool) -> bool:
-        """Skip `address` if it is in a trap."""
+        """Skip a URL if it is in a trap. Returns whether it was skipped."""
         if address.roles & Role.SEED or not (name := self._trap_of(address, signed_in)):
             return False
         self._frontier.settle(address, Outcome.SKIPPED, "trap")
@@ -69,7 +69,7 @@ class Traps:
         return True
 
     def page_read(self, address: Address, page: Page, targets: list[Address]) -> None:
-        """Judge a page, given the addresses that it points to."""
+        """Judge a page, given the URLs that it points to."""
         is_copy = not self._novelty.is_new(("page", page.text))
         has_text = self._novelty.has_new_text([page.title, *page.prose], address.url)
         if self._has_unfetched(address, page, targets) or has_text or address.roles & Role.SEED:
@@ -88,10 +88,10 @@ class Traps:
         if _grows(address, targets):
             self._frontier.add_mark(address, Mark.GROWS)
 
-    def listing_read(self, targets: list[Address]) -> None:
-        """A large site's sitemaps may list millions of pages, and none in a small crawl's scope."""
+    def feed_read(self, targets: list[Address]) -> None:
+        """Judge a feed or a sitemap. A large site's sitemaps may list millions of pages, and none within the scope."""
         self._vouch(targets)
-        self._fruitless_listings = 0 if targets else self._fruitless_listings + 1
+        self._fruitless_feeds = 0 if targets else self._fruitless_feeds + 1
 
     def file_read(self, address: Address, sha256: str, format: Format) -> None:
         """New media counts for the page that it was found on. So does a document, unless it may be made on demand."""
@@ -104,7 +104,7 @@ class Traps:
                 self._frontier.add_mark(page, Mark.YIELDED)
 
     def reconsider(self) -> None:
-        """With nothing else to do: reopen the patterns that have yielded since their cut, and sample the others."""
+        """When the spider is idle: reopen the patterns that have yielded since their cut, and sample the others."""
         for name in list(self._cut):
             cut = self._cut[name] = [address for address in dict.fromkeys(self._cut[name]) if address.trap == name]
             if name in self._revived:
@@ -126,7 +126,7 @@ class Traps:
         if "all" in self._allowed:
             return None
         found = [NESTING] if address.nesting > MAX_NESTING else []
-        if address.roles == Role.FEED and address.nesting and self._fruitless_listings >= MOST_FRUITLESS:
+        if address.roles == Role.FEED and address.nesting and self._fruitless_feeds >= MOST_FRUITLESS:
             found.append(SITEMAPS)
         if address.roles & _PAGES and not address.roles & ~(_PAGES | Role.DOWNLOAD):
             if is_action(address.url):
@@ -151,7 +151,7 @@ class Traps:
         return found
 
     def _counting(self, address: Address) -> list[str]:
-        """The patterns that judge it. The wide ones count only what nothing else speaks for."""
+        """The patterns that a URL counts for. The wide ones count only URLs with no other evidence in their favour."""
         names = patterns(address.url)
         is_proven = names.exact in self._records and self._records[names.exact].yields > 1
         return [names.exact] if is_proven or self._is_vouched(address) else list(names)
@@ -182,7 +182,7 @@ class Traps:
 
     def _reset(self, address: Address) -> None:
         for name in self._counting(address):
-            # A pattern with no number and no query has one address, and needs no record.
+            # A pattern with no number and no query has one URL, and needs no record.
             if name in self._records or "#" in name or "?" in name:
                 self._records[name] = _Record(yields=self._records[name].yields + 1)
             if name in self._cut:
@@ -191,19 +191,19 @@ class Traps:
             self._revived.add(probe[0])
 
     def _has_unfetched(self, address: Address, page: Page, targets: list[Address]) -> bool:
-        """Whether it has new media that this job does not fetch, or links to new places on other sites."""
+        """Whether a page has new media that this job does not fetch, or links to new places on other sites."""
         # A calendar can make up a document for every day.
         shown = {each["url"] for each in page.sightings if formats.type_by_hint(each["url"]) != Type.FILE}
         skipped = [target.url for target in targets if target.outcome == Outcome.SKIPPED and not target.trap]
-        files = shown.intersection(skipped) if self._rules.arguments.download else shown
+        files = shown.intersection(skipped) if self._policy.arguments.download else shown
         has_links = self._novelty.has_new_links(
-            url for url in skipped if url not in shown and not self._rules.scope.is_own_site(url)
+            url for url in skipped if url not in shown and not self._policy.scope.is_own_site(url)
         )
-        # On a growing path, the same relative name is a new address each time.
+        # On a growing path, the same relative name is a new URL each time.
         return (self._novelty.has_new_names(files) and not _grows(address, targets)) or has_links
 
     def _lists(self, address: Address, targets: list[Address]) -> bool:
-        """Whether it is a list that has more to show, although other links led to its entries first."""
+        """Whether a page is a list that has more to show, although other links led to its entries first."""
         place = patterns(address.url).exact.partition("?")[0]
         return self._novelty.any_new((place, target.url) for target in targets if target.marks & Mark.YIELDED)
 

@@ -33,7 +33,7 @@ _MADE_FOR_EACH_PAGE = re.compile(r"(?<![a-z])(?:captcha|qr[-_]?code|(?:hit)?coun
 
 
 class Novelty:
-    """Remembers with one bit for each thing, in 16 MiB. So it now and then takes a new thing for an old one."""
+    """A Bloom filter of all that the crawl has seen, in 16 MiB. Now and then it takes a new thing for an old one."""
 
     def __init__(self) -> None:
         self._bits = bytearray(_BITS // 8)
@@ -43,7 +43,7 @@ class Novelty:
         return self.any_new([thing])
 
     def any_new(self, things: Iterable[Hashable]) -> bool:
-        """Remembers them all."""
+        """Whether any is new. All of them are remembered."""
         return bool(self._new_among(things))
 
     def _new_among(self, things: Iterable[T]) -> list[T]:
@@ -56,7 +56,7 @@ class Novelty:
         return new
 
     def has_new_text(self, lines: Iterable[str], url: str) -> bool:
-        """It goes by pairs of words, since labels combine into new lines without end, but into few pairs."""
+        """Whether a page has a new pair of words. Labels combine into new lines without end, but into few pairs."""
         fresh = self._new_among(lines)
         echoed = set(_words(unquote(url)))
         for line in fresh:
@@ -72,7 +72,7 @@ class Novelty:
         return self.is_new(sha256) and not _MADE_FOR_EACH_PAGE.search(url)
 
     def has_new_names(self, files: Iterable[str]) -> bool:
-        """For media that is not fetched."""
+        """Whether any of these media URLs, which are not fetched, names a new file."""
         names = (
             url.partition("?")[0] if formats.type_by_name(url) else _CACHE_BUSTER.sub("", url)
             for url in files
@@ -81,7 +81,7 @@ class Novelty:
         return self.any_new(("file", _RANDOM_FOLDER.sub("", name)) for name in names)
 
     def has_new_links(self, links: Iterable[str]) -> bool:
-        """For other sites. A long query, or one that holds an address, shares the page or tracks the click."""
+        """Whether any link to another site is new. A long query, or one with a URL, only shares or tracks the page."""
         parts = (link.partition("?") for link in links)
         return self.any_new((masked(path), "" if _NO_NAME.search(query) else masked(query)) for path, _, query in parts)
 

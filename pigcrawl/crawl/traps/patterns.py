@@ -1,4 +1,4 @@
-"""The patterns that an address belongs to, and the links that are traps by their address alone."""
+"""The patterns that a URL belongs to, and the links that are traps by their URL alone."""
 
 import re
 from functools import lru_cache
@@ -8,7 +8,7 @@ from pigcrawl.extract import urls
 
 _NUMBER = re.compile(r"(?<![\w%])(?=[a-f]*\d)[\da-f]{8,}(?:-[\da-f]{4,}){0,4}(?!\w)|(?<![%\d])(?<!%[\da-f])\d+", re.I)
 # As phpBB, vBulletin, SMF, MyBB, Invision, XenForo, Discourse, MediaWiki, DokuWiki, WordPress, Drupal and Apache's
-# listings write them. A bare `/print/7` or `?quote=7` may well be what a site is about.
+# directory pages write them. A bare `/print/7` or `?quote=7` may well be what a site is about.
 _ACTION = re.compile(
     r"[?&;](?:(?:action|act|do|mode|op)=(?:(?:new|post)?reply|(?:multi)?quote|print(?:page|thread)?|newthread"
     r"|(?:ve)?edit|delete|reporttm|post[&;](?:quote|topic|msg|board)=[^&;]*)"
@@ -25,7 +25,7 @@ _ACTION = re.compile(
 
 
 class Patterns(NamedTuple):
-    """An address's patterns, from narrow to wide, by the names that the summary shows."""
+    """A URL's patterns, from narrow to wide, by the names that the summary shows."""
 
     #: The site, the path with its numbers masked, and the query's names: `example.org/cal/#?day&view`.
     exact: str

@@ -9,12 +9,12 @@ from pigcrawl.extract.walls import signs
 from pigcrawl.extract.walls.gists import Gist
 from pigcrawl.items import Wall
 
-#: So many are suspicious.
+#: So many alike responses are suspicious.
 ALIKE = 3
 
 
 async def verdict(site: Site, seen: Seen, probes: Probes, *, is_page: bool = True) -> Wall | None:
-    """Real pages can be alike too, so there has to be something else against them."""
+    """The wall, if this response and others like it are one. Real pages can be alike too, so that alone is no proof."""
     gist, template = seen.gist, site.template
     if gist.is_long or len(alike := [*site.alike(gist), seen]) < ALIKE:
         return None
@@ -26,7 +26,7 @@ async def verdict(site: Site, seen: Seen, probes: Probes, *, is_page: bool = Tru
     if wall and not (wall == Wall.CONSENT and gist.leads and not template.parts):
         return wall
     is_bare = is_notice and not gist.leads
-    # One page under many queries is common, and asking about each would cost many requests.
+    # One page under many queries is common, and probing each would cost many requests.
     if not (is_bare or are_unrelated or signs.hinted(gist.titles, "")):
         return None
     if gist.signature not in site.inquiries:
@@ -46,7 +46,7 @@ def kind(gist: Gist, otherwise: Wall) -> Wall:
 
 
 async def _inquire(alike: list[Seen], are_unrelated: bool, probes: Probes) -> bool:
-    """Whether they have an id that is new with each request, or also come for a page that has opened before."""
+    """Whether the alike responses have an id that is new with each request, or also come for a witness."""
     address, gist, _ = alike[-1]
     if not all(each.gist.is_same(gist) for each in alike):
         again = (await probes.ask(address)).gist

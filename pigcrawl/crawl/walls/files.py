@@ -14,7 +14,7 @@ ASKED_AS_A_PAGE = Role.SEED | Role.LINK | Role.DOWNLOAD
 
 
 def gist(transfer: Transfer) -> Gist | None:
-    """None unless it is a text of the size of an error message."""
+    """The gist of a body that is text, and short enough to be an error message; else None."""
     if transfer.body.size > LONG:
         return None
     found = formats.sniff(transfer.body.head, transfer.content_type)
@@ -22,20 +22,20 @@ def gist(transfer: Transfer) -> Gist | None:
 
 
 def error_message(transfer: Transfer) -> Wall | None:
-    """For an error as JSON, XML or plain text."""
-    address, copy, body = transfer.address, transfer.copy, transfer.body
+    """The wall, if the body is an error as JSON, XML or plain text."""
+    address, previous, body = transfer.address, transfer.previous, transfer.body
     if body.size > SHORT:
         # A stack trace starts with what it is.
-        said = gist(transfer) if copy and copy.type == Type.PAGE else None
+        said = gist(transfer) if previous and previous.type == Type.PAGE else None
         return signs.hinted(said.prose[:1], "") if said else None
     found = formats.sniff(body.head, transfer.content_type)
-    is_changed = copy and copy.sha256 != body.sha256
-    is_other_kind = is_changed and copy and copy.mime != found.mime and copy.type != Type.ASSET
-    if is_other_kind and copy and 4 * body.size < copy.size and found.type in (Type.FILE, Type.ASSET):
+    is_changed = previous and previous.sha256 != body.sha256
+    is_other_kind = is_changed and previous and previous.mime != found.mime and previous.type != Type.ASSET
+    if is_other_kind and previous and 4 * body.size < previous.size and found.type in (Type.FILE, Type.ASSET):
         said = gist(transfer)
         return (said and (signs.named([], said.prose) or signs.hinted([], said.text))) or Wall.PLACEHOLDER
     is_linked = address.roles & ASKED_AS_A_PAGE and not signs.is_sample(address.url)
-    has_halved = is_changed and copy and 2 * body.size < copy.size
+    has_halved = is_changed and previous and 2 * body.size < previous.size
     if not (is_linked or is_other_kind or has_halved) or not (said := gist(transfer)):
         return None
     if signs.is_json_error(said.text):
@@ -48,7 +48,7 @@ def error_message(transfer: Transfer) -> Wall | None:
 def has_gone(transfer: Transfer) -> bool:
     """Whether a stored file has given way to a page that says "not found". Only that page's start has been read."""
     head = transfer.body.head
-    if not transfer.copy or formats.sniff(head, transfer.content_type).type != Type.PAGE:
+    if not transfer.previous or formats.sniff(head, transfer.content_type).type != Type.PAGE:
         return False
     page = read_page(head, transfer.address.url, transfer.content_type)
     return soft_404.says_so([page.title, page.heading])

@@ -1,7 +1,7 @@
 """Noticing that a site has shut the crawl out, waiting for it to open again, and stopping if it does not.
 
-A few refusals prove nothing, since any site has pages that are not for everyone. So a page that opened earlier is asked
-for again. Nothing here tries to pass a bot check.
+A few refusals prove nothing, since any site has pages that are not for everyone. So a page that opened earlier is
+requested again. Nothing here tries to pass a bot check.
 """
 
 import asyncio
@@ -17,13 +17,18 @@ from typing import Any
 from cachetools import LRUCache
 
 from pigcrawl.crawl import failures
+from pigcrawl.crawl.auth.credentials import Credentials
+from pigcrawl.crawl.fetch.previous import PreviousCaptures
+from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.outcomes import is_guess
-from pigcrawl.crawl.politeness.hosts import is_page_request
-from pigcrawl.crawl.responses.reader import Reader
-from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.job.recorder import Recorder
+from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.politeness.hosts import Hosts, is_page_request
+from pigcrawl.crawl.politeness.retries import Retries
+from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.crawl.walls.alike import ALIKE
 from pigcrawl.crawl.walls.judge import Walls
-from pigcrawl.crawl.walls.probes import Answer, Probes, kind_of
+from pigcrawl.crawl.walls.probes import ProbeResult, Probes, kind_of
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs
@@ -34,7 +39,7 @@ logger = logging.getLogger(__name__)
 
 _SHUT = WALLS | failures.OF_THE_HOST | {"http_403"}
 _TEMPORARY = (302, 303, 307)
-# Refusals in a row that start a check: at first, and at most.
+# How many refusals in a row start a check: at first, and at most.
 _FEW, _MANY = 5, 200
 # So many bot checks in a row, where such pages opened before, are a lockout even if a cache still has those.
 _SPREADING = 10
@@ -50,7 +55,7 @@ class _Site:
     #: What has been refused since the last check, and the part of it since the last good page.
     refused: list[Address] = field(default_factory=list)
     streak: list[Address] = field(default_factory=list)
-    #: By their target: the addresses that were sent there for the time being, and how many since the last good page.
+    #: By their target: the URLs that redirected there temporarily, and how many since the last good page.
     sent: LRUCache[str, deque[Address]] = field(default_factory=lambda: LRUCache(100))
     sent_lately: Counter[str] = field(default_factory=Counter)
     #: Where redirects have led to a wall, and the kinds of URL that have opened.
@@ -64,11 +69,23 @@ class _Site:
 
 
 class Lockouts:
-    """The watch on a job's own sites. Among many sites there is none: one that keeps failing is given up."""
+    """The watch on a job's own sites. A mode that does not learn its sites has none, and gives up a failing host."""
 
-    def __init__(self, run: Run, reader: Reader, probes: Probes) -> None:
-        self._run, self._probes, self._frontier, self._hosts = run, probes, run.frontier, run.frontier.hosts
-        self.walls = Walls(run, reader, probes, self.withdraw)
+    def __init__(
+        self,
+        frontier: Frontier,
+        policy: Policy,
+        credentials: Credentials,
+        politeness: tuple[Hosts, Retries],
+        evidence: tuple[Walls, Probes, PreviousCaptures],
+        recorder: Recorder,
+        stopper: Stopper,
+    ) -> None:
+        self._frontier, self._policy, self._credentials = frontier, policy, credentials
+        (self._hosts, self._retries), (self._walls, self._probes, self._previous) = politeness, evidence
+        self._recorder, self._stopper = recorder, stopper
+        #: Whether a site refuses what it gave before. The job is then unfinished, even with nothing pending.
+        self.is_shut_out = False
         self._sites: dict[str, _Site] = defaultdict(_Site)
         self._sources: LRUCache[str, deque[Address]] = LRUCache(_REMEMBERED)
         self._chances: Counter[int] = Counter()
@@ -88,13 +105,13 @@ class Lockouts:
                 site.sent_lately.clear()
 
     def failed(self, address: Address) -> None:
-        """It has failed for good."""
+        """Count a URL that has failed for good."""
         reason = address.reason
         if reason in WALLS:
             for source in self._sources.pop(address.url, ()):
                 self._walled_by(source, address.url, reason)
-        # A member's refusals are the session's affair.
-        is_shut = reason in _SHUT and not (reason == "http_403" and self._run.cookies.covers(address.url))
+        # `Sessions` judges a 403 for a member.
+        is_shut = reason in _SHUT and not (reason == "http_403" and self._credentials.cookies.covers(address.url))
         if (is_shut or reason == "wrong_type") and not is_guess(address) and (site := self._watching(address)):
             if site.is_given_up and reason not in WALLS:
                 # It was already on its way when the job stopped asking.
@@ -105,12 +122,12 @@ class Lockouts:
                 self._start_check(site, address.url)
 
     def withdraw(self, address: Address, reason: str) -> None:
-        """What it gave has turned out to be a wall, or to lead to one."""
-        self._run.recorder.withdraw(address, reason, lambda: self.failed(address))
+        """Fail a URL whose response has turned out to be a wall, or to redirect to one."""
+        self._recorder.withdraw(address, reason, lambda: self.failed(address))
 
     def redirected(self, address: Address) -> None:
         target = self._frontier.find(address.location) if address.location else None
-        if not target or self._run.rules.arguments.keep_placeholders:
+        if not target or self._policy.arguments.keep_placeholders:
             return
         named = signs.in_url(target.url) if not signs.in_url(address.url) else None
         if address.status not in _TEMPORARY and not (named and target.outcome != Outcome.SKIPPED):
@@ -125,9 +142,9 @@ class Lockouts:
                 self._sent_on(site, address, target.url)
 
     def decide(self) -> None:
-        """There is nothing else to do. The crawl may have run dry only because its last pages were refused."""
-        for address in self.walls.dead_ends():
-            self._begin(self.walls.check_dead_end(address))
+        """When the spider is idle: check whether the crawl has run dry only because its last pages were refused."""
+        for address in self._walls.dead_ends():
+            self._begin(self._walls.check_dead_end(address))
         for site in self._sites.values():
             self._check_funnel(site)
             doubted = site.streak or [address for address in site.refused if address.reason in WALLS]
@@ -142,10 +159,8 @@ class Lockouts:
             check.cancel()
 
     def _watching(self, address: Address) -> _Site | None:
-        rules = self._run.rules
-        return (
-            self._sites[urls.site(address.url)] if not rules.is_wide and rules.scope.is_own_site(address.url) else None
-        )
+        is_watched = self._policy.learns_sites and self._policy.scope.is_own_site(address.url)
+        return self._sites[urls.site(address.url)] if is_watched else None
 
     def _sent_on(self, site: _Site, address: Address, target: str) -> None:
         if (place := _place(target)) in site.walled and self._hosts.of(address.url).blocks:
@@ -157,7 +172,7 @@ class Lockouts:
             self._start_check(site, address.url)
 
     def _check_funnel(self, site: _Site) -> None:
-        """A site whose stored pages, a seed among them, are all sent to one place for the time being is closed."""
+        """A site whose stored pages, a seed among them, all redirect temporarily to one place is closed."""
         if len(site.sent) != 1:
             return
         [(place, sources)] = site.sent.items()
@@ -170,7 +185,7 @@ class Lockouts:
                 self._walled_by(source, place, reason)
 
     def _were_stored(self, addresses: Iterable[Address]) -> bool:
-        copies = (self._run.copies.of(address.url, (), signed_in=False) for address in addresses)
+        copies = (self._previous.of(address.url, (), signed_in=False) for address in addresses)
         return len(list(islice(filter(None, copies), ALIKE))) == ALIKE
 
     def _walled_by(self, source: Address, target: str, reason: str) -> None:
@@ -186,7 +201,7 @@ class Lockouts:
 
     def _begin(self, check: Coroutine[Any, Any, None], after: Callable[[], None] = lambda: None) -> asyncio.Task[None]:
         async def run() -> None:
-            with self._run.stopping_at_errors(), suppress(failures.Interrupted):
+            with self._stopper.at_errors(), suppress(Interrupted):
                 await check
             after()
 
@@ -210,8 +225,8 @@ class Lockouts:
             why = await self._why_shut(site, witness)
         if why and witness:
             if why := await self._wait_out(site, witness, why):
-                self._run.outcomes.is_shut_out = site.is_given_up = True
-                self._run.outcomes.suspend(url, f"it has shut the crawl out ({failures.explain(why, urls.host(url))})")
+                self.is_shut_out = site.is_given_up = True
+                self._retries.suspend(url, f"it has shut the crawl out ({failures.explain(why, urls.host(url))})")
             # A wall is reported as what it is. A resumed job asks for those again.
             self._reopen([address for address in site.refused if not why or address.reason not in WALLS])
         elif await self._any_opens(site, [address for address in pages if address.reason in WALLS] or pages):
@@ -223,11 +238,11 @@ class Lockouts:
 
     async def _wait_out(self, site: _Site, witness: Address, why: str | None) -> str | None:
         """Returns why the site is still shut, if it is."""
-        waits = [_LONGER * delay for delay in self._run.outcomes.retry_delays]
+        waits = [_LONGER * delay for delay in self._retries.delays]
         logger.info("%s has shut the crawl out. Waiting up to %g s for it.", urls.host(witness.url), sum(waits))
         deadline = time.monotonic() + sum(waits)
         for wait in waits:
-            async with self._run.interruptible():
+            async with self._stopper.interruptible():
                 await asyncio.sleep(min(wait, deadline - time.monotonic()))
             if not (why := await self._why_shut(site, witness)) or (wait and time.monotonic() > deadline):
                 break
@@ -238,32 +253,30 @@ class Lockouts:
         """Whether a page that is far down the queue opens. A firewall may guard just a run of URLs."""
         waiting = map(self._frontier.find, islice(self._hosts.of(url).upcoming(), _REMEMBERED))
         last = max(filter(is_page_request, filter(None, waiting)), key=lambda each: each.number, default=None)
-        if not last or not await self._run.scheduler.allows(last):
-            return False
-        answer = await self._probes.ask(last)
-        return bool(answer.gist) and not self._refusal_in(site, answer)
+        result = await self._probes.ask_if_allowed(last) if last else ProbeResult()
+        return bool(result.gist) and not self._refusal_in(site, result)
 
     async def _any_opens(self, site: _Site, pages: list[Address]) -> bool:
-        """Whether the refusals were for a while only. What is merely down has had its further tries."""
+        """Whether a refused page opens now. A page whose server was down has already had its retries."""
         pages = [address for address in pages if address.reason not in failures.OF_THE_HOST]
         for address in dict.fromkeys([*pages[-1:], *pages[:1]]):
-            answer = await self._probes.ask(address)
-            if not (answer.reason or self._refusal_in(site, answer)):
+            result = await self._probes.ask(address)
+            if not (result.reason or self._refusal_in(site, result)):
                 return True
         return False
 
     async def _why_shut(self, site: _Site, witness: Address) -> str | None:
-        answer = await self._probes.ask(witness)
-        if answer.location and (sent := site.sent.pop(_place(answer.location), None)):
+        result = await self._probes.ask(witness)
+        if result.location and (sent := site.sent.pop(_place(result.location), None)):
             for source in sent:
-                self._walled_by(source, answer.location, signs.in_url(answer.location) or Wall.CHALLENGE)
-        return self._refusal_in(site, answer)
+                self._walled_by(source, result.location, signs.in_url(result.location) or Wall.CHALLENGE)
+        return self._refusal_in(site, result)
 
-    def _refusal_in(self, site: _Site, answer: Answer) -> str | None:
-        if answer.location:
-            is_walled = _place(answer.location) in site.walled
-            return signs.in_url(answer.location) or Wall.CHALLENGE if is_walled else None
-        return answer.reason if answer.reason in _SHUT else self.walls.in_answer(answer)
+    def _refusal_in(self, site: _Site, result: ProbeResult) -> str | None:
+        if result.location:
+            is_walled = _place(result.location) in site.walled
+            return signs.in_url(result.location) or Wall.CHALLENGE if is_walled else None
+        return result.reason if result.reason in _SHUT else self._walls.in_probe(result)
 
     def _reopen(self, refused: list[Address]) -> None:
         for address in dict.fromkeys(refused):
@@ -271,7 +284,7 @@ class Lockouts:
             if address.outcome == Outcome.FAILED and self._chances[address.number] <= _CHANCES:
                 status = address.status
                 self._frontier.reopen(address)
-                # By that, a resumed job knows to ask for the others first.
+                # By its status, a resumed job knows to request the other URLs first.
                 address.status = status
 
 

@@ -1,39 +1,41 @@
-"""Requests whose responses are only evidence, and are not kept."""
+"""Probes: requests whose responses are only evidence, and are not stored."""
 
 import asyncio
 import hashlib
 import re
 import secrets
 from collections import defaultdict, deque
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
-from pigcrawl.crawl import failures
-from pigcrawl.crawl.fetch import headers, requests
-from pigcrawl.crawl.policy import Refusal
-from pigcrawl.crawl.responses.reader import Reader
-from pigcrawl.crawl.run import Run
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.fetch import headers, requests, statuses
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.parsers import Parsers
+from pigcrawl.crawl.politeness.fetcher import Fetcher
+from pigcrawl.crawl.politeness.hosts import Hosts
+from pigcrawl.crawl.politeness.robots import Robots
+from pigcrawl.crawl.stopper import Stopper
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.page import Page
-from pigcrawl.extract.html.visitor import remove_visitor
 from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.extract.walls.gists import LONG, Gist
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 _PROBING = "probing"
-# Kinds of URL on one site whose "not found" is asked for.
+# How many kinds of URL on one site are probed for their "not found" page.
 _MOST_KINDS = 20
-# Pages that are remembered as witnesses. The last two may prove to be walls.
+# How many pages of a site are remembered as witnesses. The last two may yet prove to be walls.
 _WITNESSES = 4
 
 
-class Answer(NamedTuple):
-    """What a probe got: a failure's reason, a redirect's target, or a body with the gist of any text."""
+class ProbeResult(NamedTuple):
+    """The result of a probe: a failure's reason, a redirect's target, or a body with the gist of any text."""
 
     reason: str | None = None
     location: str | None = None
@@ -44,21 +46,29 @@ class Answer(NamedTuple):
 class Probes:
     """The maker of probes. They are as polite as other requests, and a host gets one at a time."""
 
-    def __init__(self, crawler: Crawler, run: Run, reader: Reader) -> None:
-        self._crawler, self._run, self._reader, self._hosts = crawler, run, reader, run.frontier.hosts
+    def __init__(
+        self,
+        frontier: Frontier,
+        politeness: tuple[Hosts, Fetcher, Robots],
+        parsers: Parsers,
+        secrets: Collection[str],
+        stopper: Stopper,
+    ) -> None:
+        self._frontier, self._parsers, self._secrets, self._stopper = frontier, parsers, secrets, stopper
+        self._hosts, self._fetcher, self._robots = politeness
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._not_found: dict[str, dict[str, asyncio.Task[Answer]]] = defaultdict(dict)
+        self._not_found: dict[str, dict[str, asyncio.Task[ProbeResult]]] = defaultdict(dict)
         self._witnesses: dict[str, deque[tuple[Address, Gist]]] = defaultdict(lambda: deque(maxlen=_WITNESSES))
 
     def opened(self, address: Address, gist: Gist) -> None:
-        """A page has been kept. One that leads on, and that no redirect has led to, is least likely to be a wall."""
+        """Remember a kept page as a witness. One with links, reached without a redirect, is least likely to be a wall."""
         witnesses = self._witnesses[urls.site(address.url)]
         if not witnesses or (gist.leads and not address.hops):
             witnesses.appendleft((address, gist))
 
     def witness(self, url: str, unlike: Gist | None = None) -> Address | None:
-        """A page on the site of `url` that has opened in this job. Asking for it again shows if the site still does."""
-        site, frontier = urls.site(url), self._run.frontier
+        """A page on the site of `url` that has opened in this job. A probe of it shows whether the site is still open."""
+        site, frontier = urls.site(url), self._frontier
         # One that is pending is on its way through the pipelines.
         for address, gist in self._witnesses.get(site, ()):
             if address.outcome in (*KEPT, Outcome.PENDING) and not (unlike and gist.is_alike(unlike)):
@@ -67,39 +77,31 @@ class Probes:
         return earlier if earlier and earlier.outcome in KEPT else None
 
     async def is_everywhere(self, gist: Gist) -> bool:
-        """Whether a page that has opened as something else now gives the same."""
+        """Whether a witness, which was a different page before, now gives this same response."""
         if not (witness := self.witness(gist.url, unlike=gist)):
             return False
         now = await self.ask(witness)
         is_changed = hashlib.sha256(now.body).hexdigest() != witness.sha256
         return bool(is_changed and now.gist and now.gist.is_alike(gist))
 
-    async def ask(self, address: Address) -> Answer:
-        """Raises Interrupted."""
-        url, run = address.url, self._run
-        request = requests.build(url, address, run.seeds[address.seed])
-        request.meta[requests.WRITTEN] = address.written
+    async def ask(self, address: Address) -> ProbeResult:
+        """Probe a URL. The host's queue waits meanwhile. Raises Interrupted."""
+        url = address.url
         try:
-            async with run.interruptible(), self._turns[urls.host(url)]:
-                host = self._hosts.of(url)
+            async with self._stopper.interruptible(), self._turns[urls.host(url)]:
                 self._hosts.block(url, _PROBING)
                 try:
-                    while host.active >= host.connections:
-                        await asyncio.sleep(0.02)
-                    await asyncio.sleep(self._hosts.gap(url))
-                    self._hosts.reserve(url)
-                    response = await self._crawler.engine.download_async(request)
+                    response = await self._fetcher.fetch(address)
                 finally:
                     self._hosts.unblock(url, _PROBING)
-                    run.scheduler.wake()
             if requests.is_redirect(response):
-                return Answer(location=requests.location(response))
+                return ProbeResult(location=requests.location(response))
             if response.status not in SUCCESS:
-                raise failures.of_status(response)
+                raise statuses.refusal_for(response)
             gist = await self._gist(response.body, url, headers.value(response.headers, "Content-Type"))
-            return Answer(gist=gist, body=response.body)
+            return ProbeResult(gist=gist, body=response.body)
         except (Refusal, IgnoreRequest) as error:
-            return Answer(failures.as_refusal(error).reason)
+            return ProbeResult(statuses.as_refusal(error).reason)
 
     async def not_found(self, address: Address) -> Gist | None:
         """The page that the site gives, with the status 200, for a URL like this one that cannot exist."""
@@ -107,23 +109,24 @@ class Probes:
         if kind not in known:
             if len(known) >= _MOST_KINDS:
                 return None
-            known[kind] = asyncio.create_task(self._ask_if_allowed(replace(address, url=_impossible(address.url))))
+            known[kind] = asyncio.create_task(
+                self.ask_if_allowed(replace(address, url=_impossible(address.url), written=None))
+            )
         return (await asyncio.shield(known[kind])).gist
 
-    async def _ask_if_allowed(self, address: Address) -> Answer:
-        address.written = None
-        return await self.ask(address) if await self._run.scheduler.allows(address) else Answer()
+    async def ask_if_allowed(self, address: Address) -> ProbeResult:
+        """`ask`, for a URL that has not been checked against robots.txt."""
+        return ProbeResult() if await self._robots.check(address) else await self.ask(address)
 
     async def _gist(self, body: bytes, url: str, content_type: str) -> Gist | None:
         found = formats.sniff(body[: formats.HEAD], content_type)
         if found.type != Type.PAGE:
             return gist_of_text(body, found, url, content_type)
-        remove_visitor(page := await self._reader.page(body, url, content_type), url, self._run.cookies.secrets)
-        return Gist(page, url)
+        return Gist(await self._parsers.read_html(body, url, content_type, self._secrets), url)
 
 
 def gist_of_text(body: bytes, found: formats.Format, url: str, content_type: str) -> Gist | None:
-    """For a file that is no page; None unless it is a short text, as an error message would be."""
+    """The gist of a file that is no page; None unless it is a short text, as an error message would be."""
     if (
         len(body) > LONG
         or found.type not in (Type.FILE, Type.ASSET)
@@ -135,7 +138,7 @@ def gist_of_text(body: bytes, found: formats.Format, url: str, content_type: str
 
 
 def kind_of(url: str) -> str:
-    """Equal for the URLs of one folder, or of one script with the same parameters."""
+    """A name that is the same for all URLs in one folder, or of one script with the same parameters."""
     path, mark, query = url.partition("?")
     return re.sub(
         r"\d+", "#", path + re.sub("=[^&]*", "", mark + query) if mark else path.rstrip("/").rpartition("/")[0]

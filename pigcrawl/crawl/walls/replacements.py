@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pigcrawl.crawl.fetch.previous import PreviousCapture
-from pigcrawl.crawl.responses.reader import Reader
+from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.walls.alike import ALIKE, kind
 from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.crawl.walls.site import Seen, Site
@@ -14,7 +14,7 @@ from pigcrawl.extract.walls.gists import SHORT, Gist, Turnover
 from pigcrawl.items import SOFT_404, Type, Wall
 from pigcrawl.store.catalog.crawls.addresses import Mark
 
-#: Characters of text, in a page that is refused for nothing but being unlike all else. With a hint it may have twice.
+#: The most text in a page that is refused only for being unlike everything else. With a hint, it may have twice that.
 TERSE = 600
 
 
@@ -24,16 +24,17 @@ class Replacement:
 
     site: Site
     seen: Seen
-    copy: PreviousCapture
+    previous: PreviousCapture
     turnover: Turnover
 
     def by_its_words(self) -> Wall | None:
+        """The wall that the new words alone show."""
         gist, turnover = self.seen.gist, self.turnover
         titles = gist.titles if turnover.has_new_title else ()
         if self._is_short and (turnover.has_shrunk or gist.is_bare) and (wall := signs.named(titles, turnover.added)):
             return wall
         is_notice = self._is_short and turnover.has_shrunk and signs.has_hints(" ".join([*titles, *turnover.added]))
-        was_a_file = self.copy.type != Type.PAGE and gist.is_short
+        was_a_file = self.previous.type != Type.PAGE and gist.is_short
         if (is_notice or was_a_file) and (wall := signs.hinted(titles, "")):
             return wall
         if self._is_hollow:
@@ -46,12 +47,12 @@ class Replacement:
 
     @property
     def says_gone(self) -> bool:
-        """By a title or a heading that its copy did not have."""
+        """Whether a title or a heading that the last copy did not have says "not found"."""
         (title, heading), turnover = self.seen.gist.titles, self.turnover
         return soft_404.says_so([title] * turnover.has_new_title + [heading] * (heading in turnover.added))
 
-    async def by_its_site(self, probes: Probes, reader: Reader, *, needs_scripts: bool) -> str | None:
-        """A probe runs no scripts, so it can say nothing about a page that `needs_scripts`."""
+    async def by_its_site(self, probes: Probes, parsers: Parsers, *, needs_scripts: bool) -> str | None:
+        """The wall that the site's other pages show. A probe runs no scripts, so it cannot judge a page that needs them."""
         gist = self.seen.gist
         if not needs_scripts and await self._is_not_found(probes):
             is_front = any(other.address.roles & Role.SEED for other in self._others())
@@ -59,13 +60,13 @@ class Replacement:
             is_all = is_front and (gist.is_bare or not probes.witness(gist.url, unlike=gist))
             return kind(gist, Wall.PLACEHOLDER) if is_all or await probes.is_everywhere(gist) else SOFT_404
         is_suspect = self.turnover.is_total and gist.is_short and signs.has_hints(gist.text)
-        if is_suspect and await self._is_foreign(reader):
+        if is_suspect and await self._is_foreign(parsers):
             return kind(gist, Wall.PLACEHOLDER)
         others = len(self._others())
         if not self._is_stranger:
             return Wall.PLACEHOLDER if self._is_short and self.turnover.has_shrunk and others + 1 >= ALIKE else None
         is_terse = len(gist.text) <= TERSE and (not gist.leads or self.site.template.is_foreign(gist))
-        return Wall.PLACEHOLDER if others or (is_terse and await self._is_foreign(reader)) else None
+        return Wall.PLACEHOLDER if others or (is_terse and await self._is_foreign(parsers)) else None
 
     @property
     def _is_short(self) -> bool:
@@ -73,7 +74,7 @@ class Replacement:
 
     @property
     def _is_hollow(self) -> bool:
-        """It is blank, or has only what every page of the site has."""
+        """Whether the page is blank, or has only the site's boilerplate."""
         gist, turnover = self.seen.gist, self.turnover
         says_nothing = turnover.has_new_title and turnover.has_lost_most and not (turnover.added or gist.titles[1])
         is_emptied = says_nothing or not (gist.text or gist.leads)
@@ -81,11 +82,11 @@ class Replacement:
 
     @property
     def _is_stranger(self) -> bool:
-        """It has nothing of its copy, no menu, and not the site's template."""
+        """Whether the page has nothing of its last copy, no menu, and not the site's template."""
         return self.turnover.is_total and self.seen.gist.is_bare and not self.site.template.fits(self.seen.gist)
 
     def _others(self) -> list[Seen]:
-        """The pages that have turned into the same."""
+        """The other pages that have turned into the same response."""
         return [other for other in self.site.alike(self.seen.gist) if other.is_replacement]
 
     async def _is_not_found(self, probes: Probes) -> bool:
@@ -101,15 +102,15 @@ class Replacement:
         is_headed_so = other and other.titles == gist.titles and soft_404.may_be_missing(" ".join(gist.titles))
         return bool(other and (is_headed_so or gist.is_like(other, turnover.added)))
 
-    async def _is_foreign(self, reader: Reader) -> bool:
-        """Whether it is unlike its site, or has lost the menu and the styles of its copy."""
-        gist, copy = self.seen.gist, self.copy
+    async def _is_foreign(self, parsers: Parsers) -> bool:
+        """Whether the page is unlike its site, or has lost the menu and the styles of its copy."""
+        gist, previous = self.seen.gist, self.previous
         if self.site.template.is_foreign(gist):
             return True
-        if copy.type != Type.PAGE:
+        if previous.type != Type.PAGE:
             return True
-        if self.site.template.is_plain or not (path := await copy.path()):
+        if self.site.template.is_plain or not (path := await previous.path()):
             return False
-        page = await reader.page(path.read_bytes(), gist.url, dict(copy.headers).get("Content-Type", ""))
+        page = await parsers.read_html(path.read_bytes(), gist.url, dict(previous.headers).get("Content-Type", ""))
         old = Gist(page, gist.url)
         return (old.has_menu or old.has_style) and old.parts.isdisjoint(gist.parts)

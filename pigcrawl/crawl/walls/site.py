@@ -18,7 +18,7 @@ from pigcrawl.store.catalog.crawls.addresses import Address
 # Alike pages are looked for among the last pages of each of the last titles.
 _PAGES, _TITLES = 12, 50
 _SIGNATURES = 1000
-# So many pictures that have turned into one were not all meant to.
+# If so many images have all turned into the same one, that one is a placeholder.
 _SUCCEEDED = 5
 
 
@@ -27,7 +27,7 @@ class Seen(NamedTuple):
 
     address: Address
     gist: Gist
-    #: It has taken the place of a copy that said something else.
+    #: Whether it has replaced a copy that said something else.
     is_replacement: bool
 
 
@@ -36,18 +36,18 @@ class Site:
     """One site's template, its recent short pages, and the verdicts on it so far."""
 
     template: Template = field(default_factory=Template)
-    #: By signature: the inquiries into alike responses.
+    #: By signature: the probes that decide on a group of alike responses.
     inquiries: LRUCache[int, asyncio.Task[bool]] = field(default_factory=lambda: LRUCache(_SIGNATURES))
     #: The last page that was kept.
     last: Seen | None = None
     #: By signature: a response that has failed, and its reason.
     _verdicts: LRUCache[int, tuple[Gist, str]] = field(default_factory=lambda: LRUCache(_SIGNATURES))
     _recent: LRUCache[str, deque[Seen]] = field(default_factory=lambda: LRUCache(_TITLES))
-    #: By a picture's SHA-256: where it has replaced another, by that one's.
+    #: By an image's SHA-256: the URLs where it has replaced another image, by the SHA-256 of that one.
     _successors: LRUCache[str, dict[str, Address]] = field(default_factory=lambda: LRUCache(_TITLES))
 
     def remember(self, seen: Seen) -> None:
-        """It has been kept."""
+        """Remember a page that has been kept."""
         if not seen.gist.is_long or seen.address.roles & Role.SEED:
             self._recent.setdefault(seen.gist.title, deque(maxlen=_PAGES)).append(seen)
         self.last = seen
@@ -61,17 +61,17 @@ class Site:
         return self.last if is_odd and referrer and kind_of(referrer) == kind_of(gist.url) else None
 
     def alike(self, gist: Gist) -> list[Seen]:
-        """The recent pages at other URLs that are like it."""
+        """The recent pages at other URLs that are like this one."""
         recent = self._recent.get(gist.title, ())
         return [seen for seen in recent if seen.gist.url != gist.url and seen.gist.is_alike(gist)]
 
     def verdict(self, gist: Gist) -> str | None:
-        """The reason for which such a response has failed."""
+        """The reason for which a response like this has failed before, if any has."""
         found = self._verdicts.get(gist.signature) if self._verdicts and not gist.is_long else None
         return found[1] if found and found[0].is_alike(gist) else None
 
     def succeeded(self, address: Address, old: str, new: str) -> list[Address]:
-        """A picture has changed. If many have turned into the same, returns this address and those not yet returned."""
+        """Note that an image has changed. If many have turned into the same, returns those URLs not yet returned."""
         places = self._successors.setdefault(new, {})
         if len(places) >= _SUCCEEDED:
             return [address]
@@ -79,7 +79,7 @@ class Site:
         return list(places.values()) if len(places) == _SUCCEEDED else []
 
     def condemn(self, gist: Gist, reason: str) -> list[Address]:
-        """Fail such a response from now on. Returns the addresses that have been kept with it."""
+        """Fail such a response from now on. Returns the URLs that were kept with such a response."""
         self._verdicts[gist.signature] = gist, reason
         recent = self._recent.get(gist.title, deque())
         wrong = [seen for seen in recent if seen.gist.is_alike(gist)]

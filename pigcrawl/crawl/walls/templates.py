@@ -22,7 +22,7 @@ class Template:
         return self._pages > _LEAST_SAMPLES and not (self.parts or self._has_style)
 
     def learn(self, gist: Gist) -> None:
-        """From a page that was kept. One that leads nowhere may yet prove to be a wall."""
+        """Learn from a kept page. A short one with no links is left out, since it may yet prove to be a wall."""
         self._pages += 1
         self._has_style = self._has_style or (self._pages <= _SAMPLES and gist.has_style)
         if len(self._samples) < _SAMPLES and (gist.leads or not gist.is_short) and gist.signature not in self._samples:

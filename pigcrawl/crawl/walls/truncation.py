@@ -2,8 +2,8 @@
 
 import re
 
+from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch.transfer import Transfer
-from pigcrawl.crawl.policy import Refusal
 from pigcrawl.items import Outcome, Type
 
 _START, _END = re.compile(rb"<(?:html|body)[\s>]", re.I), re.compile(rb"</(?:html|body|frameset)\s*>", re.I)
@@ -13,13 +13,13 @@ _TAIL = 200
 
 
 async def check(transfer: Transfer) -> None:
-    """Raises Refusal. HTML may leave its end tags out, so their lack alone proves nothing."""
-    body, copy = transfer.body.read(), transfer.copy
-    if _END.search(body[-2000:]) or _END.search(body) or (copy and copy.sha256 == transfer.body.sha256):
+    """Raise Refusal for a page that was cut short. HTML may leave its end tags out, so that alone proves nothing."""
+    body, previous = transfer.body.read(), transfer.previous
+    if _END.search(body[-2000:]) or _END.search(body) or (previous and previous.sha256 == transfer.body.sha256):
         return
     has_start, path = _START.search(transfer.body.head), None
-    if copy and copy.type == Type.PAGE and (has_start or not transfer.is_framed):
-        path = await copy.path()
+    if previous and previous.type == Type.PAGE and (has_start or not transfer.is_framed):
+        path = await previous.path()
     if path and _stops_within(old := path.read_bytes(), body) and (_END.search(old) or not transfer.is_framed):
         raise Refusal(Outcome.FAILED, "cut_off")
     if has_start and _SCRIPT_DIED.search(body[-2000:]):
@@ -40,5 +40,5 @@ def _stops_within(old: bytes, new: bytes) -> bool:
 
 
 def _ending(body: bytes) -> bytes:
-    """Less the digits, since a page may end with the time that it took."""
+    """The last bytes without their digits, since a page may end with the time that it took."""
     return re.sub(rb"\d", b"", body[-_TAIL:])[-_TAIL // 4 :]

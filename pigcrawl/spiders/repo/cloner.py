@@ -4,21 +4,22 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
-from sqlalchemy import Row
-
-from pigcrawl.crawl.entry import Entry
 from pigcrawl.crawl.fetch import guard
-from pigcrawl.crawl.job.outcomes import UNREAD
+from pigcrawl.crawl.fetch.resolver import Resolver
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.item import Content, CrawledItem
+from pigcrawl.crawl.job.active import ActiveJob
+from pigcrawl.crawl.notes import UNREAD, Notes
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.responses.reader import Reader
-from pigcrawl.crawl.run import Run
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
 from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.urls.repositories import Repository, is_safe
-from pigcrawl.items import KEPT, Facts, Item, Outcome, Source
+from pigcrawl.items import KEPT, Facts, Outcome, Source
 from pigcrawl.repos import cloning
 from pigcrawl.repos.tool import Tool, ToolError, Tracked
 from pigcrawl.store.catalog.content import trees
@@ -31,24 +32,28 @@ _IN_FLIGHT = 32
 
 
 class Cloner:
-    """One repository in one job. `follow` gives the address that an http address redirects to, if any."""
+    """The maker of a repository's items. `follow` gives the URL that an http URL redirects to, if any."""
 
     def __init__(
         self,
-        run: Run,
+        job: ActiveJob,
+        frontier: Frontier,
+        policy: Policy,
         reader: Reader,
-        seed: Address,
-        repository: Repository,
+        resolver: Resolver,
+        notes: Notes,
         follow: Callable[[Address, str], Awaitable[str | None]],
     ) -> None:
-        self._run, self._reader, self._seed, self._repository, self._follow = run, reader, seed, repository, follow
-        self._frontier, self._arguments = run.frontier, run.rules.arguments
+        self._job, self._storage, self._stopper, self._frontier = job, job.storage, job.stopper, frontier
+        self._policy, self._arguments, self._reader = policy, policy.arguments, reader
+        self._resolver, self._notes, self._follow = resolver, notes, follow
 
-    async def items(self) -> AsyncIterator[Item]:
-        """Raises StorageError, OSError and Interrupted."""
-        with closing(FileLock(trees.lock_path(self._run.home, self._repository))) as lock:
+    async def items(self, seed: Address, repository: Repository) -> AsyncIterator[CrawledItem]:
+        """Clone one repository at a time, and yield its items. Raises StorageError, OSError and Interrupted."""
+        self._seed, self._repository = seed, repository
+        with closing(FileLock(trees.lock_path(self._storage.home, self._repository))) as lock:
             try:
-                async with self._run.interruptible():
+                async with self._stopper.interruptible():
                     if not await self._is_allowed():
                         self._end(
                             Outcome.SKIPPED, "private_address", "allow_private=true lets a listed address be private"
@@ -65,18 +70,18 @@ class Cloner:
                 self._end(Outcome.FAILED, "tool_missing" if is_missing else "clone_failed", str(error))
 
     async def _is_allowed(self) -> bool:
-        """Someone else may have written the list that it is from."""
-        if not self._run.seeds[self._seed.seed].is_listed or self._arguments.allow_private:
+        """Whether the repository may be cloned. One from a list may not be private: someone else may have written that."""
+        if not self._policy.seeds[self._seed.seed].is_listed or self._arguments.allow_private:
             return True
         if self._repository.address.startswith("file:"):
             return False
-        host, resolver = self._repository.host, self._frontier.hosts.locator.resolver
+        host, resolver = self._repository.host, self._resolver
         return bool(guard.network_of_name(host)) or await guard.is_within(host, guard.Network.PUBLIC, resolver)
 
     async def _clone(self) -> tuple[Tool, str]:
         repository, timeout = self._repository, self._arguments.timeout
-        folder = self._run.home.clones / repository.place
-        is_insecure = repository.host in self._run.rules.insecure_hosts
+        folder = self._storage.home.clones / repository.place
+        is_insecure = repository.host in self._policy.insecure_hosts
         # A resumed job keeps to its commit, or it would be a mixture of two.
         commit = (self._seed.facts or {}).get("commit")
         if commit and (tool := cloning.existing(repository, folder, timeout, is_insecure=is_insecure)):
@@ -95,18 +100,18 @@ class Cloner:
         self._frontier.put_aside(self._seed)
         return tool, self._seed.facts["commit"]
 
-    async def _read(self, tool: Tool, commit: str, files: list[Tracked]) -> AsyncIterator[Item]:
-        with self._run.catalog.reading() as connection:
+    async def _read(self, tool: Tool, commit: str, files: list[Tracked]) -> AsyncIterator[CrawledItem]:
+        with self._storage.catalog.reading() as connection:
             before = trees.current_files(connection, self._repository)
         wanted = {self._repository.url_of(file.path): file for file in files}
         for url in before.keys() - {url for url, file in wanted.items() if not file.other}:
-            self._run.recorder.deleted(self._frontier.pass_over(self._seed, Reference(url, Role.CLONED), "deleted"))
+            self._job.recorder.deleted(self._frontier.pass_over(self._seed, Reference(url, Role.CLONED), "deleted"))
         wanted = {url: file for url, file in wanted.items() if self._admits(url, file)}
         same = await self._stored(before, wanted)
         async with tool.reading(commit, [file for url, file in wanted.items() if url not in same]):
             for url, file in wanted.items():
-                async with self._run.interruptible():
-                    while len(self._frontier.in_flight) > _IN_FLIGHT or self._run.is_behind:
+                async with self._stopper.interruptible():
+                    while len(self._frontier.in_flight) > _IN_FLIGHT or self._job.is_behind:
                         await asyncio.sleep(0.01)
                     source = Source(
                         repository=self._repository.address,
@@ -115,15 +120,15 @@ class Cloner:
                         path=file.path.decode(errors="replace"),
                     )
                     item = await self._item(url, file, source, tool, before[url] if url in same else None)
-                if item:
+                if item is not None:
                     yield item
-        while self._frontier.in_flight and not self._run.is_stopping:
+        while self._frontier.in_flight and not self._stopper.is_stopping:
             await asyncio.sleep(0.01)
-        if not self._run.is_stopping:
+        if not self._stopper.is_stopping:
             self._frontier.settle(self._seed, Outcome.LISTED)
-            tree = f", in data/repos/{self._repository.place}" * self._run.vault.is_local
+            tree = f", in data/repos/{self._repository.place}" * self._storage.vault.is_local
             state = f"at {commit[:12]}{tree}" if files else "empty"
-            self._run.recorder.note(f"{self._repository.address} is {state}.")
+            self._notes.add(f"{self._repository.address} is {state}.")
 
     def _admits(self, url: str, file: Tracked) -> bool:
         include, exclude = self._arguments.include, self._arguments.exclude
@@ -140,24 +145,24 @@ class Cloner:
         known = self._frontier.find(url)
         return not known or known.outcome not in KEPT
 
-    async def _stored(self, before: dict[str, Row[Any]], wanted: dict[str, Tracked]) -> set[str]:
-        """The addresses whose files the vault has as they are now."""
+    async def _stored(self, before: dict[str, Any], wanted: dict[str, Tracked]) -> set[str]:
+        """The URLs whose files the vault has as they are now."""
         same = {
             url: before[url].sha256
             for url, file in wanted.items()
             if url in before and before[url].in_vault and before[url].source["stamp"] == file.stamp
         }
-        places = await asyncio.to_thread(self._run.vault.places, same.values())
+        places = await asyncio.to_thread(self._storage.vault.places, same.values())
         return {url for url, digest in same.items() if digest in places}
 
-    async def _item(self, url: str, file: Tracked, source: Source, tool: Tool, same: Row[Any] | None) -> Item | None:
+    async def _item(self, url: str, file: Tracked, source: Source, tool: Tool, same: Any) -> CrawledItem | None:
         address = self._frontier.claim(self._seed, Reference(url, Role.CLONED), None)
         if address is None:
             return None
-        body = Body(self._run.spool)
+        body = Body(self._storage.spool)
         try:
             if same:
-                body = StoredBody(await self._run.vault.apath(same.sha256), same.sha256, same.md5)
+                body = StoredBody(await self._storage.vault.apath(same.sha256), same.sha256, same.md5)
             else:
                 await tool.copy(file, body.write)
         except (ToolError, NotFoundError):
@@ -165,18 +170,12 @@ class Cloner:
             self._frontier.settle(address, Outcome.FAILED, "unreadable")
             return None
         format = formats.of_tracked(body.head, is_large=body.size > PAGE_LIMIT)
-        entry = Entry(
-            address, format, body, signed_in=bool(self._repository.login), source={**source, "stamp": file.stamp}
-        )
-        if self._run.rules.only_lists(format.type):
-            body.discard()
-            entry.body = None
-        item = await self._reader.describe(entry)
-        item |= cast(Item, source)
-        self._run.recorder.expect(entry)
-        return item
+        content = Content(format, body, signed_in=bool(self._repository.login), source={**source, "stamp": file.stamp})
+        item = await self._reader.item_for(address, content)
+        item.update(source)
+        return self._job.recorder.expect(item)
 
     def _end(self, outcome: Outcome, reason: str, why: str) -> None:
         self._seed.facts = None
         self._frontier.settle(self._seed, outcome, reason)
-        self._run.recorder.note(f"{UNREAD} {self._repository.address}: {why}.")
+        self._notes.add(f"{UNREAD} {self._repository.address}: {why}.")

@@ -2,16 +2,15 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from scrapy.http import Response
 
-from pigcrawl.crawl.entry import Entry, LinkScore
-from pigcrawl.crawl.policy import Refusal
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.item import CrawledItem, LinkScore
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import page_records
 from pigcrawl.extract.references import Role
-from pigcrawl.items import Item
 from pigcrawl.params import SweepArguments
 from pigcrawl.spiders.base import SiteWalker, content_type
 from pigcrawl.spiders.sweep.policy import SweepPolicy
@@ -24,55 +23,58 @@ class SweepSpider(SiteWalker):
     name = "sweep"
     argument_model = SweepArguments
     arguments: SweepArguments
-    rules_class = SweepPolicy
+    policy_class = SweepPolicy
+    policy: SweepPolicy
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
         self._has_failed: set[str] = set()
 
-    async def examine(self, entry: Entry, item: Item, response: Response) -> None:
-        address, rules = entry.address, cast(SweepPolicy, self.run.rules)
-        entry.keep_only_links(with_embeds=self.arguments.screenshots)
+    async def examine(self, item: CrawledItem, response: Response) -> None:
+        address, links = item.address, item.links
+        if not self.arguments.screenshots:
+            links.drop_embeds()
         if address.roles & Role.SEED:
-            entry.refresh = entry.refresh or _framed_site(entry, item, response)
-            if not entry.refresh:
-                rules.adopt(address)
-        entry.leads = {url: LinkScore(priority=int(rules.is_keyword_page(url))) for url, _ in entry.references}
-        row = self._rows[self.run.seeds[address.seed].url]
-        entry.findings = {"domain": row.domain, "identifier": row.name, "level": address.depth}
-        entry.keeps_bytes = self.arguments.keep_html
+            links.refresh = links.refresh or _framed_site(item, response)
+            if not links.refresh:
+                self.policy.adopt(address)
+        links.scores = {url: LinkScore(int(self.policy.is_keyword_page(url))) for url, _ in links.references}
+        row = self._rows[self.policy.seeds[address.seed].url]
+        item.findings = {"domain": row.domain, "identifier": row.name, "level": address.depth}
+        item.content.keeps_bytes = self.arguments.keep_html
         if self.arguments.addon or not self.arguments.keep_html:
-            known = page_records.known(
-                entry.findings, address.url, item["title"], item["text"], self.run.job.started_at
-            )
-            record = entry.findings["record"] = await self._record(response, known, self.arguments.addon)
+            started = self.run.job.row.started_at if self.run else ""
+            known = page_records.known(item.findings, address.url, item["title"], item["text"], started)
+            record = item.findings["record"] = await self._record(response, known, self.arguments.addon)
             for name, problem in record.get("errors", {}).items():
                 if name not in self._has_failed:
                     self._has_failed.add(name)
                     first = f"first on {address.url} ({problem}). The column `errors` of `export pages` has each"
-                    self.run.recorder.note(f"The add-on failed for {name}, {first}.")
+                    self.note(f"The add-on failed for {name}, {first}.")
 
     @cached_property
     def _rows(self) -> dict[str | None, lists.ListRow]:
-        """The first for each seed."""
-        with self.run.catalog.reading() as connection:
-            return {row.url: row for row in reversed(lists.load(connection, self.run.job.id))}
+        """The first row of the list for each seed."""
+        if not self.run:
+            return {seed.url: lists.ListRow(None, seed.url, None, seed.url) for seed in self.policy.seeds}
+        with self.run.job.storage.catalog.reading() as connection:
+            return {row.url: row for row in reversed(lists.load(connection, self.run.job.row.id))}
 
-    async def _record(self, response: Response, known: dict[str, Any], addon: Path | None) -> dict[str, Any]:
+    async def _record(self, response: Response, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
         page = response.body, content_type(response), known
         try:
-            fields = await self.reader.call(page_records.SECONDS, page_records.read_record, *page, addon)
+            fields = await self.parsers.call(page_records.SECONDS, page_records.read_record, *page, extractor)
         except Refusal:
-            if not addon:
+            if not extractor:
                 raise
             fields = await self._record(response, known, None) | page_records.ADDON_DIED
         return fields
 
 
-def _framed_site(entry: Entry, item: Item, response: Response) -> str | None:
+def _framed_site(item: CrawledItem, response: Response) -> str | None:
     """Registrars forward a domain with a page that is nothing but a frame around another site."""
-    frames = [url for url, role in entry.references if role == Role.FRAME]
-    sites = {urls.site(url) for url, _ in entry.references}
+    frames = [url for url, role in item.links.references if role == Role.FRAME]
+    sites = {urls.site(url) for url, _ in item.links.references}
     is_bare = not item["text"] or b"<frameset" in response.body[:4096].lower()
     is_forwarding = len(frames) == 1 and is_bare and len(sites) == 1 and urls.site(item["url"]) not in sites
     return frames[0] if is_forwarding and "embed" not in frames[0] else None

@@ -1,16 +1,18 @@
-"""A sweep's rules: which pages of a domain are wanted at each level, and how many."""
+"""How the `sweep` mode crawls: which pages of a domain are wanted at each level, and how many."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
-from pigcrawl.crawl.policy import Policy
-from pigcrawl.crawl.scope import Scope, domain
+from pigcrawl.crawl.scope import domain
 from pigcrawl.extract import formats, urls
+from pigcrawl.extract.records import extractors
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
 from pigcrawl.params import SweepArguments
+from pigcrawl.seeds.seeds import GivenSeeds
+from pigcrawl.spiders.wide import WidePolicy
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 OVER_BUDGET = "max_pages_per_domain"
@@ -35,24 +37,35 @@ _BLOCKED = ("pdf", "png", "jpg", "jpeg")
 _COUNTED = Role.LINK | Role.FRAME | Role.DOWNLOAD
 
 
-class SweepPolicy(Policy):
-    """Each seed has a scope of its own, which follows it when it has moved."""
+class SweepPolicy(WidePolicy):
+    """The policy that goes by levels and keywords. Each seed has its own scope, which follows the seed if it moves."""
 
     arguments: SweepArguments
+    # A domain that has begun ends before another begins, and a slow one keeps no other at its level.
+    goes_by_levels, rereads_nearer = False, True
 
-    def __init__(self, arguments: SweepArguments, keeps: frozenset[Type], scope: Scope, *, only_entries: bool) -> None:
-        super().__init__(arguments, keeps, scope, only_entries=only_entries)
-        # A domain that has begun ends before another begins, and a slow one keeps no other at its level.
-        self.seed_priority, self.goes_by_levels, self.rereads_nearer = 0, False, True
+    def __init__(self, arguments: SweepArguments, keeps: frozenset[Type], follows: Callable[[str], bool]) -> None:
+        super().__init__(arguments, keeps, follows)
         rules = arguments.rules if isinstance(arguments.rules, dict) else _DEFAULT_RULES
         self._positive, self._negative = (_patterns(rules.get(name, {}), name) for name in ("url", "negative"))
         files = rules.get("files", {})
         self._allowed = _extensions([*files.get("allowed_extensions", ()), *arguments.allow_extensions])
         self._blocked = _extensions([*files.get("blocked_extensions", _BLOCKED), *arguments.block_extensions])
-        #: By seed: its sites, or with that scope its registered domains.
+        #: By seed: its sites, or its registered domains if `scope` is `domain`.
         self._places: dict[int, set[str]] = defaultdict(set)
         self._asked: set[int] = set()
         self._spent: Counter[tuple[int, bool]] = Counter()
+
+    def check(self) -> None:
+        if self.arguments.addon:
+            extractors.load(self.arguments.addon)
+
+    def doubts(self, given: GivenSeeds) -> list[str]:
+        doubt = "The list has no column headed `id` or `identifier`, so each domain is its own identifier."
+        return [doubt] if self.arguments.urls_file and not any(row.identifier for row in given.rows) else []
+
+    def describe(self) -> str:
+        return f"a few {super().describe()}"
 
     def resume(self, address: Address) -> None:
         if address.roles & Role.SEED:
@@ -62,7 +75,7 @@ class SweepPolicy(Policy):
             self.reason_not_to_ask(address)
 
     def adopt(self, seed: Address) -> None:
-        """Take in the site of a seed, or of where it has landed. One that merely forwards it is another's."""
+        """Add to a seed's scope its own site, or the site where it has landed. A site that only forwards it is left out."""
         self._places[seed.seed].add(self._place(seed.url))
         if not self.scope.is_own_site(seed.url):
             self.scope.add_seed(seed.url)

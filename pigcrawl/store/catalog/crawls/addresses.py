@@ -1,4 +1,4 @@
-"""A job's addresses."""
+"""A job's URLs: the rows of the `addresses` table."""
 
 import struct
 from collections.abc import Collection, Iterator
@@ -18,37 +18,41 @@ MAY_PASS = models.addresses.c.reason.in_(["timeout", "cut_off", "http_429", *(f"
 #: The reasons that a resumed job's arguments may remove.
 MAY_BE_LIFTED = ("max_pages", "private_address")
 IS_SEED = models.addresses.c.roles.bitwise_and(int(Role.SEED)) != 0
-#: Joins an address to its row of links.
+#: Joins a URL's row to its row of links.
 OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addresses.c.number == models.links.c.number)
 
 
 class Mark(IntEnum):
-    """What a crawl has learnt about an address. The values are bits, stored in the catalog."""
+    """A flag for what a crawl has learnt about a URL. The values are bits, stored in the catalog."""
 
-    #: It had new text or new media.
+    #: The page had new text or new media.
     YIELDED = 1
     #: A page that yielded links to it.
     VOUCHED = 2
-    #: Its links make its own path grow.
+    #: The page's links make its own path grow.
     GROWS = 4
     #: A link to it says "sign out".
     SIGNS_OUT = 8
-    #: It answered properly while signed in, and with GREETED it offered to sign out.
+    #: The page opened properly while signed in. With GREETED, it also offered to sign out.
     ADMITTED = 16
     GREETED = 32
-    #: Nothing names it, but feeds and sitemaps are often there.
+    #: Nothing names this URL, but feeds and sitemaps are often there.
     GUESSED = 64
-    #: It was kept although it could not be rendered whole, so `retry` fetches it again.
+    #: The page was kept although it could not be rendered whole, so `retry` fetches it again.
     INCOMPLETE = 128
-    #: It is asked for because the previous run stored it, although nothing has led to it.
+    #: It is requested only because the previous run stored it. Nothing links to it.
     UNLINKED = 256
-    #: It has failed although it was asked for with the user's cookies or password.
+    #: It failed although the request had the user's cookies or password.
     AS_A_MEMBER = 512
+    #: A subclass of the spider asked for it. With no role, the row only reports that request.
+    CUSTOM = 1024
+    #: A subclass's `parse` made requests or items of its own from this page, so a resumed job reads it again.
+    HAS_CUSTOM_OUTPUT = 2048
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)
 class Address:
-    """A row of the address table."""
+    """One URL of a job, with how it was reached and what became of it. It is a row of the `addresses` table."""
 
     #: Counts up in the order of discovery.
     number: int
@@ -58,7 +62,7 @@ class Address:
     #: The position of the seed that it was reached from.
     seed: int
     depth: int = 0
-    #: Redirects, and frames or imports, passed since the last link.
+    #: Since the last link: the number of redirects, and the number of frames or CSS imports.
     hops: int = 0
     nesting: int = 0
     referrer: str | None = None
@@ -71,16 +75,16 @@ class Address:
     sha256: str | None = None
     location: str | None = None
     marks: int = 0
-    #: The pattern that cut it.
+    #: The trap pattern for which it was skipped.
     trap: str | None = None
     facts: Facts | None = None
-    #: Among a host's pages and among hosts, the higher goes first.
+    #: The higher goes first, both among a host's pages and among hosts.
     priority: float = 0
     #: How many pages that do not match a topic may be crossed from here, itself included.
     patience: int = 0
     #: When its request ended, in seconds since 1970.
     settled_at: int | None = None
-    #: The address with its session id, to ask the server for. It is not a column.
+    #: The URL with its session id, which is what the server is asked for. It is not a column.
     written: str | None = None
 
     def values(self) -> tuple[Any, ...]:
@@ -96,7 +100,7 @@ _values = attrgetter(*_COLUMNS)
 
 
 def load(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[Address]:
-    """In the order of their jobs, and of discovery."""
+    """The rows that meet the conditions, by job and then in the order of discovery."""
     table = models.addresses
     query = select(*(table.c[name] for name in _COLUMNS)).where(*conditions).order_by(*table.primary_key)
     with connection.execute(query, execution_options=models.STREAM) as rows:
@@ -104,18 +108,22 @@ def load(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[A
 
 
 def of_job(job_id: int) -> ColumnElement[bool]:
-    """For one that has no parts."""
+    """The condition for the rows of a job that has no parts."""
     return models.addresses.c.job_id == job_id
 
 
 def has_work_left(connection: Connection, job_id: int) -> bool:
-    """If not, the job has already tried the samples of every trap that it cut."""
+    """Whether any URL is pending or held back by `max_pages`. If none is, every trap has already been sampled."""
     is_open = (models.addresses.c.outcome == Outcome.PENDING) | (models.addresses.c.reason == "max_pages")
     return bool(connection.scalar(select(exists().where(of_job(job_id), is_open))))
 
 
+def redirects_of(connection: Connection, job_id: int) -> Iterator[Address]:
+    return load(connection, of_job(job_id), models.addresses.c.outcome == Outcome.REDIRECTED)
+
+
 def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
-    """What a capture points to, as the last job that kept it saw."""
+    """The URLs that a capture points to, as the last job that kept it recorded them."""
     table, links = models.addresses, models.links
     query = select(links).join_from(table, links, OWNS_LINKS).where(table.c.capture_id == capture_id)
     for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():

@@ -3,6 +3,7 @@
 from pigcrawl.items import MEDIA, Type
 from pigcrawl.params import FeedArguments
 from pigcrawl.spiders.base import SiteWalker
+from pigcrawl.spiders.feed.policy import FeedPolicy, FeedSources, NewFeedItems
 
 
 class FeedSpider(SiteWalker):
@@ -11,4 +12,4 @@ class FeedSpider(SiteWalker):
     name = "feed"
     keeps = frozenset({Type.PAGE, Type.FILE, *MEDIA})
     argument_model = FeedArguments
-    only_entries = True
+    policy_class, sources_class, feed_items_class = FeedPolicy, FeedSources, NewFeedItems

@@ -1,0 +1,125 @@
+"""The extension that builds a run, and takes it through Scrapy's signals from start to end."""
+
+import asyncio
+import gc
+from collections.abc import Awaitable
+from typing import NoReturn, Self, cast
+
+import scrapy.signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
+
+from pigcrawl import signals
+from pigcrawl.components.internals import Engine
+from pigcrawl.crawl.job.setup import refusing
+from pigcrawl.crawl.politeness import servers
+from pigcrawl.crawl.run import Run
+from pigcrawl.items import Outcome
+from pigcrawl.spiders.base import SiteWalker
+
+_FOR_FEEDS = "feeds"
+
+
+def run_of(crawler: Crawler) -> Run:
+    return cast(Run, cast(SiteWalker, crawler.spider).run)
+
+
+class Lifecycle:
+    """The extension that starts a job, finds it more work whenever the spider is idle, and saves its status."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        spider, self._crawler, self._engine = cast(SiteWalker, crawler.spider), crawler, Engine(crawler)
+        with refusing():
+            self._run = spider.run = Run(crawler, spider.parts(), self._engine)
+        self._step: asyncio.Future[object] | None = None
+        self._has_finished_urls = self._is_complete = False
+        if self._run.policy.reads_feeds_first:
+            self._run.frontier.page_waits.add(_FOR_FEEDS)
+        crawler.signals.connect(self._opened, scrapy.signals.spider_opened)
+        crawler.signals.connect(self._idle, scrapy.signals.spider_idle)
+        crawler.signals.connect(self._closed, scrapy.signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _opened(self) -> None:
+        run, settings = self._run, self._crawler.settings
+        self._crawler.signals.send_catch_log(signals.job_started, job=run.job.row, lines=run.first_lines)
+        if settings.getbool("PIGCRAWL_GC_FREEZE_ENABLED"):
+            gc.freeze()
+        if run.policy.shares_servers:
+            servers.make_room(settings.getint("CONCURRENT_REQUESTS"))
+        run.job.commits.start(on_tick=lambda: run.stopper.interrupt() if self._engine.is_shutting_down else None)
+
+    def _idle(self) -> None:
+        if self._run.stopper.is_stopping:
+            return
+        if self._step and not self._step.done():
+            raise DontCloseSpider
+        with self._run.stopper.at_errors():
+            self._look_for_more()
+
+    def _look_for_more(self) -> None:
+        """Try each source of further work in turn. The first that gives any raises DontCloseSpider."""
+        run, frontier = self._run, self._run.frontier
+        run.custom.is_starting = False
+        # Nothing is on its way any more, so whatever is still awaited was dropped by a middleware.
+        run.robots.give_up()
+        run.job.recorder.settle_lost()
+        for address in list(frontier.in_flight):
+            frontier.settle(address, Outcome.SKIPPED, "dropped")
+        self._go_on()
+        for look in (run.sessions.decide, run.lockouts.decide, run.sources.discover):
+            look()
+            self._go_on()
+        frontier.page_waits.discard(_FOR_FEEDS)
+        run.traps.reconsider()
+        self._go_on()
+        if run.retry_steps:
+            self._wait_for(run.job.commits.flush_and_run(run.retry_steps.pop(0)))
+        # If URLs are pending on a suspended host, the links that look lost may yet be found there.
+        if not (frontier.counts[Outcome.PENDING] and run.retries.obstacles):
+            run.unlinked.offer()
+            self._go_on()
+        if frontier.skip_some_of_the_rest():
+            self._wait_for(run.job.commits.flush())
+        run.sources.conclude()
+        if not (self._has_finished_urls or frontier.counts[Outcome.PENDING]):
+            self._has_finished_urls = True
+            self._wait_for(self._finish_urls())
+        self._is_complete = True
+
+    async def _finish_urls(self) -> None:
+        # The screenshots that follow have a browser of their own.
+        await self._run.renderer.close()
+        await self._crawler.signals.send_catch_log_async(signals.urls_finished)
+
+    def _go_on(self) -> None:
+        engine = self._crawler.engine
+        assert engine.scheduler is not None
+        if request := engine.scheduler.next_request():
+            engine.crawl(request)
+        if engine.scheduler.has_pending_requests():
+            raise DontCloseSpider
+
+    def _wait_for(self, step: Awaitable[object]) -> NoReturn:
+        self._step = asyncio.ensure_future(step)
+        self._step.add_done_callback(lambda _: self._engine.wake())
+        raise DontCloseSpider
+
+    async def _closed(self) -> None:
+        run = self._run
+        for part in (run.locator, run.sessions, run.lockouts, run.custom):
+            part.close()
+        await asyncio.gather(run.renderer.close(), run.job.close(self._conclude))
+
+    def _conclude(self) -> tuple[str, list[str]]:
+        run, counts = self._run, self._run.frontier.counts
+        run.feed_items.job_ended(run.job.row.id)
+        if counts[Outcome.PENDING] or not self._is_complete or run.lockouts.is_shut_out:
+            return "stopped", list(run.retries.obstacles.values())
+        # A repository's own row is `listed` and has no type.
+        has_cloned = run.job.row.traits.has_repositories and counts[Outcome.LISTED]
+        was_read = run.frontier.typed or has_cloned or run.policy.arguments.max_pages == 0
+        return "finished" if was_read else "failed", []

@@ -1,0 +1,71 @@
+"""Parsing crawled bytes in worker processes, where a parse that hangs or crashes costs only its own URL."""
+
+import logging
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.item import Content
+from pigcrawl.extract import document
+from pigcrawl.extract.document import Document, Source
+from pigcrawl.extract.feeds.syndication import TOO_LARGE
+from pigcrawl.extract.formats import Format
+from pigcrawl.extract.html.page import Page
+from pigcrawl.extract.references import Role
+from pigcrawl.items import Outcome, Type
+from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.workers.processes import USUAL_COUNT, WorkerError, Workers
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+HTML = Format(Type.PAGE, "text/html", "html")
+
+
+class Parsers:
+    """The worker processes of one spider. Its methods raise Refusal if a parse fails or takes too long."""
+
+    def __init__(self) -> None:
+        self._workers = Workers(document.__name__, most=USUAL_COUNT)
+
+    async def read(
+        self, address: Address, content: Content, secrets: Iterable[str] = (), *, is_new: bool = True
+    ) -> Document:
+        """Read a body with the reader for its type. Only a page or a feed fails; other files give an empty Document."""
+        body, is_stylesheet = content.body, bool(address.roles & Role.STYLE)
+        if not body or not (reader := document.reader_for(content.format, body.size, is_stylesheet=is_stylesheet)):
+            return Document()
+        content_type, refresh = content.header("Content-Type"), content.header("Refresh")
+        source = Source(
+            address.url, body.source(), content_type, content.format, refresh, content.signed_in, tuple(secrets), is_new
+        )
+        try:
+            return await self.call(reader.time_limit(body.size), reader.read, source)
+        except Refusal:
+            if reader.is_required:
+                raise
+        if not (is_new and content.format.type == Type.IMAGE):
+            return Document()
+        # The header of an image that cannot be decoded may still give its size.
+        return Document(size=(await self.read(address, content, is_new=False)).size, fingerprint=b"")
+
+    async def read_html(
+        self, body: bytes, url: str, content_type: str, secrets: Iterable[str] = (), *, signed_in: bool = False
+    ) -> Page:
+        """Read HTML that is not the body of an item, such as a probe's response or a stored copy."""
+        reader = document.READERS[Type.PAGE]
+        source = Source(url, body, content_type, HTML, signed_in=signed_in, secrets=tuple(secrets))
+        return (await self.call(reader.time_limit(len(body)), reader.read, source)).page or Page()
+
+    async def call(self, seconds: float, function: Callable[..., T], *arguments: object) -> T:
+        """Run a module-level function in a worker, with so many `seconds` of processor time."""
+        try:
+            return await self._workers.call(function, *arguments, seconds=seconds)
+        except WorkerError as error:
+            if str(error) == TOO_LARGE:
+                raise Refusal(Outcome.SKIPPED, "too_large") from None
+            logger.debug("%s failed: %s", function.__name__, str(error) or error.reason)
+            raise Refusal(Outcome.FAILED, error.reason) from None
+
+    def close(self) -> None:
+        self._workers.close()

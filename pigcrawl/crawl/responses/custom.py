@@ -1,0 +1,229 @@
+"""The requests that a subclass of our spiders makes itself. docs/reuse.md says how they behave."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError, HttpErrorMiddleware
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.misc import arg_to_iter
+from twisted.python.failure import Failure
+
+from pigcrawl.crawl import failures
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.fetch import requests, statuses
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.notes import UNREAD, Notes
+from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.politeness.hosts import Hosts
+from pigcrawl.crawl.politeness.retries import Retries
+from pigcrawl.crawl.politeness.robots import Robots
+from pigcrawl.crawl.responses.downloads import Downloads
+from pigcrawl.crawl.responses.hooks import Hooks
+from pigcrawl.crawl.stopper import Interrupted, Stopper
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls import identity
+from pigcrawl.items import Outcome
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+
+logger = logging.getLogger(__name__)
+
+# Keys of a request's `meta`: the URL whose callback made it, and its `_Call`.
+_PARENT, _CALL = "pigcrawl_parent", "pigcrawl_call"
+# The body is held in memory, so it has Scrapy's own default limit even if `max_size` is more.
+_MAX_BYTES = 2**30
+
+
+@dataclass(eq=False)
+class _Call:
+    """One request on its way: as the spider made it, and the row that will report it."""
+
+    request: Request
+    address: Address
+    #: Whether it, or a request that redirected to it, sent data.
+    is_post: bool
+    is_over: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class CustomRequests:
+    """The gate for a subclass's own requests. It applies the crawl's guards and politeness, and reports each request.
+
+    Scrapy's own middlewares decide on redirects and error statuses, so `meta` keys such as `dont_redirect` work.
+    """
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        policy: Policy,
+        hooks: Hooks,
+        frontier: Frontier,
+        downloads: Downloads,
+        politeness: tuple[Hosts, Robots, Retries],
+        notes: Notes,
+        stopper: Stopper,
+    ) -> None:
+        self._crawler, self._policy, self._hooks, self._frontier = crawler, policy, hooks, frontier
+        self._downloads, self._notes, self._stopper = downloads, notes, stopper
+        self._hosts, self._robots, self._retries = politeness
+        #: While true, the crawl waits for the requests from the subclass's `start`, such as a sign-in.
+        self.is_starting = "start" in hooks.overridden
+        self._seen: set[bytes] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._tasks)
+
+    def add(self, request: Request) -> bool:
+        """Take a request from the scheduler. Returns False if it is dropped, as a duplicate is."""
+        if not (url := urls.resolve(request.url, request.url)):
+            logger.warning("The spider's request for %.200s is not made: only http and https are.", request.url)
+            return False
+        address = self._route(identity.clean(url).url, request.meta.pop(_PARENT, None))
+        if request.method == "GET" and request.callback in (None, self._hooks.parse) and not request.errback:
+            role = Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK
+            page = self._frontier.add_custom(address, Role.SEED if self.is_starting else role)
+            if page.outcome == Outcome.PENDING:
+                self._downloads.templates[page] = request
+            return True
+        fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
+        if fingerprint in self._seen and not request.dont_filter:
+            return False
+        self._seen.add(fingerprint)
+        self._begin(_Call(request, address, request.method not in ("GET", "HEAD")))
+        return True
+
+    async def outputs(
+        self, parent: Address, callback: Callable[..., Any], *given: Any, **named: Any
+    ) -> AsyncIterator[Any]:
+        """Call one of the spider's callbacks, and yield what it gives. Its requests will know their `parent`."""
+        result = callback(*given, **named)
+        result = await result if inspect.isawaitable(result) else result
+        async for output in result if inspect.isasyncgen(result) else as_async_generator(arg_to_iter(result)):
+            if isinstance(output, Request):
+                # A request may have been given the `meta` of a response.
+                for key in [key for key in output.meta if str(key).startswith(requests.OUR_KEYS)]:
+                    del output.meta[key]
+                output.meta[_PARENT] = parent
+            yield output
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def _route(self, url: str, parent: Address | None) -> Address:
+        if parent:
+            depth = 0 if self.is_starting else parent.depth + 1
+            return Address(0, url, 0, parent.seed, depth, referrer=parent.url, marks=Mark.CUSTOM)
+        own = (position for position, seed in enumerate(self._policy.seeds) if urls.site(seed.url) == urls.site(url))
+        return Address(0, url, 0, next(own, 0), marks=Mark.CUSTOM)
+
+    def _begin(self, call: _Call, delay: float = 0) -> None:
+        self._tasks.add(task := asyncio.ensure_future(self._send(call, delay)))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _send(self, call: _Call, delay: float) -> None:
+        request, address = call.request, call.address
+        meta = {_CALL: call, requests.READ_AT_MOST: self._limit(request) + 1, requests.IS_CHOSEN: True}
+        if call.is_post or self.is_starting or request.cookies:
+            meta[requests.MAY_SIGN_IN] = "post" if call.is_post else "get"
+        seed = self._policy.seeds[address.seed]
+        sent = requests.build(request.url, address, seed, meta, request, callback=self._read, errback=self._failed)
+        await asyncio.sleep(delay)
+        if refusal := self._refusal(address) or await self._robots.check(address):
+            sent.meta[requests.REFUSAL] = refusal
+            self._crawler.engine.crawl(sent)
+            return
+        async with self._hosts.turn(address.url):
+            self._crawler.engine.crawl(sent)
+            await call.is_over.wait()
+
+    async def _read(self, response: Response, **_: Any) -> AsyncIterator[Any]:
+        call: _Call = response.meta[_CALL]
+        request, address = call.request, call.address
+        call.is_over.set()
+        address.status = response.status
+        request.meta["download_latency"] = response.meta.get("download_latency")
+        response = response.replace(request=request)
+        refusal = statuses.refusal_for(response) if response.status >= 400 else None
+        if refusal and self._tries_again(call, refusal):
+            return
+        try:
+            if len(response.body) > self._limit(request):
+                raise (refusal := Refusal(Outcome.SKIPPED, "too_large"))
+            if self._redirects and (result := self._redirects.process_response(request, response)) is not response:
+                address.location = identity.clean(urls.resolve(result.url, result.url) or address.url).url
+                self._report(address, Refusal(Outcome.REDIRECTED))
+                target = replace(address, url=address.location, status=None, location=None)
+                self._begin(_Call(result, target, call.is_post))
+                return
+            self._errors.process_spider_input(response)
+        except (Refusal, IgnoreRequest) as error:
+            reason = f"http_{response.status}" if isinstance(error, HttpError) else "too_many_redirects"
+            outputs = self._fail(call, Failure(error), refusal or Refusal(Outcome.FAILED, reason))
+        else:
+            self._report(address, refusal or Refusal(Outcome.LISTED))
+            outputs = self.outputs(address, request.callback or self._hooks.parse, response, **request.cb_kwargs)
+        async for output in outputs:
+            yield output
+
+    async def _failed(self, failure: Failure) -> AsyncIterator[Any]:
+        call: _Call = (sent := requests.of_failure(failure)).meta[_CALL]
+        call.is_over.set()
+        refusal = statuses.as_refusal(failure.value)
+        is_refused = requests.REFUSAL in sent.meta
+        if not isinstance(failure.value, Interrupted) and (is_refused or not self._tries_again(call, refusal)):
+            async for output in self._fail(call, failure, refusal):
+                yield output
+
+    def _tries_again(self, call: _Call, refusal: Refusal) -> bool:
+        key = self._crawler.request_fingerprinter.fingerprint(call.request).hex()
+        wait = None if call.request.meta.get("dont_retry") else self._retries.delay(key, call.address, refusal)
+        if wait is not None:
+            self._begin(_Call(call.request, call.address, call.is_post), wait)
+        return wait is not None
+
+    def _fail(self, call: _Call, failure: Failure, refusal: Refusal) -> AsyncIterator[Any]:
+        address = call.address
+        self._report(address, refusal)
+        if self.is_starting and refusal.reason:
+            self._notes.add(f"{UNREAD} {address.url}: {failures.explain(refusal.reason, urls.host(address.url))}.")
+        failure.request = call.request  # type: ignore[attr-defined]
+        return self.outputs(address, call.request.errback or _ignore, failure)
+
+    def _report(self, address: Address, ending: Refusal) -> None:
+        with self._stopper.at_errors():
+            self._frontier.report_custom(replace(address), ending.outcome, ending.reason)
+
+    @cached_property
+    def _redirects(self) -> RedirectMiddleware | None:
+        with suppress(NotConfigured):
+            return RedirectMiddleware.from_crawler(self._crawler)
+        return None
+
+    @cached_property
+    def _errors(self) -> HttpErrorMiddleware:
+        return HttpErrorMiddleware.from_crawler(self._crawler)
+
+    def _refusal(self, address: Address) -> Refusal | None:
+        reason = self._policy.reason_to_forbid(address.url) if self._hooks.is_allowed(address.url) else "not_included"
+        reason = reason or ("depth" if 0 <= self._policy.arguments.depth < address.depth else None)
+        return Refusal(Outcome.SKIPPED, reason) if reason else None
+
+    def _limit(self, request: Request) -> int:
+        return int(request.meta.get("download_maxsize") or min(self._policy.arguments.max_size, _MAX_BYTES))
+
+
+def _ignore(failure: Failure) -> None:
+    """The errback of a request that has none. The report has the reason."""

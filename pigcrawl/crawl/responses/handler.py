@@ -1,0 +1,185 @@
+"""The callback and the errback of the crawl's requests: from a response to items, a redirect, a retry or a failure."""
+
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any
+
+from scrapy import Request
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from pigcrawl.crawl.auth.credentials import Credentials
+from pigcrawl.crawl.auth.session import Sessions
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.fetch import headers, requests, statuses
+from pigcrawl.crawl.fetch.transfer import TRANSFER, Transfer
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.item import CrawledItem
+from pigcrawl.crawl.job.outcomes import Outcomes
+from pigcrawl.crawl.job.recorder import DROPPED, Recorder
+from pigcrawl.crawl.politeness.hosts import Hosts
+from pigcrawl.crawl.responses.custom import CustomRequests
+from pigcrawl.crawl.responses.derived import DerivedItems
+from pigcrawl.crawl.responses.downloads import Downloads
+from pigcrawl.crawl.responses.hooks import ITEM, Hooks, as_html
+from pigcrawl.crawl.responses.reader import Reader
+from pigcrawl.crawl.stopper import Interrupted, Stopper
+from pigcrawl.crawl.walls import truncation
+from pigcrawl.crawl.walls.judge import Walls
+from pigcrawl.crawl.walls.lockouts import Lockouts
+from pigcrawl.errors import StorageError
+from pigcrawl.extract.formats import RENDERED
+from pigcrawl.extract.http.headers import SUCCESS, Stored, stored
+from pigcrawl.extract.urls import identity
+from pigcrawl.items import WALLS, Outcome
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.writing.writer import Capture
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(kw_only=True, eq=False)
+class ResponseHandler:
+    """The part that takes each response through the checks and the reader, in order."""
+
+    frontier: Frontier
+    hosts: Hosts
+    credentials: Credentials
+    downloads: Downloads
+    reader: Reader
+    derived: DerivedItems
+    sessions: Sessions
+    walls: Walls
+    lockouts: Lockouts
+    hooks: Hooks
+    custom: CustomRequests
+    recorder: Recorder
+    outcomes: Outcomes
+    stopper: Stopper
+
+    def request_for(self, address: Address) -> Request:
+        return self.downloads.request_for(address, callback=self.on_response, errback=self.on_failure)
+
+    async def on_response(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        transfer: Transfer = response.meta[TRANSFER]
+        try:
+            if (item := await self._read(transfer, response)) is None:
+                return
+            if item.content.rendered:
+                response = response.replace(body=item.content.rendered.read(), headers={"Content-Type": RENDERED})
+            if item.page:
+                await self.hooks.examine(item, response, self.credentials.secrets)
+            if item.skip_reason:
+                self.recorder.settle(item, (Outcome.SKIPPED, item.skip_reason))
+                return
+            self.credentials.cookies.hide_in(item)
+            derived = await self.derived.of(item)
+        except Exception as error:
+            self._give_up(transfer, error)
+            if not isinstance(error, Refusal | StorageError | Interrupted):
+                raise
+            return
+        # The derived items go first. If the page were saved without them, nothing would ever bring them back.
+        for each in derived:
+            yield self.recorder.expect(each)
+        self.recorder.expect(item)
+        if not (item.page and "parse" in self.hooks.overridden):
+            yield item
+            return
+        async for output in self._parse(item, response, kwargs):
+            yield output
+
+    def on_failure(self, failure: Failure) -> None:
+        self._give_up(requests.of_failure(failure).meta[TRANSFER], failure.value)
+
+    async def _read(self, transfer: Transfer, response: Response) -> CrawledItem | None:
+        """The response's item; None if it is a redirect or has to wait. Raises Refusal."""
+        address, secrets = transfer.address, self.credentials.secrets
+        address.status, saved = response.status, stored(headers.pairs(response.headers), address.url, secrets)
+        if response.status < 400:
+            self.hosts.of(address.url).recover()
+        if requests.is_redirect(response):
+            transfer.body.discard()
+            written = requests.location(response)
+            self._redirected(address, saved, written and identity.clean(written, address.url, secrets).url, written)
+            return None
+        if response.status not in SUCCESS:
+            raise statuses.refusal_for(response)
+        if transfer.headers is None:
+            # A middleware has responded in the download handler's place.
+            transfer.start(response.status, response.headers, is_verbatim=False)
+            transfer.write(response.body)
+        item = await self.reader.read(transfer, saved)
+        if not item.page:
+            await self.walls.check_file(transfer)
+            return item
+        if await self.sessions.holds_page(transfer, item.page):
+            return None
+        await truncation.check(transfer)
+        if await self.walls.check_page(transfer, item.page) and (target := item.links.refresh):
+            # A page that only redirects must not take the place of the page that has moved.
+            item.content.discard()
+            self._redirected(address, saved, target, item.links.written.get(target))
+            return None
+        self.lockouts.opened(address)
+        return item
+
+    async def _parse(self, item: CrawledItem, response: Response, kwargs: dict[str, Any]) -> AsyncIterator[Any]:
+        """Call a subclass's own `parse`. If it raises before it has yielded the page's item, that is kept anyway."""
+        response.meta[ITEM], has_yielded = item, False
+        try:
+            async for output in self.custom.outputs(item.address, self.hooks.parse, as_html(response), **kwargs):
+                if not has_yielded and item.is_source_of(output):
+                    has_yielded, output = True, output if output is item else item.with_fields(output)
+                elif output is not None:
+                    self.frontier.add_mark(item.address, Mark.HAS_CUSTOM_OUTPUT)
+                yield output
+        except Exception as error:
+            if not isinstance(error, CloseSpider):
+                self.hooks.report("parse", item.address.url, error, is_logged=True)
+            if not has_yielded:
+                yield item
+            raise
+        if not has_yielded:
+            if not self.hooks.has_called_super:
+                self.hooks.note("The spider's parse() does not call super().parse(), so its pages are not kept.")
+            self.recorder.settle(item, DROPPED)
+
+    def _redirected(self, address: Address, saved: Stored, target: str | None, written: str | None) -> None:
+        def follow() -> None:
+            self.outcomes.redirected(address, capture, written)
+            self.lockouts.redirected(address)
+
+        capture = Capture(address.url, None, address.status, saved, location=target)
+        capture.signed_in = self.credentials.is_signed_in(address)
+        if not (target and self.sessions.holds_redirect(address, target, follow)):
+            follow()
+
+    def _give_up(self, transfer: Transfer, error: BaseException | None) -> None:
+        address, previous = transfer.address, transfer.previous
+        refusal = self.walls.reconsider(transfer, statuses.as_refusal(error))
+        if self.credentials.is_signed_in(address):
+            self.frontier.add_mark(address, Mark.AS_A_MEMBER)
+        if isinstance(error, StorageError):
+            self.stopper.stop(error)
+        elif isinstance(error, Interrupted):
+            transfer.put_away()
+            return
+        elif transfer.is_outdated:
+            self.frontier.retry(address, 0)
+        elif transfer.is_reused and previous and previous.vault and refusal.reason in WALLS:
+            # The stored copy is a wall itself, so its ETag and its date say nothing about the page.
+            previous.vault, self.downloads.interrupted[address] = None, transfer
+            self.frontier.retry(address, 0)
+            return
+        elif not self.sessions.holds_failure(address, refusal):
+            if refusal.reason == "error":
+                logger.warning("Could not read %s: %r", address.url, error)
+            is_in_doubt = bool(transfer.doubted) or refusal.reason == "damaged"
+            if self.outcomes.failed(address, refusal, has_advanced=transfer.has_advanced, is_in_doubt=is_in_doubt):
+                self.downloads.interrupted[address] = transfer
+                return
+            self.lockouts.failed(address)
+        transfer.body.discard()

@@ -1,0 +1,40 @@
+"""The `topic` spider."""
+
+from scrapy.http import Response
+
+from pigcrawl.crawl.item import CrawledItem, LinkScore
+from pigcrawl.extract.references import Role
+from pigcrawl.items import NOT_RELEVANT
+from pigcrawl.params import TopicArguments
+from pigcrawl.search import relevance
+from pigcrawl.spiders.base import SiteWalker, content_type
+from pigcrawl.spiders.topic.policy import TopicPolicy
+
+_SECONDS = 30
+
+
+class TopicSpider(SiteWalker):
+    """Keep the pages that match `query`, on any site, following links from those and from the seeds."""
+
+    name = "topic"
+    argument_model = TopicArguments
+    arguments: TopicArguments
+    policy_class = TopicPolicy
+
+    async def examine(self, item: CrawledItem, response: Response) -> None:
+        page = response.body, item["url"], content_type(response), item["title"], item["language"]
+        verdict, shares = await self.parsers.call(_SECONDS, relevance.assess, self.arguments.query, *page)
+        address, links = item.address, item.links
+        if verdict.is_match:
+            item.findings = {name: getattr(verdict, name) for name in ("matched", "matched_in", "snippet")}
+        else:
+            item.skip_reason = NOT_RELEVANT
+        patience = self.arguments.patience if verdict.is_match or address.roles & Role.SEED else address.patience - 1
+        if not (verdict.is_match and self.arguments.screenshots):
+            links.drop_embeds()
+        # A frame is a part of its page, and is judged by itself.
+        links.references = [each for each in links.references if patience >= 0 or each.role == Role.FRAME]
+        priority = verdict.is_match + verdict.strength
+        links.scores = {
+            url: LinkScore(priority + 2 * shares.get(url, 0), max(0, patience)) for url, _ in links.references
+        }
