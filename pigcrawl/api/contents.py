@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row
-
 from pigcrawl.api.opened import Opened
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
+from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.content import captures, feeds, history
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
@@ -121,7 +120,7 @@ class Reading(Opened):
         """The job's result, in lines for a person."""
         return summary.lines(self.catalog, jobs.find(self.catalog, job))
 
-    def capture(self, written: str, job: int | None = None, capture: int | None = None) -> Row[Any]:
+    def capture(self, written: str, job: int | None = None, capture: int | None = None) -> CatalogRow:
         """For pigcrawl's own layers: the catalog's row behind `path` and `text`."""
         job_id = None if job is None else jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
@@ -140,7 +139,7 @@ class Reading(Opened):
         with self.catalog.reading() as connection:
             yield Comparison(connection, job_id, other)
 
-    def _path(self, capture: Row[Any], digest: str | None) -> Path:
+    def _path(self, capture: CatalogRow, digest: str | None) -> Path:
         digest = digest or capture.sha256
         if not digest or not self.vault.exists(digest):
             raise NotFoundError(f"the collection knows {capture.url}, but the vault does not have its bytes")

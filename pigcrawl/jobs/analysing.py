@@ -11,8 +11,7 @@ from typing import Any
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.records.extractors import classes_in, one_line
 from pigcrawl.items import Type
-from pigcrawl.store.catalog import models
-from pigcrawl.store.catalog.catalog import Catalog, now
+from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import annotations
 from pigcrawl.store.vault.vault import Vault
 
@@ -60,9 +59,7 @@ def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[
         except NotFoundError:
             continue
         answer = _answer(analyser, path)
-        row = {"sha256": digest, "analyser": name, "version": version, "made_at": now(), **answer}
-        # What an earlier version said stands until this one has an answer.
-        annotations.save(catalog, models.analyses, [row], only=["problem"] if answer["problem"] else ())
+        annotations.save_analysis(catalog, {"sha256": digest, "analyser": name, "version": version, **answer})
         if answer["problem"]:
             failed, first_problem = failed + 1, first_problem or f"{path}: {answer['problem']}"
         else:

@@ -12,7 +12,7 @@ from pigcrawl.store.catalog.crawls import jobs
 def known_secrets(catalog: Catalog) -> set[str]:
     found: set[str] = set()
     for job in jobs.listed(catalog):
-        if job.mode != "repo" and (path := Path(job.options.get("cookies", ""))).is_file():
+        if not job.traits.has_repositories and (path := Path(job.options.get("cookies", ""))).is_file():
             with suppress(ArgumentError):
                 found.update(CookieFile(path, job.seeds).secrets)
     return found

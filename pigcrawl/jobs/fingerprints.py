@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from pigcrawl.extract.images import fingerprints, metadata
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import annotations
 from pigcrawl.store.vault.vault import Vault
@@ -17,11 +16,9 @@ def add_fingerprints(catalog: Catalog, vault: Vault, progress: Callable[[int, in
     with Pool(fingerprints.__name__) as pool:
         for digests in backlog.batches():
             paths = {path: digest for digest, path in vault.paths(digests).items()}
-            rows = [
-                {"sha256": paths[path], "fingerprint": packed if isinstance(packed, bytes) else b""}
-                for path, packed in pool.each(fingerprints.fingerprint, paths, seconds=metadata.SECONDS)
-            ]
-            annotations.save(catalog, models.fingerprints, rows)
+            found = pool.each(fingerprints.fingerprint, paths, seconds=metadata.SECONDS)
+            packed = {paths[path]: value if isinstance(value, bytes) else b"" for path, value in found}
+            annotations.save_fingerprints(catalog, packed)
             done += len(digests)
             if progress:
                 progress(done, max(done, total))

@@ -65,18 +65,18 @@ def _of_parts(catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], setti
 
 
 def _order(job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> _Order:
-    if job.mode == jobs.IMPORT:
+    if job.spider:
+        how = f" with the same arguments and -s PIGCRAWL_RETRY_JOB={job.id}" if job.traits.is_crawl else ""
+        raise ArgumentError(f"job {job.id} is another project's: there, run `scrapy crawl {job.spider}`{how}")
+    if not job.traits.is_crawl:
         raise ArgumentError(
             f"job {job.id} is an import, and fetches nothing: import its files again, or crawl the site"
         )
-    if job.spider:
-        how = "" if job.mode == jobs.ITEMS else f" with the same arguments and -s PIGCRAWL_RETRY_JOB={job.id}"
-        raise ArgumentError(f"job {job.id} is another project's: there, run `scrapy crawl {job.spider}`{how}")
     own = arguments_of(job)
     seeds = {seed: seed for seed in own["url"]}
     given = changes.get("url", ())
     for written in given.split() if isinstance(given, str) else given:
-        if job.mode == "repo":
+        if job.traits.has_repositories:
             url = (repository := repositories.parse(written)) and repository.seed
         else:
             url = (url := urls.resolve(written, written)) and identity.clean(url).url

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any
-
-from sqlalchemy import Row, select
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export.tables import page_fields
@@ -14,12 +13,10 @@ from pigcrawl.export.work import Source
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import extractors, stored_pages
 from pigcrawl.extract.urls import identity
-from pigcrawl.items import WITH_BYTES, Type
 from pigcrawl.jobs.cookies import known_secrets
-from pigcrawl.store.catalog import models
-from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog, CatalogRow
 from pigcrawl.store.catalog.crawls import jobs
-from pigcrawl.store.catalog.models import chunks
+from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.catalog.writing.writer import save_findings
 from pigcrawl.store.maintenance import slimming
 from pigcrawl.store.maintenance.purge import Purge
@@ -33,14 +30,12 @@ def purge_html(
     """Raises PigcrawlError, with nothing deleted, if the `addon` fails on any page."""
     if addon:
         extractors.load(addon)
-    total, secrets, table = slimming.plan(catalog, job.id).addresses, known_secrets(catalog), models.addresses
-    is_stored = table.c.outcome.in_(WITH_BYTES) & table.c.capture_id.is_not(None)
-    own = select(table).where(table.c.job_id.in_(job.ids), table.c.type == Type.PAGE, is_stored)
+    total, secrets = slimming.plan(catalog, job.id).addresses, known_secrets(catalog)
     with catalog.reading() as connection, Pool(stored_pages.__name__) as pool:
-        copies = (_copy(job, row) for row in connection.execute(own, execution_options=models.STREAM))
+        copies = (_copy(job, row) for row in report.stored_pages(connection, job.id))
         pages = map(_as_listed, page_fields.loaded(Source(connection, vault, True, secrets), copies))
         extracted, done, failed = page_fields.with_records(pool, pages, addon), 0, dict[str, str]()
-        for some in chunks(extracted, 200):
+        while some := list(islice(extracted, 200)):
             found: dict[int, dict[int, Any]] = defaultdict(dict)
             for page, fields in some:
                 clean = identity.without_secrets_within(page.findings | {"record": fields}, secrets)
@@ -61,7 +56,7 @@ def purge_html(
     return slimming.drop_html(catalog, vault, job.id)
 
 
-def _copy(job: jobs.Job, address: Row[Any]) -> Copy:
+def _copy(job: jobs.Job, address: CatalogRow) -> Copy:
     site = urls.site(address.url)
     facts = job.started_at, job, address.job_id, address.number, address.depth
     return Copy(address.capture_id, address.url, site, site, *facts)

@@ -17,6 +17,8 @@ from pigcrawl import __version__
 from pigcrawl.errors import ArgumentError, BusyError, NotFoundError, PigcrawlError, StorageError
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
+from pigcrawl.params import MODES
+from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.reports import summary
 from pigcrawl.web.addresses import link
 
@@ -81,6 +83,11 @@ def _site(url: str) -> str:
     return repositories.root_of(url) if url.startswith(repositories.SCHEME) else urls.site(url)
 
 
+def _takes_screenshots(job: Job) -> bool:
+    default = job.mode in MODES and MODES[job.mode].model_fields["screenshots"].default
+    return bool(job.arguments.get("screenshots", default))
+
+
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -91,6 +98,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(link=link, version=__version__)
+    environment.tests.update(taking_screenshots=_takes_screenshots)
     environment.filters.update(
         marked=_marked,
         when=_when,

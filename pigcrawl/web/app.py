@@ -13,9 +13,9 @@ from pigcrawl import __version__
 from pigcrawl.api import Collection
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.web.answers import problem, status_of, told
+from pigcrawl.web.guard import Guard
 from pigcrawl.web.routes import about, api, crawls, files, live, media, pages, search, sites, stored
 from pigcrawl.web.security.access import Access
-from pigcrawl.web.security.guard import Guard
 from pigcrawl.web.state import AppState
 from pigcrawl.workers.processes import WorkerError
 

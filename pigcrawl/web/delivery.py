@@ -2,17 +2,16 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from fastapi import Request
 from fastapi.responses import FileResponse, Response
-from sqlalchemy import Row
 from starlette.types import Receive, Scope, Send
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import Planned
 from pigcrawl.extract.http import disposition
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import media
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
@@ -41,7 +40,7 @@ class _VaultFile(FileResponse):
             raise NotFoundError("the file has just been purged") from None
 
 
-def send_file(state: AppState, request: Request, file: Row[Any], name: str | None = None) -> Response:
+def send_file(state: AppState, request: Request, file: CatalogRow, name: str | None = None) -> Response:
     """With a `name`, it is for saving. The name that its site gave it in a header comes before that."""
     path, capture = state.collection.vault.path(file.sha256), None
     # A page may show hundreds of pictures, which need neither a name nor a character set.
@@ -72,14 +71,14 @@ def send_rewritten(request: Request, text: str, mime: str) -> Response:
     return Response(text.encode(errors="replace"), 200, {"Content-Security-Policy": policy, **_NO_CONNECTIONS}, mime)
 
 
-def _given_name(file: Row[Any], capture: Row[Any], path: Path) -> str | None:
+def _given_name(file: CatalogRow, capture: CatalogRow, path: Path) -> str | None:
     """From its `Content-Disposition`, with the extension that it would have in a mirror."""
     name = disposition.file_name(capture.type, capture.headers)
     item = Planned(capture.url, type=capture.type, mime=file.mime, path=str(path), file_name=name)
     return ".".join(names.split(item, name)) if name else None
 
 
-def _content_type(file: Row[Any], capture: Row[Any] | None) -> str:
+def _content_type(file: CatalogRow, capture: CatalogRow | None) -> str:
     """The site may have made it up. Our pages may load scripts from this origin, so none is served as a script."""
     mime = "text/plain" if "script" in file.mime.replace("postscript", "") else file.mime
     if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime, re.ASCII) or mime.startswith(("multipart/", "message/")):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
-from sqlalchemy import Connection, Row
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import css, formats, playlists, urls
@@ -15,7 +14,7 @@ from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.rewrite import rewriting
 from pigcrawl.items import Type
-from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.catalog import Catalog, CatalogRow, Connection
 from pigcrawl.store.catalog.content import history
 from pigcrawl.store.catalog.content.captures import shown_type
 from pigcrawl.store.catalog.content.replay import Parts
@@ -111,7 +110,7 @@ def _source(order: Order) -> Iterator[_Source]:
         yield _Source(order, connection, vault)
 
 
-def _form(part: Row[Any], role: Role) -> Form | None:
+def _form(part: CatalogRow, role: Role) -> Form | None:
     if not rewriting.suits(role, part.type, part.mime):
         return None
     if part.type == Type.PAGE or role == Role.STYLE:

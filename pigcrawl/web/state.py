@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 from anyio import from_thread
 from cachetools import LRUCache
 from fastapi import Depends, Request
-from sqlalchemy import Row
 
 from pigcrawl.api import Collection
 from pigcrawl.errors import ArgumentError, NotFoundError
@@ -17,6 +16,7 @@ from pigcrawl.search import browsing
 from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Sample
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import captures, media
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.web.security.access import Access
@@ -88,7 +88,7 @@ class AppState:
                 self._overview = head, Overview(counts, sites, media.totals(catalog))
         return self._overview[1]
 
-    def file(self, digest: str, field: str = "hash") -> Row[Any]:
+    def file(self, digest: str, field: str = "hash") -> CatalogRow:
         """The catalog's row. Raises ArgumentError or NotFoundError."""
         if len(digest) not in (32, 64) or digest.strip("0123456789abcdefABCDEF"):
             raise ArgumentError(f"wrong {field} {digest!r:.70}: give a SHA-256 or an MD5, in hexadecimal")

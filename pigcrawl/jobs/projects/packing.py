@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
+from pigcrawl import modes
 from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, Order
 from pigcrawl.export.tables import formats, overview, pages, products, tabulating
@@ -19,10 +18,9 @@ from pigcrawl.extract.urls import identity
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.seeds.seeds import repository_seed, web_seed
 from pigcrawl.store.catalog.catalog import Catalog, timestamp
-from pigcrawl.store.catalog.crawls import parts, projects
-from pigcrawl.store.catalog.crawls.addresses import IS_SEED
+from pigcrawl.store.catalog.crawls import projects
 from pigcrawl.store.catalog.crawls.projects import Project
-from pigcrawl.store.catalog.models import addresses
+from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
@@ -38,7 +36,7 @@ def pack(
     done, secrets, withheld = Exported(path), known_secrets(catalog), set[str]()
 
     def choices() -> Iterator[Choice]:
-        for job in (job for job in facts["jobs"] if job["mode"] != "repo"):
+        for job in (job for job in facts["jobs"] if not modes.traits(job["mode"]).has_repositories):
             order = Order("pages", Path("pages.json"), job["id"], with_signed_in=how["with_signed_in"])
             with tabulating.choosing(catalog, vault, order, secrets) as choice:
                 yield choice
@@ -51,7 +49,7 @@ def pack(
             (_SOURCES, sources(catalog, project.name)),
             (_LOGS, (_log(row) for choice in choices() for row in overview.rows(choice))),
         ]
-        if any(job["mode"] == "products" for job in facts["jobs"]):
+        if any(modes.traits(job["mode"]).has_products for job in facts["jobs"]):
             tables.append((products.PRODUCTS, (row for c in choices() for row in products.rows(c, pool, done.failed))))
         with zipfile.ZipFile(scratch / "made", "w", zipfile.ZIP_DEFLATED) as archive:
             for table, rows in tables:
@@ -71,10 +69,7 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
     """Each seed. Its `status` is `removed` or `bad_address`, or its outcome in the last job, or `new`."""
     with catalog.reading() as connection:
         seeds, last = projects.seeds_of(connection, name), projects.jobs_of(connection, name)[-1:]
-        query = select(*addresses.c["url", "outcome", "reason"]).where(
-            addresses.c.job_id.in_(last and parts.ids(connection, last[0]))
-        )
-        met = {row.url: row for row in connection.execute(query.where(IS_SEED))}
+        met = report.seeds(connection, last[0]) if last else {}
     rows = []
     for seed in seeds:
         url = read.url if (read := web_seed(seed.written)) else seed.written

@@ -8,11 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
+from pigcrawl import modes
 from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.export.orders import Exported
-from pigcrawl.items import KEPT, Type
 from pigcrawl.jobs.process import Event, as_nodes, checked_mode
 from pigcrawl.jobs.projects import configuring, running
 from pigcrawl.jobs.projects.seeding import OF_A_SEARCH, Seeding
@@ -20,7 +18,7 @@ from pigcrawl.store.catalog.catalog import Catalog, now, timestamp
 from pigcrawl.store.catalog.crawls import claims, jobs, projects
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
-from pigcrawl.store.catalog.models import addresses
+from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.vault.vault import Vault
 
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
@@ -173,14 +171,12 @@ class Projects:
         return seeding.notes
 
     def _results(self, project: Project) -> Sequence[ProjectSeed]:
-        if project.mode in ("sweep", "repo"):
+        if (traits := modes.traits(project.mode)).has_list or traits.has_repositories:
             raise ArgumentError(f"--expand makes a seed of each page, which does not suit the {project.mode} spider")
         last = self.last_job(project.name)
-        query = select(addresses.c.url).where(addresses.c.job_id.in_(last.ids), addresses.c.type == Type.PAGE)
-        query = query.order_by(*addresses.primary_key)
         with self._catalog.reading() as connection:
-            found = connection.scalars(query.where(addresses.c.outcome.in_(KEPT), ~addresses.c.url.contains("#")))
-            return [ProjectSeed(url, None, "automatic", f"job {last.id}") for url in found]
+            found = report.kept_page_urls(connection, last.id)
+        return [ProjectSeed(url, None, "automatic", f"job {last.id}") for url in found]
 
     def _runs(self, name: str) -> list[dict[str, Any]]:
         with self._catalog.reading() as connection:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pigcrawl import modes
 from pigcrawl.errors import ArgumentError
 from pigcrawl.params import TopicArguments
 from pigcrawl.seeds import searxng, seeds
@@ -19,7 +20,7 @@ class Seeding:
 
     def __init__(self, project: Project, saved: Iterable[ProjectSeed]) -> None:
         self._project, self.seeds = project, list(saved)
-        self._read = seeds.repository_seed if project.mode == "repo" else seeds.web_seed
+        self._read = seeds.repository_seed if modes.traits(project.mode).has_repositories else seeds.web_seed
         #: What the user should know, a line each.
         self.notes: list[str] = []
 

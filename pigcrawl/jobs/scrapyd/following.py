@@ -6,12 +6,9 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
 
-from sqlalchemy import select
-
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.jobs.scrapyd.nodes import NodeError
 from pigcrawl.jobs.scrapyd.sending import Sending, Waiting
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.reports import summary
 
@@ -60,11 +57,7 @@ def watch(sending: Sending) -> None:
 
 def _look_at(sending: Sending, waiting: Waiting) -> str | None:
     """Why it will never start, if so."""
-    as_sent = select(*models.jobs.c["status", "finished_at"]).filter_by(
-        id=waiting.job_id, scrapyd_id=waiting.scrapyd_id
-    )
-    with sending.catalog.reading() as connection:
-        row, why = connection.execute(as_sent).first(), None
+    row, why = jobs.state_as_sent(sending.catalog, waiting.job_id, waiting.scrapyd_id), None
     if row and row.status == "stopped" and not row.finished_at:
         waiting.node.cancel(waiting.scrapyd_id)
     elif row and row.status == jobs.QUEUED:

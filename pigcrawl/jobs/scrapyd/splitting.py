@@ -3,11 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Connection
-
 from pigcrawl.crawl.scope import domain
 from pigcrawl.extract import urls
 from pigcrawl.seeds.seeds import Seed
+from pigcrawl.store.catalog.catalog import Connection
 from pigcrawl.store.catalog.crawls import claims
 from pigcrawl.store.catalog.crawls.jobs import Job
 

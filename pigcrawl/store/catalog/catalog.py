@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection as Connection
+from sqlalchemy import Row, Table
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
@@ -21,6 +22,8 @@ from pigcrawl.store.catalog.revisions import revisions
 from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import RECEIPT, Vault
 
+#: A row that a query returns. Code outside `store` annotates with this and `Connection`, and imports no SQLAlchemy.
+CatalogRow = Row[Any]
 HOW_TO_RESTORE = (
     "To get back, move data/ away, copy a backup's data/ into its place, and run `pigcrawl verify --repair`"
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
 
+from pigcrawl import modes
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
@@ -130,7 +131,7 @@ class _Deletion:
     def note(self) -> _Note:
         own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self.ids))).all()
         sources = _made_by(self._id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
-        read = {seed for job in own if job.mode == "repo" for seed in job.seeds}
+        read = {seed for job in own if modes.traits(job.mode).has_repositories for seed in job.seeds}
         read = read or {source["repository"] for source in self._run(sources).scalars()}
         return _Note(
             list({*self._earlier.digests, *self._loose, *(file.sha256 for file in self.files)}),

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
+from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog import models
-from pigcrawl.store.catalog.catalog import Catalog
-from pigcrawl.store.catalog.crawls import claims, jobs
+from pigcrawl.store.catalog.catalog import Catalog, CatalogRow
+from pigcrawl.store.catalog.crawls import claims
 from pigcrawl.store.vault.vault import Vault
 
 
 def finished(connection: Connection, vault: Vault) -> list[Path]:
     """Those of jobs that will not go on. An import starts again from its beginning."""
     latest = ((folder, _latest_job(connection, folder)) for folder in _folders(vault))
-    return [folder for folder, job in latest if job and (job[0] in ("finished", "failed") or job[1] == jobs.IMPORT)]
+    return [folder for folder, job in latest if job and (job.status in ("finished", "failed") or job.mode == IMPORT)]
 
 
 def unknown(connection: Connection, vault: Vault) -> list[Path]:
@@ -36,8 +37,7 @@ def _folders(vault: Vault) -> list[Path]:
     return [path for path in vault.incoming.glob("*") if path.is_dir()]
 
 
-def _latest_job(connection: Connection, folder: Path) -> tuple[str, str] | None:
+def _latest_job(connection: Connection, folder: Path) -> CatalogRow | None:
     """Its status and its mode."""
     query = select(*models.jobs.c["status", "mode"]).filter_by(key=folder.name).order_by(models.jobs.c.id.desc())
-    row = connection.execute(query.limit(1)).first()
-    return (row.status, row.mode) if row else None
+    return connection.execute(query.limit(1)).first()

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
 from pigcrawl.web.answers import page
-from pigcrawl.web.security.guard import POLICY
+from pigcrawl.web.guard import POLICY
 from pigcrawl.web.state import State
 
 router = APIRouter()

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import RedirectResponse, Response
-from sqlalchemy import Connection
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.items import Outcome
 from pigcrawl.params import MODES
+from pigcrawl.store.catalog.catalog import Connection
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.reports import diffs, report
 from pigcrawl.web import crawling
@@ -144,7 +144,7 @@ def _inputs() -> list[Input]:
 
 def _again(job: Job) -> dict[str, str] | None:
     """The form's values for the same crawl; None if it would refuse them, or they would not fit into an address."""
-    if job.mode not in MODES or job.spider:
+    if not job.traits.is_crawl or job.spider:
         return None
     values = {"url": job.seeds, "mode": job.mode, **job.arguments, **job.options}
     written = {name: _written(name, value) for name, value in values.items()}

@@ -2,12 +2,10 @@
 
 import re
 from contextlib import suppress
-from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 from markupsafe import Markup
-from sqlalchemy import Row
 
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import text
@@ -16,6 +14,7 @@ from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Options, Sample
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import absences, appearances, captures, media, versions
 from pigcrawl.web import texts
 from pigcrawl.web.answers import PageNumber, page
@@ -64,17 +63,17 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
     )
 
 
-def _name(capture: Row[Any]) -> str:
+def _name(capture: CatalogRow) -> str:
     if capture.url.startswith(repositories.SCHEME):
         return repositories.path_of(capture.url).decode(errors="replace")
     return _file_name(capture) or str(capture.type).title()
 
 
-def _file_name(capture: Row[Any]) -> str:
+def _file_name(capture: CatalogRow) -> str:
     return disposition.file_name(capture.type, capture.headers) or urls.file_name(capture.url)
 
 
-def _viewer(state: AppState, file: Row[Any], capture: Row[Any] | None) -> str | None:
+def _viewer(state: AppState, file: CatalogRow, capture: CatalogRow | None) -> str | None:
     if not (file.in_vault and state.collection.vault.exists(file.sha256)):
         return "missing"
     if file.mime.startswith("image/"):
@@ -86,7 +85,7 @@ def _viewer(state: AppState, file: Row[Any], capture: Row[Any] | None) -> str | 
     return "pdf" if file.mime == "application/pdf" else "text" if _TEXTUAL.fullmatch(file.mime) else None
 
 
-def _code(state: AppState, file: Row[Any], capture: Row[Any] | None) -> Markup:
+def _code(state: AppState, file: CatalogRow, capture: CatalogRow | None) -> Markup:
     with state.collection.vault.path(file.sha256).open("rb") as stream:
         start = stream.read(_TEXT_BYTES)
     _, code = text.decode(start, dict(capture.headers).get("Content-Type") if capture else None)

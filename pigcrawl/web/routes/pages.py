@@ -11,7 +11,6 @@ from markupsafe import Markup
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences, appearances, history
 from pigcrawl.store.catalog.content.replay import replaced_by
@@ -79,6 +78,6 @@ def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> 
     if live and state.exists:
         with state.collection.catalog.reading() as connection:
             miss = absences.last_miss(connection, live)
-            sightings = appearances.listed(connection, models.sightings.c.url == live, 0, _PAGES).sightings
+            sightings = appearances.of_url(connection, live, _PAGES).sightings
     values = {"url": url, "live": live, "is_listed": is_listed, "miss": miss, "sightings": sightings}
     return page(request, "absent.html", 200 if is_listed else 404, **values)

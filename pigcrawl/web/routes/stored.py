@@ -1,14 +1,13 @@
 """A stored page and its parts, at their signed addresses."""
 
 from collections.abc import Callable
-from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
-from sqlalchemy import Row
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import history
 from pigcrawl.web import replay
 from pigcrawl.web.delivery import send_file, send_rewritten
@@ -53,7 +52,7 @@ def stored(state: State, request: Request, capture: int, before: int, form: Form
     return answer
 
 
-def _capture(state: AppState, capture_id: int) -> Row[Any]:
+def _capture(state: AppState, capture_id: int) -> CatalogRow:
     with state.collection.catalog.reading() as connection:
         found = history.by_id(connection, capture_id)
     if not (found and state.collection.vault.exists(found.sha256)):

@@ -1,14 +1,14 @@
 """What is worked out from a stored file's bytes: a picture's fingerprint, and what analysers say."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, delete, exists, func, select
 
 from pigcrawl.items import Type
 from pigcrawl.store.catalog import changes
-from pigcrawl.store.catalog.catalog import Catalog, upsert
+from pigcrawl.store.catalog.catalog import Catalog, now, upsert
 from pigcrawl.store.catalog.models import analyses, captures, files, fingerprints
 
 _AT_ONCE = 200
@@ -49,11 +49,18 @@ def not_analysed(catalog: Catalog, analyser: str, version: str, types: Collectio
     return Backlog(catalog, types, done.where(analyses.c.problem.is_(None)))
 
 
-def save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Collection[str] = ()) -> None:
-    """Add rows to `fingerprints` or `analyses`, except for files that have been purged meanwhile.
+def save_fingerprints(catalog: Catalog, packed: Mapping[str, bytes]) -> None:
+    """Save each image's fingerprint, given by its digest."""
+    _save(catalog, fingerprints, [{"sha256": digest, "fingerprint": value} for digest, value in packed.items()])
 
-    A row that is there is replaced, or `only` these columns of it.
-    """
+
+def save_analysis(catalog: Catalog, row: dict[str, Any]) -> None:
+    """Save a row of `analyses`. If it has a `problem`, the result of an earlier version is kept."""
+    _save(catalog, analyses, [row | {"made_at": now()}], only=["problem"] if row["problem"] else ())
+
+
+def _save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Collection[str] = ()) -> None:
+    """Skip the files that have been purged meanwhile. An existing row is replaced, or `only` these columns of it."""
     with catalog.writing() as connection:
         still_there = select(files.c.sha256).where(files.c.sha256.in_([row["sha256"] for row in rows]))
         digests = set(connection.scalars(still_there))

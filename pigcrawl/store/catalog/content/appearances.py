@@ -16,6 +16,11 @@ class Appearances(NamedTuple):
     sightings: list[dict[str, Any]]
 
 
+def of_url(connection: Connection, url: str, limit: int) -> Appearances:
+    """The first `limit` pages that show `url`, whether or not it was stored."""
+    return listed(connection, sightings.c.url == url, 0, limit)
+
+
 def listed(connection: Connection, is_shown: ColumnElement[bool], offset: int, limit: int) -> Appearances:
     """For `limit` pages, the sightings in the last copy of each that has any which `is_shown` chooses."""
     last = func.first_value(captures.c.id).over(partition_by=captures.c.url, order_by=NEWEST_FIRST)

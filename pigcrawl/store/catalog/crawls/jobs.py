@@ -14,10 +14,7 @@ from pigcrawl.store.catalog.catalog import Catalog, timestamp
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import addresses, jobs, storable
 
-#: The mode of a job that read archives. Its seeds are their names.
-IMPORT = "import"
-#: The mode of a job that took the items of another project's own spider.
-ITEMS = "items"
+IMPORT, ITEMS = modes.IMPORT, modes.ITEMS
 #: In a job's row, while it waits on scrapyd.
 QUEUED = "queued"
 
@@ -87,6 +84,13 @@ def find(catalog: Catalog, job_id: int | None = None) -> Job:
             raise NotFoundError("there is no job yet" if job_id is None else f"there is no job {job_id}")
         own = connection.execute(select(jobs).filter_by(part_of=row.id).order_by(jobs.c.id)).all()
     return _joined(catalog, row, own)
+
+
+def state_as_sent(catalog: Catalog, job_id: int, scrapyd_id: str) -> Row[Any] | None:
+    """The `status` and `finished_at` in the job's row; None if it has been purged, or sent again under another id."""
+    query = select(*jobs.c["status", "finished_at"]).filter_by(id=job_id, scrapyd_id=scrapyd_id)
+    with catalog.reading() as connection:
+        return connection.execute(query).first()
 
 
 def sender_lock(job_id: int) -> str:

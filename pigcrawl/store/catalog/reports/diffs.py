@@ -7,10 +7,10 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from pigcrawl.items import KEPT, Outcome
+from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog.content.absences import IS_GONE
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.crawls.jobs import IMPORT
 from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, chunks, texts
 from pigcrawl.store.catalog.reports import runs
 

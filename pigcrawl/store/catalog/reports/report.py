@@ -1,14 +1,14 @@
 """The evidence of what a job got: each address's outcome, what is missing where, and the bytes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from pigcrawl.extract.references import LINKED
-from pigcrawl.items import NOT_RELEVANT, WITH_BYTES, Outcome
+from pigcrawl.items import KEPT, NOT_RELEVANT, WITH_BYTES, Outcome, Type
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls import addresses, parts
@@ -37,6 +37,28 @@ def rows(
     for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
         row, gap = {name: getattr(address, name) for name in _FIELDS}, _gap(address)
         yield row | {"gap": gap, "pages": pages().get(address.url, []) if gap else []}
+
+
+def seeds(connection: Connection, job_id: int) -> dict[str, Row[Any]]:
+    """The `outcome` and `reason` of each of the job's seeds, by URL."""
+    query = select(*models.addresses.c["url", "outcome", "reason"]).where(parts.met(connection, job_id))
+    return {row.url: row for row in connection.execute(query.where(addresses.IS_SEED))}
+
+
+def kept_page_urls(connection: Connection, job_id: int) -> Sequence[str]:
+    """The URLs of the pages that the job kept, in the order of discovery. URLs with a fragment are left out."""
+    table = models.addresses
+    query = select(table.c.url).where(parts.met(connection, job_id), table.c.type == Type.PAGE)
+    query = query.where(table.c.outcome.in_(KEPT), ~table.c.url.contains("#"))
+    return connection.scalars(query.order_by(*table.primary_key)).all()
+
+
+def stored_pages(connection: Connection, job_id: int) -> Iterable[Row[Any]]:
+    """Stream the `addresses` row of each page whose HTML the job has in the vault."""
+    table = models.addresses
+    query = select(table).where(parts.met(connection, job_id), table.c.type == Type.PAGE)
+    query = query.where(table.c.outcome.in_(WITH_BYTES), table.c.capture_id.is_not(None))
+    return connection.execute(query, execution_options=models.STREAM)
 
 
 def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:

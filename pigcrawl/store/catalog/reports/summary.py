@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 
 from pigcrawl.items import Outcome, Type, Wall
+from pigcrawl.modes import ITEMS
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.reports import report
@@ -19,7 +20,6 @@ _NOUNS: dict[str, str] = {
     Type.ASSET: "asset",
     Type.FEED: "feed",
 }
-_TABLES = {"topic": "pages", "sweep": "domains", "products": "products"}
 _TRAPS_SHOWN = 30
 
 
@@ -53,8 +53,8 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         shots = screenshots.counts(connection, job.id)
         removed = report.removed(connection, job.id)
         total, added = report.sizes(connection, job.id)
-        unread = report.unread_seeds(connection, job.id) if job.mode in ("sweep", "topic") else {}
-        types = report.page_types(connection, job.id) if job.mode == "products" else {}
+        unread = report.unread_seeds(connection, job.id) if job.traits.has_many_sites else {}
+        types = report.page_types(connection, job.id) if job.traits.has_products else {}
     found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
     for outcome in Outcome:
         if count := job.counts.get(outcome):
@@ -116,12 +116,12 @@ def advice(job: jobs.Job) -> str:
     """The next thing to try."""
     if job.status == "running":
         return f"Job {job.id} goes on: `pigcrawl jobs` shows how far it is, and `pigcrawl stop {job.id}` stops it."
-    if job.status == "stopped" and job.mode != jobs.ITEMS:
+    if job.status == "stopped" and job.mode != ITEMS:
         return "The same command resumes the job."
     if job.status == "failed":
         return f"No seed could be read. For each address: pigcrawl report {job.id} --json"
     again = f"; pigcrawl retry {job.id} fetches what failed" if job.counts.get(Outcome.FAILED) else ""
-    again = "" if job.mode == jobs.IMPORT or job.spider else again
-    table = _TABLES.get(job.mode)
+    again = again if job.traits.is_crawl and not job.spider else ""
+    table = job.traits.table
     first = f"export {table} --job {job.id} -o {table}.csv" if table else 'search "some words"'
     return f"Next: pigcrawl {first}, or pigcrawl report {job.id}{again}"
