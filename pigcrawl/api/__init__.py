@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pigcrawl.api.contents import Reading
-from pigcrawl.api.opened import Count, Progress, Step
+from pigcrawl.api.base import Count, Progress, Step, ignore_progress
+from pigcrawl.api.contents import Contents
 from pigcrawl.api.searching import Searching
 from pigcrawl.api.upkeep import Upkeep
 from pigcrawl.export.orders import TABLES, Exported, Order
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pigcrawl.jobs.projects.saved import Projects
 
 
-class Collection(Reading, Searching, Upkeep):
+class Collection(Contents, Searching, Upkeep):
     """The collection in the folder `home`; by default, the one that the commands use.
 
     `database_url` and `vault_url` take the place of the environment's. The first crawl makes the collection. Every
@@ -57,9 +57,8 @@ class Collection(Reading, Searching, Upkeep):
         from pigcrawl.jobs.process import as_nodes
         from pigcrawl.jobs.retry import run_retry
 
-        return Job(
-            **run_retry(self.home, job, arguments, settings or {}, _listener(progress), as_nodes(scrapyd))["job"]
-        )
+        how = settings or {}, _listener(progress), as_nodes(scrapyd)
+        return Job(**run_retry(self.home, job, arguments, *how)["job"])
 
     def stop(self, job: int) -> Job:
         """Stop a job that any process is running, and return it once it has."""
@@ -81,14 +80,7 @@ class Collection(Reading, Searching, Upkeep):
 
         return add_screenshots(self.catalog, self.vault, jobs.find(self.catalog, job), viewport, progress)
 
-    def export(
-        self,
-        kind: str,
-        path: str | os.PathLike[str],
-        *,
-        progress: Step = None,
-        **options: Any,
-    ) -> Exported:
+    def export(self, kind: str, path: str | os.PathLike[str], *, progress: Step = None, **options: Any) -> Exported:
         """Write any kind that `pigcrawl export` does, whole or not at all.
 
         The `options` are the command's, with `from_file` for `--from`.
@@ -97,7 +89,7 @@ class Collection(Reading, Searching, Upkeep):
 
         for name in ("from_mirror", "from_file", "addon"):
             options[name] = Path(options[name]).expanduser() if options.get(name) else None
-        order, progress = Order(kind, Path(path).expanduser().resolve(), **options), progress or _unheard
+        order, progress = Order(kind, Path(path).expanduser().resolve(), **options), progress or ignore_progress
         if kind in TABLES:
             from pigcrawl.export.tables.tabulating import from_collection, from_file
         else:
@@ -113,7 +105,7 @@ class Collection(Reading, Searching, Upkeep):
 
         importing.check(files := [Path(path).expanduser() for path in paths])
         self._create()
-        return importing.run(self.catalog, self.vault, files, progress or _unheard)
+        return importing.run(self.catalog, self.vault, files, progress or ignore_progress)
 
 
 def _listener(progress: Progress) -> Callable[[dict[str, Any]], None]:
@@ -122,7 +114,3 @@ def _listener(progress: Progress) -> Callable[[dict[str, Any]], None]:
             progress(event["counts"])
 
     return listen
-
-
-def _unheard(done: int, total: int | None, words: str) -> None:
-    """For a caller that follows no progress."""

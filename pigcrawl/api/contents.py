@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from pigcrawl.api.opened import Opened
+from pigcrawl.api.base import CollectionBase
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline
@@ -20,7 +20,7 @@ from pigcrawl.store.catalog.reports.diffs import Change, Comparison
 from pigcrawl.store.catalog.writing import screenshots
 
 
-class Reading(Opened):
+class Contents(CollectionBase):
     def path(
         self,
         url: str,
@@ -66,7 +66,7 @@ class Reading(Opened):
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""
         with self.catalog.reading() as connection:
-            return history.of_address(connection, _spelling(connection, url))
+            return history.of_url(connection, _stored_url(connection, url))
 
     def diff(self, job: int | None = None, *, against: int | None = None) -> Iterator[Change]:
         """Yield what the job found new, changed, gone, moved or back. The default is the latest job.
@@ -124,7 +124,7 @@ class Reading(Opened):
         """For pigcrawl's own layers: the catalog's row behind `path` and `text`."""
         job_id = None if job is None else jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
-            url = _spelling(connection, written)
+            url = _stored_url(connection, written)
             found = captures.landing(connection, url, job_id) if capture is None else history.by_id(connection, capture)
         if capture is not None and not (found and found.url == url and found.type):
             raise NotFoundError(f"capture {capture} is not a copy of {written}")
@@ -146,7 +146,7 @@ class Reading(Opened):
         return self.vault.path(digest)
 
 
-def _spelling(connection: Connection, written: str) -> str:
+def _stored_url(connection: Connection, written: str) -> str:
     for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
         is_ours = inline.is_inline(form) or form.startswith(repositories.SCHEME)
         url = form if is_ours and "/" in form[len("https://") :] else urls.resolve(form, form)

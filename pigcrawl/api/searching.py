@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from pigcrawl.api.opened import Count, Opened
+from pigcrawl.api.base import CollectionBase, Count
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.jobs import analysing
 from pigcrawl.jobs.analysing import Analysed, Analyser
@@ -14,7 +14,7 @@ from pigcrawl.store.catalog.content import annotations
 from pigcrawl.store.catalog.crawls import jobs
 
 
-class Searching(Opened):
+class Searching(CollectionBase):
     def search(self, query: str = "", **options: Any) -> Results:
         """The best results, best first. No query is an error. The `options` are those of `pigcrawl search`."""
         checked = Options.checked(options)

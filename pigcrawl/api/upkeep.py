@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from pigcrawl.api.opened import Count, Opened
+from pigcrawl.api.base import CollectionBase, Count, ignore_progress
 from pigcrawl.extract.urls import repositories
 from pigcrawl.search.index import Index
 from pigcrawl.store import cache, sqlite_files
@@ -13,13 +13,13 @@ from pigcrawl.store.catalog.catalog import Catalog, DamagedCatalogError, storage
 from pigcrawl.store.catalog.content import trees
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.writing import pairing
-from pigcrawl.store.maintenance import backup, damage, leftovers, purge, slimming, verify
+from pigcrawl.store.maintenance import backup, damage, html_purge, leftovers, purge, verify
 from pigcrawl.store.maintenance.backup import Backup
 from pigcrawl.store.maintenance.purge import Purge
 from pigcrawl.store.maintenance.verify import Finding
 
 
-class Upkeep(Opened):
+class Upkeep(CollectionBase):
     """The methods of `Collection` that delete, check and back up."""
 
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
@@ -54,11 +54,11 @@ class Upkeep(Opened):
         self, job: int, *, addon: str | os.PathLike[str] | None = None, dry_run: bool = False, progress: Count = None
     ) -> Purge:
         """Extract the fields of the job's pages, with any `addon`, and delete the HTML that no other job has stored."""
-        from pigcrawl.jobs.slimming import purge_html
+        from pigcrawl.jobs.html_purge import purge_html
 
         found = jobs.find(self.catalog, job)
         if dry_run:
-            return slimming.plan(self.catalog, found.id)
+            return html_purge.plan(self.catalog, found.id)
         self.home.check_writable()
         return purge_html(self.catalog, self.vault, found, Path(addon).expanduser() if addon else None, progress)
 
@@ -95,7 +95,7 @@ class Upkeep(Opened):
         with backup.claimed(self.catalog, self.vault, Path(folder).expanduser()) as target:
             # Before the catalog, since an index may be behind its catalog and not ahead.
             index.start_copy(target.index)
-            done = backup.update(self.catalog, self.vault, target, progress or (lambda *_: None))
+            done = backup.update(self.catalog, self.vault, target, progress or ignore_progress)
             with closing(Catalog(target)) as spare:
                 index.back_up(Index(spare))
                 trees.rebuild(spare, pairing.vault_of(spare))

@@ -21,7 +21,7 @@ def _commands_of(parser: argparse.ArgumentParser) -> Callable[..., argparse.Argu
     """A function that adds a command, which is named and described by the function that runs it."""
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
 
-    def command(run: Callable[[argparse.Namespace], int], *, lists: bool = True) -> argparse.ArgumentParser:
+    def command(run: Callable[[argparse.Namespace], int | None], *, lists: bool = True) -> argparse.ArgumentParser:
         name = run.__name__.rstrip("_").replace("_", "-")
         added = subparsers.add_parser(name, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
         added.set_defaults(run=run)
@@ -35,7 +35,7 @@ def _commands_of(parser: argparse.ArgumentParser) -> Callable[..., argparse.Argu
     return command
 
 
-def project(options: argparse.Namespace) -> int:
+def project(options: argparse.Namespace) -> None:
     """Save a crawl under a name, repeat it, and export its results."""
     raise ArgumentError("give a command (see `pigcrawl project --help`)")
 
@@ -48,19 +48,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     if with_spider_options:
         crawl.add_options(crawling)
     searching.add_options(command(searching.search))
-    show = command(showing.show)
-    show.add_argument("url", help="Its address.")
-    show.add_argument(
-        "--as",
-        dest="form",
-        choices=["raw", "text", "main", "markdown", "rendered", "screenshot"],
-        help="The bytes as sent, all visible text, the main text, Markdown, the rendered HTML, or a PNG."
-        " Unless given: text if it has any.",
-    )
-    which = show.add_mutually_exclusive_group()
-    which.add_argument("--history", action="store_true", help="List its captures.")
-    which.add_argument("--capture", type=int, metavar="N", help="An earlier capture, by its number.")
-    which.add_argument("--job", type=int, metavar="N", help="The capture that this job saw.")
+    showing.add_show_options(command(showing.show))
     command(managing.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
     command(managing.jobs)
     command(showing.feeds).add_argument("--entries", action="store_true", help="List entries, with date and author.")
@@ -71,23 +59,12 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     shooting = command(crawl.screenshot, lists=False)
     shooting.add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
     shooting.add_argument("--viewport", metavar="WxH", help="The browser's window; the job's own unless given.")
-    comparing = command(showing.diff)
-    comparing.add_argument("job", nargs="?", help="Its id; the latest unless given.")
-    comparing.add_argument(
-        "url", nargs="?", help="A page's address. Without a job, its last two captures are compared."
-    )
-    comparing.add_argument(
-        "--against", type=int, metavar="JOB", help="In place of the previous run of the same command or project."
-    )
+    showing.add_diff_options(command(showing.diff))
     upkeep.add_purge_options(command(upkeep.purge, lists=False))
-    command(upkeep.verify).add_argument(
-        "--repair",
-        action="store_true",
-        help="Set damaged and orphan files aside, take back those that have returned, and mend the index.",
-    )
-    command(upkeep.backup, lists=False).add_argument(
-        "folder", metavar="FOLDER", help="A new or empty folder, or an earlier backup of this collection."
-    )
+    about = "Set damaged and orphan files aside, take back those that have returned, and mend the index."
+    command(upkeep.verify).add_argument("--repair", action="store_true", help=about)
+    about = "A new or empty folder, or an earlier backup of this collection."
+    command(upkeep.backup, lists=False).add_argument("folder", metavar="FOLDER", help=about)
     indexing = command(searching.reindex, lists=False)
     indexing.add_argument("--semantic", action="store_true", help="Embed what is new, for --ranker hybrid.")
     indexing.add_argument("--model", metavar="NAME", help="An ONNX model's name on Hugging Face, or its folder.")
@@ -118,7 +95,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "run" not in options:
             parser.print_help()
             return 2
-        code: int = options.run(options)
+        code: int = options.run(options) or 0
         sys.stdout.flush()
         return code
     except PigcrawlError as error:

@@ -11,6 +11,7 @@ from pigcrawl.cli.opening import collection_of, home_of, settings_of
 from pigcrawl.cli.output import say
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.items import Outcome
+from pigcrawl.store.wording import counted, settled
 
 _OWN_OPTIONS = ("run", "home", "mode", "settings", "job", "scrapyd", "detach")
 
@@ -20,11 +21,8 @@ def add_options(parser: ArgumentParser) -> None:
     from pigcrawl.params import FIELDS, MODES
 
     parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
-    parser.add_argument(
-        "--mode",
-        choices=list(MODES),
-        help="The spider: site unless given, topic for a query, or repo for a repository's address.",
-    )
+    about = "The spider: site unless given, topic for a query, or repo for a repository's URL."
+    parser.add_argument("--mode", choices=list(MODES), help=about)
     add_nodes(parser)
     parser.add_argument("--detach", action="store_true", help="With --scrapyd: return once the job has started.")
     add_arguments(parser, FIELDS.keys())
@@ -45,9 +43,8 @@ def add_nodes(parser: ArgumentParser) -> None:
 
 
 def add_settings(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-s", dest="settings", action="append", default=[], metavar="NAME=VALUE", help="A Scrapy setting."
-    )
+    about = "A Scrapy setting."
+    parser.add_argument("-s", dest="settings", action="append", default=[], metavar="NAME=VALUE", help=about)
 
 
 def add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
@@ -90,30 +87,32 @@ def retry(options: Namespace) -> int:
     return exit_code(_follow(retrying, options))
 
 
-def screenshot(options: Namespace) -> int:
+def screenshot(options: Namespace) -> None:
     """Take the screenshots that a job's pages lack, from stored bytes."""
     with progress.counter("screenshot") as tell:
         counts = collection_of(options).take_screenshots(options.job, viewport=options.viewport, progress=tell)
     say(f"Screenshots: {counts['taken']:,} taken" + (f", {counts['failed']:,} failed." if counts["failed"] else "."))
-    return 0
 
 
 def _follow(run: Callable[..., dict[str, Any]], options: Namespace, *, advises: bool = True) -> dict[str, Any]:
+    from pigcrawl.params import FIELDS
+
+    switches = {name for name, field in FIELDS.items() if field.annotation is bool}
     arguments = {name: value for name, value in vars(options).items() if name not in _OWN_OPTIONS}
     for name, value in list(arguments.items()):
         # In `--fresh example.org`, the option has taken the address for its value.
-        if name in _switches() and isinstance(value, str) and any(mark in value for mark in ".:"):
+        if name in switches and isinstance(value, str) and any(mark in value for mark in ".:"):
             arguments["url"].append(value)
             arguments[name] = True
-    end_tidily()
+    handle_sigterm()
     with progress.bar() as show:
         ended = run(arguments, settings_of(options), partial(listen, show))
-    job = readable(ended["job"])
+    job = unless_failed(ended["job"])
     say(*ended["summary"][: None if advises else -1])
     return job
 
 
-def readable(job: dict[str, Any]) -> dict[str, Any]:
+def unless_failed(job: dict[str, Any]) -> dict[str, Any]:
     """Raises PigcrawlError if none of its seeds was."""
     if job["status"] == "failed":
         raise PigcrawlError(" ".join(job["notes"][-3:]) or f"no seed could be read: see `pigcrawl report {job['id']}`")
@@ -124,15 +123,7 @@ def exit_code(job: dict[str, Any]) -> int:
     return 0 if job["status"] in ("finished", "running") else 130
 
 
-def _switches() -> set[str]:
-    from pigcrawl.params import FIELDS
-
-    return {name for name, field in FIELDS.items() if field.annotation is bool}
-
-
 def listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) -> None:
-    from pigcrawl.store.catalog.reports.summary import counted, settled
-
     if event["event"] == "started":
         say(*event["lines"])
         show(0, None, "")
@@ -146,6 +137,6 @@ def listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) 
         show(done, done + pending, f"{event['kept']}; {pending:,} to go" + (f", {failed:,} failed" if failed else ""))
 
 
-def end_tidily() -> None:
+def handle_sigterm() -> None:
     """When told to end, clear up as after Ctrl-C."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pigcrawl.cli.output import json_lines, say
 
 
-def doctor(options: Namespace) -> int:
+def doctor(options: Namespace) -> None:
     """List the browsers and the version-control tools, and how to get those that are missing."""
     from pigcrawl.browser import launching
     from pigcrawl.repos.cloning import TOOLS
@@ -21,4 +21,3 @@ def doctor(options: Namespace) -> int:
         json_lines(dict(zip(("name", "kind", "path", "install"), row, strict=True)) for row in found)
     else:
         say(*(f"{name:<9} {kind:<16} {path or f'missing: {install}'}" for name, kind, path, install in found))
-    return 0

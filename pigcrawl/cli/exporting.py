@@ -3,7 +3,7 @@
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, Order, kind_of
+from pigcrawl.store.wording import counted, size
 
 _FAILURES_SHOWN = 10
 _OWN_OPTIONS = (
@@ -56,11 +57,11 @@ def _add_shared_options(parser: ArgumentParser) -> None:
     add("--no-markdown", dest="markdown", action="store_false", help="Leave it out of an archive.")
 
 
-def export(options: Namespace) -> int:
+def export(options: Namespace) -> None:
     """Write a mirror, a WARC or WACZ, an archive, git repositories, a book, a table or a graph, with no network."""
     if not options.output and options.kind != "archive":
         raise ArgumentError("give -o PATH (see `pigcrawl export --help`)")
-    return _export(options, options.kind, {name: getattr(options, name) for name in _OWN_OPTIONS})
+    _export(options, options.kind, {name: getattr(options, name) for name in _OWN_OPTIONS})
 
 
 def archive(options: Namespace) -> int:
@@ -82,9 +83,9 @@ def archive(options: Namespace) -> int:
     if job["status"] != "finished":
         say("Nothing is exported until the job has finished. The same command resumes it.")
         return 130
-    return _export(
-        options, kind, {"job": job["id"], "screenshots": job["arguments"].get("screenshots", True) or kind != "archive"}
-    )
+    with_screenshots = job["arguments"].get("screenshots", True) or kind != "archive"
+    _export(options, kind, {"job": job["id"], "screenshots": with_screenshots})
+    return 0
 
 
 def import_(options: Namespace) -> int:
@@ -92,7 +93,7 @@ def import_(options: Namespace) -> int:
     from pigcrawl.store.catalog.reports import summary
 
     collection = collection_of(options)
-    crawl.end_tidily()
+    crawl.handle_sigterm()
     with progress.bar() as show:
         job = collection.import_files(*options.file, progress=show)
     if job.status == "failed":
@@ -101,32 +102,25 @@ def import_(options: Namespace) -> int:
     return 0 if job.status == "finished" else 130
 
 
-def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> int:
-    from pigcrawl.store.catalog.reports.summary import counted, size
-
-    crawl.end_tidily()
+def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> None:
+    crawl.handle_sigterm()
+    path = options.output or "."
     given = {"force": options.force, "markdown": options.markdown, "title": options.title, **chosen}
     with progress.bar() as show:
-        allowed = options.with_signed_in or (sys.stdin.isatty() and _asking(show.pause))
-        done = collection_of(options).export(
-            kind, options.output or ".", with_signed_in=allowed, progress=show, **given
-        )
-    parts = [counted(done.pages, "page"), *([counted(done.files, "other file")] if done.files else [])]
-    if kind in TABLES:
-        parts = (
-            [counted(done.rows, "site"), counted(done.links, "link")]
-            if kind == "graph"
-            else [counted(done.rows, "row")]
-        )
+        allowed = options.with_signed_in or (sys.stdin.isatty() and partial(_ask_about_signed_in, show))
+        done = collection_of(options).export(kind, path, with_signed_in=allowed, progress=show, **given)
+    if kind == "graph":
+        parts = [counted(done.rows, "site"), counted(done.links, "link")]
+    elif kind in TABLES:
+        parts = [counted(done.rows, "row")]
+    else:
+        parts = [counted(done.pages, "page"), *([counted(done.files, "other file")] if done.files else [])]
     parts += [size(done.path.stat().st_size)] if done.path.is_file() else []
     say(f"Wrote {done.path}: {', '.join(parts)}.")
     report_gaps(done)
-    return 0
 
 
 def report_gaps(done: Exported) -> None:
-    from pigcrawl.store.catalog.reports.summary import counted
-
     if done.withheld:
         left = counted(done.withheld, "address", "es")
         complain(f"left out what was captured while signed in, at {left}; --with-signed-in includes it")
@@ -138,14 +132,9 @@ def report_gaps(done: Exported) -> None:
         complain(f"and {len(done.failed) - _FAILURES_SHOWN:,} more")
 
 
-def _asking(pause: Callable[[], None]) -> Callable[[int], bool]:
-    def ask(count: int) -> bool:
-        from pigcrawl.store.catalog.reports.summary import counted
-
-        pause()
-        return confirmed(f"{counted(count, 'address', 'es')} had what was captured while signed in. Include that?")
-
-    return ask
+def _ask_about_signed_in(bar: progress.Bar, count: int) -> bool:
+    bar.pause()
+    return confirmed(f"{counted(count, 'address', 'es')} had what was captured while signed in. Include that?")
 
 
 def _endings() -> str:

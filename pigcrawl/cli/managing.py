@@ -5,17 +5,18 @@ from typing import Any
 
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import json_lines, say
+from pigcrawl.store.wording import kept
 
 _GAPS = {"broken_link": "Broken links", "missing_asset": "Missing assets"}
 _GAPS_SHOWN, _PAGES_SHOWN = 20, 3
 
 
-def report(options: Namespace) -> int:
+def report(options: Namespace) -> None:
     """Say what became of each address that a job met."""
     collection = collection_of(options)
     if options.json:
         json_lines(collection.report(options.job))
-        return 0
+        return
     say(*collection.summary(options.job))
     gaps = [row for row in collection.report(options.job) if row["gap"]]
     for gap, heading in _GAPS.items():
@@ -24,7 +25,6 @@ def report(options: Namespace) -> int:
             _list_gaps(rows)
     if not gaps:
         say("No link is broken and no asset is missing.")
-    return 0
 
 
 def _list_gaps(rows: list[dict[str, Any]]) -> None:
@@ -36,27 +36,24 @@ def _list_gaps(rows: list[dict[str, Any]]) -> None:
         say(f"  and {len(rows) - _GAPS_SHOWN:,} more: --json lists them all")
 
 
-def jobs(options: Namespace) -> int:
+def jobs(options: Namespace) -> None:
     """List the jobs."""
-    from pigcrawl.store.catalog.reports import summary
 
     listed = collection_of(options).jobs()
     if options.json:
         json_lines(job.row() for job in listed)
-        return 0
+        return
     say(f"{'ID':>4}  {'MODE':<8} {'STATUS':<9} {'STARTED (UTC)':<17} SEEDS")
     for job in listed:
         seeds = job.seeds[0] + (f" and {len(job.seeds) - 1:,} more" if job.seeds[1:] else "")
         started = job.started_at[:16].replace("T", " ")
         parts = f", in {len(job.parts)} parts" * bool(job.parts)
-        say(f"{job.id:>4}  {job.mode:<8} {job.status:<9} {started:<17} {seeds}  ({summary.kept(job.counts)}{parts})")
-    return 0
+        say(f"{job.id:>4}  {job.mode:<8} {job.status:<9} {started:<17} {seeds}  ({kept(job.counts)}{parts})")
 
 
-def stop(options: Namespace) -> int:
+def stop(options: Namespace) -> None:
     """Stop a running job, so that it can be resumed, and wait until it has."""
     from pigcrawl.store.catalog.reports import summary
 
     job = collection_of(options).stop(options.job)
-    say(f"Job {job.id} {job.status}: {summary.kept(job.counts)}.", summary.advice(job))
-    return 0
+    say(f"Job {job.id} {job.status}: {kept(job.counts)}.", summary.advice(job))

@@ -10,6 +10,7 @@ from pigcrawl.cli.exporting import report_gaps
 from pigcrawl.cli.opening import collection_of, settings_of
 from pigcrawl.cli.output import complain, json_lines, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.store.wording import counted, kept
 
 if TYPE_CHECKING:
     from pigcrawl.export.orders import Exported
@@ -21,7 +22,7 @@ _NOT_CHANGES = ("run", "home", "name", "url", "settings")
 def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options: bool) -> None:
     """`command` adds one, given its function."""
 
-    def named(run: Callable[[Namespace], int], *, lists: bool = False) -> ArgumentParser:
+    def named(run: Callable[[Namespace], int | None], *, lists: bool = False) -> ArgumentParser:
         (parser := command(run, lists=lists)).add_argument("name", help="The project's.")
         return parser
 
@@ -31,14 +32,9 @@ def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options:
     named(show, lists=True)
     setting = named(set_)
     add = partial(setting.add_argument, default=SUPPRESS)
-    add("--add", nargs="+", action="extend", metavar="URL", help="Seeds to add.")
-    add(
-        "--remove",
-        nargs="+",
-        action="extend",
-        metavar="URL",
-        help="Seeds to remove. No file or search adds them again.",
-    )
+    add_seeds = partial(add, nargs="+", action="extend", metavar="URL")
+    add_seeds("--add", help="Seeds to add.")
+    add_seeds("--remove", help="Seeds to remove. No file or search adds them again.")
     add("--expand", action="store_true", help="Make seeds of the last job's results.")
     for parser in (creating, setting):
         _add_settings(parser, with_spider_options)
@@ -68,40 +64,36 @@ def _add_settings(parser: ArgumentParser, with_spider_options: bool) -> None:
         crawl.add_arguments(parser, FIELDS.keys() - {"fresh"})
 
 
-def create(options: Namespace) -> int:
+def create(options: Namespace) -> None:
     """Save a spider with its arguments and seeds, under a name."""
     projects = collection_of(options).projects(create=True)
     say(*projects.create(options.name, *options.url, **_changes(options)), f"Project {options.name} is saved.")
-    return 0
 
 
-def set_(options: Namespace) -> int:
+def set_(options: Namespace) -> None:
     """Change a project's settings, arguments or seeds. An empty value takes an argument back."""
     say(*collection_of(options).projects().set(options.name, **_changes(options)), f"Project {options.name} is saved.")
-    return 0
 
 
-def list_(options: Namespace) -> int:
+def list_(options: Namespace) -> None:
     """List the projects."""
     rows = collection_of(options).projects().list(options.owner)
     if options.json:
         json_lines(rows)
-        return 0
+        return
     columns = ("name", "owner", "mode", "repeat", "status")
     lines = [[name.upper() for name in columns], *([row[name] or "" for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     say(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
-    return 0
 
 
-def show(options: Namespace) -> int:
+def show(options: Namespace) -> None:
     """Show a project's settings, seeds and jobs."""
-    from pigcrawl.store.catalog.reports import summary
 
     project = collection_of(options).projects().show(options.name)
     if options.json:
         json_lines([project])
-        return 0
+        return
     repeat = f", every {project['repeat']}" if project["repeat"] else ""
     say(f"{project['name']}, of {project['owner']}: {project['mode']}{repeat}{', due now' * project['is_due']}")
     say(*(f"  {name}={value}" for name, value in project["arguments"].items()), *["  an add-on"] * project["has_addon"])
@@ -112,15 +104,14 @@ def show(options: Namespace) -> int:
     if seeds[_SEEDS_SHOWN:]:
         say(f"  and {len(seeds) - _SEEDS_SHOWN:,} more: --json lists them all")
     for job in project["jobs"]:
-        say(f"Job {job['id']} of {job['started_at'][:10]} {job['status']}: {summary.kept(job['counts'])}.")
-    return 0
+        say(f"Job {job['id']} of {job['started_at'][:10]} {job['status']}: {kept(job['counts'])}.")
 
 
 def start(options: Namespace) -> int:
     """Run a project as a new job, or resume its stopped job of this period."""
     with progress.bar() as bar:
         job = collection_of(options).projects().start(options.name, **_following(options, bar))
-    return crawl.exit_code(crawl.readable(job.row()))
+    return crawl.exit_code(crawl.unless_failed(job.row()))
 
 
 def run_due(options: Namespace) -> int:
@@ -136,37 +127,32 @@ def run_due(options: Namespace) -> int:
     return code
 
 
-def stop(options: Namespace) -> int:
+def stop(options: Namespace) -> None:
     """Stop a project's job. `start` resumes it, and `run-due` waits for the next period."""
     job = collection_of(options).projects().stop(options.name)
     say(f"Job {job.id} {job.status}.")
-    return 0
 
 
-def report(options: Namespace) -> int:
+def report(options: Namespace) -> None:
     """Say what became of each address that a project's last job met."""
     options.job = collection_of(options).projects().last_job(options.name).id
-    return managing.report(options)
+    managing.report(options)
 
 
-def export(options: Namespace) -> int:
+def export(options: Namespace) -> None:
     """Write the results, sources and logs of all of a project's jobs into a zip."""
     _write(collection_of(options).projects().export, options)
-    return 0
 
 
-def delete(options: Namespace) -> int:
+def delete(options: Namespace) -> None:
     """Export a project, and then delete it. Its jobs stay until they are purged."""
     projects = collection_of(options).projects()
     jobs = ", ".join(str(job["id"]) for job in projects.show(options.name)["jobs"])
     _write(projects.delete, options)
     say(f"Project {options.name} is deleted." + (f" Its jobs stay until `pigcrawl purge`: {jobs}." if jobs else ""))
-    return 0
 
 
 def _write(export: Callable[..., "Exported"], options: Namespace) -> None:
-    from pigcrawl.store.catalog.reports.summary import counted
-
     how = {name: getattr(options, name) for name in ("format", "force", "with_signed_in")}
     done = export(options.name, options.output, **how)
     say(f"Wrote {done.path}: {counted(done.rows, 'result')}.")

@@ -11,6 +11,7 @@ from pigcrawl.cli.output import complain, json_lines, say
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
 from pigcrawl.search.query.options import Options
+from pigcrawl.store.wording import counted
 
 if TYPE_CHECKING:
     from pigcrawl.search.results.rows import Result
@@ -25,7 +26,7 @@ def add_options(parser: ArgumentParser) -> None:
         parser.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **shape)
 
 
-def search(options: Namespace) -> int:
+def search(options: Namespace) -> None:
     """Find pages and media by their words, or a picture by a file of it."""
     from pigcrawl.search.resting import search_at_rest
 
@@ -41,7 +42,7 @@ def search(options: Namespace) -> int:
         complain(f"{results.not_embedded:,} are ranked by their words alone until `pigcrawl reindex --semantic`")
     if options.json:
         json_lines(asdict(row) | ({"next": results.next} if row is results[-1] else {}) for row in results)
-        return 0
+        return
     first = int(options.offset or 0) + 1
     for number, result in enumerate(results, first):
         kind = "" if result.type == Type.PAGE else f" [{result.type}]"
@@ -52,7 +53,6 @@ def search(options: Namespace) -> int:
         # While nothing is written, an offset does as well and is shorter.
         is_changing = options.after or is_running
         say(f"For more: --after {results.next}" if is_changing else f"For more: --offset {first + len(results) - 1}")
-    return 0
 
 
 def _details(result: "Result") -> list[str]:
@@ -90,7 +90,7 @@ def _explanation(result: "Result") -> list[str]:
     ]
 
 
-def reindex(options: Namespace) -> int:
+def reindex(options: Namespace) -> None:
     """Make the search index anew from the catalog. With --semantic, embed what is new instead."""
     collection = collection_of(options)
     if options.semantic:
@@ -103,13 +103,11 @@ def reindex(options: Namespace) -> int:
         with progress.counter("picture") as tell:
             count = collection.reindex(progress=tell)
         say(f"Indexed {count:,} pages and files.")
-    return 0
 
 
 def analyse(options: Namespace) -> int:
     """Run the analysers in a Python file over the stored media that they have not handled. With no file, list them."""
     from pigcrawl.jobs.analysing import load
-    from pigcrawl.store.catalog.reports.summary import counted
 
     collection, failed = collection_of(options), 0
     if options.forget:

@@ -14,9 +14,8 @@ from pigcrawl.viewer import listening
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("archive", nargs="?", metavar="ARCHIVE", help="An archive to serve in place of the collection.")
-    add(
-        "--host", metavar="H", default=listening.HOST, help="The address to listen on. Off loopback, all needs a token."
-    )
+    about = "The IP address to listen on. Off loopback, every request needs a token."
+    add("--host", metavar="H", default=listening.HOST, help=about)
     add("--port", metavar="N", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free.")
     add("--public", action="store_true", help="Let anyone read, with no token.")
     add("--with-signed-in", action="store_true", help="With --public: even what was captured while signed in.")
@@ -25,14 +24,13 @@ def add_options(parser: ArgumentParser) -> None:
     add_nodes(parser)
 
 
-def serve(options: Namespace) -> int:
+def serve(options: Namespace) -> None:
     """Search, browse and crawl in a web browser, or through an HTTP API. With an archive, search and browse that."""
     if options.max_crawls < 0:
         raise ArgumentError(f"wrong max-crawls {options.max_crawls}: give 0 or more")
     if options.with_signed_in and not options.public:
         raise ArgumentError("--with-signed-in needs --public")
     _serve_archive(options) if options.archive else _serve_collection(options)
-    return 0
 
 
 def _serve_archive(options: Namespace) -> None:
@@ -51,18 +49,9 @@ def _serve_archive(options: Namespace) -> None:
         server.serve(package, listener, is_public=options.public)
 
 
-def _nodes(options: Namespace) -> tuple[list[str], str]:
-    """Their addresses, and their names for the user."""
-    from pigcrawl.jobs.process import as_nodes
-    from pigcrawl.jobs.scrapyd.nodes import Node
-
-    nodes = as_nodes(options.scrapyd)
-    return nodes, ", ".join(dict.fromkeys(Node(each).name for each in nodes))
-
-
 def _serve_collection(options: Namespace) -> None:
-    from pigcrawl.web import server
-    from pigcrawl.web.app import create_app
+    from pigcrawl.jobs.process import as_nodes
+    from pigcrawl.web.app import create_app, run_server
     from pigcrawl.web.security.access import Access
 
     with collection_of(options) as collection, listening.listen(options.host, options.port) as listener:
@@ -74,7 +63,10 @@ def _serve_collection(options: Namespace) -> None:
             is_public=options.public,
             with_signed_in=options.with_signed_in,
         )
-        nodes, names = _nodes(options) if options.scrapyd else ([], "")
+        if nodes := as_nodes(options.scrapyd):
+            from pigcrawl.jobs.scrapyd.nodes import Node
+
+            names = ", ".join(dict.fromkeys(Node(each).name for each in nodes))
         app = create_app(collection, access, options.max_crawls, nodes)
         say(f"The collection in {collection.home.root} is at {(address := listening.address(listener))}")
         if nodes:
@@ -83,4 +75,4 @@ def _serve_collection(options: Namespace) -> None:
             needs = "Anyone may read it. Crawling and deleting need" if access.is_public else "Everything needs"
             say(f"{needs} the token: {address}?token={access.token}")
         say("Ctrl-C ends the server. Crawls go on.")
-        server.run(app, listener)
+        run_server(app, listener)

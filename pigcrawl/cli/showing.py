@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
@@ -13,20 +13,38 @@ from pigcrawl.cli.output import json_lines, say
 from pigcrawl.errors import ArgumentError, NotFoundError
 
 
-def show(options: Namespace) -> int:
+def add_show_options(parser: ArgumentParser) -> None:
+    parser.add_argument("url", help="Its URL.")
+    forms = ["raw", "text", "main", "markdown", "rendered", "screenshot"]
+    about = "The bytes as sent, all visible text, the main text, Markdown, the rendered HTML, or a PNG."
+    parser.add_argument("--as", dest="form", choices=forms, help=f"{about} Unless given: text if it has any.")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--history", action="store_true", help="List its captures.")
+    add("--capture", type=int, metavar="N", help="An earlier capture, by its number.")
+    add("--job", type=int, metavar="N", help="The capture that this job saw.")
+
+
+def add_diff_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("job", nargs="?", help="Its id; the latest unless given.")
+    add("url", nargs="?", help="A page's URL. Without a job, its last two captures are compared.")
+    add("--against", type=int, metavar="JOB", help="In place of the previous run of the same command or project.")
+
+
+def show(options: Namespace) -> None:
     """Print one stored page or file, or list its captures."""
     collection = collection_of(options)
     if options.history or options.json:
         _list_captures(collection.history(options.url), as_json=options.json)
-        return 0
+        return
     which = {"job": options.job, "capture": options.capture}
     if options.form is None:
         with suppress(NotFoundError):
             say(collection.text(options.url, **which))
-            return 0
+            return
     if options.form in ("text", "main", "markdown"):
         say(collection.text(options.url, options.form, **which))
-        return 0
+        return
     path = collection.path(options.url, options.form or "raw", **which)
     if not sys.stdout.isatty():
         with path.open("rb") as file:
@@ -35,7 +53,6 @@ def show(options: Namespace) -> int:
         say(path.read_text("utf-8", "replace"))
     else:
         say(f"It is not text. Send the output to a file, or open {path}")
-    return 0
 
 
 def _list_captures(rows: list[dict[str, Any]], *, as_json: bool) -> None:
@@ -50,7 +67,7 @@ def _list_captures(rows: list[dict[str, Any]], *, as_json: bool) -> None:
         say(f"{row['capture']:>7}  {row['job']:>4}  {first:<17} {last:<17} {what}")
 
 
-def diff(options: Namespace) -> int:
+def diff(options: Namespace) -> None:
     """List what a job found new, changed, gone, moved or back. With a URL, show how that page's text changed."""
     collection = collection_of(options)
     job, url = options.job, options.url
@@ -73,10 +90,9 @@ def diff(options: Namespace) -> int:
         hint = " For a page's text changes, add its URL." if counts["changed"] else ""
         kinds = ["new", "changed", "gone", *(kind for kind in ("moved", "back") if counts[kind])]
         say(", ".join(f"{counts[kind]:,} {kind}" for kind in kinds) + f".{hint}")
-    return 0
 
 
-def feeds(options: Namespace) -> int:
+def feeds(options: Namespace) -> None:
     """List the remembered feeds and sitemaps, or the entries that were fetched."""
     collection = collection_of(options)
     if options.json:
@@ -87,8 +103,5 @@ def feeds(options: Namespace) -> int:
             say("  ".join(filter(None, [f"{day:<10}", row["url"], row["title"], author])))
     else:
         for row in collection.feeds():
-            say(
-                f"{row['site']}  {row['kind']:<7}  {row['url']}"
-                + (f"  (dead: {row['problem']})" if row["problem"] else "")
-            )
-    return 0
+            problem = f"  (dead: {row['problem']})" if row["problem"] else ""
+            say(f"{row['site']}  {row['kind']:<7}  {row['url']}{problem}")

@@ -8,6 +8,7 @@ from pigcrawl.cli import progress
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, json_lines, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.store.wording import counted, size
 
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
@@ -25,7 +26,7 @@ def add_purge_options(parser: ArgumentParser) -> None:
     parser.add_argument("--addon", metavar="FILE", help="With --html-only: an add-on to run while there is HTML.")
 
 
-def purge(options: Namespace) -> int:
+def purge(options: Namespace) -> None:
     """Delete a job, and what no other job refers to. It asks first."""
     if options.set_aside == (options.job is not None):
         raise ArgumentError("give either a job's id or --set-aside (see `pigcrawl purge --help`)")
@@ -35,12 +36,9 @@ def purge(options: Namespace) -> int:
     collection.home.check_writable()
     (_purge_set_aside if options.set_aside else _purge_html if options.html_only else _purge_job)(collection, options)
     say("Deleted.")
-    return 0
 
 
 def _purge_job(collection: "Collection", options: Namespace) -> None:
-    from pigcrawl.store.catalog.reports.summary import counted
-
     plan = collection.purge(options.job, keep_data=options.keep_data, dry_run=True)
     if not (plan.addresses or plan.captures) and options.job in collection.unfinished_purges():
         say(f"This finishes an earlier purge of job {options.job}.")
@@ -59,8 +57,6 @@ def _purge_job(collection: "Collection", options: Namespace) -> None:
 
 
 def _purge_html(collection: "Collection", options: Namespace) -> None:
-    from pigcrawl.store.catalog.reports.summary import counted
-
     plan = collection.purge_html(options.job, dry_run=True)
     say(
         f"Job {options.job} keeps the text and the fields of its {counted(plan.addresses, 'stored page')}.",
@@ -79,8 +75,6 @@ def _purge_set_aside(collection: "Collection", options: Namespace) -> None:
 
 
 def _files(plan: "Purge") -> str:
-    from pigcrawl.store.catalog.reports.summary import counted, size
-
     return f"{counted(plan.files, 'file')} ({size(plan.bytes)})"
 
 
@@ -151,8 +145,6 @@ def _advice(collection: "Collection", damage: list["Finding"]) -> str:
 
 def backup(options: Namespace) -> int:
     """Bring a folder up to date as a whole copy of the collection, even while crawls run."""
-    from pigcrawl.store.catalog.reports.summary import counted, size
-
     with progress.counter("file") as tell:
         done = (collection := collection_of(options)).backup(options.folder, progress=tell)
     purged = f", and deleted {done.deleted:,} that had been purged" * bool(done.deleted)

@@ -49,7 +49,7 @@ class Analysed:
 
 
 def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[int, int], None] | None) -> Analysed:
-    """Give it each file that it has not handled, or that it failed on. Each answer is committed at once."""
+    """Give it each file that it has not handled, or that it failed on. Each result is committed at once."""
     name, version, types = _checked(analyser)
     backlog = annotations.not_analysed(catalog, name, version, types)
     total, handled, failed, first_problem = len(backlog), 0, 0, None
@@ -58,10 +58,10 @@ def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[
             path = vault.path(digest)
         except NotFoundError:
             continue
-        answer = _answer(analyser, path)
-        annotations.save_analysis(catalog, {"sha256": digest, "analyser": name, "version": version, **answer})
-        if answer["problem"]:
-            failed, first_problem = failed + 1, first_problem or f"{path}: {answer['problem']}"
+        result = _analyse_file(analyser, path)
+        annotations.save_analysis(catalog, {"sha256": digest, "analyser": name, "version": version, **result})
+        if result["problem"]:
+            failed, first_problem = failed + 1, first_problem or f"{path}: {result['problem']}"
         else:
             handled += 1
         if progress:
@@ -94,7 +94,7 @@ def _checked(analyser: Analyser) -> tuple[str, str, list[str]]:
     return name, str(analyser.version), types
 
 
-def _answer(analyser: Analyser, path: Path) -> dict[str, Any]:
+def _analyse_file(analyser: Analyser, path: Path) -> dict[str, Any]:
     try:
         said = analyser.analyse(path)
         said = Analysis() if said is None else said

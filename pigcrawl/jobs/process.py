@@ -13,6 +13,7 @@ from pigcrawl.params import MODES
 from pigcrawl.store.home import Home
 
 Event = dict[str, Any]
+Listener = Callable[[Event], None]
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from pigcrawl.jobs.child import main; main()"
 
@@ -22,7 +23,7 @@ def run_crawl(
     mode: str | None,
     arguments: Mapping[str, Any],
     settings: Mapping[str, Any],
-    listener: Callable[[Event], None] = lambda _: None,
+    listener: Listener = lambda _: None,
     nodes: Sequence[str] = (),
     *,
     to_the_end: bool = True,
@@ -100,7 +101,7 @@ def _spawn(
         start_new_session=is_detached,
     )
     # The order goes by pipe, because anyone may read a command line, and an address may hold a password.
-    print(json.dumps(order, default=_plain), file=child.stdin, flush=True)
+    print(json.dumps(order, default=_as_json), file=child.stdin, flush=True)
     return child
 
 
@@ -129,6 +130,6 @@ def _mode_for(seeds: Sequence[str]) -> str:
     return next(iter(kinds), "site")
 
 
-def _plain(value: object) -> object:
+def _as_json(value: object) -> object:
     """A path or a compiled pattern, as the spider takes it."""
     return sorted(value) if isinstance(value, set | frozenset) else getattr(value, "pattern", None) or str(value)

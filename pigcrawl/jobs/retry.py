@@ -1,6 +1,6 @@
 """Running a job again for what it failed to get."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -8,7 +8,7 @@ from pigcrawl.crawl.job.tickets import arguments_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity, repositories
-from pigcrawl.jobs.process import Event, run_crawl, start_crawl
+from pigcrawl.jobs.process import Event, Listener, run_crawl, start_crawl
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.params import MODES
 from pigcrawl.store.catalog.catalog import Catalog
@@ -16,7 +16,7 @@ from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.home import Home
 
-_Order = tuple[str, dict[str, Any], dict[str, Any]]
+_CrawlArguments = tuple[str, dict[str, Any], dict[str, Any]]
 
 
 def run_retry(
@@ -24,7 +24,7 @@ def run_retry(
     job_id: int,
     changes: Mapping[str, Any],
     settings: Mapping[str, Any],
-    listener: Callable[[Event], None],
+    listener: Listener,
     nodes: Sequence[str] = (),
 ) -> Event:
     """As `run_crawl`, with the job's own arguments and these `changes`. Their `url` gives seeds with passwords.
@@ -34,7 +34,7 @@ def run_retry(
     with closing(Catalog(home)) as catalog:
         job = jobs.find(catalog, job_id)
         if nodes or not job.parts:
-            return run_crawl(home, *_order(job, changes, settings), listener, nodes)
+            return run_crawl(home, *_crawl_arguments(job, changes, settings), listener, nodes)
         for order in _of_parts(catalog, job, changes, settings):
             if (ended := run_crawl(home, *order, listener)["job"])["status"] == "stopped" and not ended["obstacles"]:
                 break
@@ -46,25 +46,27 @@ def start_retry(home: Home, job_id: int, nodes: Sequence[str] = ()) -> int:
     """As `start_crawl`. A stopped job goes on with what is pending, too."""
     with closing(Catalog(home)) as catalog:
         job = jobs.find(catalog, job_id)
-        for order in _of_parts(catalog, job, {}, {}) if job.parts and not nodes else [_order(job, {}, {})]:
+        for order in _of_parts(catalog, job, {}, {}) if job.parts and not nodes else [_crawl_arguments(job, {}, {})]:
             start_crawl(home, *order, nodes)
     return job.id
 
 
-def _of_parts(catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> list[_Order]:
+def _of_parts(
+    catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]
+) -> list[_CrawlArguments]:
     """For those that do not run."""
-    options = MODES[job.mode].parse(_order(job, changes, settings)[1]).options()
+    options = MODES[job.mode].parse(_crawl_arguments(job, changes, settings)[1]).options()
     parts = [jobs.find(catalog, part) for part in job.ids]
     if all(part.status == "running" for part in parts):
         raise PigcrawlError(f"job {job.id} is already running")
     return [
-        _order(part, splitting.options_of(options, number, len(parts)), settings)
+        _crawl_arguments(part, splitting.options_of(options, number, len(parts)), settings)
         for number, part in enumerate(parts)
         if part.status != "running"
     ]
 
 
-def _order(job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> _Order:
+def _crawl_arguments(job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> _CrawlArguments:
     if job.spider:
         how = f" with the same arguments and -s PIGCRAWL_RETRY_JOB={job.id}" if job.traits.is_crawl else ""
         raise ArgumentError(f"job {job.id} is another project's: there, run `scrapy crawl {job.spider}`{how}")

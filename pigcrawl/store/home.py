@@ -11,12 +11,34 @@ from pigcrawl.errors import StorageError
 _DATABASE, _VAULT = "PIGCRAWL_DATABASE_URL", "PIGCRAWL_VAULT_URL"
 
 
+class _Below:
+    """An attribute of `Home` that gives a path below its root."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def __get__(self, home: "Home", owner: type) -> Path:
+        return home.root / self._path
+
+
 @dataclass(frozen=True)
 class Home:
     root: Path
     #: PostgreSQL in place of `catalog`, and a bucket in place of `vault`; or empty.
     database_url: str = field(default="", repr=False)
     vault_url: str = ""
+
+    vault = _Below("vault")
+    catalog = _Below("data/catalog.db")
+    index = _Below("data/index.db")
+    vectors = _Below("data/vectors.db")
+    locks = _Below("data/locks")
+    clones = _Below("data/clones")
+    projects = _Below("data/projects")
+    trees = _Below("data/repos")
+    #: Files on their way to and from a bucket.
+    transit = _Below("data/transit")
+    addons = _Below("data/addons")
 
     @classmethod
     def find(cls, named: str | os.PathLike[str] | None = None, settings: Mapping[Any, Any] | None = None) -> Self:
@@ -49,7 +71,7 @@ class Home:
             raise self.read_only_error()
 
     @property
-    def edition(self) -> int | None:
+    def catalog_inode(self) -> int | None:
         """Differs once the catalog's file has been replaced. None if there is no such file."""
         try:
             return None if self.database_url else self.catalog.stat().st_ino
@@ -57,47 +79,6 @@ class Home:
             return None
 
     @property
-    def vault(self) -> Path:
-        return self.root / "vault"
-
-    @property
-    def catalog(self) -> Path:
-        return self.root / "data" / "catalog.db"
-
-    @property
-    def index(self) -> Path:
-        return self.root / "data" / "index.db"
-
-    @property
-    def vectors(self) -> Path:
-        return self.root / "data" / "vectors.db"
-
-    @property
     def databases(self) -> list[Path]:
         """The SQLite files that it has."""
         return [path for path in (self.catalog, self.index, self.vectors) if path.exists()]
-
-    @property
-    def locks(self) -> Path:
-        return self.root / "data" / "locks"
-
-    @property
-    def clones(self) -> Path:
-        return self.root / "data" / "clones"
-
-    @property
-    def projects(self) -> Path:
-        return self.root / "data" / "projects"
-
-    @property
-    def trees(self) -> Path:
-        return self.root / "data" / "repos"
-
-    @property
-    def transit(self) -> Path:
-        """For files on their way to and from a bucket."""
-        return self.root / "data" / "transit"
-
-    @property
-    def addons(self) -> Path:
-        return self.root / "data" / "addons"

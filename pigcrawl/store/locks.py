@@ -61,7 +61,7 @@ def relying(folder: Path) -> Iterator[None]:
         yield
 
 
-class Holds:
+class FileHolds:
     """A writer's side of `deleting`: see `databases.Holds`."""
 
     def __init__(self, folder: Path) -> None:

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from pigcrawl.errors import StorageError
-from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.home import Home
+from pigcrawl.store.wording import size
 
 # The lesser of these is left free: bytes, and a share of the disk.
 _RESERVE, _RESERVED_SHARE = 256 * 2**20, 0.05
@@ -24,4 +24,4 @@ class Room:
             total, _, free = shutil.disk_usage(folder)
             used, self._free[folder] = max(0, self._free.get(folder, free) - free), free
             if free - 2 * used < (min(_RESERVE, total * _RESERVED_SHARE) if self._reserve is None else self._reserve):
-                raise StorageError(f"the disk of {folder} is nearly full, with {summary.size(free)} free")
+                raise StorageError(f"the disk of {folder} is nearly full, with {size(free)} free")

@@ -1,8 +1,10 @@
 """The application: its routes, its guard, and the status that each kind of error gets."""
 
+import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
+import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
@@ -12,8 +14,8 @@ from starlette.exceptions import HTTPException
 from pigcrawl import __version__
 from pigcrawl.api import Collection
 from pigcrawl.errors import PigcrawlError
-from pigcrawl.web.answers import problem, status_of, told
 from pigcrawl.web.guard import Guard
+from pigcrawl.web.responses import error_message, error_response, status_of
 from pigcrawl.web.routes import about, api, crawls, files, live, media, pages, search, sites, stored
 from pigcrawl.web.security.access import Access
 from pigcrawl.web.state import AppState
@@ -59,16 +61,28 @@ def create_app(collection: Collection, access: Access, max_crawls: int, nodes: S
     return app
 
 
+def run_server(app: FastAPI, listener: socket.socket) -> None:
+    """Until it is interrupted."""
+    # No request is logged, since its address may hold the token.
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=2
+    )
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return problem(request, error.status_code, error.detail, error.headers)
+        return error_response(request, error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         field = next(part for part in reversed(first["loc"]) if isinstance(part, str))
         if field == "body":
-            return problem(request, 422, "wrong body: give a JSON object, with the Content-Type application/json")
-        return problem(request, 422, f"wrong {field}: {first['msg'][0].lower()}{first['msg'][1:]}")
+            return error_response(
+                request, 422, "wrong body: give a JSON object, with the Content-Type application/json"
+            )
+        return error_response(request, 422, f"wrong {field}: {first['msg'][0].lower()}{first['msg'][1:]}")
     if isinstance(error, WorkerError):
-        return problem(request, 422, "this file is too large or too tangled to show in this way")
+        return error_response(request, 422, "this file is too large or too tangled to show in this way")
     assert isinstance(error, PigcrawlError)
-    return problem(request, status_of(error), told(request, error))
+    return error_response(request, status_of(error), error_message(request, error))

@@ -15,7 +15,7 @@ from pigcrawl.jobs.retry import start_retry
 from pigcrawl.params import FIELDS, FILES, MODES
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.reports.summary import counted
+from pigcrawl.store.wording import counted
 from pigcrawl.web.state import AppState
 
 #: Those of every spider.
@@ -35,7 +35,7 @@ def start(state: AppState, order: Mapping[str, Any]) -> Job:
         raise ArgumentError(f"wrong mode: give one of {', '.join(MODES)}")
     mode = checked_mode(given, arguments)
     MODES[mode].parse(arguments)
-    return _within_the_bound(state, lambda: start_crawl(state.collection.home, mode, arguments, {}, state.nodes))
+    return _launch_within_limit(state, lambda: start_crawl(state.collection.home, mode, arguments, {}, state.nodes))
 
 
 def resume(state: AppState, job_id: int) -> Job:
@@ -43,7 +43,7 @@ def resume(state: AppState, job_id: int) -> Job:
     job = find(state, job_id)
     if job.status == "running" and all(part["status"] != "stopped" for part in job.parts):
         raise PigcrawlError(f"job {job_id} is already running")
-    return _within_the_bound(state, lambda: start_retry(state.collection.home, job_id, state.nodes))
+    return _launch_within_limit(state, lambda: start_retry(state.collection.home, job_id, state.nodes))
 
 
 def stop(state: AppState, job_id: int) -> Job:
@@ -54,11 +54,11 @@ def stop(state: AppState, job_id: int) -> Job:
 
 
 def find(state: AppState, job_id: int) -> Job:
-    return _shown(jobs.find(state.collection.catalog, job_id))
+    return _without_local_files(jobs.find(state.collection.catalog, job_id))
 
 
 def listed(state: AppState) -> list[Job]:
-    return list(map(_shown, state.jobs()))
+    return list(map(_without_local_files, state.jobs()))
 
 
 def is_local(seed: str) -> bool:
@@ -66,7 +66,7 @@ def is_local(seed: str) -> bool:
     return seed.lower().startswith("file:") or bool(repository and urlsplit(repository.address).scheme == "file")
 
 
-def _shown(job: Job) -> Job:
+def _without_local_files(job: Job) -> Job:
     """Without the files that it was given on the command line."""
     arguments, options = ({n: v for n, v in each.items() if n not in FILES} for each in (job.arguments, job.options))
     return replace(job, arguments=arguments, options=options)
@@ -81,7 +81,7 @@ def _seeds(given: object) -> list[str]:
     return seeds
 
 
-def _within_the_bound(state: AppState, launch: Callable[[], int]) -> Job:
+def _launch_within_limit(state: AppState, launch: Callable[[], int]) -> Job:
     with state.starting:
         if not state.max_crawls:
             raise PigcrawlError("this server starts no crawls: it has --max-crawls 0")

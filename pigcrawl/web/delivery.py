@@ -12,20 +12,19 @@ from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import Planned
 from pigcrawl.extract.http import disposition
 from pigcrawl.store.catalog.catalog import CatalogRow
-from pigcrawl.store.catalog.content import media
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
 #: The pictures that every browser shows.
-SHOWN = frozenset(
+DISPLAYABLE_IMAGES = frozenset(
     f"image/{name}" for name in ("png", "apng", "jpeg", "gif", "webp", "avif", "bmp", "x-icon", "svg+xml")
 )
-FOR_EVER = "private, max-age=31536000, immutable"
+CACHE_FOR_EVER = "private, max-age=31536000, immutable"
 
-_SEALED = "sandbox; default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
+_SANDBOX_POLICY = "sandbox; default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 # A browser's own player and PDF viewer do not start in a sandbox. These types are never read as markup.
-_PLAYED = re.compile(r"(?:video|audio)/[\w.-]+|application/pdf")
-_PLAYER = "default-src 'none'; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'"
+_PLAYABLE = re.compile(r"(?:video|audio)/[\w.-]+|application/pdf")
+_PLAYER_POLICY = "default-src 'none'; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'"
 # Chromium connects to a frame's host before it finds that the policy forbids the frame.
 _NO_CONNECTIONS = {"Connection-Allowlist": "(response-origin)"}
 
@@ -42,16 +41,14 @@ class _VaultFile(FileResponse):
 
 def send_file(state: AppState, request: Request, file: CatalogRow, name: str | None = None) -> Response:
     """With a `name`, it is for saving. The name that its site gave it in a header comes before that."""
-    path, capture = state.collection.vault.path(file.sha256), None
-    # A page may show hundreds of pictures, which need neither a name nor a character set.
-    if name or file.mime not in SHOWN:
-        with state.collection.catalog.reading() as connection:
-            capture = media.latest_capture(connection, file.sha256)
+    path = state.collection.vault.path(file.sha256)
+    # A page may show hundreds of images, which need neither a name nor a character set.
+    capture = state.latest_capture(file) if name or file.mime not in DISPLAYABLE_IMAGES else None
     content_type = _content_type(file, capture)
-    policy = _PLAYER if _PLAYED.fullmatch(content_type) else _SEALED
+    policy = _PLAYER_POLICY if _PLAYABLE.fullmatch(content_type) else _SANDBOX_POLICY
     # A stored page's frames are within a document that has no origin.
     policy += "" if request.scope["path"].startswith(signing.PREFIX) else "; frame-ancestors 'self'"
-    headers = {"ETag": f'"{file.sha256}"', "Cache-Control": FOR_EVER, "Content-Security-Policy": policy}
+    headers = {"ETag": f'"{file.sha256}"', "Cache-Control": CACHE_FOR_EVER, "Content-Security-Policy": policy}
     if headers["ETag"] in (known := request.headers.get("if-none-match", "")) or known == "*":
         return Response(status_code=304, headers=headers)
     headers |= {**_NO_CONNECTIONS, "Content-Type": content_type}

@@ -9,7 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pigcrawl.errors import StorageError
-from pigcrawl.web.answers import is_for_a_person, problem, status_of, told
+from pigcrawl.web.responses import error_message, error_response, status_of, wants_html
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
@@ -54,7 +54,7 @@ class Guard:
         try:
             refusal = await self._refusal(request)
         except StorageError as error:
-            refusal = problem(request, status_of(error), told(request, error))
+            refusal = error_response(request, status_of(error), error_message(request, error))
         # The routes answer HEAD as they do GET, and the server leaves the body out. A file is not even read.
         is_file = scope["path"].startswith("/media/")
         scope = {**scope, "method": "GET"} if scope["method"] == "HEAD" and not is_file else scope
@@ -63,7 +63,7 @@ class Guard:
     async def _refusal(self, request: Request) -> Response | None:
         access, path, host = self._access, request.scope["path"], request.headers.get("host", "")
         request.state.is_owner = False
-        if not access.answers_to(host):
+        if not access.accepts_host(host):
             message = "wrong Host: the server does not answer to this name. If it is yours, start it with --name"
             return JSONResponse({"detail": message}, 403)
         if not access.token and any(name in request.headers for name in _PROXY_HEADERS):
@@ -72,14 +72,14 @@ class Guard:
         if path.startswith((signing.PREFIX, "/static/")):
             return None
         if _is_from_another_site(request, host):
-            return problem(request, 403, "wrong Origin: another site's page may not use this server")
+            return error_response(request, 403, "wrong Origin: another site's page may not use this server")
 
-        cookie, in_address = f"pigcrawl-{request.scope['server'][1]}", request.query_params.get("token")
+        cookie, in_url = f"pigcrawl-{request.scope['server'][1]}", request.query_params.get("token")
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        given = bearer if scheme.lower() == "bearer" else in_address
+        given = bearer if scheme.lower() == "bearer" else in_url
         request.state.is_owner = access.admits(request.cookies.get(cookie) if given is None else given)
         if request.state.is_owner:
-            is_signing_in = access.token and in_address and request.method == "GET" and is_for_a_person(request)
+            is_signing_in = access.token and in_url and request.method == "GET" and wants_html(request)
             return self._signed_in(request, cookie) if is_signing_in else None
         is_reading = request.method in ("GET", "HEAD") or (request.method == "POST" and path in _READING_POSTS)
         if given is not None:
@@ -90,16 +90,16 @@ class Guard:
             message = "the collection now has what was captured while signed in, so it needs the token"
         else:
             return None
-        return problem(request, 401, message, {"WWW-Authenticate": "Bearer"})
+        return error_response(request, 401, message, {"WWW-Authenticate": "Bearer"})
 
     def _signed_in(self, request: Request, cookie: str) -> Response:
         """The token moves from the address into a cookie."""
         rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
         # Two slashes would name another host.
-        answer = RedirectResponse("/" + request.scope["path"].lstrip("/\\") + f"?{rest}" * bool(rest), 303)
+        response = RedirectResponse("/" + request.scope["path"].lstrip("/\\") + f"?{rest}" * bool(rest), 303)
         is_secure = request.scope["scheme"] == "https"
-        answer.set_cookie(cookie, self._access.token or "", _COOKIE_SECONDS, secure=is_secure, httponly=True)
-        return answer
+        response.set_cookie(cookie, self._access.token or "", _COOKIE_SECONDS, secure=is_secure, httponly=True)
+        return response
 
 
 def _is_from_another_site(request: Request, host: str) -> bool:

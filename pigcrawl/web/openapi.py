@@ -32,17 +32,13 @@ def search_parameters(*, without: str = "") -> dict[str, Any]:
     for option in fields(Options):
         value = option.metadata["metavar"]
         schema = {"type": _TYPES.get(value, "string")} | ({"enum": value.split("|")} if "|" in value else {})
-        found[option.name] = {
-            "name": option.name,
-            "in": "query",
-            "description": option.metadata["help"],
-            "schema": schema,
-        }
+        about = option.metadata["help"]
+        found[option.name] = {"name": option.name, "in": "query", "description": about, "schema": schema}
     found["like"]["description"] = "In place of words: a stored picture's hash, to find where it and its copies appear."
     return {"parameters": [parameter for name, parameter in found.items() if name != without]}
 
 
-def order_body() -> dict[str, Any]:
+def crawl_request_body() -> dict[str, Any]:
     described: dict[str, Any] = {name: (field.annotation, field) for name, field in ARGUMENTS.items()}
     schema = create_model("Order", **described).model_json_schema()
     for each in schema["properties"].values():

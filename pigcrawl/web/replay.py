@@ -17,78 +17,77 @@ from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog, CatalogRow, Connection
 from pigcrawl.store.catalog.content import history
 from pigcrawl.store.catalog.content.captures import shown_type
-from pigcrawl.store.catalog.content.replay import Parts
+from pigcrawl.store.catalog.content.replay import ResourceFinder
 from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import Vault
-from pigcrawl.web.addresses import link
+from pigcrawl.web.links import link
 from pigcrawl.web.security.signing import Form, Signer
 
 
-class Order(NamedTuple):
+class ReplayTask(NamedTuple):
     home: Home
     signer: Signer
     capture: int
-    #: As for `Parts`.
+    #: As for `ResourceFinder`.
     before: int
 
 
 class _Source:
     """A capture, and the copies that it is shown with."""
 
-    def __init__(self, order: Order, connection: Connection, vault: Vault) -> None:
-        self._order, self._vault, self._parts = order, vault, Parts(connection, order.before)
-        if not (capture := history.by_id(connection, order.capture)):
+    def __init__(self, task: ReplayTask, connection: Connection, vault: Vault) -> None:
+        self._task, self._vault, self._resources = task, vault, ResourceFinder(connection, task.before)
+        if not (capture := history.by_id(connection, task.capture)):
             raise NotFoundError("the capture has been purged")
         self.url, self.is_rendered = capture.url, bool(capture.rendered)
         self.content_type = shown_type(capture)
         self.body = vault.get(capture.rendered or capture.sha256)
 
     def locate(self, url: str, role: Role) -> str | None:
-        part = self._parts.find(url)
+        part = self._resources.find(url)
         form = part and _form(part, role)
-        return self._order.signer.address(form, part.id, self._order.before) if part and form else None
+        return self._task.signer.url(form, part.id, self._task.before) if part and form else None
 
     def link(self, url: str, fragment: str) -> dict[str, str]:
         """It leads out of the frame, to our page about its target."""
         return {"href": link("/page", url=url, at=fragment), "target": "_top"}
 
     def drawing(self, url: str) -> str | None:
-        part = self._parts.find(url)
-        is_there = part and part.mime == formats.SVG.mime and self._vault.exists(part.sha256)
-        return (
-            text.decode(self._vault.get(part.sha256), "image/svg+xml; charset=utf-8")[1] if part and is_there else None
-        )
+        part = self._resources.find(url)
+        if not (part and part.mime == formats.SVG.mime and self._vault.exists(part.sha256)):
+            return None
+        return text.decode(self._vault.get(part.sha256), "image/svg+xml; charset=utf-8")[1]
 
     def from_markdown(self, written: str) -> str | None:
         """Markdown has parentheses escaped, and the collection may not."""
         if not (url := urls.resolve(written, written)):
             return None
         plain = url.replace("%28", "(").replace("%29", ")")
-        return url if url == plain or self._parts.find(url) else plain
+        return url if url == plain or self._resources.find(url) else plain
 
 
-def page(order: Order) -> str:
+def page(task: ReplayTask) -> str:
     """As a browser rendered it, if one did."""
-    with _source(order) as source:
+    with _source(task) as source:
         return rewriting.rewrite(source.body, source.url, source.content_type, source, is_rendered=source.is_rendered)
 
 
-def style(order: Order) -> str:
-    with _source(order) as source:
+def style(task: ReplayTask) -> str:
+    with _source(task) as source:
         return css.rewrite_stylesheet(source.body, source.url, source.content_type, source.locate)
 
 
-def playlist(order: Order) -> str:
-    with _source(order) as source:
+def playlist(task: ReplayTask) -> str:
+    with _source(task) as source:
         return playlists.rewrite_playlist(source.body, source.url, source.locate)
 
 
-def reader(order: Order) -> str:
+def reader(task: ReplayTask) -> str:
     """The page's content alone, as markup of ours. It is made from Markdown, in which HTML is only text."""
     markdown = MarkdownIt("js-default")
     markdown.normalizeLink = lambda url: url  # type: ignore[method-assign]
-    with _source(order) as source:
+    with _source(task) as source:
         blocks = markdown.parse(readable.markdown(source.body, source.url, source.content_type))
         tokens = (token for block in blocks for token in block.children or ())
         for token in (token for token in tokens if token.type in ("link_open", "image")):
@@ -104,10 +103,10 @@ def reader(order: Order) -> str:
 
 
 @contextmanager
-def _source(order: Order) -> Iterator[_Source]:
-    catalog, vault = _open(order.home, order.home.edition)
+def _source(task: ReplayTask) -> Iterator[_Source]:
+    catalog, vault = _open(task.home, task.home.catalog_inode)
     with catalog.reading() as connection:
-        yield _Source(order, connection, vault)
+        yield _Source(task, connection, vault)
 
 
 def _form(part: CatalogRow, role: Role) -> Form | None:
@@ -119,6 +118,6 @@ def _form(part: CatalogRow, role: Role) -> Form | None:
 
 
 @lru_cache(1)
-def _open(home: Home, edition: int | None) -> tuple[Catalog, Vault]:
+def _open(home: Home, catalog_inode: int | None) -> tuple[Catalog, Vault]:
     """It stays open until another catalog takes its place."""
     return (catalog := Catalog(home)), pairing.vault_of(catalog)

@@ -55,16 +55,16 @@ class AppState:
         self._start_over(None)
         self.notice_replacement()
 
-    def _start_over(self, edition: int | None) -> None:
+    def _start_over(self, catalog_inode: int | None) -> None:
         self.collection.close()
-        self._edition, self._last_public = edition, 0
+        self._catalog_inode, self._last_public = catalog_inode, 0
         #: By whether its addresses are given to the owner.
         self.signers = {True: Signer(), False: Signer()}
 
     def notice_replacement(self) -> None:
         """The collection may be deleted, or restored from a backup, while the server runs."""
-        if (edition := self.collection.home.edition) != self._edition:
-            self._start_over(edition)
+        if (catalog_inode := self.collection.home.catalog_inode) != self._catalog_inode:
+            self._start_over(catalog_inode)
 
     @property
     def exists(self) -> bool:
@@ -96,6 +96,10 @@ class AppState:
             if found := captures.find_file(connection, digest):
                 return found
         raise NotFoundError(f"the collection has no file with the hash {digest}")
+
+    def latest_capture(self, file: CatalogRow) -> CatalogRow | None:
+        with self.collection.catalog.reading() as connection:
+            return media.latest_capture(connection, file.sha256)
 
     def must_stay_private(self) -> bool:
         """Whether public reading would give away what was captured while signed in."""

@@ -18,7 +18,7 @@ from urllib3 import HTTPResponse
 
 from pigcrawl import PigcrawlError, Vault
 from pigcrawl.store import disk, locks
-from pigcrawl.store.vault import downloaded
+from pigcrawl.store.vault import download_cache
 from pigcrawl.store.vault.body import Body
 from pigcrawl.store.vault.bucket import Bucket
 
@@ -88,8 +88,8 @@ def test_only_a_digest_names_a_file(open_vault, digest):
 
 
 def test_copies_of_a_buckets_files_take_bounded_room_and_go_with_it(s3, tmp_path, monkeypatch):
-    monkeypatch.setattr(downloaded, "_BYTES", 2)
-    monkeypatch.setattr(downloaded, "_FILES", 1)
+    monkeypatch.setattr(download_cache, "_BYTES", 2)
+    monkeypatch.setattr(download_cache, "_FILES", 1)
     vault = Bucket(s3.bucket(), tmp_path)
     digests = [vault.put(bytes([n])) for n in range(6)]
     with vault.keeping():
@@ -102,7 +102,7 @@ def test_copies_of_a_buckets_files_take_bounded_room_and_go_with_it(s3, tmp_path
 
 def test_deleting_waits_for_a_writer_and_goes_before_its_next_file(tmp_path):
     vault = Vault(tmp_path)
-    digest, holds = vault.put(b"a"), locks.Holds(tmp_path)
+    digest, holds = vault.put(b"a"), locks.FileHolds(tmp_path)
 
     def deleter_waits():
         with locks.locked(tmp_path / ".gate", shared=True, wait=False) as is_free:

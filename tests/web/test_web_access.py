@@ -39,7 +39,7 @@ def test_another_site_and_a_rebound_name_are_refused(serve):
 @pytest.mark.parametrize(("bound", "needs"), [("0.0.0.0", True), ("::", True), ("192.0.2.1", True), ("::1", False)])
 def test_off_loopback_a_token_is_made(bound, needs):
     made = [Access.decide(bound, bound, names=[], token=None, is_public=False, with_signed_in=False) for _ in range(2)]
-    assert (made[0].token != made[1].token, made[0].admits(None), made[0].answers_to("192.0.2.1:80")) == (
+    assert (made[0].token != made[1].token, made[0].admits(None), made[0].accepts_host("192.0.2.1:80")) == (
         needs,
         not needs,
         needs,

@@ -7,7 +7,7 @@ from pigcrawl.errors import ArgumentError
 from pigcrawl.extract.records import extractors
 from pigcrawl.jobs.process import checked_mode
 from pigcrawl.jobs.projects import running
-from pigcrawl.jobs.projects.seeding import OF_A_SEARCH
+from pigcrawl.jobs.projects.seeding import SEARCH_OPTIONS
 from pigcrawl.params import MODES
 from pigcrawl.store.catalog.crawls.projects import Project
 
@@ -29,13 +29,11 @@ def configure(project: Project, given: dict[str, Any]) -> None:
     has_addon = given.get("addon", project.addon)
     checked = MODES[project.mode].parse(project.arguments | given | _ANY_SEED | {"addon": has_addon and "addon.py"})
     project.arguments = {name: value for name, value in checked.given().items() if name not in ("url", "addon")}
-    if "addon" in given:
-        project.addon = _copy_of(Path(given["addon"]).expanduser()) if given["addon"] else None
-
-
-def _copy_of(addon: Path) -> bytes:
-    extractors.load(addon)
-    return addon.read_bytes()
+    if given.get("addon"):
+        extractors.load(path := Path(given["addon"]).expanduser())
+        project.addon = path.read_bytes()
+    elif "addon" in given:
+        project.addon = None
 
 
 def sources_to_read(project: Project, given: dict[str, Any], every_run: bool | None) -> dict[str, Any]:
@@ -45,11 +43,11 @@ def sources_to_read(project: Project, given: dict[str, Any], every_run: bool | N
     if every_run and not (given.get("urls_file") or given.get("searxng")):
         raise ArgumentError("--every-run goes with --urls-file or --searxng")
     standing = {} if every_run is False else dict(project.standing)
-    is_about_a_search = bool(given.keys() & set(OF_A_SEARCH)) and "searxng" not in given
+    is_about_a_search = bool(given.keys() & set(SEARCH_OPTIONS)) and "searxng" not in given
     if is_about_a_search and "searxng" not in standing:
         raise ArgumentError("--search and --search-results go with --searxng")
-    lasting = {n: v for n, v in given.items() if every_run or not v or (is_about_a_search and n in OF_A_SEARCH)}
+    lasting = {n: v for n, v in given.items() if every_run or not v or (is_about_a_search and n in SEARCH_OPTIONS)}
     project.standing = {name: value for name, value in (standing | lasting).items() if value}
     if "searxng" not in project.standing:
-        project.standing = {name: value for name, value in project.standing.items() if name not in OF_A_SEARCH}
-    return given | {name: project.standing.get(name) for name in OF_A_SEARCH if is_about_a_search}
+        project.standing = {name: value for name, value in project.standing.items() if name not in SEARCH_OPTIONS}
+    return given | {name: project.standing.get(name) for name in SEARCH_OPTIONS if is_about_a_search}

@@ -85,9 +85,8 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
 
 def _results(choice: Choice, pool: Pool) -> Iterator[Record]:
     for row in pages.pages(choice, pool, choice.copies(), None, with_links=True):
-        yield {name: value for name, value in row.items() if name not in ("level", "website", "path")} | {
-            "depth": row["level"]
-        }
+        kept = {name: value for name, value in row.items() if name not in ("level", "website", "path")}
+        yield kept | {"depth": row["level"]}
 
 
 def _log(row: Record) -> Record:

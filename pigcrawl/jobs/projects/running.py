@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import BusyError, PigcrawlError
-from pigcrawl.jobs.process import Event, run_crawl
-from pigcrawl.jobs.projects.seeding import Seeding
+from pigcrawl.jobs.process import Event, Listener, run_crawl
+from pigcrawl.jobs.projects.seeding import SeedEditor
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors, timestamp
 from pigcrawl.store.catalog.crawls import jobs, lists, projects
 from pigcrawl.store.catalog.crawls.jobs import Job
@@ -47,13 +47,14 @@ def is_due(project: Project, last: Job | None) -> bool:
 def run(
     catalog: Catalog,
     name: str,
-    settings: Mapping[str, Any],
-    listener: Callable[[Event], None],
+    settings: Mapping[str, Any] | None,
+    listener: Listener | None,
     nodes: Sequence[str],
     *,
     only_if_due: bool,
 ) -> Event | None:
     """As `run_crawl`. It resumes a stopped job of this period, and otherwise starts a new one."""
+    tell = listener or (lambda _: None)
     with claimed(catalog, name):
         with catalog.reading() as connection:
             project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
@@ -64,10 +65,10 @@ def run(
         is_open = last and (last.status == "running" or (last.status == "stopped" and _is_current(project, last)))
         resumed = last.id if last and is_open else None
         if project.standing and not resumed:
-            (seeding := Seeding(project, seeds)).read(project.standing)
+            (seeding := SeedEditor(project, seeds)).read(project.standing)
             with catalog.writing() as connection:
                 projects.save(connection, project, seeds := seeding.seeds)
-            listener({"event": "notes", "notes": seeding.notes})
+            tell({"event": "notes", "notes": seeding.notes})
         with storage_errors(catalog.home):
             arguments = _arguments(project, seeds, folder(catalog.home, name)) | {"fresh": not resumed}
 
@@ -77,11 +78,10 @@ def run(
                     projects.add_job(connection, name, event["job"])
                     lines = {(seed.written, seed.identifier): seed.line for seed in reversed(seeds) if seed.line}
                     lists.renumber(connection, event["job"], lines)
-            listener(event)
+            tell(event)
 
-        return run_crawl(
-            catalog.home, project.mode, arguments, {**settings, "PIGCRAWL_RESUME_JOB": resumed or 0}, listen, nodes
-        )
+        settings = {**(settings or {}), "PIGCRAWL_RESUME_JOB": resumed or 0}
+        return run_crawl(catalog.home, project.mode, arguments, settings, listen, nodes)
 
 
 @contextmanager

@@ -4,16 +4,16 @@ import getpass
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pigcrawl import modes
 from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.export.orders import Exported
-from pigcrawl.jobs.process import Event, as_nodes, checked_mode
+from pigcrawl.jobs.process import Listener, as_nodes, checked_mode
 from pigcrawl.jobs.projects import configuring, running
-from pigcrawl.jobs.projects.seeding import OF_A_SEARCH, Seeding
+from pigcrawl.jobs.projects.seeding import SEARCH_OPTIONS, SeedEditor
 from pigcrawl.store.catalog.catalog import Catalog, now, timestamp
 from pigcrawl.store.catalog.crawls import claims, jobs, projects
 from pigcrawl.store.catalog.crawls.jobs import Job
@@ -22,8 +22,6 @@ from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.vault.vault import Vault
 
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
-
-Listener = Callable[[Event], None]
 
 
 class Projects:
@@ -52,9 +50,7 @@ class Projects:
         """Its settings, its `seeds`, and the rows of its `jobs`."""
         from pigcrawl.jobs.projects.packing import sources
 
-        with self._catalog.reading() as connection:
-            project = projects.find(connection, name)
-        return self._row(project) | {"seeds": sources(self._catalog, name), "jobs": self._runs(name)}
+        return self._row(self._find(name)) | {"seeds": sources(self._catalog, name), "jobs": self._runs(name)}
 
     def start(
         self,
@@ -65,9 +61,7 @@ class Projects:
         scrapyd: str | Sequence[str] = (),
     ) -> Job:
         """Resume its stopped job of this period, or else run a new one. Returns it when it has ended."""
-        ended = running.run(
-            self._catalog, name, settings or {}, listener or _unheard, as_nodes(scrapyd), only_if_due=False
-        )
+        ended = running.run(self._catalog, name, settings, listener, as_nodes(scrapyd), only_if_due=False)
         assert ended
         return Job(**ended["job"])
 
@@ -79,10 +73,9 @@ class Projects:
         scrapyd: str | Sequence[str] = (),
     ) -> Iterator[tuple[str, Job | PigcrawlError]]:
         """Run those that are due, in turn. Yields each name with its job, or with why it could not run."""
-        how = settings or {}, listener or _unheard, as_nodes(scrapyd)
         for name in (project["name"] for project in self.list() if project["is_due"]):
             try:
-                if ended := running.run(self._catalog, name, *how, only_if_due=True):
+                if ended := running.run(self._catalog, name, settings, listener, as_nodes(scrapyd), only_if_due=True):
                     yield name, Job(**ended["job"])
             except BusyError:
                 continue
@@ -99,8 +92,7 @@ class Projects:
         return claims.stop(self._catalog, last.id)
 
     def last_job(self, name: str) -> Job:
-        with self._catalog.reading() as connection:
-            projects.find(connection, name)
+        self._find(name)
         if last := running.last_job(self._catalog, name):
             return last
         raise PigcrawlError(f"project {name} has not run yet")
@@ -123,8 +115,7 @@ class Projects:
         place = place / f"{name}-{now():%Y-%m-%d-%H%M%S}.zip" if place.is_dir() else place
         if place.suffix.lower() != ".zip":
             raise ArgumentError(f"wrong name {place.name}: give one that ends in .zip")
-        with self._catalog.reading() as connection:
-            project = projects.find(connection, name)
+        project = self._find(name)
         facts: dict[str, Any] = self._row(project) | {"jobs": self._runs(name)}
         # No export has a path of the user's machine.
         facts["arguments"].pop("cookies", None)
@@ -142,6 +133,10 @@ class Projects:
             shutil.rmtree(running.folder(self._catalog.home, name), ignore_errors=True)
         return done
 
+    def _find(self, name: str) -> Project:
+        with self._catalog.reading() as connection:
+            return projects.find(connection, name)
+
     def _change(
         self,
         project: Project,
@@ -154,9 +149,9 @@ class Projects:
         **given: Any,
     ) -> list[str]:
         add, remove = (words.split() if isinstance(words, str) else words for words in (add, remove))
-        sources = {name: given.pop(name) for name in ("urls_file", *OF_A_SEARCH) if name in given}
+        sources = {name: given.pop(name) for name in ("urls_file", *SEARCH_OPTIONS) if name in given}
         configuring.configure(project, given)
-        seeding = Seeding(project, seeds)
+        seeding = SeedEditor(project, seeds)
         if "urls_file" in sources and not sources["urls_file"]:
             seeding.forget_files()
         seeding.read(configuring.sources_to_read(project, sources, every_run))
@@ -182,9 +177,8 @@ class Projects:
         with self._catalog.reading() as connection:
             own = projects.jobs_of(connection, name)
         rows = (jobs.find(self._catalog, job).row() for job in own)
-        return [
-            {key: row[key] for key in ("id", "mode", "status", "counts", "started_at", "finished_at")} for row in rows
-        ]
+        keys = ("id", "mode", "status", "counts", "started_at", "finished_at")
+        return [{key: row[key] for key in keys} for row in rows]
 
     def _row(self, project: Project) -> dict[str, Any]:
         last = running.last_job(self._catalog, project.name)
@@ -208,7 +202,3 @@ def _user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):
         raise ArgumentError("this user has no name: give --owner") from None
-
-
-def _unheard(event: Event) -> None:
-    """For a caller that follows no progress."""

@@ -12,10 +12,10 @@ from pigcrawl.seeds.seeds import Seed
 from pigcrawl.store.catalog.catalog import now
 from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
 
-OF_A_SEARCH = ("searxng", "search", "search_results")
+SEARCH_OPTIONS = ("searxng", "search", "search_results")
 
 
-class Seeding:
+class SeedEditor:
     """A seed stays for as long as anything gives it. The methods raise PigcrawlError."""
 
     def __init__(self, project: Project, saved: Iterable[ProjectSeed]) -> None:
@@ -26,15 +26,15 @@ class Seeding:
 
     def add(self, written: str) -> None:
         new = ProjectSeed(self._storable(self._typed(written)), None, "manual")
-        place = self._place(new)
+        key = self._identity(new)
         gives_way = (seed for seed in self.seeds if seed.is_removed or seed.origin != "file")
-        gone = {id(seed) for seed in gives_way if self._place(seed) == place}
+        gone = {id(seed) for seed in gives_way if self._identity(seed) == key}
         self.seeds = [*(seed for seed in self.seeds if id(seed) not in gone), new]
 
     def remove(self, written: str) -> None:
         """Under any identifier, and over http or https."""
-        place = _place(self._typed(written))
-        if not (found := [seed for seed in self.seeds if self._place(seed) == place]):
+        key = _identity(self._typed(written))
+        if not (found := [seed for seed in self.seeds if self._identity(seed) == key]):
             raise ArgumentError(f"cannot remove {written}: it is no seed of the project")
         for seed in found:
             seed.is_removed = True
@@ -45,15 +45,15 @@ class Seeding:
             self._read_file(Path(sources["urls_file"]))
         if sources.get("searxng"):
             words = sources.get("search") or searxng.plain(self._project.arguments.get("query", ""))
-            search = TopicArguments.parse({"query": "any"} | {name: sources.get(name) for name in OF_A_SEARCH})
+            search = TopicArguments.parse({"query": "any"} | {name: sources.get(name) for name in SEARCH_OPTIONS})
             found, problem = searxng.search(sources["searxng"], words, search.search_results, search.timeout)
             added = self.extend(ProjectSeed(url, None, "search", words) for url in found)
             self.notes += [f"New seeds from the search for {words!r}: {added:,}.", *filter(None, [problem])]
 
     def extend(self, found: Iterable[ProjectSeed]) -> int:
         """Add those that it does not have, nor has had. Returns how many that was."""
-        known = set(map(self._place, self.seeds))
-        new = {place: seed for seed in found if (place := self._place(seed)) not in known}
+        known = set(map(self._identity, self.seeds))
+        new = {key: seed for seed in found if (key := self._identity(seed)) not in known}
         self.seeds += new.values()
         return len(new)
 
@@ -63,11 +63,11 @@ class Seeding:
     def _read_file(self, path: Path) -> None:
         """Its rows take the place of those that it had before."""
         rows, notes = seeds.read_file(path, self._read)
-        removed = {self._place(seed) for seed in self.seeds if seed.is_removed}
+        removed = {self._identity(seed) for seed in self.seeds if seed.is_removed}
         old = {(seed.written, seed.identifier): seed.added_at for seed in self.seeds if seed.source == str(path)}
         found = []
         for row, seed in rows:
-            if not (seed and _place(seed) in removed):
+            if not (seed and _identity(seed) in removed):
                 key = self._storable(seed) if seed else seeds.without_login(row.written), row.identifier
                 found.append(ProjectSeed(*key, "file", str(path), row.line, added_at=old.get(key) or now()))
         self.seeds = [*(seed for seed in self.seeds if seed.source != str(path) or seed.is_removed), *found]
@@ -80,8 +80,8 @@ class Seeding:
             raise ArgumentError(f"wrong url {seeds.without_login(written)[:100]!r}: the spider cannot start from it")
         return seed
 
-    def _place(self, saved: ProjectSeed) -> str:
-        return _place(seed) if (seed := self._read(saved.written)) else saved.written
+    def _identity(self, saved: ProjectSeed) -> str:
+        return _identity(seed) if (seed := self._read(saved.written)) else saved.written
 
     @staticmethod
     def _storable(seed: Seed) -> str:
@@ -90,5 +90,5 @@ class Seeding:
         return seed.as_written
 
 
-def _place(seed: Seed) -> str:
+def _identity(seed: Seed) -> str:
     return seed.name.removeprefix("https://").removeprefix("http://")

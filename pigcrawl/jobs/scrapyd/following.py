@@ -11,8 +11,9 @@ from pigcrawl.jobs.scrapyd.nodes import NodeError
 from pigcrawl.jobs.scrapyd.sending import Sending, Waiting
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.reports import summary
+from pigcrawl.store.wording import kept
 
-_EVERY = 0.2
+_POLL_SECONDS = 0.2
 
 
 def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_the_end: bool = True) -> dict[str, Any]:
@@ -26,13 +27,13 @@ def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_t
         while True:
             try:
                 began = time.monotonic()
-                refusals += filter(None, [_look_at(sending, waiting) for waiting in list(sending.waiting)])
+                refusals += filter(None, [_check_waiting(sending, waiting) for waiting in list(sending.waiting)])
                 job = jobs.find(catalog, sending.job_id)
-                listener({"event": "progress", "counts": job.counts, "kept": summary.kept(job.counts)})
+                listener({"event": "progress", "counts": job.counts, "kept": kept(job.counts)})
                 if not sending.waiting and not (to_the_end and job.status == "running"):
                     break
                 # A long list of seeds is slow to read.
-                time.sleep(_EVERY + 5 * min(time.monotonic() - began, 1))
+                time.sleep(_POLL_SECONDS + 5 * min(time.monotonic() - began, 1))
             except KeyboardInterrupt:
                 if is_stopping:
                     raise
@@ -55,7 +56,7 @@ def watch(sending: Sending) -> None:
     threading.Thread(target=run, daemon=True).start()
 
 
-def _look_at(sending: Sending, waiting: Waiting) -> str | None:
+def _check_waiting(sending: Sending, waiting: Waiting) -> str | None:
     """Why it will never start, if so."""
     row, why = jobs.state_as_sent(sending.catalog, waiting.job_id, waiting.scrapyd_id), None
     if row and row.status == "stopped" and not row.finished_at:

@@ -4,28 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    DateTime,
-    Dialect,
-    Float,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    String,
-    Table,
-    Text,
-    TypeDecorator,
-    false,
-    literal_column,
-)
+import sqlalchemy as sa
+from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Table
 
-metadata = MetaData(
+metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
         "fk": "fk_%(table_name)s_%(column_0_name)s",
@@ -36,23 +18,23 @@ metadata = MetaData(
 T = TypeVar("T")
 
 
-class _PlainText(TypeDecorator[str]):
+class _PlainText(sa.TypeDecorator[str]):
     """PostgreSQL's text, ordered by its bytes as SQLite's is. It cannot hold NUL."""
 
-    impl = Text(collation="C")
+    impl = sa.Text(collation="C")
     cache_ok = True
 
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
         return value and value.replace("\0", "\ufffd")
 
 
-TEXT = Text().with_variant(_PlainText(), "postgresql")
+TEXT = sa.Text().with_variant(_PlainText(), "postgresql")
 #: Of 64 bits in either database.
-WHOLE = Integer().with_variant(BigInteger(), "postgresql")
+WHOLE = sa.Integer().with_variant(sa.BigInteger(), "postgresql")
 
 
-def _digest(length: int) -> String:
-    return String(length).with_variant(_PlainText(), "postgresql")
+def _digest(length: int) -> sa.String:
+    return sa.String(length).with_variant(_PlainText(), "postgresql")
 
 
 #: Options for a query that may have more rows than fit in memory. SQLite always gives them one by one.
@@ -79,7 +61,7 @@ identity = Table(
     metadata,
     Column("token", _digest(32), primary_key=True),
     # A vault has been given the token: see `pairing.py`.
-    Column("is_paired", Boolean, nullable=False, server_default=false()),
+    Column("is_paired", Boolean, nullable=False, server_default=sa.false()),
 )
 
 jobs = Table(
@@ -117,7 +99,7 @@ jobs = Table(
     Column("scrapyd_id", TEXT),
     Column("scrapyd", TEXT),
     # The add-on of a job that was sent to other machines.
-    Column("addon", LargeBinary),
+    Column("addon", sa.LargeBinary),
     sqlite_autoincrement=True,
 )
 
@@ -126,7 +108,7 @@ files = Table(
     metadata,
     Column("sha256", _digest(64), primary_key=True),
     Column("md5", _digest(32), nullable=False, index=True),
-    Column("size", BigInteger, nullable=False),
+    Column("size", sa.BigInteger, nullable=False),
     Column("mime", TEXT, nullable=False),
     Column("width", WHOLE),
     Column("height", WHOLE),
@@ -140,7 +122,7 @@ fingerprints = Table(
     "fingerprints",
     metadata,
     Column("sha256", ForeignKey("files.sha256", ondelete="CASCADE"), primary_key=True),
-    Column("fingerprint", LargeBinary, nullable=False),
+    Column("fingerprint", sa.LargeBinary, nullable=False),
 )
 
 #: A user's analyser has handled the file, even if it had nothing to say or met a `problem`.
@@ -151,7 +133,7 @@ analyses = Table(
     Column("analyser", TEXT, primary_key=True),
     Column("version", TEXT, nullable=False),
     Column("text", TEXT, nullable=False),
-    Column("score", Float),
+    Column("score", sa.Float),
     Column("problem", TEXT),
     Column("made_at", DateTime, nullable=False),
 )
@@ -262,17 +244,17 @@ addresses = Table(
     Column("marks", WHOLE, nullable=False),
     Column("trap", TEXT),
     Column("facts", JSON(none_as_null=True)),
-    Column("priority", Float, nullable=False, server_default="0"),
+    Column("priority", sa.Float, nullable=False, server_default="0"),
     Column("patience", WHOLE, nullable=False, server_default="0"),
-    Column("settled_at", BigInteger),
+    Column("settled_at", sa.BigInteger),
     Column("capture_id", ForeignKey("captures.id"), index=True),
 )
 
 #: The reasons which say that a URL is not on its site, or a file not in its repository.
 GONE = ("http_404", "http_410", "soft_404", "deleted")
 #: With its values written out, or a database could not use the index.
-SAYS_GONE = addresses.c.reason.in_([literal_column(f"'{reason}'") for reason in GONE])
-Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
+SAYS_GONE = addresses.c.reason.in_([sa.literal_column(f"'{reason}'") for reason in GONE])
+sa.Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
 
 #: The fields that a spider has read from a page for this job: what matched, a product, or a sweep's record.
 findings = Table(
@@ -304,7 +286,7 @@ links = Table(
     metadata,
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
     Column("number", WHOLE, primary_key=True),
-    Column("targets", LargeBinary, nullable=False),
+    Column("targets", sa.LargeBinary, nullable=False),
 )
 
 #: Something about `url` was added or deleted, if only that a job kept it again. The search index follows this log.
@@ -324,7 +306,7 @@ projects = Table(
     Column("owner", TEXT, nullable=False),
     Column("mode", TEXT, nullable=False),
     Column("arguments", JSON, nullable=False),
-    Column("addon", LargeBinary),
+    Column("addon", sa.LargeBinary),
     Column("repeat", TEXT),
     Column("standing", JSON, nullable=False),
     Column("held_job", WHOLE),

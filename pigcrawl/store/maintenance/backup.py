@@ -81,15 +81,15 @@ def update(catalog: Catalog, vault: Vault, target: Home, progress: Callable[[int
     spare.incoming.mkdir(exist_ok=True)
     with ExitStack() as opened:
         opened.callback(shutil.rmtree, draft.root, ignore_errors=True)
-        old, copier = opened.enter_context(_earlier(target, spare)), Copier(vault, spare)
+        old, copier = opened.enter_context(_existing_catalog(target, spare)), Copier(vault, spare)
         for _ in range(_ATTEMPTS):
             with snapshot.taken(catalog, draft) as new:
                 _check_succession(new, old)
                 problems = copier.copy(new, old, progress)
-                if _are_lasting(catalog, vault, problems):
-                    damaged = _settle(new, spare, problems)
+                if _problems_persist(catalog, vault, problems):
+                    damaged = _record_damage(new, spare, problems)
                     _check_succession(new, old)
-                    _drop_index_if_apart(new, old)
+                    _drop_index_if_diverged(new, old)
                     break
         else:
             raise BusyError("files kept being purged during the backup, which is as it was: run it again")
@@ -110,7 +110,7 @@ def _check_owner(folder: Path, token: str) -> None:
 
 
 @contextmanager
-def _earlier(target: Home, spare: Vault) -> Iterator[Catalog | None]:
+def _existing_catalog(target: Home, spare: Vault) -> Iterator[Catalog | None]:
     """The backup's catalog; None until a first backup has ended."""
     if not (target.catalog.exists() or spare.mark(RECEIPT)):
         yield None
@@ -142,13 +142,13 @@ def _check_succession(new: Catalog, old: Catalog | None) -> None:
             raise PigcrawlError(f"the collection is empty, so the backup in {folder} is left as it is")
 
 
-def _are_lasting(catalog: Catalog, vault: Vault, problems: dict[str, str]) -> bool:
+def _problems_persist(catalog: Catalog, vault: Vault, problems: dict[str, str]) -> bool:
     """False if a file was missing only because a purge had come after the snapshot."""
     with catalog.reading() as connection:
         return len(in_vault(connection, list(problems))) == len(problems) and all(map(vault.problem, problems))
 
 
-def _settle(new: Catalog, spare: Vault, problems: dict[str, str]) -> list[Finding]:
+def _record_damage(new: Catalog, spare: Vault, problems: dict[str, str]) -> list[Finding]:
     """Make the copy of the catalog say what the backup has, which may include files that the collection has lost."""
     with new.writing() as connection:
         damage.mark(connection, set(problems))
@@ -157,7 +157,7 @@ def _settle(new: Catalog, spare: Vault, problems: dict[str, str]) -> list[Findin
     return [Finding(problem, digest, urls.get(digest)) for digest, problem in problems.items()]
 
 
-def _drop_index_if_apart(new: Catalog, old: Catalog | None) -> None:
+def _drop_index_if_diverged(new: Catalog, old: Catalog | None) -> None:
     if old:
         with new.reading() as ours, old.reading() as theirs:
             if not snapshot.continues_log(ours, theirs):

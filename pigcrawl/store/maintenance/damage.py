@@ -13,23 +13,23 @@ from pigcrawl.store.catalog.models import addresses, captures, files
 from pigcrawl.store.catalog.writing.writer import in_vault
 
 IS_DAMAGED = (addresses.c.outcome == Outcome.FAILED) & (addresses.c.reason == "damaged")
-_HAS_BYTES = addresses.c.outcome.in_(WITH_BYTES)
+HAS_BYTES = addresses.c.outcome.in_(WITH_BYTES)
 
 
 def mark(connection: Connection, digests: set[str]) -> dict[str, int]:
     """Mark each file as lost, and as failed in the latest job that kept it. Returns that job's id, by digest."""
     if not digests:
         return {}
-    rows = connection.execute(_holders(_HAS_BYTES).order_by(addresses.c.job_id), execution_options=models.STREAM)
+    rows = connection.execute(_addresses_where(HAS_BYTES).order_by(addresses.c.job_id), execution_options=models.STREAM)
     latest = {digest: row for row in rows for digest in digests & {row.sha256, row.rendered}}
     _set_in_vault(connection, digests, False)
     # A picture within a page is made again by fetching the page.
     pages = {(row.job_id, row.referrer) for row in latest.values() if inline.is_inline(row.url)}
     failed = list(latest.values())
     for some in models.chunks({url for _, url in pages}):
-        found = connection.execute(_holders(_HAS_BYTES & addresses.c.url.in_(some)))
+        found = connection.execute(_addresses_where(HAS_BYTES & addresses.c.url.in_(some)))
         failed += [row for row in found if (row.job_id, row.url) in pages]
-    _settle(connection, failed, Outcome.FAILED, "damaged")
+    _set_outcome(connection, failed, Outcome.FAILED, "damaged")
     return {digest: row.job_id for digest, row in latest.items()}
 
 
@@ -37,24 +37,26 @@ def lost(connection: Connection) -> set[str]:
     """The files that the catalog knows and lacks, other than those that jobs have chosen only to list."""
 
     def named_by(condition: ColumnElement[bool]) -> list[Select[Any]]:
-        return [_holders(condition).with_only_columns(each) for each in (addresses.c.sha256, captures.c.rendered)]
+        return [
+            _addresses_where(condition).with_only_columns(each) for each in (addresses.c.sha256, captures.c.rendered)
+        ]
 
     listed = select(union(*named_by(addresses.c.outcome == Outcome.LISTED)).subquery())
-    unwanted = except_(listed, *named_by(_HAS_BYTES | IS_DAMAGED)).subquery()
+    unwanted = except_(listed, *named_by(HAS_BYTES | IS_DAMAGED)).subquery()
     return set(connection.scalars(except_(select(files.c.sha256).where(~files.c.in_vault), select(unwanted))))
 
 
 def unmark(connection: Connection, digests: Collection[str], running: Collection[int] = ()) -> None:
     """The vault has these files again. Each `damaged` address that is now whole is good, unless its job is running."""
     _set_in_vault(connection, digests, True)
-    rows = [row for row in connection.execute(_holders(IS_DAMAGED)) if row.sha256 and row.job_id not in running]
+    rows = [row for row in connection.execute(_addresses_where(IS_DAMAGED)) if row.sha256 and row.job_id not in running]
     stored = in_vault(connection, [digest for row in rows for digest in (row.sha256, row.rendered) if digest])
-    wanting = {(row.job_id, row.referrer) for row in rows if inline.is_inline(row.url) and row.sha256 not in stored}
+    incomplete = {(row.job_id, row.referrer) for row in rows if inline.is_inline(row.url) and row.sha256 not in stored}
     good = [row for row in rows if row.sha256 in stored and (not row.rendered or row.rendered in stored)]
-    good = [row for row in good if (row.job_id, row.url) not in wanting]
+    good = [row for row in good if (row.job_id, row.url) not in incomplete]
     makers = {job_id: (None, parts.whole(connection, job_id)) for job_id in {row.job_id for row in good}}
-    _settle(connection, [row for row in good if row.made_by in makers[row.job_id]], Outcome.STORED, None)
-    _settle(connection, [row for row in good if row.made_by not in makers[row.job_id]], Outcome.UNCHANGED, None)
+    _set_outcome(connection, [row for row in good if row.made_by in makers[row.job_id]], Outcome.STORED, None)
+    _set_outcome(connection, [row for row in good if row.made_by not in makers[row.job_id]], Outcome.UNCHANGED, None)
 
 
 def urls_of(connection: Connection, digests: Collection[str]) -> dict[str, str]:
@@ -66,7 +68,7 @@ def urls_of(connection: Connection, digests: Collection[str]) -> dict[str, str]:
     return found
 
 
-def _holders(condition: ColumnElement[bool]) -> Select[Any]:
+def _addresses_where(condition: ColumnElement[bool]) -> Select[Any]:
     own = addresses.c["job_id", "number", "url", "referrer", "sha256"]
     return select(*own, *captures.c["rendered", "made_by"]).select_from(addresses.outerjoin(captures)).where(condition)
 
@@ -76,7 +78,7 @@ def _set_in_vault(connection: Connection, digests: Collection[str], value: bool)
         connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=value))
 
 
-def _settle(connection: Connection, rows: list[Row[Any]], outcome: Outcome, reason: str | None) -> None:
+def _set_outcome(connection: Connection, rows: list[Row[Any]], outcome: Outcome, reason: str | None) -> None:
     if rows:
         saving = update(addresses).filter_by(job_id=bindparam("job"), number=bindparam("address"))
         keys = [{"job": row.job_id, "address": row.number} for row in rows]

@@ -10,7 +10,7 @@ from pigcrawl.store.catalog.writing.writer import in_vault
 from pigcrawl.store.maintenance import damage, spools
 from pigcrawl.store.maintenance.purge import Purge
 from pigcrawl.store.vault import aside
-from pigcrawl.store.vault.entries import Entry
+from pigcrawl.store.vault.entries import VaultEntry
 from pigcrawl.store.vault.vault import Vault
 
 
@@ -34,12 +34,12 @@ def delete(catalog: Catalog, vault: Vault) -> Purge:
     return deleted
 
 
-def _is_any_needed(connection: Connection, vault: Vault, entries: list[Entry]) -> bool:
+def _is_any_needed(connection: Connection, vault: Vault, entries: list[VaultEntry]) -> bool:
     named = in_vault(connection, [entry.digest for entry in entries])
     return bool(aside.intact(vault, {each for each in named if vault.problem(each)} | damage.lost(connection)))
 
 
-def _size(entries: list[Entry], folders: list[Path]) -> Purge:
+def _size(entries: list[VaultEntry], folders: list[Path]) -> Purge:
     sizes = [entry.size for entry in entries]
     sizes += [path.stat().st_size for folder in folders for path in folder.rglob("*") if path.is_file()]
     return Purge(0, files=len(sizes), bytes=sum(sizes))

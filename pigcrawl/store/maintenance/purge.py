@@ -36,7 +36,7 @@ class Purge:
 
 
 @dataclass
-class _Note:
+class _PendingPurge:
     """What a purge has to delete besides rows. It is a mark of the vault from before they go until all is done."""
 
     digests: list[str] = field(default_factory=list)
@@ -125,15 +125,15 @@ class _Deletion:
         begun = vault.mark(f"{_MARK}{models.storable(job_id)}")
         if not (job or self._captures or begun):
             raise NotFoundError(f"there is no job {job_id}")
-        self._earlier = _Note(**json.loads(begun or "{}"))
+        self._earlier = _PendingPurge(**json.loads(begun or "{}"))
         self._loose = {digest for id in self.ids if not keep_data for digest in loose.listed(vault, id)}
 
-    def note(self) -> _Note:
+    def note(self) -> _PendingPurge:
         own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self.ids))).all()
         sources = _made_by(self._id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
         read = {seed for job in own if modes.traits(job.mode).has_repositories for seed in job.seeds}
         read = read or {source["repository"] for source in self._run(sources).scalars()}
-        return _Note(
+        return _PendingPurge(
             list({*self._earlier.digests, *self._loose, *(file.sha256 for file in self.files)}),
             list({*self._earlier.keys, *(job.key for job in own)}),
             list({*self._earlier.repositories, *read}),
@@ -163,17 +163,11 @@ class _Deletion:
 
     def size(self) -> Purge:
         count = select(func.count())
-        shown = (
-            count.where(sightings.c.capture_id.in_(ids)) for ids in models.chunks([row.id for row in self._captures])
-        )
+        ids = models.chunks([row.id for row in self._captures])
+        shown = sum(self._run(count.where(sightings.c.capture_id.in_(some))).scalar_one() for some in ids)
         stored = [file.size for file in self.files if file.in_vault]
-        return Purge(
-            self._run(count.where(self._own)).scalar_one(),
-            len(self._captures),
-            sum(self._run(query).scalar_one() for query in shown),
-            len(stored),
-            sum(stored),
-        )
+        urls = self._run(count.where(self._own)).scalar_one()
+        return Purge(urls, len(self._captures), shown, len(stored), sum(stored))
 
     def delete_rows(self) -> None:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))

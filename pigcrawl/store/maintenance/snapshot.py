@@ -17,7 +17,7 @@ _ROWS_AT_ONCE = 200
 _SQLITE_IDS = table("sqlite_sequence", column("name"), column("seq"))
 _POSTGRES_IDS = table("pg_sequences", column("schemaname"), column("sequencename"), column("last_value"))
 # The columns that never change in a row.
-_LASTING = {models.jobs: ("key", "started_at"), models.captures: ("url", "sha256", "made_by")}
+_FIXED_COLUMNS = {models.jobs: ("key", "started_at"), models.captures: ("url", "sha256", "made_by")}
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def taken(catalog: Catalog, draft: Home) -> Iterator[Catalog]:
 def descends_from(new: Connection, old: Connection) -> bool:
     """Whether `new` is a later state of `old`: whatever job or capture it lacks, it once had and has purged."""
     is_same_catalog = changes.token(new) == changes.token(old)
-    return is_same_catalog and all(_extends(new, old, each, *columns) for each, columns in _LASTING.items())
+    return is_same_catalog and all(_extends(new, old, each, *columns) for each, columns in _FIXED_COLUMNS.items())
 
 
 def continues_log(new: Connection, old: Connection) -> bool:
@@ -75,7 +75,7 @@ def _copy_rows(source: Connection, target: Connection, inbox: Table) -> None:
         rows = source.execute(select(origin), execution_options={"yield_per": _ROWS_AT_ONCE})
         for some in rows.mappings().partitions():
             target.execute(insert(goal), [dict(row) for row in some])
-    for name in (each.name for each in _LASTING):
+    for name in (each.name for each in _FIXED_COLUMNS):
         sequence = select(_POSTGRES_IDS.c.last_value).filter_by(sequencename=f"{name}_id_seq")
         if last := source.scalar(sequence.filter_by(schemaname=func.current_schema())):
             target.execute(delete(_SQLITE_IDS).filter_by(name=name))

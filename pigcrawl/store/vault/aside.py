@@ -8,13 +8,13 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.store.vault.entries import Entry
+from pigcrawl.store.vault.entries import VaultEntry
 from pigcrawl.store.vault.vault import DIGEST, Vault, sha256_of
 
 FOLDER = ".damaged/"
 
 
-def listed(vault: Vault) -> Iterator[Entry]:
+def listed(vault: Vault) -> Iterator[VaultEntry]:
     return (entry for entry in vault.entries(FOLDER) if DIGEST.fullmatch(entry.digest))
 
 
@@ -27,9 +27,9 @@ def add(vault: Vault, digest: str) -> None:
         vault.rename(entry.name, name)
 
 
-def intact(vault: Vault, digests: Container[str]) -> dict[str, Entry]:
+def intact(vault: Vault, digests: Container[str]) -> dict[str, VaultEntry]:
     """For each of `digests` that it has undamaged, one such file."""
-    found: dict[str, Entry] = {}
+    found: dict[str, VaultEntry] = {}
     for entry in listed(vault):
         if entry.digest in digests and entry.digest not in found:
             with suppress(OSError, NotFoundError):
@@ -38,7 +38,7 @@ def intact(vault: Vault, digests: Container[str]) -> dict[str, Entry]:
     return found
 
 
-def take_back(vault: Vault, entry: Entry) -> None:
+def take_back(vault: Vault, entry: VaultEntry) -> None:
     """What is in its place is damaged, and is set aside in turn."""
     add(vault, entry.digest)
     vault.rename(entry.name, f"{vault.stem(entry.digest)}.{entry.extension}")

@@ -24,7 +24,8 @@ class Body:
         self._folder = folder
         self._chunks: list[bytes] = []
         self._file: BinaryIO | None = None
-        self._path: Path | None = None
+        #: None while the body is in memory.
+        self.path: Path | None = None
         self._has_moved = False
         self._sha256 = hashlib.sha256()
         self._md5 = hashlib.md5(usedforsecurity=False)
@@ -34,7 +35,7 @@ class Body:
         """The file of a body that was interrupted, up to the last of these sizes at which it has that SHA-256."""
         body = cls(path.parent, 0)
         path.chmod(0o644)
-        body._file, body._path = path.open("r+b"), path
+        body._file, body.path = path.open("r+b"), path
         path.chmod(0o444)
         for size, digest in steps:
             chunk = body._file.read(size - body.size)
@@ -46,11 +47,6 @@ class Body:
         return body
 
     @property
-    def path(self) -> Path | None:
-        """None while it is in memory."""
-        return self._path
-
-    @property
     def sha256(self) -> str:
         return self._sha256.hexdigest()
 
@@ -60,7 +56,7 @@ class Body:
 
     @property
     def is_in_memory(self) -> bool:
-        return self._path is None
+        return self.path is None
 
     def write(self, chunk: bytes) -> None:
         self._count(chunk)
@@ -70,7 +66,7 @@ class Body:
 
     def source(self) -> bytes | Path:
         """The bytes, or the file that holds them."""
-        if self._path:
+        if self.path:
             return self.as_file()
         self._chunks = [b"".join(self._chunks)]
         return self._chunks[0]
@@ -97,8 +93,8 @@ class Body:
     def discard(self) -> None:
         """Free the memory and the file. The size and the digests remain."""
         self._chunks = []
-        if self._path and not self._has_moved:
-            self._path.unlink(missing_ok=True)
+        if self.path and not self._has_moved:
+            self.path.unlink(missing_ok=True)
         if self._file:
             # On a full disk, closing tries once more to write what is left.
             with suppress(OSError):
@@ -111,14 +107,14 @@ class Body:
         self.head += chunk[: HEAD - len(self.head)]
 
     def _spill(self) -> Path:
-        if not self._path:
+        if not self.path:
             path = self._folder / secrets.token_hex(12)
-            self._file, self._path = open(path, "xb", opener=_read_only), path  # noqa: SIM115
+            self._file, self.path = open(path, "xb", opener=_read_only), path  # noqa: SIM115
         if self._file and self._chunks:
             self._file.writelines(self._chunks)
             self._file.flush()
             self._chunks = []
-        return self._path
+        return self.path
 
 
 class StoredBody(Body):
@@ -127,7 +123,7 @@ class StoredBody(Body):
     def __init__(self, path: Path, sha256: str, md5: str, peeked: tuple[int, bytes] | None = None) -> None:
         """With its size and its head `peeked`, the `path` is not opened."""
         super().__init__(path.parent)
-        self._path, self._digests = path, (sha256, md5)
+        self.path, self._digests = path, (sha256, md5)
         if peeked:
             self.size, self.head = peeked
         else:

@@ -20,8 +20,8 @@ from s3transfer.exceptions import RetriesExceededError
 from pigcrawl.errors import ArgumentError, NotFoundError, StorageError
 from pigcrawl.extract.formats import HEAD
 from pigcrawl.store.vault.body import MEMORY, Body, StoredBody
-from pigcrawl.store.vault.downloaded import Downloaded
-from pigcrawl.store.vault.entries import Entry
+from pigcrawl.store.vault.download_cache import DownloadCache
+from pigcrawl.store.vault.entries import VaultEntry
 from pigcrawl.store.vault.vault import DIGEST, Place, Vault, sha256_of
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class Bucket(Vault):
         self._noting = threading.RLock()
         super().__init__(folder, depth, create=create)
         self.incoming.mkdir(parents=True, exist_ok=True)
-        self._copies = Downloaded(folder)
+        self._copies = DownloadCache(folder)
 
     def __str__(self) -> str:
         return self._place(self._prefix)
@@ -145,7 +145,7 @@ class Bucket(Vault):
         with self._turns[int(body.sha256[:2], 16)], self._errors():
             existing = None if is_new else next(self._objects(stem), None)
             key = existing["Key"] if existing else f"{self._prefix}{stem}.{extension}"
-            if existing and _holds(existing, body):
+            if existing and _has_same_bytes(existing, body):
                 return self._place(key)
             # It gets no content type, so that a bucket that is public shows no crawled page.
             if isinstance(source, Path):
@@ -163,8 +163,8 @@ class Bucket(Vault):
             self.remove(entry.name)
         return bool(entries)
 
-    def entries(self, start: str) -> Iterator[Entry]:
-        return (Entry(found["Key"].removeprefix(self._prefix), found["Size"]) for found in self._objects(start))
+    def entries(self, start: str) -> Iterator[VaultEntry]:
+        return (VaultEntry(found["Key"].removeprefix(self._prefix), found["Size"]) for found in self._objects(start))
 
     def has_entry(self, name: str) -> bool:
         return any(entry.name == name for entry in self.entries(name))
@@ -179,7 +179,7 @@ class Bucket(Vault):
                 yield from body.iter_chunks(MEMORY)
 
     def rename(self, name: str, new_name: str) -> None:
-        self._copies.forget(Entry(name, 0).digest)
+        self._copies.forget(VaultEntry(name, 0).digest)
         with self._errors():
             self._s3.copy({"Bucket": self._bucket, "Key": self._prefix + name}, self._bucket, self._prefix + new_name)
         self.remove(name)
@@ -211,8 +211,8 @@ class Bucket(Vault):
 
     def _objects(self, stem: str) -> Iterator[dict[str, Any]]:
         with self._errors():
-            listing = self._s3.get_paginator("list_objects_v2")
-            for page in listing.paginate(Bucket=self._bucket, Prefix=self._prefix + stem):
+            paginator = self._s3.get_paginator("list_objects_v2")
+            for page in paginator.paginate(Bucket=self._bucket, Prefix=self._prefix + stem):
                 yield from page.get("Contents", ())
 
     def _for_each(self, find: Callable[[str], T | None], digests: Collection[str]) -> dict[str, T]:
@@ -230,6 +230,6 @@ class Bucket(Vault):
             raise StorageError(f"cannot use the bucket {self}: {' '.join(str(error).split())}") from error
 
 
-def _holds(found: dict[str, Any], body: Body) -> bool:
+def _has_same_bytes(found: dict[str, Any], body: Body) -> bool:
     """The tag of a small object is its MD5, unless the bucket encrypts it. Large files are left to `verify`."""
     return bool(found["Size"] == body.size and (not body.is_in_memory or found["ETag"].strip('"') == body.md5))

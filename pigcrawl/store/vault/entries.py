@@ -12,7 +12,7 @@ from pigcrawl.store import disk, locks
 from pigcrawl.store.vault.body import MEMORY
 
 
-class Entry(NamedTuple):
+class VaultEntry(NamedTuple):
     """A file of any kind within a vault, by its path from the vault's top."""
 
     name: str
@@ -27,21 +27,21 @@ class Entry(NamedTuple):
         return self.name.rpartition(".")[2]
 
 
-class Entries:
+class VaultFolder:
     """The base class of `Vault`, which knows nothing of digests. A bucket overrides what touches the folder."""
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root)
         self.incoming = self.root / ".incoming"
 
-    def entries(self, start: str) -> Iterator[Entry]:
+    def entries(self, start: str) -> Iterator[VaultEntry]:
         """Yield the files of one folder whose names start so, such as `.damaged/` or a `stem`."""
         folder, slash, first = start.rpartition("/")
-        with suppress(FileNotFoundError), os.scandir(self.root / folder) as listing:
-            for found in listing:
+        with suppress(FileNotFoundError), os.scandir(self.root / folder) as children:
+            for found in children:
                 with suppress(FileNotFoundError):
                     if found.name.startswith(first) and found.is_file():
-                        yield Entry(folder + slash + found.name, found.stat().st_size)
+                        yield VaultEntry(folder + slash + found.name, found.stat().st_size)
 
     def has_entry(self, name: str) -> bool:
         return os.path.lexists(self.root / name)

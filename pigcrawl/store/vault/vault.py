@@ -14,7 +14,7 @@ from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.formats import sniff
 from pigcrawl.store import disk, locks
 from pigcrawl.store.vault.body import MEMORY, Body, StoredBody
-from pigcrawl.store.vault.entries import Entries
+from pigcrawl.store.vault.entries import VaultFolder
 
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _DEPTHS, _RECENT = range(10), 1000
@@ -25,7 +25,7 @@ Place = Path | str
 RECEIPT = "receipt"
 
 
-class Vault(Entries):
+class Vault(VaultFolder):
     """A folder of read-only files, `ab/cd/<digest>.<ext>`, safe to share between threads and processes.
 
     `depth` is the number of folder levels. It counts only when the vault is made, which without `create` is left to
@@ -158,7 +158,7 @@ class Vault(Entries):
     def admit(self, body: Body, extension: str) -> Place:
         """Give `body` its place, unless the same bytes are there. It is durable only after `sync`."""
         existing = self._find(body.sha256)
-        if existing and _holds(existing, body):
+        if existing and _has_same_bytes(existing, body):
             return existing
         # Strings, because a Path for each step would cost more than the system's calls.
         path = str(existing or f"{self.root}/{self.stem(body.sha256)}.{extension}")
@@ -214,6 +214,6 @@ def sha256_of(chunks: Iterable[bytes]) -> str:
     return hashed.hexdigest()
 
 
-def _holds(path: Path, body: Body) -> bool:
+def _has_same_bytes(path: Path, body: Body) -> bool:
     """A power cut before a sync can leave a file short, and a disk can rot. Large files are left to `verify`."""
     return path.stat().st_size == body.size and (not body.is_in_memory or path.read_bytes() == body.read())

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
-from pigcrawl.web.answers import page
 from pigcrawl.web.guard import POLICY
+from pigcrawl.web.responses import page
 from pigcrawl.web.state import State
 
 router = APIRouter()
@@ -17,10 +17,10 @@ def about(state: State, request: Request) -> Response:
 
 @router.get("/docs")
 def docs(request: Request) -> Response:
-    answer = page(request, "docs.html")
+    response = page(request, "docs.html")
     # Swagger UI writes styles into the page.
-    answer.headers["Content-Security-Policy"] = POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
-    return answer
+    response.headers["Content-Security-Policy"] = POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'")
+    return response
 
 
 @router.get("/favicon.ico")

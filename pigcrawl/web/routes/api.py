@@ -16,7 +16,7 @@ from pigcrawl.store.catalog.content.captures import StoredFile
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.maintenance.purge import Purge
 from pigcrawl.web import crawling, searching
-from pigcrawl.web.openapi import Hash, described_router, order_body, search_parameters
+from pigcrawl.web.openapi import Hash, crawl_request_body, described_router, search_parameters
 from pigcrawl.web.state import AppState, State
 
 router = described_router()
@@ -93,7 +93,7 @@ def file_facts(state: State, hash: Hash) -> StoredFile:
     return state.collection.file(state.file(hash).sha256)
 
 
-@router.post("/api/crawl", tags=["crawls"], status_code=201, openapi_extra=order_body())
+@router.post("/api/crawl", tags=["crawls"], status_code=201, openapi_extra=crawl_request_body())
 def start_crawl(state: State, response: Response, order: Annotated[dict[str, Any], Body()]) -> Job:
     """Starts a job, or resumes an unfinished one that matches. Answers 429 while too many run."""
     job = crawling.start(state, order)

@@ -16,8 +16,8 @@ from pigcrawl.store.catalog.catalog import Connection
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.reports import diffs, report
 from pigcrawl.web import crawling
-from pigcrawl.web.addresses import link
-from pigcrawl.web.answers import PageNumber, page, status_of, told
+from pigcrawl.web.links import link
+from pigcrawl.web.responses import PageNumber, error_message, page, status_of
 from pigcrawl.web.state import AppState, State
 
 router = APIRouter(prefix="/crawl")
@@ -26,7 +26,7 @@ _JOBS, _ROWS = 20, 100
 _Shown = Outcome | Literal["gaps", "changes"]
 
 
-class Input(NamedTuple):
+class FormInput(NamedTuple):
     """A spider argument, as the form shows it."""
 
     name: str
@@ -70,7 +70,16 @@ def job_page(state: State, request: Request, id: int, show: _Shown | None = None
         with state.collection.catalog.reading() as connection, closing(_rows(connection, id, show)) as every:
             rows = list(islice(every, (number - 1) * _ROWS, number * _ROWS + 1))
     paging = {"rows": rows[:_ROWS], "number": number, "has_more": len(rows) > _ROWS}
-    return page(request, "job.html", job=job, summary=summary, again=_again(job), show=show, outcomes=Outcome, **paging)
+    return page(
+        request,
+        "job.html",
+        job=job,
+        summary=summary,
+        again=_form_values_to_repeat(job),
+        show=show,
+        outcomes=Outcome,
+        **paging,
+    )
 
 
 @router.get("/{id}/progress")
@@ -115,43 +124,39 @@ def _crawl_page(
 ) -> Response:
     modes = {name: model.__doc__ for name, model in MODES.items()}
     given = {name: value for name, value in given.items() if value}
-    values = {"given": given, "modes": modes, "inputs": _inputs(), "mistake": error and told(request, error)}
+    values = {"given": given, "modes": modes, "inputs": _inputs(), "mistake": error and error_message(request, error)}
     return page(request, "crawl.html", status_of(error) if error else 200, **values, **_jobs(state, number))
 
 
 def _jobs(state: AppState, number: int) -> dict[str, Any]:
     jobs = sorted(crawling.listed(state), key=lambda job: (job.status != "running", -job.id))
-    return {
-        "jobs": jobs[(number - 1) * _JOBS : number * _JOBS],
-        "number": number,
-        "has_more": len(jobs) > number * _JOBS,
-    }
+    shown = jobs[(number - 1) * _JOBS : number * _JOBS]
+    return {"jobs": shown, "number": number, "has_more": len(jobs) > number * _JOBS}
 
 
-def _inputs() -> list[Input]:
+def _inputs() -> list[FormInput]:
     found = []
     for name, field in crawling.ARGUMENTS.items():
         own = {mode: model.model_fields[name] for mode, model in MODES.items() if name in model.model_fields}
-        defaults = {_written(name, None if each.is_required() else each.default) for each in own.values()}
+        defaults = {_as_form_value(name, None if each.is_required() else each.default) for each in own.values()}
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         choices = ("true", "false") if field.annotation is bool else choices
-        found.append(
-            Input(name, field.description or "", choices, "" if len(defaults) > 1 else defaults.pop(), list(own))
-        )
+        default = "" if len(defaults) > 1 else defaults.pop()
+        found.append(FormInput(name, field.description or "", choices, default, list(own)))
     # The one has a place of its own, and the other is about a file of seeds.
     return [each for each in found if each.name not in ("url", "allow_private")]
 
 
-def _again(job: Job) -> dict[str, str] | None:
+def _form_values_to_repeat(job: Job) -> dict[str, str] | None:
     """The form's values for the same crawl; None if it would refuse them, or they would not fit into an address."""
     if not job.traits.is_crawl or job.spider:
         return None
     values = {"url": job.seeds, "mode": job.mode, **job.arguments, **job.options}
-    written = {name: _written(name, value) for name, value in values.items()}
+    written = {name: _as_form_value(name, value) for name, value in values.items()}
     return written if sum(map(len, written.values())) < 2000 and not any(map(crawling.is_local, job.seeds)) else None
 
 
-def _written(name: str, value: object) -> str:
+def _as_form_value(name: str, value: object) -> str:
     if isinstance(value, list):
         return (" " if name in ("url", "allow_traps") else ",").join(value)
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

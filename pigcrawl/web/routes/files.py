@@ -15,10 +15,10 @@ from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Options, Sample
 from pigcrawl.store.catalog.catalog import CatalogRow
-from pigcrawl.store.catalog.content import absences, appearances, captures, media, versions
+from pigcrawl.store.catalog.content import absences, appearances, captures, media
 from pigcrawl.web import texts
-from pigcrawl.web.answers import PageNumber, page
-from pigcrawl.web.delivery import SHOWN
+from pigcrawl.web.delivery import DISPLAYABLE_IMAGES
+from pigcrawl.web.responses import PageNumber, page
 from pigcrawl.web.state import AppState, State
 from pigcrawl.workers.processes import WorkerError
 
@@ -36,8 +36,7 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
     with catalog.reading() as connection:
         file = captures.stored_file(connection, row, with_sightings=False)
         capture, gone = media.latest_capture(connection, file.sha256), absences.gone_since(connection, file.urls[:10])
-        is_shown = versions.showing(connection, file.sha256, captures.leading_to(file.sha256))
-        pages, sightings = appearances.listed(connection, is_shown, (number - 1) * _PAGES, _PAGES)
+        pages, sightings = appearances.of_file(connection, file.sha256, (number - 1) * _PAGES, _PAGES)
     name = _name(capture) if capture else "A page's screenshot or rendering"
     title = next(filter(None, (media.name_in(each["context"]) for each in sightings)), name)
     viewer, copies = _viewer(state, row, capture), []
@@ -77,7 +76,13 @@ def _viewer(state: AppState, file: CatalogRow, capture: CatalogRow | None) -> st
     if not (file.in_vault and state.collection.vault.exists(file.sha256)):
         return "missing"
     if file.mime.startswith("image/"):
-        return "drawing" if file.mime == formats.SVG.mime else "picture" if file.mime in SHOWN else "thumbnail"
+        return (
+            "drawing"
+            if file.mime == formats.SVG.mime
+            else "picture"
+            if file.mime in DISPLAYABLE_IMAGES
+            else "thumbnail"
+        )
     if file.mime == formats.PLAYLIST.mime:
         return "audio" if capture and capture.type == Type.AUDIO else "video"
     if file.mime.startswith(("video/", "audio/")):

@@ -8,8 +8,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.images.thumbnails import BOX, thumbnail
-from pigcrawl.store.catalog.content import media
-from pigcrawl.web.delivery import FOR_EVER, SHOWN, send_file
+from pigcrawl.web.delivery import CACHE_FOR_EVER, DISPLAYABLE_IMAGES, send_file
 from pigcrawl.web.openapi import Hash, described_router
 from pigcrawl.web.state import State
 from pigcrawl.workers.processes import WorkerError
@@ -32,8 +31,7 @@ def file_bytes(state: State, request: Request, hash: Hash, download: bool = Fals
     file = state.file(hash)
     if not download:
         return send_file(state, request, file)
-    with state.collection.catalog.reading() as connection:
-        capture = media.latest_capture(connection, file.sha256)
+    capture = state.latest_capture(file)
     name = re.sub(r"[^\w.,()+ -]", "_", urls.file_name(capture.url) if capture else "")[-150:]
     ending = state.collection.vault.path(file.sha256).suffix
     is_named = "." in name and (file.mime == "text/plain" or not re.search(r"\.(?:php|aspx?|jsp|cgi)$", name))
@@ -41,14 +39,16 @@ def file_bytes(state: State, request: Request, hash: Hash, download: bool = Fals
 
 
 @router.get("/thumb/{hash}", include_in_schema=False)
-def small_picture(state: State, request: Request, hash: str) -> Response:
+def thumbnail_image(state: State, request: Request, hash: str) -> Response:
     with state.caching:
         small, is_upload = state.thumbnails.get(hash), hash in state.uploads
     if not is_upload:
         file = state.file(hash)
         is_stored = file.in_vault and file.mime.startswith("image/") and state.collection.vault.exists(file.sha256)
         fits = file.size <= _SMALL_BYTES and max(file.width or 0, file.height or 0) <= 2 * BOX[0]
-        if is_stored and (file.mime == formats.SVG.mime or (file.mime in SHOWN and fits and file.fingerprint != b"")):
+        if is_stored and (
+            file.mime == formats.SVG.mime or (file.mime in DISPLAYABLE_IMAGES and fits and file.fingerprint != b"")
+        ):
             return send_file(state, request, file)
         if is_stored and small is None:
             with suppress(WorkerError):
@@ -57,15 +57,13 @@ def small_picture(state: State, request: Request, hash: str) -> Response:
                 state.thumbnails[hash] = small or b""
     if not small:
         return RedirectResponse("/static/no-picture.svg")
-    return Response(small, media_type="image/webp", headers={"Cache-Control": FOR_EVER})
+    return Response(small, media_type="image/webp", headers={"Cache-Control": CACHE_FOR_EVER})
 
 
 @router.get("/play/{hash}", include_in_schema=False)
 def playable(state: State, request: Request, hash: str) -> Response:
     """For a player: the file, or a playlist whose addresses point into the collection."""
     file = state.file(hash)
-    with state.collection.catalog.reading() as connection:
-        capture = media.latest_capture(connection, file.sha256) if file.mime == formats.PLAYLIST.mime else None
-    if capture:
-        return RedirectResponse(state.signers[request.state.is_owner].address("playlist", capture.id, 0))
+    if file.mime == formats.PLAYLIST.mime and (capture := state.latest_capture(file)):
+        return RedirectResponse(state.signers[request.state.is_owner].url("playlist", capture.id, 0))
     return send_file(state, request, file)

@@ -16,7 +16,7 @@ from pigcrawl.store.catalog.content import absences, appearances, history
 from pigcrawl.store.catalog.content.replay import replaced_by
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.web import replay, texts
-from pigcrawl.web.answers import page
+from pigcrawl.web.responses import page
 from pigcrawl.web.state import AppState, State
 from pigcrawl.workers.processes import WorkerError
 
@@ -36,14 +36,12 @@ def stored_page(
     except NotFoundError:
         return _absent(state, request, url, is_listed=False)
     if found.type != Type.PAGE and view != "history":
-        return (
-            RedirectResponse(f"/view/{found.sha256}")
-            if found.sha256
-            else _absent(state, request, found.url, is_listed=True)
-        )
+        if found.sha256:
+            return RedirectResponse(f"/view/{found.sha256}")
+        return _absent(state, request, found.url, is_listed=True)
     with state.collection.catalog.reading() as connection:
         before, screenshot = replaced_by(connection, found), screenshots.of_capture(connection, found.id)
-        captures = history.of_address(connection, found.url)
+        captures = history.of_url(connection, found.url)
         previous = history.copy_before(connection, found) if view == "history" else None
         miss = absences.last_miss(connection, found.url) if view == "history" else None
         gone = absences.gone_since(connection, [found.url]).get(found.url)
@@ -51,13 +49,15 @@ def stored_page(
     is_stored = bool(found.sha256) and state.collection.vault.exists(found.rendered or found.sha256)
     values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None, "miss": miss}
     if view == "page" and is_stored:
-        values["frame"] = signer.address("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
+        values["frame"] = signer.url("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
     with suppress(WorkerError):
         if view == "text" and is_stored:
-            order = replay.Order(state.collection.home, signer, found.id, before)
+            order = replay.ReplayTask(state.collection.home, signer, found.id, before)
             values["reader"] = Markup(state.work(replay.reader, order))
         elif previous and found.text is not None:
-            values["changes"] = state.work(texts.changes, history.wording(previous), history.wording(found))
+            values["changes"] = state.work(
+                texts.changes, history.comparable_text(previous), history.comparable_text(found)
+            )
     return page(
         request,
         "page.html",

@@ -13,8 +13,8 @@ from pigcrawl.search.ranking.rankers import RANKERS
 from pigcrawl.search.results.rows import Results
 from pigcrawl.store.catalog.content import media
 from pigcrawl.web import searching
-from pigcrawl.web.addresses import link
-from pigcrawl.web.answers import PageNumber, page, status_of, told
+from pigcrawl.web.links import link
+from pigcrawl.web.responses import PageNumber, error_message, page, status_of
 from pigcrawl.web.routes.sites import with_covers
 from pigcrawl.web.state import AppState, State
 
@@ -48,15 +48,14 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
     size = _IN_A_GRID if is_grid else _IN_A_LIST
     found, pictures, mistake, status = Results(), Results(), None, 200
     try:
-        found = searching.search(
-            state, query, {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True}
-        )
+        options = {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True}
+        found = searching.search(state, query, options)
         if query and number == 1 and asked.keys().isdisjoint(["type", "explain"]):
             pictures = searching.search(state, query, {**asked, "type": Type.IMAGE, "limit": _IN_A_STRIP})
     except StorageError:
         raise
     except PigcrawlError as error:
-        mistake, status = told(request, error), status_of(error)
+        mistake, status = error_message(request, error), status_of(error)
     in_strip = {picture.url for picture in pictures}
     values: dict[str, Any] = {
         "query": query,
@@ -75,12 +74,12 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
 
 
 @router.get("/like")
-def picture_form(request: Request) -> Response:
+def image_form(request: Request) -> Response:
     return page(request, "like.html")
 
 
 @router.post("/like", max_body_size=searching.MAX_UPLOAD)
-def by_picture(state: State, picture: UploadFile) -> Response:
+def search_by_image(state: State, picture: UploadFile) -> Response:
     return RedirectResponse(link("/", like=searching.take_upload(state, picture)), 303)
 
 

@@ -9,7 +9,7 @@ from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.content import captures
 from pigcrawl.store.catalog.writing import screenshots
-from pigcrawl.web.answers import PageNumber, page
+from pigcrawl.web.responses import PageNumber, page
 from pigcrawl.web.state import AppState, State
 
 router = APIRouter()

@@ -18,7 +18,7 @@ from pigcrawl.workers.processes import WorkerError
 
 router = APIRouter()
 
-_REWRITTEN: dict[Form, tuple[Callable[[replay.Order], str], str]] = {
+_REWRITTEN: dict[Form, tuple[Callable[[replay.ReplayTask], str], str]] = {
     "page": (replay.page, "text/html"),
     "style": (replay.style, "text/css"),
     "playlist": (replay.playlist, formats.PLAYLIST.mime),
@@ -38,18 +38,20 @@ def stored(state: State, request: Request, capture: int, before: int, form: Form
     if form in _REWRITTEN:
         rewrite, mime = _REWRITTEN[form]
         try:
-            text = state.work(rewrite, replay.Order(state.collection.home, state.signers[is_owners], capture, before))
+            text = state.work(
+                rewrite, replay.ReplayTask(state.collection.home, state.signers[is_owners], capture, before)
+            )
         except WorkerError:
             # It may have been purged meanwhile.
             _capture(state, capture)
             raise
-        answer = send_rewritten(request, text, mime)
+        response = send_rewritten(request, text, mime)
         if form == "style":
-            answer.headers["Cache-Control"] = "private, max-age=60"
+            response.headers["Cache-Control"] = "private, max-age=60"
     else:
-        answer = send_file(state, request, state.file(found.sha256))
-    answer.headers.update({"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"})
-    return answer
+        response = send_file(state, request, state.file(found.sha256))
+    response.headers.update({"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"})
+    return response
 
 
 def _capture(state: AppState, capture_id: int) -> CatalogRow:

@@ -34,7 +34,7 @@ class Access:
             known |= {(own := socket.gethostname().lower()), f"{own}.local"}
         return cls(token or None, frozenset({*known, host.lower(), "localhost"}), is_public, with_signed_in)
 
-    def answers_to(self, host_header: str) -> bool:
+    def accepts_host(self, host_header: str) -> bool:
         """Any other name may be a stranger's, which was pointed here after the browser had loaded its page."""
         if not (written := re.fullmatch(r"(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?", host_header.lower(), re.ASCII)):
             return False

@@ -18,10 +18,10 @@ Form = Literal["page", "style", "playlist", "file"]
 class Signer:
     _key: bytes = field(default_factory=secrets.token_bytes, repr=False)
 
-    def address(self, form: Form, capture: int, before: int) -> str:
+    def url(self, form: Form, capture: int, before: int) -> str:
         """`before` is as for `Parts`."""
         rest = f"{capture}/{before}/{form}"
         return f"{PREFIX}{hmac.digest(self._key, rest.encode(), 'sha256')[:16].hex()}/{rest}"
 
     def has_signed(self, path: str, form: Form, capture: int, before: int) -> bool:
-        return hmac.compare_digest(path.encode(), self.address(form, capture, before).encode())
+        return hmac.compare_digest(path.encode(), self.url(form, capture, before).encode())

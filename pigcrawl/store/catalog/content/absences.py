@@ -20,11 +20,11 @@ _IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT)
 _COPY = captures.alias()
 _HAS_COPY = exists().where(_COPY.c.url == addresses.c.url, _COPY.c.type.is_not(None)).correlate(addresses)
 #: Whether an address's URL has only ever been stored while signed in.
-IS_A_MEMBERS = _HAS_COPY & ~_HAS_COPY.where(~_COPY.c.signed_in)
+IS_MEMBERS_ONLY = _HAS_COPY & ~_HAS_COPY.where(~_COPY.c.signed_in)
 # A site may tell a stranger that a member's page does not exist.
-_IS_BELIEVED = (addresses.c.marks.bitwise_and(int(Mark.AS_A_MEMBER)) != 0) | (addresses.c.reason == "deleted")
+_IS_TRUSTED = (addresses.c.marks.bitwise_and(int(Mark.AS_A_MEMBER)) != 0) | (addresses.c.reason == "deleted")
 #: The addresses that a crawl has found gone, whether or not they were ever stored.
-IS_GONE = SAYS_GONE & _IS_CRAWLED & (_IS_BELIEVED | ~IS_A_MEMBERS)
+IS_GONE = SAYS_GONE & _IS_CRAWLED & (_IS_TRUSTED | ~IS_MEMBERS_ONLY)
 
 
 class Miss(NamedTuple):
@@ -53,7 +53,7 @@ def gone_since(connection: Connection, urls: Collection[str], hops: int = MAX_HO
     for row in connection.execute(found.where(addresses.c.url.in_(urls), IS_GONE)):
         missed[row.url].append((row.settled_at or _seconds(row.started_at), row.job_id))
     redirects = select(captures.c.url).where(captures.c.url.in_(urls), captures.c.location.is_not(None))
-    last = _last_answers(connection, {*missed, *connection.scalars(redirects)})
+    last = _last_responses(connection, {*missed, *connection.scalars(redirects)})
     gone = {}
     for url, misses in missed.items():
         # Within one second, the later job counts.
@@ -78,7 +78,7 @@ def all_gone(connection: Connection) -> dict[str, str]:
     return {url: time for some in chunks(stored) for url, time in gone_since(connection, some).items()}
 
 
-def _last_answers(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
+def _last_responses(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
     """Each one's latest file or redirect, with the last job that got that."""
     if not urls:
         return {}

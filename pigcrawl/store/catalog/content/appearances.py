@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from pigcrawl.store.catalog.content.captures import NEWEST_FIRST
+from pigcrawl.store.catalog.content import versions
+from pigcrawl.store.catalog.content.captures import NEWEST_FIRST, leading_to
 from pigcrawl.store.catalog.content.media import name_in
 from pigcrawl.store.catalog.models import captures, sightings, texts
 
@@ -14,6 +15,11 @@ class Appearances(NamedTuple):
     pages: int
     #: Each with `page_url`, `page_title` and `context`.
     sightings: list[dict[str, Any]]
+
+
+def of_file(connection: Connection, sha256: str, offset: int, limit: int) -> Appearances:
+    """`limit` pages that show the file with this digest."""
+    return listed(connection, versions.showing(connection, sha256, leading_to(sha256)), offset, limit)
 
 
 def of_url(connection: Connection, url: str, limit: int) -> Appearances:

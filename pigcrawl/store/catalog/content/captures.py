@@ -11,22 +11,12 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Item, Sighting, Type, announced
+from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import versions
 from pigcrawl.store.catalog.content.annotations import analyses_of
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.models import (
-    addresses,
-    captures,
-    entries,
-    files,
-    findings,
-    fingerprints,
-    jobs,
-    screenshots,
-    sightings,
-    texts,
-)
+from pigcrawl.store.catalog.models import addresses, captures, files, findings, fingerprints, jobs, sightings, texts
 
 #: Redirects followed from one address, as in browsers.
 MAX_HOPS = 20
@@ -72,8 +62,9 @@ def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]
 
 def delete_captures(connection: Connection, ids: Collection[int]) -> None:
     """With their texts, sightings, screenshots and feed entries. No address may refer to them."""
-    for column in (*(table.c.capture_id for table in (sightings, texts, screenshots, entries)), captures.c.id):
-        connection.execute(delete(column.table).where(column.in_(ids)))
+    for table in (sightings, texts, models.screenshots, models.entries):
+        connection.execute(delete(table).where(table.c.capture_id.in_(ids)))
+    connection.execute(delete(captures).where(captures.c.id.in_(ids)))
 
 
 def shown_type(capture: Row[Any]) -> str:
@@ -143,9 +134,8 @@ def products_among(connection: Connection, capture_ids: Collection[int]) -> set[
 def file_facts(connection: Connection, digests: Collection[str]) -> dict[str, Row[Any]]:
     """For each file, its `size`, `mime`, `width`, `height` and `fingerprint`."""
     query = select(*files.c["sha256", "size", "mime", "width", "height"], fingerprints.c.fingerprint)
-    return {
-        row.sha256: row for row in connection.execute(query.outerjoin(fingerprints).where(files.c.sha256.in_(digests)))
-    }
+    rows = connection.execute(query.outerjoin(fingerprints).where(files.c.sha256.in_(digests)))
+    return {row.sha256: row for row in rows}
 
 
 def leading_to(sha256: str) -> Select[str]:
@@ -207,9 +197,8 @@ def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) ->
     items = []
     for row in rows:
         item = {name: value for name, value in row._mapping.items() if value is not None and name != "capture_id"}
-        item |= (
-            announced(item.pop("facts", None)) | item.pop("source", {}) | ({"rendered": True} if row.rendered else {})
-        )
+        item |= announced(item.pop("facts", None)) | item.pop("source", {})
+        item |= {"rendered": True} if row.rendered else {}
         item |= item.pop("found", {})
         item |= item.pop("fields", {})
         if item.pop("stamp", None):

@@ -15,7 +15,7 @@ from pigcrawl.store.catalog.models import addresses, captures, entries, feeds
 
 
 @dataclass
-class Seen:
+class FetchedVersions:
     """What the `feed` spider has fetched of one address."""
 
     #: The versions that each feed has announced.
@@ -34,12 +34,12 @@ def remembered(connection: Connection) -> list[dict[str, Any]]:
     return [dict(row._mapping) for row in connection.execute(query)]
 
 
-def seen(connection: Connection, urls: Collection[str]) -> dict[str, Seen]:
+def seen(connection: Connection, urls: Collection[str]) -> dict[str, FetchedVersions]:
     query = select(*entries.c["url", "feed", "version"], captures.c.last_seen).join_from(entries, captures)
-    found: dict[str, Seen] = {}
+    found: dict[str, FetchedVersions] = {}
     for chunk in models.chunks(list(urls)):
         for row in connection.execute(query.where(entries.c.url.in_(chunk), entries.c.is_whole)):
-            known = found.setdefault(row.url, Seen())
+            known = found.setdefault(row.url, FetchedVersions())
             known.versions[row.feed].add(row.version)
             known.last_fetched = max(known.last_fetched, timestamp(row.last_seen))
     return found
@@ -57,5 +57,5 @@ def reopen_incomplete(connection: Connection, job_id: int) -> None:
     """An entry does not count as fetched while something that it shows has failed for a reason that may pass."""
     own = addresses.c.job_id == job_id
     holders = select(addresses.c.referrer).where(own, MAY_PASS).correlate(None)
-    wanting = select(addresses.c.capture_id).where(own, addresses.c.url.in_(holders))
-    connection.execute(update(entries).where(entries.c.capture_id.in_(wanting)).values(is_whole=False))
+    incomplete = select(addresses.c.capture_id).where(own, addresses.c.url.in_(holders))
+    connection.execute(update(entries).where(entries.c.capture_id.in_(incomplete)).values(is_whole=False))

@@ -29,7 +29,7 @@ def last_copies(connection: Connection, urls: Collection[str]) -> dict[str, Row[
     return {row.url: row for row in connection.execute(_COPIES, {"ids": list(last.values())})} if last else {}
 
 
-def of_address(connection: Connection, url: str) -> list[dict[str, Any]]:
+def of_url(connection: Connection, url: str) -> list[dict[str, Any]]:
     """Every capture of `url`, oldest first."""
     facts = captures.c["type", "status", "sha256", "location", "signed_in", "first_seen", "last_seen"]
     query = select(captures.c.id.label("capture"), captures.c.made_by.label("job"), *facts)
@@ -51,7 +51,7 @@ def copy_before(connection: Connection, capture: Row[Any]) -> Row[Any] | None:
     return by_id(connection, connection.scalar(query.limit(1)) or 0)
 
 
-def wording(capture: Row[Any]) -> str:
+def comparable_text(capture: Row[Any]) -> str:
     """What two copies are compared by."""
     return f"{capture.title or ''}\n{capture.text or ''}"
 
@@ -59,5 +59,5 @@ def wording(capture: Row[Any]) -> str:
 def text_changes(old: Row[Any], new: Row[Any]) -> list[str]:
     """A unified diff of two captures' titles and texts; empty if they say the same."""
     names = [f"capture {capture.id}, {timestamp(capture.first_seen)}" for capture in (old, new)]
-    lines = [wording(capture).splitlines() for capture in (old, new)]
+    lines = [comparable_text(capture).splitlines() for capture in (old, new)]
     return list(difflib.unified_diff(lines[0], lines[1], names[0], names[1], n=1, lineterm=""))

@@ -11,7 +11,7 @@ from pigcrawl.store.catalog.models import captures, files, sightings
 
 
 @dataclass(frozen=True)
-class Arrival:
+class RecentMedia:
     url: str
     type: str
     sha256: str
@@ -36,7 +36,7 @@ def has_signed_in(connection: Connection, after: int) -> bool:
     return bool(connection.scalar(select(exists().where(captures.c.id > after, captures.c.signed_in))))
 
 
-def newest(connection: Connection, limit: int, after: int = 0) -> list[Arrival]:
+def newest(connection: Connection, limit: int, after: int = 0) -> list[RecentMedia]:
     """The pictures, videos and sounds that came last, and after the capture `after`. The same bytes come once."""
     earlier = captures.alias()
     is_repeated = exists().where(earlier.c.sha256 == captures.c.sha256, earlier.c.id < captures.c.id)
@@ -45,7 +45,7 @@ def newest(connection: Connection, limit: int, after: int = 0) -> list[Arrival]:
     query = query.where(captures.c.id > after, captures.c.type.in_(MEDIA), files.c.in_vault, ~is_repeated)
     rows = connection.execute(query.order_by(captures.c.id.desc()).limit(limit)).all()
     names = _names(connection, [row.url for row in rows])
-    return [Arrival(row.url, row.type, row.sha256, row.width, row.height, names[row.url]) for row in rows]
+    return [RecentMedia(row.url, row.type, row.sha256, row.width, row.height, names[row.url]) for row in rows]
 
 
 def totals(connection: Connection) -> dict[str, int]:

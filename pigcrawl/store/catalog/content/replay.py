@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, bindparam, select, tuple_
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS, Spellings
 from pigcrawl.store.catalog.models import captures, files
 
-_OF_ADDRESS = (
+_OF_URL = (
     select(*captures.c["id", "url", "type", "sha256", "location", "made_by"], *files.c["mime", "in_vault"])
     .outerjoin(files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.url == bindparam("url"))
@@ -24,13 +24,13 @@ def replaced_by(connection: Connection, capture: Row[Any]) -> int:
 
 
 def best(rows: Sequence[Row[Any]], before: int) -> Row[Any] | None:
-    """Of an address's captures, oldest first, the copy or redirect to use. `before` is as for `Parts`."""
+    """Of an address's captures, oldest first, the copy or redirect to use. `before` is as for `ResourceFinder`."""
     # A copy outranks a redirect, since a site that has closed often redirects everything.
     rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
     return next(reversed([row for row in rows if not before or row.made_by < before] or rows[:1]), None)
 
 
-class Parts:
+class ResourceFinder:
     """The collection as it was before the job `before`, or with 0 as it is. What came only later is used too."""
 
     def __init__(self, connection: Connection, before: int) -> None:
@@ -47,7 +47,7 @@ class Parts:
     def _follow(self, url: str) -> Row[Any] | None:
         for _ in range(MAX_HOPS + 1):
             known = self._spellings.of(url)
-            rows = list(self._connection.execute(_OF_ADDRESS, {"url": known})) if known else []
+            rows = list(self._connection.execute(_OF_URL, {"url": known})) if known else []
             if not (found := best(rows, self._before)) or not found.location:
                 return found
             url = found.location

@@ -66,8 +66,8 @@ def rebuild(catalog: Catalog, vault: Vault) -> None:
     shutil.rmtree(catalog.home.trees, ignore_errors=True)
     with catalog.reading() as connection:
         sources = connection.scalars(select(captures.c.source).where(captures.c.source.is_not(None)))
-        addresses = {source["repository"] for source in sources}
-    for repository in filter(None, map(parse, addresses)):
+        urls = {source["repository"] for source in sources}
+    for repository in filter(None, map(parse, urls)):
         update(catalog, vault, repository)
 
 

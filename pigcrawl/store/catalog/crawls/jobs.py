@@ -72,7 +72,7 @@ def listed(catalog: Catalog) -> list[Job]:
     by_whole = defaultdict(list)
     for row in rows:
         by_whole[row.part_of].append(row)
-    return [_joined(catalog, row, by_whole[row.id]) for row in by_whole[None]]
+    return [_with_parts(catalog, row, by_whole[row.id]) for row in by_whole[None]]
 
 
 def find(catalog: Catalog, job_id: int | None = None) -> Job:
@@ -83,7 +83,7 @@ def find(catalog: Catalog, job_id: int | None = None) -> Job:
         if row is None:
             raise NotFoundError("there is no job yet" if job_id is None else f"there is no job {job_id}")
         own = connection.execute(select(jobs).filter_by(part_of=row.id).order_by(jobs.c.id)).all()
-    return _joined(catalog, row, own)
+    return _with_parts(catalog, row, own)
 
 
 def state_as_sent(catalog: Catalog, job_id: int, scrapyd_id: str) -> Row[Any] | None:
@@ -130,10 +130,10 @@ def as_stored(row: Any) -> Job:
     return Job(**values)
 
 
-def _joined(catalog: Catalog, row: Row[Any], rows_of_parts: Sequence[Row[Any]]) -> Job:
+def _with_parts(catalog: Catalog, row: Row[Any], rows_of_parts: Sequence[Row[Any]]) -> Job:
     if not rows_of_parts:
-        return _checked(catalog, row)
-    whole, own = as_stored(row), [_checked(catalog, part) for part in rows_of_parts]
+        return _with_live_status(catalog, row)
+    whole, own = as_stored(row), [_with_live_status(catalog, part) for part in rows_of_parts]
     statuses = {part.status for part in own}
     return replace(
         whole,
@@ -147,7 +147,7 @@ def _joined(catalog: Catalog, row: Row[Any], rows_of_parts: Sequence[Row[Any]]) 
     )
 
 
-def _checked(catalog: Catalog, row: Row[Any]) -> Job:
+def _with_live_status(catalog: Catalog, row: Row[Any]) -> Job:
     while row.status in ("running", QUEUED) and not is_running(catalog, row):
         # It may have begun, or ended properly, since its row was read.
         with catalog.reading() as connection:

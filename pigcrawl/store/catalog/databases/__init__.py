@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 from sqlalchemy import Connection, MetaData, Table
 
 #: A writer is `alone` if no other may come between.
-Mode = Literal["read", "write", "alone"]
+TransactionMode = Literal["read", "write", "alone"]
 
 
 class Holds(Protocol):
@@ -52,7 +52,7 @@ class Database(Protocol):
     def opening(self) -> AbstractContextManager[object]:
         """For the first transactions of a process."""
 
-    def transaction(self, mode: Mode) -> AbstractContextManager[Connection]: ...
+    def transaction(self, mode: TransactionMode) -> AbstractContextManager[Connection]: ...
 
     def take_in_changes(self) -> None:
         """Move what has been committed to the `inbox` to the end of the log."""

@@ -10,30 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import (
-    URL,
-    BigInteger,
-    ColumnElement,
-    Connection,
-    MetaData,
-    column,
-    create_engine,
-    delete,
-    event,
-    exists,
-    func,
-    literal,
-    make_url,
-    select,
-    table,
-)
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.exc import ArgumentError as BadURL
 from sqlalchemy.exc import DBAPIError
 
 from pigcrawl.errors import ArgumentError, StorageError, missing_extra
 from pigcrawl.store.catalog import models
-from pigcrawl.store.catalog.databases import Mode
+from pigcrawl.store.catalog.databases import TransactionMode
 from pigcrawl.store.catalog.databases.postgres_schema import arrivals, schema, stop_requests
 
 #: Seconds of silence after which a writer counts as dead, and loses its locks.
@@ -56,23 +40,25 @@ _SETTINGS = {
     # Cursors are read to their end.
     "cursor_tuple_fraction": "1",
 }
-_ACTIVITY = table(
+_ACTIVITY = sa.table(
     "pg_stat_activity",
-    *map(column, ("pid", "datname", "application_name", "wait_event_type", "query_start", "state_change")),
+    *map(sa.column, ("pid", "datname", "application_name", "wait_event_type", "query_start", "state_change")),
 )
 
 
 def _key(name: str) -> ColumnElement[int]:
-    return literal(int.from_bytes(hashlib.sha256(f"pigcrawl {name}".encode()).digest()[:8], signed=True), BigInteger)
+    return sa.literal(
+        int.from_bytes(hashlib.sha256(f"pigcrawl {name}".encode()).digest()[:8], signed=True), sa.BigInteger
+    )
 
 
 _WRITING, _LOG, _GATE, _VAULT = map(_key, ("writing", "log", "vault gate", "vault"))
 
 
-def parsed(url: str) -> URL:
+def parsed(url: str) -> sa.URL:
     """Raises ArgumentError, which never repeats the URL: it may have a password."""
-    with suppress(BadURL, ValueError):
-        found = make_url(url)
+    with suppress(sa.exc.ArgumentError, ValueError):
+        found = sa.make_url(url)
         if found.get_backend_name() in ("postgresql", "postgres") and "@" not in (found.host or ""):
             return found.set(drivername="postgresql+psycopg")
     raise ArgumentError("wrong PIGCRAWL_DATABASE_URL: give postgresql://USER:PASSWORD@HOST/NAME, with %40 for an @")
@@ -92,23 +78,23 @@ class Postgres:
             raise missing_extra("PostgreSQL", "postgres")
         options = {name: value for name, value in _CONNECTING.items() if name not in found.query}
         options |= {"client_encoding": "utf8", "application_name": "pigcrawl"}  # type: ignore[dict-item]
-        self._engine = create_engine(found, connect_args=options, pool_pre_ping=True, pool_size=3, max_overflow=-1)
-        event.listen(self._engine, "connect", _configure)
+        self._engine = sa.create_engine(found, connect_args=options, pool_pre_ping=True, pool_size=3, max_overflow=-1)
+        sa.event.listen(self._engine, "connect", _configure)
 
-    def schema(self) -> MetaData:
+    def schema(self) -> sa.MetaData:
         return schema()
 
     def opening(self) -> AbstractContextManager[object]:
         return nullcontext()
 
     @contextmanager
-    def transaction(self, mode: Mode) -> Iterator[Connection]:
+    def transaction(self, mode: TransactionMode) -> Iterator[Connection]:
         level = "REPEATABLE READ" if mode == "read" else "READ COMMITTED"
         with self._engine.connect().execution_options(isolation_level=level) as connection, connection.begin():
             if mode == "alone":
                 connection.execute(select(func.pg_advisory_xact_lock(_WRITING)))
             elif mode == "write":
-                _join_the_writers(connection)
+                _take_writer_lock(connection)
             yield connection
 
     def take_in_changes(self) -> None:
@@ -120,14 +106,14 @@ class Postgres:
                 connection.execute(insert(models.changes).from_select(["url"], select(taken.c.url)))
 
     def session(self) -> "_Session":
-        self._end_the_silent()
+        self._end_silent_sessions()
         connection = self._engine.connect().execution_options(isolation_level="READ COMMITTED")
         # Closing it must free its locks, and so must not return it to the pool.
         connection.detach()
         return _Session(connection)
 
     def is_locked(self, name: str) -> bool:
-        self._end_the_silent()
+        self._end_silent_sessions()
         with self._engine.begin() as connection:
             return not connection.scalar(select(func.pg_try_advisory_xact_lock_shared(_key(name))))
 
@@ -159,7 +145,7 @@ class Postgres:
     def close(self) -> None:
         self._engine.dispose()
 
-    def _end_the_silent(self) -> None:
+    def _end_silent_sessions(self) -> None:
         """The server's own time-outs miss a client that froze in the middle of a batch of statements."""
         last = func.greatest(_ACTIVITY.c.query_start, _ACTIVITY.c.state_change)
         silent = select(func.pg_terminate_backend(_ACTIVITY.c.pid, 1000)).where(
@@ -182,7 +168,7 @@ class _Session:
         self._job_key = ""
         self._is_asked_to_stop = self.deleter_waits = False
         self.ask(_lease("idle_session_timeout", is_local=False), func.set_config("application_name", _JOB, False))
-        threading.Thread(target=self._beat, daemon=True).start()
+        threading.Thread(target=self._heartbeat, daemon=True).start()
 
     def take(self, name: str) -> bool:
         return bool(self.ask(func.pg_try_advisory_lock(_key(name)))[0])
@@ -193,7 +179,7 @@ class _Session:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         with self._transaction() as connection:
-            _join_the_writers(connection)
+            _take_writer_lock(connection)
             yield connection
 
     def holds(self, vault: Path) -> "_Holds":
@@ -233,7 +219,7 @@ class _Session:
                     self._loss = error if isinstance(error, DBAPIError) else interrupt
                 raise
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         """In a thread, so that a process that is merely busy keeps its locks."""
         while not self._closing.wait(_HEARTBEAT) and not self._loss:
             with self._turn, suppress(DBAPIError, StorageError):
@@ -263,7 +249,7 @@ class _Holds:
             self._session.ask(func.pg_advisory_unlock_shared(_VAULT))
 
 
-def _join_the_writers(connection: Connection) -> None:
+def _take_writer_lock(connection: Connection) -> None:
     # Others may be waiting for the rows that it has locked.
     lease = _lease("idle_in_transaction_session_timeout", is_local=True)
     connection.execute(select(lease, func.pg_advisory_xact_lock_shared(_WRITING)))

@@ -11,7 +11,7 @@ arrivals = Table("arrivals", _own, Column("url", models.TEXT, nullable=False))
 stop_requests = Table("stop_requests", _own, Column("key", models.TEXT, primary_key=True))
 
 # A B-tree refuses an entry of over 2,704 bytes, and an address may be longer. SP-GiST has no such limit.
-_ADDRESSES = ("url", "location", "feed")
+_URL_COLUMNS = ("url", "location", "feed")
 
 
 def schema() -> MetaData:
@@ -19,12 +19,12 @@ def schema() -> MetaData:
     for table in (*models.metadata.tables.values(), *_own.tables.values()):
         table = table.to_metadata(whole)
         for index in table.indexes:
-            if any(column.name in _ADDRESSES for column in index.columns):
+            if any(column.name in _URL_COLUMNS for column in index.columns):
                 index.dialect_options["postgresql"]["using"] = "spgist"
         key = table.primary_key
-        if any(column.name in _ADDRESSES for column in key):
+        if any(column.name in _URL_COLUMNS for column in key):
             key.ddl_if(dialect="sqlite")
-            Index(f"pk_{table.name}", *(func.md5(c) if c.name in _ADDRESSES else c for c in key), unique=True)
+            Index(f"pk_{table.name}", *(func.md5(c) if c.name in _URL_COLUMNS else c for c in key), unique=True)
     captures = whole.tables["captures"]
     # A public server asks for these at every request.
     Index("ix_captures_signed_in", captures.c.id, postgresql_where=captures.c.signed_in)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine
 
 from pigcrawl.store import cache, locks, sqlite_files
 from pigcrawl.store.catalog import migrations
-from pigcrawl.store.catalog.databases import Mode
+from pigcrawl.store.catalog.databases import TransactionMode
 from pigcrawl.store.catalog.databases.sqlite import SQLite
 from pigcrawl.store.catalog.revisions import revisions
 from pigcrawl.store.home import Home
@@ -31,7 +31,7 @@ class ReadOnlySQLite(SQLite):
         return nullcontext()
 
     @contextmanager
-    def transaction(self, mode: Mode) -> Iterator[Connection]:
+    def transaction(self, mode: TransactionMode) -> Iterator[Connection]:
         if mode != "read":
             raise self._home.read_only_error()
         with sqlite_files.unchanged(self._home.catalog), super().transaction(mode) as connection:

@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, Engine, MetaData, create_engine, event
 
 from pigcrawl.store import locks
 from pigcrawl.store.catalog import models
-from pigcrawl.store.catalog.databases import Mode
+from pigcrawl.store.catalog.databases import TransactionMode
 from pigcrawl.store.home import Home
 
 #: Seconds to wait for another process's write.
@@ -34,7 +34,7 @@ class SQLite:
         return locks.locked(self._locks / "schema")
 
     @contextmanager
-    def transaction(self, mode: Mode) -> Iterator[Connection]:
+    def transaction(self, mode: TransactionMode) -> Iterator[Connection]:
         with self._engine.begin() as connection:
             # Python's driver begins no transaction for reads or schema changes, so it is told to begin none at all.
             connection.exec_driver_sql("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
@@ -94,8 +94,8 @@ class _Session:
     def writing(self) -> AbstractContextManager[Connection]:
         return self._database.transaction("write")
 
-    def holds(self, vault: Path) -> locks.Holds:
-        return self._open.enter_context(closing(locks.Holds(vault)))
+    def holds(self, vault: Path) -> locks.FileHolds:
+        return self._open.enter_context(closing(locks.FileHolds(vault)))
 
     def listen(self, key: str) -> Callable[[], bool]:
         (request := _stop_request(self._folder, key)).unlink(missing_ok=True)

@@ -20,7 +20,7 @@ _FACTS = (
     *addresses.c["job_id", "url", "outcome", "reason", "location"],
     *captures.c["id", "type", "sha256", "rendered"],
 )
-_WAS_ANSWERED = addresses.c.outcome.in_([*KEPT, Outcome.REDIRECTED])
+_GOT_RESPONSE = addresses.c.outcome.in_([*KEPT, Outcome.REDIRECTED])
 _OLD = texts.alias()
 _TEXT_DIFFERS = select((texts.c.text != _OLD.c.text) | (texts.c.title != _OLD.c.title))
 _TEXT_DIFFERS = _TEXT_DIFFERS.join_from(texts, _OLD, _OLD.c.capture_id == bindparam("old"))
@@ -60,9 +60,9 @@ class Comparison:
 
     def changes(self) -> Iterator[Change]:
         """In the order of discovery. What the job did not reach is not gone, unless a run in between has found that."""
-        for some in self._batches(parts.met_once(self._connection, self._job_id), _WAS_ANSWERED | IS_GONE):
+        for some in self._batches(parts.met_once(self._connection, self._job_id), _GOT_RESPONSE | IS_GONE):
             yield from self._compare(some)
-        for some in self._batches(addresses.c.job_id.in_(self._ranks), _WAS_ANSWERED) if self._since else ():
+        for some in self._batches(addresses.c.job_id.in_(self._ranks), _GOT_RESPONSE) if self._since else ():
             last = self._latest(self._since, [row.url for row in some]).values()
             found = self._compare([row for row in last if row.job_id not in self._own])
             yield from (change for change in found if change.change in ("gone", "moved"))
@@ -83,7 +83,7 @@ class Comparison:
         found: dict[str, Row[Any]] = {}
         first = [id for id, rank in ranks.items() if not rank]
         for ids in (first, ranks.keys() - first):
-            rows = self._answers(ids, [url for url in urls if url not in found])
+            rows = self._responses(ids, [url for url in urls if url not in found])
             found |= {row.url: row for row in sorted(rows, key=lambda row: -ranks[row.job_id])}
         return found
 
@@ -112,12 +112,12 @@ class Comparison:
         text_changed = self._connection.scalar(_TEXT_DIFFERS, {"new": now.id, "old": old.id})
         return Change("changed" if old is then else "back", now.url, now.type, now.id, old.id, text_changed)
 
-    def _answers(self, ids: Collection[int], urls: Collection[str]) -> Sequence[Row[Any]]:
+    def _responses(self, ids: Collection[int], urls: Collection[str]) -> Sequence[Row[Any]]:
         if not (ids and urls):
             return []
         # Adding nought keeps a database from going through all the rows of a job.
         query = select(*_FACTS).where((addresses.c.job_id + 0).in_(ids))
-        answered = query.select_from(captures.join(addresses)).where(captures.c.url.in_(urls), _WAS_ANSWERED)
+        answered = query.select_from(captures.join(addresses)).where(captures.c.url.in_(urls), _GOT_RESPONSE)
         missed = query.select_from(addresses.outerjoin(captures)).where(addresses.c.url.in_(urls), IS_GONE)
         return [*self._connection.execute(missed), *self._connection.execute(answered)]
 
@@ -127,7 +127,7 @@ class Comparison:
         for _ in range(MAX_HOPS):
             gone |= {start for start, row in ways if row.reason in GONE}
             ways = [(start, row) for start, row in ways if row.outcome == Outcome.REDIRECTED]
-            targets = self._answers({row.job_id for _, row in ways}, {row.location for _, row in ways})
+            targets = self._responses({row.job_id for _, row in ways}, {row.location for _, row in ways})
             known = {(row.job_id, row.url): row for row in targets}
             ways = [(start, known[step]) for start, row in ways if (step := (row.job_id, row.location)) in known]
         return gone

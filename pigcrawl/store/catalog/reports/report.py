@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from pigcrawl.extract.references import LINKED
 from pigcrawl.items import KEPT, NOT_RELEVANT, WITH_BYTES, Outcome, Type
@@ -19,13 +19,6 @@ WITH_GAPS = (Outcome.FAILED, Outcome.SKIPPED)
 _FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location", "trap")
 # The user asked for these to be left out.
 _UNWANTED = ("type_not_kept", "excluded")
-
-
-class Bytes(NamedTuple):
-    #: What a file for each address would take.
-    total: int
-    #: What the job added to the vault.
-    added: int
 
 
 def rows(
@@ -83,39 +76,36 @@ def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
     """For each reason, how many seeds ended with it, most first."""
     table = models.addresses
     is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", NOT_RELEVANT])
-    query = select(table.c.reason, func.count()).where(parts.met_once(connection, job_id))
-    query = query.where(addresses.IS_SEED, is_unread).group_by(table.c.reason)
-    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), table.c.reason))}
+    return _tally(connection, table.c.reason, parts.met_once(connection, job_id), addresses.IS_SEED, is_unread)
 
 
 def page_types(connection: Connection, job_id: int) -> dict[str, int]:
     """How many of a shop's pages are of each type, most first."""
     type, is_own = models.findings.c.page_type, models.findings.c.job_id.in_(parts.ids(connection, job_id))
-    query = select(type, func.count()).where(is_own, type.is_not(None)).group_by(type)
-    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), type))}
+    return _tally(connection, type, is_own, type.is_not(None))
 
 
 def traps(connection: Connection, job_id: int) -> dict[str, int]:
     """How many addresses each pattern cut, most first."""
     table = models.addresses
-    query = select(table.c.trap, func.count()).where(parts.met_once(connection, job_id), table.c.reason == "trap")
-    query = query.group_by(table.c.trap).order_by(func.count().desc(), table.c.trap)
+    return _tally(connection, table.c.trap, parts.met_once(connection, job_id), table.c.reason == "trap")
+
+
+def _tally(connection: Connection, column: ColumnElement[str], *conditions: ColumnElement[bool]) -> dict[str, int]:
+    query = select(column, func.count()).where(*conditions).group_by(column).order_by(func.count().desc(), column)
     return {row[0]: row[1] for row in connection.execute(query)}
 
 
-def sizes(connection: Connection, job_id: int) -> Bytes:
+def sizes(connection: Connection, job_id: int) -> tuple[int, int]:
+    """The bytes that one file for each URL would take, and the bytes that the job added to the vault."""
     table, files, jobs = models.addresses, models.files, models.jobs
     kept = parts.met_once(connection, job_id), table.c.outcome.in_(WITH_BYTES)
     # Grouping also sorts the digests, so that their index is read in its order.
     uses = select(table.c.sha256, func.count().label("times")).where(*kept).group_by(table.c.sha256).subquery()
     is_new = files.c.first_seen >= select(jobs.c.started_at).filter_by(id=job_id).scalar_subquery()
     sums = select(func.sum(files.c.size * uses.c.times), func.sum(files.c.size).filter(is_new))
-    return Bytes(
-        *(
-            int(size or 0)
-            for size in connection.execute(sums.join_from(uses, files, uses.c.sha256 == files.c.sha256)).one()
-        )
-    )
+    total, added = connection.execute(sums.join_from(uses, files, uses.c.sha256 == files.c.sha256)).one()
+    return int(total or 0), int(added or 0)
 
 
 def _gap(address: addresses.Address) -> str | None:

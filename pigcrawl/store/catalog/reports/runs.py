@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, exists, select
 
 from pigcrawl.items import KEPT, MEDIA, Outcome, Type
-from pigcrawl.store.catalog.content.absences import IS_A_MEMBERS
+from pigcrawl.store.catalog.content.absences import IS_MEMBERS_ONLY
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import GONE, addresses, captures, jobs, project_jobs
 
@@ -14,7 +14,7 @@ _AT_ONCE = 500
 _CONTENT = (Type.PAGE, Type.FILE, *MEDIA)
 
 
-class Earlier(NamedTuple):
+class EarlierRun(NamedTuple):
     """An earlier run, or a part of one."""
 
     id: int
@@ -37,22 +37,22 @@ def before(connection: Connection, job_id: int, *conditions: Any) -> list[Row[An
     return list(connection.execute(query.order_by(jobs.c.id.desc())))
 
 
-def to_ask_again(connection: Connection, job_id: int) -> list[Earlier]:
+def to_ask_again(connection: Connection, job_id: int) -> list[EarlierRun]:
     """The previous runs or their parts, latest first."""
     found, is_recent = [], True
     for run in previous(connection, job_id):
         own = select(*jobs.c["id", "status"]).where(jobs.c.id.in_(parts.ids(connection, run.id)))
         rows = connection.execute(own).all()
-        found += [Earlier(row.id, run.id, is_recent) for row in rows]
+        found += [EarlierRun(row.id, run.id, is_recent) for row in rows]
         is_recent = is_recent and any(row.status != "finished" for row in rows)
     return found
 
 
-def seeds_of(connection: Connection, run: Earlier) -> list[str]:
+def seeds_of(connection: Connection, run: EarlierRun) -> list[str]:
     return list(connection.execute(select(jobs.c.seeds).filter_by(id=run.id)).scalar() or ())
 
 
-def stored_by(connection: Connection, run: Earlier, job_id: int, after: int, *, pages: bool) -> Sequence[Row[Any]]:
+def stored_by(connection: Connection, run: EarlierRun, job_id: int, after: int, *, pages: bool) -> Sequence[Row[Any]]:
     """The next addresses of `run`, after this `place`, that have a copy and were not gone: its `pages`, or its files.
 
     Those that the job `job_id` has found unchanged are left out. Of a run that is not recent, only the copies count
@@ -63,7 +63,7 @@ def stored_by(connection: Connection, run: Earlier, job_id: int, after: int, *, 
     is_unchanged = exists().where(ours.c.capture_id == addresses.c.capture_id, ours.c.job_id + 0 == job_id)
     was_kept = addresses.c.outcome.in_(KEPT) & addresses.c.type.in_(types) & ~is_unchanged
     query = select(*addresses.c["url", "roles", "seed", "depth", "marks", "patience", "outcome"])
-    query = query.add_columns(IS_A_MEMBERS.label("is_a_members"))
+    query = query.add_columns(IS_MEMBERS_ONLY.label("is_a_members"))
     if run.is_recent:
         has_copy = exists().where(other.c.url == addresses.c.url, other.c.type.in_(types))
         was_missed = addresses.c.outcome.in_([Outcome.FAILED, Outcome.PENDING]) | (addresses.c.reason == "max_pages")
@@ -73,6 +73,5 @@ def stored_by(connection: Connection, run: Earlier, job_id: int, after: int, *, 
         is_latest = ~exists().where(other.c.url == captures.c.url, other.c.last_seen > captures.c.last_seen)
         query = query.join_from(captures, addresses).where(captures.c.made_by == run.whole, is_latest)
         query, place = query.where(addresses.c.job_id + 0 == run.id, was_kept), captures.c.id
-    return connection.execute(
-        query.add_columns(place.label("place")).where(place > after).order_by(place).limit(_AT_ONCE)
-    ).all()
+    query = query.add_columns(place.label("place")).where(place > after).order_by(place)
+    return connection.execute(query.limit(_AT_ONCE)).all()

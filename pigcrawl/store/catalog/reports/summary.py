@@ -3,48 +3,16 @@
 import shlex
 from collections.abc import Mapping
 
-from pigcrawl.items import Outcome, Type, Wall
+from pigcrawl.items import Outcome, Wall
 from pigcrawl.modes import ITEMS
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.catalog.writing import screenshots
+from pigcrawl.store.wording import counted, kept, size
 
-_NOUNS: dict[str, str] = {
-    Type.PAGE: "page",
-    Type.IMAGE: "picture",
-    Type.VIDEO: "video",
-    Type.AUDIO: "audio file",
-    Type.FILE: "linked file",
-    Type.CODE: "text file",
-    Type.ASSET: "asset",
-    Type.FEED: "feed",
-}
+__all__ = ["advice", "at_the_end", "counted", "kept", "lines"]
 _TRAPS_SHOWN = 30
-
-
-def counted(count: int, noun: str, ending: str = "s") -> str:
-    return f"{count:,} {noun}{ending * (count != 1)}"
-
-
-def kept(counts: Mapping[str, int]) -> str:
-    """Such as "12 pages, 1 picture"."""
-    parts = [counted(n, noun) for type, noun in _NOUNS.items() if (n := counts.get(type))]
-    return ", ".join(parts) or "nothing kept"
-
-
-def settled(counts: Mapping[str, int]) -> int:
-    """How many addresses have been asked for. With the pending ones, that is the work that is known."""
-    return sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in (Outcome.PENDING, Outcome.SKIPPED))
-
-
-def size(count: float) -> str:
-    """Such as "1.5 MB"."""
-    for unit in ("bytes", "kB", "MB", "GB"):
-        if count < 1000:
-            return f"{count:.{0 if unit == 'bytes' else 1}f} {unit}"
-        count /= 1000
-    return f"{count:,.1f} TB"
 
 
 def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
@@ -85,9 +53,8 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     if any(shots.values()):
         states = ", ".join(f"{count:,} {state}" for state, count in shots.items() if count)
         is_short = shots["owed"] + shots["failed"] and job.status == "finished"
-        found.append(
-            f"Screenshots: {states}." + (f" To take the rest: pigcrawl screenshot {job.id}" if is_short else "")
-        )
+        hint = f" To take the rest: pigcrawl screenshot {job.id}" if is_short else ""
+        found.append(f"Screenshots: {states}.{hint}")
     return [*found, *_traps(traps), *job.notes, *job.obstacles]
 
 
@@ -106,10 +73,8 @@ def _traps(traps: dict[str, int]) -> list[str]:
     shown = [f"  {count:>7,} allow_traps={shlex.quote(name)}" for name, count in list(traps.items())[:_TRAPS_SHOWN]]
     if len(traps) > _TRAPS_SHOWN:
         shown.append(f"  and {len(traps) - _TRAPS_SHOWN:,} more patterns: see `trap` in the report's JSON")
-    return [
-        "Cut as traps. To let one through, run the same command with its argument (as an option: --allow-traps):",
-        *shown,
-    ]
+    heading = "Cut as traps. To let one through, run the same command with its argument (as an option: --allow-traps):"
+    return [heading, *shown]
 
 
 def advice(job: jobs.Job) -> str:

@@ -74,12 +74,11 @@ def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes, is_incomplete: 
         with storage_errors(catalog.home), catalog.database.relying(vault.root):
             path = vault.admit(body, "png")
             vault.sync([path])
+            file = File(body.sha256, body.md5, body.size, "image/png", width, height, path)
             with catalog.writing() as connection:
                 # Its capture may have been purged meanwhile.
                 if connection.scalar(select(exists().where(captures.c.id == shot.capture_id))):
-                    save_files(
-                        connection, [File(body.sha256, body.md5, body.size, "image/png", width, height, path)], now()
-                    )
+                    save_files(connection, [file], now())
                     own = select(screenshots.c.sha256).filter_by(capture_id=shot.capture_id, viewport=shot.viewport)
                     old = connection.scalar(own)
                     _settle(connection, shot, sha256=body.sha256, problem=_INCOMPLETE if is_incomplete else None)

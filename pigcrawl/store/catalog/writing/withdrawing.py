@@ -13,23 +13,20 @@ from pigcrawl.store.catalog.models import addresses, chunks, findings
 def captures(catalog: Catalog, connection: Connection, job_id: int, maker: int, numbers: Collection[int]) -> None:
     """Those of these addresses. One that another job has made or seen stays."""
     table = models.captures
+    is_used = exists().where(addresses.c.capture_id == table.c.id)
     for some in chunks(numbers):
         own = addresses.c.job_id == job_id, addresses.c.number.in_(some)
         rows = connection.execute(select(*addresses.c["url", "capture_id"]).where(*own)).all()
         connection.execute(update(addresses).where(*own).values(capture_id=None))
         connection.execute(delete(findings).where(findings.c.job_id == job_id, findings.c.number.in_(some)))
-        unused = (
-            select(table.c.id).filter_by(made_by=maker).where(~exists().where(addresses.c.capture_id == table.c.id))
-        )
+        unused = select(table.c.id).filter_by(made_by=maker).where(~is_used)
         delete_captures(connection, connection.scalars(unused.where(table.c.id.in_(row[1] for row in rows))).all())
         changes.log(catalog, connection, [row.url for row in rows])
 
 
 def files(connection: Connection, digests: Collection[str]) -> None:
     """Those that no capture has. Their bytes stay in the vault, as orphans."""
-    table = models.files
-    is_used = exists().where(
-        (models.captures.c.sha256 == table.c.sha256) | (models.captures.c.rendered == table.c.sha256)
-    )
+    table, uses = models.files, models.captures.c
+    is_used = exists().where((uses.sha256 == table.c.sha256) | (uses.rendered == table.c.sha256))
     for some in chunks(digests):
         connection.execute(delete(table).where(table.c.sha256.in_(some), ~is_used))

@@ -242,12 +242,8 @@ def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]
     news: dict[bool, list[dict[str, Any]]] = defaultdict(list)
     for row, capture in sorted(same, key=lambda pair: pair[0].id):
         times = sorted([row.first_seen, row.last_seen, capture.seen or row.last_seen])
-        values = {
-            "capture": row.id,
-            "first_seen": times[0],
-            "last_seen": times[-1],
-            "again": capture.signed_in or is_import,
-        }
+        again = capture.signed_in or is_import
+        values = {"capture": row.id, "first_seen": times[0], "last_seen": times[-1], "again": again}
         # The next conditional request needs the newest validators.
         is_newest = capture.seen == times[-1]
         news[is_newest].append(values | ({"headers": capture.headers, "source": capture.source} if is_newest else {}))

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, except_, exists, func, select, union, update
 
-from pigcrawl.items import WITH_BYTES, Outcome, Type
+from pigcrawl.items import Outcome, Type
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.crawls import jobs, parts
@@ -16,7 +16,6 @@ from pigcrawl.store.maintenance.purge import Purge, delete_files, refuse_if_runn
 from pigcrawl.store.vault.vault import Vault
 
 _IS_PAGE = addresses.c.type == Type.PAGE
-_HAS_BYTES = addresses.c.outcome.in_(WITH_BYTES)
 
 
 def plan(catalog: Catalog, job_id: int) -> Purge:
@@ -44,7 +43,7 @@ def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
 
 
 def _is_own_page(connection: Connection, job_id: int) -> ColumnElement[bool]:
-    return parts.met(connection, job_id) & _IS_PAGE & _HAS_BYTES
+    return parts.met(connection, job_id) & _IS_PAGE & damage.HAS_BYTES
 
 
 def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Row[Any]]:
@@ -52,7 +51,7 @@ def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Ro
     is_own, with_captures = _is_own_page(connection, job_id), addresses.outerjoin(captures)
     # A capture with no address is of a job whose record was dropped, with its data kept.
     is_orphan = ~exists().where(addresses.c.capture_id == captures.c.id)
-    is_needed = (_HAS_BYTES & ~is_own) | (damage.IS_DAMAGED & ~parts.met(connection, job_id))
+    is_needed = (damage.HAS_BYTES & ~is_own) | (damage.IS_DAMAGED & ~parts.met(connection, job_id))
     own, others = [], []
     for column in (addresses.c.sha256, captures.c.rendered):
         # A page that it only lists may have the file of a job that has been purged since.

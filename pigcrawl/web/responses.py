@@ -19,12 +19,12 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
 from pigcrawl.params import MODES
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.reports import summary
-from pigcrawl.web.addresses import link
+from pigcrawl.store.wording import counted, kept, settled, size
+from pigcrawl.web.links import link
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
-_FOR_PROGRAMS = ("/api/", "/media/", "/thumb/", "/play/", "/health", "/openapi.json")
+_NON_HTML_PATHS = ("/api/", "/media/", "/thumb/", "/play/", "/health", "/openapi.json")
 _STATUSES = {ArgumentError: 422, NotFoundError: 404, BusyError: 429, StorageError: 503}
 
 
@@ -33,24 +33,24 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
-def is_for_a_person(request: Request) -> bool:
-    return not request.scope["path"].startswith(_FOR_PROGRAMS)
+def wants_html(request: Request) -> bool:
+    return not request.scope["path"].startswith(_NON_HTML_PATHS)
 
 
-def problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+def error_response(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     headers = {"Retry-After": "10"} if status == 429 else headers
-    if not is_for_a_person(request):
+    if not wants_html(request):
         return Response(json.dumps({"detail": message}), status, headers, "application/json")
-    answer = page(request, "problem.html", status, code=status, phrase=HTTPStatus(status).phrase, message=message)
-    answer.headers.update(headers or {})
-    return answer
+    response = page(request, "problem.html", status, code=status, phrase=HTTPStatus(status).phrase, message=message)
+    response.headers.update(headers or {})
+    return response
 
 
 def status_of(error: PigcrawlError) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 409)
 
 
-def told(request: Request, error: PigcrawlError) -> str:
+def error_message(request: Request, error: PigcrawlError) -> str:
     """A visitor is not told where on the server the collection is."""
     home = request.app.state.shared.collection.home
     if isinstance(error, StorageError) and (home.database_url or home.vault_url) and not request.state.is_owner:
@@ -59,7 +59,7 @@ def told(request: Request, error: PigcrawlError) -> str:
     return str(error) if request.state.is_owner else str(error).replace(root, "…")
 
 
-def _marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+def _highlighted(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
     parts, position = [], 0
     for start, end in spans:
         parts += [text[position:start], Markup("<mark>{}</mark>").format(text[start:end])]
@@ -100,15 +100,15 @@ def _templates() -> Environment:
     environment.globals.update(link=link, version=__version__)
     environment.tests.update(taking_screenshots=_takes_screenshots)
     environment.filters.update(
-        marked=_marked,
+        marked=_highlighted,
         when=_when,
         short=_short,
         site=_site,
         file_name=urls.file_name,
-        size=summary.size,
-        counted=summary.counted,
-        kept=summary.kept,
-        settled=summary.settled,
+        size=size,
+        counted=counted,
+        kept=kept,
+        settled=settled,
         number="{:,}".format,
         sentence=lambda line: line[:1].upper() + line[1:] + "." * (not line.endswith((".", "?"))),
     )

@@ -19,7 +19,11 @@ Count = Callable[[int, int], None] | None
 Step = Callable[[int, int | None, str], None] | None
 
 
-class Opened:
+def ignore_progress(*_: object) -> None:
+    """The callback for a caller that gave none."""
+
+
+class CollectionBase:
     def __init__(
         self,
         home: str | os.PathLike[str] | None = None,

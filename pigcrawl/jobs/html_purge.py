@@ -18,23 +18,23 @@ from pigcrawl.store.catalog.catalog import Catalog, CatalogRow
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.catalog.writing.writer import save_findings
-from pigcrawl.store.maintenance import slimming
+from pigcrawl.store.maintenance import html_purge
 from pigcrawl.store.maintenance.purge import Purge
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
 
 def purge_html(
-    catalog: Catalog, vault: Vault, job: jobs.Job, addon: Path | None, progress: Callable[[int, int], None] | None
+    catalog: Catalog, vault: Vault, job: jobs.Job, extractor: Path | None, progress: Callable[[int, int], None] | None
 ) -> Purge:
-    """Raises PigcrawlError, with nothing deleted, if the `addon` fails on any page."""
-    if addon:
-        extractors.load(addon)
-    total, secrets = slimming.plan(catalog, job.id).addresses, known_secrets(catalog)
+    """Raises PigcrawlError, with nothing deleted, if the `extractor` fails on any page."""
+    if extractor:
+        extractors.load(extractor)
+    total, secrets = html_purge.plan(catalog, job.id).addresses, known_secrets(catalog)
     with catalog.reading() as connection, Pool(stored_pages.__name__) as pool:
         copies = (_copy(job, row) for row in report.stored_pages(connection, job.id))
-        pages = map(_as_listed, page_fields.loaded(Source(connection, vault, True, secrets), copies))
-        extracted, done, failed = page_fields.with_records(pool, pages, addon), 0, dict[str, str]()
+        pages = map(_with_list_fields, page_fields.loaded(Source(connection, vault, True, secrets), copies))
+        extracted, done, failed = page_fields.with_records(pool, pages, extractor), 0, dict[str, str]()
         while some := list(islice(extracted, 200)):
             found: dict[int, dict[int, Any]] = defaultdict(dict)
             for page, fields in some:
@@ -47,13 +47,13 @@ def purge_html(
                 failed |= page_fields.failures(page.known | fields)
             if progress:
                 progress(done := done + len(some), max(total, done))
-    if addon and failed:
+    if extractor and failed:
         what, why = next(iter(failed.items()))
         raise PigcrawlError(
             f"nothing was deleted, since {len(failed):,} of the fields failed, such as {what} ({why}). The others are"
             " saved: mend the add-on, or purge without it"
         )
-    return slimming.drop_html(catalog, vault, job.id)
+    return html_purge.drop_html(catalog, vault, job.id)
 
 
 def _copy(job: jobs.Job, address: CatalogRow) -> Copy:
@@ -62,6 +62,6 @@ def _copy(job: jobs.Job, address: CatalogRow) -> Copy:
     return Copy(address.capture_id, address.url, site, site, *facts)
 
 
-def _as_listed(page: page_fields.Page) -> page_fields.Page:
+def _with_list_fields(page: page_fields.Page) -> page_fields.Page:
     page.known |= {name: page.findings[name] for name in ("domain", "identifier") if name in page.findings}
     return page

@@ -16,7 +16,7 @@ from pigcrawl.store import locks
 _BYTES, _FILES = 2**30, 8
 
 
-class Downloaded:
+class DownloadCache:
     """Threads may share it."""
 
     def __init__(self, parent: Path) -> None:

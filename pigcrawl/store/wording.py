@@ -1,0 +1,40 @@
+"""Counts and sizes in words. The CLI imports this at its start, so it must not load SQLAlchemy."""
+
+from collections.abc import Mapping
+
+from pigcrawl.items import Outcome, Type
+
+_NOUNS: dict[str, str] = {
+    Type.PAGE: "page",
+    Type.IMAGE: "picture",
+    Type.VIDEO: "video",
+    Type.AUDIO: "audio file",
+    Type.FILE: "linked file",
+    Type.CODE: "text file",
+    Type.ASSET: "asset",
+    Type.FEED: "feed",
+}
+
+
+def counted(count: int, noun: str, ending: str = "s") -> str:
+    return f"{count:,} {noun}{ending * (count != 1)}"
+
+
+def kept(counts: Mapping[str, int]) -> str:
+    """Such as "12 pages, 1 picture"."""
+    parts = [counted(n, noun) for type, noun in _NOUNS.items() if (n := counts.get(type))]
+    return ", ".join(parts) or "nothing kept"
+
+
+def settled(counts: Mapping[str, int]) -> int:
+    """How many addresses have been asked for. With the pending ones, that is the work that is known."""
+    return sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in (Outcome.PENDING, Outcome.SKIPPED))
+
+
+def size(count: float) -> str:
+    """Such as "1.5 MB"."""
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.{0 if unit == 'bytes' else 1}f} {unit}"
+        count /= 1000
+    return f"{count:,.1f} TB"
