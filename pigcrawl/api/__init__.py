@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 class Collection(Contents, Searching, Upkeep):
     """The collection in the folder `home`; by default, the one that the commands use.
 
-    `database_url` and `vault_url` take the place of the environment's. The first crawl makes the collection. Every
-    error that a user can put right is a PigcrawlError.
+    `database_url` and `vault_url` override the environment variables. The first crawl makes the collection. Every error
+    that a user can put right is a PigcrawlError.
     """
 
     def crawl(
@@ -35,9 +35,9 @@ class Collection(Contents, Searching, Upkeep):
     ) -> Job:
         """Run a spider with these `arguments` and Scrapy `settings`, and return the job when it has ended.
 
-        The `mode` is `site`, `topic` for a query, or `repo` for a repository's address. It runs in a process of its
-        own, so this works any number of times, and within an event loop such as a notebook's. `progress` is called with
-        the job's counts. An interrupt leaves the job `stopped`. `scrapyd` names one or more nodes to run it on.
+        The default `mode` is `site`, `topic` for a query, or `repo` for a repository's URL. The crawl has its own
+        process, so this works any number of times, and within an event loop such as a notebook's. `progress` is called
+        with the job's counts. An interrupt leaves the job `stopped`. `scrapyd` names the nodes to run it on.
         """
         from pigcrawl.jobs.process import as_nodes, run_crawl
 
@@ -61,7 +61,7 @@ class Collection(Contents, Searching, Upkeep):
         return Job(**run_retry(self.home, job, arguments, *how)["job"])
 
     def stop(self, job: int) -> Job:
-        """Stop a job that any process is running, and return it once it has."""
+        """Stop a job that any process is running, and return it once it has stopped."""
         return claims.stop(self.catalog, job)
 
     def projects(self, *, create: bool = False) -> "Projects":
@@ -75,7 +75,7 @@ class Collection(Contents, Searching, Upkeep):
     def take_screenshots(
         self, job: int | None = None, *, viewport: str | None = None, progress: Count = None
     ) -> dict[str, int]:
-        """Take those that the job's pages lack, with no network. Returns how many are `taken`, `owed` and `failed`."""
+        """Take the job's missing screenshots, with no network. Returns how many are `taken`, `owed` and `failed`."""
         from pigcrawl.jobs.screenshots import add_screenshots
 
         return add_screenshots(self.catalog, self.vault, jobs.find(self.catalog, job), viewport, progress)

@@ -13,9 +13,9 @@ from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import Vault
 
 Progress = Callable[[dict[str, int]], None] | None
-#: Is told how many are done, and of how many.
+#: A progress callback that takes the number done and the total.
 Count = Callable[[int, int], None] | None
-#: Likewise, with words for what is being done. Of how many is not always known.
+#: Like `Count`, with a description of the step. The total is None if it is not known.
 Step = Callable[[int, int | None, str], None] | None
 
 
@@ -24,6 +24,8 @@ def ignore_progress(*_: object) -> None:
 
 
 class CollectionBase:
+    """The part of `Collection` that opens and closes the catalog and the vault."""
+
     def __init__(
         self,
         home: str | os.PathLike[str] | None = None,
@@ -55,7 +57,7 @@ class CollectionBase:
 
     @cached_property
     def catalog(self) -> Catalog:
-        """For pigcrawl's own layers. Raises NotFoundError before the first crawl."""
+        """The open catalog, for internal use. Raises NotFoundError before the first crawl."""
         return Catalog(self.home)
 
     @property

@@ -21,6 +21,8 @@ from pigcrawl.store.catalog.writing import screenshots
 
 
 class Contents(CollectionBase):
+    """The methods of `Collection` that read pages, files and jobs."""
+
     def path(
         self,
         url: str,
@@ -29,7 +31,7 @@ class Contents(CollectionBase):
         job: int | None = None,
         capture: int | None = None,
     ) -> Path:
-        """The vault's file for `url`, or for where it redirects: the latest good copy, a `job`'s, or one `capture`."""
+        """The vault's file for `url`, after redirects: the latest good copy, a `job`'s copy, or one `capture`."""
         found = self.capture(url, job, capture)
         if form not in ("raw", "rendered", "screenshot"):
             raise ArgumentError(f"wrong form {form!r}: give raw, rendered or screenshot")
@@ -111,7 +113,7 @@ class Contents(CollectionBase):
         return jobs.listed(self.catalog)
 
     def report(self, job: int | None = None) -> Iterator[dict[str, Any]]:
-        """Yield a row for each address that the job met. The default is the latest job."""
+        """Yield a row for each URL that the job met. The default is the latest job."""
         job_id = jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
             yield from report.rows(connection, job_id)
@@ -121,7 +123,7 @@ class Contents(CollectionBase):
         return summary.lines(self.catalog, jobs.find(self.catalog, job))
 
     def capture(self, written: str, job: int | None = None, capture: int | None = None) -> CatalogRow:
-        """For pigcrawl's own layers: the catalog's row behind `path` and `text`."""
+        """The catalog's row behind `path` and `text`. For internal use."""
         job_id = None if job is None else jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
             url = _stored_url(connection, written)

@@ -15,8 +15,10 @@ from pigcrawl.store.catalog.crawls import jobs
 
 
 class Searching(CollectionBase):
+    """The methods of `Collection` that search, index and analyse."""
+
     def search(self, query: str = "", **options: Any) -> Results:
-        """The best results, best first. No query is an error. The `options` are those of `pigcrawl search`."""
+        """Return the best results first. An empty query is allowed. The `options` are those of `pigcrawl search`."""
         checked = Options.checked(options)
         if checked.job:
             jobs.find(self.catalog, checked.job)
@@ -29,19 +31,19 @@ class Searching(CollectionBase):
         return Index(self.catalog).search(query, checked)
 
     def reindex(self, *, progress: Count = None) -> int:
-        """Make the search index anew, with any fingerprints that pictures lack. Returns how many things it holds."""
+        """Rebuild the search index, and add any missing image fingerprints. Returns how many things it holds."""
         self._add_fingerprints(progress)
         return Index(self.catalog).rebuild()
 
     def embed(self, model: str | os.PathLike[str] | None = None, *, progress: Count = None) -> int:
-        """Embed what is new, for the hybrid ranker, and return how many things that was.
+        """Embed new pages and files for the hybrid ranker, and return how many there were.
 
-        `model` is a name on Hugging Face or a folder. It is remembered, and another one embeds everything anew.
+        `model` is a name on Hugging Face or a folder. It is remembered, and changing it embeds everything anew.
         """
         return Index(self.catalog).embed(os.fspath(model) if model else None, progress)
 
     def analyse(self, analyser: Analyser, *, progress: Count = None) -> Analysed:
-        """Give `analyser` the stored files that it has not handled, and make what it says searchable."""
+        """Run `analyser` on the stored files that it has not handled, and make its results searchable."""
         self.home.check_writable()
         return analysing.run(self.catalog, self.vault, analyser, progress)
 
@@ -51,7 +53,7 @@ class Searching(CollectionBase):
             return annotations.analysers(connection)
 
     def forget_analyser(self, name: str) -> int:
-        """Delete all that it said, and return of how many files."""
+        """Delete an analyser's results, and return how many files had one."""
         self._check_analyser(name)
         return annotations.forget(self.catalog, name)
 

@@ -23,9 +23,9 @@ class Upkeep(CollectionBase):
     """The methods of `Collection` that delete, check and back up."""
 
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
-        """Delete the job, and unless `keep_data` what no other job refers to. Returns how much that is.
+        """Delete the job and, unless `keep_data`, the data that no other job refers to. Returns the amounts.
 
-        If it is interrupted, or a long read keeps its text in the databases' files, it is among `unfinished_purges`.
+        The job is among `unfinished_purges` if this is interrupted, or a long read keeps its text in a database file.
         """
         if dry_run:
             return purge.plan(self.catalog, self.vault, job, keep_data=keep_data)
@@ -93,7 +93,7 @@ class Upkeep(CollectionBase):
         """
         index = Index(self.catalog)
         with backup.claimed(self.catalog, self.vault, Path(folder).expanduser()) as target:
-            # Before the catalog, since an index may be behind its catalog and not ahead.
+            # Copy the index first, since an index may be behind its catalog but never ahead of it.
             index.start_copy(target.index)
             done = backup.update(self.catalog, self.vault, target, progress or ignore_progress)
             with closing(Catalog(target)) as spare:

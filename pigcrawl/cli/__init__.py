@@ -18,14 +18,14 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _commands_of(parser: argparse.ArgumentParser) -> Callable[..., argparse.ArgumentParser]:
-    """A function that adds a command, which is named and described by the function that runs it."""
+    """Return a function that adds a subcommand. The function that runs it gives it its name and its help."""
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def command(run: Callable[[argparse.Namespace], int | None], *, lists: bool = True) -> argparse.ArgumentParser:
         name = run.__name__.rstrip("_").replace("_", "-")
         added = subparsers.add_parser(name, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
         added.set_defaults(run=run)
-        # A command within a command must not undo what was given before it.
+        # A nested command's default must not overwrite a --home that was given before it.
         unset = None if parser.prog == "pigcrawl" else argparse.SUPPRESS
         added.add_argument("--home", default=unset, metavar="FOLDER", help="The collection, in place of PIGCRAWL_HOME.")
         if lists:
@@ -85,7 +85,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        # Only these pay for loading the argument models.
+        # Only these commands pay for loading the argument models.
         parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"], ["archive"], ["project"]))
         options, rest = parser.parse_known_args(words)
         if getattr(options, "run", None) is searching.search and not any(word.startswith("-") for word in rest):

@@ -63,7 +63,7 @@ def add_arguments(parser: ArgumentParser, names: Set[str]) -> None:
 
 
 def crawl(options: Namespace) -> int:
-    """Crawl sites into the collection. The same command again resumes the job, or recrawls."""
+    """Crawl sites into the collection. Repeat the command to resume a stopped job, or to recrawl."""
     return exit_code(run(options, options.mode))
 
 
@@ -79,7 +79,7 @@ def run(options: Namespace, mode: str | None, *, advises: bool = True) -> dict[s
 
 
 def retry(options: Namespace) -> int:
-    """Fetch again what a job failed to get, with its own arguments unless others are given."""
+    """Fetch what a job failed to get. The job's own arguments apply, unless others are given."""
     from pigcrawl.jobs.process import as_nodes
     from pigcrawl.jobs.retry import run_retry
 
@@ -100,7 +100,7 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace, *, advises: 
     switches = {name for name, field in FIELDS.items() if field.annotation is bool}
     arguments = {name: value for name, value in vars(options).items() if name not in _OWN_OPTIONS}
     for name, value in list(arguments.items()):
-        # In `--fresh example.org`, the option has taken the address for its value.
+        # In `--fresh example.org`, the option has taken the URL for its value.
         if name in switches and isinstance(value, str) and any(mark in value for mark in ".:"):
             arguments["url"].append(value)
             arguments[name] = True
@@ -113,7 +113,7 @@ def _follow(run: Callable[..., dict[str, Any]], options: Namespace, *, advises: 
 
 
 def unless_failed(job: dict[str, Any]) -> dict[str, Any]:
-    """Raises PigcrawlError if none of its seeds was."""
+    """Return the job's row. Raises PigcrawlError if none of its seeds could be read."""
     if job["status"] == "failed":
         raise PigcrawlError(" ".join(job["notes"][-3:]) or f"no seed could be read: see `pigcrawl report {job['id']}`")
     return job
@@ -138,5 +138,5 @@ def listen(show: Callable[[int, int | None, str], None], event: dict[str, Any]) 
 
 
 def handle_sigterm() -> None:
-    """When told to end, clear up as after Ctrl-C."""
+    """Make SIGTERM clean up as Ctrl-C does."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)

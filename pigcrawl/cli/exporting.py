@@ -77,7 +77,7 @@ def archive(options: Namespace) -> int:
             raise ArgumentError("this crawl would be signed in: to export what it sees, give --with-signed-in")
         options.with_signed_in = True
     crawling = Namespace(**{name: value for name, value in vars(options).items() if name not in _SHARED_OPTIONS})
-    # Only an archive has a place for them.
+    # Of the export formats, only an archive can hold screenshots.
     vars(crawling).setdefault("screenshots", kind == "archive")
     job = crawl.run(crawling, "site", advises=False)
     if job["status"] != "finished":

@@ -1,4 +1,4 @@
-"""The commands that account for jobs. Each docstring is the command's help."""
+"""The commands that list, report on and stop jobs. Each docstring is the command's help."""
 
 from argparse import Namespace
 from typing import Any
@@ -12,7 +12,7 @@ _GAPS_SHOWN, _PAGES_SHOWN = 20, 3
 
 
 def report(options: Namespace) -> None:
-    """Say what became of each address that a job met."""
+    """Show the outcome of each URL that a job met."""
     collection = collection_of(options)
     if options.json:
         json_lines(collection.report(options.job))
@@ -52,7 +52,7 @@ def jobs(options: Namespace) -> None:
 
 
 def stop(options: Namespace) -> None:
-    """Stop a running job, so that it can be resumed, and wait until it has."""
+    """Stop a running job, and wait until it has stopped. It can be resumed."""
     from pigcrawl.store.catalog.reports import summary
 
     job = collection_of(options).stop(options.job)

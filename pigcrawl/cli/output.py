@@ -1,4 +1,4 @@
-"""Writing to the terminal. Crawled text must not be able to give it commands."""
+"""Writing to the terminal, without the control characters by which crawled text could give it commands."""
 
 import json
 import re

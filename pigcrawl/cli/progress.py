@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class Bar:
-    """Call it with how much is done, of how much, and words. It appears at the first call."""
+    """A progress bar. Call it with the number done, the total and a description. It appears at the first call."""
 
     def __init__(self) -> None:
         from rich.console import Console
@@ -22,7 +22,7 @@ class Bar:
             self._drawn.start()
 
     def pause(self) -> None:
-        """Take it off the screen until the next call."""
+        """Take the bar off the screen until the next call."""
         if self._drawn.live.is_started:
             self._drawn.stop()
 

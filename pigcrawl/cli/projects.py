@@ -20,7 +20,7 @@ _NOT_CHANGES = ("run", "home", "name", "url", "settings")
 
 
 def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options: bool) -> None:
-    """`command` adds one, given its function."""
+    """Add the subcommands of `project`. `command` adds one, given the function that runs it."""
 
     def named(run: Callable[[Namespace], int | None], *, lists: bool = False) -> ArgumentParser:
         (parser := command(run, lists=lists)).add_argument("name", help="The project's.")
@@ -71,7 +71,7 @@ def create(options: Namespace) -> None:
 
 
 def set_(options: Namespace) -> None:
-    """Change a project's settings, arguments or seeds. An empty value takes an argument back."""
+    """Change a project's settings, arguments or seeds. An empty value resets an argument."""
     say(*collection_of(options).projects().set(options.name, **_changes(options)), f"Project {options.name} is saved.")
 
 
@@ -134,7 +134,7 @@ def stop(options: Namespace) -> None:
 
 
 def report(options: Namespace) -> None:
-    """Say what became of each address that a project's last job met."""
+    """Show the outcome of each URL that a project's last job met."""
     options.job = collection_of(options).projects().last_job(options.name).id
     managing.report(options)
 

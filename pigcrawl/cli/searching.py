@@ -1,4 +1,4 @@
-"""The commands that search, and that give search more to go on. Each docstring is the command's help."""
+"""The commands that search, index and analyse. Each docstring is the command's help."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, fields
@@ -27,7 +27,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def search(options: Namespace) -> None:
-    """Find pages and media by their words, or a picture by a file of it."""
+    """Find pages and media by their words, or find an image from a file of it."""
     from pigcrawl.search.resting import search_at_rest
 
     query, given = " ".join(options.query), {each.name: getattr(options, each.name) for each in fields(Options)}
@@ -50,7 +50,7 @@ def search(options: Namespace) -> None:
     if not results:
         say("Nothing found.")
     elif results.next:
-        # While nothing is written, an offset does as well and is shorter.
+        # While no crawl is writing, an offset works as well as a cursor, and is shorter.
         is_changing = options.after or is_running
         say(f"For more: --after {results.next}" if is_changing else f"For more: --offset {first + len(results) - 1}")
 
@@ -91,7 +91,7 @@ def _explanation(result: "Result") -> list[str]:
 
 
 def reindex(options: Namespace) -> None:
-    """Make the search index anew from the catalog. With --semantic, embed what is new instead."""
+    """Rebuild the search index from the catalog. With --semantic, embed new pages and files instead."""
     collection = collection_of(options)
     if options.semantic:
         with progress.counter("embedded") as tell:

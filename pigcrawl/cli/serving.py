@@ -34,7 +34,7 @@ def serve(options: Namespace) -> None:
 
 
 def _serve_archive(options: Namespace) -> None:
-    """With this release's viewer. The one in the archive is not run."""
+    """Serve an archive with this release's viewer. The viewer inside the archive is not run."""
     from pigcrawl.viewer import server
 
     if options.name:

@@ -27,7 +27,7 @@ def add_purge_options(parser: ArgumentParser) -> None:
 
 
 def purge(options: Namespace) -> None:
-    """Delete a job, and what no other job refers to. It asks first."""
+    """Delete a job, and the data that no other job refers to. It asks first."""
     if options.set_aside == (options.job is not None):
         raise ArgumentError("give either a job's id or --set-aside (see `pigcrawl purge --help`)")
     if options.addon and not options.html_only:

@@ -1,1 +1,1 @@
-"""Running crawls as processes of their own."""
+"""Running jobs: crawls in their own processes or on scrapyd, saved projects, and later work on stored files."""

@@ -20,6 +20,8 @@ _TYPES = (Type.IMAGE, Type.VIDEO, Type.AUDIO, Type.FILE)
 
 @dataclass(frozen=True)
 class Analysis:
+    """What an analyser has found in one file."""
+
     #: Words to find the file by.
     text: str = ""
     #: On a scale of the analyser's own.
@@ -27,29 +29,31 @@ class Analysis:
 
 
 class Analyser(ABC):
-    """Subclass it, and give it a `name`."""
+    """The base class for a user's analyser of stored files. Subclass it, and give it a `name`."""
 
     name: str
-    #: With another version, it is given every file again.
+    #: Change it to have every file analysed again.
     version: str | int = 1
     #: Any of `image`, `video`, `audio` and `file`.
     types: Collection[str] = (Type.IMAGE,)
 
     @abstractmethod
     def analyse(self, path: Path) -> Analysis | None:
-        """`path` is the vault's read-only file, with the extension of its format. None means nothing to say."""
+        """Analyse the vault's read-only file, whose extension tells its format. Return None for no result."""
 
 
 @dataclass(frozen=True)
 class Analysed:
+    """The counts of one run of an analyser."""
+
     handled: int
-    #: For how many it raised an exception, and the first of those with its file.
+    #: How many files made it raise an exception, and the first such error with its file.
     failed: int
     first_problem: str | None
 
 
 def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[int, int], None] | None) -> Analysed:
-    """Give it each file that it has not handled, or that it failed on. Each result is committed at once."""
+    """Run `analyser` on each file that it has not handled, or has failed on. Each result is committed at once."""
     name, version, types = _checked(analyser)
     backlog = annotations.not_analysed(catalog, name, version, types)
     total, handled, failed, first_problem = len(backlog), 0, 0, None
@@ -70,7 +74,7 @@ def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[
 
 
 def load(path: Path) -> list[Analyser]:
-    """One of each analyser that a Python file defines."""
+    """Return an instance of each analyser that a Python file defines. Raises ArgumentError."""
     try:
         found: list[Analyser] = [each() for each in classes_in(path, Analyser) if not inspect.isabstract(each)]
     except ArgumentError:

@@ -1,4 +1,4 @@
-"""Taking the fingerprints that stored pictures lack. A crawl takes its own."""
+"""Computing the fingerprints that stored images lack. A crawl computes those of its own images."""
 
 from collections.abc import Callable
 

@@ -27,7 +27,7 @@ from pigcrawl.workers.pool import Pool
 def purge_html(
     catalog: Catalog, vault: Vault, job: jobs.Job, extractor: Path | None, progress: Callable[[int, int], None] | None
 ) -> Purge:
-    """Raises PigcrawlError, with nothing deleted, if the `extractor` fails on any page."""
+    """Save each page's fields, then delete the HTML. Raises PigcrawlError, deleting none, if `extractor` fails."""
     if extractor:
         extractors.load(extractor)
     total, secrets = html_purge.plan(catalog, job.id).addresses, known_secrets(catalog)

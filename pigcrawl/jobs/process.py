@@ -30,8 +30,8 @@ def run_crawl(
 ) -> Event:
     """Run a crawl, and return its `ended` event. Raises PigcrawlError if it cannot start or go on.
 
-    The first KeyboardInterrupt stops it tidily and the second kills it. Either way it can be resumed.
-    With scrapyd `nodes` it runs there, and need not be followed `to_the_end`.
+    The first KeyboardInterrupt stops it tidily and the second kills it. Either way it can be resumed. With scrapyd
+    `nodes` it runs there, and without `to_the_end` this returns once it has started.
     """
     if nodes:
         from pigcrawl.jobs.scrapyd import following, sending
@@ -95,12 +95,12 @@ def _spawn(
         [sys.executable, "-c", _START, *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        # What keeps a job from finishing is in its row.
+        # A detached job records its obstacles in its row instead.
         stderr=subprocess.DEVNULL if is_detached else None,
         text=True,
         start_new_session=is_detached,
     )
-    # The order goes by pipe, because anyone may read a command line, and an address may hold a password.
+    # The arguments go by pipe, because anyone may read a command line, and a URL may hold a password.
     print(json.dumps(order, default=_as_json), file=child.stdin, flush=True)
     return child
 
@@ -111,7 +111,7 @@ def _failure(last: Event, child: "subprocess.Popen[str]") -> PigcrawlError:
 
 
 def as_nodes(given: str | Sequence[str] | None) -> list[str]:
-    """One address or several, as a user gives them."""
+    """Split one or several scrapyd URLs, as a user gives them, into a list."""
     return " ".join([given] if isinstance(given, str) else given or ()).replace(",http", " http").split()
 
 
@@ -131,5 +131,5 @@ def _mode_for(seeds: Sequence[str]) -> str:
 
 
 def _as_json(value: object) -> object:
-    """A path or a compiled pattern, as the spider takes it."""
+    """Convert a set, a path or a compiled pattern into a JSON value that the spider accepts."""
     return sorted(value) if isinstance(value, set | frozenset) else getattr(value, "pattern", None) or str(value)

@@ -27,9 +27,9 @@ def run_retry(
     listener: Listener,
     nodes: Sequence[str] = (),
 ) -> Event:
-    """As `run_crawl`, with the job's own arguments and these `changes`. Their `url` gives seeds with passwords.
+    """Like `run_crawl`, with the job's own arguments and these `changes`, whose `url` can add passwords to seeds.
 
-    Without `nodes`, its parts run here in turn.
+    Without `nodes`, a job's parts run on this machine in turn.
     """
     with closing(Catalog(home)) as catalog:
         job = jobs.find(catalog, job_id)
@@ -43,7 +43,7 @@ def run_retry(
 
 
 def start_retry(home: Home, job_id: int, nodes: Sequence[str] = ()) -> int:
-    """As `start_crawl`. A stopped job goes on with what is pending, too."""
+    """Like `start_crawl`, for a retry. A stopped job also goes on with its pending URLs."""
     with closing(Catalog(home)) as catalog:
         job = jobs.find(catalog, job_id)
         for order in _of_parts(catalog, job, {}, {}) if job.parts and not nodes else [_crawl_arguments(job, {}, {})]:
@@ -54,7 +54,7 @@ def start_retry(home: Home, job_id: int, nodes: Sequence[str] = ()) -> int:
 def _of_parts(
     catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]
 ) -> list[_CrawlArguments]:
-    """For those that do not run."""
+    """The crawl arguments for each of the job's parts that is not running."""
     options = MODES[job.mode].parse(_crawl_arguments(job, changes, settings)[1]).options()
     parts = [jobs.find(catalog, part) for part in job.ids]
     if all(part.status == "running" for part in parts):

@@ -17,7 +17,7 @@ from pigcrawl.store.vault.vault import Vault
 def add_screenshots(
     catalog: Catalog, vault: Vault, job: Job, viewport: str | None, progress: Callable[[int, int], None] | None
 ) -> dict[str, int]:
-    """Returns the job's counts of them. An interrupt leaves the rest owed."""
+    """Take the job's missing screenshots, and return their counts. An interrupt leaves the rest pending."""
     given = {"viewport": viewport or job.arguments.get("viewport"), "timeout": job.options.get("timeout")}
     arguments = Arguments.parse({"url": job.seeds, **given})
     if job.status in ("running", "stopped"):

@@ -1,6 +1,6 @@
-"""The user's own folder for what a read-only collection has no room for: a migrated catalog, and a current index.
+"""The user's cache folder, where a read-only collection gets a migrated catalog and an up-to-date index.
 
-All that is in it can be made again.
+Everything in it can be made again.
 """
 
 import hashlib
@@ -15,7 +15,7 @@ from pigcrawl.store.home import Home
 
 
 def folder(home: Home) -> Path:
-    """It is made if need be, and only this user can read it."""
+    """Return the collection's cache folder, made if need be. Only this user can read it."""
     for parent in _parents():
         with suppress(OSError):
             parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -33,7 +33,7 @@ def delete(home: Home) -> None:
 
 
 def _parents() -> list[Path]:
-    """A service's account often has no home folder."""
+    """The places to try, best first. A service account often has no home folder."""
     usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "pigcrawl")  # noqa: PTH111
     found = [usual] if usual.is_absolute() else []
     with suppress(FileNotFoundError):
@@ -42,7 +42,7 @@ def _parents() -> list[Path]:
 
 
 def _is_own(parent: Path) -> bool:
-    """Anyone may have taken a name in the temporary folder."""
+    """Whether this user owns the folder. Anyone can take a name in the temporary folder."""
     return parent.lstat().st_uid == os.geteuid()
 
 

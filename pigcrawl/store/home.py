@@ -23,6 +23,8 @@ class _Below:
 
 @dataclass(frozen=True)
 class Home:
+    """The location of a collection: its folder, the paths within it, and any database server or bucket."""
+
     root: Path
     #: PostgreSQL in place of `catalog`, and a bucket in place of `vault`; or empty.
     database_url: str = field(default="", repr=False)
@@ -44,7 +46,7 @@ class Home:
     def find(cls, named: str | os.PathLike[str] | None = None, settings: Mapping[Any, Any] | None = None) -> Self:
         """The `named` folder, else `PIGCRAWL_HOME`, else the folder that holds `scrapy.cfg`, else the current one.
 
-        One of the `settings` outranks the environment, even if it is empty.
+        A database or vault URL in `settings` outranks the environment, even if it is empty.
         """
         given = {name: (settings or {}).get(name) for name in (_DATABASE, _VAULT)}
         urls = [str(os.environ.get(name, "") if url is None else url).strip() for name, url in given.items()]
@@ -54,12 +56,12 @@ class Home:
         return cls(next((each for each in (here, *here.parents) if (each / "scrapy.cfg").exists()), here), *urls)
 
     def settings(self) -> dict[str, str]:
-        """What makes a crawl use this collection."""
+        """The Scrapy settings that make a crawl use this collection."""
         return {"PIGCRAWL_HOME": str(self.root), _DATABASE: self.database_url, _VAULT: self.vault_url}
 
     @property
     def is_read_only(self) -> bool:
-        """Whether its disk or its permissions keep this process from writing to its databases."""
+        """Whether the disk or the permissions keep this process from writing to the collection's databases."""
         parts = (self.catalog.parent, self.catalog, self.index, self.locks)
         return any(os.access(part, os.F_OK) and not os.access(part, os.W_OK) for part in parts)
 
@@ -72,7 +74,7 @@ class Home:
 
     @property
     def catalog_inode(self) -> int | None:
-        """Differs once the catalog's file has been replaced. None if there is no such file."""
+        """The catalog file's inode, which changes when the file is replaced. None if there is no such file."""
         try:
             return None if self.database_url else self.catalog.stat().st_ino
         except OSError:
@@ -80,5 +82,5 @@ class Home:
 
     @property
     def databases(self) -> list[Path]:
-        """The SQLite files that it has."""
+        """The collection's SQLite files that exist."""
         return [path for path in (self.catalog, self.index, self.vectors) if path.exists()]

@@ -32,7 +32,7 @@ class FileLock:
 
 @contextmanager
 def locked(path: Path, *, shared: bool = False, wait: bool = True) -> Iterator[bool]:
-    """Hold the lock on `path` for the block. Yields whether it was had, which is certain with `wait`."""
+    """Hold the lock on `path` for the block. Yields whether it was taken, which is certain with `wait`."""
     lock = FileLock(path)
     try:
         yield lock.take(shared=shared, wait=wait)
@@ -48,13 +48,13 @@ def deleting(folder: Path) -> Iterator[None]:
 
 
 def is_used(folder: Path) -> bool:
-    """Whether the files that `deleting` locks are there."""
+    """Whether the lock files of `deleting` exist."""
     return (folder / ".gate").exists() and (folder / ".lock").exists()
 
 
 @contextmanager
 def relying(folder: Path) -> Iterator[None]:
-    """Keep `deleting` out for the block, after any that already waits."""
+    """Keep `deleting` out for the block. A deleter that already waits goes first."""
     with locked(folder / ".gate", shared=True):
         pass
     with locked(folder / ".lock", shared=True):
@@ -62,7 +62,7 @@ def relying(folder: Path) -> Iterator[None]:
 
 
 class FileHolds:
-    """A writer's side of `deleting`: see `databases.Holds`."""
+    """The `databases.Holds` of a SQLite catalog, made of file locks."""
 
     def __init__(self, folder: Path) -> None:
         self._gate, self._lock = FileLock(folder / ".gate"), FileLock(folder / ".lock")

@@ -7,19 +7,19 @@ from pigcrawl.errors import StorageError
 from pigcrawl.store.home import Home
 from pigcrawl.store.wording import size
 
-# The lesser of these is left free: bytes, and a share of the disk.
+# The space to leave free is the lesser of these: bytes, and a share of the disk.
 _RESERVE, _RESERVED_SHARE = 256 * 2**20, 0.05
 
 
 class Room:
-    """`reserve` replaces the usual one, in bytes."""
+    """A watch on the free space of a collection's disks. `reserve` is the bytes to leave free, if not the default."""
 
     def __init__(self, home: Home, reserve: int | None) -> None:
         self._folders, self._reserve = (home.transit if home.vault_url else home.vault, home.catalog.parent), reserve
         self._free: dict[Path, int] = {}
 
     def check(self) -> None:
-        """Raises StorageError if the reserve would be touched by twice what has been used since the last check."""
+        """Raise StorageError if using twice as much space as since the last check would cut into the reserve."""
         for folder in self._folders:
             total, _, free = shutil.disk_usage(folder)
             used, self._free[folder] = max(0, self._free.get(folder, free) - free), free

@@ -1,4 +1,4 @@
-"""What the catalog, the index and the embeddings share as SQLite files. It needs only the standard library."""
+"""Handling the SQLite files of the catalog, the index and the embeddings, with only the standard library."""
 
 import os
 import sqlite3
@@ -14,7 +14,7 @@ _READERS_WAIT = 10
 
 
 def check_version() -> None:
-    """RETURNING and MATERIALIZED came with SQLite 3.35."""
+    """Raise PigcrawlError if SQLite is older than 3.35, which brought RETURNING and MATERIALIZED."""
     if sqlite3.sqlite_version_info < (3, 35):
         raise PigcrawlError(
             f"SQLite 3.35 or later is needed, and this Python has {sqlite3.sqlite_version}: upgrade the system's"
@@ -47,8 +47,8 @@ def reading(path: Path, timeout: float = 5) -> Iterator[sqlite3.Connection]:
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:
-    """It sees what a running or a killed writer has committed, and makes no file. Use it within `unchanged`."""
-    # A copy of a collection may lack the -shm file. In exclusive mode, SQLite keeps what it would hold in memory.
+    """Connect without making any file, and see what a running or killed writer committed. Use `unchanged` too."""
+    # A copied collection may lack the -shm file. In exclusive mode, SQLite keeps that data in memory.
     lacks_shm = _has(path, "-wal") and not _has(path, "-shm")
     uri = f"{path.as_uri()}?mode=ro&vfs=unix-none" if lacks_shm else read_only_uri(path)
     database = sqlite3.connect(uri, isolation_level=None, check_same_thread=False, uri=True)
@@ -58,7 +58,7 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
 
 
 def read_only_uri(path: Path) -> str:
-    """With `mode=ro` alone, SQLite would have to make the -wal and -shm files that are not there."""
+    """A URI for reading. With `mode=ro` alone, SQLite would have to make any missing -wal and -shm files."""
     return f"{path.as_uri()}?mode=ro" + "&immutable=1" * (not _is_shared(path))
 
 
@@ -74,12 +74,12 @@ def unchanged(path: Path) -> Iterator[None]:
 
 
 def state(path: Path) -> object:
-    """Differs once anything has been committed."""
+    """A value that changes whenever anything is committed to the file."""
     return _stamp(path), _stamp(Path(f"{path}-wal"))
 
 
 def copy(source: Path, target: Path) -> None:
-    """Give `target` one state of `source`, in one transaction. Others may have either open."""
+    """Copy one consistent state of `source` over `target`, in one transaction. Others may have either open."""
     with reading(source) as original, closing(sqlite3.connect(target)) as duplicate:
         duplicate.execute("PRAGMA fullfsync = ON")
         original.backup(duplicate)
@@ -97,7 +97,7 @@ def empty_logs(paths: Iterable[Path]) -> bool:
     """
     deadline = time.monotonic() + _READERS_WAIT
     for path in paths:
-        # Writers have to wait while it waits, so it tries briefly and often.
+        # A waiting checkpoint blocks writers, so try briefly and often.
         with errors(path), closing(sqlite3.connect(path, timeout=0.5)) as database:
             database.execute("PRAGMA fullfsync = ON")
             while database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -108,7 +108,7 @@ def empty_logs(paths: Iterable[Path]) -> bool:
 
 
 def _is_shared(path: Path) -> bool:
-    """Whether a writer has it open, or had when it was killed."""
+    """Whether a writer has the file open, or had it open when it was killed."""
     return _has(path, "-wal") and _has(path, "-shm")
 
 

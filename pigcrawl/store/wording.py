@@ -21,18 +21,18 @@ def counted(count: int, noun: str, ending: str = "s") -> str:
 
 
 def kept(counts: Mapping[str, int]) -> str:
-    """Such as "12 pages, 1 picture"."""
+    """Describe a job's counts, such as "12 pages, 1 picture"."""
     parts = [counted(n, noun) for type, noun in _NOUNS.items() if (n := counts.get(type))]
     return ", ".join(parts) or "nothing kept"
 
 
 def settled(counts: Mapping[str, int]) -> int:
-    """How many addresses have been asked for. With the pending ones, that is the work that is known."""
+    """How many URLs have been requested. Together with the pending ones, that is all the known work."""
     return sum(counts.get(outcome, 0) for outcome in Outcome if outcome not in (Outcome.PENDING, Outcome.SKIPPED))
 
 
 def size(count: float) -> str:
-    """Such as "1.5 MB"."""
+    """Format a number of bytes, such as "1.5 MB"."""
     for unit in ("bytes", "kB", "MB", "GB"):
         if count < 1000:
             return f"{count:.{0 if unit == 'bytes' else 1}f} {unit}"

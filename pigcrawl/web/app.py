@@ -1,4 +1,4 @@
-"""The application: its routes, its guard, and the status that each kind of error gets."""
+"""The application and its server: the routes, the guard, and the status that each kind of error gets."""
 
 import socket
 from collections.abc import AsyncIterator, Sequence
@@ -25,7 +25,7 @@ _MAX_BODY = 2**20
 
 
 def create_app(collection: Collection, access: Access, max_crawls: int, nodes: Sequence[str] = ()) -> FastAPI:
-    """Raises PigcrawlError if the collection cannot be opened, or may not be public."""
+    """Build the application. Raises PigcrawlError if the collection cannot be opened, or must not be public."""
     state = AppState(collection, access, max_crawls, nodes)
     state.jobs()
     if access.is_public and state.must_stay_private():
@@ -62,8 +62,8 @@ def create_app(collection: Collection, access: Access, max_crawls: int, nodes: S
 
 
 def run_server(app: FastAPI, listener: socket.socket) -> None:
-    """Until it is interrupted."""
-    # No request is logged, since its address may hold the token.
+    """Serve `app` with uvicorn on a listening socket, until it is interrupted."""
+    # No request is logged, since its URL may hold the token.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=2
     )

@@ -1,4 +1,4 @@
-"""Crawls as the web may order them: with no argument that names a file, and only so many at a time."""
+"""Crawls that are started over HTTP: with no argument that names a file, and only so many at a time."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -18,14 +18,14 @@ from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.wording import counted
 from pigcrawl.web.state import AppState
 
-#: Those of every spider.
+#: The arguments of all spiders, other than those that name a file.
 ARGUMENTS: dict[str, FieldInfo] = {name: field for name, field in FIELDS.items() if name not in FILES}
-# A suspended process never answers.
+# How long to wait for a job to stop. A suspended process never responds.
 _STOPPING_SECONDS = 15
 
 
 def start(state: AppState, order: Mapping[str, Any]) -> Job:
-    """`order` has the `mode` and spider arguments. Raises PigcrawlError."""
+    """Start a crawl. `order` has the `mode` and the spider arguments. Raises PigcrawlError."""
     arguments = {name: value for name, value in order.items() if name != "mode" and value not in ("", None)}
     if files := FILES & arguments.keys():
         raise ArgumentError(f"wrong {min(files)}: it would name a file on the server; use `pigcrawl crawl` there")
@@ -47,7 +47,7 @@ def resume(state: AppState, job_id: int) -> Job:
 
 
 def stop(state: AppState, job_id: int) -> Job:
-    """It may have ended by itself since the user last looked."""
+    """Stop the job if it is running. It may have ended by itself since the user last looked."""
     with suppress(PigcrawlError):
         claims.stop(state.collection.catalog, job_id, _STOPPING_SECONDS)
     return find(state, job_id)
@@ -67,7 +67,7 @@ def is_local(seed: str) -> bool:
 
 
 def _without_local_files(job: Job) -> Job:
-    """Without the files that it was given on the command line."""
+    """The job without the file arguments that it was given on the command line."""
     arguments, options = ({n: v for n, v in each.items() if n not in FILES} for each in (job.arguments, job.options))
     return replace(job, arguments=arguments, options=options)
 

@@ -15,7 +15,7 @@ from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
-#: The pictures that every browser shows.
+#: The image types that every browser can show.
 DISPLAYABLE_IMAGES = frozenset(
     f"image/{name}" for name in ("png", "apng", "jpeg", "gif", "webp", "avif", "bmp", "x-icon", "svg+xml")
 )
@@ -40,13 +40,13 @@ class _VaultFile(FileResponse):
 
 
 def send_file(state: AppState, request: Request, file: CatalogRow, name: str | None = None) -> Response:
-    """With a `name`, it is for saving. The name that its site gave it in a header comes before that."""
+    """Send a stored file; with a `name`, as a download. A name from the site's own header is preferred."""
     path = state.collection.vault.path(file.sha256)
     # A page may show hundreds of images, which need neither a name nor a character set.
     capture = state.latest_capture(file) if name or file.mime not in DISPLAYABLE_IMAGES else None
     content_type = _content_type(file, capture)
     policy = _PLAYER_POLICY if _PLAYABLE.fullmatch(content_type) else _SANDBOX_POLICY
-    # A stored page's frames are within a document that has no origin.
+    # A stored page's frames are inside a document that has no origin, so `frame-ancestors` would block them.
     policy += "" if request.scope["path"].startswith(signing.PREFIX) else "; frame-ancestors 'self'"
     headers = {"ETag": f'"{file.sha256}"', "Cache-Control": CACHE_FOR_EVER, "Content-Security-Policy": policy}
     if headers["ETag"] in (known := request.headers.get("if-none-match", "")) or known == "*":
@@ -57,7 +57,7 @@ def send_file(state: AppState, request: Request, file: CatalogRow, name: str | N
 
 
 def send_rewritten(request: Request, text: str, mime: str) -> Response:
-    """It may load its own parts, and follow a link that the user chooses, and nothing else."""
+    """Send a stored page, style or playlist. It may only load its own resources, and follow a clicked link."""
     # A policy has no way to write an IPv6 address.
     parts = "'self'" if (host := request.headers["host"]).startswith("[") else host + signing.PREFIX
     policy = (
@@ -69,14 +69,14 @@ def send_rewritten(request: Request, text: str, mime: str) -> Response:
 
 
 def _given_name(file: CatalogRow, capture: CatalogRow, path: Path) -> str | None:
-    """From its `Content-Disposition`, with the extension that it would have in a mirror."""
+    """The file name in the capture's `Content-Disposition`, with the extension that it would have in a mirror."""
     name = disposition.file_name(capture.type, capture.headers)
     item = Planned(capture.url, type=capture.type, mime=file.mime, path=str(path), file_name=name)
     return ".".join(names.split(item, name)) if name else None
 
 
 def _content_type(file: CatalogRow, capture: CatalogRow | None) -> str:
-    """The site may have made it up. Our pages may load scripts from this origin, so none is served as a script."""
+    """A safe type, as the site's may be made up. It is never a script: our pages trust scripts from this origin."""
     mime = "text/plain" if "script" in file.mime.replace("postscript", "") else file.mime
     if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime, re.ASCII) or mime.startswith(("multipart/", "message/")):
         return "application/octet-stream"
@@ -84,5 +84,5 @@ def _content_type(file: CatalogRow, capture: CatalogRow | None) -> str:
         return mime
     declared = dict(capture.headers).get("Content-Type", "") if capture else ""
     charset = re.search(r"""charset=["']?([\w-]+)""", declared, re.I | re.ASCII)
-    # A page may say its own.
+    # A page may declare its own character set.
     return f"{mime}; charset={charset[1] if charset else 'utf-8'}" if charset or mime != "text/html" else mime

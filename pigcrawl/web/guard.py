@@ -1,4 +1,4 @@
-"""What every request passes first, and the headers that every answer gets."""
+"""The checks that every request passes first, and the headers that every response gets."""
 
 from urllib.parse import urlencode
 
@@ -13,7 +13,7 @@ from pigcrawl.web.responses import error_message, error_response, status_of, wan
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
-#: A route that shows crawled markup sets its own.
+#: The default policy. A route that shows crawled markup sets its own.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src 'self' data:;"
     " media-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none';"
@@ -28,13 +28,15 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
 }
-# They take an upload, and change nothing.
+# These POST routes take an upload and change nothing, so they count as reading.
 _READING_POSTS = ("/like", "/api/search")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _COOKIE_SECONDS = 30 * 86400
 
 
 class Guard:
+    """The ASGI middleware that checks each request's Host, Origin and token."""
+
     def __init__(self, app: ASGIApp, state: AppState) -> None:
         self._app, self._state, self._access = app, state, state.access
 
@@ -55,7 +57,7 @@ class Guard:
             refusal = await self._refusal(request)
         except StorageError as error:
             refusal = error_response(request, status_of(error), error_message(request, error))
-        # The routes answer HEAD as they do GET, and the server leaves the body out. A file is not even read.
+        # HEAD is routed as GET, and the server leaves the body out. /media/ has its own HEAD, which reads no file.
         is_file = scope["path"].startswith("/media/")
         scope = {**scope, "method": "GET"} if scope["method"] == "HEAD" and not is_file else scope
         await (refusal or self._app)(scope, receive, send_with_headers)
@@ -93,7 +95,7 @@ class Guard:
         return error_response(request, 401, message, {"WWW-Authenticate": "Bearer"})
 
     def _signed_in(self, request: Request, cookie: str) -> Response:
-        """The token moves from the address into a cookie."""
+        """Move the token from the URL into a cookie, with a redirect."""
         rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
         # Two slashes would name another host.
         response = RedirectResponse("/" + request.scope["path"].lstrip("/\\") + f"?{rest}" * bool(rest), 303)
@@ -103,7 +105,7 @@ class Guard:
 
 
 def _is_from_another_site(request: Request, host: str) -> bool:
-    """A plain link to one of our pages does not count. A program other than a browser sends none of these headers."""
+    """Whether another site's page sent the request, other than by a link. Only browsers send these headers."""
     headers = request.headers
     if "origin" in headers and headers["origin"].lower().partition("://")[2] != host.lower():
         return True

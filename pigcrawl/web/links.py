@@ -1,4 +1,4 @@
-"""The server's own addresses."""
+"""Building the URLs of the web interface's own pages."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 
 def link(path: str, *given: Mapping[str, Any], **changes: Any) -> str:
-    """A parameter with no value is left out."""
+    """Return `path` with a query string. A parameter with no value is left out."""
     values = {name: value for each in (*given, changes) for name, value in each.items()}
     query = urlencode({name: value for name, value in values.items() if value}, errors="replace")
     return f"{path}?{query}" if query else path

@@ -1,4 +1,4 @@
-"""What the API's description cannot read from the routes: the search options and spider arguments, and the errors."""
+"""The parts of the OpenAPI schema that the routes do not declare: search options, spider arguments and errors."""
 
 from dataclasses import fields
 from typing import Annotated, Any
@@ -13,11 +13,13 @@ from pigcrawl.web.crawling import ARGUMENTS
 
 Hash = Annotated[str, Path(description="A SHA-256 or an MD5.")]
 
-#: By what the command's help calls an option's value.
+#: The JSON Schema type for each of the search command's metavars.
 _TYPES = {"": "boolean", "N": "integer", "X": "number"}
 
 
 class Problem(BaseModel):
+    """The body of an error response."""
+
     detail: str
 
 

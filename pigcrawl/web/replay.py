@@ -1,4 +1,4 @@
-"""Stored pages, styles and playlists, pointed into the collection. These functions run in a worker process."""
+"""Stored pages, styles and playlists, with their URLs rewritten to stored copies. This runs in a worker process."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,10 +26,12 @@ from pigcrawl.web.security.signing import Form, Signer
 
 
 class ReplayTask(NamedTuple):
+    """What a worker process needs to rewrite one capture."""
+
     home: Home
     signer: Signer
     capture: int
-    #: As for `ResourceFinder`.
+    #: See `ResourceFinder`.
     before: int
 
 
@@ -50,7 +52,7 @@ class _Source:
         return self._task.signer.url(form, part.id, self._task.before) if part and form else None
 
     def link(self, url: str, fragment: str) -> dict[str, str]:
-        """It leads out of the frame, to our page about its target."""
+        """The attributes of a link, which leads out of the frame to our page about its target."""
         return {"href": link("/page", url=url, at=fragment), "target": "_top"}
 
     def drawing(self, url: str) -> str | None:
@@ -60,7 +62,7 @@ class _Source:
         return text.decode(self._vault.get(part.sha256), "image/svg+xml; charset=utf-8")[1]
 
     def from_markdown(self, written: str) -> str | None:
-        """Markdown has parentheses escaped, and the collection may not."""
+        """Resolve a URL from Markdown, where parentheses are escaped. The collection may have them unescaped."""
         if not (url := urls.resolve(written, written)):
             return None
         plain = url.replace("%28", "(").replace("%29", ")")
@@ -68,7 +70,7 @@ class _Source:
 
 
 def page(task: ReplayTask) -> str:
-    """As a browser rendered it, if one did."""
+    """Rewrite a stored page. If a browser rendered it, the rendered HTML is used."""
     with _source(task) as source:
         return rewriting.rewrite(source.body, source.url, source.content_type, source, is_rendered=source.is_rendered)
 
@@ -84,7 +86,7 @@ def playlist(task: ReplayTask) -> str:
 
 
 def reader(task: ReplayTask) -> str:
-    """The page's content alone, as markup of ours. It is made from Markdown, in which HTML is only text."""
+    """The page's main content as our own HTML. It is made from Markdown, in which raw HTML is only text."""
     markdown = MarkdownIt("js-default")
     markdown.normalizeLink = lambda url: url  # type: ignore[method-assign]
     with _source(task) as source:
@@ -119,5 +121,5 @@ def _form(part: CatalogRow, role: Role) -> Form | None:
 
 @lru_cache(1)
 def _open(home: Home, catalog_inode: int | None) -> tuple[Catalog, Vault]:
-    """It stays open until another catalog takes its place."""
+    """Open the catalog and the vault. They stay open until the catalog's file is replaced."""
     return (catalog := Catalog(home)), pairing.vault_of(catalog)

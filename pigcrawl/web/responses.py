@@ -1,4 +1,4 @@
-"""Pages from templates, and errors for people and for programs. Templates escape all that they are given."""
+"""HTML responses from templates, and error responses in HTML or JSON. Templates escape all that they are given."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -51,7 +51,7 @@ def status_of(error: PigcrawlError) -> int:
 
 
 def error_message(request: Request, error: PigcrawlError) -> str:
-    """A visitor is not told where on the server the collection is."""
+    """The error's message. For anyone but the owner, it hides where on the server the collection is."""
     home = request.app.state.shared.collection.home
     if isinstance(error, StorageError) and (home.database_url or home.vault_url) and not request.state.is_owner:
         return "the collection cannot be read just now"
@@ -74,7 +74,7 @@ def _when(stored: str, *, with_time: bool = True) -> Markup:
 
 
 def _short(url: str) -> str:
-    """An address for reading. Characters that would hide or reorder a part of it stay escaped."""
+    """Shorten a URL for display. Characters that would hide or reorder a part of it stay escaped."""
     rest = url.removeprefix("https://").removeprefix("http://").removeprefix(repositories.SCHEME)
     return plain if (plain := unquote(rest)).isprintable() and "\ufffd" not in plain else rest
 

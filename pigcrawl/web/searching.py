@@ -1,4 +1,4 @@
-"""Searches as the web may ask for them: a picture is named by its hash, or uploaded."""
+"""Searches over HTTP, where an image to search by is named by its hash, or uploaded."""
 
 import hashlib
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ MAX_LIMIT, MAX_UPLOAD = 1000, 32 * 2**20
 
 
 def search(state: AppState, query: str, given: Mapping[str, Any]) -> Results:
-    """An option that is empty, as a form sends it, is left out. Raises PigcrawlError."""
+    """Run a search. An option that is empty, as a form sends it, is left out. Raises PigcrawlError."""
     options = {name: value for name, value in given.items() if value != ""}
     like = options.pop("like", None)
     if Options.checked(options).limit > MAX_LIMIT:
@@ -32,7 +32,7 @@ def search(state: AppState, query: str, given: Mapping[str, Any]) -> Results:
 
 
 def take_upload(state: AppState, upload: UploadFile) -> str:
-    """Returns the hash by which `like` names it, for a while. Only its fingerprint and a thumbnail are kept."""
+    """Keep an uploaded image's fingerprint and thumbnail for a while. Returns the hash to give as `like`."""
     if not (content := upload.file.read()):
         raise ArgumentError("wrong picture: choose a file that is not empty")
     digest, packed, small = hashlib.sha256(content).hexdigest(), b"", b""

@@ -31,24 +31,26 @@ _THUMBNAIL_BYTES, _UPLOADS = 64 * 2**20, 200
 
 
 class Overview(NamedTuple):
+    """The collection's counts, sites and size, for the front page and the API."""
+
     counts: dict[str, int]
     sites: list[Site]
     totals: dict[str, int]
 
 
 class AppState:
-    """Until the first crawl there is no collection, and the server makes none."""
+    """The state of one server. Until the first crawl there is no collection, and the server makes none."""
 
     def __init__(self, collection: Collection, access: Access, max_crawls: int, nodes: Sequence[str]) -> None:
         self.collection, self.access, self.max_crawls = collection, access, max_crawls
         #: The scrapyd servers that run its crawls, if any.
         self.nodes = nodes
-        #: Held from counting the running crawls until a new one is among them.
+        #: Held from counting the running crawls until the new one has started.
         self.starting = threading.Lock()
         # In memory, so that a purge has nothing more to delete.
         self.thumbnails: LRUCache[str, bytes] = LRUCache(_THUMBNAIL_BYTES, lambda content: len(content) + 200)
         self.uploads: LRUCache[str, Sample] = LRUCache(_UPLOADS)
-        #: For those two.
+        #: The lock for `thumbnails` and `uploads`.
         self.caching = threading.Lock()
         self._workers: dict[str, Workers] = {}
         self._overview: tuple[object, Overview] | None = None
@@ -58,11 +60,11 @@ class AppState:
     def _start_over(self, catalog_inode: int | None) -> None:
         self.collection.close()
         self._catalog_inode, self._last_public = catalog_inode, 0
-        #: By whether its addresses are given to the owner.
+        #: The signer for the owner (True), and the one for public visitors (False).
         self.signers = {True: Signer(), False: Signer()}
 
     def notice_replacement(self) -> None:
-        """The collection may be deleted, or restored from a backup, while the server runs."""
+        """Reopen the collection if it has been deleted, or restored from a backup, while the server runs."""
         if (catalog_inode := self.collection.home.catalog_inode) != self._catalog_inode:
             self._start_over(catalog_inode)
 
@@ -89,7 +91,7 @@ class AppState:
         return self._overview[1]
 
     def file(self, digest: str, field: str = "hash") -> CatalogRow:
-        """The catalog's row. Raises ArgumentError or NotFoundError."""
+        """The catalog's row for the file with this SHA-256 or MD5. Raises ArgumentError or NotFoundError."""
         if len(digest) not in (32, 64) or digest.strip("0123456789abcdefABCDEF"):
             raise ArgumentError(f"wrong {field} {digest!r:.70}: give a SHA-256 or an MD5, in hexadecimal")
         with self.collection.catalog.reading() as connection:
@@ -108,13 +110,13 @@ class AppState:
         with self.collection.catalog.reading() as connection:
             if media.has_signed_in(connection, self._last_public):
                 return True
-            # Where writers run side by side, a capture may still appear behind the last.
+            # On PostgreSQL writers run side by side, so a capture with a lower id may still appear.
             if not self.collection.catalog.database.is_shared:
                 self._last_public = media.last_capture_id(connection)
         return False
 
     def work(self, function: Callable[..., T], *arguments: object) -> T:
-        """Run what crawled content can make slow or crash in a process, from a route's thread. Raises WorkerError."""
+        """Call `function` in a worker, as crawled content may hang or crash it. For routes. Raises WorkerError."""
         return from_thread.run(partial(self._work, function, *arguments))
 
     async def _work(self, function: Callable[..., T], *arguments: object) -> T:

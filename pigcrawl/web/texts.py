@@ -9,12 +9,12 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import TextLexer, find_lexer_class_for_filename, get_lexer_for_mimetype
 from pygments.util import ClassNotFound
 
-#: A line of a comparison: its stretches, each kept, taken out or put in.
+#: A line of a diff: its stretches, each kept, deleted or inserted.
 Line = list[tuple[Literal["same", "del", "ins"], str]]
 
 
 def highlighted(code: str, name: str, mime: str) -> str:
-    """As markup, with a `span` for each line. The language is told by the file's name, or else by its type."""
+    """Highlight code as HTML, with a `span` for each line. The file's name, or else its type, gives the language."""
     named = find_lexer_class_for_filename(name, code)
     try:
         lexer = named(stripnl=False) if named else get_lexer_for_mimetype(mime, stripnl=False)

@@ -11,12 +11,12 @@ from pigcrawl.jobs.projects.seeding import SEARCH_OPTIONS
 from pigcrawl.params import MODES
 from pigcrawl.store.catalog.crawls.projects import Project
 
-# A project is checked with this for a seed, since it may have none yet.
+# A stand-in seed for checking the arguments, since a project may have no seed yet.
 _ANY_SEED = {"url": "localhost"}
 
 
 def configure(project: Project, given: dict[str, Any]) -> None:
-    """An empty value takes an argument back."""
+    """Apply the `given` settings and spider arguments. An empty value resets an argument."""
     project.owner = given.pop("owner", None) or project.owner
     if not project.owner.isprintable():
         raise ArgumentError(f"wrong owner {project.owner!r:.80}: give a line of text")
@@ -37,7 +37,10 @@ def configure(project: Project, given: dict[str, Any]) -> None:
 
 
 def sources_to_read(project: Project, given: dict[str, Any], every_run: bool | None) -> dict[str, Any]:
-    """Changes those that stand: a search's words do, even without `every_run`, unless another engine is given."""
+    """Return the seed sources to read now, and update `project.standing`: the ones that every run reads.
+
+    New search words change a standing search even without `every_run`, unless another engine is given.
+    """
     if given.get("urls_file"):
         given["urls_file"] = str(Path(given["urls_file"]).expanduser().absolute())
     if every_run and not (given.get("urls_file") or given.get("searxng")):

@@ -32,7 +32,7 @@ _LOGS = Table("logs", ("url", "status", "code", "msg", "date", "job"))
 def pack(
     catalog: Catalog, vault: Vault, project: Project, facts: dict[str, Any], path: Path, ending: str, **how: bool
 ) -> Exported:
-    """Of all its jobs. `facts` describe it, and `how` has `force` and `with_signed_in`."""
+    """Write the zip for all of the project's jobs. `facts` describe it; `how` has `force` and `with_signed_in`."""
     done, secrets, withheld = Exported(path), known_secrets(catalog), set[str]()
 
     def choices() -> Iterator[Choice]:
@@ -66,7 +66,7 @@ def pack(
 
 
 def sources(catalog: Catalog, name: str) -> list[Record]:
-    """Each seed. Its `status` is `removed` or `bad_address`, or its outcome in the last job, or `new`."""
+    """A row for each seed. Its `status` is `removed`, `bad_address`, its outcome in the last job, or `new`."""
     with catalog.reading() as connection:
         seeds, last = projects.seeds_of(connection, name), projects.jobs_of(connection, name)[-1:]
         met = report.seeds(connection, last[0]) if last else {}

@@ -17,7 +17,7 @@ from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
 from pigcrawl.store.home import Home
 
-#: What is equal for two times in the same period of the calendar. Weeks begin on Monday.
+#: Each function gives equal values for two times in the same calendar period. Weeks begin on Monday.
 PERIODS: dict[str, Callable[[datetime], object]] = {
     "day": datetime.date,
     "week": lambda time: time.isocalendar()[:2],
@@ -53,7 +53,7 @@ def run(
     *,
     only_if_due: bool,
 ) -> Event | None:
-    """As `run_crawl`. It resumes a stopped job of this period, and otherwise starts a new one."""
+    """Like `run_crawl`, for a project. It resumes a stopped job of this period, and otherwise starts a new one."""
     tell = listener or (lambda _: None)
     with claimed(catalog, name):
         with catalog.reading() as connection:
@@ -86,7 +86,7 @@ def run(
 
 @contextmanager
 def claimed(catalog: Catalog, name: str) -> Iterator[None]:
-    """Raises BusyError while it runs, or is being changed."""
+    """Lock the project for the block. Raises BusyError if it is running, or is being changed."""
     with storage_errors(catalog.home):
         session = catalog.database.session()
     with closing(session):
@@ -98,7 +98,7 @@ def claimed(catalog: Catalog, name: str) -> Iterator[None]:
 
 
 def folder(home: Home, name: str) -> Path:
-    """For the files that its spider is given. Two names may differ only in case."""
+    """The folder for the files that the project's spider reads. Names are hashed, as two may differ only in case."""
     return home.projects / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 
@@ -108,7 +108,7 @@ def _is_current(project: Project, job: Job) -> bool:
 
 
 def _arguments(project: Project, seeds: list[ProjectSeed], place: Path) -> dict[str, Any]:
-    """Only what the user has typed counts as typed, which gives the right to a private network."""
+    """The spider's arguments. Only typed seeds go into `url`, because those may reach a private network."""
     if not (seeds := [seed for seed in seeds if not seed.is_removed]):
         raise PigcrawlError(f"project {project.name} has no seeds: see `pigcrawl project set --help`")
     arguments = dict(project.arguments)

@@ -25,11 +25,13 @@ _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
 
 
 class Projects:
+    """The saved crawls of one collection."""
+
     def __init__(self, catalog: Catalog, vault: Vault) -> None:
         self._catalog, self._vault = catalog, vault
 
     def create(self, name: str, *url: str, mode: str | None = None, **changes: Any) -> list[str]:
-        """Save a project, with what `set` takes. Returns what the user should know, a line each."""
+        """Save a new project. It takes the same `changes` as `set`, and returns notes for the user, a line each."""
         if not _NAME.fullmatch(name):
             raise ArgumentError(f"wrong name {name!r:.80}: give up to 64 letters, digits, spaces, dots and hyphens")
         mode = checked_mode(mode, {**changes, "url": url})
@@ -40,14 +42,14 @@ class Projects:
             return self._change(project, [], add=[*url, *changes.pop("add", ())], **changes)
 
     def set(self, name: str, **changes: Any) -> list[str]:
-        """Change all that is given, or nothing. The `changes` are the options of `pigcrawl project set`."""
+        """Apply all of the `changes`, or none. They are the options of `pigcrawl project set`."""
         with running.claimed(self._catalog, name):
             with self._catalog.reading() as connection:
                 project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
             return self._change(project, seeds, **changes)
 
     def show(self, name: str) -> dict[str, Any]:
-        """Its settings, its `seeds`, and the rows of its `jobs`."""
+        """The project's settings, its `seeds`, and the rows of its `jobs`."""
         from pigcrawl.jobs.projects.packing import sources
 
         return self._row(self._find(name)) | {"seeds": sources(self._catalog, name), "jobs": self._runs(name)}
@@ -60,7 +62,7 @@ class Projects:
         listener: Listener | None = None,
         scrapyd: str | Sequence[str] = (),
     ) -> Job:
-        """Resume its stopped job of this period, or else run a new one. Returns it when it has ended."""
+        """Resume the project's stopped job of this period, or else run a new one. Returns the job when it ends."""
         ended = running.run(self._catalog, name, settings, listener, as_nodes(scrapyd), only_if_due=False)
         assert ended
         return Job(**ended["job"])
@@ -72,7 +74,7 @@ class Projects:
         listener: Listener | None = None,
         scrapyd: str | Sequence[str] = (),
     ) -> Iterator[tuple[str, Job | PigcrawlError]]:
-        """Run those that are due, in turn. Yields each name with its job, or with why it could not run."""
+        """Run the due projects in turn. Yields each name with its job, or with the error that kept it from running."""
         for name in (project["name"] for project in self.list() if project["is_due"]):
             try:
                 if ended := running.run(self._catalog, name, settings, listener, as_nodes(scrapyd), only_if_due=True):
@@ -83,7 +85,7 @@ class Projects:
                 yield name, error
 
     def stop(self, name: str) -> Job:
-        """`run_due` then waits for the next period, and `start` resumes."""
+        """Stop the project's job. `run_due` then waits for the next period, and `start` resumes the job."""
         last = self.last_job(name)
         if last.status == "running":
             with self._catalog.writing() as connection:
@@ -106,7 +108,7 @@ class Projects:
         force: bool = False,
         with_signed_in: bool = False,
     ) -> Exported:
-        """Write its results, sources and logs into a zip; unless `path` is given, one named for it and the time."""
+        """Write the results, sources and logs into a zip. By default it is named for the project and the time."""
         from pigcrawl.jobs.projects.packing import pack
 
         if format not in ("json", "csv"):
@@ -117,7 +119,7 @@ class Projects:
             raise ArgumentError(f"wrong name {place.name}: give one that ends in .zip")
         project = self._find(name)
         facts: dict[str, Any] = self._row(project) | {"jobs": self._runs(name)}
-        # No export has a path of the user's machine.
+        # An export must not reveal a path on the user's machine.
         facts["arguments"].pop("cookies", None)
         if file := project.standing.get("urls_file"):
             facts["every_run"] = project.standing | {"urls_file": Path(file).name}
@@ -125,7 +127,7 @@ class Projects:
         return pack(self._catalog, self._vault, project, facts, place, f".{format}", **how)
 
     def delete(self, name: str, path: str | os.PathLike[str] | None = None, **how: Any) -> Exported:
-        """Export it, and only then delete it. Its jobs stay in the collection."""
+        """Export the project, and only then delete it. Its jobs stay in the collection."""
         with running.claimed(self._catalog, name):
             done = self.export(name, path, **how)
             with self._catalog.writing() as connection:

@@ -16,7 +16,7 @@ SEARCH_OPTIONS = ("searxng", "search", "search_results")
 
 
 class SeedEditor:
-    """A seed stays for as long as anything gives it. The methods raise PigcrawlError."""
+    """An editor of a project's seeds. A seed stays while any source gives it. The methods raise PigcrawlError."""
 
     def __init__(self, project: Project, saved: Iterable[ProjectSeed]) -> None:
         self._project, self.seeds = project, list(saved)
@@ -32,7 +32,7 @@ class SeedEditor:
         self.seeds = [*(seed for seed in self.seeds if id(seed) not in gone), new]
 
     def remove(self, written: str) -> None:
-        """Under any identifier, and over http or https."""
+        """Mark a seed as removed, under every identifier, and over both http and https."""
         key = _identity(self._typed(written))
         if not (found := [seed for seed in self.seeds if self._identity(seed) == key]):
             raise ArgumentError(f"cannot remove {written}: it is no seed of the project")
@@ -40,7 +40,7 @@ class SeedEditor:
             seed.is_removed = True
 
     def read(self, sources: Mapping[str, Any]) -> None:
-        """`sources` are as in `Project.standing`."""
+        """Add the seeds of a file or a search. `sources` has the form of `Project.standing`."""
         if sources.get("urls_file"):
             self._read_file(Path(sources["urls_file"]))
         if sources.get("searxng"):
@@ -51,7 +51,7 @@ class SeedEditor:
             self.notes += [f"New seeds from the search for {words!r}: {added:,}.", *filter(None, [problem])]
 
     def extend(self, found: Iterable[ProjectSeed]) -> int:
-        """Add those that it does not have, nor has had. Returns how many that was."""
+        """Add the seeds that the project neither has nor has removed. Returns how many were added."""
         known = set(map(self._identity, self.seeds))
         new = {key: seed for seed in found if (key := self._identity(seed)) not in known}
         self.seeds += new.values()
@@ -61,7 +61,7 @@ class SeedEditor:
         self.seeds = [seed for seed in self.seeds if seed.origin != "file" or seed.is_removed]
 
     def _read_file(self, path: Path) -> None:
-        """Its rows take the place of those that it had before."""
+        """Read a seed list. Its rows replace those that came from the same file before."""
         rows, notes = seeds.read_file(path, self._read)
         removed = {self._identity(seed) for seed in self.seeds if seed.is_removed}
         old = {(seed.written, seed.identifier): seed.added_at for seed in self.seeds if seed.source == str(path)}

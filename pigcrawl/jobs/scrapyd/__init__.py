@@ -1,1 +1,1 @@
-"""Running jobs on scrapyd. The catalog says how each stands, so no process here has to stay alive."""
+"""Running jobs on scrapyd. Each job's status is in the catalog, so no local process has to stay alive."""

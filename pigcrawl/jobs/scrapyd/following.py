@@ -17,9 +17,9 @@ _POLL_SECONDS = 0.2
 
 
 def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_the_end: bool = True) -> dict[str, Any]:
-    """Until nothing of it runs, or else until nothing waits. Raises PigcrawlError if no node would start it.
+    """Follow a job until it ends, or without `to_the_end` until it starts. Raises PigcrawlError if no node starts it.
 
-    The first KeyboardInterrupt stops the job, and the second only the following.
+    The first KeyboardInterrupt stops the job, and the second stops only the following.
     """
     catalog, sent, refusals, is_stopping = sending.catalog, len(sending.waiting), list[str](), False
     with closing(sending):
@@ -32,7 +32,7 @@ def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_t
                 listener({"event": "progress", "counts": job.counts, "kept": kept(job.counts)})
                 if not sending.waiting and not (to_the_end and job.status == "running"):
                     break
-                # A long list of seeds is slow to read.
+                # Poll less often if reading the job is slow, as it is with a long seed list.
                 time.sleep(_POLL_SECONDS + 5 * min(time.monotonic() - began, 1))
             except KeyboardInterrupt:
                 if is_stopping:
@@ -47,7 +47,7 @@ def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_t
 
 
 def watch(sending: Sending) -> None:
-    """In the background, until nothing waits. What goes wrong is in the job's row."""
+    """Follow a job in a thread until no part of it is queued. Any problem is recorded in the job's row."""
 
     def run() -> None:
         with suppress(PigcrawlError):
@@ -57,7 +57,7 @@ def watch(sending: Sending) -> None:
 
 
 def _check_waiting(sending: Sending, waiting: Waiting) -> str | None:
-    """Why it will never start, if so."""
+    """Check on a queued job or part. If it will never start, return the reason."""
     row, why = jobs.state_as_sent(sending.catalog, waiting.job_id, waiting.scrapyd_id), None
     if row and row.status == "stopped" and not row.finished_at:
         waiting.node.cancel(waiting.scrapyd_id)

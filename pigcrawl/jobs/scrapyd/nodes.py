@@ -14,16 +14,16 @@ from pigcrawl.jobs.scrapyd import passwords
 from pigcrawl.seeds.seeds import without_login
 
 PROJECT = "pigcrawl"
-# Seconds to connect, and to get an answer. It answers nobody while it lists a new egg's spiders.
+# Seconds to connect, and to get a response. scrapyd responds to nobody while it lists a new egg's spiders.
 _TIMEOUTS = (5, 60)
 
 
 class NodeError(PigcrawlError):
-    """It does not answer, or refuses."""
+    """An error for a scrapyd server that does not respond, or that refuses a request."""
 
 
 class Node:
-    """A scrapyd server. A password comes from the address, from `make scrapyd` or from ~/.netrc; `name` has none."""
+    """A scrapyd server. Its password comes from the URL, `make scrapyd` or ~/.netrc, and is never in `name`."""
 
     def __init__(self, written: str) -> None:
         self._url = (written if "://" in written else f"http://{written}").strip().rstrip("/")
@@ -35,7 +35,7 @@ class Node:
         raise ArgumentError(f"wrong scrapyd {self.name!r:.100}: give an address such as http://localhost:6800")
 
     def check(self) -> None:
-        """Raises NodeError unless it can run our spiders."""
+        """Raise NodeError unless the server can run our spiders."""
         if PROJECT not in self._call("GET", "listprojects.json").get("projects", ()):
             raise NodeError(f"scrapyd at {self.name} has no project {PROJECT}: run `scrapyd-deploy`")
 
@@ -50,7 +50,7 @@ class Node:
             self._call("POST", "cancel.json", data={"project": PROJECT, "job": scrapyd_id})
 
     def has(self, scrapyd_id: str) -> bool:
-        """Whether it is waiting or running there. Raises NodeError."""
+        """Whether the job is queued or running on this server. Raises NodeError."""
         found = self._call("GET", "status.json", params={"project": PROJECT, "job": scrapyd_id})
         return found.get("currstate") in ("pending", "running")
 
@@ -75,7 +75,7 @@ class Node:
         try:
             answer = self._request(method, f"/{path}", allow_redirects=False, **given)
         except requests.RequestException:
-            # Its message may have the password.
+            # The exception's message may contain the password.
             raise NodeError(f"scrapyd at {self.name} does not answer") from None
         if answer.status_code == 401:
             raise NodeError(f"scrapyd at {self.name} wants a user name and a password: put them into ~/.netrc")

@@ -11,13 +11,13 @@ HOST, USER = "127.0.0.1", "pigcrawl"
 
 
 def path(port: int) -> Path:
-    """`~/.netrc` will not do: it knows no ports, so the password would go to every other server on this machine."""
+    """A netrc file for one port. `~/.netrc` knows no ports, so the password would go to every local server."""
     return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "pigcrawl", f"scrapyd-{port}.netrc").expanduser()
 
 
 @contextmanager
 def issued(port: int) -> Iterator[str]:
-    """A new password, which only this user can read, for as long as the block lasts."""
+    """Yield a new password, kept for the block in a file that only this user can read."""
     file, password = path(port), secrets.token_hex(24)
     file.parent.mkdir(0o700, parents=True, exist_ok=True)
     file.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Dividing a job into parts, so that each domain is one part's alone."""
+"""Dividing a job into parts, so that each domain belongs to exactly one part."""
 
 from collections import defaultdict
 from typing import Any
@@ -12,7 +12,7 @@ from pigcrawl.store.catalog.crawls.jobs import Job
 
 
 def groups(seeds: list[Seed], most: int) -> list[list[int]]:
-    """The seeds' positions, in order, in at most so many groups of about equal size."""
+    """Split the seeds' positions into at most `most` groups of about equal size, each in order."""
     by_domain = defaultdict(list)
     for position, seed in enumerate(seeds):
         by_domain[domain(seed.repository.host if seed.repository else urls.host(seed.url))].append(position)
@@ -32,7 +32,7 @@ def add_parts(connection: Connection, whole: Job, positions: list[list[int]]) ->
 
 
 def options_of(options: dict[str, Any], number: int, parts: int) -> dict[str, Any]:
-    """Those of the whole, with an equal share of any limit on pages."""
+    """A part's options: those of the whole job, with an equal share of any `max_pages`."""
     if (pages := options.get("max_pages", -1)) < 0:
         return options
     return options | {"max_pages": pages // parts + (number < pages % parts)}

@@ -37,17 +37,17 @@ class DamagedCatalogError(StorageError):
 
 
 def now() -> datetime:
-    """The time, as the catalog stores it."""
+    """The current time as the catalog stores it: UTC, with no time zone."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
 def timestamp(stored: datetime) -> str:
-    """A time from the catalog, as users get it."""
+    """Format a time from the catalog as users see it, in ISO 8601."""
     return stored.replace(tzinfo=UTC).isoformat(timespec="seconds")
 
 
 def upsert(connection: Connection, table: Table) -> Any:
-    """An insert with `on_conflict_do_nothing` and `on_conflict_do_update`, which both databases take alike."""
+    """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`, on either database."""
     if connection.dialect.name == "sqlite":
         return sqlite.insert(table)
     from sqlalchemy.dialects import postgresql
@@ -94,23 +94,23 @@ class Catalog:
                 raise
 
     def reading(self) -> AbstractContextManager[Connection]:
-        """A connection that sees one state of the catalog."""
+        """A read transaction, which sees one consistent state of the catalog."""
         return self._guarded(self.database.transaction("read"))
 
     def writing(self, *, alone: bool = False) -> AbstractContextManager[Connection]:
-        """A transaction. On PostgreSQL other writers go on beside it, unless it is `alone`."""
+        """A write transaction. On PostgreSQL it runs beside other writers, unless it is `alone`."""
         if self._session and not alone:
             return self._guarded(self._session.writing())
         return self._guarded(self.database.transaction("alone" if alone else "write"))
 
     def within(self, session: Session) -> Self:
-        """The same catalog, which can be written only for as long as `session` has its locks."""
+        """A copy of this catalog that can write only while `session` still holds its locks."""
         bound = copy.copy(self)
         bound._session = session
         return bound
 
     def check(self) -> None:
-        """Read all of it. Raises DamagedCatalogError."""
+        """Check the whole database's integrity. Raises DamagedCatalogError."""
         with storage_errors(self.home):
             if not self.database.is_sound():
                 raise DamagedCatalogError(self.home, "damaged")
@@ -141,7 +141,7 @@ class Catalog:
             )
         if revision != known[-1]:
             with self.writing(alone=True) as connection:
-                # Another machine may have been first.
+                # Another machine may have migrated it meanwhile.
                 if (revision := migrations.revision(connection)) is None:
                     migrations.create(connection, self.database.schema())
                 elif revision != known[-1]:
@@ -149,7 +149,7 @@ class Catalog:
 
 
 def _check_not_lost(home: Home, how: str) -> None:
-    """For a collection with no catalog. Its vault's receipt is blank if only `put` has stored files."""
+    """Raise if there is no catalog but the vault has files. Those from `Vault.put` alone leave a blank receipt."""
     if not home.vault_url and any(vault := Vault(home.vault, create=False)) and vault.mark(RECEIPT) != "":
         raise DamagedCatalogError(home, f"{how}, although the vault has files")
 

@@ -1,4 +1,4 @@
-"""The log of changes, which a search index follows. Once an id can be read, no lower one will ever appear."""
+"""The change log that the search index follows. Once an id can be read, no lower id will ever appear."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 
 
 def log(catalog: Catalog, connection: Connection, urls: Iterable[str] | Select[str]) -> None:
-    """Say that something about these addresses was added or deleted, within the transaction that did it."""
+    """Record that something about these URLs was added or deleted. Call it in the transaction that did so."""
     adding = insert(catalog.database.inbox)
     if isinstance(urls, Select):
         connection.execute(adding.from_select(["url"], urls))
@@ -18,7 +18,7 @@ def log(catalog: Catalog, connection: Connection, urls: Iterable[str] | Select[s
 
 
 def head(catalog: Catalog) -> tuple[str, int]:
-    """The catalog's identity, and an id up to which the log has all that was committed before the call."""
+    """Return the catalog's token, and the log id that covers everything committed before this call."""
     with storage_errors(catalog.home):
         catalog.database.take_in_changes()
     with catalog.reading() as connection:
@@ -26,11 +26,11 @@ def head(catalog: Catalog) -> tuple[str, int]:
 
 
 def token(connection: Connection) -> str:
-    """The catalog's identity."""
+    """The random token that identifies this catalog."""
     return str(connection.execute(select(models.identity.c.token)).scalar_one())
 
 
 def since(catalog: Catalog, connection: Connection, position: int) -> set[str]:
-    """The addresses that have changed after this id."""
+    """The URLs that have changed after the log id `position`."""
     logged, inbox = select(models.changes.c.url).where(models.changes.c.id > position), catalog.database.inbox
     return set(connection.scalars(logged if inbox is models.changes else union(logged, select(inbox.c.url))))

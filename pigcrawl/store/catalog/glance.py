@@ -1,4 +1,4 @@
-"""One look at a SQLite catalog without SQLAlchemy, which takes longer to load than a search takes to run."""
+"""A quick check of a SQLite catalog without SQLAlchemy, which takes longer to load than a search takes to run."""
 
 from pigcrawl.store import sqlite_files
 from pigcrawl.store.catalog.revisions import revisions
@@ -11,7 +11,7 @@ _HEAD = """
 
 
 def resting_head(home: Home) -> tuple[str, int] | None:
-    """`changes.head` of a catalog that has this release's schema and no job under way; else None.
+    """Return `changes.head` if the catalog has this release's schema and no job is under way; else None.
 
     Raises sqlite3.Error.
     """

@@ -29,7 +29,7 @@ class _PlainText(sa.TypeDecorator[str]):
 
 
 TEXT = sa.Text().with_variant(_PlainText(), "postgresql")
-#: Of 64 bits in either database.
+#: An integer of 64 bits in either database.
 WHOLE = sa.Integer().with_variant(sa.BigInteger(), "postgresql")
 
 
@@ -42,14 +42,14 @@ STREAM = {"stream_results": True}
 
 
 def chunks(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """Unless told, as many values as one `IN` may have: far below any database's limit on a statement's parameters."""
+    """Split `values` into lists. The default size suits one `IN`, far below any database's limit on parameters."""
     rest = iter(values)
     while some := list(islice(rest, size)):
         yield some
 
 
 def storable(id: int) -> int:
-    """An id that a user gave, within what a database can compare."""
+    """Clamp an id that a user gave to the range that a database can compare."""
     return max(0, min(id, 2**62))
 
 
@@ -60,7 +60,7 @@ identity = Table(
     "identity",
     metadata,
     Column("token", _digest(32), primary_key=True),
-    # A vault has been given the token: see `pairing.py`.
+    # A vault has been marked with the token: see `pairing.py`.
     Column("is_paired", Boolean, nullable=False, server_default=sa.false()),
 )
 
@@ -71,34 +71,34 @@ jobs = Table(
     # Equal for runs of the same command.
     Column("key", _digest(64), nullable=False, index=True),
     Column("mode", TEXT, nullable=False),
-    # As in `jobs.Job`, or `queued` on scrapyd. A job that has parts is as they are.
+    # As in `jobs.Job`, or `queued` on scrapyd. A job with parts takes its status from them.
     Column("status", TEXT, nullable=False),
     Column("seeds", JSON, nullable=False),
     Column("arguments", JSON, nullable=False),
     # The other arguments of the last run, for `retry`. They can name a local file, so no export may have them.
     Column("options", JSON, nullable=False),
-    # The seeds after this many came from a file.
+    # How many seeds, the first ones, the user typed. Those after them came from a file.
     Column("typed_seeds", WHOLE, nullable=False),
-    # So many seeds, the last ones, came from a search engine.
+    # How many seeds, the last ones, came from a search engine.
     Column("found_seeds", WHOLE, nullable=False, server_default="0"),
     Column("keywords", JSON, nullable=False),
     # The folders that the seeds' pages and redirects added to the scope.
     Column("prefixes", JSON, nullable=False),
-    # Addresses by outcome, and those that were kept by type.
+    # The number of URLs with each outcome, and of kept URLs with each type.
     Column("counts", JSON, nullable=False),
     Column("notes", JSON, nullable=False),
     # What kept the last run from finishing.
     Column("obstacles", JSON, nullable=False),
     Column("started_at", DateTime, nullable=False),
     Column("finished_at", DateTime),
-    # Set if it is another project's, and so not named as the mode is.
+    # The spider's name, if it is another project's and so differs from the mode.
     Column("spider", TEXT),
-    # The job that this is a part of. That one has the list's rows, and no address of its own.
+    # The job that this is a part of. That job has the `list_rows`, and no `addresses` rows of its own.
     Column("part_of", WHOLE, index=True),
     # For a run on scrapyd: its id there, and the node if pigcrawl has sent it.
     Column("scrapyd_id", TEXT),
     Column("scrapyd", TEXT),
-    # The add-on of a job that was sent to other machines.
+    # The user's extractor file, for a job that was sent to other machines.
     Column("addon", sa.LargeBinary),
     sqlite_autoincrement=True,
 )
@@ -117,7 +117,7 @@ files = Table(
     Column("last_seen", DateTime, nullable=False),
 )
 
-#: As `extract/fingerprints.py` packs it; empty for a picture that cannot have one.
+#: Packed by `extract/images/fingerprints.py`; empty for an image that cannot have a fingerprint.
 fingerprints = Table(
     "fingerprints",
     metadata,
@@ -125,7 +125,7 @@ fingerprints = Table(
     Column("fingerprint", sa.LargeBinary, nullable=False),
 )
 
-#: A user's analyser has handled the file, even if it had nothing to say or met a `problem`.
+#: One row for each file that a user's analyser has handled, even if it had no result or met a `problem`.
 analyses = Table(
     "analyses",
     metadata,
@@ -138,8 +138,8 @@ analyses = Table(
     Column("made_at", DateTime, nullable=False),
 )
 
-#: What an address answered: a file, a redirect to `location`, or neither if it was only listed. A file that has left
-#: its repository has neither, and no `type`.
+#: One response of a URL: a file, a redirect to `location`, or neither if the URL was only listed. A file that was
+#: deleted from its repository has neither, and no `type`.
 captures = Table(
     "captures",
     metadata,
@@ -156,7 +156,7 @@ captures = Table(
     Column("source", JSON(none_as_null=True)),
     # It has only ever been seen with the user's cookies or password.
     Column("signed_in", Boolean, nullable=False),
-    # The job that saw it first, never a part, whose record may since have been dropped.
+    # The job (never a part) that saw it first. That job's record may since have been deleted.
     Column("made_by", WHOLE, nullable=False, index=True),
     Column("first_seen", DateTime, nullable=False),
     Column("last_seen", DateTime, nullable=False),
@@ -185,7 +185,7 @@ sightings = Table(
     Column("context", JSON, nullable=False),
 )
 
-#: A screenshot is owed until it has a file, or a `problem`.
+#: A screenshot is pending ("owed") until it has a file, or a `problem`.
 screenshots = Table(
     "screenshots",
     metadata,
@@ -221,7 +221,7 @@ entries = Table(
     Column("is_whole", Boolean, nullable=False),
 )
 
-#: Every address that a job has met: its frontier while it runs, and its report after.
+#: Every URL that a job has met: its frontier while it runs, and its report after.
 addresses = Table(
     "addresses",
     metadata,
@@ -252,7 +252,7 @@ addresses = Table(
 
 #: The reasons which say that a URL is not on its site, or a file not in its repository.
 GONE = ("http_404", "http_410", "soft_404", "deleted")
-#: With its values written out, or a database could not use the index.
+#: The values are literals, because with parameters a database could not use the partial index.
 SAYS_GONE = addresses.c.reason.in_([sa.literal_column(f"'{reason}'") for reason in GONE])
 sa.Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
 
@@ -267,7 +267,7 @@ findings = Table(
     Column("page_type", TEXT),
 )
 
-#: Every row of a sweep's list: see `lists.ListRow`.
+#: Every row of a sweep's seed list: see `lists.ListRow`.
 list_rows = Table(
     "list_rows",
     metadata,
@@ -279,7 +279,7 @@ list_rows = Table(
     Column("url", TEXT),
 )
 
-#: The numbers of the addresses that one address points to, four bytes each, little-endian. A row for each link would
+#: The numbers of the URLs that one URL links to, packed as four bytes each, little-endian. A row for each link would
 #: outweigh the rest of the catalog.
 links = Table(
     "links",
@@ -324,7 +324,7 @@ project_seeds = Table(
     # The file or the search that gave it.
     Column("source", TEXT),
     Column("line", WHOLE),
-    # It stays, so that neither a file nor a search brings it back.
+    # A removed seed keeps its row, so that neither a file nor a search brings it back.
     Column("is_removed", Boolean, nullable=False),
     Column("added_at", DateTime, nullable=False),
 )

@@ -1,4 +1,4 @@
-"""The catalog's migrations, listed without loading them. A revision's name starts its file's name."""
+"""The catalog's migrations, listed without loading them. Each file's name starts with its revision."""
 
 from importlib.resources import files
 from importlib.resources.abc import Traversable

@@ -26,9 +26,9 @@ from pigcrawl.store.maintenance.copying import Copier
 from pigcrawl.store.maintenance.verify import Finding, unnamed
 from pigcrawl.store.vault.vault import RECEIPT, Vault, sync_disk
 
-# Has the identity of the catalog that the folder is a backup of. No other folder is ever written.
+# This file holds the token of the catalog that the folder backs up. No other folder is ever written to.
 _MARKER = ".pigcrawl-backup"
-# What a system puts into a folder that is empty to its user.
+# A folder that holds only these counts as empty.
 _IGNORED = {_MARKER, "lost+found", ".DS_Store"}
 _ATTEMPTS = 5
 
@@ -38,7 +38,7 @@ class Backup:
     """The result of a backup."""
 
     path: Path
-    #: All that it holds.
+    #: How many files the backup holds.
     files: int
     #: What this run has copied, and what it has deleted because the collection has purged it.
     copied: int
@@ -50,7 +50,7 @@ class Backup:
 
 @contextmanager
 def claimed(catalog: Catalog, vault: Vault, folder: Path) -> Iterator[Home]:
-    """The backup's folder, locked for the block. Raises PigcrawlError if it is no place for this collection's."""
+    """Lock the backup's folder for the block. Raises PigcrawlError if it cannot take this collection's backup."""
     home, target = catalog.home, Home(folder.resolve())
     if any(target.root.is_relative_to(part.resolve()) for part in (home.root, home.vault, home.catalog.parent)):
         raise ArgumentError(f"{folder} is within the collection in {home.root}: give a folder outside it")
@@ -59,7 +59,7 @@ def claimed(catalog: Catalog, vault: Vault, folder: Path) -> Iterator[Home]:
         token = changes.token(connection)
     with storage_errors(target):
         _check_owner(target.root, token)
-        # A collection that only its owner may read gets such a backup.
+        # If only its owner may read the collection, the same goes for the backup.
         target.root.mkdir(0o700 | (home.root.stat().st_mode & 0o777), parents=True, exist_ok=True)
         with locks.locked(marker := target.root / _MARKER, wait=False) as is_ours:
             if not is_ours:
@@ -73,9 +73,9 @@ def claimed(catalog: Catalog, vault: Vault, folder: Path) -> Iterator[Home]:
 
 
 def update(catalog: Catalog, vault: Vault, target: Home, progress: Callable[[int, int], None]) -> Backup:
-    """Give a `claimed` folder the catalog and its files. Raises PigcrawlError rather than spoil what it has."""
+    """Copy the catalog and its files to a `claimed` folder. Raises PigcrawlError rather than spoil a backup."""
     draft, spare = Home(target.root / ".draft"), Vault(target.vault, vault.depth)
-    # What a killed backup was copying.
+    # Remove the half-copied files of a killed backup.
     for entry in list(spare.entries(".incoming/")):
         spare.remove(entry.name)
     spare.incoming.mkdir(exist_ok=True)
@@ -149,7 +149,7 @@ def _problems_persist(catalog: Catalog, vault: Vault, problems: dict[str, str]) 
 
 
 def _record_damage(new: Catalog, spare: Vault, problems: dict[str, str]) -> list[Finding]:
-    """Make the copy of the catalog say what the backup has, which may include files that the collection has lost."""
+    """Make the catalog's copy list the files that the backup has, even those that the collection has lost."""
     with new.writing() as connection:
         damage.mark(connection, set(problems))
         damage.unmark(connection, [digest for digest in damage.lost(connection) if not spare.problem(digest)])

@@ -23,7 +23,7 @@ class Copier:
         self.files = self.bytes = 0
 
     def copy(self, wanted: Catalog, earlier: Catalog | None, progress: Callable[[int, int], None]) -> dict[str, str]:
-        """Give the target the files of `wanted`. Returns the source's problem with each that it could not give.
+        """Copy the files of `wanted` to the target. Returns the problem of each file that the source could not give.
 
         A file that the target's `earlier` catalog names, and that has the right size, is not read again.
         """
@@ -49,7 +49,7 @@ class Copier:
                 trusted = in_vault(connection, list(sizes))
         for digest, size in sizes.items():
             is_there = any(entry.size == size for entry in self._target.entries(self._target.stem(digest)))
-            # Any other is from a backup that was cut off, perhaps before the file was durable.
+            # An untrusted file is from a backup that was cut off, perhaps before the file was durable.
             if not is_there or (digest not in trusted and self._target.problem(digest)):
                 yield digest
 
@@ -60,7 +60,7 @@ class Copier:
             if not (entry := next(iter(list(self._source.entries(self._source.stem(digest)))), None)):
                 return "missing"
             chunks = self._source.chunks(entry.name)
-            # A failure to write is the backup's, and must not pass for the file's.
+            # Only read errors are caught: a write error is the backup's problem, and not the file's.
             while isinstance(chunk := _next(chunks), bytes):
                 body.write(chunk)
             if chunk or body.sha256 != digest:
@@ -73,7 +73,7 @@ class Copier:
 
 
 def _next(chunks: Iterator[bytes]) -> bytes | str | None:
-    """A chunk, the file's problem, or None at its end."""
+    """The next chunk, the file's problem if it cannot be read, or None at its end."""
     try:
         return next(chunks, None)
     except NotFoundError:

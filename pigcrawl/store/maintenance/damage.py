@@ -1,4 +1,4 @@
-"""What the catalog says about files that the vault has lost, and about those that have come back."""
+"""Recording in the catalog which files the vault has lost, and which have come back."""
 
 from collections.abc import Collection
 from typing import Any
@@ -23,7 +23,7 @@ def mark(connection: Connection, digests: set[str]) -> dict[str, int]:
     rows = connection.execute(_addresses_where(HAS_BYTES).order_by(addresses.c.job_id), execution_options=models.STREAM)
     latest = {digest: row for row in rows for digest in digests & {row.sha256, row.rendered}}
     _set_in_vault(connection, digests, False)
-    # A picture within a page is made again by fetching the page.
+    # An inline image is restored by fetching its page again.
     pages = {(row.job_id, row.referrer) for row in latest.values() if inline.is_inline(row.url)}
     failed = list(latest.values())
     for some in models.chunks({url for _, url in pages}):
@@ -47,7 +47,7 @@ def lost(connection: Connection) -> set[str]:
 
 
 def unmark(connection: Connection, digests: Collection[str], running: Collection[int] = ()) -> None:
-    """The vault has these files again. Each `damaged` address that is now whole is good, unless its job is running."""
+    """Record that the vault has these files again, and mend the `damaged` rows of jobs that are not `running`."""
     _set_in_vault(connection, digests, True)
     rows = [row for row in connection.execute(_addresses_where(IS_DAMAGED)) if row.sha256 and row.job_id not in running]
     stored = in_vault(connection, [digest for row in rows for digest in (row.sha256, row.rendered) if digest])
@@ -60,7 +60,7 @@ def unmark(connection: Connection, digests: Collection[str], running: Collection
 
 
 def urls_of(connection: Connection, digests: Collection[str]) -> dict[str, str]:
-    """A URL for each file that has one. With the catalog pipeline off, only a job's address names the file."""
+    """A URL for each file that has one. With the catalog pipeline off, only an `addresses` row names the file."""
     found: dict[str, str] = {}
     for table in (addresses, captures) if digests else ():
         rows = connection.execute(select(*table.c["sha256", "url"]), execution_options=models.STREAM)

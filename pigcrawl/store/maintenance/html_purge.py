@@ -24,9 +24,9 @@ def plan(catalog: Catalog, job_id: int) -> Purge:
 
 
 def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
-    """Its pages become `listed`. A file that another job has stored stays until that job lets go of it too.
+    """Delete the job's HTML, and mark its pages as `listed`. A file that another job has stored stays.
 
-    Repeating it deletes the files that an interrupted run has left.
+    Repeating the call deletes the files that an interrupted one has left.
     """
     receipts.require(catalog, vault)
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
@@ -49,12 +49,12 @@ def _is_own_page(connection: Connection, job_id: int) -> ColumnElement[bool]:
 def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Row[Any]]:
     refuse_if_running(catalog, connection, job_id)
     is_own, with_captures = _is_own_page(connection, job_id), addresses.outerjoin(captures)
-    # A capture with no address is of a job whose record was dropped, with its data kept.
+    # A capture with no `addresses` row belongs to a job whose record was deleted, with its data kept.
     is_orphan = ~exists().where(addresses.c.capture_id == captures.c.id)
     is_needed = (damage.HAS_BYTES & ~is_own) | (damage.IS_DAMAGED & ~parts.met(connection, job_id))
     own, others = [], []
     for column in (addresses.c.sha256, captures.c.rendered):
-        # A page that it only lists may have the file of a job that has been purged since.
+        # A page that the job only lists may still have a file, from a job that has been purged since.
         own.append(select(column).select_from(with_captures).where(parts.met(connection, job_id), _IS_PAGE))
         others.append(select(column).select_from(with_captures).where(is_needed, column.is_not(None)))
     others += [select(column).where(is_orphan, column.is_not(None)) for column in captures.c["sha256", "rendered"]]

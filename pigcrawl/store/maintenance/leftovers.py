@@ -15,13 +15,13 @@ from pigcrawl.store.vault.vault import Vault
 
 
 def size(catalog: Catalog, vault: Vault) -> Purge:
-    """Of the files that are set aside, and the half-fetched files of jobs that the catalog does not have."""
+    """Count the files that are set aside, and the half-fetched files of jobs that the catalog does not have."""
     with storage_errors(catalog.home), catalog.reading() as connection:
         return _size(list(aside.listed(vault)), spools.unknown(connection, vault))
 
 
 def delete(catalog: Catalog, vault: Vault) -> Purge:
-    """Raises PigcrawlError, with nothing deleted, if a repair would take any of them back."""
+    """Delete what `size` counts. Raises PigcrawlError, and deletes nothing, if a repair would take a file back."""
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
         with catalog.reading() as connection:
             entries, folders = list(aside.listed(vault)), spools.unknown(connection, vault)

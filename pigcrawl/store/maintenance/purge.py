@@ -26,7 +26,7 @@ _MARK = "purge-"
 
 @dataclass(frozen=True)
 class Purge:
-    """What a purge deletes."""
+    """The amounts that a purge deletes."""
 
     addresses: int
     captures: int = 0
@@ -37,7 +37,7 @@ class Purge:
 
 @dataclass
 class _PendingPurge:
-    """What a purge has to delete besides rows. It is a mark of the vault from before they go until all is done."""
+    """What a purge deletes besides rows. It is saved as a vault mark before the rows go, until all is done."""
 
     digests: list[str] = field(default_factory=list)
     #: The keys of the job and its parts, which name their folders of half-fetched files.
@@ -52,11 +52,11 @@ def plan(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Pur
 
 
 def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tuple[Purge, list[str]]:
-    """Returns how much was deleted, and the repositories that the job had read.
+    """Delete a job. Returns how much was deleted, and the repositories that the job had read.
 
     Until `finish`, the purge is `unfinished` and can be repeated, even once the job's rows have gone.
     """
-    # A file that only this job refers to may be shared in the catalog that the vault belongs to.
+    # If the vault belongs to another catalog, jobs there may share a file that seems to be this job's alone.
     receipts.require(catalog, vault)
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
         with catalog.writing(alone=True) as connection:
@@ -78,7 +78,7 @@ def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tu
 
 
 def delete_files(vault: Vault, digests: set[str]) -> None:
-    """With any copies that a repair has set aside. Needs the lock for deleting."""
+    """Delete files from the vault, with any copies that a repair has set aside. Needs the lock for deleting."""
     for digest in digests:
         vault.discard(digest)
     aside.delete(vault, digests)
@@ -146,7 +146,7 @@ class _Deletion:
         doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
         is_doomed = captures.c.id.in_(select(doomed))
         self._captures = self._run(select(*captures.c["id", "url"]).where(is_doomed)).all()
-        # Each column that names a capture's files. With the catalog pipeline off, only addresses name them.
+        # The columns that name a capture's files. With the catalog pipeline off, only `addresses` names them.
         names = [
             (captures.c.sha256, captures.c.id),
             (captures.c.rendered, captures.c.id),

@@ -1,4 +1,4 @@
-"""One state of a catalog as a SQLite file of its own, and how it relates to an earlier one."""
+"""Copying one state of a catalog into a SQLite file, and checking that it follows from an earlier copy."""
 
 import shutil
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _FIXED_COLUMNS = {models.jobs: ("key", "started_at"), models.captures: ("url", "
 
 @contextmanager
 def taken(catalog: Catalog, draft: Home) -> Iterator[Catalog]:
-    """A checked copy in `draft`, which the caller removes. It has no running job, and is paired with no vault."""
+    """Yield a checked copy in `draft`, which the caller removes. The copy has no running job, and no paired vault."""
     shutil.rmtree(draft.root, ignore_errors=True)
     draft.catalog.parent.mkdir(parents=True)
     try:
@@ -68,9 +68,9 @@ def _extends(new: Connection, old: Connection, rows: Table, *columns: str) -> bo
 
 
 def _copy_rows(source: Connection, target: Connection, inbox: Table) -> None:
-    """From PostgreSQL, into a new SQLite catalog."""
+    """Copy every row from PostgreSQL into a new SQLite catalog."""
     target.execute(delete(models.identity))
-    # The changes that have no place in the log yet go at its end.
+    # The changes that are still in the inbox go at the end of the log.
     for origin, goal in [*((each, each) for each in models.metadata.sorted_tables), (inbox, models.changes)]:
         rows = source.execute(select(origin), execution_options={"yield_per": _ROWS_AT_ONCE})
         for some in rows.mappings().partitions():

@@ -15,18 +15,18 @@ from pigcrawl.store.vault.vault import Vault
 
 
 def finished(connection: Connection, vault: Vault) -> list[Path]:
-    """Those of jobs that will not go on. An import starts again from its beginning."""
+    """The folders of jobs that will not be resumed. An import always starts again from its beginning."""
     latest = ((folder, _latest_job(connection, folder)) for folder in _folders(vault))
     return [folder for folder, job in latest if job and (job.status in ("finished", "failed") or job.mode == IMPORT)]
 
 
 def unknown(connection: Connection, vault: Vault) -> list[Path]:
-    """Those of no job in this catalog. Another copy of the catalog may have the job."""
+    """The folders whose job is not in this catalog. Another copy of the catalog may have the job."""
     return [folder for folder in _folders(vault) if not _latest_job(connection, folder)]
 
 
 def delete(catalog: Catalog, folders: Iterable[Path]) -> None:
-    """Leaves those that a run is using."""
+    """Delete these folders, except those that a running job is using."""
     for folder in filter(Path.exists, folders):
         with closing(catalog.database.session()) as session:
             if claims.take(session, folder.name):
@@ -38,6 +38,6 @@ def _folders(vault: Vault) -> list[Path]:
 
 
 def _latest_job(connection: Connection, folder: Path) -> CatalogRow | None:
-    """Its status and its mode."""
+    """The `status` and `mode` of the latest job that has used the folder."""
     query = select(*models.jobs.c["status", "mode"]).filter_by(key=folder.name).order_by(models.jobs.c.id.desc())
     return connection.execute(query.limit(1)).first()

@@ -1,4 +1,4 @@
-"""Checking the vault against its names and against the catalog, and mending what can be mended.
+"""Checking the vault's files against their digests and against the catalog, and mending what can be mended.
 
 A repair deletes no stored file, and a later repair undoes it once the right catalog or the vault's disk is back.
 """
@@ -28,14 +28,14 @@ class Finding(NamedTuple):
     problem: str
     #: A file's digest, or the path of a database or the vault.
     name: str
-    #: An address that it concerns.
+    #: A URL that it concerns.
     url: str | None = None
     #: What a repair did about it.
     repair: str | None = None
 
     @property
     def is_damage(self) -> bool:
-        """An orphan is a file that no row names. A crash leaves some, and they only take room."""
+        """False once repaired, and for an orphan: a file that no row names, left by a crash, which only takes room."""
         return self.problem != "orphan" and not self.repair
 
 
@@ -46,7 +46,7 @@ def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> list[Findi
             named = connection.scalars(select(files.c.sha256).where(files.c.in_vault), execution_options=models.STREAM)
             suspects = [digest for digest in named if vault.problem(digest)]
             strays = list(unnamed(connection, vault))
-        # A crawl or a purge may have been between a file and its row, so each is looked at again while none is.
+        # A crawl or a purge may have been between a file and its row, so look again with both locked out.
         with catalog.database.deleting(vault.root):
             with catalog.reading() as connection:
                 survey = _Survey(connection, vault, suspects, strays)
@@ -55,7 +55,7 @@ def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> list[Findi
 
 
 class _Survey:
-    """What is wrong with the `suspects`, which the catalog names, and the `strays`, which it does not."""
+    """A second check of the `suspects`, which the catalog names, and of the `strays`, which it does not."""
 
     def __init__(self, connection: Connection, vault: Vault, suspects: list[str], strays: list[str]) -> None:
         self._vault, self._is_accounted_for = vault, receipts.accounts_for(connection, vault)
@@ -73,7 +73,7 @@ class _Survey:
         self.findings += (Finding("unaccounted" if each in unaccounted else "orphan", each) for each in self._orphans)
 
     def repair(self, catalog: Catalog) -> dict[str, str]:
-        """Returns what was done about each file. A kill between any two steps leaves what the next repair mends."""
+        """Repair, and return what was done about each file. After a kill at any step, the next repair finishes."""
         vault = self._vault
         if not self._is_accounted_for:
             receipts.dispute(vault)
@@ -103,6 +103,6 @@ class _Survey:
 
 
 def unnamed(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
-    """Yield those that the catalog does not have as stored."""
+    """Yield the digests that the catalog does not record as being in the vault."""
     for some in models.chunks(digests):
         yield from set(some) - in_vault(connection, some)

@@ -19,7 +19,7 @@ def listed(vault: Vault) -> Iterator[VaultEntry]:
 
 
 def add(vault: Vault, digest: str) -> None:
-    """Move the vault's file there. An earlier file of the same name stays, since the two may differ."""
+    """Move a file into `.damaged`. An earlier file of the same name stays there, since the two may differ."""
     for entry in list(vault.entries(vault.stem(digest))):
         name = f"{FOLDER}{digest}.{entry.extension}"
         if vault.has_entry(name):
@@ -28,7 +28,7 @@ def add(vault: Vault, digest: str) -> None:
 
 
 def intact(vault: Vault, digests: Container[str]) -> dict[str, VaultEntry]:
-    """For each of `digests` that it has undamaged, one such file."""
+    """For each of `digests` that has an undamaged copy in `.damaged`, one such copy."""
     found: dict[str, VaultEntry] = {}
     for entry in listed(vault):
         if entry.digest in digests and entry.digest not in found:
@@ -39,7 +39,7 @@ def intact(vault: Vault, digests: Container[str]) -> dict[str, VaultEntry]:
 
 
 def take_back(vault: Vault, entry: VaultEntry) -> None:
-    """What is in its place is damaged, and is set aside in turn."""
+    """Move a file back into the vault. Any file in its place is damaged, and is set aside in turn."""
     add(vault, entry.digest)
     vault.rename(entry.name, f"{vault.stem(entry.digest)}.{entry.extension}")
 

@@ -15,7 +15,7 @@ MEMORY = 2**20
 
 
 class Body:
-    """Hashed as it arrives. Past `memory` bytes it goes to a file in `folder`, which the vault later renames."""
+    """A body that is hashed as it arrives. Past `memory` bytes it goes to a file in `folder`, for the vault to take."""
 
     def __init__(self, folder: Path, memory: int = MEMORY) -> None:
         self.memory = memory
@@ -32,7 +32,7 @@ class Body:
 
     @classmethod
     def continuing(cls, path: Path, steps: Iterable[tuple[int, str]]) -> Self:
-        """The file of a body that was interrupted, up to the last of these sizes at which it has that SHA-256."""
+        """Reopen an interrupted body's file, cut to the last of the `steps` (a size and a SHA-256) that it matches."""
         body = cls(path.parent, 0)
         path.chmod(0o644)
         body._file, body.path = path.open("r+b"), path
@@ -83,7 +83,7 @@ class Body:
         return path
 
     def move_to(self, path: str) -> None:
-        """Give its file that name, in one step, and make the folders on the way."""
+        """Rename the body's file to `path` atomically, and make any missing folders."""
         draft = self.as_file()
         if not os.access(folder := path.rpartition("/")[0], os.F_OK):
             os.makedirs(folder, exist_ok=True)  # noqa: PTH103
@@ -121,7 +121,7 @@ class StoredBody(Body):
     """A large file that the vault already has, and that is not read again."""
 
     def __init__(self, path: Path, sha256: str, md5: str, peeked: tuple[int, bytes] | None = None) -> None:
-        """With its size and its head `peeked`, the `path` is not opened."""
+        """`peeked` is the file's size and first bytes. If it is given, `path` is not opened."""
         super().__init__(path.parent)
         self.path, self._digests = path, (sha256, md5)
         if peeked:
@@ -139,7 +139,7 @@ class StoredBody(Body):
         return self._digests[1]
 
     def discard(self) -> None:
-        """The file is the vault's."""
+        """Do nothing: the file belongs to the vault."""
 
 
 def _read_only(path: str, flags: int) -> int:

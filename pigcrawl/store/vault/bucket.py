@@ -28,12 +28,12 @@ T = TypeVar("T")
 
 _URL = re.compile(r"s3://([\w.-]+)(?:/([^?#]*))?")
 _AT_ONCE, _BACKLOG = 16, 128
-# Seconds for which a noted mark waits. Each write is a request, and R2 takes one a second for a key.
+# Seconds for which `note_mark` delays a write. Each is a request, and R2 takes one a second for a key.
 _NOTE_DELAY = 2
 
 
 class Bucket(Vault):
-    """`folder` is for files on their way. The endpoint and the keys come from where the AWS tools find them.
+    """A vault in a bucket. `folder` holds files in transit. The endpoint and keys are found as the AWS tools do.
 
     A request that fails, after its retries, raises StorageError.
     """
@@ -139,15 +139,15 @@ class Bucket(Vault):
             self._waiting -= 1
 
     def admit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
-        """It is durable at once. Two machines may yet give the same bytes two extensions, and either then serves."""
-        # Whoever gives up waiting for this call discards the body. The checksum then keeps what is left out.
+        """Upload `body`, durably. If two machines give the same bytes two extensions, either object serves."""
+        # A caller that gives up waiting discards the body. The checksum then keeps a truncated upload out.
         stem, source = self.stem(body.sha256), body.source()
         with self._turns[int(body.sha256[:2], 16)], self._errors():
             existing = None if is_new else next(self._objects(stem), None)
             key = existing["Key"] if existing else f"{self._prefix}{stem}.{extension}"
             if existing and _has_same_bytes(existing, body):
                 return self._place(key)
-            # It gets no content type, so that a bucket that is public shows no crawled page.
+            # The object gets no content type, so that a public bucket renders no crawled page.
             if isinstance(source, Path):
                 self._s3.upload_file(str(source), self._bucket, key)
             else:
@@ -189,15 +189,15 @@ class Bucket(Vault):
             self._s3.delete_object(Bucket=self._bucket, Key=self._prefix + name)
 
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
-        """The bucket answered for each when it was admitted."""
+        """Do nothing: each file was durable once the bucket had confirmed its upload."""
 
     def _find(self, digest: str) -> Path | None:
-        """A copy on this machine."""
+        """The path of a local copy, which is downloaded if need be."""
         name = self.stem(digest).rpartition("/")[2]
         return self._copies.find(name) or self._read(digest, self._copies.add)
 
     def _read(self, digest: str, use: Callable[[str, Iterator[bytes]], T]) -> T | None:
-        """What `use` makes of the file's name and its chunks; None if there is no such file."""
+        """Call `use` with the file's name and chunks, and return its result; None if there is no such file."""
         for entry in self.entries(self.stem(digest)):
             with suppress(NotFoundError):
                 return use(entry.name, self.chunks(entry.name))
@@ -231,5 +231,5 @@ class Bucket(Vault):
 
 
 def _has_same_bytes(found: dict[str, Any], body: Body) -> bool:
-    """The tag of a small object is its MD5, unless the bucket encrypts it. Large files are left to `verify`."""
+    """A small object's ETag is its MD5, unless the bucket encrypts it. Large files are left to `verify`."""
     return bool(found["Size"] == body.size and (not body.is_in_memory or found["ETag"].strip('"') == body.md5))

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from pigcrawl.store import locks
 
-# The longest unused goes when there are more bytes than this. The last few may have yet to be opened.
+# Above this many bytes, the least recently used file goes. The newest few stay: they may not be open yet.
 _BYTES, _FILES = 2**30, 8
 
 
 class DownloadCache:
-    """Threads may share it."""
+    """A bounded temporary folder of downloaded files. Threads may share it."""
 
     def __init__(self, parent: Path) -> None:
         with locks.locked(parent / ".clearing"):
@@ -38,7 +38,7 @@ class DownloadCache:
             return self._files[digest][0]
 
     def add(self, name: str, chunks: Iterable[bytes]) -> Path:
-        """`name` is the file's within the vault."""
+        """Save a download, and return its path. `name` is the file's path within the vault."""
         path = self._folder / name
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             with (draft := Path(scratch, "draft")).open("wb") as file:
@@ -54,7 +54,7 @@ class DownloadCache:
         return path
 
     def expect(self, digests: Collection[str]) -> None:
-        """A batch that is fetched ahead of its use. It stays while the next one is used, too."""
+        """Protect a batch that is fetched ahead of its use. It also stays while the next batch is used."""
         with self._turn:
             self._ahead.append(set(digests))
 

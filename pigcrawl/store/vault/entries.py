@@ -28,14 +28,14 @@ class VaultEntry(NamedTuple):
 
 
 class VaultFolder:
-    """The base class of `Vault`, which knows nothing of digests. A bucket overrides what touches the folder."""
+    """The base class of `Vault`, which knows paths and no digests. `Bucket` overrides what touches the disk."""
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root)
         self.incoming = self.root / ".incoming"
 
     def entries(self, start: str) -> Iterator[VaultEntry]:
-        """Yield the files of one folder whose names start so, such as `.damaged/` or a `stem`."""
+        """Yield the files of one folder whose paths begin with `start`, such as `.damaged/` or a `stem`."""
         folder, slash, first = start.rpartition("/")
         with suppress(FileNotFoundError), os.scandir(self.root / folder) as children:
             for found in children:
@@ -63,13 +63,13 @@ class VaultFolder:
         (self.root / name).unlink(missing_ok=True)
 
     def mark(self, name: str) -> str | None:
-        """What the vault knows about itself."""
+        """Read a mark; None if the vault does not have it."""
         with suppress(NotFoundError):
             return b"".join(self.chunks(f".{name}")).decode(errors="replace")
         return None
 
     def set_mark(self, name: str, value: str) -> str:
-        """Unless it has one already. Returns the one that stands."""
+        """Write a mark unless it exists already. Returns the value that it has afterwards."""
         self.incoming.mkdir(parents=True, exist_ok=True)
         with locks.deleting(self.root):
             if self.mark(name) is None:
@@ -77,7 +77,7 @@ class VaultFolder:
         return self.mark(name) or value
 
     def replace_mark(self, name: str, value: str) -> None:
-        """In one step, and durably."""
+        """Write a mark atomically and durably."""
         self._write_mark(name, value, is_durable=True)
 
     def note_mark(self, name: str, value: str) -> None:

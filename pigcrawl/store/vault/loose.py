@@ -12,14 +12,14 @@ from pigcrawl.store.vault.vault import DIGEST, Vault
 
 
 class LooseFiles:
-    """The list of one job, while it runs. Threads may share it."""
+    """The list of one running job's loose files. Threads may share it."""
 
     def __init__(self, vault: Vault, job_id: int) -> None:
         self._path, self._digests = _path(vault, job_id), listed(vault, job_id)
         self._turn = threading.Lock()
 
     def add(self, *digests: str) -> None:
-        """Before they go into the vault, or lose their rows."""
+        """List these files. Call it before they go into the vault, or lose their rows."""
         with self._turn, self._path.open("ab", buffering=0) as file:
             self._digests.update(digests)
             file.write("".join(f"{digest}\n" for digest in digests).encode())

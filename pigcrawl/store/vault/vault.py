@@ -19,7 +19,7 @@ from pigcrawl.store.vault.entries import VaultFolder
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _DEPTHS, _RECENT = range(10), 1000
 
-#: Where a vault has a file: a path, or an address in a bucket.
+#: Where a vault has a file: a path, or an s3:// URL.
 Place = Path | str
 #: The mark that `receipts.py` keeps.
 RECEIPT = "receipt"
@@ -28,13 +28,13 @@ RECEIPT = "receipt"
 class Vault(VaultFolder):
     """A folder of read-only files, `ab/cd/<digest>.<ext>`, safe to share between threads and processes.
 
-    `depth` is the number of folder levels. It counts only when the vault is made, which without `create` is left to
-    `make`.
+    `depth` is the number of folder levels, and matters only for a new vault. Without `create`, a new vault is not made
+    until `make` is called.
     """
 
     #: Whether its files are on this machine. If not, each use is a request, and `path` is that of a copy.
     is_local = True
-    #: Whether so much waits to be stored that a crawl should fetch no more.
+    #: Whether the upload backlog is so long that a crawl should fetch no more.
     is_behind = False
 
     def __init__(self, root: str | os.PathLike[str], depth: int | str | None = None, *, create: bool = True) -> None:
@@ -53,14 +53,14 @@ class Vault(VaultFolder):
         return str(self.root)
 
     def make(self) -> None:
-        """Unless it has been made."""
+        """Make the vault, unless it exists."""
         if not self._is_made:
             if not any(self):
                 self.set_mark(RECEIPT, "")
             self.depth, self._is_made = int(self.set_mark("depth", str(self.depth))), True
 
     def close(self) -> None:
-        """A folder has nothing open."""
+        """Do nothing: a folder vault keeps nothing open."""
 
     def put(self, content: bytes | BinaryIO) -> str:
         """Store bytes, or the rest of an open file, durably. Returns the digest."""
@@ -92,27 +92,27 @@ class Vault(VaultFolder):
         return self._find(digest)
 
     def places(self, digests: Collection[str]) -> dict[str, Place]:
-        """Of those that it has."""
+        """The place of each of these files that the vault has."""
         return {digest: place for digest in digests if (place := self.place(digest))}
 
     def paths(self, digests: Collection[str]) -> dict[str, Path]:
-        """Of those that it has. Give a few hundred at most."""
+        """The local path of each of these files that the vault has. Give a few hundred at most."""
         return {digest: path for digest in digests if (path := self._find(digest))}
 
     def body(self, digest: str, md5: str, *, is_read: bool) -> StoredBody:
-        """A large file, in place of its download. Unless it `is_read`, only its size and its head need be there."""
+        """A stored large file, to use in place of a download. Unless it `is_read`, only its size and head are got."""
         return StoredBody(self.path(digest), digest, md5)
 
     def name(self, place: Place) -> str:
-        """Such as `ab/cd/<digest>.png`."""
+        """A file's path within the vault, such as `ab/cd/<digest>.png`."""
         return "/".join(str(place).split("/")[-1 - self.depth :])
 
     def keeping(self) -> AbstractContextManager[object]:
-        """Every `path` stays valid for the block, however many there are."""
+        """A context in which every result of `path` stays valid, however many there are."""
         return nullcontext()
 
     def rehash(self, digest: str) -> str:
-        """The digest that the file has now."""
+        """Read the file, and return the digest of the bytes that it has now."""
         with self.path(digest).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -152,11 +152,11 @@ class Vault(VaultFolder):
                 yield digest
 
     async def aadmit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
-        """`admit`, for an event loop. With `is_new`, a vault for which that is costly need not look for the bytes."""
+        """`admit`, for an event loop. With `is_new`, a bucket skips the costly check for an existing file."""
         return self.admit(body, extension)
 
     def admit(self, body: Body, extension: str) -> Place:
-        """Give `body` its place, unless the same bytes are there. It is durable only after `sync`."""
+        """Move `body` into the vault, unless the same bytes are there. The file is durable only after `sync`."""
         existing = self._find(body.sha256)
         if existing and _has_same_bytes(existing, body):
             return existing

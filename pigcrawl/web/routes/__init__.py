@@ -1,1 +1,1 @@
-"""What each address answers: a module for each part of the interface."""
+"""The routes: a module for each part of the interface."""

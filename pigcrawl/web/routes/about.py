@@ -25,5 +25,5 @@ def docs(request: Request) -> Response:
 
 @router.get("/favicon.ico")
 def icon() -> Response:
-    """A browser asks for it when it shows a file on its own."""
+    """A browser requests this when it shows a file on its own."""
     return RedirectResponse("/static/pig.svg")

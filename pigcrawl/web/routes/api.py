@@ -26,12 +26,16 @@ _Words = Annotated[str, Query(description='Words, "phrases", AND, OR, NOT, *, ?,
 
 @dataclass
 class Found:
+    """One page of search results."""
+
     results: list[Result]
     next: Annotated[str | None, Field(description="If there are more, what `after` takes to go on.")]
 
 
 @dataclass
 class Stats:
+    """How much the collection holds."""
+
     types: Annotated[dict[str, int], Field(description="How many distinct things there are of each type.")]
     sites: int
     files: int
@@ -42,11 +46,15 @@ class Stats:
 
 @dataclass
 class Jobs:
+    """A list of jobs."""
+
     jobs: list[Job]
 
 
 @dataclass
 class Deletion:
+    """The result of deleting a job."""
+
     job: Annotated[Job | None, Field(description="Null if its record had been deleted before.")]
     deleted: Annotated[Purge | None, Field(description="Null if the job was only stopped.")]
 
@@ -59,7 +67,7 @@ def _found(state: AppState, request: Request, query: str, **more: str) -> Found:
 
 @router.get("/health", tags=["collection"])
 def health(state: State) -> dict[str, str]:
-    """Answers 503 if the collection cannot be read."""
+    """Responds with 503 if the collection cannot be read."""
     state.jobs()
     return {"status": "ok", "version": __version__}
 
@@ -89,13 +97,13 @@ def search_by_picture(state: State, request: Request, picture: UploadFile) -> Fo
 
 @router.get("/api/media/{hash}", tags=["collection"])
 def file_facts(state: State, hash: Hash) -> StoredFile:
-    """A file's facts and addresses, and every page that has shown it, with the words around it."""
+    """A file's facts and URLs, and every page that has shown it, with the words around it."""
     return state.collection.file(state.file(hash).sha256)
 
 
 @router.post("/api/crawl", tags=["crawls"], status_code=201, openapi_extra=crawl_request_body())
 def start_crawl(state: State, response: Response, order: Annotated[dict[str, Any], Body()]) -> Job:
-    """Starts a job, or resumes an unfinished one that matches. Answers 429 while too many run."""
+    """Starts a job, or resumes an unfinished one that matches. Responds with 429 while too many are running."""
     job = crawling.start(state, order)
     response.headers["Location"] = f"/api/crawl/jobs/{job.id}"
     return job
@@ -103,7 +111,7 @@ def start_crawl(state: State, response: Response, order: Annotated[dict[str, Any
 
 @router.get("/api/crawl/jobs", tags=["crawls"])
 def list_jobs(state: State) -> Jobs:
-    """Oldest first, whichever process started them."""
+    """All jobs, oldest first, whichever process started them."""
     return Jobs(crawling.listed(state))
 
 
@@ -114,7 +122,7 @@ def one_job(state: State, id: int) -> Job:
 
 @router.post("/api/crawl/jobs/{id}/stop", tags=["crawls"])
 def stop_job(state: State, id: int) -> Job:
-    """Answers once it has stopped, or after 15 seconds with a job that is still `running`."""
+    """Responds once the job has stopped, or after 15 seconds with a job that is still `running`."""
     return crawling.stop(state, id)
 
 
@@ -126,9 +134,9 @@ def resume_job(state: State, id: int) -> Job:
 
 @router.delete("/api/crawl/jobs/{id}", tags=["crawls"])
 def delete_job(state: State, id: int, purge: bool = False) -> Deletion:
-    """Stops a running job, which can then be resumed; of any other, deletes only the record.
+    """Stops a running job, which can then be resumed. For any other job, deletes only its record.
 
-    With `purge`, it stops the job and deletes all that no other job refers to, even if the record has gone before.
+    With `purge`, stops the job and deletes all that no other job refers to, even if its record was deleted before.
     """
     if purge and all(job.id != id for job in state.jobs()):
         return Deletion(None, state.collection.purge(id))

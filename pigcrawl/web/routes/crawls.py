@@ -43,7 +43,7 @@ async def _posted(request: Request) -> dict[str, str]:
 
 @router.get("")
 def crawl_page(state: State, request: Request, number: PageNumber = 1) -> Response:
-    """The address may fill the form in."""
+    """The crawl form and the list of jobs. The query string may fill the form in."""
     return _crawl_page(state, request, dict(request.query_params), number)
 
 
@@ -143,12 +143,12 @@ def _inputs() -> list[FormInput]:
         choices = ("true", "false") if field.annotation is bool else choices
         default = "" if len(defaults) > 1 else defaults.pop()
         found.append(FormInput(name, field.description or "", choices, default, list(own)))
-    # The one has a place of its own, and the other is about a file of seeds.
+    # `url` has its own field, and `allow_private` applies only to a file of seeds.
     return [each for each in found if each.name not in ("url", "allow_private")]
 
 
 def _form_values_to_repeat(job: Job) -> dict[str, str] | None:
-    """The form's values for the same crawl; None if it would refuse them, or they would not fit into an address."""
+    """The form's values for the same crawl; None if the form would refuse them, or they would not fit in a URL."""
     if not job.traits.is_crawl or job.spider:
         return None
     values = {"url": job.seeds, "mode": job.mode, **job.arguments, **job.options}

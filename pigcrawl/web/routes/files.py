@@ -1,4 +1,4 @@
-"""A file's page: a viewer, its facts, its near copies, and where it has appeared."""
+"""A file's page: a viewer, its facts, its near duplicates, and where it has appeared."""
 
 import re
 from contextlib import suppress
@@ -25,7 +25,7 @@ from pigcrawl.workers.processes import WorkerError
 router = APIRouter()
 
 _PAGES, _COPIES = 30, 24
-# Of a longer text, the start is shown.
+# Only this much of a long text is shown.
 _TEXT_BYTES = 300_000
 _TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
 

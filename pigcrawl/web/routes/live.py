@@ -1,4 +1,4 @@
-"""Pictures as they are stored. The page asks the catalog, so it sees the crawls of every process."""
+"""Images as they are stored. The page polls the catalog, so it sees the crawls of every process."""
 
 from typing import Annotated, Any
 

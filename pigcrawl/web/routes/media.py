@@ -15,7 +15,7 @@ from pigcrawl.workers.processes import WorkerError
 
 router = described_router()
 
-# A picture that is no larger is its own thumbnail.
+# An image of at most this size is its own thumbnail.
 _SMALL_BYTES = 60_000
 
 
@@ -27,7 +27,7 @@ _SMALL_BYTES = 60_000
     responses={200: {"content": {"*/*": {}}}, 206: {"content": {"*/*": {}}}, 304: {}},
 )
 def file_bytes(state: State, request: Request, hash: Hash, download: bool = False) -> Response:
-    """The bytes as they were stored. It takes `Range` and `If-None-Match`."""
+    """The bytes as they were stored. Supports `Range` and `If-None-Match`."""
     file = state.file(hash)
     if not download:
         return send_file(state, request, file)
@@ -62,7 +62,7 @@ def thumbnail_image(state: State, request: Request, hash: str) -> Response:
 
 @router.get("/play/{hash}", include_in_schema=False)
 def playable(state: State, request: Request, hash: str) -> Response:
-    """For a player: the file, or a playlist whose addresses point into the collection."""
+    """The file for a media player. A playlist has its URLs rewritten to stored copies."""
     file = state.file(hash)
     if file.mime == formats.PLAYLIST.mime and (capture := state.latest_capture(file)):
         return RedirectResponse(state.signers[request.state.is_owner].url("playlist", capture.id, 0))

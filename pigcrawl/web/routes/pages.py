@@ -30,7 +30,7 @@ _View = Literal["page", "text", "plain", "screenshot", "history"]
 def stored_page(
     state: State, request: Request, url: str, view: _View = "page", capture: int | None = None, at: str = ""
 ) -> Response:
-    """`at` is the fragment of a link, which only a script could pass on to the frame from our own."""
+    """`at` carries a link's fragment. Only a script could pass our own URL's fragment on to the frame."""
     try:
         found = state.collection.capture(url, capture=capture)
     except NotFoundError:

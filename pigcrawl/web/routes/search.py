@@ -32,7 +32,7 @@ _TABS = {
 _OPTIONS = [option.name for option in fields(Options) if option.name not in ("limit", "offset", "after", "highlight")]
 _IN_A_LIST, _IN_A_GRID, _IN_A_STRIP = 20, 60, 6
 _SITES, _NEWEST = 8, 36
-# A picture with a shorter side is an icon or a rule.
+# An image with a side shorter than this is an icon or a rule.
 _LEAST_SIDE = 64
 
 

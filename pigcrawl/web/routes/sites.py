@@ -35,7 +35,7 @@ def one_site(state: State, request: Request, name: str, number: PageNumber = 1) 
 
 
 def with_covers(state: AppState, sites: list[Site]) -> list[tuple[Site, list[str]]]:
-    """Each with the digest of its front page's screenshot, or else with those of a few of its pictures."""
+    """Pair each site with the digest of its front page's screenshot, or else with those of a few of its images."""
     if not sites:
         return []
     catalog = state.collection.catalog

@@ -1,4 +1,4 @@
-"""A stored page and its parts, at their signed addresses."""
+"""A stored page and its resources, at their signed URLs."""
 
 from collections.abc import Callable
 
@@ -29,7 +29,7 @@ _REWRITTEN: dict[Form, tuple[Callable[[replay.ReplayTask], str], str]] = {
 def stored(state: State, request: Request, capture: int, before: int, form: Form) -> Response:
     path = request.scope["path"]
     is_owners = state.signers[True].has_signed(path, form, capture, before)
-    # What a visitor was given leads on to later captures, so it lapses with public reading.
+    # A visitor's signed URL leads on to later captures, so it lapses when public reading does.
     if not is_owners and (
         not state.signers[False].has_signed(path, form, capture, before) or state.must_stay_private()
     ):

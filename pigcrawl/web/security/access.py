@@ -1,4 +1,4 @@
-"""Who may do what: the host names that the server answers to, the token, and public reading."""
+"""Who may do what: the host names that the server accepts, the token, and public reading."""
 
 import ipaddress
 import re
@@ -14,6 +14,8 @@ from pigcrawl.extract import urls
 
 @dataclass(frozen=True)
 class Access:
+    """The access rules of one server."""
+
     #: None if only this machine can reach the server.
     token: str | None
     names: frozenset[str]
@@ -25,7 +27,7 @@ class Access:
     def decide(
         cls, host: str, bound: str, *, names: Iterable[str], token: str | None, is_public: bool, with_signed_in: bool
     ) -> Self:
-        """`host` is what the user asked to listen on, and `bound` its address. Raises ArgumentError."""
+        """Make the rules. `host` is what the user asked to listen on, and `bound` its IP. Raises ArgumentError."""
         known = {_checked_name(name) for name in names}
         if token and not re.fullmatch(r"[\w.~-]{16,}", token, re.ASCII):
             raise ArgumentError("wrong PIGCRAWL_TOKEN: give 16 or more letters, digits and hyphens")
@@ -35,7 +37,7 @@ class Access:
         return cls(token or None, frozenset({*known, host.lower(), "localhost"}), is_public, with_signed_in)
 
     def accepts_host(self, host_header: str) -> bool:
-        """Any other name may be a stranger's, which was pointed here after the browser had loaded its page."""
+        """Whether the Host header names this server. Any other name may be a DNS rebinding attack."""
         if not (written := re.fullmatch(r"(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?", host_header.lower(), re.ASCII)):
             return False
         name = written[1] or written[2]
@@ -49,7 +51,7 @@ class Access:
 
 
 def _checked_name(written: str) -> str:
-    """People paste whole addresses."""
+    """The host name in `written`, which may be a whole URL: people paste those."""
     whole = written if "://" in written else f"http://{written}"
     if "*" in written or not (url := urls.resolve(whole, whole)):
         raise ArgumentError(f"wrong name {written!r}: give a host name, such as archive.example.org")

@@ -1,7 +1,7 @@
-"""The addresses of a stored page and its parts.
+"""The signed URLs of a stored page and its resources.
 
-A sandboxed page belongs to no origin, so its requests come without the token's cookie, and look like those of a
-stranger's page. Each address is therefore signed: it opens that one capture, until the server ends.
+A sandboxed page belongs to no origin, so its requests come without the token's cookie, and look like those of another
+site. Each URL is therefore signed: it opens that one capture, until the server ends.
 """
 
 import hmac
@@ -16,10 +16,12 @@ Form = Literal["page", "style", "playlist", "file"]
 
 @dataclass(frozen=True)
 class Signer:
+    """A random key that signs and checks these URLs."""
+
     _key: bytes = field(default_factory=secrets.token_bytes, repr=False)
 
     def url(self, form: Form, capture: int, before: int) -> str:
-        """`before` is as for `Parts`."""
+        """The signed URL of a capture. For `before`, see `ResourceFinder`."""
         rest = f"{capture}/{before}/{form}"
         return f"{PREFIX}{hmac.digest(self._key, rest.encode(), 'sha256')[:16].hex()}/{rest}"
 

@@ -15,15 +15,15 @@ from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import Mark
 from pigcrawl.store.catalog.models import GONE, SAYS_GONE, addresses, captures, chunks, jobs
 
-# An archive may be of any age, so it says nothing about what is there now.
+# An imported archive may be of any age, so it says nothing about what is on the site now.
 _IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT))
 _COPY = captures.alias()
 _HAS_COPY = exists().where(_COPY.c.url == addresses.c.url, _COPY.c.type.is_not(None)).correlate(addresses)
-#: Whether an address's URL has only ever been stored while signed in.
+#: True for an `addresses` row whose URL has only ever been stored while signed in.
 IS_MEMBERS_ONLY = _HAS_COPY & ~_HAS_COPY.where(~_COPY.c.signed_in)
-# A site may tell a stranger that a member's page does not exist.
+# A site may tell a signed-out visitor that a members-only page does not exist.
 _IS_TRUSTED = (addresses.c.marks.bitwise_and(int(Mark.AS_A_MEMBER)) != 0) | (addresses.c.reason == "deleted")
-#: The addresses that a crawl has found gone, whether or not they were ever stored.
+#: True for the rows whose URL a crawl found gone, whether or not it was ever stored.
 IS_GONE = SAYS_GONE & _IS_CRAWLED & (_IS_TRUSTED | ~IS_MEMBERS_ONLY)
 
 
@@ -36,7 +36,7 @@ class Miss(NamedTuple):
 
 
 def last_miss(connection: Connection, url: str) -> Miss | None:
-    """None if the last job that asked for `url` got it, or none has asked."""
+    """How the last job that requested `url` failed. None if it succeeded, or if no job has requested it."""
     asked = addresses.c.outcome.in_([*KEPT, Outcome.FAILED, Outcome.REDIRECTED]) | SAYS_GONE
     query = select(*addresses.c["job_id", "reason"]).where(addresses.c.url == url, asked, _IS_CRAWLED)
     row = connection.execute(query.order_by(addresses.c.job_id.desc()).limit(1)).first()
@@ -44,9 +44,9 @@ def last_miss(connection: Connection, url: str) -> Miss | None:
 
 
 def gone_since(connection: Connection, urls: Collection[str], hops: int = MAX_HOPS) -> dict[str, str]:
-    """For those that were gone when last asked for, the time at which a job first found that. Give a few hundred.
+    """Map each URL that was gone at its last request to when a job first found it gone. Give a few hundred.
 
-    One that now redirects to what is gone has gone too.
+    A URL that now redirects to a gone one counts as gone too.
     """
     missed: dict[str, list[tuple[int, int]]] = defaultdict(list)
     found = select(*addresses.c["url", "settled_at", "job_id"], jobs.c.started_at).join_from(addresses, jobs)
@@ -68,7 +68,7 @@ def gone_since(connection: Connection, urls: Collection[str], hops: int = MAX_HO
 
 
 def affected(urls: Collection[str] | Select[str]) -> Select[str]:
-    """The stored URLs that are among these, or that have redirected to one."""
+    """A query of the stored URLs that are among `urls`, or that have redirected to one of them."""
     return select(captures.c.url).where(captures.c.url.in_(urls) | captures.c.location.in_(urls)).distinct()
 
 
@@ -79,7 +79,7 @@ def all_gone(connection: Connection) -> dict[str, str]:
 
 
 def _last_responses(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
-    """Each one's latest file or redirect, with the last job that got that."""
+    """Each URL's latest capture that is a file or a redirect, with the last job that got it."""
     if not urls:
         return {}
     last_job = select(func.max(addresses.c.job_id)).where(addresses.c.capture_id == captures.c.id).scalar_subquery()

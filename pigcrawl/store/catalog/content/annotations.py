@@ -1,4 +1,4 @@
-"""What is worked out from a stored file's bytes: a picture's fingerprint, and what analysers say."""
+"""Data derived from a stored file's bytes: an image's fingerprint, and the results of analysers."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -15,7 +15,7 @@ _AT_ONCE = 200
 
 
 class Backlog:
-    """The digests of the vault's files of these `types` that are not yet `done`. It holds no transaction open."""
+    """The digests of the vault's files of these `types` that are not yet `done`. No transaction stays open."""
 
     def __init__(self, catalog: Catalog, types: Collection[str], done: ColumnElement[bool]) -> None:
         self._catalog = catalog
@@ -72,7 +72,7 @@ def _save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Coll
 
 
 def forget(catalog: Catalog, analyser: str) -> int:
-    """Delete all that an analyser said. Returns how many files it had handled."""
+    """Delete all of an analyser's results. Returns how many files it had handled."""
     with catalog.writing() as connection:
         _log_changes(catalog, connection, select(analyses.c.sha256).filter_by(analyser=analyser))
         return connection.execute(delete(analyses).filter_by(analyser=analyser)).rowcount

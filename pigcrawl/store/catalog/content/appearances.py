@@ -1,4 +1,4 @@
-"""The pages that have shown a file, some at a time: a logo is on every page of its site."""
+"""The pages that have shown a file. They are read a few at a time, since a logo is on every page of its site."""
 
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from pigcrawl.store.catalog.models import captures, sightings, texts
 
 
 class Appearances(NamedTuple):
+    """The sightings of a file on some of the pages that show it."""
+
     #: How many pages there are in all.
     pages: int
     #: Each with `page_url`, `page_title` and `context`.
@@ -28,14 +30,14 @@ def of_url(connection: Connection, url: str, limit: int) -> Appearances:
 
 
 def listed(connection: Connection, is_shown: ColumnElement[bool], offset: int, limit: int) -> Appearances:
-    """For `limit` pages, the sightings in the last copy of each that has any which `is_shown` chooses."""
+    """The sightings that match `is_shown`, for `limit` pages, each from the last copy of the page that has any."""
     last = func.first_value(captures.c.id).over(partition_by=captures.c.url, order_by=NEWEST_FIRST)
     copies = select(captures.c.id, last.label("last")).join_from(sightings, captures).where(is_shown).subquery()
     pages = select(copies.c.last, func.count().over()).group_by(copies.c.last).order_by(func.min(copies.c.id))
     chosen = connection.execute(pages.offset(offset).limit(limit)).all()
     query = select(captures.c.url.label("page_url"), texts.c.title.label("page_title"), sightings.c.context)
     query = query.select_from(sightings.join(captures).outerjoin(texts)).order_by(sightings.c.position)
-    # Of those on one page that name the file alike, one is enough.
+    # If a page shows the file several times under the same name, one sighting is enough.
     found = {
         (id, name_in(row.context)): row._asdict()
         for id, _ in chosen

@@ -1,4 +1,4 @@
-"""Reading what the collection holds for an address, a file or a job."""
+"""Reading what the collection holds for a URL, a file or a job."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -18,9 +18,9 @@ from pigcrawl.store.catalog.content.annotations import analyses_of
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import addresses, captures, files, findings, fingerprints, jobs, sightings, texts
 
-#: Redirects followed from one address, as in browsers.
+#: The most redirects that are followed from one URL, as in browsers.
 MAX_HOPS = 20
-#: The order of an address's captures. Ids alone will not do, since an import may bring older ones.
+#: The order of a URL's captures. Ids alone will not do, since an import may add older captures.
 CHRONOLOGY = (captures.c.last_seen, captures.c.id)
 NEWEST_FIRST = tuple(column.desc() for column in CHRONOLOGY)
 IS_ITS_FINDING = (findings.c.job_id == addresses.c.job_id) & (findings.c.number == addresses.c.number)
@@ -28,6 +28,8 @@ IS_ITS_FINDING = (findings.c.job_id == addresses.c.job_id) & (findings.c.number 
 
 @dataclass(frozen=True)
 class StoredFile:
+    """A stored file's facts, its URLs, and the pages that have shown it."""
+
     sha256: str
     md5: str
     size: int
@@ -37,7 +39,7 @@ class StoredFile:
     in_vault: bool
     first_seen: str
     last_seen: str
-    #: The addresses that have answered with these bytes.
+    #: The URLs that have served these bytes.
     urls: list[str]
     #: For each place where a page showed it: `page_url`, `page_title`, `page_description`, `url` and `context`.
     sightings: list[dict[str, Any]]
@@ -46,10 +48,10 @@ class StoredFile:
 
 
 def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
-    """Each address's latest good capture, with its text.
+    """Each URL's latest good capture, with its text.
 
-    A copy outranks a later redirect, since a site that has closed often redirects everything. A file that has left its
-    repository has none.
+    A copy outranks a later redirect, since a site that has closed often redirects everything. A file that has been
+    deleted from its repository has no current capture.
     """
     query = select(*captures.c["id", "url", "type", "sha256", "location"]).where(captures.c.url.in_(urls))
     rows = connection.execute(query.order_by(*CHRONOLOGY)).all()
@@ -61,19 +63,19 @@ def current(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]
 
 
 def delete_captures(connection: Connection, ids: Collection[int]) -> None:
-    """With their texts, sightings, screenshots and feed entries. No address may refer to them."""
+    """Delete captures with their texts, sightings, screenshots and entries. No `addresses` row may use them."""
     for table in (sightings, texts, models.screenshots, models.entries):
         connection.execute(delete(table).where(table.c.capture_id.in_(ids)))
     connection.execute(delete(captures).where(captures.c.id.in_(ids)))
 
 
 def shown_type(capture: Row[Any]) -> str:
-    """The content type of the page that a visitor saw, which is the rendered one if there is one."""
+    """The content type of the page as a visitor saw it: that of the rendered HTML, if there is any."""
     return RENDERED if capture.rendered else str(dict(capture.headers).get("Content-Type", ""))
 
 
 def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[Any] | None:
-    """The current capture of `url`, or of where its redirects lead; or else the one that a job saw."""
+    """The current capture of `url`, after following its redirects. With `job_id`, the capture that this job saw."""
     is_own = None if job_id is None else parts.met(connection, job_id)
     for _ in range(MAX_HOPS + 1):
         if is_own is None:
@@ -88,20 +90,20 @@ def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[
 
 
 class Spellings:
-    """Finds addresses as the collection spells them. An origin's addresses are gone through once at most."""
+    """A look-up of URLs as the collection spells them. It scans each origin's URLs once at most."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._by_key: dict[str, dict[str, str]] = {}
 
     def of(self, url: str) -> str | None:
-        """None if it has no capture."""
+        """The stored spelling of `url`; None if it has no capture."""
         plain = identity.clean(url).url
         for form in dict.fromkeys([url, plain, key := identity.key(plain)]):
             if self._connection.scalar(select(exists().where(captures.c.url == form))):
                 return form
         if (origin := urls.origin(url)) not in self._by_key:
-            # Any other address is its own key.
+            # A URL with neither character is its own key, and was tried above.
             may_differ = captures.c.url.contains("%", autoescape=True) | captures.c.url.contains("&")
             known = self._connection.scalars(select(captures.c.url).where(beneath(origin), may_differ))
             self._by_key[origin] = {identity.key(other): other for other in known}
@@ -109,13 +111,13 @@ class Spellings:
 
 
 def beneath(folder: str) -> ColumnElement[bool]:
-    """The captures under an origin or a folder, given without its last slash."""
+    """A condition for the captures under an origin or a folder, which is given without its last slash."""
     # A range uses the index, and "0" comes right after "/".
     return (captures.c.url >= f"{folder}/") & (captures.c.url < f"{folder}0")
 
 
 def jobs_of(connection: Connection, urls: Collection[str]) -> dict[str, dict[int, list[str]]]:
-    """The jobs that kept each of these addresses, with their keywords."""
+    """For each URL, the ids of the jobs that kept it, each with its keywords."""
     known = {job.id: job for job in connection.execute(select(*jobs.c["id", "keywords", "part_of"]))}
     found: dict[str, dict[int, list[str]]] = defaultdict(dict)
     query = select(captures.c.url, addresses.c.job_id).join_from(captures, addresses)
@@ -126,7 +128,7 @@ def jobs_of(connection: Connection, urls: Collection[str]) -> dict[str, dict[int
 
 
 def products_among(connection: Connection, capture_ids: Collection[int]) -> set[str]:
-    """The addresses of those that a job has found to be a product's page."""
+    """The URLs of those captures that a job has found to be product pages."""
     query = select(addresses.c.url).join(findings, IS_ITS_FINDING).where(addresses.c.capture_id.in_(capture_ids))
     return set(connection.scalars(query.where(findings.c.page_type == Type.PRODUCT)))
 
@@ -139,7 +141,7 @@ def file_facts(connection: Connection, digests: Collection[str]) -> dict[str, Ro
 
 
 def leading_to(sha256: str) -> Select[str]:
-    """The addresses that have answered with these bytes, or redirected to one that has."""
+    """A query of the URLs that have served these bytes, or that have redirected to such a URL."""
     names = select(captures.c.url).where(captures.c.sha256 == sha256).cte(recursive=True)
     return select(names.union(select(captures.c.url).join(names, captures.c.location == names.c.url)))
 
@@ -152,7 +154,7 @@ def find_file(connection: Connection, digest: str) -> Row[Any] | None:
 
 
 def stored_file(connection: Connection, file: Row[Any], *, with_sightings: bool = True) -> StoredFile:
-    """All that is known of a file that `find_file` has given."""
+    """Everything that is known about a file, given its row from `find_file`."""
     own = select(captures.c.url).where(captures.c.sha256 == file.sha256)
     page = (captures.c.url, texts.c.title, texts.c.description)
     seen = select(*(column.label(f"page_{column.name}") for column in page), *sightings.c["url", "context"])
@@ -172,7 +174,7 @@ def stored_file(connection: Connection, file: Row[Any], *, with_sightings: bool 
 
 
 def kept_items(connection: Connection, job_id: int, numbers: Collection[int]) -> list[Item]:
-    """The items that a job yielded for these addresses, as far as the catalog has them."""
+    """Rebuild the items that a job yielded for these address numbers, as far as the catalog has their fields."""
     query = (
         select(
             *addresses.c["url", "type", "status", "referrer", "context", "facts", "capture_id"],

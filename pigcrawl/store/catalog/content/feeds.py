@@ -16,14 +16,14 @@ from pigcrawl.store.catalog.models import addresses, captures, entries, feeds
 
 @dataclass
 class FetchedVersions:
-    """What the `feed` spider has fetched of one address."""
+    """The versions of one URL that the `feed` spider has fetched."""
 
     #: The versions that each feed has announced.
     versions: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     last_fetched: str = ""
 
     def covers(self, entry: FeedEntry) -> bool:
-        """A feed that has not listed the address before, such as one that has moved, is judged by its date."""
+        """Whether `entry` is fetched already. Its date decides if its feed (perhaps moved) is new to this URL."""
         if entry["feed"] in self.versions:
             return entry["version"] in self.versions[entry["feed"]]
         return max(entry["published"], entry["updated"]) <= self.last_fetched
@@ -54,7 +54,7 @@ def fetched_entries(connection: Connection) -> Iterator[dict[str, Any]]:
 
 
 def reopen_incomplete(connection: Connection, job_id: int) -> None:
-    """An entry does not count as fetched while something that it shows has failed for a reason that may pass."""
+    """Mark an entry as not fetched if something that its page shows has failed for a temporary reason."""
     own = addresses.c.job_id == job_id
     holders = select(addresses.c.referrer).where(own, MAY_PASS).correlate(None)
     incomplete = select(addresses.c.capture_id).where(own, addresses.c.url.in_(holders))

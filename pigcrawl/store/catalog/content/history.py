@@ -1,4 +1,4 @@
-"""The captures of one address, and how their texts differ."""
+"""The captures of one URL, and how their texts differ."""
 
 import difflib
 from collections.abc import Collection
@@ -24,7 +24,7 @@ _COPIES = (
 
 
 def last_copies(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
-    """For each of these addresses that has one, the latest capture that is a file."""
+    """For each URL that has one, the latest capture that is a file."""
     last = {row.url: row.id for row in connection.execute(_COPIES_AT, {"urls": list(urls)})}
     return {row.url: row for row in connection.execute(_COPIES, {"ids": list(last.values())})} if last else {}
 
@@ -52,7 +52,7 @@ def copy_before(connection: Connection, capture: Row[Any]) -> Row[Any] | None:
 
 
 def comparable_text(capture: Row[Any]) -> str:
-    """What two copies are compared by."""
+    """The title and text by which two copies are compared."""
     return f"{capture.title or ''}\n{capture.text or ''}"
 
 

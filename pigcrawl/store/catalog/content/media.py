@@ -1,4 +1,4 @@
-"""Stored files, for showing them: the newest media, and how much there is."""
+"""Queries for showing stored files: the newest media, and the totals."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,17 +12,19 @@ from pigcrawl.store.catalog.models import captures, files, sightings
 
 @dataclass(frozen=True)
 class RecentMedia:
+    """An image, video or audio file that was stored recently."""
+
     url: str
     type: str
     sha256: str
     width: int | None
     height: int | None
-    #: What a page calls it; empty if none does.
+    #: Its alt text, caption or other label on a page; empty if it has none.
     title: str
 
 
 def latest_capture(connection: Connection, sha256: str) -> Row[Any] | None:
-    """The last that had these bytes. A screenshot has none."""
+    """The last capture that had these bytes. A screenshot has none."""
     query = select(captures).filter_by(sha256=sha256).order_by(captures.c.id.desc()).limit(1)
     return connection.execute(query).first()
 
@@ -37,7 +39,7 @@ def has_signed_in(connection: Connection, after: int) -> bool:
 
 
 def newest(connection: Connection, limit: int, after: int = 0) -> list[RecentMedia]:
-    """The pictures, videos and sounds that came last, and after the capture `after`. The same bytes come once."""
+    """The newest images, videos and audio files, after the capture id `after`. Duplicates are left out."""
     earlier = captures.alias()
     is_repeated = exists().where(earlier.c.sha256 == captures.c.sha256, earlier.c.id < captures.c.id)
     query = select(*captures.c["url", "type"], *files.c["sha256", "width", "height"])

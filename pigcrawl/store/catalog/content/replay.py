@@ -1,4 +1,4 @@
-"""Finding the copies that a stored page is shown with."""
+"""Finding the stored images, styles and other resources to show a stored page with."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,21 +17,21 @@ _OF_URL = (
 
 
 def replaced_by(connection: Connection, capture: Row[Any]) -> int:
-    """The job that stored the next copy of the capture's address; 0 if it is the latest."""
+    """The id of the job that stored the next copy of the capture's URL; 0 if this capture is the latest."""
     later = captures.c.url == capture.url, tuple_(*CHRONOLOGY) > (capture.last_seen, capture.id)
     query = select(captures.c.made_by).where(*later, captures.c.sha256.is_not(None)).order_by(*CHRONOLOGY)
     return connection.scalar(query.limit(1)) or 0
 
 
 def best(rows: Sequence[Row[Any]], before: int) -> Row[Any] | None:
-    """Of an address's captures, oldest first, the copy or redirect to use. `before` is as for `ResourceFinder`."""
+    """Choose the copy or redirect to use from a URL's captures, oldest first. For `before`, see `ResourceFinder`."""
     # A copy outranks a redirect, since a site that has closed often redirects everything.
     rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
     return next(reversed([row for row in rows if not before or row.made_by < before] or rows[:1]), None)
 
 
 class ResourceFinder:
-    """The collection as it was before the job `before`, or with 0 as it is. What came only later is used too."""
+    """A look-up of copies from before the job `before` (0 for the latest), or else of the first later copy."""
 
     def __init__(self, connection: Connection, before: int) -> None:
         self._connection, self._before = connection, before

@@ -19,7 +19,7 @@ from pigcrawl.store.vault.vault import Vault
 
 
 def current_files(connection: Connection, repository: Repository) -> dict[str, Row[Any]]:
-    """The latest capture of each file that has not been deleted, by address."""
+    """The latest capture of each file that has not been deleted, by URL."""
     query = select(*captures.c["url", "type", "source"], *files.c["sha256", "md5", "size", "in_vault"])
     query = query.select_from(captures).outerjoin(files, files.c.sha256 == captures.c.sha256)
     query = query.where(beneath(repository.url.removesuffix("/")))
@@ -28,16 +28,16 @@ def current_files(connection: Connection, repository: Repository) -> dict[str, R
 
 
 def lock_path(home: Home, repository: Repository) -> Path:
-    """Its lock is held by whoever changes the repository's clone or its tree."""
+    """The lock file to hold while changing the repository's clone or its tree."""
     path = home.clones / f"{repository.place}.lock"
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 
 
 def update(catalog: Catalog, vault: Vault, repository: Repository) -> None:
-    """Make the tree say what the catalog says. Its links are relative, so the collection can be moved.
+    """Bring the tree in line with the catalog. Its symlinks are relative, so the collection can be moved.
 
-    A link cannot lead into a bucket, so with one there is no tree.
+    A symlink cannot point into a bucket, so a vault in a bucket has no trees.
     """
     if not vault.is_local:
         return
@@ -55,7 +55,7 @@ def update(catalog: Catalog, vault: Vault, repository: Repository) -> None:
                     )
         _prune(root, wanted)
         for link, target in wanted.items():
-            # Where case makes no difference, one name may already be taken.
+            # On a file system that ignores case, the name may already be taken.
             with suppress(FileExistsError, NotADirectoryError):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(target)
@@ -80,7 +80,7 @@ def forget(catalog: Catalog, vault: Vault, repository: Repository) -> None:
 
 
 def _prune(root: Path, wanted: dict[Path, str]) -> None:
-    """Remove the links that are wrong, and the folders that this empties. Those that are right leave `wanted`."""
+    """Remove wrong symlinks, and the folders that this empties. Correct ones are removed from `wanted`."""
     for folder, _, names in os.walk(root, topdown=False):
         for link in (path for name in names if (path := Path(folder, name)).is_symlink()):
             if wanted.get(link) == str(link.readlink()):

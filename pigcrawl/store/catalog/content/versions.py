@@ -1,4 +1,4 @@
-"""Which file a page showed, where the file at a URL has been replaced since."""
+"""Which version of a file a page showed, when the file at that URL has been replaced since."""
 
 from collections.abc import Collection
 
@@ -9,7 +9,7 @@ from pigcrawl.store.catalog.models import addresses, captures, sightings
 
 
 def replaced(urls: Collection[str] | Select[str]) -> Select[str]:
-    """Those that have given more than one file or redirect."""
+    """A query of those `urls`, other than pages, that have served more than one file or redirect."""
     table = captures.alias()
     answers = func.count(func.coalesce(table.c.sha256, table.c.location).distinct())
     query = select(table.c.url).where(table.c.url.in_(urls), table.c.type.is_distinct_from(Type.PAGE))
@@ -17,10 +17,10 @@ def replaced(urls: Collection[str] | Select[str]) -> Select[str]:
 
 
 def shown(urls: Collection[str], *conditions: ColumnElement[bool]) -> Subquery:
-    """For the sightings of these URLs, by `capture_id` and `position`: each `version` shown, as a capture's id.
+    """For each sighting of these URLs (`capture_id`, `position`), the capture id of each `version` that it showed.
 
-    That is what one job got together with the page. If no job got both, it is the first that was there then or later,
-    or else the last. The `conditions` are on the pages' captures.
+    That is the version that a job fetched together with the page. If no job fetched both, it is the first version that
+    existed then or later, or else the last one. The `conditions` apply to the pages' captures.
     """
     of_page, of_file, file = addresses.alias(), addresses.alias(), captures.alias()
     got = select(file.c.url, file.c.id, of_file.c.job_id).join_from(file, of_file, of_file.c.capture_id == file.c.id)
@@ -42,7 +42,7 @@ def shown(urls: Collection[str], *conditions: ColumnElement[bool]) -> Subquery:
 
 
 def showing(connection: Connection, sha256: str, urls: Collection[str] | Select[str]) -> ColumnElement[bool]:
-    """For a query of sightings: those of this file, given the URLs that have led to it."""
+    """A condition that selects this file's sightings, given the URLs that have led to it."""
     if not (doubtful := connection.scalars(replaced(urls)).all()):
         return sightings.c.url.in_(urls)
     pairs, file = shown(doubtful), captures.alias()
@@ -52,5 +52,5 @@ def showing(connection: Connection, sha256: str, urls: Collection[str] | Select[
 
 
 def pages_showing(urls: Collection[str] | Select[str]) -> Select[str]:
-    """The pages whose sightings may mean another file, now that these URLs have gained or lost one."""
+    """A query of the pages that show these URLs, and so change when a URL gains or loses a version."""
     return select(captures.c.url).join_from(sightings, captures).where(sightings.c.url.in_(urls)).distinct()

@@ -24,13 +24,13 @@ _ALREADY = "this crawl is already running: see `pigcrawl jobs`"
 
 
 def key_of(spider: str, seeds: list[str], arguments: dict[str, Any]) -> str:
-    """Equal for runs of the same command."""
+    """The job's key, which is equal for all runs of the same command."""
     facts = {"mode": spider, "seeds": seeds, "arguments": arguments}
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
 def take(session: Session, name: str) -> bool:
-    """Someone who lists the jobs holds a job's lock for an instant, so it is tried for a second."""
+    """Try for a second to take a lock. A process that lists the jobs holds each job's lock for an instant."""
     for _ in range(20):
         if session.take(name):
             return True
@@ -39,9 +39,9 @@ def take(session: Session, name: str) -> bool:
 
 
 class JobClaim:
-    """For a command's job: the unfinished one that matches, or else a new one.
+    """The exclusive right to run a command's job: the unfinished job that matches, or else a new one.
 
-    `spider` is given if it is another project's, and `key` if the command does not tell jobs apart.
+    Give `spider` if the spider is another project's, and `key` if the command alone does not identify the job.
     """
 
     def __init__(
@@ -61,20 +61,20 @@ class JobClaim:
             if not take(self.session, self.key):
                 self.close()
                 raise PigcrawlError(_ALREADY)
-            #: Also true once the claim has been lost.
+            #: Tells whether to stop: because a user has asked, or because the claim has been lost.
             self.is_asked_to_stop = self.session.listen(self.key)
-        #: All that the job writes goes through this.
+        #: The job must write through this catalog, which fails once the claim has been lost.
         self.catalog = catalog.within(self.session)
 
     def continued(self, options: dict[str, Any], *, fresh: bool, only: int | None = None) -> Job | None:
-        """The job that a run with these `options` goes on with, if any: the latest, or `only` the one with this id."""
+        """The job that a run with these `options` resumes, if any: the latest, or `only` the one with this id."""
         last = self._latest(only)
         if fresh and last and last.parts and last.status == "running":
             raise PigcrawlError(_ALREADY)
         return last if last and not fresh and can_go_on(self.catalog, last, options) else None
 
     def retried(self, job_id: int) -> Job:
-        """It goes on however it has ended."""
+        """The job to retry, however it ended. Raises NotFoundError if it is not this command's."""
         if job := self._latest(job_id):
             return job
         raise NotFoundError(f"there is no job {job_id} with these arguments")
@@ -82,12 +82,12 @@ class JobClaim:
     def start(self, given: dict[str, Any], continued: Job | None, found: Sequence[str] = ()) -> Job:
         """Mark the `continued` job as running, or else a new one, whose seeds end with those that a search has `found`.
 
-        `given` has values for its row: for a new one, at least `options`, `typed_seeds` and `keywords`.
+        `given` has values for the job's row. A new job needs at least `options`, `typed_seeds` and `keywords`.
         """
         return self.prepare(given | _RUNNING, continued, found)
 
     def prepare(self, given: dict[str, Any], continued: Job | None, found: Sequence[str]) -> Job:
-        """Likewise, for another process to run."""
+        """Like `start`, but leave the job for another process to run."""
         with self._writing() as connection:
             if continued:
                 return reopen(connection, continued, given)
@@ -95,7 +95,7 @@ class JobClaim:
             return add(connection, facts | given)
 
     def take_up(self, job: Job, scrapyd_id: str | None, *, is_as_sent: bool) -> Job:
-        """Run a job that was sent to scrapyd. A node's queue may be out of date; a user who asks again is not."""
+        """Start a job that was sent to scrapyd. With `is_as_sent`, only if it is still queued under `scrapyd_id`."""
         is_wanted = (_JOBS.c.status == QUEUED) & (_JOBS.c.scrapyd_id == scrapyd_id) if is_as_sent else true()
         with self._writing() as connection:
             return reopen(connection, job, _RUNNING | {"scrapyd_id": scrapyd_id}, is_wanted)
@@ -114,7 +114,7 @@ class JobClaim:
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
         with self.catalog.writing() as connection:
-            # Whoever asks holds the lock, so one that is still marked as running was killed.
+            # This process holds the lock, so a job that is still marked as running was killed.
             connection.execute(update(_JOBS).filter_by(key=self.key, status="running").values(status="stopped"))
             yield connection
 
@@ -140,7 +140,7 @@ def reopen(connection: Connection, job: Job, values: dict[str, Any], *conditions
 
 
 def can_go_on(catalog: Catalog, job: Job, options: dict[str, Any]) -> bool:
-    """Whether a job is unfinished, or has skipped addresses that `options` now let through."""
+    """Whether a job is unfinished, or has skipped URLs that `options` now let through."""
     if job.status != "finished":
         return job.status != "failed"
     lifted = []
@@ -154,9 +154,9 @@ def can_go_on(catalog: Catalog, job: Job, options: dict[str, Any]) -> bool:
 
 
 def stop(catalog: Catalog, job_id: int, seconds: float = math.inf) -> Job:
-    """Ask a running job to stop, and return it once it has, or after `seconds`. The request then still stands.
+    """Ask a running job to stop, and return it once it has. After `seconds`, return it with the request still standing.
 
-    What waits on scrapyd is withdrawn.
+    A job or part that is queued on scrapyd is withdrawn.
     """
     job = jobs.find(catalog, job_id)
     own = select(*_JOBS.c["key", "status"]).where(_JOBS.c.id.in_(job.ids))
@@ -174,7 +174,7 @@ def stop(catalog: Catalog, job_id: int, seconds: float = math.inf) -> Job:
         for key in keys:
             catalog.database.ask_to_stop(key)
         while (job := jobs.find(catalog, job_id)).status == "running" and time.monotonic() < deadline:
-            # A request is gone if its job has been resumed since.
+            # The stop request disappears if the job has been resumed meanwhile.
             if not (keys and all(map(catalog.database.is_asked_to_stop, keys))):
                 break
             time.sleep(0.05)
@@ -182,8 +182,8 @@ def stop(catalog: Catalog, job_id: int, seconds: float = math.inf) -> Job:
 
 
 def conclude(connection: Connection, whole: int) -> None:
-    """Count its addresses, if all its parts have ended."""
-    # Parts that end together take turns at this row, so the last one sees that the others have ended.
+    """Mark the job `whole` as ended and count its URLs, if all its parts have ended."""
+    # Locking this row makes parts that end together take turns, so the last sees that the others have ended.
     connection.execute(update(_JOBS).filter_by(id=whole).values(finished_at=None))
     if not connection.scalar(select(exists().where(_JOBS.c.part_of == whole, _JOBS.c.finished_at.is_(None)))):
         ending = update(_JOBS).filter_by(id=whole)

@@ -1,4 +1,4 @@
-"""Jobs, as they stand."""
+"""Reading jobs and their current status."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import addresses, jobs, storable
 
 IMPORT, ITEMS = modes.IMPORT, modes.ITEMS
-#: In a job's row, while it waits on scrapyd.
+#: The status in a job's row while it waits in a scrapyd queue. `Job` shows it as `running`.
 QUEUED = "queued"
 
 _OF_A_PART = ("id", "status", "counts", "scrapyd", "scrapyd_id")
@@ -23,6 +23,8 @@ _OF_A_PART = ("id", "status", "counts", "scrapyd", "scrapyd_id")
 
 @dataclass(frozen=True)
 class Job:
+    """One crawl or import, with its status and counts. A job can be stopped and resumed over several runs."""
+
     id: int
     mode: str
     #: `running`, `stopped`, `finished`, or `failed` if no seed could be read.
@@ -35,7 +37,7 @@ class Job:
     found_seeds: int
     keywords: list[str]
     prefixes: list[str]
-    #: Addresses by outcome, and those that were kept by type.
+    #: The number of URLs with each outcome, and of kept URLs with each type.
     counts: dict[str, int]
     #: What the user should know, a line each.
     notes: list[str]
@@ -49,7 +51,7 @@ class Job:
     scrapyd_id: str | None
     scrapyd: str | None
     part_of: int | None
-    #: For each: `id`, `status`, `counts`, `scrapyd`, `scrapyd_id`, and the number of its `seeds`.
+    #: For each part: `id`, `status`, `counts`, `scrapyd`, `scrapyd_id`, and the number of its `seeds`.
     parts: list[dict[str, Any]]
 
     @property
@@ -58,7 +60,7 @@ class Job:
 
     @property
     def ids(self) -> list[int]:
-        """Those under which its addresses are stored."""
+        """The job ids under which its `addresses` rows are stored: those of its parts, or else its own."""
         return [part["id"] for part in self.parts] or [self.id]
 
     def row(self) -> dict[str, Any]:
@@ -66,7 +68,7 @@ class Job:
 
 
 def listed(catalog: Catalog) -> list[Job]:
-    """Every job that is no part of another, oldest first."""
+    """Every job, oldest first. Parts are not listed as jobs of their own."""
     with catalog.reading() as connection:
         rows = connection.execute(select(jobs).order_by(jobs.c.id)).all()
     by_whole = defaultdict(list)
@@ -94,19 +96,19 @@ def state_as_sent(catalog: Catalog, job_id: int, scrapyd_id: str) -> Row[Any] | 
 
 
 def sender_lock(job_id: int) -> str:
-    """Held by whoever has sent the job to scrapyd, for as long as it is known to wait there."""
+    """The name of the lock that the sending process holds while it knows the job to be queued on scrapyd."""
     return f"sent-{job_id}"
 
 
 def is_running(catalog: Catalog, row: Any) -> bool:
-    """The row of a job whose process was killed still says so, but its lock is free."""
+    """Whether the job really runs. A killed job's row still says `running`, but its lock is free."""
     if row.status not in ("running", QUEUED):
         return False
     return catalog.is_locked(sender_lock(row.id) if row.status == QUEUED else row.key)
 
 
 def recount(connection: Connection, job_id: int) -> None:
-    """After its addresses were changed outside a run."""
+    """Update the job's counts, after its `addresses` rows were changed outside a run."""
     for each in dict.fromkeys([*parts.ids(connection, job_id), job_id, parts.whole(connection, job_id)]):
         connection.execute(update(jobs).filter_by(id=each).values(counts=counted(connection, each)))
 
@@ -123,7 +125,7 @@ def counted(connection: Connection, job_id: int) -> Counter[str]:
 
 
 def as_stored(row: Any) -> Job:
-    """Whether or not it still runs."""
+    """Make a `Job` from its row, without checking whether its process is still alive."""
     values: dict[str, Any] = {field.name: getattr(row, field.name, []) for field in fields(Job)}
     values.update(status="running" if row.status == QUEUED else row.status, started_at=timestamp(row.started_at))
     values.update(finished_at=row.finished_at and timestamp(row.finished_at))
@@ -138,7 +140,7 @@ def _with_parts(catalog: Catalog, row: Row[Any], rows_of_parts: Sequence[Row[Any
     return replace(
         whole,
         status=next(status for status in ("running", "stopped", "finished", "failed") if status in statuses),
-        # The last part to end has counted each address once.
+        # The last part to end has stored counts in which each URL counts once.
         counts=whole.counts if whole.finished_at else dict(sum((Counter(part.counts) for part in own), Counter())),
         notes=list(dict.fromkeys(note for job in (whole, *own) for note in job.notes)),
         obstacles=list(dict.fromkeys(line for part in own for line in part.obstacles)),
@@ -149,7 +151,7 @@ def _with_parts(catalog: Catalog, row: Row[Any], rows_of_parts: Sequence[Row[Any
 
 def _with_live_status(catalog: Catalog, row: Row[Any]) -> Job:
     while row.status in ("running", QUEUED) and not is_running(catalog, row):
-        # It may have begun, or ended properly, since its row was read.
+        # The job may have started, or ended properly, since its row was read.
         with catalog.reading() as connection:
             before, row = row, connection.execute(select(jobs).filter_by(id=row.id)).first() or row
         if row.status == before.status:

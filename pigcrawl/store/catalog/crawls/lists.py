@@ -1,4 +1,4 @@
-"""The rows of a sweep's list, which say whose each domain is."""
+"""The rows of a sweep's seed list, which tie each domain to the user's identifier."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -11,12 +11,14 @@ from pigcrawl.store.catalog.models import list_rows
 
 
 class ListRow(NamedTuple):
-    #: None for a seed that was typed.
+    """One row of a seed list."""
+
+    #: The line in the file; None for a seed that was typed.
     line: int | None
-    #: As the list has it, less any password.
+    #: The URL as the list has it, less any password.
     written: str
     identifier: str | None
-    #: The seed; None if the row has no usable address.
+    #: The seed; None if the row has no usable URL.
     url: str | None
 
     @property
@@ -30,20 +32,20 @@ class ListRow(NamedTuple):
 
 
 def save(connection: Connection, job_id: int, rows: Iterable[ListRow]) -> None:
-    """In place of those that the job had: a list may have been corrected before it was resumed."""
+    """Replace the job's rows. The user may have corrected the list before resuming the job."""
     connection.execute(delete(list_rows).filter_by(job_id=job_id))
     if values := [{"job_id": job_id, "position": position, **row._asdict()} for position, row in enumerate(rows)]:
         connection.execute(insert(list_rows), values)
 
 
 def load(connection: Connection, job_id: int) -> list[ListRow]:
-    """For a part, those of its whole."""
+    """The job's rows. A part gets those of the whole job."""
     query = select(*(list_rows.c[name] for name in ListRow._fields)).filter_by(job_id=parts.whole(connection, job_id))
     return [ListRow(*row) for row in connection.execute(query.order_by(list_rows.c.position))]
 
 
 def renumber(connection: Connection, job_id: int, lines: Mapping[tuple[str, str | None], int | None]) -> None:
-    """For a list that was made from another: the `lines` there, by what a row has written and its identifier."""
+    """Give a generated list the line numbers of the user's file. `lines` is keyed by `written` and `identifier`."""
     rows = connection.execute(select(list_rows).filter_by(job_id=job_id).where(list_rows.c.line.is_not(None)))
     if values := [{"at": row.position, "line": lines.get((row.written, row.identifier))} for row in rows]:
         connection.execute(update(list_rows).filter_by(job_id=job_id, position=bindparam("at")), values)

@@ -1,32 +1,32 @@
-"""A job that runs in parts. Each part is a job with some of the seeds, and their addresses are the whole's."""
+"""A job that runs in parts. Each part is a job with some of the seeds, and its URLs belong to the whole job."""
 
 from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_
 
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.models import addresses, jobs, storable
 
-# Of the outcomes that parts have for one address, the first counts.
+# If several parts have met one URL, the outcome that comes first here counts.
 _RANKS = ("stored", "unchanged", "listed", "redirected", "failed", "pending", "skipped")
 
 
 def ids(connection: Connection, job_id: int) -> list[int]:
-    """Of the job's parts, or else its own."""
+    """The ids of the job's parts, or its own id if it has none."""
     own = storable(job_id)
     return list(connection.scalars(select(jobs.c.id).filter_by(part_of=own).order_by(jobs.c.id))) or [own]
 
 
 def whole(connection: Connection, job_id: int) -> int:
-    """The job that it is a part of, or else itself."""
+    """The id of the job that this one is a part of, or else its own id."""
     return connection.scalar(select(jobs.c.part_of).filter_by(id=storable(job_id))) or job_id
 
 
 def met(connection: Connection, job_id: int) -> ColumnElement[bool]:
-    """The job's rows in the address table. Two parts may have met the same address."""
+    """A condition for the job's rows in `addresses`. Two parts may each have a row for the same URL."""
     return addresses.c.job_id.in_(ids(connection, job_id))
 
 
 def met_once(connection: Connection, job_id: int) -> ColumnElement[bool]:
-    """One of them for each address."""
+    """Like `met`, but with one row for each URL."""
     if len(own := ids(connection, job_id)) == 1:
         return addresses.c.job_id == own[0]
     rows = addresses.alias()

@@ -14,12 +14,14 @@ from pigcrawl.store.catalog.models import project_jobs, project_seeds, projects
 
 @dataclass
 class Project:
+    """A saved crawl: a spider and its arguments, under a name."""
+
     name: str
     owner: str
     mode: str
-    #: The spider's, but for its seeds and its add-on.
+    #: The spider's arguments, other than the seeds and `addon`.
     arguments: dict[str, Any] = field(default_factory=dict)
-    #: Its own copy of the add-on's file.
+    #: The project's own copy of the user's extractor file.
     addon: bytes | None = None
     repeat: str | None = None
     #: Where seeds are read at every run: a `urls_file`, and a `searxng` with any `search` and `search_results`.
@@ -31,12 +33,14 @@ class Project:
 
 @dataclass
 class ProjectSeed:
+    """One of a project's seeds, and where it came from."""
+
     written: str
     identifier: str | None
     #: `manual`, `file`, `search` or `automatic`.
     origin: str
     source: str | None = None
-    #: In its file, whose unusable rows are here too, so that a sweep accounts for them.
+    #: The line in the seed list. Unusable rows are saved too, so that a sweep can report them.
     line: int | None = None
     is_removed: bool = False
     added_at: datetime = field(default_factory=now)
@@ -53,7 +57,7 @@ def find(connection: Connection, name: str) -> Project:
 
 
 def save(connection: Connection, project: Project, seeds: Iterable[ProjectSeed] | None = None) -> None:
-    """With `seeds`, those take the place of all that it had."""
+    """Insert or update the project. If `seeds` are given, they replace all its seeds."""
     if not connection.execute(update(projects).filter_by(name=project.name).values(asdict(project))).rowcount:
         connection.execute(insert(projects).values(asdict(project)))
     if seeds is not None:
@@ -73,7 +77,7 @@ def seeds_of(connection: Connection, name: str) -> list[ProjectSeed]:
 
 
 def jobs_of(connection: Connection, name: str) -> list[int]:
-    """Oldest first."""
+    """The ids of the project's jobs, oldest first."""
     return sorted(connection.scalars(select(project_jobs.c.job_id).filter_by(project=name)))
 
 

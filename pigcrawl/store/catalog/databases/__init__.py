@@ -7,14 +7,14 @@ from typing import Literal, Protocol
 
 from sqlalchemy import Connection, MetaData, Table
 
-#: A writer is `alone` if no other may come between.
+#: An `alone` transaction is a write that keeps all other writers out.
 TransactionMode = Literal["read", "write", "alone"]
 
 
 class Holds(Protocol):
-    """A writer's side of `Database.deleting`: one hold for each file that it has stored but not yet recorded.
+    """A writer's count of the files that it has stored but not yet recorded. Each keeps `Database.deleting` out.
 
-    A busy writer always has some, so it takes no new one while a deleter waits.
+    A busy writer always has some holds, so it takes no new one while a deleter waits.
     """
 
     async def take(self, count: int = 1) -> None: ...
@@ -23,25 +23,27 @@ class Holds(Protocol):
 
 
 class Session(Protocol):
-    """Locks that last until it is closed or its process dies, and the writing that rests on them."""
+    """A set of locks that last until it is closed or its process dies, and the writes that depend on them."""
 
     def take(self, name: str) -> bool:
-        """Returns at once, with False if another has it."""
+        """Take the named lock without waiting. Returns False if another session has it."""
 
     def release(self, name: str) -> None: ...
 
     def writing(self) -> AbstractContextManager[Connection]:
-        """Fails for good once the locks have been lost."""
+        """A write transaction. Once the locks have been lost, it always fails."""
 
     def holds(self, vault: Path) -> Holds: ...
 
     def listen(self, key: str) -> Callable[[], bool]:
-        """Forget any request to stop the job with this key. The result tells whether it has to stop."""
+        """Clear any request to stop the job with this key. Returns a function that tells whether it has to stop."""
 
     def close(self) -> None: ...
 
 
 class Database(Protocol):
+    """The interface that the SQLite and PostgreSQL back ends share."""
+
     #: Other machines may use it.
     is_shared: bool
     #: Where writers log changes: see `changes.py`.
@@ -50,7 +52,7 @@ class Database(Protocol):
     def schema(self) -> MetaData: ...
 
     def opening(self) -> AbstractContextManager[object]:
-        """For the first transactions of a process."""
+        """The context in which a process runs its first transactions."""
 
     def transaction(self, mode: TransactionMode) -> AbstractContextManager[Connection]: ...
 
@@ -60,13 +62,13 @@ class Database(Protocol):
     def session(self) -> Session: ...
 
     def is_locked(self, name: str) -> bool:
-        """Whether a session has it."""
+        """Whether a session holds the named lock."""
 
     def deleting(self, vault: Path) -> AbstractContextManager[object]:
         """Wait until no writer relies on a file of the vault, and keep writers out for the block."""
 
     def relying(self, vault: Path) -> AbstractContextManager[object]:
-        """Keep `deleting` out for the block, after any that already waits."""
+        """Keep `deleting` out for the block. A deleter that already waits goes first."""
 
     def ask_to_stop(self, key: str) -> None: ...
 

@@ -33,7 +33,7 @@ _CONNECTING = {
     "tcp_user_timeout": 30_000,
 }
 _SETTINGS = {
-    # The server gives up a machine that has vanished, with the locks that it had.
+    # The server drops a client machine that has vanished, and frees its locks.
     "tcp_keepalives_idle": "15",
     "tcp_keepalives_interval": "5",
     "tcp_keepalives_count": "3",
@@ -56,7 +56,7 @@ _WRITING, _LOG, _GATE, _VAULT = map(_key, ("writing", "log", "vault gate", "vaul
 
 
 def parsed(url: str) -> sa.URL:
-    """Raises ArgumentError, which never repeats the URL: it may have a password."""
+    """Parse a database URL. Raises ArgumentError, which never repeats the URL: it may have a password."""
     with suppress(sa.exc.ArgumentError, ValueError):
         found = sa.make_url(url)
         if found.get_backend_name() in ("postgresql", "postgres") and "@" not in (found.host or ""):
@@ -69,6 +69,8 @@ def _lease(setting: str, *, is_local: bool) -> ColumnElement[Any]:
 
 
 class Postgres:
+    """The `Database` for a catalog on a PostgreSQL server."""
+
     is_shared = True
     inbox = arrivals
 
@@ -98,7 +100,7 @@ class Postgres:
             yield connection
 
     def take_in_changes(self) -> None:
-        """An id is drawn before its commit, so one that writers drew could appear behind what an index has read."""
+        """Only this step draws log ids. If writers did, an id could be committed behind what an index has read."""
         with self.transaction("write") as connection:
             if connection.scalar(select(exists(arrivals))):
                 connection.execute(select(func.pg_advisory_xact_lock(_LOG)))
@@ -108,7 +110,7 @@ class Postgres:
     def session(self) -> "_Session":
         self._end_silent_sessions()
         connection = self._engine.connect().execution_options(isolation_level="READ COMMITTED")
-        # Closing it must free its locks, and so must not return it to the pool.
+        # Closing the connection must free its locks, so it must not go back to the pool.
         connection.detach()
         return _Session(connection)
 
@@ -139,14 +141,14 @@ class Postgres:
             return bool(connection.scalar(select(exists().where(stop_requests.c.key == key))))
 
     def is_sound(self) -> bool:
-        """The server enforces the keys, and has tools of its own for its pages."""
+        """Always true: the server enforces foreign keys, and has its own tools for checking its pages."""
         return True
 
     def close(self) -> None:
         self._engine.dispose()
 
     def _end_silent_sessions(self) -> None:
-        """The server's own time-outs miss a client that froze in the middle of a batch of statements."""
+        """End jobs that are past their lease. The server's time-outs miss a client that froze amid a batch."""
         last = func.greatest(_ACTIVITY.c.query_start, _ACTIVITY.c.state_change)
         silent = select(func.pg_terminate_backend(_ACTIVITY.c.pid, 1000)).where(
             _ACTIVITY.c.datname == func.current_database(),
@@ -159,7 +161,7 @@ class Postgres:
 
 
 class _Session:
-    """One connection has the locks and does the writing, so whoever has lost a lock can commit nothing more."""
+    """A `Session` on one connection that both locks and writes, so that nothing commits once a lock is lost."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -194,7 +196,7 @@ class _Session:
     def close(self) -> None:
         self._closing.set()
         with self._turn:
-            # The server would free them a moment after the connection has gone.
+            # Otherwise the server would free the locks only a moment after the connection has closed.
             with suppress(DBAPIError, StorageError):
                 self.ask(func.pg_advisory_unlock_all())
             self._connection.close()
@@ -220,7 +222,7 @@ class _Session:
                 raise
 
     def _heartbeat(self) -> None:
-        """In a thread, so that a process that is merely busy keeps its locks."""
+        """Renew the lease and poll for requests. It runs in a thread, so a merely busy process keeps its locks."""
         while not self._closing.wait(_HEARTBEAT) and not self._loss:
             with self._turn, suppress(DBAPIError, StorageError):
                 if not self._closing.is_set():
@@ -237,7 +239,7 @@ class _Holds:
         async with self._taking:
             while self._count and self._session.deleter_waits:
                 await asyncio.sleep(0.05)
-            # The server refuses it while a deleter waits, too.
+            # The server, too, refuses the shared lock while a deleter waits.
             taking = func.pg_try_advisory_lock_shared(_VAULT)
             while not self._count and not (await asyncio.to_thread(self._session.ask, taking))[0]:
                 await asyncio.sleep(0.05)
@@ -250,7 +252,7 @@ class _Holds:
 
 
 def _take_writer_lock(connection: Connection) -> None:
-    # Others may be waiting for the rows that it has locked.
+    # A frozen writer must time out, since others may be waiting for the rows that it has locked.
     lease = _lease("idle_in_transaction_session_timeout", is_local=True)
     connection.execute(select(lease, func.pg_advisory_xact_lock_shared(_WRITING)))
 

@@ -6,11 +6,11 @@ from pigcrawl.store.catalog import models
 
 _own = MetaData(naming_convention=models.metadata.naming_convention)
 
-#: Changes that have no place in the log yet.
+#: Changes that have not been moved into the log yet.
 arrivals = Table("arrivals", _own, Column("url", models.TEXT, nullable=False))
 stop_requests = Table("stop_requests", _own, Column("key", models.TEXT, primary_key=True))
 
-# A B-tree refuses an entry of over 2,704 bytes, and an address may be longer. SP-GiST has no such limit.
+# A B-tree refuses an entry of over 2,704 bytes, and a URL may be longer. SP-GiST has no such limit.
 _URL_COLUMNS = ("url", "location", "feed")
 
 
@@ -26,6 +26,6 @@ def schema() -> MetaData:
             key.ddl_if(dialect="sqlite")
             Index(f"pk_{table.name}", *(func.md5(c) if c.name in _URL_COLUMNS else c for c in key), unique=True)
     captures = whole.tables["captures"]
-    # A public server asks for these at every request.
+    # A public web server looks for signed-in captures at every request.
     Index("ix_captures_signed_in", captures.c.id, postgresql_where=captures.c.signed_in)
     return whole

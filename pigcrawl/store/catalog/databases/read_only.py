@@ -1,4 +1,4 @@
-"""The catalog of a collection that this process may not write to. Another user's crawl may yet be writing to it."""
+"""The catalog of a collection that this process may not write to. Another user's crawl may still be writing to it."""
 
 import hashlib
 import shutil
@@ -19,11 +19,11 @@ from pigcrawl.store.home import Home
 
 
 class ReadOnlySQLite(SQLite):
-    """A catalog file that is only read. One of an earlier schema is read from a migrated copy in the cache."""
+    """A catalog file that is only read. If its schema is old, a migrated copy in the cache is read instead."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        #: A state of the catalog's files, and the file to read for as long as that lasts.
+        #: The last seen state of the catalog's files, and the file to read until that state changes.
         self._chosen: tuple[object, Path] = (None, home.catalog)
         super().__init__(home)
 

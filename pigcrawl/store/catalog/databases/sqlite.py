@@ -19,6 +19,8 @@ _PRAGMAS = ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "forei
 
 
 class SQLite:
+    """The `Database` for a catalog in a SQLite file."""
+
     is_shared = False
     inbox = models.changes
 
@@ -41,7 +43,7 @@ class SQLite:
             yield connection
 
     def take_in_changes(self) -> None:
-        """Its writers commit in the order of their ids, and so write to the log itself."""
+        """Nothing to do: writers commit in the order of their ids, so they write straight to the log."""
 
     def session(self) -> "_Session":
         return _Session(self, self._locks)

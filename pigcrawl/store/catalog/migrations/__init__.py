@@ -14,12 +14,12 @@ _STAMP = Table("alembic_version", MetaData(), Column("version_num", String(32), 
 
 
 def revision(connection: Connection) -> str | None:
-    """None for an empty database."""
+    """The catalog's schema revision; None for an empty database."""
     return connection.scalar(select(_STAMP)) if inspect(connection).has_table(_STAMP.name) else None
 
 
 def create(connection: Connection, schema: MetaData) -> None:
-    """What `upgrade` makes of an empty database, without the time that it takes to load Alembic."""
+    """Make the current schema in an empty database, as `upgrade` would, but without the time to load Alembic."""
     for metadata in (schema, _STAMP.metadata):
         metadata.create_all(connection, checkfirst=False)
     connection.execute(insert(models.identity).values(token=secrets.token_hex(16)))

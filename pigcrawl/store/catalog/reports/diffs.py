@@ -37,29 +37,29 @@ class Change:
     #: The job's copy and the one that it is compared with, where they exist.
     capture: int | None
     previous: int | None
-    #: False if only the markup of a page differs. None for what has no text, or no two copies.
+    #: False if only a page's markup differs. None if there is no text, or there are not two copies.
     text_changed: bool | None = None
     #: Where it has moved to.
     location: str | None = None
 
 
 class Comparison:
-    """A job beside the job `against`, or else beside the previous run of its project or its command.
+    """A comparison of a job with the job `against`, or else with the previous run of its project or command.
 
-    What that run failed to get is as the run before it had it. A first run is compared with all the earlier jobs.
+    For a URL that this run failed to get, the run before it is used. A first run is compared with all earlier jobs.
     """
 
     def __init__(self, connection: Connection, job_id: int, against: int | None = None) -> None:
         self._connection, self._job_id, self._whole = connection, job_id, parts.whole(connection, job_id)
         earlier = runs.previous(connection, job_id) or runs.before(connection, self._whole)
         ids = [against] if against else [run.id for run in sorted(earlier, key=lambda run: run.mode == IMPORT)]
-        #: The jobs under which the earlier addresses are stored, the one that counts most first.
+        #: The rank of each earlier job or part. The lowest rank that knows a URL counts.
         self._ranks = self._ranked(ids)
         between = [run.id for run in runs.previous(connection, job_id) if against and run.id > against]
         self._since, self._own = self._ranked([job_id, *between]) if between else {}, parts.ids(connection, job_id)
 
     def changes(self) -> Iterator[Change]:
-        """In the order of discovery. What the job did not reach is not gone, unless a run in between has found that."""
+        """Yield changes in order of discovery. A URL that was not reached is gone only if a run in between says so."""
         for some in self._batches(parts.met_once(self._connection, self._job_id), _GOT_RESPONSE | IS_GONE):
             yield from self._compare(some)
         for some in self._batches(addresses.c.job_id.in_(self._ranks), _GOT_RESPONSE) if self._since else ():
@@ -115,14 +115,14 @@ class Comparison:
     def _responses(self, ids: Collection[int], urls: Collection[str]) -> Sequence[Row[Any]]:
         if not (ids and urls):
             return []
-        # Adding nought keeps a database from going through all the rows of a job.
+        # Adding 0 disables the index on `job_id`, with which a database would scan all the rows of a job.
         query = select(*_FACTS).where((addresses.c.job_id + 0).in_(ids))
         answered = query.select_from(captures.join(addresses)).where(captures.c.url.in_(urls), _GOT_RESPONSE)
         missed = query.select_from(addresses.outerjoin(captures)).where(addresses.c.url.in_(urls), IS_GONE)
         return [*self._connection.execute(missed), *self._connection.execute(answered)]
 
     def _gone(self, rows: list[Row[Any]]) -> set[tuple[int, str]]:
-        """By job and URL, those that are gone, or that redirect to what is."""
+        """The job id and URL of each row that is gone, or that redirects to a gone URL."""
         gone, ways = set(), [((row.job_id, row.url), row) for row in rows]
         for _ in range(MAX_HOPS):
             gone |= {start for start, row in ways if row.reason in GONE}

@@ -1,4 +1,4 @@
-"""The evidence of what a job got: each address's outcome, what is missing where, and the bytes."""
+"""A job's report: each URL's outcome, the gaps in the copy, and the sizes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -17,14 +17,14 @@ from pigcrawl.store.catalog.crawls import addresses, parts
 WITH_GAPS = (Outcome.FAILED, Outcome.SKIPPED)
 
 _FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location", "trap")
-# The user asked for these to be left out.
+# Reasons that mean the user asked for the URL to be left out.
 _UNWANTED = ("type_not_kept", "excluded")
 
 
 def rows(
     connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome)
 ) -> Iterator[dict[str, Any]]:
-    """Yield what became of each address with one of these `outcomes`, in the order of discovery."""
+    """Yield a report row for each URL with one of these `outcomes`, in the order of discovery."""
     pages = cache(lambda: holders(connection, job_id))
     own = parts.met_once(connection, job_id)
     for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
@@ -55,7 +55,7 @@ def stored_pages(connection: Connection, job_id: int) -> Iterable[Row[Any]]:
 
 
 def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
-    """For `skipped` and `failed`, how many addresses have each reason, most first."""
+    """For `skipped` and `failed`, how many URLs have each reason, most first."""
     table = models.addresses
     outcome, reason = table.c.outcome, table.c.reason
     query = select(outcome, reason, func.count()).where(parts.met_once(connection, job_id), reason.is_not(None))
@@ -66,14 +66,14 @@ def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
 
 
 def removed(connection: Connection, job_id: int) -> int:
-    """How many addresses are gone together with their links."""
+    """How many URLs the site has removed together with the links to them."""
     is_unlinked = models.addresses.c.marks.bitwise_and(int(addresses.Mark.UNLINKED)) != 0
     is_own = (models.addresses.c.job_id + 0).in_(parts.ids(connection, job_id))
     return connection.scalar(select(func.count()).where(models.SAYS_GONE, is_own, is_unlinked)) or 0
 
 
 def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
-    """For each reason, how many seeds ended with it, most first."""
+    """How many seeds gave no page, for each reason, most first."""
     table = models.addresses
     is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", NOT_RELEVANT])
     return _tally(connection, table.c.reason, parts.met_once(connection, job_id), addresses.IS_SEED, is_unread)
@@ -86,7 +86,7 @@ def page_types(connection: Connection, job_id: int) -> dict[str, int]:
 
 
 def traps(connection: Connection, job_id: int) -> dict[str, int]:
-    """How many addresses each pattern cut, most first."""
+    """How many URLs each trap pattern cut, most first."""
     table = models.addresses
     return _tally(connection, table.c.trap, parts.met_once(connection, job_id), table.c.reason == "trap")
 
@@ -109,7 +109,7 @@ def sizes(connection: Connection, job_id: int) -> tuple[int, int]:
 
 
 def _gap(address: addresses.Address) -> str | None:
-    """Whether it leaves a hole in the copy."""
+    """The kind of hole that the URL leaves in the copy: `missing_asset`, `broken_link`, or None."""
     if address.marks & addresses.Mark.UNLINKED:
         return None
     if address.outcome == Outcome.FAILED:
@@ -119,7 +119,7 @@ def _gap(address: addresses.Address) -> str | None:
 
 
 def holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
-    """For each gap, the pages and stylesheets that point to it, or to an address that redirects there."""
+    """For each gap, the pages and stylesheets that link to it, directly or through redirects."""
     found: dict[str, list[str]] = defaultdict(list)
     table, links = models.addresses, models.links
     query = select(table.c.url, links.c.targets).join_from(links, table, addresses.OWNS_LINKS).order_by(links.c.number)
@@ -133,7 +133,7 @@ def holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
 
 
 def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, str]:
-    """The gap that an address is or redirects to, by its number."""
+    """Map the number of each address that is a gap, or that redirects to one, to the gap's URL."""
     gaps: dict[str, int] = {}
     redirects: dict[str, tuple[int, str]] = {}
     may_lead = models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])

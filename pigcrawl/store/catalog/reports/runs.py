@@ -38,7 +38,7 @@ def before(connection: Connection, job_id: int, *conditions: Any) -> list[Row[An
 
 
 def to_ask_again(connection: Connection, job_id: int) -> list[EarlierRun]:
-    """The previous runs or their parts, latest first."""
+    """The previous runs or their parts, latest first. A recrawl requests their URLs again."""
     found, is_recent = [], True
     for run in previous(connection, job_id):
         own = select(*jobs.c["id", "status"]).where(jobs.c.id.in_(parts.ids(connection, run.id)))
@@ -53,10 +53,10 @@ def seeds_of(connection: Connection, run: EarlierRun) -> list[str]:
 
 
 def stored_by(connection: Connection, run: EarlierRun, job_id: int, after: int, *, pages: bool) -> Sequence[Row[Any]]:
-    """The next addresses of `run`, after this `place`, that have a copy and were not gone: its `pages`, or its files.
+    """The next batch of `run`'s URLs that have a copy and were not gone: its `pages`, or else its files.
 
-    Those that the job `job_id` has found unchanged are left out. Of a run that is not recent, only the copies count
-    that it made and that are still the latest.
+    `after` is the last row's `place`. URLs that the job `job_id` has found unchanged are left out. A run that is not
+    recent gives only the copies that it made and that are still the latest.
     """
     types = _CONTENT[:1] if pages else _CONTENT[1:]
     ours, other = addresses.alias(), captures.alias()

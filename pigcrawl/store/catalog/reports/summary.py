@@ -59,7 +59,7 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
 
 
 def at_the_end(catalog: Catalog, job: jobs.Job) -> list[str]:
-    """Its `lines`, and last the next thing to try."""
+    """The job's `lines`, followed by the next thing to try."""
     return [*lines(catalog, job), advice(job)]
 
 

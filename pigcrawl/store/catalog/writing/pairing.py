@@ -29,7 +29,7 @@ class VaultAwayError(StorageError):
 
 
 def open_vault(home: Home, depth: int | str | None = None, *, create: bool = True) -> Vault:
-    """Unchecked: for a collection that has no catalog yet."""
+    """Open the vault without checking whose it is. This suits a collection that has no catalog yet."""
     with storage_errors(home):
         if not home.vault_url:
             return Vault(home.vault, depth, create=create)
@@ -42,7 +42,7 @@ def open_vault(home: Home, depth: int | str | None = None, *, create: bool = Tru
 
 
 def vault_of(catalog: Catalog, depth: int | str | None = None, *, may_be_lost: bool = False) -> Vault:
-    """Raises StorageError if the two belong to different collections, or if the vault is away.
+    """Open the catalog's vault. Raises StorageError if it is another catalog's, or is away (not mounted).
 
     Nothing is written into the empty mount point of a vault that is away, unless it `may_be_lost` for good.
     """
@@ -53,7 +53,7 @@ def vault_of(catalog: Catalog, depth: int | str | None = None, *, may_be_lost: b
     with catalog.reading() as connection:
         token, is_paired = connection.execute(select(identity)).one()
         mark = vault.mark(_MARK)
-        # One folder holds both, so they cannot be mixed up.
+        # If one folder holds both the catalog and the vault, they cannot be mixed up.
         is_one_folder = not (home.database_url or home.vault_url or is_paired or mark)
         some = select(files.c.sha256).where(files.c.in_vault).limit(10)
         stored = [] if mark or (is_one_folder and receipts.lists_files(vault)) else connection.scalars(some).all()

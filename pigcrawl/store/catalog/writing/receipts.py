@@ -1,6 +1,6 @@
 """Telling the orphans that a crash leaves from the files of a catalog that has lost rows.
 
-After each commit that stores new files, the vault gets a receipt: the catalog's identity, and the digests of a few of
+After each commit that stores new files, the vault gets a receipt: the catalog's token, and the digests of a few of
 those files. A crash cannot make a receipt false, since it is written after the commit. So if the vault has a file that
 the receipt lists and the catalog does not know, the catalog is older than the vault. A receipt that is late or lost
 only proves less.
@@ -26,17 +26,17 @@ logger = logging.getLogger(__name__)
 UNACCOUNTED = "the catalog does not account for the vault: it is an older copy, a new one or another collection's"
 ADVICE = f"{HOW_TO_RESTORE}. To keep this catalog instead, the same repair sets the other files aside"
 
-# In place of a receipt that a catalog has failed. No catalog has this identity, so later commits hide nothing.
+# Replaces a receipt that a catalog did not match. No catalog has this token, so later commits cannot hide that.
 _DISPUTED = "disputed"
 _LISTED = 8
-# A vault with no receipt is judged by so many of its files, of which this share may be orphans.
+# A vault with no receipt is judged by a sample of this many files, of which this share may be orphans.
 _SAMPLE, _ORPHANS = 1000, 0.1
 # Seconds after its last commit in which a job may have stored files.
 _AFTER_A_KILL = 60
 
 
 class Receipts:
-    """A writer's side: it checks the vault's receipt once, and writes a new one after each commit."""
+    """A writer's receipts. It checks the vault's receipt once, and writes a new one after each commit."""
 
     def __init__(self, catalog: Catalog, vault: Vault) -> None:
         self._vault, self._latest = vault, deque[str](maxlen=_LISTED)
@@ -57,7 +57,7 @@ class Receipts:
             self._write()
 
     def withdraw(self, digests: Collection[str]) -> None:
-        """Before a commit that deletes the rows of these files."""
+        """Take these files off the receipt. Call it before a commit that deletes their rows."""
         if listed := set(self._latest).intersection(digests):
             self._latest = deque((each for each in self._latest if each not in listed), _LISTED)
             self._write()
@@ -88,7 +88,7 @@ def require(catalog: Catalog, vault: Vault) -> None:
 
 
 def renew(connection: Connection, vault: Vault) -> None:
-    """List the catalog's newest files. Needs the lock for deleting."""
+    """Write a receipt that lists the catalog's newest files. Needs the lock for deleting."""
     # A screenshot that is taken again loses its row, and stays in the vault.
     is_lasting = files.c.in_vault & ~exists().where(screenshots.c.sha256 == files.c.sha256)
     newest = select(files.c.sha256).where(is_lasting).order_by(files.c.first_seen.desc()).limit(_LISTED)
@@ -96,17 +96,17 @@ def renew(connection: Connection, vault: Vault) -> None:
 
 
 def dispute(vault: Vault) -> None:
-    """Until `renew`, no catalog accounts for the vault unless it knows every file."""
+    """Void the receipt. Until `renew`, only a catalog that knows every file accounts for the vault."""
     vault.replace_mark(RECEIPT, _DISPUTED)
 
 
 def lists_files(vault: Vault) -> bool:
-    """Whether this is a vault that has been given files, and not an empty folder in its place."""
+    """Whether the receipt lists files, which tells a used vault from an empty folder in its place."""
     return " " in (vault.mark(RECEIPT) or "")
 
 
 def unknown(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
-    """Yield those for which the catalog has no row."""
+    """Yield the digests for which the catalog has no row."""
     for some in models.chunks(digests):
         known = set(connection.scalars(select(files.c.sha256).where(files.c.sha256.in_(some))))
         yield from (digest for digest in some if digest not in known)
@@ -119,7 +119,7 @@ def _has_later(connection: Connection, vault: Vault) -> bool:
         return False
     was_killed = connection.scalar(select(exists().where(models.jobs.c.status == "running")))
     limit = last.replace(tzinfo=UTC).timestamp() + (_AFTER_A_KILL if was_killed else 0)
-    # A copy that did not keep the files' times has made them all later.
+    # If the vault was copied without its files' times, every file looks later.
     known = vault.paths(connection.scalars(select(files.c.sha256).where(files.c.in_vault).limit(_LISTED)).all())
     if any(path.stat().st_mtime > limit for path in known.values()):
         return False
@@ -127,7 +127,7 @@ def _has_later(connection: Connection, vault: Vault) -> bool:
 
 
 def _agrees(connection: Connection, vault: Vault, receipt: str | None) -> bool:
-    """A new vault's receipt is blank, and agrees with any catalog."""
+    """Whether the receipt matches the catalog. A new vault's receipt is blank, and matches any catalog."""
     if not receipt:
         return receipt is not None
     token, *digests = receipt.split(" ")

@@ -1,4 +1,4 @@
-"""The screenshots that are owed, and those that have been taken."""
+"""The screenshots that are pending ("owed"), and those that have been taken."""
 
 from typing import NamedTuple
 
@@ -13,19 +13,21 @@ from pigcrawl.store.catalog.writing.writer import File, save_files
 from pigcrawl.store.vault.body import Body
 from pigcrawl.store.vault.vault import Vault
 
-# The problem of one that is taken again, because the page lacked something that may yet arrive.
+# The `problem` of a screenshot that will be retaken, because the page lacked a resource that may yet arrive.
 _INCOMPLETE = "incomplete"
 _IS_TAKEN = exists().where(files.c.sha256 == screenshots.c.sha256, files.c.in_vault)
 
 
 class Owed(NamedTuple):
+    """A screenshot that has yet to be taken."""
+
     capture_id: int
     viewport: str
     url: str
 
 
 def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
-    """Owe one for each page of the job that has none, including those that have failed."""
+    """Queue a screenshot for each of the job's pages that has none, also where an earlier attempt failed."""
     with catalog.writing() as connection:
         pages = _pages(connection, job_id)
         adding = upsert(connection, screenshots).from_select(
@@ -48,7 +50,7 @@ def passing_failures(connection: Connection, job_id: int) -> set[str]:
 
 
 def counts(connection: Connection, job_id: int) -> dict[str, int]:
-    """How many of the job's are `taken`, `owed` and `failed`."""
+    """How many of the job's screenshots are `taken`, `owed` and `failed`."""
     each = select(_IS_TAKEN.label("is_taken"), screenshots.c.problem.is_not(None).label("has_failed"))
     state = each.select_from(screenshots).where(screenshots.c.capture_id.in_(_pages(connection, job_id))).subquery().c
     query = select(state.is_taken, state.has_failed, func.count())
@@ -59,13 +61,13 @@ def counts(connection: Connection, job_id: int) -> dict[str, int]:
 
 
 def of_capture(connection: Connection, capture_id: int) -> str | None:
-    """The digest of its widest screenshot."""
+    """The digest of the capture's widest screenshot, if it has any."""
     query = select(files.c.sha256).join_from(screenshots, files).where(screenshots.c.capture_id == capture_id)
     return next(iter(connection.scalars(query.where(files.c.in_vault).order_by(files.c.width.desc())).all()), None)
 
 
 def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes, is_incomplete: bool) -> None:
-    """The file of one that it replaces stays in the vault as an orphan."""
+    """Store a screenshot. If it replaces an earlier one, the old file stays in the vault as an orphan."""
     body = Body(vault.incoming, len(png))
     body.write(png)
     # A PNG's first chunk starts with its width and height.

@@ -1,4 +1,4 @@
-"""Taking back what a running job has stored, once that has turned out to be a wall and not the page."""
+"""Taking back what a running job has stored, once it has turned out to be a wall, such as a bot check, and no page."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,7 @@ from pigcrawl.store.catalog.models import addresses, chunks, findings
 
 
 def captures(catalog: Catalog, connection: Connection, job_id: int, maker: int, numbers: Collection[int]) -> None:
-    """Those of these addresses. One that another job has made or seen stays."""
+    """Delete the captures of these address numbers. A capture that another job has made or seen stays."""
     table = models.captures
     is_used = exists().where(addresses.c.capture_id == table.c.id)
     for some in chunks(numbers):
@@ -25,7 +25,7 @@ def captures(catalog: Catalog, connection: Connection, job_id: int, maker: int, 
 
 
 def files(connection: Connection, digests: Collection[str]) -> None:
-    """Those that no capture has. Their bytes stay in the vault, as orphans."""
+    """Delete the rows of those files that no capture uses. Their bytes stay in the vault, as orphans."""
     table, uses = models.files, models.captures.c
     is_used = exists().where((uses.sha256 == table.c.sha256) | (uses.rendered == table.c.sha256))
     for some in chunks(digests):

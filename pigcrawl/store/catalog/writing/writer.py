@@ -24,12 +24,14 @@ _READABLE = ("main_text", "markdown")
 _CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "rendered", "source", "signed_in")
 TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
 
-#: By site and address: a feed's kind and what is wrong with it, or None to forget it.
+#: Changes to the remembered feeds, by site and URL: a feed's kind and problem, or None to forget it.
 FeedNews = dict[tuple[str, str], tuple[str, str | None] | None]
 
 
 @dataclass(slots=True)
 class File:
+    """A distinct file to record in the `files` table."""
+
     sha256: str
     md5: str
     size: int
@@ -43,6 +45,8 @@ class File:
 
 @dataclass(slots=True)
 class Capture:
+    """One URL's response, with what was read from it, to record in the `captures` table."""
+
     url: str
     type: str | None = None
     status: int | None = None
@@ -58,13 +62,13 @@ class Capture:
     #: The feed entries that led to it, and whether they count as fetched.
     entries: list[FeedEntry] = field(default_factory=list)
     is_whole: bool = False
-    #: The viewport for which it is owed a screenshot.
+    #: The viewport of the screenshot to queue for it, if any.
     screenshot: str | None = None
     #: When it was captured, if that was not just now.
     seen: datetime | None = None
 
     def respell(self, spelling: Callable[[str], str]) -> None:
-        """A sighting must name a file as that file's capture does."""
+        """Apply `spelling` to the sightings' URLs, which must be spelt as the captures of their files are."""
         for sighting in self.sightings:
             sighting["url"] = spelling(sighting["url"])
             if detail := sighting["context"].get("detail_url"):
@@ -73,16 +77,18 @@ class Capture:
 
 @dataclass
 class Batch:
+    """The rows that one transaction writes for a job."""
+
     #: Rows of the address table, new or changed.
     addresses: list[dict[str, Any]] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
-    #: By the number of the address that they belong to.
+    #: The captures, by address number.
     captures: dict[int, Capture] = field(default_factory=dict)
-    #: The numbers of the addresses that each points to, by its own.
+    #: For each address number, the numbers of the URLs that it links to.
     links: dict[int, set[int]] = field(default_factory=dict)
-    #: What the spider has read from a page, by the number of its address.
+    #: The fields that the spider has read from each page, by address number.
     findings: dict[int, dict[str, Any]] = field(default_factory=dict)
-    #: The numbers of the addresses that lose the capture which they had, each with the digest of its file.
+    #: The address numbers whose capture is taken back, each with the digest of its file.
     withdrawn: dict[int, str | None] = field(default_factory=dict)
     feeds: FeedNews = field(default_factory=dict)
     #: New values for the job's row.
@@ -90,9 +96,9 @@ class Batch:
 
 
 class Writer:
-    """Writes for one job, from one thread at a time. A part gives the id of its `whole`.
+    """The writer of one job's batches, for one thread at a time. For a part, give the id of its `whole` job.
 
-    Other writers may go on beside it. Rows that they could share are locked in one order, files first.
+    Other jobs may write at the same time. Rows that they could share are locked in one order, files first.
     """
 
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int, whole: int | None = None) -> None:
@@ -100,7 +106,7 @@ class Writer:
         self._receipts, self.loose = Receipts(catalog, vault), LooseFiles(vault, job_id)
 
     def commit(self, batch: Batch) -> list[str]:
-        """Write `batch` whole or not at all. Returns the addresses that proved to be unchanged."""
+        """Write `batch` whole or not at all. Returns the URLs that proved to be unchanged."""
         if withdrawn := set(filter(None, batch.withdrawn.values())):
             self._receipts.withdraw(withdrawn)
             self.loose.add(*withdrawn)
@@ -109,7 +115,7 @@ class Writer:
         with self._catalog.writing() as connection:
             moment = now()
             were_stored = in_vault(connection, [file.sha256 for file in batch.files])
-            # Whoever is saving the same bytes has to commit before this returns, so its capture is among the known.
+            # This waits for any writer that is saving the same bytes, so `_known` then sees that writer's capture.
             save_files(connection, batch.files, moment)
             withdrawing.captures(self._catalog, connection, self._job_id, self._maker, batch.withdrawn)
             known = _known(connection, [capture.url for capture in batch.captures.values()])
@@ -152,7 +158,7 @@ class Writer:
         return unchanged
 
     def _log_effects(self, connection: Connection, replaced: list[str], gone: list[str]) -> None:
-        """On the pages that showed a file which has been replaced, and on the copies of what has gone."""
+        """Log indirect changes: to the pages that showed a replaced file, and to the copies of gone URLs."""
         for some in models.chunks(replaced):
             changes.log(self._catalog, connection, versions.pages_showing(some))
         for some in models.chunks(gone):
@@ -160,14 +166,14 @@ class Writer:
 
 
 def in_vault(connection: Connection, digests: list[str]) -> set[str]:
-    """Those that the catalog has as stored."""
+    """Those of `digests` that the catalog records as being in the vault."""
     query = select(models.files.c.sha256).where(models.files.c.in_vault)
     found = (connection.scalars(query.where(models.files.c.sha256.in_(some))) for some in models.chunks(digests))
     return {digest for some in found for digest in some}
 
 
 def _known(connection: Connection, urls: list[str]) -> dict[str, list[Row[Any]]]:
-    """Each address's captures, oldest first."""
+    """Each URL's captures, oldest first."""
     captures = models.captures
     facts = captures.c["id", "url", "type", "sha256", "location", "rendered", "first_seen", "last_seen"]
     query = select(*facts).order_by(*CHRONOLOGY)
@@ -179,7 +185,7 @@ def _known(connection: Connection, urls: list[str]) -> dict[str, list[Row[Any]]]
 
 
 def _around(rows: list[Row[Any]], moment: datetime) -> list[Row[Any]]:
-    """The captures that held at that moment, or else those just before and just after it."""
+    """The captures that were current at `moment`, or else those just before and just after it."""
     during = [row for row in reversed(rows) if row.first_seen <= moment <= row.last_seen]
     after = sum(row.last_seen < moment for row in rows)
     return during or rows[max(0, after - 1) : after + 1]
@@ -192,7 +198,7 @@ def _is_same(row: Row[Any], capture: Capture) -> bool:
 
 
 def _has_same_bytes(row: Row[Any], capture: Capture) -> bool:
-    """For an import, which knows less than a crawl of what a file is for, and renders nothing."""
+    """A looser `_is_same` for imports, which know less about a file's purpose, and render nothing."""
     is_as_good = (row.type == Type.PAGE) == (capture.type == Type.PAGE) and capture.rendered in (None, row.rendered)
     return (row.sha256, row.location) == (capture.sha256, capture.location) and is_as_good
 
@@ -236,7 +242,7 @@ def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int) 
 
 
 def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]], is_import: bool) -> None:
-    """An import knows only at its end which of its captures any visitor gets."""
+    """Update captures that were seen again. An import leaves `signed_in` alone: it knows that only at its end."""
     captures, texts = models.captures, models.texts
     seeing = update(captures).where(captures.c.id == bindparam("capture"))
     news: dict[bool, list[dict[str, Any]]] = defaultdict(list)
@@ -244,12 +250,12 @@ def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]
         times = sorted([row.first_seen, row.last_seen, capture.seen or row.last_seen])
         again = capture.signed_in or is_import
         values = {"capture": row.id, "first_seen": times[0], "last_seen": times[-1], "again": again}
-        # The next conditional request needs the newest validators.
+        # The next conditional request needs the newest ETag and Last-Modified.
         is_newest = capture.seen == times[-1]
         news[is_newest].append(values | ({"headers": capture.headers, "source": capture.source} if is_newest else {}))
     for rows in news.values():
         connection.execute(seeing.values(signed_in=captures.c.signed_in & bindparam("again", type_=Boolean)), rows)
-    # The job that made the capture may have had no use for these.
+    # The job that made the capture may not have extracted these fields.
     for name in _READABLE:
         filling = update(texts).where(texts.c.capture_id == bindparam("capture"), texts.c[name].is_(None))
         if rows := [{"capture": row.id, name: c.text[name]} for row, c in same if c.text and c.text[name] is not None]:
@@ -262,13 +268,13 @@ def _save_addresses(connection: Connection, rows: list[dict[str, Any]]) -> None:
     table = models.addresses
     saving = upsert(connection, table)
     values: dict[str, Any] = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
-    # A row that is saved again, such as with a new role, keeps what the batch that settled it found out.
+    # A row that is saved again, such as with a new role, keeps the capture that an earlier batch gave it.
     values["capture_id"] = func.coalesce(saving.excluded.capture_id, table.c.capture_id)
     connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values), rows)
 
 
 def save_findings(connection: Connection, job_id: int, findings: Mapping[int, dict[str, Any]]) -> None:
-    """They are given by the number of their address."""
+    """Save the fields that were read from pages, given by address number."""
     values = {number: {"found": found, "page_type": found.get("page_type")} for number, found in findings.items()}
     _save_by_address(connection, models.findings, job_id, values)
 
@@ -281,7 +287,7 @@ def _save_by_address(connection: Connection, table: Table, job_id: int, values: 
 
 
 def _save_extras(connection: Connection, captures: dict[int, Capture]) -> None:
-    """What a capture, given by its id, gains whether or not it is new."""
+    """Save the pending screenshots and the feed entries of new and unchanged captures, given by id."""
     if owed := [{"capture_id": id, "viewport": c.screenshot} for id, c in captures.items() if c.screenshot]:
         connection.execute(upsert(connection, models.screenshots).on_conflict_do_nothing(), owed)
     entries = [{"capture_id": id, "is_whole": c.is_whole, **e} for id, c in captures.items() for e in c.entries]

@@ -1,4 +1,4 @@
-"""What is known of a file beyond its facts."""
+"""Image fingerprints, and the results of analysers."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""An index of the addresses that jobs have found gone."""
+"""An index of the URLs that jobs have found gone."""
 
 import sqlalchemy as sa
 from alembic import op
