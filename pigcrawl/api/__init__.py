@@ -109,8 +109,4 @@ class Collection(Contents, Searching, Upkeep):
 
 
 def _listener(progress: Progress) -> Callable[[dict[str, Any]], None]:
-    def listen(event: dict[str, Any]) -> None:
-        if progress and event["event"] == "progress":
-            progress(event["counts"])
-
-    return listen
+    return lambda event: progress(event["counts"]) if progress and event["event"] == "progress" else None

@@ -18,7 +18,7 @@ class Searching(CollectionBase):
     """The methods of `Collection` that search, index and analyse."""
 
     def search(self, query: str = "", **options: Any) -> Results:
-        """Return the best results first. An empty query is allowed. The `options` are those of `pigcrawl search`."""
+        """Return the best results first. Any query is accepted. The `options` are those of `pigcrawl search`."""
         checked = Options.checked(options)
         if checked.job:
             jobs.find(self.catalog, checked.job)

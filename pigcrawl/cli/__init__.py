@@ -41,7 +41,7 @@ def project(options: argparse.Namespace) -> None:
 
 
 def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser:
-    parser = _Parser(prog="pigcrawl", description="Crawl a site, and find any page or picture on it by its words.")
+    parser = _Parser(prog="pigcrawl", description="Crawl a site, and find any page or image on it by its words.")
     parser.add_argument("--version", action="version", version=f"pigcrawl {__version__}")
     command = _commands_of(parser)
     crawling = command(crawl.crawl, lists=False)
@@ -49,15 +49,15 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
         crawl.add_options(crawling)
     searching.add_options(command(searching.search))
     showing.add_show_options(command(showing.show))
-    command(managing.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
+    command(managing.report).add_argument("job", nargs="?", type=int, help="The job; the latest unless given.")
     command(managing.jobs)
     command(showing.feeds).add_argument("--entries", action="store_true", help="List entries, with date and author.")
-    command(managing.stop, lists=False).add_argument("job", type=int, help="Its id.")
+    command(managing.stop, lists=False).add_argument("job", type=int, help="The job's id.")
     retrying = command(crawl.retry, lists=False)
     if with_spider_options:
         crawl.add_retry_options(retrying)
     shooting = command(crawl.screenshot, lists=False)
-    shooting.add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
+    shooting.add_argument("job", nargs="?", type=int, help="The job; the latest unless given.")
     shooting.add_argument("--viewport", metavar="WxH", help="The browser's window; the job's own unless given.")
     showing.add_diff_options(command(showing.diff))
     upkeep.add_purge_options(command(upkeep.purge, lists=False))

@@ -31,7 +31,7 @@ def add_options(parser: ArgumentParser) -> None:
 def add_retry_options(parser: ArgumentParser) -> None:
     from pigcrawl.params import MODES
 
-    parser.add_argument("job", type=int, help="Its id.")
+    parser.add_argument("job", type=int, help="The job's id.")
     parser.add_argument("url", nargs="*", metavar="URL", help="A seed again, if it needs its password.")
     add_nodes(parser)
     add_arguments(parser, {name for model in MODES.values() for name in model.incidental} - {"urls_file", "fresh"})

@@ -31,7 +31,7 @@ def add_export_options(parser: ArgumentParser) -> None:
     add("--query", metavar="Q", help="What matches, with every plain word.")
     add("--from-mirror", metavar="DIR", help="Make a book from a mirror's folder, with no collection.")
     _add_shared_options(parser)
-    add("--no-screenshots", dest="screenshots", action="store_false", help="Leave them out of an archive.")
+    add("--no-screenshots", dest="screenshots", action="store_false", help="Leave screenshots out of an archive.")
     add("--since", metavar="DATE", help="For a table: the jobs that began then or later, in UTC.")
     add("--until", metavar="DATE", help="For a table: the jobs that began then or earlier.")
     add("--workers", type=int, metavar="N", help="Processes that read pages for a table; up to 4 unless given.")
@@ -53,8 +53,8 @@ def _add_shared_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--force", action="store_true", help="Replace what is there.")
     add("--with-signed-in", action="store_true", help="Include what was captured while signed in, without asking.")
-    add("--title", metavar="TEXT", help="In place of the front page's.")
-    add("--no-markdown", dest="markdown", action="store_false", help="Leave it out of an archive.")
+    add("--title", metavar="TEXT", help="A title in place of the front page's.")
+    add("--no-markdown", dest="markdown", action="store_false", help="Leave Markdown out of an archive.")
 
 
 def export(options: Namespace) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -17,6 +17,12 @@ def say(*lines: str) -> None:
     encoding = sys.stdout.encoding
     for line in lines:
         print(harmless(line).encode(encoding, "replace").decode(encoding), flush=True)
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
+    """The lines of a table. The columns numbered in `right` are aligned to the right."""
+    pads = [f"{'>' if n in right else '<'}{max(map(len, cells))}" for n, cells in enumerate(zip(*rows, strict=True))]
+    return ["  ".join(map(format, row, pads)).rstrip() for row in rows]
 
 
 def complain(message: str) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pigcrawl.cli import crawl, managing, progress
 from pigcrawl.cli.exporting import report_gaps
 from pigcrawl.cli.opening import collection_of, settings_of
-from pigcrawl.cli.output import complain, json_lines, say
+from pigcrawl.cli.output import aligned, complain, json_lines, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.store.wording import counted, kept
 
@@ -23,12 +23,12 @@ def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options:
     """Add the subcommands of `project`. `command` adds one, given the function that runs it."""
 
     def named(run: Callable[[Namespace], int | None], *, lists: bool = False) -> ArgumentParser:
-        (parser := command(run, lists=lists)).add_argument("name", help="The project's.")
+        (parser := command(run, lists=lists)).add_argument("name", help="The project's name.")
         return parser
 
     creating = named(create)
-    creating.add_argument("url", nargs="*", metavar="URL", help="Its seeds.")
-    command(list_).add_argument("--owner", help="Only this owner's.")
+    creating.add_argument("url", nargs="*", metavar="URL", help="The seeds.")
+    command(list_).add_argument("--owner", help="List only this owner's projects.")
     named(show, lists=True)
     setting = named(set_)
     add = partial(setting.add_argument, default=SUPPRESS)
@@ -43,7 +43,7 @@ def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options:
     named(report, lists=True)
     for parser in (named(export), named(delete)):
         parser.add_argument("-o", "--output", metavar="PATH", help="A .zip; named for the project unless given.")
-        parser.add_argument("--format", choices=["json", "csv"], default="json", help="Of the tables in it.")
+        parser.add_argument("--format", choices=["json", "csv"], default="json", help="The format of the tables.")
         parser.add_argument("--force", action="store_true", help="Replace what is there.")
         parser.add_argument("--with-signed-in", action="store_true", help="Include what was captured while signed in.")
     for parser in (starting, command(run_due, lists=False)):
@@ -53,7 +53,7 @@ def add_commands(command: Callable[..., ArgumentParser], *, with_spider_options:
 
 def _add_settings(parser: ArgumentParser, with_spider_options: bool) -> None:
     add = partial(parser.add_argument, default=SUPPRESS)
-    add("--owner", help="Whose it is; at first, the user who creates it.")
+    add("--owner", help="The owner; at first, the user who creates the project.")
     add("--mode", metavar="SPIDER", help="At first site, or topic if there is a query.")
     add("--repeat", metavar="PERIOD", help="For run-due: day, week, month, quarter, year or never.")
     about = "Read this --urls-file or --searxng again at every run, and not only now."
@@ -82,9 +82,7 @@ def list_(options: Namespace) -> None:
         json_lines(rows)
         return
     columns = ("name", "owner", "mode", "repeat", "status")
-    lines = [[name.upper() for name in columns], *([row[name] or "" for name in columns] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    say(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    say(*aligned([[name.upper() for name in columns], *([row[name] or "" for name in columns] for row in rows)]))
 
 
 def show(options: Namespace) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pigcrawl.cli import progress
 from pigcrawl.cli.opening import collection_of, home_of
-from pigcrawl.cli.output import complain, json_lines, say
+from pigcrawl.cli.output import aligned, complain, json_lines, say
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
 from pigcrawl.search.query.options import Options
@@ -77,17 +77,9 @@ def _explanation(result: "Result") -> list[str]:
     rows = [asdict(part) for part in result.explanation or []]
     names = list(rows[0]) if rows else ["", "contribution"]
     cells = [[f"{value:.4f}" if isinstance(value, float) else str(value) for value in row.values()] for row in rows]
-    table = [
-        [name.replace("_", " ") for name in names],
-        *cells,
-        ["score", *[""] * (len(names) - 2), f"{result.score:.4f}"],
-    ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    sides = ["<" if not rows or isinstance(rows[0][name], str) else ">" for name in names]
-    return [
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True))
-        for row in table
-    ]
+    heading, total = [name.replace("_", " ") for name in names], f"{result.score:.4f}"
+    numeric = [n for n, name in enumerate(names) if rows and not isinstance(rows[0][name], str)]
+    return aligned([heading, *cells, ["score", *[""] * (len(names) - 2), total]], numeric)
 
 
 def reindex(options: Namespace) -> None:

@@ -19,7 +19,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--port", metavar="N", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free.")
     add("--public", action="store_true", help="Let anyone read, with no token.")
     add("--with-signed-in", action="store_true", help="With --public: even what was captured while signed in.")
-    add("--name", action="append", default=[], help="Another host name that it is reached by. All then needs a token.")
+    add("--name", action="append", default=[], help="Another host name of the server. It then needs a token.")
     add("--max-crawls", metavar="N", type=int, default=4, help="Start no crawl while so many run; 4 unless given.")
     add_nodes(parser)
 

@@ -14,7 +14,7 @@ from pigcrawl.errors import ArgumentError, NotFoundError
 
 
 def add_show_options(parser: ArgumentParser) -> None:
-    parser.add_argument("url", help="Its URL.")
+    parser.add_argument("url", help="The URL of the page or file.")
     forms = ["raw", "text", "main", "markdown", "rendered", "screenshot"]
     about = "The bytes as sent, all visible text, the main text, Markdown, the rendered HTML, or a PNG."
     parser.add_argument("--as", dest="form", choices=forms, help=f"{about} Unless given: text if it has any.")
@@ -26,7 +26,7 @@ def add_show_options(parser: ArgumentParser) -> None:
 
 def add_diff_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("job", nargs="?", help="Its id; the latest unless given.")
+    add("job", nargs="?", help="The job; the latest unless given.")
     add("url", nargs="?", help="A page's URL. Without a job, its last two captures are compared.")
     add("--against", type=int, metavar="JOB", help="In place of the previous run of the same command or project.")
 
@@ -35,7 +35,7 @@ def show(options: Namespace) -> None:
     """Print one stored page or file, or list its captures."""
     collection = collection_of(options)
     if options.history or options.json:
-        _list_captures(collection.history(options.url), as_json=options.json)
+        (json_lines if options.json else _list_captures)(collection.history(options.url))
         return
     which = {"job": options.job, "capture": options.capture}
     if options.form is None:
@@ -55,10 +55,7 @@ def show(options: Namespace) -> None:
         say(f"It is not text. Send the output to a file, or open {path}")
 
 
-def _list_captures(rows: list[dict[str, Any]], *, as_json: bool) -> None:
-    if as_json:
-        json_lines(rows)
-        return
+def _list_captures(rows: list[dict[str, Any]]) -> None:
     say(f"{'CAPTURE':>7}  {'JOB':>4}  {'FIRST SEEN (UTC)':<17} {'LAST SEEN':<17} WHAT")
     for row in rows:
         first, last = (row[name][:16].replace("T", " ") for name in ("first_seen", "last_seen"))

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 
 def add_purge_options(parser: ArgumentParser) -> None:
-    parser.add_argument("job", type=int, nargs="?", help="Its id.")
+    parser.add_argument("job", type=int, nargs="?", help="The job's id.")
     parser.add_argument("--yes", action="store_true", help="Do not ask.")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--keep-data", action="store_true", help="Delete only the job's record.")
     add("--html-only", action="store_true", help="Extract its pages' fields, and delete their HTML.")
     add("--set-aside", action="store_true", help="With no job: delete the files that repairs have set aside.")
-    parser.add_argument("--addon", metavar="FILE", help="With --html-only: an add-on to run while there is HTML.")
+    parser.add_argument("--addon", metavar="FILE", help="With --html-only: an extractor to run before the HTML goes.")
 
 
 def purge(options: Namespace) -> None:

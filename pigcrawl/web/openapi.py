@@ -36,7 +36,7 @@ def search_parameters(*, without: str = "") -> dict[str, Any]:
         schema = {"type": _TYPES.get(value, "string")} | ({"enum": value.split("|")} if "|" in value else {})
         about = option.metadata["help"]
         found[option.name] = {"name": option.name, "in": "query", "description": about, "schema": schema}
-    found["like"]["description"] = "In place of words: a stored picture's hash, to find where it and its copies appear."
+    found["like"]["description"] = "In place of words: a stored image's hash, to find where it and its copies appear."
     return {"parameters": [parameter for name, parameter in found.items() if name != without]}
 
 
@@ -49,7 +49,7 @@ def crawl_request_body() -> dict[str, Any]:
         each.pop("gt", None)
         if each.get("type") == "array":
             each["type"] = ["array", "string"]
-    about = "The spider: `site` unless given, `topic` for a query, or `repo` for a repository's address."
+    about = "The spider: `site` unless given, `topic` for a query, or `repo` for a repository's URL."
     schema["properties"]["mode"] = {"type": "string", "enum": list(MODES), "description": about}
     example = {"mode": "images", "url": "https://example.org/", "depth": 2}
     schema |= {"additionalProperties": False}

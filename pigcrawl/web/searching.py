@@ -26,7 +26,7 @@ def search(state: AppState, query: str, given: Mapping[str, Any]) -> Results:
         raise ArgumentError(f"wrong limit {options['limit']!r:.60}: give 1 to {MAX_LIMIT}")
     if options.get("ranker") == HYBRID and not state.collection.home.vectors.exists():
         raise ArgumentError("wrong ranker 'hybrid': nothing has been embedded yet; run `pigcrawl reindex --semantic`")
-    if not state.exists:
+    if not state.collection.exists:
         return Results()
     return state.collection.search(query, **options, like=like and _sample(state, like))
 

@@ -68,18 +68,14 @@ class AppState:
         if (catalog_inode := self.collection.home.catalog_inode) != self._catalog_inode:
             self._start_over(catalog_inode)
 
-    @property
-    def exists(self) -> bool:
-        return self.collection.exists
-
     def jobs(self) -> list[Job]:
-        return self.collection.jobs() if self.exists else []
+        return self.collection.jobs() if self.collection.exists else []
 
     def running(self) -> list[Job]:
         return [job for job in self.jobs() if job.status == "running"]
 
     def overview(self) -> Overview:
-        if not self.exists:
+        if not self.collection.exists:
             return Overview(dict.fromkeys(map(str, Type), 0), [], {"files": 0, "bytes": 0})
         index = Index(self.collection.catalog)
         head = index.head()
@@ -105,7 +101,7 @@ class AppState:
 
     def must_stay_private(self) -> bool:
         """Whether public reading would give away what was captured while signed in."""
-        if self.access.with_signed_in or not self.exists:
+        if self.access.with_signed_in or not self.collection.exists:
             return False
         with self.collection.catalog.reading() as connection:
             if media.has_signed_in(connection, self._last_public):

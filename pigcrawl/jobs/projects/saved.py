@@ -94,8 +94,7 @@ class Projects:
         return claims.stop(self._catalog, last.id)
 
     def last_job(self, name: str) -> Job:
-        self._find(name)
-        if last := running.last_job(self._catalog, name):
+        if last := running.last_job(self._catalog, self._find(name).name):
             return last
         raise PigcrawlError(f"project {name} has not run yet")
 

@@ -22,7 +22,7 @@ def mark(connection: Connection, digests: set[str]) -> dict[str, int]:
         return {}
     rows = connection.execute(_addresses_where(HAS_BYTES).order_by(addresses.c.job_id), execution_options=models.STREAM)
     latest = {digest: row for row in rows for digest in digests & {row.sha256, row.rendered}}
-    _set_in_vault(connection, digests, False)
+    set_in_vault(connection, digests, False)
     # An inline image is restored by fetching its page again.
     pages = {(row.job_id, row.referrer) for row in latest.values() if inline.is_inline(row.url)}
     failed = list(latest.values())
@@ -48,7 +48,7 @@ def lost(connection: Connection) -> set[str]:
 
 def unmark(connection: Connection, digests: Collection[str], running: Collection[int] = ()) -> None:
     """Record that the vault has these files again, and mend the `damaged` rows of jobs that are not `running`."""
-    _set_in_vault(connection, digests, True)
+    set_in_vault(connection, digests, True)
     rows = [row for row in connection.execute(_addresses_where(IS_DAMAGED)) if row.sha256 and row.job_id not in running]
     stored = in_vault(connection, [digest for row in rows for digest in (row.sha256, row.rendered) if digest])
     incomplete = {(row.job_id, row.referrer) for row in rows if inline.is_inline(row.url) and row.sha256 not in stored}
@@ -73,7 +73,7 @@ def _addresses_where(condition: ColumnElement[bool]) -> Select[Any]:
     return select(*own, *captures.c["rendered", "made_by"]).select_from(addresses.outerjoin(captures)).where(condition)
 
 
-def _set_in_vault(connection: Connection, digests: Collection[str], value: bool) -> None:
+def set_in_vault(connection: Connection, digests: Collection[str], value: bool) -> None:
     for some in models.chunks(digests):
         connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=value))
 

@@ -6,7 +6,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, except_, exists, func, select, union, update
 
 from pigcrawl.items import Outcome, Type
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.crawls import jobs, parts
 from pigcrawl.store.catalog.models import addresses, captures, files
@@ -24,9 +23,9 @@ def plan(catalog: Catalog, job_id: int) -> Purge:
 
 
 def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
-    """Delete the job's HTML, and mark its pages as `listed`. A file that another job has stored stays.
+    """Delete the job's HTML, and mark its pages as `listed`. Repeat it to finish an interrupted call.
 
-    Repeating the call deletes the files that an interrupted one has left.
+    A file that another job has stored stays until that job lets go of it too.
     """
     receipts.require(catalog, vault)
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
@@ -34,11 +33,10 @@ def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
             doomed = _files(catalog, connection, job_id)
             size = _size(connection, job_id, doomed)
             connection.execute(update(addresses).where(_is_own_page(connection, job_id)).values(outcome=Outcome.LISTED))
-            for some in models.chunks([file.sha256 for file in doomed]):
-                connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=False))
+            damage.set_in_vault(connection, digests := {file.sha256 for file in doomed}, False)
             jobs.recount(connection, job_id)
             receipts.renew(connection, vault)
-        delete_files(vault, {file.sha256 for file in doomed})
+        delete_files(vault, digests)
     return size
 
 

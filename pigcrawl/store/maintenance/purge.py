@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
+from sqlalchemy import Connection, Row, delete, except_, exists, func, select, union
 
 from pigcrawl import modes
 from pigcrawl.errors import NotFoundError, PigcrawlError
@@ -100,15 +100,11 @@ def refuse_if_running(catalog: Catalog, connection: Connection, job_id: int) -> 
         raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
 
 
-def _made_by(job_id: int) -> Select[int]:
-    return select(captures.c.id).filter_by(made_by=models.storable(job_id))
-
-
 class _Deletion:
     """The rows and the files that one purge deletes."""
 
     def __init__(self, catalog: Catalog, connection: Connection, vault: Vault, job_id: int, keep_data: bool) -> None:
-        self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
+        self._run, self._keep_data = connection.execute, keep_data
         job = self._run(select(models.jobs).filter_by(id=models.storable(job_id))).first()
         if job and job.part_of:
             raise PigcrawlError(f"job {job_id} is a part of job {job.part_of}, and can be purged only with it")
@@ -116,6 +112,7 @@ class _Deletion:
         self._connection = connection
         self._log = partial(changes.log, catalog, connection)
         self.ids = [*parts.ids(connection, job_id), models.storable(job_id)]
+        self._made = select(captures.c.id).filter_by(made_by=models.storable(job_id))
         self._own = addresses.c.job_id.in_(self.ids)
         self._captures: Sequence[Row[Any]] = []
         self.files: Sequence[Row[Any]] = []
@@ -130,7 +127,7 @@ class _Deletion:
 
     def note(self) -> _PendingPurge:
         own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self.ids))).all()
-        sources = _made_by(self._id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
+        sources = self._made.with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
         read = {seed for job in own if modes.traits(job.mode).has_repositories for seed in job.seeds}
         read = read or {source["repository"] for source in self._run(sources).scalars()}
         return _PendingPurge(
@@ -141,7 +138,7 @@ class _Deletion:
 
     def _find(self) -> None:
         seen = select(addresses.c.capture_id).where(self._own)
-        made = _made_by(self._id).correlate(None)
+        made = self._made.correlate(None)
         is_shared = exists().where(addresses.c.capture_id == captures.c.id, ~self._own).correlate(captures)
         doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
         is_doomed = captures.c.id.in_(select(doomed))

@@ -1,7 +1,7 @@
 """The folders `.incoming/<job's key>` of a vault, in which a killed job leaves its half-fetched files."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -16,13 +16,13 @@ from pigcrawl.store.vault.vault import Vault
 
 def finished(connection: Connection, vault: Vault) -> list[Path]:
     """The folders of jobs that will not be resumed. An import always starts again from its beginning."""
-    latest = ((folder, _latest_job(connection, folder)) for folder in _folders(vault))
+    latest = _latest_jobs(connection, vault)
     return [folder for folder, job in latest if job and (job.status in ("finished", "failed") or job.mode == IMPORT)]
 
 
 def unknown(connection: Connection, vault: Vault) -> list[Path]:
     """The folders whose job is not in this catalog. Another copy of the catalog may have the job."""
-    return [folder for folder in _folders(vault) if not _latest_job(connection, folder)]
+    return [folder for folder, job in _latest_jobs(connection, vault) if not job]
 
 
 def delete(catalog: Catalog, folders: Iterable[Path]) -> None:
@@ -33,11 +33,8 @@ def delete(catalog: Catalog, folders: Iterable[Path]) -> None:
                 shutil.rmtree(folder)
 
 
-def _folders(vault: Vault) -> list[Path]:
-    return [path for path in vault.incoming.glob("*") if path.is_dir()]
-
-
-def _latest_job(connection: Connection, folder: Path) -> CatalogRow | None:
-    """The `status` and `mode` of the latest job that has used the folder."""
-    query = select(*models.jobs.c["status", "mode"]).filter_by(key=folder.name).order_by(models.jobs.c.id.desc())
-    return connection.execute(query.limit(1)).first()
+def _latest_jobs(connection: Connection, vault: Vault) -> Iterator[tuple[Path, CatalogRow | None]]:
+    """Yield each folder, with the `status` and `mode` of the latest job that has used it."""
+    query = select(*models.jobs.c["status", "mode"]).order_by(models.jobs.c.id.desc()).limit(1)
+    for folder in filter(Path.is_dir, vault.incoming.glob("*")):
+        yield folder, connection.execute(query.filter_by(key=folder.name)).first()

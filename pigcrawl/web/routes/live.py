@@ -26,7 +26,7 @@ def news(state: State, request: Request, after: Annotated[int, Query(ge=0, le=2*
 
 def _new_media(state: AppState, limit: int, after: int) -> dict[str, Any]:
     arrivals, last = [], 0
-    if state.exists:
+    if state.collection.exists:
         with state.collection.catalog.reading() as connection:
             arrivals, last = media.newest(connection, limit, after), media.last_capture_id(connection)
     return {"arrivals": arrivals, "last": last, "running": state.running()}

@@ -75,7 +75,7 @@ def stored_page(
 
 def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> Response:
     live, miss, sightings = urls.resolve(url, url), None, []
-    if live and state.exists:
+    if live and state.collection.exists:
         with state.collection.catalog.reading() as connection:
             miss = absences.last_miss(connection, live)
             sightings = appearances.of_url(connection, live, _PAGES).sightings

@@ -30,9 +30,8 @@ def stored(state: State, request: Request, capture: int, before: int, form: Form
     path = request.scope["path"]
     is_owners = state.signers[True].has_signed(path, form, capture, before)
     # A visitor's signed URL leads on to later captures, so it lapses when public reading does.
-    if not is_owners and (
-        not state.signers[False].has_signed(path, form, capture, before) or state.must_stay_private()
-    ):
+    is_visitors = not is_owners and state.signers[False].has_signed(path, form, capture, before)
+    if not (is_owners or (is_visitors and not state.must_stay_private())):
         raise NotFoundError("this address has lapsed: open the page again")
     found = _capture(state, capture)
     if form in _REWRITTEN:
@@ -42,7 +41,7 @@ def stored(state: State, request: Request, capture: int, before: int, form: Form
                 rewrite, replay.ReplayTask(state.collection.home, state.signers[is_owners], capture, before)
             )
         except WorkerError:
-            # It may have been purged meanwhile.
+            # The capture may have been purged meanwhile.
             _capture(state, capture)
             raise
         response = send_rewritten(request, text, mime)

@@ -62,9 +62,8 @@ def gone_since(connection: Connection, urls: Collection[str], hops: int = MAX_HO
             gone[url] = datetime.fromtimestamp(min(later), UTC).isoformat()
     moved = [row for url, row in last.items() if row.location and url not in gone]
     targets = gone_since(connection, {row.location for row in moved}, hops - 1) if moved and hops else {}
-    return gone | {
-        row.url: max(targets[row.location], timestamp(row.first_seen)) for row in moved if row.location in targets
-    }
+    moved = [row for row in moved if row.location in targets]
+    return gone | {row.url: max(targets[row.location], timestamp(row.first_seen)) for row in moved}
 
 
 def affected(urls: Collection[str] | Select[str]) -> Select[str]:

@@ -43,10 +43,8 @@ def without_fingerprint(catalog: Catalog) -> Backlog:
 
 
 def not_analysed(catalog: Catalog, analyser: str, version: str, types: Collection[str]) -> Backlog:
-    done = exists().where(
-        analyses.c.sha256 == files.c.sha256, analyses.c.analyser == analyser, analyses.c.version == version
-    )
-    return Backlog(catalog, types, done.where(analyses.c.problem.is_(None)))
+    is_own = (analyses.c.analyser == analyser) & (analyses.c.version == version) & analyses.c.problem.is_(None)
+    return Backlog(catalog, types, exists().where(analyses.c.sha256 == files.c.sha256, is_own))
 
 
 def save_fingerprints(catalog: Catalog, packed: Mapping[str, bytes]) -> None:
@@ -93,5 +91,4 @@ def analyses_of(connection: Connection, digests: Collection[str]) -> dict[str, l
 
 
 def _log_changes(catalog: Catalog, connection: Connection, digests: Select[Any]) -> None:
-    urls = select(captures.c.url).where(captures.c.sha256.in_(digests)).distinct()
-    changes.log(catalog, connection, urls)
+    changes.log(catalog, connection, select(captures.c.url).where(captures.c.sha256.in_(digests)).distinct())

@@ -10,11 +10,8 @@ from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, NEWEST_FIRST
 from pigcrawl.store.catalog.models import captures, files, storable, texts
 
-_COPIES_AT = (
-    select(*captures.c["id", "url"])
-    .where(captures.c.url.in_(bindparam("urls", expanding=True)), captures.c.sha256.is_not(None))
-    .order_by(*CHRONOLOGY)
-)
+_IS_COPY_AT = captures.c.url.in_(bindparam("urls", expanding=True)) & captures.c.sha256.is_not(None)
+_COPIES_AT = select(*captures.c["id", "url"]).where(_IS_COPY_AT).order_by(*CHRONOLOGY)
 _COPIES = (
     select(*captures.c["id", "url", "type", "headers", "rendered", "signed_in"])
     .add_columns(*files.c["sha256", "md5", "size", "mime", "in_vault"])

@@ -50,9 +50,8 @@ def update(catalog: Catalog, vault: Vault, repository: Repository) -> None:
             if row.in_vault and is_safe(path := path_of(url)):
                 link = root / os.fsdecode(path)
                 with suppress(NotFoundError):
-                    wanted[link] = os.path.relpath(
-                        vault.path(row.sha256).resolve(), root.resolve() / link.parent.relative_to(root)
-                    )
+                    folder = root.resolve() / link.parent.relative_to(root)
+                    wanted[link] = os.path.relpath(vault.path(row.sha256).resolve(), folder)
         _prune(root, wanted)
         for link, target in wanted.items():
             # On a file system that ignores case, the name may already be taken.

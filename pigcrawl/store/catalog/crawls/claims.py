@@ -96,6 +96,7 @@ class JobClaim:
 
     def take_up(self, job: Job, scrapyd_id: str | None, *, is_as_sent: bool) -> Job:
         """Start a job that was sent to scrapyd. With `is_as_sent`, only if it is still queued under `scrapyd_id`."""
+        # A node's queue may be out of date, but a user who starts the job again is not.
         is_wanted = (_JOBS.c.status == QUEUED) & (_JOBS.c.scrapyd_id == scrapyd_id) if is_as_sent else true()
         with self._writing() as connection:
             return reopen(connection, job, _RUNNING | {"scrapyd_id": scrapyd_id}, is_wanted)

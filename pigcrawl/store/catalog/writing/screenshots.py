@@ -30,9 +30,8 @@ def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
     """Queue a screenshot for each of the job's pages that has none, also where an earlier attempt failed."""
     with catalog.writing() as connection:
         pages = _pages(connection, job_id)
-        adding = upsert(connection, screenshots).from_select(
-            ["capture_id", "viewport"], pages.add_columns(literal(viewport)).where(true())
-        )
+        wanted = pages.add_columns(literal(viewport)).where(true())
+        adding = upsert(connection, screenshots).from_select(["capture_id", "viewport"], wanted)
         connection.execute(adding.on_conflict_do_nothing())
         again = screenshots.c.capture_id.in_(pages), screenshots.c.viewport == viewport, ~_IS_TAKEN
         connection.execute(update(screenshots).where(*again).values(problem=None))

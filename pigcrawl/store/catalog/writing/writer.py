@@ -79,7 +79,7 @@ class Capture:
 class Batch:
     """The rows that one transaction writes for a job."""
 
-    #: Rows of the address table, new or changed.
+    #: Rows of the `addresses` table, new or changed.
     addresses: list[dict[str, Any]] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     #: The captures, by address number.
@@ -141,7 +141,7 @@ class Writer:
                 if address["outcome"] == Outcome.STORED and number in same and same[number].sha256 in were_stored:
                     address["outcome"] = Outcome.UNCHANGED
                     unchanged.append(address["url"])
-            _save_addresses(connection, batch.addresses)
+            _replace(connection, models.addresses, batch.addresses)
             replaced = [each.url for each in new.values() if each.type != Type.PAGE and known[each.url]]
             self._log_effects(connection, replaced, [row["url"] for row in batch.addresses if row["reason"] in GONE])
             packed = {number: {"targets": pack(targets)} for number, targets in batch.links.items()}
@@ -262,17 +262,6 @@ def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]
             connection.execute(filling, rows)
 
 
-def _save_addresses(connection: Connection, rows: list[dict[str, Any]]) -> None:
-    if not rows:
-        return
-    table = models.addresses
-    saving = upsert(connection, table)
-    values: dict[str, Any] = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
-    # A row that is saved again, such as with a new role, keeps the capture that an earlier batch gave it.
-    values["capture_id"] = func.coalesce(saving.excluded.capture_id, table.c.capture_id)
-    connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values), rows)
-
-
 def save_findings(connection: Connection, job_id: int, findings: Mapping[int, dict[str, Any]]) -> None:
     """Save the fields that were read from pages, given by address number."""
     values = {number: {"found": found, "page_type": found.get("page_type")} for number, found in findings.items()}
@@ -280,10 +269,18 @@ def save_findings(connection: Connection, job_id: int, findings: Mapping[int, di
 
 
 def _save_by_address(connection: Connection, table: Table, job_id: int, values: Mapping[int, dict[str, Any]]) -> None:
-    if rows := [{"job_id": job_id, "number": number, **columns} for number, columns in values.items()]:
-        saving = upsert(connection, table)
-        again = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
-        connection.execute(saving.on_conflict_do_update(index_elements=["job_id", "number"], set_=again), rows)
+    _replace(connection, table, [{"job_id": job_id, "number": number, **columns} for number, columns in values.items()])
+
+
+def _replace(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        return
+    saving = upsert(connection, table)
+    values: dict[str, Any] = {column.name: saving.excluded[column.name] for column in table.c if not column.primary_key}
+    if table is models.addresses:
+        # A row that is saved again, such as with a new role, keeps the capture that an earlier batch gave it.
+        values["capture_id"] = func.coalesce(saving.excluded.capture_id, table.c.capture_id)
+    connection.execute(saving.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values), rows)
 
 
 def _save_extras(connection: Connection, captures: dict[int, Capture]) -> None:
