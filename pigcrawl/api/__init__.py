@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pigcrawl.api.contents import Reading
-from pigcrawl.api.opened import Count, Progress, Step
+from pigcrawl.api.base import Count, Progress, Step, ignore_progress
+from pigcrawl.api.contents import Contents
 from pigcrawl.api.searching import Searching
 from pigcrawl.api.upkeep import Upkeep
 from pigcrawl.export.orders import TABLES, Exported, Order
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from pigcrawl.jobs.projects.saved import Projects
 
 
-class Collection(Reading, Searching, Upkeep):
+class Collection(Contents, Searching, Upkeep):
     """The collection in the folder `home`; by default, the one that the commands use.
 
-    `database_url` and `vault_url` take the place of the environment's. The first crawl makes the collection. Every
-    error that a user can put right is a PigcrawlError.
+    `database_url` and `vault_url` override the environment variables. The first crawl makes the collection. Every error
+    that a user can put right is a PigcrawlError.
     """
 
     def crawl(
@@ -35,9 +35,9 @@ class Collection(Reading, Searching, Upkeep):
     ) -> Job:
         """Run a spider with these `arguments` and Scrapy `settings`, and return the job when it has ended.
 
-        The `mode` is `site`, `topic` for a query, or `repo` for a repository's address. It runs in a process of its
-        own, so this works any number of times, and within an event loop such as a notebook's. `progress` is called with
-        the job's counts. An interrupt leaves the job `stopped`. `scrapyd` names one or more nodes to run it on.
+        The default `mode` is `site`, `topic` for a query, or `repo` for a repository's URL. The crawl has its own
+        process, so this works any number of times, and within an event loop such as a notebook's. `progress` is called
+        with the job's counts. An interrupt leaves the job `stopped`. `scrapyd` names the nodes to run it on.
         """
         from pigcrawl.jobs.process import as_nodes, run_crawl
 
@@ -57,12 +57,11 @@ class Collection(Reading, Searching, Upkeep):
         from pigcrawl.jobs.process import as_nodes
         from pigcrawl.jobs.retry import run_retry
 
-        return Job(
-            **run_retry(self.home, job, arguments, settings or {}, _listener(progress), as_nodes(scrapyd))["job"]
-        )
+        how = settings or {}, _listener(progress), as_nodes(scrapyd)
+        return Job(**run_retry(self.home, job, arguments, *how)["job"])
 
     def stop(self, job: int) -> Job:
-        """Stop a job that any process is running, and return it once it has."""
+        """Stop a job that any process is running, and return it once it has stopped."""
         return claims.stop(self.catalog, job)
 
     def projects(self, *, create: bool = False) -> "Projects":
@@ -76,19 +75,12 @@ class Collection(Reading, Searching, Upkeep):
     def take_screenshots(
         self, job: int | None = None, *, viewport: str | None = None, progress: Count = None
     ) -> dict[str, int]:
-        """Take those that the job's pages lack, with no network. Returns how many are `taken`, `owed` and `failed`."""
+        """Take the job's missing screenshots, with no network. Returns how many are `taken`, `owed` and `failed`."""
         from pigcrawl.jobs.screenshots import add_screenshots
 
         return add_screenshots(self.catalog, self.vault, jobs.find(self.catalog, job), viewport, progress)
 
-    def export(
-        self,
-        kind: str,
-        path: str | os.PathLike[str],
-        *,
-        progress: Step = None,
-        **options: Any,
-    ) -> Exported:
+    def export(self, kind: str, path: str | os.PathLike[str], *, progress: Step = None, **options: Any) -> Exported:
         """Write any kind that `pigcrawl export` does, whole or not at all.
 
         The `options` are the command's, with `from_file` for `--from`.
@@ -97,7 +89,7 @@ class Collection(Reading, Searching, Upkeep):
 
         for name in ("from_mirror", "from_file", "addon"):
             options[name] = Path(options[name]).expanduser() if options.get(name) else None
-        order, progress = Order(kind, Path(path).expanduser().resolve(), **options), progress or _unheard
+        order, progress = Order(kind, Path(path).expanduser().resolve(), **options), progress or ignore_progress
         if kind in TABLES:
             from pigcrawl.export.tables.tabulating import from_collection, from_file
         else:
@@ -113,16 +105,8 @@ class Collection(Reading, Searching, Upkeep):
 
         importing.check(files := [Path(path).expanduser() for path in paths])
         self._create()
-        return importing.run(self.catalog, self.vault, files, progress or _unheard)
+        return importing.run(self.catalog, self.vault, files, progress or ignore_progress)
 
 
 def _listener(progress: Progress) -> Callable[[dict[str, Any]], None]:
-    def listen(event: dict[str, Any]) -> None:
-        if progress and event["event"] == "progress":
-            progress(event["counts"])
-
-    return listen
-
-
-def _unheard(done: int, total: int | None, words: str) -> None:
-    """For a caller that follows no progress."""
+    return lambda event: progress(event["counts"]) if progress and event["event"] == "progress" else None

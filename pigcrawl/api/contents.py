@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row
-
-from pigcrawl.api.opened import Opened
+from pigcrawl.api.base import CollectionBase
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
+from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.content import captures, feeds, history
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
@@ -21,7 +20,9 @@ from pigcrawl.store.catalog.reports.diffs import Change, Comparison
 from pigcrawl.store.catalog.writing import screenshots
 
 
-class Reading(Opened):
+class Contents(CollectionBase):
+    """The methods of `Collection` that read pages, files and jobs."""
+
     def path(
         self,
         url: str,
@@ -30,7 +31,7 @@ class Reading(Opened):
         job: int | None = None,
         capture: int | None = None,
     ) -> Path:
-        """The vault's file for `url`, or for where it redirects: the latest good copy, a `job`'s, or one `capture`."""
+        """The vault's file for `url`, after redirects: the latest good copy, a `job`'s copy, or one `capture`."""
         found = self.capture(url, job, capture)
         if form not in ("raw", "rendered", "screenshot"):
             raise ArgumentError(f"wrong form {form!r}: give raw, rendered or screenshot")
@@ -67,7 +68,7 @@ class Reading(Opened):
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""
         with self.catalog.reading() as connection:
-            return history.of_address(connection, _spelling(connection, url))
+            return history.of_url(connection, _stored_url(connection, url))
 
     def diff(self, job: int | None = None, *, against: int | None = None) -> Iterator[Change]:
         """Yield what the job found new, changed, gone, moved or back. The default is the latest job.
@@ -112,7 +113,7 @@ class Reading(Opened):
         return jobs.listed(self.catalog)
 
     def report(self, job: int | None = None) -> Iterator[dict[str, Any]]:
-        """Yield a row for each address that the job met. The default is the latest job."""
+        """Yield a row for each URL that the job met. The default is the latest job."""
         job_id = jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
             yield from report.rows(connection, job_id)
@@ -121,11 +122,11 @@ class Reading(Opened):
         """The job's result, in lines for a person."""
         return summary.lines(self.catalog, jobs.find(self.catalog, job))
 
-    def capture(self, written: str, job: int | None = None, capture: int | None = None) -> Row[Any]:
-        """For pigcrawl's own layers: the catalog's row behind `path` and `text`."""
+    def capture(self, written: str, job: int | None = None, capture: int | None = None) -> CatalogRow:
+        """The catalog's row behind `path` and `text`. For internal use."""
         job_id = None if job is None else jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
-            url = _spelling(connection, written)
+            url = _stored_url(connection, written)
             found = captures.landing(connection, url, job_id) if capture is None else history.by_id(connection, capture)
         if capture is not None and not (found and found.url == url and found.type):
             raise NotFoundError(f"capture {capture} is not a copy of {written}")
@@ -140,14 +141,14 @@ class Reading(Opened):
         with self.catalog.reading() as connection:
             yield Comparison(connection, job_id, other)
 
-    def _path(self, capture: Row[Any], digest: str | None) -> Path:
+    def _path(self, capture: CatalogRow, digest: str | None) -> Path:
         digest = digest or capture.sha256
         if not digest or not self.vault.exists(digest):
             raise NotFoundError(f"the collection knows {capture.url}, but the vault does not have its bytes")
         return self.vault.path(digest)
 
 
-def _spelling(connection: Connection, written: str) -> str:
+def _stored_url(connection: Connection, written: str) -> str:
     for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
         is_ours = inline.is_inline(form) or form.startswith(repositories.SCHEME)
         url = form if is_ours and "/" in form[len("https://") :] else urls.resolve(form, form)

@@ -18,14 +18,14 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _commands_of(parser: argparse.ArgumentParser) -> Callable[..., argparse.ArgumentParser]:
-    """A function that adds a command, which is named and described by the function that runs it."""
+    """Return a function that adds a subcommand. The function that runs it gives it its name and its help."""
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
 
-    def command(run: Callable[[argparse.Namespace], int], *, lists: bool = True) -> argparse.ArgumentParser:
+    def command(run: Callable[[argparse.Namespace], int | None], *, lists: bool = True) -> argparse.ArgumentParser:
         name = run.__name__.rstrip("_").replace("_", "-")
         added = subparsers.add_parser(name, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
         added.set_defaults(run=run)
-        # A command within a command must not undo what was given before it.
+        # A nested command's default must not overwrite a --home that was given before it.
         unset = None if parser.prog == "pigcrawl" else argparse.SUPPRESS
         added.add_argument("--home", default=unset, metavar="FOLDER", help="The collection, in place of PIGCRAWL_HOME.")
         if lists:
@@ -35,59 +35,36 @@ def _commands_of(parser: argparse.ArgumentParser) -> Callable[..., argparse.Argu
     return command
 
 
-def project(options: argparse.Namespace) -> int:
+def project(options: argparse.Namespace) -> None:
     """Save a crawl under a name, repeat it, and export its results."""
     raise ArgumentError("give a command (see `pigcrawl project --help`)")
 
 
 def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser:
-    parser = _Parser(prog="pigcrawl", description="Crawl a site, and find any page or picture on it by its words.")
+    parser = _Parser(prog="pigcrawl", description="Crawl a site, and find any page or image on it by its words.")
     parser.add_argument("--version", action="version", version=f"pigcrawl {__version__}")
     command = _commands_of(parser)
     crawling = command(crawl.crawl, lists=False)
     if with_spider_options:
         crawl.add_options(crawling)
     searching.add_options(command(searching.search))
-    show = command(showing.show)
-    show.add_argument("url", help="Its address.")
-    show.add_argument(
-        "--as",
-        dest="form",
-        choices=["raw", "text", "main", "markdown", "rendered", "screenshot"],
-        help="The bytes as sent, all visible text, the main text, Markdown, the rendered HTML, or a PNG."
-        " Unless given: text if it has any.",
-    )
-    which = show.add_mutually_exclusive_group()
-    which.add_argument("--history", action="store_true", help="List its captures.")
-    which.add_argument("--capture", type=int, metavar="N", help="An earlier capture, by its number.")
-    which.add_argument("--job", type=int, metavar="N", help="The capture that this job saw.")
-    command(managing.report).add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
+    showing.add_show_options(command(showing.show))
+    command(managing.report).add_argument("job", nargs="?", type=int, help="The job; the latest unless given.")
     command(managing.jobs)
     command(showing.feeds).add_argument("--entries", action="store_true", help="List entries, with date and author.")
-    command(managing.stop, lists=False).add_argument("job", type=int, help="Its id.")
+    command(managing.stop, lists=False).add_argument("job", type=int, help="The job's id.")
     retrying = command(crawl.retry, lists=False)
     if with_spider_options:
         crawl.add_retry_options(retrying)
     shooting = command(crawl.screenshot, lists=False)
-    shooting.add_argument("job", nargs="?", type=int, help="Its id; the latest unless given.")
+    shooting.add_argument("job", nargs="?", type=int, help="The job; the latest unless given.")
     shooting.add_argument("--viewport", metavar="WxH", help="The browser's window; the job's own unless given.")
-    comparing = command(showing.diff)
-    comparing.add_argument("job", nargs="?", help="Its id; the latest unless given.")
-    comparing.add_argument(
-        "url", nargs="?", help="A page's address. Without a job, its last two captures are compared."
-    )
-    comparing.add_argument(
-        "--against", type=int, metavar="JOB", help="In place of the previous run of the same command or project."
-    )
+    showing.add_diff_options(command(showing.diff))
     upkeep.add_purge_options(command(upkeep.purge, lists=False))
-    command(upkeep.verify).add_argument(
-        "--repair",
-        action="store_true",
-        help="Set damaged and orphan files aside, take back those that have returned, and mend the index.",
-    )
-    command(upkeep.backup, lists=False).add_argument(
-        "folder", metavar="FOLDER", help="A new or empty folder, or an earlier backup of this collection."
-    )
+    about = "Set damaged and orphan files aside, take back those that have returned, and mend the index."
+    command(upkeep.verify).add_argument("--repair", action="store_true", help=about)
+    about = "A new or empty folder, or an earlier backup of this collection."
+    command(upkeep.backup, lists=False).add_argument("folder", metavar="FOLDER", help=about)
     indexing = command(searching.reindex, lists=False)
     indexing.add_argument("--semantic", action="store_true", help="Embed what is new, for --ranker hybrid.")
     indexing.add_argument("--model", metavar="NAME", help="An ONNX model's name on Hugging Face, or its folder.")
@@ -108,7 +85,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        # Only these pay for loading the argument models.
+        # Only these commands pay for loading the argument models.
         parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"], ["archive"], ["project"]))
         options, rest = parser.parse_known_args(words)
         if getattr(options, "run", None) is searching.search and not any(word.startswith("-") for word in rest):
@@ -118,7 +95,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "run" not in options:
             parser.print_help()
             return 2
-        code: int = options.run(options)
+        code: int = options.run(options) or 0
         sys.stdout.flush()
         return code
     except PigcrawlError as error:

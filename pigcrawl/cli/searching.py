@@ -1,4 +1,4 @@
-"""The commands that search, and that give search more to go on. Each docstring is the command's help."""
+"""The commands that search, index and analyse. Each docstring is the command's help."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, fields
@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from pigcrawl.cli import progress
 from pigcrawl.cli.opening import collection_of, home_of
-from pigcrawl.cli.output import complain, json_lines, say
+from pigcrawl.cli.output import aligned, complain, json_lines, say
 from pigcrawl.errors import ArgumentError
 from pigcrawl.items import Type
 from pigcrawl.search.query.options import Options
+from pigcrawl.store.wording import counted
 
 if TYPE_CHECKING:
     from pigcrawl.search.results.rows import Result
@@ -25,8 +26,8 @@ def add_options(parser: ArgumentParser) -> None:
         parser.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **shape)
 
 
-def search(options: Namespace) -> int:
-    """Find pages and media by their words, or a picture by a file of it."""
+def search(options: Namespace) -> None:
+    """Find pages and media by their words, or find an image from a file of it."""
     from pigcrawl.search.resting import search_at_rest
 
     query, given = " ".join(options.query), {each.name: getattr(options, each.name) for each in fields(Options)}
@@ -41,7 +42,7 @@ def search(options: Namespace) -> int:
         complain(f"{results.not_embedded:,} are ranked by their words alone until `pigcrawl reindex --semantic`")
     if options.json:
         json_lines(asdict(row) | ({"next": results.next} if row is results[-1] else {}) for row in results)
-        return 0
+        return
     first = int(options.offset or 0) + 1
     for number, result in enumerate(results, first):
         kind = "" if result.type == Type.PAGE else f" [{result.type}]"
@@ -49,10 +50,9 @@ def search(options: Namespace) -> int:
     if not results:
         say("Nothing found.")
     elif results.next:
-        # While nothing is written, an offset does as well and is shorter.
+        # While no crawl is writing, an offset works as well as a cursor, and is shorter.
         is_changing = options.after or is_running
         say(f"For more: --after {results.next}" if is_changing else f"For more: --offset {first + len(results) - 1}")
-    return 0
 
 
 def _details(result: "Result") -> list[str]:
@@ -77,21 +77,13 @@ def _explanation(result: "Result") -> list[str]:
     rows = [asdict(part) for part in result.explanation or []]
     names = list(rows[0]) if rows else ["", "contribution"]
     cells = [[f"{value:.4f}" if isinstance(value, float) else str(value) for value in row.values()] for row in rows]
-    table = [
-        [name.replace("_", " ") for name in names],
-        *cells,
-        ["score", *[""] * (len(names) - 2), f"{result.score:.4f}"],
-    ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    sides = ["<" if not rows or isinstance(rows[0][name], str) else ">" for name in names]
-    return [
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True))
-        for row in table
-    ]
+    heading, total = [name.replace("_", " ") for name in names], f"{result.score:.4f}"
+    numeric = [n for n, name in enumerate(names) if rows and not isinstance(rows[0][name], str)]
+    return aligned([heading, *cells, ["score", *[""] * (len(names) - 2), total]], numeric)
 
 
-def reindex(options: Namespace) -> int:
-    """Make the search index anew from the catalog. With --semantic, embed what is new instead."""
+def reindex(options: Namespace) -> None:
+    """Rebuild the search index from the catalog. With --semantic, embed new pages and files instead."""
     collection = collection_of(options)
     if options.semantic:
         with progress.counter("embedded") as tell:
@@ -103,13 +95,11 @@ def reindex(options: Namespace) -> int:
         with progress.counter("picture") as tell:
             count = collection.reindex(progress=tell)
         say(f"Indexed {count:,} pages and files.")
-    return 0
 
 
 def analyse(options: Namespace) -> int:
     """Run the analysers in a Python file over the stored media that they have not handled. With no file, list them."""
     from pigcrawl.jobs.analysing import load
-    from pigcrawl.store.catalog.reports.summary import counted
 
     collection, failed = collection_of(options), 0
     if options.forget:

@@ -11,8 +11,7 @@ from typing import Any
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.records.extractors import classes_in, one_line
 from pigcrawl.items import Type
-from pigcrawl.store.catalog import models
-from pigcrawl.store.catalog.catalog import Catalog, now
+from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import annotations
 from pigcrawl.store.vault.vault import Vault
 
@@ -21,6 +20,8 @@ _TYPES = (Type.IMAGE, Type.VIDEO, Type.AUDIO, Type.FILE)
 
 @dataclass(frozen=True)
 class Analysis:
+    """What an analyser has found in one file."""
+
     #: Words to find the file by.
     text: str = ""
     #: On a scale of the analyser's own.
@@ -28,29 +29,31 @@ class Analysis:
 
 
 class Analyser(ABC):
-    """Subclass it, and give it a `name`."""
+    """The base class for a user's analyser of stored files. Subclass it, and give it a `name`."""
 
     name: str
-    #: With another version, it is given every file again.
+    #: Change it to have every file analysed again.
     version: str | int = 1
     #: Any of `image`, `video`, `audio` and `file`.
     types: Collection[str] = (Type.IMAGE,)
 
     @abstractmethod
     def analyse(self, path: Path) -> Analysis | None:
-        """`path` is the vault's read-only file, with the extension of its format. None means nothing to say."""
+        """Analyse the vault's read-only file, whose extension tells its format. Return None for no result."""
 
 
 @dataclass(frozen=True)
 class Analysed:
+    """The counts of one run of an analyser."""
+
     handled: int
-    #: For how many it raised an exception, and the first of those with its file.
+    #: How many files made it raise an exception, and the first such error with its file.
     failed: int
     first_problem: str | None
 
 
 def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[int, int], None] | None) -> Analysed:
-    """Give it each file that it has not handled, or that it failed on. Each answer is committed at once."""
+    """Run `analyser` on each file that it has not handled, or has failed on. Each result is committed at once."""
     name, version, types = _checked(analyser)
     backlog = annotations.not_analysed(catalog, name, version, types)
     total, handled, failed, first_problem = len(backlog), 0, 0, None
@@ -59,12 +62,10 @@ def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[
             path = vault.path(digest)
         except NotFoundError:
             continue
-        answer = _answer(analyser, path)
-        row = {"sha256": digest, "analyser": name, "version": version, "made_at": now(), **answer}
-        # What an earlier version said stands until this one has an answer.
-        annotations.save(catalog, models.analyses, [row], only=["problem"] if answer["problem"] else ())
-        if answer["problem"]:
-            failed, first_problem = failed + 1, first_problem or f"{path}: {answer['problem']}"
+        result = _analyse_file(analyser, path)
+        annotations.save_analysis(catalog, {"sha256": digest, "analyser": name, "version": version, **result})
+        if result["problem"]:
+            failed, first_problem = failed + 1, first_problem or f"{path}: {result['problem']}"
         else:
             handled += 1
         if progress:
@@ -73,7 +74,7 @@ def run(catalog: Catalog, vault: Vault, analyser: Analyser, progress: Callable[[
 
 
 def load(path: Path) -> list[Analyser]:
-    """One of each analyser that a Python file defines."""
+    """Return an instance of each analyser that a Python file defines. Raises ArgumentError."""
     try:
         found: list[Analyser] = [each() for each in classes_in(path, Analyser) if not inspect.isabstract(each)]
     except ArgumentError:
@@ -97,7 +98,7 @@ def _checked(analyser: Analyser) -> tuple[str, str, list[str]]:
     return name, str(analyser.version), types
 
 
-def _answer(analyser: Analyser, path: Path) -> dict[str, Any]:
+def _analyse_file(analyser: Analyser, path: Path) -> dict[str, Any]:
     try:
         said = analyser.analyse(path)
         said = Analysis() if said is None else said

@@ -1,4 +1,4 @@
-"""Crawls as the web may order them: with no argument that names a file, and only so many at a time."""
+"""Crawls that are started over HTTP: with no argument that names a file, and only so many at a time."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -15,17 +15,17 @@ from pigcrawl.jobs.retry import start_retry
 from pigcrawl.params import FIELDS, FILES, MODES
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.reports.summary import counted
+from pigcrawl.store.wording import counted
 from pigcrawl.web.state import AppState
 
-#: Those of every spider.
+#: The arguments of all spiders, other than those that name a file.
 ARGUMENTS: dict[str, FieldInfo] = {name: field for name, field in FIELDS.items() if name not in FILES}
-# A suspended process never answers.
+# How long to wait for a job to stop. A suspended process never responds.
 _STOPPING_SECONDS = 15
 
 
 def start(state: AppState, order: Mapping[str, Any]) -> Job:
-    """`order` has the `mode` and spider arguments. Raises PigcrawlError."""
+    """Start a crawl. `order` has the `mode` and the spider arguments. Raises PigcrawlError."""
     arguments = {name: value for name, value in order.items() if name != "mode" and value not in ("", None)}
     if files := FILES & arguments.keys():
         raise ArgumentError(f"wrong {min(files)}: it would name a file on the server; use `pigcrawl crawl` there")
@@ -35,7 +35,7 @@ def start(state: AppState, order: Mapping[str, Any]) -> Job:
         raise ArgumentError(f"wrong mode: give one of {', '.join(MODES)}")
     mode = checked_mode(given, arguments)
     MODES[mode].parse(arguments)
-    return _within_the_bound(state, lambda: start_crawl(state.collection.home, mode, arguments, {}, state.nodes))
+    return _launch_within_limit(state, lambda: start_crawl(state.collection.home, mode, arguments, {}, state.nodes))
 
 
 def resume(state: AppState, job_id: int) -> Job:
@@ -43,22 +43,22 @@ def resume(state: AppState, job_id: int) -> Job:
     job = find(state, job_id)
     if job.status == "running" and all(part["status"] != "stopped" for part in job.parts):
         raise PigcrawlError(f"job {job_id} is already running")
-    return _within_the_bound(state, lambda: start_retry(state.collection.home, job_id, state.nodes))
+    return _launch_within_limit(state, lambda: start_retry(state.collection.home, job_id, state.nodes))
 
 
 def stop(state: AppState, job_id: int) -> Job:
-    """It may have ended by itself since the user last looked."""
+    """Stop the job if it is running. It may have ended by itself since the user last looked."""
     with suppress(PigcrawlError):
         claims.stop(state.collection.catalog, job_id, _STOPPING_SECONDS)
     return find(state, job_id)
 
 
 def find(state: AppState, job_id: int) -> Job:
-    return _shown(jobs.find(state.collection.catalog, job_id))
+    return _without_local_files(jobs.find(state.collection.catalog, job_id))
 
 
 def listed(state: AppState) -> list[Job]:
-    return list(map(_shown, state.jobs()))
+    return list(map(_without_local_files, state.jobs()))
 
 
 def is_local(seed: str) -> bool:
@@ -66,8 +66,8 @@ def is_local(seed: str) -> bool:
     return seed.lower().startswith("file:") or bool(repository and urlsplit(repository.address).scheme == "file")
 
 
-def _shown(job: Job) -> Job:
-    """Without the files that it was given on the command line."""
+def _without_local_files(job: Job) -> Job:
+    """The job without the file arguments that it was given on the command line."""
     arguments, options = ({n: v for n, v in each.items() if n not in FILES} for each in (job.arguments, job.options))
     return replace(job, arguments=arguments, options=options)
 
@@ -81,7 +81,7 @@ def _seeds(given: object) -> list[str]:
     return seeds
 
 
-def _within_the_bound(state: AppState, launch: Callable[[], int]) -> Job:
+def _launch_within_limit(state: AppState, launch: Callable[[], int]) -> Job:
     with state.starting:
         if not state.max_crawls:
             raise PigcrawlError("this server starts no crawls: it has --max-crawls 0")

@@ -2,31 +2,29 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from fastapi import Request
 from fastapi.responses import FileResponse, Response
-from sqlalchemy import Row
 from starlette.types import Receive, Scope, Send
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import Planned
 from pigcrawl.extract.http import disposition
-from pigcrawl.store.catalog.content import media
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
-#: The pictures that every browser shows.
-SHOWN = frozenset(
+#: The image types that every browser can show.
+DISPLAYABLE_IMAGES = frozenset(
     f"image/{name}" for name in ("png", "apng", "jpeg", "gif", "webp", "avif", "bmp", "x-icon", "svg+xml")
 )
-FOR_EVER = "private, max-age=31536000, immutable"
+CACHE_FOR_EVER = "private, max-age=31536000, immutable"
 
-_SEALED = "sandbox; default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
+_SANDBOX_POLICY = "sandbox; default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 # A browser's own player and PDF viewer do not start in a sandbox. These types are never read as markup.
-_PLAYED = re.compile(r"(?:video|audio)/[\w.-]+|application/pdf")
-_PLAYER = "default-src 'none'; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'"
+_PLAYABLE = re.compile(r"(?:video|audio)/[\w.-]+|application/pdf")
+_PLAYER_POLICY = "default-src 'none'; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'"
 # Chromium connects to a frame's host before it finds that the policy forbids the frame.
 _NO_CONNECTIONS = {"Connection-Allowlist": "(response-origin)"}
 
@@ -41,18 +39,16 @@ class _VaultFile(FileResponse):
             raise NotFoundError("the file has just been purged") from None
 
 
-def send_file(state: AppState, request: Request, file: Row[Any], name: str | None = None) -> Response:
-    """With a `name`, it is for saving. The name that its site gave it in a header comes before that."""
-    path, capture = state.collection.vault.path(file.sha256), None
-    # A page may show hundreds of pictures, which need neither a name nor a character set.
-    if name or file.mime not in SHOWN:
-        with state.collection.catalog.reading() as connection:
-            capture = media.latest_capture(connection, file.sha256)
+def send_file(state: AppState, request: Request, file: CatalogRow, name: str | None = None) -> Response:
+    """Send a stored file; with a `name`, as a download. A name from the site's own header is preferred."""
+    path = state.collection.vault.path(file.sha256)
+    # A page may show hundreds of images, which need neither a name nor a character set.
+    capture = state.latest_capture(file) if name or file.mime not in DISPLAYABLE_IMAGES else None
     content_type = _content_type(file, capture)
-    policy = _PLAYER if _PLAYED.fullmatch(content_type) else _SEALED
-    # A stored page's frames are within a document that has no origin.
+    policy = _PLAYER_POLICY if _PLAYABLE.fullmatch(content_type) else _SANDBOX_POLICY
+    # A stored page's frames are inside a document that has no origin, so `frame-ancestors` would block them.
     policy += "" if request.scope["path"].startswith(signing.PREFIX) else "; frame-ancestors 'self'"
-    headers = {"ETag": f'"{file.sha256}"', "Cache-Control": FOR_EVER, "Content-Security-Policy": policy}
+    headers = {"ETag": f'"{file.sha256}"', "Cache-Control": CACHE_FOR_EVER, "Content-Security-Policy": policy}
     if headers["ETag"] in (known := request.headers.get("if-none-match", "")) or known == "*":
         return Response(status_code=304, headers=headers)
     headers |= {**_NO_CONNECTIONS, "Content-Type": content_type}
@@ -61,7 +57,7 @@ def send_file(state: AppState, request: Request, file: Row[Any], name: str | Non
 
 
 def send_rewritten(request: Request, text: str, mime: str) -> Response:
-    """It may load its own parts, and follow a link that the user chooses, and nothing else."""
+    """Send a stored page, style or playlist. It may only load its own resources, and follow a clicked link."""
     # A policy has no way to write an IPv6 address.
     parts = "'self'" if (host := request.headers["host"]).startswith("[") else host + signing.PREFIX
     policy = (
@@ -72,15 +68,15 @@ def send_rewritten(request: Request, text: str, mime: str) -> Response:
     return Response(text.encode(errors="replace"), 200, {"Content-Security-Policy": policy, **_NO_CONNECTIONS}, mime)
 
 
-def _given_name(file: Row[Any], capture: Row[Any], path: Path) -> str | None:
-    """From its `Content-Disposition`, with the extension that it would have in a mirror."""
+def _given_name(file: CatalogRow, capture: CatalogRow, path: Path) -> str | None:
+    """The file name in the capture's `Content-Disposition`, with the extension that it would have in a mirror."""
     name = disposition.file_name(capture.type, capture.headers)
     item = Planned(capture.url, type=capture.type, mime=file.mime, path=str(path), file_name=name)
     return ".".join(names.split(item, name)) if name else None
 
 
-def _content_type(file: Row[Any], capture: Row[Any] | None) -> str:
-    """The site may have made it up. Our pages may load scripts from this origin, so none is served as a script."""
+def _content_type(file: CatalogRow, capture: CatalogRow | None) -> str:
+    """A safe type, as the site's may be made up. It is never a script: our pages trust scripts from this origin."""
     mime = "text/plain" if "script" in file.mime.replace("postscript", "") else file.mime
     if not re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime, re.ASCII) or mime.startswith(("multipart/", "message/")):
         return "application/octet-stream"
@@ -88,5 +84,5 @@ def _content_type(file: Row[Any], capture: Row[Any] | None) -> str:
         return mime
     declared = dict(capture.headers).get("Content-Type", "") if capture else ""
     charset = re.search(r"""charset=["']?([\w-]+)""", declared, re.I | re.ASCII)
-    # A page may say its own.
+    # A page may declare its own character set.
     return f"{mime}; charset={charset[1] if charset else 'utf-8'}" if charset or mime != "text/html" else mime

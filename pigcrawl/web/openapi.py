@@ -1,4 +1,4 @@
-"""What the API's description cannot read from the routes: the search options and spider arguments, and the errors."""
+"""The parts of the OpenAPI schema that the routes do not declare: search options, spider arguments and errors."""
 
 from dataclasses import fields
 from typing import Annotated, Any
@@ -13,11 +13,13 @@ from pigcrawl.web.crawling import ARGUMENTS
 
 Hash = Annotated[str, Path(description="A SHA-256 or an MD5.")]
 
-#: By what the command's help calls an option's value.
+#: The JSON Schema type for each of the search command's metavars.
 _TYPES = {"": "boolean", "N": "integer", "X": "number"}
 
 
 class Problem(BaseModel):
+    """The body of an error response."""
+
     detail: str
 
 
@@ -32,17 +34,13 @@ def search_parameters(*, without: str = "") -> dict[str, Any]:
     for option in fields(Options):
         value = option.metadata["metavar"]
         schema = {"type": _TYPES.get(value, "string")} | ({"enum": value.split("|")} if "|" in value else {})
-        found[option.name] = {
-            "name": option.name,
-            "in": "query",
-            "description": option.metadata["help"],
-            "schema": schema,
-        }
-    found["like"]["description"] = "In place of words: a stored picture's hash, to find where it and its copies appear."
+        about = option.metadata["help"]
+        found[option.name] = {"name": option.name, "in": "query", "description": about, "schema": schema}
+    found["like"]["description"] = "In place of words: a stored image's hash, to find where it and its copies appear."
     return {"parameters": [parameter for name, parameter in found.items() if name != without]}
 
 
-def order_body() -> dict[str, Any]:
+def crawl_request_body() -> dict[str, Any]:
     described: dict[str, Any] = {name: (field.annotation, field) for name, field in ARGUMENTS.items()}
     schema = create_model("Order", **described).model_json_schema()
     for each in schema["properties"].values():
@@ -51,7 +49,7 @@ def order_body() -> dict[str, Any]:
         each.pop("gt", None)
         if each.get("type") == "array":
             each["type"] = ["array", "string"]
-    about = "The spider: `site` unless given, `topic` for a query, or `repo` for a repository's address."
+    about = "The spider: `site` unless given, `topic` for a query, or `repo` for a repository's URL."
     schema["properties"]["mode"] = {"type": "string", "enum": list(MODES), "description": about}
     example = {"mode": "images", "url": "https://example.org/", "depth": 2}
     schema |= {"additionalProperties": False}

@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 from anyio import from_thread
 from cachetools import LRUCache
 from fastapi import Depends, Request
-from sqlalchemy import Row
 
 from pigcrawl.api import Collection
 from pigcrawl.errors import ArgumentError, NotFoundError
@@ -17,6 +16,7 @@ from pigcrawl.search import browsing
 from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Sample
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import captures, media
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.web.security.access import Access
@@ -31,53 +31,51 @@ _THUMBNAIL_BYTES, _UPLOADS = 64 * 2**20, 200
 
 
 class Overview(NamedTuple):
+    """The collection's counts, sites and size, for the front page and the API."""
+
     counts: dict[str, int]
     sites: list[Site]
     totals: dict[str, int]
 
 
 class AppState:
-    """Until the first crawl there is no collection, and the server makes none."""
+    """The state of one server. Until the first crawl there is no collection, and the server makes none."""
 
     def __init__(self, collection: Collection, access: Access, max_crawls: int, nodes: Sequence[str]) -> None:
         self.collection, self.access, self.max_crawls = collection, access, max_crawls
         #: The scrapyd servers that run its crawls, if any.
         self.nodes = nodes
-        #: Held from counting the running crawls until a new one is among them.
+        #: Held from counting the running crawls until the new one has started.
         self.starting = threading.Lock()
         # In memory, so that a purge has nothing more to delete.
         self.thumbnails: LRUCache[str, bytes] = LRUCache(_THUMBNAIL_BYTES, lambda content: len(content) + 200)
         self.uploads: LRUCache[str, Sample] = LRUCache(_UPLOADS)
-        #: For those two.
+        #: The lock for `thumbnails` and `uploads`.
         self.caching = threading.Lock()
         self._workers: dict[str, Workers] = {}
         self._overview: tuple[object, Overview] | None = None
         self._start_over(None)
         self.notice_replacement()
 
-    def _start_over(self, edition: int | None) -> None:
+    def _start_over(self, catalog_inode: int | None) -> None:
         self.collection.close()
-        self._edition, self._last_public = edition, 0
-        #: By whether its addresses are given to the owner.
+        self._catalog_inode, self._last_public = catalog_inode, 0
+        #: The signer for the owner (True), and the one for public visitors (False).
         self.signers = {True: Signer(), False: Signer()}
 
     def notice_replacement(self) -> None:
-        """The collection may be deleted, or restored from a backup, while the server runs."""
-        if (edition := self.collection.home.edition) != self._edition:
-            self._start_over(edition)
-
-    @property
-    def exists(self) -> bool:
-        return self.collection.exists
+        """Reopen the collection if it has been deleted, or restored from a backup, while the server runs."""
+        if (catalog_inode := self.collection.home.catalog_inode) != self._catalog_inode:
+            self._start_over(catalog_inode)
 
     def jobs(self) -> list[Job]:
-        return self.collection.jobs() if self.exists else []
+        return self.collection.jobs() if self.collection.exists else []
 
     def running(self) -> list[Job]:
         return [job for job in self.jobs() if job.status == "running"]
 
     def overview(self) -> Overview:
-        if not self.exists:
+        if not self.collection.exists:
             return Overview(dict.fromkeys(map(str, Type), 0), [], {"files": 0, "bytes": 0})
         index = Index(self.collection.catalog)
         head = index.head()
@@ -88,8 +86,8 @@ class AppState:
                 self._overview = head, Overview(counts, sites, media.totals(catalog))
         return self._overview[1]
 
-    def file(self, digest: str, field: str = "hash") -> Row[Any]:
-        """The catalog's row. Raises ArgumentError or NotFoundError."""
+    def file(self, digest: str, field: str = "hash") -> CatalogRow:
+        """The catalog's row for the file with this SHA-256 or MD5. Raises ArgumentError or NotFoundError."""
         if len(digest) not in (32, 64) or digest.strip("0123456789abcdefABCDEF"):
             raise ArgumentError(f"wrong {field} {digest!r:.70}: give a SHA-256 or an MD5, in hexadecimal")
         with self.collection.catalog.reading() as connection:
@@ -97,20 +95,24 @@ class AppState:
                 return found
         raise NotFoundError(f"the collection has no file with the hash {digest}")
 
+    def latest_capture(self, file: CatalogRow) -> CatalogRow | None:
+        with self.collection.catalog.reading() as connection:
+            return media.latest_capture(connection, file.sha256)
+
     def must_stay_private(self) -> bool:
         """Whether public reading would give away what was captured while signed in."""
-        if self.access.with_signed_in or not self.exists:
+        if self.access.with_signed_in or not self.collection.exists:
             return False
         with self.collection.catalog.reading() as connection:
             if media.has_signed_in(connection, self._last_public):
                 return True
-            # Where writers run side by side, a capture may still appear behind the last.
+            # On PostgreSQL writers run side by side, so a capture with a lower id may still appear.
             if not self.collection.catalog.database.is_shared:
                 self._last_public = media.last_capture_id(connection)
         return False
 
     def work(self, function: Callable[..., T], *arguments: object) -> T:
-        """Run what crawled content can make slow or crash in a process, from a route's thread. Raises WorkerError."""
+        """Call `function` in a worker, as crawled content may hang or crash it. For routes. Raises WorkerError."""
         return from_thread.run(partial(self._work, function, *arguments))
 
     async def _work(self, function: Callable[..., T], *arguments: object) -> T:

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import BusyError, PigcrawlError
-from pigcrawl.jobs.process import Event, run_crawl
-from pigcrawl.jobs.projects.seeding import Seeding
+from pigcrawl.jobs.process import Event, Listener, run_crawl
+from pigcrawl.jobs.projects.seeding import SeedEditor
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors, timestamp
 from pigcrawl.store.catalog.crawls import jobs, lists, projects
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
 from pigcrawl.store.home import Home
 
-#: What is equal for two times in the same period of the calendar. Weeks begin on Monday.
+#: Each function gives equal values for two times in the same calendar period. Weeks begin on Monday.
 PERIODS: dict[str, Callable[[datetime], object]] = {
     "day": datetime.date,
     "week": lambda time: time.isocalendar()[:2],
@@ -47,13 +47,14 @@ def is_due(project: Project, last: Job | None) -> bool:
 def run(
     catalog: Catalog,
     name: str,
-    settings: Mapping[str, Any],
-    listener: Callable[[Event], None],
+    settings: Mapping[str, Any] | None,
+    listener: Listener | None,
     nodes: Sequence[str],
     *,
     only_if_due: bool,
 ) -> Event | None:
-    """As `run_crawl`. It resumes a stopped job of this period, and otherwise starts a new one."""
+    """Like `run_crawl`, for a project. It resumes a stopped job of this period, and otherwise starts a new one."""
+    tell = listener or (lambda _: None)
     with claimed(catalog, name):
         with catalog.reading() as connection:
             project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
@@ -64,10 +65,10 @@ def run(
         is_open = last and (last.status == "running" or (last.status == "stopped" and _is_current(project, last)))
         resumed = last.id if last and is_open else None
         if project.standing and not resumed:
-            (seeding := Seeding(project, seeds)).read(project.standing)
+            (seeding := SeedEditor(project, seeds)).read(project.standing)
             with catalog.writing() as connection:
                 projects.save(connection, project, seeds := seeding.seeds)
-            listener({"event": "notes", "notes": seeding.notes})
+            tell({"event": "notes", "notes": seeding.notes})
         with storage_errors(catalog.home):
             arguments = _arguments(project, seeds, folder(catalog.home, name)) | {"fresh": not resumed}
 
@@ -77,16 +78,15 @@ def run(
                     projects.add_job(connection, name, event["job"])
                     lines = {(seed.written, seed.identifier): seed.line for seed in reversed(seeds) if seed.line}
                     lists.renumber(connection, event["job"], lines)
-            listener(event)
+            tell(event)
 
-        return run_crawl(
-            catalog.home, project.mode, arguments, {**settings, "PIGCRAWL_RESUME_JOB": resumed or 0}, listen, nodes
-        )
+        settings = {**(settings or {}), "PIGCRAWL_RESUME_JOB": resumed or 0}
+        return run_crawl(catalog.home, project.mode, arguments, settings, listen, nodes)
 
 
 @contextmanager
 def claimed(catalog: Catalog, name: str) -> Iterator[None]:
-    """Raises BusyError while it runs, or is being changed."""
+    """Lock the project for the block. Raises BusyError if it is running, or is being changed."""
     with storage_errors(catalog.home):
         session = catalog.database.session()
     with closing(session):
@@ -98,7 +98,7 @@ def claimed(catalog: Catalog, name: str) -> Iterator[None]:
 
 
 def folder(home: Home, name: str) -> Path:
-    """For the files that its spider is given. Two names may differ only in case."""
+    """The folder for the files that the project's spider reads. Names are hashed, as two may differ only in case."""
     return home.projects / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 
@@ -108,7 +108,7 @@ def _is_current(project: Project, job: Job) -> bool:
 
 
 def _arguments(project: Project, seeds: list[ProjectSeed], place: Path) -> dict[str, Any]:
-    """Only what the user has typed counts as typed, which gives the right to a private network."""
+    """The spider's arguments. Only typed seeds go into `url`, because those may reach a private network."""
     if not (seeds := [seed for seed in seeds if not seed.is_removed]):
         raise PigcrawlError(f"project {project.name} has no seeds: see `pigcrawl project set --help`")
     arguments = dict(project.arguments)

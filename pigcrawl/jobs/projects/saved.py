@@ -4,36 +4,34 @@ import getpass
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
+from pigcrawl import modes
 from pigcrawl.errors import ArgumentError, BusyError, PigcrawlError
 from pigcrawl.export.orders import Exported
-from pigcrawl.items import KEPT, Type
-from pigcrawl.jobs.process import Event, as_nodes, checked_mode
+from pigcrawl.jobs.process import Listener, as_nodes, checked_mode
 from pigcrawl.jobs.projects import configuring, running
-from pigcrawl.jobs.projects.seeding import OF_A_SEARCH, Seeding
+from pigcrawl.jobs.projects.seeding import SEARCH_OPTIONS, SeedEditor
 from pigcrawl.store.catalog.catalog import Catalog, now, timestamp
 from pigcrawl.store.catalog.crawls import claims, jobs, projects
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
-from pigcrawl.store.catalog.models import addresses
+from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.vault.vault import Vault
 
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
 
-Listener = Callable[[Event], None]
-
 
 class Projects:
+    """The saved crawls of one collection."""
+
     def __init__(self, catalog: Catalog, vault: Vault) -> None:
         self._catalog, self._vault = catalog, vault
 
     def create(self, name: str, *url: str, mode: str | None = None, **changes: Any) -> list[str]:
-        """Save a project, with what `set` takes. Returns what the user should know, a line each."""
+        """Save a new project. It takes the same `changes` as `set`, and returns notes for the user, a line each."""
         if not _NAME.fullmatch(name):
             raise ArgumentError(f"wrong name {name!r:.80}: give up to 64 letters, digits, spaces, dots and hyphens")
         mode = checked_mode(mode, {**changes, "url": url})
@@ -44,19 +42,17 @@ class Projects:
             return self._change(project, [], add=[*url, *changes.pop("add", ())], **changes)
 
     def set(self, name: str, **changes: Any) -> list[str]:
-        """Change all that is given, or nothing. The `changes` are the options of `pigcrawl project set`."""
+        """Apply all of the `changes`, or none. They are the options of `pigcrawl project set`."""
         with running.claimed(self._catalog, name):
             with self._catalog.reading() as connection:
                 project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
             return self._change(project, seeds, **changes)
 
     def show(self, name: str) -> dict[str, Any]:
-        """Its settings, its `seeds`, and the rows of its `jobs`."""
+        """The project's settings, its `seeds`, and the rows of its `jobs`."""
         from pigcrawl.jobs.projects.packing import sources
 
-        with self._catalog.reading() as connection:
-            project = projects.find(connection, name)
-        return self._row(project) | {"seeds": sources(self._catalog, name), "jobs": self._runs(name)}
+        return self._row(self._find(name)) | {"seeds": sources(self._catalog, name), "jobs": self._runs(name)}
 
     def start(
         self,
@@ -66,10 +62,8 @@ class Projects:
         listener: Listener | None = None,
         scrapyd: str | Sequence[str] = (),
     ) -> Job:
-        """Resume its stopped job of this period, or else run a new one. Returns it when it has ended."""
-        ended = running.run(
-            self._catalog, name, settings or {}, listener or _unheard, as_nodes(scrapyd), only_if_due=False
-        )
+        """Resume the project's stopped job of this period, or else run a new one. Returns the job when it ends."""
+        ended = running.run(self._catalog, name, settings, listener, as_nodes(scrapyd), only_if_due=False)
         assert ended
         return Job(**ended["job"])
 
@@ -80,11 +74,10 @@ class Projects:
         listener: Listener | None = None,
         scrapyd: str | Sequence[str] = (),
     ) -> Iterator[tuple[str, Job | PigcrawlError]]:
-        """Run those that are due, in turn. Yields each name with its job, or with why it could not run."""
-        how = settings or {}, listener or _unheard, as_nodes(scrapyd)
+        """Run the due projects in turn. Yields each name with its job, or with the error that kept it from running."""
         for name in (project["name"] for project in self.list() if project["is_due"]):
             try:
-                if ended := running.run(self._catalog, name, *how, only_if_due=True):
+                if ended := running.run(self._catalog, name, settings, listener, as_nodes(scrapyd), only_if_due=True):
                     yield name, Job(**ended["job"])
             except BusyError:
                 continue
@@ -92,7 +85,7 @@ class Projects:
                 yield name, error
 
     def stop(self, name: str) -> Job:
-        """`run_due` then waits for the next period, and `start` resumes."""
+        """Stop the project's job. `run_due` then waits for the next period, and `start` resumes the job."""
         last = self.last_job(name)
         if last.status == "running":
             with self._catalog.writing() as connection:
@@ -101,9 +94,7 @@ class Projects:
         return claims.stop(self._catalog, last.id)
 
     def last_job(self, name: str) -> Job:
-        with self._catalog.reading() as connection:
-            projects.find(connection, name)
-        if last := running.last_job(self._catalog, name):
+        if last := running.last_job(self._catalog, self._find(name).name):
             return last
         raise PigcrawlError(f"project {name} has not run yet")
 
@@ -116,7 +107,7 @@ class Projects:
         force: bool = False,
         with_signed_in: bool = False,
     ) -> Exported:
-        """Write its results, sources and logs into a zip; unless `path` is given, one named for it and the time."""
+        """Write the results, sources and logs into a zip. By default it is named for the project and the time."""
         from pigcrawl.jobs.projects.packing import pack
 
         if format not in ("json", "csv"):
@@ -125,10 +116,9 @@ class Projects:
         place = place / f"{name}-{now():%Y-%m-%d-%H%M%S}.zip" if place.is_dir() else place
         if place.suffix.lower() != ".zip":
             raise ArgumentError(f"wrong name {place.name}: give one that ends in .zip")
-        with self._catalog.reading() as connection:
-            project = projects.find(connection, name)
+        project = self._find(name)
         facts: dict[str, Any] = self._row(project) | {"jobs": self._runs(name)}
-        # No export has a path of the user's machine.
+        # An export must not reveal a path on the user's machine.
         facts["arguments"].pop("cookies", None)
         if file := project.standing.get("urls_file"):
             facts["every_run"] = project.standing | {"urls_file": Path(file).name}
@@ -136,13 +126,17 @@ class Projects:
         return pack(self._catalog, self._vault, project, facts, place, f".{format}", **how)
 
     def delete(self, name: str, path: str | os.PathLike[str] | None = None, **how: Any) -> Exported:
-        """Export it, and only then delete it. Its jobs stay in the collection."""
+        """Export the project, and only then delete it. Its jobs stay in the collection."""
         with running.claimed(self._catalog, name):
             done = self.export(name, path, **how)
             with self._catalog.writing() as connection:
                 projects.remove(connection, name)
             shutil.rmtree(running.folder(self._catalog.home, name), ignore_errors=True)
         return done
+
+    def _find(self, name: str) -> Project:
+        with self._catalog.reading() as connection:
+            return projects.find(connection, name)
 
     def _change(
         self,
@@ -156,9 +150,9 @@ class Projects:
         **given: Any,
     ) -> list[str]:
         add, remove = (words.split() if isinstance(words, str) else words for words in (add, remove))
-        sources = {name: given.pop(name) for name in ("urls_file", *OF_A_SEARCH) if name in given}
+        sources = {name: given.pop(name) for name in ("urls_file", *SEARCH_OPTIONS) if name in given}
         configuring.configure(project, given)
-        seeding = Seeding(project, seeds)
+        seeding = SeedEditor(project, seeds)
         if "urls_file" in sources and not sources["urls_file"]:
             seeding.forget_files()
         seeding.read(configuring.sources_to_read(project, sources, every_run))
@@ -173,22 +167,19 @@ class Projects:
         return seeding.notes
 
     def _results(self, project: Project) -> Sequence[ProjectSeed]:
-        if project.mode in ("sweep", "repo"):
+        if (traits := modes.traits(project.mode)).has_list or traits.has_repositories:
             raise ArgumentError(f"--expand makes a seed of each page, which does not suit the {project.mode} spider")
         last = self.last_job(project.name)
-        query = select(addresses.c.url).where(addresses.c.job_id.in_(last.ids), addresses.c.type == Type.PAGE)
-        query = query.order_by(*addresses.primary_key)
         with self._catalog.reading() as connection:
-            found = connection.scalars(query.where(addresses.c.outcome.in_(KEPT), ~addresses.c.url.contains("#")))
-            return [ProjectSeed(url, None, "automatic", f"job {last.id}") for url in found]
+            found = report.kept_page_urls(connection, last.id)
+        return [ProjectSeed(url, None, "automatic", f"job {last.id}") for url in found]
 
     def _runs(self, name: str) -> list[dict[str, Any]]:
         with self._catalog.reading() as connection:
             own = projects.jobs_of(connection, name)
         rows = (jobs.find(self._catalog, job).row() for job in own)
-        return [
-            {key: row[key] for key in ("id", "mode", "status", "counts", "started_at", "finished_at")} for row in rows
-        ]
+        keys = ("id", "mode", "status", "counts", "started_at", "finished_at")
+        return [{key: row[key] for key in keys} for row in rows]
 
     def _row(self, project: Project) -> dict[str, Any]:
         last = running.last_job(self._catalog, project.name)
@@ -212,7 +203,3 @@ def _user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):
         raise ArgumentError("this user has no name: give --owner") from None
-
-
-def _unheard(event: Event) -> None:
-    """For a caller that follows no progress."""

@@ -6,22 +6,20 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
 
-from sqlalchemy import select
-
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.jobs.scrapyd.nodes import NodeError
 from pigcrawl.jobs.scrapyd.sending import Sending, Waiting
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.reports import summary
+from pigcrawl.store.wording import kept
 
-_EVERY = 0.2
+_POLL_SECONDS = 0.2
 
 
 def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_the_end: bool = True) -> dict[str, Any]:
-    """Until nothing of it runs, or else until nothing waits. Raises PigcrawlError if no node would start it.
+    """Follow a job until it ends, or without `to_the_end` until it starts. Raises PigcrawlError if no node starts it.
 
-    The first KeyboardInterrupt stops the job, and the second only the following.
+    The first KeyboardInterrupt stops the job, and the second stops only the following.
     """
     catalog, sent, refusals, is_stopping = sending.catalog, len(sending.waiting), list[str](), False
     with closing(sending):
@@ -29,13 +27,13 @@ def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_t
         while True:
             try:
                 began = time.monotonic()
-                refusals += filter(None, [_look_at(sending, waiting) for waiting in list(sending.waiting)])
+                refusals += filter(None, [_check_waiting(sending, waiting) for waiting in list(sending.waiting)])
                 job = jobs.find(catalog, sending.job_id)
-                listener({"event": "progress", "counts": job.counts, "kept": summary.kept(job.counts)})
+                listener({"event": "progress", "counts": job.counts, "kept": kept(job.counts)})
                 if not sending.waiting and not (to_the_end and job.status == "running"):
                     break
-                # A long list of seeds is slow to read.
-                time.sleep(_EVERY + 5 * min(time.monotonic() - began, 1))
+                # Poll less often if reading the job is slow, as it is with a long seed list.
+                time.sleep(_POLL_SECONDS + 5 * min(time.monotonic() - began, 1))
             except KeyboardInterrupt:
                 if is_stopping:
                     raise
@@ -49,7 +47,7 @@ def follow(sending: Sending, listener: Callable[[dict[str, Any]], None], *, to_t
 
 
 def watch(sending: Sending) -> None:
-    """In the background, until nothing waits. What goes wrong is in the job's row."""
+    """Follow a job in a thread until no part of it is queued. Any problem is recorded in the job's row."""
 
     def run() -> None:
         with suppress(PigcrawlError):
@@ -58,13 +56,9 @@ def watch(sending: Sending) -> None:
     threading.Thread(target=run, daemon=True).start()
 
 
-def _look_at(sending: Sending, waiting: Waiting) -> str | None:
-    """Why it will never start, if so."""
-    as_sent = select(*models.jobs.c["status", "finished_at"]).filter_by(
-        id=waiting.job_id, scrapyd_id=waiting.scrapyd_id
-    )
-    with sending.catalog.reading() as connection:
-        row, why = connection.execute(as_sent).first(), None
+def _check_waiting(sending: Sending, waiting: Waiting) -> str | None:
+    """Check on a queued job or part. If it will never start, return the reason."""
+    row, why = jobs.state_as_sent(sending.catalog, waiting.job_id, waiting.scrapyd_id), None
     if row and row.status == "stopped" and not row.finished_at:
         waiting.node.cancel(waiting.scrapyd_id)
     elif row and row.status == jobs.QUEUED:

@@ -4,28 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    DateTime,
-    Dialect,
-    Float,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    String,
-    Table,
-    Text,
-    TypeDecorator,
-    false,
-    literal_column,
-)
+import sqlalchemy as sa
+from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Table
 
-metadata = MetaData(
+metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
         "fk": "fk_%(table_name)s_%(column_0_name)s",
@@ -36,23 +18,23 @@ metadata = MetaData(
 T = TypeVar("T")
 
 
-class _PlainText(TypeDecorator[str]):
+class _PlainText(sa.TypeDecorator[str]):
     """PostgreSQL's text, ordered by its bytes as SQLite's is. It cannot hold NUL."""
 
-    impl = Text(collation="C")
+    impl = sa.Text(collation="C")
     cache_ok = True
 
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
         return value and value.replace("\0", "\ufffd")
 
 
-TEXT = Text().with_variant(_PlainText(), "postgresql")
-#: Of 64 bits in either database.
-WHOLE = Integer().with_variant(BigInteger(), "postgresql")
+TEXT = sa.Text().with_variant(_PlainText(), "postgresql")
+#: An integer of 64 bits in either database.
+WHOLE = sa.Integer().with_variant(sa.BigInteger(), "postgresql")
 
 
-def _digest(length: int) -> String:
-    return String(length).with_variant(_PlainText(), "postgresql")
+def _digest(length: int) -> sa.String:
+    return sa.String(length).with_variant(_PlainText(), "postgresql")
 
 
 #: Options for a query that may have more rows than fit in memory. SQLite always gives them one by one.
@@ -60,14 +42,14 @@ STREAM = {"stream_results": True}
 
 
 def chunks(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """Unless told, as many values as one `IN` may have: far below any database's limit on a statement's parameters."""
+    """Split `values` into lists. The default size suits one `IN`, far below any database's limit on parameters."""
     rest = iter(values)
     while some := list(islice(rest, size)):
         yield some
 
 
 def storable(id: int) -> int:
-    """An id that a user gave, within what a database can compare."""
+    """Clamp an id that a user gave to the range that a database can compare."""
     return max(0, min(id, 2**62))
 
 
@@ -78,8 +60,8 @@ identity = Table(
     "identity",
     metadata,
     Column("token", _digest(32), primary_key=True),
-    # A vault has been given the token: see `pairing.py`.
-    Column("is_paired", Boolean, nullable=False, server_default=false()),
+    # A vault has been marked with the token: see `pairing.py`.
+    Column("is_paired", Boolean, nullable=False, server_default=sa.false()),
 )
 
 jobs = Table(
@@ -89,35 +71,35 @@ jobs = Table(
     # Equal for runs of the same command.
     Column("key", _digest(64), nullable=False, index=True),
     Column("mode", TEXT, nullable=False),
-    # As in `jobs.Job`, or `queued` on scrapyd. A job that has parts is as they are.
+    # As in `jobs.Job`, or `queued` on scrapyd. A job with parts takes its status from them.
     Column("status", TEXT, nullable=False),
     Column("seeds", JSON, nullable=False),
     Column("arguments", JSON, nullable=False),
     # The other arguments of the last run, for `retry`. They can name a local file, so no export may have them.
     Column("options", JSON, nullable=False),
-    # The seeds after this many came from a file.
+    # How many seeds, the first ones, the user typed. Those after them came from a file.
     Column("typed_seeds", WHOLE, nullable=False),
-    # So many seeds, the last ones, came from a search engine.
+    # How many seeds, the last ones, came from a search engine.
     Column("found_seeds", WHOLE, nullable=False, server_default="0"),
     Column("keywords", JSON, nullable=False),
     # The folders that the seeds' pages and redirects added to the scope.
     Column("prefixes", JSON, nullable=False),
-    # Addresses by outcome, and those that were kept by type.
+    # The number of URLs with each outcome, and of kept URLs with each type.
     Column("counts", JSON, nullable=False),
     Column("notes", JSON, nullable=False),
     # What kept the last run from finishing.
     Column("obstacles", JSON, nullable=False),
     Column("started_at", DateTime, nullable=False),
     Column("finished_at", DateTime),
-    # Set if it is another project's, and so not named as the mode is.
+    # The spider's name, if it is another project's and so differs from the mode.
     Column("spider", TEXT),
-    # The job that this is a part of. That one has the list's rows, and no address of its own.
+    # The job that this is a part of. That job has the `list_rows`, and no `addresses` rows of its own.
     Column("part_of", WHOLE, index=True),
     # For a run on scrapyd: its id there, and the node if pigcrawl has sent it.
     Column("scrapyd_id", TEXT),
     Column("scrapyd", TEXT),
-    # The add-on of a job that was sent to other machines.
-    Column("addon", LargeBinary),
+    # The user's extractor file, for a job that was sent to other machines.
+    Column("addon", sa.LargeBinary),
     sqlite_autoincrement=True,
 )
 
@@ -126,7 +108,7 @@ files = Table(
     metadata,
     Column("sha256", _digest(64), primary_key=True),
     Column("md5", _digest(32), nullable=False, index=True),
-    Column("size", BigInteger, nullable=False),
+    Column("size", sa.BigInteger, nullable=False),
     Column("mime", TEXT, nullable=False),
     Column("width", WHOLE),
     Column("height", WHOLE),
@@ -135,15 +117,15 @@ files = Table(
     Column("last_seen", DateTime, nullable=False),
 )
 
-#: As `extract/fingerprints.py` packs it; empty for a picture that cannot have one.
+#: Packed by `extract/images/fingerprints.py`; empty for an image that cannot have a fingerprint.
 fingerprints = Table(
     "fingerprints",
     metadata,
     Column("sha256", ForeignKey("files.sha256", ondelete="CASCADE"), primary_key=True),
-    Column("fingerprint", LargeBinary, nullable=False),
+    Column("fingerprint", sa.LargeBinary, nullable=False),
 )
 
-#: A user's analyser has handled the file, even if it had nothing to say or met a `problem`.
+#: One row for each file that a user's analyser has handled, even if it had no result or met a `problem`.
 analyses = Table(
     "analyses",
     metadata,
@@ -151,13 +133,13 @@ analyses = Table(
     Column("analyser", TEXT, primary_key=True),
     Column("version", TEXT, nullable=False),
     Column("text", TEXT, nullable=False),
-    Column("score", Float),
+    Column("score", sa.Float),
     Column("problem", TEXT),
     Column("made_at", DateTime, nullable=False),
 )
 
-#: What an address answered: a file, a redirect to `location`, or neither if it was only listed. A file that has left
-#: its repository has neither, and no `type`.
+#: One response of a URL: a file, a redirect to `location`, or neither if the URL was only listed. A file that was
+#: deleted from its repository has neither, and no `type`.
 captures = Table(
     "captures",
     metadata,
@@ -174,7 +156,7 @@ captures = Table(
     Column("source", JSON(none_as_null=True)),
     # It has only ever been seen with the user's cookies or password.
     Column("signed_in", Boolean, nullable=False),
-    # The job that saw it first, never a part, whose record may since have been dropped.
+    # The job (never a part) that saw it first. That job's record may since have been deleted.
     Column("made_by", WHOLE, nullable=False, index=True),
     Column("first_seen", DateTime, nullable=False),
     Column("last_seen", DateTime, nullable=False),
@@ -203,7 +185,7 @@ sightings = Table(
     Column("context", JSON, nullable=False),
 )
 
-#: A screenshot is owed until it has a file, or a `problem`.
+#: A screenshot is pending ("owed") until it has a file, or a `problem`.
 screenshots = Table(
     "screenshots",
     metadata,
@@ -239,7 +221,7 @@ entries = Table(
     Column("is_whole", Boolean, nullable=False),
 )
 
-#: Every address that a job has met: its frontier while it runs, and its report after.
+#: Every URL that a job has met: its frontier while it runs, and its report after.
 addresses = Table(
     "addresses",
     metadata,
@@ -262,17 +244,17 @@ addresses = Table(
     Column("marks", WHOLE, nullable=False),
     Column("trap", TEXT),
     Column("facts", JSON(none_as_null=True)),
-    Column("priority", Float, nullable=False, server_default="0"),
+    Column("priority", sa.Float, nullable=False, server_default="0"),
     Column("patience", WHOLE, nullable=False, server_default="0"),
-    Column("settled_at", BigInteger),
+    Column("settled_at", sa.BigInteger),
     Column("capture_id", ForeignKey("captures.id"), index=True),
 )
 
 #: The reasons which say that a URL is not on its site, or a file not in its repository.
 GONE = ("http_404", "http_410", "soft_404", "deleted")
-#: With its values written out, or a database could not use the index.
-SAYS_GONE = addresses.c.reason.in_([literal_column(f"'{reason}'") for reason in GONE])
-Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
+#: The values are literals, because with parameters a database could not use the partial index.
+SAYS_GONE = addresses.c.reason.in_([sa.literal_column(f"'{reason}'") for reason in GONE])
+sa.Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
 
 #: The fields that a spider has read from a page for this job: what matched, a product, or a sweep's record.
 findings = Table(
@@ -285,7 +267,7 @@ findings = Table(
     Column("page_type", TEXT),
 )
 
-#: Every row of a sweep's list: see `lists.ListRow`.
+#: Every row of a sweep's seed list: see `lists.ListRow`.
 list_rows = Table(
     "list_rows",
     metadata,
@@ -297,14 +279,14 @@ list_rows = Table(
     Column("url", TEXT),
 )
 
-#: The numbers of the addresses that one address points to, four bytes each, little-endian. A row for each link would
+#: The numbers of the URLs that one URL links to, packed as four bytes each, little-endian. A row for each link would
 #: outweigh the rest of the catalog.
 links = Table(
     "links",
     metadata,
     Column("job_id", ForeignKey("jobs.id"), primary_key=True),
     Column("number", WHOLE, primary_key=True),
-    Column("targets", LargeBinary, nullable=False),
+    Column("targets", sa.LargeBinary, nullable=False),
 )
 
 #: Something about `url` was added or deleted, if only that a job kept it again. The search index follows this log.
@@ -324,7 +306,7 @@ projects = Table(
     Column("owner", TEXT, nullable=False),
     Column("mode", TEXT, nullable=False),
     Column("arguments", JSON, nullable=False),
-    Column("addon", LargeBinary),
+    Column("addon", sa.LargeBinary),
     Column("repeat", TEXT),
     Column("standing", JSON, nullable=False),
     Column("held_job", WHOLE),
@@ -342,7 +324,7 @@ project_seeds = Table(
     # The file or the search that gave it.
     Column("source", TEXT),
     Column("line", WHOLE),
-    # It stays, so that neither a file nor a search brings it back.
+    # A removed seed keeps its row, so that neither a file nor a search brings it back.
     Column("is_removed", Boolean, nullable=False),
     Column("added_at", DateTime, nullable=False),
 )

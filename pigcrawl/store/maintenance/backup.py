@@ -26,9 +26,9 @@ from pigcrawl.store.maintenance.copying import Copier
 from pigcrawl.store.maintenance.verify import Finding, unnamed
 from pigcrawl.store.vault.vault import RECEIPT, Vault, sync_disk
 
-# Has the identity of the catalog that the folder is a backup of. No other folder is ever written.
+# This file holds the token of the catalog that the folder backs up. No other folder is ever written to.
 _MARKER = ".pigcrawl-backup"
-# What a system puts into a folder that is empty to its user.
+# A folder that holds only these counts as empty.
 _IGNORED = {_MARKER, "lost+found", ".DS_Store"}
 _ATTEMPTS = 5
 
@@ -38,7 +38,7 @@ class Backup:
     """The result of a backup."""
 
     path: Path
-    #: All that it holds.
+    #: How many files the backup holds.
     files: int
     #: What this run has copied, and what it has deleted because the collection has purged it.
     copied: int
@@ -50,7 +50,7 @@ class Backup:
 
 @contextmanager
 def claimed(catalog: Catalog, vault: Vault, folder: Path) -> Iterator[Home]:
-    """The backup's folder, locked for the block. Raises PigcrawlError if it is no place for this collection's."""
+    """Lock the backup's folder for the block. Raises PigcrawlError if it cannot take this collection's backup."""
     home, target = catalog.home, Home(folder.resolve())
     if any(target.root.is_relative_to(part.resolve()) for part in (home.root, home.vault, home.catalog.parent)):
         raise ArgumentError(f"{folder} is within the collection in {home.root}: give a folder outside it")
@@ -59,7 +59,7 @@ def claimed(catalog: Catalog, vault: Vault, folder: Path) -> Iterator[Home]:
         token = changes.token(connection)
     with storage_errors(target):
         _check_owner(target.root, token)
-        # A collection that only its owner may read gets such a backup.
+        # If only its owner may read the collection, the same goes for the backup.
         target.root.mkdir(0o700 | (home.root.stat().st_mode & 0o777), parents=True, exist_ok=True)
         with locks.locked(marker := target.root / _MARKER, wait=False) as is_ours:
             if not is_ours:
@@ -73,23 +73,23 @@ def claimed(catalog: Catalog, vault: Vault, folder: Path) -> Iterator[Home]:
 
 
 def update(catalog: Catalog, vault: Vault, target: Home, progress: Callable[[int, int], None]) -> Backup:
-    """Give a `claimed` folder the catalog and its files. Raises PigcrawlError rather than spoil what it has."""
+    """Copy the catalog and its files to a `claimed` folder. Raises PigcrawlError rather than spoil a backup."""
     draft, spare = Home(target.root / ".draft"), Vault(target.vault, vault.depth)
-    # What a killed backup was copying.
+    # Remove the half-copied files of a killed backup.
     for entry in list(spare.entries(".incoming/")):
         spare.remove(entry.name)
     spare.incoming.mkdir(exist_ok=True)
     with ExitStack() as opened:
         opened.callback(shutil.rmtree, draft.root, ignore_errors=True)
-        old, copier = opened.enter_context(_earlier(target, spare)), Copier(vault, spare)
+        old, copier = opened.enter_context(_existing_catalog(target, spare)), Copier(vault, spare)
         for _ in range(_ATTEMPTS):
             with snapshot.taken(catalog, draft) as new:
                 _check_succession(new, old)
                 problems = copier.copy(new, old, progress)
-                if _are_lasting(catalog, vault, problems):
-                    damaged = _settle(new, spare, problems)
+                if _problems_persist(catalog, vault, problems):
+                    damaged = _record_damage(new, spare, problems)
                     _check_succession(new, old)
-                    _drop_index_if_apart(new, old)
+                    _drop_index_if_diverged(new, old)
                     break
         else:
             raise BusyError("files kept being purged during the backup, which is as it was: run it again")
@@ -110,7 +110,7 @@ def _check_owner(folder: Path, token: str) -> None:
 
 
 @contextmanager
-def _earlier(target: Home, spare: Vault) -> Iterator[Catalog | None]:
+def _existing_catalog(target: Home, spare: Vault) -> Iterator[Catalog | None]:
     """The backup's catalog; None until a first backup has ended."""
     if not (target.catalog.exists() or spare.mark(RECEIPT)):
         yield None
@@ -142,14 +142,14 @@ def _check_succession(new: Catalog, old: Catalog | None) -> None:
             raise PigcrawlError(f"the collection is empty, so the backup in {folder} is left as it is")
 
 
-def _are_lasting(catalog: Catalog, vault: Vault, problems: dict[str, str]) -> bool:
+def _problems_persist(catalog: Catalog, vault: Vault, problems: dict[str, str]) -> bool:
     """False if a file was missing only because a purge had come after the snapshot."""
     with catalog.reading() as connection:
         return len(in_vault(connection, list(problems))) == len(problems) and all(map(vault.problem, problems))
 
 
-def _settle(new: Catalog, spare: Vault, problems: dict[str, str]) -> list[Finding]:
-    """Make the copy of the catalog say what the backup has, which may include files that the collection has lost."""
+def _record_damage(new: Catalog, spare: Vault, problems: dict[str, str]) -> list[Finding]:
+    """Make the catalog's copy list the files that the backup has, even those that the collection has lost."""
     with new.writing() as connection:
         damage.mark(connection, set(problems))
         damage.unmark(connection, [digest for digest in damage.lost(connection) if not spare.problem(digest)])
@@ -157,7 +157,7 @@ def _settle(new: Catalog, spare: Vault, problems: dict[str, str]) -> list[Findin
     return [Finding(problem, digest, urls.get(digest)) for digest, problem in problems.items()]
 
 
-def _drop_index_if_apart(new: Catalog, old: Catalog | None) -> None:
+def _drop_index_if_diverged(new: Catalog, old: Catalog | None) -> None:
     if old:
         with new.reading() as ours, old.reading() as theirs:
             if not snapshot.continues_log(ours, theirs):

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, except_, exists, func, select, union
+from sqlalchemy import Connection, Row, delete, except_, exists, func, select, union
 
+from pigcrawl import modes
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
@@ -25,7 +26,7 @@ _MARK = "purge-"
 
 @dataclass(frozen=True)
 class Purge:
-    """What a purge deletes."""
+    """The amounts that a purge deletes."""
 
     addresses: int
     captures: int = 0
@@ -35,8 +36,8 @@ class Purge:
 
 
 @dataclass
-class _Note:
-    """What a purge has to delete besides rows. It is a mark of the vault from before they go until all is done."""
+class _PendingPurge:
+    """What a purge deletes besides rows. It is saved as a vault mark before the rows go, until all is done."""
 
     digests: list[str] = field(default_factory=list)
     #: The keys of the job and its parts, which name their folders of half-fetched files.
@@ -51,11 +52,11 @@ def plan(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Pur
 
 
 def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tuple[Purge, list[str]]:
-    """Returns how much was deleted, and the repositories that the job had read.
+    """Delete a job. Returns how much was deleted, and the repositories that the job had read.
 
     Until `finish`, the purge is `unfinished` and can be repeated, even once the job's rows have gone.
     """
-    # A file that only this job refers to may be shared in the catalog that the vault belongs to.
+    # If the vault belongs to another catalog, jobs there may share a file that seems to be this job's alone.
     receipts.require(catalog, vault)
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
         with catalog.writing(alone=True) as connection:
@@ -77,7 +78,7 @@ def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tu
 
 
 def delete_files(vault: Vault, digests: set[str]) -> None:
-    """With any copies that a repair has set aside. Needs the lock for deleting."""
+    """Delete files from the vault, with any copies that a repair has set aside. Needs the lock for deleting."""
     for digest in digests:
         vault.discard(digest)
     aside.delete(vault, digests)
@@ -99,15 +100,11 @@ def refuse_if_running(catalog: Catalog, connection: Connection, job_id: int) -> 
         raise PigcrawlError(f"job {job_id} is running: end it first, with `pigcrawl stop {job_id}`")
 
 
-def _made_by(job_id: int) -> Select[int]:
-    return select(captures.c.id).filter_by(made_by=models.storable(job_id))
-
-
 class _Deletion:
     """The rows and the files that one purge deletes."""
 
     def __init__(self, catalog: Catalog, connection: Connection, vault: Vault, job_id: int, keep_data: bool) -> None:
-        self._run, self._id, self._keep_data = connection.execute, job_id, keep_data
+        self._run, self._keep_data = connection.execute, keep_data
         job = self._run(select(models.jobs).filter_by(id=models.storable(job_id))).first()
         if job and job.part_of:
             raise PigcrawlError(f"job {job_id} is a part of job {job.part_of}, and can be purged only with it")
@@ -115,6 +112,7 @@ class _Deletion:
         self._connection = connection
         self._log = partial(changes.log, catalog, connection)
         self.ids = [*parts.ids(connection, job_id), models.storable(job_id)]
+        self._made = select(captures.c.id).filter_by(made_by=models.storable(job_id))
         self._own = addresses.c.job_id.in_(self.ids)
         self._captures: Sequence[Row[Any]] = []
         self.files: Sequence[Row[Any]] = []
@@ -124,15 +122,15 @@ class _Deletion:
         begun = vault.mark(f"{_MARK}{models.storable(job_id)}")
         if not (job or self._captures or begun):
             raise NotFoundError(f"there is no job {job_id}")
-        self._earlier = _Note(**json.loads(begun or "{}"))
+        self._earlier = _PendingPurge(**json.loads(begun or "{}"))
         self._loose = {digest for id in self.ids if not keep_data for digest in loose.listed(vault, id)}
 
-    def note(self) -> _Note:
+    def note(self) -> _PendingPurge:
         own = self._run(select(*models.jobs.c["key", "mode", "seeds"]).where(models.jobs.c.id.in_(self.ids))).all()
-        sources = _made_by(self._id).with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
-        read = {seed for job in own if job.mode == "repo" for seed in job.seeds}
+        sources = self._made.with_only_columns(captures.c.source).where(captures.c.source.is_not(None))
+        read = {seed for job in own if modes.traits(job.mode).has_repositories for seed in job.seeds}
         read = read or {source["repository"] for source in self._run(sources).scalars()}
-        return _Note(
+        return _PendingPurge(
             list({*self._earlier.digests, *self._loose, *(file.sha256 for file in self.files)}),
             list({*self._earlier.keys, *(job.key for job in own)}),
             list({*self._earlier.repositories, *read}),
@@ -140,12 +138,12 @@ class _Deletion:
 
     def _find(self) -> None:
         seen = select(addresses.c.capture_id).where(self._own)
-        made = _made_by(self._id).correlate(None)
+        made = self._made.correlate(None)
         is_shared = exists().where(addresses.c.capture_id == captures.c.id, ~self._own).correlate(captures)
         doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
         is_doomed = captures.c.id.in_(select(doomed))
         self._captures = self._run(select(*captures.c["id", "url"]).where(is_doomed)).all()
-        # Each column that names a capture's files. With the catalog pipeline off, only addresses name them.
+        # The columns that name a capture's files. With the catalog pipeline off, only `addresses` names them.
         names = [
             (captures.c.sha256, captures.c.id),
             (captures.c.rendered, captures.c.id),
@@ -162,17 +160,11 @@ class _Deletion:
 
     def size(self) -> Purge:
         count = select(func.count())
-        shown = (
-            count.where(sightings.c.capture_id.in_(ids)) for ids in models.chunks([row.id for row in self._captures])
-        )
+        ids = models.chunks([row.id for row in self._captures])
+        shown = sum(self._run(count.where(sightings.c.capture_id.in_(some))).scalar_one() for some in ids)
         stored = [file.size for file in self.files if file.in_vault]
-        return Purge(
-            self._run(count.where(self._own)).scalar_one(),
-            len(self._captures),
-            sum(self._run(query).scalar_one() for query in shown),
-            len(stored),
-            sum(stored),
-        )
+        urls = self._run(count.where(self._own)).scalar_one()
+        return Purge(urls, len(self._captures), shown, len(stored), sum(stored))
 
     def delete_rows(self) -> None:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))

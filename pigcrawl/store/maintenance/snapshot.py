@@ -1,4 +1,4 @@
-"""One state of a catalog as a SQLite file of its own, and how it relates to an earlier one."""
+"""Copying one state of a catalog into a SQLite file, and checking that it follows from an earlier copy."""
 
 import shutil
 from collections.abc import Iterator
@@ -17,12 +17,12 @@ _ROWS_AT_ONCE = 200
 _SQLITE_IDS = table("sqlite_sequence", column("name"), column("seq"))
 _POSTGRES_IDS = table("pg_sequences", column("schemaname"), column("sequencename"), column("last_value"))
 # The columns that never change in a row.
-_LASTING = {models.jobs: ("key", "started_at"), models.captures: ("url", "sha256", "made_by")}
+_FIXED_COLUMNS = {models.jobs: ("key", "started_at"), models.captures: ("url", "sha256", "made_by")}
 
 
 @contextmanager
 def taken(catalog: Catalog, draft: Home) -> Iterator[Catalog]:
-    """A checked copy in `draft`, which the caller removes. It has no running job, and is paired with no vault."""
+    """Yield a checked copy in `draft`, which the caller removes. The copy has no running job, and no paired vault."""
     shutil.rmtree(draft.root, ignore_errors=True)
     draft.catalog.parent.mkdir(parents=True)
     try:
@@ -47,7 +47,7 @@ def taken(catalog: Catalog, draft: Home) -> Iterator[Catalog]:
 def descends_from(new: Connection, old: Connection) -> bool:
     """Whether `new` is a later state of `old`: whatever job or capture it lacks, it once had and has purged."""
     is_same_catalog = changes.token(new) == changes.token(old)
-    return is_same_catalog and all(_extends(new, old, each, *columns) for each, columns in _LASTING.items())
+    return is_same_catalog and all(_extends(new, old, each, *columns) for each, columns in _FIXED_COLUMNS.items())
 
 
 def continues_log(new: Connection, old: Connection) -> bool:
@@ -68,14 +68,14 @@ def _extends(new: Connection, old: Connection, rows: Table, *columns: str) -> bo
 
 
 def _copy_rows(source: Connection, target: Connection, inbox: Table) -> None:
-    """From PostgreSQL, into a new SQLite catalog."""
+    """Copy every row from PostgreSQL into a new SQLite catalog."""
     target.execute(delete(models.identity))
-    # The changes that have no place in the log yet go at its end.
+    # The changes that are still in the inbox go at the end of the log.
     for origin, goal in [*((each, each) for each in models.metadata.sorted_tables), (inbox, models.changes)]:
         rows = source.execute(select(origin), execution_options={"yield_per": _ROWS_AT_ONCE})
         for some in rows.mappings().partitions():
             target.execute(insert(goal), [dict(row) for row in some])
-    for name in (each.name for each in _LASTING):
+    for name in (each.name for each in _FIXED_COLUMNS):
         sequence = select(_POSTGRES_IDS.c.last_value).filter_by(sequencename=f"{name}_id_seq")
         if last := source.scalar(sequence.filter_by(schemaname=func.current_schema())):
             target.execute(delete(_SQLITE_IDS).filter_by(name=name))

@@ -8,18 +8,18 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.store.vault.entries import Entry
+from pigcrawl.store.vault.entries import VaultEntry
 from pigcrawl.store.vault.vault import DIGEST, Vault, sha256_of
 
 FOLDER = ".damaged/"
 
 
-def listed(vault: Vault) -> Iterator[Entry]:
+def listed(vault: Vault) -> Iterator[VaultEntry]:
     return (entry for entry in vault.entries(FOLDER) if DIGEST.fullmatch(entry.digest))
 
 
 def add(vault: Vault, digest: str) -> None:
-    """Move the vault's file there. An earlier file of the same name stays, since the two may differ."""
+    """Move a file into `.damaged`. An earlier file of the same name stays there, since the two may differ."""
     for entry in list(vault.entries(vault.stem(digest))):
         name = f"{FOLDER}{digest}.{entry.extension}"
         if vault.has_entry(name):
@@ -27,9 +27,9 @@ def add(vault: Vault, digest: str) -> None:
         vault.rename(entry.name, name)
 
 
-def intact(vault: Vault, digests: Container[str]) -> dict[str, Entry]:
-    """For each of `digests` that it has undamaged, one such file."""
-    found: dict[str, Entry] = {}
+def intact(vault: Vault, digests: Container[str]) -> dict[str, VaultEntry]:
+    """For each of `digests` that has an undamaged copy in `.damaged`, one such copy."""
+    found: dict[str, VaultEntry] = {}
     for entry in listed(vault):
         if entry.digest in digests and entry.digest not in found:
             with suppress(OSError, NotFoundError):
@@ -38,8 +38,8 @@ def intact(vault: Vault, digests: Container[str]) -> dict[str, Entry]:
     return found
 
 
-def take_back(vault: Vault, entry: Entry) -> None:
-    """What is in its place is damaged, and is set aside in turn."""
+def take_back(vault: Vault, entry: VaultEntry) -> None:
+    """Move a file back into the vault. Any file in its place is damaged, and is set aside in turn."""
     add(vault, entry.digest)
     vault.rename(entry.name, f"{vault.stem(entry.digest)}.{entry.extension}")
 

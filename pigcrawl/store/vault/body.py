@@ -15,7 +15,7 @@ MEMORY = 2**20
 
 
 class Body:
-    """Hashed as it arrives. Past `memory` bytes it goes to a file in `folder`, which the vault later renames."""
+    """A body that is hashed as it arrives. Past `memory` bytes it goes to a file in `folder`, for the vault to take."""
 
     def __init__(self, folder: Path, memory: int = MEMORY) -> None:
         self.memory = memory
@@ -24,17 +24,18 @@ class Body:
         self._folder = folder
         self._chunks: list[bytes] = []
         self._file: BinaryIO | None = None
-        self._path: Path | None = None
+        #: None while the body is in memory.
+        self.path: Path | None = None
         self._has_moved = False
         self._sha256 = hashlib.sha256()
         self._md5 = hashlib.md5(usedforsecurity=False)
 
     @classmethod
     def continuing(cls, path: Path, steps: Iterable[tuple[int, str]]) -> Self:
-        """The file of a body that was interrupted, up to the last of these sizes at which it has that SHA-256."""
+        """Reopen an interrupted body's file, cut to the last of the `steps` (a size and a SHA-256) that it matches."""
         body = cls(path.parent, 0)
         path.chmod(0o644)
-        body._file, body._path = path.open("r+b"), path
+        body._file, body.path = path.open("r+b"), path
         path.chmod(0o444)
         for size, digest in steps:
             chunk = body._file.read(size - body.size)
@@ -46,11 +47,6 @@ class Body:
         return body
 
     @property
-    def path(self) -> Path | None:
-        """None while it is in memory."""
-        return self._path
-
-    @property
     def sha256(self) -> str:
         return self._sha256.hexdigest()
 
@@ -60,7 +56,7 @@ class Body:
 
     @property
     def is_in_memory(self) -> bool:
-        return self._path is None
+        return self.path is None
 
     def write(self, chunk: bytes) -> None:
         self._count(chunk)
@@ -70,7 +66,7 @@ class Body:
 
     def source(self) -> bytes | Path:
         """The bytes, or the file that holds them."""
-        if self._path:
+        if self.path:
             return self.as_file()
         self._chunks = [b"".join(self._chunks)]
         return self._chunks[0]
@@ -87,7 +83,7 @@ class Body:
         return path
 
     def move_to(self, path: str) -> None:
-        """Give its file that name, in one step, and make the folders on the way."""
+        """Rename the body's file to `path` atomically, and make any missing folders."""
         draft = self.as_file()
         if not os.access(folder := path.rpartition("/")[0], os.F_OK):
             os.makedirs(folder, exist_ok=True)  # noqa: PTH103
@@ -97,8 +93,8 @@ class Body:
     def discard(self) -> None:
         """Free the memory and the file. The size and the digests remain."""
         self._chunks = []
-        if self._path and not self._has_moved:
-            self._path.unlink(missing_ok=True)
+        if self.path and not self._has_moved:
+            self.path.unlink(missing_ok=True)
         if self._file:
             # On a full disk, closing tries once more to write what is left.
             with suppress(OSError):
@@ -111,23 +107,23 @@ class Body:
         self.head += chunk[: HEAD - len(self.head)]
 
     def _spill(self) -> Path:
-        if not self._path:
+        if not self.path:
             path = self._folder / secrets.token_hex(12)
-            self._file, self._path = open(path, "xb", opener=_read_only), path  # noqa: SIM115
+            self._file, self.path = open(path, "xb", opener=_read_only), path  # noqa: SIM115
         if self._file and self._chunks:
             self._file.writelines(self._chunks)
             self._file.flush()
             self._chunks = []
-        return self._path
+        return self.path
 
 
 class StoredBody(Body):
     """A large file that the vault already has, and that is not read again."""
 
     def __init__(self, path: Path, sha256: str, md5: str, peeked: tuple[int, bytes] | None = None) -> None:
-        """With its size and its head `peeked`, the `path` is not opened."""
+        """`peeked` is the file's size and first bytes. If it is given, `path` is not opened."""
         super().__init__(path.parent)
-        self._path, self._digests = path, (sha256, md5)
+        self.path, self._digests = path, (sha256, md5)
         if peeked:
             self.size, self.head = peeked
         else:
@@ -143,7 +139,7 @@ class StoredBody(Body):
         return self._digests[1]
 
     def discard(self) -> None:
-        """The file is the vault's."""
+        """Do nothing: the file belongs to the vault."""
 
 
 def _read_only(path: str, flags: int) -> int:

@@ -20,20 +20,20 @@ from s3transfer.exceptions import RetriesExceededError
 from pigcrawl.errors import ArgumentError, NotFoundError, StorageError
 from pigcrawl.extract.formats import HEAD
 from pigcrawl.store.vault.body import MEMORY, Body, StoredBody
-from pigcrawl.store.vault.downloaded import Downloaded
-from pigcrawl.store.vault.entries import Entry
+from pigcrawl.store.vault.download_cache import DownloadCache
+from pigcrawl.store.vault.entries import VaultEntry
 from pigcrawl.store.vault.vault import DIGEST, Place, Vault, sha256_of
 
 T = TypeVar("T")
 
 _URL = re.compile(r"s3://([\w.-]+)(?:/([^?#]*))?")
 _AT_ONCE, _BACKLOG = 16, 128
-# Seconds for which a noted mark waits. Each write is a request, and R2 takes one a second for a key.
+# Seconds for which `note_mark` delays a write. Each is a request, and R2 takes one a second for a key.
 _NOTE_DELAY = 2
 
 
 class Bucket(Vault):
-    """`folder` is for files on their way. The endpoint and the keys come from where the AWS tools find them.
+    """A vault in a bucket. `folder` holds files in transit. The endpoint and keys are found as the AWS tools do.
 
     A request that fails, after its retries, raises StorageError.
     """
@@ -59,7 +59,7 @@ class Bucket(Vault):
         self._noting = threading.RLock()
         super().__init__(folder, depth, create=create)
         self.incoming.mkdir(parents=True, exist_ok=True)
-        self._copies = Downloaded(folder)
+        self._copies = DownloadCache(folder)
 
     def __str__(self) -> str:
         return self._place(self._prefix)
@@ -139,15 +139,15 @@ class Bucket(Vault):
             self._waiting -= 1
 
     def admit(self, body: Body, extension: str, *, is_new: bool = False) -> Place:
-        """It is durable at once. Two machines may yet give the same bytes two extensions, and either then serves."""
-        # Whoever gives up waiting for this call discards the body. The checksum then keeps what is left out.
+        """Upload `body`, durably. If two machines give the same bytes two extensions, either object serves."""
+        # A caller that gives up waiting discards the body. The checksum then keeps a truncated upload out.
         stem, source = self.stem(body.sha256), body.source()
         with self._turns[int(body.sha256[:2], 16)], self._errors():
             existing = None if is_new else next(self._objects(stem), None)
             key = existing["Key"] if existing else f"{self._prefix}{stem}.{extension}"
-            if existing and _holds(existing, body):
+            if existing and _has_same_bytes(existing, body):
                 return self._place(key)
-            # It gets no content type, so that a bucket that is public shows no crawled page.
+            # The object gets no content type, so that a public bucket renders no crawled page.
             if isinstance(source, Path):
                 self._s3.upload_file(str(source), self._bucket, key)
             else:
@@ -163,8 +163,8 @@ class Bucket(Vault):
             self.remove(entry.name)
         return bool(entries)
 
-    def entries(self, start: str) -> Iterator[Entry]:
-        return (Entry(found["Key"].removeprefix(self._prefix), found["Size"]) for found in self._objects(start))
+    def entries(self, start: str) -> Iterator[VaultEntry]:
+        return (VaultEntry(found["Key"].removeprefix(self._prefix), found["Size"]) for found in self._objects(start))
 
     def has_entry(self, name: str) -> bool:
         return any(entry.name == name for entry in self.entries(name))
@@ -179,7 +179,7 @@ class Bucket(Vault):
                 yield from body.iter_chunks(MEMORY)
 
     def rename(self, name: str, new_name: str) -> None:
-        self._copies.forget(Entry(name, 0).digest)
+        self._copies.forget(VaultEntry(name, 0).digest)
         with self._errors():
             self._s3.copy({"Bucket": self._bucket, "Key": self._prefix + name}, self._bucket, self._prefix + new_name)
         self.remove(name)
@@ -189,15 +189,15 @@ class Bucket(Vault):
             self._s3.delete_object(Bucket=self._bucket, Key=self._prefix + name)
 
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
-        """The bucket answered for each when it was admitted."""
+        """Do nothing: each file was durable once the bucket had confirmed its upload."""
 
     def _find(self, digest: str) -> Path | None:
-        """A copy on this machine."""
+        """The path of a local copy, which is downloaded if need be."""
         name = self.stem(digest).rpartition("/")[2]
         return self._copies.find(name) or self._read(digest, self._copies.add)
 
     def _read(self, digest: str, use: Callable[[str, Iterator[bytes]], T]) -> T | None:
-        """What `use` makes of the file's name and its chunks; None if there is no such file."""
+        """Call `use` with the file's name and chunks, and return its result; None if there is no such file."""
         for entry in self.entries(self.stem(digest)):
             with suppress(NotFoundError):
                 return use(entry.name, self.chunks(entry.name))
@@ -211,8 +211,8 @@ class Bucket(Vault):
 
     def _objects(self, stem: str) -> Iterator[dict[str, Any]]:
         with self._errors():
-            listing = self._s3.get_paginator("list_objects_v2")
-            for page in listing.paginate(Bucket=self._bucket, Prefix=self._prefix + stem):
+            paginator = self._s3.get_paginator("list_objects_v2")
+            for page in paginator.paginate(Bucket=self._bucket, Prefix=self._prefix + stem):
                 yield from page.get("Contents", ())
 
     def _for_each(self, find: Callable[[str], T | None], digests: Collection[str]) -> dict[str, T]:
@@ -230,6 +230,6 @@ class Bucket(Vault):
             raise StorageError(f"cannot use the bucket {self}: {' '.join(str(error).split())}") from error
 
 
-def _holds(found: dict[str, Any], body: Body) -> bool:
-    """The tag of a small object is its MD5, unless the bucket encrypts it. Large files are left to `verify`."""
+def _has_same_bytes(found: dict[str, Any], body: Body) -> bool:
+    """A small object's ETag is its MD5, unless the bucket encrypts it. Large files are left to `verify`."""
     return bool(found["Size"] == body.size and (not body.is_in_memory or found["ETag"].strip('"') == body.md5))

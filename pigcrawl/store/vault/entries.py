@@ -12,7 +12,7 @@ from pigcrawl.store import disk, locks
 from pigcrawl.store.vault.body import MEMORY
 
 
-class Entry(NamedTuple):
+class VaultEntry(NamedTuple):
     """A file of any kind within a vault, by its path from the vault's top."""
 
     name: str
@@ -27,21 +27,21 @@ class Entry(NamedTuple):
         return self.name.rpartition(".")[2]
 
 
-class Entries:
-    """The base class of `Vault`, which knows nothing of digests. A bucket overrides what touches the folder."""
+class VaultFolder:
+    """The base class of `Vault`, which knows paths and no digests. `Bucket` overrides what touches the disk."""
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root)
         self.incoming = self.root / ".incoming"
 
-    def entries(self, start: str) -> Iterator[Entry]:
-        """Yield the files of one folder whose names start so, such as `.damaged/` or a `stem`."""
+    def entries(self, start: str) -> Iterator[VaultEntry]:
+        """Yield the files of one folder whose paths begin with `start`, such as `.damaged/` or a `stem`."""
         folder, slash, first = start.rpartition("/")
-        with suppress(FileNotFoundError), os.scandir(self.root / folder) as listing:
-            for found in listing:
+        with suppress(FileNotFoundError), os.scandir(self.root / folder) as children:
+            for found in children:
                 with suppress(FileNotFoundError):
                     if found.name.startswith(first) and found.is_file():
-                        yield Entry(folder + slash + found.name, found.stat().st_size)
+                        yield VaultEntry(folder + slash + found.name, found.stat().st_size)
 
     def has_entry(self, name: str) -> bool:
         return os.path.lexists(self.root / name)
@@ -63,13 +63,13 @@ class Entries:
         (self.root / name).unlink(missing_ok=True)
 
     def mark(self, name: str) -> str | None:
-        """What the vault knows about itself."""
+        """Read a mark; None if the vault does not have it."""
         with suppress(NotFoundError):
             return b"".join(self.chunks(f".{name}")).decode(errors="replace")
         return None
 
     def set_mark(self, name: str, value: str) -> str:
-        """Unless it has one already. Returns the one that stands."""
+        """Write a mark unless it exists already. Returns the value that it has afterwards."""
         self.incoming.mkdir(parents=True, exist_ok=True)
         with locks.deleting(self.root):
             if self.mark(name) is None:
@@ -77,7 +77,7 @@ class Entries:
         return self.mark(name) or value
 
     def replace_mark(self, name: str, value: str) -> None:
-        """In one step, and durably."""
+        """Write a mark atomically and durably."""
         self._write_mark(name, value, is_durable=True)
 
     def note_mark(self, name: str, value: str) -> None:

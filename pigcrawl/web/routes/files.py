@@ -1,13 +1,11 @@
-"""A file's page: a viewer, its facts, its near copies, and where it has appeared."""
+"""A file's page: a viewer, its facts, its near duplicates, and where it has appeared."""
 
 import re
 from contextlib import suppress
-from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 from markupsafe import Markup
-from sqlalchemy import Row
 
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import text
@@ -16,17 +14,18 @@ from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Options, Sample
-from pigcrawl.store.catalog.content import absences, appearances, captures, media, versions
+from pigcrawl.store.catalog.catalog import CatalogRow
+from pigcrawl.store.catalog.content import absences, appearances, captures, media
 from pigcrawl.web import texts
-from pigcrawl.web.answers import PageNumber, page
-from pigcrawl.web.delivery import SHOWN
+from pigcrawl.web.delivery import DISPLAYABLE_IMAGES
+from pigcrawl.web.responses import PageNumber, page
 from pigcrawl.web.state import AppState, State
 from pigcrawl.workers.processes import WorkerError
 
 router = APIRouter()
 
 _PAGES, _COPIES = 30, 24
-# Of a longer text, the start is shown.
+# Only this much of a long text is shown.
 _TEXT_BYTES = 300_000
 _TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
 
@@ -37,8 +36,7 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
     with catalog.reading() as connection:
         file = captures.stored_file(connection, row, with_sightings=False)
         capture, gone = media.latest_capture(connection, file.sha256), absences.gone_since(connection, file.urls[:10])
-        is_shown = versions.showing(connection, file.sha256, captures.leading_to(file.sha256))
-        pages, sightings = appearances.listed(connection, is_shown, (number - 1) * _PAGES, _PAGES)
+        pages, sightings = appearances.of_file(connection, file.sha256, (number - 1) * _PAGES, _PAGES)
     name = _name(capture) if capture else "A page's screenshot or rendering"
     title = next(filter(None, (media.name_in(each["context"]) for each in sightings)), name)
     viewer, copies = _viewer(state, row, capture), []
@@ -64,21 +62,27 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
     )
 
 
-def _name(capture: Row[Any]) -> str:
+def _name(capture: CatalogRow) -> str:
     if capture.url.startswith(repositories.SCHEME):
         return repositories.path_of(capture.url).decode(errors="replace")
     return _file_name(capture) or str(capture.type).title()
 
 
-def _file_name(capture: Row[Any]) -> str:
+def _file_name(capture: CatalogRow) -> str:
     return disposition.file_name(capture.type, capture.headers) or urls.file_name(capture.url)
 
 
-def _viewer(state: AppState, file: Row[Any], capture: Row[Any] | None) -> str | None:
+def _viewer(state: AppState, file: CatalogRow, capture: CatalogRow | None) -> str | None:
     if not (file.in_vault and state.collection.vault.exists(file.sha256)):
         return "missing"
     if file.mime.startswith("image/"):
-        return "drawing" if file.mime == formats.SVG.mime else "picture" if file.mime in SHOWN else "thumbnail"
+        return (
+            "drawing"
+            if file.mime == formats.SVG.mime
+            else "picture"
+            if file.mime in DISPLAYABLE_IMAGES
+            else "thumbnail"
+        )
     if file.mime == formats.PLAYLIST.mime:
         return "audio" if capture and capture.type == Type.AUDIO else "video"
     if file.mime.startswith(("video/", "audio/")):
@@ -86,7 +90,7 @@ def _viewer(state: AppState, file: Row[Any], capture: Row[Any] | None) -> str | 
     return "pdf" if file.mime == "application/pdf" else "text" if _TEXTUAL.fullmatch(file.mime) else None
 
 
-def _code(state: AppState, file: Row[Any], capture: Row[Any] | None) -> Markup:
+def _code(state: AppState, file: CatalogRow, capture: CatalogRow | None) -> Markup:
     with state.collection.vault.path(file.sha256).open("rb") as stream:
         start = stream.read(_TEXT_BYTES)
     _, code = text.decode(start, dict(capture.headers).get("Content-Type") if capture else None)

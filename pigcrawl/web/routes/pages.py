@@ -11,13 +11,12 @@ from markupsafe import Markup
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences, appearances, history
 from pigcrawl.store.catalog.content.replay import replaced_by
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.web import replay, texts
-from pigcrawl.web.answers import page
+from pigcrawl.web.responses import page
 from pigcrawl.web.state import AppState, State
 from pigcrawl.workers.processes import WorkerError
 
@@ -31,20 +30,18 @@ _View = Literal["page", "text", "plain", "screenshot", "history"]
 def stored_page(
     state: State, request: Request, url: str, view: _View = "page", capture: int | None = None, at: str = ""
 ) -> Response:
-    """`at` is the fragment of a link, which only a script could pass on to the frame from our own."""
+    """`at` carries a link's fragment. Only a script could pass our own URL's fragment on to the frame."""
     try:
         found = state.collection.capture(url, capture=capture)
     except NotFoundError:
         return _absent(state, request, url, is_listed=False)
     if found.type != Type.PAGE and view != "history":
-        return (
-            RedirectResponse(f"/view/{found.sha256}")
-            if found.sha256
-            else _absent(state, request, found.url, is_listed=True)
-        )
+        if found.sha256:
+            return RedirectResponse(f"/view/{found.sha256}")
+        return _absent(state, request, found.url, is_listed=True)
     with state.collection.catalog.reading() as connection:
         before, screenshot = replaced_by(connection, found), screenshots.of_capture(connection, found.id)
-        captures = history.of_address(connection, found.url)
+        captures = history.of_url(connection, found.url)
         previous = history.copy_before(connection, found) if view == "history" else None
         miss = absences.last_miss(connection, found.url) if view == "history" else None
         gone = absences.gone_since(connection, [found.url]).get(found.url)
@@ -52,13 +49,15 @@ def stored_page(
     is_stored = bool(found.sha256) and state.collection.vault.exists(found.rendered or found.sha256)
     values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None, "miss": miss}
     if view == "page" and is_stored:
-        values["frame"] = signer.address("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
+        values["frame"] = signer.url("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
     with suppress(WorkerError):
         if view == "text" and is_stored:
-            order = replay.Order(state.collection.home, signer, found.id, before)
+            order = replay.ReplayTask(state.collection.home, signer, found.id, before)
             values["reader"] = Markup(state.work(replay.reader, order))
         elif previous and found.text is not None:
-            values["changes"] = state.work(texts.changes, history.wording(previous), history.wording(found))
+            values["changes"] = state.work(
+                texts.changes, history.comparable_text(previous), history.comparable_text(found)
+            )
     return page(
         request,
         "page.html",
@@ -76,9 +75,9 @@ def stored_page(
 
 def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> Response:
     live, miss, sightings = urls.resolve(url, url), None, []
-    if live and state.exists:
+    if live and state.collection.exists:
         with state.collection.catalog.reading() as connection:
             miss = absences.last_miss(connection, live)
-            sightings = appearances.listed(connection, models.sightings.c.url == live, 0, _PAGES).sightings
+            sightings = appearances.of_url(connection, live, _PAGES).sightings
     values = {"url": url, "live": live, "is_listed": is_listed, "miss": miss, "sightings": sightings}
     return page(request, "absent.html", 200 if is_listed else 404, **values)

@@ -9,7 +9,7 @@ from pigcrawl.search.browsing import Site
 from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.content import captures
 from pigcrawl.store.catalog.writing import screenshots
-from pigcrawl.web.answers import PageNumber, page
+from pigcrawl.web.responses import PageNumber, page
 from pigcrawl.web.state import AppState, State
 
 router = APIRouter()
@@ -35,7 +35,7 @@ def one_site(state: State, request: Request, name: str, number: PageNumber = 1) 
 
 
 def with_covers(state: AppState, sites: list[Site]) -> list[tuple[Site, list[str]]]:
-    """Each with the digest of its front page's screenshot, or else with those of a few of its pictures."""
+    """Pair each site with the digest of its front page's screenshot, or else with those of a few of its images."""
     if not sites:
         return []
     catalog = state.collection.catalog

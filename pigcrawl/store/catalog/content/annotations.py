@@ -1,21 +1,21 @@
-"""What is worked out from a stored file's bytes: a picture's fingerprint, and what analysers say."""
+"""Data derived from a stored file's bytes: an image's fingerprint, and the results of analysers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, delete, exists, func, select
 
 from pigcrawl.items import Type
 from pigcrawl.store.catalog import changes
-from pigcrawl.store.catalog.catalog import Catalog, upsert
+from pigcrawl.store.catalog.catalog import Catalog, now, upsert
 from pigcrawl.store.catalog.models import analyses, captures, files, fingerprints
 
 _AT_ONCE = 200
 
 
 class Backlog:
-    """The digests of the vault's files of these `types` that are not yet `done`. It holds no transaction open."""
+    """The digests of the vault's files of these `types` that are not yet `done`. No transaction stays open."""
 
     def __init__(self, catalog: Catalog, types: Collection[str], done: ColumnElement[bool]) -> None:
         self._catalog = catalog
@@ -43,17 +43,22 @@ def without_fingerprint(catalog: Catalog) -> Backlog:
 
 
 def not_analysed(catalog: Catalog, analyser: str, version: str, types: Collection[str]) -> Backlog:
-    done = exists().where(
-        analyses.c.sha256 == files.c.sha256, analyses.c.analyser == analyser, analyses.c.version == version
-    )
-    return Backlog(catalog, types, done.where(analyses.c.problem.is_(None)))
+    is_own = (analyses.c.analyser == analyser) & (analyses.c.version == version) & analyses.c.problem.is_(None)
+    return Backlog(catalog, types, exists().where(analyses.c.sha256 == files.c.sha256, is_own))
 
 
-def save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Collection[str] = ()) -> None:
-    """Add rows to `fingerprints` or `analyses`, except for files that have been purged meanwhile.
+def save_fingerprints(catalog: Catalog, packed: Mapping[str, bytes]) -> None:
+    """Save each image's fingerprint, given by its digest."""
+    _save(catalog, fingerprints, [{"sha256": digest, "fingerprint": value} for digest, value in packed.items()])
 
-    A row that is there is replaced, or `only` these columns of it.
-    """
+
+def save_analysis(catalog: Catalog, row: dict[str, Any]) -> None:
+    """Save a row of `analyses`. If it has a `problem`, the result of an earlier version is kept."""
+    _save(catalog, analyses, [row | {"made_at": now()}], only=["problem"] if row["problem"] else ())
+
+
+def _save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Collection[str] = ()) -> None:
+    """Skip the files that have been purged meanwhile. An existing row is replaced, or `only` these columns of it."""
     with catalog.writing() as connection:
         still_there = select(files.c.sha256).where(files.c.sha256.in_([row["sha256"] for row in rows]))
         digests = set(connection.scalars(still_there))
@@ -65,7 +70,7 @@ def save(catalog: Catalog, table: Table, rows: list[dict[str, Any]], only: Colle
 
 
 def forget(catalog: Catalog, analyser: str) -> int:
-    """Delete all that an analyser said. Returns how many files it had handled."""
+    """Delete all of an analyser's results. Returns how many files it had handled."""
     with catalog.writing() as connection:
         _log_changes(catalog, connection, select(analyses.c.sha256).filter_by(analyser=analyser))
         return connection.execute(delete(analyses).filter_by(analyser=analyser)).rowcount
@@ -86,5 +91,4 @@ def analyses_of(connection: Connection, digests: Collection[str]) -> dict[str, l
 
 
 def _log_changes(catalog: Catalog, connection: Connection, digests: Select[Any]) -> None:
-    urls = select(captures.c.url).where(captures.c.sha256.in_(digests)).distinct()
-    changes.log(catalog, connection, urls)
+    changes.log(catalog, connection, select(captures.c.url).where(captures.c.sha256.in_(digests)).distinct())

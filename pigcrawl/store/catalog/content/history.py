@@ -1,4 +1,4 @@
-"""The captures of one address, and how their texts differ."""
+"""The captures of one URL, and how their texts differ."""
 
 import difflib
 from collections.abc import Collection
@@ -10,11 +10,8 @@ from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, NEWEST_FIRST
 from pigcrawl.store.catalog.models import captures, files, storable, texts
 
-_COPIES_AT = (
-    select(*captures.c["id", "url"])
-    .where(captures.c.url.in_(bindparam("urls", expanding=True)), captures.c.sha256.is_not(None))
-    .order_by(*CHRONOLOGY)
-)
+_IS_COPY_AT = captures.c.url.in_(bindparam("urls", expanding=True)) & captures.c.sha256.is_not(None)
+_COPIES_AT = select(*captures.c["id", "url"]).where(_IS_COPY_AT).order_by(*CHRONOLOGY)
 _COPIES = (
     select(*captures.c["id", "url", "type", "headers", "rendered", "signed_in"])
     .add_columns(*files.c["sha256", "md5", "size", "mime", "in_vault"])
@@ -24,12 +21,12 @@ _COPIES = (
 
 
 def last_copies(connection: Connection, urls: Collection[str]) -> dict[str, Row[Any]]:
-    """For each of these addresses that has one, the latest capture that is a file."""
+    """For each URL that has one, the latest capture that is a file."""
     last = {row.url: row.id for row in connection.execute(_COPIES_AT, {"urls": list(urls)})}
     return {row.url: row for row in connection.execute(_COPIES, {"ids": list(last.values())})} if last else {}
 
 
-def of_address(connection: Connection, url: str) -> list[dict[str, Any]]:
+def of_url(connection: Connection, url: str) -> list[dict[str, Any]]:
     """Every capture of `url`, oldest first."""
     facts = captures.c["type", "status", "sha256", "location", "signed_in", "first_seen", "last_seen"]
     query = select(captures.c.id.label("capture"), captures.c.made_by.label("job"), *facts)
@@ -51,13 +48,13 @@ def copy_before(connection: Connection, capture: Row[Any]) -> Row[Any] | None:
     return by_id(connection, connection.scalar(query.limit(1)) or 0)
 
 
-def wording(capture: Row[Any]) -> str:
-    """What two copies are compared by."""
+def comparable_text(capture: Row[Any]) -> str:
+    """The title and text by which two copies are compared."""
     return f"{capture.title or ''}\n{capture.text or ''}"
 
 
 def text_changes(old: Row[Any], new: Row[Any]) -> list[str]:
     """A unified diff of two captures' titles and texts; empty if they say the same."""
     names = [f"capture {capture.id}, {timestamp(capture.first_seen)}" for capture in (old, new)]
-    lines = [wording(capture).splitlines() for capture in (old, new)]
+    lines = [comparable_text(capture).splitlines() for capture in (old, new)]
     return list(difflib.unified_diff(lines[0], lines[1], names[0], names[1], n=1, lineterm=""))

@@ -1,4 +1,4 @@
-"""Finding the copies that a stored page is shown with."""
+"""Finding the stored images, styles and other resources to show a stored page with."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, bindparam, select, tuple_
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS, Spellings
 from pigcrawl.store.catalog.models import captures, files
 
-_OF_ADDRESS = (
+_OF_URL = (
     select(*captures.c["id", "url", "type", "sha256", "location", "made_by"], *files.c["mime", "in_vault"])
     .outerjoin(files, files.c.sha256 == captures.c.sha256)
     .where(captures.c.url == bindparam("url"))
@@ -17,21 +17,21 @@ _OF_ADDRESS = (
 
 
 def replaced_by(connection: Connection, capture: Row[Any]) -> int:
-    """The job that stored the next copy of the capture's address; 0 if it is the latest."""
+    """The id of the job that stored the next copy of the capture's URL; 0 if this capture is the latest."""
     later = captures.c.url == capture.url, tuple_(*CHRONOLOGY) > (capture.last_seen, capture.id)
     query = select(captures.c.made_by).where(*later, captures.c.sha256.is_not(None)).order_by(*CHRONOLOGY)
     return connection.scalar(query.limit(1)) or 0
 
 
 def best(rows: Sequence[Row[Any]], before: int) -> Row[Any] | None:
-    """Of an address's captures, oldest first, the copy or redirect to use. `before` is as for `Parts`."""
+    """Choose the copy or redirect to use from a URL's captures, oldest first. For `before`, see `ResourceFinder`."""
     # A copy outranks a redirect, since a site that has closed often redirects everything.
     rows = [row for row in rows if row.in_vault] or [row for row in rows if row.location]
     return next(reversed([row for row in rows if not before or row.made_by < before] or rows[:1]), None)
 
 
-class Parts:
-    """The collection as it was before the job `before`, or with 0 as it is. What came only later is used too."""
+class ResourceFinder:
+    """A look-up of copies from before the job `before` (0 for the latest), or else of the first later copy."""
 
     def __init__(self, connection: Connection, before: int) -> None:
         self._connection, self._before = connection, before
@@ -47,7 +47,7 @@ class Parts:
     def _follow(self, url: str) -> Row[Any] | None:
         for _ in range(MAX_HOPS + 1):
             known = self._spellings.of(url)
-            rows = list(self._connection.execute(_OF_ADDRESS, {"url": known})) if known else []
+            rows = list(self._connection.execute(_OF_URL, {"url": known})) if known else []
             if not (found := best(rows, self._before)) or not found.location:
                 return found
             url = found.location

@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, Engine, MetaData, create_engine, event
 
 from pigcrawl.store import locks
 from pigcrawl.store.catalog import models
-from pigcrawl.store.catalog.databases import Mode
+from pigcrawl.store.catalog.databases import TransactionMode
 from pigcrawl.store.home import Home
 
 #: Seconds to wait for another process's write.
@@ -19,6 +19,8 @@ _PRAGMAS = ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "forei
 
 
 class SQLite:
+    """The `Database` for a catalog in a SQLite file."""
+
     is_shared = False
     inbox = models.changes
 
@@ -34,14 +36,14 @@ class SQLite:
         return locks.locked(self._locks / "schema")
 
     @contextmanager
-    def transaction(self, mode: Mode) -> Iterator[Connection]:
+    def transaction(self, mode: TransactionMode) -> Iterator[Connection]:
         with self._engine.begin() as connection:
             # Python's driver begins no transaction for reads or schema changes, so it is told to begin none at all.
             connection.exec_driver_sql("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             yield connection
 
     def take_in_changes(self) -> None:
-        """Its writers commit in the order of their ids, and so write to the log itself."""
+        """Nothing to do: writers commit in the order of their ids, so they write straight to the log."""
 
     def session(self) -> "_Session":
         return _Session(self, self._locks)
@@ -94,8 +96,8 @@ class _Session:
     def writing(self) -> AbstractContextManager[Connection]:
         return self._database.transaction("write")
 
-    def holds(self, vault: Path) -> locks.Holds:
-        return self._open.enter_context(closing(locks.Holds(vault)))
+    def holds(self, vault: Path) -> locks.FileHolds:
+        return self._open.enter_context(closing(locks.FileHolds(vault)))
 
     def listen(self, key: str) -> Callable[[], bool]:
         (request := _stop_request(self._folder, key)).unlink(missing_ok=True)

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from pigcrawl.items import KEPT, Outcome
+from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog.content.absences import IS_GONE
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.crawls.jobs import IMPORT
 from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, chunks, texts
 from pigcrawl.store.catalog.reports import runs
 
@@ -20,7 +20,7 @@ _FACTS = (
     *addresses.c["job_id", "url", "outcome", "reason", "location"],
     *captures.c["id", "type", "sha256", "rendered"],
 )
-_WAS_ANSWERED = addresses.c.outcome.in_([*KEPT, Outcome.REDIRECTED])
+_GOT_RESPONSE = addresses.c.outcome.in_([*KEPT, Outcome.REDIRECTED])
 _OLD = texts.alias()
 _TEXT_DIFFERS = select((texts.c.text != _OLD.c.text) | (texts.c.title != _OLD.c.title))
 _TEXT_DIFFERS = _TEXT_DIFFERS.join_from(texts, _OLD, _OLD.c.capture_id == bindparam("old"))
@@ -37,32 +37,32 @@ class Change:
     #: The job's copy and the one that it is compared with, where they exist.
     capture: int | None
     previous: int | None
-    #: False if only the markup of a page differs. None for what has no text, or no two copies.
+    #: False if only a page's markup differs. None if there is no text, or there are not two copies.
     text_changed: bool | None = None
     #: Where it has moved to.
     location: str | None = None
 
 
 class Comparison:
-    """A job beside the job `against`, or else beside the previous run of its project or its command.
+    """A comparison of a job with the job `against`, or else with the previous run of its project or command.
 
-    What that run failed to get is as the run before it had it. A first run is compared with all the earlier jobs.
+    For a URL that this run failed to get, the run before it is used. A first run is compared with all earlier jobs.
     """
 
     def __init__(self, connection: Connection, job_id: int, against: int | None = None) -> None:
         self._connection, self._job_id, self._whole = connection, job_id, parts.whole(connection, job_id)
         earlier = runs.previous(connection, job_id) or runs.before(connection, self._whole)
         ids = [against] if against else [run.id for run in sorted(earlier, key=lambda run: run.mode == IMPORT)]
-        #: The jobs under which the earlier addresses are stored, the one that counts most first.
+        #: The rank of each earlier job or part. The lowest rank that knows a URL counts.
         self._ranks = self._ranked(ids)
         between = [run.id for run in runs.previous(connection, job_id) if against and run.id > against]
         self._since, self._own = self._ranked([job_id, *between]) if between else {}, parts.ids(connection, job_id)
 
     def changes(self) -> Iterator[Change]:
-        """In the order of discovery. What the job did not reach is not gone, unless a run in between has found that."""
-        for some in self._batches(parts.met_once(self._connection, self._job_id), _WAS_ANSWERED | IS_GONE):
+        """Yield changes in order of discovery. A URL that was not reached is gone only if a run in between says so."""
+        for some in self._batches(parts.met_once(self._connection, self._job_id), _GOT_RESPONSE | IS_GONE):
             yield from self._compare(some)
-        for some in self._batches(addresses.c.job_id.in_(self._ranks), _WAS_ANSWERED) if self._since else ():
+        for some in self._batches(addresses.c.job_id.in_(self._ranks), _GOT_RESPONSE) if self._since else ():
             last = self._latest(self._since, [row.url for row in some]).values()
             found = self._compare([row for row in last if row.job_id not in self._own])
             yield from (change for change in found if change.change in ("gone", "moved"))
@@ -83,7 +83,7 @@ class Comparison:
         found: dict[str, Row[Any]] = {}
         first = [id for id, rank in ranks.items() if not rank]
         for ids in (first, ranks.keys() - first):
-            rows = self._answers(ids, [url for url in urls if url not in found])
+            rows = self._responses(ids, [url for url in urls if url not in found])
             found |= {row.url: row for row in sorted(rows, key=lambda row: -ranks[row.job_id])}
         return found
 
@@ -112,22 +112,22 @@ class Comparison:
         text_changed = self._connection.scalar(_TEXT_DIFFERS, {"new": now.id, "old": old.id})
         return Change("changed" if old is then else "back", now.url, now.type, now.id, old.id, text_changed)
 
-    def _answers(self, ids: Collection[int], urls: Collection[str]) -> Sequence[Row[Any]]:
+    def _responses(self, ids: Collection[int], urls: Collection[str]) -> Sequence[Row[Any]]:
         if not (ids and urls):
             return []
-        # Adding nought keeps a database from going through all the rows of a job.
+        # Adding 0 disables the index on `job_id`, with which a database would scan all the rows of a job.
         query = select(*_FACTS).where((addresses.c.job_id + 0).in_(ids))
-        answered = query.select_from(captures.join(addresses)).where(captures.c.url.in_(urls), _WAS_ANSWERED)
+        answered = query.select_from(captures.join(addresses)).where(captures.c.url.in_(urls), _GOT_RESPONSE)
         missed = query.select_from(addresses.outerjoin(captures)).where(addresses.c.url.in_(urls), IS_GONE)
         return [*self._connection.execute(missed), *self._connection.execute(answered)]
 
     def _gone(self, rows: list[Row[Any]]) -> set[tuple[int, str]]:
-        """By job and URL, those that are gone, or that redirect to what is."""
+        """The job id and URL of each row that is gone, or that redirects to a gone URL."""
         gone, ways = set(), [((row.job_id, row.url), row) for row in rows]
         for _ in range(MAX_HOPS):
             gone |= {start for start, row in ways if row.reason in GONE}
             ways = [(start, row) for start, row in ways if row.outcome == Outcome.REDIRECTED]
-            targets = self._answers({row.job_id for _, row in ways}, {row.location for _, row in ways})
+            targets = self._responses({row.job_id for _, row in ways}, {row.location for _, row in ways})
             known = {(row.job_id, row.url): row for row in targets}
             ways = [(start, known[step]) for start, row in ways if (step := (row.job_id, row.location)) in known]
         return gone

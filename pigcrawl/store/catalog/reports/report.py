@@ -1,14 +1,14 @@
-"""The evidence of what a job got: each address's outcome, what is missing where, and the bytes."""
+"""A job's report: each URL's outcome, the gaps in the copy, and the sizes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from pigcrawl.extract.references import LINKED
-from pigcrawl.items import NOT_RELEVANT, WITH_BYTES, Outcome
+from pigcrawl.items import KEPT, NOT_RELEVANT, WITH_BYTES, Outcome, Type
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls import addresses, parts
@@ -17,21 +17,14 @@ from pigcrawl.store.catalog.crawls import addresses, parts
 WITH_GAPS = (Outcome.FAILED, Outcome.SKIPPED)
 
 _FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location", "trap")
-# The user asked for these to be left out.
+# Reasons that mean the user asked for the URL to be left out.
 _UNWANTED = ("type_not_kept", "excluded")
-
-
-class Bytes(NamedTuple):
-    #: What a file for each address would take.
-    total: int
-    #: What the job added to the vault.
-    added: int
 
 
 def rows(
     connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome)
 ) -> Iterator[dict[str, Any]]:
-    """Yield what became of each address with one of these `outcomes`, in the order of discovery."""
+    """Yield a report row for each URL with one of these `outcomes`, in the order of discovery."""
     pages = cache(lambda: holders(connection, job_id))
     own = parts.met_once(connection, job_id)
     for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
@@ -39,8 +32,30 @@ def rows(
         yield row | {"gap": gap, "pages": pages().get(address.url, []) if gap else []}
 
 
+def seeds(connection: Connection, job_id: int) -> dict[str, Row[Any]]:
+    """The `outcome` and `reason` of each of the job's seeds, by URL."""
+    query = select(*models.addresses.c["url", "outcome", "reason"]).where(parts.met(connection, job_id))
+    return {row.url: row for row in connection.execute(query.where(addresses.IS_SEED))}
+
+
+def kept_page_urls(connection: Connection, job_id: int) -> Sequence[str]:
+    """The URLs of the pages that the job kept, in the order of discovery. URLs with a fragment are left out."""
+    table = models.addresses
+    query = select(table.c.url).where(parts.met(connection, job_id), table.c.type == Type.PAGE)
+    query = query.where(table.c.outcome.in_(KEPT), ~table.c.url.contains("#"))
+    return connection.scalars(query.order_by(*table.primary_key)).all()
+
+
+def stored_pages(connection: Connection, job_id: int) -> Iterable[Row[Any]]:
+    """Stream the `addresses` row of each page whose HTML the job has in the vault."""
+    table = models.addresses
+    query = select(table).where(parts.met(connection, job_id), table.c.type == Type.PAGE)
+    query = query.where(table.c.outcome.in_(WITH_BYTES), table.c.capture_id.is_not(None))
+    return connection.execute(query, execution_options=models.STREAM)
+
+
 def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
-    """For `skipped` and `failed`, how many addresses have each reason, most first."""
+    """For `skipped` and `failed`, how many URLs have each reason, most first."""
     table = models.addresses
     outcome, reason = table.c.outcome, table.c.reason
     query = select(outcome, reason, func.count()).where(parts.met_once(connection, job_id), reason.is_not(None))
@@ -51,53 +66,50 @@ def reasons(connection: Connection, job_id: int) -> dict[str, dict[str, int]]:
 
 
 def removed(connection: Connection, job_id: int) -> int:
-    """How many addresses are gone together with their links."""
+    """How many URLs the site has removed together with the links to them."""
     is_unlinked = models.addresses.c.marks.bitwise_and(int(addresses.Mark.UNLINKED)) != 0
     is_own = (models.addresses.c.job_id + 0).in_(parts.ids(connection, job_id))
     return connection.scalar(select(func.count()).where(models.SAYS_GONE, is_own, is_unlinked)) or 0
 
 
 def unread_seeds(connection: Connection, job_id: int) -> dict[str, int]:
-    """For each reason, how many seeds ended with it, most first."""
+    """How many seeds gave no page, for each reason, most first."""
     table = models.addresses
     is_unread = table.c.outcome.in_(WITH_GAPS) & table.c.reason.not_in(["no_https", NOT_RELEVANT])
-    query = select(table.c.reason, func.count()).where(parts.met_once(connection, job_id))
-    query = query.where(addresses.IS_SEED, is_unread).group_by(table.c.reason)
-    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), table.c.reason))}
+    return _tally(connection, table.c.reason, parts.met_once(connection, job_id), addresses.IS_SEED, is_unread)
 
 
 def page_types(connection: Connection, job_id: int) -> dict[str, int]:
     """How many of a shop's pages are of each type, most first."""
     type, is_own = models.findings.c.page_type, models.findings.c.job_id.in_(parts.ids(connection, job_id))
-    query = select(type, func.count()).where(is_own, type.is_not(None)).group_by(type)
-    return {row[0]: row[1] for row in connection.execute(query.order_by(func.count().desc(), type))}
+    return _tally(connection, type, is_own, type.is_not(None))
 
 
 def traps(connection: Connection, job_id: int) -> dict[str, int]:
-    """How many addresses each pattern cut, most first."""
+    """How many URLs each trap pattern cut, most first."""
     table = models.addresses
-    query = select(table.c.trap, func.count()).where(parts.met_once(connection, job_id), table.c.reason == "trap")
-    query = query.group_by(table.c.trap).order_by(func.count().desc(), table.c.trap)
+    return _tally(connection, table.c.trap, parts.met_once(connection, job_id), table.c.reason == "trap")
+
+
+def _tally(connection: Connection, column: ColumnElement[str], *conditions: ColumnElement[bool]) -> dict[str, int]:
+    query = select(column, func.count()).where(*conditions).group_by(column).order_by(func.count().desc(), column)
     return {row[0]: row[1] for row in connection.execute(query)}
 
 
-def sizes(connection: Connection, job_id: int) -> Bytes:
+def sizes(connection: Connection, job_id: int) -> tuple[int, int]:
+    """The bytes that one file for each URL would take, and the bytes that the job added to the vault."""
     table, files, jobs = models.addresses, models.files, models.jobs
     kept = parts.met_once(connection, job_id), table.c.outcome.in_(WITH_BYTES)
     # Grouping also sorts the digests, so that their index is read in its order.
     uses = select(table.c.sha256, func.count().label("times")).where(*kept).group_by(table.c.sha256).subquery()
     is_new = files.c.first_seen >= select(jobs.c.started_at).filter_by(id=job_id).scalar_subquery()
     sums = select(func.sum(files.c.size * uses.c.times), func.sum(files.c.size).filter(is_new))
-    return Bytes(
-        *(
-            int(size or 0)
-            for size in connection.execute(sums.join_from(uses, files, uses.c.sha256 == files.c.sha256)).one()
-        )
-    )
+    total, added = connection.execute(sums.join_from(uses, files, uses.c.sha256 == files.c.sha256)).one()
+    return int(total or 0), int(added or 0)
 
 
 def _gap(address: addresses.Address) -> str | None:
-    """Whether it leaves a hole in the copy."""
+    """The kind of hole that the URL leaves in the copy: `missing_asset`, `broken_link`, or None."""
     if address.marks & addresses.Mark.UNLINKED:
         return None
     if address.outcome == Outcome.FAILED:
@@ -107,7 +119,7 @@ def _gap(address: addresses.Address) -> str | None:
 
 
 def holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
-    """For each gap, the pages and stylesheets that point to it, or to an address that redirects there."""
+    """For each gap, the pages and stylesheets that link to it, directly or through redirects."""
     found: dict[str, list[str]] = defaultdict(list)
     table, links = models.addresses, models.links
     query = select(table.c.url, links.c.targets).join_from(links, table, addresses.OWNS_LINKS).order_by(links.c.number)
@@ -121,7 +133,7 @@ def holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
 
 
 def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, str]:
-    """The gap that an address is or redirects to, by its number."""
+    """Map the number of each address that is a gap, or that redirects to one, to the gap's URL."""
     gaps: dict[str, int] = {}
     redirects: dict[str, tuple[int, str]] = {}
     may_lead = models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])

@@ -5,8 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, except_, exists, func, select, union, update
 
-from pigcrawl.items import WITH_BYTES, Outcome, Type
-from pigcrawl.store.catalog import models
+from pigcrawl.items import Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.crawls import jobs, parts
 from pigcrawl.store.catalog.models import addresses, captures, files
@@ -16,7 +15,6 @@ from pigcrawl.store.maintenance.purge import Purge, delete_files, refuse_if_runn
 from pigcrawl.store.vault.vault import Vault
 
 _IS_PAGE = addresses.c.type == Type.PAGE
-_HAS_BYTES = addresses.c.outcome.in_(WITH_BYTES)
 
 
 def plan(catalog: Catalog, job_id: int) -> Purge:
@@ -25,9 +23,9 @@ def plan(catalog: Catalog, job_id: int) -> Purge:
 
 
 def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
-    """Its pages become `listed`. A file that another job has stored stays until that job lets go of it too.
+    """Delete the job's HTML, and mark its pages as `listed`. Repeat it to finish an interrupted call.
 
-    Repeating it deletes the files that an interrupted run has left.
+    A file that another job has stored stays until that job lets go of it too.
     """
     receipts.require(catalog, vault)
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
@@ -35,27 +33,26 @@ def drop_html(catalog: Catalog, vault: Vault, job_id: int) -> Purge:
             doomed = _files(catalog, connection, job_id)
             size = _size(connection, job_id, doomed)
             connection.execute(update(addresses).where(_is_own_page(connection, job_id)).values(outcome=Outcome.LISTED))
-            for some in models.chunks([file.sha256 for file in doomed]):
-                connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=False))
+            damage.set_in_vault(connection, digests := {file.sha256 for file in doomed}, False)
             jobs.recount(connection, job_id)
             receipts.renew(connection, vault)
-        delete_files(vault, {file.sha256 for file in doomed})
+        delete_files(vault, digests)
     return size
 
 
 def _is_own_page(connection: Connection, job_id: int) -> ColumnElement[bool]:
-    return parts.met(connection, job_id) & _IS_PAGE & _HAS_BYTES
+    return parts.met(connection, job_id) & _IS_PAGE & damage.HAS_BYTES
 
 
 def _files(catalog: Catalog, connection: Connection, job_id: int) -> Sequence[Row[Any]]:
     refuse_if_running(catalog, connection, job_id)
     is_own, with_captures = _is_own_page(connection, job_id), addresses.outerjoin(captures)
-    # A capture with no address is of a job whose record was dropped, with its data kept.
+    # A capture with no `addresses` row belongs to a job whose record was deleted, with its data kept.
     is_orphan = ~exists().where(addresses.c.capture_id == captures.c.id)
-    is_needed = (_HAS_BYTES & ~is_own) | (damage.IS_DAMAGED & ~parts.met(connection, job_id))
+    is_needed = (damage.HAS_BYTES & ~is_own) | (damage.IS_DAMAGED & ~parts.met(connection, job_id))
     own, others = [], []
     for column in (addresses.c.sha256, captures.c.rendered):
-        # A page that it only lists may have the file of a job that has been purged since.
+        # A page that the job only lists may still have a file, from a job that has been purged since.
         own.append(select(column).select_from(with_captures).where(parts.met(connection, job_id), _IS_PAGE))
         others.append(select(column).select_from(with_captures).where(is_needed, column.is_not(None)))
     others += [select(column).where(is_orphan, column.is_not(None)) for column in captures.c["sha256", "rendered"]]
