@@ -294,6 +294,21 @@ def test_merged_and_hidden_rows(read):
     assert listing.notes == ["In list.csv, read the rows that are hidden or filtered out too: line 3."]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b'<dimension ref="A1:B3"/>', b'<dimension ref="A1"/>'),
+        (b'<row r="3"><c r="A3"', b"<row><c"),
+        (b'<c r="B3"', b"<c"),
+        (b"</sheetData>", b'<row r="1048576"><c r="XFD1048576" t="str"><v> </v></c></row></sheetData>'),
+    ],
+    ids=["wrong size", "unnumbered row", "unnumbered cell", "far cell"],
+)
+def test_sheets_as_other_programs_write_them(read, old, new):
+    content = book(["id", "url"], ["007", A], [8, '=HYPERLINK("b.test","B")'])
+    assert pairs(read(with_sheet_edited(content, old, new))) == FIRMS
+
+
 def test_the_sheet_with_the_list_is_read_and_the_others_are_named(read):
     firms = [["id", "url"], ["007", A], [8, "b.test"]]
     listing = read(book(["From", "kvk.test"], Firms=firms, Empty=[], Old=[["url"], ["c.test"]]), "list.xlsx")
