@@ -1,20 +1,22 @@
 """An import: one job, whose answers come from files."""
 
 import shutil
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from pigcrawl import modes
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, inline_images, urls
+from pigcrawl.extract.document import Document, Reader, Source, reader_for
 from pigcrawl.extract.references import LINKED, Role
-from pigcrawl.ingest import containers, reading
+from pigcrawl.extract.walls import soft_404
+from pigcrawl.ingest import containers
 from pigcrawl.ingest.answers import Answer, answers
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.ledger import Ledger
-from pigcrawl.ingest.reading import Reading, Task
 from pigcrawl.ingest.records import records
 from pigcrawl.ingest.revisits import Originals
 from pigcrawl.items import Outcome, Type
@@ -32,7 +34,20 @@ from pigcrawl.workers.processes import WorkerError
 #: Is told how many bytes have been read, of how many, and words for what has been kept.
 Progress = Callable[[int, int | None, str], None]
 
-_SECONDS, _MOST_NOTES = 15, 20
+# Processor time for one body, unless its reader asks for more.
+_SECONDS = 15
+_MOST_NOTES = 20
+
+
+class _Task(NamedTuple):
+    """A response on its way through a worker process."""
+
+    answer: Answer
+    #: None if the response has no body.
+    format: formats.Format | None = None
+    #: The arguments of `read_with_images`. None if the body is stored without being read.
+    call: tuple[Reader, Source] | None = None
+    seconds: float = 0
 
 
 def check(paths: Sequence[Path]) -> None:
@@ -52,12 +67,12 @@ def check(paths: Sequence[Path]) -> None:
 def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progress) -> jobs.Job:
     """Importing a file again adds nothing, so an interrupted import is simply repeated."""
     names = [path.name.encode(errors="replace").decode() for path in paths]
-    with storage_errors(catalog.home), closing(claims.JobClaim(catalog, jobs.IMPORT, names, {})) as claim:
+    with storage_errors(catalog.home), closing(claims.JobClaim(catalog, modes.IMPORT, names, {})) as claim:
         spool, status = vault.incoming / claim.key, "stopped"
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
             spool.mkdir(parents=True, exist_ok=True)
-            with Pool(reading.__name__, backlog=8) as pool:
+            with Pool(inline_images.__name__, backlog=8) as pool:
                 ledger = Ledger(claim.catalog, vault, job.id)
                 status = _Import(catalog, vault, ledger, claim, spool).run(paths, pool, progress)
         finally:
@@ -121,24 +136,20 @@ class _Import:
             self._ledger.notes.append(f"Damaged: {damage.place}{f', for {url}' if url else ''}: {damage.cause}.")
 
     def _take(self, some: Iterable[Answer], pool: Pool) -> None:
-        ledger, waiting = self._ledger, deque[tuple[Answer, formats.Format | None]]()
-
-        def tasks() -> Iterator[Task | None]:
-            for answer in some:
-                format = formats.sniff(answer.body.head, answer.content_type) if answer.body else None
-                waiting.append((answer, format))
-                yield _task(answer, format) if format else None
-
-        for _, read in pool.each(reading.read, tasks(), seconds=_SECONDS):
-            answer, format = waiting.popleft()
+        ledger, read = self._ledger, inline_images.read_with_images
+        for task, result in pool.where_needed(read, map(_task, some), lambda t: t.call, seconds=lambda t: t.seconds):
+            answer, format, call, _ = task
+            # A body that cannot be read, such as a damaged image, is still kept unless its reader is required.
+            document, images = result if isinstance(result, tuple) else (Document(), {})
+            error = result if isinstance(result, WorkerError) and call and call[0].is_required else None
             if format and not answer.refusal:
-                answer.refusal = self._refusal(answer, format, read)
+                answer.refusal = self._refusal(answer, format, document, error)
             if answer.refusal:
                 ledger.refuse(answer.url, *answer.refusal, answer.status)
                 answer.discard()
             elif format:
-                # A damaged picture is kept all the same.
-                self._keep(answer, format, Reading() if isinstance(read, WorkerError) else read)
+                self._keep(answer, format, document)
+                self._keep_inline(answer, document.page.inline if document.page else {}, images)
             else:
                 ledger.redirect(answer)
             ledger.commit_if_full()
@@ -146,56 +157,63 @@ class _Import:
         ledger.commit()
 
     def _refusal(
-        self, answer: Answer, format: formats.Format, read: Reading | WorkerError
+        self, answer: Answer, format: formats.Format, document: Document, error: WorkerError | None
     ) -> tuple[Outcome, str] | None:
-        """As in a crawl, an error in disguise must not take the place of a good copy."""
+        """Why the response is not kept, if so. As in a crawl, a disguised error page must not replace a good copy."""
         assert answer.body
-        ledger = self._ledger
-        if format.type != Type.PAGE and answer.body.size:
+        ledger, page = self._ledger, document.page
+        if format.type != Type.PAGE and answer.body.size and not error:
             return None
-        address = ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+        address = self._address(answer, format)
         if not answer.body.size:
             return (Outcome.FAILED, "empty") if format.type == Type.PAGE or ledger.last_copy(address) else None
-        if answer.body.size > formats.PAGE_LIMIT:
+        if format.type == Type.PAGE and answer.body.size > formats.PAGE_LIMIT:
             return Outcome.SKIPPED, "too_large"
-        if isinstance(read, WorkerError):
-            return Outcome.FAILED, read.reason
-        if read.is_missing:
+        if error:
+            return Outcome.FAILED, error.reason
+        if page and soft_404.is_missing(page, answer.url):
             return Outcome.FAILED, "soft_404"
-        is_for_a_file = not address.roles & (Role.SEED | Role.LINK | Role.FRAME) or formats.type_by_name(address.url)
-        copy = ledger.last_copy(address) if is_for_a_file or read.is_shell else None
-        if is_for_a_file and (not address.roles & LINKED or (copy and copy.type != Type.PAGE) or not read.references):
+        wants_file = not address.roles & (Role.SEED | Role.LINK | Role.FRAME) or formats.type_by_name(address.url)
+        is_shell = page and page.is_shell
+        copy = ledger.last_copy(address) if wants_file or is_shell else None
+        if wants_file and (not address.roles & LINKED or (copy and copy.type != Type.PAGE) or not document.references):
             return Outcome.FAILED, "wrong_type"
-        if read.is_shell and copy and copy.rendered and copy.sha256 != answer.body.sha256 and not answer.rendered:
+        if is_shell and copy and copy.rendered and copy.sha256 != answer.body.sha256 and not answer.rendered:
             return Outcome.FAILED, "render_failed"
         return None
 
-    def _keep(self, answer: Answer, format: formats.Format, read: Reading) -> None:
-        assert answer.body
-        address = self._ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+    def _address(self, answer: Answer, format: formats.Format) -> Address:
+        return self._ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+
+    def _keep(self, answer: Answer, format: formats.Format, document: Document) -> None:
+        address = self._address(answer, format)
         if _is_asset(address, format):
-            format, read = format._replace(type=Type.ASSET), replace(read, text={})
-        self._ledger.keep(answer, address, format, read)
+            format, document = format._replace(type=Type.ASSET), replace(document, text={})
+        self._ledger.keep(answer, address, format, document)
         self._originals.note(answer, address.url)
-        for url, (content, own) in read.inline.items():
+
+    def _keep_inline(self, page: Answer, contents: dict[str, bytes], documents: dict[str, Document]) -> None:
+        for url, content in contents.items():
             if self._ledger.is_new(url):
-                body = Body(self._spool)
-                body.write(content)
-                picture = Answer(url, answer.seen, 200, [], body, signed_in=answer.signed_in, cookies=answer.cookies)
-                picture.copy_of = answer.copy_of
-                self._keep(picture, formats.sniff(body.head), own)
+                (body := Body(self._spool)).write(content)
+                image = Answer(url, page.seen, 200, [], body, signed_in=page.signed_in, cookies=page.cookies)
+                image.copy_of = page.copy_of
+                self._keep(image, formats.sniff(body.head), documents[url])
 
 
-def _task(answer: Answer, format: formats.Format) -> Task | None:
-    """None if there is nothing to read in it."""
+def _task(answer: Answer) -> _Task:
+    if not answer.body:
+        return _Task(answer)
+    format = formats.sniff(answer.body.head, answer.content_type)
     body = (answer.rendered if format.type == Type.PAGE else None) or answer.body
-    is_style = format.mime == "text/css" or (urls.extension(answer.url) == "css" and format.mime.startswith("text/"))
-    is_text = format.type == Type.PAGE or (format.type == Type.FILE and format.mime.startswith("text/"))
-    is_read = body and body.size <= formats.PAGE_LIMIT and (is_text or is_style or format == formats.PLAYLIST)
-    if not body or not (is_read or format.type == Type.IMAGE):
-        return None
+    is_stylesheet = urls.extension(answer.url) == "css" and format.mime.startswith("text/")
+    reader = reader_for(format, body.size, is_stylesheet=is_stylesheet)
+    # An import stores no feed entries. And what a file that is only labelled as HLS lists are not its segments.
+    if not reader or format.type == Type.FEED or (format.mime == formats.PLAYLIST.mime and format != formats.PLAYLIST):
+        return _Task(answer, format)
     content_type = formats.RENDERED if body is answer.rendered else answer.content_type
-    return Task(answer.url, body.source(), content_type, format, is_style, bool(answer.cookies))
+    source = Source(answer.url, body.source(), content_type, format, signed_in=bool(answer.cookies))
+    return _Task(answer, format, (reader, source), max(_SECONDS, reader.time_limit(body.size)))
 
 
 def _is_asset(address: Address, format: formats.Format) -> bool:

@@ -2,20 +2,18 @@
 
 from collections import Counter
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Row
-
+from pigcrawl.extract.document import Document
 from pigcrawl.extract.formats import Format
+from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.members import Members
-from pigcrawl.ingest.reading import Reading
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog
-from pigcrawl.store.catalog.content import history
 from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.writing import imports
 from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, Capture, File, Writer
 from pigcrawl.store.vault.body import Body
 from pigcrawl.store.vault.vault import Vault
@@ -75,30 +73,32 @@ class Ledger:
             self.members.note(answer, address.url, [target.url])
             self._add(address, answer, Capture(address.url, location=target.url), Outcome.REDIRECTED)
 
-    def keep(self, answer: Answer, address: Address, format: Format, read: Reading) -> None:
+    def keep(self, answer: Answer, address: Address, format: Format, document: Document) -> None:
         assert answer.body
         # A batch has one capture of an address, and a file goes with the batch that names it.
         if address.url in self._captured:
             self.commit()
-        capture = Capture(address.url, format.type, sha256=self._file(answer.body, format, read))
+        capture = Capture(address.url, format.type, sha256=self._file(answer.body, format, document))
         if answer.rendered:
-            capture.rendered = self._file(answer.rendered, Format(Type.PAGE, "text/html", "html"), Reading())
-        capture.text = {name: read.text.get(name) for name in TEXT_FIELDS} if read.text else None
-        references = [*read.references, *(Reference(url, Role.IMAGE) for url in read.inline)]
+            capture.rendered = self._file(answer.rendered, Format(Type.PAGE, "text/html", "html"), Document())
+        capture.text = {name: document.text.get(name) for name in TEXT_FIELDS} if document.text else None
+        page = document.page
+        references = [*document.references, *(Reference(url, Role.IMAGE) for url in (page.inline if page else ()))]
         targets = [(self.meet(url, role, address), role) for url, role in references]
         if targets:
             self._batch.links[address.number] = {target.number for target, _ in targets}
-        capture.sightings = read.sightings
+        capture.sightings = document.sightings
         capture.respell(self._spelling)
         parts = {target.url for target, role in targets if role == Role.DOWNLOAD or not role & LINKED}
-        self.members.note(answer, address.url, parts, offers_to_sign_out=read.offers_to_sign_out)
+        self.members.note(
+            answer, address.url, parts, offers_to_sign_out=bool(page and page.look == SignInState.SIGNED_IN)
+        )
         self._add(address, answer, capture, Outcome.STORED)
 
-    def last_copy(self, address: Address) -> Row[Any] | None:
+    def last_copy(self, address: Address) -> imports.CaptureRow | None:
         if address.url in self._captured:
             self.commit()
-        with self._catalog.reading() as connection:
-            return history.last_copies(connection, [address.url]).get(address.url)
+        return imports.last_copy(self._catalog, address.url)
 
     def is_new(self, url: str) -> bool:
         return self.meet(url, Role.IMAGE).number not in self._best
@@ -134,9 +134,9 @@ class Ledger:
         known = self._addresses.get(identity.key(url))
         return known.url if known else url
 
-    def _file(self, body: Body, format: Format, read: Reading) -> str:
-        width, height = read.size or (None, None)
-        file = File(body.sha256, body.md5, body.size, format.mime, width, height, fingerprint=read.fingerprint)
+    def _file(self, body: Body, format: Format, document: Document) -> str:
+        width, height = document.size or (None, None)
+        file = File(body.sha256, body.md5, body.size, format.mime, width, height, fingerprint=document.fingerprint)
         self._batch.files.append(file)
         self._bodies.append((body, file, format.extension))
         self._size += body.size

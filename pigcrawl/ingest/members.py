@@ -8,13 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from sqlalchemy import exists, func, select, update
-
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.ingest.cookies import Cookies, Jar
 from pigcrawl.store.catalog.catalog import Catalog
-from pigcrawl.store.catalog.models import addresses, captures, chunks
+from pigcrawl.store.catalog.writing import imports
 
 # `private="Set-Cookie"` is about that header alone.
 _IS_PRIVATE = {
@@ -50,22 +48,13 @@ class Members:
 
     def settle(self, catalog: Catalog, job_id: int, pages: Collection[str], *, is_complete: bool) -> int:
         """Mark the job's captures, and return how many of its URLs are signed in. `pages` stand on their own."""
-        private, public, parts = self._judged(pages)
-        unmarked, other = {url for url, _ in self._asked_with[frozenset()]}, captures.alias()
-        earlier = exists().where(other.c.url == captures.c.url, other.c.made_by != job_id, other.c.signed_in)
-        marking = update(captures).where(captures.c.made_by == job_id)
-        is_of_job = exists().where(addresses.c.capture_id == captures.c.id, addresses.c.job_id + 0 == job_id)
-        counting = select(func.count(captures.c.url.distinct())).where(captures.c.signed_in)
-        with catalog.writing() as connection:
-            for some in chunks(public - private if is_complete else ()):
-                connection.execute(marking.where(captures.c.url.in_(some), ~earlier).values(signed_in=False))
-            # What was a member's before has now been given to a visitor too.
-            renewed = update(captures).where(captures.c.made_by != job_id, captures.c.signed_in, is_of_job)
-            for some in chunks(unmarked - public - private - parts if is_complete else ()):
-                connection.execute(renewed.where(captures.c.url.in_(some)).values(signed_in=False))
-            for some in chunks(parts):
-                connection.execute(marking.where(captures.c.url.in_(some)).values(signed_in=True))
-            return connection.scalar(counting.where((captures.c.made_by == job_id) | is_of_job)) or 0
+        private, marked, parts = self._judged(pages)
+        public, anonymous = set[str](), set[str]()
+        if is_complete:
+            public = marked - private
+            # An earlier job may have got these while signed in. Now an anonymous visitor has got them too.
+            anonymous = {url for url, _ in self._asked_with[frozenset()]} - marked - private - parts
+        return imports.mark_signed_in(catalog, job_id, public=public, anonymous=anonymous, private=parts)
 
     def _judged(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
         """The URLs with a private response, those whose mark may go, and those that only private responses use."""

@@ -4,24 +4,15 @@ import base64
 import hashlib
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import select
 
 from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.answers import Answer
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.catalog import Catalog
-from pigcrawl.store.catalog.content.captures import NEWEST_FIRST
-from pigcrawl.store.catalog.models import captures, files
+from pigcrawl.store.catalog.writing import imports
 from pigcrawl.store.vault.body import StoredBody
 from pigcrawl.store.vault.vault import Vault
 
-_COPIES = (
-    select(*captures.c["sha256", "headers", "first_seen", "last_seen", "signed_in", "url", "made_by"], files.c.md5)
-    .join_from(captures, files, files.c.sha256 == captures.c.sha256)
-    .order_by(*NEWEST_FIRST)
-)
 # Most tools give times to the second.
 _SLACK = timedelta(seconds=1)
 
@@ -40,8 +31,7 @@ class Originals:
         """Give it its body, or else its refusal. What was noted must have been committed."""
         assert answer.refers_to
         url, sha256 = self._read.get(answer.digest, (answer.refers_to[0], None))
-        with self._catalog.reading() as connection:
-            rows = connection.execute(_COPIES.where(captures.c.url.in_({url, identity.without_tracking(url)}))).all()
+        rows = imports.copies(self._catalog, {url, identity.without_tracking(url)})
         for row in (row for row in rows if self._vault.exists(row.sha256)):
             path = self._vault.path(row.sha256)
             is_proved = row.sha256 == sha256 if sha256 else _has_digest(path, answer.digest)
@@ -57,7 +47,7 @@ class Originals:
         return answer
 
 
-def _may_be(row: Any, answer: Answer) -> bool:
+def _may_be(row: imports.CaptureRow, answer: Answer) -> bool:
     """A digest is of the bytes as they travelled, so it cannot be checked for those that came packed or in chunks."""
     assert answer.refers_to
     if answer.digest and dict(row.headers).keys().isdisjoint(("Content-Encoding", "Transfer-Encoding")):

@@ -45,13 +45,13 @@ class Pool:
         some: Iterable[S],
         arguments_for: Callable[[S], tuple[Any, ...] | None],
         *,
-        seconds: float,
+        seconds: float | Callable[[S], float],
     ) -> Iterator[tuple[S, T | WorkerError | None]]:
         """Likewise. One that has no arguments needs no call, and comes with None."""
         waiting: deque[tuple[S, Future[T] | None]] = deque()
         for one in some:
-            arguments = arguments_for(one)
-            call = self._submit(self._workers.call(function, *arguments, seconds=seconds)) if arguments else None
+            arguments, limit = arguments_for(one), seconds(one) if callable(seconds) else seconds
+            call = self._submit(self._workers.call(function, *arguments, seconds=limit)) if arguments else None
             waiting.append((one, call))
             if len(waiting) >= self._ahead:
                 yield _outcome(*waiting.popleft())

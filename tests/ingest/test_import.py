@@ -1,5 +1,6 @@
 """Reading other tools' WARC and WACZ files."""
 
+import codecs
 import gzip
 import io
 import subprocess
@@ -15,6 +16,7 @@ from support.server import Answer, anchors, word
 from support.warcs import HTML, request, response, revisit
 
 from pigcrawl import PigcrawlError
+from pigcrawl.extract.document import READERS, Document, Reader
 from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.http.unpacking import zstd
 from pigcrawl.store.catalog import models
@@ -81,6 +83,20 @@ def test_however_it_is_packed(crawls, pack):
     job, outcomes = imported(crawls, pack([response(f"<{SITE}/{name}>", text) for name, text in PAGES.items()]))
     assert (job.notes, outcomes) == ([], dict.fromkeys("abcd", "stored"))
     assert crawls.collection.text(f"{SITE}/d") == PAGES["d"]
+
+
+def read_rot13(source):
+    return Document({"text": codecs.decode(source.read().decode("ascii"), "rot13")})
+
+
+@pytest.mark.parametrize(("is_required", "damaged"), [(False, "stored"), (True, "unreadable")])
+def test_a_newly_registered_reader_is_used(crawls, monkeypatch, is_required, damaged):
+    monkeypatch.setitem(READERS, "application/x-rot13", Reader(read_rot13, is_required=is_required))
+    bodies = {"a": b"ureba", "b": b"\xff"}
+    headers = {"Content-Type": "application/x-rot13"}
+    _, outcomes = imported(crawls, b"".join(response(f"{SITE}/{n}", body, headers) for n, body in bodies.items()))
+    assert outcomes == {"a": "stored", "b": damaged}
+    assert crawls.collection.text(f"{SITE}/a") == "heron"
 
 
 def flipped(content, at):
