@@ -19,7 +19,7 @@ _MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
 # It follows another, and has no string, escape or comment. Most rules are like that, and tinycss2 is slow.
 _SIMPLE_RULE = re.compile(r"""(?<=\})[^{}"'\\/@;]++\{(?:[^{}"'\\/*]++|/(?!\*)|\*(?!/))*+\}""")
 _TAKES_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
-_NOT_PICTURES = frozenset({"woff", "woff2", "ttf", "otf", "eot", "htc"})
+_NOT_IMAGES = frozenset({"woff", "woff2", "ttf", "otf", "eot", "htc"})
 # In place of a file that has no copy. A browser goes on to the next font or background, and asks for nothing.
 _NOTHING = "data:text/css,"
 
@@ -53,26 +53,26 @@ def rewrite(css: str, base: str, locate: Locate) -> str:
     if not _MAY_REFER.search(css):
         return css
     tokens = tinycss2.parse_component_value_list(css)
-    _point(tokens, base, locate)
+    _rewrite_tokens(tokens, base, locate)
     return str(tinycss2.serialize(tokens))
 
 
-def _point(tokens: list[Any], base: str, locate: Locate, take_strings: bool = False, rule: str = "") -> None:
+def _rewrite_tokens(tokens: list[Any], base: str, locate: Locate, take_strings: bool = False, rule: str = "") -> None:
     """`rule` is the at-rule whose prelude the tokens are in."""
     for token in tokens:
         if token.type == "at-keyword":
             rule = token.lower_value
         elif token.type == "function":
-            _point(token.arguments, base, locate, token.lower_name in _TAKES_STRINGS, rule)
+            _rewrite_tokens(token.arguments, base, locate, token.lower_name in _TAKES_STRINGS, rule)
         elif token.type == "{} block" or token == ";":
             rule = ""
-            _point(getattr(token, "content", []), base, locate)
+            _rewrite_tokens(getattr(token, "content", []), base, locate)
         elif rule != "namespace" and (
             token.type == "url" or (token.type == "string" and (take_strings or rule == "import"))
         ):
-            address, mark, fragment = token.value.strip().partition("#")
-            if address and not urls.is_data(address):
-                url = urls.resolve(base, address)
+            target, mark, fragment = token.value.strip().partition("#")
+            if target and not urls.is_data(target):
+                url = urls.resolve(base, target)
                 place = locate(url, Role.STYLE if rule == "import" else Role.ASSET) if url else None
                 place = place + mark + fragment if place else _NOTHING
                 is_bare = token.type == "url"
@@ -85,7 +85,7 @@ def _resolved(found: Iterable[tuple[str, Role]], base: str) -> Iterator[Referenc
     for written, role in found:
         # `url()` and `url(#id)` name no file.
         if written.partition("#")[0].strip() and (url := urls.resolve(base, written)):
-            yield Reference(url, Role.ASSET if urls.extension(url) in _NOT_PICTURES else role)
+            yield Reference(url, Role.ASSET if urls.extension(url) in _NOT_IMAGES else role)
 
 
 def _walk(nodes: Iterable[Any] | None, role: Role, take_strings: bool = False) -> Iterator[tuple[str, Role]]:

@@ -17,12 +17,8 @@ Attributes = dict[str, str]
 
 def read_playlist(body: bytes, url: str) -> list[Reference]:
     """What is needed to play the best rendition: its playlists, with sound and subtitles, or its segments and keys."""
-    tags: dict[str, list[Attributes]] = {
-        "#EXT-X-STREAM-INF": [],
-        "#EXT-X-MEDIA": [],
-        "#EXT-X-MAP": [],
-        "#EXT-X-KEY": [],
-    }
+    names = ("#EXT-X-STREAM-INF", "#EXT-X-MEDIA", "#EXT-X-MAP", "#EXT-X-KEY")
+    tags: dict[str, list[Attributes]] = {name: [] for name in names}
     variants, renditions, maps, keys = tags.values()
     segments: list[Attributes] = []
     for line in _lines(body):
@@ -39,7 +35,7 @@ def read_playlist(body: bytes, url: str) -> list[Reference]:
         groups = {(kind, best[kind]) for kind in ("AUDIO", "SUBTITLES") if kind in best}
         parts = [best, *(each for each in renditions if (each.get("TYPE"), each.get("GROUP-ID")) in groups)]
     found = (urls.resolve(url, part["URI"]) for part in parts if part.get("URI"))
-    return [Reference(address, Role.SEGMENT) for address in dict.fromkeys(found) if address]
+    return [Reference(target, Role.SEGMENT) for target in dict.fromkeys(found) if target]
 
 
 def rewrite_playlist(body: bytes, url: str, locate: Locate) -> str:
@@ -48,8 +44,8 @@ def rewrite_playlist(body: bytes, url: str, locate: Locate) -> str:
     def place(written: str) -> str | None:
         if _NEEDS_NO_COPY.match(written):
             return written
-        address = urls.resolve(url, written)
-        return locate(address, Role.SEGMENT) if address else None
+        target = urls.resolve(url, written)
+        return locate(target, Role.SEGMENT) if target else None
 
     kept: list[str] = []
     # The tags that are about the next address alone.

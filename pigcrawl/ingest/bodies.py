@@ -34,12 +34,12 @@ class RefusalError(Exception):
 
 def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
     """It may be `raw` itself, which the caller must discard otherwise. Raises RefusalError."""
-    said, content_type = dict(headers), dict(headers).get("Content-Type", "")
-    is_chunked = "chunked" in said.get("Transfer-Encoding", "").lower() and _FIRST_CHUNK.match(raw.head)
+    sent, content_type = dict(headers), dict(headers).get("Content-Type", "")
+    is_chunked = "chunked" in sent.get("Transfer-Encoding", "").lower() and _FIRST_CHUNK.match(raw.head)
     packing = unpacking.packing(",".join(value for name, value in headers if name == "Content-Encoding"), url)
     encodings = packing.split(", ") if packing else []
-    declared = said.get("Content-Length", "")
-    length = int(declared) if re.fullmatch("[0-9]{1,18}", declared) and "Transfer-Encoding" not in said else raw.size
+    declared = sent.get("Content-Length", "")
+    length = int(declared) if re.fullmatch("[0-9]{1,18}", declared) and "Transfer-Encoding" not in sent else raw.size
     if (raw.size < length and not encodings) or len(encodings) > unpacking.MOST_LAYERS:
         raise RefusalError(Outcome.FAILED, "cut_off")
     try:
@@ -49,7 +49,7 @@ def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
     for encoding in reversed(encodings):
         packed = body
         try:
-            body = _undone(packed, encoding, content_type, spool, has_grown=raw.size > length)
+            body = _decoded(packed, encoding, content_type, spool, has_grown=raw.size > length)
         except RefusalError:
             packed.discard()
             raise
@@ -58,7 +58,7 @@ def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
     return body
 
 
-def _undone(packed: Body, encoding: str, content_type: str, spool: Path, *, has_grown: bool) -> Body:
+def _decoded(packed: Body, encoding: str, content_type: str, spool: Path, *, has_grown: bool) -> Body:
     """Without one encoding; `packed` itself if it does not have it. If it `has_grown`, it is longer than was sent."""
     unpacker = unpacking.Unpacker(encoding)
     try:

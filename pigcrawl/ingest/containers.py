@@ -28,11 +28,13 @@ class Damage(NamedTuple):
     url: str | None = None
 
 
-class Lines(io.BufferedReader):
+class WarcStream(io.BufferedReader):
     """Damage may have no line ends."""
 
-    #: The file, and where in it the stream starts if it is packed.
-    label: str
+    def __init__(self, raw: io.RawIOBase, label: str) -> None:
+        super().__init__(raw, _CHUNK)
+        #: The file, and where in it the stream starts if it is packed.
+        self.label = label
 
     def readline(self, size: int | None = -1, /) -> bytes:
         return super().readline(min(size, _LONGEST_LINE) if size is not None and size >= 0 else _LONGEST_LINE)
@@ -52,7 +54,7 @@ def problem_with(file: IO[bytes]) -> str | None:
     return None if is_packed or re.search(rb"WARC/[01]\.\d+\r?\n", head) else "it is not a WARC or a WACZ"
 
 
-def streams(file: IO[bytes], name: str, nesting: int = _NESTING) -> Iterator[Lines | Damage]:
+def streams(file: IO[bytes], name: str, nesting: int = _NESTING) -> Iterator[WarcStream | Damage]:
     """Read each to its end, or until it raises UnpackingError, before taking the next."""
     file.seek(0)
     head = file.read(_CHUNK)
@@ -82,7 +84,7 @@ def streams(file: IO[bytes], name: str, nesting: int = _NESTING) -> Iterator[Lin
     elif head.startswith((b"PK", _STARTS["gzip"])) or not re.search(rb"WARC/[01]\.\d+\r?\nWARC-|^WARC/", head):
         yield from _Frames(file, name, "gzip").each(is_lost=head.startswith(b"PK"))
     else:
-        yield _lines(_Raw(lambda: file.read(_CHUNK), file.seek), name)
+        yield WarcStream(_Raw(lambda: file.read(_CHUNK), file.seek), name)
 
 
 def _unpacked(head: bytes) -> bytes:
@@ -93,7 +95,7 @@ def _unpacked(head: bytes) -> bytes:
         return head
 
 
-def _members(archive: zipfile.ZipFile, name: str, nesting: int) -> Iterator[Lines | Damage]:
+def _members(archive: zipfile.ZipFile, name: str, nesting: int) -> Iterator[WarcStream | Damage]:
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         if _MEMBER.fullmatch(member.filename) and not member.filename.startswith("__MACOSX/"):
             # With its checksum, one damaged record would cost the last of them too. Each has its own.
@@ -116,7 +118,7 @@ class _Frames:
         self._dictionary: Any = None
         self._has_ended = False
 
-    def each(self, *, is_lost: bool = False) -> Iterator[Lines | Damage]:
+    def each(self, *, is_lost: bool = False) -> Iterator[WarcStream | Damage]:
         if is_lost:
             self._find_next(0)
         while len(ahead := self._peek()) > 0:
@@ -126,7 +128,7 @@ class _Frames:
                 self._read_dictionary(start)
             elif ahead.startswith(_STARTS[self._encoding]):
                 self._has_ended, pieces = False, self._pieces()
-                yield _lines(_Raw(lambda: next(pieces, b"")), place)  # noqa: B023
+                yield WarcStream(_Raw(lambda: next(pieces, b"")), place)  # noqa: B023
                 if not self._has_ended:
                     self._find_next(start + 1)
             else:
@@ -203,9 +205,3 @@ class _Raw(io.RawIOBase):
         buffer[:size], self._rest = rest[:size], rest[size:]
         self._position += size
         return size
-
-
-def _lines(raw: _Raw, label: str) -> Lines:
-    lines = Lines(raw, _CHUNK)
-    lines.label = label
-    return lines

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import account
-from pigcrawl.ingest.records import Record
+from pigcrawl.ingest.records import WarcRecord
 
 #: Each as `name=value`.
 Cookies = frozenset[str]
@@ -26,7 +26,7 @@ _SIGNING_IN = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n|auth(?!or)|callback|magi
 _PASSWORD_FIELD = re.compile(rb"pass(?:w|phrase|code|\b)|pwd|credential|token", re.I)
 
 
-class _Grant(NamedTuple):
+class _SetCookie(NamedTuple):
     """The cookies that a response set, and those that its request had."""
 
     seen: datetime
@@ -34,43 +34,43 @@ class _Grant(NamedTuple):
     given: Cookies
 
 
-def sent_with(request: Record) -> Cookies:
+def sent_with(request: WarcRecord) -> Cookies:
     """Those that could be a member's."""
     pairs = (pair.strip() for value in _values(request, "cookie") for pair in value.split(";"))
     return frozenset(pair for pair in pairs if pair and not _HARMLESS.match(pair))
 
 
-def has_password(request: Record) -> bool:
+def has_password(request: WarcRecord) -> bool:
     return bool(_values(request, "authorization") or re.match("[^/]*//[^/]*@", request.target))
 
 
-class Jar:
+class CookieOrigins:
     """Where the cookies of an archive came from."""
 
     def __init__(self) -> None:
-        self._grants: list[_Grant] = []
+        self._set_cookies: list[_SetCookie] = []
         #: A site may keep its visitor's cookie when they sign in.
         self._at_a_sign_in: set[str] = set()
 
-    def note(self, url: str, seen: datetime, request: Record, response: Record | None) -> None:
+    def note(self, url: str, seen: datetime, request: WarcRecord, response: WarcRecord | None) -> None:
         """Any exchange counts, also a POST or an error."""
         lines = (line for value in _values(response, "set-cookie") for line in _NEXT_COOKIE.split(value))
         sent, given = sent_with(request), frozenset(line.partition(";")[0].strip() for line in lines)
         if (sent or given) and _may_sign_in(url, request, response):
             self._at_a_sign_in |= sent | given
         elif given - sent:
-            self._grants.append(_Grant(seen, sent, given - sent))
+            self._set_cookies.append(_SetCookie(seen, sent, given - sent))
 
     def anonymous(self) -> set[str]:
         """The cookies that were given to a visitor who had no others but such, and who never signed in."""
         found: set[str] = set()
-        for _, sent, given in sorted(self._grants, key=lambda grant: grant.seen):
+        for _, sent, given in sorted(self._set_cookies, key=lambda each: each.seen):
             if sent <= found:
                 found |= given - self._at_a_sign_in
         return found
 
 
-def _may_sign_in(url: str, request: Record, response: Record | None) -> bool:
+def _may_sign_in(url: str, request: WarcRecord, response: WarcRecord | None) -> bool:
     if has_password(request) or _TOKEN_IN_QUERY.search(url):
         return True
     is_redirected = bool(_values(response, "location"))
@@ -80,5 +80,5 @@ def _may_sign_in(url: str, request: Record, response: Record | None) -> bool:
     return is_redirected or is_named_so or bool(_PASSWORD_FIELD.search(request.body.head))
 
 
-def _values(record: Record | None, name: str) -> list[str]:
+def _values(record: WarcRecord | None, name: str) -> list[str]:
     return [value for each, value in record.http.headers if each.lower() == name] if record and record.http else []

@@ -14,10 +14,10 @@ from pigcrawl.extract.document import Document, Reader, Source, reader_for
 from pigcrawl.extract.references import LINKED, Role
 from pigcrawl.extract.walls import soft_404
 from pigcrawl.ingest import containers
-from pigcrawl.ingest.answers import Answer, answers
 from pigcrawl.ingest.containers import Damage
-from pigcrawl.ingest.ledger import Ledger
+from pigcrawl.ingest.import_writer import ImportWriter
 from pigcrawl.ingest.records import records
+from pigcrawl.ingest.responses import ArchivedResponse, responses
 from pigcrawl.ingest.revisits import Originals
 from pigcrawl.items import Outcome, Type
 from pigcrawl.search.index import Index
@@ -42,7 +42,7 @@ _MOST_NOTES = 20
 class _Task(NamedTuple):
     """A response on its way through a worker process."""
 
-    answer: Answer
+    response: ArchivedResponse
     #: None if the response has no body.
     format: formats.Format | None = None
     #: The arguments of `read_with_images`. None if the body is stored without being read.
@@ -73,8 +73,8 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
         try:
             spool.mkdir(parents=True, exist_ok=True)
             with Pool(inline_images.__name__, backlog=8) as pool:
-                ledger = Ledger(claim.catalog, vault, job.id)
-                status = _Import(catalog, vault, ledger, claim, spool).run(paths, pool, progress)
+                writer = ImportWriter(claim.catalog, vault, job.id)
+                status = _Import(catalog, vault, writer, claim, spool).run(paths, pool, progress)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
             job = claim.finish(job, status, [])
@@ -84,136 +84,138 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
 
 
 class _Import:
-    def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: claims.JobClaim, spool: Path) -> None:
-        self._ledger, self._claim, self._spool = ledger, claim, spool
+    def __init__(
+        self, catalog: Catalog, vault: Vault, writer: ImportWriter, claim: claims.JobClaim, spool: Path
+    ) -> None:
+        self._writer, self._claim, self._spool = writer, claim, spool
         self._room = Room(catalog.home, None)
-        self._originals = Originals(catalog, vault, ledger.job_id)
-        self._revisits: list[Answer] = []
+        self._originals = Originals(catalog, vault, writer.job_id)
+        self._revisits: list[ArchivedResponse] = []
         self._damaged = 0
 
     def run(self, paths: Sequence[Path], pool: Pool, progress: Progress) -> str:
         """Returns the job's status."""
-        ledger = self._ledger
-        self._take(self._answers(paths, progress), pool)
+        writer = self._writer
+        self._take(self._responses(paths, progress), pool)
         # A revisit record may come before the one that it refers to.
         self._take(map(self._originals.complete, self._revisits), pool)
         if self._damaged > _MOST_NOTES:
-            ledger.notes.append(f"In all, {self._damaged:,} records are damaged.")
+            writer.notes.append(f"In all, {self._damaged:,} records are damaged.")
         is_empty = not (
-            ledger.counts[Outcome.STORED] or ledger.counts[Outcome.UNCHANGED] or ledger.counts[Outcome.REDIRECTED]
+            writer.counts[Outcome.STORED] or writer.counts[Outcome.UNCHANGED] or writer.counts[Outcome.REDIRECTED]
         )
-        ledger.notes += ["No record holds a page or a file."] * is_empty
+        writer.notes += ["No record holds a page or a file."] * is_empty
         is_stopped = self._claim.is_asked_to_stop()
-        ledger.settle_members(is_complete=not is_stopped)
-        ledger.commit()
+        writer.settle_sign_ins(is_complete=not is_stopped)
+        writer.commit()
         return "stopped" if is_stopped else "failed" if is_empty else "finished"
 
-    def _answers(self, paths: Sequence[Path], progress: Progress) -> Iterator[Answer]:
+    def _responses(self, paths: Sequence[Path], progress: Progress) -> Iterator[ArchivedResponse]:
         total, done = sum(path.stat().st_size for path in paths), 0
         for path in paths:
             name = path.name.encode(errors="replace").decode()
             with path.open("rb") as file:
-                for answer in answers(records(file, name, self._spool), self._spool, self._ledger.members.jar):
-                    progress(done + file.tell(), total, summary.kept(self._ledger.counts))
+                for response in responses(records(file, name, self._spool), self._spool, self._writer.sign_ins.origins):
+                    progress(done + file.tell(), total, summary.kept(self._writer.counts))
                     if self._claim.is_asked_to_stop():
                         return
-                    if isinstance(answer, Damage):
-                        self._report(answer._replace(place=answer.place or name))
-                    elif answer.refers_to:
-                        self._revisits.append(answer)
-                        if answer.rendered:
-                            answer.rendered.as_file()
+                    if isinstance(response, Damage):
+                        self._report(response._replace(place=response.place or name))
+                    elif response.refers_to:
+                        self._revisits.append(response)
+                        if response.rendered:
+                            response.rendered.as_file()
                     else:
-                        yield answer
+                        yield response
             done += path.stat().st_size
 
     def _report(self, damage: Damage) -> None:
         url = urls.resolve(damage.url, damage.url) if damage.url else None
         if url:
-            self._ledger.refuse(url, Outcome.FAILED, "damaged")
+            self._writer.refuse(url, Outcome.FAILED, "damaged")
         self._damaged += 1
         if self._damaged <= _MOST_NOTES:
-            self._ledger.notes.append(f"Damaged: {damage.place}{f', for {url}' if url else ''}: {damage.cause}.")
+            self._writer.notes.append(f"Damaged: {damage.place}{f', for {url}' if url else ''}: {damage.cause}.")
 
-    def _take(self, some: Iterable[Answer], pool: Pool) -> None:
-        ledger, read = self._ledger, inline_images.read_with_images
+    def _take(self, some: Iterable[ArchivedResponse], pool: Pool) -> None:
+        writer, read = self._writer, inline_images.read_with_images
         for task, result in pool.where_needed(read, map(_task, some), lambda t: t.call, seconds=lambda t: t.seconds):
-            answer, format, call, _ = task
+            response, format, call, _ = task
             # A body that cannot be read, such as a damaged image, is still kept unless its reader is required.
             document, images = result if isinstance(result, tuple) else (Document(), {})
             error = result if isinstance(result, WorkerError) and call and call[0].is_required else None
-            if format and not answer.refusal:
-                answer.refusal = self._refusal(answer, format, document, error)
-            if answer.refusal:
-                ledger.refuse(answer.url, *answer.refusal, answer.status)
-                answer.discard()
+            if format and not response.refusal:
+                response.refusal = self._refusal(response, format, document, error)
+            if response.refusal:
+                writer.refuse(response.url, *response.refusal, response.status)
+                response.discard()
             elif format:
-                self._keep(answer, format, document)
-                self._keep_inline(answer, document.page.inline if document.page else {}, images)
+                self._keep(response, format, document)
+                self._keep_inline(response, document.page.inline if document.page else {}, images)
             else:
-                ledger.redirect(answer)
-            ledger.commit_if_full()
+                writer.redirect(response)
+            writer.commit_if_full()
             self._room.check()
-        ledger.commit()
+        writer.commit()
 
     def _refusal(
-        self, answer: Answer, format: formats.Format, document: Document, error: WorkerError | None
+        self, response: ArchivedResponse, format: formats.Format, document: Document, error: WorkerError | None
     ) -> tuple[Outcome, str] | None:
         """Why the response is not kept, if so. As in a crawl, a disguised error page must not replace a good copy."""
-        assert answer.body
-        ledger, page = self._ledger, document.page
-        if format.type != Type.PAGE and answer.body.size and not error:
+        assert response.body
+        writer, page = self._writer, document.page
+        if format.type != Type.PAGE and response.body.size and not error:
             return None
-        address = self._address(answer, format)
-        if not answer.body.size:
-            return (Outcome.FAILED, "empty") if format.type == Type.PAGE or ledger.last_copy(address) else None
-        if format.type == Type.PAGE and answer.body.size > formats.PAGE_LIMIT:
+        address = self._address(response, format)
+        if not response.body.size:
+            return (Outcome.FAILED, "empty") if format.type == Type.PAGE or writer.last_copy(address) else None
+        if format.type == Type.PAGE and response.body.size > formats.PAGE_LIMIT:
             return Outcome.SKIPPED, "too_large"
         if error:
             return Outcome.FAILED, error.reason
-        if page and soft_404.is_missing(page, answer.url):
+        if page and soft_404.is_missing(page, response.url):
             return Outcome.FAILED, "soft_404"
         wants_file = not address.roles & (Role.SEED | Role.LINK | Role.FRAME) or formats.type_by_name(address.url)
         is_shell = page and page.is_shell
-        copy = ledger.last_copy(address) if wants_file or is_shell else None
+        copy = writer.last_copy(address) if wants_file or is_shell else None
         if wants_file and (not address.roles & LINKED or (copy and copy.type != Type.PAGE) or not document.references):
             return Outcome.FAILED, "wrong_type"
-        if is_shell and copy and copy.rendered and copy.sha256 != answer.body.sha256 and not answer.rendered:
+        if is_shell and copy and copy.rendered and copy.sha256 != response.body.sha256 and not response.rendered:
             return Outcome.FAILED, "render_failed"
         return None
 
-    def _address(self, answer: Answer, format: formats.Format) -> Address:
-        return self._ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+    def _address(self, response: ArchivedResponse, format: formats.Format) -> Address:
+        return self._writer.address_of(response.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
 
-    def _keep(self, answer: Answer, format: formats.Format, document: Document) -> None:
-        address = self._address(answer, format)
+    def _keep(self, response: ArchivedResponse, format: formats.Format, document: Document) -> None:
+        address = self._address(response, format)
         if _is_asset(address, format):
             format, document = format._replace(type=Type.ASSET), replace(document, text={})
-        self._ledger.keep(answer, address, format, document)
-        self._originals.note(answer, address.url)
+        self._writer.keep(response, address, format, document)
+        self._originals.note(response, address.url)
 
-    def _keep_inline(self, page: Answer, contents: dict[str, bytes], documents: dict[str, Document]) -> None:
+    def _keep_inline(self, page: ArchivedResponse, contents: dict[str, bytes], documents: dict[str, Document]) -> None:
         for url, content in contents.items():
-            if self._ledger.is_new(url):
+            if self._writer.is_new(url):
                 (body := Body(self._spool)).write(content)
-                image = Answer(url, page.seen, 200, [], body, signed_in=page.signed_in, cookies=page.cookies)
+                image = ArchivedResponse(url, page.seen, 200, [], body, signed_in=page.signed_in, cookies=page.cookies)
                 image.copy_of = page.copy_of
                 self._keep(image, formats.sniff(body.head), documents[url])
 
 
-def _task(answer: Answer) -> _Task:
-    if not answer.body:
-        return _Task(answer)
-    format = formats.sniff(answer.body.head, answer.content_type)
-    body = (answer.rendered if format.type == Type.PAGE else None) or answer.body
-    is_stylesheet = urls.extension(answer.url) == "css" and format.mime.startswith("text/")
+def _task(response: ArchivedResponse) -> _Task:
+    if not response.body:
+        return _Task(response)
+    format = formats.sniff(response.body.head, response.content_type)
+    body = (response.rendered if format.type == Type.PAGE else None) or response.body
+    is_stylesheet = urls.extension(response.url) == "css" and format.mime.startswith("text/")
     reader = reader_for(format, body.size, is_stylesheet=is_stylesheet)
     # An import stores no feed entries. And what a file that is only labelled as HLS lists are not its segments.
     if not reader or format.type == Type.FEED or (format.mime == formats.PLAYLIST.mime and format != formats.PLAYLIST):
-        return _Task(answer, format)
-    content_type = formats.RENDERED if body is answer.rendered else answer.content_type
-    source = Source(answer.url, body.source(), content_type, format, signed_in=bool(answer.cookies))
-    return _Task(answer, format, (reader, source), max(_SECONDS, reader.time_limit(body.size)))
+        return _Task(response, format)
+    content_type = formats.RENDERED if body is response.rendered else response.content_type
+    source = Source(response.url, body.source(), content_type, format, signed_in=bool(response.cookies))
+    return _Task(response, format, (reader, source), max(_SECONDS, reader.time_limit(body.size)))
 
 
 def _is_asset(address: Address, format: formats.Format) -> bool:

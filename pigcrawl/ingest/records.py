@@ -14,7 +14,7 @@ from warcio.recordloader import ArcWarcRecordLoader
 
 from pigcrawl.extract.http.unpacking import UnpackingError
 from pigcrawl.ingest import containers
-from pigcrawl.ingest.containers import Damage, Lines
+from pigcrawl.ingest.containers import Damage, WarcStream
 from pigcrawl.store.vault.body import Body
 
 _FIRST_LINE = re.compile(rb"WARC/(?:1\.[01]|0\.1[78])\r?\n$")
@@ -23,7 +23,7 @@ _CAUSES = {"cut_off": "it is cut short", "bad_response": "it cannot be unpacked"
 
 
 @dataclass
-class Record:
+class WarcRecord:
     type: str
     target: str
     #: The record's own fields, and the HTTP message's if it holds one: both as warcio's `StatusAndHeaders`.
@@ -37,7 +37,7 @@ class _BadRecordError(Exception):
     pass
 
 
-def records(file: IO[bytes], name: str, spool: Path) -> Iterator[Record | Damage]:
+def records(file: IO[bytes], name: str, spool: Path) -> Iterator[WarcRecord | Damage]:
     for stream in containers.streams(file, name):
         if isinstance(stream, Damage):
             yield stream
@@ -50,14 +50,14 @@ def records(file: IO[bytes], name: str, spool: Path) -> Iterator[Record | Damage
 
 
 class _Reader:
-    def __init__(self, stream: Lines, spool: Path) -> None:
+    def __init__(self, stream: WarcStream, spool: Path) -> None:
         self._stream, self._spool = stream, spool
         self._loader = ArcWarcRecordLoader(verify_http=False)
         self._line = b""
         #: Of the record that is being read.
         self.target: str | None = None
 
-    def each(self) -> Iterator[Record | Damage]:
+    def each(self) -> Iterator[WarcRecord | Damage]:
         stream = self._stream
         self._skip_blank_lines()
         while self._line:
@@ -83,7 +83,7 @@ class _Reader:
                 self.target = None
                 yield record
 
-    def _read(self, body: Body) -> Record:
+    def _read(self, body: Body) -> WarcRecord:
         """Raises _BadRecordError."""
         line, self._line = self._line, b"\n"
         if not _FIRST_LINE.match(line):
@@ -115,7 +115,7 @@ class _Reader:
         self._skip_blank_lines()
         if self._line and not has_digest and not _FIRST_LINE.match(self._line):
             raise _BadRecordError("its length is wrong")
-        return Record(parsed.rec_type, self.target or "", parsed.rec_headers, parsed.http_headers, body)
+        return WarcRecord(parsed.rec_type, self.target or "", parsed.rec_headers, parsed.http_headers, body)
 
     def _skip_blank_lines(self) -> None:
         while (line := self._stream.readline()) and not line.strip(b"\0\r\n \t"):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from pigcrawl.extract.urls import identity
-from pigcrawl.ingest.answers import Answer
+from pigcrawl.ingest.responses import ArchivedResponse
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.writing import imports
@@ -23,37 +23,37 @@ class Originals:
         #: By the digest that a record gave: the address that has its bytes, and their SHA-256.
         self._read: dict[str, tuple[str, str]] = {}
 
-    def note(self, answer: Answer, url: str) -> None:
-        if answer.digest and answer.body:
-            self._read.setdefault(answer.digest, (url, answer.body.sha256))
+    def note(self, response: ArchivedResponse, url: str) -> None:
+        if response.digest and response.body:
+            self._read.setdefault(response.digest, (url, response.body.sha256))
 
-    def complete(self, answer: Answer) -> Answer:
+    def complete(self, response: ArchivedResponse) -> ArchivedResponse:
         """Give it its body, or else its refusal. What was noted must have been committed."""
-        assert answer.refers_to
-        url, sha256 = self._read.get(answer.digest, (answer.refers_to[0], None))
+        assert response.refers_to
+        url, sha256 = self._read.get(response.digest, (response.refers_to[0], None))
         rows = imports.copies(self._catalog, {url, identity.without_tracking(url)})
         for row in (row for row in rows if self._vault.exists(row.sha256)):
             path = self._vault.path(row.sha256)
-            is_proved = row.sha256 == sha256 if sha256 else _has_digest(path, answer.digest)
-            if is_proved or (not sha256 and _may_be(row, answer)):
-                answer.body = StoredBody(path, row.sha256, row.md5)
+            is_proved = row.sha256 == sha256 if sha256 else _has_digest(path, response.digest)
+            if is_proved or (not sha256 and _may_be(row, response)):
+                response.body = StoredBody(path, row.sha256, row.md5)
                 # Only if a visitor got the very same bytes are they shown to be public.
-                if row.signed_in and not (is_proved and answer.is_anonymous):
-                    answer.signed_in |= row.made_by != self._job_id
-                    answer.copy_of = row.url
-                answer.headers = answer.headers if answer.content_type else list(map(tuple, row.headers))
-                return answer
-        answer.refusal = Outcome.FAILED, "no_original"
-        return answer
+                if row.signed_in and not (is_proved and response.is_anonymous):
+                    response.signed_in |= row.made_by != self._job_id
+                    response.copy_of = row.url
+                response.headers = response.headers if response.content_type else list(map(tuple, row.headers))
+                return response
+        response.refusal = Outcome.FAILED, "no_original"
+        return response
 
 
-def _may_be(row: imports.CaptureRow, answer: Answer) -> bool:
+def _may_be(row: imports.CaptureRow, response: ArchivedResponse) -> bool:
     """A digest is of the bytes as they travelled, so it cannot be checked for those that came packed or in chunks."""
-    assert answer.refers_to
-    if answer.digest and dict(row.headers).keys().isdisjoint(("Content-Encoding", "Transfer-Encoding")):
+    assert response.refers_to
+    if response.digest and dict(row.headers).keys().isdisjoint(("Content-Encoding", "Transfer-Encoding")):
         return False
-    then = answer.refers_to[1]
-    return bool(row.first_seen - _SLACK < (then or answer.seen) and (not then or then < row.last_seen + _SLACK))
+    then = response.refers_to[1]
+    return bool(row.first_seen - _SLACK < (then or response.seen) and (not then or then < row.last_seen + _SLACK))
 
 
 def _has_digest(path: Path, digest: str) -> bool:

@@ -26,25 +26,24 @@ def plain(query: str) -> str:
     return " ".join(text.split())
 
 
-def search(address: str, words: str, most: int, timeout: float) -> tuple[list[str], str | None]:
+def search(engine_url: str, words: str, most: int, timeout: float) -> tuple[list[str], str | None]:
     """The first results, and why there are no more if it broke off. Raises PigcrawlError if it gives none."""
     import requests
 
     if not re.search(r"\w", words):
         raise ArgumentError("give search: the words to ask the search engine for")
-    endpoint, found = re.sub(r"(?:/search)?/?(?:\?.*)?$", "", address, count=1) + "/search", dict[str, None]()
-    asked = {"params": {"q": words, "format": "json"}, "headers": {"User-Agent": f"pigcrawl/{__version__}"}}
+    endpoint, found = re.sub(r"(?:/search)?/?(?:\?.*)?$", "", engine_url, count=1) + "/search", dict[str, None]()
+    headers = {"User-Agent": f"pigcrawl/{__version__}"}
     problem = None
     for page in range(1, _MOST_PAGES + 1):
         before = len(found)
         try:
-            answer = requests.get(
-                endpoint, params=asked["params"] | {"pageno": str(page)}, headers=asked["headers"], timeout=timeout
-            )
-            if answer.ok:
-                problem = _take(answer.json(), found)
+            params = {"q": words, "format": "json", "pageno": str(page)}
+            response = requests.get(endpoint, params=params, headers=headers, timeout=timeout)
+            if response.ok:
+                problem = _take(response.json(), found)
             else:
-                problem = f"it answered {answer.status_code}{_HINTS.get(answer.status_code, '')}"
+                problem = f"it answered {response.status_code}{_HINTS.get(response.status_code, '')}"
         except (requests.JSONDecodeError, LookupError, TypeError, AttributeError, RecursionError):
             problem = "its answer is not SearXNG's JSON"
         except requests.RequestException as error:
@@ -54,14 +53,14 @@ def search(address: str, words: str, most: int, timeout: float) -> tuple[list[st
             break
         time.sleep(_PAUSE)
     if problem and not found:
-        raise PigcrawlError(f"cannot search {address}: {problem}")
+        raise PigcrawlError(f"cannot search {engine_url}: {problem}")
     return list(found)[:most], problem and f"The search ended after {len(found):,} results: {problem}."
 
 
-def _take(answer: Any, found: dict[str, None]) -> str | None:
+def _take(response: Any, found: dict[str, None]) -> str | None:
     """Add a page's results. Returns why it has none, if the engines behind SearXNG have failed."""
-    for result in answer["results"]:
+    for result in response["results"]:
         if isinstance(written := result.get("url"), str) and (url := urls.resolve(written, written)):
             found[identity.clean(url).url] = None
-    failed = ", ".join(": ".join(map(str, each)) for each in answer.get("unresponsive_engines") or ())
-    return f"its engines failed ({failed:.200})" if failed and not answer["results"] else None
+    failed = ", ".join(": ".join(map(str, each)) for each in response.get("unresponsive_engines") or ())
+    return f"its engines failed ({failed:.200})" if failed and not response["results"] else None

@@ -85,8 +85,8 @@ def read_seeds(
 
 def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tuple[Row, Seed | None]], list[str]]:
     """Each row of a list with its seed, and notes on the file. Raises ArgumentError if it has no seed."""
-    listing = read_list(path, lambda written: bool(read(written)))
-    listed = [(row, read(row.written)) for row in listing.rows]
+    seed_list = read_list(path, lambda written: bool(read(written)))
+    listed = [(row, read(row.written)) for row in seed_list.rows]
     complaints = [
         f"Left out line {row.line} of {path.name}: "
         + (f"{without_login(row.written)[:100]!r} is not a web address." if row.written else "it has no address.")
@@ -99,7 +99,7 @@ def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tupl
         lines = [str(row.line) for row, seed in listed if not seed][_COMPLAINTS:]
         more = ", ".join(lines[:_LINES_NAMED]) + ", …" * (len(lines) > _LINES_NAMED)
         complaints[_COMPLAINTS:] = [f"Left out {len(lines):,} more such lines: {more}"]
-    return listed, [*listing.notes, *complaints]
+    return listed, [*seed_list.notes, *complaints]
 
 
 def is_bare(written: str) -> bool:

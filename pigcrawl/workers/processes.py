@@ -97,7 +97,7 @@ class _Worker(asyncio.Protocol):
         while len(received) >= LENGTH.size and len(received) >= (end := LENGTH.size + LENGTH.unpack_from(received)[0]):
             succeeded, value = pickle.loads(received[LENGTH.size : end])
             del received[:end]
-            self._answer(value if succeeded else WorkerError(value))
+            self._resolve(value if succeeded else WorkerError(value))
 
     def connection_lost(self, error: Exception | None) -> None:
         if self._is_closed:
@@ -106,16 +106,16 @@ class _Worker(asyncio.Protocol):
         if self.calls:
             deaths = self._deaths[self.calls[0][1]] = self._deaths.get(self.calls[0][1], 0) + 1
             if code == -signal.SIGPROF:
-                self._answer(TooSlowError())
+                self._resolve(TooSlowError())
             elif code >= 0 or deaths >= _TRIES:
-                self._answer(WorkerError(f"a worker ended with code {code}"))
+                self._resolve(WorkerError(f"a worker ended with code {code}"))
             else:
                 # At the back, it is not blamed again if the next process is killed too.
                 self.calls.rotate(-1)
         self._start()
         self._connect()
 
-    def _answer(self, value: object) -> None:
+    def _resolve(self, value: object) -> None:
         _, result = self.calls.popleft()
         if not result.done():
             result.set_exception(value) if isinstance(value, WorkerError) else result.set_result(value)

@@ -28,15 +28,15 @@ def is_web(written):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="list.csv", is_address=is_web):
+    def read(content, name="list.csv", is_url=is_web):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_list(tmp_path / name, is_address)
+        return read_list(tmp_path / name, is_url)
 
     return read
 
 
-def pairs(listing):
-    return [(row.written, row.identifier) for row in listing.rows]
+def pairs(seed_list):
+    return [(row.written, row.identifier) for row in seed_list.rows]
 
 
 def book(*rows, change=None, **others):
@@ -105,8 +105,8 @@ TABLES = {
 @pytest.mark.parametrize("name", ["list.csv", "list.txt", "list.xlsx"])
 @pytest.mark.parametrize("content", TABLES.values(), ids=TABLES)
 def test_a_table_is_read_without_a_word(read, content, name):
-    listing = read(content, name)
-    assert (pairs(listing), listing.notes) == (FIRMS, [])
+    seed_list = read(content, name)
+    assert (pairs(seed_list), seed_list.notes) == (FIRMS, [])
 
 
 @pytest.mark.parametrize(
@@ -138,9 +138,9 @@ def test_a_table_is_read_without_a_word(read, content, name):
     ],
 )
 def test_a_guess_is_noted(read, content, rows, note):
-    listing = read(content)
-    assert pairs(listing) == rows
-    assert note in " ".join(listing.notes)
+    seed_list = read(content)
+    assert pairs(seed_list) == rows
+    assert note in " ".join(seed_list.notes)
 
 
 @pytest.mark.parametrize(
@@ -162,8 +162,8 @@ def test_a_guess_is_noted(read, content, rows, note):
     ],
 )
 def test_addresses_alone(read, name, content):
-    listing = read(content, name)
-    assert (pairs(listing), listing.notes) == ([(A, None), (B, None)], [])
+    seed_list = read(content, name)
+    assert (pairs(seed_list), seed_list.notes) == ([(A, None), (B, None)], [])
 
 
 def test_bad_rows_are_kept_with_their_lines(read):
@@ -189,8 +189,8 @@ def test_identifiers_stay_as_typed(read):
 
 
 def test_a_long_list_whose_addresses_and_accents_come_late(read):
-    listing = read("id,url\n" + "1,\n" * 70_000 + "2,a.test\n" * 1000 + "Łódź,b.test\n")
-    assert (len(listing.rows), listing.rows[-1]) == (71_001, (71_002, "b.test", "Łódź"))
+    seed_list = read("id,url\n" + "1,\n" * 70_000 + "2,a.test\n" * 1000 + "Łódź,b.test\n")
+    assert (len(seed_list.rows), seed_list.rows[-1]) == (71_001, (71_002, "b.test", "Łódź"))
 
 
 @pytest.mark.parametrize(
@@ -204,9 +204,9 @@ def test_a_long_list_whose_addresses_and_accents_come_late(read):
     ],
 )
 def test_accents_survive(read, encoding, identifier, address):
-    listing = read(f"id;url\r\n{identifier};{address}\r\n".encode(encoding))
-    assert pairs(listing) == [(address, identifier)]
-    assert [identifier in note for note in listing.notes] == ([] if "utf" in encoding else [True])
+    seed_list = read(f"id;url\r\n{identifier};{address}\r\n".encode(encoding))
+    assert pairs(seed_list) == [(address, identifier)]
+    assert [identifier in note for note in seed_list.notes] == ([] if "utf" in encoding else [True])
 
 
 @pytest.mark.parametrize(
@@ -218,8 +218,8 @@ def test_accents_survive(read, encoding, identifier, address):
     ],
 )
 def test_repositories_among_words_that_could_be_hosts(read, content):
-    listing = read(content, is_address=lambda written: repositories.parse(written) is not None)
-    assert [row.written for row in listing.rows] == ["git@forge.test:a/b.git", "https://github.com/c/d"]
+    seed_list = read(content, is_url=lambda written: repositories.parse(written) is not None)
+    assert [row.written for row in seed_list.rows] == ["git@forge.test:a/b.git", "https://github.com/c/d"]
 
 
 @pytest.mark.parametrize(
@@ -289,9 +289,9 @@ def test_merged_and_hidden_rows(read):
         sheet.merge_cells("A2:A3")
         sheet.row_dimensions[3].hidden = True
 
-    listing = read(book(["id", "url"], ["007", A], [None, "b.test"], change=change))
-    assert pairs(listing) == [(A, "007"), ("b.test", "007")]
-    assert listing.notes == ["In list.csv, read the rows that are hidden or filtered out too: line 3."]
+    seed_list = read(book(["id", "url"], ["007", A], [None, "b.test"], change=change))
+    assert pairs(seed_list) == [(A, "007"), ("b.test", "007")]
+    assert seed_list.notes == ["In list.csv, read the rows that are hidden or filtered out too: line 3."]
 
 
 @pytest.mark.parametrize(
@@ -311,9 +311,9 @@ def test_sheets_as_other_programs_write_them(read, old, new):
 
 def test_the_sheet_with_the_list_is_read_and_the_others_are_named(read):
     firms = [["id", "url"], ["007", A], [8, "b.test"]]
-    listing = read(book(["From", "kvk.test"], Firms=firms, Empty=[], Old=[["url"], ["c.test"]]), "list.xlsx")
-    assert pairs(listing) == FIRMS
-    assert ["'Firms' and left out 'Sheet', 'Old';" in note for note in listing.notes] == [True]
+    seed_list = read(book(["From", "kvk.test"], Firms=firms, Empty=[], Old=[["url"], ["c.test"]]), "list.xlsx")
+    assert pairs(seed_list) == FIRMS
+    assert ["'Firms' and left out 'Sheet', 'Old';" in note for note in seed_list.notes] == [True]
 
 
 @given(
@@ -329,19 +329,19 @@ def test_whatever_a_csv_writer_saves_is_read_back(tmp_path_factory, names, order
         writer = csv.DictWriter(file, order, delimiter=separator, quoting=quoting)
         writer.writeheader()
         writer.writerows(rows)
-    listing = read_list(path, is_web)
-    assert (pairs(listing), listing.notes) == ([(row["url"], row["id"]) for row in rows], [])
+    seed_list = read_list(path, is_web)
+    assert (pairs(seed_list), seed_list.notes) == ([(row["url"], row["id"]) for row in rows], [])
 
 
 @pytest.mark.parametrize("name", ["firms.ods", "firms.xls"])
 def test_other_workbooks_as_libreoffice_saves_them(name):
-    listing = read_list(Path(__file__).parents[1] / "fixtures" / name, lambda written: bool(web_seed(written)))
-    assert listing.rows == [
+    seed_list = read_list(Path(__file__).parents[1] / "fixtures" / name, lambda written: bool(web_seed(written)))
+    assert seed_list.rows == [
         (4, "www.a.test", "007"),
         (5, "https://b.test/x?p=1,2", "8"),
         (7, "n/a", "É-9"),
         (8, "bücher.test", "12345678901"),
     ]
-    assert listing.notes == [
+    assert seed_list.notes == [
         f"In {name}, read the number on line 5 and 1 more with no format; save it as .xlsx for 007."
     ]

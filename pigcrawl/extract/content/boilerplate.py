@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.elements import Elements
 
-_FURNITURE = (
+_BOILERPLATE = (
     "nav, select, button, [role=navigation], [role=menu], [role=menubar], [role=search], [role=complementary],"
     "[role=banner], [role=contentinfo], :is(header, footer):not(article *, main *, section *, [role=main] *),"
     "aside:not([role=note], [role^=doc-], [class*=note], article *)"
@@ -21,7 +21,7 @@ _NAMED = re.compile(
     r"(?![a-z])|(?P<menu>menu(?![a-z]))"
 )
 # Such a name describes the page's layout, or what the element holds besides.
-_OF_THE_LAYOUT = re.compile(r"(?:has|with|no|without|layout|page|content|wy)[-_].*(?:bar|nav.*|menu)$|.*content")
+_LAYOUT_NAME = re.compile(r"(?:has|with|no|without|layout|page|content|wy)[-_].*(?:bar|nav.*|menu)$|.*content")
 _CONTENT = "main, [role=main], h1"
 _OPEN, _CLOSE = "\x03", "\x04"
 _LINK = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
@@ -40,8 +40,8 @@ def running_text(tree: LexborHTMLParser) -> str:
     if not tree.body:
         return ""
     whole = text.prose_length(tree.body)
-    named = (node for node in tree.body.css("[id], [class]") if node.tag != "body" and _is_named_furniture(node))
-    for node in [*tree.css(_FURNITURE), *named]:
+    named = (node for node in tree.body.css("[id], [class]") if node.tag != "body" and _is_named_boilerplate(node))
+    for node in [*tree.css(_BOILERPLATE), *named]:
         # A wrapper may be named for its side bar, and an element that is never closed holds the rest of the page.
         is_most = node.tag not in ("footer", "aside") and text.prose_length(node) > max(_PROSE, 0.6 * whole)
         if node.tag == "header" and not is_most and not node.css_first("main, article"):
@@ -57,12 +57,12 @@ def running_text(tree: LexborHTMLParser) -> str:
         if len(link.text()) < _PROSE:
             link.insert_before(_OPEN)
             link.insert_after(_CLOSE)
-    return "\n".join(_MARKS.sub("", line) for line in _lines(text.page_text(tree)) if not _is_of_a_menu(line))
+    return "\n".join(_MARKS.sub("", line) for line in _lines(text.page_text(tree)) if not _is_menu_line(line))
 
 
-def _is_named_furniture(node: LexborNode) -> bool:
+def _is_named_boilerplate(node: LexborNode) -> bool:
     names = f"{node.attrs.sget('id')} {node.attrs.sget('class')}".lower().split()
-    found = [match for name in names if (match := _NAMED.search(name)) and not _OF_THE_LAYOUT.match(name)]
+    found = [match for name in names if (match := _NAMED.search(name)) and not _LAYOUT_NAME.match(name)]
     # A restaurant's menu is its content, and a heading may have an id that is made of its words.
     if not found or node.tag in ("section", "article", "dt", "span", "a", "p") or (node.tag or "").startswith("h"):
         return False
@@ -79,7 +79,7 @@ def _lines(marked: str) -> list[str]:
     return lines
 
 
-def _is_of_a_menu(line: str) -> bool:
+def _is_menu_line(line: str) -> bool:
     if _OPEN not in line:
         return False
     loose = len(_WORD.findall(_LINK.sub(" ", line)))

@@ -31,7 +31,7 @@ MARKDOWN_STYLE: dict[str, Any] = {
     "table_infer_header": True,
 }
 _MENUS = "nav, [role=navigation], [role=contentinfo], body > footer"
-_FURNITURE = (
+_BOILERPLATE = (
     "script, style, template, iframe, svg, button, select, nav, aside, [role=navigation], [role=search],"
     "[role=banner], [role=contentinfo], :is(header, footer):not(article *, main *), .navheader, .navfooter,"
     "a.headerlink"
@@ -86,7 +86,7 @@ def markdown(body: bytes, url: str, content_type: str = "") -> str:
     encoding, html = text.decode(body, content_type, url)
     tree = LexborHTMLParser(html)
     base = base_url(tree, url)
-    for node in tree.css(_FURNITURE):
+    for node in tree.css(_BOILERPLATE):
         node.decompose(recursive=False)
     # Each is an element's attribute, its absolute address, and a fragment.
     found: list[tuple[LexborNode, str, str | None, str]] = []
@@ -101,12 +101,9 @@ def markdown(body: bytes, url: str, content_type: str = "") -> str:
             found.append((node, "poster", urls.resolve(base, poster), ""))
     cleaned = identity.without_sessions({target for _, _, target, _ in found if target}, url)
     for node, attribute, target, fragment in found:
-        _point(node, attribute, target and (cleaned[target].url if target in cleaned else target) + fragment)
+        link = (cleaned[target].url if target in cleaned else target) + fragment if target else ""
+        # These characters would end a Markdown link early.
+        node.attrs[attribute] = link.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
     content = tree.css_first("main, [role=main]") or tree.body
     markup = (content and content.html) or ""
     return markdownify(markup, **MARKDOWN_STYLE).strip()
-
-
-def _point(node: LexborNode, attribute: str, url: str | None) -> None:
-    # These characters would end the link early.
-    node.attrs[attribute] = (url or "").replace("(", "%28").replace(")", "%29").replace(" ", "%20")

@@ -43,7 +43,7 @@ class Feed:
     parts: list[str] = field(default_factory=list)
 
 
-def mended_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
+def repaired_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
     """The name of a feed's or a sitemap's root element, and the document from there on; None if it has no such root.
 
     The document is in UTF-8, with stray `&` and HTML's entities put right.
@@ -53,10 +53,10 @@ def mended_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
     start = next((found for found in _START.finditer(written) if found.lastgroup), None)
     if not start or start["page"]:
         return None
-    return start["root"], _AMPERSAND.sub(_mend, written[start.start() :]).strip().encode()
+    return start["root"], _AMPERSAND.sub(_repair, written[start.start() :]).strip().encode()
 
 
-def _mend(found: re.Match[str]) -> str:
+def _repair(found: re.Match[str]) -> str:
     if found[0].startswith("<"):
         return found[0]
     if found[1] in html5:
@@ -67,7 +67,7 @@ def _mend(found: re.Match[str]) -> str:
     return "&amp;" + found[0][1:]
 
 
-def moment(written: object) -> str:
+def iso_date(written: object) -> str:
     """An ISO 8601 date in UTC; empty if `written` is none."""
     try:
         parsed = datetime.fromisoformat(str(written).strip())

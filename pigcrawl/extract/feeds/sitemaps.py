@@ -7,7 +7,7 @@ from contextlib import suppress
 from lxml import etree
 
 from pigcrawl.extract import urls
-from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, moment
+from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, iso_date
 from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context
@@ -17,7 +17,7 @@ _FILES = {"loc": Role.IMAGE, "thumbnail_loc": Role.IMAGE, "content_loc": Role.VI
 
 
 def read_sitemap(xml: bytes, url: str) -> Feed:
-    listing = Feed("sitemap")
+    feed = Feed("sitemap")
     elements = etree.iterparse(
         io.BytesIO(xml),
         tag=("{*}url", "{*}sitemap"),
@@ -31,13 +31,13 @@ def read_sitemap(xml: bytes, url: str) -> Feed:
             fields = _fields(element)
             target = urls.resolve(url, fields["loc"]) if fields.get("loc") else None
             if target and _name(element) == "sitemap":
-                listing.parts.append(target)
+                feed.parts.append(target)
             elif target:
-                listing.entries.append(
-                    FeedItem(target, updated=moment(fields.get("lastmod")), media=[*_media(element, url)])
+                feed.entries.append(
+                    FeedItem(target, updated=iso_date(fields.get("lastmod")), media=[*_media(element, url)])
                 )
             element.clear()
-    return listing
+    return feed
 
 
 def read_lines(body: bytes, content_type: str) -> Feed | None:

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.feeds import sitemaps
-from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, mended_xml, moment
+from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, iso_date, repaired_xml
 from pigcrawl.extract.html import inline, text
 from pigcrawl.extract.html.page import read_page
 from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
@@ -34,15 +34,15 @@ def read_feed(body: bytes, url: str, content_type: str = "") -> Feed | None:
     if body.startswith(b"\x1f\x8b"):
         body, content_type = _unpacked(body), ""
     if b"jsonfeed.org" in body and (written := text.decode(body, content_type)[1].lstrip()).startswith("{"):
-        listing: Feed | None = _json_feed(_json(written), url)
-    elif found := mended_xml(body, content_type):
+        feed: Feed | None = _json_feed(_json(written), url)
+    elif found := repaired_xml(body, content_type):
         root, xml = found
-        listing = sitemaps.read_sitemap(xml, url) if root in ("urlset", "sitemapindex") else _xml_feed(xml, url)
+        feed = sitemaps.read_sitemap(xml, url) if root in ("urlset", "sitemapindex") else _xml_feed(xml, url)
     else:
-        listing = sitemaps.read_lines(body, content_type)
-    for entry in listing.entries if listing else ():
+        feed = sitemaps.read_lines(body, content_type)
+    for entry in feed.entries if feed else ():
         entry.url = entry.url and identity.clean(entry.url).url
-    return listing
+    return feed
 
 
 def _unpacked(body: bytes) -> bytes:
@@ -73,24 +73,22 @@ def _xml_feed(xml: bytes, url: str) -> Feed:
 
     # Given bytes that look like a path, it would open that file.
     headers = {"content-location": url, "content-type": "application/xml; charset=utf-8"}
-    feed = feedparser.parse(io.BytesIO(xml), response_headers=headers, sanitize_html=False)
-    listing = Feed("feed", _plain(feed.feed.get("title", "")))
-    for item in feed.entries:
+    parsed = feedparser.parse(io.BytesIO(xml), response_headers=headers, sanitize_html=False)
+    feed = Feed("feed", _plain(parsed.feed.get("title", "")))
+    for item in parsed.entries:
         links = item.get("links", [])
         alternates = [link for link in links if link.get("rel") == "alternate" and link.get("href")]
         link = min(alternates, key=lambda link: "html" not in link.get("type", ""))["href"] if alternates else None
-        entry = FeedItem(
-            _address(url, link or _permalink(xml, item)), _plain(item.get("title", "")), id=item.get("id", "")
-        )
-        entry.author = item.get("author") or feed.feed.get("author", "")
+        entry = FeedItem(_url(url, link or _permalink(xml, item)), _plain(item.get("title", "")), id=item.get("id", ""))
+        entry.author = item.get("author") or parsed.feed.get("author", "")
         entry.published, entry.updated = _time(item, "published_parsed"), _time(item, "updated_parsed")
         files = [(each.get("href"), each.get("type")) for each in links if each.get("rel") == "enclosure"]
         files += [(each.get("url"), each.get("medium") or each.get("type")) for each in item.get("media_content", [])]
         files += [(each.get("url"), "image") for each in item.get("media_thumbnail", [])]
         files += [(item.get("image", {}).get("href"), "image")]
         html = item["content"][0].get("value", "") if item.get("content") else item.get("summary", "")
-        listing.entries.append(_complete(entry, html, files, url))
-    return listing
+        feed.entries.append(_complete(entry, html, files, url))
+    return feed
 
 
 def _permalink(xml: bytes, item: Any) -> str | None:
@@ -102,18 +100,18 @@ def _permalink(xml: bytes, item: Any) -> str | None:
     return guid if may_be_one and any(form.encode() in xml for form in (guid, guid.replace("&", "&amp;"))) else None
 
 
-def _json_feed(feed: dict[str, Any], url: str) -> Feed:
-    listing = Feed("feed", _string(feed, "title"))
-    for item in _objects(feed.get("items")):
-        authors = _authors(item) or _authors(feed)
+def _json_feed(parsed: dict[str, Any], url: str) -> Feed:
+    feed = Feed("feed", _string(parsed, "title"))
+    for item in _objects(parsed.get("items")):
+        authors = _authors(item) or _authors(parsed)
         link = _string(item, "url") or _string(item, "external_url")
-        entry = FeedItem(_address(url, link), _string(item, "title"), authors, id=_string(item, "id"))
-        entry.published, entry.updated = moment(item.get("date_published")), moment(item.get("date_modified"))
+        entry = FeedItem(_url(url, link), _string(item, "title"), authors, id=_string(item, "id"))
+        entry.published, entry.updated = iso_date(item.get("date_published")), iso_date(item.get("date_modified"))
         entry.text = _string(item, "content_text") or _string(item, "summary")
         files = [(_string(each, "url"), _string(each, "mime_type")) for each in _objects(item.get("attachments"))]
         files += [(_string(item, name), "image") for name in ("image", "banner_image")]
-        listing.entries.append(_complete(entry, _string(item, "content_html"), files, url))
-    return listing
+        feed.entries.append(_complete(entry, _string(item, "content_html"), files, url))
+    return feed
 
 
 def _complete(entry: FeedItem, html: str, files: Iterable[tuple[str | None, str | None]], base: str) -> FeedItem:
@@ -122,7 +120,7 @@ def _complete(entry: FeedItem, html: str, files: Iterable[tuple[str | None, str 
     entry.text = content.text or entry.text
     said = Context(title=entry.title, nearby=text.squeeze(entry.text)[:_SUMMARY])
     for written, kind in files:
-        if url := _address(base, written):
+        if url := _url(base, written):
             role = next((role for type, role in MEDIA_ROLES.items() if (kind or "").startswith(type)), Role.DOWNLOAD)
             entry.media.append((Reference(url, role), said))
     embedded = {reference.url: reference for reference in content.references if reference.role in MEDIA_ROLES.values()}
@@ -132,14 +130,14 @@ def _complete(entry: FeedItem, html: str, files: Iterable[tuple[str | None, str 
     return entry
 
 
-def _address(base: str, written: str | None) -> str | None:
+def _url(base: str, written: str | None) -> str | None:
     return urls.resolve(base, written) if written and written.strip() else None
 
 
 def _time(item: Any, name: str) -> str:
     # As a plain dict, since feedparser answers for a missing `updated` with `published`.
     parts = dict.get(item, name)
-    return moment("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*parts)) if parts else ""
+    return iso_date("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*parts)) if parts else ""
 
 
 def _plain(html: str) -> str:

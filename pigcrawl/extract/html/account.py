@@ -59,10 +59,10 @@ def is_sign_in(url: str) -> bool:
 def read_account(tree: LexborHTMLParser, headings: str) -> tuple[SignInState, list[str]]:
     """The page's look, and the targets of the links that say "sign out", as written."""
     controls = [(node, _words(node)) for node in tree.css("a[href], button, input[type=submit i]")]
-    exits = [node for node, words in controls if _is_exit(node, words)]
+    sign_outs = [node for node, words in controls if _is_sign_out_control(node, words)]
     targets = [node.attrs.sget("href") or node.attrs.sget("action") for node in tree.css("a[href], form[action]")]
-    if exits or any(_SURELY_OUT.search(target) for target in targets):
-        return SignInState.SIGNED_IN, [node.attrs.sget("href") for node in exits if node.tag == "a"]
+    if sign_outs or any(_SURELY_OUT.search(target) for target in targets):
+        return SignInState.SIGNED_IN, [node.attrs.sget("href") for node in sign_outs if node.tag == "a"]
     if tree.css_first("input[type=password i]"):
         is_bare = len(controls) < _FORM_LINKS and len(text.words(tree.body) if tree.body else "") < _FORM_TEXT
         return SignInState.WALL if is_bare or _SAYS_IN.search(headings) else SignInState.SIGNED_OUT, []
@@ -70,7 +70,7 @@ def read_account(tree: LexborHTMLParser, headings: str) -> tuple[SignInState, li
     return SignInState.SIGNED_OUT if is_offered else SignInState.PLAIN, []
 
 
-def _is_exit(node: LexborNode, words: str) -> bool:
+def _is_sign_out_control(node: LexborNode, words: str) -> bool:
     """A user's name may follow. "Logout tips" is told from that by its address."""
     said = _SAYS_OUT.fullmatch(words)
     return bool(said and not (said["name"] and said["name"].lower() in node.attrs.sget("href").lower()))
@@ -78,8 +78,8 @@ def _is_exit(node: LexborNode, words: str) -> bool:
 
 def _words(node: LexborNode) -> str:
     said = text.words(node) or node.attrs.sget("value") or node.attrs.sget("aria-label") or node.attrs.sget("title")
-    picture = None if said else node.css_first("img")
-    return (picture.attrs.sget("alt") or picture.attrs.sget("title") if picture else said)[:100]
+    image = None if said else node.css_first("img")
+    return (image.attrs.sget("alt") or image.attrs.sget("title") if image else said)[:100]
 
 
 def _local(url: str) -> str:

@@ -28,13 +28,13 @@ class Surroundings:
         self._words: dict[int, str] = {}
         self._nearby: dict[int, str] = {}
         # For each node that holds pictures: how many, counted up to 2.
-        self._pictures: dict[int, int] = {}
-        for picture in elements.css("img:not(noscript *), video, audio"):
-            for holder in _lineage(picture):
-                count = self._pictures.get(holder.mem_id, 0)
+        self._images: dict[int, int] = {}
+        for image in elements.css("img:not(noscript *), video, audio"):
+            for holder in _lineage(image):
+                count = self._images.get(holder.mem_id, 0)
                 if count == 2:
                     break
-                self._pictures[holder.mem_id] = count + 1
+                self._images[holder.mem_id] = count + 1
         self._captions = _first_within(elements.css(_CAPTIONS))
         tags = sorted({node.tag for node in marked if node.tag and node.tag.isalnum()})
         in_order = elements.css(", ".join([*_HEADINGS, *tags]))
@@ -69,9 +69,9 @@ class Surroundings:
 
     def _card(self, node: LexborNode) -> Iterator[LexborNode]:
         """The nearest ancestors that hold no other picture."""
-        own = self._pictures.get(node.mem_id, 0) or int(node.tag != "a")
-        for holder in islice(_ancestors(node), _CAPTION_LEVELS):
-            if holder.tag == "body" or self._pictures.get(holder.mem_id, 0) > own:
+        own = self._images.get(node.mem_id, 0) or int(node.tag != "a")
+        for holder in islice(_lineage(node.parent), _CAPTION_LEVELS):
+            if holder.tag == "body" or self._images.get(holder.mem_id, 0) > own:
                 return
             yield holder
 
@@ -85,7 +85,7 @@ class Surroundings:
                 if len(self._text(holder)) > 2 * LABEL:
                     break
                 return self._text(caption)
-        for holder in _ancestors(node):
+        for holder in _lineage(node.parent):
             if holder.tag == "figure" and (caption := holder.css_first("figcaption")):
                 return self._text(caption)
             if holder.tag == "td" and not self._text(holder):
@@ -96,19 +96,19 @@ class Surroundings:
         """Old galleries put a row of captions under a row of pictures."""
         column = sum(1 for sibling in _siblings(cell, "prev") if sibling.tag == "td")
         row = cell.parent and next((sibling for sibling in _siblings(cell.parent, "next") if sibling.tag == "tr"), None)
-        if not row or row.mem_id in self._pictures:
+        if not row or row.mem_id in self._images:
             return ""
         cells = [child for child in row.iter() if child.tag == "td"]
         return self._text(cells[column]) if column < len(cells) else ""
 
     def _caption_in_a_row(self, node: LexborNode) -> str:
         """Where pictures and short texts take turns and a text comes last, each text is about the picture before it."""
-        while node.parent and self._pictures.get(node.parent.mem_id) == 1 and not self._text(node.parent):
+        while node.parent and self._images.get(node.parent.mem_id) == 1 and not self._text(node.parent):
             node = node.parent
-        if not node.parent or self._pictures.get(node.parent.mem_id) != 2 or self._text(node):
+        if not node.parent or self._images.get(node.parent.mem_id) != 2 or self._text(node):
             return ""
         last = node.parent.last_child
-        if not last or last.mem_id in self._pictures or not (self._run(last, "prev") or self._text(last)):
+        if not last or last.mem_id in self._images or not (self._run(last, "prev") or self._text(last)):
             return ""
         after = self._run(node, "next")
         return after if len(after) < NEARBY // 2 else ""
@@ -118,7 +118,7 @@ class Surroundings:
         for holder in self._card(node):
             if own := self._titles.get(holder.mem_id):
                 # A card's heading may come after its picture.
-                is_inside = above and any(ancestor.mem_id == holder.mem_id for ancestor in _ancestors(above))
+                is_inside = above and any(ancestor.mem_id == holder.mem_id for ancestor in _lineage(above.parent))
                 if not is_inside and len(self._text(holder)) <= LABEL:
                     return self._text(own)
                 break
@@ -145,7 +145,7 @@ class Surroundings:
         parts: list[str] = []
         length = 0
         for sibling in islice(_siblings(node, direction), _SIBLINGS):
-            if sibling.mem_id in self._pictures:
+            if sibling.mem_id in self._images:
                 break
             text = sibling.text() if sibling.is_text_node or sibling.is_element_node else ""
             starts_section = length > 0 and sibling.mem_id in self._titles
@@ -184,16 +184,11 @@ def _first_within(nodes: list[LexborNode]) -> dict[int, LexborNode]:
     return first
 
 
-def _lineage(node: LexborNode) -> Iterator[LexborNode]:
-    yield node
-    yield from _ancestors(node)
-
-
-def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    parent = node.parent
-    while parent is not None and parent.is_element_node:
-        yield parent
-        parent = parent.parent
+def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:
+    """Yield an element, and then its ancestors."""
+    while node is not None and node.is_element_node:
+        yield node
+        node = node.parent
 
 
 def _siblings(node: LexborNode, direction: str) -> Iterator[LexborNode]:

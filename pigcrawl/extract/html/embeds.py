@@ -18,7 +18,7 @@ _ELEMENTS = (
 _LAZY_WORDS = "src|lazy|orig|img|image|thumb|poster|bg|background|echo|interchange"
 _LAZY_ATTRIBUTE = re.compile(rf"data-[a-z0-9-]{{0,40}}?(?:{_LAZY_WORDS})[a-z0-9-]{{0,40}}(?==)")
 _LAZY_NAME = re.compile(f"{_LAZY_WORDS}|full|large|zoom|hi-?res|retina|url|file")
-_NOT_AN_ADDRESS = re.compile("name|title|caption|descr|meta|alt|link|href|size|type|original-(?:width|height)")
+_NOT_A_URL = re.compile("name|title|caption|descr|meta|alt|link|href|size|type|original-(?:width|height)")
 # On a picture these hold its address, however that looks.
 _LAZY_SOURCE = re.compile(r".*src|data-(?:original|lazy|lazyload|lazy-load|echo)")
 _MOST_LAZY_NAMES = 30
@@ -41,10 +41,10 @@ _PRELOADED = {"image": Role.IMAGE, "video": Role.VIDEO, "audio": Role.AUDIO, "st
 _FEED_TYPE = re.compile(r"\s*application/(?:(?:rss|atom|rdf)\+xml|feed\+json)", re.I)
 _NOT_FILES = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "edituri", "webmention", "shortlink"})
 
-_PICTURE = r"\.(?:a?png|avif|bmp|gif|jpe?g|jxl|svg|tiff?|webp)"
-_PICTURE_NAME = re.compile(rf"[^{{}}<>\[\]]+{_PICTURE}(?:[?#&]\S*)?", re.I)
-_PICTURE_IN_A_LIST = re.compile(rf"""(?<![^\s\[|,"'])[^\s\[\]|,"']+{_PICTURE}(?:\?[^\s\]|,"']*)?""", re.I)
-_ADDRESS = re.compile(r"(?:https?:)?//\S+|\.{0,2}/\S+|data:.*", re.S)
+_IMAGE = r"\.(?:a?png|avif|bmp|gif|jpe?g|jxl|svg|tiff?|webp)"
+_IMAGE_NAME = re.compile(rf"[^{{}}<>\[\]]+{_IMAGE}(?:[?#&]\S*)?", re.I)
+_IMAGE_IN_A_LIST = re.compile(rf"""(?<![^\s\[|,"'])[^\s\[\]|,"']+{_IMAGE}(?:\?[^\s\]|,"']*)?""", re.I)
+_URL = re.compile(r"(?:https?:)?//\S+|\.{0,2}/\S+|data:.*", re.S)
 _CSS_URL = re.compile(r"""url\(\s*["']?(.*?)["']?\s*\)""")
 _TIMES_OUT = re.compile(r"\s*0*(?:[6-9]\d|[1-9]\d\d)")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
@@ -88,7 +88,7 @@ def written(node: LexborNode) -> Iterator[tuple[str, Role]]:
 def lazy(node: LexborNode, attributes: Attributes) -> list[str]:
     """The addresses in those of the node's `attributes` that only a script would read."""
     own = {name: value for name, value in attributes.items() if value and name not in _STANDARD}
-    return [address for address, _ in _sources(own, _role_of_source(node))]
+    return [url for url, _ in _sources(own, _role_of_source(node))]
 
 
 def _role_of_source(node: LexborNode) -> Role | None:
@@ -108,27 +108,27 @@ def _sources(attributes: Attributes, role: Role | None) -> Iterator[tuple[str, R
             yield from ((candidate, Role.IMAGE) for candidate in srcset.candidates(value))
         elif role and _LAZY_SOURCE.fullmatch(name):
             yield _widest(value, attributes), role
-        elif _NOT_AN_ADDRESS.search(name):
+        elif _NOT_A_URL.search(name):
             continue
         elif (role == Role.IMAGE and _LAZY_NAME.search(name)) or _LAZY_ATTRIBUTE.match(f"{name}="):
-            yield from ((address, Role.IMAGE) for address in _lazy_pictures(name, value.strip()))
+            yield from ((url, Role.IMAGE) for url in _lazy_images(name, value.strip()))
 
 
-def _lazy_pictures(name: str, value: str) -> list[str]:
+def _lazy_images(name: str, value: str) -> list[str]:
     """Such attributes hold all sorts of things, such as the name of a colour, so the value has to tell."""
     if in_css := _CSS_URL.findall(value):
         return in_css
     if name.endswith("set") and "|" not in value:
         return list(srcset.candidates(value))
-    if _ADDRESS.fullmatch(value) or ("|" not in value and _PICTURE_NAME.fullmatch(value)):
+    if _URL.fullmatch(value) or ("|" not in value and _IMAGE_NAME.fullmatch(value)):
         return [value]
-    return _PICTURE_IN_A_LIST.findall(value.replace("\\/", "/"))
+    return _IMAGE_IN_A_LIST.findall(value.replace("\\/", "/"))
 
 
-def _widest(address: str, attributes: Attributes) -> str:
+def _widest(url: str, attributes: Attributes) -> str:
     """Shop themes leave `{width}` in the address for a script to fill in."""
     widths = re.findall(r"\d{2,4}", attributes.get("data-widths", "")) or ["1024"]
-    return address.replace("{width}", max(widths, key=int))
+    return url.replace("{width}", max(widths, key=int))
 
 
 def _meta(attributes: Attributes) -> Iterator[tuple[str, Role]]:

@@ -18,7 +18,7 @@ from pigcrawl.items import Context, Sighting
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
 _NESTING = 3
 # Where it leads does not depend on the page's own name or query, as `?a`, `#a` and `http:` do.
-_IS_OF_FOLDER = re.compile(r"(?:https?://|(?!https?:))[\w./][!-~]{0,300}", re.ASCII | re.I)
+_FOLDER_RELATIVE = re.compile(r"(?:https?://|(?!https?:))[\w./][!-~]{0,300}", re.ASCII | re.I)
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|select|noscript|a)(\s[^<>]*)?/>")
 
 
@@ -187,7 +187,7 @@ class _Reader:
 
     def _refer(self, written: str, role: Role) -> Reference | None:
         # Most links are on many pages of a folder.
-        if _IS_OF_FOLDER.fullmatch(written):
+        if _FOLDER_RELATIVE.fullmatch(written):
             reference = _recent_reference(self._folder, written, role, self._encoding)
         else:
             reference = _reference(self._base, written, role, self._encoding)

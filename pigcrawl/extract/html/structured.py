@@ -42,7 +42,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{1,32};)")
 # Pages often leave out `itemscope` beside `itemtype`.
 _SCOPES = ":is([itemscope], [itemtype])"
-_ADDRESS_IN = {
+_URL_IN = {
     **dict.fromkeys(("a", "area", "link"), "href"),
     **dict.fromkeys(("audio", "embed", "iframe", "img", "source", "track", "video"), "src"),
     "object": "data",
@@ -118,7 +118,7 @@ def _decode(source: str) -> list[Any]:
         return found
     if "&quot;" in source and '"' not in source:
         source = html.unescape(source)
-    return _leading_values(_TOKEN.sub(_mend, source))
+    return _leading_values(_TOKEN.sub(_repair, source))
 
 
 def _leading_values(source: str) -> list[Any]:
@@ -136,7 +136,7 @@ def _leading_values(source: str) -> list[Any]:
     return found
 
 
-def _mend(token: re.Match[str]) -> str:
+def _repair(token: re.Match[str]) -> str:
     if token["string"] is None:
         return ":null" if token["no_value"] else ""
     content = _ESCAPE.sub(lambda escape: escape[1] or ('\\"' if escape[2] else ""), token["string"])
@@ -230,8 +230,8 @@ def _value(node: LexborNode, name: str, base: str) -> str:
     tag, attributes = node.tag or "", node.attrs
     if stated := attributes.sget("content").strip() or attributes.sget(_VALUE_IN.get(tag, "content")).strip():
         return " ".join(stated.split())
-    if tag in _ADDRESS_IN and not (tag == "a" and name in _WORDS):
-        written = (attributes.sget("data-src") or attributes.sget(_ADDRESS_IN[tag])).strip()
+    if tag in _URL_IN and not (tag == "a" and name in _WORDS):
+        written = (attributes.sget("data-src") or attributes.sget(_URL_IN[tag])).strip()
         return written and (urls.resolve(base, written) or written)
     texts = (each for each in node.traverse(include_text=True) if each.is_text_node)
     shown = (each.text() for each in islice(texts, _MOST_TEXTS) if each.parent and each.parent.tag not in _UNSEEN)

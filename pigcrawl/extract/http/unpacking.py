@@ -82,29 +82,25 @@ class Unpacker:
         return any(layer.rest for layer in self._layers)
 
     def end(self) -> None:
-        for layer in self._layers:
-            layer.end()
+        if any(layer.stream and not layer.stream.has_ended for layer in self._layers):
+            raise UnpackingError("cut_off")
 
 
 class _Layer:
     def __init__(self, encoding: str) -> None:
         self._encoding, self._start = encoding, _STARTS.get(encoding)
-        self._stream: Stream | None = None
+        self.stream: Stream | None = None
         self.rest = b""
 
     def feed(self, chunk: bytes) -> Iterator[bytes]:
-        rest, stream = self.rest + chunk, self._stream
+        rest, stream = self.rest + chunk, self.stream
         # Streams may follow each other. Anything else after the end is ignored, as browsers do.
         while rest and (not stream or not stream.has_ended or (self._start and rest.startswith(self._start))):
             if not stream or stream.has_ended:
-                stream = self._stream = Stream(self._encoding, rest)
+                stream = self.stream = Stream(self._encoding, rest)
             yield from stream.feed(rest)
             rest = stream.unused
         self.rest = rest[:4]
-
-    def end(self) -> None:
-        if self._stream and not self._stream.has_ended:
-            raise UnpackingError("cut_off")
 
 
 class Stream:

@@ -47,6 +47,9 @@ class Fingerprint(NamedTuple):
     def unpack(cls, packed: bytes) -> Self:
         return cls._make((*_PACKED.unpack_from(packed), packed[_PACKED.size :]))
 
+    def pack(self) -> bytes:
+        return _PACKED.pack(*self[:-1]) + self.detail
+
     @property
     def is_blank(self) -> bool:
         half = COARSE**2
@@ -55,12 +58,7 @@ class Fingerprint(NamedTuple):
 
 def fingerprint(source: bytes | Path) -> bytes:
     """Packed as the catalog keeps it. Empty if the file is damaged, too large, or of another format."""
-    return made_from(source, _packed)
-
-
-def _packed(image: Image.Image) -> bytes:
-    taken = _take(image)
-    return _PACKED.pack(*taken[:-1]) + taken.detail
+    return made_from(source, lambda image: _take(image).pack())
 
 
 def _take(image: Image.Image) -> Fingerprint:

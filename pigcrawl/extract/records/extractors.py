@@ -20,20 +20,8 @@ _PREFIX = "_extract_"
 #: An add-on may replace `title`, `zipcode` and `address`, but not what says whose a record is and where it is from.
 _RESERVED = frozenset(
     {"domain", "identifier", "level", "website", "url", "date", "path", "job", "text", "errors", "gone"}
-    | {
-        "status",
-        "reason",
-        "pages",
-        "moved_to",
-        "failed_pages",
-        "language",
-        "page_type",
-        "other",
-        "query",
-        "matched",
-        "matched_in",
-    }
-    | {"snippet", "referrer", "linked_from", "outlinks", "cited_domains"}
+    | {"status", "reason", "pages", "moved_to", "failed_pages", "language", "page_type", "other"}
+    | {"query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains"}
 )
 #: By the clock, for one field of one page.
 SECONDS = 20.0
@@ -93,8 +81,8 @@ def is_reserved(name: str) -> bool:
     return name.lower() in _RESERVED or name.startswith("meta_")
 
 
-def field_names(addon: type[FileExtractor]) -> list[str]:
-    names = (name for name in dir(addon) if name.startswith(_PREFIX) and callable(getattr(addon, name)))
+def field_names(cls: type[FileExtractor]) -> list[str]:
+    names = (name for name in dir(cls) if name.startswith(_PREFIX) and callable(getattr(cls, name)))
     return [name.removeprefix(_PREFIX) for name in names if name != _PREFIX]
 
 
@@ -102,19 +90,19 @@ _loaded = cache(load)
 
 
 def as_json(value: object) -> Any:
-    """What a user's code has returned, as it can be stored."""
-    return json.loads(json.dumps(value, default=_plain), parse_constant=_none)
+    """A value from a user's code, in a form that can be stored as JSON. NaN and infinity become None."""
+    return json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None)
 
 
 def apply(path: Path, html: str, text: str, record: dict[str, Any]) -> dict[str, Any]:
     """The add-on's fields for a page, and in `errors` why any of them is None. For a worker process."""
-    addon, extractor = _loaded(path), None
+    cls, extractor = _loaded(path), None
     fields: dict[str, Any] = {}
     errors = {}
-    for name in field_names(addon):
+    for name in field_names(cls):
         try:
             with _unattended():
-                extractor = extractor or addon(html, text, json.loads(json.dumps(record)))
+                extractor = extractor or cls(html, text, json.loads(json.dumps(record)))
                 value = getattr(extractor, _PREFIX + name)()
             fields[name] = extractor.metadata[name] = as_json(value)
         except (Exception, SystemExit, TooSlow) as error:
@@ -147,7 +135,3 @@ def _plain(value: object) -> object:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return list(value) if hasattr(value, "__next__") else str(value)  # type: ignore[call-overload]
-
-
-def _none(constant: str) -> None:
-    """JSON has no NaN."""

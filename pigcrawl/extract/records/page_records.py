@@ -26,14 +26,14 @@ def known(owner: dict[str, Any], url: str, title: str, text: str, time: str) -> 
     return owner | {"website": url, "url": url, "date": time[:10], "path": "", "title": title, "text": text}
 
 
-def read_record(body: bytes, content_type: str, known: dict[str, Any], addon: Path | None) -> dict[str, Any]:
+def read_record(body: bytes, content_type: str, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
     """The fields that a page adds to those that are `known`, among which are its `url` and its `text`."""
     html = page.markup(body, known["url"], content_type)[1]
     fields: dict[str, Any] = _meta_tags(LexborHTMLParser(html))
     fields["zipcode"], fields["address"] = postal.read_addresses(known["text"], html, known["url"])
-    if addon:
+    if extractor:
         metadata = {name: value for name, value in known.items() if name != "text"} | fields
-        fields |= extractors.apply(addon, html, known["text"], metadata)
+        fields |= extractors.apply(extractor, html, known["text"], metadata)
     return fields
 
 

@@ -19,8 +19,8 @@ class Html(NamedTuple):
         return body
 
 
-def record(html: Html | None, known: dict[str, Any], addon: Path | None) -> dict[str, Any]:
-    return read_record(html.read() if html else b"", html.content_type if html else "", known, addon)
+def record(html: Html | None, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
+    return read_record(html.read() if html else b"", html.content_type if html else "", known, extractor)
 
 
 def shop_page(html: Html, url: str) -> dict[str, Any]:

@@ -5,17 +5,17 @@ from typing import Any
 
 from lxml import etree
 
-_MAY_ACT = re.compile(
+_MAY_BE_ACTIVE = re.compile(
     rb"""script|\son[a-z]+\s*=|foreignObject|@import|<\?xml-style|(?:href\s*=|url\()[\s"']*+(?!#|data:image/)|<!ENTITY""",
     re.I,
 )
-_ACTING = ("script", "iframe", "object", "embed", "link", "meta", "base", "img", "video", "audio", "source", "form")
+_ACTIVE = ("script", "iframe", "object", "embed", "link", "meta", "base", "img", "video", "audio", "source", "form")
 _OUTSIDE = re.compile(r"@import[^;]*;?|url\((?!\s*[\"']?(?:#|data:))[^)]*\)", re.I)
 
 
 def harmless(content: bytes) -> bytes:
     """The same bytes, unless there is something to take out."""
-    return serialized(defused(content)) if _MAY_ACT.search(content) else content
+    return serialized(defused(content)) if _MAY_BE_ACTIVE.search(content) else content
 
 
 def defused(content: bytes) -> Any:
@@ -25,7 +25,7 @@ def defused(content: bytes) -> Any:
     for element in list(root.iter()):
         name = _local_name(element.tag)
         sets_target = "href" in element.get("attributeName", "")
-        if not name or name in _ACTING or sets_target:
+        if not name or name in _ACTIVE or sets_target:
             remove(element)
             continue
         for attribute, value in element.items():

@@ -83,7 +83,7 @@ class _Rewriter:
         tree = LexborHTMLParser(f"<body>{html}" if is_fragment else html)
         self._base = base = page.base_url(tree, base)
         self._target = named.attrs.sget("target") if (named := tree.css_first("base[target]")) else ""
-        if tree.body and (offer := self._offer(embeds.page_refresh(tree))):
+        if tree.body and (offer := self._link_to(embeds.page_refresh(tree))):
             tree.body.insert_child(LexborHTMLParser(offer).css("p")[0])
         sprites.inline(tree, base, self._copies.drawing)
         for node in tree.css(f"{_UNWANTED}, noscript" if self._is_rendered else _UNWANTED):
@@ -95,7 +95,7 @@ class _Rewriter:
         for node in tree.css("noscript:has(img[src])"):
             _drop_if_repeated(node)
         if self._is_file:
-            _stand_alone(tree)
+            _make_standalone(tree)
         # The parser keeps these documents outside the tree.
         shadows: dict[str, str] = {}
         for node in tree.css("iframe[srcdoc], template[shadowrootmode]"):
@@ -113,7 +113,7 @@ class _Rewriter:
         html = html.replace("<!DOCTYPE html>", doctype, 1) if html.startswith(("<!DOCTYPE html>", "<!--?xml")) else html
         return re.sub("[0-9a-f]{32}", lambda mark: shadows.get(mark[0], mark[0]), html) if shadows else html
 
-    def _offer(self, written: str) -> str:
+    def _link_to(self, written: str) -> str:
         """A link in place of what the page would load by itself; empty if that is nothing new."""
         url = urls.resolve(self._base, written, self._encoding)
         if not written.strip() or url in (None, self._url):
@@ -143,14 +143,14 @@ class _Rewriter:
             _add_style(node, f'background-image:url("{place}")')
 
     def _href(self, node: LexborNode, name: str, written: str) -> None:
-        address, mark, fragment = written.partition("#")
-        if node.tag in ("a", "area") and not address.lower().startswith(("mailto:", "tel:")):
+        href, mark, fragment = written.partition("#")
+        if node.tag in ("a", "area") and not href.lower().startswith(("mailto:", "tel:")):
             url = urls.resolve(self._base, written, self._encoding)
             # In a frameset, it says which frame the link is for.
             target = self._is_file and (node.attrs.sget("target") or self._target)
             for each in (name, "target", "download"):
                 _set(node, each, None)
-            if mark and (not address or url == self._url):
+            if mark and (not href or url == self._url):
                 node.attrs["href"] = mark + fragment
             elif url:
                 _set(node, "target", target or None)
@@ -160,7 +160,7 @@ class _Rewriter:
             _set(node, name, self._place(written, Role.STYLE))
         elif node.tag in ("image", "feImage"):
             _set(node, name, self._place(written, Role.IMAGE))
-        elif address and node.tag not in ("a", "area"):
+        elif href and node.tag not in ("a", "area"):
             _set(node, name, None)
 
     def _source(self, node: LexborNode, attributes: dict[str, str], role: Role) -> None:
@@ -180,7 +180,7 @@ class _Rewriter:
         if node.tag == "source" and not (place or candidates):
             node.decompose(recursive=False)
         elif node.tag == "iframe" and not place and "srcdoc" not in attributes:
-            _set(node, "srcdoc", self._offer(deferred[0] if deferred else own))
+            _set(node, "srcdoc", self._link_to(deferred[0] if deferred else own))
         elif node.tag in ("video", "audio"):
             node.attrs["controls"] = ""
         elif lazy and node.tag == "img":
@@ -225,8 +225,8 @@ class _Rewriter:
     def _place(self, written: str, role: Role) -> str | None:
         if urls.is_data(written):
             return None if role == Role.FRAME else written
-        address, mark, fragment = written.strip().partition("#")
-        url = urls.resolve(self._base, address, self._encoding) if address else None
+        href, mark, fragment = written.strip().partition("#")
+        url = urls.resolve(self._base, href, self._encoding) if href else None
         place = self._copies.locate(url, role) if url else None
         return place and place + mark + re.sub(r'["\\\s]', "", fragment)
 
@@ -249,7 +249,7 @@ def _drop_if_repeated(noscript: LexborNode) -> None:
         noscript.decompose(recursive=False)
 
 
-def _stand_alone(tree: LexborHTMLParser) -> None:
+def _make_standalone(tree: LexborHTMLParser) -> None:
     # The browser has scripts on, although the page has none, and would hide these.
     for node in tree.css("noscript"):
         node.unwrap(delete_empty=True)

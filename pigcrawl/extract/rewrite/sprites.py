@@ -15,8 +15,8 @@ def inline(tree: LexborHTMLParser, base: str, read: Callable[[str], str | None])
     prefixes: dict[str, str] = {}
     for use in tree.css("use"):
         name = "href" if "href" in use.attributes else "xlink:href"
-        address, _, shape = (use.attributes.get(name) or "").strip().partition("#")
-        if not (address and shape and tree.body and (url := urls.resolve(base, address))):
+        href, _, shape = (use.attributes.get(name) or "").strip().partition("#")
+        if not (href and shape and tree.body and (url := urls.resolve(base, href))):
             continue
         if url not in prefixes:
             # Its names must not clash with the page's, nor its styles apply to the page.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from pigcrawl.extract.shop.claims import Claim, Offer, asked_for
-from pigcrawl.extract.shop.prices import LIKELY, SURE, Shown
+from pigcrawl.extract.shop.prices import LIKELY, SURE, Price
 
 _GONE = ("OutOfStock", "SoldOut", "Discontinued")
 _VARIANT = re.compile(r"(?i)[?&]varia(?:nt|tion)(?:_?id)?=\w")
@@ -18,7 +18,7 @@ def narrowed(claims: list[Claim], url: str) -> list[Claim]:
     return [*(replace(claim, offers=offers, sku=offers[0].sku) for claim, offers in picked if offers), *claims]
 
 
-def choose_offer(claims: list[Claim], shown: list[Shown], url: str) -> tuple[str, Offer] | None:
+def choose_offer(claims: list[Claim], shown: list[Price], url: str) -> tuple[str, Offer] | None:
     """The source and the offer of the current price, with one amount. None if no source has a price.
 
     The first source with a price has it, unless the page shows that price only as a former one or as one without tax,
@@ -37,7 +37,7 @@ def choose_offer(claims: list[Claim], shown: list[Shown], url: str) -> tuple[str
     return source, offer
 
 
-def _is_overruled(amount: Decimal, best: Shown, shown: list[Shown], is_of_any_variant: bool) -> bool:
+def _is_overruled(amount: Decimal, best: Price, shown: list[Price], is_of_any_variant: bool) -> bool:
     same = [each for each in shown if each.amount == amount]
     if not same:
         return is_of_any_variant or amount == 100 * best.amount or best.amount == 1000 * amount

@@ -60,7 +60,7 @@ def offer(price: str, currency: str = "", stock: str = "", sku: str = "", url: s
     """The offer that a markup's fields describe, however loosely they are written."""
     code = currencies.declared(currency)
     symbol = code or (currency if currencies.meanings(currency) else money.symbol_in(price))
-    return Offer(money.readings(price, code), symbol, availability(stock), sku, url)
+    return Offer(money.possible_amounts(price, code), symbol, availability(stock), sku, url)
 
 
 def availability(written: str) -> str:

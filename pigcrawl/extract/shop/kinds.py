@@ -10,8 +10,8 @@ from pigcrawl.extract.html.structured import Thing
 from pigcrawl.extract.shop import phrases, visible
 from pigcrawl.extract.shop.claims import Claim
 from pigcrawl.extract.shop.layout import Box
-from pigcrawl.extract.shop.markup.schema import Marked
-from pigcrawl.extract.shop.prices import LIKELY, SURE, Shown
+from pigcrawl.extract.shop.markup.schema import MarkedProduct
+from pigcrawl.extract.shop.prices import LIKELY, SURE, Price
 from pigcrawl.extract.shop.view import View, share
 
 Kind = Literal["product", "category", "article", "other"]
@@ -29,13 +29,13 @@ _HOME_BODY = re.compile(r"^home\b|template index|cms index index|\bpage index\b|
 _SEARCH_BODY = re.compile(r"catalogsearch|\bsearch results\b|template search|\bpage search\b|^product search")
 _POST_BODY = re.compile(r"\bsingle post\b|template article")
 _PRODUCT_PART = re.compile(r"\bpdp\b|product (?:descr|detail|spec|summary|gallery|attributes|tabs)")
-_PRODUCT_ADDRESS = re.compile(
+_PRODUCT_URL = re.compile(
     r"(?i)/(?:products?|produ[ck]?t[oe]?s?|produits?|prodott[oi]|items?|pd?|goods|deal)/[^/?]"
     r"|[?&](?:products?_?id|pid|sku|item_?id)=|[-/_]p-?\d{4,}"
 )
-_CATEGORY_ADDRESS = re.compile(r"(?i)/(?:[\w-]*[ck]ategor\w+|collections?|c)/(?!.*products?/)")
-_ARTICLE_ADDRESS = re.compile(r"(?i)/(?:blogs?|news|articles?|magazine?|journal|stories|posts?|20\d\d/\d\d?)/[^/?]")
-_SEARCH_ADDRESS = re.compile(r"(?i)search(?:/results?)?(?:/|\.\w+)?\?(?:.*&)?(?:q|s|query|search\w*|keywords?)=")
+_CATEGORY_URL = re.compile(r"(?i)/(?:[\w-]*[ck]ategor\w+|collections?|c)/(?!.*products?/)")
+_ARTICLE_URL = re.compile(r"(?i)/(?:blogs?|news|articles?|magazine?|journal|stories|posts?|20\d\d/\d\d?)/[^/?]")
+_SEARCH_URL = re.compile(r"(?i)search(?:/results?)?(?:/|\.\w+)?\?(?:.*&)?(?:q|s|query|search\w*|keywords?)=")
 _ARTICLE_TYPE = re.compile(r"(?i)\w*Article|\w*Posting|Recipe|HowTo|Report")
 _SORTING = 'select:is([name*=sort i], [name*=orderby i], [id*=sort i], [class*=sort i]), [class*="pagination" i]'
 _DATE_OR_BYLINE = "time, [rel=author], .byline, .author"
@@ -47,9 +47,11 @@ _PARAGRAPH = 150
 _LEAST_PROSE = 1200
 
 
-def kind_of(view: View, things: list[Thing], marked: Marked, social: Claim, seen: Claim, shown: list[Shown]) -> Kind:
+def kind_of(
+    view: View, things: list[Thing], marked: MarkedProduct, social: Claim, seen: Claim, shown: list[Price]
+) -> Kind:
     """`social` is what Open Graph says, and `seen` what the page shows."""
-    page = _Signs(view, things, marked, shown)
+    page = _PageSigns(view, things, marked, shown)
     if page.is_home():
         return "category" if page.is_category() else "other"
     is_marked = page.is_marked_product()
@@ -63,15 +65,15 @@ def kind_of(view: View, things: list[Thing], marked: Marked, social: Claim, seen
         return "other"
     if is_marked or page.product_points(social, seen) >= _LEAST_POINTS:
         return "product"
-    if page.is_written and page.is_long:
+    if page.is_posting and page.is_long:
         return "article"
     if page.is_category():
         return "category"
     return "article" if page.is_article() else "other"
 
 
-class _Signs:
-    def __init__(self, view: View, things: list[Thing], marked: Marked, shown: list[Shown]) -> None:
+class _PageSigns:
+    def __init__(self, view: View, things: list[Thing], marked: MarkedProduct, shown: list[Price]) -> None:
         self._view, self._marked, self._shown = view, marked, shown
         self._price_score = price_score = shown[0].score if shown else 0
         self.has_prices = any(found.amount and not view.is_marginal(box) for found, box in view.sums)
@@ -81,11 +83,11 @@ class _Signs:
         self._prose = sum(len(line) for line in view.layout.text.split("\n") if len(line) > _PARAGRAPH)
         self.is_long = self._prose > _LEAST_PROSE
         #: Its markup calls it an article. Open Graph is less to go by: some plugins say so of every page.
-        self.is_written = any(_ARTICLE_TYPE.fullmatch(name) for thing in _subjects(things) for name in thing["@type"])
-        self._says_article = self.is_written or self._social_type == "article" or bool(_POST_BODY.search(self.body))
+        self.is_posting = any(_ARTICLE_TYPE.fullmatch(name) for thing in _subjects(things) for name in thing["@type"])
+        self._says_article = self.is_posting or self._social_type == "article" or bool(_POST_BODY.search(self.body))
         self._is_dated = bool(view.meta("article:published_time") or view.tree.css_first(_DATE_OR_BYLINE))
         self._is_collection = any(structured.is_a(thing, "CollectionPage", "OfferCatalog") for thing in things)
-        self._has_category_address = bool(_CATEGORY_ADDRESS.search(view.url))
+        self._has_category_url = bool(_CATEGORY_URL.search(view.url))
         self._can_sort = view.tree.css_first(_SORTING) is not None
         self.can_buy = any(view.is_near(box, _BUTTON_REACH) for box in view.buttons) or (
             price_score >= LIKELY and any(abs(box.start - shown[0].start) < _OPENING for box in view.buttons[:1])
@@ -96,11 +98,11 @@ class _Signs:
         self._has_one_price = not self._opens_with_tiles and _stands_out(
             view, shown, SURE if self._can_sort else LIKELY + 1
         )
-        self._is_listing = self._listed >= 3 and price_score < SURE and not self.can_buy and not self._has_one_price
+        self._is_grid = self._listed >= 3 and price_score < SURE and not self.can_buy and not self._has_one_price
         # One product alone makes no row of tiles, but its name is still a link.
         titles = (box for box in boxes if box.tag in ("h2", "h3", "h4") and (box.link or box.target))
         self._lists_one = (
-            self._has_category_address
+            self._has_category_url
             and self.has_prices
             and any(view.is_own(box) and view.follows_heading(box.start, _OPENING) for box in titles)
         )
@@ -116,23 +118,23 @@ class _Signs:
             return False
         if view.canonical:
             return view.canonical == view.url
-        logos = (box for box in tops if view.addresses([(box.link or box).target]) == [view.url])
+        logos = (box for box in tops if view.resolve_all([(box.link or box).target]) == [view.url])
         return bool(_HOME_BODY.search(self.body)) or any(view.layout.words(box) in view.titles for box in logos)
 
     def is_search(self) -> bool:
         view = self._view
-        says_so = _SEARCH_BODY.search(self.body) or _SEARCH_ADDRESS.search(view.url)
+        says_so = _SEARCH_BODY.search(self.body) or _SEARCH_URL.search(view.url)
         return bool(says_so or phrases.SEARCH.match(view.heading.lower())) and not _PRODUCT_BODY.search(self.body)
 
     def is_marked_product(self) -> bool:
         marked = self._marked
         amounts = {amount for claim in marked.claims for offer in claim.offers for amount in offer.amounts}
         is_shown = any(each.amount in amounts for each in self._shown[:1])
-        is_pose = self._is_listing and (marked.is_vague or not (marked.fits or is_shown))
+        is_disguised_grid = self._is_grid and (marked.is_vague or not (marked.fits or is_shown))
         # A review marks up what it reviews, and a post what it advertises.
         is_on_sale = marked.fits and (self.can_buy or self._price_score >= SURE)
-        is_mention = self.is_written and self.is_long and not is_on_sale
-        return bool(amounts) and not is_pose and not is_mention
+        is_mention = self.is_posting and self.is_long and not is_on_sale
+        return bool(amounts) and not is_disguised_grid and not is_mention
 
     def product_points(self, social: Claim, seen: Claim) -> int:
         view, marked = self._view, self._marked
@@ -149,14 +151,14 @@ class _Signs:
             (1, seen.sku),
             (1, seen.brand),
             (1, visible.stated_stock(view)),
-            (1, _PRODUCT_ADDRESS.search(view.url)),
-            (-1, self._has_category_address),
+            (1, _PRODUCT_URL.search(view.url)),
+            (-1, self._has_category_url),
             (-3, self._lists_one and not seen.sku),
-            (-1, self._is_listing and not seen.sku),
-            (-1, self._is_listing and self._can_sort),
+            (-1, self._is_grid and not seen.sku),
+            (-1, self._is_grid and self._can_sort),
             (-2, self._opens_with_tiles and not self.can_buy and not seen.sku),
             (-1, marked.others >= 3 and not marked.fits),
-            (-2, self.is_written),
+            (-2, self.is_posting),
             (-3, self._is_post() and not seen.sku),
             (-1, self._says_article and self.is_long),
         )
@@ -166,7 +168,7 @@ class _Signs:
         """Whether it is a blog's entry, in which a price comes only after some prose."""
         view = self._view
         is_entry = _POST_BODY.search(self.body) or (
-            self._is_dated and (self.is_written or _ARTICLE_ADDRESS.search(view.url))
+            self._is_dated and (self.is_posting or _ARTICLE_URL.search(view.url))
         )
         return bool(is_entry) and not any(
             view.follows_heading(each.start, _PARAGRAPH) for each in self._shown if each.is_apart
@@ -175,7 +177,7 @@ class _Signs:
     def is_category(self) -> bool:
         if self._social_type == "product.group" or self._lists_one:
             return True
-        says_so = self._is_collection or self._has_category_address or self._can_sort
+        says_so = self._is_collection or self._has_category_url or self._can_sort
         if self._listed < (1 if says_so else 2):
             return False
         # A post may have tiles too, but they come after its prose.
@@ -185,8 +187,8 @@ class _Signs:
         view = self._view
         # Plugins give a standing page, such as the terms, the `og:type` of a post but no day of publication.
         is_standing = view.meta("article:modified_time") and not view.meta("article:published_time")
-        says_so = self._says_article and not (is_standing and not self.is_written and not _POST_BODY.search(self.body))
-        hints = (self.is_written, says_so, self._is_dated, _ARTICLE_ADDRESS.search(view.url), self.is_long)
+        says_so = self._says_article and not (is_standing and not self.is_posting and not _POST_BODY.search(self.body))
+        hints = (self.is_posting, says_so, self._is_dated, _ARTICLE_URL.search(view.url), self.is_long)
         return sum(map(bool, hints)) >= 2 and not self._is_collection and not self._is_index()
 
     def _is_index(self) -> bool:
@@ -200,10 +202,10 @@ class _Signs:
                     teasers[box.parent][box] = None
         listed = max((sum(box.end - box.start for box in row) for row in teasers.values() if len(row) >= 3), default=0)
         rest = sum(box.end - box.start for box in view.layout.boxes if box.tag == "p" and view.is_own(box))
-        return listed > max(rest, self._prose) * 0.8 and not self.is_written and not _POST_BODY.search(self.body)
+        return listed > max(rest, self._prose) * 0.8 and not self.is_posting and not _POST_BODY.search(self.body)
 
 
-def _stands_out(view: View, shown: list[Shown], least: float) -> bool:
+def _stands_out(view: View, shown: list[Price], least: float) -> bool:
     """Whether one sum stands by itself at the heading, and no other comes near to it as the price."""
     if not shown or not view.heading or (view.distance(shown[0].start) or 0) > 1.5 * _OPENING:
         return False

@@ -23,7 +23,7 @@ _OTHERS = re.compile(
     r"|(?:cart|basket) (?:drawer|total|subtotal|summary|dropdown|contents?)\b"
     r"|breadcrumb|cookie|newsletter|\bcomments?\b|\breviews\b|sponsor"
 )
-_FURNITURE = re.compile(r"\b(?:header|masthead|footer|nav|navbar|navigation|menu|megamenu|top ?bar|announcement)\b")
+_BOILERPLATE = re.compile(r"\b(?:header|masthead|footer|nav|navbar|navigation|menu|megamenu|top ?bar|announcement)\b")
 _OWN = re.compile(r"product|pdp|price|item|buy")
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "modal"})
@@ -50,7 +50,7 @@ class Box:
     margin: "Box | None" = None
     #: Where the first link to a page inside it leads, as written.
     target: str = ""
-    has_picture: bool = False
+    has_image: bool = False
 
     def holds(self, other: "Box") -> bool:
         return self.start <= other.start and other.end <= self.end and self.depth <= other.depth
@@ -103,7 +103,7 @@ class Layout:
     def _open(self, node: LexborNode, tag: str, parent: Box | None) -> Box:
         attributes = node.attributes
         names, is_margin, is_hidden, is_struck = _read_names(attributes.get("class") or "", attributes.get("id") or "")
-        box = Box(node, tag, names, parent, self._length, has_picture=tag in ("img", "picture"))
+        box = Box(node, tag, names, parent, self._length, has_image=tag in ("img", "picture"))
         self.boxes.append(box)
         if _BLOCK.fullmatch(tag):
             self._gap = "\n"
@@ -127,7 +127,7 @@ class Layout:
             self._gap = "\n"
         if parent := box.parent:
             parent.target = parent.target or box.target
-            parent.has_picture |= box.has_picture
+            parent.has_image |= box.has_image
 
     def _write(self, written: str, box: Box) -> None:
         if written[:1].isspace():
@@ -148,7 +148,7 @@ class Layout:
 def _read_names(classes: str, identifier: str) -> tuple[str, bool, bool, bool]:
     """Their words, and whether those say that the element is in the margin, hidden, and struck out."""
     names = " ".join(_WORD.findall(f"{classes[:300]} {identifier[:100]}")).lower()
-    is_margin = bool(_OTHERS.search(names) or (_FURNITURE.search(names) and not _OWN.search(names)))
+    is_margin = bool(_OTHERS.search(names) or (_BOILERPLATE.search(names) and not _OWN.search(names)))
     # In utility classes, `hidden md:block` hides it from telephones only.
     is_hidden = not _HIDING_CLASSES.isdisjoint(classes.split()) and not re.search("block|flex|inline", names)
     return names, is_margin, is_hidden, bool(_STRUCK.search(names))

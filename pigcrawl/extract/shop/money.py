@@ -32,7 +32,7 @@ _PLAIN = re.compile(r"\d{1,12}(?:\.\d{1,20})?")
 _THREE_PLACES = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
-class Sum(NamedTuple):
+class Money(NamedTuple):
     amount: Decimal
     #: Empty for a bare number.
     symbol: str
@@ -41,7 +41,7 @@ class Sum(NamedTuple):
     end: int
 
 
-def sums(text: str) -> Iterator[Sum]:
+def sums(text: str) -> Iterator[Money]:
     """Yield each number in `text`, with the currency symbol that belongs to it."""
     taken = 0
     for number in _NUMBER.finditer(text):
@@ -58,7 +58,7 @@ def sums(text: str) -> Iterator[Sum]:
             # As in "$5 CAD", the second says more.
             symbol, end = max(symbol, after[2], key=len), after.end()
         taken = end
-        yield Sum(_amount(number["whole"], fraction, symbol), symbol, start, end)
+        yield Money(_amount(number["whole"], fraction, symbol), symbol, start, end)
 
 
 def _closes(text: str, number: re.Match[str], after: re.Match[str], has_symbol: bool) -> bool:
@@ -81,7 +81,7 @@ def _amount(whole: str, fraction: str | None, symbol: str) -> Decimal:
     return Decimal(re.sub(r"\D", "", whole) + f".{fraction or 0}")
 
 
-def readings(written: str, currency: str = "") -> list[Decimal]:
+def possible_amounts(written: str, currency: str = "") -> list[Decimal]:
     """What the value of a markup's price field may mean, the likeliest first. Zero means that there is no price.
 
     By the standard "1.299" is little more than one, but most shops that write it mean over a thousand.

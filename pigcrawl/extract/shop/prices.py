@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from pigcrawl.extract.shop import phrases
 from pigcrawl.extract.shop.layout import Box
-from pigcrawl.extract.shop.money import Sum
+from pigcrawl.extract.shop.money import Money
 from pigcrawl.extract.shop.view import View, is_named_price
 
 #: The scores from which a sum may be the price, and from which it very likely is.
@@ -35,7 +35,7 @@ _SOON = 800
 
 
 @dataclass(slots=True)
-class Shown:
+class Price:
     amount: Decimal
     symbol: str
     #: Its place in the text.
@@ -57,7 +57,7 @@ class Shown:
         return not (self.is_former or self.is_regular or self.is_secondary)
 
 
-def shown_prices(view: View) -> list[Shown]:
+def shown_prices(view: View) -> list[Price]:
     """Each sum above zero that is not in a menu or another product's tile, the likeliest to be the price first."""
     own = [(found, box) for found, box in view.sums if found.amount and view.is_own(box)]
     shown = [_weigh(view, found, box) for found, box in own]
@@ -80,7 +80,7 @@ def shown_prices(view: View) -> list[Shown]:
     return sorted(shown, key=lambda each: -each.score)
 
 
-def _weigh(view: View, found: Sum, box: Box) -> Shown:
+def _weigh(view: View, found: Money, box: Box) -> Price:
     before, after, line = _context(view.layout.text, found)
     # The names of an element that holds much else say nothing of this sum.
     close = [each for each in box.lineage(4) if each.end - each.start < 120 and not view.holds_heading(each)]
@@ -121,7 +121,7 @@ def _weigh(view: View, found: Sum, box: Box) -> Shown:
     score = nearness + sum(weight for weight, holds in (*evidence, *against) if holds)
     is_secondary = any(holds for _, holds in against)
     is_apart = is_apart and not (before and after.strip() == ".")
-    return Shown(found.amount, found.symbol, found.start, score, is_former, is_regular, is_secondary, is_net, is_apart)
+    return Price(found.amount, found.symbol, found.start, score, is_former, is_regular, is_secondary, is_net, is_apart)
 
 
 def _is_called_net(before: str, after: str) -> bool:
@@ -131,7 +131,7 @@ def _is_called_net(before: str, after: str) -> bool:
     return bool(phrases.WITHOUT_TAX.search(_DIGIT_OF_SUM.split(before)[-1][-_LABEL:] if leads else after[:14]))
 
 
-def _context(text: str, found: Sum) -> tuple[str, str, int]:
+def _context(text: str, found: Money) -> tuple[str, str, int]:
     """The words before and after a sum, in lower case, and how long the rest of its line is."""
     above, _, before = text[max(found.start - 3 * _CONTEXT, 0) : found.start].rpartition("\n")
     after = text[found.end : found.end + 3 * _CONTEXT].partition("\n")[0]

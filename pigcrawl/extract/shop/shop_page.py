@@ -11,7 +11,7 @@ from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.kinds import kind_of
 from pigcrawl.extract.shop.markup import opengraph, woocommerce
 from pigcrawl.extract.shop.markup.schema import marked_product
-from pigcrawl.extract.shop.prices import Shown, shown_prices
+from pigcrawl.extract.shop.prices import Price, shown_prices
 from pigcrawl.extract.shop.view import View
 
 # Each is a source and what it says.
@@ -56,7 +56,7 @@ def read_shop_page(body: bytes, url: str, content_type: str = "") -> dict[str, A
     return {"page_type": kind, **values, "sources": {name: origin for name, (origin, _) in found.items()}}
 
 
-def _currencies(view: View, html: str, claims: list[Claim], shown: list[Shown], source: str, offer: Offer) -> Said:
+def _currencies(view: View, html: str, claims: list[Claim], shown: list[Price], source: str, offer: Offer) -> Said:
     """Yield what may name the currency of `offer`, the best first."""
     if not offer.amounts:
         return

@@ -50,10 +50,10 @@ def is_named_price(box: Box) -> bool:
     return bool(_PRICE_NAMES.search(box.names)) or "price" in box.node.attrs.sget("itemprop").lower()
 
 
-def _are_a_pair(boxes: Collection[Box], pictured: set[Box]) -> bool:
+def _are_a_pair(boxes: Collection[Box], illustrated: set[Box]) -> bool:
     """Two parts of a product's own page may have a sum, a link and an icon each, but are seldom as alike as this."""
     sizes = [box.end - box.start for box in boxes]
-    return pictured.issuperset(boxes) or max(sizes) < 2 * min(sizes)
+    return illustrated.issuperset(boxes) or max(sizes) < 2 * min(sizes)
 
 
 class View:
@@ -69,7 +69,7 @@ class View:
             if content := text.squeeze(node.attrs.sget("content")):
                 self.metas.setdefault(name.strip().lower(), []).append(content)
         canonical = tree.css_first("link[rel~=canonical i][href]")
-        self.canonical = "".join(self.addresses([canonical.attrs.sget("href")] if canonical else []))
+        self.canonical = "".join(self.resolve_all([canonical.attrs.sget("href")] if canonical else []))
         title = tree.css_first("title:not(svg *)")
         self.titles = [each[:_LONGEST_NAME] for each in (self.meta("og:title"), title and text.words(title)) if each]
         self._headings = self._find_headings()
@@ -122,7 +122,7 @@ class View:
         at = bisect_left(self.buttons, offset, key=lambda box: box.start)
         return min((abs(box.start - offset) for box in self.buttons[max(at - 1, 0) : at + 1]), default=None)
 
-    def addresses(self, written: Iterable[str]) -> list[str]:
+    def resolve_all(self, written: Iterable[str]) -> list[str]:
         """Those that can be read, absolute, each once."""
         return list(dict.fromkeys(filter(None, (urls.resolve(self.base, each) for each in written if each.strip()))))
 
@@ -174,7 +174,7 @@ class View:
             start += len(line) + 1
         return "\n".join(lines)
 
-    def _if_money(self, found: money.Sum) -> Box | None:
+    def _if_money(self, found: money.Money) -> Box | None:
         """The element of a number, if a symbol, the element's name or a label says that it is money."""
         page = self.layout.text
         digit = next(at for at in range(found.start, found.end) if page[at].isdecimal())
@@ -200,13 +200,13 @@ class View:
                 if box.target:
                     # Tiles are siblings, or cousins where a grid has rows.
                     *_, grid = box.lineage(3)
-                    alike[grid, box.tag, box.names.partition(" ")[0], box.has_picture][box] = None
-        pictures = (box for box in self.layout.boxes if box.tag == "img" and box.link)
-        pictured = {box for picture in pictures for box in picture.lineage(_TILE_DEPTH)}
+                    alike[grid, box.tag, box.names.partition(" ")[0], box.has_image][box] = None
+        images = (box for box in self.layout.boxes if box.tag == "img" and box.link)
+        illustrated = {box for image in images for box in image.lineage(_TILE_DEPTH)}
         tiles = {
             box
-            for (*_, has_picture), boxes in alike.items()
-            if len({box.target for box in boxes}) >= (2 if has_picture and _are_a_pair(boxes, pictured) else 3)
+            for (*_, has_image), boxes in alike.items()
+            if len({box.target for box in boxes}) >= (2 if has_image and _are_a_pair(boxes, illustrated) else 3)
             for box in boxes
         }
         return [box for box in self.layout.boxes if box in tiles]

@@ -7,8 +7,8 @@ from pigcrawl.extract.html import embeds
 from pigcrawl.extract.shop import phrases
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.layout import Box
-from pigcrawl.extract.shop.money import Sum
-from pigcrawl.extract.shop.prices import LIKELY, Shown
+from pigcrawl.extract.shop.money import Money
+from pigcrawl.extract.shop.prices import LIKELY, Price
 from pigcrawl.extract.shop.view import View, is_named_price, likeness
 
 _SKU = re.compile(
@@ -23,26 +23,21 @@ _GALLERY = re.compile(r"gallery|zoom|(?:product|main|item|detail)\w* ?(?:\w+ )?(
 _DECORATION = re.compile(r"(?i)logo|icon|sprite|badge|banner|payment|rating|\.svg")
 # In a file's name only: as a class, such a word marks the real picture until a script takes it over.
 _STAND_IN = re.compile(r"(?i)placeholder|(?:loading|spinner|blank)(?![a-z])[^/]*$")
-_PICTURE_FILE = re.compile(r"(?i)[^?]*\.(?:jpe?g|png|webp|avif)\b")
-_MOST_PICTURES = 20
+_IMAGE_FILE = re.compile(r"(?i)[^?]*\.(?:jpe?g|png|webp|avif)\b")
+_MOST_IMAGES = 20
 _NEAR = 1500
 _CLOSE = 200
 
 
-def claim(view: View, shown: list[Shown]) -> Claim:
+def claim(view: View, shown: list[Price]) -> Claim:
     stock = stated_stock(view)
     if not stock and any("disabled" not in box.node.attrs and not view.is_hidden(box) for box in view.buttons):
         stock = "InStock"
     offer = Offer(availability=stock)
     # What cannot be bought often has no price, and the nearest sum is then that of something else.
     # What can be bought has one, however little marks it.
-    least = (
-        LIKELY + 2
-        if stock == "OutOfStock"
-        else 0.5
-        if stock and shown and shown[0].is_plain and shown[0].is_apart
-        else LIKELY
-    )
+    is_clear = stock and shown and shown[0].is_plain and shown[0].is_apart
+    least = LIKELY + 2 if stock == "OutOfStock" else 0.5 if is_clear else LIKELY
     if shown and shown[0].score >= least:
         offer.amounts, offer.currency = [shown[0].amount], shown[0].symbol
     elif stock == "InStock" and view.buttons and (free := _free(view)):
@@ -51,13 +46,13 @@ def claim(view: View, shown: list[Shown]) -> Claim:
         "page",
         name=view.heading or next(iter(view.titles), ""),
         sku=_labelled(view, _SKU),
-        brand=_labelled(view, _BRAND) or _named_brand(view) or _pictured_brand(view),
-        images=view.addresses(_pictures(view))[:_MOST_PICTURES],
+        brand=_labelled(view, _BRAND) or _named_brand(view) or _logo_brand(view),
+        images=view.resolve_all(_images(view))[:_MOST_IMAGES],
         offers=[offer],
     )
 
 
-def _free(view: View) -> Sum | None:
+def _free(view: View) -> Money | None:
     """A price of zero, if that is the only sum in a price tag and follows the heading."""
     tags = [found for found, box in view.sums if view.is_near(box, _NEAR) and any(map(is_named_price, box.lineage(3)))]
     zeros = (found for found in tags if found.symbol and view.follows_heading(found.start, _CLOSE))
@@ -95,15 +90,15 @@ def _named_brand(view: View) -> str:
     return next((view.layout.words(box) for box in named if view.is_near(box, _NEAR)), "")
 
 
-def _pictured_brand(view: View) -> str:
-    pictures = (box for box in view.layout.boxes if box.tag == "img" and view.is_own(box))
-    logos = (box for box in pictures if any(_LOGO_NAMES.search(each.names) for each in box.lineage(3)))
+def _logo_brand(view: View) -> str:
+    images = (box for box in view.layout.boxes if box.tag == "img" and view.is_own(box))
+    logos = (box for box in images if any(_LOGO_NAMES.search(each.names) for each in box.lineage(3)))
     names = {re.sub(r"(?i)\blogo\b", "", box.node.attrs.sget("alt")[:60]).strip() for box in logos} - {""}
     # Several are a list of all the shop's brands.
     return names.pop() if len(names) == 1 else ""
 
 
-def _pictures(view: View) -> Iterator[str]:
+def _images(view: View) -> Iterator[str]:
     """Yield the pictures of the gallery and those with the product's name; failing them, the nearest to the heading."""
     own = [box for box in view.layout.boxes if box.tag == "img" and _may_show_product(view, box)]
     chosen = [
@@ -116,8 +111,8 @@ def _pictures(view: View) -> Iterator[str]:
     for box in chosen or sorted(near, key=lambda box: view.distance(box.start) or 0)[:1]:
         link = next((each.node.attrs.sget("href") for each in box.lineage(3) if each.tag == "a"), "")
         # The last address is the lazy or the largest one, where there are several.
-        written = [address for address, _ in embeds.written(box.node) if not address.startswith("data:")]
-        yield from [link] if _PICTURE_FILE.match(link) else written[-1:]
+        written = [url for url, _ in embeds.written(box.node) if not url.startswith("data:")]
+        yield from [link] if _IMAGE_FILE.match(link) else written[-1:]
 
 
 def _may_show_product(view: View, box: Box) -> bool:

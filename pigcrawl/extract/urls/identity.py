@@ -68,18 +68,18 @@ def without_sessions(found: Collection[str], source: str, secrets: Collection[st
     values: dict[str, set[frozenset[str]]] = defaultdict(set)
     for url in found:
         if "?" in url or ";" in url or "/(" in url or secrets:
-            sure[url] = _without_sure_ones(url, secrets)
+            sure[url] = _without_known_sessions(url, secrets)
             doubtful = doubtful_parts(url)
             if doubtful or sure[url] != url:
                 bare[url] = _without(sure[url], doubtful)
                 values[bare[url]].add(doubtful)
     # A site that keeps the session in addresses puts it in most of them, whatever else they say.
     says_more = any("?" in url for url in values)
-    is_habit = (2 * len(bare) >= len(found) and (says_more or len(values) > 1)) or (says_more and len(values) > 2)
+    is_site_wide = (2 * len(bare) >= len(found) and (says_more or len(values) > 1)) or (says_more and len(values) > 2)
     cleaned = {}
     for url, plain in bare.items():
         # Two values for one address on one page name two things.
-        is_session = (is_habit or plain == source) and len(values[plain] - {frozenset()}) == 1
+        is_session = (is_site_wide or plain == source) and len(values[plain] - {frozenset()}) == 1
         if (result := plain if is_session else sure[url]) != url:
             cleaned[url] = Cleaned(result, url)
     return cleaned
@@ -94,7 +94,7 @@ def may_have_session(html: str) -> bool:
     return bool(_HINT.search(html))
 
 
-def _without_sure_ones(url: str, secrets: Collection[str]) -> str:
+def _without_known_sessions(url: str, secrets: Collection[str]) -> str:
     origin = urls.origin(url)
     path, mark, query = url.removeprefix(origin).partition("?")
     unwanted = {

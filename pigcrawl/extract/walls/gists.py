@@ -84,7 +84,7 @@ class Gist:
     def is_same(self, other: "Gist") -> bool:
         """Whether the two differ at most in their own URL."""
         own, theirs = (
-            (one._without_echo(one._wording), set(map(one._without_echo, one._links_not_in(two))))
+            (one._without_own_url(one._wording), set(map(one._without_own_url, one._links_not_in(two))))
             for one, two in ((self, other), (other, self))
         )
         return own == theirs
@@ -109,9 +109,9 @@ class Gist:
         return set(map(unquote, own - theirs - {self.url}))
 
     def _plain(self, text: str) -> str:
-        return _TOKEN.sub("#", self._without_echo(text))
+        return _TOKEN.sub("#", self._without_own_url(text))
 
-    def _without_echo(self, text: str) -> str:
+    def _without_own_url(self, text: str) -> str:
         for echo in dict.fromkeys(map(unquote, [self.url, self._local, urls.path(self.url)])):
             if len(echo) > 1 and echo in text:
                 first, *rest = text.split(echo)

@@ -31,14 +31,14 @@ _HOST = re.compile(r"(?:[\w+]+://)?([^/]*)")
 _NO_UNSEEN = dict.fromkeys(map(ord, UNSEEN))
 
 
-class Judge(NamedTuple):
+class UrlScorer(NamedTuple):
     """Tells addresses from the other things in a table."""
 
-    is_address: Callable[[str], bool]
+    is_url: Callable[[str], bool]
 
     def weight(self, text: str) -> int:
         """2 for an address, 1 for what may be one, and 0 for the rest."""
-        if not _HOST_LIKE.search(text) or _EMAIL.fullmatch(text) or not self.is_address(text):
+        if not _HOST_LIKE.search(text) or _EMAIL.fullmatch(text) or not self.is_url(text):
             return 0
         return 1 if _DOUBTFUL.search(text) else 2
 
@@ -47,7 +47,7 @@ class Judge(NamedTuple):
         text, link = bare(line.cell(column)), line.links.get(column, "")
         return link if link and not self.weight(text) and self.weight(link) else text
 
-    def addresses(self, text: str) -> list[str]:
+    def urls(self, text: str) -> list[str]:
         """The addresses in `text`, if it holds nothing else. A comma or the like in a path is part of that address."""
         found = []
         for word in text.split():
@@ -57,7 +57,7 @@ class Judge(NamedTuple):
         return found if all(map(self.weight, found)) else []
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     header: Line | None
     column: int
     rank: int
@@ -109,31 +109,31 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", letters)
 
 
-def find_layout(lines: list[Line], judge: Judge) -> Layout | None:
+def find_layout(lines: list[Line], scorer: UrlScorer) -> TableLayout | None:
     """None if no column holds an address. A header decides; without one, the column with the most hosts wins."""
     found: dict[int, list[Line]] = {}
     weights: dict[int, int] = {}
     hosts: dict[int, dict[str, int]] = {}
     for line in sample(lines):
         for column in range(len(line.cells)):
-            text = judge.written(line, column)
-            text = (judge.addresses(text) or [text])[0] if " " in text or "\n" in text else text
-            if (weight := judge.weight(text)) and not is_comment(line, column):
+            text = scorer.written(line, column)
+            text = (scorer.urls(text) or [text])[0] if " " in text or "\n" in text else text
+            if (weight := scorer.weight(text)) and not is_comment(line, column):
                 found.setdefault(column, []).append(line)
                 weights[column] = weights.get(column, 0) + weight
                 hosts.setdefault(column, {})[_HOST.findall(text)[0].lower()] = weight
     if not found:
         return None
-    header, ranks = _header(lines[:_HEADER_WITHIN], found, judge)
+    header, ranks = _header(lines[:_HEADER_WITHIN], found, scorer)
     rank = min(ranks.values())
     # Counting hosts sets aside a column of profiles on one platform, or of the list's source.
     scores = {column: sum(hosts[column].values()) + weights[column] / 4 for column in ranks if ranks[column] == rank}
     best, *others = sorted(scores, key=lambda column: -scores[column])
     rivals = [column for column in others if scores[column] > 0.8 * scores[best]]
-    return Layout(header, best, rank, found[best], weights[best], rivals)
+    return TableLayout(header, best, rank, found[best], weights[best], rivals)
 
 
-def _header(lines: list[Line], found: dict[int, list[Line]], judge: Judge) -> tuple[Line | None, dict[int, int]]:
+def _header(lines: list[Line], found: dict[int, list[Line]], scorer: UrlScorer) -> tuple[Line | None, dict[int, int]]:
     """The row that best names the columns, and the rank of the name of each column that has addresses below it."""
     best: tuple[Line | None, dict[int, int]] = None, dict.fromkeys(found, UNNAMED)
     best_key: tuple[int, ...] = ()
@@ -143,7 +143,7 @@ def _header(lines: list[Line], found: dict[int, list[Line]], judge: Judge) -> tu
         if 0 < begun < line.number:
             break
         below = {column: rows for column, rows in found.items() if rows[-1].number > line.number}
-        if not below or any(judge.weight(line.cell(column)) for column in found):
+        if not below or any(scorer.weight(line.cell(column)) for column in found):
             continue
         # R's write.table gives the column of row names no header.
         last = next(iter(below.values()))[-1]
@@ -152,10 +152,10 @@ def _header(lines: list[Line], found: dict[int, list[Line]], judge: Judge) -> tu
             ranks = {column: rank_of(header.cell(column)) for column in below}
             column = min(ranks, key=ranks.__getitem__)
             identifiers, is_exact = identifier_columns(header)
-            is_remark = is_comment(line, 0) and line.cell(0) != "#"
+            is_note = is_comment(line, 0) and line.cell(0) != "#"
             # A loose name will not do in a remark, nor in the midst of the rows, where it is "no website".
-            may_be_loose = not is_remark and below[column][0].number > line.number
-            worst = PARTLY if may_be_loose else USUAL - is_remark
+            may_be_loose = not is_note and below[column][0].number > line.number
+            worst = PARTLY if may_be_loose else USUAL - is_note
             is_wide = len(line.filled) > 1
             is_header = ranks[column] <= worst or (is_wide and identifiers and (is_exact or may_be_loose))
             key = (is_wide, is_exact, -max(ranks[column], USUAL), bool(identifiers), len(line.filled))

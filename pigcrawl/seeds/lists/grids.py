@@ -66,18 +66,18 @@ def decode(content: bytes) -> tuple[str, list[str]]:
     return encoding, io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace").readlines()
 
 
-def split(lines: list[str], separator: str, is_address: Callable[[str], object]) -> Grid:
+def split(lines: list[str], separator: str, is_url: Callable[[str], object]) -> Grid:
     """Cut `lines` into cells. A quote that is never closed, or only in another row, is left out and noted."""
     rows, strays, at = [], [], 0
     while at < len(lines):
         line, length = lines[at], 1
         if '"' not in line or line.startswith("# "):
             cells = _cut(line, separator)
-        elif quoted := _quoted(lines, at, separator, is_address):
+        elif quoted := _quoted(lines, at, separator, is_url):
             cells, length = quoted
-            if len(cells) == length == 1 and separator != " " and not is_address(cells[0]):
+            if len(cells) == length == 1 and separator != " " and not is_url(cells[0]):
                 # A spreadsheet that expects another separator saves each row as one cell.
-                cells = (_quoted(cells, 0, separator, is_address) or quoted)[0] or cells
+                cells = (_quoted(cells, 0, separator, is_url) or quoted)[0] or cells
         else:
             cells = _cut(line.replace('"', ""), separator)
             strays.append(at + 1)
@@ -91,9 +91,7 @@ def _cut(line: str, separator: str) -> list[str]:
     return line.split(None if separator == " " else separator)
 
 
-def _quoted(
-    lines: list[str], at: int, separator: str, is_address: Callable[[str], object]
-) -> tuple[list[str], int] | None:
+def _quoted(lines: list[str], at: int, separator: str, is_url: Callable[[str], object]) -> tuple[list[str], int] | None:
     """The cells of the row that starts at `lines[at]`, and how many lines it takes."""
     rest = map(lines.__getitem__, range(at, len(lines)))
     try:
@@ -107,7 +105,7 @@ def _quoted(
         return None
     # Two stray quotes can pair up. The lines between them are then rows, with their addresses in one column.
     alone = [_cut(line.replace('"', ""), separator) for line in taken if len(taken) > 1 and separator in line]
-    places = [(len(row), column) for row in alone for column, cell in enumerate(row) if is_address(tidy(cell))]
+    places = [(len(row), column) for row in alone for column, cell in enumerate(row) if is_url(tidy(cell))]
     return (cells, len(taken)) if len(places) == len(set(places)) else None
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.seeds.lists import columns, grids
-from pigcrawl.seeds.lists.columns import PARTLY, UNNAMED, USUAL, Judge, Layout
+from pigcrawl.seeds.lists.columns import PARTLY, UNNAMED, USUAL, TableLayout, UrlScorer
 from pigcrawl.seeds.lists.grids import Grid, Line, some_lines
 
 MAX_LIST_BYTES = 100 * 2**20
@@ -16,8 +16,8 @@ MAX_LIST_BYTES = 100 * 2**20
 _LONGEST_SAMPLE = 100_000
 _ONE_COLUMN = "\0"
 _NONE = ("", "NULL")
-_APART = re.compile(r"[\s,;|]")
-_REMARK = re.compile(r"\s\([^()]*\)$")
+_DELIMITER = re.compile(r"[\s,;|]")
+_COMMENT = re.compile(r"\s\([^()]*\)$")
 _DOCUMENT = re.compile(r"\s*(?:%PDF-|\{\\rtf|<(?:\?xml|!doctype|html|table|meta)\b)", re.I)
 _DECLARED = re.compile(r'"?sep=(.)', re.I)
 _BULLET = re.compile(r"[-*•·–]|\d{1,6}[.)]")
@@ -26,7 +26,7 @@ _FOOTER = re.compile(
     r"|©|\(?\d+ (?:rows|records)\b|(?:exported|generated|downloaded) ",
     re.I,
 )
-_SPOILT = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|=.*|#(?:N/A|NAME\?|REF!|VALUE!|#+)")
+_MANGLED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|=.*|#(?:N/A|NAME\?|REF!|VALUE!|#+)")
 
 
 class Row(NamedTuple):
@@ -42,7 +42,7 @@ class SeedList(NamedTuple):
     notes: list[str]
 
 
-def read_list(path: Path, is_address: Callable[[str], bool]) -> SeedList:
+def read_list(path: Path, is_url: Callable[[str], bool]) -> SeedList:
     """Every data row of a plain list, delimited text or workbook, also those whose address is bad or missing.
 
     Raises ArgumentError if the file cannot be read, is too large, or has several columns that could be the addresses.
@@ -53,9 +53,9 @@ def read_list(path: Path, is_address: Callable[[str], bool]) -> SeedList:
         if len(content) > MAX_LIST_BYTES:
             raise ArgumentError(f"it is over {MAX_LIST_BYTES // 2**20} MiB; split it, or leave out other columns")
         if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            rows, notes = _workbook(content, Judge(is_address))
+            rows, notes = _workbook(content, UrlScorer(is_url))
         else:
-            rows, notes = _text(content, Judge(is_address), is_table=path.suffix.lower() in (".csv", ".tsv"))
+            rows, notes = _text(content, UrlScorer(is_url), is_table=path.suffix.lower() in (".csv", ".tsv"))
     except OSError as error:
         raise ArgumentError(f"wrong urls_file {str(path)!r}: {error.strerror}") from None
     except ArgumentError as error:
@@ -63,33 +63,33 @@ def read_list(path: Path, is_address: Callable[[str], bool]) -> SeedList:
     return SeedList(rows, [f"In {path.name}, {note}." for note in notes])
 
 
-def _workbook(content: bytes, judge: Judge) -> SeedList:
+def _workbook(content: bytes, scorer: UrlScorer) -> SeedList:
     from pigcrawl.seeds.lists.workbooks import read_sheets
 
     sheets = read_sheets(content, MAX_LIST_BYTES)
-    tables = [(sheet, layout) for sheet in sheets if (layout := columns.find_layout(sheet.lines, judge))]
+    tables = [(sheet, layout) for sheet in sheets if (layout := columns.find_layout(sheet.lines, scorer))]
     if not tables:
         return SeedList([], [])
     shown = [table for table in tables if not table[0].is_hidden] or tables
     named = [table for table in shown if table[1].rank <= PARTLY]
     sheet, layout = named[0] if named else max(shown, key=lambda table: table[1].weight)
-    rows, notes = _table(sheet, layout, judge)
+    rows, notes = _table(sheet, layout, scorer)
     if others := ", ".join(repr(other.name) for other in sheets if other.lines and other is not sheet):
         notes.insert(0, f"read the sheet {sheet.name!r} and left out {others}; save a sheet by itself to have it read")
     return SeedList(rows, notes)
 
 
-def _text(content: bytes, judge: Judge, *, is_table: bool) -> SeedList:
+def _text(content: bytes, scorer: UrlScorer, *, is_table: bool) -> SeedList:
     encoding, lines = grids.decode(content)
     if _DOCUMENT.match("".join(lines[:5])):
         raise ArgumentError("it is a web page or a document, not a list; save it as CSV or .xlsx")
     if declared := lines and _DECLARED.match(lines[0]):
         lines[0] = ""
     sample = [line[:_LONGEST_SAMPLE] for line in grids.sample(lines)]
-    separator = declared[1] if declared else _separator(sample, judge, is_table=is_table)
-    grid = grids.split(lines, separator, judge.weight) if separator else Grid([], [])
-    layout = columns.find_layout(grid.lines, judge)
-    rows, notes = _table(grid, layout, judge) if layout else SeedList(list(_plain(lines, judge)), [])
+    separator = declared[1] if declared else _separator(sample, scorer, is_table=is_table)
+    grid = grids.split(lines, separator, scorer.weight) if separator else Grid([], [])
+    layout = columns.find_layout(grid.lines, scorer)
+    rows, notes = _table(grid, layout, scorer) if layout else SeedList(list(_plain(lines, scorer)), [])
     if not encoding.lower().startswith("utf"):
         # What stands before an @ may be a password.
         texts = ((row.line, text) for row in rows for text in (row.identifier or "", row.written.rpartition("@")[2]))
@@ -98,14 +98,14 @@ def _text(content: bytes, judge: Judge, *, is_table: bool) -> SeedList:
     return SeedList(rows, notes)
 
 
-def _separator(lines: list[str], judge: Judge, *, is_table: bool) -> str | None:
+def _separator(lines: list[str], scorer: UrlScorer, *, is_table: bool) -> str | None:
     """The separator that fits a header, or else lays bare the most addresses. None for a plain list."""
-    weights = [(row.line, judge.weight(row.written)) for row in _plain(lines, judge)]
+    weights = [(row.line, scorer.weight(row.written)) for row in _plain(lines, scorer)]
     # Addresses side by side are columns, and count once, only if there are more rows of them.
     plain = sum(weight for _, weight in (dict(weights).items() if len(dict(weights)) > 1 else weights))
     best, best_key = None, (False, plain, 0, 0.0)
     for separator in f"{_ONE_COLUMN}{grids.SEPARATORS} ":
-        if not (layout := columns.find_layout(grids.split(lines, separator, judge.weight).lines, judge)):
+        if not (layout := columns.find_layout(grids.split(lines, separator, scorer.weight).lines, scorer)):
             continue
         widths = [len(line.cells) for line in layout.found]
         names = len(layout.header.cells) if layout.header else 0
@@ -125,37 +125,37 @@ def _separator(lines: list[str], judge: Judge, *, is_table: bool) -> str | None:
     return best
 
 
-def _plain(lines: list[str], judge: Judge) -> Iterator[Row]:
+def _plain(lines: list[str], scorer: UrlScorer) -> Iterator[Row]:
     """Each line has addresses, and perhaps a remark after them."""
     texts = [columns.bare(grids.tidy(re.sub(r"(?:^|\s)#.*", "", grids.tidy(line)))) for line in lines]
     start = 0
     for number, text in enumerate(texts[:50], 1):
-        if any(map(judge.weight, text.split()[:1])):
+        if any(map(scorer.weight, text.split()[:1])):
             break
         start = number if columns.is_name(text) else start
     for number, text in enumerate(texts[start:], start + 1):
         words = text.split()
-        if words and _APART.search(text):
+        if words and _DELIMITER.search(text):
             words = words[1:] if _BULLET.fullmatch(words[0]) else words
             picked = [columns.bare(word.rstrip(",;")) for at, word in enumerate(words) if at == 0 or "://" in word]
-            words = judge.addresses(" ".join(words)) or [w for w in picked if "://" in w or judge.weight(w)] or [text]
+            words = scorer.urls(" ".join(words)) or [w for w in picked if "://" in w or scorer.weight(w)] or [text]
         yield from (Row(number, word, None) for word in words)
 
 
-def _table(grid: Grid, layout: Layout, judge: Judge) -> SeedList:
+def _table(grid: Grid, layout: TableLayout, scorer: UrlScorer) -> SeedList:
     header, column, notes = layout.header, layout.column, list(grid.notes)
     key = _choose(grid.lines, layout, notes)
-    lines = _data([line for line in grid.lines if not columns.is_comment(line, column)], layout, judge, notes)
+    lines = _data([line for line in grid.lines if not columns.is_comment(line, column)], layout, scorer, notes)
     key_name = header.cell(key).lower() if header and key is not None else ""
     rows = []
     for line in lines:
-        written, identifier = judge.written(line, column), "" if key is None else line.cell(key)
+        written, identifier = scorer.written(line, column), "" if key is None else line.cell(key)
         if header and columns.is_name(written):
             if line.filled == header.filled or (key_name and identifier.lower() == key_name):
                 continue
             if key_name and key_name in map(str.lower, line.filled):
                 raise ArgumentError(f"line {line.number} starts a table with other columns; save each by itself")
-        several = judge.addresses(_REMARK.sub("", written)) if _APART.search(written) else []
+        several = scorer.urls(_COMMENT.sub("", written)) if _DELIMITER.search(written) else []
         rows += [Row(line.number, one, None if identifier in _NONE else identifier) for one in several or [written]]
     # In a workbook, no separator can have shifted the cells.
     width = len(header.cells) if header and not grid.name else None
@@ -169,24 +169,24 @@ def _table(grid: Grid, layout: Layout, judge: Judge) -> SeedList:
         "left out {} as a remark, although it has an address": [
             line.number
             for line in grid.lines
-            if columns.is_comment(line, column) and judge.weight(judge.written(line, column))
+            if columns.is_comment(line, column) and scorer.weight(scorer.written(line, column))
         ],
         "took the link of the cell on {}, whose text is no address": [
             line.number
             for line in lines
-            if line.links and judge.written(line, column) != columns.bare(line.cell(column))
+            if line.links and scorer.written(line, column) != columns.bare(line.cell(column))
         ],
         "read {} although it starts with #; a remark has a space after that": [
             line.number for line in lines if columns.is_comment(line, 0)
         ],
         "the identifier on {} is a rounded number, a formula or an error; enter it as text": [
-            row.line for row in rows if row.identifier and _SPOILT.fullmatch(row.identifier)
+            row.line for row in rows if row.identifier and _MANGLED.fullmatch(row.identifier)
         ],
     }
     return SeedList(rows, notes + [doubt.format(some_lines(numbers)) for doubt, numbers in doubts.items() if numbers])
 
 
-def _choose(lines: list[Line], layout: Layout, notes: list[str]) -> int | None:
+def _choose(lines: list[Line], layout: TableLayout, notes: list[str]) -> int | None:
     """The column of the identifiers. Adds a note on each column that is a guess, and refuses a poor one."""
     header, column = layout.header, layout.column
     if layout.rivals:
@@ -213,7 +213,7 @@ def _choose(lines: list[Line], layout: Layout, notes: list[str]) -> int | None:
     return keys[0] if len(keys) == 1 else None
 
 
-def _data(lines: list[Line], layout: Layout, judge: Judge, notes: list[str]) -> list[Line]:
+def _data(lines: list[Line], layout: TableLayout, scorer: UrlScorer, notes: list[str]) -> list[Line]:
     """`lines` without the title, the header and the footer. Adds a note on each that could have been data."""
     first = layout.found[0]
     if layout.header:
@@ -236,7 +236,7 @@ def _data(lines: list[Line], layout: Layout, judge: Judge, notes: list[str]) -> 
     footer = []
     while lines and _FOOTER.match(label := "".join(lines[-1].filled[:1])):
         # "Total" with an address is a firm.
-        if ":" not in label and judge.weight(judge.written(lines[-1], layout.column)):
+        if ":" not in label and scorer.weight(scorer.written(lines[-1], layout.column)):
             break
         footer.append(lines.pop().number)
     if footer:

@@ -44,7 +44,7 @@ def read_sheets(content: bytes, limit: int) -> list[Grid]:
             raise ArgumentError(f"it is over {limit // 2**20} MiB when unpacked; save it as CSV")
         if not archive or members[0].filename == "mimetype":
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-            return [_bare_grid(book, sheet) for sheet in book.sheets_metadata]
+            return [_values_grid(book, sheet) for sheet in book.sheets_metadata]
         with warnings.catch_warnings(action="ignore"):
             sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False).worksheets
             paths = _sheet_paths(archive)
@@ -99,10 +99,10 @@ def _grid(sheet: Any, archive: ZipFile, path: str) -> Grid:
             if number in rows and element.get("hidden") in ("1", "true"):
                 hidden.append(number)
         elif element.tag.endswith("mergeCell"):
-            for top, below, column in _down(element.get("ref"), rows):
+            for top, below, column in _left_edge(element.get("ref"), rows):
                 _put(rows[below], column, Line(top, rows.get(top, [])).cell(column))
         elif relation := element.get(_RELATION_ID):
-            for _, below, column in _down(element.get("ref"), rows):
+            for _, below, column in _left_edge(element.get("ref"), rows):
                 links[below][column] = targets.get(relation, "")
     lines = [Line(number, row, links[number]) for number, row in sorted(rows.items()) if any(map(tidy, row))]
     notes = [f"read the rows that are hidden or filtered out too: {some_lines(hidden)}"] if hidden else []
@@ -118,7 +118,7 @@ def _formulas(row: Any) -> Iterator[tuple[int, str, bool]]:
             yield column, formula, bool(cell.findtext("{*}v")) or cell.get("t") in ("str", "inlineStr")
 
 
-def _bare_grid(book: CalamineWorkbook, sheet: SheetMetadata) -> Grid:
+def _values_grid(book: CalamineWorkbook, sheet: SheetMetadata) -> Grid:
     """Of these formats, only the values can be had."""
     rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
     lines = [Line(number, list(map(_plain, row))) for number, row in enumerate(rows, 1)]
@@ -132,7 +132,7 @@ def _put(row: list[str], column: int, text: str) -> None:
     row[column] = text
 
 
-def _down(reference: str, rows: dict[int, list[str]]) -> Iterator[tuple[int, int, int]]:
+def _left_edge(reference: str, rows: dict[int, list[str]]) -> Iterator[tuple[int, int, int]]:
     """Yield the top row, the row and the column, for each of `rows` along the left edge of a range."""
     left, top, _, bottom = (edge or 1 for edge in range_boundaries(reference))
     return ((top, number, left - 1) for number in range(top, bottom + 1) if number in rows)

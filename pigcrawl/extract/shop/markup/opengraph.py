@@ -23,6 +23,6 @@ def claim(view: View) -> Claim:
         name=title if is_name else "",
         sku=product("retailer_item_id", "sku"),
         brand=product("brand"),
-        images=view.addresses(view.metas.get("og:image") or view.metas.get("og:image:secure_url", [])),
+        images=view.resolve_all(view.metas.get("og:image") or view.metas.get("og:image:secure_url", [])),
         offers=[next((each for each in offers if each.amounts), offers[1])],
     )

@@ -13,7 +13,7 @@ from pigcrawl.extract.shop.view import View, likeness, share
 
 _PRODUCTS = ("Product", "ProductGroup", "ProductModel", "IndividualProduct", "SomeProducts", "Vehicle", "Car")
 # These are products where they are for sale.
-_WARES = ("Book", "SoftwareApplication", "VideoGame", "MusicAlbum", "Movie", "Course")
+_SELLABLE = ("Book", "SoftwareApplication", "VideoGame", "MusicAlbum", "Movie", "Course")
 # What these hold is there for the sake of something else.
 _OTHERS = ("itemListElement", "isRelatedTo", "isSimilarTo", "isAccessoryOrSparePartFor", "isConsumableFor", "mentions")
 _NOT_CURRENT = re.compile("(?i)list|strikethrough|msrp|srp|regular|invoice|minimumadvertised")
@@ -23,7 +23,7 @@ _MOST_VARIANTS = 500
 _MOST_PRICES = 5
 
 
-class Marked(NamedTuple):
+class MarkedProduct(NamedTuple):
     #: What JSON-LD and microdata say of the one product that the page may be about.
     claims: list[Claim]
     #: That product has the page's name or address.
@@ -34,7 +34,7 @@ class Marked(NamedTuple):
     is_vague: bool = False
 
 
-def marked_product(view: View, outermost: list[Thing]) -> Marked:
+def marked_product(view: View, outermost: list[Thing]) -> MarkedProduct:
     every = list(walk(outermost))
     for thing in every:
         # An offer may hold its product, instead of the other way round.
@@ -62,21 +62,21 @@ def marked_product(view: View, outermost: list[Thing]) -> Marked:
     loose = [each for each in loose if is_a(each, "Offer", "AggregateOffer") and "itemOffered" not in each]
     alone = [_claim(view, [{"offers": loose, "@syntax": loose[0]["@syntax"]}])] if len(loose) == 1 else []
     if best is None:
-        return Marked(alone)
+        return MarkedProduct(alone)
     fit, name = fits[id(best)], text(best, "name")
     if fit < 0.6 and (fit < 0 or len(names - {""}) > 1 or (not name and len(products) > 2)):
-        return Marked([], others=max(len(names), len(products) // 2))
+        return MarkedProduct([], others=max(len(names), len(products) // 2))
     same = [thing for thing in products if thing is best or _is_same(thing, best, fits[id(thing)], fit, len(products))]
     same.sort(key=lambda thing: -fits[id(thing)])
     groups = ([thing for thing in same if thing["@syntax"] == syntax] for syntax in (JSON_LD, MICRODATA))
     offers = parts(best, "offers")
     is_vague = bool(offers) and all(is_a(each, "AggregateOffer") for each in offers) and not text(best, "sku", "mpn")
     own = [_claim(view, group) for group in groups if group]
-    return Marked(own + alone, fit >= 0.6, len(names) - 1, is_vague)
+    return MarkedProduct(own + alone, fit >= 0.6, len(names) - 1, is_vague)
 
 
 def _is_product(thing: Thing) -> bool:
-    return is_a(thing, *_PRODUCTS) or ("offers" in thing and is_a(thing, *_WARES))
+    return is_a(thing, *_PRODUCTS) or ("offers" in thing and is_a(thing, *_SELLABLE))
 
 
 def _lines_of_tiles(view: View) -> set[str]:
@@ -118,14 +118,14 @@ def _claim(view: View, same: list[Thing]) -> Claim:
     same = same[:_MOST_VARIANTS]
     variants = [each for thing in same for each in parts(thing, "hasVariant")][:_MOST_VARIANTS]
     family = [*same, *variants, *parts(same[0], "isVariantOf")]
-    pictures = next((found for thing in family if (found := view.addresses(_pictures(thing)))), [])
+    images = next((found for thing in family if (found := view.resolve_all(_images(thing)))), [])
     stated = islice(_stated_offers([*same, *variants]), 2 * _MOST_VARIANTS)
     return Claim(
         same[0]["@syntax"],
         name=_first(family, "name"),
         sku=_first(same, "sku", "productGroupID") or _first(same, "productID").removeprefix("sku:"),
         brand=_first(family, "brand", "manufacturer"),
-        images=pictures,
+        images=images,
         offers=[offer for each in stated for offer in _offers(view, *each)],
     )
 
@@ -135,7 +135,7 @@ def _first(things: list[Thing], *names: str) -> str:
     return next((each for each in said if each and not _NO_VALUE.match(each)), "")
 
 
-def _pictures(product: Thing) -> Iterator[str]:
+def _images(product: Thing) -> Iterator[str]:
     for value in product.get("image", ()):
         yield (
             value if isinstance(value, str) else text(value, "contentUrl", "url") or value.get("@id", "").split("#")[0]
@@ -156,7 +156,7 @@ def _offers(view: View, offer: Thing, holder: Thing, product: Thing) -> list[Off
     currency = _first([offer, *terms, holder], "priceCurrency", "pricecurrency", "currency")
     stock = text(offer, "availability") or text(holder, "availability")
     sku = _first([offer, product], "sku")
-    url = "".join(view.addresses([text(offer, "url") or text(product, "url")]))
+    url = "".join(view.resolve_all([text(offer, "url") or text(product, "url")]))
     prices = [value for value in offer.get("price", [])[:_MOST_PRICES] if isinstance(value, str)]
     prices = prices or [_first(terms, "price", "minPrice") or text(offer, "lowPrice", "lowprice")]
     return [claims.offer(price, currency, stock, sku, url) for price in prices if price or stock]

@@ -8,7 +8,7 @@ from pigcrawl.extract.html import text
 from pigcrawl.extract.shop import claims
 from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.layout import Box
-from pigcrawl.extract.shop.prices import Shown
+from pigcrawl.extract.shop.prices import Price
 from pigcrawl.extract.shop.view import View
 
 _OTHERS = ":is(.related, .upsells, .up-sells, .cross-sells, ul.products, .product_list_widget) *"
@@ -16,7 +16,7 @@ _STOCK = {"available-on-backorder": "BackOrder", "out-of-stock": "OutOfStock", "
 _STOCK_OF_PRODUCT = {"onbackorder": "BackOrder", "outofstock": "OutOfStock", "instock": "InStock"}
 
 
-def claim(view: View, shown: list[Shown]) -> Claim | None:
+def claim(view: View, shown: list[Price]) -> Claim | None:
     """None unless this is WooCommerce's page of one product."""
     tree = view.tree
     if not tree.css_first("body.single-product, div.type-product .product_title"):
@@ -37,14 +37,14 @@ def claim(view: View, shown: list[Shown]) -> Claim | None:
     variations = [each for form in own("form.variations_form")[:1] for each in _variations(form, offer.currency)]
     is_varied = claims.asked_for(variations, view.url) or (variations and not offer.amounts)
     sku = words(".sku")
-    pictures = own(".woocommerce-product-gallery__image > a, a.woocommerce-main-image")
+    images = own(".woocommerce-product-gallery__image > a, a.woocommerce-main-image")
     return Claim(
         "woocommerce",
         name=words(".product_title"),
         # Without a number it says "N/A", in the shop's language.
         sku="" if re.fullmatch(r"(?i)\w ?[/.] ?\w\.?", sku) else sku,
         brand=words('.product_meta a[href*="brand/"], .woocommerce-product-attributes-item[class*=brand] td'),
-        images=view.addresses(box.node.attrs.sget("href") for box in pictures),
+        images=view.resolve_all(box.node.attrs.sget("href") for box in images),
         offers=variations if is_varied else [offer],
     )
 
@@ -60,7 +60,7 @@ def _classes(box: Box) -> list[str]:
     return box.node.attrs.sget("class").split()
 
 
-def _price(view: View, holders: list[Box], shown: list[Shown]) -> Offer:
+def _price(view: View, holders: list[Box], shown: list[Price]) -> Offer:
     """The first amount that is not struck out, with tax if one is: the sale price, or the low end of a range."""
     net = {each.start for each in shown if each.is_net}
     current = [

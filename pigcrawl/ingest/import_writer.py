@@ -8,8 +8,8 @@ from pigcrawl.extract.formats import Format
 from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
-from pigcrawl.ingest.answers import Answer
-from pigcrawl.ingest.members import Members
+from pigcrawl.ingest.responses import ArchivedResponse
+from pigcrawl.ingest.sign_ins import SignInTracker
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls.addresses import Address
@@ -22,7 +22,7 @@ from pigcrawl.store.vault.vault import Vault
 _CAPTURES, _BYTES = 500, 32 * 2**20
 
 
-class Ledger:
+class ImportWriter:
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._writer = catalog, vault, Writer(catalog, vault, job_id)
         self.job_id = job_id
@@ -31,7 +31,7 @@ class Ledger:
         self._best: dict[int, tuple[bool, datetime]] = {}
         self.counts = Counter[str]()
         self.notes: list[str] = []
-        self.members = Members()
+        self.sign_ins = SignInTracker()
         self._start_batch()
 
     def _start_batch(self) -> None:
@@ -40,7 +40,7 @@ class Ledger:
         self._captured: set[str] = set()
         self._bodies: list[tuple[Body, File, str]] = []
 
-    def meet(self, url: str, role: Role, source: Address | None = None) -> Address:
+    def add_url(self, url: str, role: Role, source: Address | None = None) -> Address:
         """What no record answers for stays skipped."""
         if not (address := self._addresses.get(key := identity.key(url))):
             address = self._addresses[key] = Address(len(self._addresses), url, 0, 0)
@@ -56,44 +56,44 @@ class Ledger:
     def address_of(self, url: str, role: Role) -> Address:
         """Links lose their tracking parameters, and what a page embeds does not."""
         is_embedded = identity.key(url) in self._addresses or role != Role.SEED
-        return self.meet(url if is_embedded else identity.without_tracking(url), role)
+        return self.add_url(url if is_embedded else identity.without_tracking(url), role)
 
     def refuse(self, url: str, outcome: Outcome, reason: str, status: int | None = None) -> None:
         address = self.address_of(url, Role.SEED)
         if address.number not in self._best:
             self._settle(address, outcome, reason, status)
 
-    def redirect(self, answer: Answer) -> None:
-        assert answer.location
-        address = self.address_of(answer.url, Role.SEED)
+    def redirect(self, response: ArchivedResponse) -> None:
+        assert response.location
+        address = self.address_of(response.url, Role.SEED)
         for role in (role for role in Role if role & address.roles):
-            target = self.meet(answer.location, role, address)
+            target = self.add_url(response.location, role, address)
             target.depth = min(target.depth, address.depth)
         if target is not address:
-            self.members.note(answer, address.url, [target.url])
-            self._add(address, answer, Capture(address.url, location=target.url), Outcome.REDIRECTED)
+            self.sign_ins.note(response, address.url, [target.url])
+            self._add(address, response, Capture(address.url, location=target.url), Outcome.REDIRECTED)
 
-    def keep(self, answer: Answer, address: Address, format: Format, document: Document) -> None:
-        assert answer.body
+    def keep(self, response: ArchivedResponse, address: Address, format: Format, document: Document) -> None:
+        assert response.body
         # A batch has one capture of an address, and a file goes with the batch that names it.
         if address.url in self._captured:
             self.commit()
-        capture = Capture(address.url, format.type, sha256=self._file(answer.body, format, document))
-        if answer.rendered:
-            capture.rendered = self._file(answer.rendered, Format(Type.PAGE, "text/html", "html"), Document())
+        capture = Capture(address.url, format.type, sha256=self._file(response.body, format, document))
+        if response.rendered:
+            capture.rendered = self._file(response.rendered, Format(Type.PAGE, "text/html", "html"), Document())
         capture.text = {name: document.text.get(name) for name in TEXT_FIELDS} if document.text else None
         page = document.page
         references = [*document.references, *(Reference(url, Role.IMAGE) for url in (page.inline if page else ()))]
-        targets = [(self.meet(url, role, address), role) for url, role in references]
+        targets = [(self.add_url(url, role, address), role) for url, role in references]
         if targets:
             self._batch.links[address.number] = {target.number for target, _ in targets}
         capture.sightings = document.sightings
         capture.respell(self._spelling)
         parts = {target.url for target, role in targets if role == Role.DOWNLOAD or not role & LINKED}
-        self.members.note(
-            answer, address.url, parts, offers_to_sign_out=bool(page and page.look == SignInState.SIGNED_IN)
+        self.sign_ins.note(
+            response, address.url, parts, offers_to_sign_out=bool(page and page.look == SignInState.SIGNED_IN)
         )
-        self._add(address, answer, capture, Outcome.STORED)
+        self._add(address, response, capture, Outcome.STORED)
 
     def last_copy(self, address: Address) -> imports.CaptureRow | None:
         if address.url in self._captured:
@@ -101,13 +101,13 @@ class Ledger:
         return imports.last_copy(self._catalog, address.url)
 
     def is_new(self, url: str) -> bool:
-        return self.meet(url, Role.IMAGE).number not in self._best
+        return self.add_url(url, Role.IMAGE).number not in self._best
 
-    def settle_members(self, *, is_complete: bool) -> None:
+    def settle_sign_ins(self, *, is_complete: bool) -> None:
         """What was kept must have been committed."""
         known = self._addresses.values()
         pages = {each.url for each in known if each.type == Type.PAGE and not each.roles & Role.FRAME}
-        if count := self.members.settle(self._catalog, self.job_id, pages, is_complete=is_complete):
+        if count := self.sign_ins.settle(self._catalog, self.job_id, pages, is_complete=is_complete):
             self.notes.append(
                 f"{count:,} {'URL was' if count == 1 else 'URLs were'} captured while signed in, or may have been."
                 " Exports leave such captures out, unless you give --with-signed-in."
@@ -142,19 +142,22 @@ class Ledger:
         self._size += body.size
         return body.sha256
 
-    def _add(self, address: Address, answer: Answer, capture: Capture, outcome: Outcome) -> None:
+    def _add(self, address: Address, response: ArchivedResponse, capture: Capture, outcome: Outcome) -> None:
         if address.url in self._captured:
             self.commit()
-        capture.status, capture.headers = answer.status, answer.headers
-        capture.signed_in, capture.seen = bool(answer.signed_in or answer.cookies or answer.copy_of), answer.seen
+        capture.status, capture.headers = response.status, response.headers
+        capture.signed_in, capture.seen = (
+            bool(response.signed_in or response.cookies or response.copy_of),
+            response.seen,
+        )
         self._captured.add(address.url)
-        rank = bool(capture.sha256), answer.seen
+        rank = bool(capture.sha256), response.seen
         if rank < self._best.get(address.number, rank):
             # It is part of the address's history, and the job goes on referring to the better one.
             self._batch.captures[-1 - address.number] = capture
             return
         self._best[address.number], self._batch.captures[address.number] = rank, capture
-        self._settle(address, outcome, None, answer.status, capture.type)
+        self._settle(address, outcome, None, response.status, capture.type)
         address.sha256, address.location = capture.sha256, capture.location
 
     def _settle(

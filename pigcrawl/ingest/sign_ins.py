@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from pigcrawl.extract.http.headers import Stored
-from pigcrawl.ingest.answers import Answer
-from pigcrawl.ingest.cookies import Cookies, Jar
+from pigcrawl.ingest.cookies import CookieOrigins, Cookies
+from pigcrawl.ingest.responses import ArchivedResponse
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.writing import imports
 
@@ -21,51 +21,53 @@ _IS_PRIVATE = {
 }
 
 #: Its URL, and the URLs of the files and frames that it shows or leads to.
-_Response = tuple[str, tuple[str, ...]]
+_Use = tuple[str, tuple[str, ...]]
 
 
-class Members:
+class SignInTracker:
     """The evidence of one import on who its captures were for."""
 
     def __init__(self) -> None:
-        self.jar = Jar()
-        self._asked_with: dict[Cookies, list[_Response]] = defaultdict(list)
-        self._surely: list[_Response] = []
+        self.origins = CookieOrigins()
+        self._by_cookies: dict[Cookies, list[_Use]] = defaultdict(list)
+        self._signed_in: list[_Use] = []
         #: The cookies with which a page offered to sign out, and those with which a response was marked as private.
-        self._of_members: set[str] = set()
-        self._answered_privately: set[str] = set()
+        self._signed_in_cookies: set[str] = set()
+        self._private_cookies: set[str] = set()
         #: By a URL: the revisit records that are as private as it is.
         self._copies: dict[str, list[str]] = defaultdict(list)
 
-    def note(self, answer: Answer, url: str, parts: Iterable[str], *, offers_to_sign_out: bool = False) -> None:
-        (self._surely if answer.signed_in else self._asked_with[answer.cookies]).append((url, tuple(parts)))
-        if answer.copy_of:
-            self._copies[answer.copy_of].append(url)
+    def note(
+        self, response: ArchivedResponse, url: str, parts: Iterable[str], *, offers_to_sign_out: bool = False
+    ) -> None:
+        (self._signed_in if response.signed_in else self._by_cookies[response.cookies]).append((url, tuple(parts)))
+        if response.copy_of:
+            self._copies[response.copy_of].append(url)
         if offers_to_sign_out:
-            self._of_members |= answer.cookies
-        elif answer.cookies and _is_private(answer.headers):
-            self._answered_privately |= answer.cookies
+            self._signed_in_cookies |= response.cookies
+        elif response.cookies and _is_private(response.headers):
+            self._private_cookies |= response.cookies
 
     def settle(self, catalog: Catalog, job_id: int, pages: Collection[str], *, is_complete: bool) -> int:
         """Mark the job's captures, and return how many of its URLs are signed in. `pages` stand on their own."""
-        private, marked, parts = self._judged(pages)
+        private, marked, parts = self._classify(pages)
         public, anonymous = set[str](), set[str]()
         if is_complete:
             public = marked - private
             # An earlier job may have got these while signed in. Now an anonymous visitor has got them too.
-            anonymous = {url for url, _ in self._asked_with[frozenset()]} - marked - private - parts
+            anonymous = {url for url, _ in self._by_cookies[frozenset()]} - marked - private - parts
         return imports.mark_signed_in(catalog, job_id, public=public, anonymous=anonymous, private=parts)
 
-    def _judged(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
+    def _classify(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
         """The URLs with a private response, those whose mark may go, and those that only private responses use."""
         # Many sites mark everything as private, also for a visitor whom they have just given a cookie.
-        of_members = self._of_members | (self._answered_privately - self.jar.anonymous())
-        closed, others = list(self._surely), list[_Response]()
-        for cookies, responses in self._asked_with.items():
-            (others if cookies.isdisjoint(of_members) else closed).extend(responses)
+        secret = self._signed_in_cookies | (self._private_cookies - self.origins.anonymous())
+        closed, others = list(self._signed_in), list[_Use]()
+        for cookies, some in self._by_cookies.items():
+            (others if cookies.isdisjoint(secret) else closed).extend(some)
         private = {url for url, _ in closed}
         copies = {copy for url in private for copy in self._copies.get(url, ())}
-        marked = {url for cookies, some in self._asked_with.items() if cookies for url, _ in some}
+        marked = {url for cookies, some in self._by_cookies.items() if cookies for url, _ in some}
         marked |= {copy for some in self._copies.values() for copy in some}
         if not closed:
             return set(), marked, set()

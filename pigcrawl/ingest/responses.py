@@ -12,16 +12,16 @@ from pigcrawl.extract.http.warcs import SIGNED_IN_FIELD
 from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.bodies import RefusalError, unpacked
 from pigcrawl.ingest.containers import Damage
-from pigcrawl.ingest.cookies import Cookies, Jar, has_password, sent_with
+from pigcrawl.ingest.cookies import CookieOrigins, Cookies, has_password, sent_with
 from pigcrawl.ingest.exchanges import Exchange, exchanges
-from pigcrawl.ingest.records import Record
+from pigcrawl.ingest.records import WarcRecord
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.catalog import now
 from pigcrawl.store.vault.body import Body
 
 
 @dataclass
-class Answer:
+class ArchivedResponse:
     url: str
     seen: datetime
     status: int
@@ -52,22 +52,24 @@ class Answer:
             body.discard()
 
 
-def answers(records: Iterable[Record | Damage], spool: Path, jar: Jar) -> Iterator[Answer | Damage]:
-    """The `jar` is told of every request."""
+def responses(
+    records: Iterable[WarcRecord | Damage], spool: Path, origins: CookieOrigins
+) -> Iterator[ArchivedResponse | Damage]:
+    """The `origins` is told of every request."""
     for exchange in exchanges(records):
-        yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool, jar)
+        yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool, origins)
 
 
-def _of_exchange(exchange: Exchange, spool: Path, jar: Jar) -> Iterator[Answer | Damage]:
-    record, request = exchange.get("answer"), exchange.get("request")
+def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Iterator[ArchivedResponse | Damage]:
+    record, request = exchange.get("response"), exchange.get("request")
     first = next(iter(exchange.values()))
     url = urls.resolve(target := (record or first).target, target)
-    seen = _moment((record or first).fields.get_header("WARC-Date"))
+    seen = _parse_date((record or first).fields.get_header("WARC-Date"))
     if request:
         request.body.discard()
         request = request if request.http else None
     if request and url:
-        jar.note(url, seen or now(), request, record)
+        origins.note(url, seen or now(), request, record)
     # What a POST got is not what is at its address.
     if not (record and url) or (request and request.http.protocol.upper() != "GET"):
         for each in exchange.values():
@@ -81,48 +83,48 @@ def _of_exchange(exchange: Exchange, spool: Path, jar: Jar) -> Iterator[Answer |
         return
     pairs = [] if record.type == "revisit" and not record.http else pairs
     stored = headers.stored(((name.title(), value.encode().decode("latin-1")) for name, value in pairs), url)
-    answer = Answer(identity.without_session(url), min(seen, now()), int(status), stored)
-    answer.digest = record.fields.get_header("WARC-Payload-Digest", "")
-    answer.rendered = exchange["rendered"].body if "rendered" in exchange else None
-    answer.signed_in = bool(has_password(request or record) or record.fields.get_header(SIGNED_IN_FIELD))
-    answer.cookies = sent_with(request) if request else frozenset()
-    answer.is_anonymous = bool(request and not (answer.cookies or answer.signed_in))
+    response = ArchivedResponse(identity.without_session(url), min(seen, now()), int(status), stored)
+    response.digest = record.fields.get_header("WARC-Payload-Digest", "")
+    response.rendered = exchange["rendered"].body if "rendered" in exchange else None
+    response.signed_in = bool(has_password(request or record) or record.fields.get_header(SIGNED_IN_FIELD))
+    response.cookies = sent_with(request) if request else frozenset()
+    response.is_anonymous = bool(request and not (response.cookies or response.signed_in))
     try:
-        _fill(answer, record, spool)
+        _fill(response, record, spool)
     except RefusalError as refusal:
-        answer.refusal = refusal.args
-    if answer.body is not record.body:
+        response.refusal = refusal.args
+    if response.body is not record.body:
         record.body.discard()
-    yield answer
+    yield response
 
 
-def _fill(answer: Answer, record: Record, spool: Path) -> None:
-    said = dict(answer.headers)
-    if answer.status in headers.REDIRECTS and "Location" in said:
-        target = urls.resolve(answer.url, record.http.get_header("Location"))
-        answer.location = target and identity.clean(target, answer.url).url
-        if answer.location in (None, answer.url):
+def _fill(response: ArchivedResponse, record: WarcRecord, spool: Path) -> None:
+    sent = dict(response.headers)
+    if response.status in headers.REDIRECTS and "Location" in sent:
+        target = urls.resolve(response.url, record.http.get_header("Location"))
+        response.location = target and identity.clean(target, response.url).url
+        if response.location in (None, response.url):
             raise RefusalError(Outcome.FAILED, "redirect_loop" if target else "bad_redirect")
         return
-    whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", said.get("Content-Range", ""))
-    if answer.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2])):
+    whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", sent.get("Content-Range", ""))
+    if response.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2])):
         raise RefusalError(Outcome.FAILED, "cut_off")
-    if answer.status not in (*headers.SUCCESS, 206, 304):
-        raise RefusalError(Outcome.FAILED, f"http_{answer.status}")
-    if record.type == "revisit" or answer.status == 304:
+    if response.status not in (*headers.SUCCESS, 206, 304):
+        raise RefusalError(Outcome.FAILED, f"http_{response.status}")
+    if record.type == "revisit" or response.status == 304:
         named = record.fields.get_header("WARC-Refers-To-Target-URI", "").strip("<>")
-        then = _moment(record.fields.get_header("WARC-Refers-To-Date"))
-        answer.refers_to = identity.without_session(urls.resolve(named, named) or answer.url), then
-        if answer.status == 304 or "server-not-modified" in record.fields.get_header("WARC-Profile", ""):
-            answer.digest = ""
+        then = _parse_date(record.fields.get_header("WARC-Refers-To-Date"))
+        response.refers_to = identity.without_session(urls.resolve(named, named) or response.url), then
+        if response.status == 304 or "server-not-modified" in record.fields.get_header("WARC-Profile", ""):
+            response.digest = ""
     elif record.fields.get_header("WARC-Truncated") or record.fields.get_header("WARC-Segment-Number"):
         raise RefusalError(Outcome.FAILED, "cut_off")
     else:
-        answer.body = unpacked(record.body, answer.headers, answer.url, spool)
-    answer.status = answer.status if answer.status in headers.SUCCESS else 200
+        response.body = unpacked(record.body, response.headers, response.url, spool)
+    response.status = response.status if response.status in headers.SUCCESS else 200
 
 
-def _moment(written: str | None) -> datetime | None:
+def _parse_date(written: str | None) -> datetime | None:
     try:
         moment = datetime.fromisoformat(written or "")
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
