@@ -2,7 +2,7 @@
 
 
 class PigcrawlError(Exception):
-    """Something that the user can put right."""
+    """A problem that the user can put right."""
 
 
 class ArgumentError(PigcrawlError):
@@ -14,11 +14,11 @@ class StorageError(PigcrawlError):
 
 
 class NotFoundError(PigcrawlError):
-    """The collection has no such job, address or file."""
+    """The collection has no such job, URL or file."""
 
 
 class BusyError(PigcrawlError):
-    """As many crawls are running as may."""
+    """The maximum number of crawls is already running."""
 
 
 def missing_extra(what: str, extra: str) -> PigcrawlError:

@@ -1,4 +1,4 @@
-"""The files that CSS points to, and pointing it to their copies."""
+"""Finds the URLs in CSS, and rewrites them to point to local copies."""
 
 import hashlib
 import re
@@ -16,16 +16,16 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.references import Locate, Reference, Role
 
 _MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
-# It follows another, and has no string, escape or comment. Most rules are like that, and tinycss2 is slow.
+# A rule that follows another and has no string, escape or comment. Most are like that, and can skip the slow tinycss2.
 _SIMPLE_RULE = re.compile(r"""(?<=\})[^{}"'\\/@;]++\{(?:[^{}"'\\/*]++|/(?!\*)|\*(?!/))*+\}""")
 _TAKES_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _NOT_IMAGES = frozenset({"woff", "woff2", "ttf", "otf", "eot", "htc"})
-# In place of a file that has no copy. A browser goes on to the next font or background, and asks for nothing.
+# Replaces the URL of a file that has no copy. A browser then tries the next font or background, and requests nothing.
 _NOTHING = "data:text/css,"
 
 
 def read_stylesheet(body: bytes, url: str, content_type: str = "") -> list[Reference]:
-    """The imports, pictures and fonts of the stylesheet at `url`."""
+    """The imports, images and fonts of the stylesheet at `url`."""
     rules, _ = tinycss2.parse_stylesheet_bytes(body, http_content_type_encoding(content_type))
     return list(dict.fromkeys(_resolved(_walk(rules, Role.IMAGE), url)))
 
@@ -49,7 +49,7 @@ def rewrite_stylesheet(body: bytes, url: str, content_type: str, locate: Locate)
 
 
 def rewrite(css: str, base: str, locate: Locate) -> str:
-    """Rules or declarations, with every address pointing to its copy."""
+    """Rewrite CSS rules or declarations so that every URL points to its local copy."""
     if not _MAY_REFER.search(css):
         return css
     tokens = tinycss2.parse_component_value_list(css)
@@ -58,7 +58,7 @@ def rewrite(css: str, base: str, locate: Locate) -> str:
 
 
 def _rewrite_tokens(tokens: list[Any], base: str, locate: Locate, take_strings: bool = False, rule: str = "") -> None:
-    """`rule` is the at-rule whose prelude the tokens are in."""
+    """Rewrite the URLs among `tokens` in place. `rule` is the at-rule whose prelude they are in."""
     for token in tokens:
         if token.type == "at-keyword":
             rule = token.lower_value

@@ -1,4 +1,4 @@
-"""What a file is: guessed from its name before it is fetched, and decided by its bytes after."""
+"""Detects a file's format: guessed from its URL before it is fetched, and decided by its bytes afterwards."""
 
 import mimetypes
 import re
@@ -12,9 +12,9 @@ from pigcrawl.items import MEDIA, Type
 
 #: How many of a file's first bytes `sniff` needs.
 HEAD = 8192
-#: The most that is parsed, as a page, a stylesheet or a text file.
+#: The largest page, stylesheet or text file that is parsed, in bytes.
 PAGE_LIMIT = 20 * 2**20
-#: The type of a page as a browser has rendered it.
+#: The content type of a page that a browser has rendered.
 RENDERED = "text/html; charset=utf-8"
 
 _NAMES = {
@@ -26,7 +26,7 @@ _NAMES = {
 }
 _TYPE_BY_EXTENSION = {extension: type for type, names in _NAMES.items() for extension in names.split()}
 
-# Code browsers and wikis serve pages under these names as often as sites serve files.
+# Code browsers and wikis serve pages with these extensions as often as other sites serve files.
 _TEXT_FILES = frozenset("csv ics json md rst srt tex tsv txt vtt xml".split())  # noqa: SIM905
 _NAMESPACE = re.compile(r"[^\W\d]+:")
 
@@ -61,7 +61,7 @@ _SIGNATURES = [
     (re.compile(rb"\.snd"), "audio/basic", "au"),
     (re.compile(rb"caff"), "audio/x-caf", "caf"),
 ]
-# Containers that hold video or just sound: how a video track and a sound track show, and the name without video.
+# Video or audio containers: the marks of a video and an audio track, then the audio-only MIME type and extension.
 _CONTAINERS = {
     "video/webm": (rb"V_[A-Z]{2}", rb"A_[A-Z]{2}", "audio/webm", "weba"),
     "video/x-matroska": (rb"V_[A-Z]{2}", rb"A_[A-Z]{2}", "audio/x-matroska", "mka"),
@@ -70,6 +70,8 @@ _CONTAINERS = {
 
 
 class Format(NamedTuple):
+    """A file's format: its `Type`, its MIME type, and the extension that it is stored with."""
+
     type: Type
     mime: str
     extension: str
@@ -77,18 +79,18 @@ class Format(NamedTuple):
 
 SVG = Format(Type.IMAGE, "image/svg+xml", "svg")
 PLAYLIST = Format(Type.VIDEO, "application/vnd.apple.mpegurl", "m3u8")
-# What each of these formats has at or near its end.
+# The marker that a complete file of each format has at or near its end.
 _ENDINGS = {"image/png": b"IEND", "image/jpeg": b"\xff\xd9", "application/pdf": b"%%EOF"}
 
 
 def type_by_name(url: str) -> Type | None:
-    """What `url` is named like; None for a page, or a name that tells nothing."""
+    """The type that the URL's extension suggests; None for a page, or an extension that tells nothing."""
     named = _TYPE_BY_EXTENSION.get(urls.extension(url))
     return None if named and is_wiki_page(url) else named
 
 
 def is_wiki_page(url: str) -> bool:
-    """A wiki's `File:Heron.jpg` is a page about the file."""
+    """Whether the URL is like a wiki's `File:Heron.jpg`, which is a page about the file."""
     return bool(_NAMESPACE.match(unquote(re.split("[/=]", url)[-1])))
 
 
@@ -97,7 +99,7 @@ def is_named_like_a_feed(url: str) -> bool:
 
 
 def type_by_hint(words: str) -> Type | None:
-    """What an address or a link's text may be, if it ends like a file's name, as `get.php?f=a.png` does."""
+    """The type that a URL or a link's text suggests by ending like a file name, as `get.php?f=a.png` does."""
     ending = words.rpartition(".")[2].partition(":")[0].strip().lower() if "." in words else ""
     return Type.FILE if ending in _TEXT_FILES else _TYPE_BY_EXTENSION.get(ending)
 
@@ -113,7 +115,7 @@ def sniff(head: bytes, content_type: str = "") -> Format:
         return Format(Type.FEED, "application/feed+json", "json")
     if _FEED.match(head):
         return Format(Type.FEED, "application/xml", "xml")
-    # A page may start with an icon, and a picture may be sent as a page.
+    # A page may start with an icon, and an image may be sent as a page.
     if _SVG.match(head) and (declared not in _HTML_MIMES or _is_only_svg(head)):
         return SVG
     is_markup = bool(_HTML.match(head))
@@ -129,7 +131,7 @@ def sniff(head: bytes, content_type: str = "") -> Format:
 
 
 def of_tracked(head: bytes, *, is_large: bool) -> Format:
-    """The format of a repository's file: all text is code, unless it is a drawing or too large to index."""
+    """The format of a file in a repository. All text counts as code, unless it is SVG or too large to index."""
     found = sniff(head)
     is_text = not _BINARY.search(head.replace(b"\x1b", b"")) or head.startswith((b"\xff\xfe", b"\xfe\xff"))
     if found == SVG or (found.type in MEDIA and not is_text):

@@ -1,4 +1,4 @@
-"""Reads a body and the images written into it in one worker call, so that an import need not wait for each image."""
+"""Reads a body and its inline images in one worker call, so that an import need not wait for each image."""
 
 from pigcrawl.extract import formats
 from pigcrawl.extract.document import Document, Reader, Source, reader_for

@@ -9,14 +9,14 @@ from pigcrawl.extract.references import Locate, Reference, Role
 
 _ATTRIBUTE = re.compile(r'([A-Z0-9-]+)=(?:"([^"]*)"|([^,]*))')
 _NAMED = re.compile(r'(?<=[:, ]URI=")[^"]*')
-# These hold their own bytes, or name a key for a DRM system. A player would open any other, such as `file:`.
+# These URLs hold their own bytes, or name a DRM key. A player would open any other scheme, such as `file:`.
 _NEEDS_NO_COPY = re.compile(r"\s*(?:data|skd|urn):", re.I)
 
 Attributes = dict[str, str]
 
 
 def read_playlist(body: bytes, url: str) -> list[Reference]:
-    """What is needed to play the best rendition: its playlists, with sound and subtitles, or its segments and keys."""
+    """The URLs needed to play the best rendition: its playlists, with audio and subtitles, or its segments and keys."""
     names = ("#EXT-X-STREAM-INF", "#EXT-X-MEDIA", "#EXT-X-MAP", "#EXT-X-KEY")
     tags: dict[str, list[Attributes]] = {name: [] for name in names}
     variants, renditions, maps, keys = tags.values()
@@ -39,7 +39,7 @@ def read_playlist(body: bytes, url: str) -> list[Reference]:
 
 
 def rewrite_playlist(body: bytes, url: str, locate: Locate) -> str:
-    """With every address pointing to its copy, and without the renditions and segments that need one and have none."""
+    """Point every URL to its local copy, and drop the renditions and segments that need a copy and have none."""
 
     def place(written: str) -> str | None:
         if _NEEDS_NO_COPY.match(written):
@@ -48,7 +48,7 @@ def rewrite_playlist(body: bytes, url: str, locate: Locate) -> str:
         return locate(target, Role.SEGMENT) if target else None
 
     kept: list[str] = []
-    # The tags that are about the next address alone.
+    # The tags that apply only to the next URL.
     heading: list[str] = []
     for line in _lines(body):
         if line.startswith(("#EXT-X-STREAM-INF:", "#EXTINF:", "#EXT-X-BYTERANGE:")):
@@ -68,5 +68,5 @@ def _lines(body: bytes) -> list[str]:
 
 
 def _amount(written: str) -> int:
-    """Bits a second, or the pixels of `1920x1080`."""
+    """A bandwidth as a number, or the pixel count of a resolution such as `1920x1080`."""
     return math.prod(map(int, re.findall(r"(?<![\d.])\d{1,12}", written) or ["0"]))

@@ -1,4 +1,4 @@
-"""What a page or a stylesheet points to."""
+"""References: the URLs that a page or a stylesheet points to, each with its role."""
 
 from collections.abc import Callable
 from enum import IntEnum
@@ -8,7 +8,7 @@ from pigcrawl.items import Type
 
 
 class Role(IntEnum):
-    """Why an address is wanted. The values are bits, stored in the catalog: an address can have several."""
+    """The reason why a URL is wanted. The values are bit flags, stored in the catalog; a URL can have several."""
 
     SEED = 1
     LINK = 2
@@ -18,27 +18,29 @@ class Role(IntEnum):
     AUDIO = 32
     STYLE = 64
     ASSET = 128
-    #: A link that is named like a picture, a video, a sound or a document.
+    #: A link whose URL is named like an image, video, audio or document file.
     DOWNLOAD = 256
-    #: What a video's or a sound's playlist names.
+    #: A file that a video or audio playlist names.
     SEGMENT = 512
     #: A feed or a sitemap.
     FEED = 1024
-    #: A browser asked for it while it rendered a page.
+    #: A browser requested the URL while it rendered a page.
     RESOURCE = 2048
     #: A repository, or a file in one. No request is made for it.
     CLONED = 4096
 
 
 MEDIA_ROLES = {Type.IMAGE: Role.IMAGE, Type.VIDEO: Role.VIDEO, Type.AUDIO: Role.AUDIO}
-#: The roles of what a page only links to. It needs all the rest to be shown whole.
+#: The roles of URLs that a page only links to. A page needs all the others in order to display fully.
 LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FEED | Role.CLONED
 
 
 class Reference(NamedTuple):
+    """A URL that a page or a file points to, and its role there."""
+
     url: str
     role: Role
 
 
-#: From an address and what it is wanted as, to where its copy is; None if there is none.
+#: Maps a URL and its role to the location of its local copy; None if there is no copy.
 Locate = Callable[[str, Role], str | None]

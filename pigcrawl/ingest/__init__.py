@@ -1,1 +1,1 @@
-"""Bringing WARC and WACZ files into a collection."""
+"""Imports WARC and WACZ files into a collection. Start at `importing.run`."""

@@ -1,4 +1,4 @@
-"""From the bytes in a record to the body that a crawl would have stored.
+"""Turns the bytes in a WARC record into the body that a crawl would have stored.
 
 Tools that record a browser keep the response's headers, but get its bytes only after the browser has unpacked them. So
 `Transfer-Encoding` and `Content-Encoding` only say what to try, and the bytes decide.
@@ -19,21 +19,21 @@ from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Outcome, Type
 from pigcrawl.store.vault.body import Body
 
-#: Bytes for one file once it is unpacked, as in a crawl.
+#: The largest unpacked size of one file, as in a crawl.
 MAX_SIZE = 4 * 2**30
 
 _FIRST_CHUNK = re.compile(rb"[\da-fA-F]+[ \t]*(;.*)?\r\n")
 _TEXTUAL = re.compile(r"text/|[^;]*(?:json|xml|script)", re.I)
-# Packed bytes look random. So many of them are never UTF-8, and never all free of control characters.
+# Compressed bytes look random. This many of them are never valid UTF-8, and never free of control characters.
 _SURELY_UTF8, _SURELY_TEXT = 20, 120
 
 
 class RefusalError(Exception):
-    """With the outcome and the reason, for a response that has nothing to keep."""
+    """A response has nothing to keep. The arguments are the outcome and the reason."""
 
 
 def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
-    """It may be `raw` itself, which the caller must discard otherwise. Raises RefusalError."""
+    """Undo chunking and compression. If the result is not `raw`, the caller must discard `raw`. Raises RefusalError."""
     sent, content_type = dict(headers), dict(headers).get("Content-Type", "")
     is_chunked = "chunked" in sent.get("Transfer-Encoding", "").lower() and _FIRST_CHUNK.match(raw.head)
     packing = unpacking.packing(",".join(value for name, value in headers if name == "Content-Encoding"), url)
@@ -59,7 +59,7 @@ def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
 
 
 def _decoded(packed: Body, encoding: str, content_type: str, spool: Path, *, has_grown: bool) -> Body:
-    """Without one encoding; `packed` itself if it does not have it. If it `has_grown`, it is longer than was sent."""
+    """Undo one encoding, or return `packed` if it is not so encoded. `has_grown`: it exceeds `Content-Length`."""
     unpacker = unpacking.Unpacker(encoding)
     try:
         body = _collected(_pieces(packed, unpacker=unpacker), content_type, spool)
@@ -67,7 +67,7 @@ def _decoded(packed: Body, encoding: str, content_type: str, spool: Path, *, has
         if _is_plain(packed.head, encoding, content_type, is_valid_so_far=str(error) == "cut_off" and not has_grown):
             return packed
         raise RefusalError(Outcome.FAILED, "cut_off") from None
-    # A file, or its start, may happen to be a whole stream. A single byte is how Brotli packs an empty body.
+    # A plain file, or its start, may be a valid stream by chance. A single byte is how Brotli packs an empty body.
     is_chance = not unpacking.has_signature(packed.head, encoding) and (unpacker.has_rest or _is_utf8(packed.head))
     if is_chance and packed.size > 1 and _is_plain(packed.head, encoding, content_type, is_valid_so_far=False):
         body.discard()
@@ -76,7 +76,7 @@ def _decoded(packed: Body, encoding: str, content_type: str, spool: Path, *, has
 
 
 def _is_plain(head: bytes, encoding: str, content_type: str, *, is_valid_so_far: bool) -> bool:
-    """Whether bytes that are no whole stream of this encoding are a file as it stands, and not a broken stream."""
+    """Whether bytes that do not decode fully are an uncompressed file, and not a broken stream."""
     mime = formats.sniff(head).mime
     if _is_utf8(head) or (mime == "text/plain" and (len(head) >= _SURELY_TEXT or not is_valid_so_far)):
         return True
@@ -84,12 +84,12 @@ def _is_plain(head: bytes, encoding: str, content_type: str, *, is_valid_so_far:
         return False
     if mime not in ("application/octet-stream", "text/plain"):
         return True
-    # Of no known format. Brotli and bare deflate have no signature, so this may be a damaged stream of theirs.
+    # The format is unknown. Brotli and bare deflate have no signature, so this may be a damaged stream of either.
     return not (is_valid_so_far or (encoding in ("br", "deflate") and _TEXTUAL.match(content_type)))
 
 
 def _is_utf8(head: bytes) -> bool:
-    """A long one may end within a character."""
+    """Whether `head` is UTF-8 text. A long head may end in the middle of a character."""
     try:
         if len(head) < _SURELY_UTF8:
             return b"".join(head.split()).decode().isprintable()

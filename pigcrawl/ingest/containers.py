@@ -1,4 +1,4 @@
-"""The plain WARC streams within a file, however it is packed. After damage, reading goes on at the next record."""
+"""Finds the plain WARC streams in a file, however it is packed. After damage, reading resumes at the next record."""
 
 import copy
 import gzip
@@ -22,6 +22,8 @@ _CHUNK, _LONGEST_LINE, _NESTING = 2**16, 2**20, 2
 
 
 class Damage(NamedTuple):
+    """A damaged part of an archive, to be reported to the user."""
+
     #: The file, and where in it.
     place: str
     cause: str
@@ -29,7 +31,7 @@ class Damage(NamedTuple):
 
 
 class WarcStream(io.BufferedReader):
-    """Damage may have no line ends."""
+    """A plain WARC stream. Its lines have a length limit, because damaged data may have no line ends."""
 
     def __init__(self, raw: io.RawIOBase, label: str) -> None:
         super().__init__(raw, _CHUNK)
@@ -41,7 +43,7 @@ class WarcStream(io.BufferedReader):
 
 
 def problem_with(file: IO[bytes]) -> str | None:
-    """Why it is plainly no WARC or WACZ."""
+    """The reason why the file is clearly not a WARC or a WACZ; None if it may be one."""
     head = file.read(_CHUNK)
     file.seek(0)
     if head.startswith(b"PK") and zipfile.is_zipfile(file):
@@ -55,14 +57,14 @@ def problem_with(file: IO[bytes]) -> str | None:
 
 
 def streams(file: IO[bytes], name: str, nesting: int = _NESTING) -> Iterator[WarcStream | Damage]:
-    """Read each to its end, or until it raises UnpackingError, before taking the next."""
+    """Yield the file's streams. Read each to its end, or until it raises UnpackingError, before taking the next."""
     file.seek(0)
     head = file.read(_CHUNK)
     if head.startswith(b"PK") and nesting:
         try:
             archive = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, NotImplementedError, ValueError):
-            # The WARCs in it are not packed again, so their records can still be found.
+            # A WACZ stores its WARCs without further compression, so their records can still be found.
             yield Damage(name, "the zip's directory is missing, so the file is probably cut short")
         else:
             yield from _members(archive, name, nesting)
@@ -76,7 +78,7 @@ def streams(file: IO[bytes], name: str, nesting: int = _NESTING) -> Iterator[War
         and (inner := _unpacked(head)) != head
         and _unpacked(inner) != inner
     ):
-        # A server has packed it once more on its way.
+        # A server has gzipped the file a second time for transport.
         try:
             yield from streams(cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb")), name, nesting - 1)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -88,7 +90,7 @@ def streams(file: IO[bytes], name: str, nesting: int = _NESTING) -> Iterator[War
 
 
 def _unpacked(head: bytes) -> bytes:
-    """The start of what a gzip file holds, or else the same."""
+    """The start of a gzip file's content, or `head` itself if it is not gzip."""
     try:
         return zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, _CHUNK)
     except zlib.error:
@@ -98,7 +100,7 @@ def _unpacked(head: bytes) -> bytes:
 def _members(archive: zipfile.ZipFile, name: str, nesting: int) -> Iterator[WarcStream | Damage]:
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         if _MEMBER.fullmatch(member.filename) and not member.filename.startswith("__MACOSX/"):
-            # With its checksum, one damaged record would cost the last of them too. Each has its own.
+            # Skip the zip's checksum, or one damaged record would lose the last record too. Each record has its own.
             unchecked, label = copy.copy(member), f"{member.filename} in {name}"
             unchecked.CRC = None  # type: ignore[assignment]
             try:
@@ -113,7 +115,7 @@ class _Frames:
 
     def __init__(self, file: IO[bytes], name: str, encoding: str) -> None:
         self._file, self._name, self._encoding = file, name, encoding
-        #: What has been read ahead. Going back in a zip's member means reading it again from its start.
+        #: Bytes that have been read ahead. Seeking back in a zip's member would read it again from its start.
         self._ahead = b""
         self._dictionary: Any = None
         self._has_ended = False
@@ -148,7 +150,7 @@ class _Frames:
             self._dictionary = unpacking.zstd_dictionary(self._file.read(min(size, 2**25)))
 
     def _pieces(self) -> Iterator[bytes]:
-        """The last piece comes only once the checksum has held."""
+        """Yield one frame's content. The last piece is held back until the checksum has been verified."""
         stream, held = unpacking.Stream(self._encoding, self._ahead, self._dictionary), b""
         while not stream.has_ended:
             data, self._ahead = self._ahead or self._file.read(_CHUNK), b""
@@ -171,7 +173,7 @@ class _Frames:
                 self._ahead = (window + more)[found.start() :]
                 with suppress(UnpackingError):
                     stream = unpacking.Stream(self._encoding, self._ahead, self._dictionary)
-                    # No more is unpacked than is needed, for this record may be damaged further on.
+                    # Unpack no more than is needed, because this record may be damaged further on.
                     some = (self._ahead[start : start + 64] for start in range(0, len(self._ahead), 64))
                     first = next((piece for data in some for piece in stream.feed(data)), b"")
                     if first and b"WARC/".startswith(first[:5]):

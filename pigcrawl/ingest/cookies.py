@@ -1,4 +1,4 @@
-"""Which of an archive's cookies show no sign-in. They are only ever held in memory."""
+"""Works out which of an archive's cookies do not imply a sign-in. Cookies are only ever held in memory."""
 
 import re
 from datetime import datetime
@@ -8,10 +8,10 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.html import account
 from pigcrawl.ingest.records import WarcRecord
 
-#: Each as `name=value`.
+#: A set of cookies, each as `name=value`.
 Cookies = frozenset[str]
 
-# Scripts set these for any visitor, so no response shows where they came from: statistics, consent and preferences.
+# Cookies for analytics, consent and preferences. Scripts set them for any visitor, so no response shows their origin.
 _HARMLESS = re.compile(
     r"(?:_ga(?:_\w+)?|_gid|_gat\w*|_gcl_\w+|__utm\w|__g(?:ads|pi)|_fb[pc]|_pk_\w+[.\w]*|_hj\w+|_cl[cs]k|_uet[sv]id|_ym_\w+"
     r"|__hs\w+|hubspotutk|__cf_bm|_cfuvid|cf_clearance|optanon\w+|[\w-]*consent[\w-]*|cookie(?:lawinfo|_notice)[\w-]*"
@@ -35,7 +35,7 @@ class _SetCookie(NamedTuple):
 
 
 def sent_with(request: WarcRecord) -> Cookies:
-    """Those that could be a member's."""
+    """The request's cookies that could belong to a signed-in user."""
     pairs = (pair.strip() for value in _values(request, "cookie") for pair in value.split(";"))
     return frozenset(pair for pair in pairs if pair and not _HARMLESS.match(pair))
 
@@ -45,15 +45,15 @@ def has_password(request: WarcRecord) -> bool:
 
 
 class CookieOrigins:
-    """Where the cookies of an archive came from."""
+    """A record of how each cookie in an archive was set."""
 
     def __init__(self) -> None:
         self._set_cookies: list[_SetCookie] = []
-        #: A site may keep its visitor's cookie when they sign in.
+        #: Cookies that were sent or set at a sign-in. A site may keep a visitor's cookie when they sign in.
         self._at_a_sign_in: set[str] = set()
 
     def note(self, url: str, seen: datetime, request: WarcRecord, response: WarcRecord | None) -> None:
-        """Any exchange counts, also a POST or an error."""
+        """Record the cookies of one exchange. Every exchange counts, even a POST or an error."""
         lines = (line for value in _values(response, "set-cookie") for line in _NEXT_COOKIE.split(value))
         sent, given = sent_with(request), frozenset(line.partition(";")[0].strip() for line in lines)
         if (sent or given) and _may_sign_in(url, request, response):
@@ -62,7 +62,7 @@ class CookieOrigins:
             self._set_cookies.append(_SetCookie(seen, sent, given - sent))
 
     def anonymous(self) -> set[str]:
-        """The cookies that were given to a visitor who had no others but such, and who never signed in."""
+        """The cookies that were set for a visitor who had only anonymous cookies, and who never signed in."""
         found: set[str] = set()
         for _, sent, given in sorted(self._set_cookies, key=lambda each: each.seen):
             if sent <= found:

@@ -1,4 +1,4 @@
-"""Bringing together the records of one exchange, which a tool with many connections may have written apart."""
+"""Groups WARC records into HTTP exchanges. A tool with many connections may write an exchange's records far apart."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -7,16 +7,16 @@ from pigcrawl.extract.http.warcs import RENDERED_PREFIX, SPELLING_FIELD
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.records import WarcRecord
 
-#: Any of a `request`, its `response`, and our record of the page as it was `rendered`.
+#: An exchange's records, by the keys `request`, `response` and `rendered` (our own record of the rendered page).
 Exchange = dict[str, WarcRecord]
 
 _RESPONSES = ("response", "revisit", "resource")
-# So many exchanges wait for their other records.
+# At most this many exchanges wait for their other records.
 _OPEN = 32
 
 
 def exchanges(records: Iterable[WarcRecord | Damage]) -> Iterator[Exchange | Damage]:
-    """Those that took place on the web, in order. Other records are discarded."""
+    """Yield the http and https exchanges, in order. Other records are discarded."""
     waiting: deque[tuple[str, Exchange]] = deque()
     for record in records:
         if isinstance(record, Damage):
@@ -37,7 +37,7 @@ def exchanges(records: Iterable[WarcRecord | Damage]) -> Iterator[Exchange | Dam
 
 
 def _exchange_of(record: WarcRecord, candidates: list[Exchange]) -> Exchange | None:
-    """The one that it names or that names it. Where none is named, answers are in the order of their requests."""
+    """The exchange that `WARC-Concurrent-To` links the record to. Without links, responses pair up in request order."""
     for exchange in candidates:
         if any(_id(a) in _linked_ids(b) for other in exchange.values() for a, b in ((record, other), (other, record))):
             return exchange

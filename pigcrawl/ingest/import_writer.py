@@ -1,11 +1,10 @@
-"""An import's addresses and captures, written in batches as a crawl's are."""
+"""Writes an import's URLs and captures to the catalog, in batches as a crawl does."""
 
 from collections import Counter
 from datetime import datetime
 
 from pigcrawl.extract.document import Document
 from pigcrawl.extract.formats import Format
-from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.responses import ArchivedResponse
@@ -18,16 +17,18 @@ from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, Capture, F
 from pigcrawl.store.vault.body import Body
 from pigcrawl.store.vault.vault import Vault
 
-# A batch ends at so many captures, or so many bytes.
+# A batch is committed when it has this many captures, or this many bytes.
 _CAPTURES, _BYTES = 500, 32 * 2**20
 
 
 class ImportWriter:
+    """The state of one import's URLs, and the batch that is not yet committed."""
+
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._writer = catalog, vault, Writer(catalog, vault, job_id)
         self.job_id = job_id
         self._addresses: dict[str, Address] = {}
-        #: By an address's number: whether the capture that the job refers to is a copy, and its time.
+        #: By `Address.number`: the rank of the job's best capture so far, which is whether it has a file, and its time.
         self._best: dict[int, tuple[bool, datetime]] = {}
         self.counts = Counter[str]()
         self.notes: list[str] = []
@@ -41,7 +42,7 @@ class ImportWriter:
         self._bodies: list[tuple[Body, File, str]] = []
 
     def add_url(self, url: str, role: Role, source: Address | None = None) -> Address:
-        """What no record answers for stays skipped."""
+        """The `Address` for a URL, created if it is new. It stays skipped unless the archive has a response for it."""
         if not (address := self._addresses.get(key := identity.key(url))):
             address = self._addresses[key] = Address(len(self._addresses), url, 0, 0)
             address.outcome, address.reason = Outcome.SKIPPED, "not_in_archive"
@@ -54,7 +55,7 @@ class ImportWriter:
         return address
 
     def address_of(self, url: str, role: Role) -> Address:
-        """Links lose their tracking parameters, and what a page embeds does not."""
+        """The `Address` for a response. A linked URL loses its tracking parameters; an embedded one keeps them."""
         is_embedded = identity.key(url) in self._addresses or role != Role.SEED
         return self.add_url(url if is_embedded else identity.without_tracking(url), role)
 
@@ -75,7 +76,7 @@ class ImportWriter:
 
     def keep(self, response: ArchivedResponse, address: Address, format: Format, document: Document) -> None:
         assert response.body
-        # A batch has one capture of an address, and a file goes with the batch that names it.
+        # A batch holds one capture per URL. Commit first, so that the file goes in the same batch as its capture.
         if address.url in self._captured:
             self.commit()
         capture = Capture(address.url, format.type, sha256=self._file(response.body, format, document))
@@ -90,9 +91,7 @@ class ImportWriter:
         capture.sightings = document.sightings
         capture.respell(self._spelling)
         parts = {target.url for target, role in targets if role == Role.DOWNLOAD or not role & LINKED}
-        self.sign_ins.note(
-            response, address.url, parts, offers_to_sign_out=bool(page and page.look == SignInState.SIGNED_IN)
-        )
+        self.sign_ins.note(response, address.url, parts, page)
         self._add(address, response, capture, Outcome.STORED)
 
     def last_copy(self, address: Address) -> imports.CaptureRow | None:
@@ -104,7 +103,7 @@ class ImportWriter:
         return self.add_url(url, Role.IMAGE).number not in self._best
 
     def settle_sign_ins(self, *, is_complete: bool) -> None:
-        """What was kept must have been committed."""
+        """Decide which captures stay marked as signed in, and add a note. Commit all captures first."""
         known = self._addresses.values()
         pages = {each.url for each in known if each.type == Type.PAGE and not each.roles & Role.FRAME}
         if count := self.sign_ins.settle(self._catalog, self.job_id, pages, is_complete=is_complete):
@@ -153,7 +152,7 @@ class ImportWriter:
         self._captured.add(address.url)
         rank = bool(capture.sha256), response.seen
         if rank < self._best.get(address.number, rank):
-            # It is part of the address's history, and the job goes on referring to the better one.
+            # Store it in the URL's history only. The job still refers to the better capture.
             self._batch.captures[-1 - address.number] = capture
             return
         self._best[address.number], self._batch.captures[address.number] = rank, capture

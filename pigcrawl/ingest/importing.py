@@ -1,4 +1,4 @@
-"""An import: one job, whose answers come from files."""
+"""Runs an import: one job whose responses come from WARC and WACZ files."""
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
-#: Is told how many bytes have been read, of how many, and words for what has been kept.
+#: A callback that gets the bytes read so far, the total, and a summary of what has been kept.
 Progress = Callable[[int, int | None, str], None]
 
 # Processor time for one body, unless its reader asks for more.
@@ -51,7 +51,7 @@ class _Task(NamedTuple):
 
 
 def check(paths: Sequence[Path]) -> None:
-    """Raises PigcrawlError, before anything is written, for a file that is plainly no archive."""
+    """Raise PigcrawlError, before anything is written, if a file is clearly not an archive."""
     if not paths:
         raise ArgumentError("give a WARC or a WACZ to import")
     for path in paths:
@@ -65,7 +65,7 @@ def check(paths: Sequence[Path]) -> None:
 
 
 def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progress) -> jobs.Job:
-    """Importing a file again adds nothing, so an interrupted import is simply repeated."""
+    """Import the files as one job. Importing a file again adds nothing, so an interrupted import is simply repeated."""
     names = [path.name.encode(errors="replace").decode() for path in paths]
     with storage_errors(catalog.home), closing(claims.JobClaim(catalog, modes.IMPORT, names, {})) as claim:
         spool, status = vault.incoming / claim.key, "stopped"
@@ -73,8 +73,7 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
         try:
             spool.mkdir(parents=True, exist_ok=True)
             with Pool(inline_images.__name__, backlog=8) as pool:
-                writer = ImportWriter(claim.catalog, vault, job.id)
-                status = _Import(catalog, vault, writer, claim, spool).run(paths, pool, progress)
+                status = _Import(catalog, vault, claim, job.id, spool).run(paths, pool, progress)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
             job = claim.finish(job, status, [])
@@ -84,12 +83,10 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
 
 
 class _Import:
-    def __init__(
-        self, catalog: Catalog, vault: Vault, writer: ImportWriter, claim: claims.JobClaim, spool: Path
-    ) -> None:
-        self._writer, self._claim, self._spool = writer, claim, spool
+    def __init__(self, catalog: Catalog, vault: Vault, claim: claims.JobClaim, job_id: int, spool: Path) -> None:
+        self._writer, self._claim, self._spool = ImportWriter(claim.catalog, vault, job_id), claim, spool
         self._room = Room(catalog.home, None)
-        self._originals = Originals(catalog, vault, writer.job_id)
+        self._originals = Originals(catalog, vault, job_id)
         self._revisits: list[ArchivedResponse] = []
         self._damaged = 0
 
@@ -97,13 +94,11 @@ class _Import:
         """Returns the job's status."""
         writer = self._writer
         self._take(self._responses(paths, progress), pool)
-        # A revisit record may come before the one that it refers to.
+        # Revisit records go last, because one may come before the record that it refers to.
         self._take(map(self._originals.complete, self._revisits), pool)
         if self._damaged > _MOST_NOTES:
             writer.notes.append(f"In all, {self._damaged:,} records are damaged.")
-        is_empty = not (
-            writer.counts[Outcome.STORED] or writer.counts[Outcome.UNCHANGED] or writer.counts[Outcome.REDIRECTED]
-        )
+        is_empty = not any(writer.counts[each] for each in (Outcome.STORED, Outcome.UNCHANGED, Outcome.REDIRECTED))
         writer.notes += ["No record holds a page or a file."] * is_empty
         is_stopped = self._claim.is_asked_to_stop()
         writer.settle_sign_ins(is_complete=not is_stopped)
@@ -210,7 +205,7 @@ def _task(response: ArchivedResponse) -> _Task:
     body = (response.rendered if format.type == Type.PAGE else None) or response.body
     is_stylesheet = urls.extension(response.url) == "css" and format.mime.startswith("text/")
     reader = reader_for(format, body.size, is_stylesheet=is_stylesheet)
-    # An import stores no feed entries. And what a file that is only labelled as HLS lists are not its segments.
+    # An import stores no feed entries. And a file that is only labelled as an HLS playlist has no segments.
     if not reader or format.type == Type.FEED or (format.mime == formats.PLAYLIST.mime and format != formats.PLAYLIST):
         return _Task(response, format)
     content_type = formats.RENDERED if body is response.rendered else response.content_type

@@ -1,4 +1,4 @@
-"""The records of a WARC stream. warcio parses each; its own iterator ends at the first that is damaged."""
+"""Reads the records of a WARC stream. warcio parses each one, but its own iterator stops at the first damage."""
 
 import gzip
 import re
@@ -24,12 +24,14 @@ _CAUSES = {"cut_off": "it is cut short", "bad_response": "it cannot be unpacked"
 
 @dataclass
 class WarcRecord:
+    """One record of a WARC file."""
+
     type: str
     target: str
-    #: The record's own fields, and the HTTP message's if it holds one: both as warcio's `StatusAndHeaders`.
+    #: The WARC headers, and the HTTP headers if the record has any. Both are warcio's `StatusAndHeaders`.
     fields: Any
     http: Any
-    #: As it travelled. The reader must discard it.
+    #: The payload, still chunked and compressed as it was sent. The caller must discard it.
     body: Body
 
 
@@ -54,7 +56,7 @@ class _Reader:
         self._stream, self._spool = stream, spool
         self._loader = ArcWarcRecordLoader(verify_http=False)
         self._line = b""
-        #: Of the record that is being read.
+        #: The target URI of the record that is being read.
         self.target: str | None = None
 
     def each(self) -> Iterator[WarcRecord | Damage]:
@@ -84,7 +86,7 @@ class _Reader:
                 yield record
 
     def _read(self, body: Body) -> WarcRecord:
-        """Raises _BadRecordError."""
+        """Read the next record, and write its payload to `body`. Raises _BadRecordError."""
         line, self._line = self._line, b"\n"
         if not _FIRST_LINE.match(line):
             self._line = line
@@ -94,7 +96,7 @@ class _Reader:
             self.target = parsed.rec_headers.get_header("WARC-Target-URI")
             if not (parsed.rec_headers.get_header("Content-Length") or "").isdecimal():
                 raise _BadRecordError("it has no length")
-            # An interim answer, such as 100 Continue, comes before the real one.
+            # An interim response, such as 100 Continue, comes before the real one.
             while parsed.rec_type == "response" and parsed.http_headers and parsed.http_headers.statusline[:2] == "10":
                 if not parsed.raw_stream.limit or parsed.http_headers.get_statuscode() == "101":
                     break
@@ -106,7 +108,7 @@ class _Reader:
             raise _BadRecordError("its header cannot be read") from None
         if parsed.raw_stream.limit:
             raise _BadRecordError(_CAUSES["cut_off"])
-        # Tools disagree on whether a payload's digest is of its chunks.
+        # Tools disagree on whether a payload digest covers the chunked or the unchunked bytes.
         has_digest = bool(parsed.rec_headers.get_header("WARC-Block-Digest"))
         is_chunked = parsed.http_headers and parsed.http_headers.get_header("Transfer-Encoding")
         decisive = "block digest" if has_digest or is_chunked else "payload digest"

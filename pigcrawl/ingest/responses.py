@@ -1,4 +1,4 @@
-"""From a WARC's records to what each address answered, as a crawl would have had it."""
+"""Turns a WARC's records into responses, in the form that a crawl would have received them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,6 +22,8 @@ from pigcrawl.store.vault.body import Body
 
 @dataclass
 class ArchivedResponse:
+    """One response from an archive: a body, a redirect, a revisit, or a reason to keep nothing."""
+
     url: str
     seen: datetime
     status: int
@@ -33,14 +35,14 @@ class ArchivedResponse:
     refusal: tuple[Outcome, str] | None = None
     #: The digest that its record gives for the payload.
     digest: str = ""
-    #: For a revisit record, which has no body: the address of the one that has, and its time if that is given.
+    #: For a revisit record, which has no body: the URL of the original record, and its time if that is given.
     refers_to: tuple[str, datetime | None] | None = None
     signed_in: bool = False
-    #: Those of the request, which may or may not be a member's. They are never stored.
+    #: The request's cookies, which may or may not be a signed-in user's. They are never stored.
     cookies: Cookies = frozenset()
-    #: Its request is in the archive, and had neither such cookies nor a password.
+    #: The request is in the archive, and had neither such cookies nor a password.
     is_anonymous: bool = False
-    #: For a revisit record: the URL of a capture from this import that has its bytes, and may prove to be a member's.
+    #: For a revisit record: the URL of the capture that has its bytes, if that capture may turn out to be private.
     copy_of: str | None = None
 
     @property
@@ -55,7 +57,7 @@ class ArchivedResponse:
 def responses(
     records: Iterable[WarcRecord | Damage], spool: Path, origins: CookieOrigins
 ) -> Iterator[ArchivedResponse | Damage]:
-    """The `origins` is told of every request."""
+    """Yield the response to each GET, and each piece of damage. Every request is noted in `origins`."""
     for exchange in exchanges(records):
         yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool, origins)
 
@@ -70,7 +72,7 @@ def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Ite
         request = request if request.http else None
     if request and url:
         origins.note(url, seen or now(), request, record)
-    # What a POST got is not what is at its address.
+    # The response to a POST is not the content of its URL.
     if not (record and url) or (request and request.http.protocol.upper() != "GET"):
         for each in exchange.values():
             each.body.discard()

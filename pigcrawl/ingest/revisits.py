@@ -1,4 +1,4 @@
-"""Finding the bytes that a revisit record stands for, in the same files or in the collection."""
+"""Finds the body that a revisit record refers to, in the same archive or in the collection."""
 
 import base64
 import hashlib
@@ -18,9 +18,11 @@ _SLACK = timedelta(seconds=1)
 
 
 class Originals:
+    """A lookup from revisit records to the stored bodies of their originals."""
+
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
         self._catalog, self._vault, self._job_id = catalog, vault, job_id
-        #: By the digest that a record gave: the address that has its bytes, and their SHA-256.
+        #: Maps a record's payload digest to the URL that has those bytes, and their SHA-256.
         self._read: dict[str, tuple[str, str]] = {}
 
     def note(self, response: ArchivedResponse, url: str) -> None:
@@ -28,7 +30,7 @@ class Originals:
             self._read.setdefault(response.digest, (url, response.body.sha256))
 
     def complete(self, response: ArchivedResponse) -> ArchivedResponse:
-        """Give it its body, or else its refusal. What was noted must have been committed."""
+        """Give a revisit its body, or else a refusal. The noted responses must have been committed."""
         assert response.refers_to
         url, sha256 = self._read.get(response.digest, (response.refers_to[0], None))
         rows = imports.copies(self._catalog, {url, identity.without_tracking(url)})
@@ -37,7 +39,7 @@ class Originals:
             is_proved = row.sha256 == sha256 if sha256 else _has_digest(path, response.digest)
             if is_proved or (not sha256 and _may_be(row, response)):
                 response.body = StoredBody(path, row.sha256, row.md5)
-                # Only if a visitor got the very same bytes are they shown to be public.
+                # A private original counts as public only if an anonymous visitor got exactly the same bytes.
                 if row.signed_in and not (is_proved and response.is_anonymous):
                     response.signed_in |= row.made_by != self._job_id
                     response.copy_of = row.url
@@ -48,7 +50,7 @@ class Originals:
 
 
 def _may_be(row: imports.CaptureRow, response: ArchivedResponse) -> bool:
-    """A digest is of the bytes as they travelled, so it cannot be checked for those that came packed or in chunks."""
+    """Whether a capture's time fits the revisit. Only for no digest, or a digest of compressed or chunked bytes."""
     assert response.refers_to
     if response.digest and dict(row.headers).keys().isdisjoint(("Content-Encoding", "Transfer-Encoding")):
         return False

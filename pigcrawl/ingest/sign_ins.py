@@ -1,13 +1,15 @@
-"""Telling what an archive captured for a member from what any visitor gets. In doubt, it is a member's.
+"""Decides which of an archive's captures were made while signed in. When in doubt, a capture counts as signed in.
 
-All that was asked for with cookies is stored as signed in, and the mark is taken off when the import ends. So an import
-that is cut short errs on the safe side.
+Every response to a request with cookies is stored as signed in, and the mark is removed when the import ends. So an
+import that is cut short errs on the safe side.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from pigcrawl.extract.html.account import SignInState
+from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.ingest.cookies import CookieOrigins, Cookies
 from pigcrawl.ingest.responses import ArchivedResponse
@@ -20,36 +22,34 @@ _IS_PRIVATE = {
     "Vary": re.compile(r"(?<![\w-])cookie\b", re.I),
 }
 
-#: Its URL, and the URLs of the files and frames that it shows or leads to.
+#: A response's URL, and the URLs of the files and frames that it embeds or leads to.
 _Use = tuple[str, tuple[str, ...]]
 
 
 class SignInTracker:
-    """The evidence of one import on who its captures were for."""
+    """The evidence, gathered during one import, on which captures were made while signed in."""
 
     def __init__(self) -> None:
         self.origins = CookieOrigins()
         self._by_cookies: dict[Cookies, list[_Use]] = defaultdict(list)
         self._signed_in: list[_Use] = []
-        #: The cookies with which a page offered to sign out, and those with which a response was marked as private.
+        #: The cookies whose page offered to sign out, and the cookies whose response was marked as private.
         self._signed_in_cookies: set[str] = set()
         self._private_cookies: set[str] = set()
-        #: By a URL: the revisit records that are as private as it is.
+        #: Maps a URL to the URLs of its revisit records, which are as private as it is.
         self._copies: dict[str, list[str]] = defaultdict(list)
 
-    def note(
-        self, response: ArchivedResponse, url: str, parts: Iterable[str], *, offers_to_sign_out: bool = False
-    ) -> None:
+    def note(self, response: ArchivedResponse, url: str, parts: Iterable[str], page: Page | None = None) -> None:
         (self._signed_in if response.signed_in else self._by_cookies[response.cookies]).append((url, tuple(parts)))
         if response.copy_of:
             self._copies[response.copy_of].append(url)
-        if offers_to_sign_out:
+        if page and page.look == SignInState.SIGNED_IN:
             self._signed_in_cookies |= response.cookies
         elif response.cookies and _is_private(response.headers):
             self._private_cookies |= response.cookies
 
     def settle(self, catalog: Catalog, job_id: int, pages: Collection[str], *, is_complete: bool) -> int:
-        """Mark the job's captures, and return how many of its URLs are signed in. `pages` stand on their own."""
+        """Mark the job's captures, and return how many of its URLs are signed in. `pages` never inherit the mark."""
         private, marked, parts = self._classify(pages)
         public, anonymous = set[str](), set[str]()
         if is_complete:
@@ -59,8 +59,8 @@ class SignInTracker:
         return imports.mark_signed_in(catalog, job_id, public=public, anonymous=anonymous, private=parts)
 
     def _classify(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
-        """The URLs with a private response, those whose mark may go, and those that only private responses use."""
-        # Many sites mark everything as private, also for a visitor whom they have just given a cookie.
+        """Three sets of URLs: with a private response; marked provisionally; and used only by private responses."""
+        # Many sites mark everything as private, even for an anonymous visitor who has just been given a cookie.
         secret = self._signed_in_cookies | (self._private_cookies - self.origins.anonymous())
         closed, others = list(self._signed_in), list[_Use]()
         for cookies, some in self._by_cookies.items():
@@ -71,7 +71,7 @@ class SignInTracker:
         marked |= {copy for some in self._copies.values() for copy in some}
         if not closed:
             return set(), marked, set()
-        # A member's photo may come from a host that gets no cookie. The site's logo is on a public page too.
+        # A private photo may come from a host that gets no cookie. The logo stays public, as public pages use it too.
         uses: dict[str, tuple[str, ...]] = defaultdict(tuple)
         for url, parts in others:
             if url in copies:

@@ -1,1 +1,1 @@
-"""Cloning repositories with their own tools, which are never let run anything that a repository holds."""
+"""Clones repositories with their own tools, and never lets a tool run code from a repository."""

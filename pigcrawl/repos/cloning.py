@@ -1,4 +1,4 @@
-"""Getting a repository with whichever tool it needs."""
+"""Clones or updates a repository, with whichever tool it needs."""
 
 import shutil
 from dataclasses import replace
@@ -19,6 +19,8 @@ _MARKS = {"git": (".git", "objects"), "hg": (".hg",), "svn": ("db/uuid",)}
 
 
 class MissingToolError(ToolError):
+    """The tool that a repository needs is not installed."""
+
     pass
 
 
@@ -29,7 +31,7 @@ def existing(repository: Repository, folder: Path, timeout: float, *, is_insecur
 
 
 async def clone(repository: Repository, folder: Path, timeout: float, *, is_insecure: bool) -> Tool:
-    """Pull into the clone under `folder`, or make one. Where the address does not tell the kind, each tool tries.
+    """Pull into the clone under `folder`, or make one. Where the URL does not tell the kind, each tool tries.
 
     A clone that cannot be pulled into, such as after a kill, is replaced only once a new one is complete.
     """
@@ -65,7 +67,7 @@ def _kinds(repository: Repository) -> list[str]:
     if path.is_file():
         return ["fossil"]
     for kind, marks in _MARKS.items():
-        # A Subversion address may name a folder within its repository.
+        # A Subversion URL may name a folder within its repository.
         folders = (path, *path.parents) if kind == "svn" else (path,)
         if any((folder / mark).exists() for folder in folders for mark in marks):
             return [kind]

@@ -15,10 +15,12 @@ _FILES = """SELECT hex(filename) || ' ' || files.uuid || ' ' || max(0, coalesce(
 
 
 class Fossil(Tool):
+    """A Fossil clone."""
+
     kind = package = "fossil"
 
     def environment(self) -> dict[str, str]:
-        # It keeps settings in the home folder, and needs a user's name.
+        # Fossil keeps its settings in the home folder, and needs a user name.
         return super().environment() | {"FOSSIL_HOME": str(self.folder), "FOSSIL_USER": _USER, "USER": _USER}
 
     async def pull(self) -> None:
@@ -26,10 +28,10 @@ class Fossil(Tool):
             # To pull from a file, Fossil would serve it, and run the scripts in its settings.
             await asyncio.to_thread(self._copy_database)
         elif (self.folder / _FILE).exists():
-            # It refuses `--` here. The address starts with its scheme, so it cannot pass for an option.
+            # Fossil refuses `--` here. The URL starts with its scheme, so it cannot pass for an option.
             await self._sync("pull", "-R", _FILE, self.address_with_login)
         else:
-            # Otherwise the clone's only user is the one in the address, and a pull by ours fails.
+            # Without `--admin-user`, the clone's only user is the one in the URL, and our later pulls fail.
             await self._sync("clone", "--no-open", "--admin-user", _USER, "--", self.address_with_login, _FILE)
 
     async def head(self) -> str:
@@ -52,7 +54,7 @@ class Fossil(Tool):
             self._check(process, (await process.communicate())[1])
 
     async def _sync(self, command: str, *words: str) -> None:
-        """The words have the password, so Fossil reads them from standard input. With `--once` it saves no address."""
+        """Clone or pull. The arguments hold the password, so they go through stdin. With `--once`, no URL is saved."""
         await self._fetch(command, "--once", "--args", "-", typed="".join(f"{word}\n" for word in words).encode())
 
     async def _select(self, query: str) -> list[str]:

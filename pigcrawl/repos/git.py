@@ -13,15 +13,17 @@ _SETTINGS = {
     "core.hooksPath": "/dev/null",
     "credential.interactive": "false",
     "fetch.recurseSubmodules": "no",
-    # Both would go on in the background.
+    # Both of these would keep running in the background.
     "gc.auto": "0",
     "maintenance.auto": "false",
-    # The crawl follows a redirect itself, under its guards.
+    # The crawl follows redirects itself, so that its guards apply.
     "http.followRedirects": "false",
 }
 
 
 class Git(Tool):
+    """A bare git clone."""
+
     kind = package = "git"
 
     def command(self) -> list[str]:
@@ -30,7 +32,7 @@ class Git(Tool):
     def environment(self) -> dict[str, str]:
         settings = _SETTINGS | ({"http.sslVerify": "false"} if self.is_insecure else {})
         if login := self.repository.login:
-            # Anyone may read a command line.
+            # The password goes in the environment, because any user can read a command line.
             settings["http.extraHeader"] = f"Authorization: Basic {base64.b64encode(':'.join(login).encode()).decode()}"
         found = super().environment() | {"GIT_CONFIG_COUNT": str(len(settings))}
         for number, (name, value) in enumerate(settings.items()):
@@ -40,7 +42,7 @@ class Git(Tool):
 
     async def pull(self) -> None:
         await self._run("init", "--bare", "--quiet", "--template=")
-        # As a pattern, it does not fail where the repository is empty, or its HEAD names no branch.
+        # `HEAD*` is a pattern, so it does not fail if the repository is empty or its HEAD names no branch.
         refs = f"+HEAD*:{_HEAD}*", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
         await self._fetch("fetch", "--progress", "--prune", "--update-shallow", "--", self.repository.address, *refs)
 

@@ -7,11 +7,13 @@ from contextlib import asynccontextmanager, suppress
 
 from pigcrawl.repos.tool import Tool, ToolError, Tracked, Write, copy_file
 
-# The environment variable that holds the address with its password. Mercurial expands variables in a named path.
+# The environment variable that holds the URL with its password. Mercurial expands variables in a named path.
 _SOURCE = "SOURCE_WITH_LOGIN"
 
 
 class Mercurial(Tool):
+    """A Mercurial clone."""
+
     kind, package = "hg", "mercurial"
 
     def command(self) -> list[str]:
@@ -20,7 +22,7 @@ class Mercurial(Tool):
     def environment(self) -> dict[str, str]:
         # No settings are read, and so no hooks: not the user's, and not those of a repository on this machine.
         plain = {"HGPLAIN": "1", "HGRCPATH": "", "HGRCSKIPREPO": "1"}
-        # Some releases expand a path more than once, and an address must not get to name another variable.
+        # Some releases expand a path more than once, so a `$` in the URL could name another variable.
         return super().environment() | plain | {_SOURCE: self.address_with_login.replace("$", "%24")}
 
     async def pull(self) -> None:
@@ -28,7 +30,7 @@ class Mercurial(Tool):
             await self._run("init")
         source = [*(["--insecure"] if self.is_insecure else []), f"--config=paths.source=${_SOURCE}", "source"]
         await self._fetch("pull", *source)
-        # As `hg clone` chooses. The clone cannot tell, since it keeps what the source has stripped.
+        # Choose the head as `hg clone` does. Ask the source, because our clone keeps commits that it has stripped.
         head = b""
         for name in ("@", "default"):
             with suppress(ToolError):
@@ -50,7 +52,7 @@ class Mercurial(Tool):
 
     @asynccontextmanager
     async def reading(self, commit: str, wanted: Sequence[Tracked]) -> AsyncIterator[None]:
-        """One call writes them all out, since each call takes a tenth of a second."""
+        """Write out all the wanted files in one call, since each call of `hg` takes a tenth of a second."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
         (self.folder / "out").mkdir()
         try:

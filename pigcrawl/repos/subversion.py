@@ -1,4 +1,4 @@
-"""Subversion, with a working copy that has no externals. Its links are on the disk, and are never followed."""
+"""Subversion, with a working copy that has no externals. Its symbolic links are on disk, and are never followed."""
 
 import os
 from xml.etree import ElementTree
@@ -7,19 +7,21 @@ from pigcrawl.repos.tool import Tool, Tracked, Write, copy_file
 
 
 class Subversion(Tool):
+    """A Subversion working copy."""
+
     kind, package = "svn", "subversion"
 
     def command(self) -> list[str]:
         return ["svn", "--non-interactive", "--no-auth-cache"]
 
     def environment(self) -> dict[str, str]:
-        # It refuses a file whose name the locale cannot write.
+        # svn refuses a file whose name the locale cannot encode.
         return super().environment() | {"LC_ALL": "C.UTF-8"}
 
     async def pull(self) -> None:
         if (self.folder / ".svn").exists():
             await self._run("cleanup")
-        # What follows the last `@` is a revision.
+        # svn takes what follows the last `@` for a revision, so the URL ends with an empty one.
         await self._update("checkout", f"{self.repository.address}@", ".")
 
     async def head(self) -> str:

@@ -1,4 +1,4 @@
-"""What the version-control tools have in common."""
+"""The base class of the version-control tools, which runs their commands."""
 
 import asyncio
 import os
@@ -17,36 +17,38 @@ from urllib.parse import quote
 from pigcrawl.extract.urls.repositories import Repository
 
 CHUNK = 2**18
-# It ends the tool's whole group, with any ssh, once the crawl has let go of a pipe: because it is done, or has died.
+# A watchdog. It kills the tool's process group, with any ssh, when the crawl finishes or dies and so closes a pipe.
 _WATCHED = '(read _ <"$0"; kill -9 0) >/dev/null 2>&1 & exec "$@"'
 
 Write = Callable[[bytes], None]
 
 
 class ToolError(Exception):
-    """With the tool's last words."""
+    """A version-control tool failed. The message has the end of its output."""
 
 
 class Tracked(NamedTuple):
+    """One entry in a commit's list of files."""
+
     path: bytes
-    #: The tool's own name for these contents.
+    #: The tool's own hash of the contents.
     stamp: str
     size: int
-    #: `link` or `submodule`, for what is not a file.
+    #: `link` or `submodule`, if the entry is not a regular file.
     other: str | None = None
 
 
 @dataclass
 class Tool:
-    """One clone, in `folder`. Its methods raise ToolError."""
+    """One clone in `folder`, and the tool that manages it. Its methods raise ToolError."""
 
     kind: ClassVar[str]
-    #: The name of its package.
+    #: The system package that installs the tool.
     package: ClassVar[str]
 
     repository: Repository
     folder: Path
-    #: Seconds without progress.
+    #: A network command fails after this many seconds without progress.
     timeout: float
     is_insecure: bool = False
 
@@ -86,11 +88,11 @@ class Tool:
 
     @property
     def address_with_login(self) -> str:
-        """It must not be in a command's words, which every user of the machine can read."""
+        """The URL with its password. Never put it on a command line, which every user of the machine can read."""
         if not self.repository.login:
             return self.repository.address
         scheme, _, rest = self.repository.address.partition("://")
-        # An address for ssh still has the user's name.
+        # An ssh URL still has the user name.
         host_and_path = re.sub("^[^/]*@", "", rest)
         return f"{scheme}://{':'.join(quote(part, safe='') for part in self.repository.login)}@{host_and_path}"
 
@@ -98,7 +100,7 @@ class Tool:
     async def _started(
         self, *words: str | bytes, watch: int | None = None
     ) -> AsyncIterator[asyncio.subprocess.Process]:
-        """In a session of its own, it has no terminal on which to ask for a password."""
+        """Start the tool in its own session, so that it has no terminal on which to ask for a password."""
         command = [*(["sh", "-c", _WATCHED, f"/dev/fd/{watch}"] if watch else []), *self.command(), *words]
         process = await asyncio.create_subprocess_exec(
             *command,
@@ -119,14 +121,14 @@ class Tool:
                 await process.communicate()
 
     async def _run(self, *words: str | bytes) -> bytes:
-        """A command that needs no network. Returns its output."""
+        """Run a command that needs no network, and return its output."""
         async with self._started(*words) as process:
             output, errors = await process.communicate(b"")
         self._check(process, errors)
         return output
 
     async def _fetch(self, *words: str, typed: bytes = b"") -> bytes:
-        """A command that may hang on the network. It goes on for as long as it says something, or the clone grows."""
+        """Run a command that may hang on the network. It continues as long as it prints output or the clone grows."""
         theirs, ours = os.pipe()
         said = bytearray()
 
@@ -173,7 +175,7 @@ class Tool:
 
 
 def copy_file(root: Path, path: bytes, write: Write) -> None:
-    """Read a file that a tool has written under `root`, through no link."""
+    """Pass a file under `root` to `write`. Raises ToolError if it is missing, or its path goes through a link."""
     file = root.resolve() / os.fsdecode(path)
     try:
         if file.resolve() != file:

@@ -20,14 +20,14 @@ _HINTS = {
 
 
 def plain(query: str) -> str:
-    """A query of ours, as search engines take it."""
-    # Of a word with a wildcard before its end, what is left is no word.
+    """Convert a pigcrawl query to the plain form that search engines take."""
+    # A word with a wildcard before its end is dropped, since what would be left is not a word.
     text = re.sub(r"\bAND\b|\b(?i:title:|type:\w+)|\w*[*?]+\w[\w*?]*|[*?]", "", re.sub(r"\bNOT\s+", "-", query))
     return " ".join(text.split())
 
 
 def search(engine_url: str, words: str, most: int, timeout: float) -> tuple[list[str], str | None]:
-    """The first results, and why there are no more if it broke off. Raises PigcrawlError if it gives none."""
+    """The URLs of the first results, and a note if the search broke off. Raises PigcrawlError if it fails at once."""
     import requests
 
     if not re.search(r"\w", words):

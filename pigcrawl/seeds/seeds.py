@@ -29,41 +29,45 @@ _COMPLAINTS, _LINES_NAMED = 10, 50
 
 @dataclass(frozen=True)
 class Seed:
+    """A URL that a crawl starts from."""
+
     url: str
-    #: It came without a scheme, so http is tried if https does not answer.
+    #: The URL was given without a scheme, so http is tried if https fails.
     is_bare: bool = field(default=False, compare=False)
-    #: It came from a file, which someone else may have written.
+    #: The seed came from a file, which someone else may have written.
     is_listed: bool = field(default=False, compare=False)
-    #: A user name and password from the address. They are sent to its origin, and kept nowhere.
+    #: The user name and password from the URL. They are sent to its origin, and never stored.
     login: tuple[str, str] | None = field(default=None, compare=False, repr=False)
-    #: The address with its session id, likewise.
+    #: The URL with its session id. It is requested, and never stored.
     written: str | None = field(default=None, compare=False, repr=False)
     repository: Repository | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
-        """As its job lists it."""
+        """The seed as its job lists it."""
         return self.repository.seed if self.repository else self.url
 
     @property
     def as_written(self) -> str:
-        """What gives the same seed again, less any password or session id."""
+        """The text that gives the same seed again, without any password or session id."""
         return self.url.removeprefix("https://") if self.is_bare else self.name
 
 
 class GivenSeeds(NamedTuple):
-    #: The distinct ones.
+    """The seeds of a job, from its `url` and `urls_file` arguments."""
+
+    #: The seeds, without duplicates.
     seeds: list[Seed]
     #: What the user should know, such as each unusable line of `urls_file`.
     notes: list[str]
-    #: Each seed as often as it was given, and those lines too.
+    #: A row for each time that a seed was given, and for each unusable line.
     rows: list[ListRow]
 
 
 def read_seeds(
     arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM
 ) -> GivenSeeds:
-    """`form` names what `read` takes. Raises ArgumentError."""
+    """Parse each seed with `read`. `form` describes a valid one, for error messages. Raises ArgumentError."""
     read = read or web_seed
     seeds: dict[Seed, Seed] = {}
     rows = []
@@ -75,7 +79,7 @@ def read_seeds(
     if arguments.urls_file:
         listed, notes = read_file(arguments.urls_file, read)
         for row, seed in listed:
-            # What is bare in any row may be tried on http.
+            # If any row gives the URL without a scheme, it may be tried on http.
             if seed and (seed not in seeds or (seed.is_bare and not seeds[seed].is_bare)):
                 seeds[seed] = replace(seeds.get(seed) or replace(seed, is_listed=True), is_bare=seed.is_bare)
             written = seed.as_written if seed else without_login(row.written)
@@ -129,7 +133,7 @@ def repository_seed(written: str) -> Seed | None:
 
 
 def login_for(url: str, seed: Seed) -> tuple[str, str] | None:
-    """A seed's password goes to its own origin, or to that origin's https."""
+    """The seed's login, if `url` is on the seed's origin or on the https version of that origin."""
     if not seed.login:
         return None
     own = urls.origin(seed.url)

@@ -1,1 +1,1 @@
-"""Worker processes, for whatever crawled content can make slow or crash."""
+"""Worker processes, for work that crawled content can make slow or make crash."""

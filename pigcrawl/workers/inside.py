@@ -1,4 +1,4 @@
-"""The inside of a worker process: it runs the functions that arrive on its standard input, one at a time."""
+"""The main loop of a worker process: it runs the calls that arrive on its standard input, one at a time."""
 
 import ctypes
 import gc
@@ -18,7 +18,7 @@ def frame(message: object) -> bytes:
 
 
 def collect_seldom() -> None:
-    """Never look for garbage among what exists now. Nearly all that comes later is freed as its page is done."""
+    """Make garbage collection rare, and skip existing objects. Nearly all later ones are freed with their page."""
     gc.freeze()
     gc.set_threshold(20_000)
 

@@ -1,4 +1,4 @@
-"""Worker processes for code that has no event loop, or must not use the one that it is in, as in a notebook."""
+"""A blocking interface to worker processes, for code that has no event loop or, as in a notebook, must not use it."""
 
 import asyncio
 import threading
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Pool:
-    """The first process starts at once, and imports the module `preload`. Others start when there is work for them."""
+    """A pool of worker processes. The first starts at once and imports the module `preload`; others start on demand."""
 
     def __init__(self, preload: str, *, backlog: int = 4, most: int | None = None) -> None:
         self._loop = asyncio.new_event_loop()
@@ -35,7 +35,7 @@ class Pool:
     def each(
         self, function: Callable[..., T], some: Iterable[S], *arguments: object, seconds: float
     ) -> Iterator[tuple[S, T | WorkerError]]:
-        """Yield each of `some` in order, with what `function(it, *arguments)` gave or why it failed."""
+        """Yield each item of `some` in order, with the result of `function(item, *arguments)` or its WorkerError."""
         found = self.where_needed(function, some, lambda one: (one, *arguments), seconds=seconds)
         return cast(Iterator[tuple[S, T | WorkerError]], found)
 
@@ -47,7 +47,7 @@ class Pool:
         *,
         seconds: float | Callable[[S], float],
     ) -> Iterator[tuple[S, T | WorkerError | None]]:
-        """Likewise. One that has no arguments needs no call, and comes with None."""
+        """Like `each`, but calls `function(*arguments_for(item))`. An item without arguments comes with None."""
         waiting: deque[tuple[S, Future[T] | None]] = deque()
         for one in some:
             arguments, limit = arguments_for(one), seconds(one) if callable(seconds) else seconds

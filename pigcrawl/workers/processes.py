@@ -19,28 +19,30 @@ from pigcrawl.workers.inside import LENGTH, frame
 
 T = TypeVar("T")
 
-#: Of processes for one task.
+#: The default number of processes in a pool.
 USUAL_COUNT = min(4, os.cpu_count() or 1)
-# How often a call is made whose process is killed. It may be the call itself that uses up the machine's memory.
+# How many times a call is tried if its process is killed. The call itself may be what uses up the machine's memory.
 _TRIES = 5
 
-# The path is handed over because the package may have been found in a way that a new Python would not repeat.
+# sys.path is passed on, because the package may have been found in a way that a new Python would not repeat.
 _START = "import sys; sys.path[:] = sys.argv[2:]; import pigcrawl.workers.inside as inside; inside.serve(sys.argv[1])"
 
 
 class WorkerError(Exception):
-    """The function raised, or its process died."""
+    """A call failed: the function raised an exception, or its process died."""
 
-    #: As a report words it.
+    #: The reason that a report shows.
     reason = "unreadable"
 
 
 class TooSlowError(WorkerError):
+    """A call used up its processor time."""
+
     reason = "too_slow_to_parse"
 
 
 class _Worker(asyncio.Protocol):
-    """One process. When it dies, its calls go to its successor, except one that has run too long or keeps ending it."""
+    """One process. If it dies, a new one takes its calls, except a call that ran too long or keeps killing it."""
 
     def __init__(self, preload: str) -> None:
         self.calls: deque[tuple[bytes, asyncio.Future[Any]]] = deque()
@@ -52,7 +54,7 @@ class _Worker(asyncio.Protocol):
     def _start(self) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:
-            # In a group of its own, it does not hear the terminal's Ctrl-C.
+            # In its own process group, the worker does not get the terminal's Ctrl-C.
             self._process = subprocess.Popen(
                 [sys.executable, "-W", "ignore", "-c", _START, self._preload, *map(str, sys.path)],
                 stdin=theirs.fileno(),
@@ -110,7 +112,7 @@ class _Worker(asyncio.Protocol):
             elif code >= 0 or deaths >= _TRIES:
                 self._resolve(WorkerError(f"a worker ended with code {code}"))
             else:
-                # At the back, it is not blamed again if the next process is killed too.
+                # Move the call to the back, so that it is not blamed again if the next process is killed too.
                 self.calls.rotate(-1)
         self._start()
         self._connect()
@@ -128,9 +130,9 @@ class _Worker(asyncio.Protocol):
 
 
 class Workers:
-    """Up to `most` processes. The first starts at once, and imports the module `preload` while the crawl starts up.
+    """An async pool of up to `most` processes. The first starts at once, and imports the module `preload`.
 
-    Another starts when each has `backlog` calls waiting.
+    Another starts when each process has `backlog` calls waiting.
     """
 
     def __init__(self, preload: str, most: int = 1, *, backlog: int = 8) -> None:

@@ -1,4 +1,4 @@
-"""All that a page says, less its menus and other furniture.
+"""Extracts all of a page's text except its menus and other boilerplate.
 
 An article extractor would drop too much to decide by: captions, lists, footnotes, a second section.
 """
@@ -20,7 +20,7 @@ _NAMED = re.compile(
     r"|bread-?crumbs?|masthead|widget-area|cookie-?(?:banner|notice|bar|consent)|related-?(?:posts|articles)|pagination)"
     r"(?![a-z])|(?P<menu>menu(?![a-z]))"
 )
-# Such a name describes the page's layout, or what the element holds besides.
+# Class names such as `has-sidebar` describe the page's layout, or an element that holds content too.
 _LAYOUT_NAME = re.compile(r"(?:has|with|no|without|layout|page|content|wy)[-_].*(?:bar|nav.*|menu)$|.*content")
 _CONTENT = "main, [role=main], h1"
 _OPEN, _CLOSE = "\x03", "\x04"
@@ -28,21 +28,21 @@ _LINK = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
 _MARKS = re.compile(f"[{_OPEN}{_CLOSE}]")
 _WORD = re.compile(r"[^\W_]+")
 _BETWEEN_LINKS = re.compile(rf"[|›»>·•→←]|: ?{_OPEN}")
-#: What a menu may have outside its links: words on a line, and characters for each link.
+#: The most text that a menu has outside its links: words per line, and characters per link.
 _LOOSE_WORDS, _LABEL = 4, 12
-#: Characters that make an element more than furniture.
+#: An element with this many characters of text may be content, even if it looks like boilerplate.
 _PROSE = 300
 
 
 def running_text(tree: LexborHTMLParser) -> str:
-    """This uses the tree up."""
+    """The page's text without boilerplate. This changes the tree, so it cannot be used again."""
     text.lay_out(Elements(tree))
     if not tree.body:
         return ""
     whole = text.prose_length(tree.body)
     named = (node for node in tree.body.css("[id], [class]") if node.tag != "body" and _is_named_boilerplate(node))
     for node in [*tree.css(_BOILERPLATE), *named]:
-        # A wrapper may be named for its side bar, and an element that is never closed holds the rest of the page.
+        # Keep what holds most of the text: a wrapper that is named for its sidebar, or an element that is never closed.
         is_most = node.tag not in ("footer", "aside") and text.prose_length(node) > max(_PROSE, 0.6 * whole)
         if node.tag == "header" and not is_most and not node.css_first("main, article"):
             node.insert_before(" ".join(heading.text() for heading in node.css("h1")))
@@ -53,7 +53,7 @@ def running_text(tree: LexborHTMLParser) -> str:
         if len(cell.css("a[href]")) > 1:
             text.set_apart(cell)
     for link in tree.css("a[href]:not(h1 *, :is(h2, h3, h4, h5, h6) [href^='#'])"):
-        # An old page opens a link and never closes it.
+        # A very long link is an `<a>` that an old page never closed.
         if len(link.text()) < _PROSE:
             link.insert_before(_OPEN)
             link.insert_after(_CLOSE)
@@ -70,7 +70,7 @@ def _is_named_boilerplate(node: LexborNode) -> bool:
 
 
 def _lines(marked: str) -> list[str]:
-    """A link around several blocks is closed and opened again at each."""
+    """Split the text into lines. A link that spans several lines is closed and reopened on each."""
     lines, is_open = [], False
     for line in marked.splitlines():
         line = _OPEN * is_open + line

@@ -1,6 +1,6 @@
-"""A page without its menus and footers, as plain text and as Markdown.
+"""Extracts a page's main content, as plain text or as Markdown.
 
-Each costs 10 to 100 times a parse, and its library is slow to load, so that happens only in the worker that calls it.
+Each costs 10 to 100 times a parse. The libraries are slow to load, so only the worker that uses them imports them.
 """
 
 import warnings
@@ -20,7 +20,7 @@ _POSTS = (
     " blockquote.messageText, .inner[id^=msg_], .post_body, [data-role=commentContent], .topic-body .post, .cooked,"
     " .bbp-topic-content, .bbp-reply-content, .Message.userContent, .postmsg)"
 )
-# A whole post, in software that is not known by name.
+# A whole post, in forum software that is not listed above.
 _MAY_BE_POSTS = ":is(.post, .message, .reply, .answer, .forum-post, .forumpost, .topic-post, [itemtype$=ForumPosting])"
 _SHORT = 250
 #: markdownify's options.
@@ -44,14 +44,14 @@ def main_text(body: bytes, url: str, content_type: str = "") -> str:
     tree = LexborHTMLParser(html)
     for node in tree.css(_MENUS):
         node.decompose(recursive=False)
-    # An article extractor takes the longest post for the article, and short ones for furniture.
+    # An article extractor takes the longest post for the article, and short ones for boilerplate.
     if posts := _posts(tree):
         return _visible("".join(f"<div>{post.inner_html}</div>" for post in posts))
     html = tree.html or ""
     # On a very short page the extractor has nothing to choose from, and breaks sentences at their links.
     if len(whole := _visible(html)) < _SHORT:
         return whole
-    # It warns that SOCKS proxies are not available, although it is never asked to download.
+    # trafilatura warns that SOCKS proxies are not available, although it is never asked to download.
     with warnings.catch_warnings(action="ignore"):
         import trafilatura
 
@@ -88,13 +88,13 @@ def markdown(body: bytes, url: str, content_type: str = "") -> str:
     base = base_url(tree, url)
     for node in tree.css(_BOILERPLATE):
         node.decompose(recursive=False)
-    # Each is an element's attribute, its absolute address, and a fragment.
+    # Each entry has an element, the name of its attribute, the absolute URL and the fragment.
     found: list[tuple[LexborNode, str, str | None, str]] = []
     for node in tree.css("a[href]:not([href^='mailto:'])"):
         href = node.attrs.sget("href").strip()
         found.append((node, "href", urls.resolve(base, href, encoding), "".join(href.partition("#")[1:])))
     for node in tree.css("img, video, source"):
-        # The last address is the lazy or the largest one, where there are several.
+        # The last URL is the lazy or the largest one, where there are several.
         sources = [urls.resolve(base, written) for written, _ in embeds.written(node)]
         found.append((node, "src", next(filter(None, reversed(sources)), None), ""))
         if poster := node.attrs.sget("poster"):

@@ -1,4 +1,4 @@
-"""What a feed or a sitemap lists, and reading XML as sites really write it."""
+"""The types for feeds and sitemaps, and repairs for the broken XML that sites serve."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,26 +20,28 @@ _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w+;)|#(\d{1,7});|#x([
 
 @dataclass(slots=True)
 class FeedItem:
-    """One entry. Its dates are in UTC, as ISO 8601."""
+    """One entry of a feed or a sitemap. Its dates are in UTC, as ISO 8601."""
 
     url: str | None
-    #: What tells it from the others, where it has no address.
+    #: Identifies an entry that has no URL.
     id: str = field(default="", kw_only=True)
     title: str = ""
     author: str = ""
     published: str = ""
     updated: str = ""
-    #: Its own text, where the feed has that.
+    #: The entry's text, if the feed includes it.
     text: str = ""
     media: list[tuple[Reference, Context]] = field(default_factory=list)
 
 
 @dataclass
 class Feed:
+    """A parsed feed or sitemap."""
+
     kind: Literal["feed", "sitemap"]
     title: str = ""
     entries: list[FeedItem] = field(default_factory=list)
-    #: The sitemaps of an index.
+    #: For a sitemap index: the URLs of its sitemaps.
     parts: list[str] = field(default_factory=list)
 
 
@@ -68,7 +70,7 @@ def _repair(found: re.Match[str]) -> str:
 
 
 def iso_date(written: object) -> str:
-    """An ISO 8601 date in UTC; empty if `written` is none."""
+    """A date as ISO 8601 in UTC; empty if `written` is not a valid date."""
     try:
         parsed = datetime.fromisoformat(str(written).strip())
         return (parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)).isoformat(timespec="seconds")

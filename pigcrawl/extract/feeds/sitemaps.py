@@ -1,4 +1,4 @@
-"""Sitemaps: lists of pages with their pictures and videos, indexes of sitemaps, and plain text."""
+"""Parses sitemaps: XML with its images and videos, sitemap indexes, and plain text."""
 
 import io
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def read_sitemap(xml: bytes, url: str) -> Feed:
 
 
 def read_lines(body: bytes, content_type: str) -> Feed | None:
-    """A sitemap with an address on each line; None if the text is something else."""
+    """A sitemap with a URL on each line; None if the text is something else."""
     lines = [line for line in map(str.strip, text.decode(body, content_type)[1].splitlines()) if line]
     found = [url for line in lines if (url := urls.resolve(line, line))]
     return Feed("sitemap", entries=list(map(FeedItem, found))) if 2 * len(found) > len(lines) else None
@@ -61,5 +61,5 @@ def _fields(element: etree._Element) -> dict[str, str]:
 
 
 def _name(element: etree._Element) -> str:
-    """Without its namespace, or a prefix that the site forgot to declare."""
+    """The element's tag without its namespace, or without a prefix that the site forgot to declare."""
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]

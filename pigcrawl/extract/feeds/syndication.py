@@ -1,4 +1,4 @@
-"""RSS, Atom and JSON Feed, and telling them from sitemaps."""
+"""Parses RSS, Atom and JSON Feed. `read_feed` also recognises sitemaps."""
 
 import gzip
 import io
@@ -20,9 +20,9 @@ from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Context
 
-#: The most that the sitemap protocol allows, once unpacked.
+#: The largest unpacked size that the sitemap protocol allows.
 MAX_BYTES = 50 * 2**20
-#: The message of the ValueError for more than that. Only the message leaves a worker process.
+#: The message of the ValueError for a larger feed. Only an error's message leaves a worker process.
 TOO_LARGE = "too large once unpacked"
 
 _JSON_ITEMS = re.compile(r'"items"\s*:\s*\[')
@@ -56,7 +56,7 @@ def _unpacked(body: bytes) -> bytes:
 
 
 def _json(written: str) -> dict[str, Any]:
-    """Of a broken document, the items before the break."""
+    """Parse a JSON Feed. If it is broken, return the items before the break."""
     decoder = json.JSONDecoder(strict=False)
     with suppress(ValueError):
         return dict(decoder.raw_decode(written)[0])
@@ -71,7 +71,7 @@ def _json(written: str) -> dict[str, Any]:
 def _xml_feed(xml: bytes, url: str) -> Feed:
     import feedparser
 
-    # Given bytes that look like a path, it would open that file.
+    # feedparser gets a file object: given bytes that look like a path, it would open that file.
     headers = {"content-location": url, "content-type": "application/xml; charset=utf-8"}
     parsed = feedparser.parse(io.BytesIO(xml), response_headers=headers, sanitize_html=False)
     feed = Feed("feed", _plain(parsed.feed.get("title", "")))
@@ -92,7 +92,7 @@ def _xml_feed(xml: bytes, url: str) -> Feed:
 
 
 def _permalink(xml: bytes, item: Any) -> str | None:
-    """An RSS `guid` stands in for a link. People put plain numbers there too, which feedparser makes absolute."""
+    """The RSS `guid`, if it serves as the link. Some are plain numbers, which feedparser wrongly makes into URLs."""
     guid = str(item.get("id", ""))
     if not xml.startswith(b"<rss") or "://" not in guid:
         return None
@@ -115,7 +115,7 @@ def _json_feed(parsed: dict[str, Any], url: str) -> Feed:
 
 
 def _complete(entry: FeedItem, html: str, files: Iterable[tuple[str | None, str | None]], base: str) -> FeedItem:
-    """Add the entry's text and media. `files` are addresses with what the feed says that they are."""
+    """Add the entry's text and media. `files` has each URL with the media type that the feed gives for it."""
     content = read_page(html.encode(errors="replace"), entry.url or base, "text/html; charset=utf-8")
     entry.text = content.text or entry.text
     said = Context(title=entry.title, nearby=text.squeeze(entry.text)[:_SUMMARY])
@@ -135,13 +135,13 @@ def _url(base: str, written: str | None) -> str | None:
 
 
 def _time(item: Any, name: str) -> str:
-    # As a plain dict, since feedparser answers for a missing `updated` with `published`.
+    # Read it as a plain dict, since feedparser substitutes `published` for a missing `updated`.
     parts = dict.get(item, name)
     return iso_date("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*parts)) if parts else ""
 
 
 def _plain(html: str) -> str:
-    """Feeds seldom say truly whether a title is markup. `Vec<T>` has no end tag."""
+    """A title as plain text. Feeds mislabel markup, so only an end tag counts as a sign of it: `Vec<T>` has none."""
     return text.squeeze(LexborHTMLParser(html).text() if "</" in html else unescape(html))
 
 

@@ -1,4 +1,4 @@
-"""Signing in and out, as a site shows them in its addresses and on its pages."""
+"""Recognises signing in and signing out, in a site's URLs and on its pages."""
 
 import re
 from enum import Enum, auto
@@ -31,24 +31,24 @@ _SAYS_IN = re.compile(
     r"|ログイン|登录|로그인",
     re.I,
 )
-# With less text and fewer links than this, a password form is all that a page has.
+# A page with a password field, and with less text and fewer links than this, is only a sign-in form.
 _FORM_TEXT, _FORM_LINKS = 200, 10
 
 
 class SignInState(Enum):
-    """What a page shows of the visitor's account."""
+    """The state of the visitor's account, as a page shows it."""
 
     PLAIN = auto()
-    #: It offers to sign out.
+    #: The page offers to sign out.
     SIGNED_IN = auto()
-    #: It offers to sign in.
+    #: The page offers to sign in.
     SIGNED_OUT = auto()
-    #: It is a sign-in form in place of the page.
+    #: A sign-in form came in place of the page.
     WALL = auto()
 
 
 def is_sign_out(url: str, *, signed_in: bool) -> bool:
-    """With a session to lose, any such name counts. Without one, `/docs/api/logout` is a page to keep."""
+    """Whether the URL signs out. When `signed_in`, any likely name counts; otherwise `/docs/api/logout` is a page."""
     return bool((_PERHAPS_OUT if signed_in else _SURELY_OUT).search(_local(url)))
 
 
@@ -57,7 +57,7 @@ def is_sign_in(url: str) -> bool:
 
 
 def read_account(tree: LexborHTMLParser, headings: str) -> tuple[SignInState, list[str]]:
-    """The page's look, and the targets of the links that say "sign out", as written."""
+    """The page's sign-in state, and the `href` of each link that says "sign out"."""
     controls = [(node, _words(node)) for node in tree.css("a[href], button, input[type=submit i]")]
     sign_outs = [node for node, words in controls if _is_sign_out_control(node, words)]
     targets = [node.attrs.sget("href") or node.attrs.sget("action") for node in tree.css("a[href], form[action]")]
@@ -71,7 +71,7 @@ def read_account(tree: LexborHTMLParser, headings: str) -> tuple[SignInState, li
 
 
 def _is_sign_out_control(node: LexborNode, words: str) -> bool:
-    """A user's name may follow. "Logout tips" is told from that by its address."""
+    """Whether a link or button says "sign out". A user's name may follow; "Logout tips" has "tips" in its URL too."""
     said = _SAYS_OUT.fullmatch(words)
     return bool(said and not (said["name"] and said["name"].lower() in node.attrs.sget("href").lower()))
 

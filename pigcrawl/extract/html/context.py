@@ -1,4 +1,4 @@
-"""The words around a picture: its link, its caption, its heading and the text beside it."""
+"""The words around an image: its link, its caption, its heading and the text beside it."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -22,12 +22,12 @@ _SIBLINGS = 60
 
 
 class Surroundings:
-    """Reads the context of the `marked` nodes of a tree that `text.lay_out` has prepared."""
+    """A reader of the context around the `marked` nodes, in a tree that `text.lay_out` has prepared."""
 
     def __init__(self, elements: Elements, marked: list[LexborNode]) -> None:
         self._words: dict[int, str] = {}
         self._nearby: dict[int, str] = {}
-        # For each node that holds pictures: how many, counted up to 2.
+        # How many images each node contains, counted up to 2.
         self._images: dict[int, int] = {}
         for image in elements.css("img:not(noscript *), video, audio"):
             for holder in _lineage(image):
@@ -68,7 +68,7 @@ class Surroundings:
         return above
 
     def _card(self, node: LexborNode) -> Iterator[LexborNode]:
-        """The nearest ancestors that hold no other picture."""
+        """The nearest ancestors that hold no other image."""
         own = self._images.get(node.mem_id, 0) or int(node.tag != "a")
         for holder in islice(_lineage(node.parent), _CAPTION_LEVELS):
             if holder.tag == "body" or self._images.get(holder.mem_id, 0) > own:
@@ -76,7 +76,7 @@ class Surroundings:
             yield holder
 
     def _caption(self, node: LexborNode) -> str:
-        # Lightbox scripts take it from the picture, or from its link.
+        # Lightbox scripts take the caption from these attributes, on the image or on its link.
         for holder in filter(None, (node, enclosing_link(node))):
             if stated := label(holder, "data-caption", "data-title", "data-sub-html"):
                 return squeeze(LexborHTMLParser(stated).text(separator=" "))
@@ -93,7 +93,7 @@ class Surroundings:
         return self._caption_in_a_row(node)
 
     def _cell_below(self, cell: LexborNode) -> str:
-        """Old galleries put a row of captions under a row of pictures."""
+        """Old galleries put a row of captions under a row of images."""
         column = sum(1 for sibling in _siblings(cell, "prev") if sibling.tag == "td")
         row = cell.parent and next((sibling for sibling in _siblings(cell.parent, "next") if sibling.tag == "tr"), None)
         if not row or row.mem_id in self._images:
@@ -102,7 +102,7 @@ class Surroundings:
         return self._text(cells[column]) if column < len(cells) else ""
 
     def _caption_in_a_row(self, node: LexborNode) -> str:
-        """Where pictures and short texts take turns and a text comes last, each text is about the picture before it."""
+        """The caption where images and short texts alternate and a text comes last: each text follows its image."""
         while node.parent and self._images.get(node.parent.mem_id) == 1 and not self._text(node.parent):
             node = node.parent
         if not node.parent or self._images.get(node.parent.mem_id) != 2 or self._text(node):
@@ -117,7 +117,7 @@ class Surroundings:
         above = self._heading_above.get(node.mem_id)
         for holder in self._card(node):
             if own := self._titles.get(holder.mem_id):
-                # A card's heading may come after its picture.
+                # A card's heading may come after its image.
                 is_inside = above and any(ancestor.mem_id == holder.mem_id for ancestor in _lineage(above.parent))
                 if not is_inside and len(self._text(holder)) <= LABEL:
                     return self._text(own)
@@ -125,8 +125,8 @@ class Surroundings:
         return self._text(above) if above else ""
 
     def _text_near(self, node: LexborNode) -> str:
-        """The text beside `node`, or else beside its nearest ancestor that has some, up to the next picture."""
-        # A background has its text on top of it.
+        """The text beside `node`, or else beside its nearest ancestor that has some, up to the next image."""
+        # The text of a background image is inside its element.
         if node.tag not in _NOT_BACKGROUNDS and (text := self._text(node)):
             return _whole_words(text)
         for level in _lineage(node):
@@ -140,7 +140,7 @@ class Surroundings:
         return ""
 
     def _run(self, node: LexborNode, direction: str) -> str:
-        """The text on one side of `node`, up to another picture or another section."""
+        """The text on one side of `node`, up to another image or another section."""
         backwards = direction == "prev"
         parts: list[str] = []
         length = 0
@@ -174,7 +174,7 @@ def _whole_words(text: str) -> str:
 
 
 def _first_within(nodes: list[LexborNode]) -> dict[int, LexborNode]:
-    """For each of `nodes` and each of their ancestors, the first of `nodes` that it is or holds."""
+    """Map each of `nodes`, and each of their ancestors, to the first of `nodes` that it is or contains."""
     first: dict[int, LexborNode] = {}
     for node in nodes:
         for holder in _lineage(node):

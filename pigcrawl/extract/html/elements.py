@@ -1,4 +1,4 @@
-"""Asking one tree many questions.
+"""Runs many CSS selectors on one tree, quickly.
 
 lexbor tries every selector of a list on every element, and reading a page takes well over a hundred. One pass that
 sorts the elements by tag costs as much as ten, and shows that most need not be tried.
@@ -18,7 +18,7 @@ _CONDITION = re.compile(rf"{_ATTRIBUTE}|{_ARGUMENTS}|[.#:][\w-]+")
 
 
 class Elements:
-    """No element may be added to the `tree` afterwards."""
+    """An index of a tree's elements by tag. No element may be added to the `tree` afterwards."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.tree = tree
@@ -28,11 +28,11 @@ class Elements:
         self._by_tag = {nodes[0].tag: nodes for nodes in by_id.values()}
 
     def named(self, *tags: str) -> list[LexborNode]:
-        """Tag by tag, and including those that have since been removed."""
+        """The elements with these tags, grouped by tag. Those that have since been removed are included."""
         return list(chain.from_iterable(filter(None, map(self._by_tag.get, tags))))
 
     def css(self, selectors: str) -> list[LexborNode]:
-        """In the page's order, each once."""
+        """The matching elements in document order, each once."""
         possible = self._possible(selectors)
         return self.tree.css(possible) if possible else []
 
@@ -48,7 +48,7 @@ class Elements:
 
 @lru_cache(256)
 def _alternatives(selectors: str) -> list[tuple[str, set[str]]]:
-    """Each with the tags that it needs."""
+    """Split a selector list, and give each selector with the tags that must be present for it to match."""
     return [
         (selector, set(re.findall(r"[a-z][\w-]*", _CONDITION.sub("", selector))))
         for selector in _ALTERNATIVE.findall(selectors)

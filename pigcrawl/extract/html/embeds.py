@@ -1,4 +1,4 @@
-"""Where an element names a file that a browser loads with the page."""
+"""Finds the URLs of the files that a browser loads with a page, lazy-loaded ones included."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ _LAZY_WORDS = "src|lazy|orig|img|image|thumb|poster|bg|background|echo|interchan
 _LAZY_ATTRIBUTE = re.compile(rf"data-[a-z0-9-]{{0,40}}?(?:{_LAZY_WORDS})[a-z0-9-]{{0,40}}(?==)")
 _LAZY_NAME = re.compile(f"{_LAZY_WORDS}|full|large|zoom|hi-?res|retina|url|file")
 _NOT_A_URL = re.compile("name|title|caption|descr|meta|alt|link|href|size|type|original-(?:width|height)")
-# On a picture these hold its address, however that looks.
+# On an image, these attributes hold its URL, whatever the value looks like.
 _LAZY_SOURCE = re.compile(r".*src|data-(?:original|lazy|lazyload|lazy-load|echo)")
 _MOST_LAZY_NAMES = 30
 _STANDARD = frozenset({"src", "srcset", "data", "poster", "background", "lowsrc"})
@@ -53,26 +53,26 @@ Attributes = dict[str, str]
 
 
 def selector(html: str) -> str:
-    """Selects the elements of this page that `written` may have something to say about."""
+    """A CSS selector for the elements of this page in which `written` may find a URL."""
     names = Counter(_LAZY_ATTRIBUTE.findall(html)).most_common(_MOST_LAZY_NAMES)
     return ", ".join([_ELEMENTS, *(f"[{name}]" for name, _ in names)])
 
 
 def refresh_target(content: str) -> str:
-    """The address in a `Refresh` header or its `meta` tag; empty if there is none."""
+    """The URL in a `Refresh` header or its `meta` tag; empty if there is none."""
     target = _REFRESH.match(content)
     return (target and (target[1] or target[2] or target[3])) or ""
 
 
 def page_refresh(tree: LexborHTMLParser | Elements) -> str:
-    """Where the page sends a browser by itself, as written; empty if nowhere, or only after a minute or more."""
+    """The target of the page's `meta` refresh, as written; empty if there is none, or it waits a minute or more."""
     refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
     content = refresh.attrs.sget("content") if refresh else ""
     return "" if _TIMES_OUT.match(content) else refresh_target(content)
 
 
 def written(node: LexborNode) -> Iterator[tuple[str, Role]]:
-    """Yield each address that `node` names, as written, with its role."""
+    """Yield each URL that `node` names, as written, with its role."""
     attributes = {name: value for name, value in node.attributes.items() if value}
     tag = node.tag or ""
     if tag == "meta":
@@ -86,7 +86,7 @@ def written(node: LexborNode) -> Iterator[tuple[str, Role]]:
 
 
 def lazy(node: LexborNode, attributes: Attributes) -> list[str]:
-    """The addresses in those of the node's `attributes` that only a script would read."""
+    """The URLs in the node's lazy-loading `attributes`, which only a script would read."""
     own = {name: value for name, value in attributes.items() if value and name not in _STANDARD}
     return [url for url, _ in _sources(own, _role_of_source(node))]
 
@@ -97,7 +97,7 @@ def _role_of_source(node: LexborNode) -> Role | None:
 
 
 def _sources(attributes: Attributes, role: Role | None) -> Iterator[tuple[str, Role]]:
-    """`role` is that of the element's `src`; None if it takes none."""
+    """Yield the URLs in an element's attributes. `role` is the role of its `src`; None if it takes no `src`."""
     for name, value in attributes.items():
         if name in ("src", "data"):
             if role:
@@ -115,7 +115,7 @@ def _sources(attributes: Attributes, role: Role | None) -> Iterator[tuple[str, R
 
 
 def _lazy_images(name: str, value: str) -> list[str]:
-    """Such attributes hold all sorts of things, such as the name of a colour, so the value has to tell."""
+    """The image URLs in a `data-*` attribute. It may hold anything, such as a colour, so the value decides."""
     if in_css := _CSS_URL.findall(value):
         return in_css
     if name.endswith("set") and "|" not in value:
@@ -126,7 +126,7 @@ def _lazy_images(name: str, value: str) -> list[str]:
 
 
 def _widest(url: str, attributes: Attributes) -> str:
-    """Shop themes leave `{width}` in the address for a script to fill in."""
+    """Shop themes leave `{width}` in the URL for a script to fill in."""
     widths = re.findall(r"\d{2,4}", attributes.get("data-widths", "")) or ["1024"]
     return url.replace("{width}", max(widths, key=int))
 
@@ -138,7 +138,7 @@ def _meta(attributes: Attributes) -> Iterator[tuple[str, Role]]:
         return
     for name in {attributes.get(key, "").lower() for key in ("property", "name", "itemprop")}:
         if shared := _SHARED.fullmatch(name):
-            # A shared video or sound is as often a player's page as a file.
+            # An `og:video` or `og:audio` URL is a player's page as often as it is a file.
             yield content, Role.IMAGE if shared[1] == "image" else Role.LINK
         elif name in _OTHER_SHARED:
             yield content, _OTHER_SHARED[name]
@@ -161,7 +161,7 @@ def _link(attributes: Attributes) -> Iterator[tuple[str, Role]]:
 
 
 def _is_feed(attributes: Attributes, relations: set[str]) -> bool:
-    """Blogs have a feed of comments for each post, which lists nothing new."""
+    """Whether a `<link>` is a feed. A blog post's feed of comments does not count, since it lists nothing new."""
     is_for_comments = re.search(r"(?i)\bcomments\b", f"{attributes.get('title', '')} {attributes.get('href', '')}")
     return (
         bool(relations & {"alternate", "feed"} and _FEED_TYPE.match(attributes.get("type", ""))) and not is_for_comments

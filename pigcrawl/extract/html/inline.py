@@ -1,4 +1,4 @@
-"""Pictures that are written into a page: `<svg>` elements and `data:` addresses."""
+"""Images that are written into a page: `<svg>` elements and `data:` URLs."""
 
 import hashlib
 import re
@@ -16,12 +16,12 @@ _MARK = "#inline-"
 
 
 def address(page_url: str, content: bytes) -> str:
-    """A name for a picture that has no address. It is the same on every page of a site that holds the picture."""
+    """A made-up URL for an inline image. It is the same on every page of a site that has the image."""
     return within(f"{urls.origin(page_url)}/", content)
 
 
 def within(url: str, content: bytes) -> str:
-    """A name for something that is one of several at `url`."""
+    """A made-up URL for one of several things at `url`, told apart by their `content`."""
     return url + _MARK + hashlib.sha256(content).hexdigest()[:16]
 
 
@@ -43,8 +43,8 @@ def svg_file(svg: LexborNode) -> bytes | None:
 
 
 def data_picture(uri: str) -> bytes | None:
-    """The picture in a `data:` address; None if it is a spacer, or no picture."""
-    # It brings urllib.request, which would be a third of a worker's start.
+    """The image in a `data:` URL; None if it is a spacer, or no image."""
+    # This imports urllib.request, which would be a third of a worker's start-up time.
     from w3lib.url import parse_data_uri
 
     try:

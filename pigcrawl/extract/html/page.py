@@ -1,4 +1,4 @@
-"""One parse of a page: its text, what it points to, and the context of each file on it."""
+"""Parses a page once, for its text, its links and embeds, and the context of each file on it."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,13 +17,15 @@ from pigcrawl.items import Context, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
 _NESTING = 3
-# Where it leads does not depend on the page's own name or query, as `?a`, `#a` and `http:` do.
+# A reference whose target does not depend on the page's file name or query, unlike `?a`, `#a` and `http:`.
 _FOLDER_RELATIVE = re.compile(r"(?:https?://|(?!https?:))[\w./][!-~]{0,300}", re.ASCII | re.I)
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|select|noscript|a)(\s[^<>]*)?/>")
 
 
 @dataclass
 class Page:
+    """A parsed HTML page."""
+
     title: str = ""
     description: str = ""
     language: str = ""
@@ -31,16 +33,16 @@ class Page:
     text: str = ""
     #: The lines of the text that are not links.
     prose: list[str] = field(default_factory=list)
-    #: It shows nothing until its scripts have run.
+    #: The page shows nothing until its scripts have run.
     is_shell: bool = False
-    #: These two are read only for a visitor who is signed in.
+    #: `look` and `sign_out_links` are read only if the request was signed in.
     look: SignInState = SignInState.PLAIN
     sign_out_links: list[str] = field(default_factory=list)
-    #: Where the page sends a browser by itself.
+    #: The URL that the page redirects to with a refresh.
     refresh: str | None = None
     references: list[Reference] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
-    #: The pictures that are written into the page, by the address that their sightings use.
+    #: The bytes of each inline image, by the made-up URL that its sightings use.
     inline: dict[str, bytes] = field(default_factory=dict)
 
 
@@ -65,7 +67,7 @@ def base_url(tree: LexborHTMLParser | Elements, url: str) -> str:
 
 
 def _is_attachment(link: LexborNode, url: str) -> bool:
-    """Whether a link that may lead to a page says that it leads to a file."""
+    """Whether a link that is not named like a file still shows signs of being a download."""
     if formats.type_by_hint(url):
         return not formats.is_wiki_page(url)
     return "download" in link.attrs or ("?" in url and formats.type_by_hint(link.text()) is not None)
@@ -88,7 +90,7 @@ class _Reader:
         self._html, self._url, self._encoding = html, url, encoding
         self._base = base_url(self._elements, base)
         self._folder = urls.resolve(self._base, ".") or self._base
-        # The first of each name.
+        # The first `<meta>` of each name.
         self._metas = {
             node.attrs.sget(key).lower(): node
             for node in reversed(self._elements.named("meta"))
@@ -181,12 +183,12 @@ class _Reader:
                 has_file = True
                 if reference.role in _SIGHTED:
                     self._sight(reference.url, node)
-        # Beside a real address, a `data:` picture is a placeholder.
+        # Beside a real URL, a `data:` image is a placeholder.
         if data and not has_file and (content := inline.data_picture(data)):
             self._keep_inline(content, node)
 
     def _refer(self, written: str, role: Role) -> Reference | None:
-        # Most links are on many pages of a folder.
+        # Most links recur on many pages of a folder, so the result is cached by folder.
         if _FOLDER_RELATIVE.fullmatch(written):
             reference = _recent_reference(self._folder, written, role, self._encoding)
         else:

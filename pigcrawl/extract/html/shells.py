@@ -1,4 +1,4 @@
-"""Telling a page that is only a shell for its JavaScript."""
+"""Detects app shells: pages that are empty until their JavaScript has run."""
 
 import re
 
@@ -17,7 +17,7 @@ _UNSEEN = "noscript, a[href^='#'], [hidden], [style*='display:none'], [style*='d
 _WAITING = re.compile(
     r"\W*(?:(?:loading|please wait|(?:you need to|please) enable javascript)\b.{0,60}|.{1,25}(?:…|\.\.\.))?", re.I
 )
-# Characters of text in the menus and footer around an empty mount point.
+# The most characters that the menus and footer around an empty mount point may have.
 _MOST_TEXT = 1000
 
 
@@ -26,14 +26,14 @@ def has_script(elements: Elements) -> bool:
 
 
 def is_empty(tree: LexborHTMLParser, length: int) -> bool:
-    """Whether its body, or the element where a framework puts the page, shows nothing. `length` is of its text."""
+    """Whether the body, or a framework's mount point, shows nothing. `length` is the length of the page's text."""
     if length > _MOST_TEXT or not tree.body:
         return False
     # A copy, since the page's own text is still to be read.
     tree = LexborHTMLParser(tree.html or "")
     for node in tree.css(_UNSEEN):
         node.decompose(recursive=False)
-    # In a mount point, a picture with no words is a logo or a spinner.
+    # In a mount point, an image with no words is a logo or a spinner.
     places = [*((node, _CONTENT) for node in tree.css(_MOUNT)), (tree.body, f"{_CONTENT}, img")]
     return any(
         place and _WAITING.fullmatch(text.words(place)) and not place.css_first(content) for place, content in places

@@ -11,12 +11,12 @@ _DENSITY = re.compile(r"-?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?x"
 
 
 def candidates(srcset: str) -> Iterator[str]:
-    """Yield the address of each valid candidate, as written."""
+    """Yield the URL of each valid candidate, as written."""
     return (url for url, _ in described(srcset))
 
 
 def described(srcset: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield each valid candidate's address with its descriptors."""
+    """Yield each valid candidate's URL with its descriptors."""
     position = 0
     while found := _URL.match(srcset, position):
         url, position = found[1], found.end()

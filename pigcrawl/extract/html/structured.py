@@ -26,7 +26,7 @@ _UNSEEN = ("script", "style")
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=lambda _: None)
 _START = re.compile(r"\{|\[(?!CDATA)")
 _NEXT = re.compile(r"[\s,;]*(?=[{\[])")
-# A string ends at the first quote that JSON could go on from, so a stray one, as in `24" screen`, stays inside.
+# A string ends at the first quote after which JSON could continue, so the stray quote in `24" screen` stays inside.
 _TOKEN = re.compile(
     r"""
     "(?P<string>(?:\\.|[^"\\]|"(?!\s*+(?:[:}\]]|,\s*+(?:["{}\[\]\d/-]|true|false|null)|/[/*]|\Z)|[ \t\r]*+\n\s*+"))*+)"?
@@ -48,14 +48,14 @@ _URL_IN = {
     "object": "data",
 }
 _VALUE_IN = {"data": "value", "meter": "value", "input": "value", "meta": "value", "time": "datetime"}
-# On a link, these mean its words, whatever the standard says.
+# On a link, these properties mean the link's text, although the standard says its URL.
 _WORDS = frozenset({"name", "brand", "manufacturer", "sku", "price", "streetAddress", "addressLocality", "telephone"})
 
 
 def things(tree: LexborHTMLParser, base: str) -> list[Thing]:
     """The outermost things of a page that still has its scripts. What cannot be read is left out.
 
-    Addresses in microdata's `href` and `src` are resolved against `base`; all others are as written.
+    URLs in microdata's `href` and `src` are resolved against `base`; all others are as written.
     """
     return [*_json_ld(tree), *_microdata(tree, base)]
 
@@ -113,7 +113,7 @@ def _is_reference(value: Thing | str) -> bool:
 
 
 def _decode(source: str) -> list[Any]:
-    """The JSON values in a script, mended if need be."""
+    """The JSON values in a script, repaired if necessary."""
     if found := _leading_values(source):
         return found
     if "&quot;" in source and '"' not in source:
@@ -157,7 +157,7 @@ def _values(data: Any, depth: int) -> Iterator[Thing | str]:
     elif isinstance(data, bool):
         yield str(data).lower()
     elif isinstance(data, str):
-        # Only entities that end in a semicolon: `&copy=1` is part of an address.
+        # Only entities that end in a semicolon: `&copy=1` is part of a URL.
         plain = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), _SURROGATE.sub("", data))
         if plain := " ".join(plain.split()):
             yield plain
@@ -183,7 +183,7 @@ def _microdata(tree: LexborHTMLParser, base: str) -> list[Thing]:
     scopes = {node.mem_id: _scope(node) for node in tree.css(_SCOPES)}
     if not scopes:
         return []
-    # For an element, the thing that properties inside it belong to.
+    # Maps an element to the thing that owns the properties inside it.
     owners: dict[int, Thing | None] = dict(scopes)
     borrowers = {
         name: scopes[node.mem_id]

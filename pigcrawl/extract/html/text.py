@@ -1,4 +1,4 @@
-"""The text that a reader sees, a line to each block."""
+"""Extracts a page's visible text, with one line for each block element."""
 
 import re
 
@@ -49,7 +49,7 @@ def lay_out(elements: Elements) -> None:
         if node.text()[:1].isdigit():
             node.insert_before(" ")
     for node in elements.css("rt"):
-        # A reading aid would split the word that it explains, so it moves to the end of the block.
+        # A ruby annotation would split the word that it explains, so it moves to the end of the block.
         block = node.parent
         while block and block.parent and block.tag in ("ruby", "rtc", "span", "a", "b", "strong", "em"):
             block = block.parent
@@ -59,13 +59,13 @@ def lay_out(elements: Elements) -> None:
 
 
 def set_apart(node: LexborNode) -> None:
-    """Give it lines of its own."""
+    """Put a line break before and after `node`."""
     node.insert_before(_BREAK)
     node.insert_after(_BREAK)
 
 
 def page_text(tree: LexborHTMLParser) -> str:
-    """All the text of a tree that `lay_out` has prepared. This uses the tree up."""
+    """All the text of a tree that `lay_out` has prepared. This changes the tree."""
     if not tree.body:
         return ""
     for node in reversed(tree.tags("pre")):
@@ -77,7 +77,7 @@ def page_text(tree: LexborHTMLParser) -> str:
 
 
 def prose(elements: Elements) -> list[str]:
-    """The lines that are left without links and lists of choices. Call it last: it removes those from the tree."""
+    """The lines of text without links and `<select>` lists. Call it last: it removes those from the tree."""
     if not (body := elements.tree.body):
         return []
     for node in elements.css("a[href], select"):
@@ -96,7 +96,7 @@ def prose_length(node: LexborNode, apart_from: str = "a[href]") -> int:
 
 
 def inert(cell: str) -> str:
-    """With a mark in front if a spreadsheet would take it for a formula."""
+    """Put an apostrophe before a cell that a spreadsheet would take for a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
@@ -105,5 +105,5 @@ def squeeze(text: str) -> str:
 
 
 def storable(text: str) -> str:
-    """Without what a database refuses: NUL, and half of a surrogate pair."""
+    """The text without what a database refuses: NUL, and unpaired surrogates."""
     return text.encode(errors="replace").decode().replace("\0", "")

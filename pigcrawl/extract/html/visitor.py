@@ -1,4 +1,4 @@
-"""Taking out of a page's addresses what names only its visitor."""
+"""Removes session ids and tracking parameters from the URLs on a page."""
 
 import re
 from collections.abc import Collection
@@ -10,8 +10,8 @@ from pigcrawl.extract.urls import identity
 
 
 def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[str, str]:
-    """Take session ids and tracking out of the page's addresses. Returns how those with a session id were written."""
-    # What a page embeds may be signed, tracking and all.
+    """Clean the page's URLs in place. Returns the original of each URL that had a session id, by its clean form."""
+    # An embedded file's URL may be signed, tracking parameters included, so it keeps them.
     found = {
         each.url: identity.without_tracking(each.url) if each.role & LINKED else each.url for each in page.references
     }
@@ -32,7 +32,7 @@ def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[
 
 
 def anonymous_markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
-    """`page.markup`, less the session ids that only the page as a whole gives away, as a crawl has found them."""
+    """Like `page.markup`, but without the session ids that a crawl detects by comparing all of the page's URLs."""
     encoding, html = markup(body, url, content_type)
     if identity.may_have_session(html):
         for written in remove_visitor(read_page(body, url, content_type), url).values():
@@ -42,7 +42,7 @@ def anonymous_markup(body: bytes, url: str, content_type: str) -> tuple[str, str
 
 
 def _without(part: str, html: str) -> str:
-    """A form may repeat its value."""
+    """Remove a `name=value` parameter from the URLs in `html`, and its value wherever else it is, such as in a form."""
     own, between = re.escape(part) + r"(?![\w%-])", "(?:&amp;|&|;)"
     html = re.sub(rf"(?<=\?){own}{between}|(?:\?(?!{own}{between})|{between}){own}", "", html)
     return identity.without_secrets(html, [part.partition("=")[2]])

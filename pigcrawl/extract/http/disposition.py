@@ -17,7 +17,7 @@ _JOINERS = "\u200c\u200d"
 
 
 def file_name(type: str | None, headers: Iterable[Sequence[str]]) -> str:
-    """The name of a capture of this type with these stored headers; empty if they give none.
+    """The file name in the stored headers of a capture of this type; empty if they give none.
 
     It is one line, with no folder. It is still crawled text, and need not be a legal name on any file system.
     """
@@ -25,14 +25,14 @@ def file_name(type: str | None, headers: Iterable[Sequence[str]]) -> str:
     # Frameworks call every script `f.txt`, and a page is only a download if the browser is told not to show it.
     if not header or type == Type.ASSET or (type == Type.PAGE and not header.lower().startswith("attachment")):
         return ""
-    # It should be Latin-1, but most servers send UTF-8.
+    # The header should be Latin-1, but most servers send UTF-8.
     with suppress(UnicodeError):
         header = header.encode("latin-1").decode()
     return next(filter(None, map(_plain, _names(header[:_LONGEST_HEADER]))), "")
 
 
 def _names(header: str) -> list[str]:
-    """Those that can be decoded, `filename*` before `filename`."""
+    """The file names in the header that can be decoded, `filename*` before `filename`."""
     # Every search imports this module, and must not pay for the email package.
     from email.errors import HeaderParseError
     from email.header import decode_header, make_header
@@ -58,7 +58,7 @@ def _names(header: str) -> list[str]:
 
 
 def _unescaped(value: str) -> str:
-    """The percent sign of `100%Beef.pdf` starts no UTF-8 escape, and stays."""
+    """Decode percent escapes, unless they are not UTF-8, as in `100%Beef.pdf`."""
     plain = unquote(value)
     return value if "\ufffd" in plain else plain
 

@@ -1,6 +1,6 @@
-"""Undoing a body's `Content-Encoding`, a bounded piece at a time.
+"""Decompresses a body by its `Content-Encoding`, in pieces of bounded size.
 
-An import needs this too, and HTTP clients take a gzip, Brotli or Zstandard stream that stops short for a whole one.
+HTTP clients accept a truncated gzip, Brotli or Zstandard stream as complete, and an import needs this code too.
 """
 
 import sys
@@ -23,7 +23,7 @@ ACCEPTED = "gzip, deflate, br, zstd"
 _PIECE = 2**18
 _STARTS = {"gzip": b"\x1f\x8b", "x-gzip": b"\x1f\x8b", "zstd": b"\x28\xb5\x2f\xfd"}
 _KNOWN = ("br", "deflate", *_STARTS)
-#: Each layer takes memory. libcurl has the same limit.
+#: The most encodings on one body, since each takes memory. libcurl has the same limit.
 MOST_LAYERS = 5
 
 # Servers often label these as compressed for transport, and unpacking them would change the file.
@@ -31,7 +31,7 @@ _ARCHIVES = ("gz", "tgz")
 
 
 class UnpackingError(Exception):
-    """With its reason: `bad_response` or `cut_off`."""
+    """A body cannot be decompressed. The message is the reason: `bad_response` or `cut_off`."""
 
 
 def is_packed(content_encoding: str) -> bool:
@@ -50,20 +50,20 @@ def is_archive(url: str) -> bool:
 
 
 def packing(content_encoding: str, url: str) -> str | None:
-    """The encodings to undo for the file at `url`, given that header. They are listed as in the header."""
+    """The encodings to undo, in the header's order; None if there are none. A `.gz` file keeps its own gzip."""
     layers = _layers(content_encoding)
     is_own = layers and is_archive(url) and layers[0].endswith("gzip")
     return ", ".join(layers[1:] if is_own else layers) or None
 
 
 def _layers(content_encoding: str) -> list[str]:
-    """In the order in which they were applied. As in browsers, an unknown name means that the body is left as it is."""
+    """The encodings in the order in which they were applied. As in browsers, none is undone if any is unknown."""
     names = [name for name in map(str.strip, content_encoding.lower().split(",")) if name not in ("", "identity")]
     return names if all(name in _KNOWN for name in names) else []
 
 
 class Unpacker:
-    """Undoes what `packing` has named. Its methods raise UnpackingError."""
+    """A streaming decoder for the encodings that `packing` returns. Its methods raise UnpackingError."""
 
     def __init__(self, encodings: str) -> None:
         self._layers = [_Layer(name) for name in reversed(_layers(encodings))]
@@ -104,7 +104,7 @@ class _Layer:
 
 
 class Stream:
-    """One gzip member, Zstandard frame or the like, which starts with `head`."""
+    """A decoder for one gzip member, Zstandard frame or similar stream, which starts with `head`."""
 
     def __init__(self, encoding: str, head: bytes, dictionary: zstd.ZstdDict | None = None) -> None:
         self._encoding = encoding
@@ -139,7 +139,7 @@ class Stream:
 
 
 def zstd_dictionary(content: bytes) -> zstd.ZstdDict:
-    """It may be packed itself. Raises UnpackingError."""
+    """Load a Zstandard dictionary, which may itself be compressed. Raises UnpackingError."""
     try:
         is_frame = content.startswith(_STARTS["zstd"])
         return zstd.ZstdDict(zstd.ZstdDecompressor().decompress(content, 2**25) if is_frame else content)

@@ -1,4 +1,4 @@
-"""Decoding a crawled picture, within limits."""
+"""Decoding a crawled image, within limits."""
 
 import io
 import warnings
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image, ImageFile
 
-#: A picture with more pixels is not decoded. A large JPEG is decoded at a fraction of its size, and counts as that.
+#: An image with more pixels is not decoded. A large JPEG is decoded at a fraction of its size, and counts as that.
 MAX_PIXELS = 64_000_000
 
 # Pillow's other readers are less hardened, and one of them runs Ghostscript.
@@ -15,7 +15,7 @@ _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 
 
 def made_from(source: bytes | Path, make: Callable[[Image.Image], bytes], *, even_if_cut: bool = False) -> bytes:
-    """What `make` gives for the opened picture. Empty if the file is damaged, too large, or of another format."""
+    """Open the image and return `make(image)`. Empty if the file is damaged, too large, or of another format."""
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     # Pillow has this only as a global, which WeasyPrint turns on when it is imported.
     before, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, even_if_cut
@@ -29,7 +29,7 @@ def made_from(source: bytes | Path, make: Callable[[Image.Image], bytes], *, eve
 
 
 def decoded(image: Image.Image) -> Image.Image:
-    """As RGB or RGBA. Raises ValueError if it is too large."""
+    """The image, loaded as RGB or RGBA. Raises ValueError if it is too large."""
     if image.width * image.height > MAX_PIXELS:
         raise ValueError("too large")
     if image.mode.startswith("I;16"):

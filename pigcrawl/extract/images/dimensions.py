@@ -1,4 +1,4 @@
-"""A picture's width and height, read from its header."""
+"""An image's width and height, read from its header."""
 
 import io
 import re
@@ -18,7 +18,7 @@ def dimensions(source: bytes | Path, mime: str) -> tuple[int, int] | None:
     with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
         if mime == "image/svg+xml":
             return _svg(file.read(65536))
-        # No pixel is decoded, so a picture of any size is safe to open.
+        # No pixel is decoded, so an image of any size is safe to open.
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
             with warnings.catch_warnings(action="ignore"), Image.open(file) as image:

@@ -1,4 +1,4 @@
-"""A picture's fingerprint: what is left of it after resizing and recompressing."""
+"""Image fingerprints, which stay nearly the same when an image is resized or recompressed."""
 
 import math
 import operator
@@ -13,10 +13,10 @@ from PIL import ExifTags, Image, ImageChops, ImageFilter, ImageOps, ImageStat
 from pigcrawl.extract.images.decoding import decoded, made_from
 from pigcrawl.extract.images.dimensions import QUARTER_TURNS
 
-#: The sides of the thumbnails.
+#: The width and height of the square thumbnails, in pixels.
 FINEST, FINE, COARSE = 64, 32, 16
 
-# A picture is first shrunk by halves, as long as this many pixels remain on each side.
+# An image is first shrunk by halves, as long as this many pixels remain on each side.
 _WORKING = 256
 _USUAL_STEP = 6
 _WAVES = [[math.cos(math.pi * (n + 0.5) * k / COARSE) for n in range(COARSE)] for k in range(1, 9)]
@@ -24,6 +24,8 @@ _PACKED = struct.Struct(f"!qIIII?ff{FINE**2}s{2 * COARSE**2}s{COARSE**2}s")
 
 
 class Fingerprint(NamedTuple):
+    """A summary of an image, for finding its near duplicates."""
+
     #: The perceptual hash: for 64 of the lowest spatial frequencies, whether each is above their median.
     hash: int
     width: int
@@ -36,11 +38,11 @@ class Fingerprint(NamedTuple):
     step: float
     #: How much neighbouring pixels differ.
     grain: float
-    #: Thumbnails, with a byte for each pixel. That of the brightness is fine; the two hues and the opacity are coarse.
+    #: Thumbnails with one byte per pixel. The brightness is of size FINE; the two hues and the opacity are COARSE.
     brightness: bytes
     hues: bytes
     opacity: bytes
-    #: The brightness at its finest, which shows changed writing. Empty for a small picture.
+    #: The brightness at size FINEST, which shows changed lettering. Empty for a small image.
     detail: bytes
 
     @classmethod
@@ -57,16 +59,16 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprint(source: bytes | Path) -> bytes:
-    """Packed as the catalog keeps it. Empty if the file is damaged, too large, or of another format."""
+    """The image's fingerprint, packed for the catalog. Empty if it is damaged, too large, or of another format."""
     return made_from(source, lambda image: _take(image).pack())
 
 
 def _take(image: Image.Image) -> Fingerprint:
     width, height = image.size
-    # Pillow itself turns a TIFF.
+    # Pillow applies a TIFF's orientation itself.
     turn = None if image.format == "TIFF" else image.getexif().get(ExifTags.Base.Orientation)
     encoding, step = _compression(image)
-    # A camera's JPEG may hold a second picture, which no browser shows.
+    # A camera's JPEG may hold a second image, which no browser shows.
     is_animated = image.format != "MPO" and getattr(image, "is_animated", False)
     factor = 2 ** max(0, (min(width, height) // _WORKING).bit_length() - 1)
     image, box, pixels = _shrunk(image, factor)
@@ -93,13 +95,13 @@ def _compression(image: Image.Image) -> tuple[int, float]:
     if 0 in tables:
         step = statistics.mean(tables[0][place] for place in (0, 1, 8))
     else:
-        # These do not say how strongly they are compressed.
+        # WebP and AVIF do not say how strongly they are compressed.
         step = _USUAL_STEP if image.format in ("WEBP", "AVIF") else 0
     return zlib.crc32(repr((image.format, image.mode, tables)).encode()), step
 
 
 def _shrunk(image: Image.Image, factor: int) -> tuple[Image.Image, tuple[float, float, float, float], int]:
-    """The picture as RGB or RGBA; the part that it fills, as a last pixel may be a fraction; and a checksum."""
+    """The reduced image as RGB or RGBA, the box that it fills (its last pixel may be a fraction), and a checksum."""
     width, height = image.size
     _, drafted = image.draft(None, (width // factor, height // factor)) or (None, (0, 0, width, height))
     image = decoded(image)
@@ -109,7 +111,7 @@ def _shrunk(image: Image.Image, factor: int) -> tuple[Image.Image, tuple[float, 
 
 
 def _flattened(image: Image.Image) -> Image.Image:
-    """On white, as a JPEG of it would be; but on black if it is itself white."""
+    """Remove transparency: on white, as a JPEG of the image would be, or on black if the image itself is white."""
     for background in ("white", "black"):
         flat = Image.alpha_composite(Image.new("RGBA", image.size, background), image)
         if ImageStat.Stat(flat.convert("L")).extrema[0][0] < 224:
@@ -131,7 +133,7 @@ def _hash(brightness: Image.Image) -> int:
     rows = [list(map(float, levels[start : start + COARSE])) for start in range(0, len(levels), COARSE)]
     across = [[sum(map(operator.mul, row, wave)) for row in rows] for wave in _WAVES]
     amounts = [sum(map(operator.mul, column, wave)) for column in across for wave in _WAVES]
-    # In a symmetric picture most amounts are nought but for noise, which must not decide.
+    # In a symmetric image most coefficients are zero apart from noise, which must not decide the bits.
     limit = statistics.median(amounts) + 16
     bits = sum((amount > limit) << bit for bit, amount in enumerate(amounts))
     return int.from_bytes(bits.to_bytes(8), signed=True)

@@ -1,10 +1,10 @@
-"""What a crawl reads from a picture. Only the worker that is called loads Pillow."""
+"""Reads an image's size and fingerprint. The imports are lazy, so that only a worker process loads Pillow."""
 
 from pathlib import Path
 
 from pigcrawl.extract.formats import SVG
 
-#: Of processor time for one picture.
+#: The limit on processor time for one image.
 SECONDS = 10
 
 
@@ -15,7 +15,7 @@ def read_size(source: bytes | Path, mime: str) -> tuple[int, int] | None:
 
 
 def read_picture(source: bytes | Path, mime: str) -> tuple[tuple[int, int] | None, bytes]:
-    """Its size, and its fingerprint."""
+    """The image's width and height, and its fingerprint."""
     from pigcrawl.extract.images.fingerprints import fingerprint
 
     return read_size(source, mime), b"" if mime == SVG.mime else fingerprint(source)

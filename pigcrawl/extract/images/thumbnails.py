@@ -1,4 +1,4 @@
-"""A small version of a picture, for a grid."""
+"""Thumbnails of images, for a grid."""
 
 import io
 from pathlib import Path
@@ -9,19 +9,19 @@ from pigcrawl.extract.images.decoding import decoded, made_from
 
 #: Twice a tile's size, for dense screens.
 BOX = (720, 400)
-# Of a taller picture, such as a page's screenshot, the top is shown.
+# The greatest ratio of height to width. A taller image, such as a page's screenshot, is cropped to its top.
 _TALLEST = 2
 
 
 def thumbnail(source: bytes | Path) -> bytes:
-    """As WebP. Empty if the file is damaged, too large, or of another format."""
+    """A WebP thumbnail. Empty if the file is damaged, too large, or of another format."""
     # A browser shows as much as there is of a file that is cut short.
     return made_from(source, _shrunk, even_if_cut=True)
 
 
 def _shrunk(image: Image.Image) -> bytes:
     image.draft(None, (BOX[1], BOX[1]))
-    # A profile is for one kind of colours, and those of print or of greys are about to be converted.
+    # An ICC profile fits one colour space, and CMYK and greyscale are about to be converted.
     profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
     image = ImageOps.exif_transpose(decoded(image))
     if image.height > _TALLEST * image.width:

@@ -1,1 +1,1 @@
-"""The fields that a page gives to a table."""
+"""Extracts a page's record: the fields of its row in an exported table."""

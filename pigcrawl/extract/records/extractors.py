@@ -1,4 +1,4 @@
-"""A user's add-on, which gives a page's record more fields."""
+"""Loads and runs an extractor: a user's `FileExtractor` file, which adds fields to each page's record."""
 
 import importlib.util
 import io
@@ -17,26 +17,26 @@ if TYPE_CHECKING:
     from bs4 import BeautifulSoup
 
 _PREFIX = "_extract_"
-#: An add-on may replace `title`, `zipcode` and `address`, but not what says whose a record is and where it is from.
+#: An extractor may replace `title`, `zipcode` and `address`, but not the fields that give a record's owner and source.
 _RESERVED = frozenset(
     {"domain", "identifier", "level", "website", "url", "date", "path", "job", "text", "errors", "gone"}
     | {"status", "reason", "pages", "moved_to", "failed_pages", "language", "page_type", "other"}
     | {"query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains"}
 )
-#: By the clock, for one field of one page.
+#: The limit on wall-clock time for one field of one page.
 SECONDS = 20.0
 
 
 class TooSlow(BaseException):
-    """It passes an add-on's own `except Exception`."""
+    """An extractor took too long. It is a BaseException, so that the extractor's own `except Exception` misses it."""
 
 
 class FileExtractor:
-    """Subclass it. Each method `_extract_<name>(self)` gives a page's record the field `<name>`."""
+    """The base class of a user's extractor. Each method `_extract_<name>(self)` adds the field `<name>` to a record."""
 
     def __init__(self, html: str, text: str, metadata: dict[str, Any]) -> None:
         self.html = html
-        #: All visible text, a line to each block.
+        #: All visible text, with one line for each block element.
         self.text = text
         #: The record so far.
         self.metadata = metadata
@@ -54,10 +54,10 @@ def classes_in(path: Path, base: type) -> list[type]:
     if not path.is_file() or not spec or not spec.loader:
         raise ArgumentError(f"{path} is no Python file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    # As when Python runs it, it can import the files beside it.
+    # Let the file import its neighbours, as it could if Python ran it as a script.
     sys.path.insert(0, str(path.parent.absolute()))
     try:
-        # The loader would take the bytecode of an earlier version that has the same size and second.
+        # Compile it here: the loader would reuse stale bytecode if an edit kept the size and the time to the second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise ArgumentError(f"cannot load {path}: {one_line(error)}") from error
@@ -66,7 +66,7 @@ def classes_in(path: Path, base: type) -> list[type]:
 
 
 def load(path: Path) -> type[FileExtractor]:
-    """Raises ArgumentError."""
+    """The one extractor class in a user's file. Raises ArgumentError."""
     found = classes_in(path.expanduser(), FileExtractor)
     found = [each for each in found if not any(other is not each and issubclass(other, each) for other in found)]
     if len(found) != 1 or not (names := field_names(found[0])):
@@ -77,7 +77,7 @@ def load(path: Path) -> type[FileExtractor]:
 
 
 def is_reserved(name: str) -> bool:
-    """Whether a table of pages may have a column of its own by that name."""
+    """Whether the name belongs to one of pigcrawl's own columns in a table of pages."""
     return name.lower() in _RESERVED or name.startswith("meta_")
 
 
@@ -95,7 +95,7 @@ def as_json(value: object) -> Any:
 
 
 def apply(path: Path, html: str, text: str, record: dict[str, Any]) -> dict[str, Any]:
-    """The add-on's fields for a page, and in `errors` why any of them is None. For a worker process."""
+    """Run the extractor on a page, in a worker process. A field that fails is None, and `errors` says why."""
     cls, extractor = _loaded(path), None
     fields: dict[str, Any] = {}
     errors = {}
@@ -112,7 +112,7 @@ def apply(path: Path, html: str, text: str, record: dict[str, Any]) -> dict[str,
 
 @contextmanager
 def _unattended() -> Iterator[None]:
-    """For code that may wait without end: on a network, or for a keyboard."""
+    """Run code that might wait for ever on the network or the keyboard, with a time limit and an empty stdin."""
 
     def interrupt(*_: object) -> None:
         raise TooSlow(f"it took over {SECONDS:g} s")

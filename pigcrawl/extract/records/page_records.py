@@ -1,4 +1,4 @@
-"""The fields that a page gives a table: its meta tags, postal addresses, and those of an add-on."""
+"""Reads a page's record: its meta tags, its postal addresses, and the fields of the user's extractor."""
 
 import re
 from pathlib import Path
@@ -9,25 +9,25 @@ from selectolax.lexbor import LexborHTMLParser
 from pigcrawl.extract.html import page, text
 from pigcrawl.extract.records import extractors, postal
 
-#: Of processor time, for one page.
+#: The limit on processor time for one page.
 SECONDS = 30
 ADDON_DIED = {"errors": {"addon": "it ended its process, or took too long"}}
 
 _MOST_TAGS = 100
 _TAG_NAME = re.compile(r"[a-z][\w:.-]{0,60}", re.ASCII)
-# Their values belong to one visit, and may let someone act as the visitor.
+# Meta tags whose values belong to one session, and may let someone act as the visitor.
 _SECRET = re.compile(r"csrf|xsrf|token|nonce|session")
-# WebSweep's columns have these capitals.
+# WebSweep's columns spell these names with capitals.
 _SPELLINGS = {name.lower(): name for name in ("msapplication-TileImage", "msapplication-TileColor")}
 
 
 def known(owner: dict[str, Any], url: str, title: str, text: str, time: str) -> dict[str, Any]:
-    """The start of a page's record, whose `owner` gives its `domain`, `identifier` and `level`."""
+    """The fields of a record that need no parsing. `owner` gives its `domain`, `identifier` and `level`."""
     return owner | {"website": url, "url": url, "date": time[:10], "path": "", "title": title, "text": text}
 
 
 def read_record(body: bytes, content_type: str, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
-    """The fields that a page adds to those that are `known`, among which are its `url` and its `text`."""
+    """The fields that a page adds to the `known` ones, which must include `url` and `text`."""
     html = page.markup(body, known["url"], content_type)[1]
     fields: dict[str, Any] = _meta_tags(LexborHTMLParser(html))
     fields["zipcode"], fields["address"] = postal.read_addresses(known["text"], html, known["url"])
@@ -38,7 +38,7 @@ def read_record(body: bytes, content_type: str, known: dict[str, Any], extractor
 
 
 def _meta_tags(tree: LexborHTMLParser) -> dict[str, str]:
-    """A repeated tag gives its first value."""
+    """A `meta_*` field for each meta tag. A repeated tag gives its first value."""
     found: dict[str, str] = {}
     for node in tree.css("meta"):
         if charset := node.attrs.sget("charset").strip():

@@ -32,13 +32,13 @@ _KIND = re.compile(
 )
 _NAME = re.compile(r"(?:['’][st]-|[dl]['’])?(?P<initial>[^\W\d_])(?:[-.'’]?[^\W\d_])*+\.?")
 _YEARS = re.compile(r"(?:1[5-9]|['’])?\d\d-(?:19|['’])?\d\d|1[5-9]\d\d")
-# What belongs to the name that follows it.
+# Words that are part of the street name that follows them.
 _PREFIX = re.compile(
     r"van|de[nr]?|het|te[nr]?|['’][st]|v\.?/?d\.?|la|le|du|\d(?:e|de|ste)|(?:[^\W\d_]{1,4}\.)+|burgem\."
     r"|eerste|tweede|derde|oude?|nieuwe?|lange|korte|grote|kleine|hoge|lage|sint|burgemeester|prins(?:es)?|koning(?:in)?",
     re.I,
 )
-# What stands before a street or a number, and is no part of a street.
+# Words that come before a street or a number, and are not part of a street name.
 _LEAD_IN = re.compile(
     r"(?:\w*adres|address|contact|locatie|location|\w*kantoor|office|vestiging|showroom|route|bezoek|[bn]\.?v|v\.?o\.?f"
     r"|copyright|sinds|since|anno|iso|nen|kvk|btw|iban|tel|telefoon|fax|versie|version|model|type|pagina|page|artikel"
@@ -50,7 +50,7 @@ _FIRM = re.compile(
     r"|hotel|restaurant|garage|kapsalon|studio|apotheek|groep|holding|advocaten",
     re.I,
 )
-# Capitals that more often follow a number as a unit, a word or a legal form.
+# Letter pairs that, after a number, are more often a unit, a word or a legal form than part of a postcode.
 _COMMON = re.compile(r"A[DM]|B[CV]|C[CM]|E[NU]|GB|H[DPZ]|K[BGMW]|M[BLM]|N[LV]|P[KMX]|TB|U[KS]|XL")
 _TOWN = re.compile(r",? (?:te )?(?:['’][st][ -])?[A-Z](?:[^\W\dA-Z]|J[a-z]|[A-Z]{3})")
 
@@ -75,7 +75,7 @@ def _declared(html: str, url: str) -> Iterator[tuple[str, str]]:
 
 
 def _dutch(text: str) -> Iterator[tuple[str, str]]:
-    """Yield each postcode that follows a street and number or a postbox, with that."""
+    """Yield the postcode and the street of each Dutch address. The street has its number, or is a postbox."""
     for postcode in _POSTCODE.finditer(text):
         before = text[max(0, postcode.start() - _REACH) : postcode.start()]
         line = " ".join(_BETWEEN.sub("", before, count=1).rpartition("\n")[2].split())

@@ -1,4 +1,4 @@
-"""The same readings of a page that is in the vault. These run in a worker process."""
+"""Reads the record or the product of a page that is in the vault. These functions run in a worker process."""
 
 import hashlib
 from pathlib import Path
@@ -9,11 +9,13 @@ from pigcrawl.extract.shop.shop_page import read_shop_page
 
 
 class Html(NamedTuple):
+    """A stored page: its file in the vault, and its content type."""
+
     path: Path
     content_type: str
 
     def read(self) -> bytes:
-        """Raises ValueError unless the file has the digest that it is named for."""
+        """The file's bytes. Raises ValueError if they do not match the digest in its name."""
         if not self.path.name.startswith(hashlib.sha256(body := self.path.read_bytes()).hexdigest()):
             raise ValueError("damaged")
         return body

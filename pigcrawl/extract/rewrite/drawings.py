@@ -1,4 +1,4 @@
-"""SVG files that can run no script and load nothing."""
+"""Sanitises SVG files, so that they can run no script and load nothing."""
 
 import re
 from typing import Any
@@ -14,12 +14,12 @@ _OUTSIDE = re.compile(r"@import[^;]*;?|url\((?!\s*[\"']?(?:#|data:))[^)]*\)", re
 
 
 def harmless(content: bytes) -> bytes:
-    """The same bytes, unless there is something to take out."""
+    """The SVG without scripts and external loads. The bytes are unchanged if it has none."""
     return serialized(defused(content)) if _MAY_BE_ACTIVE.search(content) else content
 
 
 def defused(content: bytes) -> Any:
-    """Its root element. A link stays, since it loads nothing until it is followed."""
+    """Sanitise an SVG and return its root element. Links stay, since they load nothing until they are followed."""
     parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True, recover=True)
     root = etree.fromstring(content, parser)
     for element in list(root.iter()):
@@ -46,12 +46,12 @@ def serialized(root: Any) -> bytes:
 
 
 def _local_name(tag: object) -> str:
-    """Empty for what is no element."""
+    """A name without its namespace; empty for a node that is not an element."""
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
 def remove(element: Any) -> None:
-    """The text after it stays."""
+    """Remove an element, but keep the text that follows it."""
     parent, before = element.getparent(), element.getprevious()
     if before is None:
         parent.text = (parent.text or "") + (element.tail or "")

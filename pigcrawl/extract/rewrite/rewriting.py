@@ -1,4 +1,4 @@
-"""A page that shows without its scripts or its site: every address in it points to a copy, or is taken out."""
+"""Rewrites a page to display offline with no scripts. Every URL in it points to a local copy, or is removed."""
 
 import re
 import secrets
@@ -15,7 +15,7 @@ from pigcrawl.extract.references import Role
 from pigcrawl.extract.rewrite import sprites
 from pigcrawl.items import Type
 
-#: The title of the link beside a picture or a recording that has no copy.
+#: The title of the link beside an image or a media file that has no copy.
 ABSENT = "Not in this copy"
 
 _NESTING = 3
@@ -33,7 +33,7 @@ _WITH_A_SOURCE = {
     **dict.fromkeys(("video", "audio", "source"), Role.VIDEO),
     "track": Role.ASSET,
 }
-# What a script would have put in place. Other such attributes may hold a picture for zooming or hovering.
+# Attributes that a lazy-loading script would move to `src`. Other `data-*` ones may hold a zoom or hover image.
 _DEFERRED = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-lazy-load", "data-echo")
 _DEFERRED_SETS = ("data-srcset", "data-lazy-srcset", "data-original-set")
 _STAND_INS = {"amp-img": "img", "amp-anim": "img", "amp-video": "video", "amp-audio": "audio"}
@@ -45,10 +45,10 @@ _FILE_HEAD = (
 
 
 class LocalUrls(Protocol):
-    """Where a page's addresses are to point."""
+    """The caller's mapping from a page's URLs to their local copies."""
 
     def locate(self, url: str, role: Role) -> str | None:
-        """Where the copy of something that the page embeds is; None if there is none."""
+        """The location of the copy of a file that the page embeds; None if there is no copy."""
 
     def link(self, url: str, fragment: str) -> dict[str, str]:
         """The attributes of a link to `url`."""
@@ -60,16 +60,16 @@ class LocalUrls(Protocol):
 def rewrite(
     body: bytes, url: str, content_type: str, copies: LocalUrls, *, is_rendered: bool = False, is_file: bool = False
 ) -> str:
-    """The page's markup. It `is_rendered` if its scripts have run, so that what it offers in their place must go.
+    """The rewritten HTML. If the page `is_rendered`, its scripts have run, so its `<noscript>` content is removed.
 
-    If it `is_file`, no server will say its encoding or its policy, and no frame of ours will be around it.
+    `is_file` means that it will be opened from disk: no server sends its encoding or its policy, and no frame wraps it.
     """
     encoding, html = anonymous_markup(body, url, content_type)
     return _Rewriter(url, encoding, copies, is_rendered, is_file).document(html, url, _NESTING)
 
 
 def suits(role: Role, type: str | None, mime: str) -> bool:
-    """Whether a copy can stand in this role. A site may answer with its front page for a missing picture or style."""
+    """Whether a copy's type suits this role. A site may send its front page in place of a missing image or style."""
     return role == Role.FRAME if type == Type.PAGE else role != Role.FRAME or mime.startswith(("image/", "text/"))
 
 
@@ -107,14 +107,14 @@ class _Rewriter:
             content = self.document(content, base, nesting - 1, is_fragment=True) if nesting else ""
             shadows[mark := secrets.token_hex(16)] = f"{start}>{content}</template>"
             node.replace_with(mark)
-        # An old doctype asks for an old way of laying out, and the parser writes only the new one.
+        # An old doctype selects quirks mode, and the parser writes only the HTML5 one.
         doctype = found[0] if (found := _DOCTYPE.search(html, 0, 4096)) else "<!DOCTYPE html>"
         html = (tree.body.inner_html if is_fragment and tree.body else tree.html) or ""
         html = html.replace("<!DOCTYPE html>", doctype, 1) if html.startswith(("<!DOCTYPE html>", "<!--?xml")) else html
         return re.sub("[0-9a-f]{32}", lambda mark: shadows.get(mark[0], mark[0]), html) if shadows else html
 
     def _link_to(self, written: str) -> str:
-        """A link in place of what the page would load by itself; empty if that is nothing new."""
+        """HTML for a link that replaces a refresh or a frame; empty if there is no target, or it is the page itself."""
         url = urls.resolve(self._base, written, self._encoding)
         if not written.strip() or url in (None, self._url):
             return ""
@@ -135,7 +135,7 @@ class _Rewriter:
             self._href(node, name, attributes[name].strip())
         if node.tag == "style":
             rules = css.rewrite(node.text(), self._base, self._copies.locate)
-            # Escapes have been resolved, and one may have hidden an end tag.
+            # CSS escapes have been resolved, and one may have hidden an end tag.
             node.inner_html = rules.replace("</", "<\\/")
         elif node.tag in _WITH_A_SOURCE:
             self._source(node, attributes, _WITH_A_SOURCE[node.tag])
@@ -146,7 +146,7 @@ class _Rewriter:
         href, mark, fragment = written.partition("#")
         if node.tag in ("a", "area") and not href.lower().startswith(("mailto:", "tel:")):
             url = urls.resolve(self._base, written, self._encoding)
-            # In a frameset, it says which frame the link is for.
+            # In a frameset, `target` says which frame the link opens in.
             target = self._is_file and (node.attrs.sget("target") or self._target)
             for each in (name, "target", "download"):
                 _set(node, each, None)
@@ -167,7 +167,7 @@ class _Rewriter:
         lazy = embeds.lazy(node, attributes)
         deferred = [attributes[name] for name in _DEFERRED if name in attributes]
         own = attributes.get("src", "").strip()
-        # Beside a real address, a `data:` picture is a placeholder.
+        # Beside a real URL, a `data:` image is a placeholder.
         place = self._first([*deferred, *lazy, own] if urls.is_data(own) else [*deferred, own, *lazy], role)
         sets = (self._candidates(attributes.get(name, "")) for name in _DEFERRED_SETS)
         candidates = next(filter(None, sets), None)
@@ -184,12 +184,12 @@ class _Rewriter:
         elif node.tag in ("video", "audio"):
             node.attrs["controls"] = ""
         elif lazy and node.tag == "img":
-            # Styles hide it until a script says that it has loaded.
+            # CSS hides a lazy image until a script says that it has loaded.
             _add_style(node, "opacity:1;visibility:visible;filter:none")
             _set(node, "class", re.sub(r"(?<!\S)lazyload(?!\S)", "lazyloaded", attributes.get("class", "")))
 
     def _link_instead(self, node: LexborNode, written: str) -> None:
-        """A picture or a recording that has no copy leaves a link, which loads nothing until it is followed."""
+        """Add a link beside an image, video or audio element that has no copy. It loads nothing until followed."""
         url = urls.resolve(self._base, written, self._encoding) if written else None
         player = node.parent if node.tag == "source" else node
         is_wanted = player and player.tag in ("img", "video", "audio") and player.attrs.get("width") not in ("0", "1")
@@ -243,17 +243,17 @@ def _add_style(node: LexborNode, declarations: str) -> None:
 
 
 def _drop_if_repeated(noscript: LexborNode) -> None:
-    """A lazy picture often has a twin for browsers without scripts."""
+    """Remove a `<noscript>` that only repeats the lazy image beside it."""
     beside = noscript.parent.css("img[src]:not(noscript *)") if noscript.parent else []
     if {each.attrs["src"] for each in noscript.css("img[src]")} <= {each.attrs["src"] for each in beside}:
         noscript.decompose(recursive=False)
 
 
 def _make_standalone(tree: LexborHTMLParser) -> None:
-    # The browser has scripts on, although the page has none, and would hide these.
+    # The browser has scripts enabled, although the page has none, so it would hide `<noscript>`.
     for node in tree.css("noscript"):
         node.unwrap(delete_empty=True)
-    # No form can be sent, and these may hold a member's tokens.
+    # No form can be submitted, and these elements may hold a signed-in user's tokens.
     for node in tree.css("input[type=hidden i], meta[name*=csrf i]"):
         node.decompose(recursive=False)
     if head := tree.head:

@@ -1,4 +1,4 @@
-"""The shapes that a page's drawings borrow from other files. A browser lends them only within an origin."""
+"""Inlines SVG sprites: the files that `<use>` takes shapes from. A browser loads them only from the same origin."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ _NAMING = re.compile(r"""(\sid="|href="#|url\(["']?#)""")
 
 
 def inline(tree: LexborHTMLParser, base: str, read: Callable[[str], str | None]) -> None:
-    """Copy each such file into the page, once. `read` gives the text of the SVG at an address, if there is a copy."""
+    """Copy each sprite file into the page, once. `read` gives the text of the SVG at a URL, if there is a copy."""
     prefixes: dict[str, str] = {}
     for use in tree.css("use"):
         name = "href" if "href" in use.attributes else "xlink:href"
@@ -19,7 +19,7 @@ def inline(tree: LexborHTMLParser, base: str, read: Callable[[str], str | None])
         if not (href and shape and tree.body and (url := urls.resolve(base, href))):
             continue
         if url not in prefixes:
-            # Its names must not clash with the page's, nor its styles apply to the page.
+            # The sprite's ids must not clash with the page's, and its styles must not apply to the page.
             prefixes[url] = prefix = f"sprite{len(prefixes)}-"
             source = LexborHTMLParser(read(url) or "")
             source.strip_tags(["style"])

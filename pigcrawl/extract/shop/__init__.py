@@ -1,1 +1,1 @@
-"""What kind of page a shop's page is, and what it says of its product. `reading` is the way in."""
+"""Classifies a shop's pages and extracts their products. Start at `shop_page.read_shop_page`."""

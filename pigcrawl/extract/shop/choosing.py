@@ -1,4 +1,4 @@
-"""One offer out of all that a page's sources make."""
+"""Chooses one offer among those that a page's sources give."""
 
 import re
 from dataclasses import replace
@@ -13,7 +13,7 @@ _MOST_TAX = Decimal("1.28")
 
 
 def narrowed(claims: list[Claim], url: str) -> list[Claim]:
-    """The claims, after those that know the variant that the address asks for, with its offers and SKU alone."""
+    """The claims, preceded by a copy of each that knows the URL's variant, with only that variant's offers and SKU."""
     picked = ((claim, asked_for(claim.offers, url)) for claim in claims)
     return [*(replace(claim, offers=offers, sku=offers[0].sku) for claim, offers in picked if offers), *claims]
 
@@ -21,7 +21,7 @@ def narrowed(claims: list[Claim], url: str) -> list[Claim]:
 def choose_offer(claims: list[Claim], shown: list[Price], url: str) -> tuple[str, Offer] | None:
     """The source and the offer of the current price, with one amount. None if no source has a price.
 
-    The first source with a price has it, unless the page shows that price only as a former one or as one without tax,
+    The first source with a price wins, unless the page shows that price only as a former one or as one without tax,
     shows it with the decimal point elsewhere, or shows a variant that the source does not know.
     """
     scores = {each.amount: each.score for each in reversed(shown) if not each.is_former}
@@ -58,6 +58,6 @@ def _likeliest(claim: Claim, scores: dict[Decimal, float]) -> Offer:
 
 
 def availability_of(claim: Claim) -> str:
-    """A product can be had if any of its variants can."""
+    """The best availability among a claim's offers: a product is available if any of its variants is."""
     stated = [offer.availability for offer in claim.offers if offer.availability]
     return min(stated, key=lambda word: (word != "InStock", word in _GONE), default="")

@@ -1,4 +1,4 @@
-"""What one source on a page says of the page's product."""
+"""Claims: what each source on a page, such as JSON-LD or the visible text, says about the page's product."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -17,7 +17,9 @@ _AVAILABILITY = {word.lower(): word for word in _AVAILABILITIES.split()} | {"oos
 
 @dataclass
 class Offer:
-    #: What its price may mean, the likeliest first. Empty if it has none.
+    """The price and availability of a product, or of one variant."""
+
+    #: The possible values of the price, the likeliest first. Empty if there is no price.
     amounts: list[Decimal] = field(default_factory=list)
     #: A code, or failing that a symbol.
     currency: str = ""
@@ -28,6 +30,8 @@ class Offer:
 
 @dataclass
 class Claim:
+    """The product's fields according to one source."""
+
     source: str
     name: str = ""
     sku: str = ""
@@ -41,7 +45,7 @@ class Claim:
 
 
 def asked_for(offers: list[Offer], url: str) -> list[Offer]:
-    """The variants that the query of `url` picks out of `offers`, whatever its path; none if it fits them all."""
+    """The offers for the variant that the URL's query selects, whatever its path; empty if the query fits them all."""
     wanted = _query(url)
 
     def fits(offer: Offer) -> bool:
@@ -64,7 +68,7 @@ def offer(price: str, currency: str = "", stock: str = "", sku: str = "", url: s
 
 
 def availability(written: str) -> str:
-    """The word of schema.org for a markup's value or a shop's own phrase; empty if there is none."""
+    """The schema.org availability for a markup's value or a shop's own phrase; empty if there is none."""
     if known := _AVAILABILITY.get("".join(filter(str.isalpha, structured.term(written))).lower()):
         return known
     return phrases.stock(written)

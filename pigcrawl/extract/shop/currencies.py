@@ -1,4 +1,4 @@
-"""Which currency a symbol means."""
+"""Maps currency symbols to ISO 4217 codes."""
 
 import re
 from collections.abc import Iterable
@@ -21,13 +21,13 @@ _ROWS = [row.split() for row in re.split(r"[|\n]", _TABLE.strip())]
 _OF_COUNTRY = {country: code for code, countries, *_ in _ROWS for country in countries.split(",")}
 _SPELLINGS = {code: {code, *symbols} for code, _, *symbols in _ROWS}
 _FOLDED = {code: {each.lower() for each in spellings} for code, spellings in _SPELLINGS.items()}
-# Languages that name one country well enough.
+# Languages that point to one country well enough.
 _COUNTRY_OF = {"sv": "se", "da": "dk", "nb": "no", "nn": "no", "no": "no", "is": "is", "ja": "jp", "ro": "ro"}
-# These stay in their case: in another, they are words.
+# These symbols are matched case-sensitively, because in another case they are words.
 _WORDLIKE = frozenset({"R", "KM", "Ft", "Fr", "SR", "DT", "KD", "Bs", "Gs", "TRY", "PEN", "MAD", "GEL", "COP", "BOB"})
-#: These have a thousand cents.
+#: Currencies with three decimal places.
 THREE_PLACES = frozenset({"BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"})
-#: Where these are paid, nobody sets thousands apart with a point.
+#: Currencies whose users never write a point as the thousands separator.
 DECIMAL_POINT = frozenset({"AUD", "CAD", "CHF", "GBP", "NZD", "USD"})
 #: A pattern for any code or symbol.
 SYMBOL = "|".join(
@@ -62,11 +62,11 @@ def settle(symbol: str, html: str, text: str, host: str, locales: Iterable[str])
     for named in (_STATED.findall(html), re.findall(r"\b[A-Z]{3}\b", text)):
         if len(fitting := set(named).intersection(codes)) == 1:
             return str(fitting.pop())
-    # Anyone may have a name under .co.
+    # A .co domain does not imply Colombia.
     countries = [] if host.endswith(".co") and not host.endswith(".com.co") else [host.rpartition(".")[2]]
     for locale in locales:
         language, *rest = re.split("[-_]", locale.lower())
         countries.append(rest[-1] if rest else _COUNTRY_OF.get(language, ""))
     local = next((code for country in countries if (code := _OF_COUNTRY.get(country)) in codes), None)
-    # Other pounds are hardly written so outside their own countries.
+    # Other pounds are seldom written as £ outside their own countries.
     return local or ("GBP" if symbol == "£" else "")

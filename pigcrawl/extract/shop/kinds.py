@@ -1,4 +1,4 @@
-"""Whether a page is a product, a category, an article or something else."""
+"""Classifies a page as a product, a category, an article or something else."""
 
 import re
 from collections import defaultdict
@@ -50,7 +50,7 @@ _LEAST_PROSE = 1200
 def kind_of(
     view: View, things: list[Thing], marked: MarkedProduct, social: Claim, seen: Claim, shown: list[Price]
 ) -> Kind:
-    """`social` is what Open Graph says, and `seen` what the page shows."""
+    """Classify the page. `social` is the claim from Open Graph, and `seen` the claim from the visible page."""
     page = _PageSigns(view, things, marked, shown)
     if page.is_home():
         return "category" if page.is_category() else "other"
@@ -82,7 +82,7 @@ class _PageSigns:
         self._social_type = view.meta("og:type").lower().removeprefix("og:")
         self._prose = sum(len(line) for line in view.layout.text.split("\n") if len(line) > _PARAGRAPH)
         self.is_long = self._prose > _LEAST_PROSE
-        #: Its markup calls it an article. Open Graph is less to go by: some plugins say so of every page.
+        #: schema.org markup calls the page an article. Open Graph is weaker: some plugins say that of every page.
         self.is_posting = any(_ARTICLE_TYPE.fullmatch(name) for thing in _subjects(things) for name in thing["@type"])
         self._says_article = self.is_posting or self._social_type == "article" or bool(_POST_BODY.search(self.body))
         self._is_dated = bool(view.meta("article:published_time") or view.tree.css_first(_DATE_OR_BYLINE))
@@ -99,7 +99,7 @@ class _PageSigns:
             view, shown, SURE if self._can_sort else LIKELY + 1
         )
         self._is_grid = self._listed >= 3 and price_score < SURE and not self.can_buy and not self._has_one_price
-        # One product alone makes no row of tiles, but its name is still a link.
+        # A category with a single product has no row of tiles, but the product's name is still a link.
         titles = (box for box in boxes if box.tag in ("h2", "h3", "h4") and (box.link or box.target))
         self._lists_one = (
             self._has_category_url
@@ -108,7 +108,7 @@ class _PageSigns:
         )
 
     def is_home(self) -> bool:
-        """The address alone proves nothing: a shop of one product has it there, and a copy may be served anywhere."""
+        """Whether this is the home page. The path `/` is no proof: a one-product shop or a saved copy may be there."""
         view = self._view
         if not view.url or urls.path(view.url) != "/" or "?" in view.url or _PRODUCT_BODY.search(self.body):
             return False
@@ -165,7 +165,7 @@ class _PageSigns:
         return sum(points for points, holds in signs if holds)
 
     def _is_post(self) -> bool:
-        """Whether it is a blog's entry, in which a price comes only after some prose."""
+        """Whether the page is a blog post, in which a price comes only after some prose."""
         view = self._view
         is_entry = _POST_BODY.search(self.body) or (
             self._is_dated and (self.is_posting or _ARTICLE_URL.search(view.url))
@@ -185,7 +185,7 @@ class _PageSigns:
 
     def is_article(self) -> bool:
         view = self._view
-        # Plugins give a standing page, such as the terms, the `og:type` of a post but no day of publication.
+        # Plugins give a static page, such as the terms, the `og:type` of a post but no publication date.
         is_standing = view.meta("article:modified_time") and not view.meta("article:published_time")
         says_so = self._says_article and not (is_standing and not self.is_posting and not _POST_BODY.search(self.body))
         hints = (self.is_posting, says_so, self._is_dated, _ARTICLE_URL.search(view.url), self.is_long)
@@ -206,7 +206,7 @@ class _PageSigns:
 
 
 def _stands_out(view: View, shown: list[Price], least: float) -> bool:
-    """Whether one sum stands by itself at the heading, and no other comes near to it as the price."""
+    """Whether one price stands alone near the heading, and no other scores nearly as well."""
     if not shown or not view.heading or (view.distance(shown[0].start) or 0) > 1.5 * _OPENING:
         return False
     best = shown[0]
@@ -215,7 +215,7 @@ def _stands_out(view: View, shown: list[Price], least: float) -> bool:
 
 
 def _subjects(things: list[Thing]) -> list[Thing]:
-    """The outermost things and what they say the page is about, less the teasers on a page of many articles."""
+    """The top-level things and their `mainEntity`, without the teasers on a page that lists many articles."""
     subjects = [each for thing in things for each in (thing, *structured.parts(thing, "mainEntity"))]
     headlines = {structured.text(thing, "headline") for thing in subjects}
     return subjects if len(headlines) < 5 else [thing for thing in subjects if thing["@syntax"] == structured.JSON_LD]

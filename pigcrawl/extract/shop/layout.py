@@ -1,4 +1,4 @@
-"""A page's text as one string, in which each element has its stretch: so that "near" and "inside" are arithmetic."""
+"""A page's text as one string in which each element is a span, so that "near" and "inside" are arithmetic."""
 
 import re
 from bisect import bisect_right
@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-#: Where tags come between two texts with no space, and before two digits that may be cents. Both count as white space.
+#: SEAM joins two texts with only tags between them; CENTS precedes two digits that may be cents. Both are white space.
 SEAM, CENTS = "\x1f", "\x1e"
 _MOST_ELEMENTS = 60_000
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "iframe", "select", "textarea", "-comment"})
@@ -35,6 +35,8 @@ _NOT_A_PAGE = re.compile(r"(?i)#|javascript:|mailto:|tel:|$|[^?]*\.(?:jpe?g|png|
 
 @dataclass(slots=True, eq=False)
 class Box:
+    """An element, with its span in the `Layout`'s text."""
+
     node: LexborNode
     tag: str
     #: The words of its class and id, in lower case.
@@ -44,11 +46,11 @@ class Box:
     end: int = 0
     depth: int = 0
     is_struck: bool = False
-    #: The nearest, of itself and those around it: link to a page; hidden element; menu or block of other things.
+    #: The nearest box, itself or an ancestor, that is: a link to a page; hidden; a menu or a block of other products.
     link: "Box | None" = None
     hider: "Box | None" = None
     margin: "Box | None" = None
-    #: Where the first link to a page inside it leads, as written.
+    #: The `href` of the first link to a page inside this element.
     target: str = ""
     has_image: bool = False
 
@@ -56,7 +58,7 @@ class Box:
         return self.start <= other.start and other.end <= self.end and self.depth <= other.depth
 
     def lineage(self, most: int) -> Iterator["Box"]:
-        """Yield itself and then those around it."""
+        """Yield this box and then its ancestors, up to `most` boxes in all."""
         box: Box | None = self
         while box and most:
             yield box
@@ -64,7 +66,7 @@ class Box:
 
 
 class Layout:
-    """`text` has a line to each block, and `boxes` the elements in the page's order."""
+    """A flattened page: `text` has one line for each block, and `boxes` has the elements in document order."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.boxes: list[Box] = []
@@ -146,9 +148,9 @@ class Layout:
 
 @lru_cache(4096)
 def _read_names(classes: str, identifier: str) -> tuple[str, bool, bool, bool]:
-    """Their words, and whether those say that the element is in the margin, hidden, and struck out."""
+    """The words of a class and an id, and whether they mark the element as marginal, as hidden and as struck out."""
     names = " ".join(_WORD.findall(f"{classes[:300]} {identifier[:100]}")).lower()
     is_margin = bool(_OTHERS.search(names) or (_BOILERPLATE.search(names) and not _OWN.search(names)))
-    # In utility classes, `hidden md:block` hides it from telephones only.
+    # In utility classes, `hidden md:block` hides the element on phones only.
     is_hidden = not _HIDING_CLASSES.isdisjoint(classes.split()) and not re.search("block|flex|inline", names)
     return names, is_margin, is_hidden, bool(_STRUCK.search(names))

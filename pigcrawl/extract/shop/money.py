@@ -1,4 +1,4 @@
-"""Sums of money, as shops write them for people and for machines."""
+"""Parses amounts of money, as shops write them in text and in markup."""
 
 import re
 from collections.abc import Iterator
@@ -33,10 +33,12 @@ _THREE_PLACES = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Money(NamedTuple):
+    """A number in a page's text that may be an amount of money."""
+
     amount: Decimal
     #: Empty for a bare number.
     symbol: str
-    #: Its stretch of the text, with the symbol.
+    #: The span in the text, including the symbol.
     start: int
     end: int
 
@@ -55,7 +57,7 @@ def sums(text: str) -> Iterator[Money]:
         if not symbol and not fraction and (rest := _SYMBOL_AS_POINT.match(text, end)):
             symbol, fraction, end = rest[1], rest[2], rest.end()
         elif (after := _AFTER.match(text, end)) and _closes(text, number, after, has_symbol=bool(symbol)):
-            # As in "$5 CAD", the second says more.
+            # In "$5 CAD", the longer symbol says more.
             symbol, end = max(symbol, after[2], key=len), after.end()
         taken = end
         yield Money(_amount(number["whole"], fraction, symbol), symbol, start, end)
@@ -82,7 +84,7 @@ def _amount(whole: str, fraction: str | None, symbol: str) -> Decimal:
 
 
 def possible_amounts(written: str, currency: str = "") -> list[Decimal]:
-    """What the value of a markup's price field may mean, the likeliest first. Zero means that there is no price.
+    """The amounts that a markup's price field may mean, the likeliest first. Empty for zero, which means no price.
 
     By the standard "1.299" is little more than one, but most shops that write it mean over a thousand.
     """
@@ -107,6 +109,6 @@ def symbol_in(written: str) -> str:
 
 
 def plain(amount: Decimal) -> str:
-    """With two decimal places, or more where they count: equal amounts give equal strings."""
+    """Format an amount with two decimal places, or more if needed. Equal amounts give equal strings."""
     whole, _, fraction = f"{amount:f}".partition(".")
     return f"{whole}.{fraction.rstrip('0'):0<2}"

@@ -1,4 +1,4 @@
-"""What shops say, in the languages of most of them. The patterns are for text in lower case."""
+"""Patterns for what shops say, in the most common languages. They match lower-case text."""
 
 import re
 
@@ -22,7 +22,7 @@ SEARCH = re.compile(
     r"search results?\b|\d* ?results? for\b|suchergebnis|résultats? de (?:la )?recherche|resultados de (?:la )?b[úu]s"
     r"|risultati (?:della|di) ricerca|zoekresultaten|wyniki wyszukiwania|результаты поиска|検索結果|搜[索尋][结結]果"
 )
-# In the order in which to try them: "not available" holds "available".
+# The order matters: "not available" contains "available".
 _STOCK = {
     "OutOfStock": re.compile(
         r"out of stock|sold out|unavailable|(?:not|no longer) (?:available|in stock)|ausverkauft|vergriffen"
@@ -59,20 +59,20 @@ PRICE_LABEL = re.compile(
     r"(?:price|preis|prix|precio|prezzo|preço|prijs|pris|cena|cijena|hinta?|preț|pret|\bár|fiyat|цена|ціна|τιμή"
     r"|[價价]格?|판매가|가격|السعر|giá|harga|\bnow|\bonly|\bjetzt|\bnur|\bpor)(?:[^\d:]{0,14}:)?\W{0,3}$"
 )
-#: Before a price that no longer holds, or never did.
+#: Words before a former or a recommended price.
 FORMER = re.compile(
     r"(?:\b(?:was|rrp|msrp|uvp|statt|vorher|bisher|avant|au lieu de|antes|anziché|adviesprijs|było|было|før|originally"
     r"|compare at|(?:old|previous) price|(?:precio|preço) anterior|prix conseillé|stara cena|старая цена"
     r"|preisempf\w*|prezzo consigliato|recommended (?:retail )?price)"
     r"|原[價价]|建議售價|市[場场]?[價价])\W{0,4}$"
 )
-#: Before the price that holds unless there is a sale.
+#: Words before the regular price, which applies unless there is a sale.
 REGULAR = re.compile(
     r"(?:\b(?:m\.?r\.?p|pvp|listino|^de|(?:list|regular|retail|original|normal) price|běžná cena|cena regularna"
     r"|(?:precio|preço|prix) (?:normal|regular|habitu[ae]l|public)|normal(?:er )?preis)|定[價价価]|정가"
     r"|소비자가)\W{0,4}$"
 )
-#: Before a sum that is no product's price.
+#: Words before an amount that is not a product's price.
 NOT_A_PRICE_BEFORE = re.compile(
     r"(?:\b(?:sav(?:e|ings?)|shipping|delivery|postage|orders?|over|above|under|up to|spend|subtotal|coupon|voucher"
     r"|deposit|fee|payments? of|instal+ments?|warranty|spar(?:en|e|st)|ersparnis|versand\w*|lieferung|pfand|livraison"
@@ -92,11 +92,11 @@ WITHOUT_TAX = re.compile(
     r"\b(?:ex|excl?|excluding|exkl|zzgl|ohne|without|sin|sem|bez|brez|без|hors)\.? ?(?:\d+ ?% )?"
     rf"(?:{_TAXES})|\bht\b|\bnetto\b|\+ ?(?:vat|iva)|iva escl|税抜|未稅"
 )
-#: With tax or without.
+#: Any mention of tax, included or not.
 TAX = re.compile(rf"{WITHOUT_TAX.pattern}|\b(?:{_TAXES}|ttc|brutto)\b|税込|含稅")
 
 
 def stock(words: str) -> str:
-    """The word of schema.org for the availability that `words` state; empty if they state none."""
+    """The schema.org availability that `words` state; empty if they state none."""
     said = words[:200].lower()
     return next((word for word, pattern in _STOCK.items() if pattern.search(said)), "")

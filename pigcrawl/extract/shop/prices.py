@@ -1,4 +1,4 @@
-"""Which of the sums that a page shows is its product's price."""
+"""Scores the amounts that a page shows, to find its product's price."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from pigcrawl.extract.shop.layout import Box
 from pigcrawl.extract.shop.money import Money
 from pigcrawl.extract.shop.view import View, is_named_price
 
-#: The scores from which a sum may be the price, and from which it very likely is.
+#: The lowest scores at which an amount may be the price, and very likely is the price.
 LIKELY, SURE = 2.5, 5.0
 _CURRENT = re.compile(
     r"current|final|\bsale|\bsell|special|\bnow\b|(?:\b|price)new|\bour|actual|offer|\bmain|promo|reduced"
@@ -36,20 +36,22 @@ _SOON = 800
 
 @dataclass(slots=True)
 class Price:
+    """An amount that the page shows, with a score for how likely it is the product's price."""
+
     amount: Decimal
     symbol: str
-    #: Its place in the text.
+    #: The offset in the page's text.
     start: int
     score: float
-    #: It is struck out, or called the former price.
+    #: Struck out, or called the former price.
     is_former: bool
-    #: It is called regular, which it may be with or without a sale.
+    #: Called the regular price, which it may be with or without a sale.
     is_regular: bool
-    #: It is a saving, a fee, a price for each kilo or the like.
+    #: A saving, a fee, a unit price or the like.
     is_secondary: bool
-    #: It is said to be without tax.
+    #: Said to be without tax.
     is_net: bool
-    #: It is in no sentence.
+    #: Not part of a sentence.
     is_apart: bool
 
     @property
@@ -58,7 +60,7 @@ class Price:
 
 
 def shown_prices(view: View) -> list[Price]:
-    """Each sum above zero that is not in a menu or another product's tile, the likeliest to be the price first."""
+    """Each amount above zero that is not in a menu or another product's tile, the likeliest to be the price first."""
     own = [(found, box) for found, box in view.sums if found.amount and view.is_own(box)]
     shown = [_weigh(view, found, box) for found, box in own]
     for (first, one), (second, other) in pairwise(zip((found for found, _ in own), shown, strict=True)):
@@ -66,8 +68,8 @@ def shown_prices(view: View) -> list[Price]:
         gap = second.start - first.end
         if gap > 2 * _CONTEXT or lower.amount == higher.amount or lower.is_former or lower.is_secondary:
             continue
-        # A price that is called regular is the former one only beside a lower. With nothing between them, the higher
-        # is the former one whatever it is called, although only a style sheet may show it.
+        # A "regular" price is the former one only if a lower price is beside it. Of two adjacent prices, the higher is
+        # the former one whatever it is called, since a stylesheet may be all that strikes it out.
         if higher.is_regular or (gap < 2 and 5 * lower.amount > higher.amount and lower.score > higher.score - 1.5):
             higher.is_former = higher.is_former or higher.is_regular
             higher.score -= 2
@@ -82,15 +84,15 @@ def shown_prices(view: View) -> list[Price]:
 
 def _weigh(view: View, found: Money, box: Box) -> Price:
     before, after, line = _context(view.layout.text, found)
-    # The names of an element that holds much else say nothing of this sum.
+    # The class names of a large element say nothing about this amount.
     close = [each for each in box.lineage(4) if each.end - each.start < 120 and not view.holds_heading(each)]
     names = " ".join(each.names for each in close)
     nearest = next((each.names for each in close if _FORMER.search(each.names) or _CURRENT.search(each.names)), "")
     is_former = box.is_struck or bool(phrases.FORMER.search(before))
     is_regular = bool(_FORMER.search(nearest) or phrases.REGULAR.search(before))
-    # A sum in a sentence is seldom the price, but a price in an element of its own may have small print beside it.
+    # An amount in a sentence is seldom the price, but a price in its own element may have small print beside it.
     is_tag = any(is_named_price(each) and each.end - each.start < found.end - found.start + 8 for each in close)
-    # So may one that opens its line, whatever its element is called.
+    # So may a price that starts its line, whatever its element is called.
     is_apart = is_tag or line <= 40 or (view.layout.text[found.start - 1] == "\n" and box.end - found.end < 3)
     is_net = bool(_NET.search(names)) or _is_called_net(before, after)
     distance, to_button = view.distance(found.start), view.button_distance(found.start)
@@ -125,14 +127,14 @@ def _weigh(view: View, found: Money, box: Box) -> Price:
 
 
 def _is_called_net(before: str, after: str) -> bool:
-    # A word on tax between two sums is about the second only in a line that has such a word before the first.
+    # A tax label between two amounts belongs to the second only if the first also has such a label before it.
     label = phrases.TAX.search(before)
     leads = label and not _DIGIT_OF_SUM.search(before, 0, label.start())
     return bool(phrases.WITHOUT_TAX.search(_DIGIT_OF_SUM.split(before)[-1][-_LABEL:] if leads else after[:14]))
 
 
 def _context(text: str, found: Money) -> tuple[str, str, int]:
-    """The words before and after a sum, in lower case, and how long the rest of its line is."""
+    """The words before and after an amount, in lower case, and how long the rest of its line is."""
     above, _, before = text[max(found.start - 3 * _CONTEXT, 0) : found.start].rpartition("\n")
     after = text[found.end : found.end + 3 * _CONTEXT].partition("\n")[0]
     line = len(before) + len(after)

@@ -1,4 +1,4 @@
-"""One page of a shop: its kind and, of a product, each field with where it came from."""
+"""Reads one page of a shop: its kind and, for a product, each field with its source."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -14,7 +14,7 @@ from pigcrawl.extract.shop.markup.schema import marked_product
 from pigcrawl.extract.shop.prices import Price, shown_prices
 from pigcrawl.extract.shop.view import View
 
-# Each is a source and what it says.
+# The candidates for one field: each is a source and its value.
 Said = Iterable[tuple[str, Any]]
 
 
@@ -24,7 +24,7 @@ def read_shop_page(body: bytes, url: str, content_type: str = "") -> dict[str, A
     A product also has those that are found of `name`, `price` (such as "1299.00"), `currency` (ISO 4217), `sku`,
     `brand`, `availability` (such as "InStock") and `images`; and `sources`, which names for each the first of
     json-ld, microdata, opengraph, woocommerce and page that has it. A currency that nothing settles is left out.
-    Its `canonical`, which has no source, is the absolute address of its `link rel=canonical` if that is on its site.
+    Its `canonical`, which has no source, is the absolute URL of its `link rel=canonical` if that is on its site.
     """
     url = urls.resolve(url, url) or ""
     _, html = page.markup(body, url, content_type)
@@ -57,7 +57,7 @@ def read_shop_page(body: bytes, url: str, content_type: str = "") -> dict[str, A
 
 
 def _currencies(view: View, html: str, claims: list[Claim], shown: list[Price], source: str, offer: Offer) -> Said:
-    """Yield what may name the currency of `offer`, the best first."""
+    """Yield the candidates for the currency of `offer`, the best first."""
     if not offer.amounts:
         return
     written = [(source, offer.currency), *(("page", each.symbol) for each in shown if each.amount in offer.amounts)]

@@ -1,4 +1,4 @@
-"""A page as a shopper takes it in: its heading, its buttons, and the tiles that stand for other products."""
+"""Finds what a shopper sees on a page: its heading, its buy buttons, and the tiles of other products."""
 
 import re
 from bisect import bisect_left
@@ -23,7 +23,7 @@ _PRODUCT_TITLE = re.compile(r"\b(?:product|prod|item|goods) ?(?:title|name)")
 _PRICE_NAMES = re.compile(r"price|\bprc\b|preis|prix|precio|prezzo|preco|prijs|\bpris\b|cena|fiyat|\bcost\b|\bmoney\b")
 _BUY_NAMES = re.compile(r"\badd ?(?:to )?(?:cart|bag|basket)|addto(?:cart|bag|basket)|\bbuy (?:now|btn|button)|btn buy")
 _WITH_CENTS = re.compile(r"[.,]\d\d\Z")
-# After a number, this shows that it counts something.
+# A unit after a number shows that the number is not money.
 _UNIT = re.compile(r"\S|[^\S\n][^\W\d]")
 _BUTTON_NAMES = re.compile(r"btn|button")
 
@@ -51,12 +51,14 @@ def is_named_price(box: Box) -> bool:
 
 
 def _are_a_pair(boxes: Collection[Box], illustrated: set[Box]) -> bool:
-    """Two parts of a product's own page may have a sum, a link and an icon each, but are seldom as alike as this."""
+    """Whether two boxes are tiles. Two parts of a product page may each have a price and a link, but are less alike."""
     sizes = [box.end - box.start for box in boxes]
     return illustrated.issuperset(boxes) or max(sizes) < 2 * min(sizes)
 
 
 class View:
+    """A shop's page as a shopper sees it."""
+
     def __init__(self, html: str, url: str) -> None:
         self.tree = tree = LexborHTMLParser(html)
         self.url = url
@@ -74,9 +76,9 @@ class View:
         self.titles = [each[:_LONGEST_NAME] for each in (self.meta("og:title"), title and text.words(title)) if each]
         self._headings = self._find_headings()
         self.heading = self.layout.words(self._headings[0]) if self._headings else ""
-        #: The heading and the lines after it that are no link, in lower case.
+        #: The heading, and the next few lines that are not links, in lower case.
         self.top = self._top().lower()
-        #: Each sum of money that the page shows, with its element.
+        #: Each amount of money that the page shows, with its element.
         self.sums = [(each, box) for each in money.sums(self.layout.text) if (box := self._if_money(each))]
         self.tiles = self._find_tiles()
         self._in_tiles = set(self.tiles)
@@ -102,7 +104,7 @@ class View:
         return any(map(box.holds, self._headings))
 
     def distance(self, offset: int) -> int | None:
-        """How many characters come between the heading and this place, those before it counted threefold."""
+        """The characters between the heading and this offset, counted threefold if the offset is before the heading."""
         gaps = (max(offset - each.end, 3 * (each.start - offset), 0) for each in self._headings)
         return min(gaps, default=None)
 
@@ -123,7 +125,7 @@ class View:
         return min((abs(box.start - offset) for box in self.buttons[max(at - 1, 0) : at + 1]), default=None)
 
     def resolve_all(self, written: Iterable[str]) -> list[str]:
-        """Those that can be read, absolute, each once."""
+        """Resolve URLs against the page, dropping duplicates and invalid ones."""
         return list(dict.fromkeys(filter(None, (urls.resolve(self.base, each) for each in written if each.strip()))))
 
     def _buys(self, box: Box) -> bool:
@@ -151,7 +153,7 @@ class View:
         words = self.layout.words(box)
         fits = ((share(words, title), likeness(words, title)) for title in self.titles)
         part, alike = max(fits, key=lambda fit: fit[0] * (1 + fit[1]), default=(0, 0))
-        # Where class names say nothing, only the title's own words mark the heading.
+        # Where class names say nothing, only a match with the title marks the heading.
         if not is_titled:
             return (
                 part * (1 + alike) - 0.6 if part > 0.85 and alike > 0.45 and words != self.meta("og:site_name") else 0
@@ -159,7 +161,7 @@ class View:
         is_named = bool(_PRODUCT_TITLE.search(box.names))
         is_link = box.link or (box.target and box.tag != "h1")
         is_logo = "logo" in box.names or "site" in box.names.split() or words == self.meta("og:site_name")
-        # A word or two of the title head many a section too.
+        # Many section headings repeat a word or two of the title.
         is_section = box.tag != "h1" and not is_named and (alike < 0.4 or part < 0.7)
         score = part * (1 + alike) + _HEADINGS.get(box.tag, 0) + 0.4 * is_named - 1.5 * is_logo - 0.9 * is_section
         return score - 0.8 * bool(is_link) - 0.3 * sum(map(bool, (box.target, box.margin, box.hider)))
@@ -191,7 +193,7 @@ class View:
         return box if is_alone and any(map(is_named_price, box.lineage(2))) else None
 
     def _find_tiles(self) -> list[Box]:
-        """Small elements of one build, each with a price and a link to a page of its own."""
+        """The product tiles: small elements of the same structure, each with a price and a link to its own page."""
         alike: dict[tuple[object, ...], dict[Box, None]] = defaultdict(dict)
         for _, inner in self.sums:
             for box in inner.lineage(_TILE_DEPTH):

@@ -1,4 +1,4 @@
-"""What a page with no markup shows of its product."""
+"""Reads a product from what the page shows, without using its markup."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _STOCK_NAMES = re.compile(r"stock|availab|inventory")
 _LOGO_NAMES = re.compile(r"manufacturer|\b(?:product|pdp) brand")
 _GALLERY = re.compile(r"gallery|zoom|(?:product|main|item|detail)\w* ?(?:\w+ )?(?:im(?:age|g)|photo|media|pic)")
 _DECORATION = re.compile(r"(?i)logo|icon|sprite|badge|banner|payment|rating|\.svg")
-# In a file's name only: as a class, such a word marks the real picture until a script takes it over.
+# Matched in file names only. As a class, such a word marks the real image until a script has loaded it.
 _STAND_IN = re.compile(r"(?i)placeholder|(?:loading|spinner|blank)(?![a-z])[^/]*$")
 _IMAGE_FILE = re.compile(r"(?i)[^?]*\.(?:jpe?g|png|webp|avif)\b")
 _MOST_IMAGES = 20
@@ -34,8 +34,8 @@ def claim(view: View, shown: list[Price]) -> Claim:
     if not stock and any("disabled" not in box.node.attrs and not view.is_hidden(box) for box in view.buttons):
         stock = "InStock"
     offer = Offer(availability=stock)
-    # What cannot be bought often has no price, and the nearest sum is then that of something else.
-    # What can be bought has one, however little marks it.
+    # A sold-out product often has no price, and the nearest amount then belongs to something else. A product that can
+    # be bought has a price, however weak the signs of it.
     is_clear = stock and shown and shown[0].is_plain and shown[0].is_apart
     least = LIKELY + 2 if stock == "OutOfStock" else 0.5 if is_clear else LIKELY
     if shown and shown[0].score >= least:
@@ -53,7 +53,7 @@ def claim(view: View, shown: list[Price]) -> Claim:
 
 
 def _free(view: View) -> Money | None:
-    """A price of zero, if that is the only sum in a price tag and follows the heading."""
+    """A price of zero, if that is the only amount in a price tag and follows the heading."""
     tags = [found for found, box in view.sums if view.is_near(box, _NEAR) and any(map(is_named_price, box.lineage(3)))]
     zeros = (found for found in tags if found.symbol and view.follows_heading(found.start, _CLOSE))
     return None if any(found.amount for found in tags) else next(zeros, None)
@@ -67,8 +67,8 @@ def stated_stock(view: View) -> str:
             is_named = bool(_STOCK_NAMES.search(box.names)) and "badge" not in box.names
             if (is_named or box.end - box.start < 40) and (word := phrases.stock(view.layout.words(box))):
                 said.append((not is_named, word))
-    # Beside a working button, an unnamed "sold out" is about one size or colour, or is a badge that every
-    # page has and a style sheet hides.
+    # Beside a working buy button, a "sold out" with no stock class is about one size or colour, or is a badge that
+    # every page has and a stylesheet hides.
     can_buy = any("disabled" not in box.node.attrs and phrases.BUY.search(_label(view, box)) for box in view.buttons)
     fitting = [each for each in said if not (can_buy and each == (True, "OutOfStock"))]
     return min(fitting, key=lambda each: each[0], default=(False, ""))[1]
@@ -94,12 +94,12 @@ def _logo_brand(view: View) -> str:
     images = (box for box in view.layout.boxes if box.tag == "img" and view.is_own(box))
     logos = (box for box in images if any(_LOGO_NAMES.search(each.names) for each in box.lineage(3)))
     names = {re.sub(r"(?i)\blogo\b", "", box.node.attrs.sget("alt")[:60]).strip() for box in logos} - {""}
-    # Several are a list of all the shop's brands.
+    # Several logos are a list of all the shop's brands.
     return names.pop() if len(names) == 1 else ""
 
 
 def _images(view: View) -> Iterator[str]:
-    """Yield the pictures of the gallery and those with the product's name; failing them, the nearest to the heading."""
+    """Yield the images of the gallery and those with the product's name; failing them, the nearest to the heading."""
     own = [box for box in view.layout.boxes if box.tag == "img" and _may_show_product(view, box)]
     chosen = [
         box
@@ -110,7 +110,7 @@ def _images(view: View) -> Iterator[str]:
     near = [box for box in own if view.is_near(box, _NEAR)]
     for box in chosen or sorted(near, key=lambda box: view.distance(box.start) or 0)[:1]:
         link = next((each.node.attrs.sget("href") for each in box.lineage(3) if each.tag == "a"), "")
-        # The last address is the lazy or the largest one, where there are several.
+        # The last URL is the lazy or the largest one, where there are several.
         written = [url for url, _ in embeds.written(box.node) if not url.startswith("data:")]
         yield from [link] if _IMAGE_FILE.match(link) else written[-1:]
 

@@ -1,4 +1,4 @@
-"""Addresses, read as a browser reads them."""
+"""Resolves and splits URLs as a browser does."""
 
 import re
 import string
@@ -14,16 +14,16 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
 
 def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
-    """The address that a browser would request for `reference`, less its fragment and any password.
+    """The URL that a browser would request for `reference`, without its fragment and any password.
 
-    None if it is unreadable, or not http or https. `encoding` is the page's: a query is sent in it.
+    None if it is invalid, or not http or https. `encoding` is the page's encoding, in which the query is sent.
     """
     reference, hash_mark, _ = reference.partition("#")
     if not reference.isascii() and not encoding.startswith("utf"):
         path, mark, query = reference.partition("?")
         reference = path + mark + quote(query, string.printable, encoding, "xmlcharrefreplace")
     try:
-        # The mark stays on while parsing, or spaces before it would be taken for trailing ones.
+        # The `#` stays on while parsing, or spaces before it would be stripped as trailing ones.
         url: str = join_url(base, reference + hash_mark).removesuffix("#")
     except ValueError:
         return None
@@ -37,7 +37,7 @@ def is_data(reference: str) -> bool:
 
 
 def spelling_key(url: str) -> str:
-    """The same string, however its characters are escaped."""
+    """The URL with normalised percent escapes, so that different spellings give the same string."""
     return _ESCAPE.sub(_normal_escape, url) if "%" in url else url
 
 
@@ -58,17 +58,17 @@ def path(url: str) -> str:
 
 
 def page_path(url: str) -> str:
-    """The same for `/a`, `/a/` and `/a/index.html`, and empty for a front page."""
+    """The path, made equal for `/a`, `/a/` and `/a/index.html`. Empty for a front page."""
     return re.sub(r"/(?:index|default)\.\w+$", "", path(url)).rstrip("/")
 
 
 def site(url: str) -> str:
-    """The host and port, less `www.`: equal for addresses on the same site, whatever their scheme."""
+    """The host and port without `www.`. It is equal for URLs on the same site, whatever their scheme."""
     return origin(url).partition("://")[2].removeprefix("www.")
 
 
 def on_http(url: str) -> str:
-    """Where a bare domain is tried when https does not answer."""
+    """The URL with http in place of https. A bare domain is tried there when https fails."""
     return url.replace("https:", "http:", 1)
 
 

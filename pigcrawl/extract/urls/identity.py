@@ -1,4 +1,4 @@
-"""What in an address names a thing, and what only names the visitor: session ids and tracking parameters."""
+"""Canonical URLs: removes the parts that only identify the visitor, such as session ids and tracking parameters."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,7 @@ _TRACKING = re.compile(
     re.I,
 )
 _SESSION = re.compile(r"(?:php|j)sess(?:ion)?id|aspsessionid\w*|oscsid|xtcsid|zenid|cfid|cftoken|ci_session", re.I)
-# Sites give these names to stories, conference sessions and searches too, so the value and the page have to tell.
+# Sites also use these names for stories, conference sessions and searches, so the value and the page decide.
 _PERHAPS_SESSION = re.compile(
     r"(?:sid|sess(?:ion)?(?:[_-]?(?:id|key|token))?)=(?=.*\d)[\w.,!%-]{16,}|s=[\da-f]{32}", re.I
 )
@@ -26,19 +26,21 @@ _LEAST_SECRET = 16
 
 
 class Cleaned(NamedTuple):
+    """A URL without its session id."""
+
     url: str
-    #: What to ask the server for, if that has a session id. It is never stored.
+    #: The original URL, to be requested, if it had a session id. It is never stored.
     written: str | None = None
 
 
 def key(url: str) -> str:
-    """The same string for all spellings of one address. For spotting duplicates, never for a request."""
+    """The same string for all spellings of one URL. For spotting duplicates, never for a request."""
     url = urls.spelling_key(url)
     if "&" not in url:
         return url
     path, mark, query = url.partition("?")
     parts = query.split("&")
-    # Without names, the order may be all that tells the values apart.
+    # If a parameter has no name, only the order tells the values apart.
     if not all("=" in part for part in parts):
         return url
     return path + mark + "&".join(sorted(parts, key=lambda part: part.partition("=")[0]))
@@ -51,18 +53,18 @@ def without_tracking(url: str) -> str:
 
 
 def clean(url: str, source: str = "", secrets: Collection[str] = ()) -> Cleaned:
-    """An address on its own, such as a seed or where `source` redirects to."""
+    """Remove tracking and session ids from a single URL, such as a seed or the target of a redirect from `source`."""
     url = without_tracking(url)
     return without_sessions([url], source, secrets).get(url, Cleaned(url))
 
 
 def without_session(url: str) -> str:
-    """An address on its own, with any tracking left as it is."""
+    """Remove session ids from a single URL, and leave its tracking parameters."""
     return without_sessions([url], "").get(url, Cleaned(url)).url
 
 
 def without_sessions(found: Collection[str], source: str, secrets: Collection[str] = ()) -> dict[str, Cleaned]:
-    """Those of the addresses `found` on the page at `source` that have a session id, or one of the `secrets`."""
+    """Map each URL `found` on the page at `source` that has a session id or one of `secrets` to its clean form."""
     sure: dict[str, str] = {}
     bare: dict[str, str] = {}
     values: dict[str, set[frozenset[str]]] = defaultdict(set)
@@ -73,12 +75,12 @@ def without_sessions(found: Collection[str], source: str, secrets: Collection[st
             if doubtful or sure[url] != url:
                 bare[url] = _without(sure[url], doubtful)
                 values[bare[url]].add(doubtful)
-    # A site that keeps the session in addresses puts it in most of them, whatever else they say.
+    # A site that keeps its session in URLs puts it in most of them, whatever other parameters they have.
     says_more = any("?" in url for url in values)
     is_site_wide = (2 * len(bare) >= len(found) and (says_more or len(values) > 1)) or (says_more and len(values) > 2)
     cleaned = {}
     for url, plain in bare.items():
-        # Two values for one address on one page name two things.
+        # If one page has the same URL with two values, they are not session ids.
         is_session = (is_site_wide or plain == source) and len(values[plain] - {frozenset()}) == 1
         if (result := plain if is_session else sure[url]) != url:
             cleaned[url] = Cleaned(result, url)
@@ -86,7 +88,7 @@ def without_sessions(found: Collection[str], source: str, secrets: Collection[st
 
 
 def doubtful_parts(url: str) -> frozenset[str]:
-    """The parameters, as `name=value`, that look like session ids and may be none."""
+    """The parameters, as `name=value`, that look like session ids but may not be."""
     return frozenset(filter(_PERHAPS_SESSION.fullmatch, _parts(url)))
 
 
@@ -106,7 +108,7 @@ def _without_known_sessions(url: str, secrets: Collection[str]) -> str:
 
 
 def without_secrets(written: str, secrets: Collection[str]) -> str:
-    """Wherever they stand in an address or a text. A short one is left, since it may be the user's name."""
+    """Replace each secret in a URL or a text with `-`. A short one stays, since it may be the user's name."""
     for secret in secrets:
         if len(secret) >= _LEAST_SECRET and secret in written:
             written = written.replace(secret, "-")
@@ -114,7 +116,7 @@ def without_secrets(written: str, secrets: Collection[str]) -> str:
 
 
 def without_secrets_within(value: T, secrets: Collection[str]) -> T:
-    """Likewise, for every string in lists and dictionaries."""
+    """Apply `without_secrets` to every string in nested lists and dictionaries."""
     if not secrets:
         return value
     found: Any = without_secrets(value, secrets) if isinstance(value, str) else value
@@ -126,7 +128,7 @@ def without_secrets_within(value: T, secrets: Collection[str]) -> T:
 
 
 def _parts(url: str) -> list[str]:
-    """Old forum software separates parameters with semicolons."""
+    """The query's parameters. Old forum software separates them with semicolons."""
     return re.split("[&;]", url.partition("?")[2]) if "?" in url else []
 
 

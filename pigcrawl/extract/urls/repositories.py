@@ -1,11 +1,11 @@
-"""The addresses of repositories, and of the files in them."""
+"""Parses the URLs of repositories, and builds the URLs of the files in them."""
 
 import hashlib
 import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
-#: A file's address is `repo://host/owner/name/path`, however its repository was cloned.
+#: A file's URL is `repo://host/owner/name/path`, however its repository was cloned.
 SCHEME = "repo://"
 
 _KIND = re.compile(r"(git|hg|svn|fossil)\+(?=(?:https?|ssh|file)://)", re.I)
@@ -17,7 +17,7 @@ _FORGES = {
     **dict.fromkeys(("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht"), "git"),
     "hg.sr.ht": "hg",
 }
-# The forges' own pages, which look like an owner and a name.
+# First path segments of the forges' own pages, which would otherwise pass for an owner and a name.
 _NOT_OWNERS = re.compile(
     r"-|about|apps|blog|collections|customer-stories|dashboard|enterprise|explore|features|groups|help|marketplace|org"
     r"|orgs|product|resources|search|security|settings|site|solutions|sponsors|topics|trending|user|users"
@@ -27,14 +27,16 @@ _LONGEST_NAME = 255
 
 @dataclass(frozen=True)
 class Repository:
-    #: What it is cloned from, with no password.
+    """A version-control repository, as `parse` reads it from a URL."""
+
+    #: The URL to clone from, with no password.
     address: str
-    #: `git`, `hg`, `svn` or `fossil`; None if its address does not tell.
+    #: `git`, `hg`, `svn` or `fossil`; None if its URL does not tell.
     kind: str | None
     host: str
     #: `host/owner/name`, as folders.
     place: str
-    #: Whether the address could only be a repository's.
+    #: Whether the URL could only be a repository's.
     is_certain: bool
     login: tuple[str, str] | None = field(default=None, repr=False)
 
@@ -44,7 +46,7 @@ class Repository:
 
     @property
     def seed(self) -> str:
-        """What `parse` reads as this repository again."""
+        """The text from which `parse` gives this repository again."""
         return f"{self.kind}+{self.address}" if self.kind and self.kind != _kind_of(self.address) else self.address
 
     def url_of(self, path: bytes) -> str:
@@ -52,7 +54,7 @@ class Repository:
 
 
 def parse(written: str) -> Repository | None:
-    """None if `written` is no repository's address, or has a part that a tool could take for an option."""
+    """Parse a repository's URL. None if it is not one, or has a part that a tool could take for an option."""
     named = None if written.startswith("svn+ssh:") else _KIND.match(written)
     address = written[named.end() :] if named else written
     scp = _SCP.fullmatch(address)
@@ -98,7 +100,7 @@ def path_of(url: str) -> bytes:
 
 
 def is_safe(path: bytes) -> bool:
-    """Whether it stays in its tree, and cannot make a tool take that tree for a repository with its own settings."""
+    """Whether a path stays inside its tree, and has no folder such as `.git` from which a tool would read settings."""
     parts = path.lower().split(b"/")
     return all(0 < len(part) <= _LONGEST_NAME and part not in (b".", b"..", b".git", b".hg", b".svn") for part in parts)
 

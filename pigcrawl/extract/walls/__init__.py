@@ -1,1 +1,1 @@
-"""Signs that a response is not the page that was asked for."""
+"""Detects walls and soft 404s: responses that come in place of the page that was requested."""

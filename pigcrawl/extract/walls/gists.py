@@ -1,4 +1,4 @@
-"""What a page is compared by, with its last copy and with its site's other pages."""
+"""Compares a page with its last copy, and with other pages of its site, to detect walls."""
 
 import re
 from functools import cached_property
@@ -11,23 +11,23 @@ from pigcrawl.extract.references import MEDIA_ROLES, Role
 from pigcrawl.extract.walls import signs
 from pigcrawl.items import Wall
 
-#: Characters of text outside links, in a page that may be a wall.
+#: The most characters outside links that a wall may have.
 SHORT = 3000
-#: The same, in one that may be a wall if it comes for other pages too.
+#: The same limit, for a wall that is recognised because several URLs return it.
 LONG = 12_000
 _MOST_LEADS = 2
 _ONWARD = Role.LINK | Role.FRAME | Role.DOWNLOAD
-# A wall may link to these.
+# Links that a wall may have, and that do not count as a menu.
 _SMALL_PRINT = re.compile(r"cookie|privacy|terms|legal|imprint|impressum|datenschutz|/cdn-cgi/|captcha", re.I)
 # Request ids, IP addresses, times and waits.
 _TOKEN = re.compile(r"(?<![\w.:-])(?:(?=[\w.:-]{0,40}?\d)[\w.:-]{8,}|\d{1,3} (?:second|minute)s?)")
-# After the page's own URL, it makes that the start of another.
+# If this follows the page's own URL in a text, the match is only the start of a longer URL.
 _GOES_ON = re.compile(r"[\w/-]|\.\w")
 _WORD = re.compile(r"\w{4,}")
 
 
 class Gist:
-    """The words and references of one page. What takes time is worked out when it is first needed."""
+    """A page's words and references, prepared for comparison. The slow parts are computed on first use."""
 
     def __init__(self, page: Page, url: str) -> None:
         self.url, self.title, self.titles, self.text = url, page.title, (page.title, page.heading), page.text
@@ -37,7 +37,7 @@ class Gist:
 
     @cached_property
     def leads(self) -> int:
-        """Its links onward within the site, counted as far as it matters. A wall links at most to itself or home."""
+        """The number of links to the site's other pages, up to 3. A wall links at most to itself or the home page."""
         site, own = urls.site(self.url), self._local
         onward = (
             url
@@ -65,16 +65,16 @@ class Gist:
 
     @cached_property
     def parts(self) -> set[str]:
-        """Its lines and its references."""
+        """The page's lines of text and the URLs of its references."""
         return {*self.text.splitlines(), *(url for url, _ in self._references)}
 
     @cached_property
     def signature(self) -> int:
-        """Equal for pages that are alike, and for few others."""
+        """A hash that is equal for pages that are alike, and for few others."""
         return hash(self._plain(self._wording))
 
     def is_alike(self, other: "Gist") -> bool:
-        """Whether the two differ at most in their own URL and in what looks like an id."""
+        """Whether the two pages differ at most in their own URL and in what looks like an id."""
         if self.title != other.title and self._plain(self.title) != other._plain(other.title):
             return False
         return self.signature == other.signature and (
@@ -82,7 +82,7 @@ class Gist:
         )
 
     def is_same(self, other: "Gist") -> bool:
-        """Whether the two differ at most in their own URL."""
+        """Whether the two pages differ at most in their own URL."""
         own, theirs = (
             (one._without_own_url(one._wording), set(map(one._without_own_url, one._links_not_in(two))))
             for one, two in ((self, other), (other, self))
@@ -90,7 +90,7 @@ class Gist:
         return own == theirs
 
     def is_like(self, other: "Gist", lines: list[str]) -> bool:
-        """Whether the other page has its title, and nearly all of these of its lines."""
+        """Whether the other page has the same title, and nearly all of these `lines` of this page."""
         own, theirs = (
             set(gist._plain("\n".join(some)).splitlines()) for gist, some in ((self, lines), (other, [other.text]))
         )
@@ -99,12 +99,12 @@ class Gist:
 
     @cached_property
     def _wording(self) -> str:
-        """All that it says and shows."""
+        """The page's title, its text and the URLs that it embeds."""
         shown = sorted({unquote(url) for url, role in self._references if role != Role.LINK})
         return "\n".join([self.title, self.text, *self._inline, *shown])
 
     def _links_not_in(self, other: "Gist") -> set[str]:
-        """A menu has both their URLs, so neither can simply be left out beforehand."""
+        """The links that only this page has. A menu links to both pages, so their URLs cannot be dropped beforehand."""
         own, theirs = ({url for url, role in gist._references if role == Role.LINK} for gist in (self, other))
         return set(map(unquote, own - theirs - {self.url}))
 
@@ -124,7 +124,7 @@ class Gist:
 
 
 def known_wall(gist: Gist, body: bytes, *, is_named: bool) -> Wall | None:
-    """The wall that a page is by its known signs. If it `is_named`, its URL may say what it is about."""
+    """The wall that a page shows known signs of. With `is_named`, a page whose URL is about that wall is not one."""
     if not gist.is_bare:
         # A parked domain has a menu of advertisements.
         return Wall.PARKED if gist.is_short and signs.is_for_sale(gist.titles, gist.prose) else None
@@ -139,7 +139,7 @@ def known_wall(gist: Gist, body: bytes, *, is_named: bool) -> Wall | None:
 
 
 class Turnover:
-    """How a page's text differs from its last copy's. The `boilerplate` is what the site's pages have in common."""
+    """The difference between a page's text and its last copy's. `boilerplate` has the lines that the site repeats."""
 
     def __init__(self, gist: Gist, old_title: str, old_text: str, boilerplate: set[str]) -> None:
         old, new = set(old_text.splitlines()), gist.text.splitlines()
@@ -152,7 +152,7 @@ class Turnover:
         is_reworded = len(lost.intersection(_WORD.findall(" ".join(self.added).lower()))) >= 0.3 * len(lost)
         self.has_lost_most = 2 * len(dropped) >= sum(map(len, old - boilerplate))
         signs = [self.has_lost_most, self.has_new_title and self.has_shrunk]
-        #: What the page said is gone, though its menus may remain.
+        #: The page's content is gone, though its menus may remain.
         self.is_replaced = (self.has_lost_most and self.has_new_title) or (any(signs) and not is_reworded)
-        #: Nothing remains.
+        #: Almost none of the old text remains.
         self.is_total = not is_reworded and len(dropped) >= 0.95 * sum(map(len, old))

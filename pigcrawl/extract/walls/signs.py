@@ -56,14 +56,14 @@ _ASKING = (
     r"|accepter (?:tous )?les cookies|nos partenaires.{0,60}cookies|aceptar (?:todas )?(?:las )?cookies"
     r"|accett\w+ (?:tutti )?i cookie"
 )
-# In the order in which they are tried: any wall may mention cookies.
+# Tried in this order, because any wall may mention cookies.
 _PHRASES = {
     Wall.CHALLENGE: f"{_BOT_CHECK}|{_FIREWALL}",
     Wall.PARKED: _FOR_SALE,
     Wall.PLACEHOLDER: _OUTAGE,
     Wall.CONSENT: _ASKING,
 }
-# What is a whole title, a whole heading or a whole message.
+# Patterns that must match a whole title, heading or message.
 _TITLES = {
     Wall.CHALLENGE: r"just a moment(?:\.\.\.|…)|one moment, please|attention required|access denied|request rejected"
     r"|(?:403 )?forbidden|security check|client challenge|(?:human|bot) verification|are you (?:a )?human|ddos-guard",
@@ -83,14 +83,14 @@ _WORDS = {
     r"|technical (?:difficult|problem)|inconvenience|ошибка|メンテナンス|维护",
     Wall.CONSENT: r"cookie|consent|privacy|datenschutz|einwillig|toestemming",
 }
-# With those, they tell a sentence of a wall from any other.
+# With `_WORDS`, these words mark a sentence as one that a wall could have.
 _ALSO = (
     r"browser|navigat|javascript|second|sekunde|redirect|continue|access|request|administrator|support|owner|site\b"
     r"|server|connection|\bip\b|sorry|apolog|patience|thank|partner|accept|akzept|agree|reject|choice|setting|advertis"
     r"|wait|queue|volume|block|violat|url\b|limit|description|\bwordfence|renew|related search|sponsored"
     r"|personal|purpose|offer|regist|contact|copyright|©|\d\w{7}|nginx|apache|varnish|openresty|cloudflare"
 )
-# Markup that only such pages have. What these services add to every page of a site is not among it.
+# Markup that only walls have. What these services add to every page of a site is not listed.
 _MARKUP = {
     Wall.CHALLENGE: rb"_cf_chl_opt|cf-browser-verification|id=.?anubis_challenge|_Incapsula_Resource\?[SC]WUDNSAI"
     rb"|captcha-delivery\.com|id=.?px-captcha|window\.gokuProps|\.well-known/sgcaptcha|sucuri_cloudproxy_js"
@@ -114,12 +114,12 @@ _ENVELOPE = re.compile(
 _FAILURE = re.compile(r"[45]\d\d|error|fail(?:ed|ure)?")
 _SAMPLE = re.compile(r"error|example|sample|schema|fixture|\.log$", re.I)
 _SENTENCE_END, _TITLE_PARTS = re.compile(r"(?<=[.!?。])\s+"), re.compile(r" [-–—|·»›:] ")
-# Characters in the sentences that are about something else. They may also be a third of the text at most.
+# The most characters that a wall has in sentences about something else. They may also be at most a third of its text.
 _MOST_ELSE = 300
 
 
 def named(titles: Iterable[str], lines: Sequence[str], most_else: int = _MOST_ELSE) -> Wall | None:
-    """The wall that a short text says it is, in so many words. `titles` are its title and its heading."""
+    """The wall that a short text explicitly says it is. `titles` are the page's title and heading."""
     titles = [title.lower() for title in titles]
     parts = [part for title in (*titles, *(line.lower() for line in lines[:1])) for part in _TITLE_PARTS.split(title)]
     text = " ".join([*titles, *lines]).lower()
@@ -136,37 +136,37 @@ def named(titles: Iterable[str], lines: Sequence[str], most_else: int = _MOST_EL
 
 
 def hinted(titles: Iterable[str], text: str) -> Wall | None:
-    """The wall that a short text may be: it has such a word in a title or at its start, or it has two."""
+    """The wall that a short text hints at, with a wall word in a title or at its start, or with two anywhere."""
     titles, text = " ".join(titles).lower(), text.lower()
     return _first(_WORDS, " ".join([titles, *text.split()[:2]])) or (_first(_WORDS, text) if has_hints(text) else None)
 
 
 def is_for_sale(titles: Iterable[str], lines: Sequence[str]) -> bool:
-    """As `named`, but quick for all other pages."""
+    """Whether `named` finds a parked domain. It returns quickly for all other pages."""
     text = " ".join(lines).lower()
     return "dom" in text and bool(re.search(_FOR_SALE, text)) and named(titles, lines) == Wall.PARKED
 
 
 def has_hints(text: str) -> bool:
-    """Whether it has two different words that walls have."""
+    """Whether the text has two different words that are typical of walls."""
     return len(set(re.findall("|".join(_WORDS.values()), text.lower()))) > 1
 
 
 def in_markup(body: bytes, text: str) -> Wall | None:
-    """A page whose `text` shows the same sign is about it."""
+    """The wall whose markup is in `body`. A sign that is in the visible `text` too is only being discussed."""
     found = ((wall, re.search(sign, body[: 2**17])) for wall, sign in _MARKUP.items())
     return next((wall for wall, sign in found if sign and sign[0].decode("latin-1") not in text), None)
 
 
 def is_bot_check(header_names: Iterable[str], body: bytes) -> bool:
-    """For a response whose status is not 200."""
+    """Whether a response whose status is not 200 is a bot check."""
     if any(name in _HEADERS for name in header_names) or in_markup(body, "") == Wall.CHALLENGE:
         return True
     return bool(re.search(_BOT_CHECK, body[: 2**14].decode(errors="ignore").lower()))
 
 
 def in_url(url: str) -> Wall | None:
-    """The wall that a redirect's target is named like."""
+    """The wall that a redirect's target URL suggests."""
     return _first(_PLACES, f"{urls.origin(url)}{urls.path(url)}/".lower(), r"[/.](?:{})[/.]")
 
 
@@ -184,7 +184,7 @@ def is_sample(url: str) -> bool:
 
 
 def is_json_error(text: str) -> bool:
-    """Data may have a field such as `error` too, but it is mostly about something else."""
+    """Whether the text is an error in JSON. Real data may have an `error` field too, but has mostly other fields."""
     with suppress(ValueError, RecursionError):
         if isinstance(said := json.loads(text), dict):
             fields = {name.lower(): value for name, value in said.items()}
@@ -204,5 +204,5 @@ def is_json_error(text: str) -> bool:
 
 
 def _first(patterns: dict[Wall, str], text: str, form: str = "{}") -> Wall | None:
-    """The patterns are compiled only when a page needs them, and `re` remembers them."""
+    """The first wall whose pattern matches. A pattern is compiled only when a page needs it, and `re` caches it."""
     return next((wall for wall, pattern in patterns.items() if re.search(form.format(pattern), text)), None)

@@ -15,7 +15,7 @@ _NOT_FOUND = (
 _SAYS_MISSING = re.compile(
     rf"(?:(?:oops|sorry|error|404)\W+)*(?:{_NOT_FOUND})\W*(?:404\W*)?|error\W+404|404 error", re.I
 )
-# Any page may say this of its subject, so it counts only in the place of a page that said something else.
+# Any page may say this about its subject, so it counts only when it replaces a page that said something else.
 _SAYS_REMOVED = re.compile(
     r"(?:sorry\W+)?(?:this|that|the)(?: \w+){1,2} "
     r"(?:is no longer available|no longer exists|has been (?:removed|deleted))\W*"
@@ -28,12 +28,12 @@ _ERROR_PAGE = re.compile(r"(?:/errors?)?/[^/]+/?", re.I)
 _APOLOGY = re.compile(
     r"you(?: are| were|.re) looking for|you (?:have )?requested|requested (?:page|url)|been (?:re)?moved", re.I
 )
-# Characters of text: with an apology, and without. An article or a question about that error has more.
+# The most characters in a soft 404, with an apology and without. An article or a question about the error has more.
 _MOST_PROSE, _MOST_WITHOUT = 600, 120
 
 
 def may_be_missing(text: str) -> bool:
-    """Loose, for deciding whether to ask the site what it gives for a URL that cannot exist."""
+    """A loose test for a soft 404. It decides whether to request a URL that cannot exist, for comparison."""
     return bool(
         re.search(rf"{_NOT_FOUND}|{_APOLOGY.pattern}|404|oops|sorry|nothing|no longer|no such|n.t find", text, re.I)
     )
@@ -46,9 +46,9 @@ def says_so(titles: Iterable[str]) -> bool:
 
 
 def is_missing(page: Page, url: str, *, is_sent: bool = False) -> bool:
-    """Strict, because such a page is not kept: a short page whose whole title or heading says so.
+    """A strict test for a soft 404, since one is not kept: a short page whose whole title or heading says so.
 
-    A URL that is named after the error has a page about it, unless a redirect `is_sent` us to the site's `/404.html`.
+    A URL that is named after the error is a page about it, unless `is_sent` says that a redirect led to `/404.html`.
     """
     labels, path = (page.heading, *_SEPARATOR.split(page.title)), urls.path(url)
     if not any(map(_SAYS_MISSING.fullmatch, labels)):

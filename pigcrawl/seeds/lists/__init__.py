@@ -1,1 +1,1 @@
-"""Lists of addresses, as people and spreadsheets save them."""
+"""Reads seed lists, as people and spreadsheets save them."""

@@ -1,4 +1,4 @@
-"""Which row of a table is its header, and which columns hold the addresses and the identifiers."""
+"""Finds a table's header row, and the columns that hold the URLs and the identifiers."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pigcrawl.seeds.lists.grids import UNSEEN, Line, sample, tidy
 
-#: How well a header names the addresses, best first. The ranks below these are WebSweep's names, in its order.
+#: Ranks for how well a header names the URL column, best first. Ranks 0 to 2 are WebSweep's names, in its order.
 USUAL, PARTLY, UNNAMED = 3, 4, 5
 
 _WEBSWEEP = ("url", "website", "domain")
@@ -21,10 +21,10 @@ _IDENTIFIERS = ("identifier", "id")
 _IDENTIFIER_WORDS = {*_IDENTIFIERS, "identifiant", "identificatie", "identificador", "identificativo", "kennung"}
 _HEADER_WITHIN = 100
 
-# A spider may take "007" or "Acme" for a host, which says nothing of the column that it stands in.
+# A spider may accept "007" or "Acme" as a host, so a cell must also look like one to count as evidence.
 _HOST_LIKE = re.compile(r"://|\.[^\W\d_]{2}|^\d+(?:\.\d+){3}|^localhost|^\[|@.+:")
 _EMAIL = re.compile(r"[^/:@]+@[^/:]+")
-# A name such as "Bol.com", or a row that is cut at the wrong separator.
+# A company name such as "Bol.com", or a row that is split at the wrong separator.
 _DOUBTFUL = re.compile(r"^(?!Www\.)[A-Z][^/]*[a-z]$|\s|^(?:\w+://)?+[^/]*/?[,;|]")
 _ERROR = re.compile(r"#(?:N/A|N/B|NV|[A-Z/0]+[!?]|#{3})")
 _HOST = re.compile(r"(?:[\w+]+://)?([^/]*)")
@@ -32,23 +32,23 @@ _NO_UNSEEN = dict.fromkeys(map(ord, UNSEEN))
 
 
 class UrlScorer(NamedTuple):
-    """Tells addresses from the other things in a table."""
+    """A scorer that tells URLs from the other cells of a table."""
 
     is_url: Callable[[str], bool]
 
     def weight(self, text: str) -> int:
-        """2 for an address, 1 for what may be one, and 0 for the rest."""
+        """2 for a URL, 1 for what may be one, and 0 for the rest."""
         if not _HOST_LIKE.search(text) or _EMAIL.fullmatch(text) or not self.is_url(text):
             return 0
         return 1 if _DOUBTFUL.search(text) else 2
 
     def written(self, line: Line, column: int) -> str:
-        """A cell's text, or its link where only that is an address."""
+        """A cell's text, or its link where only that is a URL."""
         text, link = bare(line.cell(column)), line.links.get(column, "")
         return link if link and not self.weight(text) and self.weight(link) else text
 
     def urls(self, text: str) -> list[str]:
-        """The addresses in `text`, if it holds nothing else. A comma or the like in a path is part of that address."""
+        """The URLs in `text`, if it holds nothing else. A comma or the like in a path is part of that URL."""
         found = []
         for word in text.split():
             parts = [bare(part) for part in re.split("[,;|]", word) if part]
@@ -58,10 +58,12 @@ class UrlScorer(NamedTuple):
 
 
 class TableLayout(NamedTuple):
+    """The position of a table's header and URL column. `rank` is the rank of that column's name."""
+
     header: Line | None
     column: int
     rank: int
-    #: The column's sampled rows that have an address, and the sum of their weights.
+    #: The column's sampled rows that have a URL, and the sum of their weights.
     found: list[Line]
     weight: int
     #: Other columns that are as likely.
@@ -69,13 +71,13 @@ class TableLayout(NamedTuple):
 
 
 def bare(text: str) -> str:
-    """An address without what came along when it was pasted."""
+    """A URL without the quotes, brackets and invisible characters that were pasted with it."""
     text = text if text.isascii() and text.isprintable() else unicodedata.normalize("NFC", text.translate(_NO_UNSEEN))
     return tidy(text[1:-1]) if text[:1] + text[-1:] in ("<>", '""', "“”", "‘’", "''") else text
 
 
 def is_comment(line: Line, column: int) -> bool:
-    """A first cell such as "#12" or "#N/A" is data, if the row reaches as far as the addresses."""
+    """Whether a row is a comment. A first cell such as "#12" or "#N/A" is data, if the row reaches the URL column."""
     first = line.cells[0].lstrip()
     return (
         first[:1] == "#" and (first[1:2] == " " or not column or len(line.cells) <= column) and not _ERROR.match(first)
@@ -90,7 +92,7 @@ def rank_of(name: str) -> int:
 
 
 def is_name(text: str) -> bool:
-    """Whether `text` is a usual header of addresses. "link.org" and "web.site" are not."""
+    """Whether `text` is a usual header for the URL column. "link.org" and "web.site" are not."""
     return "." not in text and rank_of(text) <= USUAL
 
 
@@ -110,7 +112,7 @@ def _words(name: str) -> list[str]:
 
 
 def find_layout(lines: list[Line], scorer: UrlScorer) -> TableLayout | None:
-    """None if no column holds an address. A header decides; without one, the column with the most hosts wins."""
+    """Find the URL column by its header, or else as the one with the most hosts. None if no column holds a URL."""
     found: dict[int, list[Line]] = {}
     weights: dict[int, int] = {}
     hosts: dict[int, dict[str, int]] = {}
@@ -126,7 +128,7 @@ def find_layout(lines: list[Line], scorer: UrlScorer) -> TableLayout | None:
         return None
     header, ranks = _header(lines[:_HEADER_WITHIN], found, scorer)
     rank = min(ranks.values())
-    # Counting hosts sets aside a column of profiles on one platform, or of the list's source.
+    # Counting distinct hosts rules out a column of profiles on one platform, or of the list's source.
     scores = {column: sum(hosts[column].values()) + weights[column] / 4 for column in ranks if ranks[column] == rank}
     best, *others = sorted(scores, key=lambda column: -scores[column])
     rivals = [column for column in others if scores[column] > 0.8 * scores[best]]
@@ -134,10 +136,10 @@ def find_layout(lines: list[Line], scorer: UrlScorer) -> TableLayout | None:
 
 
 def _header(lines: list[Line], found: dict[int, list[Line]], scorer: UrlScorer) -> tuple[Line | None, dict[int, int]]:
-    """The row that best names the columns, and the rank of the name of each column that has addresses below it."""
+    """The row that best names the columns, and the rank of the name of each column that has URLs below it."""
     best: tuple[Line | None, dict[int, int]] = None, dict.fromkeys(found, UNNAMED)
     best_key: tuple[int, ...] = ()
-    # The line on which the addresses under the best header so far begin.
+    # The line on which the URLs under the best header so far begin.
     begun = 0
     for line in lines:
         if 0 < begun < line.number:
@@ -153,7 +155,7 @@ def _header(lines: list[Line], found: dict[int, list[Line]], scorer: UrlScorer) 
             column = min(ranks, key=ranks.__getitem__)
             identifiers, is_exact = identifier_columns(header)
             is_note = is_comment(line, 0) and line.cell(0) != "#"
-            # A loose name will not do in a remark, nor in the midst of the rows, where it is "no website".
+            # A partial name does not count in a comment, or among the data rows, where it may be "no website".
             may_be_loose = not is_note and below[column][0].number > line.number
             worst = PARTLY if may_be_loose else USUAL - is_note
             is_wide = len(line.filled) > 1

@@ -1,4 +1,4 @@
-"""A saved table as rows of cells, and the way from delimited text to one."""
+"""Tables as rows of cells, and the parsing of delimited text into one."""
 
 import csv
 import io
@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 
 SEPARATORS = "\t;,|"
 
-# What spreadsheets and editors save. Among all encodings, a short list is too often taken for a rare one.
+# The encodings that spreadsheets and editors save. Given all encodings, chardet too often picks a rare one.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (*range(1250, 1259), 850, 874, 932, 949)),
     *("mac-roman", "iso8859-2", "koi8-r", "gb18030", "big5"),
 )
-#: Characters that are pasted along with an address and take no room.
+#: Invisible characters that get pasted along with a URL.
 UNSEEN = "\0\x1a\xad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"
 _MARGIN = f"{UNSEEN}\u200c\u200d \xa0"
 _WRAPPED = re.compile(r'="([^"]*)"|\'([^\']+)\'')
@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 
 class Line(NamedTuple):
+    """One row of a table, with its line number."""
+
     number: int
     cells: list[str]
     #: Where the cells link to, by column.
@@ -39,6 +41,8 @@ class Line(NamedTuple):
 
 
 class Grid(NamedTuple):
+    """A table: one sheet of a workbook, or a whole text file."""
+
     #: The rows that are not blank.
     lines: list[Line]
     notes: list[str]
@@ -47,7 +51,7 @@ class Grid(NamedTuple):
 
 
 def tidy(cell: str) -> str:
-    """`cell` without its margins, or the `="007"` with which an export keeps its zeros."""
+    """`cell` without surrounding white space, or the `="007"` wrapping with which an export keeps leading zeros."""
     cell = cell.strip().strip(_MARGIN).strip()
     return wrapped[1] or wrapped[2] or "" if (wrapped := _WRAPPED.fullmatch(cell)) else cell
 
@@ -67,7 +71,7 @@ def decode(content: bytes) -> tuple[str, list[str]]:
 
 
 def split(lines: list[str], separator: str, is_url: Callable[[str], object]) -> Grid:
-    """Cut `lines` into cells. A quote that is never closed, or only in another row, is left out and noted."""
+    """Split `lines` into cells. A quote that is never closed, or only in another row, is dropped and noted."""
     rows, strays, at = [], [], 0
     while at < len(lines):
         line, length = lines[at], 1
@@ -95,7 +99,7 @@ def _quoted(lines: list[str], at: int, separator: str, is_url: Callable[[str], o
     """The cells of the row that starts at `lines[at]`, and how many lines it takes."""
     rest = map(lines.__getitem__, range(at, len(lines)))
     try:
-        # Only a row that runs on is held to the standard: `"Acme" Ltd` on one line harms no other.
+        # Only a row that spans lines is parsed strictly: `"Acme" Ltd` on one line harms no other row.
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True)
         cells = next(reader)
         taken = lines[at : at + reader.line_num]
@@ -103,7 +107,7 @@ def _quoted(lines: list[str], at: int, separator: str, is_url: Callable[[str], o
             next(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         return None
-    # Two stray quotes can pair up. The lines between them are then rows, with their addresses in one column.
+    # Two stray quotes can pair up. The lines between them are then rows, with their URLs in one column.
     alone = [_cut(line.replace('"', ""), separator) for line in taken if len(taken) > 1 and separator in line]
     places = [(len(row), column) for row in alone for column, cell in enumerate(row) if is_url(tidy(cell))]
     return (cells, len(taken)) if len(places) == len(set(places)) else None

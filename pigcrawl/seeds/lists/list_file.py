@@ -1,4 +1,4 @@
-"""The rows of a list of addresses, as people and spreadsheets save one."""
+"""Reads the rows of a seed list: plain text, delimited text or a workbook."""
 
 import re
 import statistics
@@ -30,6 +30,8 @@ _MANGLED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|=.*|#(?:N/A|NAME\?|REF!|VALUE!|#+)
 
 
 class Row(NamedTuple):
+    """One URL of a seed list, as it was written."""
+
     line: int
     written: str
     #: None if there is no such column, or it is blank or NULL.
@@ -37,15 +39,17 @@ class Row(NamedTuple):
 
 
 class SeedList(NamedTuple):
+    """The rows of a seed list, with notes for the user."""
+
     rows: list[Row]
-    #: What was guessed or left out, a line each.
+    #: One note for each thing that was guessed or left out.
     notes: list[str]
 
 
 def read_list(path: Path, is_url: Callable[[str], bool]) -> SeedList:
-    """Every data row of a plain list, delimited text or workbook, also those whose address is bad or missing.
+    """Every data row of a plain list, delimited text or workbook, also those whose URL is bad or missing.
 
-    Raises ArgumentError if the file cannot be read, is too large, or has several columns that could be the addresses.
+    Raises ArgumentError if the file cannot be read, is too large, or has several columns that could be the URLs.
     """
     try:
         with path.expanduser().open("rb") as file:
@@ -99,9 +103,9 @@ def _text(content: bytes, scorer: UrlScorer, *, is_table: bool) -> SeedList:
 
 
 def _separator(lines: list[str], scorer: UrlScorer, *, is_table: bool) -> str | None:
-    """The separator that fits a header, or else lays bare the most addresses. None for a plain list."""
+    """The separator that fits a header, or else reveals the most URLs. None for a plain list."""
     weights = [(row.line, scorer.weight(row.written)) for row in _plain(lines, scorer)]
-    # Addresses side by side are columns, and count once, only if there are more rows of them.
+    # URLs side by side are columns, and count once per line, only if there are several such lines.
     plain = sum(weight for _, weight in (dict(weights).items() if len(dict(weights)) > 1 else weights))
     best, best_key = None, (False, plain, 0, 0.0)
     for separator in f"{_ONE_COLUMN}{grids.SEPARATORS} ":
@@ -109,7 +113,7 @@ def _separator(lines: list[str], scorer: UrlScorer, *, is_table: bool) -> str | 
             continue
         widths = [len(line.cells) for line in layout.found]
         names = len(layout.header.cells) if layout.header else 0
-        # A title above addresses with remarks is no table.
+        # A title above URLs with comments is not a table.
         if separator == " " and (len({*widths, names or widths[0]}) > 1 or (plain and names < 2)):
             continue
         cut = sum(width > 1 for width in widths) / len(widths)
@@ -118,7 +122,7 @@ def _separator(lines: list[str], scorer: UrlScorer, *, is_table: bool) -> str | 
         elif separator == _ONE_COLUMN and is_table and layout.rank <= USUAL:
             key = (False, max(layout.weight, plain), 0, 2.0)
         else:
-            # A separator that cuts only some rows in two is part of an address.
+            # A separator that cuts only some rows in two is part of a URL.
             key = (False, layout.weight, 0, float(cut == 1 and (is_table or separator in ";|")))
         if key > best_key:
             best, best_key = separator, key
@@ -126,7 +130,7 @@ def _separator(lines: list[str], scorer: UrlScorer, *, is_table: bool) -> str | 
 
 
 def _plain(lines: list[str], scorer: UrlScorer) -> Iterator[Row]:
-    """Each line has addresses, and perhaps a remark after them."""
+    """Read a plain list, in which each line has URLs and perhaps a comment after them."""
     texts = [columns.bare(grids.tidy(re.sub(r"(?:^|\s)#.*", "", grids.tidy(line)))) for line in lines]
     start = 0
     for number, text in enumerate(texts[:50], 1):
@@ -187,13 +191,13 @@ def _table(grid: Grid, layout: TableLayout, scorer: UrlScorer) -> SeedList:
 
 
 def _choose(lines: list[Line], layout: TableLayout, notes: list[str]) -> int | None:
-    """The column of the identifiers. Adds a note on each column that is a guess, and refuses a poor one."""
+    """Choose the identifier column. Adds a note for each guessed column; raises ArgumentError for a poor guess."""
     header, column = layout.header, layout.column
     if layout.rivals:
         names = " or ".join(_name(header, rival) for rival in sorted([column, *layout.rivals]))
         raise ArgumentError(f"the addresses could be in {names}; give only the right one the header 'url'")
     if layout.rank == UNNAMED and layout.weight == len(layout.found):
-        # All that was found are names such as "Bol.com".
+        # The only matches are company names such as "Bol.com".
         above = (cell for line in lines if line.number < layout.found[0].number for cell in line.filled)
         if name := next(filter(columns.is_name, above), None):
             raise ArgumentError(f"the column {name!r} holds no address; give the right one the header 'url'")
@@ -235,7 +239,7 @@ def _data(lines: list[Line], layout: TableLayout, scorer: UrlScorer, notes: list
     lines = [line for line in lines if line.number >= start and line is not layout.header]
     footer = []
     while lines and _FOOTER.match(label := "".join(lines[-1].filled[:1])):
-        # "Total" with an address is a firm.
+        # A row that says "Total" and has a URL is a company.
         if ":" not in label and scorer.weight(scorer.written(lines[-1], layout.column)):
             break
         footer.append(lines.pop().number)

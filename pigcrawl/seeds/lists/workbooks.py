@@ -35,9 +35,9 @@ _PADDING = re.compile(f"(?:{_PADDING_PART.pattern})+")
 
 
 def read_sheets(content: bytes, limit: int) -> list[Grid]:
-    """Raises ArgumentError, with the cause alone, if `content` is no such workbook or unpacks to over `limit` bytes."""
+    """Raises ArgumentError, with only the cause, if `content` is not a workbook or unpacks to over `limit` bytes."""
     try:
-        # A ZipFile gives no more of a member than its stated size.
+        # The stated sizes can be trusted: ZipFile never reads more of a member than that.
         archive = ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
         members = archive.infolist() if archive else []
         if sum(member.file_size for member in members) > limit:
@@ -51,7 +51,7 @@ def read_sheets(content: bytes, limit: int) -> list[Grid]:
             return [_grid(sheet, archive, paths[sheet.title]) for sheet in sheets]
     except ArgumentError:
         raise
-    # Damage comes out of the libraries as whichever error it causes first.
+    # The libraries report damage with whichever exception it happens to cause.
     except Exception:
         raise ArgumentError("it is damaged, has a password, or is no workbook; save it as CSV or .xlsx") from None
 
@@ -119,7 +119,7 @@ def _formulas(row: Any) -> Iterator[tuple[int, str, bool]]:
 
 
 def _values_grid(book: CalamineWorkbook, sheet: SheetMetadata) -> Grid:
-    """Of these formats, only the values can be had."""
+    """A sheet of an .ods or .xls file, for which calamine gives only the values."""
     rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
     lines = [Line(number, list(map(_plain, row))) for number, row in enumerate(rows, 1)]
     numbers = [number for number, row in enumerate(rows, 1) if any(type(value) in (int, float) for value in row)]

@@ -1,4 +1,4 @@
-"""What a page tells social networks of its product."""
+"""Reads a product from a page's Open Graph tags."""
 
 from pigcrawl.extract.shop import claims
 from pigcrawl.extract.shop.claims import Claim
@@ -10,7 +10,7 @@ def claim(view: View) -> Claim:
         return view.meta(*(f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product")))
 
     title = view.meta("og:title")
-    # A title that is the heading and more has the shop's name in it; one without the heading is the shop's own.
+    # A title that is longer than the heading includes the shop's name. One that lacks the heading names only the shop.
     is_name = not view.heading or title == view.heading or share(title, view.heading) > 0.9
     currency = product("sale_price:currency", "price:currency")
     # Shops leave the sale price at zero where there is no sale.

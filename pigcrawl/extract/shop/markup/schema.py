@@ -1,4 +1,4 @@
-"""The page's own product among its schema.org things."""
+"""Finds the page's own product among its schema.org things."""
 
 import re
 from collections.abc import Iterator
@@ -12,25 +12,27 @@ from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.view import View, likeness, share
 
 _PRODUCTS = ("Product", "ProductGroup", "ProductModel", "IndividualProduct", "SomeProducts", "Vehicle", "Car")
-# These are products where they are for sale.
+# These types count as products if they have offers.
 _SELLABLE = ("Book", "SoftwareApplication", "VideoGame", "MusicAlbum", "Movie", "Course")
-# What these hold is there for the sake of something else.
+# These properties hold other products than the page's own.
 _OTHERS = ("itemListElement", "isRelatedTo", "isSimilarTo", "isAccessoryOrSparePartFor", "isConsumableFor", "mentions")
 _NOT_CURRENT = re.compile("(?i)list|strikethrough|msrp|srp|regular|invoice|minimumadvertised")
-# An address, or what a template left unfilled.
+# A URL, or a placeholder that a template left unfilled.
 _NO_VALUE = re.compile(r"(?i)https?://|\{\{|\$\{|\$[a-z]|(?:null|undefined|n/a)$")
 _MOST_VARIANTS = 500
 _MOST_PRICES = 5
 
 
 class MarkedProduct(NamedTuple):
+    """The product that a page's schema.org markup describes."""
+
     #: What JSON-LD and microdata say of the one product that the page may be about.
     claims: list[Claim]
-    #: That product has the page's name or address.
+    #: The product's name or URL matches the page's.
     fits: bool = False
     #: How many other products are marked up.
     others: int = 0
-    #: It has only a range of prices and no number: the way that listings pose as products for search engines.
+    #: The product has only a price range and no SKU. That is how category pages pose as products for search engines.
     is_vague: bool = False
 
 
@@ -48,7 +50,7 @@ def marked_product(view: View, outermost: list[Thing]) -> MarkedProduct:
     names = {text(thing, "name") for thing in products}
     tiled = {_path(view, tile.target) for tile in view.tiles}
     if len(names) > 1:
-        # In a listing, one product's name may well be like the heading.
+        # On a category page, one product's name may well resemble the heading.
         lines = _lines_of_tiles(view) - {view.heading.lower()}
         listed |= {id(thing) for thing in products if text(thing, "name").lower() in lines}
     fits = {
@@ -90,7 +92,7 @@ def _path(view: View, written: str) -> str:
 
 
 def _fit(view: View, product: Thing, tiled: set[str], is_alone: bool) -> float:
-    """Around 1 for a product with the page's name, more with its address too, and below 0 for one in a tile."""
+    """How well a product matches the page: about 1 for its name, more with its URL too, below 0 if it is in a tile."""
     name = text(product, "name")
     fit = max((likeness(name, each) for each in (view.heading, *view.titles)), default=0)
     if len(name) > 5 and name.lower() in (view.top if is_alone else view.heading.lower()):
@@ -163,7 +165,7 @@ def _offers(view: View, offer: Thing, holder: Thing, product: Thing) -> list[Off
 
 
 def _is_current(specification: Thing) -> bool:
-    """Whether it is what anyone pays now, for the product itself."""
+    """Whether a price specification is the current price for everyone, and for the product itself."""
     return not (
         _NOT_CURRENT.match(term(text(specification, "priceType")))
         or "validForMemberTier" in specification

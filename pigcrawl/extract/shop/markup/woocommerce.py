@@ -1,4 +1,4 @@
-"""What the classes of WooCommerce's templates say of a product."""
+"""Reads a product from the CSS classes of WooCommerce's templates."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _STOCK_OF_PRODUCT = {"onbackorder": "BackOrder", "outofstock": "OutOfStock", "in
 
 
 def claim(view: View, shown: list[Price]) -> Claim | None:
-    """None unless this is WooCommerce's page of one product."""
+    """The claim from WooCommerce's template; None unless this is a WooCommerce product page."""
     tree = view.tree
     if not tree.css_first("body.single-product, div.type-product .product_title"):
         return None
@@ -41,7 +41,7 @@ def claim(view: View, shown: list[Price]) -> Claim | None:
     return Claim(
         "woocommerce",
         name=words(".product_title"),
-        # Without a number it says "N/A", in the shop's language.
+        # A product without a SKU shows "N/A", in the shop's language.
         sku="" if re.fullmatch(r"(?i)\w ?[/.] ?\w\.?", sku) else sku,
         brand=words('.product_meta a[href*="brand/"], .woocommerce-product-attributes-item[class*=brand] td'),
         images=view.resolve_all(box.node.attrs.sget("href") for box in images),
@@ -50,7 +50,7 @@ def claim(view: View, shown: list[Price]) -> Claim | None:
 
 
 def stand_in_sku(view: View) -> str:
-    """The number of the post, which the markup gives as the SKU of a product that has none; or empty."""
+    """The post id, which WooCommerce's markup gives as the SKU of a product that has none; or empty."""
     body, shown = view.tree.css_first("body.single-product"), view.tree.css_first(".product_meta .sku")
     number = re.search(r"\bpostid-(\d+)", body.attrs.sget("class")) if body else None
     return number[1] if number and not (shown and shown.text().strip() == number[1]) else ""
@@ -67,7 +67,7 @@ def _price(view: View, holders: list[Box], shown: list[Price]) -> Offer:
         found
         for holder in holders[:1]
         for found, box in view.sums
-        # What cannot be bought for nothing has its price on request.
+        # A price of zero with no buy button means "price on request".
         if holder.holds(box)
         and not box.is_struck
         and "screen reader" not in box.names
