@@ -9,20 +9,16 @@ from pigcrawl.extract.references import Locate, Reference, Role
 
 _ATTRIBUTE = re.compile(r'([A-Z0-9-]+)=(?:"([^"]*)"|([^,]*))')
 _NAMED = re.compile(r'(?<=[:, ]URI=")[^"]*')
-# These hold their own bytes, or name a key for a DRM system. A player would open any other, such as `file:`.
+# These URLs hold their own bytes, or name a DRM key. A player would open any other scheme, such as `file:`.
 _NEEDS_NO_COPY = re.compile(r"\s*(?:data|skd|urn):", re.I)
 
 Attributes = dict[str, str]
 
 
 def read_playlist(body: bytes, url: str) -> list[Reference]:
-    """What is needed to play the best rendition: its playlists, with sound and subtitles, or its segments and keys."""
-    tags: dict[str, list[Attributes]] = {
-        "#EXT-X-STREAM-INF": [],
-        "#EXT-X-MEDIA": [],
-        "#EXT-X-MAP": [],
-        "#EXT-X-KEY": [],
-    }
+    """The URLs needed to play the best rendition: its playlists, with audio and subtitles, or its segments and keys."""
+    names = ("#EXT-X-STREAM-INF", "#EXT-X-MEDIA", "#EXT-X-MAP", "#EXT-X-KEY")
+    tags: dict[str, list[Attributes]] = {name: [] for name in names}
     variants, renditions, maps, keys = tags.values()
     segments: list[Attributes] = []
     for line in _lines(body):
@@ -39,20 +35,20 @@ def read_playlist(body: bytes, url: str) -> list[Reference]:
         groups = {(kind, best[kind]) for kind in ("AUDIO", "SUBTITLES") if kind in best}
         parts = [best, *(each for each in renditions if (each.get("TYPE"), each.get("GROUP-ID")) in groups)]
     found = (urls.resolve(url, part["URI"]) for part in parts if part.get("URI"))
-    return [Reference(address, Role.SEGMENT) for address in dict.fromkeys(found) if address]
+    return [Reference(target, Role.SEGMENT) for target in dict.fromkeys(found) if target]
 
 
 def rewrite_playlist(body: bytes, url: str, locate: Locate) -> str:
-    """With every address pointing to its copy, and without the renditions and segments that need one and have none."""
+    """Point every URL to its local copy, and drop the renditions and segments that need a copy and have none."""
 
     def place(written: str) -> str | None:
         if _NEEDS_NO_COPY.match(written):
             return written
-        address = urls.resolve(url, written)
-        return locate(address, Role.SEGMENT) if address else None
+        target = urls.resolve(url, written)
+        return locate(target, Role.SEGMENT) if target else None
 
     kept: list[str] = []
-    # The tags that are about the next address alone.
+    # The tags that apply only to the next URL.
     heading: list[str] = []
     for line in _lines(body):
         if line.startswith(("#EXT-X-STREAM-INF:", "#EXTINF:", "#EXT-X-BYTERANGE:")):
@@ -72,5 +68,5 @@ def _lines(body: bytes) -> list[str]:
 
 
 def _amount(written: str) -> int:
-    """Bits a second, or the pixels of `1920x1080`."""
+    """A bandwidth as a number, or the pixel count of a resolution such as `1920x1080`."""
     return math.prod(map(int, re.findall(r"(?<![\d.])\d{1,12}", written) or ["0"]))

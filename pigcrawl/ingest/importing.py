@@ -1,21 +1,23 @@
-"""An import: one job, whose answers come from files."""
+"""Runs an import: one job whose responses come from WARC and WACZ files."""
 
 import shutil
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from pigcrawl import modes
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, inline_images, urls
+from pigcrawl.extract.document import Document, Reader, Source, reader_for
 from pigcrawl.extract.references import LINKED, Role
-from pigcrawl.ingest import containers, reading
-from pigcrawl.ingest.answers import Answer, answers
+from pigcrawl.extract.walls import soft_404
+from pigcrawl.ingest import containers
 from pigcrawl.ingest.containers import Damage
-from pigcrawl.ingest.ledger import Ledger
-from pigcrawl.ingest.reading import Reading, Task
+from pigcrawl.ingest.import_writer import ImportWriter
 from pigcrawl.ingest.records import records
+from pigcrawl.ingest.responses import ArchivedResponse, responses
 from pigcrawl.ingest.revisits import Originals
 from pigcrawl.items import Outcome, Type
 from pigcrawl.search.index import Index
@@ -29,14 +31,27 @@ from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
-#: Is told how many bytes have been read, of how many, and words for what has been kept.
+#: A callback that gets the bytes read so far, the total, and a summary of what has been kept.
 Progress = Callable[[int, int | None, str], None]
 
-_SECONDS, _MOST_NOTES = 15, 20
+# Processor time for one body, unless its reader asks for more.
+_SECONDS = 15
+_MOST_NOTES = 20
+
+
+class _Task(NamedTuple):
+    """A response on its way through a worker process."""
+
+    response: ArchivedResponse
+    #: None if the response has no body.
+    format: formats.Format | None = None
+    #: The arguments of `read_with_images`. None if the body is stored without being read.
+    call: tuple[Reader, Source] | None = None
+    seconds: float = 0
 
 
 def check(paths: Sequence[Path]) -> None:
-    """Raises PigcrawlError, before anything is written, for a file that is plainly no archive."""
+    """Raise PigcrawlError, before anything is written, if a file is clearly not an archive."""
     if not paths:
         raise ArgumentError("give a WARC or a WACZ to import")
     for path in paths:
@@ -50,16 +65,15 @@ def check(paths: Sequence[Path]) -> None:
 
 
 def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progress) -> jobs.Job:
-    """Importing a file again adds nothing, so an interrupted import is simply repeated."""
+    """Import the files as one job. Importing a file again adds nothing, so an interrupted import is simply repeated."""
     names = [path.name.encode(errors="replace").decode() for path in paths]
-    with storage_errors(catalog.home), closing(claims.JobClaim(catalog, jobs.IMPORT, names, {})) as claim:
+    with storage_errors(catalog.home), closing(claims.JobClaim(catalog, modes.IMPORT, names, {})) as claim:
         spool, status = vault.incoming / claim.key, "stopped"
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
             spool.mkdir(parents=True, exist_ok=True)
-            with Pool(reading.__name__, backlog=8) as pool:
-                ledger = Ledger(claim.catalog, vault, job.id)
-                status = _Import(catalog, vault, ledger, claim, spool).run(paths, pool, progress)
+            with Pool(inline_images.__name__, backlog=8) as pool:
+                status = _Import(catalog, vault, claim, job.id, spool).run(paths, pool, progress)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
             job = claim.finish(job, status, [])
@@ -69,133 +83,134 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
 
 
 class _Import:
-    def __init__(self, catalog: Catalog, vault: Vault, ledger: Ledger, claim: claims.JobClaim, spool: Path) -> None:
-        self._ledger, self._claim, self._spool = ledger, claim, spool
+    def __init__(self, catalog: Catalog, vault: Vault, claim: claims.JobClaim, job_id: int, spool: Path) -> None:
+        self._writer, self._claim, self._spool = ImportWriter(claim.catalog, vault, job_id), claim, spool
         self._room = Room(catalog.home, None)
-        self._originals = Originals(catalog, vault, ledger.job_id)
-        self._revisits: list[Answer] = []
+        self._originals = Originals(catalog, vault, job_id)
+        self._revisits: list[ArchivedResponse] = []
         self._damaged = 0
 
     def run(self, paths: Sequence[Path], pool: Pool, progress: Progress) -> str:
         """Returns the job's status."""
-        ledger = self._ledger
-        self._take(self._answers(paths, progress), pool)
-        # A revisit record may come before the one that it refers to.
+        writer = self._writer
+        self._take(self._responses(paths, progress), pool)
+        # Revisit records go last, because one may come before the record that it refers to.
         self._take(map(self._originals.complete, self._revisits), pool)
         if self._damaged > _MOST_NOTES:
-            ledger.notes.append(f"In all, {self._damaged:,} records are damaged.")
-        is_empty = not (
-            ledger.counts[Outcome.STORED] or ledger.counts[Outcome.UNCHANGED] or ledger.counts[Outcome.REDIRECTED]
-        )
-        ledger.notes += ["No record holds a page or a file."] * is_empty
+            writer.notes.append(f"In all, {self._damaged:,} records are damaged.")
+        is_empty = not any(writer.counts[each] for each in (Outcome.STORED, Outcome.UNCHANGED, Outcome.REDIRECTED))
+        writer.notes += ["No record holds a page or a file."] * is_empty
         is_stopped = self._claim.is_asked_to_stop()
-        ledger.settle_members(is_complete=not is_stopped)
-        ledger.commit()
+        writer.settle_sign_ins(is_complete=not is_stopped)
+        writer.commit()
         return "stopped" if is_stopped else "failed" if is_empty else "finished"
 
-    def _answers(self, paths: Sequence[Path], progress: Progress) -> Iterator[Answer]:
+    def _responses(self, paths: Sequence[Path], progress: Progress) -> Iterator[ArchivedResponse]:
         total, done = sum(path.stat().st_size for path in paths), 0
         for path in paths:
             name = path.name.encode(errors="replace").decode()
             with path.open("rb") as file:
-                for answer in answers(records(file, name, self._spool), self._spool, self._ledger.members.jar):
-                    progress(done + file.tell(), total, summary.kept(self._ledger.counts))
+                for response in responses(records(file, name, self._spool), self._spool, self._writer.sign_ins.origins):
+                    progress(done + file.tell(), total, summary.kept(self._writer.counts))
                     if self._claim.is_asked_to_stop():
                         return
-                    if isinstance(answer, Damage):
-                        self._report(answer._replace(place=answer.place or name))
-                    elif answer.refers_to:
-                        self._revisits.append(answer)
-                        if answer.rendered:
-                            answer.rendered.as_file()
+                    if isinstance(response, Damage):
+                        self._report(response._replace(place=response.place or name))
+                    elif response.refers_to:
+                        self._revisits.append(response)
+                        if response.rendered:
+                            response.rendered.as_file()
                     else:
-                        yield answer
+                        yield response
             done += path.stat().st_size
 
     def _report(self, damage: Damage) -> None:
         url = urls.resolve(damage.url, damage.url) if damage.url else None
         if url:
-            self._ledger.refuse(url, Outcome.FAILED, "damaged")
+            self._writer.refuse(url, Outcome.FAILED, "damaged")
         self._damaged += 1
         if self._damaged <= _MOST_NOTES:
-            self._ledger.notes.append(f"Damaged: {damage.place}{f', for {url}' if url else ''}: {damage.cause}.")
+            self._writer.notes.append(f"Damaged: {damage.place}{f', for {url}' if url else ''}: {damage.cause}.")
 
-    def _take(self, some: Iterable[Answer], pool: Pool) -> None:
-        ledger, waiting = self._ledger, deque[tuple[Answer, formats.Format | None]]()
-
-        def tasks() -> Iterator[Task | None]:
-            for answer in some:
-                format = formats.sniff(answer.body.head, answer.content_type) if answer.body else None
-                waiting.append((answer, format))
-                yield _task(answer, format) if format else None
-
-        for _, read in pool.each(reading.read, tasks(), seconds=_SECONDS):
-            answer, format = waiting.popleft()
-            if format and not answer.refusal:
-                answer.refusal = self._refusal(answer, format, read)
-            if answer.refusal:
-                ledger.refuse(answer.url, *answer.refusal, answer.status)
-                answer.discard()
+    def _take(self, some: Iterable[ArchivedResponse], pool: Pool) -> None:
+        writer, read = self._writer, inline_images.read_with_images
+        for task, result in pool.where_needed(read, map(_task, some), lambda t: t.call, seconds=lambda t: t.seconds):
+            response, format, call, _ = task
+            # A body that cannot be read, such as a damaged image, is still kept unless its reader is required.
+            document, images = result if isinstance(result, tuple) else (Document(), {})
+            error = result if isinstance(result, WorkerError) and call and call[0].is_required else None
+            if format and not response.refusal:
+                response.refusal = self._refusal(response, format, document, error)
+            if response.refusal:
+                writer.refuse(response.url, *response.refusal, response.status)
+                response.discard()
             elif format:
-                # A damaged picture is kept all the same.
-                self._keep(answer, format, Reading() if isinstance(read, WorkerError) else read)
+                self._keep(response, format, document)
+                self._keep_inline(response, document.page.inline if document.page else {}, images)
             else:
-                ledger.redirect(answer)
-            ledger.commit_if_full()
+                writer.redirect(response)
+            writer.commit_if_full()
             self._room.check()
-        ledger.commit()
+        writer.commit()
 
     def _refusal(
-        self, answer: Answer, format: formats.Format, read: Reading | WorkerError
+        self, response: ArchivedResponse, format: formats.Format, document: Document, error: WorkerError | None
     ) -> tuple[Outcome, str] | None:
-        """As in a crawl, an error in disguise must not take the place of a good copy."""
-        assert answer.body
-        ledger = self._ledger
-        if format.type != Type.PAGE and answer.body.size:
+        """Why the response is not kept, if so. As in a crawl, a disguised error page must not replace a good copy."""
+        assert response.body
+        writer, page = self._writer, document.page
+        if format.type != Type.PAGE and response.body.size and not error:
             return None
-        address = ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
-        if not answer.body.size:
-            return (Outcome.FAILED, "empty") if format.type == Type.PAGE or ledger.last_copy(address) else None
-        if answer.body.size > formats.PAGE_LIMIT:
+        address = self._address(response, format)
+        if not response.body.size:
+            return (Outcome.FAILED, "empty") if format.type == Type.PAGE or writer.last_copy(address) else None
+        if format.type == Type.PAGE and response.body.size > formats.PAGE_LIMIT:
             return Outcome.SKIPPED, "too_large"
-        if isinstance(read, WorkerError):
-            return Outcome.FAILED, read.reason
-        if read.is_missing:
+        if error:
+            return Outcome.FAILED, error.reason
+        if page and soft_404.is_missing(page, response.url):
             return Outcome.FAILED, "soft_404"
-        is_for_a_file = not address.roles & (Role.SEED | Role.LINK | Role.FRAME) or formats.type_by_name(address.url)
-        copy = ledger.last_copy(address) if is_for_a_file or read.is_shell else None
-        if is_for_a_file and (not address.roles & LINKED or (copy and copy.type != Type.PAGE) or not read.references):
+        wants_file = not address.roles & (Role.SEED | Role.LINK | Role.FRAME) or formats.type_by_name(address.url)
+        is_shell = page and page.is_shell
+        copy = writer.last_copy(address) if wants_file or is_shell else None
+        if wants_file and (not address.roles & LINKED or (copy and copy.type != Type.PAGE) or not document.references):
             return Outcome.FAILED, "wrong_type"
-        if read.is_shell and copy and copy.rendered and copy.sha256 != answer.body.sha256 and not answer.rendered:
+        if is_shell and copy and copy.rendered and copy.sha256 != response.body.sha256 and not response.rendered:
             return Outcome.FAILED, "render_failed"
         return None
 
-    def _keep(self, answer: Answer, format: formats.Format, read: Reading) -> None:
-        assert answer.body
-        address = self._ledger.address_of(answer.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+    def _address(self, response: ArchivedResponse, format: formats.Format) -> Address:
+        return self._writer.address_of(response.url, Role.SEED if format.type == Type.PAGE else Role.RESOURCE)
+
+    def _keep(self, response: ArchivedResponse, format: formats.Format, document: Document) -> None:
+        address = self._address(response, format)
         if _is_asset(address, format):
-            format, read = format._replace(type=Type.ASSET), replace(read, text={})
-        self._ledger.keep(answer, address, format, read)
-        self._originals.note(answer, address.url)
-        for url, (content, own) in read.inline.items():
-            if self._ledger.is_new(url):
-                body = Body(self._spool)
-                body.write(content)
-                picture = Answer(url, answer.seen, 200, [], body, signed_in=answer.signed_in, cookies=answer.cookies)
-                picture.copy_of = answer.copy_of
-                self._keep(picture, formats.sniff(body.head), own)
+            format, document = format._replace(type=Type.ASSET), replace(document, text={})
+        self._writer.keep(response, address, format, document)
+        self._originals.note(response, address.url)
+
+    def _keep_inline(self, page: ArchivedResponse, contents: dict[str, bytes], documents: dict[str, Document]) -> None:
+        for url, content in contents.items():
+            if self._writer.is_new(url):
+                (body := Body(self._spool)).write(content)
+                image = ArchivedResponse(url, page.seen, 200, [], body, signed_in=page.signed_in, cookies=page.cookies)
+                image.copy_of = page.copy_of
+                self._keep(image, formats.sniff(body.head), documents[url])
 
 
-def _task(answer: Answer, format: formats.Format) -> Task | None:
-    """None if there is nothing to read in it."""
-    body = (answer.rendered if format.type == Type.PAGE else None) or answer.body
-    is_style = format.mime == "text/css" or (urls.extension(answer.url) == "css" and format.mime.startswith("text/"))
-    is_text = format.type == Type.PAGE or (format.type == Type.FILE and format.mime.startswith("text/"))
-    is_read = body and body.size <= formats.PAGE_LIMIT and (is_text or is_style or format == formats.PLAYLIST)
-    if not body or not (is_read or format.type == Type.IMAGE):
-        return None
-    content_type = formats.RENDERED if body is answer.rendered else answer.content_type
-    return Task(answer.url, body.source(), content_type, format, is_style, bool(answer.cookies))
+def _task(response: ArchivedResponse) -> _Task:
+    if not response.body:
+        return _Task(response)
+    format = formats.sniff(response.body.head, response.content_type)
+    body = (response.rendered if format.type == Type.PAGE else None) or response.body
+    is_stylesheet = urls.extension(response.url) == "css" and format.mime.startswith("text/")
+    reader = reader_for(format, body.size, is_stylesheet=is_stylesheet)
+    # An import stores no feed entries. And a file that is only labelled as an HLS playlist has no segments.
+    if not reader or format.type == Type.FEED or (format.mime == formats.PLAYLIST.mime and format != formats.PLAYLIST):
+        return _Task(response, format)
+    content_type = formats.RENDERED if body is response.rendered else response.content_type
+    source = Source(response.url, body.source(), content_type, format, signed_in=bool(response.cookies))
+    return _Task(response, format, (reader, source), max(_SECONDS, reader.time_limit(body.size)))
 
 
 def _is_asset(address: Address, format: formats.Format) -> bool:

@@ -1,4 +1,4 @@
-"""All that a page says, less its menus and other furniture.
+"""Extracts all of a page's text except its menus and other boilerplate.
 
 An article extractor would drop too much to decide by: captions, lists, footnotes, a second section.
 """
@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.elements import Elements
 
-_FURNITURE = (
+_BOILERPLATE = (
     "nav, select, button, [role=navigation], [role=menu], [role=menubar], [role=search], [role=complementary],"
     "[role=banner], [role=contentinfo], :is(header, footer):not(article *, main *, section *, [role=main] *),"
     "aside:not([role=note], [role^=doc-], [class*=note], article *)"
@@ -20,29 +20,29 @@ _NAMED = re.compile(
     r"|bread-?crumbs?|masthead|widget-area|cookie-?(?:banner|notice|bar|consent)|related-?(?:posts|articles)|pagination)"
     r"(?![a-z])|(?P<menu>menu(?![a-z]))"
 )
-# Such a name describes the page's layout, or what the element holds besides.
-_OF_THE_LAYOUT = re.compile(r"(?:has|with|no|without|layout|page|content|wy)[-_].*(?:bar|nav.*|menu)$|.*content")
+# Class names such as `has-sidebar` describe the page's layout, or an element that holds content too.
+_LAYOUT_NAME = re.compile(r"(?:has|with|no|without|layout|page|content|wy)[-_].*(?:bar|nav.*|menu)$|.*content")
 _CONTENT = "main, [role=main], h1"
 _OPEN, _CLOSE = "\x03", "\x04"
 _LINK = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
 _MARKS = re.compile(f"[{_OPEN}{_CLOSE}]")
 _WORD = re.compile(r"[^\W_]+")
 _BETWEEN_LINKS = re.compile(rf"[|›»>·•→←]|: ?{_OPEN}")
-#: What a menu may have outside its links: words on a line, and characters for each link.
+#: The most text that a menu has outside its links: words per line, and characters per link.
 _LOOSE_WORDS, _LABEL = 4, 12
-#: Characters that make an element more than furniture.
+#: An element with this many characters of text may be content, even if it looks like boilerplate.
 _PROSE = 300
 
 
 def running_text(tree: LexborHTMLParser) -> str:
-    """This uses the tree up."""
+    """The page's text without boilerplate. This changes the tree, so it cannot be used again."""
     text.lay_out(Elements(tree))
     if not tree.body:
         return ""
     whole = text.prose_length(tree.body)
-    named = (node for node in tree.body.css("[id], [class]") if node.tag != "body" and _is_named_furniture(node))
-    for node in [*tree.css(_FURNITURE), *named]:
-        # A wrapper may be named for its side bar, and an element that is never closed holds the rest of the page.
+    named = (node for node in tree.body.css("[id], [class]") if node.tag != "body" and _is_named_boilerplate(node))
+    for node in [*tree.css(_BOILERPLATE), *named]:
+        # Keep what holds most of the text: a wrapper that is named for its sidebar, or an element that is never closed.
         is_most = node.tag not in ("footer", "aside") and text.prose_length(node) > max(_PROSE, 0.6 * whole)
         if node.tag == "header" and not is_most and not node.css_first("main, article"):
             node.insert_before(" ".join(heading.text() for heading in node.css("h1")))
@@ -53,16 +53,16 @@ def running_text(tree: LexborHTMLParser) -> str:
         if len(cell.css("a[href]")) > 1:
             text.set_apart(cell)
     for link in tree.css("a[href]:not(h1 *, :is(h2, h3, h4, h5, h6) [href^='#'])"):
-        # An old page opens a link and never closes it.
+        # A very long link is an `<a>` that an old page never closed.
         if len(link.text()) < _PROSE:
             link.insert_before(_OPEN)
             link.insert_after(_CLOSE)
-    return "\n".join(_MARKS.sub("", line) for line in _lines(text.page_text(tree)) if not _is_of_a_menu(line))
+    return "\n".join(_MARKS.sub("", line) for line in _lines(text.page_text(tree)) if not _is_menu_line(line))
 
 
-def _is_named_furniture(node: LexborNode) -> bool:
+def _is_named_boilerplate(node: LexborNode) -> bool:
     names = f"{node.attrs.sget('id')} {node.attrs.sget('class')}".lower().split()
-    found = [match for name in names if (match := _NAMED.search(name)) and not _OF_THE_LAYOUT.match(name)]
+    found = [match for name in names if (match := _NAMED.search(name)) and not _LAYOUT_NAME.match(name)]
     # A restaurant's menu is its content, and a heading may have an id that is made of its words.
     if not found or node.tag in ("section", "article", "dt", "span", "a", "p") or (node.tag or "").startswith("h"):
         return False
@@ -70,7 +70,7 @@ def _is_named_furniture(node: LexborNode) -> bool:
 
 
 def _lines(marked: str) -> list[str]:
-    """A link around several blocks is closed and opened again at each."""
+    """Split the text into lines. A link that spans several lines is closed and reopened on each."""
     lines, is_open = [], False
     for line in marked.splitlines():
         line = _OPEN * is_open + line
@@ -79,7 +79,7 @@ def _lines(marked: str) -> list[str]:
     return lines
 
 
-def _is_of_a_menu(line: str) -> bool:
+def _is_menu_line(line: str) -> bool:
     if _OPEN not in line:
         return False
     loose = len(_WORD.findall(_LINK.sub(" ", line)))

@@ -1,4 +1,4 @@
-"""What a feed or a sitemap lists, and reading XML as sites really write it."""
+"""The types for feeds and sitemaps, and repairs for the broken XML that sites serve."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,30 +20,32 @@ _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w+;)|#(\d{1,7});|#x([
 
 @dataclass(slots=True)
 class FeedItem:
-    """One entry. Its dates are in UTC, as ISO 8601."""
+    """One entry of a feed or a sitemap. Its dates are in UTC, as ISO 8601."""
 
     url: str | None
-    #: What tells it from the others, where it has no address.
+    #: Identifies an entry that has no URL.
     id: str = field(default="", kw_only=True)
     title: str = ""
     author: str = ""
     published: str = ""
     updated: str = ""
-    #: Its own text, where the feed has that.
+    #: The entry's text, if the feed includes it.
     text: str = ""
     media: list[tuple[Reference, Context]] = field(default_factory=list)
 
 
 @dataclass
 class Feed:
+    """A parsed feed or sitemap."""
+
     kind: Literal["feed", "sitemap"]
     title: str = ""
     entries: list[FeedItem] = field(default_factory=list)
-    #: The sitemaps of an index.
+    #: For a sitemap index: the URLs of its sitemaps.
     parts: list[str] = field(default_factory=list)
 
 
-def mended_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
+def repaired_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
     """The name of a feed's or a sitemap's root element, and the document from there on; None if it has no such root.
 
     The document is in UTF-8, with stray `&` and HTML's entities put right.
@@ -53,10 +55,10 @@ def mended_xml(body: bytes, content_type: str) -> tuple[str, bytes] | None:
     start = next((found for found in _START.finditer(written) if found.lastgroup), None)
     if not start or start["page"]:
         return None
-    return start["root"], _AMPERSAND.sub(_mend, written[start.start() :]).strip().encode()
+    return start["root"], _AMPERSAND.sub(_repair, written[start.start() :]).strip().encode()
 
 
-def _mend(found: re.Match[str]) -> str:
+def _repair(found: re.Match[str]) -> str:
     if found[0].startswith("<"):
         return found[0]
     if found[1] in html5:
@@ -67,8 +69,8 @@ def _mend(found: re.Match[str]) -> str:
     return "&amp;" + found[0][1:]
 
 
-def moment(written: object) -> str:
-    """An ISO 8601 date in UTC; empty if `written` is none."""
+def iso_date(written: object) -> str:
+    """A date as ISO 8601 in UTC; empty if `written` is not a valid date."""
     try:
         parsed = datetime.fromisoformat(str(written).strip())
         return (parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)).isoformat(timespec="seconds")

@@ -1,4 +1,4 @@
-"""Sitemaps: lists of pages with their pictures and videos, indexes of sitemaps, and plain text."""
+"""Parses sitemaps: XML with its images and videos, sitemap indexes, and plain text."""
 
 import io
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import suppress
 from lxml import etree
 
 from pigcrawl.extract import urls
-from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, moment
+from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, iso_date
 from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Context
@@ -17,7 +17,7 @@ _FILES = {"loc": Role.IMAGE, "thumbnail_loc": Role.IMAGE, "content_loc": Role.VI
 
 
 def read_sitemap(xml: bytes, url: str) -> Feed:
-    listing = Feed("sitemap")
+    feed = Feed("sitemap")
     elements = etree.iterparse(
         io.BytesIO(xml),
         tag=("{*}url", "{*}sitemap"),
@@ -31,17 +31,17 @@ def read_sitemap(xml: bytes, url: str) -> Feed:
             fields = _fields(element)
             target = urls.resolve(url, fields["loc"]) if fields.get("loc") else None
             if target and _name(element) == "sitemap":
-                listing.parts.append(target)
+                feed.parts.append(target)
             elif target:
-                listing.entries.append(
-                    FeedItem(target, updated=moment(fields.get("lastmod")), media=[*_media(element, url)])
+                feed.entries.append(
+                    FeedItem(target, updated=iso_date(fields.get("lastmod")), media=[*_media(element, url)])
                 )
             element.clear()
-    return listing
+    return feed
 
 
 def read_lines(body: bytes, content_type: str) -> Feed | None:
-    """A sitemap with an address on each line; None if the text is something else."""
+    """A sitemap with a URL on each line; None if the text is something else."""
     lines = [line for line in map(str.strip, text.decode(body, content_type)[1].splitlines()) if line]
     found = [url for line in lines if (url := urls.resolve(line, line))]
     return Feed("sitemap", entries=list(map(FeedItem, found))) if 2 * len(found) > len(lines) else None
@@ -61,5 +61,5 @@ def _fields(element: etree._Element) -> dict[str, str]:
 
 
 def _name(element: etree._Element) -> str:
-    """Without its namespace, or a prefix that the site forgot to declare."""
+    """The element's tag without its namespace, or without a prefix that the site forgot to declare."""
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]

@@ -1,4 +1,4 @@
-"""The page's own product among its schema.org things."""
+"""Finds the page's own product among its schema.org things."""
 
 import re
 from collections.abc import Iterator
@@ -12,29 +12,31 @@ from pigcrawl.extract.shop.claims import Claim, Offer
 from pigcrawl.extract.shop.view import View, likeness, share
 
 _PRODUCTS = ("Product", "ProductGroup", "ProductModel", "IndividualProduct", "SomeProducts", "Vehicle", "Car")
-# These are products where they are for sale.
-_WARES = ("Book", "SoftwareApplication", "VideoGame", "MusicAlbum", "Movie", "Course")
-# What these hold is there for the sake of something else.
+# These types count as products if they have offers.
+_SELLABLE = ("Book", "SoftwareApplication", "VideoGame", "MusicAlbum", "Movie", "Course")
+# These properties hold other products than the page's own.
 _OTHERS = ("itemListElement", "isRelatedTo", "isSimilarTo", "isAccessoryOrSparePartFor", "isConsumableFor", "mentions")
 _NOT_CURRENT = re.compile("(?i)list|strikethrough|msrp|srp|regular|invoice|minimumadvertised")
-# An address, or what a template left unfilled.
+# A URL, or a placeholder that a template left unfilled.
 _NO_VALUE = re.compile(r"(?i)https?://|\{\{|\$\{|\$[a-z]|(?:null|undefined|n/a)$")
 _MOST_VARIANTS = 500
 _MOST_PRICES = 5
 
 
-class Marked(NamedTuple):
+class MarkedProduct(NamedTuple):
+    """The product that a page's schema.org markup describes."""
+
     #: What JSON-LD and microdata say of the one product that the page may be about.
     claims: list[Claim]
-    #: That product has the page's name or address.
+    #: The product's name or URL matches the page's.
     fits: bool = False
     #: How many other products are marked up.
     others: int = 0
-    #: It has only a range of prices and no number: the way that listings pose as products for search engines.
+    #: The product has only a price range and no SKU. That is how category pages pose as products for search engines.
     is_vague: bool = False
 
 
-def marked_product(view: View, outermost: list[Thing]) -> Marked:
+def marked_product(view: View, outermost: list[Thing]) -> MarkedProduct:
     every = list(walk(outermost))
     for thing in every:
         # An offer may hold its product, instead of the other way round.
@@ -48,7 +50,7 @@ def marked_product(view: View, outermost: list[Thing]) -> Marked:
     names = {text(thing, "name") for thing in products}
     tiled = {_path(view, tile.target) for tile in view.tiles}
     if len(names) > 1:
-        # In a listing, one product's name may well be like the heading.
+        # On a category page, one product's name may well resemble the heading.
         lines = _lines_of_tiles(view) - {view.heading.lower()}
         listed |= {id(thing) for thing in products if text(thing, "name").lower() in lines}
     fits = {
@@ -62,21 +64,21 @@ def marked_product(view: View, outermost: list[Thing]) -> Marked:
     loose = [each for each in loose if is_a(each, "Offer", "AggregateOffer") and "itemOffered" not in each]
     alone = [_claim(view, [{"offers": loose, "@syntax": loose[0]["@syntax"]}])] if len(loose) == 1 else []
     if best is None:
-        return Marked(alone)
+        return MarkedProduct(alone)
     fit, name = fits[id(best)], text(best, "name")
     if fit < 0.6 and (fit < 0 or len(names - {""}) > 1 or (not name and len(products) > 2)):
-        return Marked([], others=max(len(names), len(products) // 2))
+        return MarkedProduct([], others=max(len(names), len(products) // 2))
     same = [thing for thing in products if thing is best or _is_same(thing, best, fits[id(thing)], fit, len(products))]
     same.sort(key=lambda thing: -fits[id(thing)])
     groups = ([thing for thing in same if thing["@syntax"] == syntax] for syntax in (JSON_LD, MICRODATA))
     offers = parts(best, "offers")
     is_vague = bool(offers) and all(is_a(each, "AggregateOffer") for each in offers) and not text(best, "sku", "mpn")
     own = [_claim(view, group) for group in groups if group]
-    return Marked(own + alone, fit >= 0.6, len(names) - 1, is_vague)
+    return MarkedProduct(own + alone, fit >= 0.6, len(names) - 1, is_vague)
 
 
 def _is_product(thing: Thing) -> bool:
-    return is_a(thing, *_PRODUCTS) or ("offers" in thing and is_a(thing, *_WARES))
+    return is_a(thing, *_PRODUCTS) or ("offers" in thing and is_a(thing, *_SELLABLE))
 
 
 def _lines_of_tiles(view: View) -> set[str]:
@@ -90,7 +92,7 @@ def _path(view: View, written: str) -> str:
 
 
 def _fit(view: View, product: Thing, tiled: set[str], is_alone: bool) -> float:
-    """Around 1 for a product with the page's name, more with its address too, and below 0 for one in a tile."""
+    """How well a product matches the page: about 1 for its name, more with its URL too, below 0 if it is in a tile."""
     name = text(product, "name")
     fit = max((likeness(name, each) for each in (view.heading, *view.titles)), default=0)
     if len(name) > 5 and name.lower() in (view.top if is_alone else view.heading.lower()):
@@ -118,14 +120,14 @@ def _claim(view: View, same: list[Thing]) -> Claim:
     same = same[:_MOST_VARIANTS]
     variants = [each for thing in same for each in parts(thing, "hasVariant")][:_MOST_VARIANTS]
     family = [*same, *variants, *parts(same[0], "isVariantOf")]
-    pictures = next((found for thing in family if (found := view.addresses(_pictures(thing)))), [])
+    images = next((found for thing in family if (found := view.resolve_all(_images(thing)))), [])
     stated = islice(_stated_offers([*same, *variants]), 2 * _MOST_VARIANTS)
     return Claim(
         same[0]["@syntax"],
         name=_first(family, "name"),
         sku=_first(same, "sku", "productGroupID") or _first(same, "productID").removeprefix("sku:"),
         brand=_first(family, "brand", "manufacturer"),
-        images=pictures,
+        images=images,
         offers=[offer for each in stated for offer in _offers(view, *each)],
     )
 
@@ -135,7 +137,7 @@ def _first(things: list[Thing], *names: str) -> str:
     return next((each for each in said if each and not _NO_VALUE.match(each)), "")
 
 
-def _pictures(product: Thing) -> Iterator[str]:
+def _images(product: Thing) -> Iterator[str]:
     for value in product.get("image", ()):
         yield (
             value if isinstance(value, str) else text(value, "contentUrl", "url") or value.get("@id", "").split("#")[0]
@@ -156,14 +158,14 @@ def _offers(view: View, offer: Thing, holder: Thing, product: Thing) -> list[Off
     currency = _first([offer, *terms, holder], "priceCurrency", "pricecurrency", "currency")
     stock = text(offer, "availability") or text(holder, "availability")
     sku = _first([offer, product], "sku")
-    url = "".join(view.addresses([text(offer, "url") or text(product, "url")]))
+    url = "".join(view.resolve_all([text(offer, "url") or text(product, "url")]))
     prices = [value for value in offer.get("price", [])[:_MOST_PRICES] if isinstance(value, str)]
     prices = prices or [_first(terms, "price", "minPrice") or text(offer, "lowPrice", "lowprice")]
     return [claims.offer(price, currency, stock, sku, url) for price in prices if price or stock]
 
 
 def _is_current(specification: Thing) -> bool:
-    """Whether it is what anyone pays now, for the product itself."""
+    """Whether a price specification is the current price for everyone, and for the product itself."""
     return not (
         _NOT_CURRENT.match(term(text(specification, "priceType")))
         or "validForMemberTier" in specification

@@ -1,0 +1,134 @@
+"""Turns a WARC's records into responses, in the form that a crawl would have received them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pigcrawl.extract import urls
+from pigcrawl.extract.http import headers
+from pigcrawl.extract.http.warcs import SIGNED_IN_FIELD
+from pigcrawl.extract.urls import identity
+from pigcrawl.ingest.bodies import RefusalError, unpacked
+from pigcrawl.ingest.containers import Damage
+from pigcrawl.ingest.cookies import CookieOrigins, Cookies, has_password, sent_with
+from pigcrawl.ingest.exchanges import Exchange, exchanges
+from pigcrawl.ingest.records import WarcRecord
+from pigcrawl.items import Outcome
+from pigcrawl.store.catalog.catalog import now
+from pigcrawl.store.vault.body import Body
+
+
+@dataclass
+class ArchivedResponse:
+    """One response from an archive: a body, a redirect, a revisit, or a reason to keep nothing."""
+
+    url: str
+    seen: datetime
+    status: int
+    headers: headers.Stored
+    body: Body | None = None
+    rendered: Body | None = None
+    location: str | None = None
+    #: The outcome and the reason, if there is nothing to keep.
+    refusal: tuple[Outcome, str] | None = None
+    #: The digest that its record gives for the payload.
+    digest: str = ""
+    #: For a revisit record, which has no body: the URL of the original record, and its time if that is given.
+    refers_to: tuple[str, datetime | None] | None = None
+    signed_in: bool = False
+    #: The request's cookies, which may or may not be a signed-in user's. They are never stored.
+    cookies: Cookies = frozenset()
+    #: The request is in the archive, and had neither such cookies nor a password.
+    is_anonymous: bool = False
+    #: For a revisit record: the URL of the capture that has its bytes, if that capture may turn out to be private.
+    copy_of: str | None = None
+
+    @property
+    def content_type(self) -> str:
+        return dict(self.headers).get("Content-Type", "")
+
+    def discard(self) -> None:
+        for body in filter(None, (self.body, self.rendered)):
+            body.discard()
+
+
+def responses(
+    records: Iterable[WarcRecord | Damage], spool: Path, origins: CookieOrigins
+) -> Iterator[ArchivedResponse | Damage]:
+    """Yield the response to each GET, and each piece of damage. Every request is noted in `origins`."""
+    for exchange in exchanges(records):
+        yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool, origins)
+
+
+def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Iterator[ArchivedResponse | Damage]:
+    record, request = exchange.get("response"), exchange.get("request")
+    first = next(iter(exchange.values()))
+    url = urls.resolve(target := (record or first).target, target)
+    seen = _parse_date((record or first).fields.get_header("WARC-Date"))
+    if request:
+        request.body.discard()
+        request = request if request.http else None
+    if request and url:
+        origins.note(url, seen or now(), request, record)
+    # The response to a POST is not the content of its URL.
+    if not (record and url) or (request and request.http.protocol.upper() != "GET"):
+        for each in exchange.values():
+            each.body.discard()
+        return
+    pairs = record.http.headers if record.http else [("Content-Type", record.fields.get_header("Content-Type", ""))]
+    status = record.http.get_statuscode() if record.http else "200" * (record.type != "response")
+    if not (seen and re.fullmatch("[1-5][0-9][0-9]", status)):
+        record.body.discard()
+        yield Damage("", "it has no proper date or status", record.target)
+        return
+    pairs = [] if record.type == "revisit" and not record.http else pairs
+    stored = headers.stored(((name.title(), value.encode().decode("latin-1")) for name, value in pairs), url)
+    response = ArchivedResponse(identity.without_session(url), min(seen, now()), int(status), stored)
+    response.digest = record.fields.get_header("WARC-Payload-Digest", "")
+    response.rendered = exchange["rendered"].body if "rendered" in exchange else None
+    response.signed_in = bool(has_password(request or record) or record.fields.get_header(SIGNED_IN_FIELD))
+    response.cookies = sent_with(request) if request else frozenset()
+    response.is_anonymous = bool(request and not (response.cookies or response.signed_in))
+    try:
+        _fill(response, record, spool)
+    except RefusalError as refusal:
+        response.refusal = refusal.args
+    if response.body is not record.body:
+        record.body.discard()
+    yield response
+
+
+def _fill(response: ArchivedResponse, record: WarcRecord, spool: Path) -> None:
+    sent = dict(response.headers)
+    if response.status in headers.REDIRECTS and "Location" in sent:
+        target = urls.resolve(response.url, record.http.get_header("Location"))
+        response.location = target and identity.clean(target, response.url).url
+        if response.location in (None, response.url):
+            raise RefusalError(Outcome.FAILED, "redirect_loop" if target else "bad_redirect")
+        return
+    whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", sent.get("Content-Range", ""))
+    if response.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2])):
+        raise RefusalError(Outcome.FAILED, "cut_off")
+    if response.status not in (*headers.SUCCESS, 206, 304):
+        raise RefusalError(Outcome.FAILED, f"http_{response.status}")
+    if record.type == "revisit" or response.status == 304:
+        named = record.fields.get_header("WARC-Refers-To-Target-URI", "").strip("<>")
+        then = _parse_date(record.fields.get_header("WARC-Refers-To-Date"))
+        response.refers_to = identity.without_session(urls.resolve(named, named) or response.url), then
+        if response.status == 304 or "server-not-modified" in record.fields.get_header("WARC-Profile", ""):
+            response.digest = ""
+    elif record.fields.get_header("WARC-Truncated") or record.fields.get_header("WARC-Segment-Number"):
+        raise RefusalError(Outcome.FAILED, "cut_off")
+    else:
+        response.body = unpacked(record.body, response.headers, response.url, spool)
+    response.status = response.status if response.status in headers.SUCCESS else 200
+
+
+def _parse_date(written: str | None) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(written or "")
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,96 @@
+"""Decides which of an archive's captures were made while signed in. When in doubt, a capture counts as signed in.
+
+Every response to a request with cookies is stored as signed in, and the mark is removed when the import ends. So an
+import that is cut short errs on the safe side.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from pigcrawl.extract.html.account import SignInState
+from pigcrawl.extract.html.page import Page
+from pigcrawl.extract.http.headers import Stored
+from pigcrawl.ingest.cookies import CookieOrigins, Cookies
+from pigcrawl.ingest.responses import ArchivedResponse
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.writing import imports
+
+# `private="Set-Cookie"` is about that header alone.
+_IS_PRIVATE = {
+    "Cache-Control": re.compile(r"\b(?:private(?!\s*=)|no-store)\b", re.I),
+    "Vary": re.compile(r"(?<![\w-])cookie\b", re.I),
+}
+
+#: A response's URL, and the URLs of the files and frames that it embeds or leads to.
+_Use = tuple[str, tuple[str, ...]]
+
+
+class SignInTracker:
+    """The evidence, gathered during one import, on which captures were made while signed in."""
+
+    def __init__(self) -> None:
+        self.origins = CookieOrigins()
+        self._by_cookies: dict[Cookies, list[_Use]] = defaultdict(list)
+        self._signed_in: list[_Use] = []
+        #: The cookies whose page offered to sign out, and the cookies whose response was marked as private.
+        self._signed_in_cookies: set[str] = set()
+        self._private_cookies: set[str] = set()
+        #: Maps a URL to the URLs of its revisit records, which are as private as it is.
+        self._copies: dict[str, list[str]] = defaultdict(list)
+
+    def note(self, response: ArchivedResponse, url: str, parts: Iterable[str], page: Page | None = None) -> None:
+        (self._signed_in if response.signed_in else self._by_cookies[response.cookies]).append((url, tuple(parts)))
+        if response.copy_of:
+            self._copies[response.copy_of].append(url)
+        if page and page.look == SignInState.SIGNED_IN:
+            self._signed_in_cookies |= response.cookies
+        elif response.cookies and _is_private(response.headers):
+            self._private_cookies |= response.cookies
+
+    def settle(self, catalog: Catalog, job_id: int, pages: Collection[str], *, is_complete: bool) -> int:
+        """Mark the job's captures, and return how many of its URLs are signed in. `pages` never inherit the mark."""
+        private, marked, parts = self._classify(pages)
+        public, anonymous = set[str](), set[str]()
+        if is_complete:
+            public = marked - private
+            # An earlier job may have got these while signed in. Now an anonymous visitor has got them too.
+            anonymous = {url for url, _ in self._by_cookies[frozenset()]} - marked - private - parts
+        return imports.mark_signed_in(catalog, job_id, public=public, anonymous=anonymous, private=parts)
+
+    def _classify(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
+        """Three sets of URLs: with a private response; marked provisionally; and used only by private responses."""
+        # Many sites mark everything as private, even for an anonymous visitor who has just been given a cookie.
+        secret = self._signed_in_cookies | (self._private_cookies - self.origins.anonymous())
+        closed, others = list(self._signed_in), list[_Use]()
+        for cookies, some in self._by_cookies.items():
+            (others if cookies.isdisjoint(secret) else closed).extend(some)
+        private = {url for url, _ in closed}
+        copies = {copy for url in private for copy in self._copies.get(url, ())}
+        marked = {url for cookies, some in self._by_cookies.items() if cookies for url, _ in some}
+        marked |= {copy for some in self._copies.values() for copy in some}
+        if not closed:
+            return set(), marked, set()
+        # A private photo may come from a host that gets no cookie. The logo stays public, as public pages use it too.
+        uses: dict[str, tuple[str, ...]] = defaultdict(tuple)
+        for url, parts in others:
+            if url in copies:
+                closed.append((url, parts))
+            else:
+                uses[url] += parts
+        used = set(_reached((part for _, parts in closed for part in parts), uses, pages))
+        used -= set(_reached((part for url in uses.keys() - used for part in uses[url]), uses, pages))
+        return private | copies, marked, used
+
+
+def _reached(first: Iterable[str], uses: dict[str, tuple[str, ...]], pages: Collection[str]) -> Iterator[str]:
+    waiting, seen = list(set(first)), set[str]()
+    while waiting:
+        if (url := waiting.pop()) not in seen and url not in pages:
+            seen.add(url)
+            waiting += uses.get(url, ())
+            yield url
+
+
+def _is_private(headers: Stored) -> bool:
+    return any(name in _IS_PRIVATE and _IS_PRIVATE[name].search(value) for name, value in headers)
