@@ -12,15 +12,19 @@ from pigcrawl.export import git, mirror, output, warc
 from pigcrawl.export.archive import writing
 from pigcrawl.export.books import epub, markdown
 from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
-from pigcrawl.export.planning import folders, holdings, needs, selecting
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_WHOLE, Plan
+from pigcrawl.export.selection import references
+from pigcrawl.export.selection.from_collection import Selection
+from pigcrawl.export.selection.from_mirror import fill_from_mirror
 from pigcrawl.export.wacz import writing as wacz
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
+from pigcrawl.search.index import Index
 from pigcrawl.search.query.filters import site_name
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import absences
 from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.exports.site_queries import Captures
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
@@ -54,7 +58,7 @@ def from_mirror(order: Order, progress: Progress) -> Exported:
     assert order.from_mirror
     _check_beside(order, order.from_mirror, "the mirror")
     with output.errors(order.path), _bench(order, progress) as new_work, closing((work := new_work()).plan):
-        folders.fill(work.plan, order.from_mirror)
+        fill_from_mirror(work.plan, order.from_mirror)
         _write_book(work, made := work.scratch / "made")
         output.publish(made, order.path, force=order.force)
         return _outcome(order.path, [work])
@@ -64,12 +68,12 @@ def from_collection(
     catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str], progress: Progress
 ) -> Exported:
     _check_beside(order, catalog.home.root, "the collection")
-    if order.job is not None and (job := jobs.find(catalog, order.job)).mode == "repo":
+    if order.job is not None and (job := jobs.find(catalog, order.job)).traits.has_repositories:
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
-    matches = holdings.matches(catalog, order.query)
+    matches = None if order.query is None else Index(catalog).matching_urls(order.query)
     with catalog.reading() as connection, vault.keeping():
         source = Source(connection, vault, order.with_signed_in is True, secrets)
-        chosen = _chosen_sites(order, holdings.sites(connection, order.job))
+        chosen = _chosen_sites(order, Captures(connection, order.job).sites())
         groups: list[_Sites] = [(site,) for site in chosen] if order.kind == "git" else [tuple(chosen)]
         with output.errors(order.path), _bench(order, progress) as new_work:
             works, withheld = _select(new_work, source, groups, matches)
@@ -95,7 +99,7 @@ def _select(
     works, withheld = {}, set[str]()
     for sites in groups:
         with closing((work := new_work()).plan):
-            (selection := selecting.Selection(work, source, sites, matches)).make()
+            (selection := Selection(work, source, sites, matches)).make()
             withheld |= selection.withheld
             if work.plan.count(IS_OWN_PAGE if work.order.kind in BOOKS or selection.withheld else IS_WHOLE):
                 works[sites] = work
@@ -107,7 +111,7 @@ def _outcome(path: Path, works: Iterable[Work]) -> Exported:
     for work in works:
         with closing(work.plan):
             done.pages += work.plan.count(IS_OWN_PAGE)
-            done.files += 0 if work.order.kind in BOOKS else work.plan.count(IS_WHOLE, ~IS_OWN_PAGE)
+            done.files += 0 if work.order.kind in BOOKS else work.plan.count(IS_WHOLE, f"NOT {IS_OWN_PAGE}")
             done.failed |= work.failures()
     return done
 
@@ -190,7 +194,7 @@ def _bench(order: Order, progress: Progress) -> Iterator[Callable[[], Work]]:
     backlog = 1 if order.kind == "pdf" else 8
     with (
         output.workshop(order.path / "export" if is_inside else order.path) as scratch,
-        Pool(needs.__name__, backlog=backlog) as pool,
+        Pool(references.__name__, backlog=backlog) as pool,
     ):
 
         def new_work() -> Work:

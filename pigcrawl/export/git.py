@@ -11,7 +11,7 @@ from pathlib import Path
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export import offline, output
 from pigcrawl.export.output import put
-from pigcrawl.export.planning import holdings, names
+from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_WHOLE, Planned
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
@@ -87,7 +87,7 @@ def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
         stem, dot, extension = item.name.rpartition(".")
         if item.type == Type.PAGE or not filecmp.cmp(item.path or "", trees / item.name, shallow=False):
             put(trees, stem + names.ORIGINAL + dot + extension, Path(item.path or ""))
-    for page, path in holdings.screenshots(work, source):
+    for page, path in work.screenshots(source):
         put(trees, names.beside(page, "screenshots", ".png"), path)
 
 

@@ -4,8 +4,6 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from sqlalchemy import ColumnElement
-
 from pigcrawl.export import offline, sitemap
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST, put
 from pigcrawl.export.planning import names
@@ -21,10 +19,10 @@ def write(work: Work, folder: Path) -> None:
     for name, content in sitemap.sheets(work):
         put(folder, name, content)
     _manifest(work, folder / MANIFEST, "pages", "localHtmlPath", IS_PAGE)
-    _manifest(work, folder / ASSET_MANIFEST, "assets", "localPath", ~IS_PAGE)
+    _manifest(work, folder / ASSET_MANIFEST, "assets", "localPath", f"NOT {IS_PAGE}")
 
 
-def _manifest(work: Work, path: Path, list_name: str, path_name: str, condition: ColumnElement[bool]) -> None:
+def _manifest(work: Work, path: Path, list_name: str, path_name: str, condition: str) -> None:
     """Written a row at a time, however many there are."""
     counts = Counter({"total": 0, "ok": 0, "failed": 0})
     with path.open("w") as file:

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import IS_WHOLE, Planned, items, look_up
+from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, Planned, look_up
 from pigcrawl.export.work import Work
 from pigcrawl.extract import css, formats, playlists
 from pigcrawl.extract.html import text
@@ -15,9 +15,7 @@ from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.workers.processes import WorkerError
 
-IS_REWRITTEN = (
-    (items.c.type == Type.PAGE) | items.c.is_style | items.c.mime.in_([formats.PLAYLIST.mime, formats.SVG.mime])
-)
+IS_REWRITTEN = f"({IS_PAGE} OR is_style OR mime IN ('{formats.PLAYLIST.mime}', '{formats.SVG.mime}'))"
 
 
 def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
@@ -31,7 +29,7 @@ def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
                 item.type == Type.PAGE
             )
         yield item, content
-    for item in work.each("copying", IS_WHOLE, ~IS_REWRITTEN):
+    for item in work.each("copying", IS_WHOLE, f"NOT {IS_REWRITTEN}"):
         yield item, Path(item.path or "")
 
 

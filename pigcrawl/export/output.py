@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy.exc import DBAPIError
-
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store import locks
 from pigcrawl.store.vault.vault import sync_disk
@@ -99,5 +97,5 @@ def errors(path: Path) -> Iterator[None]:
         is_gone = error.errno == errno.ENOENT and "vault" in Path(error.filename or "").parts
         cause = "a stored file was deleted meanwhile" if is_gone else error.strerror or error
         raise StorageError(f"cannot write {path}: {cause}") from error
-    except (sqlite3.Error, DBAPIError) as error:
-        raise StorageError(f"cannot write {path}: {getattr(error, 'orig', error)}") from error
+    except sqlite3.Error as error:
+        raise StorageError(f"cannot write {path}: {error}") from error

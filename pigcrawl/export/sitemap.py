@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from urllib.parse import unquote
 
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned, items
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned
 from pigcrawl.export.work import Work
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
@@ -23,11 +23,11 @@ def sheets(
     """`index.html`, and more such files for a large site. `screenshots` are the addresses that have one."""
     plan, title, front = work.plan, work.title(), work.front_page()
     # A query may have found nothing but pictures.
-    is_listed = IS_OWN_PAGE | (IS_WHOLE & (items.c.type == Type.FILE)) if front else IS_WHOLE
+    is_listed = f"{IS_OWN_PAGE} OR ({IS_WHOLE} AND type = '{Type.FILE}')" if front else IS_WHOLE
     listed, count = plan.each(is_listed, by="alias"), math.ceil(plan.count(is_listed) / _ON_ONE) or 1
     files = ["index.html", *(f"index-{number}.html" for number in range(2, count + 1))]
-    facts = [counted(plan.count(IS_OWN_PAGE), "page"), counted(plan.count(IS_WHOLE, ~IS_PAGE), "other file")]
-    facts.append("captured " + " to ".join(dict.fromkeys(f"{day:%Y-%m-%d}" for day in work.period())))
+    facts = [counted(plan.count(IS_OWN_PAGE), "page"), counted(plan.count(IS_WHOLE, f"NOT {IS_PAGE}"), "other file")]
+    facts.append("captured " + " to ".join(dict.fromkeys(f"{day:%Y-%m-%d}" for day in plan.period())))
     head = f"{SEARCH_BOX}<h1>{escape(title)}</h1><p class=quiet>{' · '.join(facts)}</p>"
     head += f"<p><a class=button href={_href(front.name)}>Open the front page</a></p>" if front else ""
     for file in files:

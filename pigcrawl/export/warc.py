@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from http import HTTPStatus
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
-from sqlalchemy import Row
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from pigcrawl import __version__
-from pigcrawl.export.planning import holdings
-from pigcrawl.export.planning.plan import Planned, items
+from pigcrawl.export.planning.plan import Planned
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats
 from pigcrawl.extract.html import inline
@@ -22,6 +20,7 @@ from pigcrawl.extract.http import unpacking
 from pigcrawl.extract.http.headers import REDIRECTS, SUCCESS
 from pigcrawl.extract.http.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD, SPELLING_FIELD
 from pigcrawl.items import Type
+from pigcrawl.store.catalog.exports import Row, site_queries
 
 # They describe the bytes as they travelled, and a record holds them unpacked. Replay tools use this prefix too.
 _OF_THE_TRANSFER = ("Transfer-Encoding", "Content-Length", "Content-Range")
@@ -57,18 +56,19 @@ class Writer(WARCWriter):  # type: ignore[misc]
 
     def __init__(self, work: Work, source: Source, file: IO[bytes], name: str, *, is_packed: bool = True) -> None:
         super().__init__(file, gzip=is_packed, warc_version="1.1")
-        self._work, self._source, self._vault, self._file = work, source, source.vault, file
-        self._repeated = holdings.repeated_files(source.connection)
+        self._work, self._source, self._file = work, source, file
+        self._repeated = site_queries.repeated_files(source.connection)
         #: For bytes that will come again: the address, date, id and digest of the record that holds them.
         self._originals: dict[str, tuple[str, str, str, str]] = {}
         facts = {"software": f"pigcrawl/{__version__}", "format": "WARC File Format 1.1"}
         self.write_record(self.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
 
-    def captures(self) -> Iterator[tuple[Planned, Row[Any], Record]]:
+    def captures(self) -> Iterator[tuple[Planned, Row, Record]]:
         """Write a job's captures, or else every capture of each address, and yield each record."""
+        stored = site_queries.Captures(self._source.connection)
         # What is written into a page has no address of its own, and is in that page's record.
-        for item in self._work.each("writing", items.c.problem.is_distinct_from("damaged")):
-            for capture in () if inline.is_inline(item.url) else holdings.history(self._source, item.url):
+        for item in self._work.each("writing", "problem IS NOT 'damaged'"):
+            for capture in () if inline.is_inline(item.url) else self._source.allowed(stored.of_url(item.url)):
                 if capture.id == item.capture or not self._work.order.job:
                     yield from ((item, capture, record) for record in self._capture(item, capture))
 
@@ -82,10 +82,10 @@ class Writer(WARCWriter):  # type: ignore[misc]
         digest = record.rec_headers["WARC-Payload-Digest"]
         return Record(url, stored.seen, 302, "unk", digest, start, self._file.tell() - start, stored.url, False)
 
-    def _capture(self, item: Planned, capture: Row[Any]) -> Iterator[Record]:
+    def _capture(self, item: Planned, capture: Row) -> Iterator[Record]:
         """One that was seen again later has a second record, for the last time."""
         is_planned = capture.id == item.capture
-        path = item.path if is_planned else capture.sha256 and holdings.intact(self._vault, capture.sha256)
+        path = item.path if is_planned else capture.sha256 and self._source.intact(capture.sha256)
         if not (path or capture.location):
             self._work.failed[f"{item.url} as of {capture.first_seen:%Y-%m-%d}"] = "damaged"
             return
@@ -95,7 +95,7 @@ class Writer(WARCWriter):  # type: ignore[misc]
         if capture.sha256 not in self._repeated:
             del self._originals[capture.sha256]
 
-    def _answer(self, item: Planned, capture: Row[Any], path: Path | None, seen: datetime) -> Record:
+    def _answer(self, item: Planned, capture: Row, path: Path | None, seen: datetime) -> Record:
         date = _date(seen)
         fields = {"WARC-Date": date} | ({SIGNED_IN_FIELD: "true"} if capture.signed_in else {})
         size, start = path.stat().st_size if path else 0, self._file.tell()
@@ -110,7 +110,7 @@ class Writer(WARCWriter):  # type: ignore[misc]
         id, digest = record.rec_headers["WARC-Record-ID"], record.rec_headers["WARC-Payload-Digest"]
         self._originals.setdefault(capture.sha256, (item.url, date, id, digest))
         mime, length = "warc/revisit" if original else capture.mime or "unk", self._file.tell() - start
-        if capture.rendered and (rendered := holdings.intact(self._vault, capture.rendered)):
+        if capture.rendered and (rendered := self._source.intact(capture.rendered)):
             fields["WARC-Concurrent-To"] = id
             with rendered.open("rb") as body:
                 url, size = RENDERED_PREFIX + item.url, rendered.stat().st_size
@@ -123,7 +123,7 @@ def _date(time: datetime) -> str:
     return f"{time.isoformat(timespec='microseconds')}Z"
 
 
-def _head(capture: Row[Any], size: int) -> StatusAndHeaders:
+def _head(capture: Row, size: int) -> StatusAndHeaders:
     """A file that came in parts, or that a 304 stood for, is one whole answer."""
     whole = REDIRECTS if capture.location else SUCCESS
     status = HTTPStatus(capture.status if capture.status in whole else whole[0])

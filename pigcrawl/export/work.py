@@ -1,17 +1,18 @@
 """What a format is given to do its work with."""
 
+import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection
-
+from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import Order, Progress
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_WHOLE, Plan, Planned, items
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, Plan, Planned
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
+from pigcrawl.store.catalog.exports import Connection, Row
+from pigcrawl.store.catalog.writing.screenshots import of_capture
 from pigcrawl.store.vault.vault import Place, Vault
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
@@ -38,7 +39,7 @@ class Work:
             self.progress(done, total, f"{verb} {done + 1:,} of {total:,}")
             yield each
 
-    def each(self, verb: str, *conditions: ColumnElement[bool]) -> Iterator[Planned]:
+    def each(self, verb: str, *conditions: str) -> Iterator[Planned]:
         return self.counted(verb, self.plan.each(*conditions), self.plan.count(*conditions))
 
     def process(
@@ -51,23 +52,27 @@ class Work:
         self.plan.change("problem", [(item.url, error.reason)])
 
     def failures(self) -> dict[str, str]:
-        return {item.url: item.problem or "" for item in self.plan.each(items.c.problem.is_not(None))} | self.failed
+        return {item.url: item.problem or "" for item in self.plan.each("problem IS NOT NULL")} | self.failed
 
-    def period(self) -> tuple[datetime, datetime]:
-        """When the first and the last of a collection's files were captured."""
-        return self.plan.range(items.c.seen, IS_WHOLE)
+    def screenshots(self, source: "Source") -> Iterator[tuple[Planned, Path]]:
+        """Yield each page that has a screenshot which may be exported, with that file."""
+        for page in self.each("screenshot", IS_OWN_PAGE, "NOT shows_withheld"):
+            if digest := of_capture(source.connection, page.capture or 0):
+                if path := source.intact(digest):
+                    yield page, path
+                else:
+                    self.failed[f"the screenshot of {page.url}"] = "damaged"
 
     def front_page(self) -> Planned | None:
         """The first of the pages that are nearest to a seed."""
-        nearest, _ = self.plan.range(items.c.depth, IS_OWN_PAGE)
-        first = next(self.plan.each(IS_OWN_PAGE, items.c.depth == nearest), None)
+        first = next(self.plan.each(IS_OWN_PAGE, by="depth, position"), None)
         # A site that has both has moved to https.
         secure = first and self.plan.find(first.url.replace("http:", "https:", 1))
         return secure if secure and secure.type == Type.PAGE else first
 
     def site(self) -> str:
         """The name of the site that the export is mostly of."""
-        first = self.front_page() or next(self.plan.each(items.c.path.is_not(None)))
+        first = self.front_page() or next(self.plan.each("path IS NOT NULL"))
         return urls.site(first.url)
 
     def title(self) -> str:
@@ -84,6 +89,18 @@ class Source:
     with_signed_in: bool
     #: The values of cookies, to take out wherever a page repeats them.
     secrets: Collection[str]
+
+    def allowed(self, rows: Iterable[Row]) -> list[Row]:
+        """The rows that may be exported, going by their `signed_in`."""
+        return [row for row in rows if self.with_signed_in or not row.signed_in]
+
+    def intact(self, digest: str) -> Path | None:
+        """The path of a file in the vault, unless the file is missing or damaged."""
+        try:
+            with self.vault.path(digest).open("rb") as file:
+                return Path(file.name) if hashlib.file_digest(file, "sha256").hexdigest() == digest else None
+        except NotFoundError:
+            return None
 
     def name_of(self, digest: str | None) -> str:
         return self.name_at(self.vault.place(digest) if digest else None)

@@ -1,25 +1,20 @@
 """The search index, kept up to date from the catalog's log of changes."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import select
-
 from pigcrawl.errors import StorageError
-from pigcrawl.search import schema
-from pigcrawl.search.indexing.holdings import holdings
+from pigcrawl.search import browsing, schema, searching
 from pigcrawl.search.indexing.indexer import Indexer, document_key
 from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.search.results.rows import Results
-from pigcrawl.search.searching import search
 from pigcrawl.search.semantic import vectors
 from pigcrawl.store import cache, locks, sqlite_files
-from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog import changes, indexing
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
-from pigcrawl.store.catalog.content import captures
 from pigcrawl.store.catalog.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
 
@@ -43,7 +38,26 @@ class Index:
 
     def search(self, query: str, options: Options) -> Results:
         with self.reading(with_vectors=options.ranker == HYBRID) as index:
-            return search(index, query, options)
+            return searching.search(index, query, options)
+
+    def matching_urls(self, query: str) -> set[str]:
+        """The URLs of everything that matches `query` and has all of its plain words."""
+        with self.reading() as index:
+            return searching.addresses(index, query)
+
+    def overview(self) -> tuple[dict[str, int], list[browsing.Site]]:
+        """The number of distinct documents of each type, and the sites."""
+        with self.reading() as index:
+            return browsing.counts(index), browsing.sites(index)
+
+    def pages_of(self, site: str, offset: int, limit: int) -> list[browsing.Listed]:
+        with self.reading() as index:
+            return browsing.pages(index, site, offset, limit)
+
+    def images_of(self, sites: Iterable[str], count: int) -> dict[str, list[str]]:
+        """For each site, the digests of up to `count` of its images."""
+        with self.reading() as index:
+            return {site: browsing.pictures(index, site, count) for site in sites}
 
     @contextmanager
     def reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
@@ -108,11 +122,9 @@ class Index:
         with self.reading() as index, self._catalog.reading() as connection:
             position = schema.position(index, changes.token(connection)) or 0
             indexed = dict(index.execute(_INDEXED))
-            known = connection.scalars(select(models.captures.c.url).distinct(), execution_options=models.STREAM)
-            for urls in known.partitions(_CHANGES_AT_ONCE):
-                for url, capture in captures.current(connection, urls).items():
-                    if indexed.pop(url, None) != (capture.location or document_key(capture)):
-                        found.append(url)
+            for capture in indexing.current_captures(connection, _CHANGES_AT_ONCE):
+                if indexed.pop(capture.url, None) != (capture.location or document_key(capture)):
+                    found.append(capture.url)
             # A crawl may have written since the index caught up.
             changed = changes.since(self._catalog, connection, position)
         return [url for url in (*found, *indexed) if url not in changed]
@@ -203,12 +215,10 @@ class Index:
         return token, goal
 
     def _apply(self, index: sqlite3.Connection, after: int, goal: int, done: set[str]) -> int:
-        log = models.changes
-        query = select(log).where(log.c.id > after, log.c.id <= goal).order_by(log.c.id)
         with self._catalog.reading() as connection:
-            rows = connection.execute(query.limit(_CHANGES_AT_ONCE)).all()
+            rows = indexing.changes_between(connection, after, goal, _CHANGES_AT_ONCE)
             urls = list(dict.fromkeys(row.url for row in rows if row.url not in done))
-            held = holdings(connection, urls) if urls else {}
+            held = indexing.url_states(connection, urls, schema.REPLACED) if urls else {}
         done.update(urls if len(done) < _MOST_REMEMBERED else ())
         indexer = Indexer(index)
         for url, holding in held.items():

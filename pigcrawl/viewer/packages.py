@@ -1,7 +1,6 @@
 """An archive's files, whether it is one file or unpacked. Whatever it holds is only ever data."""
 
 import json
-import sqlite3
 import tarfile
 import tempfile
 import threading
@@ -12,23 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.viewer import databases
+from pigcrawl.search import untrusted
 from pigcrawl.viewer.tarballs import Tarball
 
 #: An archive of a later format is refused.
 FORMAT = 1
 METADATA, INDEX = "metadata.json", "archive.db"
 
-_DAMAGE = (
-    ValueError,
-    TypeError,
-    LookupError,
-    OverflowError,
-    RecursionError,
-    tarfile.TarError,
-    zlib.error,
-    sqlite3.Error,
-)
 _LARGEST_READ = 16 * 2**20
 
 
@@ -77,7 +66,7 @@ class Package:
         copy, part = self._scratch / INDEX, self._scratch / "part"
         with self._saving, self._errors():
             if self._tar and not copy.exists():
-                databases.save(part, self.read(INDEX, 0, size), size)
+                untrusted.save(part, self.read(INDEX, 0, size), size)
                 part.rename(copy)
         return copy if self._tar else self.path / INDEX
 
@@ -107,5 +96,5 @@ class Package:
             yield
         except OSError as error:
             raise PigcrawlError(f"cannot use {error.filename or self.path}: {error.strerror}") from error
-        except _DAMAGE as error:
+        except (*untrusted.DAMAGE, tarfile.TarError, zlib.error) as error:
             raise PigcrawlError(f"{self.path} is damaged, or is not an archive that pigcrawl made ({error})") from error

@@ -18,7 +18,8 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.viewer import finding, pages
+from pigcrawl.search.archived import search_archive
+from pigcrawl.viewer import pages
 from pigcrawl.viewer.packages import Package
 
 _HTML = "text/html; charset=utf-8"
@@ -91,10 +92,11 @@ class _Handler(BaseHTTPRequestHandler):
             if not (is_own or self.server.is_public):
                 self._send(403, b"wrong Host: use localhost or 127.0.0.1", "text/plain")
             elif name == "api/search":
-                self._send_json(200, {"results": finding.find(package, asked)[0]})
+                self._send_json(200, {"results": search_archive(package.index(), asked)[0]})
             elif not name and (asked.get("q", "").strip() or asked.get("type")):
                 asked = {"limit": "60" if asked.get("type") == "image" else "20", **asked}
-                self._send(200, pages.results(str(package.metadata.get("title")), asked, *finding.find(package, asked)))
+                rows, has_more = search_archive(package.index(), asked)
+                self._send(200, pages.results(str(package.metadata.get("title")), asked, rows, has_more))
             elif re.fullmatch(r"(index(-\d+)?\.html)?", name):
                 sheet = package.whole(name or "index.html")
                 self._send(200, sheet.replace(pages.SEARCH_BOX.encode(), pages.search_box().encode(), 1))
@@ -107,9 +109,10 @@ class _Handler(BaseHTTPRequestHandler):
         except PigcrawlError as error:
             status = 404 if isinstance(error, NotFoundError) else 422
             said = str(error).replace(str(package.path), "the archive")
-            self._send_json(status, {"detail": said}) if name == "api/search" else self._send(
-                status, pages.problem(said)
-            )
+            if name == "api/search":
+                self._send_json(status, {"detail": said})
+            else:
+                self._send(status, pages.problem(said))
 
     do_HEAD = do_GET
 

@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pigcrawl.viewer import databases
+from pigcrawl.search import untrusted
 
 #: Where the table's first block is, from the start of the gzip stream, and the table's size and CRC-32.
 COMMENT = "pigcrawl seek table {:020} {:020} {:010}"
@@ -52,8 +52,8 @@ class Tarball:
         if header and header[2]:
             raw = zlib.decompressobj(-zlib.MAX_WBITS)
             self._blocks = [_Block(0, origin + int(header[2]), raw)]
-            databases.save(self._table, _checked(self.read(0, int(header[3])), int(header[4])), int(header[3]))
-            with databases.opened(self._table) as table:
+            untrusted.save(self._table, _checked(self.read(0, int(header[3])), int(header[4])), int(header[3]))
+            with untrusted.opened(self._table) as table:
                 rows = table.execute("SELECT * FROM blocks ORDER BY start LIMIT ?", (2**22,))
                 self._blocks = [_Block(int(start), origin + int(at), raw, (size, crc)) for start, at, size, crc in rows]
         else:
@@ -61,17 +61,17 @@ class Tarball:
             self._scan()
 
     def names(self) -> Iterator[str]:
-        with databases.opened(self._table, seconds=3600) as table:
+        with untrusted.opened(self._table, seconds=3600) as table:
             yield from (str(name) for (name,) in table.execute("SELECT name FROM files ORDER BY start"))
 
     def shortest(self, ending: str) -> str | None:
-        with databases.opened(self._table) as table:
+        with untrusted.opened(self._table) as table:
             query = "SELECT name FROM files WHERE name = ?1 OR name GLOB '*/' || ?1 ORDER BY length(name) LIMIT 1"
             return next((str(name) for (name,) in table.execute(query, (ending,))), None)
 
     def find(self, name: str) -> tuple[int, int] | None:
         """A file's start and size."""
-        with databases.opened(self._table) as table:
+        with untrusted.opened(self._table) as table:
             rows = table.execute("SELECT start, size FROM files WHERE name = ?", (name,))
             return next(((int(start), int(size)) for start, size in rows), None)
 

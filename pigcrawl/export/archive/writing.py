@@ -9,13 +9,16 @@ from pathlib import Path
 
 from pigcrawl import __version__
 from pigcrawl.export import offline, sitemap
-from pigcrawl.export.archive import indexing, vendoring
+from pigcrawl.export.archive import vendoring
 from pigcrawl.export.archive.packing import Packer
-from pigcrawl.export.books.markup import commonmark
-from pigcrawl.export.planning import holdings, names
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, items
+from pigcrawl.export.books import commonmark
+from pigcrawl.export.planning import names
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE
 from pigcrawl.export.work import Source, Work
+from pigcrawl.search.indexing.archives import write_index
+from pigcrawl.store.catalog import indexing
 from pigcrawl.store.catalog.catalog import now, timestamp
+from pigcrawl.store.catalog.exports import chunks
 from pigcrawl.viewer import packages
 from pigcrawl.workers.processes import WorkerError
 
@@ -50,7 +53,8 @@ def write(work: Work, source: Source, path: Path) -> None:
         packer = Packer(file, name_for(work.site()), work.scratch, threads)
         for name, content in _contents(work, source):
             packer.add(name, content)
-        viewer = dict(vendoring.files(indexing.make(work, source, work.scratch / packages.INDEX)))
+        # A copy of the collection's index would hold the words of other sites.
+        viewer = dict(vendoring.files(write_index(work.scratch / packages.INDEX, _index_entries(work, source))))
         packer.add(packages.INDEX, work.scratch / packages.INDEX)
         for name, content in {"serve.py": vendoring.LAUNCHER.encode(), **viewer}.items():
             packer.add(name, content)
@@ -68,10 +72,20 @@ def write(work: Work, source: Source, path: Path) -> None:
 def _shared_names(work: Work) -> Iterator[tuple[str, str]]:
     """The same bytes at several addresses are one file, unless a download would lose its name."""
     first: dict[tuple[str | None, str, str], str] = {}
-    for item in work.plan.each(IS_WHOLE, ~offline.IS_REWRITTEN, by="name"):
+    for item in work.plan.each(IS_WHOLE, f"NOT {offline.IS_REWRITTEN}", by="name"):
         key = item.sha256, posixpath.splitext(item.name)[1], item.file_name
         if (name := first.setdefault(key, item.name)) != item.name:
             yield item.url, name
+
+
+def _index_entries(work: Work, source: Source) -> Iterator[tuple[str, str, indexing.Holding]]:
+    for some in chunks(work.each("indexing", "problem IS NULL", f"({IS_PAGE} AND is_part) IS NOT true"), 100):
+        states = indexing.capture_states(source.connection, [item.capture or 0 for item in some])
+        for item in some:
+            for sighting in (state := states[item.capture or 0]).sightings:
+                # A page may refer to an image by another spelling of its URL.
+                sighting["url"] = found.url if (found := work.plan.get(sighting["url"])) else sighting["url"]
+            yield item.url, item.name, state
 
 
 def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
@@ -82,11 +96,11 @@ def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
         if isinstance(text, WorkerError):
             work.failed[f"the Markdown of {page.url}"], text = "unreadable", b"This page could not be converted.\n"
         yield names.beside(page, "markdown", ".md"), text
-    for page, path in holdings.screenshots(work, source) if order.screenshots else ():
+    for page, path in work.screenshots(source) if order.screenshots else ():
         shot.add(page.url)
         yield names.beside(page, "screenshots", ".png"), path
     yield from sitemap.sheets(work, shot, has_markdown=order.markdown)
-    front, (first, last) = work.front_page(), work.period()
+    front, (first, last) = work.front_page(), work.plan.period()
     facts = {
         "format": packages.FORMAT,
         "software": f"pigcrawl {__version__}",
@@ -98,9 +112,9 @@ def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
         "first_captured": timestamp(first),
         "last_captured": timestamp(last),
         "pages": work.plan.count(IS_OWN_PAGE),
-        "files": work.plan.count(IS_WHOLE, ~IS_PAGE),
+        "files": work.plan.count(IS_WHOLE, f"NOT {IS_PAGE}"),
         "screenshots": len(shot),
-        "with_signed_in": bool(work.plan.count(items.c.signed_in)),
+        "with_signed_in": bool(work.plan.count("signed_in")),
         "failed": work.failures(),
     }
     yield packages.METADATA, json.dumps(facts, indent=2, ensure_ascii=False).encode()

@@ -12,12 +12,12 @@ from urllib.parse import quote, unquote
 from lxml import etree
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.export.books import drafting, pictures
+from pigcrawl.export.books import drafting, images
 from pigcrawl.export.books.drafting import Draft
 from pigcrawl.export.books.markup.headings import own_titles, put_title
 from pigcrawl.export.books.markup.tidying import HEADINGS, Element, clean, words
 from pigcrawl.export.books.ordering import reading_order
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, Planned
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, LOCAL, Planned
 from pigcrawl.export.work import SECONDS, Work
 from pigcrawl.extract import urls
 from pigcrawl.workers.processes import WorkerError
@@ -73,7 +73,7 @@ class Book:
         folder = work.order.from_mirror
         self.title = clean(work.order.title or named or (folder.resolve().name if folder else work.site()))
         self.source = self._chapters[front].item.origin or front
-        self.source = "" if self.source.startswith(drafting.LOCAL) else self.source
+        self.source = "" if self.source.startswith(LOCAL) else self.source
         self.captured = max(
             (chapter.item.seen for chapter in self._chapters.values() if chapter.item.seen), default=None
         )
@@ -167,7 +167,7 @@ class Book:
                         self._picture_names[_digest(source)] = ""
                         yield source
 
-        for source, made in self._work.pool.each(pictures.fitted, sources(), seconds=SECONDS):
+        for source, made in self._work.pool.each(images.fitted, sources(), seconds=SECONDS):
             if made and not isinstance(made, WorkerError):
                 name = self._picture_names[_digest(source)] = f"{hashlib.sha256(made[1]).hexdigest()[:16]}.{made[0]}"
                 (self.pictures / name).write_bytes(made[1])

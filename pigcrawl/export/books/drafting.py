@@ -16,15 +16,12 @@ from pigcrawl.export.books.markup import reflowing
 from pigcrawl.export.books.markup.content import FALLBACK, MENUS, content_of
 from pigcrawl.export.books.markup.tidying import Element, Tidier, clean, words
 from pigcrawl.export.offline import live_link
-from pigcrawl.export.planning.plan import Planned, look_up
+from pigcrawl.export.planning.plan import LOCAL, Planned, look_up
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import embeds, inline, page, srcset, text
 from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.items import Type
-
-#: The origin of the addresses that stand for a mirror's files.
-LOCAL = "http://mirror.invalid"
 
 # Smaller drawings that are written into a page are icons.
 _DRAWING_PIXELS = 100

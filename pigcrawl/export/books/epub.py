@@ -9,7 +9,7 @@ from lxml import etree
 
 from pigcrawl.export.books import front
 from pigcrawl.export.books.book import Book, Chapter
-from pigcrawl.export.books.pictures import MIMES
+from pigcrawl.export.books.images import MIMES
 from pigcrawl.export.work import Work
 from pigcrawl.store.catalog.catalog import now
 

@@ -8,7 +8,7 @@ from lxml import etree
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export import output
 from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, address
-from pigcrawl.export.books.markup.commonmark import converted, escaped
+from pigcrawl.export.books.commonmark import converted, escaped
 from pigcrawl.export.books.markup.tidying import HEADINGS, Element
 from pigcrawl.export.planning import names
 from pigcrawl.export.work import SECONDS, Work

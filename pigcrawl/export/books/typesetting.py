@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from weasyprint import HTML
 from weasyprint.urls import URLFetcher, URLFetcherResponse
 
-from pigcrawl.export.books.pictures import MIMES
+from pigcrawl.export.books.images import MIMES
 
 #: The scheme of a picture's address.
 PICTURE = "picture:"

@@ -1,1 +1,1 @@
-"""Choosing what an export holds, and naming its files."""
+"""The plan of an export, and the names of its files."""

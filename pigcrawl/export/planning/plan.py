@@ -1,37 +1,21 @@
 """What one export holds, in a scratch database: memory stays flat, and worker processes can look things up."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    URL,
-    Boolean,
-    Column,
-    ColumnElement,
-    Connection,
-    DateTime,
-    Integer,
-    MetaData,
-    NullPool,
-    Table,
-    Text,
-    bindparam,
-    create_engine,
-    func,
-    insert,
-    select,
-    update,
-)
-
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
-from pigcrawl.store.catalog.models import chunks
+from pigcrawl.store.catalog.exports import chunks
+
+#: The origin of the made-up URLs that stand for the files in a mirror's folder.
+LOCAL = "http://mirror.invalid"
 
 
 class Planned(NamedTuple):
@@ -73,29 +57,23 @@ class Planned(NamedTuple):
         return body, self.url, formats.RENDERED if self.rendered_path else self.content_type
 
 
-_COLUMN_TYPES = {bool: Boolean, int: Integer, int | None: Integer, datetime | None: DateTime}
-items = Table(
-    "items",
-    MetaData(),
-    Column("id", Integer, primary_key=True),
-    Column("alias", Text, index=True),
-    *(
-        Column(name, _COLUMN_TYPES.get(kind, Text), index=name in ("url", "position"))
-        for name, kind in Planned.__annotations__.items()
-    ),
-)
-#: The URLs that the plan's files point to, as they spell them. Only a WACZ needs them.
-_used = Table("used", items.metadata, Column("url", Text, primary_key=True), sqlite_with_rowid=False)
-_ROWS = select(*items.c[Planned._fields])
-_BY_ALIAS = _ROWS.where(items.c.alias == bindparam("alias")).order_by(items.c.location.is_not(None), items.c.url)
-
+_COLUMNS = ", ".join(Planned._fields)
+# Only a WACZ needs `used`, which has the URLs that the plan's files point to, as those files spell them.
+_SCHEMA = f"""
+    PRAGMA synchronous = OFF;
+    PRAGMA temp_store = FILE;
+    CREATE TABLE IF NOT EXISTS items (id INTEGER PRIMARY KEY, alias, {_COLUMNS});
+    CREATE INDEX IF NOT EXISTS by_alias ON items (alias);
+    CREATE INDEX IF NOT EXISTS by_url ON items (url);
+    CREATE INDEX IF NOT EXISTS by_position ON items (position);
+    CREATE TABLE IF NOT EXISTS used (url TEXT PRIMARY KEY) WITHOUT ROWID"""
 _NOTED_AT_ONCE = 20_000
 
-IS_FILE = items.c.location.is_(None)
-IS_WHOLE = IS_FILE & items.c.problem.is_(None)
-IS_PAGE = items.c.type == Type.PAGE
-#: The pages that the export is of.
-IS_OWN_PAGE = IS_WHOLE & IS_PAGE & ~items.c.is_part
+#: Conditions for `Plan.each` and `Plan.count`, which take any SQL on the fields of `Planned`.
+IS_FILE, IS_PAGE = "location IS NULL", f"type = '{Type.PAGE}'"
+IS_WHOLE = f"{IS_FILE} AND problem IS NULL"
+#: The export's own pages, as opposed to pages that are only there as frames.
+IS_OWN_PAGE = f"({IS_WHOLE} AND {IS_PAGE} AND NOT is_part)"
 
 
 class Plan:
@@ -106,13 +84,9 @@ class Plan:
         self._noted: set[str] = set()
 
     @cached_property
-    def _connection(self) -> Connection:
-        url = URL.create("sqlite", database=str(self.path))
-        connection = create_engine(url, connect_args={"timeout": 60}, poolclass=NullPool).connect()
-        for pragma in ("synchronous = OFF", "temp_store = FILE"):
-            connection.exec_driver_sql(f"PRAGMA {pragma}")
-        items.metadata.create_all(connection)
-        connection.commit()
+    def _connection(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
+        connection.executescript(_SCHEMA)
         return connection
 
     def close(self) -> None:
@@ -121,60 +95,58 @@ class Plan:
             connection.close()
 
     def add(self, planned: Iterable[Planned]) -> None:
-        rows = ({**each._asdict(), "alias": _alias(each.url)} for each in planned)
-        for some in chunks(rows):
-            self._connection.execute(insert(items), some)
-        self._connection.commit()
+        rows = ((_alias(each.url), *(str(it) if isinstance(it, datetime) else it for it in each)) for each in planned)
+        self._write(f"INSERT INTO items VALUES (NULL, ?{', ?' * len(Planned._fields)})", rows)
 
     def change(self, column: str, values: Iterable[tuple[str, Any]]) -> None:
-        """Set `column` for each address."""
-        changing = update(items).where(items.c.url == bindparam("address"))
-        rows = ({"address": url, column: value} for url, value in values)
-        for some in chunks(rows):
-            self._connection.execute(changing, some)
-        self._connection.commit()
+        """Set `column` to the value that is given with each URL."""
+        self._write(f"UPDATE items SET {column} = ?2 WHERE url = ?1", values)
 
-    def remove(self, addresses: Iterable[str]) -> None:
-        for some in chunks(addresses):
-            self._connection.execute(items.delete().where(items.c.url.in_(some)))
-        self._connection.commit()
+    def remove(self, given: Iterable[str]) -> None:
+        self._write("DELETE FROM items WHERE url = ?", zip(given))
 
-    def note_used(self, addresses: Iterable[str]) -> None:
+    def note_used(self, given: Iterable[str]) -> None:
         # Most are on every page of a site, and a statement for each page or record would be slow.
-        self._noted.update(addresses)
+        self._noted.update(given)
         if len(self._noted) > _NOTED_AT_ONCE:
             self._save_noted()
 
     def used(self) -> Iterator[str]:
         """Each URL that was noted, once."""
         self._save_noted()
-        return iter(self._connection.scalars(select(_used)))
+        return (url for (url,) in self._connection.execute("SELECT url FROM used"))
 
     def _save_noted(self) -> None:
-        for some in chunks(self._noted):
-            self._connection.execute(insert(_used).prefix_with("OR IGNORE"), [{"url": url} for url in some])
-        self._connection.commit()
+        self._write("INSERT OR IGNORE INTO used VALUES (?)", zip(self._noted))
         self._noted.clear()
 
-    def count(self, *conditions: ColumnElement[bool]) -> int:
-        return self._connection.scalar(select(func.count()).select_from(items).where(*conditions)) or 0
+    def _write(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        with self._connection:
+            self._connection.executemany(statement, rows)
 
-    def range(self, column: Column[Any], condition: ColumnElement[bool]) -> tuple[Any, Any]:
-        least, most = self._connection.execute(select(func.min(column), func.max(column)).where(condition)).one()
-        return least, most
+    def _read(self, rest: str, *values: object) -> list[Planned]:
+        rows = map(Planned._make, self._connection.execute(f"SELECT {_COLUMNS} FROM items {rest}", values))
+        return [row._replace(seen=datetime.fromisoformat(str(row.seen))) if row.seen else row for row in rows]
 
-    def each(self, *conditions: ColumnElement[bool], by: str = "position") -> Iterator[Planned]:
-        """In the order of discovery, or `by` another column. The plan may be changed meanwhile."""
-        ids = self._connection.scalars(select(items.c.id).where(*conditions).order_by(items.c[by], items.c.id)).all()
-        for chunk in chunks(ids):
-            some = _ROWS.where(items.c.id.in_(chunk)).order_by(items.c[by], items.c.id)
-            yield from map(Planned._make, self._connection.execute(some).all())
+    def count(self, *conditions: str) -> int:
+        return int(self._connection.execute(f"SELECT count(*) FROM items {_where(conditions)}").fetchone()[0])
+
+    def period(self) -> list[datetime]:
+        """When the first and the last of the files were captured."""
+        times = self._connection.execute(f"SELECT min(seen), max(seen) FROM items WHERE {IS_WHOLE}").fetchone()
+        return list(map(datetime.fromisoformat, times))
+
+    def each(self, *conditions: str, by: str = "position") -> Iterator[Planned]:
+        """Yield the rows in the order of discovery, or `by` other columns. The plan may be changed meanwhile."""
+        ids = [id for (id,) in self._connection.execute(f"SELECT id FROM items {_where(conditions)} ORDER BY {by}, id")]
+        for some in chunks(ids):
+            yield from self._read(f"WHERE id IN ({', '.join(map(str, some))}) ORDER BY {by}, id")
 
     def get(self, url: str) -> Planned | None:
         """The address itself, or else another spelling of it, with or without `www.` and by either scheme."""
         for form in dict.fromkeys([url, url if inline.is_inline(url) else identity.clean(url).url]):
-            if rows := self._connection.execute(_BY_ALIAS, {"alias": _alias(form)}).all():
-                return Planned._make(next((row for row in rows if row.url == form), rows[0]))
+            if rows := self._read("WHERE alias = ? ORDER BY location IS NOT NULL, url", _alias(form)):
+                return next((row for row in rows if row.url == form), rows[0])
         return None
 
     def find(self, url: str) -> Planned | None:
@@ -195,6 +167,10 @@ def look_up(plan: Path, url: str) -> Planned | None:
 @lru_cache(1)
 def _opened(path: Path) -> Plan:
     return Plan(path)
+
+
+def _where(conditions: Iterable[str]) -> str:
+    return f"WHERE {' AND '.join(f'({each})' for each in conditions) or 'true'}"
 
 
 def _alias(url: str) -> str:

@@ -2,26 +2,23 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
-
+from pigcrawl import modes
 from pigcrawl.export.orders import Order
-from pigcrawl.export.planning.holdings import IS_ON_THE_WEB
-from pigcrawl.export.tables import sweeps
-from pigcrawl.export.tables.sweeps import Walk
+from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import Source
 from pigcrawl.extract import urls
-from pigcrawl.items import KEPT, NOT_RELEVANT, Type
+from pigcrawl.items import KEPT, Type
 from pigcrawl.search.query.filters import site_name
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences
-from pigcrawl.store.catalog.content.captures import CHRONOLOGY
-from pigcrawl.store.catalog.crawls.jobs import IMPORT, Job
-from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures
+from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.exports import Row, sweeps, table_queries
+from pigcrawl.store.catalog.exports.links import Links
+from pigcrawl.store.catalog.exports.sweeps import Walk
 
 
 @dataclass(frozen=True)
@@ -48,11 +45,12 @@ class Choice:
     def __init__(self, source: Source, order: Order, jobs: Sequence[Job], matches: Collection[str] | None) -> None:
         self.source, self.connection, self._order, self._matches = source, source.connection, order, matches
         self._site = site_name(order.site.strip()) if order.site else None
-        self.jobs = {
-            job.id: job for job in jobs if job.mode != "repo" and (job.mode == IMPORT or self._is_in(job.started_at))
-        }
+        of_sites = (job for job in jobs if not job.traits.has_repositories)
+        self.jobs = {job.id: job for job in of_sites if job.mode == modes.IMPORT or self._is_in(job.started_at)}
+        #: Gives the links of a job, or of a part, by its id.
+        self.links = cache(partial(Links, self.connection))
         self._owners = {part: job for job in self.jobs.values() for part in job.ids}
-        self._signed_in = _signed_in(self.connection, self._owners if order.job else None)
+        self._signed_in = table_queries.signed_in(self.connection, self._owners if order.job else None)
         self._closed_sites = set(map(urls.site, self._signed_in.values()))
         #: The addresses that were left out for having been captured while signed in.
         self.withheld: set[str] = set()
@@ -66,6 +64,11 @@ class Choice:
     def gone(self) -> dict[str, str]:
         """By URL, the day since which it is no longer on its site."""
         return {url: time[:10] for url, time in absences.all_gone(self.connection).items()}
+
+    def basics(self, copy: Copy) -> Record:
+        """The fields that the tables of media and of products share."""
+        where = {"url": copy.url, "domain": copy.domain, "gone": self.gone.get(copy.url)}
+        return where | {"date": copy.time[:10], "job": copy.job and copy.job.id}
 
     def may_name(self, url: str | None) -> bool:
         """On a site that was crawled while signed in, even an address that was not kept may be for members only."""
@@ -82,7 +85,7 @@ class Choice:
     def latest_walks(self) -> Iterator[tuple[Job, Walk]]:
         """For each domain and identifier, those of the last sweep that listed it."""
         swept: dict[tuple[str, str], int] = {}
-        for job in (job for job in reversed(self.jobs.values()) if job.mode == "sweep"):
+        for job in (job for job in reversed(self.jobs.values()) if job.traits.has_list):
             for walk in sweeps.walks(self.connection, job):
                 if walk.row.url and swept.setdefault((walk.row.domain, walk.row.name), job.id) == job.id:
                     yield job, walk
@@ -110,19 +113,13 @@ class Choice:
             if (copy.domain, copy.identifier) not in owners or Type.PAGE not in types or _study(copy.job):
                 yield copy
 
-    def unswept(self, types: Collection[str], modes: Collection[str] | None = None) -> Iterator[Copy]:
-        """The latest copy of each address, from the jobs of these `modes`, or else from any but sweeps."""
-        chosen = [id for id, job in self._owners.items() if (job.mode in modes if modes else job.mode != "sweep")]
-        is_chosen = addresses.c.job_id.in_(chosen)
-        query = (
-            select(*captures.c["id", "url", "last_seen"], *addresses.c["job_id", "number", "depth", "referrer"])
-            .outerjoin(addresses)
-            .where(captures.c.type.in_(types), IS_ON_THE_WEB)
-            .where(is_chosen if self._order.job or modes else is_chosen | addresses.c.job_id.is_(None))
-            .order_by(captures.c.url, *CHRONOLOGY, addresses.c.job_id)
-        )
-        lost = self._lost()
-        for url, rows in groupby(self.connection.execute(query, execution_options=STREAM), attrgetter("url")):
+    def unswept(self, types: Collection[str], *, only_products: bool = False) -> Iterator[Copy]:
+        """The latest copy of each URL, from any job that is not a sweep, or only from the jobs that read products."""
+        traits = {id: job.traits for id, job in self._owners.items()}
+        ids = [id for id, own in traits.items() if (own.has_products if only_products else not own.has_list)]
+        lost, with_orphans = self._lost(), not (self._order.job or only_products)
+        kept = table_queries.kept(self.connection, types, ids, with_orphans=with_orphans)
+        for url, rows in groupby(kept, attrgetter("url")):
             latest: dict[str | None, Copy] = {}
             for copy in map(self._copy, reversed(list(rows))):
                 study = _study(copy.job)
@@ -134,14 +131,12 @@ class Choice:
     def _lost(self) -> dict[tuple[str | None, str], int]:
         """By study and address, the last job that found it gone or beside the point."""
         studies = {id: study for id, job in self._owners.items() if (study := _study(job))}
-        is_lost = addresses.c.reason.in_([NOT_RELEVANT, *GONE]) | addresses.c.location.is_not(None)
-        query = select(*addresses.c["job_id", "url"]).where(addresses.c.job_id.in_(studies), is_lost)
-        rows = self.connection.execute(query.order_by(addresses.c.job_id))
-        return {(studies[id], url): self._owners[id].id for id, url in rows}
+        rows = table_queries.lost(self.connection, studies)
+        return {(studies[row.job_id], row.url): self._owners[row.job_id].id for row in rows}
 
-    def _copy(self, row: Row[Any]) -> Copy:
+    def _copy(self, row: Row) -> Copy:
         job, site = self._owners.get(row.job_id), urls.site(row.url)
-        time = job.started_at if job and job.mode != IMPORT else timestamp(row.last_seen)
+        time = job.started_at if job and job.mode != modes.IMPORT else timestamp(row.last_seen)
         return Copy(row.id, row.url, site, site, time, job, row.job_id or 0, row.number, row.depth, row.referrer)
 
     def _admits(self, copy: Copy) -> bool:
@@ -159,11 +154,5 @@ class Choice:
 
 def _study(job: Job | None) -> str | None:
     """Equal for jobs that ask the same question of a page. None for those that only keep it."""
-    return f"{job.mode} {job.arguments.get('query')}" if job and job.mode in ("topic", "products") else None
-
-
-def _signed_in(connection: Connection, jobs: Collection[int] | None) -> dict[int, str]:
-    query = select(*captures.c["id", "url"]).where(captures.c.signed_in, IS_ON_THE_WEB)
-    if jobs is not None:
-        query = query.join(addresses).where(addresses.c.job_id.in_(jobs))
-    return {row.id: row.url for row in connection.execute(query)}
+    is_study = job and (job.traits.has_query or job.traits.has_products)
+    return f"{job.mode} {job.arguments.get('query')}" if job and is_study else None

@@ -2,18 +2,16 @@
 
 import json
 import re
+import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TypeGuard
-
-import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.export.tables.formats import Record, Table, as_json
 from pigcrawl.export.tables.pages import OF_A_TOPIC, PAGES
-from pigcrawl.store.catalog.models import chunks
 
 DOMAINS = Table("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
 #: A record with this key is no page: it says what became of a domain.
@@ -22,36 +20,20 @@ FATE = "status"
 _NOT_COUNTED = frozenset({*PAGES.first, *OF_A_TOPIC, "text"})
 _SITE = re.compile(r"^https?://(?:www\.)?")
 _MAX_LINE = 256 * 2**20
-_metadata = sa.MetaData()
-_owners = sa.Table(
-    "owners", _metadata, sa.Column("key", sa.Text, primary_key=True), sa.Column("first", sa.Integer, index=True)
-)
-_records = sa.Table(
-    "records",
-    _metadata,
-    sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("key", sa.Text, index=True),
-    sa.Column("record", sa.Text),
-)
 
 
 def consolidated(records: Iterable[Record], scratch: Path) -> Iterator[Record]:
     """In the order in which the domains first come. Only one is in memory at a time."""
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(scratch / "domains.db")), poolclass=sa.NullPool)
-    with engine.begin() as connection:
-        connection.exec_driver_sql("PRAGMA synchronous = OFF")
-        _metadata.create_all(connection)
-        rows = (
-            {"position": position, "key": as_json(_owner(record)), "record": as_json(_lean(record))}
-            for position, record in enumerate(records)
-        )
-        for some in chunks(rows, 100):
-            connection.execute(insert(_records), some)
-            firsts = [{"key": row["key"], "first": row["position"]} for row in some]
-            connection.execute(insert(_owners).on_conflict_do_nothing(), firsts)
-        for key in connection.scalars(sa.select(_owners.c.key).order_by(_owners.c.first)):
-            own = sa.select(_records.c.record).filter_by(key=key).order_by(_records.c.position)
-            yield _domain(json.loads(key), map(json.loads, connection.scalars(own)))
+    with closing(sqlite3.connect(scratch / "domains.db")) as database, database:
+        database.executescript("""
+            PRAGMA synchronous = OFF;
+            CREATE TABLE records (key TEXT, record TEXT);
+            CREATE INDEX by_key ON records (key)""")
+        rows = ((as_json(_owner(record)), as_json(_lean(record))) for record in records)
+        database.executemany("INSERT INTO records VALUES (?, ?)", rows)
+        for (key,) in database.execute("SELECT key FROM records GROUP BY key ORDER BY min(rowid)"):
+            own = database.execute("SELECT record FROM records WHERE key = ? ORDER BY rowid", (key,))
+            yield _domain(json.loads(key), (json.loads(record) for (record,) in own))
 
 
 def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:

@@ -4,16 +4,15 @@ import csv
 import glob
 import json
 import re
+import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sa
-
 from pigcrawl.extract.html.text import inert
-from pigcrawl.store.catalog.models import chunks
 
 Record = dict[str, Any]
 
@@ -24,12 +23,8 @@ CELL = 32_000
 
 # JSON may have these in a string, but many readers end a line at them.
 _LINE_ENDS = re.compile("[\x85\u2028\u2029]")
-_SQL_TYPES: dict[type, tuple[Any, str]] = {
-    bool: (sa.Boolean, "BOOLEAN"),
-    int: (sa.BigInteger, "BIGINT"),
-    float: (sa.Float, "DOUBLE"),
-    str: (sa.Text, "VARCHAR"),
-}
+_SQLITE_TYPES: dict[type, str] = {bool: "BOOLEAN", int: "BIGINT", float: "FLOAT", str: "TEXT"}
+_DUCKDB_TYPES = _SQLITE_TYPES | {float: "DOUBLE", str: "VARCHAR"}
 
 
 @dataclass(frozen=True)
@@ -117,7 +112,7 @@ class _Flat:
 def _common_type(types: set[type]) -> type:
     if types == {int, float}:
         return float
-    return next(iter(types)) if len(types) == 1 and types <= _SQL_TYPES.keys() else str
+    return next(iter(types)) if len(types) == 1 and types <= _SQLITE_TYPES.keys() else str
 
 
 def _as(kind: type, value: Any) -> Any:
@@ -146,14 +141,11 @@ def _write_text(flat: _Flat, path: Path, separator: str, encoding: str, pieces: 
 
 
 def _write_sqlite(flat: _Flat, path: Path, name: str) -> None:
-    columns = (sa.Column(n, _SQL_TYPES[kind][0], key=f"c{k}") for k, (n, kind) in enumerate(flat.columns.items()))
-    table = sa.Table(name, sa.MetaData(), *columns)
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
-    with engine.begin() as connection:
-        table.create(connection)
-        rows = (dict(zip(table.c.keys(), row.values(), strict=True)) for row in flat)
-        for some in chunks(rows, 200):
-            connection.execute(table.insert(), some)
+    columns = ('"{}" {}'.format(each.replace('"', '""'), _SQLITE_TYPES[kind]) for each, kind in flat.columns.items())
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f'CREATE TABLE "{name}" ({", ".join(columns)})')
+        marks = ", ".join("?" * len(flat.columns))
+        database.executemany(f'INSERT INTO "{name}" VALUES ({marks})', (list(row.values()) for row in flat))
 
 
 def _write_duckdb(flat: _Flat, path: Path, name: str) -> None:
@@ -167,7 +159,7 @@ def _write_duckdb(flat: _Flat, path: Path, name: str) -> None:
         with duckdb.connect(path, config={"autoinstall_known_extensions": False}) as database:
             database.read_json(
                 glob.escape(str(spool)),
-                columns={column: _SQL_TYPES[kind][1] for column, kind in flat.columns.items()},
+                columns={column: _DUCKDB_TYPES[kind] for column, kind in flat.columns.items()},
                 format="newline_delimited",
                 maximum_object_size=max(2**24, 2 * longest),
             ).create(name)

@@ -1,14 +1,12 @@
 """The network of sites, as GEXF 1.2, which every release of Gephi reads."""
 
 from collections import Counter
-from functools import cache, partial
 from pathlib import Path
 
 from lxml import etree
 
 from pigcrawl import __version__
 from pigcrawl.export.tables.choosing import Choice
-from pigcrawl.export.tables.linking import Links
 from pigcrawl.extract import urls
 
 _NAMESPACE = "http://www.gexf.net/1.2draft"
@@ -16,10 +14,9 @@ _NAMESPACE = "http://www.gexf.net/1.2draft"
 
 def write(choice: Choice, path: Path) -> tuple[int, int]:
     """An edge weighs as much as its first site has pages that link to its second. Returns the nodes and the edges."""
-    links = cache(partial(Links, choice.connection))
-    copies = {copy.url: copy for copy in choice.copies()}
+    links, copies = choice.links, {copy.url: copy for copy in choice.copies()}
     linking = {url: (copy.part, copy.number) for url, copy in copies.items() if copy.job and copy.number is not None}
-    for job in (job for job in reversed(choice.jobs.values()) if job.mode == "topic"):
+    for job in (job for job in reversed(choice.jobs.values()) if job.traits.has_query):
         for number, url in links(job.id).crossed.items():
             if choice.covers(urls.site(url), url) and choice.may_name(url):
                 linking.setdefault(url, (job.id, number))

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import Row, select
-
-from pigcrawl.export.tables import sweeps
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.extract import urls
 from pigcrawl.items import WITH_BYTES, Outcome
-from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.models import STREAM, addresses
+from pigcrawl.store.catalog.exports import Row, sweeps, table_queries
+from pigcrawl.store.catalog.exports.sweeps import Walk
 
 OVERVIEW = Table(
     "Overview",
@@ -31,7 +26,7 @@ _FAILURES = {
 }
 
 
-def status(address: Row[Any] | None) -> str:
+def status(address: Row | None) -> str:
     if address is None or address.outcome == Outcome.PENDING:
         return "Pending"
     if address.outcome == Outcome.FAILED and not (address.reason or "").startswith("http_"):
@@ -59,7 +54,7 @@ def fate(job: Job, walk: Walk) -> Record:
 def rows(choice: Choice) -> Iterator[Record]:
     """Of every job, and not only the latest."""
     for job in choice.jobs.values():
-        for owner, address in _of_a_sweep(choice, job) if job.mode == "sweep" else _of_a_crawl(choice, job):
+        for owner, address in _of_a_sweep(choice, job) if job.traits.has_list else _of_a_crawl(choice, job):
             if not choice.covers(owner["domain"], address and address.url):
                 continue
             if address and not all(map(choice.may_name, filter(None, (address.url, address.referrer)))):
@@ -68,7 +63,7 @@ def rows(choice: Choice) -> Iterator[Record]:
                 yield owner | {"job": job.id, "session_date": job.started_at[:10]} | _facts(choice, address)
 
 
-def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | None]]:
+def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
     for row, landing, steps in sweeps.walks(choice.connection, job):
         owner = {"domain": row.domain, "identifier": row.name, "level": 0, "line": row.line}
         if not row.url:
@@ -81,14 +76,13 @@ def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | N
         yield from ((owner | {"level": level}, address) for address, level in steps)
 
 
-def _of_a_crawl(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | None]]:
-    own = select(addresses).where(parts.met_once(choice.connection, job.id)).order_by(*addresses.primary_key)
-    for address in choice.connection.execute(own, execution_options=STREAM):
+def _of_a_crawl(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
+    for address in table_queries.addresses_of(choice.connection, job.id):
         site = urls.site(address.url)
         yield {"domain": site, "identifier": site, "level": address.depth}, address
 
 
-def _facts(choice: Choice, address: Row[Any] | None) -> Record:
+def _facts(choice: Choice, address: Row | None) -> Record:
     if address is None:
         return {}
     facts = {"url": address.url, "status": status(address), "outcome": address.outcome, "reason": address.reason}

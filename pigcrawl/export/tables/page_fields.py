@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
 from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import Source
 from pigcrawl.extract.records import page_records, stored_pages
 from pigcrawl.store.catalog.content.captures import shown_type
-from pigcrawl.store.catalog.models import captures, chunks, findings, texts
+from pigcrawl.store.catalog.exports import chunks, table_queries
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
@@ -30,14 +28,12 @@ class Page:
 
 def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
     for some in chunks(copies, 100):
-        query = select(*captures.c["id", "sha256", "rendered", "headers"], *texts.c["title", "text", "language"])
-        query = query.outerjoin(texts).where(captures.c.id.in_([copy.capture_id for copy in some]))
-        rows = {row.id: row for row in source.connection.execute(query)}
+        rows = table_queries.pages(source.connection, [copy.capture_id for copy in some])
         found: dict[tuple[int, int | None], Record] = {}
         paths = source.vault.paths([digest for row in rows.values() if (digest := row.rendered or row.sha256)])
         for job in {copy.part for copy in some if copy.job}:
-            own = select(findings).filter_by(job_id=job).where(findings.c.number.in_([copy.number for copy in some]))
-            found |= {(row.job_id, row.number): row.found for row in source.connection.execute(own)}
+            own = table_queries.findings_of(source.connection, job, [copy.number for copy in some])
+            found |= {(row.job_id, row.number): row.found for row in own}
         for copy in some:
             row, html = rows[copy.capture_id], None
             owner = {"domain": copy.domain, "identifier": copy.identifier, "level": copy.level}

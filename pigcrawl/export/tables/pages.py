@@ -1,35 +1,17 @@
 """The table with a row for each page."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
 from pathlib import Path
 
 from pigcrawl.export.tables import page_fields
 from pigcrawl.export.tables.choosing import Choice, Copy
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.export.tables.linking import Links
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import extractors
 from pigcrawl.workers.pool import Pool
 
-PAGES = Table(
-    "pages",
-    (
-        "domain",
-        "identifier",
-        "level",
-        "website",
-        "url",
-        "title",
-        "date",
-        "path",
-        "job",
-        "language",
-        "page_type",
-        "gone",
-    ),
-    ("zipcode", "address", "text"),
-)
+_LEADING = ("domain", "identifier", "level", "website", "url", "title", "date", "path", "job")
+PAGES = Table("pages", (*_LEADING, "language", "page_type", "gone"), ("zipcode", "address", "text"))
 #: What a topic's results have besides.
 OF_A_TOPIC = ("query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains")
 
@@ -38,7 +20,6 @@ def pages(
     choice: Choice, pool: Pool, copies: Iterable[Copy], addon: Path | None, *, with_links: bool = False
 ) -> Iterator[Record]:
     """A topic's results always have their links."""
-    links = cache(partial(Links, choice.connection))
     for page, fields in page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon):
         copy, found = page.copy, page.findings
         row: Record = page.known | {"job": copy.job and copy.job.id, "language": page.language}
@@ -48,9 +29,9 @@ def pages(
             row["query"] = copy.job.arguments["query"]
             row |= {name: found[name] for name in ("matched", "matched_in", "snippet")}
             row["referrer"] = copy.referrer if choice.may_name(copy.referrer) else None
-            row["linked_from"] = list(filter(choice.may_name, links(copy.part).to_page(copy.url)))
+            row["linked_from"] = list(filter(choice.may_name, choice.links(copy.part).to_page(copy.url)))
         if (is_result or with_links) and copy.job and copy.number is not None:
-            row["outlinks"] = links(copy.part).from_page(copy.number)
+            row["outlinks"] = choice.links(copy.part).from_page(copy.number)
             row["cited_domains"] = sorted(set(map(urls.site, row["outlinks"])) - {copy.domain})
         own = found.get("fields", {}).items()
         yield (

@@ -18,8 +18,8 @@ PRODUCTS = Table(
 
 def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]:
     """What the `products` spider has found. If it has not run, the stored pages are read now."""
-    has_run = any(job.mode == "products" for job in choice.jobs.values())
-    copies = choice.unswept([Type.PAGE], ["products"]) if has_run else choice.copies()
+    has_run = any(job.traits.has_products for job in choice.jobs.values())
+    copies = choice.unswept([Type.PAGE], only_products=True) if has_run else choice.copies()
     distinct: dict[tuple[str | None, ...], Record] = {}
     for page, found in pool.where_needed(
         stored_pages.shop_page,
@@ -31,14 +31,7 @@ def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]
         if isinstance(found, WorkerError):
             failed[copy.url] = str(found) or found.reason
         elif (product := found or page.findings).get("page_type") == Type.PRODUCT:
-            row: Record = {
-                "url": copy.url,
-                "domain": copy.domain,
-                "date": copy.time[:10],
-                "job": copy.job and copy.job.id,
-                "gone": choice.gone.get(copy.url),
-            }
-            row |= {name: product.get(name) for name in _OF_A_PRODUCT}
+            row = choice.basics(copy) | {name: product.get(name) for name in _OF_A_PRODUCT}
             row |= {f"{name}_source": product.get("sources", {}).get(name) for name in _OF_A_PRODUCT}
             # A shop has a product under each of its categories, and with any query.
             canonical = product.get("canonical") or copy.url

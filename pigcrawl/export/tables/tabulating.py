@@ -8,16 +8,16 @@ from pathlib import Path
 from pigcrawl.errors import ArgumentError, PigcrawlError, missing_extra
 from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, Order, Progress
-from pigcrawl.export.planning import holdings
 from pigcrawl.export.tables import domains, formats, graph, media, overview, page_fields, pages, products
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.export.work import Source
 from pigcrawl.extract.records import extractors, stored_pages
 from pigcrawl.extract.urls import identity
+from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.exports.sweeps import Walk
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import Pool
 
@@ -58,9 +58,9 @@ def from_collection(
 def choosing(catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str]) -> Iterator[Choice]:
     """Raises NotFoundError for a job that is not there."""
     listed = jobs.listed(catalog) if order.job is None else [jobs.find(catalog, order.job)]
-    if order.job is not None and listed[0].mode == "repo":
+    if order.job is not None and listed[0].traits.has_repositories:
         raise ArgumentError(f"job {order.job} read a repository, and tables are of sites")
-    matches = holdings.matches(catalog, order.query)
+    matches = None if order.query is None else Index(catalog).matching_urls(order.query)
     with catalog.reading() as connection:
         choice = Choice(Source(connection, vault, order.with_signed_in is True, secrets), order, listed, matches)
         if choice.signed_in and callable(order.with_signed_in):

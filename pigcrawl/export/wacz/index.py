@@ -9,7 +9,7 @@ from pathlib import Path
 from pigcrawl.export.wacz import keys
 from pigcrawl.export.wacz.package import Package, digest, json_line
 from pigcrawl.export.warc import Record
-from pigcrawl.store.catalog.models import chunks
+from pigcrawl.store.catalog.exports import chunks
 
 _BLOCKS = "index.cdx.gz"
 # A reader fetches a block of the index for each look-up.

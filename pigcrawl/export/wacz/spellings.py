@@ -6,12 +6,12 @@ up exactly as the browser sends it, so each such spelling gets a redirect to the
 
 from collections.abc import Iterator
 
-from pigcrawl.export.planning import holdings
 from pigcrawl.export.planning.plan import Planned
 from pigcrawl.export.wacz.index import Index
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import identity
+from pigcrawl.store.catalog.exports import site_queries
 
 
 def missing(work: Work, source: Source, index: Index) -> Iterator[tuple[str, Planned]]:
@@ -34,5 +34,5 @@ def _file(work: Work, source: Source, url: str) -> Planned | None:
     path, _, query = plain.partition("?")
     for other in (path, path.removesuffix("/") if path.count("/") > 3 and path.endswith("/") else f"{path}/"):
         if file := work.plan.find(f"{other}?{query}" if query else other):
-            return None if holdings.has_capture(source.connection, plain) else file
+            return None if site_queries.has_capture(source.connection, plain) else file
     return None

@@ -3,9 +3,8 @@
 import hashlib
 import re
 import sqlite3
-from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.http import disposition
@@ -13,6 +12,7 @@ from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search.engine.passages import Passage, Passages
 from pigcrawl.search.query import languages
 from pigcrawl.search.schema import REPLACED, STEMS, WORDS
+from pigcrawl.store.catalog.indexing import Holding
 
 if TYPE_CHECKING:
     from pigcrawl.search.images.near_duplicates import DuplicateGroups
@@ -29,24 +29,6 @@ _JOINED_NAME = re.compile(
 _UNSHOWN = """
     SELECT url FROM places WHERE id = ?1 AND instr(url, ?2) AND NOT EXISTS (SELECT 1 FROM links WHERE place = ?1)
 """
-
-
-class Holding(NamedTuple):
-    """What the catalog has for an address."""
-
-    #: Its current capture, with the text; None if it no longer has any.
-    capture: Any
-    sightings: list[Sighting]
-    #: The jobs that kept it, with their keywords.
-    jobs: dict[int, list[str]]
-    #: The facts of the capture's file, if it has one, and what analysers said of it.
-    file: Any
-    analyses: list[Any]
-    is_product: bool = False
-    #: Since when it is no longer on its site.
-    gone: str | None = None
-    #: The pictures that it has shown and that have been replaced, by the names that its sightings give them.
-    former: Mapping[str, "Holding"] = {}
 
 
 class Indexer:

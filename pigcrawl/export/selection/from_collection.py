@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache
-from sqlalchemy import Row, or_, select
 
 from pigcrawl.export.orders import BOOKS
-from pigcrawl.export.planning import needs
-from pigcrawl.export.planning.holdings import COPIES, IS_ON_THE_WEB, history, intact, of_job, sites
-from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, Planned, items
+from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, Planned
+from pigcrawl.export.selection import references
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.http import disposition
@@ -20,10 +18,10 @@ from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.content import replay
-from pigcrawl.store.catalog.content.captures import MAX_HOPS, Spellings, beneath
-from pigcrawl.store.catalog.crawls import addresses as stored_addresses
-from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.models import STREAM, addresses, captures, chunks
+from pigcrawl.store.catalog.content.captures import MAX_HOPS, Spellings
+from pigcrawl.store.catalog.crawls import addresses
+from pigcrawl.store.catalog.exports import Row, chunks
+from pigcrawl.store.catalog.exports.site_queries import Captures
 from pigcrawl.workers.processes import WorkerError
 
 
@@ -33,8 +31,8 @@ class Selection:
     def __init__(self, work: Work, source: Source, chosen: Collection[str], matches: Collection[str] | None) -> None:
         self._work, self._source, self._connection = work, source, source.connection
         self._job, self._chosen, self._matches = work.order.job, chosen, matches
-        self._sites = set(chosen or sites(source.connection, self._job))
-        self._of_job = of_job(source.connection, self._job)
+        self._captures = Captures(source.connection, self._job)
+        self._sites = set(chosen or self._captures.sites())
         self._spellings = Spellings(source.connection)
         #: The addresses that were left out for having been captured while signed in.
         self.withheld: set[str] = set()
@@ -44,13 +42,15 @@ class Selection:
     def make(self) -> None:
         plan = self._work.plan
         plan.add(self._planned(self._roots()))
-        is_read = IS_PAGE | items.c.is_style | (items.c.mime == formats.PLAYLIST.mime)
+        is_read = f"{IS_PAGE} OR is_style OR mime = '{formats.PLAYLIST.mime}'"
         done, restyled, is_wacz = 0, set[str](), self._work.order.kind == "wacz"
         # Each round reads what the one before has added.
         while (last := plan.count()) > done or restyled:
-            is_new = items.c.id.between(done + 1, last) | items.c.url.in_(sorted(restyled))
-            some = self._work.each("reading", IS_WHOLE, is_read, is_new)
-            for item, found in self._work.process(needs.references, some):
+            styles = ", ".join("'{}'".format(url.replace("'", "''")) for url in restyled)
+            some = self._work.each(
+                "reading", IS_WHOLE, is_read, f"id BETWEEN {done + 1} AND {last} OR url IN ({styles})"
+            )
+            for item, found in self._work.process(references.references, some):
                 if isinstance(found, WorkerError):
                     self._work.fail(item, found)
                     continue
@@ -60,29 +60,24 @@ class Selection:
             plan.change("is_style", ((url, True) for url in self._styles))
             done, restyled, self._styles = last, self._styles, set()
         if is_wacz and not self._job:
-            for _, found in self._work.process(needs.references, self._other_copies(plan.each(IS_WHOLE, is_read))):
+            for _, found in self._work.process(references.references, self._other_copies(plan.each(IS_WHOLE, is_read))):
                 plan.note_used(() if isinstance(found, WorkerError) else (each.url for each in found))
 
     def _other_copies(self, some: Iterable[Planned]) -> Iterator[Planned]:
         """A WACZ has every capture of a URL, and the plan has one."""
         for item in some:
-            for row in history(self._source, item.url):
-                if (
-                    row.id != item.capture
-                    and row.type == item.type
-                    and not (copy := self._with_file(item, row)).problem
-                ):
+            for row in self._source.allowed(self._captures.of_url(item.url)):
+                is_other = row.id != item.capture and row.type == item.type
+                if is_other and not (copy := self._with_file(item, row)).problem:
                     yield copy
 
-    def _roots(self) -> Iterator[Row[Any]]:
-        origins = [origin for site in self._chosen for origin in urls.origins_of(site)]
-        query = COPIES.where(or_(*map(beneath, origins)) if origins else IS_ON_THE_WEB, *self._of_job)
-        for url, rows in groupby(self._connection.execute(query, execution_options=STREAM), attrgetter("url")):
+    def _roots(self) -> Iterator[Row]:
+        for url, rows in groupby(self._captures.on_sites(self._chosen), attrgetter("url")):
             if (self._matches is None or url in self._matches) and (best := self._best(list(rows))):
                 yield best
 
-    def _best(self, rows: Sequence[Row[Any]]) -> Row[Any] | None:
-        allowed = [row for row in rows if self._source.with_signed_in or not row.signed_in]
+    def _best(self, rows: Sequence[Row]) -> Row | None:
+        allowed = self._source.allowed(rows)
         # A file that has left the vault is still listed, as damaged.
         found, best = (replay.best(some, 0) or next(reversed(some), None) for some in (rows, allowed))
         has_history = self._work.order.kind in ("warc", "wacz")
@@ -101,15 +96,13 @@ class Selection:
         return self._followed[key] or not is_embedded
 
     def _add(self, url: str, role: Role) -> bool:
-        plan, chain = self._work.plan, list[Row[Any]]()
+        plan, chain = self._work.plan, list[Row]()
         for _ in range(MAX_HOPS + 1):
             step: Any = plan.get(url)
             # The plan may have it only as the redirect from another spelling.
             if step is None or (step.location and step.url != url):
                 known = self._spellings.of(url)
-                own = COPIES.where(captures.c.url == known, *self._of_job)
-                rows = self._connection.execute(own).all() if known else []
-                if not (step := self._best(rows)):
+                if not (step := self._best(self._captures.of_url(known) if known else [])):
                     return known not in self.withheld
                 if (held := plan.get(step.url)) is None or held.url != step.url:
                     chain.append(step)
@@ -127,15 +120,12 @@ class Selection:
         """What only the browser that rendered the page has seen."""
         if not (item.rendered_path and item.capture):
             return []
-        targets = stored_addresses.targets_of(self._connection, item.capture)
+        targets = addresses.targets_of(self._connection, item.capture)
         return [Reference(each.url, Role.RESOURCE) for each in targets if each.roles & ~LINKED]
 
-    def _planned(self, rows: Iterable[Row[Any]], *, is_part: bool = False) -> Iterator[Planned]:
+    def _planned(self, rows: Iterable[Row], *, is_part: bool = False) -> Iterator[Planned]:
         for some in chunks(rows):
-            met = select(captures.c.url, *addresses.c["job_id", "number", "depth"]).join_from(captures, addresses)
-            met = met.where(captures.c.url.in_([row.url for row in some])).order_by(addresses.c.job_id.desc())
-            met = met.where(parts.met(self._connection, self._job)) if self._job else met
-            first = {row.url: (row.job_id << 32 | row.number, row.depth) for row in self._connection.execute(met)}
+            first = self._captures.discovery([row.url for row in some])
             for row in some:
                 position, depth = first.get(row.url, (row.made_by << 32 | row.id, 0))
                 planned = Planned(row.url, row.location, capture=row.id, seen=row.first_seen, position=position)
@@ -145,7 +135,7 @@ class Selection:
                     planned = self._with_file(planned, row)
                 yield planned._replace(depth=depth, is_part=is_part or urls.site(row.url) not in self._sites)
 
-    def _with_file(self, planned: Planned, row: Row[Any]) -> Planned:
+    def _with_file(self, planned: Planned, row: Row) -> Planned:
         planned = planned._replace(type=row.type, mime=row.mime, sha256=row.sha256, title=row.title or "")
         if self._work.order.kind in BOOKS and row.type in (Type.VIDEO, Type.AUDIO, Type.FILE):
             return planned
@@ -159,9 +149,9 @@ class Selection:
             problem=None if path and (rendered or not row.rendered) else "damaged",
         )
 
-    def _file(self, digest: str, row: Row[Any]) -> Path | None:
+    def _file(self, digest: str, row: Row) -> Path | None:
         """Where a member's page repeats a cookie, a copy without it. A WARC holds what was sent."""
-        path, secrets = intact(self._source.vault, digest), self._source.secrets
+        path, secrets = self._source.intact(digest), self._source.secrets
         is_text = row.type == Type.PAGE or row.mime.startswith("text/") or row.mime.endswith(("json", "xml", "script"))
         if not (path and secrets and row.signed_in and is_text) or self._work.order.kind in ("warc", "wacz"):
             return path

@@ -10,16 +10,15 @@ from typing import Any
 from urllib.parse import quote
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.export.books.drafting import LOCAL
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST
-from pigcrawl.export.planning.plan import IS_PAGE, Plan, Planned, items
+from pigcrawl.export.planning.plan import IS_PAGE, LOCAL, Plan, Planned
 from pigcrawl.extract import formats, urls
 from pigcrawl.items import Type
 
 _PAGES = (".html", ".htm", ".xhtml")
 
 
-def fill(plan: Plan, folder: Path) -> None:
+def fill_from_mirror(plan: Plan, folder: Path) -> None:
     """Each file gets an address under LOCAL. With a manifest, the pages are those that it lists, in its order."""
     if not folder.is_dir():
         raise NotFoundError(f"there is no folder {folder}")
@@ -32,7 +31,7 @@ def fill(plan: Plan, folder: Path) -> None:
     order = {name: number for number, name in enumerate(pages or names)}
     plan.add(each for name in names for each in _planned(folder, name, pages, assets, order.get(name, len(order))))
     # The pages may all be in a host's folder.
-    nearest, _ = plan.range(items.c.depth, IS_PAGE)
+    nearest = min((page.depth for page in plan.each(IS_PAGE)), default=0)
     plan.change("depth", ((page.url, page.depth - nearest) for page in plan.each(IS_PAGE)))
     missing = (row["url"] for name, row in (pages or {}).items() if not plan.get(_address(name)))
     plan.add([Planned(url, type=Type.PAGE, problem="missing") for url in missing if url])

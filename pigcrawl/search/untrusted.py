@@ -10,6 +10,9 @@ from pathlib import Path
 from pigcrawl.errors import StorageError
 from pigcrawl.store import sqlite_files
 
+#: What reading a damaged or forged file may raise.
+DAMAGE = (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
 _LONGEST_VALUE = 64 * 2**20
 
 

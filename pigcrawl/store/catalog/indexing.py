@@ -1,15 +1,13 @@
 """Reading from the catalog all that the index needs to know about some addresses."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
 from pigcrawl.items import Context, Sighting, Type
-from pigcrawl.search.indexing.indexer import Holding
-from pigcrawl.search.schema import REPLACED
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences, annotations, captures, versions
@@ -19,12 +17,61 @@ from pigcrawl.store.catalog.models import chunks, sightings
 _PAGES = models.captures
 
 
-def holdings(connection: Connection, urls: Collection[str]) -> dict[str, Holding]:
+class Holding(NamedTuple):
+    """What the catalog has for an address."""
+
+    #: Its current capture, with the text; None if it no longer has any.
+    capture: Any
+    sightings: list[Sighting]
+    #: The jobs that kept it, with their keywords.
+    jobs: dict[int, list[str]]
+    #: The facts of the capture's file, if it has one, and what analysers said of it.
+    file: Any
+    analyses: list[Any]
+    is_product: bool = False
+    #: Since when it is no longer on its site.
+    gone: str | None = None
+    #: The pictures that it has shown and that have been replaced, by the names that its sightings give them.
+    former: Mapping[str, "Holding"] = {}
+
+
+def changes_between(connection: Connection, after: int, last: int, limit: int) -> Sequence[Row[Any]]:
+    """The first `limit` rows of the change log whose ids are above `after` and at most `last`."""
+    log = models.changes
+    return connection.execute(
+        select(log).where(log.c.id > after, log.c.id <= last).order_by(log.c.id).limit(limit)
+    ).all()
+
+
+def current_captures(connection: Connection, at_once: int) -> Iterator[Row[Any]]:
+    """The current capture of every URL in the collection."""
+    known = connection.scalars(select(_PAGES.c.url).distinct(), execution_options=models.STREAM)
+    for urls in known.partitions(at_once):
+        yield from captures.current(connection, urls).values()
+
+
+def capture_states(connection: Connection, ids: Collection[int]) -> dict[int, Holding]:
+    """By id, what to index for exactly these captures, which need not be current. They have no jobs."""
+    rows = connection.execute(select(_PAGES, models.texts).outerjoin(models.texts).where(_PAGES.c.id.in_(ids))).all()
+    digests, seen = [row.sha256 for row in rows if row.sha256], defaultdict(list)
+    files, analyses = captures.file_facts(connection, digests), annotations.analyses_of(connection, digests)
+    shown = select(sightings).where(sightings.c.capture_id.in_(ids)).order_by(sightings.c.position)
+    for row in connection.execute(shown):
+        seen[row.capture_id].append(Sighting(url=row.url, context=row.context))
+    gone = absences.gone_since(connection, [row.url for row in rows])
+    return {
+        row.id: Holding(row, seen[row.id], {}, files.get(row.sha256), analyses[row.sha256], gone=gone.get(row.url))
+        for row in rows
+    }
+
+
+def url_states(connection: Connection, urls: Collection[str], separator: str) -> dict[str, Holding]:
+    """What to index for each URL. A replaced image is named by its URL, the `separator` and its digest."""
     current, jobs = captures.current(connection, urls), captures.jobs_of(connection, urls)
     products = captures.products_among(connection, [capture.id for capture in current.values()])
     digests = [capture.sha256 for capture in current.values() if capture.sha256]
     files, analyses = captures.file_facts(connection, digests), annotations.analyses_of(connection, digests)
-    gone, shown = absences.gone_since(connection, urls), _Shown(connection, urls)
+    gone, shown = absences.gone_since(connection, urls), _Shown(connection, urls, separator)
     found = {}
     for url in urls:
         digest = current[url].sha256 if url in current else ""
@@ -40,8 +87,8 @@ class _Shown:
     successor the same, only the successor is found.
     """
 
-    def __init__(self, connection: Connection, urls: Collection[str]) -> None:
-        self._connection, self._picture = connection, cache(self._read_picture)
+    def __init__(self, connection: Connection, urls: Collection[str], separator: str) -> None:
+        self._connection, self._separator, self._picture = connection, separator, cache(self._read_picture)
         self.sightings: dict[str, list[Sighting]] = defaultdict(list)
         #: By page, the pictures that have been replaced, by the names that its sightings give them.
         self.former: dict[str, dict[str, Holding]] = defaultdict(dict)
@@ -72,7 +119,7 @@ class _Shown:
             if is_current(row) or row.location:
                 self._add(row.page, row.url if is_current(row) else row.location, row.context)
             elif (row.page, row.url, name_in(row.context)) not in names and (holding := self._picture(row.id)):
-                self.former[row.page][name := row.url + REPLACED + row.sha256[:16]] = holding
+                self.former[row.page][name := row.url + self._separator + row.sha256[:16]] = holding
                 self._add(row.page, name, row.context)
 
     def _add(self, page: str, url: str, context: Context) -> None:
@@ -80,16 +127,12 @@ class _Shown:
 
     def _read_picture(self, capture_id: int) -> Holding | None:
         run = self._connection.execute
-        capture = run(select(_PAGES, models.texts).outerjoin(models.texts).where(_PAGES.c.id == capture_id)).one()
-        if capture.type != Type.IMAGE or not (digest := capture.sha256):
+        state = capture_states(self._connection, [capture_id])[capture_id]
+        if (capture := state.capture).type != Type.IMAGE or not capture.sha256:
             return None
         later = select(_PAGES.c.first_seen).where(_PAGES.c.url == capture.url, _PAGES.c.first_seen >= capture.last_seen)
         since = run(later.where(_PAGES.c.id != capture_id).order_by(_PAGES.c.first_seen).limit(1)).scalar()
         keepers = run(select(models.addresses.c.job_id).filter_by(capture_id=capture_id)).scalars().all()
         jobs = captures.jobs_of(self._connection, [capture.url])[capture.url]
-        file, said = (
-            captures.file_facts(self._connection, [digest]),
-            annotations.analyses_of(self._connection, [digest]),
-        )
         own = {id: keywords for id, keywords in jobs.items() if id in keepers or id == capture.made_by}
-        return Holding(capture, [], own, file[digest], said[digest], gone=timestamp(since or capture.last_seen))
+        return state._replace(sightings=[], jobs=own, gone=timestamp(since or capture.last_seen))

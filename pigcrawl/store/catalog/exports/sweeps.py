@@ -9,9 +9,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity
@@ -21,6 +21,7 @@ from pigcrawl.store.catalog.crawls import lists
 from pigcrawl.store.catalog.crawls.addresses import IS_SEED, OWNS_LINKS, unpack
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.lists import ListRow
+from pigcrawl.store.catalog.exports import Row
 from pigcrawl.store.catalog.models import addresses, links
 
 _WITH_LINKS = select(addresses, links.c.targets).outerjoin(links, OWNS_LINKS)
@@ -29,9 +30,9 @@ _WITH_LINKS = select(addresses, links.c.targets).outerjoin(links, OWNS_LINKS)
 class Walk(NamedTuple):
     row: ListRow
     #: Where its seed has led. None for a row with no usable address, or before the job has saved any.
-    landing: Row[Any] | None
+    landing: Row | None
     #: Each address with its level.
-    steps: list[tuple[Row[Any], int]]
+    steps: list[tuple[Row, int]]
 
 
 def walks(connection: Connection, job: Job) -> Iterator[Walk]:
@@ -64,7 +65,7 @@ def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | N
             before.update(address.number for address, _ in steps)
 
 
-def _is_wanted(address: Row[Any], level: int) -> bool:
+def _is_wanted(address: Row, level: int) -> bool:
     """Another row may have reached it at a higher level, which lets more through. A keyword gives it a priority."""
     return bool(
         level <= max(1, address.depth) or (level == 2 and address.priority) or address.type not in (None, Type.PAGE)
@@ -79,9 +80,9 @@ class _Walker:
         is_start = IS_SEED | addresses.c.url.in_(targets)
         found = connection.execute(select(*addresses.c["url", "number"]).where(self._own, is_start))
         self._numbers = {identity.key(url): number for url, number in found}
-        self._loaded: dict[int, Row[Any]] = {}
+        self._loaded: dict[int, Row] = {}
 
-    def walk(self, seed: str, own: Iterable[Row[Any]]) -> tuple[Row[Any] | None, list[tuple[Row[Any], int]]]:
+    def walk(self, seed: str, own: Iterable[Row]) -> tuple[Row | None, list[tuple[Row, int]]]:
         """`own` are the addresses that were met from this seed first, which are nearly all that it leads to."""
         self._loaded = {address.number: address for address in own}
         chain = self._chain(seed)
@@ -109,9 +110,9 @@ class _Walker:
             steps = [step for step in steps if step[0].number not in over]
         return next(reversed(chain), None), steps
 
-    def _chain(self, seed: str) -> list[Row[Any]]:
+    def _chain(self, seed: str) -> list[Row]:
         """From the seed to where it lands."""
-        chain: dict[int, Row[Any]] = {}
+        chain: dict[int, Row] = {}
         url: str | None = seed
         while url and (found := self._at(url)) and (address := found[0]).number not in chain:
             chain[address.number] = address
@@ -119,11 +120,11 @@ class _Walker:
             url = address.location or plain or (address.facts or {}).get("leads_to")
         return list(chain.values())
 
-    def _at(self, url: str) -> list[Row[Any]]:
+    def _at(self, url: str) -> list[Row]:
         number = self._numbers.get(identity.key(url))
         return [] if number is None else self._get([number])
 
-    def _get(self, numbers: Iterable[int]) -> list[Row[Any]]:
+    def _get(self, numbers: Iterable[int]) -> list[Row]:
         numbers = sorted(numbers)
         for some in models.chunks([number for number in numbers if number not in self._loaded]):
             rows = self._connection.execute(_WITH_LINKS.where(self._own, addresses.c.number.in_(some)))

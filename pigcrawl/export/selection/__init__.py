@@ -1,0 +1,1 @@
+"""Choosing what an export holds, from a collection or from a mirror's folder."""

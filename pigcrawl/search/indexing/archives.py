@@ -1,0 +1,26 @@
+"""Building the search index that an archive carries."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from pigcrawl.search import schema
+from pigcrawl.search.indexing.indexer import Indexer
+from pigcrawl.store.catalog.indexing import Holding
+
+
+def write_index(path: Path, entries: Iterable[tuple[str, str, Holding]]) -> list[str]:
+    """Index each URL, given with its file's name in the archive or "". Returns the codes of the index's languages."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as index:
+        index.execute("PRAGMA synchronous = OFF")
+        with schema.transaction(index):
+            schema.reset(index, "")
+            index.execute("CREATE TABLE files (url TEXT PRIMARY KEY, name TEXT) WITHOUT ROWID")
+            indexer = Indexer(index)
+            for url, name, state in entries:
+                indexer.update(url, state)
+                if name:
+                    index.execute("INSERT INTO files VALUES (?, ?)", (url, name))
+            indexer.finish()
+        return [code for (code,) in index.execute("SELECT DISTINCT language FROM passages")]
