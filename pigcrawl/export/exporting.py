@@ -49,9 +49,8 @@ def check(order: Order) -> None:
         except ImportError:
             raise missing_extra("a PDF", "pdf") from None
         except OSError:
-            raise PigcrawlError(
-                "a PDF needs Pango: sudo apt-get install libpangoft2-1.0-0, or brew install pango"
-            ) from None
+            advice = "sudo apt-get install libpangoft2-1.0-0, or brew install pango"
+            raise PigcrawlError(f"a PDF needs Pango: {advice}") from None
 
 
 def from_mirror(order: Order, progress: Progress) -> Exported:
@@ -117,9 +116,8 @@ def _outcome(path: Path, works: Iterable[Work]) -> Exported:
 
 
 def _chosen_sites(order: Order, known: list[str]) -> list[str]:
-    listed = ", ".join(known[:_SITES_SHOWN]) + (
-        f" and {len(known) - _SITES_SHOWN:,} more" if known[_SITES_SHOWN:] else ""
-    )
+    more = f" and {len(known) - _SITES_SHOWN:,} more" if known[_SITES_SHOWN:] else ""
+    listed = ", ".join(known[:_SITES_SHOWN]) + more
     if order.site:
         name = site_name(order.site.strip())
         on_ports = [site for site in known if urls.host(f"http://{site}/") == name]

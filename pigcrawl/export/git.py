@@ -75,10 +75,8 @@ class Export:
 
 def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
     def folders(item: Planned) -> list[str]:
-        return [
-            "media" if offline.is_media(item) else "pages",
-            *(() if urls.site(item.url) == site else ("_sites", urls.site(item.url))),
-        ]
+        top = "media" if offline.is_media(item) else "pages"
+        return [top] if urls.site(item.url) == site else [top, "_sites", urls.site(item.url)]
 
     names.assign(work.plan, folders)
     for item, content in offline.files(work):

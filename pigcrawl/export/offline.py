@@ -24,10 +24,8 @@ def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
         if isinstance(content, WorkerError):
             work.fail(item, content)
             # Other pages link to it already.
-            live = escape(item.url)
-            content = f'<p>This could not be copied: <a href="{live}">{live}</a></p>'.encode() * (
-                item.type == Type.PAGE
-            )
+            notice = '<p>This could not be copied: <a href="{0}">{0}</a></p>'.format(escape(item.url))
+            content = notice.encode() if item.type == Type.PAGE else b""
         yield item, content
     for item in work.each("copying", IS_WHOLE, f"NOT {IS_REWRITTEN}"):
         yield item, Path(item.path or "")

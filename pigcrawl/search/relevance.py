@@ -23,9 +23,8 @@ def assess(
     encoding, html = page.markup(body, url, content_type)
     judge, tree = _judge(query), LexborHTMLParser(html)
     base = page.base_url(tree, url)
-    said = [
-        (urls.resolve(base, a.attrs.sget("href"), encoding), text.words(a)[:_LINK_TEXT]) for a in tree.css("a[href]")
-    ]
+    anchors = tree.css("a[href]")
+    said = [(urls.resolve(base, a.attrs.sget("href"), encoding), text.words(a)[:_LINK_TEXT]) for a in anchors]
     running = running_text(tree)
     code, links = languages.detect(running, language), dict[str, float]()
     for target, words in dict.fromkeys(said):

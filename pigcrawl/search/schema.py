@@ -106,9 +106,8 @@ def position(connection: sqlite3.Connection, catalog: str) -> int | None:
     """The last change that the index has; None if it is of another version or another catalog."""
     if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
         return None
-    row = connection.execute(
-        "SELECT change FROM state WHERE version = ? AND catalog = ?", (VERSION, catalog)
-    ).fetchone()
+    query = "SELECT change FROM state WHERE version = ? AND catalog = ?"
+    row = connection.execute(query, (VERSION, catalog)).fetchone()
     return int(row[0]) if row else None
 
 

@@ -43,10 +43,8 @@ def addresses(index: sqlite3.Connection, text: str) -> set[str]:
     if query.condition is None:
         return set()
     filters = Filters(index, Options(unfolded=True), query.sites())
-    places = (
-        f"SELECT url FROM places AS own WHERE document IN ({whole(filters, query)}) AND {filters.passed_by_place()}"
-    )
-    return {url for (url,) in filters.run(places)}
+    places = f"SELECT url FROM places AS own WHERE document IN ({whole(filters, query)})"
+    return {url for (url,) in filters.run(f"{places} AND {filters.passed_by_place()}")}
 
 
 def _matches(filters: Filters, query: Query, hits: Hits, limit: int, results: Results) -> list[Match]:

@@ -35,9 +35,8 @@ article { display: flow-root; }
 def document(title: str, body: str) -> bytes:
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     head += f'<title>{escape(title)}</title><link rel="icon" href="data:,"><style>{_STYLE}</style>'
-    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head>\n<body>{body}</body></html>\n'.encode(
-        errors="replace"
-    )
+    html = f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head>\n<body>{body}</body></html>\n'
+    return html.encode(errors="replace")
 
 
 def search_box(query: str = "", type: str | None = None) -> str:
@@ -57,9 +56,8 @@ def results(title: str, asked: Mapping[str, str], rows: list[dict[str, Any]], ha
     body = f'<div class="grid">{"".join(map(_tile, rows))}</div>' if type == "image" else "".join(map(_result, rows))
     more = _link(**{**asked, "offset": str(int(asked.get("offset") or 0) + len(rows))})
     body += f'<p><a class="button" rel="next" href="{more}">More</a></p>' if has_more else ""
-    return document(
-        f"{query or _TABS.get(type, type)} · {title}", search_box(query, type) + (body if rows else "Nothing found.")
-    )
+    title = f"{query or _TABS.get(type, type)} · {title}"
+    return document(title, search_box(query, type) + (body if rows else "Nothing found."))
 
 
 def problem(message: str) -> bytes:

@@ -22,11 +22,10 @@ def main(archive: Path) -> int:
     from pigcrawl.viewer import server
 
     parser = argparse.ArgumentParser(description="Browse and search this archive in a web browser.")
-    parser.add_argument(
-        "--port", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free."
-    )
-    parser.add_argument("--host", default=listening.HOST, help="Any other address lets all who reach it read.")
-    parser.add_argument("--unpack", metavar="FOLDER", type=Path, help="Write its files into a new folder instead.")
+    add = parser.add_argument
+    add("--port", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free.")
+    add("--host", default=listening.HOST, help="Any other address lets all who reach it read.")
+    add("--unpack", metavar="FOLDER", type=Path, help="Write its files into a new folder instead.")
     options = parser.parse_args()
     try:
         with server.opened(archive) as package:

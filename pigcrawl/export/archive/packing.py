@@ -84,9 +84,8 @@ class Packer:
     def _drain(self, leave: int = 0) -> None:
         """End the block, and write all but the last `leave` of those that wait."""
         if self._block:
-            self._waiting.append(
-                (self._size - len(self._block), self._block, self._threads.submit(_packed, self._block))
-            )
+            start = self._size - len(self._block)
+            self._waiting.append((start, self._block, self._threads.submit(_packed, self._block)))
             self._block = bytearray()
         while len(self._waiting) > leave:
             start, block, packed = self._waiting.popleft()

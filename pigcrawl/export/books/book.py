@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from html import escape
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -74,9 +76,7 @@ class Book:
         self.title = clean(work.order.title or named or (folder.resolve().name if folder else work.site()))
         self.source = self._chapters[front].item.origin or front
         self.source = "" if self.source.startswith(LOCAL) else self.source
-        self.captured = max(
-            (chapter.item.seen for chapter in self._chapters.values() if chapter.item.seen), default=None
-        )
+        self.captured = max(filter(None, (chapter.item.seen for chapter in self._chapters.values())), default=None)
         spoken = Counter(each.language for each in drafts.values() if each.language)
         self.language = spoken.most_common(1)[0][0] if spoken else "und"
         self.direction = "rtl" if 2 * sum(each.is_right_to_left for each in drafts.values()) > len(drafts) else "ltr"
@@ -119,8 +119,13 @@ class Book:
         etree.strip_tags(root, "plain")
         return root
 
+    def title_page(self) -> str:
+        source = f'<p><a href="{escape(address(self.source))}">{escape(self.source)}</a></p>' if self.source else ""
+        captured = f"<p>As captured on {self.captured:%Y-%m-%d}</p>" if self.captured else ""
+        return f'<section class="title-page"><h1>{escape(self.title)}</h1>{source}{captured}</section>'
+
     def _draft(self) -> dict[str, Draft]:
-        work, drafts, by_content = self._work, dict[str, Draft](), dict[bytes, Chapter]()
+        work, drafts, by_content = self._work, dict[str, Draft](), dict[tuple[str, bytes], Chapter]()
         for item, made in work.process(drafting.draft, work.each("tidying", IS_OWN_PAGE), work.plan.path):
             if isinstance(made, WorkerError):
                 work.fail(item, made)
@@ -128,7 +133,7 @@ class Book:
             self._titles += [(item.depth, made.title)] if made.title else []
             if len(root := parse(made.xml)):
                 # Its links to itself differ with its address.
-                key = _digest(made.title + words(root) + "".join(root.xpath(".//img/@src")))
+                key = made.title, _shape(root)
                 if key not in by_content:
                     by_content[key], drafts[item.url] = Chapter(item, work.scratch / f"draft-{len(drafts)}"), made
                     by_content[key].file.write_bytes(made.xml)
@@ -187,6 +192,10 @@ class Book:
 
     def _target(self, link: Element) -> tuple[Chapter | None, str]:
         return self._chapters.get(link.get("file")), unquote(link.get("fragment", ""))
+
+
+def styles(*names: str) -> str:
+    return "\n".join(resources.files(__package__).joinpath(f"{name}.css").read_text() for name in names)
 
 
 def parse(xml: bytes) -> Element:

@@ -94,10 +94,8 @@ class _Drafter:
 
     def _page(self, *links: LexborNode) -> str | None:
         """The first other page that any of them leads to."""
-        found = (self._find(link.attrs.sget("href")) for link in links)
-        return next(
-            (each.url for each in found if each and each.type == Type.PAGE and each.url != self._item.url), None
-        )
+        found = filter(None, (self._find(link.attrs.sget("href")) for link in links))
+        return next((each.url for each in found if each.type == Type.PAGE and each.url != self._item.url), None)
 
     def _listed(self, root: LexborNode | None) -> dict[str, int]:
         found: dict[str, int] = {}
@@ -152,9 +150,8 @@ def _sources(picture: LexborNode) -> list[str]:
     others = picture.parent.css("source") if picture.parent and picture.parent.tag == "picture" else []
     sets = (value or "" for name, value in picture.attributes.items() if name.endswith("srcset"))
     sizes = {url: float(said[0][:-1]) for each in sets for url, said in srcset.described(each) if said}
-    named = sorted(
-        (each for each, _ in embeds.written(picture) if each.strip() != own), key=lambda url: -sizes.get(url, 0)
-    )
+    named = [each for each, _ in embeds.written(picture) if each.strip() != own]
+    named.sort(key=lambda url: -sizes.get(url, 0))
     return [*named, own, *(each for source in others for each, _ in embeds.written(source))]
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from pigcrawl.export.books import front
-from pigcrawl.export.books.book import Book, Chapter
+from pigcrawl.export.books.book import Book, Chapter, styles
 from pigcrawl.export.books.images import MIMES
 from pigcrawl.export.work import Work
 from pigcrawl.store.catalog.catalog import now
@@ -27,8 +26,8 @@ def write(work: Work, path: Path) -> None:
         epub.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
         epub.writestr("META-INF/container.xml", _CONTAINER)
         epub.writestr("book/package.opf", _package(book, pictures))
-        epub.writestr("book/book.css", front.styles("book"))
-        epub.writestr("book/title.xhtml", _document(book, book.title, front.title_page(book)))
+        epub.writestr("book/book.css", styles("book"))
+        epub.writestr("book/title.xhtml", _document(book, book.title, book.title_page()))
         epub.writestr("book/nav.xhtml", _document(book, "Contents", _navigation(book)))
         for chapter in work.counted("writing", book.chapters, len(book.chapters)):
             text = etree.tostring(book.text(chapter, _link, "pictures/"), encoding="unicode")

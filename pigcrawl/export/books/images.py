@@ -84,9 +84,8 @@ def _as_text(label: Element) -> None:
     label.clear(keep_tail=True)
     if is_placed:
         label.tag, label.text = f"{_SVG}text", said
-        label.attrib.update(
-            {"x": str(x + width / 2), "y": str(y + height / 2 + 5), "text-anchor": "middle", "font-size": "14"}
-        )
+        centre = {"x": str(x + width / 2), "y": str(y + height / 2 + 5)}
+        label.attrib.update(centre | {"text-anchor": "middle", "font-size": "14"})
 
 
 def _number(length: str) -> float:

@@ -79,7 +79,6 @@ def _chapters(work: Work, book: Book, text: Callable[[Chapter], Element]) -> Ite
     results = work.pool.each(converted, map(xml, book.chapters), seconds=SECONDS)
     for chapter, (_, written) in zip(work.counted("writing", book.chapters, len(book.chapters)), results, strict=True):
         if isinstance(written, WorkerError):
-            raise PigcrawlError(
-                f"could not write {chapter.item.url} as Markdown: {str(written) or 'it takes too long'}"
-            )
+            cause = str(written) or "it takes too long"
+            raise PigcrawlError(f"could not write {chapter.item.url} as Markdown: {cause}")
         yield chapter, written

@@ -12,8 +12,7 @@ from pypdf.constants import PageLabelStyle
 from pypdf.generic import ArrayObject, ContentStream, DictionaryObject, Fit, FloatObject, NameObject, NullObject
 
 from pigcrawl.errors import PigcrawlError
-from pigcrawl.export.books import front
-from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, Entry
+from pigcrawl.export.books.book import MOST_ENTRIES, Book, Entry, styles
 from pigcrawl.export.books.markup.tidying import Element
 from pigcrawl.export.books.typesetting import PICTURE, Set, typeset
 from pigcrawl.export.work import Work
@@ -39,7 +38,7 @@ def write(work: Work, path: Path) -> None:
         for page in PdfReader(io.BytesIO(part.content)).pages:
             _number(writer.add_page(page), len(writer.pages))
     entries = [entry for entry in book.contents(MOST_ENTRIES) if entry.id in places]
-    [opening] = _set(work, book, iter([front.title_page(book) + _contents(entries, places)]))
+    [opening] = _set(work, book, iter([book.title_page() + _contents(entries, places)]))
     for number, page in enumerate(PdfReader(io.BytesIO(opening.content)).pages):
         writer.insert_page(page, number)
     pages = list(writer.pages)
@@ -50,9 +49,8 @@ def write(work: Work, path: Path) -> None:
     for entry in (entry for entry in book.contents() if entry.id in places):
         (number, height), above = places[entry.id], above[: entry.level]
         page, fit, parent = body[number], Fit.xyz(top=height), above[-1] if above else None
-        above.append(
-            writer.add_outline_item(title=entry.title, page_number=page, parent=parent, fit=fit, is_open=False)
-        )
+        item = writer.add_outline_item(title=entry.title, page_number=page, parent=parent, fit=fit, is_open=False)
+        above.append(item)
     writer.set_page_label(0, opening.pages - 1, PageLabelStyle.LOWERCASE_ROMAN)
     writer.set_page_label(opening.pages, len(pages) - 1, PageLabelStyle.DECIMAL)
     writer.metadata = {"/Title": book.title, "/Producer": "pigcrawl"}
@@ -63,14 +61,13 @@ def write(work: Work, path: Path) -> None:
 def _parts(work: Work, book: Book) -> Iterator[str]:
     """Chapters on the first level start a page. So do those on the second, if they have chapters of their own."""
     part = ""
-    for chapter, after in work.counted(
-        "setting", zip(book.chapters, [*book.chapters[1:], None], strict=True), len(book.chapters)
-    ):
+    with_next = zip(book.chapters, [*book.chapters[1:], None], strict=True)
+    for chapter, after in work.counted("setting", with_next, len(book.chapters)):
         starts_page = chapter.level == 0 or (chapter.level == 1 and after and after.level > 1)
         if len(part) > _PART * (1 if starts_page else 4):
             yield part
             part = ""
-        text = book.text(chapter, _link, PICTURE)
+        text = book.text(chapter, lambda _, id: _INSIDE + id, PICTURE)
         text.set("class", "new-page" if starts_page else "")
         for table in text.iter("table"):
             if (width := _width(table)) > _ACROSS:
@@ -81,15 +78,11 @@ def _parts(work: Work, book: Book) -> Iterator[str]:
 
 def _set(work: Work, book: Book, bodies: Iterator[str]) -> Iterator[Set]:
     head = f'<!DOCTYPE html><html lang="{book.language}" dir="{book.direction}">'
-    head += f"<style>{front.styles('book', 'print')}</style><body>"
+    head += f"<style>{styles('book', 'print')}</style><body>"
     for _, part in work.pool.each(typeset, (head + body for body in bodies), book.pictures, seconds=_SECONDS):
         if isinstance(part, WorkerError):
             raise PigcrawlError(f"could not lay out the PDF: {str(part) or 'it takes too long'}")
         yield part
-
-
-def _link(chapter: Chapter, id: str) -> str:
-    return _INSIDE + id
 
 
 def _width(table: Element) -> int:
@@ -114,9 +107,7 @@ def _number(page: PageObject, number: int) -> None:
     """A part does not know where it starts, so the numbers are added here. A digit is 5 points wide."""
     resources: Any = page["/Resources"]
     fonts = resources.setdefault(NameObject("/Font"), DictionaryObject()).get_object()
-    fonts[NameObject("/Number")] = DictionaryObject(
-        {NameObject(name): NameObject(value) for name, value in _FONT.items()}
-    )
+    fonts[NameObject("/Number")] = DictionaryObject({NameObject(key): NameObject(_FONT[key]) for key in _FONT})
     left = (page.mediabox.width - 5 * len(str(number))) / 2
     content, own = ContentStream(None, None), page.get_contents()
     stamp = f"q 0.4 g BT /Number 9 Tf {left:.1f} 38 Td ({number}) Tj ET Q\n"
@@ -130,11 +121,5 @@ def _point_links(page: PageObject, body: list[PageObject], places: _Places) -> N
             id = target.removeprefix(_INSIDE)
             number, height = places.get(id) or places[id.partition("_")[0]]
             del link["/A"]
-            where = [
-                body[number].indirect_reference,
-                NameObject("/XYZ"),
-                NullObject(),
-                FloatObject(height),
-                NullObject(),
-            ]
-            link[NameObject("/Dest")] = ArrayObject(where)
+            view = NameObject("/XYZ"), NullObject(), FloatObject(height), NullObject()
+            link[NameObject("/Dest")] = ArrayObject([body[number].indirect_reference, *view])

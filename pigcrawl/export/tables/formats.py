@@ -37,9 +37,7 @@ class Table:
 
 def write(table: Table, rows: Iterable[Record], path: Path, ending: str, separator: str | None = None) -> int:
     """Returns how many rows there were. Scratch files go beside `path`."""
-    rows = (
-        dict.fromkeys(table.first) | _without(row, table.last) | {n: row.get(n) for n in table.last} for row in rows
-    )
+    rows = (_in_order(table, row) for row in rows)
     if ending in (".ndjson", ".jsonl", ".json"):
         return _write_json(rows, path, is_array=ending == ".json")
     flat = _Flat(table, rows, path.with_name(f"{path.name}.rows"))
@@ -58,8 +56,9 @@ def as_json(value: object) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _without(row: Record, names: Sequence[str]) -> Record:
-    return {name: value for name, value in row.items() if name not in names}
+def _in_order(table: Table, row: Record) -> Record:
+    middle = {name: value for name, value in row.items() if name not in table.last}
+    return dict.fromkeys(table.first) | middle | {name: row.get(name) for name in table.last}
 
 
 def _write_json(rows: Iterable[Record], path: Path, *, is_array: bool) -> int:

@@ -65,13 +65,10 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
 
 def _merged(old: Record, new: Record) -> Record:
     """An earlier add-on's fields stay beside a later one's."""
-    standing = {
-        name: why for name, why in old.get("errors", {}).items() if name not in new and not (new and name == "addon")
-    }
-    errors = standing | new.get("errors", {})
-    return {name: value for name, value in (old | new).items() if name != "errors"} | (
-        {"errors": errors} if errors else {}
-    )
+    redone = {*new, "addon"} if new else set()
+    errors = {name: why for name, why in old.get("errors", {}).items() if name not in redone} | new.get("errors", {})
+    fields = {name: value for name, value in (old | new).items() if name != "errors"}
+    return fields | {"errors": errors} if errors else fields
 
 
 def failures(record: Record) -> dict[str, str]:

@@ -33,7 +33,7 @@ def pages(
         if (is_result or with_links) and copy.job and copy.number is not None:
             row["outlinks"] = choice.links(copy.part).from_page(copy.number)
             row["cited_domains"] = sorted(set(map(urls.site, row["outlinks"])) - {copy.domain})
-        own = found.get("fields", {}).items()
-        yield (
-            row | fields | {f"spider_{n}" if extractors.is_reserved(n) or n in fields else n: value for n, value in own}
-        )
+        row |= fields
+        for name, value in found.get("fields", {}).items():
+            row[f"spider_{name}" if extractors.is_reserved(name) or name in fields else name] = value
+        yield row

@@ -11,9 +11,8 @@ from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
 _OF_A_PRODUCT = ("name", "price", "currency", "sku", "brand", "availability", "images")
-PRODUCTS = Table(
-    "products", ("url", "domain", *_OF_A_PRODUCT, *(f"{name}_source" for name in _OF_A_PRODUCT), "date", "job", "gone")
-)
+_SOURCES = [f"{name}_source" for name in _OF_A_PRODUCT]
+PRODUCTS = Table("products", ("url", "domain", *_OF_A_PRODUCT, *_SOURCES, "date", "job", "gone"))
 
 
 def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]:

@@ -5,7 +5,7 @@ import zipfile
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from pigcrawl import __version__
 from pigcrawl.export import warc
@@ -34,11 +34,7 @@ def write(work: Work, source: Source, path: Path) -> None:
         with package.member("pages/pages.jsonl") as file:
             pages.seek(0)
             shutil.copyfileobj(pages, file)
-        facts: dict[str, Any] = {
-            "title": work.title(),
-            "created": _moment(now()),
-            "software": f"pigcrawl {__version__}",
-        }
+        facts = {"title": work.title(), "created": _moment(now()), "software": f"pigcrawl {__version__}"}
         if (front := work.front_page()) and front.seen:
             facts |= {"mainPageUrl": front.url, "mainPageDate": _moment(front.seen)}
         package.describe(facts)

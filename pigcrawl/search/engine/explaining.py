@@ -60,7 +60,6 @@ def explain(filters: Filters, hits: Hits, results: list[int]) -> dict[int, list[
         for name, count, share, own_norm in zip(FIELDS, counts, shares, norms, strict=True):
             if count:
                 factors = idf, float(norm * own_norm), formula.ranker.boosts[name], float(weight)
-                found[result].append(
-                    Part(str(term), name, SOURCES[source], count, *factors, score * share / sum(shares))
-                )
+                contribution = score * share / sum(shares)
+                found[result].append(Part(str(term), name, SOURCES[source], count, *factors, contribution))
     return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pigcrawl.search.engine.explaining import Part, RankPart
 from pigcrawl.search.engine.hits import Hits
 from pigcrawl.search.query.filters import Filters
-from pigcrawl.search.query.parser import EVERYTHING, Filter, Node, Operation, Query, Term
+from pigcrawl.search.query.parser import Filter, Node, Operation, Query, Term
 from pigcrawl.search.ranking.rankers import RANKERS
 
 # Added to the score of a hit in a result's own words, so that one max() finds the best of those, or else of the others.
@@ -48,14 +48,6 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
             return [Match(*row[:-1]) for row in rows]
     rows = filters.run(f"{hits.tables(with_all=_needs_no_word(query.condition))} {ranking}").fetchall()
     return [Match(*row[:-1]) for row in rows]
-
-
-def allowed(filters: Filters, query: Query) -> str:
-    """SQL for every `result` that passes the filters and has what the query requires, whatever its plain words."""
-    required = query.required or EVERYTHING
-    hits = Hits(filters, Query(required), RANKERS["binary"])
-    test, tables = _Statement(filters, hits).test(required), hits.tables(with_all=_needs_no_word(required))
-    return f"{tables} SELECT result FROM hits GROUP BY result HAVING {test} AND {filters.passed()}"
 
 
 def whole(filters: Filters, query: Query) -> str:

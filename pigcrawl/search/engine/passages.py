@@ -40,9 +40,7 @@ class _Stems(dict[bytes, bytes]):
         else:
             found = [(written, folded, stem(written)) for written, folded in words(run.decode())]
             tokens = " ".join(code + own for _, _, own in found).encode()
-            if odd := [
-                (folded, code, own) for written, folded, own in found if written != folded and stem(folded) != own
-            ]:
+            if odd := [(plain, code, own) for written, plain, own in found if written != plain and stem(plain) != own]:
                 self.spellings[run] = odd
         if len(run) <= _LONGEST_REMEMBERED:
             self[run] = tokens
@@ -107,9 +105,8 @@ class Passages:
                 odd = set(filterfalse(bytes.isascii, runs))
                 self._spellings.update(each for run in odd for each in known.spellings.get(run, ()))
                 # Such a run may be several tokens, or none.
-                tokens = (
-                    b" ".join(tokens).split() if any(b" " in known[run] for run in odd) else list(filter(None, tokens))
-                )
+                has_several = any(b" " in known[run] for run in odd)
+                tokens = b" ".join(tokens).split() if has_several else list(filter(None, tokens))
             fields.append(tokens)
         return fields
 

@@ -84,9 +84,8 @@ class DuplicateGroups:
     def _neighbours(self, picture: _Picture, condition: str = "1") -> list[_Picture]:
         """Hashes that differ in a few bits nearly always have one of their parts in common."""
         hash = picture.print.hash
-        near = [
-            id for id, other in self._run(_SHARING, (hash,)) if likeness.bits_apart(other, hash) <= likeness.MOST_BITS
-        ]
+        sharing = self._run(_SHARING, (hash,))
+        near = [id for id, other in sharing if likeness.bits_apart(other, hash) <= likeness.MOST_BITS]
         if not (others := list(set(near) - {picture.id})):
             return []
         wanted = f"id IN (SELECT value FROM json_each(?)) AND NOT is_icon AND {condition} LIMIT {_NEIGHBOURS}"

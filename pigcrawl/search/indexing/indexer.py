@@ -70,9 +70,8 @@ class Indexer:
             title = _file_name(name)
             if summary or title:
                 passage = self._describe(place, Passage(language, title, summary))
-        self._run(
-            "UPDATE places SET redirect = ?, passage = ?, stored = ? WHERE id = ?", (redirect, passage, stored, place)
-        )
+        row = redirect, passage, stored, place
+        self._run("UPDATE places SET redirect = ?, passage = ?, stored = ? WHERE id = ?", row)
         self._run("DELETE FROM kept WHERE place = ?", (place,))
         self._connection.executemany("INSERT INTO kept VALUES (?, ?)", [(place, job) for job in holding.jobs])
         if document != old_document:
@@ -160,9 +159,8 @@ class Indexer:
         """Lead `place`, and all that redirects to it, to `document`."""
         chain = "chain (id) AS (VALUES (?) UNION SELECT places.id FROM places JOIN chain ON redirect = chain.id)"
         for table, column in (("places", "id"), ("details", "detail")):
-            self._run(
-                f"WITH RECURSIVE {chain} UPDATE {table} SET document = ? WHERE {column} IN chain", (place, document)
-            )
+            statement = f"WITH RECURSIVE {chain} UPDATE {table} SET document = ? WHERE {column} IN chain"
+            self._run(statement, (place, document))
 
     def _link(self, page: int, sightings: list[Sighting], language: str) -> None:
         old = self._run("SELECT place, passage, detail FROM links WHERE page = ?", (page,)).fetchall()
@@ -174,9 +172,8 @@ class Indexer:
             detail = self._place(context["detail_url"]) if "detail_url" in context else 0
             self._run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", (page, passage, place, detail))
             if detail:
-                self._run(
-                    "INSERT OR IGNORE INTO details SELECT id, ?, document FROM places WHERE id = ?", (place, detail)
-                )
+                statement = "INSERT OR IGNORE INTO details SELECT id, ?, document FROM places WHERE id = ?"
+                self._run(statement, (place, detail))
         for place, passage in {(place, passage) for place, passage, _ in old}:
             self._drop_if_unused(place, passage)
             # A picture that has been replaced is here only for the pages that showed it.

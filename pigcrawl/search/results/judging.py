@@ -81,15 +81,10 @@ class Judge:
         if not (has_plain and (query.required is None or _holds(query.required, present, url))):
             return Verdict(False, strength)
         shown = [term for term in wanted if term in present]
-        return Verdict(
-            True,
-            strength,
-            list(dict.fromkeys(each for term in shown for some in found[term].values() for each in some))[
-                :_MATCHES_KEPT
-            ],
-            [name for name in fields if any(found[term].get(name) for term in shown)],
-            Snippets(dict.fromkeys(shown, ())).of(Passage(code, title, body=text)),
-        )
+        matched = list(dict.fromkeys(each for term in shown for some in found[term].values() for each in some))
+        matched_in = [name for name in fields if any(found[term].get(name) for term in shown)]
+        snippet = Snippets(dict.fromkeys(shown, ())).of(Passage(code, title, body=text))
+        return Verdict(True, strength, matched[:_MATCHES_KEPT], matched_in, snippet)
 
     def share(self, text: str, code: str) -> float:
         """How many of the wanted terms a few words have, from 0 to 1."""
@@ -118,12 +113,10 @@ def _prominence(places: dict[str, list[str]]) -> float:
 @lru_cache(256)
 def _pattern(tokens: tuple[str, ...]) -> re.Pattern[str]:
     # Where every character is a token, a wildcard stands for a few tokens.
-    parts = (
-        f"(?:{LETTER}+ ){{0,{len(token) + STAR * token.count('*')}}}"
-        if is_gap(token)
-        else f"{wildcard_pattern(token)} "
-        for token in tokens
-    )
+    parts = []
+    for token in tokens:
+        most = len(token) + STAR * token.count("*")
+        parts.append(f"(?:{LETTER}+ ){{0,{most}}}" if is_gap(token) else f"{wildcard_pattern(token)} ")
     return re.compile(f"(?<![^ ]){''.join(parts).removesuffix(' ')}(?![^ ])")
 
 

@@ -83,12 +83,8 @@ class Rows:
             scores = dict(self._run(scored, id=document))
         path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
         snippet = self._snippets.of_code(text) if type == Type.CODE else self._snippets.of(text, matched)
-        copies = [
-            dict(
-                zip(("url", "sha256", "size", "width", "height"), (_url(self._place(id, None)[0]), *rest), strict=True)
-            )
-            for id, _, _, *rest in others
-        ]
+        fields = "url", "sha256", "size", "width", "height"
+        copies = [dict(zip(fields, (_url(self._place(id, None)[0]), *rest), strict=True)) for id, _, _, *rest in others]
         pages = None if self._filters.options.like is None else self._pages(match)
         explanation = match.explanation if self._filters.options.explain else None
         found = url, type, path or name, snippet, sha256, match.score, page_url, path

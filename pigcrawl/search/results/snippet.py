@@ -51,9 +51,7 @@ class Snippets:
         fields = [(field, text.language) for field in (text.body, text.summary, text.title) if field]
         if around:
             # The summary has a file's name twice, whole and in parts.
-            fields += [
-                (each, around.language) for each in (around.body, around.title, *around.summary.split("\n")) if each
-            ]
+            fields += [(it, around.language) for it in (around.body, around.title, *around.summary.split("\n")) if it]
         found = next(filter(None, (self._around_match(*field) for field in fields)), None)
         return found or _window(fields[0][0] if fields else "", 0)
 
@@ -63,9 +61,8 @@ class Snippets:
             return found
         name = next((line for line in code.summary.splitlines() if self._around_match(line, code.language)), "")
         identifier = name.replace(" ", "").lower()
-        return Snippets({Term((identifier,), written=(identifier,)): ()} if name else {}).of(
-            Passage(code.language, body=code.body)
-        )
+        snippets = Snippets({Term((identifier,), written=(identifier,)): ()} if name else {})
+        return snippets.of(Passage(code.language, body=code.body))
 
     def terms_in(self, code: str) -> list[Term]:
         """Those that count in this language."""

@@ -35,9 +35,8 @@ Vectors = np.typing.NDArray[np.float32]
 class Encoder:
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
-            raise PigcrawlError(
-                f"the model's folder {folder} is gone: name it with `pigcrawl reindex --semantic --model`"
-            )
+            advice = "name it with `pigcrawl reindex --semantic --model`"
+            raise PigcrawlError(f"the model's folder {folder} is gone: {advice}")
         weights = next(filter(Path.is_file, (folder / name for name in _WEIGHTS)), None)
         if not weights or not (folder / _TOKENIZER).is_file():
             raise PigcrawlError(f"{folder} is no ONNX model: it needs {_TOKENIZER}, and {' or '.join(_WEIGHTS)}")
@@ -91,9 +90,8 @@ def find(model: str, *, may_download: bool) -> Encoder:
         return _load(Path(huggingface_hub.snapshot_download(model, allow_patterns=wanted, local_files_only=True)))
     except (OSError, ValueError, PigcrawlError):
         if not may_download:
-            raise PigcrawlError(
-                f"the model {model} is not on this machine: run `pigcrawl reindex --semantic`"
-            ) from None
+            advice = "run `pigcrawl reindex --semantic`"
+            raise PigcrawlError(f"the model {model} is not on this machine: {advice}") from None
     try:
         folder = huggingface_hub.snapshot_download(model, allow_patterns=wanted)
     except Exception as error:  # Its HTTP client's errors come through too.

@@ -5,10 +5,10 @@ import heapq
 from pigcrawl.errors import NotFoundError
 from pigcrawl.search.engine.explaining import RankPart
 from pigcrawl.search.engine.hits import Hits
-from pigcrawl.search.engine.matching import Match, allowed, ranked
+from pigcrawl.search.engine.matching import Match, ranked, whole
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import HYBRID_THRESHOLD
-from pigcrawl.search.query.parser import Query
+from pigcrawl.search.query.parser import EVERYTHING, Query
 from pigcrawl.search.semantic import encoder, vectors
 
 #: A rank adds 1 ÷ (K + rank), as Cormack, Clarke and Büttcher have it.
@@ -32,9 +32,8 @@ def fused(filters: Filters, query: Query, hits: Hits, limit: int) -> list[Match]
         elif rank <= DEPTH and not _is_embedded(filters, match.result):
             # Or else all that was crawled since would sink below the rest.
             parts.append(_part("bm25, for want of an embedding", rank, match.score))
-        matches.append(
-            Match(match.result, sum(part.contribution for part in parts), match.is_icon, match.passage, [*parts])
-        )
+        score = sum(part.contribution for part in parts)
+        matches.append(Match(match.result, score, match.is_icon, match.passage, [*parts]))
     matches += (Match(result, part.contribution, False, None, [part]) for result, part in by_meaning.items())
     return sorted(matches, key=lambda match: (match.is_icon, -match.score, match.result))[:limit]
 
@@ -57,18 +56,15 @@ def _nearest(filters: Filters, query: Query) -> list[tuple[int, float]]:
     known = vectors.model(filters.index)
     if not known or (model := encoder.find(known.name, may_download=False)).digest != known.digest:
         raise NotFoundError("the embeddings are not of the model that is there now: run `pigcrawl reindex --semantic`")
-    terms = (
-        [query.phrase, *(term for term in query.wanted() if term not in query.plain)]
-        if query.phrase
-        else query.wanted()
-    )
+    others = [term for term in query.wanted() if term not in query.plain]
+    terms = [query.phrase, *others] if query.phrase else query.wanted()
     if not (words := [word.strip("*?") for term in terms for word in term.written or term.tokens]):
         return []
     wanted = model.vector(" ".join(words))
     threshold = HYBRID_THRESHOLD if filters.options.threshold is None else filters.options.threshold
-    rows = filters.run(
-        f"SELECT result, vectors FROM ({allowed(filters, query)}) CROSS JOIN {_MEMBERS} WHERE {filters.result} = result"
-    )
+    # The plain words are matched by meaning, so only the rest of the query restricts the results.
+    allowed = whole(filters, Query(query.required or EVERYTHING))
+    rows = filters.run(f"SELECT result, vectors FROM ({allowed}) CROSS JOIN {_MEMBERS} WHERE {filters.result} = result")
     best: dict[int, float] = {}
     while block := rows.fetchmany(_AT_ONCE):
         results, packed = zip(*block, strict=True)

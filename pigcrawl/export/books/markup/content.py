@@ -75,9 +75,8 @@ def _is_content(node: LexborNode) -> bool:
     if node.css_first(f"main, [role=main], article, {_NOTES}"):
         return True
     if node.tag == "aside" and node.parent:
-        return any(other.tag == "p" for other in node.parent.iter()) and 2 * text.prose_length(node) > len(
-            text.words(node)
-        )
+        is_among_paragraphs = any(other.tag == "p" for other in node.parent.iter())
+        return is_among_paragraphs and 2 * text.prose_length(node) > len(text.words(node))
     # A site's own name leads to its front page.
     titles = node.css(":is(h1, h2, h3):not(nav *, :has(a[href='/'], [rel=home]), a[href='/'] *)")
     return node.tag in ("header", "footer") and bool(node.css_first("time") or (titles and node.tag == "header"))

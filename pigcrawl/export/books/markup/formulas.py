@@ -22,14 +22,11 @@ def written(math: LexborNode) -> str:
 
 def _line(node: LexborNode) -> str:
     tag = node.tag or ""
-    parts = [
-        _line(child) for child in node.iter() if child.is_element_node and not (child.tag or "").startswith("annot")
-    ]
+    parts = [_line(each) for each in node.iter() if each.is_element_node and not (each.tag or "").startswith("annot")]
     if not parts:
         return f" {text.words(node)} " if tag == "mo" and text.words(node) in "+−-=<>" else text.words(node)
     if tag in _FORMS and len(parts) == _FORMS[tag].count("{}"):
-        return _FORMS[tag].format(
-            *(part if part.isalnum() or len(part) == 1 else f"({part.strip()})" for part in parts)
-        )
+        operands = (part if part.isalnum() or len(part) == 1 else f"({part.strip()})" for part in parts)
+        return _FORMS[tag].format(*operands)
     line = _SEPARATORS.get(tag, "").join(parts)
     return f"√({line})" if tag == "msqrt" else f"({line})" if tag in ("mtable", "mfenced") else line

@@ -43,7 +43,9 @@ def reflowed(tree: LexborHTMLParser, styles: str) -> str:
     lines = _without_running_heads([_lines(page, number, measures) for number, page in enumerate(pages)])
     if not lines:
         return ""
-    weights = _weights(lines)
+    weights = Counter[tuple[str, float]]()
+    for line in lines:
+        weights[line.font, line.size] += len(line.text)
     usual = max(lines, key=lambda line: weights[line.font, line.size])
     plain = [line for line in lines if (line.font, line.size) == (usual.font, usual.size)]
     width = sorted(len(line.text) for line in plain)[len(plain) * 3 // 4]
@@ -68,13 +70,6 @@ def reflowed(tree: LexborHTMLParser, styles: str) -> str:
         tag = f"h{min(level, 6)}" if level and len(words) < 200 else "p"
         parts.append(f"<{tag}>{escape(words)}</{tag}>")
     return "".join([*parts, *(each for page in pages[reached - 1 :] for each in _figures(page, measures))])
-
-
-def _weights(lines: list[_Line]) -> Counter[tuple[str, float]]:
-    weights = Counter[tuple[str, float]]()
-    for line in lines:
-        weights[line.font, line.size] += len(line.text)
-    return weights
 
 
 def _classes(node: LexborNode | None) -> dict[str, str]:
@@ -152,7 +147,5 @@ def _joined(lines: list[str], compounds: set[str]) -> str:
 
 def _figures(page: LexborNode, measures: dict[str, float]) -> list[str]:
     """All of a page that is not text is in one background picture."""
-    found = (
-        node for node in page.css("img") if measures.get(_classes(node).get("h", ""), _FIGURE_PIXELS) >= _FIGURE_PIXELS
-    )
-    return [f"<p>{node.html}</p>" for node in found]
+    heights = ((node, measures.get(_classes(node).get("h", ""), _FIGURE_PIXELS)) for node in page.css("img"))
+    return [f"<p>{node.html}</p>" for node, height in heights if height >= _FIGURE_PIXELS]

@@ -100,11 +100,7 @@ class Tidier:
             self._text("“")
             self._children(node)
             self._text("”")
-        elif (
-            self._holder.tag not in _LINES
-            and len([*self._holder.iterancestors()]) < _DEEPEST
-            and self._block(node, tag)
-        ):
+        elif self._block(node, tag):
             return
         elif tag in _BREAKING or tag in _LISTS or tag in HEADINGS or tag in ("pre", "blockquote", "figcaption"):
             self._end_line()
@@ -123,6 +119,8 @@ class Tidier:
 
     def _block(self, node: LexborNode, tag: str) -> bool:
         """Returns False if it is no block of its own."""
+        if self._holder.tag in _LINES or len([*self._holder.iterancestors()]) >= _DEEPEST:
+            return False
         classes = node.attrs.sget("class")
         if tag in HEADINGS and self._holder is self._root:
             self._within(tag, lambda: self._children(node))
@@ -198,9 +196,7 @@ class Tidier:
         table = self._holder
         if caption := node.css_first("caption"):
             self._within("caption", lambda: self._children(caption))
-        has_head = len(rows) > 1 and all(
-            cell.tag == "th" and cell.attrs.get("rowspan") in (None, "1") for cell in rows[0]
-        )
+        has_head = bool(rows[1:]) and all(th.tag == "th" and th.attrs.get("rowspan") in (None, "1") for th in rows[0])
         for name, some in (("thead", rows[:has_head]), ("tbody", rows[has_head:])):
             group = etree.SubElement(table, name) if some else None
             for cells in some:

@@ -67,9 +67,8 @@ def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | N
 
 def _is_wanted(address: Row, level: int) -> bool:
     """Another row may have reached it at a higher level, which lets more through. A keyword gives it a priority."""
-    return bool(
-        level <= max(1, address.depth) or (level == 2 and address.priority) or address.type not in (None, Type.PAGE)
-    )
+    is_near = level <= max(1, address.depth) or (level == 2 and address.priority)
+    return bool(is_near or address.type not in (None, Type.PAGE))
 
 
 class _Walker:
@@ -101,12 +100,8 @@ class _Walker:
         steps.sort(key=lambda step: (step[1], step[0].url))
         if any(address.seed != chain[0].seed for address, _ in steps):
             # Each of the rows that share these pages has had a budget.
-            pages = [
-                address for address, level in steps if level and address.outcome in KEPT and address.type == Type.PAGE
-            ]
-            over = {
-                address.number for address in sorted(pages, key=lambda each: -each.priority)[self._most_pages - 1 :]
-            }
+            pages = [row for row, level in steps if level and row.outcome in KEPT and row.type == Type.PAGE]
+            over = {row.number for row in sorted(pages, key=lambda each: -each.priority)[self._most_pages - 1 :]}
             steps = [step for step in steps if step[0].number not in over]
         return next(reversed(chain), None), steps
 
