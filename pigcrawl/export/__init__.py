@@ -1,1 +1,1 @@
-"""Taking what a collection holds out of it, with no network: one module for each format."""
+"""Exporting a collection to other formats, without any network access. Each format has a module or a folder."""

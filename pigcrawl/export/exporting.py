@@ -1,4 +1,4 @@
-"""One export, from its order to its place."""
+"""Running an export that copies a site: check the options, choose the content, write it and move it into place."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -30,19 +30,19 @@ from pigcrawl.workers.pool import Pool
 
 _SITES_SHOWN = 8
 
-#: Those that one plan starts from; none for all that there is.
+#: The sites that one plan starts from. Empty means all sites.
 _Sites = tuple[str, ...]
 
 
 def check(order: Order) -> None:
-    """Raises PigcrawlError if the export could not be written, whatever it holds."""
+    """Raise PigcrawlError if the export cannot be written, whatever its content."""
     with output.errors(order.path):
         if order.kind == "git" and order.path.exists() and not order.path.is_dir():
             raise PigcrawlError(f"{order.path} is a file: give a folder")
-        if order.kind != "git" and not _takes_its_name(order):
+        if order.kind != "git" and not _is_auto_named(order):
             output.check(order.path, is_folder=order.makes_folder, force=order.force)
         if order.kind == "markdown" and not order.makes_folder:
-            output.check(markdown.pictures_beside(order.path), is_folder=True, force=order.force)
+            output.check(markdown.images_beside(order.path), is_folder=True, force=order.force)
     if order.kind == "pdf":
         try:
             import_module("pigcrawl.export.books.pdf")
@@ -55,8 +55,8 @@ def check(order: Order) -> None:
 
 def from_mirror(order: Order, progress: Progress) -> Exported:
     assert order.from_mirror
-    _check_beside(order, order.from_mirror, "the mirror")
-    with output.errors(order.path), _bench(order, progress) as new_work, closing((work := new_work()).plan):
+    _check_against_source(order, order.from_mirror, "the mirror")
+    with output.errors(order.path), _workspace(order, progress) as new_work, closing((work := new_work()).plan):
         fill_from_mirror(work.plan, order.from_mirror)
         _write_book(work, made := work.scratch / "made")
         output.publish(made, order.path, force=order.force)
@@ -66,7 +66,7 @@ def from_mirror(order: Order, progress: Progress) -> Exported:
 def from_collection(
     catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str], progress: Progress
 ) -> Exported:
-    _check_beside(order, catalog.home.root, "the collection")
+    _check_against_source(order, catalog.home.root, "the collection")
     if order.job is not None and (job := jobs.find(catalog, order.job)).traits.has_repositories:
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
     matches = None if order.query is None else Index(catalog).matching_urls(order.query)
@@ -74,7 +74,7 @@ def from_collection(
         source = Source(connection, vault, order.with_signed_in is True, secrets)
         chosen = _chosen_sites(order, Captures(connection, order.job).sites())
         groups: list[_Sites] = [(site,) for site in chosen] if order.kind == "git" else [tuple(chosen)]
-        with output.errors(order.path), _bench(order, progress) as new_work:
+        with output.errors(order.path), _workspace(order, progress) as new_work:
             works, withheld = _select(new_work, source, groups, matches)
             if withheld and callable(order.with_signed_in) and order.with_signed_in(withheld):
                 source.with_signed_in = True
@@ -85,7 +85,7 @@ def from_collection(
             return replace(_outcome(path, works.values()), withheld=withheld)
 
 
-def _check_beside(order: Order, source: Path, name: str) -> None:
+def _check_against_source(order: Order, source: Path, name: str) -> None:
     check(order)
     if order.kind != "git" and order.makes_folder and source.resolve().is_relative_to(order.path):
         raise PigcrawlError(f"{order.path} holds {name}: give another name")
@@ -94,7 +94,7 @@ def _check_beside(order: Order, source: Path, name: str) -> None:
 def _select(
     new_work: Callable[[], Work], source: Source, groups: list[_Sites], matches: Collection[str] | None
 ) -> tuple[dict[_Sites, Work], int]:
-    """The work for each group that has anything to write, and how many addresses were withheld."""
+    """Plan each group of sites. Returns the plans that are not empty, and the number of withheld URLs."""
     works, withheld = {}, set[str]()
     for sites in groups:
         with closing((work := new_work()).plan):
@@ -145,7 +145,7 @@ def _write(work: Work, source: Source) -> Path:
     elif order.kind == "mirror":
         mirror.write(work, made)
     else:
-        if _takes_its_name(order):
+        if _is_auto_named(order):
             path /= f"{writing.name_for(work.site())}.tar.gz"
             work.order = replace(order, path=path)
             check(work.order)
@@ -167,27 +167,27 @@ def _commit(order: Order, source: Source, works: dict[_Sites, Work]) -> Path:
     places, exports = {site: order.path / git.folder_name(site) for (site,) in works}, []
     for place in places.values():
         git.check(place, force=order.force)
-    # The collection keeps the last copy of a page that is gone. Here, git's history does.
+    # The collection keeps the last copy of a page that is gone. In a repository, git's history does that.
     gone = () if order.job else absences.all_gone(source.connection)
     for (site,), work in works.items():
         with closing(work.plan):
             work.plan.remove(gone)
-            exports.append(git.Export(work, source, site, places[site]))
+            exports.append(git.SiteCommits(work, source, site, places[site]))
     for export in exports:
         export.publish()
     return order.path if len(places) > 1 else next(iter(places.values()))
 
 
-def _takes_its_name(order: Order) -> bool:
-    """An archive that is given a folder is named for its site and the day."""
+def _is_auto_named(order: Order) -> bool:
+    """Whether this is an archive whose path is a folder. Its file is then named for the site and the day."""
     return order.kind == "archive" and order.path.is_dir()
 
 
 @contextmanager
-def _bench(order: Order, progress: Progress) -> Iterator[Callable[[], Work]]:
-    """Yields a function that makes a `Work` with an empty plan."""
-    # Beside the folder that is given, there may be another disk or no right to write.
-    is_inside = order.kind == "git" or _takes_its_name(order)
+def _workspace(order: Order, progress: Progress) -> Iterator[Callable[[], Work]]:
+    """Set up a scratch folder and workers, and yield a function that makes a `Work` with an empty plan."""
+    # Scratch files go inside a given folder, because its parent may be on another disk or not be writable.
+    is_inside = order.kind == "git" or _is_auto_named(order)
     # A PDF's parts are few and slow, so each should have a process.
     backlog = 1 if order.kind == "pdf" else 8
     with (

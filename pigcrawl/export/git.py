@@ -1,4 +1,4 @@
-"""For each site, three git repositories that mirror its paths. Each export is one commit in each."""
+"""The `git` format: three repositories for each site, which mirror its paths. An export is one commit in each."""
 
 import filecmp
 import hmac
@@ -20,7 +20,7 @@ from pigcrawl.items import Type
 REPOSITORIES = ("pages", "media", "screenshots")
 
 _AUTHOR = {"NAME": "pigcrawl", "EMAIL": "pigcrawl@localhost"}
-# Whatever the user's own settings say, bytes stay as they are and nothing else runs.
+# These override the user's git settings, so that no hook runs and no file is converted.
 _SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "commit.gpgSign=false", "gc.auto=0")
 _VERBATIM = "* -text -ident -filter -working-tree-encoding\n"
 _THROUGH_LFS = "* filter=lfs diff=lfs merge=lfs\n.gitattributes -filter !diff !merge\n"
@@ -32,7 +32,7 @@ def folder_name(site: str) -> str:
 
 
 def check(folder: Path, *, force: bool) -> None:
-    """Raises PigcrawlError unless a site's `folder` is free, or holds repositories that nobody has changed."""
+    """Raise PigcrawlError unless a site's `folder` does not exist, or holds repositories that nobody has changed."""
     if not shutil.which("git"):
         raise PigcrawlError("this export needs git: sudo apt-get install git, or brew install git")
     for repository in (folder / name for name in REPOSITORIES if folder.exists()):
@@ -46,8 +46,8 @@ def check(folder: Path, *, force: bool) -> None:
             raise PigcrawlError(f"{repository} has changes that are not committed: move them away, or give --force")
 
 
-class Export:
-    """One site's commits. Nothing shows in `folder` until `publish`."""
+class SiteCommits:
+    """One site's export, prepared as commits. `folder` does not change until `publish`."""
 
     def __init__(self, work: Work, source: Source, site: str, folder: Path) -> None:
         self._folder, self._new, trees = folder, work.scratch / "new", work.scratch / "trees"
@@ -90,7 +90,7 @@ def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
 
 
 def _commit(repository: Path, tree: Path, *, uses_lfs: bool) -> str:
-    """Make a commit of all in `tree`, after the repository's last. No branch moves yet."""
+    """Commit everything in `tree` on top of HEAD, and return the commit's id. No branch moves yet."""
     attributes = repository / ".gitattributes"
     has_lfs = bool(shutil.which("git-lfs"))
     if not has_lfs and attributes.exists() and "filter=lfs" in attributes.read_text():
@@ -110,12 +110,12 @@ def _commit(repository: Path, tree: Path, *, uses_lfs: bool) -> str:
 
 
 def _head(repository: Path) -> str:
-    """Empty before the first commit."""
+    """The id of HEAD, or "" before the first commit."""
     return _git(repository, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")
 
 
 def _git(repository: Path, *words: str, settings: tuple[str, ...] = _SETTINGS, tree: Path | None = None) -> str:
-    """With a `tree`, that takes the place of the repository's own files and index."""
+    """Run git and return its output. A `tree` is used in place of the repository's working tree and index."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in _AUTHOR.items()}
     if tree:
@@ -123,6 +123,6 @@ def _git(repository: Path, *words: str, settings: tuple[str, ...] = _SETTINGS, t
     command = ["git", *(part for setting in settings for part in ("-c", setting)), *words]
     done = subprocess.run(command, cwd=tree or repository, env=environment, input=b"", capture_output=True)
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().splitlines() or [f"code {done.returncode}"]
-        raise PigcrawlError(f"git {words[0]} failed in {repository.name}: {said[0]}")
+        lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"code {done.returncode}"]
+        raise PigcrawlError(f"git {words[0]} failed in {repository.name}: {lines[0]}")
     return done.stdout.decode(errors="replace").strip()

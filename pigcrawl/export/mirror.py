@@ -1,4 +1,4 @@
-"""A folder that works from `file://`."""
+"""The `mirror` format: a folder that a browser can open from `file://`."""
 
 import json
 from collections import Counter
@@ -16,14 +16,14 @@ def write(work: Work, folder: Path) -> None:
     names.assign(work.plan)
     for item, content in offline.files(work):
         put(folder, item.name, content)
-    for name, content in sitemap.sheets(work):
+    for name, content in sitemap.index_pages(work):
         put(folder, name, content)
     _manifest(work, folder / MANIFEST, "pages", "localHtmlPath", IS_PAGE)
     _manifest(work, folder / ASSET_MANIFEST, "assets", "localPath", f"NOT {IS_PAGE}")
 
 
 def _manifest(work: Work, path: Path, list_name: str, path_name: str, condition: str) -> None:
-    """Written a row at a time, however many there are."""
+    """Write a manifest one row at a time, so that memory use does not grow with the site."""
     counts = Counter({"total": 0, "ok": 0, "failed": 0})
     with path.open("w") as file:
         file.write(f'{{"{list_name}": [')

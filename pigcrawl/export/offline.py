@@ -1,4 +1,4 @@
-"""The files of a copy that needs no server: pages, styles and playlists point to each other by their names."""
+"""The files of an offline copy, in which pages, stylesheets and playlists link to each other by relative paths."""
 
 from collections.abc import Iterator
 from html import escape
@@ -19,11 +19,11 @@ IS_REWRITTEN = f"({IS_PAGE} OR is_style OR mime IN ('{formats.PLAYLIST.mime}', '
 
 
 def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
-    """Each of the plan's files, which must have their names, as it is to be written."""
+    """Yield each file of the plan with the content to write. `names.assign` must have run."""
     for item, content in work.process(_rewritten, work.each("rewriting", IS_WHOLE, IS_REWRITTEN), work.plan.path):
         if isinstance(content, WorkerError):
             work.fail(item, content)
-            # Other pages link to it already.
+            # Other pages already link to this file, so it has to exist.
             notice = '<p>This could not be copied: <a href="{0}">{0}</a></p>'.format(escape(item.url))
             content = notice.encode() if item.type == Type.PAGE else b""
         yield item, content
@@ -32,32 +32,32 @@ def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
 
 
 def is_media(item: Planned) -> bool:
-    """Whether it is kept apart from the text that pages are made of."""
+    """Whether the file goes into the media folder, as opposed to pages, feeds, stylesheets and scripts."""
     is_script = item.type == Type.ASSET and "script" in item.mime
     return not (item.type in (Type.PAGE, Type.FEED) or item.is_style or is_script)
 
 
 def live_link(url: str, fragment: str) -> str:
-    """For what the export does not hold. A session id would let a reader in as the user."""
+    """A link to the live site, for a URL that is not exported. A session id is removed: it would sign a reader in."""
     return identity.without_session(url) + f"#{fragment}" * bool(fragment)
 
 
 def _rewritten(item: Planned, plan: Path) -> bytes:
-    (body, url, content_type), copies = item.shown(), _Copies(item, plan)
+    (body, url, content_type), locator = item.shown(), _Locator(item, plan)
     if item.mime == formats.SVG.mime and not item.is_style:
         return drawings.harmless(body)
     if item.type == Type.PAGE:
-        made = rewriting.rewrite(body, url, content_type, copies, is_rendered=bool(item.rendered_path), is_file=True)
+        made = rewriting.rewrite(body, url, content_type, locator, is_rendered=bool(item.rendered_path), is_file=True)
     elif item.is_style:
-        made = css.rewrite_stylesheet(body, url, content_type, copies.locate)
-        # Only the first such rule counts.
+        made = css.rewrite_stylesheet(body, url, content_type, locator.locate)
+        # Only the first `@charset` rule counts.
         made = made if made.isascii() and "@charset" not in made[:20] else f'@charset "utf-8";\n{made}'
     else:
-        made = playlists.rewrite_playlist(body, url, copies.locate)
+        made = playlists.rewrite_playlist(body, url, locator.locate)
     return made.encode(errors="replace")
 
 
-class _Copies:
+class _Locator:
     def __init__(self, item: Planned, plan: Path) -> None:
         self._name, self._plan = item.name, plan
 
@@ -65,7 +65,7 @@ class _Copies:
         found = look_up(self._plan, url)
         if not found or not rewriting.suits(role, found.type, found.mime):
             return None
-        # In a frame, it could run a script.
+        # In a frame, an XML file could run a script.
         return None if role == Role.FRAME and found.mime == "text/xml" else self._reference(found)
 
     def link(self, url: str, fragment: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What an export is asked for, and what it says when it is done."""
+"""The options of an export, and its result."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -21,11 +21,11 @@ ENDINGS = {
 }
 BOOKS = ("epub", "pdf", "markdown")
 _TABLE_ENDINGS = (".ndjson", ".jsonl", ".json", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3", ".duckdb")
-#: The kinds that are records about a crawl, and not a copy of it.
+#: The kinds that are records about a crawl, as opposed to copies of a site.
 TABLES = dict.fromkeys(("pages", "media", "domains", "overview", "products"), _TABLE_ENDINGS) | {"graph": (".gexf",)}
 KINDS = (*ENDINGS, *TABLES)
 # The options that only some kinds take.
-_TAKERS = {
+_KINDS_BY_OPTION = {
     "since": tuple(TABLES),
     "until": tuple(TABLES),
     "workers": tuple(TABLES),
@@ -34,12 +34,14 @@ _TAKERS = {
     "from_file": ("domains",),
 }
 
-#: Is told how many are done, of how many if that is known, and words for it.
+#: A progress callback. It gets the number done, the total if that is known, and a description.
 Progress = Callable[[int, int | None, str], None]
 
 
 @dataclass(frozen=True)
 class Order:
+    """The options of one export. Raises ArgumentError if they are wrong or do not fit together."""
+
     kind: str
     path: Path
     job: int | None = None
@@ -47,7 +49,7 @@ class Order:
     query: str | None = None
     from_mirror: Path | None = None
     force: bool = False
-    #: Whether to include what was captured while signed in. A function is asked, with how many addresses that is.
+    #: Whether to include what was captured while signed in. A function is called with the number of such URLs.
     with_signed_in: bool | Callable[[int], bool] = False
     markdown: bool = True
     screenshots: bool = True
@@ -57,15 +59,15 @@ class Order:
     workers: int | None = None
     separator: str | None = None
     addon: Path | None = None
-    #: Page records to consolidate, in place of the collection's.
+    #: A file of page records to consolidate, in place of the collection's pages.
     from_file: Path | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise ArgumentError(f"wrong kind {self.kind!r}: give one of {', '.join(KINDS)}")
-        for name, takers in _TAKERS.items():
-            if getattr(self, name) is not None and self.kind not in takers:
-                raise ArgumentError(f"--{name.removesuffix('_file')} is for {', '.join(takers)}")
+        for name, kinds in _KINDS_BY_OPTION.items():
+            if getattr(self, name) is not None and self.kind not in kinds:
+                raise ArgumentError(f"--{name.removesuffix('_file')} is for {', '.join(kinds)}")
         if self.from_mirror and (self.kind not in BOOKS or self.is_narrowed):
             raise ArgumentError("--from-mirror makes a book of a whole folder, so it takes no job, site or query")
         if self.kind != "archive" and not (self.markdown and self.screenshots):
@@ -96,7 +98,7 @@ class Order:
 
     @cached_property
     def period(self) -> tuple[str, str]:
-        """The starts of two times in UTC, as far as they were given."""
+        """`since` and `until` as prefixes of an ISO time in UTC, each empty if it was not given."""
         checked = Options.checked({"since": self.since, "until": self.until})
         return checked.since or "", checked.until or ""
 
@@ -111,21 +113,23 @@ class Order:
 
 @dataclass
 class Exported:
+    """The result of an export: where it is, what it holds and what was left out."""
+
     path: Path
     pages: int = 0
-    #: Pictures, styles and the like.
+    #: Images, stylesheets and the like.
     files: int = 0
-    #: Of a table; or the nodes and the edges of a graph.
+    #: The rows of a table. For a graph, `rows` counts the nodes and `links` the edges.
     rows: int = 0
     links: int = 0
-    #: Why each of these addresses, or fields, could not be written.
+    #: For each URL or field that could not be written, the reason.
     failed: dict[str, str] = field(default_factory=dict)
-    #: How many addresses were left out for having been captured while signed in.
+    #: How many URLs were left out because they were captured while signed in.
     withheld: int = 0
-    #: The jobs that a table is of, and that have more to fetch.
+    #: The jobs in a table that still have URLs to fetch.
     unfinished: list[int] = field(default_factory=list)
 
 
 def kind_of(path: Path) -> str | None:
-    """The kind that a file's name asks for."""
+    """The kind of export that a file name's ending stands for."""
     return next((kind for kind, endings in ENDINGS.items() if path.name.lower().endswith(endings)), None)

@@ -13,12 +13,12 @@ from pigcrawl.store import locks
 from pigcrawl.store.vault.vault import sync_disk
 
 MANIFEST, ASSET_MANIFEST = "mirror-manifest.json", "asset-manifest.json"
-# What shows that a folder is an earlier export. No other folder is ever replaced.
+# The files that mark a folder as an earlier export. No other folder is ever replaced.
 _MARKS = (MANIFEST, ".pigcrawl-export")
 
 
 def check(path: Path, *, is_folder: bool, force: bool) -> None:
-    """Raises PigcrawlError unless an export may take the place of `path`."""
+    """Raise PigcrawlError unless an export may be written at `path`."""
     if not path.exists() or (is_folder and path.is_dir() and not any(path.iterdir())):
         return
     if path.is_dir() and not (is_folder and any((path / name).is_file() for name in _MARKS)):
@@ -37,7 +37,7 @@ def mark(folder: Path) -> None:
 
 @contextmanager
 def workshop(path: Path) -> Iterator[Path]:
-    """An empty folder beside `path`, for the block. One that a killed export has left is cleared."""
+    """Yield an empty scratch folder beside `path`, and delete it afterwards. Clears what a killed export left there."""
     folder = path.with_name(f".{path.name[:60]}.partial")
     is_in_a_new_folder = not folder.parent.exists()
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -55,11 +55,12 @@ def workshop(path: Path) -> Iterator[Path]:
 
 
 def publish(made: Path, path: Path, *, force: bool) -> None:
-    """Move what was `made` in a workshop to `path`, once it is durable."""
+    """Sync `made`, which is in the scratch folder, to disk, and then move it to `path`."""
     sync_disk(made)
     check(path, is_folder=made.is_dir(), force=force)
     if made.is_dir() and path.is_dir() and not any(path.iterdir()):
-        # It may be a mount point, or a shell's current folder. The mark goes last.
+        # The empty folder may be a mount point or a shell's current folder, so it is filled in place. The mark goes
+        # last.
         for part in sorted(made.iterdir(), key=lambda part: part.name in _MARKS):
             shutil.move(part, path / part.name)
         return
@@ -75,7 +76,7 @@ def publish(made: Path, path: Path, *, force: bool) -> None:
 
 
 def place(folder: Path, name: str) -> Path:
-    """The path for a file that is about to be written."""
+    """Create the folders for the file `name` in `folder`, and return its path."""
     path = folder / name
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

@@ -17,12 +17,12 @@ from pigcrawl.viewer.pages import SEARCH_BOX, document
 _ON_ONE = 3000
 
 
-def sheets(
+def index_pages(
     work: Work, screenshots: set[str] | None = None, *, has_markdown: bool = False
 ) -> Iterator[tuple[str, bytes]]:
-    """`index.html`, and more such files for a large site. `screenshots` are the addresses that have one."""
+    """Yield `index.html`, and more such files for a large site. `screenshots` are the URLs that have a screenshot."""
     plan, title, front = work.plan, work.title(), work.front_page()
-    # A query may have found nothing but pictures.
+    # A query may have found nothing but images.
     is_listed = f"{IS_OWN_PAGE} OR ({IS_WHOLE} AND type = '{Type.FILE}')" if front else IS_WHOLE
     listed, count = plan.each(is_listed, by="alias"), math.ceil(plan.count(is_listed) / _ON_ONE) or 1
     files = ["index.html", *(f"index-{number}.html" for number in range(2, count + 1))]

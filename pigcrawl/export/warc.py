@@ -22,15 +22,16 @@ from pigcrawl.extract.http.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD, SPELLI
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.exports import Row, site_queries
 
-# They describe the bytes as they travelled, and a record holds them unpacked. Replay tools use this prefix too.
-_OF_THE_TRANSFER = ("Transfer-Encoding", "Content-Length", "Content-Range")
-_OF_THE_PACKING = ("Content-Encoding", "Content-Md5", "Digest", "Content-Digest", "Repr-Digest")
+# These headers describe the body as it was sent, but a record holds it decoded. So they are renamed with _KEPT_AS, the
+# prefix that replay tools use.
+_TRANSFER_HEADERS = ("Transfer-Encoding", "Content-Length", "Content-Range")
+_ENCODING_HEADERS = ("Content-Encoding", "Content-Md5", "Digest", "Content-Digest", "Repr-Digest")
 _KEPT_AS = "X-Archive-Orig-"
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
-class Record(NamedTuple):
-    """A response that has been written, as an index describes it."""
+class IndexEntry(NamedTuple):
+    """A response record that has been written, with the fields that a CDXJ index needs."""
 
     url: str
     seen: datetime
@@ -47,32 +48,32 @@ class Record(NamedTuple):
 def write(work: Work, source: Source, path: Path) -> None:
     with path.open("wb") as file:
         name = work.order.path.name
-        for _ in Writer(work, source, file, name, is_packed=not name.lower().endswith(".warc")).captures():
+        for _ in CaptureWriter(work, source, file, name, is_packed=not name.lower().endswith(".warc")).captures():
             pass
 
 
-class Writer(WARCWriter):  # type: ignore[misc]
-    """A WARC that is being written into `file`, and that calls itself `name`."""
+class CaptureWriter(WARCWriter):  # type: ignore[misc]
+    """A WARC that is being written to `file`. `name` is the file name in its warcinfo record."""
 
     def __init__(self, work: Work, source: Source, file: IO[bytes], name: str, *, is_packed: bool = True) -> None:
         super().__init__(file, gzip=is_packed, warc_version="1.1")
         self._work, self._source, self._file = work, source, file
         self._repeated = site_queries.repeated_files(source.connection)
-        #: For bytes that will come again: the address, date, id and digest of the record that holds them.
+        #: For each body that will occur again: the URL, date, id and digest of the record that holds it.
         self._originals: dict[str, tuple[str, str, str, str]] = {}
         facts = {"software": f"pigcrawl/{__version__}", "format": "WARC File Format 1.1"}
         self.write_record(self.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
 
-    def captures(self) -> Iterator[tuple[Planned, Row, Record]]:
-        """Write a job's captures, or else every capture of each address, and yield each record."""
+    def captures(self) -> Iterator[tuple[Planned, Row, IndexEntry]]:
+        """Write the job's captures, or without a job every capture of each URL, and yield each record."""
         stored = site_queries.Captures(self._source.connection)
-        # What is written into a page has no address of its own, and is in that page's record.
+        # An inline image has no URL of its own, and is already in its page's record.
         for item in self._work.each("writing", "problem IS NOT 'damaged'"):
             for capture in () if inline.is_inline(item.url) else self._source.allowed(stored.of_url(item.url)):
                 if capture.id == item.capture or not self._work.order.job:
                     yield from ((item, capture, record) for record in self._capture(item, capture))
 
-    def spelling(self, url: str, stored: Planned) -> Record:
+    def spelling(self, url: str, stored: Planned) -> IndexEntry:
         """Write a redirect that no server sent, from another spelling of a URL to the `stored` one."""
         assert stored.seen
         start, fields = self._file.tell(), {"WARC-Date": _date(stored.seen), SPELLING_FIELD: "true"}
@@ -80,10 +81,10 @@ class Writer(WARCWriter):  # type: ignore[misc]
         record = self.create_warc_record(url, "response", io.BytesIO(), 0, "", fields, http_headers=head)
         self.write_record(record)
         digest = record.rec_headers["WARC-Payload-Digest"]
-        return Record(url, stored.seen, 302, "unk", digest, start, self._file.tell() - start, stored.url, False)
+        return IndexEntry(url, stored.seen, 302, "unk", digest, start, self._file.tell() - start, stored.url, False)
 
-    def _capture(self, item: Planned, capture: Row) -> Iterator[Record]:
-        """One that was seen again later has a second record, for the last time."""
+    def _capture(self, item: Planned, capture: Row) -> Iterator[IndexEntry]:
+        """Write one capture. If it was seen again later, it gets a second record with the last time."""
         is_planned = capture.id == item.capture
         path = item.path if is_planned else capture.sha256 and self._source.intact(capture.sha256)
         if not (path or capture.location):
@@ -91,11 +92,11 @@ class Writer(WARCWriter):  # type: ignore[misc]
             return
         times = [capture.first_seen] if self._work.order.job else sorted({capture.first_seen, capture.last_seen})
         for seen in times:
-            yield self._answer(item, capture, Path(path) if path else None, seen)
+            yield self._response(item, capture, Path(path) if path else None, seen)
         if capture.sha256 not in self._repeated:
             del self._originals[capture.sha256]
 
-    def _answer(self, item: Planned, capture: Row, path: Path | None, seen: datetime) -> Record:
+    def _response(self, item: Planned, capture: Row, path: Path | None, seen: datetime) -> IndexEntry:
         date = _date(seen)
         fields = {"WARC-Date": date} | ({SIGNED_IN_FIELD: "true"} if capture.signed_in else {})
         size, start = path.stat().st_size if path else 0, self._file.tell()
@@ -116,7 +117,7 @@ class Writer(WARCWriter):  # type: ignore[misc]
                 url, size = RENDERED_PREFIX + item.url, rendered.stat().st_size
                 self.write_record(self.create_warc_record(url, "resource", body, size, formats.RENDERED, fields))
         status, is_page = int(head.get_statuscode()), capture.type == Type.PAGE
-        return Record(item.url, seen, status, mime, digest, start, length, capture.location, is_page)
+        return IndexEntry(item.url, seen, status, mime, digest, start, length, capture.location, is_page)
 
 
 def _date(time: datetime) -> str:
@@ -124,11 +125,11 @@ def _date(time: datetime) -> str:
 
 
 def _head(capture: Row, size: int) -> StatusAndHeaders:
-    """A file that came in parts, or that a 304 stood for, is one whole answer."""
+    """The status line and headers. A body that came in ranges, or that a 304 confirmed, becomes one whole response."""
     whole = REDIRECTS if capture.location else SUCCESS
     status = HTTPStatus(capture.status if capture.status in whole else whole[0])
     encoding = ",".join(value for name, value in capture.headers if name == "Content-Encoding")
-    outdated = (*_OF_THE_TRANSFER, *(_OF_THE_PACKING if unpacking.is_packed(encoding) else ()))
+    outdated = (*_TRANSFER_HEADERS, *(_ENCODING_HEADERS if unpacking.is_packed(encoding) else ()))
     headers = [("Content-Length", str(size)), *([("Location", capture.location)] if capture.location else [])]
     for name, value in capture.headers:
         if _TOKEN.fullmatch(name) and (name, value) not in headers and not (name == "Location" and capture.location):
@@ -138,5 +139,5 @@ def _head(capture: Row, size: int) -> StatusAndHeaders:
 
 class _Head(StatusAndHeaders):  # type: ignore[misc]
     def to_ascii_bytes(self, filter_func: None = None) -> bytes:
-        """As the server sent them. warcio would percent-encode whole values."""
+        """The headers as the server sent them. warcio would percent-encode whole values."""
         return bytes(self.to_bytes(encoding="latin-1"))

@@ -1,4 +1,4 @@
-"""What a format is given to do its work with."""
+"""What the writer of each format is given: the export in progress, and the collection that it reads."""
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -25,13 +25,15 @@ SECONDS = 60
 
 @dataclass
 class Work:
+    """One export in progress: its options, plan, scratch folder and worker processes."""
+
     order: Order
     plan: Plan
-    #: A folder for what is made on the way.
+    #: A folder for intermediate files.
     scratch: Path
     pool: Pool
     progress: Progress
-    #: What could not be written, beside the problems that the plan has.
+    #: What could not be written and why, in addition to the `problem` of each row in the plan.
     failed: dict[str, str] = field(default_factory=dict)
 
     def counted(self, verb: str, some: Iterable[T], total: int) -> Iterator[T]:
@@ -45,7 +47,7 @@ class Work:
     def process(
         self, function: Callable[..., T], some: Iterable[Planned], *arguments: Any
     ) -> Iterator[tuple[Planned, T | WorkerError]]:
-        """What `function(item, *arguments)` gives for each, in order and from worker processes."""
+        """Call `function(item, *arguments)` for each item in worker processes, and yield the results in order."""
         return self.pool.each(function, some, *arguments, seconds=SECONDS)
 
     def fail(self, item: Planned, error: WorkerError) -> None:
@@ -64,14 +66,14 @@ class Work:
                     self.failed[f"the screenshot of {page.url}"] = "damaged"
 
     def front_page(self) -> Planned | None:
-        """The first of the pages that are nearest to a seed."""
+        """The first page at the lowest depth."""
         first = next(self.plan.each(IS_OWN_PAGE, by="depth, position"), None)
-        # A site that has both has moved to https.
+        # A site that has this page under both schemes has moved to https.
         secure = first and self.plan.find(first.url.replace("http:", "https:", 1))
         return secure if secure and secure.type == Type.PAGE else first
 
     def site(self) -> str:
-        """The name of the site that the export is mostly of."""
+        """The name of the export's main site."""
         first = self.front_page() or next(self.plan.each("path IS NOT NULL"))
         return urls.site(first.url)
 
@@ -82,12 +84,12 @@ class Work:
 
 @dataclass
 class Source:
-    """One state of a collection, and whether what it captured while signed in may leave it."""
+    """A snapshot of the collection that is exported, and whether to include what was captured while signed in."""
 
     connection: Connection
     vault: Vault
     with_signed_in: bool
-    #: The values of cookies, to take out wherever a page repeats them.
+    #: Cookie values, to remove wherever a page repeats them.
     secrets: Collection[str]
 
     def allowed(self, rows: Iterable[Row]) -> list[Row]:
@@ -106,5 +108,5 @@ class Source:
         return self.name_at(self.vault.place(digest) if digest else None)
 
     def name_at(self, place: Place | None) -> str:
-        """A file of the vault, from the collection's folder. No export has a path of the user's machine."""
+        """A vault file's path from the collection's folder, so that no export reveals a path of the user's machine."""
         return f"vault/{self.vault.name(place)}" if place else ""

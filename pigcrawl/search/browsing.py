@@ -1,4 +1,4 @@
-"""What the index holds, listed without a query: how much of each type, the sites, and a site's pages."""
+"""Listing the index without a query: the count of each type, the sites, and a site's pages."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -13,19 +13,23 @@ _IN_A_REPOSITORY = f"substr(url, 1, {len(repositories.SCHEME)}) = '{repositories
 
 @dataclass(frozen=True)
 class Site:
+    """A site or a repository in the index."""
+
     #: A host with any port and without `www.`, or a repository's `repo://host/owner/name`.
     name: str
-    #: How many pages it has, or for a repository how many files.
+    #: The number of the site's pages, or of the repository's files.
     count: int
-    #: Its page with the shortest address, and that page's title. A repository has neither.
+    #: The site's shortest page URL, and that page's title. A repository has neither.
     front: str | None
     title: str | None
-    #: When the latest of them was first stored, in UTC.
+    #: When its newest page or file was first stored, in UTC.
     stored: str
 
 
 @dataclass(frozen=True)
 class Listed:
+    """One page of a site, or one file of a repository."""
+
     url: str
     type: str
     title: str | None
@@ -35,15 +39,15 @@ class Listed:
 
 
 def counts(index: sqlite3.Connection) -> dict[str, int]:
-    """By type, how many distinct things there are."""
+    """The number of distinct documents of each type."""
     found = dict(index.execute("SELECT type, count(*) FROM documents GROUP BY type"))
     return {str(type): found.get(type, 0) for type in Type}
 
 
 def sites(index: sqlite3.Connection) -> list[Site]:
-    """Those that have a page, and the repositories. The one with the latest news comes first."""
+    """The sites that have a page, and the repositories. The one with the newest content comes first."""
     index.create_function("repository", 1, repositories.root_of, deterministic=True)
-    # Addresses order by their length once that is written in front of them.
+    # With its length written in front of each URL, min() finds the shortest.
     rows = index.execute(f"""
         SELECT name, count, url, title, grouped.stored FROM (
             SELECT iif({_IN_A_REPOSITORY}, repository(url), site) AS name, count(*) AS count, max(stored) AS stored,
@@ -55,7 +59,7 @@ def sites(index: sqlite3.Connection) -> list[Site]:
 
 
 def pages(index: sqlite3.Connection, site: str, offset: int, limit: int) -> list[Listed]:
-    """A site's pages or a repository's files, in the order of their addresses."""
+    """A site's pages or a repository's files, in the order of their URLs."""
     is_repository = site.startswith(repositories.SCHEME)
     found: list[Listed] = []
     # A range uses the index, and "0" comes right after "/".
@@ -71,7 +75,7 @@ def pages(index: sqlite3.Connection, site: str, offset: int, limit: int) -> list
 
 
 def pictures(index: sqlite3.Connection, site: str, count: int) -> list[str]:
-    """The digests of some pictures on the site's first pages. Photographs come first: they take most bytes a pixel."""
+    """The digests of some images on the site's first pages. Most bytes per pixel come first, to favour photographs."""
     shown = """
         SELECT sha256 FROM (SELECT id FROM places WHERE url >= ?1 || '/' AND url < ?1 || '0' LIMIT 100) AS page
         CROSS JOIN links ON links.page = page.id CROSS JOIN places ON places.id = links.place

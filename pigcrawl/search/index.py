@@ -29,7 +29,7 @@ _INDEXED = f"""
 class Index:
     """A collection's search index. Any number of processes may search and feed it.
 
-    Where that of a read-only collection is not up to date, one in the user's cache takes its place.
+    If a read-only collection's index is out of date, a copy in the user's cache is used in its place.
     """
 
     def __init__(self, catalog: Catalog) -> None:
@@ -61,9 +61,9 @@ class Index:
 
     @contextmanager
     def reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
-        """One state of the index, which has all that the catalog had when the call began."""
+        """Yield a snapshot of the index that has everything the catalog had when the call began."""
         with self._errors(self._path), ExitStack() as opened:
-            if self._catalog.home.is_read_only and (index := self._as_it_is(opened, with_vectors)):
+            if self._catalog.home.is_read_only and (index := self._open_if_current(opened, with_vectors)):
                 yield index
                 return
         with self._connection() as index:
@@ -72,13 +72,13 @@ class Index:
             while True:
                 token, goal = self._catch_up(index)
                 with schema.transaction(index):
-                    # Another process may have begun to rebuild it meanwhile.
+                    # Another process may have begun to rebuild the index meanwhile.
                     if (schema.position(index, token) or 0) >= goal:
                         yield index
                         return
 
     def embed(self, model: str | None, progress: Callable[[int, int], None] | None) -> int:
-        """Embed what has no embedding yet, and return how many things that was."""
+        """Embed the documents that have no embedding yet, and return their number."""
         from pigcrawl.search.semantic.embedder import embed
 
         (home := self._catalog.home).check_writable()
@@ -87,7 +87,7 @@ class Index:
             self.drop_corrupt_embeddings()
             vectors.attach(index, home, create=True)
             count = embed(index, model, progress)
-            vectors.drop_the_unused(index, goal)
+            vectors.drop_unused(index, goal)
             return count
 
     def catch_up(self) -> None:
@@ -95,7 +95,7 @@ class Index:
             self._catch_up(index)
 
     def rebuild(self) -> int:
-        """Make the index anew, and return how many results it can give."""
+        """Rebuild the index from the catalog, and return the number of documents in it."""
         self._catalog.home.check_writable()
         if schema.is_corrupt(self._path, PATIENCE):
             sqlite_files.delete(self._path)
@@ -106,18 +106,18 @@ class Index:
             return int(index.execute("SELECT count(*) FROM documents").fetchone()[0])
 
     def forget_the_deleted(self) -> None:
-        """Catch up, and drop the addresses, words and embeddings that nothing has any more."""
+        """Catch up, and drop the URLs, words and embeddings that nothing refers to any more."""
         with self._connection() as index:
             _, goal = self._catch_up(index)
             with schema.transaction(index, "IMMEDIATE"):
-                Indexer(index).drop_the_unused()
+                Indexer(index).drop_unused()
             self.drop_corrupt_embeddings()
             if self._catalog.home.vectors.exists():
                 vectors.attach(index, self._catalog.home)
-                vectors.drop_the_unused(index, goal)
+                vectors.drop_unused(index, goal)
 
     def stale(self) -> list[str]:
-        """The addresses about which the index and the catalog disagree, once it has caught up."""
+        """The URLs about which the index and the catalog disagree, once it has caught up."""
         found: list[str] = []
         with self.reading() as index, self._catalog.reading() as connection:
             position = schema.position(index, changes.token(connection)) or 0
@@ -136,8 +136,8 @@ class Index:
         if schema.is_corrupt(path := self._catalog.home.vectors, PATIENCE):
             sqlite_files.delete(path)
 
-    def _as_it_is(self, opened: ExitStack, with_vectors: bool) -> sqlite3.Connection | None:
-        """A transaction on a read-only collection's own index, if that is up to date."""
+    def _open_if_current(self, opened: ExitStack, with_vectors: bool) -> sqlite3.Connection | None:
+        """Begin a transaction on a read-only collection's own index. None if that index is not up to date."""
         token, goal = self.head()
         with suppress(sqlite3.Error):
             index = opened.enter_context(sqlite_files.reading(self._path))
@@ -169,7 +169,7 @@ class Index:
                 sqlite_files.copy(self._path, path)
 
     def back_up(self, spare: "Index") -> None:
-        """Give a backup these embeddings, and bring its index up to date with its own catalog."""
+        """Copy the embeddings to the backup `spare`, and bring its index up to date with its own catalog."""
         ours, theirs = self._catalog.home.vectors, spare._catalog.home.vectors
         for path in spare.corrupt_files():
             sqlite_files.delete(path)
@@ -192,14 +192,14 @@ class Index:
             raise StorageError(f"the search index {path} is damaged: {advice}") from error
 
     def head(self) -> tuple[str, int]:
-        """The catalog's identity and its last change."""
+        """The catalog's identity and the id of its last change."""
         return changes.head(self._catalog)
 
     def _catch_up(self, index: sqlite3.Connection) -> tuple[str, int]:
-        """Returns the `head` that it has reached."""
+        """Apply the catalog's new changes, and return the `head` that was reached."""
         token, goal = self.head()
         position = schema.position(index, token)
-        # The log names a URL once for each run, and reading it once after `goal` covers them all.
+        # The log names a URL once for each run, but indexing it once covers all of its changes up to `goal`.
         done: set[str] = set()
         while position != goal:
             with schema.transaction(index, "IMMEDIATE"):

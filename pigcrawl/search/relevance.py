@@ -19,15 +19,15 @@ _judge = cache(Judge)
 def assess(
     query: str, body: bytes, url: str, content_type: str, title: str, language: str
 ) -> tuple[Verdict, dict[str, float]]:
-    """Also gives, for the links whose words or address have any of the query's terms, the share that they have."""
+    """Judge a page. Also maps each link whose text or URL has any of the query's terms to the share that it has."""
     encoding, html = page.markup(body, url, content_type)
     judge, tree = _judge(query), LexborHTMLParser(html)
     base = page.base_url(tree, url)
     anchors = tree.css("a[href]")
-    said = [(urls.resolve(base, a.attrs.sget("href"), encoding), text.words(a)[:_LINK_TEXT]) for a in anchors]
+    targets = [(urls.resolve(base, a.attrs.sget("href"), encoding), text.words(a)[:_LINK_TEXT]) for a in anchors]
     running = running_text(tree)
     code, links = languages.detect(running, language), dict[str, float]()
-    for target, words in dict.fromkeys(said):
+    for target, words in dict.fromkeys(targets):
         if target and (share := judge.share(f"{words} {unquote(target.partition('://')[2])[:_LINK_TEXT]}", code)):
             target = identity.clean(target, url).url
             links[target] = max(share, links.get(target, 0))

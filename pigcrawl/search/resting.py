@@ -1,4 +1,4 @@
-"""Searching a collection whose index is up to date, without loading what opens the catalog."""
+"""A fast path for searching a collection whose index is up to date. It does not load SQLAlchemy."""
 
 import sqlite3
 from contextlib import suppress
@@ -14,7 +14,7 @@ from pigcrawl.store.home import Home
 
 
 def search_at_rest(home: Home, query: str, options: Options) -> Results | None:
-    """None if it takes more than that. The usual way then does the work, or says what is wrong."""
+    """Search, or return None if the fast path will not do. `Index.search` then does the work or reports the error."""
     if options.job or options.min_score or options.like is not None or options.ranker == HYBRID:
         return None
     with suppress(sqlite3.Error, OSError, StorageError):

@@ -1,9 +1,9 @@
-"""The search index's file.
+"""The schema of the search index, and the words that the code uses for its tables.
 
-A *document* is a file's bytes, or an address that was only listed. A *result* is a document, or all the copies of a
-picture, and is known by its `lead`. A *place* is an address, and leads to a document directly or through a redirect.
-A *passage* is what is indexed: a document's own text, or words that describe a place or a document. A *link* says that
-a page shows a place, with a passage around it, and perhaps links it to a detail page.
+A *document* is a file's bytes, or a URL that was only listed. A *result* is a document, or all the duplicates of an
+image, and is identified by its `lead`. A *place* is a URL, and leads to a document directly or through a redirect. A
+*passage* is the text that is indexed: a document's own text, or words that describe a place or a document. A *link*
+says that a page shows a place, with a passage around it, and perhaps links it to a detail page.
 """
 
 import sqlite3
@@ -20,29 +20,29 @@ from pigcrawl.store import sqlite_files
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
 VERSION = f"4/{unicodedata.unidata_version}/{Stemmer.version()}"
 
-#: What a connection to an archive's index needs first, by its version, since that cannot be made anew.
+#: By version, the statements to run before searching an archive's index, which cannot be rebuilt.
 UPGRADES = {"3": ["CREATE TEMP TABLE gone (place INTEGER PRIMARY KEY, since TEXT)"], "4": []}
-#: After a URL and before a digest, it names the place of a picture that has been replaced there.
+#: The place of an image that has been replaced at its URL is named by that URL, this separator and a digest.
 REPLACED = "#replaced-"
 
-#: The same passages twice. On stems alone, `organiza*` would miss "organization".
+#: Two FTS5 tables with the same passages. With stems alone, `organiza*` would miss "organization".
 STEMS, WORDS = "stems", "words"
-#: The quarters of a picture's hash, each with an index.
+#: The quarters of an image's hash, each with an index.
 HASH_PARTS = [f"(hash >> {shift} & 65535)" for shift in range(0, 64, 16)]
-#: After a power cut the file is whole but behind, and catches up. What is deleted is overwritten.
+#: After a power cut the file is intact but behind, and catches up. Deleted content is overwritten.
 PRAGMAS = ("fullfsync = ON", "journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON")
 
 _DEFINITIONS = [
     "TABLE state (version TEXT, catalog TEXT, change INTEGER)",
     "TABLE documents (id INTEGER PRIMARY KEY, lead INTEGER, type TEXT, is_icon INTEGER, passage INTEGER,"
     " size INTEGER, width INTEGER, height INTEGER, key TEXT UNIQUE, sha256 TEXT)",
-    # `stored` is when the address first had this document.
+    # `stored` is when the URL first had this document.
     "TABLE places (id INTEGER PRIMARY KEY, url TEXT UNIQUE, host TEXT, site TEXT,"
     " document INTEGER, redirect INTEGER, passage INTEGER, stored TEXT)",
     # A document's own text has an odd id, and any other passage an even one, so FTS5's row alone tells them apart.
     "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB,"
     " language TEXT, title_length INTEGER, summary_length INTEGER, body_length INTEGER, magnitude REAL)",
-    # Apart from `passages`, which a search reads for every match.
+    # Separate from `passages`, which a search reads for every match and which must stay small.
     "TABLE originals (id INTEGER PRIMARY KEY, title TEXT, summary TEXT, body TEXT)",
     # With no detail page, `detail` is 0.
     "TABLE links (page INTEGER, passage INTEGER, place INTEGER, detail INTEGER,"
@@ -57,9 +57,9 @@ _DEFINITIONS = [
     "TABLE pictures (id INTEGER PRIMARY KEY, hash INTEGER, fingerprint BLOB)",
     "TABLE analyses (document INTEGER, analyser TEXT, score REAL, text TEXT, passage INTEGER,"
     " PRIMARY KEY (document, analyser))",
-    # The stems that a folded word has with its accents, where it has another without them.
+    # For a folded word, the stems that it has when written with accents, if they differ from its stem without them.
     "TABLE spellings (word TEXT, language TEXT, stem TEXT, PRIMARY KEY (word, language, stem)) WITHOUT ROWID",
-    # How many passages have any words in a field, or in `all` of them, and how many words.
+    # For each field, and for `all` together: how many passages have any words in it, and how many words they have.
     "TABLE totals (language TEXT, is_text INTEGER, field TEXT, passages INTEGER, words INTEGER,"
     " PRIMARY KEY (language, is_text, field)) WITHOUT ROWID",
     *(
@@ -103,7 +103,7 @@ def transaction(connection: sqlite3.Connection, kind: str = "DEFERRED") -> Itera
 
 
 def position(connection: sqlite3.Connection, catalog: str) -> int | None:
-    """The last change that the index has; None if it is of another version or another catalog."""
+    """The id of the last change that the index has applied. None if it is of another version or another catalog."""
     if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
         return None
     query = "SELECT change FROM state WHERE version = ? AND catalog = ?"
@@ -113,7 +113,7 @@ def position(connection: sqlite3.Connection, catalog: str) -> int | None:
 
 def reset(connection: sqlite3.Connection, catalog: str) -> None:
     """Empty the index, within the caller's transaction."""
-    # A virtual table takes its own tables along, so those go first.
+    # Dropping a virtual table drops its shadow tables too, so virtual tables go first.
     tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
     for (name,) in connection.execute(tables).fetchall():
         connection.execute(f'DROP TABLE IF EXISTS "{name}"')

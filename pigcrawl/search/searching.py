@@ -4,13 +4,13 @@ import sqlite3
 
 from pigcrawl.search.engine.explaining import explain
 from pigcrawl.search.engine.hits import Hits
-from pigcrawl.search.engine.matching import Match, ranked, whole
+from pigcrawl.search.engine.matching import Match, complete_matches, ranked
 from pigcrawl.search.query import paging
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.search.query.parser import EVERYTHING, Query, parse
 from pigcrawl.search.ranking.rankers import RANKERS
-from pigcrawl.search.results.rows import Results, Rows
+from pigcrawl.search.results.rows import Results, RowBuilder
 from pigcrawl.search.results.snippet import Snippets
 
 
@@ -20,11 +20,11 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
         query = Query(EVERYTHING)
     filters = Filters(index, options, query.sites())
     hits = Hits(filters, query, RANKERS["bm25" if options.ranker == HYBRID else options.ranker])
-    rows, results = Rows(filters, Snippets({term: hits.lookups[term].stop_in for term in hits.scored})), Results()
-    # One more than the page tells whether another follows.
+    rows, results = RowBuilder(filters, Snippets({term: hits.lookups[term].stop_in for term in hits.scored})), Results()
+    # One extra match shows whether another page follows.
     matches = _matches(filters, query, hits, len(options.after) + options.offset + options.limit + 1, results)
     if options.after:
-        matches = [each for each in matches if options.after.isdisjoint(map(paging.mark, rows.addresses(each)))]
+        matches = [each for each in matches if options.after.isdisjoint(map(paging.mark, rows.urls_of(each)))]
     skipped, page = matches[: options.offset], matches[options.offset : options.offset + options.limit]
     if options.explain and options.ranker != HYBRID:
         parts = explain(filters, hits, [match.result for match in page])
@@ -32,24 +32,24 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
             match.explanation += parts[match.result]
     results += map(rows.of, page)
     if len(matches) > len(skipped) + len(page):
-        passed = [*(rows.addresses(match)[0] for match in skipped), *(result.url for result in results)]
+        passed = [*(rows.urls_of(match)[0] for match in skipped), *(result.url for result in results)]
         results.next = paging.pack(options.after.union(map(paging.mark, passed)))
     return results
 
 
 def addresses(index: sqlite3.Connection, text: str) -> set[str]:
-    """Of all that matches. Nothing is ranked, so every plain word must be there."""
+    """The URLs of everything that matches. Nothing is ranked, so every plain word must be there."""
     query = parse(text)
     if query.condition is None:
         return set()
     filters = Filters(index, Options(unfolded=True), query.sites())
-    places = f"SELECT url FROM places AS own WHERE document IN ({whole(filters, query)})"
+    places = f"SELECT url FROM places AS own WHERE document IN ({complete_matches(filters, query)})"
     return {url for (url,) in filters.run(f"{places} AND {filters.passed_by_place()}")}
 
 
 def _matches(filters: Filters, query: Query, hits: Hits, limit: int, results: Results) -> list[Match]:
     options = filters.options
-    # Pictures need Pillow, and meanings need an extra.
+    # Imported late: a search by image needs Pillow, and a search by meaning needs the extra `semantic`.
     if options.like is not None:
         from pigcrawl.search.images.lookalikes import lookalikes
 

@@ -9,11 +9,11 @@ HOST, PORT = "127.0.0.1", 31337
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Raises PigcrawlError."""
+    """Open a listening socket. Raises PigcrawlError."""
     if not 0 <= port < 2**16:
         raise ArgumentError(f"wrong port {port}: give 0 to 65535")
     try:
-        # `localhost` may be both, and every client can reach the older kind.
+        # `localhost` may be both IPv4 and IPv6. Prefer IPv4, which every client can reach.
         family, *_, address = min(socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM))
         listener = socket.create_server(address, family=family)
     except (socket.gaierror, UnicodeError):
@@ -21,7 +21,7 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0]
         raise PigcrawlError(f"cannot listen on {host}:{port}: {cause}; give another --port or --host") from None
-    # Connections inherit it. Without it, each answer's body waits for the client to acknowledge its headers.
+    # Connections inherit this. Without it, each response's body waits for the client to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

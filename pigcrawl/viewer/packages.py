@@ -1,4 +1,4 @@
-"""An archive's files, whether it is one file or unpacked. Whatever it holds is only ever data."""
+"""Reading an archive's files, whether it is packed or unpacked. Nothing in it is ever run as code."""
 
 import json
 import tarfile
@@ -22,7 +22,7 @@ _LARGEST_READ = 16 * 2**20
 
 
 class Package:
-    """Its methods raise PigcrawlError. `scratch` is a folder that outlasts it."""
+    """An open archive. Its methods raise PigcrawlError. The folder `scratch` must exist for as long as it is used."""
 
     def __init__(self, path: Path, scratch: Path) -> None:
         self.path, self._scratch, self._saving = path, scratch, threading.Lock()
@@ -36,7 +36,7 @@ class Package:
                 raise PigcrawlError(f"{path} is from a newer release: upgrade pigcrawl, or use the viewer in it")
 
     def size(self, name: str) -> int | None:
-        """None if there is no such file."""
+        """The size of a file in the archive, or None if there is no such file."""
         with self._errors():
             if self._tar:
                 found = self._tar.find(self._top + name)
@@ -60,7 +60,7 @@ class Package:
         return b"".join(self.read(name, 0, size))
 
     def index(self) -> Path:
-        """The search index as a file. The first call copies it out."""
+        """The path of the search index. For a packed archive, the first call copies the index out."""
         if (size := self.size(INDEX)) is None:
             raise NotFoundError("this archive has no search index")
         copy, part = self._scratch / INDEX, self._scratch / "part"
@@ -83,7 +83,7 @@ class Package:
             made.rename(folder)
 
     def _file(self, name: str) -> Path | None:
-        """A link that leads out of the folder is not followed."""
+        """A file's path in an unpacked archive. A symbolic link that leads out of the folder is not followed."""
         try:
             path = (self.path / name).resolve()
             return path if path.is_relative_to(self.path.resolve()) and path.is_file() else None

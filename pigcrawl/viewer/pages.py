@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 from urllib.parse import quote, urlencode
 
-#: Where a site map gets its form when it is served.
+#: The placeholder in a site map that the server replaces with the search form.
 SEARCH_BOX = "<!--search-->"
 
 _TABS = {"": "All", "page": "Pages", "image": "Pictures", "video": "Video", "audio": "Audio", "file": "Files"}
@@ -40,7 +40,7 @@ def document(title: str, body: str) -> bytes:
 
 
 def search_box(query: str = "", type: str | None = None) -> str:
-    """With no `type`, it is on the site map."""
+    """The search form and its tabs. Without a `type`, the site map's tab is the current one."""
     tabs = {"Site map": "/"} | {label: _link(q=query, type=name) for name, label in _TABS.items() if name or query}
     links = (
         f"<b>{label}</b>" if label == _TABS.get(type, "Site map") else f'<a href="{link}">{label}</a>'  # type: ignore[arg-type]
@@ -51,10 +51,10 @@ def search_box(query: str = "", type: str | None = None) -> str:
     return f'<form action="/" role="search">{box}{kept}<button>Search</button></form><nav>{"".join(links)}</nav>'
 
 
-def results(title: str, asked: Mapping[str, str], rows: list[dict[str, Any]], has_more: bool) -> bytes:
-    query, type = asked.get("q", ""), asked.get("type", "")
+def results(title: str, parameters: Mapping[str, str], rows: list[dict[str, Any]], has_more: bool) -> bytes:
+    query, type = parameters.get("q", ""), parameters.get("type", "")
     body = f'<div class="grid">{"".join(map(_tile, rows))}</div>' if type == "image" else "".join(map(_result, rows))
-    more = _link(**{**asked, "offset": str(int(asked.get("offset") or 0) + len(rows))})
+    more = _link(**{**parameters, "offset": str(int(parameters.get("offset") or 0) + len(rows))})
     body += f'<p><a class="button" rel="next" href="{more}">More</a></p>' if has_more else ""
     title = f"{query or _TABS.get(type, type)} · {title}"
     return document(title, search_box(query, type) + (body if rows else "Nothing found."))
@@ -65,18 +65,18 @@ def problem(message: str) -> bytes:
 
 
 def _result(row: dict[str, Any]) -> str:
-    picture = f'<img src="{_file(row["file"])}" alt="" loading="lazy">' if row["type"] == "image" else ""
+    image = f'<img src="{_file(row["file"])}" alt="" loading="lazy">' if row["type"] == "image" else ""
     title = f'<h2><a href="{_file(row["file"])}">{_marked(row, "title")}</a></h2>'
     facts = f'<p class="quiet">{escape(str(row["url"]))} {_page(row)}</p>'
     facts += f'<p class="quiet">Gone since {escape(str(row["gone"])[:10])}</p>' if row["gone"] else ""
-    return f"<article>{picture}{title}{facts}<p>{_marked(row, 'snippet')}</p></article>\n"
+    return f"<article>{image}{title}{facts}<p>{_marked(row, 'snippet')}</p></article>\n"
 
 
 def _tile(row: dict[str, Any]) -> str:
     file, title = _file(row["file"]), escape(str(row["title"]))
-    picture = f'<a href="{file}"><img src="{file}" alt="{title}" loading="lazy"></a>'
+    image = f'<a href="{file}"><img src="{file}" alt="{title}" loading="lazy"></a>'
     caption = f'{_marked(row, "title")} <span class="quiet">{_page(row)}</span>'
-    return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>\n"
+    return f"<figure>{image}<figcaption>{caption}</figcaption></figure>\n"
 
 
 def _page(row: dict[str, Any]) -> str:

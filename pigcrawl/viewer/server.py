@@ -24,7 +24,7 @@ from pigcrawl.viewer.packages import Package
 
 _HTML = "text/html; charset=utf-8"
 _POLICY = "default-src 'self' data: 'unsafe-inline'; script-src 'none'; form-action 'self'; frame-ancestors 'self'"
-# A browser's own player and PDF viewer do not start in a sandbox. These types are never read as markup.
+# A browser's own player and PDF viewer do not start in a sandbox. Their types are never parsed as HTML, so need none.
 _SANDBOX, _PLAYED = "; sandbox allow-same-origin allow-forms allow-downloads", ("video/", "audio/", "application/pdf")
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -35,7 +35,7 @@ _HEADERS = {
     "Cache-Control": "no-cache",
     "Accept-Ranges": "bytes",
 }
-# Python's own table is used, and not the system's. It lacks some of these, or has them as another type.
+# Python's own table of types is used, and not the system's. It lacks some of these, or gives them another type.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {
     **{f".{name}": f"image/{name}" for name in ("webp", "avif", "apng", "jxl")},
     **{f".{name}": "text/plain" for name in ("md", "js", "mjs", "rst")},
@@ -46,14 +46,14 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {
 
 @contextmanager
 def opened(path: Path) -> Iterator[Package]:
-    """What it copies out is deleted after the block, also when the process is told to end."""
+    """Open an archive. Its temporary files are deleted after the block, even on SIGTERM."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with tempfile.TemporaryDirectory(prefix="pigcrawl-", ignore_cleanup_errors=True) as scratch:
         yield Package(path, Path(scratch))
 
 
 def serve(package: Package, listener: socket.socket, *, is_public: bool) -> None:
-    """Until it is interrupted. Unless it `is_public`, it answers only to this machine's own names."""
+    """Serve until interrupted. Unless `is_public`, a request is refused if its Host is not a loopback name."""
 
     def prepare() -> None:
         with suppress(PigcrawlError):
@@ -73,7 +73,7 @@ class _Server(ThreadingTCPServer):
         self.package, self.socket, self.is_public = package, listener, is_public
 
     def handle_error(self, *request: Any) -> None:
-        # A browser hangs up on a video that it has seen enough of.
+        # A browser closes the connection once it has enough of a video, which is not an error.
         if not isinstance(sys.exception(), OSError):
             super().handle_error(*request)
 
@@ -85,18 +85,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
-        package, asked, name = self.server.package, dict(parse_qsl(query)), unquote(path[1:])
-        # Any other name may be a stranger's, which was pointed here after the browser had loaded its page.
+        package, parameters, name = self.server.package, dict(parse_qsl(query)), unquote(path[1:])
+        # Any other Host may be DNS rebinding: a stranger's name, pointed here after the browser loaded their page.
         is_own = re.fullmatch(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?", self.headers.get("Host", "").lower())
         try:
             if not (is_own or self.server.is_public):
                 self._send(403, b"wrong Host: use localhost or 127.0.0.1", "text/plain")
             elif name == "api/search":
-                self._send_json(200, {"results": search_archive(package.index(), asked)[0]})
-            elif not name and (asked.get("q", "").strip() or asked.get("type")):
-                asked = {"limit": "60" if asked.get("type") == "image" else "20", **asked}
-                rows, has_more = search_archive(package.index(), asked)
-                self._send(200, pages.results(str(package.metadata.get("title")), asked, rows, has_more))
+                self._send_json(200, {"results": search_archive(package.index(), parameters)[0]})
+            elif not name and (parameters.get("q", "").strip() or parameters.get("type")):
+                parameters = {"limit": "60" if parameters.get("type") == "image" else "20", **parameters}
+                rows, has_more = search_archive(package.index(), parameters)
+                self._send(200, pages.results(str(package.metadata.get("title")), parameters, rows, has_more))
             elif re.fullmatch(r"(index(-\d+)?\.html)?", name):
                 sheet = package.whole(name or "index.html")
                 self._send(200, sheet.replace(pages.SEARCH_BOX.encode(), pages.search_box().encode(), 1))
@@ -108,11 +108,11 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send_file(name, size)
         except PigcrawlError as error:
             status = 404 if isinstance(error, NotFoundError) else 422
-            said = str(error).replace(str(package.path), "the archive")
+            message = str(error).replace(str(package.path), "the archive")
             if name == "api/search":
-                self._send_json(status, {"detail": said})
+                self._send_json(status, {"detail": message})
             else:
-                self._send(status, pages.problem(said))
+                self._send(status, pages.problem(message))
 
     do_HEAD = do_GET
 
@@ -132,18 +132,18 @@ class _Handler(BaseHTTPRequestHandler):
         pieces = self.server.package.read(name, start, end - start)
         pieces = chain([next(pieces, b"")], pieces)
         try:
-            self._answer(status, mime, end - start, pieces, extra)
+            self._respond(status, mime, end - start, pieces, extra)
         except PigcrawlError:
-            # Only a broken connection can still say that it is damaged.
+            # The headers have been sent, so only closing the connection can tell the client that the file is damaged.
             self.close_connection = True
 
     def _send_json(self, status: int, facts: dict[str, Any]) -> None:
         self._send(status, json.dumps(facts, default=str).encode(), "application/json")
 
     def _send(self, status: int, body: bytes, mime: str = _HTML) -> None:
-        self._answer(status, mime, len(body), [body], {})
+        self._respond(status, mime, len(body), [body], {})
 
-    def _answer(self, status: int, mime: str, size: int, pieces: Iterable[bytes], extra: dict[str, str]) -> None:
+    def _respond(self, status: int, mime: str, size: int, pieces: Iterable[bytes], extra: dict[str, str]) -> None:
         self.send_response_only(status)
         policy = _POLICY + _SANDBOX * (not mime.startswith(_PLAYED))
         own = {"Content-Type": mime, "Content-Length": str(size), "Content-Security-Policy": policy}

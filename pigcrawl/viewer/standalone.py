@@ -13,7 +13,7 @@ from urllib.parse import urljoin
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.viewer import listening
 
-#: Beside this module in an archive: the `version` of the stemmers, and the `stop_words` by language.
+#: A file beside this module in an archive. It has the `version` of the stemmers, and the `stop_words` by language.
 LANGUAGES = "languages.json"
 
 
@@ -41,7 +41,7 @@ def main(archive: Path) -> int:
 
 
 def _stand_in_for_libraries() -> None:
-    """Search uses three libraries. The archive has their data, and Snowball's stemmers in plain Python."""
+    """Stand in for the three libraries that search uses, with the archive's data and its pure Python stemmers."""
     languages = json.loads(pkgutil.get_data("pigcrawl.viewer", LANGUAGES) or b"")
 
     def stemmer(name: str, cache_size: int) -> Any:

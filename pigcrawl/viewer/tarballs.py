@@ -1,7 +1,7 @@
 """Reading any part of an archive's tar without unpacking it.
 
-Its one gzip stream is made of blocks that do not refer to each other, and the gzip header's comment says where a table
-of the blocks and the files is. A tar that was packed again has none, and is read through once.
+The one gzip stream is made of independent blocks, and the comment in its header says where a table of the blocks and
+files is. A tar that another tool has repacked has no such table, so it is scanned once.
 """
 
 import io
@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 
 from pigcrawl.search import untrusted
 
-#: Where the table's first block is, from the start of the gzip stream, and the table's size and CRC-32.
+#: The gzip comment: the offset of the table's first block in the gzip stream, and the table's size and CRC-32.
 COMMENT = "pigcrawl seek table {:020} {:020} {:010}"
-#: `start` is a place in the tar.
+#: `start` is an offset in the uncompressed tar, and `packed` an offset in the gzip stream.
 TABLES = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, start INTEGER, size INTEGER) WITHOUT ROWID",
     "CREATE TABLE blocks (start INTEGER PRIMARY KEY, packed INTEGER, size INTEGER, crc32 INTEGER)",
@@ -28,21 +28,21 @@ TABLES = (
 
 _HEADER = re.compile(rb"(#![^\n]*\n)?\x1f\x8b\x08(?:\x10.{6}pigcrawl seek table (\d{20}) (\d{20}) (\d{10})\0)?", re.S)
 _PIECE = 2**16
-# Without a table, the unpacker's state is kept after so many bytes. No header is longer than the other.
+# Without a table, the decompressor's state is saved every _STRIDE bytes. A longer tar header than this is refused.
 _STRIDE, _LONGEST_HEADER = 2**23, 2**20
 
 
 class _Block(NamedTuple):
     start: int
     packed: int
-    #: An unpacker as it is there; None if the tar is not packed.
+    #: The decompressor's state at the block's start. None if the tar is not compressed.
     state: Any
     #: Its size and its checksum, if a table gives them.
     check: tuple[int, int] | None = None
 
 
 class Tarball:
-    """Its methods raise ValueError, or an error of `tarfile`, `zlib` or `sqlite3`, if the file is not what it seems."""
+    """A tar file with random access. A bad one raises ValueError, or an error of `tarfile`, `zlib` or `sqlite3`."""
 
     def __init__(self, path: Path, scratch: Path) -> None:
         self._path, self._table = path, scratch / "table.db"
@@ -140,7 +140,7 @@ def _checked(pieces: Iterator[bytes], checksum: int) -> Iterator[bytes]:
 
 
 class _Stream(io.RawIOBase):
-    """`tarfile` would read a header of any length into memory."""
+    """A stream that fails after `allowance` bytes, because `tarfile` would read a header of any length into memory."""
 
     def __init__(self, pieces: Iterator[bytes]) -> None:
         self._pieces, self._rest = pieces, memoryview(b"")

@@ -175,3 +175,12 @@ def test_a_forums_session_id_neither_breaks_a_link_nor_reaches_a_mirror_or_a_boo
     found = [link.removeprefix(site.origin) for link in re.findall(r'href="(.*?)"', page.read_text())]
     assert found == ["index.php.html", "topic.php@t=1.html", "topic.php@t=2.html", "/gone.php"]
     assert sid not in (tmp_path / "book.md").read_text()
+
+
+def test_a_stylesheet_of_the_wrong_type_is_followed_even_with_an_apostrophe_in_its_url(site, crawls, tmp_path):
+    site["/"] = """<link rel=stylesheet href="/o'clock.php"><p>Home"""
+    site["/o'clock.php"], site["/a.png"] = Answer("p { background: url(/a.png) }", "text/plain"), picture()
+    crawls.run("site", site())
+    crawls.collection.export("mirror", tmp_path / "mirror")
+    [sheet] = (tmp_path / "mirror").rglob("o'clock*.css")
+    assert re.search(r"""url\(["']?a\.png""", sheet.read_text())

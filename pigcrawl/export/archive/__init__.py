@@ -1,1 +1,1 @@
-"""A site in one file, with its search index and a viewer."""
+"""The `archive` format: a site in one file, with its search index and a viewer."""

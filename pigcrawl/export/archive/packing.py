@@ -1,4 +1,4 @@
-"""Writing a tar.gz of which any part can be read at once: see `viewer/tarballs.py`."""
+"""Writing a tar.gz that allows random access. `viewer/tarballs.py` describes the format and reads it."""
 
 import io
 import sqlite3
@@ -15,12 +15,12 @@ from pigcrawl.viewer.tarballs import COMMENT, TABLES
 
 _BLOCK, _AHEAD = 2**19, 8
 _TABLE = ".seek-table.db"
-# Deflate, with a comment, no time, and from no system in particular.
+# The gzip header: deflate, with a comment, no timestamp and an unknown operating system.
 _GZIP = b"\x1f\x8b\x08\x10\0\0\0\0\0\xff"
 
 
 class Packer:
-    """Writes at the end of `file`, with all beneath the folder `top`. `threads` pack the blocks."""
+    """A tar.gz writer that appends to `file`, with every member in the folder `top`. `threads` compress the blocks."""
 
     def __init__(self, file: BinaryIO, top: str, scratch: Path, threads: Executor) -> None:
         self._file, self._top, self._threads, self._origin = file, top, threads, file.tell()
@@ -34,7 +34,7 @@ class Packer:
         self._write_header(0, 0, 0)
 
     def add(self, name: str, content: bytes | Path) -> None:
-        """A name that is there already is passed over."""
+        """Add a file. A name that has been added before is skipped."""
         size = len(content) if isinstance(content, bytes) else content.stat().st_size
         header = self._header(name, size)
         row = f"{self._top}/{name}", self._size + len(header), size
@@ -82,7 +82,7 @@ class Packer:
             self._drain(leave=_AHEAD)
 
     def _drain(self, leave: int = 0) -> None:
-        """End the block, and write all but the last `leave` of those that wait."""
+        """End the current block, and write out all the waiting blocks except the last `leave`."""
         if self._block:
             start = self._size - len(self._block)
             self._waiting.append((start, self._block, self._threads.submit(_packed, self._block)))
@@ -94,7 +94,7 @@ class Packer:
 
 
 def _packed(block: bytearray) -> bytes:
-    """Pictures and video do not shrink, and trying would take most of the time."""
+    """Compress a block, unless a sample does not shrink: trying on images and video would take most of the time."""
     sample = b"".join(block[start : start + 2048] for start in range(0, len(block), 2**16))
     packer = zlib.compressobj(6 if len(zlib.compress(sample, 1)) < 0.97 * len(sample) else 0, wbits=-zlib.MAX_WBITS)
     return packer.compress(block) + packer.flush(zlib.Z_SYNC_FLUSH)

@@ -1,4 +1,4 @@
-"""The viewer's files for an archive: pigcrawl's own modules as they are installed, and what stands in for libraries."""
+"""The viewer that an archive carries: copies of pigcrawl's own modules, and substitutes for their libraries."""
 
 import ast
 import json
@@ -10,7 +10,7 @@ import Stemmer
 from pigcrawl.search.query import languages
 from pigcrawl.viewer import server, standalone
 
-#: It starts the viewer from a folder or from a `.run`. Any Python can read it, to say that it is too old.
+#: The script that starts the viewer from a folder or a `.run`. Any Python can parse it, to say that it is too old.
 LAUNCHER = '''"""Browse and search this archive: python3 serve.py [--port N]"""
 
 import os
@@ -31,14 +31,14 @@ sys.exit(main(Path(archive)))
 
 
 def files(codes: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    """For an index with these languages."""
+    """Yield the name and content of each file of the viewer, for an index with these language codes."""
     codes = sorted({*codes, languages.DEFAULT})
     for name, source in _modules(standalone.__name__, server.__name__).items():
         yield f"viewer/{name}", source
     stop_words = {code: sorted(languages.language(code).stop_words) for code in codes}
     facts = {"version": Stemmer.version(), "stop_words": stop_words}
     yield f"viewer/pigcrawl/viewer/{standalone.LANGUAGES}", json.dumps(facts).encode()
-    # Its own would import every language.
+    # The real `__init__.py` would import every language.
     yield "viewer/snowballstemmer/__init__.py", b""
     for name in ("basestemmer", "among", *(f"{languages.STEMMERS[code]}_stemmer" for code in codes)):
         yield f"viewer/snowballstemmer/{name}.py", (resources.files("snowballstemmer") / f"{name}.py").read_bytes()
@@ -49,7 +49,7 @@ def files(codes: Collection[str]) -> Iterator[tuple[str, bytes]]:
 
 
 def _modules(*first: str) -> dict[str, bytes]:
-    """By file name, the sources of these modules and of all of ours that they import when they are loaded."""
+    """The source of these modules and of every pigcrawl module that they import at the top level, by file name."""
     root, found, waiting = resources.files("pigcrawl"), dict[str, bytes](), list(first)
     while waiting:
         package, *parts = waiting.pop().split(".")

@@ -1,4 +1,4 @@
-"""A site in one file, with its search index and a viewer."""
+"""Writing an archive: the site's files, its search index and the viewer."""
 
 import json
 import posixpath
@@ -44,7 +44,7 @@ def name_for(site: str) -> str:
 
 
 def write(work: Work, source: Source, path: Path) -> None:
-    """Python runs a file that ends in a zip, so a `.run` is a first line, the tar.gz, and the viewer again as a zip."""
+    """Write the archive. Python can run a file that ends in a zip, so a `.run` is a shebang, the tar.gz and a zip."""
     names.assign(work.plan, lambda item: ["media" if offline.is_media(item) else "html", *names.host_folder(item)])
     work.plan.change("name", _shared_names(work))
     is_run = work.order.path.name.lower().endswith(".run")
@@ -60,7 +60,7 @@ def write(work: Work, source: Source, path: Path) -> None:
             packer.add(name, content)
         packer.finish()
     if is_run:
-        # On its own, the zip has small offsets: Python 3.11 cannot import from a zip64.
+        # The zip is made separately so that its offsets are small: Python 3.11 cannot import from a zip64.
         with zipfile.ZipFile(work.scratch / "viewer.zip", "w") as program:
             for name, code in {"__main__.py": vendoring.LAUNCHER.encode(), **viewer}.items():
                 program.writestr(name, code)
@@ -70,7 +70,7 @@ def write(work: Work, source: Source, path: Path) -> None:
 
 
 def _shared_names(work: Work) -> Iterator[tuple[str, str]]:
-    """The same bytes at several addresses are one file, unless a download would lose its name."""
+    """Yield (URL, name) for each duplicate that can share an earlier file. A download keeps its own file name."""
     first: dict[tuple[str | None, str, str], str] = {}
     for item in work.plan.each(IS_WHOLE, f"NOT {offline.IS_REWRITTEN}", by="name"):
         key = item.sha256, posixpath.splitext(item.name)[1], item.file_name
@@ -78,7 +78,7 @@ def _shared_names(work: Work) -> Iterator[tuple[str, str]]:
             yield item.url, name
 
 
-def _index_entries(work: Work, source: Source) -> Iterator[tuple[str, str, indexing.Holding]]:
+def _index_entries(work: Work, source: Source) -> Iterator[tuple[str, str, indexing.UrlState]]:
     for some in chunks(work.each("indexing", "problem IS NULL", f"({IS_PAGE} AND is_part) IS NOT true"), 100):
         states = indexing.capture_states(source.connection, [item.capture or 0 for item in some])
         for item in some:
@@ -99,7 +99,7 @@ def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
     for page, path in work.screenshots(source) if order.screenshots else ():
         shot.add(page.url)
         yield names.beside(page, "screenshots", ".png"), path
-    yield from sitemap.sheets(work, shot, has_markdown=order.markdown)
+    yield from sitemap.index_pages(work, shot, has_markdown=order.markdown)
     front, (first, last) = work.front_page(), work.plan.period()
     facts = {
         "format": packages.FORMAT,

@@ -1,4 +1,4 @@
-"""A plan's pages as chapters: in order, each under one title, with links and pictures that stay inside the book."""
+"""Turning a plan's pages into ordered, titled chapters, whose links and images point inside the book."""
 
 import hashlib
 import re
@@ -14,8 +14,9 @@ from urllib.parse import quote, unquote
 from lxml import etree
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.export.books import drafting, images
+from pigcrawl.export.books import drafting
 from pigcrawl.export.books.drafting import Draft
+from pigcrawl.export.books.images import converted_image
 from pigcrawl.export.books.markup.headings import own_titles, put_title
 from pigcrawl.export.books.markup.tidying import HEADINGS, Element, clean, words
 from pigcrawl.export.books.ordering import reading_order
@@ -24,23 +25,25 @@ from pigcrawl.export.work import SECONDS, Work
 from pigcrawl.extract import urls
 from pigcrawl.workers.processes import WorkerError
 
-# How many blocks at either end of a page may be a site's template, and on what share of its pages they then are.
+# A block is boilerplate if it is among the first or last _EDGE blocks on at least this share of the pages.
 _EDGE, _COMMON = 8, 0.6
 
-#: Beyond so many entries, printed contents leave sections out.
+#: With more entries than this, a printed table of contents lists chapters only.
 MOST_ENTRIES = 200
 
 
 @dataclass(eq=False)
 class Chapter:
+    """One page of the site, as a chapter. `file` holds its XML."""
+
     item: Planned
     file: Path
     number: int = 0
     level: int = 0
     title: str = ""
-    #: The id and the title of each of its main sections.
+    #: The id and the title of each main section.
     sections: list[tuple[str, str]] = field(default_factory=list)
-    #: For each of its page's anchors that is needed, its id in the book.
+    #: Maps each anchor of the page that something links to, to its id in the book.
     ids: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -48,7 +51,7 @@ class Chapter:
         return f"c{self.number}"
 
 
-class Entry(NamedTuple):
+class ContentsEntry(NamedTuple):
     """A line of the table of contents."""
 
     level: int
@@ -58,13 +61,15 @@ class Entry(NamedTuple):
 
 
 class Book:
+    """A plan's pages as chapters in reading order. Raises NotFoundError if no page has any content."""
+
     def __init__(self, work: Work) -> None:
-        self._work, self.pictures = work, work.scratch / "pictures"
-        self.pictures.mkdir()
-        #: By address. Pages with the same content are one chapter.
+        self._work, self.images = work, work.scratch / "pictures"
+        self.images.mkdir()
+        #: Each page's chapter, by URL. Pages with the same content share a chapter.
         self._chapters: dict[str, Chapter] = {}
         self._edges = Counter[bytes]()
-        #: The `title` of each page that has one, with its depth. A frameset has that and no content.
+        #: The depth and `title` of each page that has one. A frameset has a title but no content, so it is no chapter.
         self._titles: list[tuple[int, str]] = []
         drafts = self._draft()
         if not drafts:
@@ -77,26 +82,26 @@ class Book:
         self.source = self._chapters[front].item.origin or front
         self.source = "" if self.source.startswith(LOCAL) else self.source
         self.captured = max(filter(None, (chapter.item.seen for chapter in self._chapters.values())), default=None)
-        spoken = Counter(each.language for each in drafts.values() if each.language)
-        self.language = spoken.most_common(1)[0][0] if spoken else "und"
+        languages = Counter(each.language for each in drafts.values() if each.language)
+        self.language = languages.most_common(1)[0][0] if languages else "und"
         self.direction = "rtl" if 2 * sum(each.is_right_to_left for each in drafts.values()) > len(drafts) else "ltr"
         self.chapters: list[Chapter] = []
         for url, level in reading_order(drafts, front).items():
             self.chapters.append(chapter := self._chapters[url])
             chapter.number, chapter.level = len(self.chapters), level
-        self._picture_names: dict[bytes, str] = {}
+        self._image_names: dict[bytes, str] = {}
         self._edit(drafts)
 
-    def contents(self, most: int | None = None) -> list[Entry]:
-        """With the chapters' sections, unless that makes more than `most` entries."""
+    def contents(self, most: int | None = None) -> list[ContentsEntry]:
+        """The table of contents. It lists sections too, unless that makes more than `most` entries."""
         entries = []
         for chapter in self.chapters:
-            entries.append(Entry(chapter.level, chapter.title, chapter, chapter.id))
-            entries += (Entry(chapter.level + 1, title, chapter, id) for id, title in chapter.sections)
+            entries.append(ContentsEntry(chapter.level, chapter.title, chapter, chapter.id))
+            entries += (ContentsEntry(chapter.level + 1, title, chapter, id) for id, title in chapter.sections)
         return [each for each in entries if each.id == each.chapter.id or len(entries) <= (most or len(entries))]
 
     def text(self, chapter: Chapter, link: Callable[[Chapter, str], str], folder: str) -> Element:
-        """The chapter's `section`. `link` gives the address of an id, and `folder` that of the pictures."""
+        """The chapter as a `section`. `link` gives the URL for an id, and `folder` is the prefix for image URLs."""
         root = parse(chapter.file.read_bytes())
         root.set("id", chapter.id)
         for anchor in root.iter("span"):
@@ -107,20 +112,20 @@ class Book:
             live = each.get("href")
             each.attrib.clear()
             if target or live:
-                each.set("href", link(target, target.ids.get(fragment, target.id)) if target else address(live))
+                each.set("href", link(target, target.ids.get(fragment, target.id)) if target else strict_url(live))
             else:
                 each.tag = "plain"
-        for picture in root.iter("img"):
-            if name := self._picture_names.get(_digest(picture.get("src"))):
-                picture.set("src", folder + name)
-                picture.attrib.pop("file", None)
+        for image in root.iter("img"):
+            if name := self._image_names.get(_digest(image.get("src"))):
+                image.set("src", folder + name)
+                image.attrib.pop("file", None)
             else:
-                picture.tag, picture.text = "plain", picture.get("alt") and f"[{picture.get('alt')}]"
+                image.tag, image.text = "plain", image.get("alt") and f"[{image.get('alt')}]"
         etree.strip_tags(root, "plain")
         return root
 
     def title_page(self) -> str:
-        source = f'<p><a href="{escape(address(self.source))}">{escape(self.source)}</a></p>' if self.source else ""
+        source = f'<p><a href="{escape(strict_url(self.source))}">{escape(self.source)}</a></p>' if self.source else ""
         captured = f"<p>As captured on {self.captured:%Y-%m-%d}</p>" if self.captured else ""
         return f'<section class="title-page"><h1>{escape(self.title)}</h1>{source}{captured}</section>'
 
@@ -132,7 +137,7 @@ class Book:
                 continue
             self._titles += [(item.depth, made.title)] if made.title else []
             if len(root := parse(made.xml)):
-                # Its links to itself differ with its address.
+                # Links are left out of the key, because a page's links to itself depend on its URL.
                 key = made.title, _shape(root)
                 if key not in by_content:
                     by_content[key], drafts[item.url] = Chapter(item, work.scratch / f"draft-{len(drafts)}"), made
@@ -148,7 +153,7 @@ class Book:
         return drafts
 
     def _edit(self, drafts: dict[str, Draft]) -> None:
-        """Give each chapter its title and its ids, and the book its pictures."""
+        """Give each chapter its title and its ids, and convert the book's images."""
         wanted, anchors = set[tuple[Chapter | None, str]](), dict[Chapter, list[str]]()
         titles = dict(zip(drafts, own_titles([each.title for each in drafts.values()]), strict=True))
 
@@ -168,14 +173,14 @@ class Book:
                 wanted.update(map(self._target, root.iter("a")))
                 chapter.file.write_bytes(etree.tostring(root))
                 for source in root.xpath(".//img/@src", smart_strings=False):
-                    if _digest(source) not in self._picture_names:
-                        self._picture_names[_digest(source)] = ""
+                    if _digest(source) not in self._image_names:
+                        self._image_names[_digest(source)] = ""
                         yield source
 
-        for source, made in self._work.pool.each(images.fitted, sources(), seconds=SECONDS):
+        for source, made in self._work.pool.each(converted_image, sources(), seconds=SECONDS):
             if made and not isinstance(made, WorkerError):
-                name = self._picture_names[_digest(source)] = f"{hashlib.sha256(made[1]).hexdigest()[:16]}.{made[0]}"
-                (self.pictures / name).write_bytes(made[1])
+                name = self._image_names[_digest(source)] = f"{hashlib.sha256(made[1]).hexdigest()[:16]}.{made[0]}"
+                (self.images / name).write_bytes(made[1])
         for chapter, names in anchors.items():
             taken = set[str]()
             for name in (name for name in names if (chapter, name) in wanted):
@@ -184,10 +189,10 @@ class Book:
                 taken.add(id)
 
     def _trim(self, root: Element, *, has_title: bool) -> None:
-        """Take off the menus and notices that most pages start or end with."""
+        """Remove the menus and notices that most pages start or end with."""
         least = max(3, _COMMON * len(self.chapters))
         for end in (0, -1):
-            while len(root) > 1 and self._edges[_shape(root[end])] >= least and _is_furniture(root[end], has_title):
+            while len(root) > 1 and self._edges[_shape(root[end])] >= least and _is_boilerplate(root[end], has_title):
                 root.remove(root[end])
 
     def _target(self, link: Element) -> tuple[Chapter | None, str]:
@@ -199,12 +204,12 @@ def styles(*names: str) -> str:
 
 
 def parse(xml: bytes) -> Element:
-    # A picture's data may be longer than the parser's usual limit.
+    # An image's `data:` URL may be longer than the parser's default limit.
     return etree.fromstring(xml, etree.XMLParser(huge_tree=True))
 
 
-def address(url: str) -> str:
-    """As strict readers and Markdown take it."""
+def strict_url(url: str) -> str:
+    """Escape `url` so that strict e-book readers and Markdown accept it."""
     start, mark, fragment = re.sub("%(?![0-9a-fA-F]{2})", "%25", url).partition("#")
     origin = urls.origin(start) if start.startswith("http") else ""
     return origin + mark.join(quote(part, safe="%/:?@!$&'*+,;=") for part in (start.removeprefix(origin), fragment))
@@ -214,7 +219,7 @@ def _shape(block: Element) -> bytes:
     return _digest(block.tag + words(block) + "".join(block.xpath(".//img/@src")))
 
 
-def _is_furniture(block: Element, has_title: bool) -> bool:
+def _is_boilerplate(block: Element, has_title: bool) -> bool:
     if block.tag in HEADINGS:
         return has_title or any(later.tag in HEADINGS for later in block.itersiblings())
     linked = sum(len(words(link)) for link in block.iter("a"))

@@ -1,4 +1,4 @@
-"""A tidied `section` as Markdown that CommonMark readers take, with GitHub's tables. This runs in a worker process."""
+"""Converting a tidied `section` to CommonMark with GitHub's tables. Runs in a worker process."""
 
 import re
 import textwrap
@@ -20,7 +20,7 @@ from pigcrawl.items import Type
 
 def converted(xml: bytes) -> str:
     root = book.parse(xml)
-    # Code is shown as it stands, so its anchors go before it.
+    # Markdown shows code literally, so anchors inside code are moved in front of it.
     for anchor in root.xpath(".//*[self::pre or self::code]//span"):
         holder = anchor.xpath("ancestor::*[self::pre or self::code]")[0]
         holder.addprevious(etree.Element("span", id=anchor.get("id")))
@@ -33,7 +33,7 @@ def converted(xml: bytes) -> str:
 
 
 def of_archived_page(item: Planned, plan: Path) -> bytes:
-    """With links to the archive's other Markdown, and to its media."""
+    """A page of an archive as Markdown, with links to the archive's other Markdown files and to its media."""
     made, own = drafting.draft(item, plan), names.beside(item, "markdown", ".md")
     root = book.parse(made.xml)
     put_title(root, made.title, urls.file_name(item.url) or item.url)
@@ -41,13 +41,13 @@ def of_archived_page(item: Planned, plan: Path) -> bytes:
         if target := link.get("file") and look_up(plan, link.get("file")):
             is_page = target.type == Type.PAGE and not target.is_part
             name = names.beside(target, "markdown", ".md") if is_page else target.name
-            fragment = book.address(f"#{link.get('fragment')}") if link.get("fragment") else ""
+            fragment = book.strict_url(f"#{link.get('fragment')}") if link.get("fragment") else ""
             link.set("href", fragment if fragment and name == own else names.reference(own, name) + fragment)
         else:
-            link.set("href", book.address(link.get("href", "")))
-    for picture in root.iter("img"):
-        shown = picture.get("file") and look_up(plan, picture.get("file"))
-        picture.set("src", names.reference(own, shown.name) if shown else book.address(picture.get("src")))
+            link.set("href", book.strict_url(link.get("href", "")))
+    for image in root.iter("img"):
+        shown = image.get("file") and look_up(plan, image.get("file"))
+        image.set("src", names.reference(own, shown.name) if shown else book.strict_url(image.get("src")))
     return converted(etree.tostring(root)).encode()
 
 
@@ -56,7 +56,7 @@ def escaped(text: str) -> str:
 
 
 def _square(table: Element) -> None:
-    """Markdown has no cells that span, and drops those beyond the header's. Empty ones fill the gaps."""
+    """Pad the table with empty cells. Markdown has no spanning cells, and drops cells beyond the header's width."""
     rows, covered = list(table.iter("tr")), set[tuple[int, int]]()
     for number, row in enumerate(rows):
         cells, row[:] = list(row), []
@@ -72,7 +72,7 @@ def _square(table: Element) -> None:
 
 
 def _marked(el: Any, text: str, parent_tags: set[str], mark: str) -> str:
-    """Between a letter and punctuation, asterisks mark nothing."""
+    """Put `mark` around the text. Between a letter and punctuation asterisks have no effect, so HTML is used there."""
     inner = text.strip()
     if not inner or "_noformat" in parent_tags:
         return text
@@ -84,7 +84,7 @@ def _marked(el: Any, text: str, parent_tags: set[str], mark: str) -> str:
 
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        # Before a link, it would make a picture of it.
+        # An exclamation mark before a link would turn the link into an image.
         return re.sub("!$", r"\\!", super().escape(text, parent_tags))  # type: ignore[misc]
 
     def convert_strong(self, el: Any, text: str, parent_tags: set[str]) -> str:
@@ -108,7 +108,7 @@ class _Converter(MarkdownConverter):
         return f"\n\n{fence}{language}\n{text.strip(chr(10))}\n{fence}\n\n"
 
     def convert_dt(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        """CommonMark has no list of definitions."""
+        """CommonMark has no definition lists, so a term becomes a list item."""
         return f" {text} " if "_inline" in parent_tags else f"\n\n- {text.strip()}\n\n" * bool(text.strip())
 
     def convert_dd(self, el: Any, text: str, parent_tags: set[str]) -> str:
@@ -119,7 +119,7 @@ class _Converter(MarkdownConverter):
         return str(super().convert_p(el, f"**{text.strip()}**" if is_label else text, parent_tags))  # type: ignore[misc]
 
     def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        # A bar ends the cell even within code.
+        # A `|` ends the cell, even within code.
         return str(super().convert_td(el, re.sub(r"(?<!\\)\|", r"\\|", text), parent_tags))  # type: ignore[misc]
 
     convert_th = convert_td

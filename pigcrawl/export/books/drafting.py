@@ -1,4 +1,4 @@
-"""One page as a chapter, with what it says about the order of reading. This runs in a worker process."""
+"""Converting one page to a chapter, and collecting its hints about the reading order. Runs in a worker process."""
 
 import base64
 import re
@@ -23,30 +23,30 @@ from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.items import Type
 
-# Smaller drawings that are written into a page are icons.
+# An inline SVG that is narrower than this is an icon.
 _DRAWING_PIXELS = 100
 
 
 @dataclass
 class Draft:
-    """Other pages are given by their address in the plan."""
+    """A page converted to a chapter, before the book is put in order. It names other pages by their URL in the plan."""
 
-    #: A `section`, as `Tidier` makes it. `file` is a target in the plan, and `src` is a picture's path or its data.
+    #: A `section` from `Tidier`. In it, `file` is a URL in the plan, and `src` is an image's path or `data:` URL.
     xml: bytes = b"<section/>"
     title: str = ""
     language: str = ""
     is_right_to_left: bool = False
     next: str | None = None
     up: str | None = None
-    #: The page that it names as the table of contents, and whether it calls itself that.
+    #: The page that this one links to as the table of contents, and whether this one says that it is that table.
     contents: str | None = None
     is_contents: bool = False
-    #: The pages that its content links to, or else its menu, each with how many lists the link is in.
+    #: The pages that its content, or else its menu, links to. Each has the number of lists that its link is nested in.
     listed: dict[str, int] = field(default_factory=dict)
 
 
 def draft(item: Planned, plan: Path) -> Draft:
-    # Old pages open a `font` in each paragraph, and close none.
+    # Old pages open a `font` in each paragraph and never close it, so their elements nest very deeply.
     sys.setrecursionlimit(20_000)
     return _Drafter(item, plan).draft()
 
@@ -57,7 +57,7 @@ class _Drafter:
         self._encoding, html = anonymous_markup(*item.shown())
         self._tree = LexborHTMLParser(html)
         self._base = page.base_url(self._tree, item.url)
-        self._last_picture = ""
+        self._last_image = ""
 
     def draft(self) -> Draft:
         tree, made = self._tree, Draft()
@@ -75,12 +75,12 @@ class _Drafter:
             root = content_of(tree)
         made.listed = max([self._listed(root), *menus], key=len)
         if root:
-            navigation.drop_steps(section := Tidier(self._link, self._picture).tidy(root))
+            navigation.drop_pagers(section := Tidier(self._link, self._image).tidy(root))
             made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
         return made
 
     def _resolve(self, written: str) -> str | None:
-        """In a mirror, a host may be a folder, and a query may or may not be part of a file's name."""
+        """Resolve a link. In a mirror, a host may be a folder, and a query may or may not be part of a file's name."""
         url = urls.resolve(self._base, written, self._encoding)
         if not url or not self._item.url.startswith(LOCAL):
             return url
@@ -93,7 +93,7 @@ class _Drafter:
         return look_up(self._plan, url) if (url := self._resolve(written)) else None
 
     def _page(self, *links: LexborNode) -> str | None:
-        """The first other page that any of them leads to."""
+        """The URL of the first other page that any of `links` leads to."""
         found = filter(None, (self._find(link.attrs.sget("href")) for link in links))
         return next((each.url for each in found if each.type == Type.PAGE and each.url != self._item.url), None)
 
@@ -112,13 +112,13 @@ class _Drafter:
         return "\n".join([*sheets, *(node.text() for node in self._tree.css("style"))])
 
     def _link(self, node: LexborNode) -> dict[str, str] | None:
-        """`href` is where it leads if its target is not in the book."""
+        """The attributes of a link. `href` is the URL to use if the target is not in the book."""
         source = node.css_first("[src]") if node.tag != "a" else None
         written = clean((source.attrs.sget("src") if source else node.attrs.sget("href")).strip())
         if written.lower().startswith("mailto:"):
             return {"href": f"mailto:{written[7:]}"} if "@" in written else None
-        address, _, fragment = written.partition("#")
-        url = self._item.url if fragment and not address else self._resolve(written)
+        before_fragment, _, fragment = written.partition("#")
+        url = self._item.url if fragment and not before_fragment else self._resolve(written)
         if not (written and url):
             return None
         found = look_up(self._plan, url)
@@ -127,7 +127,7 @@ class _Drafter:
         attributes |= {"file": found.url, "fragment": fragment} if found else {}
         return attributes or None
 
-    def _picture(self, node: LexborNode) -> dict[str, str] | None:
+    def _image(self, node: LexborNode) -> dict[str, str] | None:
         alt = clean(label(node, "alt", "aria-label", "title"))
         if node.tag == "svg":
             content = inline.svg_file(node) if _is_figure(node) else None
@@ -139,36 +139,36 @@ class _Drafter:
         sources = _sources(node)
         found = (self._find(each) for each in sources if each and not urls.is_data(each))
         if shown := next((each for each in found if each and each.type == Type.IMAGE), None):
-            is_twin, self._last_picture = FALLBACK in node.attrs and shown.url == self._last_picture, shown.url
+            is_twin, self._last_image = FALLBACK in node.attrs and shown.url == self._last_image, shown.url
             return {} if is_twin else facts | {"src": shown.path or "", "file": shown.url}
         return facts | {"src": clean(own)} if urls.is_data(own) and sources == [own] else None
 
 
-def _sources(picture: LexborNode) -> list[str]:
-    """The largest first, and `src` after the lazy ones, since it may be a placeholder."""
-    own = picture.attrs.sget("src").strip()
-    others = picture.parent.css("source") if picture.parent and picture.parent.tag == "picture" else []
-    sets = (value or "" for name, value in picture.attributes.items() if name.endswith("srcset"))
-    sizes = {url: float(said[0][:-1]) for each in sets for url, said in srcset.described(each) if said}
-    named = [each for each, _ in embeds.written(picture) if each.strip() != own]
+def _sources(image: LexborNode) -> list[str]:
+    """An image's candidate URLs, largest first. `src` comes after the lazy-loading ones, as it may be a placeholder."""
+    own = image.attrs.sget("src").strip()
+    others = image.parent.css("source") if image.parent and image.parent.tag == "picture" else []
+    sets = (value or "" for name, value in image.attributes.items() if name.endswith("srcset"))
+    sizes = {url: float(size[0][:-1]) for each in sets for url, size in srcset.described(each) if size}
+    named = [each for each, _ in embeds.written(image) if each.strip() != own]
     named.sort(key=lambda url: -sizes.get(url, 0))
     return [*named, own, *(each for source in others for each, _ in embeds.written(source))]
 
 
 def _is_figure(svg: LexborNode) -> bool:
-    """Icons come in all sizes, but have no labels."""
+    """Whether an SVG is a figure and not an icon. If no width says so, labels do: icons have none."""
     if width := re.fullmatch(r"(\d{1,6})(?:\.\d*)?(?:p[xt])?", svg.attrs.sget("width")):
         return int(width[1]) >= _DRAWING_PIXELS
     return bool(svg.css_first("text, foreignObject") or (svg.parent and svg.parent.tag == "figure"))
 
 
 def _language(declared: str) -> str:
-    """As a book may declare it; empty if it is no language."""
+    """Normalise a language tag for use in a book. Returns "" if it is not valid."""
     found = re.match(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}))?(?![a-z])", declared.lower())
     return "-".join(filter(None, [found[1], (found[2] or "").title(), (found[3] or "").upper()])) if found else ""
 
 
 def _is_right_to_left(section: Element) -> bool:
-    """Its letters tell, since a site may say so only in its styles."""
+    """Whether most letters are right-to-left. The `dir` attribute will not do: a site may set it in its CSS alone."""
     kinds = Counter(map(unicodedata.bidirectional, words(section)[:2000]))
     return kinds["R"] + kinds["AL"] > kinds["L"]

@@ -1,4 +1,4 @@
-"""EPUB 3."""
+"""Writing a book as EPUB 3."""
 
 import uuid
 import zipfile
@@ -21,19 +21,19 @@ _CONTAINER = f"""{_XML}<container version="1.0" xmlns="urn:oasis:names:tc:opendo
 
 def write(work: Work, path: Path) -> None:
     book = Book(work)
-    pictures = sorted(book.pictures.iterdir())
+    images = sorted(book.images.iterdir())
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as epub:
         epub.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
         epub.writestr("META-INF/container.xml", _CONTAINER)
-        epub.writestr("book/package.opf", _package(book, pictures))
+        epub.writestr("book/package.opf", _package(book, images))
         epub.writestr("book/book.css", styles("book"))
         epub.writestr("book/title.xhtml", _document(book, book.title, book.title_page()))
         epub.writestr("book/nav.xhtml", _document(book, "Contents", _navigation(book)))
         for chapter in work.counted("writing", book.chapters, len(book.chapters)):
             text = etree.tostring(book.text(chapter, _link, "pictures/"), encoding="unicode")
             epub.writestr(f"book/{chapter.id}.xhtml", _document(book, chapter.title, text))
-        for picture in pictures:
-            epub.write(picture, f"book/pictures/{picture.name}")
+        for image in images:
+            epub.write(image, f"book/pictures/{image.name}")
 
 
 def _link(chapter: Chapter, id: str) -> str:
@@ -57,10 +57,10 @@ def _navigation(book: Book) -> str:
     return f'<nav epub:type="toc"><h1>Contents</h1>{"".join(parts)}{"</li></ol>" * (level + 1)}</nav>'
 
 
-def _package(book: Book, pictures: list[Path]) -> str:
+def _package(book: Book, images: list[Path]) -> str:
     documents = ["title", "nav", *(chapter.id for chapter in book.chapters)]
     files = [(name, f"{name}.xhtml", _XHTML) for name in documents] + [("styles", "book.css", "text/css")]
-    files += ((f"p{each.stem}", f"pictures/{each.name}", MIMES[each.suffix[1:]]) for each in pictures)
+    files += ((f"p{each.stem}", f"pictures/{each.name}", MIMES[each.suffix[1:]]) for each in images)
     items = "\n".join(
         f'<item id="{id}" href="{name}" media-type="{mime}"' + ' properties="nav"' * (id == "nav") + "/>"
         for id, name, mime in files

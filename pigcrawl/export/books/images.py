@@ -1,4 +1,4 @@
-"""A picture as every reader of books takes it: PNG, JPEG, GIF or plain SVG. This runs in a worker process."""
+"""Converting an image to what every e-book reader shows: PNG, JPEG, GIF or plain SVG. Runs in a worker process."""
 
 import io
 import re
@@ -15,7 +15,7 @@ from pigcrawl.extract.rewrite import drawings
 
 MIMES = {"png": "image/png", "jpg": "image/jpeg", "gif": "image/gif", "svg": formats.SVG.mime}
 
-# In pixels. A longer side is shrunk, and a picture that is no thicker is a spacer.
+# In pixels. An image with a side above _LONGEST is shrunk, and one with a side of _SPACER or less is a spacer.
 _LONGEST, _SPACER = 2400, 2
 _SVG, _XLINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}href"
 _ELEMENTS = re.compile(
@@ -26,8 +26,8 @@ _FOREIGN_ATTRIBUTE = re.compile(r"\{.*|on[a-z]+|(?:data|aria)-.*|role|focusable|
 _REFERENCE = re.compile(r"""url\(["']?#([^"')]*)["']?\)""")
 
 
-def fitted(source: str) -> tuple[str, bytes] | None:
-    """The extension and the bytes for a file or a `data:` address. None for a spacer, or what cannot be read."""
+def converted_image(source: str) -> tuple[str, bytes] | None:
+    """The extension and the converted bytes of a file or a `data:` URL. None for a spacer or an unreadable image."""
     content = inline.data_picture(source) if urls.is_data(source) else Path(source).read_bytes()
     if content and formats.sniff(content[: formats.HEAD]) == formats.SVG:
         return "svg", _plain_drawing(content)
@@ -51,7 +51,7 @@ def _raster(image: Image.Image, content: bytes) -> bytes:
 
 
 def _plain_drawing(content: bytes) -> bytes:
-    """Without an editor's own markup, or anything else that a strict reader refuses."""
+    """The SVG without its editor's own markup, or anything else that a strict reader refuses."""
     root = drawings.defused(content)
     for label in root.findall(".//{*}foreignObject"):
         _as_text(label)
@@ -76,10 +76,10 @@ def _plain_drawing(content: bytes) -> bytes:
 
 
 def _as_text(label: Element) -> None:
-    """Diagram tools write their labels as HTML, which few readers draw."""
+    """Turn an HTML label into SVG text. Diagram tools write their labels as HTML, which few readers draw."""
     said = words(label)
     x, y, width, height = (_number(label.get(name, "")) for name in ("x", "y", "width", "height"))
-    # Where it fills the drawing, only its styles say where the words are. A `switch` has them as text too.
+    # A label that fills the drawing is placed by CSS alone, and one in a `switch` has a text twin. Both are dropped.
     is_placed = "%" not in label.get("width", "") and not label.getparent().tag.endswith("switch")
     label.clear(keep_tail=True)
     if is_placed:

@@ -1,4 +1,4 @@
-"""Markdown: one file with its pictures in a folder beside it, or a folder with a file for each page."""
+"""Writing a book as Markdown: one file with a folder of images beside it, or a folder with a file for each page."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -7,7 +7,7 @@ from lxml import etree
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export import output
-from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, address
+from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, strict_url
 from pigcrawl.export.books.commonmark import converted, escaped
 from pigcrawl.export.books.markup.tidying import HEADINGS, Element
 from pigcrawl.export.planning import names
@@ -17,16 +17,16 @@ from pigcrawl.workers.processes import WorkerError
 _CONTENTS = "index.md"
 
 
-def pictures_beside(path: Path) -> Path:
+def images_beside(path: Path) -> Path:
     return path.with_name(f"{path.stem}_files")
 
 
 def write_file(work: Work, path: Path) -> None:
-    """Its pictures are published first, so that the file never shows without them."""
-    book, pictures = Book(work), pictures_beside(work.order.path)
+    """Write the book as one file. The images are published first, so the file never appears without them."""
+    book, images = Book(work), images_beside(work.order.path)
 
     def text(chapter: Chapter) -> Element:
-        root = book.text(chapter, lambda _, id: f"#{id}", f"{names.reference('', pictures.name)}/")
+        root = book.text(chapter, lambda _, id: f"#{id}", f"{names.reference('', images.name)}/")
         for heading in root.iter(*HEADINGS):
             heading.tag = f"h{min(6, int(heading.tag[1]) + 1 + min(chapter.level, 2))}"
         root[0].set("id", chapter.id)
@@ -35,9 +35,9 @@ def write_file(work: Work, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.write(_opening(book, lambda _, id: f"#{id}"))
         file.writelines(f"\n{written}" for _, written in _chapters(work, book, text))
-    if any(book.pictures.iterdir()):
-        output.mark(book.pictures)
-        output.publish(book.pictures, pictures, force=work.order.force)
+    if any(book.images.iterdir()):
+        output.mark(book.images)
+        output.publish(book.images, images, force=work.order.force)
 
 
 def write_folder(work: Work, folder: Path) -> None:
@@ -54,13 +54,13 @@ def write_folder(work: Work, folder: Path) -> None:
     output.place(folder, _CONTENTS).write_text(_opening(book, link), "utf-8")
     for chapter, written in _chapters(work, book, lambda chapter: book.text(chapter, link, "pictures/")):
         (folder / name(chapter)).write_text(written, "utf-8")
-    if any(book.pictures.iterdir()):
-        book.pictures.rename(folder / "pictures")
+    if any(book.images.iterdir()):
+        book.images.rename(folder / "pictures")
     output.mark(folder)
 
 
 def _opening(book: Book, link: Callable[[Chapter, str], str]) -> str:
-    source = f"From <{address(book.source)}>" if book.source else ""
+    source = f"From <{strict_url(book.source)}>" if book.source else ""
     source += f", as captured on {book.captured:%Y-%m-%d}" if book.captured and source else ""
     entries = (
         f"{'  ' * level}- [{escaped(title)}]({link(chapter, id)})"

@@ -22,34 +22,34 @@ _BACK = (
     r"|up|home|top|back(?: to top)?|first|last|index|(?:table of )?contents"
 )
 _NEXT = re.compile(rf"\W*(?:(?:{_UNIT}) )?(?:{_FORWARD})(?: (?:{_UNIT}))?(?:\W*|\s*[:(›»→].*)|[›»→]", re.I)
-_STEP = re.compile(rf"\W*(?:(?:(?:{_UNIT}) )?(?:{_FORWARD}|{_BACK})(?: (?:{_UNIT}))?)?\W*", re.I)
+_PAGER_LINK = re.compile(rf"\W*(?:(?:(?:{_UNIT}) )?(?:{_FORWARD}|{_BACK})(?: (?:{_UNIT}))?)?\W*", re.I)
 _CONTENTS = re.compile(
     r"(?:^|table of |documentation |\W )(?:contents|toc|inhalt(?:sverzeichnis)?|sommaire|table des matières|índice"
     r"|indice|inhoud(?:sopgave)?|содержание|оглавление|目次|目录)(?:$| \W)",
     re.I,
 )
-# So many blocks at either end of a page may be a row of such links.
+# This many blocks at either end of a page are checked for being a row of such links.
 _EDGE = 3
 
 
 def next_links(tree: LexborHTMLParser) -> list[LexborNode]:
-    """The surest first."""
+    """The links that may lead to the next page, the most certain first."""
     links = reversed(tree.css("a[href]"))
-    said = [link for link in links if _NEXT.fullmatch(_label(link)) and not link.css_first("code")]
-    return [*tree.css("[rel~=next i], a[accesskey=n i]"), *tree.css("a.next, :is(.next, .nav-next) > a"), *said]
+    labelled = [link for link in links if _NEXT.fullmatch(_label(link)) and not link.css_first("code")]
+    return [*tree.css("[rel~=next i], a[accesskey=n i]"), *tree.css("a.next, :is(.next, .nav-next) > a"), *labelled]
 
 
 def says_contents(label: str) -> bool:
     return bool(_CONTENTS.search(label))
 
 
-def drop_steps(root: Element) -> None:
-    """Take off a tidied page's rows of "Previous | Next"."""
+def drop_pagers(root: Element) -> None:
+    """Remove the rows of "Previous | Next" links from a tidied page."""
     for block in dict.fromkeys([*root[:_EDGE], *root[-_EDGE:]]):
         links = [link for link in block.iter("a") if link.get("file")]
-        said = [words(link) for link in links if link.find(".//code") is None]
-        is_all_links = _letters(words(block)) == _letters("".join(said)) != ""
-        if is_all_links and block.tag in ("p", "ul") and all(map(_STEP.fullmatch, said)):
+        labelled = [words(link) for link in links if link.find(".//code") is None]
+        is_all_links = _letters(words(block)) == _letters("".join(labelled)) != ""
+        if is_all_links and block.tag in ("p", "ul") and all(map(_PAGER_LINK.fullmatch, labelled)):
             root.remove(block)
 
 

@@ -1,4 +1,4 @@
-"""A site's reading order: by its own table of contents or its "next" links, and else as it was discovered."""
+"""A site's reading order: by its own table of contents or its "next" links, or else by order of discovery."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ _DEEPEST = 4
 
 
 def reading_order(pages: Mapping[str, Draft], front: str) -> dict[str, int]:
-    """All of the `pages`, which are in the order of discovery, each with its level from 0."""
+    """Map each URL to its level from 0, in reading order. `pages` must be in the order of discovery."""
     named = {page.contents for page in pages.values()}
     tables = [url for url, page in pages.items() if (page.is_contents or url in named) and len(page.listed) > 1]
     contents = max(tables, key=lambda url: len(pages[url].listed), default=None)
@@ -48,7 +48,7 @@ def reading_order(pages: Mapping[str, Draft], front: str) -> dict[str, int]:
 
 
 def _parents(listed: Mapping[str, int]) -> dict[str, str]:
-    """In nested lists, the link that each one is under."""
+    """Map each link in nested lists to the link that it is nested under."""
     parents, above = {}, list[str]()
     for url, nesting in listed.items():
         above = [each for each in above if 0 < listed[each] < nesting]

@@ -1,4 +1,4 @@
-"""PDF. Laying out a large book at once takes gigabytes, so its parts are set side by side and then bound."""
+"""Writing a book as PDF. Laying it out at once takes gigabytes, so parts are typeset in parallel and then merged."""
 
 import io
 from collections.abc import Iterator
@@ -12,19 +12,19 @@ from pypdf.constants import PageLabelStyle
 from pypdf.generic import ArrayObject, ContentStream, DictionaryObject, Fit, FloatObject, NameObject, NullObject
 
 from pigcrawl.errors import PigcrawlError
-from pigcrawl.export.books.book import MOST_ENTRIES, Book, Entry, styles
+from pigcrawl.export.books.book import MOST_ENTRIES, Book, ContentsEntry, styles
 from pigcrawl.export.books.markup.tidying import Element
-from pigcrawl.export.books.typesetting import PICTURE, Set, typeset
+from pigcrawl.export.books.typesetting import IMAGE_SCHEME, TypesetPart, typeset
 from pigcrawl.export.work import Work
 from pigcrawl.workers.processes import WorkerError
 
-# A link's target may be in another part, so it has this scheme until the book is bound.
+# A link's target may be in another part, so internal links have this scheme until the parts are merged.
 _INSIDE = "book:"
-# A part ends at the first new page after so many characters, and at any chapter after four times that.
+# A part ends at the first page break after this many characters, or at any chapter after four times as many.
 _PART = 100_000
 # Seconds of processor time for a part.
 _SECONDS = 1800
-# About so many characters of a table's text fit across the page.
+# About this many characters of a table's text fit across the page.
 _ACROSS = 70
 _FONT = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
 
@@ -33,12 +33,12 @@ _Places = dict[str, tuple[int, float]]
 
 def write(work: Work, path: Path) -> None:
     book, writer, places = Book(work), PdfWriter(), _Places()
-    for part in _set(work, book, _parts(work, book)):
+    for part in _typeset_parts(work, book, _parts(work, book)):
         places |= {id: (len(writer.pages) + page, height) for id, (page, height) in part.places.items()}
         for page in PdfReader(io.BytesIO(part.content)).pages:
             _number(writer.add_page(page), len(writer.pages))
     entries = [entry for entry in book.contents(MOST_ENTRIES) if entry.id in places]
-    [opening] = _set(work, book, iter([book.title_page() + _contents(entries, places)]))
+    [opening] = _typeset_parts(work, book, iter([book.title_page() + _contents(entries, places)]))
     for number, page in enumerate(PdfReader(io.BytesIO(opening.content)).pages):
         writer.insert_page(page, number)
     pages = list(writer.pages)
@@ -59,7 +59,7 @@ def write(work: Work, path: Path) -> None:
 
 
 def _parts(work: Work, book: Book) -> Iterator[str]:
-    """Chapters on the first level start a page. So do those on the second, if they have chapters of their own."""
+    """Yield each part's HTML. A top-level chapter starts a page, and so does a second-level one with subchapters."""
     part = ""
     with_next = zip(book.chapters, [*book.chapters[1:], None], strict=True)
     for chapter, after in work.counted("setting", with_next, len(book.chapters)):
@@ -67,7 +67,7 @@ def _parts(work: Work, book: Book) -> Iterator[str]:
         if len(part) > _PART * (1 if starts_page else 4):
             yield part
             part = ""
-        text = book.text(chapter, lambda _, id: _INSIDE + id, PICTURE)
+        text = book.text(chapter, lambda _, id: _INSIDE + id, IMAGE_SCHEME)
         text.set("class", "new-page" if starts_page else "")
         for table in text.iter("table"):
             if (width := _width(table)) > _ACROSS:
@@ -76,17 +76,17 @@ def _parts(work: Work, book: Book) -> Iterator[str]:
     yield part
 
 
-def _set(work: Work, book: Book, bodies: Iterator[str]) -> Iterator[Set]:
+def _typeset_parts(work: Work, book: Book, bodies: Iterator[str]) -> Iterator[TypesetPart]:
     head = f'<!DOCTYPE html><html lang="{book.language}" dir="{book.direction}">'
     head += f"<style>{styles('book', 'print')}</style><body>"
-    for _, part in work.pool.each(typeset, (head + body for body in bodies), book.pictures, seconds=_SECONDS):
+    for _, part in work.pool.each(typeset, (head + body for body in bodies), book.images, seconds=_SECONDS):
         if isinstance(part, WorkerError):
             raise PigcrawlError(f"could not lay out the PDF: {str(part) or 'it takes too long'}")
         yield part
 
 
 def _width(table: Element) -> int:
-    """In characters, of the longest words of its columns side by side."""
+    """The table's least width in characters: the sum of the longest word of each column."""
     longest: dict[int, int] = {}
     for row in table.iter("tr"):
         for column, cell in enumerate(row):
@@ -95,7 +95,7 @@ def _width(table: Element) -> int:
     return sum(longest.values()) + 2 * len(longest)
 
 
-def _contents(entries: list[Entry], places: _Places) -> str:
+def _contents(entries: list[ContentsEntry], places: _Places) -> str:
     lines = (
         f'<p class="level{level}"><a href="{_INSIDE}{id}" data-page="{places[id][0] + 1}">{escape(title)}</a></p>'
         for level, title, _, id in entries
@@ -104,7 +104,7 @@ def _contents(entries: list[Entry], places: _Places) -> str:
 
 
 def _number(page: PageObject, number: int) -> None:
-    """A part does not know where it starts, so the numbers are added here. A digit is 5 points wide."""
+    """Stamp the page number, which a part cannot know when it is typeset. A digit is 5 points wide."""
     resources: Any = page["/Resources"]
     fonts = resources.setdefault(NameObject("/Font"), DictionaryObject()).get_object()
     fonts[NameObject("/Number")] = DictionaryObject({NameObject(key): NameObject(_FONT[key]) for key in _FONT})

@@ -1,4 +1,4 @@
-"""Setting some chapters as PDF pages, with WeasyPrint. This runs in a worker process."""
+"""Typesetting some chapters as PDF pages, with WeasyPrint. Runs in a worker process."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,13 +8,15 @@ from weasyprint.urls import URLFetcher, URLFetcherResponse
 
 from pigcrawl.export.books.images import MIMES
 
-#: The scheme of a picture's address.
-PICTURE = "picture:"
+#: The URL scheme of the book's images.
+IMAGE_SCHEME = "picture:"
 
 _POINTS = 0.75
 
 
-class Set(NamedTuple):
+class TypesetPart(NamedTuple):
+    """One part of a book, as a PDF."""
+
     content: bytes
     pages: int
     #: For each id: its page from 0, and its height above that page's foot, in points.
@@ -22,23 +24,23 @@ class Set(NamedTuple):
 
 
 class _Fetcher(URLFetcher):  # type: ignore[misc]
-    """It reads the book's pictures, and nothing else."""
+    """A URL fetcher that reads the book's images and `data:` URLs, and nothing else."""
 
-    def __init__(self, pictures: Path) -> None:
+    def __init__(self, images: Path) -> None:
         super().__init__(allowed_protocols=["data"])
-        self._pictures = pictures
+        self._images = images
 
     def fetch(self, url: str, headers: Any = None) -> Any:
-        if not url.startswith(PICTURE):
+        if not url.startswith(IMAGE_SCHEME):
             return super().fetch(url, headers)
-        path = self._pictures / Path(url.removeprefix(PICTURE)).name
+        path = self._images / Path(url.removeprefix(IMAGE_SCHEME)).name
         return URLFetcherResponse(url, path.read_bytes(), {"Content-Type": MIMES[path.suffix[1:]]})
 
 
-def typeset(html: str, pictures: Path) -> Set:
-    document = HTML(string=html, url_fetcher=_Fetcher(pictures)).render(presentational_hints=True)
+def typeset(html: str, images: Path) -> TypesetPart:
+    document = HTML(string=html, url_fetcher=_Fetcher(images)).render(presentational_hints=True)
     places: dict[str, tuple[int, float]] = {}
     for number, page in enumerate(document.pages):
         for id, (_, y, *_) in page.anchors.items():
             places.setdefault(id, (number, (page.height - y) * _POINTS))
-    return Set(document.write_pdf(), len(document.pages), places)
+    return TypesetPart(document.write_pdf(), len(document.pages), places)

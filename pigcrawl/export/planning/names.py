@@ -1,4 +1,4 @@
-"""File names for addresses: legal and distinct on Windows and macOS, and the same whatever was fetched first."""
+"""File names for URLs. They are legal and distinct on Windows and macOS, and do not depend on the crawl's order."""
 
 import hashlib
 import posixpath
@@ -15,29 +15,29 @@ from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.items import MEDIA, Type
 
-#: Put before its extension, it names the bytes that a rewritten file was made from.
+#: Goes before the extension, in the name of the unchanged copy of a rewritten file.
 ORIGINAL = ".original"
 
 # In bytes. Together they leave room for the export's own folder within Windows' 260 characters.
 _LONGEST_NAME, _LONGEST_FOLDER = 64, 100
-# `~1` is how Windows shortens other names.
+# Windows uses names with `~1` as the short forms of other names.
 _ILLEGAL = re.compile(rf'[<>:"/\\|?*]|^[. -]|[. ]$|~(?=\d)|\.(?={ORIGINAL[1:]}(?:\.|$))', re.I)
 _DEVICE = re.compile(r"^(con|prn|aux|nul|(?:com|lpt)[\d¹²³]|con(?:in|out)\$) *(?=\.|$)", re.I)
-# A browser would run these, or a server; and Windows follows the last few as soon as it lists their folder.
+# Extensions that a browser or a server would run. Windows follows the last few as soon as it lists their folder.
 _ACTIVE = re.compile(r"[sx]?html?|xht|mhtml?|svgz?|php\d?|phtml|aspx?|jsp|cgi|cfm|do|lnk|url|scf|ini|")
-# These run when they are opened. A link gives no warning of a name that only a header has.
+# Extensions that run when opened. One that only a response header gives is dangerous: the link does not show it.
 _PROGRAM = re.compile(r"exe|com|scr|pif|cpl|msc|bat|cmd|hta|vb[se]|jse?|ws[fh]|ps1|reg|desktop|command")
 
 
-class _Wish(NamedTuple):
-    """The name that a file would have alone."""
+class _Preferred(NamedTuple):
+    """The name that a file would get if no other file wanted it."""
 
-    #: In a clash: for being http, and for a name that had to change.
-    gives_way: tuple[bool, bool]
+    #: In a clash, the lower value wins: https before http, and then an unchanged name before a changed one.
+    rank: tuple[bool, bool]
     url: str
     stem: str
     extension: str
-    #: Equal for the same bytes.
+    #: Equal for files with the same bytes.
     content: bytes
 
 
@@ -48,7 +48,7 @@ def host_folder(item: Planned) -> list[str]:
 def assign(plan: Plan, folders_of: Callable[[Planned], list[str]] = host_folder) -> None:
     """Name each of the plan's files, beneath the folders that `folders_of` gives for it.
 
-    A page's name ends in `.html`, and stays distinct with another ending in its place.
+    A page's name ends in `.html`, and stays distinct if that is replaced by `.md` or `.png`.
     """
     folders: set[str] = set()
 
@@ -60,43 +60,43 @@ def assign(plan: Plan, folders_of: Callable[[Planned], list[str]] = host_folder)
     plan.change("name", ((item.url, folder_key(item)) for item in plan.each(IS_FILE)))
     # Folders that differ only in case are one, and are spelt alike everywhere.
     spelling: dict[str, str] = {}
-    for folder in sorted({parent for each in folders for parent in _lineage(each)}):
+    for folder in sorted({parent for each in folders for parent in _ancestors(each)}):
         parent, _, own = folder.rpartition("/")
         spelling.setdefault(_key(folder), posixpath.join(spelling.get(_key(parent), ""), own))
     groups = groupby(plan.each(IS_FILE, by="name"), attrgetter("name"))
-    named = (_named(sorted(map(_wish, some)), spelling.get(key, ""), spelling) for key, some in groups)
+    named = (_named(sorted(map(_preferred, some)), spelling.get(key, ""), spelling) for key, some in groups)
     plan.change("name", chain.from_iterable(named))
 
 
-def _named(wishes: list[_Wish], folder: str, folders: Collection[str]) -> Iterable[tuple[str, str]]:
-    """Each address of one folder, with its name. `folders` has the keys of all."""
-    # By its key, each name that is taken, with the bytes that it is for.
+def _named(preferred: list[_Preferred], folder: str, folders: Collection[str]) -> Iterable[tuple[str, str]]:
+    """Pair each URL of one folder with its file name. `folders` has the keys of all the export's folders."""
+    # By key, each name that is taken, with the content of its file.
     taken: dict[str, tuple[str, bytes]] = {}
     names: dict[str, str] = {}
     for digits in (0, 8, 64):
-        for _, url, stem, extension, content in (wish for wish in wishes if wish.url not in names):
+        for _, url, stem, extension, content in (each for each in preferred if each.url not in names):
             base = posixpath.join(folder, stem + f"-{_digest(url)[:digits]}" * bool(digits))
             endings = ("html", "md", "png") if extension == "html" else (extension,)
             if not any(_key(f"{base}.{ending}") in folders for ending in endings):
                 name, held = taken.setdefault(_key(f"{base}.{extension}"), (f"{base}.{extension}", content))
-                # `/` and `/index.html` are mostly one page.
+                # Files with the same content share a name. `/` and `/index.html` are usually one page.
                 if held == content:
                     names[url] = name
     return names.items()
 
 
 def beside(page: Planned, folder: str, ending: str) -> str:
-    """The name of another form of a page: the same path, under another top folder."""
+    """The name for a page's screenshot or Markdown: the page's path, with another top folder and ending."""
     return f"{folder}/{page.name.partition('/')[2].removesuffix('.html')}{ending}"
 
 
 def reference(source: str, target: str) -> str:
-    """How the file named `source` links to the one named `target`."""
+    """The relative URL by which the file named `source` links to the file named `target`."""
     return quote(posixpath.relpath(f"/{target}", posixpath.dirname(f"/{source}")), safe="/@=+")
 
 
 def legal(written: str) -> str:
-    """A name that any system takes."""
+    """Make `written` a file name that is legal on every system."""
     name = "".join(letter if letter.isprintable() else "_" for letter in unicodedata.normalize("NFC", written))
     if len(name.encode()) > _LONGEST_NAME:
         name = f"{name.encode()[: _LONGEST_NAME - 9].decode(errors='ignore')}-{_digest(written)[:8]}"
@@ -104,7 +104,7 @@ def legal(written: str) -> str:
 
 
 def split(item: Planned, name: str) -> tuple[str, str]:
-    """A stem and an extension for the file. Where the extension of `name` does not fit, it is part of the stem."""
+    """Split `name` into a stem and an extension that fits the file. One that does not fit stays in the stem."""
     stem, own = posixpath.splitext(name)
     extension = _extension(item, own[1:])
     fits = own[1:].lower() in (extension.lower(), "htm" if extension == "html" else None)
@@ -120,7 +120,7 @@ def _folder(url: str, above: list[str]) -> str:
     return "/".join([*parts, _digest(folder)[:8]])
 
 
-def _wish(item: Planned) -> _Wish:
+def _preferred(item: Planned) -> _Preferred:
     url = item.url
     last = _unquoted(urls.path(url).rpartition("/")[2])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
@@ -128,13 +128,13 @@ def _wish(item: Planned) -> _Wish:
     if not item.file_name and (query := url.partition("?")[2]):
         stem = f"{stem or 'index'}@{_unquoted(query)}"
     stem = legal(stem or "index")
-    gives_way = url.startswith("http:"), f"{stem}.{extension}" != last
+    rank = url.startswith("http:"), f"{stem}.{extension}" != last
     content = hashlib.sha256(ascii((item.path or url, item.rendered_path)).encode()).digest()
-    return _Wish(gives_way, url, stem, extension, content)
+    return _Preferred(rank, url, stem, extension, content)
 
 
 def _extension(item: Planned, own: str) -> str:
-    """With no server, only its extension tells a browser what a file is."""
+    """Choose a safe extension. Without a server, nothing else tells a browser what a file is."""
     if item.type == Type.PAGE or item.is_style:
         return "html" if item.type == Type.PAGE else "css"
     stored = posixpath.splitext(item.path or "")[1][1:] or "bin"
@@ -149,12 +149,12 @@ def _extension(item: Planned, own: str) -> str:
 
 
 def _unquoted(written: str) -> str:
-    """Bytes that are not UTF-8 keep their escapes."""
+    """Decode percent escapes, unless the result is not UTF-8."""
     plain = unquote(written)
     return written if "\ufffd" in plain else plain
 
 
-def _lineage(folder: str) -> list[str]:
+def _ancestors(folder: str) -> list[str]:
     parts = folder.split("/")
     return ["/".join(parts[: count + 1]) for count in range(len(parts))]
 

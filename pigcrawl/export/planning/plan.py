@@ -1,4 +1,4 @@
-"""What one export holds, in a scratch database: memory stays flat, and worker processes can look things up."""
+"""The list of what an export holds. It is a scratch database, so memory stays flat and workers can read it."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -19,40 +19,40 @@ LOCAL = "http://mirror.invalid"
 
 
 class Planned(NamedTuple):
-    """An address: a file, or a redirect to `location`."""
+    """One URL of an export: a file, or a redirect to `location`."""
 
     url: str
     location: str | None = None
     type: str | None = None
     mime: str = ""
     content_type: str = ""
-    #: Where its bytes are, and those of the page as a browser rendered it.
+    #: The paths of the response body, and of the page as a browser rendered it.
     path: str | None = None
     rendered_path: str | None = None
     sha256: str | None = None
     capture: int | None = None
     seen: datetime | None = None
     title: str = ""
-    #: What its `Content-Disposition` calls it.
+    #: The file name from `Content-Disposition`.
     file_name: str = ""
     depth: int = 0
-    #: Grows in the order of discovery.
+    #: A number that grows in the order of discovery.
     position: int = 0
-    #: A page that is only there because another frames it.
+    #: Whether it is only included because a page embeds it, as with a frame.
     is_part: bool = False
     is_style: bool = False
     signed_in: bool = False
-    #: It shows something that was left out for having been captured while signed in.
+    #: Whether the page embeds something that was left out because it was captured while signed in.
     shows_withheld: bool = False
-    #: Why it cannot be written.
+    #: The reason why the file cannot be written, if there is one.
     problem: str | None = None
-    #: Its file's path within the export, with slashes.
+    #: The file's path within the export, with slashes.
     name: str = ""
-    #: Where it is on the web, if `url` only stands for a file in a mirror.
+    #: The original URL, if `url` only stands for a file in a mirror.
     origin: str | None = None
 
     def shown(self) -> tuple[bytes, str, str]:
-        """The body that a visitor saw, its address and its content type."""
+        """The body that a visitor saw, which is the rendered one if there is one, with its URL and content type."""
         body = Path(self.rendered_path or self.path or "").read_bytes()
         return body, self.url, formats.RENDERED if self.rendered_path else self.content_type
 
@@ -77,7 +77,7 @@ IS_OWN_PAGE = f"({IS_WHOLE} AND {IS_PAGE} AND NOT is_part)"
 
 
 class Plan:
-    """One process writes it. Others may read what that has written."""
+    """The `Planned` rows of one export. One process writes them, and others may read what it has written."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -90,7 +90,7 @@ class Plan:
         return connection
 
     def close(self) -> None:
-        """Until it is next used. An export may have a plan for each of thousands of sites."""
+        """Close the database until it is next used. An export may have a plan for each of thousands of sites."""
         if connection := self.__dict__.pop("_connection", None):
             connection.close()
 
@@ -106,7 +106,7 @@ class Plan:
         self._write("DELETE FROM items WHERE url = ?", zip(given))
 
     def note_used(self, given: Iterable[str]) -> None:
-        # Most are on every page of a site, and a statement for each page or record would be slow.
+        # Buffered, because most URLs are on every page of a site, and a statement for each page would be slow.
         self._noted.update(given)
         if len(self._noted) > _NOTED_AT_ONCE:
             self._save_noted()
@@ -143,14 +143,14 @@ class Plan:
             yield from self._read(f"WHERE id IN ({', '.join(map(str, some))}) ORDER BY {by}, id")
 
     def get(self, url: str) -> Planned | None:
-        """The address itself, or else another spelling of it, with or without `www.` and by either scheme."""
+        """The row for `url`, or else for another spelling of it: with or without `www.`, and with either scheme."""
         for form in dict.fromkeys([url, url if inline.is_inline(url) else identity.clean(url).url]):
             if rows := self._read("WHERE alias = ? ORDER BY location IS NOT NULL, url", _alias(form)):
                 return next((row for row in rows if row.url == form), rows[0])
         return None
 
     def find(self, url: str) -> Planned | None:
-        """The file for `url`, or for where it redirects, if that can be written."""
+        """The file that `url` leads to, following redirects. None if there is none or it cannot be written."""
         for _ in range(MAX_HOPS + 1):
             if not (found := self.get(url)) or not found.location:
                 return found if found and not found.problem else None

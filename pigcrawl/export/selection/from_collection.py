@@ -1,4 +1,4 @@
-"""Choosing from a collection what an export holds: a job's, a site's or a query's pages, and all that they need."""
+"""Filling a plan from a collection: the pages of a job, a site or a query, and every file that they need."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from pigcrawl.export.orders import BOOKS
 from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, Planned
-from pigcrawl.export.selection import references
+from pigcrawl.export.selection.references import read_references
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.http import disposition
@@ -26,7 +26,7 @@ from pigcrawl.workers.processes import WorkerError
 
 
 class Selection:
-    """Fills a plan. `chosen` are the sites to start from, if not all; `matches` are a query's addresses."""
+    """The filler of one plan. `chosen` are the sites to start from, or empty for all. `matches` are a query's URLs."""
 
     def __init__(self, work: Work, source: Source, chosen: Collection[str], matches: Collection[str] | None) -> None:
         self._work, self._source, self._connection = work, source, source.connection
@@ -34,7 +34,7 @@ class Selection:
         self._captures = Captures(source.connection, self._job)
         self._sites = set(chosen or self._captures.sites())
         self._spellings = Spellings(source.connection)
-        #: The addresses that were left out for having been captured while signed in.
+        #: The URLs that were left out because they were captured while signed in.
         self.withheld: set[str] = set()
         self._followed: LRUCache[tuple[str, bool, bool], bool] = LRUCache(20_000)
         self._styles: set[str] = set()
@@ -44,27 +44,27 @@ class Selection:
         plan.add(self._planned(self._roots()))
         is_read = f"{IS_PAGE} OR is_style OR mime = '{formats.PLAYLIST.mime}'"
         done, restyled, is_wacz = 0, set[str](), self._work.order.kind == "wacz"
-        # Each round reads what the one before has added.
+        # Each round follows the references of the files that the round before has added.
         while (last := plan.count()) > done or restyled:
             styles = ", ".join("'{}'".format(url.replace("'", "''")) for url in restyled)
             some = self._work.each(
                 "reading", IS_WHOLE, is_read, f"id BETWEEN {done + 1} AND {last} OR url IN ({styles})"
             )
-            for item, found in self._work.process(references.references, some):
+            for item, found in self._work.process(read_references, some):
                 if isinstance(found, WorkerError):
                     self._work.fail(item, found)
                     continue
                 plan.note_used(each.url for each in found if is_wacz)
-                if False in {self._follow(item, each) for each in (*found, *self._asked_by_scripts(item))}:
+                if False in {self._follow(item, each) for each in (*found, *self._requested_by_scripts(item))}:
                     plan.change("shows_withheld", [(item.url, True)])
             plan.change("is_style", ((url, True) for url in self._styles))
             done, restyled, self._styles = last, self._styles, set()
         if is_wacz and not self._job:
-            for _, found in self._work.process(references.references, self._other_copies(plan.each(IS_WHOLE, is_read))):
+            for _, found in self._work.process(read_references, self._other_copies(plan.each(IS_WHOLE, is_read))):
                 plan.note_used(() if isinstance(found, WorkerError) else (each.url for each in found))
 
     def _other_copies(self, some: Iterable[Planned]) -> Iterator[Planned]:
-        """A WACZ has every capture of a URL, and the plan has one."""
+        """Yield the other captures of these URLs. The plan has one capture of each URL, but a WACZ has them all."""
         for item in some:
             for row in self._source.allowed(self._captures.of_url(item.url)):
                 is_other = row.id != item.capture and row.type == item.type
@@ -78,7 +78,7 @@ class Selection:
 
     def _best(self, rows: Sequence[Row]) -> Row | None:
         allowed = self._source.allowed(rows)
-        # A file that has left the vault is still listed, as damaged.
+        # A capture whose file is missing from the vault is still chosen, so that it is reported as damaged.
         found, best = (replay.best(some, 0) or next(reversed(some), None) for some in (rows, allowed))
         has_history = self._work.order.kind in ("warc", "wacz")
         if found and (found is not best or (has_history and len(allowed) < len(rows))):
@@ -86,7 +86,7 @@ class Selection:
         return best
 
     def _follow(self, item: Planned, reference: Reference) -> bool:
-        """Add what `item` points to, if it belongs to it. Returns False if that is withheld."""
+        """Add the target of `reference` if `item` needs it. Returns False if `item` embeds it and it is withheld."""
         url, role = reference
         is_embedded, is_own = not role & LINKED, urls.site(url) == urls.site(item.url) and not item.is_part
         if not (is_embedded or is_own or (role == Role.DOWNLOAD and formats.type_by_name(url) == Type.IMAGE)):
@@ -99,7 +99,7 @@ class Selection:
         plan, chain = self._work.plan, list[Row]()
         for _ in range(MAX_HOPS + 1):
             step: Any = plan.get(url)
-            # The plan may have it only as the redirect from another spelling.
+            # The plan's row may only be another spelling that redirects to this URL, so look in the collection too.
             if step is None or (step.location and step.url != url):
                 known = self._spellings.of(url)
                 if not (step := self._best(self._captures.of_url(known) if known else [])):
@@ -116,8 +116,8 @@ class Selection:
                 self._styles.add(step.url)
         return step.url not in self.withheld
 
-    def _asked_by_scripts(self, item: Planned) -> list[Reference]:
-        """What only the browser that rendered the page has seen."""
+    def _requested_by_scripts(self, item: Planned) -> list[Reference]:
+        """The resources that the page's scripts requested when it was rendered."""
         if not (item.rendered_path and item.capture):
             return []
         targets = addresses.targets_of(self._connection, item.capture)
@@ -150,7 +150,7 @@ class Selection:
         )
 
     def _file(self, digest: str, row: Row) -> Path | None:
-        """Where a member's page repeats a cookie, a copy without it. A WARC holds what was sent."""
+        """The path of a stored file, or of a copy without the cookie values in it. A WARC gets the original."""
         path, secrets = self._source.intact(digest), self._source.secrets
         is_text = row.type == Type.PAGE or row.mime.startswith("text/") or row.mime.endswith(("json", "xml", "script"))
         if not (path and secrets and row.signed_in and is_text) or self._work.order.kind in ("warc", "wacz"):

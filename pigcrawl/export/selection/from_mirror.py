@@ -1,4 +1,4 @@
-"""A plan from a mirror's folder, which another tool may have made. Nothing outside the folder is read."""
+"""Filling a plan from a mirror's folder, which another tool may have made. Nothing outside the folder is read."""
 
 import json
 import os
@@ -19,21 +19,21 @@ _PAGES = (".html", ".htm", ".xhtml")
 
 
 def fill_from_mirror(plan: Plan, folder: Path) -> None:
-    """Each file gets an address under LOCAL. With a manifest, the pages are those that it lists, in its order."""
+    """Give each file a URL under LOCAL. If there is a manifest, it says which files are pages, and in which order."""
     if not folder.is_dir():
         raise NotFoundError(f"there is no folder {folder}")
     pages = _listed(folder / MANIFEST, "pages", "localHtmlPath") if (folder / MANIFEST).exists() else None
     assets: dict[str, dict[str, Any]] = {}
-    # It only says where linked files are on the web.
+    # The asset manifest is optional: it only gives the original URLs of linked files.
     with suppress(PigcrawlError):
         assets = _listed(folder / ASSET_MANIFEST, "assets", "localPath")
     names = sorted(_names(folder), key=lambda name: (name.count("/"), Path(name).stem != "index", name))
     order = {name: number for number, name in enumerate(pages or names)}
     plan.add(each for name in names for each in _planned(folder, name, pages, assets, order.get(name, len(order))))
-    # The pages may all be in a host's folder.
+    # All the pages may be in a host's folder, so depth counts from the shallowest page.
     nearest = min((page.depth for page in plan.each(IS_PAGE)), default=0)
     plan.change("depth", ((page.url, page.depth - nearest) for page in plan.each(IS_PAGE)))
-    missing = (row["url"] for name, row in (pages or {}).items() if not plan.get(_address(name)))
+    missing = (row["url"] for name, row in (pages or {}).items() if not plan.get(_local_url(name)))
     plan.add([Planned(url, type=Type.PAGE, problem="missing") for url in missing if url])
 
 
@@ -49,7 +49,7 @@ def _names(folder: Path) -> Iterator[str]:
 def _planned(
     folder: Path, name: str, pages: dict[str, Any] | None, assets: dict[str, Any], position: int
 ) -> Iterator[Planned]:
-    row, url = (pages or {}).get(name) or assets.get(name) or {}, _address(name)
+    row, url = (pages or {}).get(name) or assets.get(name) or {}, _local_url(name)
     with (folder / name).open("rb") as file:
         found = formats.sniff(file.read(formats.HEAD), "text/html" * name.lower().endswith(_PAGES))
     if found.type == Type.PAGE and (name.endswith(".orig") if pages is None else name not in pages):
@@ -67,12 +67,12 @@ def _planned(
         yield Planned(other, url)
 
 
-def _address(name: str) -> str:
+def _local_url(name: str) -> str:
     return f"{LOCAL}/{quote(name, safe='/!$&()*+,;=:@[]' + chr(39))}"
 
 
 def _listed(path: Path, list_name: str, path_name: str) -> dict[str, dict[str, Any]]:
-    """The rows that name a file, by that name, in the order of discovery."""
+    """The manifest's rows that name a file, keyed by that name, in the order of discovery."""
     try:
         rows = [row for row in json.loads(path.read_bytes())[list_name] if row.get(path_name)]
         rows.sort(key=lambda row: int(row.get("discoveredOrder") or 0))

@@ -1,4 +1,4 @@
-"""What a planned file points to. This runs in a worker process."""
+"""Finding the URLs that a planned page, stylesheet or playlist refers to. Runs in a worker process."""
 
 from pathlib import Path
 
@@ -9,14 +9,14 @@ from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Type
 
 
-def references(item: Planned) -> list[Reference]:
+def read_references(item: Planned) -> list[Reference]:
     body, url, content_type = item.shown()
     if item.mime == formats.PLAYLIST.mime:
         return playlists.read_playlist(body, url)
     if item.type != Type.PAGE:
         return css.read_stylesheet(body, url, content_type)
     read = page.read_page(body, url, content_type)
-    found = [*read.references, *(Reference(address, Role.IMAGE) for address in read.inline)]
+    found = [*read.references, *(Reference(inline_url, Role.IMAGE) for inline_url in read.inline)]
     if item.rendered_path and item.path:
         found += page.read_page(Path(item.path).read_bytes(), url, item.content_type).references
     return found

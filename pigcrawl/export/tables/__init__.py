@@ -1,1 +1,1 @@
-"""Tables of pages, media, domains, addresses and products, and the graph of sites."""
+"""Tables of pages, media, domains, URLs and products, and the graph of sites."""

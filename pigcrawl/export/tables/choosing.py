@@ -1,4 +1,4 @@
-"""Which jobs, domains and copies a table is of."""
+"""Choosing the jobs, domains and captures that a table covers."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,16 +23,16 @@ from pigcrawl.store.catalog.exports.sweeps import Walk
 
 @dataclass(frozen=True)
 class Copy:
-    """A capture, as a job kept it for a row of a list or for its own site."""
+    """A capture, with the job that kept it and the seed list row or site that it belongs to."""
 
     capture_id: int
     url: str
     domain: str
     identifier: str
-    #: When its job began; or when it was captured, if it was imported or the job's record is gone.
+    #: When the job started. For an import, or if the job's record is gone, the time of the capture.
     time: str
     job: Job | None = None
-    #: The id under which the job has this address, which is a part's if it has parts.
+    #: The job id in this URL's row of `addresses`. If the job has parts, it is the id of a part.
     part: int = 0
     number: int | None = None
     level: int | None = None
@@ -40,7 +40,7 @@ class Copy:
 
 
 class Choice:
-    """`jobs` are all, or the one that was ordered. `matches` are the addresses that a query has found."""
+    """The scope of one table. `jobs` are all jobs or the one asked for, and `matches` are a query's URLs."""
 
     def __init__(self, source: Source, order: Order, jobs: Sequence[Job], matches: Collection[str] | None) -> None:
         self.source, self.connection, self._order, self._matches = source, source.connection, order, matches
@@ -52,17 +52,17 @@ class Choice:
         self._owners = {part: job for job in self.jobs.values() for part in job.ids}
         self._signed_in = table_queries.signed_in(self.connection, self._owners if order.job else None)
         self._closed_sites = set(map(urls.site, self._signed_in.values()))
-        #: The addresses that were left out for having been captured while signed in.
+        #: The URLs that were left out because they were captured while signed in.
         self.withheld: set[str] = set()
 
     @property
     def signed_in(self) -> int:
-        """How many captures the user would have to allow."""
+        """How many captures were made while signed in, and so need the user's consent."""
         return len(self._signed_in)
 
     @cached_property
     def gone(self) -> dict[str, str]:
-        """By URL, the day since which it is no longer on its site."""
+        """For each URL that is no longer on its site, the day on which that was found."""
         return {url: time[:10] for url, time in absences.all_gone(self.connection).items()}
 
     def basics(self, copy: Copy) -> Record:
@@ -71,11 +71,11 @@ class Choice:
         return where | {"date": copy.time[:10], "job": copy.job and copy.job.id}
 
     def may_name(self, url: str | None) -> bool:
-        """On a site that was crawled while signed in, even an address that was not kept may be for members only."""
+        """Whether a table may show `url`. On a site crawled while signed in, even a URL not kept may be private."""
         return bool(url) and (self.source.with_signed_in or urls.site(url or "") not in self._closed_sites)
 
     def covers(self, domain: str, url: str | None = None) -> bool:
-        """Whether the site and the query let it through."""
+        """Whether the domain and the URL pass the `site` and `query` options."""
         is_there = self._site in (None, domain, domain.rpartition(":")[0], url and urls.site(url))
         return is_there and (self._matches is None or url in self._matches)
 
@@ -83,7 +83,7 @@ class Choice:
         return any(self.covers(walk.row.domain, url) for url in (None, *(address.url for address, _ in walk.steps)))
 
     def latest_walks(self) -> Iterator[tuple[Job, Walk]]:
-        """For each domain and identifier, those of the last sweep that listed it."""
+        """Yield the walks of each domain and identifier from the latest sweep whose seed list had them."""
         swept: dict[tuple[str, str], int] = {}
         for job in (job for job in reversed(self.jobs.values()) if job.traits.has_list):
             for walk in sweeps.walks(self.connection, job):
@@ -101,7 +101,7 @@ class Choice:
     def copies(
         self, types: Collection[str] = (Type.PAGE,), walks: Iterator[tuple[Job, Walk]] | None = None
     ) -> Iterator[Copy]:
-        """What the latest sweeps have kept, and then the latest copy of each other address."""
+        """Yield what the latest sweeps kept, and then the latest copy of every other URL."""
         swept, owners = set(), set()
         for job, walk in self.latest_walks() if walks is None else walks:
             owners.add((walk.row.domain, walk.row.name))
@@ -109,7 +109,7 @@ class Choice:
                 swept.add(copy.url)
                 yield copy
         for copy in (copy for copy in self.unswept(types) if copy.url not in swept):
-            # Another crawl's pages must not join the record of a row that has no identifier.
+            # A row without an identifier goes by its domain. Pages from another crawl must not be added to its record.
             if (copy.domain, copy.identifier) not in owners or Type.PAGE not in types or _study(copy.job):
                 yield copy
 
@@ -129,7 +129,7 @@ class Choice:
             yield from (copy for study, copy in latest.items() if study or len(latest) == 1)
 
     def _lost(self) -> dict[tuple[str | None, str], int]:
-        """By study and address, the last job that found it gone or beside the point."""
+        """For each study and URL, the id of the last job that found the URL gone, redirected or not relevant."""
         studies = {id: study for id, job in self._owners.items() if (study := _study(job))}
         rows = table_queries.lost(self.connection, studies)
         return {(studies[row.job_id], row.url): self._owners[row.job_id].id for row in rows}
@@ -153,6 +153,6 @@ class Choice:
 
 
 def _study(job: Job | None) -> str | None:
-    """Equal for jobs that ask the same question of a page. None for those that only keep it."""
+    """A key that is equal for jobs with the same query, or that both read products. None for any other job."""
     is_study = job and (job.traits.has_query or job.traits.has_products)
     return f"{job.mode} {job.arguments.get('query')}" if job and is_study else None

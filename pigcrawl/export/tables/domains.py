@@ -1,4 +1,4 @@
-"""One record for each domain and identifier, from records of pages in any order. They are sorted on disk."""
+"""Merging page records, in any order, into one record for each domain and identifier. They are grouped on disk."""
 
 import json
 import re
@@ -11,19 +11,19 @@ from typing import TypeGuard
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.export.tables.formats import Record, Table, as_json
-from pigcrawl.export.tables.pages import OF_A_TOPIC, PAGES
+from pigcrawl.export.tables.pages import PAGES, TOPIC_FIELDS
 
 DOMAINS = Table("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
-#: A record with this key is no page: it says what became of a domain.
-FATE = "status"
+#: A record with this key is not a page, but the outcome of a whole domain.
+STATUS = "status"
 
-_NOT_COUNTED = frozenset({*PAGES.first, *OF_A_TOPIC, "text"})
+_NOT_COUNTED = frozenset({*PAGES.first, *TOPIC_FIELDS, "text"})
 _SITE = re.compile(r"^https?://(?:www\.)?")
 _MAX_LINE = 256 * 2**20
 
 
 def consolidated(records: Iterable[Record], scratch: Path) -> Iterator[Record]:
-    """In the order in which the domains first come. Only one is in memory at a time."""
+    """Yield the merged records in the order of each domain's first record. Only one domain is in memory at a time."""
     with closing(sqlite3.connect(scratch / "domains.db")) as database, database:
         database.executescript("""
             PRAGMA synchronous = OFF;
@@ -37,7 +37,7 @@ def consolidated(records: Iterable[Record], scratch: Path) -> Iterator[Record]:
 
 
 def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:
-    """The page records of an NDJSON file. `failed` gets the lines that are none. Raises ArgumentError if all are."""
+    """Yield an NDJSON file's page records, and note other lines in `failed`. Raises ArgumentError if it has none."""
     count = 0
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), b""), 1):
@@ -47,9 +47,9 @@ def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:
                 record = json.loads(line) if line.strip() else None
             except (ValueError, RecursionError):
                 record = {}
-            if _is_of_a_page(record):
+            if _is_page_record(record):
                 count += 1
-                yield {name: value for name, value in record.items() if name != FATE}
+                yield {name: value for name, value in record.items() if name != STATUS}
             elif record is not None:
                 failed[f"line {number} of {path.name}"] = "it is no page record"
             if not count and len(failed) >= 100:
@@ -58,7 +58,7 @@ def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:
         raise ArgumentError(f"{path} has no page record: give the NDJSON that `export pages -o pages.ndjson` writes")
 
 
-def _is_of_a_page(record: object) -> TypeGuard[Record]:
+def _is_page_record(record: object) -> TypeGuard[Record]:
     if not isinstance(record, dict) or not isinstance(record.get("domain"), str):
         return False
     return "pages" not in record and not isinstance(record.get("zipcode"), dict)
@@ -70,18 +70,18 @@ def _owner(record: Record) -> list[str]:
 
 
 def _lean(record: Record) -> Record:
-    lean = {name: value for name, value in record.items() if not name.startswith("meta_") and name not in OF_A_TOPIC}
+    lean = {name: value for name, value in record.items() if not name.startswith("meta_") and name not in TOPIC_FIELDS}
     return lean | ({"errors": list(lean["errors"])} if isinstance(lean.get("errors"), dict) else {})
 
 
 def _domain(owner: list[str], records: Iterable[Record]) -> Record:
-    fate: Record = {}
+    outcome: Record = {}
     pages: dict[object, Record] = {}
     for position, record in enumerate(records):
         url = _SITE.sub("", str(record.get("url") or record.get("website") or position))
-        if FATE in record:
-            # Of several rows, one that was read speaks for the domain.
-            fate = fate if fate.get(FATE) == "200" else record
+        if STATUS in record:
+            # If the seed list has a domain several times, a row that was fetched successfully gives its status.
+            outcome = outcome if outcome.get(STATUS) == "200" else record
         elif str(record.get("date") or "") >= str(pages.get(url, record).get("date") or ""):
             # A file may have a page from several runs, and a site may have it with and without `www.`.
             pages[url] = record
@@ -89,9 +89,9 @@ def _domain(owner: list[str], records: Iterable[Record]) -> Record:
     for name, value in (field for page in pages.values() for field in page.items() if field[0] not in _NOT_COUNTED):
         values = (each for each in (value if isinstance(value, list) else [value]) if each not in (None, ""))
         counts[name].update(dict.fromkeys((each if isinstance(each, str) else as_json(each) for each in values), 1))
-    dates = [str(each["date"]) for each in (fate, *pages.values()) if each.get("date")]
+    dates = [str(each["date"]) for each in (outcome, *pages.values()) if each.get("date")]
     return (
-        fate
+        outcome
         | {"domain": owner[0], "identifier": owner[1], "pages": len(pages), "date": max(dates, default=None)}
         | {name: dict(count.most_common()) for name, count in counts.items()}
         | {"text": "\n\n".join(str(page["text"]) for page in pages.values() if page.get("text"))}

@@ -1,4 +1,4 @@
-"""Writing rows in the format that a file's name asks for."""
+"""Writing rows in the format that a file name's ending stands for."""
 
 import csv
 import glob
@@ -16,7 +16,7 @@ from pigcrawl.extract.html.text import inert
 
 Record = dict[str, Any]
 
-#: Beyond the fixed columns, a flat format has the most common ones. `other` has the rest, as JSON.
+#: A flat format has at most this many optional columns, the most common ones. The rest go into `other`, as JSON.
 MOST_COLUMNS = 200
 #: Excel holds 32,767 UTF-16 units in a cell, and spills a longer one into the next rows.
 CELL = 32_000
@@ -29,14 +29,16 @@ _DUCKDB_TYPES = _SQLITE_TYPES | {float: "DOUBLE", str: "VARCHAR"}
 
 @dataclass(frozen=True)
 class Table:
+    """A table's name and its fixed columns."""
+
     name: str
-    #: The columns that it always has. Those that only some rows have stand between the two.
+    #: The columns that it always has. Optional columns go between `first` and `last`.
     first: Sequence[str]
     last: Sequence[str] = ()
 
 
 def write(table: Table, rows: Iterable[Record], path: Path, ending: str, separator: str | None = None) -> int:
-    """Returns how many rows there were. Scratch files go beside `path`."""
+    """Write the rows, and return their number. Scratch files go beside `path`."""
     rows = (_in_order(table, row) for row in rows)
     if ending in (".ndjson", ".jsonl", ".json"):
         return _write_json(rows, path, is_array=ending == ".json")
@@ -51,7 +53,7 @@ def write(table: Table, rows: Iterable[Record], path: Path, ending: str, separat
 
 
 def as_json(value: object) -> str:
-    """On one line, and fit to be encoded."""
+    """`value` as JSON on one line, without any character that UTF-8 cannot encode."""
     text = _LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", json.dumps(value, ensure_ascii=False))
     return text if text.isascii() else text.encode(errors="replace").decode()
 
@@ -72,16 +74,16 @@ def _write_json(rows: Iterable[Record], path: Path, *, is_array: bool) -> int:
 
 
 class _Flat:
-    """The rows on disk, since their columns are known only after the last. Lists and maps become JSON."""
+    """Rows spooled to disk, because the columns are known only after the last row. Lists and maps become JSON."""
 
     def __init__(self, table: Table, rows: Iterable[Record], spool: Path) -> None:
         self.spool = spool
         self._seen: Counter[str] = Counter()
         self._types: dict[str, set[type]] = defaultdict(set)
-        #: For each column, into how many of Excel's cells its longest value goes.
+        #: For each column, how many Excel cells its longest value needs.
         self.pieces: dict[str, int] = defaultdict(lambda: 1)
         self.count = _write_json(map(self._note, rows), spool, is_array=False)
-        # Databases take names that differ in case for the same.
+        # Databases treat column names that differ only in case as the same.
         taken = {name.lower() for name in (*table.first, *table.last, "other")}
         others = [name for name in self._seen if name not in (*table.first, *table.last)]
         common = {name.lower(): name for name in reversed(sorted(others, key=lambda n: -self._seen[n])[:MOST_COLUMNS])}

@@ -13,7 +13,7 @@ _NAMESPACE = "http://www.gexf.net/1.2draft"
 
 
 def write(choice: Choice, path: Path) -> tuple[int, int]:
-    """An edge weighs as much as its first site has pages that link to its second. Returns the nodes and the edges."""
+    """Write the graph, and return how many nodes and edges it has. An edge's weight is the number of linking pages."""
     links, copies = choice.links, {copy.url: copy for copy in choice.copies()}
     linking = {url: (copy.part, copy.number) for url, copy in copies.items() if copy.job and copy.number is not None}
     for job in (job for job in reversed(choice.jobs.values()) if job.traits.has_query):

@@ -1,4 +1,4 @@
-"""The table of pictures, video and audio, each with the words around it where it was first seen."""
+"""The table of images, video and audio, each with the words around it where it was first seen."""
 
 from collections.abc import Iterator
 
@@ -25,6 +25,6 @@ def rows(choice: Choice) -> Iterator[Record]:
         if first:
             row |= {"page": first.url, "pages": len({each.url for each in shown}), **first.context}
         elif copy.job and choice.may_name(copy.referrer):
-            # A page names the address that redirects here.
+            # No page shows this URL itself: the referrer shows a URL that redirects to it.
             row |= {"page": copy.referrer, "pages": 1, **table_queries.context_of(connection, copy.part, copy.number)}
         yield row | ({"file_name": name} if name else {})

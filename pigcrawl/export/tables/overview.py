@@ -1,4 +1,4 @@
-"""The table of every address with its status, in WebSweep's words."""
+"""The table of every URL with its status. Its column names and statuses are WebSweep's."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -31,12 +31,12 @@ def status(address: Row | None) -> str:
         return "Pending"
     if address.outcome == Outcome.FAILED and not (address.reason or "").startswith("http_"):
         return _FAILURES.get(address.reason, "Request failed")
-    # Scripts take 200 for a page that is there.
+    # Users' scripts take 200 to mean that the page was kept, so a skipped page must not have it.
     return "Skipped" if address.outcome == Outcome.SKIPPED or not address.status else str(address.status)
 
 
-def fate(job: Job, walk: Walk) -> Record:
-    """What became of a row of a list."""
+def domain_outcome(job: Job, walk: Walk) -> Record:
+    """The outcome of one row of a seed list, as a record for the table of domains."""
     row, landing = walk.row, walk.landing
     site = urls.site(landing.url) if landing else row.domain
     return {
@@ -52,9 +52,9 @@ def fate(job: Job, walk: Walk) -> Record:
 
 
 def rows(choice: Choice) -> Iterator[Record]:
-    """Of every job, and not only the latest."""
+    """Yield the rows of every chosen job, and not only of the latest."""
     for job in choice.jobs.values():
-        for owner, address in _of_a_sweep(choice, job) if job.traits.has_list else _of_a_crawl(choice, job):
+        for owner, address in _sweep_rows(choice, job) if job.traits.has_list else _crawl_rows(choice, job):
             if not choice.covers(owner["domain"], address and address.url):
                 continue
             if address and not all(map(choice.may_name, filter(None, (address.url, address.referrer)))):
@@ -63,7 +63,7 @@ def rows(choice: Choice) -> Iterator[Record]:
                 yield owner | {"job": job.id, "session_date": job.started_at[:10]} | _facts(choice, address)
 
 
-def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
+def _sweep_rows(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
     for row, landing, steps in sweeps.walks(choice.connection, job):
         owner = {"domain": row.domain, "identifier": row.name, "level": 0, "line": row.line}
         if not row.url:
@@ -76,7 +76,7 @@ def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]
         yield from ((owner | {"level": level}, address) for address, level in steps)
 
 
-def _of_a_crawl(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
+def _crawl_rows(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
     for address in table_queries.addresses_of(choice.connection, job.id):
         site = urls.site(address.url)
         yield {"domain": site, "identifier": site, "level": address.depth}, address

@@ -1,4 +1,4 @@
-"""Reading stored pages for their fields, in worker processes."""
+"""Extracting the fields of stored pages, in worker processes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ from pigcrawl.workers.processes import WorkerError
 
 @dataclass
 class Page:
+    """A stored page, with what the catalog knows about it."""
+
     copy: Copy
-    #: What the catalog has: the start of its record, its language, and what its job's spider found.
+    #: The first fields of its record, its language, and what its job's spider extracted.
     known: Record
     language: str | None
     findings: Record
-    #: None if the vault does not have it.
+    #: None if the vault does not have the HTML.
     html: stored_pages.Html | None
 
 
@@ -45,7 +47,7 @@ def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
 
 
 def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Iterator[tuple[Page, Record]]:
-    """The fields that the crawl has extracted stand, unless there is an `addon` and a page for it to read."""
+    """Yield each page with its fields. The crawl's are reused, unless an extractor is given and the HTML is stored."""
 
     def call_for(page: Page) -> tuple[Any, ...] | None:
         is_done = "record" in page.findings and not (addon and page.html)
@@ -53,7 +55,7 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
 
     for page, fields in pool.where_needed(stored_pages.record, pages, call_for, seconds=page_records.SECONDS):
         if isinstance(fields, WorkerError):
-            # Without the add-on, or else without the page, the postcodes are still there.
+            # Try without the extractor, and then without the HTML too: the stored text still gives the postcodes.
             tries = ((html, page.known, None) for html in (page.html, None))
             plain = pool.where_needed(stored_pages.record, tries, lambda call: call, seconds=page_records.SECONDS)
             call, less = next(((c, f) for c, f in plain if isinstance(f, dict)), ((None,), {}))
@@ -64,7 +66,7 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
 
 
 def _merged(old: Record, new: Record) -> Record:
-    """An earlier add-on's fields stay beside a later one's."""
+    """Merge two records. Fields from an earlier extractor stay beside those from a later one."""
     redone = {*new, "addon"} if new else set()
     errors = {name: why for name, why in old.get("errors", {}).items() if name not in redone} | new.get("errors", {})
     fields = {name: value for name, value in (old | new).items() if name != "errors"}

@@ -12,14 +12,14 @@ from pigcrawl.workers.pool import Pool
 
 _LEADING = ("domain", "identifier", "level", "website", "url", "title", "date", "path", "job")
 PAGES = Table("pages", (*_LEADING, "language", "page_type", "gone"), ("zipcode", "address", "text"))
-#: What a topic's results have besides.
-OF_A_TOPIC = ("query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains")
+#: The extra fields of a page that matched a topic.
+TOPIC_FIELDS = ("query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains")
 
 
 def pages(
     choice: Choice, pool: Pool, copies: Iterable[Copy], addon: Path | None, *, with_links: bool = False
 ) -> Iterator[Record]:
-    """A topic's results always have their links."""
+    """Yield a record for each copy. A page that matched a topic has its links even without `with_links`."""
     for page, fields in page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon):
         copy, found = page.copy, page.findings
         row: Record = page.known | {"job": copy.job and copy.job.id, "language": page.language}

@@ -10,13 +10,13 @@ from pigcrawl.items import Type
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
-_OF_A_PRODUCT = ("name", "price", "currency", "sku", "brand", "availability", "images")
-_SOURCES = [f"{name}_source" for name in _OF_A_PRODUCT]
-PRODUCTS = Table("products", ("url", "domain", *_OF_A_PRODUCT, *_SOURCES, "date", "job", "gone"))
+_FIELDS = ("name", "price", "currency", "sku", "brand", "availability", "images")
+_SOURCES = [f"{name}_source" for name in _FIELDS]
+PRODUCTS = Table("products", ("url", "domain", *_FIELDS, *_SOURCES, "date", "job", "gone"))
 
 
 def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]:
-    """What the `products` spider has found. If it has not run, the stored pages are read now."""
+    """Yield the products that the `products` spider found. If it has not run, the stored pages are read now."""
     has_run = any(job.traits.has_products for job in choice.jobs.values())
     copies = choice.unswept([Type.PAGE], only_products=True) if has_run else choice.copies()
     distinct: dict[tuple[str | None, ...], Record] = {}
@@ -30,9 +30,9 @@ def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]
         if isinstance(found, WorkerError):
             failed[copy.url] = str(found) or found.reason
         elif (product := found or page.findings).get("page_type") == Type.PRODUCT:
-            row = choice.basics(copy) | {name: product.get(name) for name in _OF_A_PRODUCT}
-            row |= {f"{name}_source": product.get("sources", {}).get(name) for name in _OF_A_PRODUCT}
-            # A shop has a product under each of its categories, and with any query.
+            row = choice.basics(copy) | {name: product.get(name) for name in _FIELDS}
+            row |= {f"{name}_source": product.get("sources", {}).get(name) for name in _FIELDS}
+            # A shop shows the same product under each of its categories, and with any query string.
             canonical = product.get("canonical") or copy.url
             if (key := (canonical, row["name"], row["sku"], row["price"])) not in distinct or canonical == copy.url:
                 distinct[key] = row

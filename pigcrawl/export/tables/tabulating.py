@@ -1,4 +1,4 @@
-"""One table or graph, from its order to its place."""
+"""Running the export of a table or a graph: choose the rows, write them and move the file into place."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -29,7 +29,7 @@ def from_file(order: Order, progress: Progress) -> Exported:
         raise ArgumentError(f"wrong --from {order.from_file}: there is no such file")
     if order.from_file.resolve() == order.path:
         raise ArgumentError(f"{order.path} is the file that is read: give another name")
-    with _placing(order) as (done, made):
+    with _publishing(order) as (done, made):
         records = _counted(domains.read(order.from_file, done.failed), progress)
         done.rows = _write(order, domains.DOMAINS, domains.consolidated(records, made.parent), made)
     return done
@@ -42,7 +42,7 @@ def from_collection(
         raise PigcrawlError(f"{order.path} is among the collection's own databases: give another folder")
     if order.addon:
         extractors.load(order.addon)
-    with _placing(order) as (done, made), choosing(catalog, vault, order, secrets) as choice:
+    with _publishing(order) as (done, made), choosing(catalog, vault, order, secrets) as choice:
         if order.kind == "graph":
             done.rows, done.links = graph.write(choice, made)
         else:
@@ -56,7 +56,7 @@ def from_collection(
 
 @contextmanager
 def choosing(catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str]) -> Iterator[Choice]:
-    """Raises NotFoundError for a job that is not there."""
+    """Yield the scope of a table, within one read of the catalog. Raises NotFoundError if the job does not exist."""
     listed = jobs.listed(catalog) if order.job is None else [jobs.find(catalog, order.job)]
     if order.job is not None and listed[0].traits.has_repositories:
         raise ArgumentError(f"job {order.job} read a repository, and tables are of sites")
@@ -77,22 +77,22 @@ def _table(
         return media.MEDIA, _counted(media.rows(choice), progress)
     if order.kind == "products":
         return products.PRODUCTS, _counted(products.rows(choice, pool, done.failed), progress)
-    fates: list[Record] = []
+    outcomes: list[Record] = []
 
     def walks() -> Iterator[tuple[jobs.Job, Walk]]:
         for job, walk in choice.latest_walks():
             if order.kind == "domains" and choice.covers_domain(walk):
-                fates.append(overview.fate(job, walk))
+                outcomes.append(overview.domain_outcome(job, walk))
             yield job, walk
 
     def records() -> Iterator[Record]:
         for row in _counted(pages.pages(choice, pool, choice.copies(walks=walks()), order.addon), progress):
             done.failed |= page_fields.failures(row)
-            # A domain's fate is known before its pages are read, so the list's order holds.
-            yield from fates
-            fates.clear()
+            # A domain's outcome comes before its pages, which keeps the domains in the seed list's order.
+            yield from outcomes
+            outcomes.clear()
             yield row
-        yield from fates
+        yield from outcomes
 
     if order.kind == "pages":
         return pages.PAGES, records()
@@ -104,8 +104,8 @@ def _write(order: Order, table: Table, rows: Iterable[Record], made: Path) -> in
 
 
 @contextmanager
-def _placing(order: Order) -> Iterator[tuple[Exported, Path]]:
-    """Yields what to say and the file to write, which is moved into place after the block."""
+def _publishing(order: Order) -> Iterator[tuple[Exported, Path]]:
+    """Yield the result to fill in and the file to write. The file is moved into place after the block."""
     if order.path.suffix.lower() == ".duckdb" and not find_spec("duckdb"):
         raise missing_extra("DuckDB", "duckdb")
     with output.errors(order.path):

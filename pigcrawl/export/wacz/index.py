@@ -7,15 +7,15 @@ from itertools import chain
 from pathlib import Path
 
 from pigcrawl.export.wacz import keys
-from pigcrawl.export.wacz.package import Package, digest, json_line
-from pigcrawl.export.warc import Record
+from pigcrawl.export.wacz.package import WaczFile, digest, json_line
+from pigcrawl.export.warc import IndexEntry
 from pigcrawl.store.catalog.exports import chunks
 
 _BLOCKS = "index.cdx.gz"
 # A reader fetches a block of the index for each look-up.
 _LINES_IN_A_BLOCK = 1000
-# For a file that a page embeds, ReplayWeb.page reads the blocks of its path from the first on, whatever its query, and
-# gives up after seven. Lines that would fill five may lie across six, and the block before them is read too.
+# To find an embedded file, ReplayWeb.page reads the blocks of its path from the first on, whatever its query, and gives
+# up after seven. Lines that would fill five blocks may span six, and it reads the block before them too.
 _BLOCKS_FOR_A_PATH = 5
 
 _SCHEMA = """
@@ -31,8 +31,8 @@ _IS_IN_A_LOOP = """(url, location) IN (
 _HAS_A_COPY = "EXISTS (SELECT 1 FROM records AS own WHERE own.url = records.url AND own.location IS NULL)"
 
 
-class Index:
-    """The index of the WARC that is named `warc` in the package."""
+class CdxjIndex:
+    """The CDXJ index of the WARC file that is named `warc` in the WACZ."""
 
     def __init__(self, scratch: Path, warc: str) -> None:
         self._warc, self._database = warc, sqlite3.connect(scratch)
@@ -41,16 +41,16 @@ class Index:
     def close(self) -> None:
         self._database.close()
 
-    def add(self, record: Record) -> None:
+    def add(self, record: IndexEntry) -> None:
         key, other = keys.for_replayweb(record.url), keys.for_pywb(record.url)
         self._add(record, key, None if other == key else other)
-        # Chromium escapes a `|` in a path, which the URL standard does not. A redirect could never lead back to it.
+        # Chromium escapes a `|` in a path, unlike the URL standard, so a redirect could never lead to the plain form.
         if (escaped := _as_chromium_asks(record.url)) != record.url:
             self._add(record._replace(url=escaped), keys.for_replayweb(escaped))
-            # A revisit record names it unescaped, and its key is put in lower case before Chromium escapes it.
+            # A revisit record has the unescaped URL, whose key is put in lower case before Chromium escapes it.
             self._add(record, _as_chromium_asks(key))
 
-    def _add(self, record: Record, key: str, pywb_key: str | None = None) -> None:
+    def _add(self, record: IndexEntry, key: str, pywb_key: str | None = None) -> None:
         facts = {name: str(getattr(record, name)) for name in ("url", "mime", "status", "digest", "length", "offset")}
         # With whole seconds, ReplayWeb.page would take a later capture for the one that a revisit record refers to.
         time = f"{record.seen:%Y%m%d%H%M%S}{record.seen.microsecond // 1000:03}"
@@ -62,8 +62,8 @@ class Index:
     def has(self, url: str) -> bool:
         return bool(self._database.execute("SELECT 1 FROM records WHERE url = ?", (url,)).fetchone())
 
-    def write(self, package: Package) -> None:
-        """The lines in packed blocks, a small index of where each block starts, and the lines that only pywb needs."""
+    def write(self, package: WaczFile) -> None:
+        """Write the lines in gzipped blocks, a small index of those blocks, and the lines that only pywb needs."""
         self._drop_loops()
         starts = [b"!meta 0 " + json_line({"format": "cdxj-gzip-1.0", "filename": _BLOCKS})]
         with package.member(f"indexes/{_BLOCKS}") as file:
@@ -80,9 +80,10 @@ class Index:
                 packed.writelines(chain([first], others))
 
     def _drop_loops(self) -> None:
-        """Redirects from different times may lead in a circle, as when a site drops `www.` and later takes it up again.
+        """Leave redirect loops out of the index. The records stay in the WARC.
 
-        A replay tool would go round it, although one of the URLs has a page. The records stay in the WARC.
+        Redirects from different times may form a loop, as when a site drops `www.` and later takes it up again. A
+        replay tool would follow the loop even though one of the URLs has a page.
         """
         for condition in (f"{_IS_IN_A_LOOP} AND {_HAS_A_COPY}", _IS_IN_A_LOOP):
             self._database.execute(f"DELETE FROM records WHERE {condition}")

@@ -8,13 +8,13 @@ from pigcrawl.extract import urls
 
 
 def for_replayweb(url: str) -> str:
-    """In lower case, with its host reversed and its parameters sorted. Escapes and slashes stay as they are."""
+    """The URL in lower case, with its host reversed and its parameters sorted. Escapes and slashes are unchanged."""
     query = "&".join(sorted(url.partition("?")[2].lower().split("&")))
     return f"{_host(url)}){urls.path(url).lower()}{f'?{query}' * bool(query)}"
 
 
 def for_pywb(url: str) -> str:
-    """Likewise, but with no needless escape, no repeated or last slash, and no brackets around an IPv6 address."""
+    """As `for_replayweb`, but without needless escapes, repeated or final slashes, or an IPv6 host's brackets."""
     host = _host(url).replace("[", "").replace("]", "")
     path = "/" + "/".join(filter(None, _unescaped(urls.path(url)).split("/")))
     query = "&".join(sorted(_unescaped(url.partition("?")[2]).split("&"), key=lambda part: part.split("=", 1)))

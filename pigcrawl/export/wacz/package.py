@@ -1,4 +1,4 @@
-"""The zip, whose members are listed with their digests in `datapackage.json`."""
+"""The zip file of a WACZ, whose members are listed with their digests in `datapackage.json`."""
 
 import hashlib
 import io
@@ -14,8 +14,8 @@ from typing import IO, Any, cast
 _EXTENDED_TIMESTAMP, _MODIFIED = 0x5455, 1
 
 
-class Package:
-    """A WACZ that is being written. `describe` comes last."""
+class WaczFile:
+    """A WACZ that is being written. Call `describe` last."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
@@ -23,7 +23,7 @@ class Package:
 
     @contextmanager
     def member(self, path: str) -> Iterator[IO[bytes]]:
-        """It is not compressed, so that any part of it can be fetched, and it may pass 4 GB."""
+        """Open a member for writing. It may exceed 4 GB, and is not compressed, so that any range can be fetched."""
         info = zipfile.ZipInfo(path, time.gmtime()[:6])
         # `force_zip64` puts an extra field into the member's own header alone. ReplayWeb.page only looks for one there
         # if the zip's directory has an extra field too, and otherwise starts to read at the wrong byte.

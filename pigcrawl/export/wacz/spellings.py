@@ -7,22 +7,22 @@ up exactly as the browser sends it, so each such spelling gets a redirect to the
 from collections.abc import Iterator
 
 from pigcrawl.export.planning.plan import Planned
-from pigcrawl.export.wacz.index import Index
+from pigcrawl.export.wacz.index import CdxjIndex
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import identity
 from pigcrawl.store.catalog.exports import site_queries
 
 
-def missing(work: Work, source: Source, index: Index) -> Iterator[tuple[str, Planned]]:
-    """Each URL in use that the `index` lacks, with the file that it stands for."""
+def missing(work: Work, source: Source, index: CdxjIndex) -> Iterator[tuple[str, Planned]]:
+    """Yield each URL that the exported files refer to and that `index` lacks, with the file that it stands for."""
     for url in work.plan.used():
         if not index.has(url) and (file := _file(work, source, url)):
             yield url, file
 
 
 def _file(work: Work, source: Source, url: str) -> Planned | None:
-    """None also if `url` names the visitor. Only the page that has a session id may hold it, and no other record."""
+    """The file that `url` stands for. None if it has a session id or a secret, which no new record may repeat."""
     plain = identity.without_tracking(url)
     if inline.is_inline(url) or identity.without_secrets(url, source.secrets) != url:
         return None
@@ -30,7 +30,7 @@ def _file(work: Work, source: Source, url: str) -> Planned | None:
         return None
     if work.plan.get(url):
         return work.plan.find(url)
-    # A crawl tells these apart, but servers hardly ever do. One that did would have left a capture of each.
+    # Try with or without the final slash. Few servers tell the two apart, and then each has a capture of its own.
     path, _, query = plain.partition("?")
     for other in (path, path.removesuffix("/") if path.count("/") > 3 and path.endswith("/") else f"{path}/"):
         if file := work.plan.find(f"{other}?{query}" if query else other):

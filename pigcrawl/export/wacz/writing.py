@@ -10,8 +10,8 @@ from typing import IO
 from pigcrawl import __version__
 from pigcrawl.export import warc
 from pigcrawl.export.wacz import spellings
-from pigcrawl.export.wacz.index import Index
-from pigcrawl.export.wacz.package import Package, json_line
+from pigcrawl.export.wacz.index import CdxjIndex
+from pigcrawl.export.wacz.package import WaczFile, json_line
 from pigcrawl.export.work import Source, Work
 from pigcrawl.store.catalog.catalog import now
 
@@ -21,12 +21,12 @@ _WARC = "data.warc.gz"
 def write(work: Work, source: Source, path: Path) -> None:
     with (
         zipfile.ZipFile(path, "w") as archive,
-        closing(Index(work.scratch / "index.db", _WARC)) as index,
+        closing(CdxjIndex(work.scratch / "index.db", _WARC)) as index,
         (work.scratch / "pages").open("w+b") as pages,
     ):
-        package = Package(archive)
+        package = WaczFile(archive)
         with package.member(f"archive/{_WARC}") as file:
-            writer = warc.Writer(work, source, file, _WARC)
+            writer = warc.CaptureWriter(work, source, file, _WARC)
             _write_captures(work, writer, index, pages)
             for url, stored in spellings.missing(work, source, index):
                 index.add(writer.spelling(url, stored))
@@ -40,7 +40,7 @@ def write(work: Work, source: Source, path: Path) -> None:
         package.describe(facts)
 
 
-def _write_captures(work: Work, writer: warc.Writer, index: Index, pages: IO[bytes]) -> None:
+def _write_captures(work: Work, writer: warc.CaptureWriter, index: CdxjIndex, pages: IO[bytes]) -> None:
     pages.write(json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
     for item, capture, record in writer.captures():
         index.add(record)

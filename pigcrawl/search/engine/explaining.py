@@ -1,4 +1,4 @@
-"""Why a result has its score. The contributions of its parts add up to it."""
+"""Explaining a result's score, as parts whose contributions add up to it."""
 
 import json
 from collections import defaultdict
@@ -10,36 +10,36 @@ from pigcrawl.search.ranking.counting import COUNTS, FIELDS
 
 
 @dataclass(frozen=True)
-class Part:
-    """What a term adds by being in one field."""
+class TermPart:
+    """The part of a score that one term adds by being in one field."""
 
     term: str
     field: str
-    #: `own`, or for a picture its `detail page` or a `showing page`.
+    #: `own`, or for an image its `detail page` or a `showing page`.
     source: str
     frequency: int
     idf: float
-    #: What length divides by. Above 1 it lowers the score.
+    #: The divisor for the text's length. Above 1, it lowers the score.
     length_norm: float
     boost: int
-    #: What the source is worth: 1 for a page's own words.
+    #: The weight of the source: 1 for a page's own words.
     weight: float
     contribution: float
 
 
 @dataclass(frozen=True)
 class RankPart:
-    """What a result's rank in one list adds to its hybrid score."""
+    """The part of a hybrid score that the result's rank in one list adds."""
 
     ranker: str
     rank: int
-    #: Its score in that list.
+    #: The result's score in that list.
     score: float
     contribution: float
 
 
-def explain(filters: Filters, hits: Hits, results: list[int]) -> dict[int, list[Part]]:
-    """A term scores once, over all fields, so each field gets its share of the term's frequency."""
+def explain(filters: Filters, hits: Hits, results: list[int]) -> dict[int, list[TermPart]]:
+    """Each result's parts. A term is scored once over all fields, and its score is split among them by frequency."""
     formula, terms = hits.formula, list(hits.lookups)
     columns = [f"{COUNTS[name]}, {formula.frequency(name)}, {formula.field_norm(name)}" for name in FIELDS]
     rows = filters.run(
@@ -61,5 +61,5 @@ def explain(filters: Filters, hits: Hits, results: list[int]) -> dict[int, list[
             if count:
                 factors = idf, float(norm * own_norm), formula.ranker.boosts[name], float(weight)
                 contribution = score * share / sum(shares)
-                found[result].append(Part(str(term), name, SOURCES[source], count, *factors, contribution))
+                found[result].append(TermPart(str(term), name, SOURCES[source], count, *factors, contribution))
     return found

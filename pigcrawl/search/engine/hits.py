@@ -1,6 +1,6 @@
-"""Each term's hits, as SQL: the passages that have it, with the results that they speak for.
+"""SQL for each term's hits. A hit maps a passage that has the term to a page or an image.
 
-A picture's words are spread over several passages: its sightings, the titles of the pages that show it, and the pages
+An image's words are spread over several passages: its sightings, the titles of the pages that show it, and the pages
 that it links to. So each term is matched on its own, and conditions are tested for a result as a whole.
 """
 
@@ -17,29 +17,29 @@ from pigcrawl.search.ranking import counting
 from pigcrawl.search.ranking.rankers import Formula, Ranker
 from pigcrawl.search.schema import STEMS
 
-#: Where a hit is. The first is the result's own words.
+#: Where a hit is, relative to its result. `own` is the result's own words.
 SOURCES = ("own", "detail page", "showing page")
 
 _COLUMNS = "result, term, source, score, weight, counts, passage, is_text, language"
-# The words around a picture may be about something else; without this a passing mention would beat a page on the topic.
+# The weight of the words around an image. They may be off its subject, and must not beat a page on the topic.
 _AROUND = 0.6
-# What a match on a picture's detail page, and on the title or description of a page that shows it, is worth.
+# The weights of a match on an image's detail page, and in the title or description of a page that shows the image.
 _DETAIL, _SHOWN = 0.3, 0.1
 
-# For term 0, `c0` has all its counts, `t0` its scores in texts, and `d0` those in passages that describe something.
+# For term 0, the table `c0` has its counts, `t0` its scores in documents' own texts, and `d0` those in other passages.
 _TEXT = "SELECT document, {number}, 0, score, 1, counts, id, 1, language FROM t{number}"
 _WEIGHT = f"iif(type = 'page', 1, {_AROUND})"
 _DESCRIBING = f"""
     SELECT documents.{{result}}, {{number}}, 0, score * {_WEIGHT}, {_WEIGHT}, counts, found.id, 0, language
     FROM d{{number}} AS found LEFT JOIN places ON places.id = found.place
     CROSS JOIN documents ON documents.id = coalesce(found.document, places.document)"""
-# A full-size file inherits its thumbnail's words, even if its address looked like a page's.
+# A full-size file inherits its thumbnail's words, even if its URL looked like a page's.
 _INHERITED = f"""
     SELECT documents.{{result}}, {{number}}, 0, score * {_AROUND}, {_AROUND}, counts, found.id, 0, language
     FROM d{{number}} AS found CROSS JOIN links ON links.place = found.place AND links.passage = found.id
     CROSS JOIN places ON places.id = links.detail
     CROSS JOIN documents ON documents.id = places.document AND documents.type != 'page'"""
-# A picture that many pages share, such as a logo or an arrow, says little about any of them. With one max() in a query,
+# An image that many pages share, such as a logo or an arrow, says little about any of them. With one max() in a query,
 # SQLite takes the other columns from the row that has it.
 _THROUGH_PAGE = """
     SELECT documents.{result}, {number}, {source}, {weight} * max(score) / count(DISTINCT found.id),
@@ -51,7 +51,7 @@ _AS_SHOWING = "places AS page ON page.document = found.document CROSS JOIN links
 
 
 class Hits:
-    """A term's number in the SQL is its position in `lookups`."""
+    """A builder of the SQL for one query's hits. A term's number in the SQL is its position in `lookups`."""
 
     def __init__(self, filters: Filters, query: Query, ranker: Ranker) -> None:
         self._filters, self._query, self.formula = filters, query, Formula(filters.index, ranker)
@@ -76,10 +76,10 @@ class Hits:
         return bool(self._filters.run(enough, all=expression).fetchone())
 
     def tables(self, *, with_all: bool = False, best_whole: int = 0) -> str:
-        """A WITH clause that ends in the table `hits`. `with_all` adds a hit of no term for every result.
+        """A WITH clause that ends in the table `hits`. `with_all` gives every result a dummy hit, which has no term.
 
-        With `best_whole`, it need only have the hits that count for so many of the best results which have every
-        wanted term in their own words. Ask `are_many_whole` first.
+        `best_whole` is a shortcut. The table then need only have the hits for that many of the best results that have
+        every wanted term in their own words. Check `are_many_whole` first.
         """
         found = [(number, term) for number, term in enumerate(self.lookups) if self.lookups[term].phrases]
         type, result = self._filters.options.type, self._filters.result
@@ -90,14 +90,14 @@ class Hits:
         parts += (each.format(number=number, result=result) for number, _ in found for each in describing)
         tables.append(f"described ({_COLUMNS}) AS ({' UNION ALL '.join(parts)})")
         if is_narrowed := best_whole and len(self._wanted) > 1:
-            # A text may have some of the terms, and its keywords or its file's name the others.
+            # A document's text may have some of the terms, while its keywords or its file name have the others.
             tables.append(f"""whole AS MATERIALIZED (
                 SELECT rowid FROM {STEMS} WHERE {STEMS} MATCH {self._filters.bind(with_all_terms(self._wanted))}
                 UNION ALL SELECT documents.passage FROM described CROSS JOIN documents ON id = result
                 WHERE documents.passage)""")
         parts = ["SELECT * FROM described"]
         for number, term in found:
-            # A result can be whole without a word that is a stop word in its language, and have it through a page.
+            # A result need not have a stop word of its language itself, but may score for it through a page.
             only_own = bool(best_whole) and not self.lookups[term].stop_in
             texts = f"SELECT * FROM c{number} WHERE id & 1" + " AND id IN whole" * bool(only_own and is_narrowed)
             is_alone = only_own and self._query.condition == term and len(found) == 1 and not self._filters.are_any

@@ -2,25 +2,27 @@
 
 from dataclasses import dataclass, field
 
-from pigcrawl.search.engine.explaining import Part, RankPart
+from pigcrawl.search.engine.explaining import RankPart, TermPart
 from pigcrawl.search.engine.hits import Hits
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.parser import Filter, Node, Operation, Query, Term
 from pigcrawl.search.ranking.rankers import RANKERS
 
-# Added to the score of a hit in a result's own words, so that one max() finds the best of those, or else of the others.
+# Added to the score of a hit in a result's own words, so that one max() prefers those hits to all others.
 _OWN = 2**16
 _IS_ICON = "EXISTS (SELECT 1 FROM documents INDEXED BY documents_icons WHERE id = result AND is_icon)"
 
 
 @dataclass
 class Match:
+    """One ranked result, before its row is built. `result` is the id of its lead document."""
+
     result: int
     score: float
     is_icon: bool
-    #: Of the passages that matched and are not the result's own text, the best.
+    #: The best matching passage that is not the result's own text.
     passage: int | None = None
-    explanation: list[Part | RankPart] = field(default_factory=list)
+    explanation: list[TermPart | RankPart] = field(default_factory=list)
 
 
 def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: float = 0) -> list[Match]:
@@ -33,7 +35,7 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
     has_own = " OR ".join(f"coalesce({statement.best(term)} >= {_OWN}, 0)" for term in wanted) or "0"
     best = map(statement.best, hits.scored)
     total = " + ".join(f"coalesce({each} - {_OWN} * ({each} >= {_OWN}), 0)" for each in best) or "0.0"
-    # The passage rides in the low bits of its score.
+    # The passage's id is packed into the low bits of its score, so that max() gives both.
     passage = f"max(CAST((score + {_OWN} * (source = 0)) * 1024 AS INTEGER) << 32 | passage) FILTER (WHERE NOT is_text)"
     ranking = f"""
         SELECT result, {total} AS total, iif({passage} IS NULL, 0, {_IS_ICON}) AS is_icon, {passage} & {2**32 - 1},
@@ -50,7 +52,7 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
     return [Match(*row[:-1]) for row in rows]
 
 
-def whole(filters: Filters, query: Query) -> str:
+def complete_matches(filters: Filters, query: Query) -> str:
     """SQL for every `result` that passes the filters, meets the query and has all of its plain words."""
     assert query.condition
     hits = Hits(filters, query, RANKERS["binary"])
@@ -60,7 +62,7 @@ def whole(filters: Filters, query: Query) -> str:
 
 
 class _Statement:
-    """Expressions over the hits of one result."""
+    """A builder of SQL aggregate expressions over the hits of one result."""
 
     def __init__(self, filters: Filters, hits: Hits) -> None:
         self._filters, self._lookups = filters, hits.lookups
@@ -72,7 +74,7 @@ class _Statement:
         return f"max(score + {_OWN} * (source = 0)) FILTER (WHERE term = {self._numbers[term]})"
 
     def has(self, term: Term, *, own: bool = False) -> str:
-        """A result counts as having a word that is a stop word in its language."""
+        """SQL for whether the result has `term`. It counts as having any word that is a stop word in its language."""
         found = f"coalesce({self.best(term)} >= {_OWN * own}, 0)"
         codes = ", ".join(f"'{code}'" for code in sorted(self._lookups[term].stop_in))
         return f"({found} OR max(language IN ({codes}){' AND source = 0' * own}))" if codes else found

@@ -13,12 +13,14 @@ from pigcrawl.search.ranking import counting
 from pigcrawl.search.ranking.rankers import BOOSTS
 from pigcrawl.search.schema import STEMS, WORDS
 
-# As FTS5's `ascii` tokenizer has it.
+# A translation table that splits and lower-cases ASCII as FTS5's `ascii` tokenizer does.
 _ASCII = bytes(byte if byte > 127 or bytes([byte]).isalnum() else 32 for byte in range(256)).lower()
 _REMEMBERED, _LONGEST_REMEMBERED = 100_000, 64
 
 
 class Passage(NamedTuple):
+    """The unit of text that is indexed: three fields in one language."""
+
     language: str
     title: str = ""
     summary: str = ""
@@ -26,11 +28,11 @@ class Passage(NamedTuple):
 
 
 class _Stems(dict[bytes, bytes]):
-    """The tokens for each run of letters, in one language. A token is the language's code and a stem."""
+    """A cache of the tokens for each run of letters, in one language. A token is the language's code and a stem."""
 
     def __init__(self, code: str) -> None:
         self._language = language(code)
-        #: For the runs that have any: folded words, with a stem that only their accents lead to.
+        #: For each run with words whose stem depends on their accents: the folded word, the language and that stem.
         self.spellings: dict[bytes, list[tuple[str, str, str]]] = {}
 
     def __missing__(self, run: bytes) -> bytes:
@@ -48,7 +50,7 @@ class _Stems(dict[bytes, bytes]):
 
 
 class Passages:
-    """Works within the caller's transaction, which must end with `finish`."""
+    """A writer of passages. It works within the caller's transaction, which must end with `finish`."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection, self._run = connection, connection.execute
@@ -65,7 +67,7 @@ class Passages:
         place: int | None = None,
         digest: bytes | None = None,
     ) -> int:
-        """`is_text` says that it is the document's own text, and does not merely describe it."""
+        """Index a passage and return its id. `is_text` means the document's own text, as opposed to a description."""
         plain = _plain(text)
         stems = self._stemmed(plain)
         lengths = list(map(len, stems))
@@ -78,7 +80,7 @@ class Passages:
         return passage
 
     def drop(self, passage: int) -> None:
-        # A contentless table forgets a row only when given its words again.
+        # To delete a row, a contentless FTS5 table must be given the row's words again.
         stems = self._stemmed(text := _plain(read(self._connection, passage)))
         self._write(passage, text, stems, sign=-1)
         self._run("DELETE FROM originals WHERE id = ?", (passage,))
@@ -130,7 +132,7 @@ def read(connection: sqlite3.Connection, passage: int) -> Passage:
 
 
 def _plain(text: Passage) -> Passage:
-    """It has the same tokens, and is often ASCII, which is far quicker to take apart."""
+    """The passage without non-ASCII punctuation. Its tokens are the same, and plain ASCII is far quicker to split."""
     return Passage(text.language, *map(without_signs, text[1:]))
 
 

@@ -1,8 +1,8 @@
-"""Comparing two pictures' fingerprints.
+"""Comparing two images' fingerprints.
 
-The hash finds pictures that look alike. It cannot tell two screenshots of one dialog apart, so the thumbnails are then
-compared pixel by pixel. The tolerances are in levels out of 255, and grow with what may explain a difference:
-resizing, strong compression, and a small size, at which compression damages more of the picture.
+The hash finds images that look alike. It cannot tell two screenshots of one dialog apart, so the thumbnails are then
+compared pixel by pixel. The tolerances are in levels out of 255, and grow with what may explain a difference: resizing,
+strong compression, and a small size, at which compression damages more of the image.
 """
 
 import math
@@ -11,7 +11,7 @@ from PIL import Image, ImageChops, ImageStat
 
 from pigcrawl.extract.images.fingerprints import FINE, FINEST, Fingerprint
 
-#: Hashes that differ in more bits are of different pictures.
+#: Hashes that differ in more bits than this belong to different images.
 MOST_BITS = 14
 
 _OPAQUE, _MOST_SHIFT = 250, 24
@@ -22,7 +22,7 @@ def bits_apart(one: int, other: int) -> int:
 
 
 def similarity(one: Fingerprint, other: Fingerprint) -> float:
-    """1 for the same pixels, and 0 for another picture. It forgives crude resizing, lost colour and a brighter tone."""
+    """From 1 for the same pixels to 0 for another image. Tolerates crude resizing, lost colour and a brighter tone."""
     side = _side(one, other)
     if _skew(one, other) > 0.1 + 1 / side:
         return 0
@@ -38,12 +38,12 @@ def similarity(one: Fingerprint, other: Fingerprint) -> float:
 
 
 def copy_distance(one: Fingerprint, other: Fingerprint) -> float | None:
-    """How far apart two copies of one picture are; None unless resizing and compression explain all the difference."""
+    """The distance between two duplicates. None unless resizing and compression explain all of their difference."""
     side = _side(one, other)
     if one.is_animated or other.is_animated or _skew(one, other) > 1.5 / side or are_distinct(one, other):
         return None
     is_resized = (one.width, one.height) != (other.width, other.height)
-    # Thumbnails do not show a blur or added noise.
+    # Thumbnails hide blur and added noise, so the grain is compared.
     if not is_resized and abs(math.log((one.grain + 0.5) / (other.grain + 0.5))) > 0.15:
         return None
 
@@ -60,20 +60,20 @@ def copy_distance(one: Fingerprint, other: Fingerprint) -> float | None:
     most_hue, hue_spread = _difference(one.hues, other.hues)
     if most_hue > 1.5 * tolerance or hue_spread > tolerance / 3:
         return None
-    # One that is opaque may be the other, flattened.
+    # If one is opaque, it may be the other without its transparency, so opacity is compared only if neither is.
     if max(min(one.opacity), min(other.opacity)) < _OPAQUE and _difference(one.opacity, other.opacity)[0] > tolerance:
         return None
     return spread + hue_spread
 
 
 def are_distinct(one: Fingerprint, other: Fingerprint) -> bool:
-    """With the same size and the same compression, other pixels mean another picture, however small the difference."""
+    """Whether the pixels differ at the same size and compression. Then the images differ, however slightly."""
     is_saved_alike = (one.width, one.height, one.encoding) == (other.width, other.height, other.encoding)
     return is_saved_alike and one.pixels != other.pixels
 
 
 def _skew(one: Fingerprint, other: Fingerprint) -> float:
-    """By what share their shapes differ."""
+    """The relative difference between the two aspect ratios."""
     return abs(math.log(one.width * other.height / (one.height * other.width)))
 
 
@@ -82,7 +82,7 @@ def _side(one: Fingerprint, other: Fingerprint) -> int:
 
 
 def _difference(one: bytes, other: bytes) -> tuple[int, float]:
-    """The largest, and the root of the mean square."""
+    """The largest difference between two pixels, and the root mean square difference."""
     counts = ImageChops.difference(*(Image.frombytes("L", (len(one), 1), each) for each in (one, other))).histogram()
     levels = [(level, count) for level, count in enumerate(counts) if count]
     return levels[-1][0], math.sqrt(sum(level**2 * count for level, count in levels) / len(one))

@@ -1,4 +1,4 @@
-"""Finding a picture by a file of it."""
+"""Reverse image search: finding the stored images that look like a given file."""
 
 import hashlib
 import io
@@ -14,11 +14,11 @@ from pigcrawl.search.query.options import Sample
 _MOST_FROM_A_PIPE = 2**28
 
 
-def lookalikes(filters: Filters, picture: bytes | Path | Sample, limit: int) -> list[Match]:
-    """The results that show `picture`, most alike first. Any file is found by its very bytes."""
-    name = picture if isinstance(picture, Path) else "the picture"
+def lookalikes(filters: Filters, image: bytes | Path | Sample, limit: int) -> list[Match]:
+    """The results that look like `image`, most similar first. A file of any type is also found by its exact bytes."""
+    name = image if isinstance(image, Path) else "the picture"
     try:
-        digest, packed = picture if isinstance(picture, Sample) else _sample(picture)
+        digest, packed = image if isinstance(image, Sample) else _sample(image)
     except OSError as error:
         raise ArgumentError(f"cannot read {name}: {error.strerror}") from None
     member = f"SELECT {filters.result}, {filters.passed_by_member()} FROM documents AS member"
@@ -42,10 +42,10 @@ def lookalikes(filters: Filters, picture: bytes | Path | Sample, limit: int) -> 
     return [Match(result, scores[result], False) for result in order[:limit]]
 
 
-def _sample(picture: bytes | Path) -> Sample:
-    if isinstance(picture, Path) and not picture.is_file():
+def _sample(image: bytes | Path) -> Sample:
+    if isinstance(image, Path) and not image.is_file():
         # A pipe can be read only once.
-        with picture.open("rb") as pipe:
-            picture = pipe.read(_MOST_FROM_A_PIPE)
-    with io.BytesIO(picture) if isinstance(picture, bytes) else picture.open("rb") as file:
-        return Sample(hashlib.file_digest(file, "sha256").hexdigest(), fingerprint(picture))
+        with image.open("rb") as pipe:
+            image = pipe.read(_MOST_FROM_A_PIPE)
+    with io.BytesIO(image) if isinstance(image, bytes) else image.open("rb") as file:
+        return Sample(hashlib.file_digest(file, "sha256").hexdigest(), fingerprint(image))

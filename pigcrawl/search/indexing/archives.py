@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pigcrawl.search import schema
 from pigcrawl.search.indexing.indexer import Indexer
-from pigcrawl.store.catalog.indexing import Holding
+from pigcrawl.store.catalog.indexing import UrlState
 
 
-def write_index(path: Path, entries: Iterable[tuple[str, str, Holding]]) -> list[str]:
+def write_index(path: Path, entries: Iterable[tuple[str, str, UrlState]]) -> list[str]:
     """Index each URL, given with its file's name in the archive or "". Returns the codes of the index's languages."""
     with closing(sqlite3.connect(path, isolation_level=None)) as index:
         index.execute("PRAGMA synchronous = OFF")

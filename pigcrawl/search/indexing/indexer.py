@@ -1,4 +1,4 @@
-"""Making the index say what the catalog says about an address."""
+"""Updating the index with what the catalog has for a URL."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ from pigcrawl.items import Context, Sighting, Type
 from pigcrawl.search.engine.passages import Passage, Passages
 from pigcrawl.search.query import languages
 from pigcrawl.search.schema import REPLACED, STEMS, WORDS
-from pigcrawl.store.catalog.indexing import Holding
+from pigcrawl.store.catalog.indexing import UrlState
 
 if TYPE_CHECKING:
     from pigcrawl.search.images.near_duplicates import DuplicateGroups
@@ -22,7 +22,7 @@ _ICON, _SPACER = 64, 12
 _ICON_MIMES = ("image/x-icon", "image/vnd.microsoft.icon")
 
 _NAME_PARTS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]|\d)")
-# A longer one is encoded data.
+# A name in camel case. One with more than 61 characters is encoded data.
 _JOINED_NAME = re.compile(
     r"(?<![^\W_])(?=[A-Za-z\d]{0,60}?(?:[a-z][A-Z\d]|[A-Z]{2}[a-z]))[A-Za-z][A-Za-z\d]{2,60}(?![^\W_])"
 )
@@ -32,9 +32,9 @@ _UNSHOWN = """
 
 
 class Indexer:
-    """Changes the index within the caller's transaction, which must end with `finish`.
+    """A writer of the index. It works within the caller's transaction, which must end with `finish`.
 
-    Doing an address twice is the same as once.
+    Updating a URL twice has the same effect as updating it once.
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -42,14 +42,14 @@ class Indexer:
         self._passages = Passages(connection)
 
     @cached_property
-    def _copies(self) -> "DuplicateGroups":
-        # Every search imports this module, and must not pay for Pillow.
+    def _duplicates(self) -> "DuplicateGroups":
+        # Imported late, because searches import this module and must not pay for loading Pillow.
         from pigcrawl.search.images.near_duplicates import DuplicateGroups
 
         return DuplicateGroups(self._connection)
 
-    def update(self, url: str, holding: Holding) -> None:
-        capture, place = holding.capture, self._place(url)
+    def update(self, url: str, state: UrlState) -> None:
+        capture, place = state.capture, self._place(url)
         old_document, old_passage = self._run("SELECT document, passage FROM places WHERE id = ?", (place,)).fetchone()
         document = redirect = passage = stored = None
         language = languages.DEFAULT
@@ -57,14 +57,14 @@ class Indexer:
             redirect = self._place(capture.location)
             document = self._value("SELECT document FROM places WHERE id = ?", redirect)
         elif capture:
-            document, stored = self._document(capture, holding.file), capture.first_seen.isoformat(timespec="seconds")
+            document, stored = self._document(capture, state.file), capture.first_seen.isoformat(timespec="seconds")
             language = self._own_text(document, capture)
-            if holding.is_product:
+            if state.is_product:
                 self._run("INSERT OR IGNORE INTO products VALUES (?)", (document,))
             if capture.type != Type.PAGE:
-                self._analyses(document, holding.analyses)
+                self._analyses(document, state.analyses)
             is_named = capture.type not in (Type.PAGE, Type.ASSET)
-            keywords = sorted({keyword for each in holding.jobs.values() for keyword in each})
+            keywords = sorted({keyword for each in state.jobs.values() for keyword in each})
             summary = _lines(_file_name(urls.file_name(url)) if is_named else "", *keywords)
             name = capture.source["path"] if capture.source else disposition.file_name(capture.type, capture.headers)
             title = _file_name(name)
@@ -73,23 +73,23 @@ class Indexer:
         row = redirect, passage, stored, place
         self._run("UPDATE places SET redirect = ?, passage = ?, stored = ? WHERE id = ?", row)
         self._run("DELETE FROM kept WHERE place = ?", (place,))
-        self._connection.executemany("INSERT INTO kept VALUES (?, ?)", [(place, job) for job in holding.jobs])
+        self._connection.executemany("INSERT INTO kept VALUES (?, ?)", [(place, job) for job in state.jobs])
         if document != old_document:
             self._point(place, document)
             self._drop_if_unreached(old_document)
         if old_passage:
             self._drop_if_unused(place, old_passage)
         self._run("DELETE FROM gone WHERE place = ?", (place,))
-        if holding.gone and document:
-            self._run("INSERT INTO gone VALUES (?, ?)", (place, holding.gone))
-        for name, picture in holding.former.items():
-            self.update(name, picture)
-        self._link(place, holding.sightings, language)
+        if state.gone and document:
+            self._run("INSERT INTO gone VALUES (?, ?)", (place, state.gone))
+        for name, image in state.former.items():
+            self.update(name, image)
+        self._link(place, state.sightings, language)
 
     def finish(self) -> None:
         self._passages.finish()
 
-    def drop_the_unused(self) -> None:
+    def drop_unused(self) -> None:
         self._run(
             "DELETE FROM places WHERE document IS NULL AND redirect IS NULL AND passage IS NULL AND id NOT IN ("
             " SELECT page FROM links UNION SELECT place FROM links UNION SELECT detail FROM links"
@@ -112,17 +112,17 @@ class Indexer:
         return known or self._insert("places (url, host, site) VALUES (?, ?, ?)", url, urls.host(url), urls.site(url))
 
     def _document(self, capture: Any, file: Any) -> int:
-        key, is_picture = document_key(capture), bool(file) and capture.type == Type.IMAGE
-        is_icon = is_picture and _is_icon(file)
+        key, is_image = document_key(capture), bool(file) and capture.type == Type.IMAGE
+        is_icon = is_image and _is_icon(file)
         if not (document := self._value("SELECT id FROM documents WHERE key = ?", key)):
             facts = (file.size, file.width, file.height) if file else (None, None, None)
             document = 1 + (self._value("SELECT max(id) FROM documents") or 0)
             row = (document, capture.type, is_icon, *facts, key, capture.sha256)
             self._run("INSERT INTO documents VALUES (?1, ?1, ?2, ?3, NULL, ?4, ?5, ?6, ?7, ?8)", row)
-        if is_picture and file.fingerprint and not self._value("SELECT 1 FROM pictures WHERE id = ?", document):
-            # The same bytes may have been kept as a mere asset before.
+        if is_image and file.fingerprint and not self._value("SELECT 1 FROM pictures WHERE id = ?", document):
+            # The same bytes may have been stored before as an asset, and not as an image.
             self._run("UPDATE documents SET is_icon = ?, type = ? WHERE id = ?", (is_icon, capture.type, document))
-            self._copies.add(document, file.fingerprint)
+            self._duplicates.add(document, file.fingerprint)
         return document
 
     def _own_text(self, document: int, capture: Any) -> str:
@@ -142,21 +142,21 @@ class Indexer:
         return language
 
     def _analyses(self, document: int, analyses: list[Any]) -> None:
-        said = [(row.analyser, row.score, row.text) for row in analyses if row.text or row.score is not None]
+        wanted = [(row.analyser, row.score, row.text) for row in analyses if row.text or row.score is not None]
         known = "SELECT analyser, score, text, passage FROM analyses WHERE document = ? ORDER BY analyser"
         old = self._run(known, (document,)).fetchall()
-        if [row[:3] for row in old] == said:
+        if [row[:3] for row in old] == wanted:
             return
         self._run("DELETE FROM analyses WHERE document = ?", (document,))
         for passage in filter(None, (row[3] for row in old)):
             self._passages.drop(passage)
-        for analyser, score, text in said:
+        for analyser, score, text in wanted:
             words = Passage(languages.detect(text, None), summary=" ".join(text.split()))
             passage = self._passages.add(words, document=document) if text else None
             self._insert("analyses VALUES (?, ?, ?, ?, ?)", document, analyser, score, text, passage)
 
     def _point(self, place: int, document: int | None) -> None:
-        """Lead `place`, and all that redirects to it, to `document`."""
+        """Point `place`, and every place that redirects to it, at `document`."""
         chain = "chain (id) AS (VALUES (?) UNION SELECT places.id FROM places JOIN chain ON redirect = chain.id)"
         for table, column in (("places", "id"), ("details", "detail")):
             statement = f"WITH RECURSIVE {chain} UPDATE {table} SET document = ? WHERE {column} IN chain"
@@ -176,15 +176,15 @@ class Indexer:
                 self._run(statement, (place, detail))
         for place, passage in {(place, passage) for place, passage, _ in old}:
             self._drop_if_unused(place, passage)
-            # A picture that has been replaced is here only for the pages that showed it.
+            # A replaced image stays in the index only while some page that showed it is indexed.
             for (name,) in self._run(_UNSHOWN, (place, REPLACED)).fetchall():
-                self.update(name, Holding(None, [], {}, None, []))
+                self.update(name, UrlState(None, [], {}, None, []))
         for pair in ((detail, place) for place, _, detail in old if detail):
             if not self._value("SELECT 1 FROM links WHERE detail = ? AND place = ?", *pair):
                 self._run("DELETE FROM details WHERE detail = ? AND place = ?", pair)
 
     def _describe(self, place: int, text: Passage) -> int:
-        """The passage with these words for `place`. A logo has the same few on every page."""
+        """The passage with these words for `place`, added only if new: a logo has the same few words on every page."""
         digest = hashlib.blake2b("\0".join(text).encode(), digest_size=12).digest()
         known = self._value("SELECT id FROM passages WHERE place = ? AND digest = ?", place, digest)
         return known or self._passages.add(text, place=place, digest=digest)
@@ -196,7 +196,7 @@ class Indexer:
             self._analyses(document, [])
             for table in ("products", "documents"):
                 self._run(f"DELETE FROM {table} WHERE id = ?", (document,))
-            self._copies.remove(document)
+            self._duplicates.remove(document)
 
     def _drop_if_unused(self, place: int, passage: int) -> None:
         is_own = self._value("SELECT passage FROM places WHERE id = ?", place) == passage
@@ -205,7 +205,7 @@ class Indexer:
 
 
 def document_key(capture: Any) -> str:
-    """Equal for captures that are one result. Every page of a JavaScript site may arrive as the same shell."""
+    """A key that is equal for captures of one document. Rendered HTML decides: an app's pages may share one body."""
     return str(capture.rendered or capture.sha256 or capture.url)
 
 
@@ -215,7 +215,7 @@ def _is_icon(file: Any) -> bool:
 
 
 def _passage(context: Context, language: str) -> Passage:
-    """What names a picture counts as its title, and what is merely near it as its body."""
+    """The passage for a sighting. The text that labels an image is its title, and the text near it is its body."""
     return Passage(
         language,
         _lines(*(str(context.get(name, "")) for name in ("alt", "caption", "title", "link_text", "link_title"))),
@@ -230,7 +230,7 @@ def _file_name(name: str) -> str:
 
 
 def _identifier_parts(code: str) -> str:
-    """A line for each name like `parseHTTPHeader`, in parts. Underscores divide words anyway."""
+    """A line for each identifier like `parseHTTPHeader`, split into words. Underscores already divide words."""
     return _lines(*(_NAME_PARTS.sub(" ", name) for name in dict.fromkeys(_JOINED_NAME.findall(code))))
 
 

@@ -1,4 +1,4 @@
-"""The conditions on a result that are not about its words, as SQL."""
+"""SQL for the conditions on a result that are not about its words."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ class Filters:
     """
 
     def __init__(self, index: sqlite3.Connection, options: Options, sites: Iterable[str] = ()) -> None:
-        """Every result must be on these `sites` too."""
+        """`sites` are further sites that every result must be on."""
         self.index, self.options = index, options
         self.values: dict[str, object] = {}
         #: The column of `documents` that names the result which a document belongs to.
@@ -49,7 +49,7 @@ class Filters:
         return self.index.execute(sql, self.values | values)
 
     def passed(self) -> str:
-        """Whether the column `result` passes them all."""
+        """SQL for whether the column `result` passes every filter."""
         return self._any_member(self.passed_by_member()) if self.are_any else "true"
 
     def passed_by_member(self) -> str:
@@ -59,11 +59,11 @@ class Filters:
         return f"({' AND '.join(self._of_place) or 'true'})"
 
     def passed_alone(self, name: str, value: str) -> str:
-        """Whether `result` passes a query's `type:` or `site:`."""
+        """SQL for whether the column `result` passes one `type:` or `site:` of a query."""
         return self._any_member(self._of_type(value) if name == "type" else _any_place(self._on_site(value)))
 
     def _of_type(self, type: str) -> str:
-        """A product's page is still a page."""
+        """SQL for the `type` filter. A product's page has the type `page`, so products have a table of their own."""
         return "member.id IN products" if type == Type.PRODUCT else f"member.type = {self.bind(type)}"
 
     def _any_member(self, condition: str) -> str:
@@ -80,6 +80,6 @@ def _any_place(condition: str) -> str:
 
 
 def site_name(value: str) -> str:
-    """A site as the index has it. People paste whole addresses."""
+    """Normalise a site's name as the index stores it. It accepts a whole URL, because people paste those."""
     name = value.lower().rpartition("://")[2].partition("/")[0].removeprefix("www.")
     return ".".join(part if part.isascii() else f"xn--{part.encode('punycode').decode()}" for part in name.split("."))

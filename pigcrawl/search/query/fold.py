@@ -1,24 +1,24 @@
 """Folding text, so that case, accents and scripts without spaces make no difference to a search.
 
-ASCII is left to FTS5's `ascii` tokenizer, which lowers its case and splits on its punctuation. That tokenizer
-takes every other character for a letter, so what is no letter becomes a space here.
+ASCII is left to FTS5's `ascii` tokenizer, which lower-cases it and splits on its punctuation. That tokenizer treats
+every other character as a letter, so other non-letters are turned into spaces here.
 """
 
 import re
 import unicodedata
 from collections.abc import Callable
 
-#: A regular expression for what a token is made of, in folded text that is also in lower case.
+#: A regular expression for one character of a token, in folded text that is also in lower case.
 LETTER = r"[^\x00-/:-`{-\x7f]"
 
-# Written with `+`, it is searched for at a third of the speed.
+# With `+` in place of the repeated class, this pattern runs at a third of the speed.
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
-# Written without spaces, or with particles attached: each character is a token, and a word is a phrase of them.
+# Scripts without spaces, or with attached particles. Each character is a token, and a word is a phrase of tokens.
 _UNSPACED = (
     *("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO"),
     *("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"),
 )
-# Letters that Unicode does not take apart, the Arabic stretching stroke, and a Turkish i.
+# Letters that Unicode does not decompose, the Arabic stretching stroke, and the Turkish dotless i.
 _RESPELLED = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th", "ı": "i", "ى": "ي", "ـ": ""}
 _DECORATED = re.compile(r"(.+ LETTER .+?) WITH .+")
 
@@ -35,7 +35,7 @@ class _Table(dict[int, str]):
 
 
 def _set_apart(character: str) -> str:
-    """Runs before NFKC, which would glue ™ and ² to a word as letters and digits."""
+    """Separate a symbol from its word. This runs before NFKC, which would attach ™ and ² as letters and digits."""
     category = unicodedata.category(character)
     if category == "Cf":
         return " " if character == "\u200b" else ""
@@ -67,13 +67,13 @@ def _is_pictograph(character: str) -> bool:
 
 
 def _is_accent(mark: str) -> bool:
-    """Accents, and the optional points of Hebrew and Arabic, but not the vowel signs of Indic scripts."""
+    """True for accents and the optional points of Hebrew and Arabic, but not for the vowel signs of Indic scripts."""
     kind = unicodedata.combining(mark)
     return kind in (1, 7) or 10 <= kind <= 36 or kind >= 200 or "VARIATION SELECTOR" in unicodedata.name(mark, "")
 
 
 def _undecorated(letter: str) -> str:
-    """Unicode's names tell that ø is an o "with stroke"."""
+    """The base letter, found by its Unicode name, which says for example that ø is an o "with stroke"."""
     if named := _DECORATED.fullmatch(unicodedata.name(letter, "")):
         try:
             return unicodedata.lookup(named[1]).casefold()
@@ -90,7 +90,7 @@ def _fold_run(run: re.Match[str]) -> str:
 
 
 def without_signs(text: str) -> str:
-    """With spaces for the quotation marks, dashes and the like that are not ASCII."""
+    """Replace non-ASCII quotation marks, dashes and the like with spaces."""
     return text if text.isascii() else _NOT_ASCII.sub(_without_signs, text)
 
 
@@ -104,6 +104,6 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[tuple[str, str]]:
-    """Each token of `text`, in lower case: as it is written, which a stemmer needs, and folded."""
+    """Each token of `text` in lower case, as a pair: as it is written, which a stemmer needs, and folded."""
     written = unicodedata.normalize("NFKC", text.translate(_SYMBOLS)).translate(_DIVISIONS).lower().split()
     return [(word, folded) for word in written if (folded := fold(word).strip())]

@@ -1,4 +1,4 @@
-"""What a search takes besides its query. The command's options come from here, so every value may be a string."""
+"""The options of a search. The command line's options are made from these, so every value may be a string."""
 
 import math
 import re
@@ -14,10 +14,10 @@ from pigcrawl.search.query import paging
 from pigcrawl.search.ranking.rankers import RANKERS
 
 HYBRID = "hybrid"
-#: Unless another is given, the least similarity that counts as a match in meaning.
+#: The default for the least similarity that counts as a match in meaning.
 HYBRID_THRESHOLD = 0.25
 
-# More than any collection holds, and a few of them still add up to one of SQLite's integers.
+# A cap on numbers. It exceeds any collection's size, and the sum of a few still fits an SQLite integer.
 _LARGEST = 2**60
 
 
@@ -29,7 +29,7 @@ def _one_of(*choices: str) -> tuple[Callable[[Any], str], str, str]:
     return lambda value: choices[choices.index(value)], "|".join(choices), f"one of {', '.join(choices)}"
 
 
-def _whole(least: int) -> tuple[Callable[[Any], int], str, str]:
+def _integer(least: int) -> tuple[Callable[[Any], int], str, str]:
     def convert(value: Any) -> int:
         if int(value) < least:
             raise ValueError
@@ -38,14 +38,14 @@ def _whole(least: int) -> tuple[Callable[[Any], int], str, str]:
     return convert, "N", f"{least} or more"
 
 
-def _share(value: Any) -> float:
+def _fraction(value: Any) -> float:
     if not 0 <= float(value) <= 1:
         raise ValueError
     return float(value)
 
 
-def _moment(value: Any) -> str:
-    """The start of a time in UTC, as far as it was given."""
+def _time_prefix(value: Any) -> str:
+    """Convert a date or time to a prefix of an ISO time in UTC, as precise as it was given."""
     text = str(value).strip()
     if re.fullmatch(r"[0-9]{4}(-(0[1-9]|1[0-2]))?", text):
         return text
@@ -80,48 +80,50 @@ class Sample(NamedTuple):
     """A file to search by, already read."""
 
     sha256: str
-    #: Empty if it cannot have one.
+    #: Empty if the file is not an image that can be fingerprinted.
     fingerprint: bytes
 
 
-def _picture(value: Any) -> bytes | Path | Sample:
+def _image(value: Any) -> bytes | Path | Sample:
     return value if isinstance(value, bytes | Sample) else Path(value).expanduser()
 
 
 _SWITCH = (lambda value: {"true": True, "false": False}[str(value).lower()], "", "true or false")
-_DATE = (_moment, "DATE", "a date such as 2025, 2025-03 or 2025-03-31, or a time such as 2025-03-31T18:00")
+_DATE = (_time_prefix, "DATE", "a date such as 2025, 2025-03 or 2025-03-31, or a time such as 2025-03-31T18:00")
 
 
 @dataclass(frozen=True)
 class Options:
-    #: With one of these, an empty query lists all that passes.
+    """The options of one search. Use `checked` to build them from user input."""
+
+    #: With one of these options, an empty query lists everything that passes the filter.
     FILTERS: ClassVar = ("type", "site", "job", "since", "until", "min_width", "min_height", "min_size", "min_score")
 
     ranker: str = _option(*_one_of(*RANKERS, HYBRID), "How to score; bm25 unless given.", "bm25")
     threshold: float | None = _option(
-        _share, "X", "a number from 0 to 1", f"The least similarity, for cosine (0) and hybrid ({HYBRID_THRESHOLD})."
+        _fraction, "X", "a number from 0 to 1", f"The least similarity, for cosine (0) and hybrid ({HYBRID_THRESHOLD})."
     )
     explain: bool = _option(*_SWITCH, "Say what each word adds to the score.", False)
     highlight: bool = _option(*_SWITCH, "With JSON, say where the words stand in each title and snippet.", False)
     like: bytes | Path | Sample | None = _option(
-        _picture, "FILE", "a file", "In place of words: find where a picture appears."
+        _image, "FILE", "a file", "In place of words: find where a picture appears."
     )
     unfolded: bool = _option(*_SWITCH, "Give each resized or recompressed copy a result of its own.", False)
     type: str | None = _option(*_one_of(*map(str, Type)), "Only results of this type.")
     site: str | None = _option(_text, "HOST", "a host", "Only on this host or beneath it, or shown by a page there.")
-    job: int | None = _option(*_whole(1), "Only at an address that this job kept.")
+    job: int | None = _option(*_integer(1), "Only at an address that this job kept.")
     since: str | None = _option(*_DATE, "Only what was first stored then or later, in UTC.")
     until: str | None = _option(*_DATE, "Only what was first stored then or earlier.")
-    min_width: int | None = _option(*_whole(0), "Only pictures at least so many pixels wide.")
-    min_height: int | None = _option(*_whole(0), "Only pictures at least so many pixels high.")
+    min_width: int | None = _option(*_integer(0), "Only pictures at least so many pixels wide.")
+    min_height: int | None = _option(*_integer(0), "Only pictures at least so many pixels high.")
     min_size: int | None = _option(
         _bytes, "BYTES", "a size such as 200kB", "Only files at least so large, as in 200kB."
     )
     min_score: dict[str, float] | None = _option(
         _scores, "NAME=X", "an analyser's name and a number, as in ocr=0.8", "Only what an analyser scored so highly."
     )
-    limit: int = _option(*_whole(1), "How many results; 20 unless given.", 20)
-    offset: int = _option(*_whole(0), "How many results to skip.", 0)
+    limit: int = _option(*_integer(1), "How many results; 20 unless given.", 20)
+    offset: int = _option(*_integer(0), "How many results to skip.", 0)
     after: frozenset[bytes] = _option(
         paging.unpack,
         "TOKEN",
@@ -132,7 +134,7 @@ class Options:
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
-        """None means the default. Raises ArgumentError."""
+        """Convert and validate the `given` values. None means the default. Raises ArgumentError."""
         known = {each.name: each.metadata for each in fields(cls)}
         values: dict[str, Any] = {}
         for name, value in given.items():

@@ -1,8 +1,7 @@
-"""Paging that holds while crawls write.
+"""Paging that stays correct while crawls write to the index.
 
-Every new page changes each word's IDF, and with it the order, so neither an offset nor the last score marks a place.
-A token lists the results that have been shown, by a short hash of an address, and the next page is the best of
-the rest.
+Every new page changes each word's IDF, and so the order. Neither an offset nor the last score marks a position. So a
+token lists short hashes of the URLs that have been shown, and the next page is the best of the rest.
 """
 
 import base64
@@ -23,7 +22,7 @@ def pack(marks: Iterable[bytes]) -> str:
 
 
 def unpack(token: str) -> frozenset[bytes]:
-    """Raises ValueError."""
+    """The hashes in a token. Raises ValueError if it is malformed."""
     packed = base64.b64decode(token[1:] + "=" * (-len(token[1:]) % 4), b"-_", validate=True)
     if not token.startswith(_START) or not packed or len(packed) % _MARK:
         raise ValueError

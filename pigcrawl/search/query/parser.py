@@ -8,7 +8,7 @@ from functools import cached_property
 from pigcrawl.items import Type
 from pigcrawl.search.query.fold import LETTER, fold, words
 
-#: Words or phrases that count in one query, and parentheses within parentheses.
+#: The most words or phrases that count in one query, and the deepest nesting of parentheses.
 MAX_TERMS, MAX_NESTING = 64, 12
 
 _LEXEME = re.compile(r'(?i:title):(?=["(])|"[^"]*"|[()"]|[^\s()"]+')
@@ -18,7 +18,7 @@ _QUOTES = str.maketrans("“”„", '"""')
 
 @dataclass(frozen=True)
 class Term:
-    """Folded tokens that must follow each other. A token may hold `*` and `?`."""
+    """A word or a phrase, as folded tokens that must follow each other. A token may hold `*` and `?`."""
 
     tokens: tuple[str, ...]
     in_title: bool = False
@@ -36,36 +36,38 @@ class Term:
 
 @dataclass(frozen=True)
 class Filter:
-    #: `site` or `type`.
+    """A condition in a query, whose `name` is `site` or `type`."""
+
     name: str
     value: str
 
 
 @dataclass(frozen=True)
 class Operation:
-    #: `AND`, `OR`, or `NOT` with one operand.
+    """A Boolean operation, whose `operator` is `AND`, `OR`, or `NOT` with one operand."""
+
     operator: str
     operands: tuple["Node", ...]
 
 
 Node = Term | Filter | Operation
-#: A condition that all meets.
+#: A condition that every result meets.
 EVERYTHING = Operation("AND", ())
 
 
 @dataclass(frozen=True)
 class Query:
-    """A result meets `condition`, and those with all the `plain` words come first."""
+    """A parsed query. Every result meets `condition`, and results with all the `plain` words come first."""
 
-    #: All but the plain words.
+    #: Everything in the query except the plain words.
     required: Node | None
     plain: tuple[Term, ...] = ()
-    #: Several plain words as one phrase, which no result need have.
+    #: The plain words as one phrase, which raises a score but is not required.
     phrase: Term | None = None
 
     @cached_property
     def condition(self) -> Node | None:
-        """Unless another word is required, a result has at least one of the plain words. None finds nothing."""
+        """`required`, and one of the plain words if no other word is required. None matches nothing."""
         any_word = None if any(terms(self.required, skip="NOT")) else _join("OR", list(self.plain))
         return _join("AND", [self.required, any_word])
 
@@ -95,7 +97,7 @@ def terms(node: Node | None, skip: str = "") -> Iterator[Term]:
 
 
 def parse(text: str) -> Query:
-    # The mark at the end of a question is no wildcard.
+    # The question mark at the end of a question is not a wildcard.
     text = re.sub(r"(\s\S+\s+\w+)\?\s*$", r"\1", text) if text.rstrip().endswith("?") else text
     try:
         return _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
@@ -104,7 +106,7 @@ def parse(text: str) -> Query:
 
 
 def is_misread(text: str) -> bool:
-    """Whether it does not parse, or excludes a word as other search engines do."""
+    """Whether `text` does not parse, or tries to exclude a word with `-` as other search engines do."""
     try:
         _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
     except _UnparsableError:
@@ -146,7 +148,7 @@ class _UnparsableError(Exception):
 
 
 class _Parser:
-    """NOT binds tightest, then AND, which may be left out, then OR."""
+    """A recursive descent parser. NOT binds tightest, then AND, which may be left out, then OR."""
 
     def __init__(self, lexemes: list[str]) -> None:
         self._lexemes = lexemes[::-1]
@@ -160,11 +162,11 @@ class _Parser:
         return query
 
     def _loose(self) -> Query:
-        """With no AND or OR, a bare word is preferred, and all else is required."""
+        """Parse a query without AND or OR. A bare word is preferred, and everything else is required."""
         plain: list[Term] = []
         required: list[Node | None] = []
         while self._lexemes:
-            # With nothing to group, parentheses are those of a sentence.
+            # Without operators there is nothing to group, so parentheses are just punctuation.
             if self._take("(") or self._take(")"):
                 continue
             is_bare = self._lexemes[-1][0] != '"'

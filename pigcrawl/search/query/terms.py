@@ -20,16 +20,18 @@ STAR = 8
 
 @dataclass(frozen=True)
 class Lookup:
+    """The FTS5 phrases that find one term, and the term's statistics."""
+
     table: str
-    #: In FTS5's syntax, by language. Under a wildcard, the language is "". Empty if nothing has the term.
+    #: The phrases in FTS5's syntax, by language. For a wildcard, the language is "". Empty if nothing has the term.
     by_language: dict[str, list[str]]
     #: Whether one passage can have several of the phrases, and whether FTS5 can count each.
     may_overlap: bool
     is_countable: bool
-    #: How many passages have it.
+    #: How many passages have the term.
     matches: int
     idf: float
-    #: The collection's languages in which it is a stop word, and is not looked for.
+    #: The collection's languages in which the term is a stop word, and so is not searched for.
     stop_in: frozenset[str]
 
     @property
@@ -52,7 +54,7 @@ def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> di
         if term.in_title:
             spellings = {code: [f"title: ({each})" for each in some] for code, some in spellings.items()}
         wanted = {code: some for code, some in spellings.items() if some and code not in stop_in}
-        # Counted in every language: "the" is no rare word on the few Spanish pages of an English site.
+        # Matches are counted in every language, or "the" would be a rare word on an English site's few Spanish pages.
         anywhere = " OR ".join(each for some in spellings.values() for each in some)
         matches = _matches(index, table, anywhere) if wanted else 0
         # Lucene's form. The classic one gives nothing to a word that half the passages have, such as a site's subject.
@@ -64,7 +66,7 @@ def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> di
 
 
 def with_all_terms(lookups: list[Lookup]) -> str:
-    """An expression for the stems' rows that have all of these, stop words aside; empty if there is none."""
+    """An FTS5 expression for the rows of `stems` that have all these terms, stop words aside. Empty if impossible."""
     if any(each.table != STEMS for each in lookups):
         return ""
     alternatives = []
@@ -89,7 +91,7 @@ def _matches(index: sqlite3.Connection, table: str, expression: str) -> int:
 
 
 def stop_words(query: Query, code: str) -> set[Term]:
-    """The plain words that do not count on pages in this language. If they are all that is wanted, they do."""
+    """The plain words that are ignored on pages in this language. None are ignored if the query has no others."""
     listed = language(code).stop_words
     found = {term for term in query.plain if term.written and listed.issuperset(term.written)}
     found.difference_update(terms(query.required))
@@ -97,7 +99,7 @@ def stop_words(query: Query, code: str) -> set[Term]:
 
 
 def _stem_phrases(index: sqlite3.Connection, term: Term, code: str) -> list[str]:
-    """Stems hold only letters and digits, so quoting them is safe."""
+    """The FTS5 phrases for a term's stems. Stems hold only letters and digits, so quoting them is safe."""
     stem, choices = language(code).stem, []
     for written, folded in zip(term.written, term.tokens, strict=True):
         accented = index.execute("SELECT stem FROM spellings WHERE word = ? AND language = ?", (folded, code))
@@ -108,7 +110,7 @@ def _stem_phrases(index: sqlite3.Connection, term: Term, code: str) -> list[str]
 def _wildcard_phrases(index: sqlite3.Connection, term: Term) -> list[str]:
     parts = [list(tokens) for gap, tokens in groupby(term.tokens, is_gap) if not gap]
     choices = [
-        [" + ".join(words) for words in islice(product(*(_fitting(index, each) for each in part)), MAX_EXPANSION)]
+        [" + ".join(words) for words in islice(product(*(_expansions(index, each) for each in part)), MAX_EXPANSION)]
         for part in parts
     ]
     if len(parts) == 1:
@@ -119,11 +121,11 @@ def _wildcard_phrases(index: sqlite3.Connection, term: Term) -> list[str]:
     return [f"NEAR({' '.join(phrases)}, {distance})" for phrases in islice(product(*choices), MAX_EXPANSION)]
 
 
-def _fitting(index: sqlite3.Connection, token: str) -> list[str]:
+def _expansions(index: sqlite3.Connection, token: str) -> list[str]:
     start = re.split(r"[*?]", token)[0]
     if token in (start, f"{start}*"):
         return [f'"{start}"{token[len(start) :]}']
-    # GLOB narrows the list; the pattern is needed because its `?` means exactly one letter.
+    # GLOB narrows the list, but its `?` means exactly one letter. Ours may mean none, so a regular expression decides.
     words = index.execute(
         "SELECT term FROM vocabulary WHERE term >= ? AND term < ? AND term GLOB ? ORDER BY doc DESC",
         (start, f"{start}\U0010ffff", token.replace("?", "*")),

@@ -1,9 +1,9 @@
 """Reading from FTS5 how often a phrase is in each field of a passage.
 
-Without an extension of our own, FTS5 tells that only through `bm25()`, which is `c × f ÷ (f + K)` for the weighted
-count `f`. With huge weights that is `c`, and with tiny ones `c × f ÷ K`. A contentless table with `columnsize=0` gives
-every row the same `K`, which also spares a look-up for each row. So the ratio of the two is proportional to `f`, and
-weights that are powers of two pack the three counts into it. A row with one known word gives the unit.
+Without a C extension, FTS5 reveals counts only through `bm25()`, which is `c × f ÷ (f + K)` for the weighted count `f`.
+With huge weights that is `c`, and with tiny ones `c × f ÷ K`. A contentless table with `columnsize=0` gives every row
+the same `K`, which also saves a look-up for each row. So the ratio of the two is proportional to `f`, and weights that
+are powers of two pack the three counts into it. A row with one known word gives the unit.
 """
 
 import sqlite3
@@ -14,16 +14,16 @@ COUNTS = {"title": "(counts & 4095)", "summary": "(counts >> 12 & 16383)", "body
 #: The bits of `counts` that are not the body's, and its value for one occurrence in the body.
 HEADLINE, ONCE = 2**26 - 1, 2**26
 
-# Folding makes neither of these words, so no query has them.
+# Folding never produces either of these words, so no query has them.
 _KNOWN, _FILLER = "§", " ·"
-# K would be nought if rows had nine tokens on average.
+# K would be zero if rows had nine tokens on average, so short rows are padded.
 _FEWEST_TOKENS = 10
 _RATIO = f"bm25({{0}}, :tiny, :tiny * {2**12}, :tiny * {2**26}) / bm25({{0}}, 1e99, 1e99, 1e99)"
 TINY = 2.0**-200
 
 
 def padding(tokens: int) -> str:
-    """What to add to a row with so many tokens."""
+    """The filler to append to a row with this many tokens."""
     return _FILLER * (_FEWEST_TOKENS - tokens)
 
 

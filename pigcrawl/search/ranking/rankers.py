@@ -1,6 +1,6 @@
 """The lexical rankers, as SQL over a row of `passages` and a term's `counts` in it.
 
-All have one shape, which is what lets one explanation serve them all:
+All rankers have the same shape, so one explanation serves them all:
 
     frequency = the sum over fields of boost × count ÷ field_norm
     score = idf × gain(frequency) ÷ norm
@@ -18,14 +18,16 @@ K1, B = 1.2, 0.75
 
 @dataclass(frozen=True)
 class Ranker:
-    #: Of `{0}`, the frequency.
+    """One scoring formula, as SQL templates."""
+
+    #: `{0}` is the frequency.
     gain: str
-    #: Of `{0}`, the length of the field or the passage in proportion to the mean.
+    #: `{0}` is the length of the field, or in `norm` of the passage, divided by the mean length.
     field_norm: str = "1"
     norm: str = "1"
     boosts: dict[str, int] = field(default_factory=BOOSTS.copy)
     uses_idf: bool = True
-    #: Plain words that stand together as they were typed count once more, as a phrase.
+    #: Whether plain words that occur together as they were typed count once more, as a phrase.
     rewards_phrase: bool = False
 
 
@@ -39,7 +41,7 @@ RANKERS = {
 
 
 class Formula:
-    """A ranker with an index's mean lengths. Texts and the words around files each have their own means."""
+    """A ranker combined with an index's mean lengths. Own texts and describing passages have separate means."""
 
     def __init__(self, index: sqlite3.Connection, ranker: Ranker) -> None:
         self.ranker = ranker
@@ -50,7 +52,7 @@ class Formula:
         self._per_word = {(is_text, name): share for is_text, name, share in index.execute(means)}
 
     def score(self) -> str:
-        """Before the IDF."""
+        """SQL for a term's score in a passage, before it is multiplied by the IDF."""
         title, summary, body = map(self.frequency, FIELDS)
         # Most matches are in the body alone, and need no more arithmetic.
         frequency = f"({body} + iif({COUNTS['title']}, {title}, 0) + iif({COUNTS['summary']}, {summary}, 0))"

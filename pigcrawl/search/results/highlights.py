@@ -1,4 +1,4 @@
-"""Where a query's words stand in a title or a snippet."""
+"""Finding where a query's words are in a title or a snippet."""
 
 from collections.abc import Iterable, Iterator
 
@@ -35,7 +35,7 @@ def _matches(
     wanted = [stem(word) for word in term.written]
     for match in sought.matches(folded):
         if match[0]:
-            # The pattern takes any ending, so that of "cat" takes "category".
+            # The pattern accepts any ending, so the one for "cat" matches "category". The stems decide.
             written = text[origins[match.start()] : origins[match.end() - 1] + 1]
             if sought.exact.fullmatch(match[0]) or [stem(word) for word, _ in words(written)] == wanted:
                 yield match.span()

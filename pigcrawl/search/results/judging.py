@@ -1,4 +1,4 @@
-"""Whether one page matches a query, with no index: by the same words, stems and wildcards as a search."""
+"""Testing one page against a query without an index. Words, stems and wildcards match as they do in a search."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,10 +19,12 @@ _MATCHES_KEPT = 20
 
 @dataclass
 class Verdict:
+    """Whether one page matches a query, and how well."""
+
     is_match: bool
-    #: From 0 to 1: how many of the wanted terms it has, and how prominently.
+    #: From 0 to 1: how many of the wanted terms the page has, and how prominently.
     strength: float
-    #: The page's own words for the terms, whether `title` and `text` have any, and a passage with them.
+    #: The terms as the page writes them, which of `title` and `text` have them, and an excerpt that shows them.
     matched: list[str] = field(default_factory=list)
     matched_in: list[str] = field(default_factory=list)
     snippet: str = ""
@@ -43,7 +45,7 @@ class _Words:
         return " ".join(folded.replace(" ", "") for _, folded in self._words)
 
     def find(self, term: Term) -> list[str]:
-        """Each place that has the term, as it is written there."""
+        """Each occurrence of the term, as it is written there."""
         spans = self._fitting(term) if term.has_wildcard else self._stemmed(term)
         return [_joined(self._words[start:end]) for start, end in spans]
 
@@ -63,11 +65,13 @@ class _Words:
 
 
 class Judge:
+    """A query that pages and link texts can be tested against."""
+
     def __init__(self, query: str) -> None:
         self.query: Query = parse(query)
 
     def page(self, url: str, title: str, text: str, code: str) -> Verdict:
-        """`code` is its language's. Nothing is ranked, so every plain word must be there, stop words aside."""
+        """Test a page in the language `code`. Nothing is ranked, so every plain word but stop words must be there."""
         query = self.query
         fields = {"title": _Words(title, code), "text": _Words(text, code)}
         found = {
@@ -87,7 +91,7 @@ class Judge:
         return Verdict(True, strength, matched[:_MATCHES_KEPT], matched_in, snippet)
 
     def share(self, text: str, code: str) -> float:
-        """How many of the wanted terms a few words have, from 0 to 1."""
+        """The share of the wanted terms that a short `text` has, from 0 to 1."""
         some, wanted = _Words(text, code), self._wanted(code)
         return sum(bool(some.find(term)) for term in wanted) / max(1, len(wanted))
 

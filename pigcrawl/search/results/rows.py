@@ -7,7 +7,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
 from pigcrawl.search.engine import passages
-from pigcrawl.search.engine.explaining import Part, RankPart
+from pigcrawl.search.engine.explaining import RankPart, TermPart
 from pigcrawl.search.engine.matching import Match
 from pigcrawl.search.engine.passages import Passage
 from pigcrawl.search.query.filters import Filters
@@ -23,50 +23,54 @@ _SIGHTINGS = """
 
 @dataclass(frozen=True)
 class Result:
+    """One result of a search."""
+
     url: str
     type: str
     title: str
-    #: Plain original text.
+    #: An excerpt of the original text, without markup.
     snippet: str
     #: None for media that was only listed.
     sha256: str | None
     score: float
-    #: For what is not a page, a page that shows it.
+    #: If the result is not a page: a page that shows it.
     page_url: str | None
     #: For a repository's file, its path there.
     path: str | None
     size: int | None
     width: int | None
     height: int | None
-    #: The other copies of a picture, largest first: `url`, `sha256`, `size`, `width` and `height`.
+    #: The other copies of an image, largest first: `url`, `sha256`, `size`, `width` and `height`.
     copies: list[dict[str, Any]]
-    #: By analyser.
+    #: Each analyser's score, by its name.
     scores: dict[str, float]
-    #: In a search by picture, every page that shows it or a copy.
+    #: In a search by image, every page that shows the image or a duplicate.
     pages: list[str] | None
-    explanation: list[Part | RankPart] | None
+    explanation: list[TermPart | RankPart] | None
     #: If asked for: in the `title` and in the `snippet`, the start and end of each match, in code points.
     highlights: dict[str, list[tuple[int, int]]] | None
-    #: When a job first found it gone from its site, or a picture replaced at its URL.
+    #: When a job first found the result gone from its site, or found the image replaced at its URL.
     gone: str | None = None
 
 
 class Results(list[Result]):
-    #: If there are more, what `after` takes to go on.
+    """One page of search results."""
+
+    #: If there are more results, the token to give as `after` for the next page.
     next: str | None = None
     #: In a hybrid search, how many pages and files have no embedding yet.
     not_embedded: int = 0
 
 
-class Rows:
-    """Makes the rows of one search."""
+class RowBuilder:
+    """A builder of the `Result` rows of one search."""
 
     def __init__(self, filters: Filters, snippets: Snippets) -> None:
         self._filters, self._run, self._snippets = filters, filters.run, snippets
         self._is_member = f"member.{filters.result} = :result"
 
     def of(self, match: Match) -> Result:
-        # The largest copy leads, of those that pass the filters.
+        # The row shows the largest duplicate that passes the filters.
         (document, type, own, sha256, size, width, height), *others = self._run(
             f"SELECT id, type, passage, sha256, size, width, height FROM documents AS member WHERE {self._is_member}"
             f" ORDER BY {self._filters.passed_by_member()} IS NOT true, id != lead, width * height DESC, size DESC",
@@ -97,14 +101,14 @@ class Rows:
             }
         return Result(*found, size, width, height, copies, scores, pages, explanation, marks, gone)
 
-    def addresses(self, match: Match) -> list[str]:
+    def urls_of(self, match: Match) -> list[str]:
         places = "SELECT url FROM documents AS member CROSS JOIN places ON document = member.id AND redirect IS NULL"
         return [_url(url) for (url,) in self._run(f"{places} WHERE {self._is_member}", result=match.result)]
 
     def _place(self, document: int, passage: int | None) -> tuple[str, str | None]:
-        """Its name, and since when it is gone.
+        """Choose the document's URL. Returns it, and when it was found gone from its site, if it was.
 
-        Of those with these bytes: one that passes the filters, is not gone, has the passage, and is short.
+        In order of priority, it prefers a URL that passes the filters, is not gone, has the passage, and is short.
         """
         url, gone = self._run(
             "SELECT url, since FROM places AS own LEFT JOIN gone ON gone.place = own.id"
@@ -125,7 +129,7 @@ class Rows:
         return self._original(passage).title.partition("\n")[0]
 
     def _sighting(self, match: Match, document: int) -> tuple[str | None, str]:
-        """A page that shows the result, and what names it there. The sighting that matched is preferred."""
+        """A page that shows the result, and the result's label there. The sighting that matched is preferred."""
         sightings = f"""
             SELECT page.url, originals.title {_SIGHTINGS} CROSS JOIN originals ON originals.id = links.passage
             WHERE {self._is_member} AND {{}} LIMIT 1"""

@@ -23,13 +23,14 @@ _LEAD = 60
 _MATCHES_PER_TERM = 200
 
 
-class Patterns(NamedTuple):
+class TermPatterns(NamedTuple):
+    """The regular expressions that find one term in folded text: in any inflection, and as the query spells it."""
+
     any_form: re.Pattern[str]
-    #: As the query spells it.
     exact: re.Pattern[str]
 
     def matches(self, folded: str) -> Iterator[re.Match[str]]:
-        """Of any form, where a word starts."""
+        """Yield the matches of `any_form` that begin at the start of a word."""
         return (match for match in self.any_form.finditer(folded) if starts_word(folded, match.start()))
 
 
@@ -38,15 +39,15 @@ def starts_word(folded: str, position: int) -> bool:
 
 
 class Snippets:
-    """Makes snippets for a query's terms, each given with the languages in which it is a stop word."""
+    """A maker of snippets for a query. `terms` maps each term to the languages in which it is a stop word."""
 
     def __init__(self, terms: Mapping[Term, Collection[str]]) -> None:
         self._terms = terms
 
     def of(self, text: Passage, around: Passage | None = None) -> str:
-        """From the first field of a result's own `text`, or of the words `around` it, that has a match.
+        """A snippet from the first field that has a match: of the result's own `text`, then of the words `around` it.
 
-        Otherwise it is the start of the first that has any words.
+        If no field has a match, it is the start of the first field that is not empty.
         """
         fields = [(field, text.language) for field in (text.body, text.summary, text.title) if field]
         if around:
@@ -56,7 +57,7 @@ class Snippets:
         return found or _window(fields[0][0] if fields else "", 0)
 
     def of_code(self, code: Passage) -> str:
-        """Where only a part of an identifier matches, it shows that identifier in its place."""
+        """A snippet of source code. If only a part of an identifier matches, it shows where that identifier occurs."""
         if found := self._around_match(code.body, code.language):
             return found
         name = next((line for line in code.summary.splitlines() if self._around_match(line, code.language)), "")
@@ -65,7 +66,7 @@ class Snippets:
         return snippets.of(Passage(code.language, body=code.body))
 
     def terms_in(self, code: str) -> list[Term]:
-        """Those that count in this language."""
+        """The terms that are not stop words in this language."""
         return [term for term, stop_in in self._terms.items() if code not in stop_in]
 
     def _around_match(self, text: str, code: str) -> str | None:
@@ -94,14 +95,14 @@ class Snippets:
 
 
 @lru_cache(256)
-def patterns(tokens: tuple[str, ...], written: tuple[str, ...], code: str) -> Patterns:
+def patterns(tokens: tuple[str, ...], written: tuple[str, ...], code: str) -> TermPatterns:
     exact = [wildcard_pattern(token) for token in tokens]
     forms = [_forms(token, language(code).stem(word)) for token, word in zip(tokens, written, strict=False)] or exact
-    return Patterns(re.compile(f"{_GAP.join(forms)}(?!{LETTER})"), re.compile(_GAP.join(exact)))
+    return TermPatterns(re.compile(f"{_GAP.join(forms)}(?!{LETTER})"), re.compile(_GAP.join(exact)))
 
 
 def _forms(token: str, stem: str) -> str:
-    """A pattern for the words that share the token's stem, near enough to find them in a text."""
+    """An approximate pattern for the words that share the token's stem, good enough to find them in a text."""
     root = os.path.commonprefix([token, stem]) or token  # noqa: RUF071 (these are words, not paths)
     # "hope" is in "hoping" only without its e, and "city" in "cities" without its y.
     root = root[:-1] if len(root) > 3 and root[-1] in "eiy" else root

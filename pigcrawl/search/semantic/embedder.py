@@ -12,7 +12,7 @@ from pigcrawl.search.semantic import encoder, vectors
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _AT_ONCE = 50
-# So many of the passages around a file make its text. A logo has one for every page.
+# A file's text is made of at most this many of the passages around it. A logo has one for every page.
 _PASSAGES = 20
 
 
@@ -27,7 +27,7 @@ def find_model(named: str | None, known: vectors.Model | None) -> tuple[str, enc
 
 
 def embed(index: sqlite3.Connection, named: str | None, progress: Callable[[int, int], None] | None) -> int:
-    """Each document is committed on its own, so an interrupted run keeps its work. Returns how many were embedded."""
+    """Embed the new texts and return their number. Each is committed at once, so an interrupted run keeps its work."""
     name, model = find_model(named, vectors.model(index))
     vectors.use_model(index, vectors.Model(name, model.digest))
     total, done = sum(1 for _ in _new_texts(index)), 0
@@ -60,7 +60,7 @@ def _new_texts(index: sqlite3.Connection) -> Iterator[tuple[str, bytes, str]]:
 
 
 def _text(index: sqlite3.Connection, document: int, own: int | None) -> str:
-    """A document's own text; or what analysers say of it and the words around it, its names first."""
+    """The text to embed: the document's own, or else the analysers' text and the words around it, labels first."""
     if own:
         start = f"SELECT title, summary, substr(body, 1, {encoder.MOST_CHARACTERS}) FROM originals"
         return "\n".join(index.execute(f"{start} WHERE id = ?", (own,)).fetchone())

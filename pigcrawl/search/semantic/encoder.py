@@ -20,9 +20,9 @@ try:
 except ImportError:
     raise missing_extra("searching by meaning", "semantic") from None
 
-#: A text is embedded in at most so many parts, of about so many tokens each. The rest of it is left to BM25.
+#: A text is embedded in at most PARTS parts, of about TOKENS tokens each. The rest of it is left to BM25.
 PARTS, TOKENS = 8, 256
-#: No more of a text is read: a token has fewer than ten characters on average.
+#: Only this much of a text is read: a token has fewer than ten characters on average.
 MOST_CHARACTERS = 10 * PARTS * TOKENS
 
 _WEIGHTS, _TOKENIZER, _POOLING = ("onnx/model.onnx", "model.onnx"), "tokenizer.json", "1_Pooling/config.json"
@@ -33,6 +33,8 @@ Vectors = np.typing.NDArray[np.float32]
 
 
 class Encoder:
+    """An embedding model, loaded from a folder. Raises PigcrawlError if the folder has no usable model."""
+
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
             advice = "name it with `pigcrawl reindex --semantic --model`"
@@ -41,7 +43,7 @@ class Encoder:
         if not weights or not (folder / _TOKENIZER).is_file():
             raise PigcrawlError(f"{folder} is no ONNX model: it needs {_TOKENIZER}, and {' or '.join(_WEIGHTS)}")
         with weights.open("rb") as file:
-            #: Vectors of two models cannot be compared, whatever their names.
+            #: Identifies the model. Vectors of two models cannot be compared, even if the models have the same name.
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER)).compile()
@@ -60,7 +62,7 @@ class Encoder:
         return np.stack([self.vector(part) for part in parts or [""]])
 
     def vector(self, text: str) -> Vectors:
-        """Of length 1."""
+        """The embedding of `text`, as a unit vector."""
         # The tokenizer's own file may pad and cut at 128 tokens.
         tokens = self._tokenizer.encode(text, padding=None, truncation=Truncation(_MOST_TOKENS))
         known = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
@@ -82,7 +84,7 @@ def best_similarities(packed: list[bytes], wanted: Vectors) -> list[float]:
 
 
 def find(model: str, *, may_download: bool) -> Encoder:
-    """`model` is a folder's absolute path, or a name on Hugging Face, which is asked only if the cache lacks it."""
+    """Load a model by its folder's absolute path or its name on Hugging Face. It is downloaded only if not cached."""
     if Path(model).is_absolute():
         return _load(Path(model))
     wanted = [*_WEIGHTS, _TOKENIZER, _POOLING]

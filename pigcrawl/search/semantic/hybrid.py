@@ -5,15 +5,15 @@ import heapq
 from pigcrawl.errors import NotFoundError
 from pigcrawl.search.engine.explaining import RankPart
 from pigcrawl.search.engine.hits import Hits
-from pigcrawl.search.engine.matching import Match, ranked, whole
+from pigcrawl.search.engine.matching import Match, complete_matches, ranked
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import HYBRID_THRESHOLD
 from pigcrawl.search.query.parser import EVERYTHING, Query
 from pigcrawl.search.semantic import encoder, vectors
 
-#: A rank adds 1 ÷ (K + rank), as Cormack, Clarke and Büttcher have it.
+#: A rank adds 1 ÷ (K + rank): the reciprocal rank fusion of Cormack, Clarke and Büttcher.
 K = 60
-#: So many of each list are fused, however few are asked for: otherwise the order would depend on the page.
+#: This many of each list are fused, however few are asked for. Otherwise the order would depend on the page.
 DEPTH = 1000
 
 _AT_ONCE = 500
@@ -30,7 +30,7 @@ def fused(filters: Filters, query: Query, hits: Hits, limit: int) -> list[Match]
         if match.result in by_meaning:
             parts = [*(parts if rank <= DEPTH else []), by_meaning.pop(match.result)]
         elif rank <= DEPTH and not _is_embedded(filters, match.result):
-            # Or else all that was crawled since would sink below the rest.
+            # BM25 counts twice, or else everything crawled since the last embedding would sink below the rest.
             parts.append(_part("bm25, for want of an embedding", rank, match.score))
         score = sum(part.contribution for part in parts)
         matches.append(Match(match.result, score, match.is_icon, match.passage, [*parts]))
@@ -52,7 +52,7 @@ def _is_embedded(filters: Filters, result: int) -> bool:
 
 
 def _nearest(filters: Filters, query: Query) -> list[tuple[int, float]]:
-    """The vectors pass by in blocks, and only the best are kept."""
+    """The results nearest in meaning, with their similarity. Vectors are read in blocks, and only the best are kept."""
     known = vectors.model(filters.index)
     if not known or (model := encoder.find(known.name, may_download=False)).digest != known.digest:
         raise NotFoundError("the embeddings are not of the model that is there now: run `pigcrawl reindex --semantic`")
@@ -63,7 +63,7 @@ def _nearest(filters: Filters, query: Query) -> list[tuple[int, float]]:
     wanted = model.vector(" ".join(words))
     threshold = HYBRID_THRESHOLD if filters.options.threshold is None else filters.options.threshold
     # The plain words are matched by meaning, so only the rest of the query restricts the results.
-    allowed = whole(filters, Query(query.required or EVERYTHING))
+    allowed = complete_matches(filters, Query(query.required or EVERYTHING))
     rows = filters.run(f"SELECT result, vectors FROM ({allowed}) CROSS JOIN {_MEMBERS} WHERE {filters.result} = result")
     best: dict[int, float] = {}
     while block := rows.fetchmany(_AT_ONCE):

@@ -8,7 +8,7 @@ from pigcrawl.search import schema
 from pigcrawl.store import sqlite_files
 from pigcrawl.store.home import Home
 
-#: The documents that should have an embedding: all but icons and what has no words.
+#: SQL for the documents that should have an embedding: all except icons and those without any words.
 EMBEDDABLE = """NOT documents.is_icon AND (documents.passage OR EXISTS (
     SELECT 1 FROM places JOIN passages ON place = places.id WHERE places.document = documents.id))"""
 
@@ -20,6 +20,8 @@ _DEFINITIONS = [
 
 
 class Model(NamedTuple):
+    """The model that made the stored embeddings."""
+
     name: str
     digest: str
 
@@ -50,8 +52,8 @@ def use_model(index: sqlite3.Connection, new: Model) -> None:
         index.execute("INSERT INTO model VALUES (?, ?)", new)
 
 
-def drop_the_unused(index: sqlite3.Connection, last_change: int) -> None:
-    """Does nothing while the index is being rebuilt, and so has not reached `last_change`."""
+def drop_unused(index: sqlite3.Connection, last_change: int) -> None:
+    """Delete the embeddings of deleted documents. Does nothing while a rebuild has not reached `last_change`."""
     index.execute(
         "DELETE FROM embeddings WHERE (SELECT change FROM state) >= ? AND key NOT IN (SELECT key FROM documents)",
         (last_change,),

@@ -1,4 +1,4 @@
-"""Reading from the catalog all that the index needs to know about some addresses."""
+"""The catalog queries that feed the search index."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -14,25 +14,25 @@ from pigcrawl.store.catalog.content import absences, annotations, captures, vers
 from pigcrawl.store.catalog.content.media import name_in
 from pigcrawl.store.catalog.models import chunks, sightings
 
-_PAGES = models.captures
+_TABLE = models.captures
 
 
-class Holding(NamedTuple):
-    """What the catalog has for an address."""
+class UrlState(NamedTuple):
+    """Everything that the search index needs to know about one URL."""
 
-    #: Its current capture, with the text; None if it no longer has any.
+    #: The current capture, with its text. None if the URL no longer has one.
     capture: Any
     sightings: list[Sighting]
-    #: The jobs that kept it, with their keywords.
+    #: The jobs that kept the URL, with their keywords.
     jobs: dict[int, list[str]]
-    #: The facts of the capture's file, if it has one, and what analysers said of it.
+    #: The facts of the capture's file, if it has one, and the analysers' results for that file.
     file: Any
     analyses: list[Any]
     is_product: bool = False
-    #: Since when it is no longer on its site.
+    #: When the URL was first found gone from its site.
     gone: str | None = None
-    #: The pictures that it has shown and that have been replaced, by the names that its sightings give them.
-    former: Mapping[str, "Holding"] = {}
+    #: The images that the page showed and that have since been replaced, keyed by the `url` in its sightings.
+    former: Mapping[str, "UrlState"] = {}
 
 
 def changes_between(connection: Connection, after: int, last: int, limit: int) -> Sequence[Row[Any]]:
@@ -45,14 +45,14 @@ def changes_between(connection: Connection, after: int, last: int, limit: int) -
 
 def current_captures(connection: Connection, at_once: int) -> Iterator[Row[Any]]:
     """The current capture of every URL in the collection."""
-    known = connection.scalars(select(_PAGES.c.url).distinct(), execution_options=models.STREAM)
+    known = connection.scalars(select(_TABLE.c.url).distinct(), execution_options=models.STREAM)
     for urls in known.partitions(at_once):
         yield from captures.current(connection, urls).values()
 
 
-def capture_states(connection: Connection, ids: Collection[int]) -> dict[int, Holding]:
+def capture_states(connection: Connection, ids: Collection[int]) -> dict[int, UrlState]:
     """By id, what to index for exactly these captures, which need not be current. They have no jobs."""
-    rows = connection.execute(select(_PAGES, models.texts).outerjoin(models.texts).where(_PAGES.c.id.in_(ids))).all()
+    rows = connection.execute(select(_TABLE, models.texts).outerjoin(models.texts).where(_TABLE.c.id.in_(ids))).all()
     digests, seen = [row.sha256 for row in rows if row.sha256], defaultdict(list)
     files, analyses = captures.file_facts(connection, digests), annotations.analyses_of(connection, digests)
     shown = select(sightings).where(sightings.c.capture_id.in_(ids)).order_by(sightings.c.position)
@@ -60,12 +60,12 @@ def capture_states(connection: Connection, ids: Collection[int]) -> dict[int, Ho
         seen[row.capture_id].append(Sighting(url=row.url, context=row.context))
     gone = absences.gone_since(connection, [row.url for row in rows])
     return {
-        row.id: Holding(row, seen[row.id], {}, files.get(row.sha256), analyses[row.sha256], gone=gone.get(row.url))
+        row.id: UrlState(row, seen[row.id], {}, files.get(row.sha256), analyses[row.sha256], gone=gone.get(row.url))
         for row in rows
     }
 
 
-def url_states(connection: Connection, urls: Collection[str], separator: str) -> dict[str, Holding]:
+def url_states(connection: Connection, urls: Collection[str], separator: str) -> dict[str, UrlState]:
     """What to index for each URL. A replaced image is named by its URL, the `separator` and its digest."""
     current, jobs = captures.current(connection, urls), captures.jobs_of(connection, urls)
     products = captures.products_among(connection, [capture.id for capture in current.values()])
@@ -76,24 +76,24 @@ def url_states(connection: Connection, urls: Collection[str], separator: str) ->
     for url in urls:
         digest = current[url].sha256 if url in current else ""
         facts = files.get(digest), analyses[digest], url in products, gone.get(url), shown.former[url]
-        found[url] = Holding(current.get(url), shown.sightings[url], jobs[url], *facts)
+        found[url] = UrlState(current.get(url), shown.sightings[url], jobs[url], *facts)
     return found
 
 
 class _Shown:
-    """What each of some pages has shown, in any of its captures.
+    """The images and other files that each of some pages has shown, in any of its captures.
 
-    A picture that has been replaced at its URL keeps its words, under a name of its own. Where the page calls its
-    successor the same, only the successor is found.
+    An image that has been replaced at its URL keeps its words, under a name of its own. If the page gives the new image
+    the same label, only the new image is found.
     """
 
     def __init__(self, connection: Connection, urls: Collection[str], separator: str) -> None:
-        self._connection, self._separator, self._picture = connection, separator, cache(self._read_picture)
+        self._connection, self._separator, self._image = connection, separator, cache(self._read_image)
         self.sightings: dict[str, list[Sighting]] = defaultdict(list)
-        #: By page, the pictures that have been replaced, by the names that its sightings give them.
-        self.former: dict[str, dict[str, Holding]] = defaultdict(dict)
-        query = select(_PAGES.c.url.label("page"), *sightings.c["url", "context"]).join_from(_PAGES, sightings)
-        query = query.where(_PAGES.c.url.in_(urls))
+        #: For each page, its `UrlState.former`.
+        self.former: dict[str, dict[str, UrlState]] = defaultdict(dict)
+        query = select(_TABLE.c.url.label("page"), *sightings.c["url", "context"]).join_from(_TABLE, sightings)
+        query = query.where(_TABLE.c.url.in_(urls))
         rows = connection.execute(query).all()
         seen = chunks({row.url for row in rows})
         replaced = {url for some in seen for url in connection.scalars(versions.replaced(some))}
@@ -101,7 +101,7 @@ class _Shown:
             if row.url not in replaced:
                 self.sightings[row.page].append(Sighting(url=row.url, context=row.context))
         for some in chunks(replaced):
-            pairs, file = versions.shown(some, _PAGES.c.url.in_(urls)), _PAGES.alias()
+            pairs, file = versions.shown(some, _TABLE.c.url.in_(urls)), _TABLE.alias()
             is_its = (pairs.c.capture_id == sightings.c.capture_id) & (pairs.c.position == sightings.c.position)
             found = query.add_columns(*file.c["id", "sha256", "location"]).join(pairs, is_its)
             rows = connection.execute(found.join(file, file.c.id == pairs.c.version)).all()
@@ -110,7 +110,7 @@ class _Shown:
     def _add_versions(self, rows: list[Row[Any]], current: dict[str, Row[Any]]) -> None:
         def is_current(row: Row[Any]) -> bool:
             now = current.get(row.url)
-            # A copy outranks a later redirect, and so stands for it.
+            # A stored file outranks a later redirect, so the redirect counts as that file.
             is_later = bool(now and now.sha256 and not row.sha256 and row.id > now.id)
             return not now or is_later or (row.sha256, row.location) == (now.sha256, now.location)
 
@@ -118,21 +118,21 @@ class _Shown:
         for row in rows:
             if is_current(row) or row.location:
                 self._add(row.page, row.url if is_current(row) else row.location, row.context)
-            elif (row.page, row.url, name_in(row.context)) not in names and (holding := self._picture(row.id)):
-                self.former[row.page][name := row.url + self._separator + row.sha256[:16]] = holding
+            elif (row.page, row.url, name_in(row.context)) not in names and (state := self._image(row.id)):
+                self.former[row.page][name := row.url + self._separator + row.sha256[:16]] = state
                 self._add(row.page, name, row.context)
 
     def _add(self, page: str, url: str, context: Context) -> None:
         self.sightings[page].append(Sighting(url=url, context=context))
 
-    def _read_picture(self, capture_id: int) -> Holding | None:
+    def _read_image(self, capture_id: int) -> UrlState | None:
         run = self._connection.execute
         state = capture_states(self._connection, [capture_id])[capture_id]
         if (capture := state.capture).type != Type.IMAGE or not capture.sha256:
             return None
-        later = select(_PAGES.c.first_seen).where(_PAGES.c.url == capture.url, _PAGES.c.first_seen >= capture.last_seen)
-        since = run(later.where(_PAGES.c.id != capture_id).order_by(_PAGES.c.first_seen).limit(1)).scalar()
-        keepers = run(select(models.addresses.c.job_id).filter_by(capture_id=capture_id)).scalars().all()
+        later = select(_TABLE.c.first_seen).where(_TABLE.c.url == capture.url, _TABLE.c.first_seen >= capture.last_seen)
+        since = run(later.where(_TABLE.c.id != capture_id).order_by(_TABLE.c.first_seen).limit(1)).scalar()
+        kept_by = run(select(models.addresses.c.job_id).filter_by(capture_id=capture_id)).scalars().all()
         jobs = captures.jobs_of(self._connection, [capture.url])[capture.url]
-        own = {id: keywords for id, keywords in jobs.items() if id in keepers or id == capture.made_by}
+        own = {id: keywords for id, keywords in jobs.items() if id in kept_by or id == capture.made_by}
         return state._replace(sightings=[], jobs=own, gone=timestamp(since or capture.last_seen))

@@ -1,4 +1,4 @@
-"""A MathML formula on one line."""
+"""Writing a MathML formula as one line of text."""
 
 from selectolax.lexbor import LexborNode
 
@@ -15,7 +15,7 @@ _SEPARATORS = {"mtable": "; ", "mtr": ", ", "mfenced": ", "}
 
 
 def written(math: LexborNode) -> str:
-    """Its TeX, if it has any."""
+    """The formula's TeX source if it has any, and otherwise a plain rendering."""
     source = math.css_first("annotation[encoding*=tex i]")
     return math.attrs.sget("alttext") or (source.text() if source else _line(math))
 

@@ -12,7 +12,7 @@ _LEAD = 200
 
 
 def own_titles(titles: list[str]) -> list[str]:
-    """Each page's `title` without the site's name. Empty where that is all it is."""
+    """Each page's `title` without the site's name. A title that is only the site's name becomes empty."""
     endings = Counter(found[0] for title in titles if (found := re.search(r" [-–—|·:]+ [^–—|·]*$", title)))
     many, counts = max(2, len(titles) / 2), Counter(titles)
     ending = next((ending for ending, count in endings.most_common(1) if count >= many), "")
@@ -22,7 +22,7 @@ def own_titles(titles: list[str]) -> list[str]:
 def put_title(root: Element, own: str, otherwise: str) -> str:
     """Make the title the first block and the only `h1`, and let no heading skip a level. Returns the title.
 
-    It is one of the page's headings if any will do, and else its `own` title.
+    The title is one of the page's headings if any fits, or else its `own` title, or else `otherwise`.
     """
     headings = [block for block in root if block.tag in HEADINGS]
     if (title := _title(root, [each for each in headings if words(each)], own)) is None:
@@ -47,6 +47,6 @@ def _title(root: Element, headings: list[Element], own: str) -> Element:
     if words(first).casefold() in named:
         return first
     is_early = sum(len(words(block)) for block in first.itersiblings(preceding=True)) <= _LEAD
-    # The first of several alike is a section, or an entry in a list of posts.
+    # The first of several headings of one level is not the title, but a section or an entry in a list of posts.
     is_above_all = all(other.tag > first.tag for other in others) or first.tag == "h1"
     return first if is_early and (is_above_all or not own) else None

@@ -1,4 +1,4 @@
-"""Paragraphs from a page that pdf2htmlEX made, where each printed line is a box of its own."""
+"""Rebuilding the paragraphs of a page made by pdf2htmlEX, where each printed line is a box of its own."""
 
 import re
 import statistics
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-# A class such as `y1f` or `fs0` has one measure. Those for printing are in points, and are not read.
+# Each CSS class such as `y1f` or `fs0` sets one measure. The rules for printing use points, and are ignored.
 _MEASURE = re.compile(r"\.((?:x|y|h|fs)[0-9a-f]+)\s*\{\s*(?:left|bottom|height|font-size)\s*:\s*(-?\d+\.?\d*)px")
 _SCALE = re.compile(r"\.(m[0-9a-f]+)\s*\{\s*transform\s*:\s*matrix\((?:[^,]*,){3}\s*(\d+\.?\d*)")
 _CLASS = re.compile(r"(?<!\S)(x|y|h|fs|m)([0-9a-f]+)(?!\S)")
@@ -18,7 +18,7 @@ _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]?$")
 _BULLET = re.compile(r"[•◦▪●‣–*-]\s|\(?\d{1,2}[.)]\s")
 _PAGE_NUMBER = re.compile(r"[-–—\s]*(?:page\s+)?(?:\d+|[ivx]{1,5})(?:\s*(?:/|of)\s*\d+)?[-–—\s]*", re.I)
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-# Text that is this much larger than most is a heading. A lower background holds rules and underlines, and no figure.
+# Text this much larger than usual is a heading. A background less high than this has only rules and underlines.
 _HEADING, _FIGURE_PIXELS = 1.15, 40
 
 
@@ -26,7 +26,7 @@ class _Line(NamedTuple):
     text: str
     page: int
     font: str
-    #: In pixels, from the page's bottom left; 0 where the styles do not say.
+    #: In pixels, from the page's bottom left; 0 if the CSS does not give it.
     x: float
     y: float
     size: float
@@ -92,7 +92,7 @@ def _lines(page: LexborNode, number: int, measures: dict[str, float]) -> list[_L
 
 
 def _without_running_heads(pages: list[list[_Line]]) -> list[_Line]:
-    """Page numbers, and what stands at the top or the bottom of many pages."""
+    """All the lines except page numbers, and headers and footers that many pages repeat."""
 
     def edges(lines: list[_Line]) -> set[_Line]:
         placed = sorted(lines, key=lambda line: -line.y)
@@ -127,13 +127,13 @@ def _starts_paragraph(before: _Line, line: _Line, usual: _Line, width: int, lead
     is_short, is_indented = len(before.text) < 0.8 * width, is_below and line.x > before.x + 0.5 * line.size
     if _SENTENCE_END.search(before.text):
         return is_short or is_indented or bool(_BULLET.match(line.text))
-    # A row of a table, or a line of an address.
+    # A row of a table, or a line of a postal address.
     is_row = len(before.text) < 0.6 * width and not line.text[0].islower() and before.size <= usual.size
     return is_row or (is_short and bool(_BULLET.match(line.text)))
 
 
 def _joined(lines: list[str], compounds: set[str]) -> str:
-    """A hyphen at the end of a line goes, unless the text has that word with a hyphen elsewhere."""
+    """Join lines. A hyphen at the end of a line is dropped, unless the text has that word with a hyphen elsewhere."""
     words = lines[0]
     for line in lines[1:]:
         start, end = re.search(r"([^\W\d]+)[-\xad‐]$", words[-60:]), re.match(r"\w+", line)
@@ -146,6 +146,6 @@ def _joined(lines: list[str], compounds: set[str]) -> str:
 
 
 def _figures(page: LexborNode, measures: dict[str, float]) -> list[str]:
-    """All of a page that is not text is in one background picture."""
+    """The page's figures. pdf2htmlEX puts everything that is not text into one background image."""
     heights = ((node, measures.get(_classes(node).get("h", ""), _FIGURE_PIXELS)) for node in page.css("img"))
     return [f"<p>{node.html}</p>" for node, height in heights if height >= _FIGURE_PIXELS]

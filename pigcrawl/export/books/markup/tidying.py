@@ -1,7 +1,7 @@
-"""Any markup as a few plain elements, nested as the HTML standard allows.
+"""Reducing any HTML to a few plain elements, nested as the HTML standard allows.
 
-Nothing of the source is copied but text, so what comes out is valid whatever went in. An anchor becomes an empty `span`
-before the next thing that shows.
+Only text is copied from the source, so the output is valid whatever the input. An anchor becomes an empty `span` before
+the next visible thing.
 """
 
 import re
@@ -15,12 +15,12 @@ from pigcrawl.export.books.markup import formulas
 from pigcrawl.extract.html import text
 
 Element = Any
-#: The attributes for a link or a picture; None if it has no target, and none at all for a picture to pass over.
+#: Gives the attributes for a link or an image: None if it has no target, and `{}` for an image to skip.
 Target = Callable[[LexborNode], dict[str, str] | None]
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
-# Each mark, outermost first, with the elements that stand for it.
+# Each inline style ("mark"), outermost first, with the source elements that are converted to it.
 _STYLES = {
     "a": "",
     "strong": "b strong",
@@ -41,16 +41,18 @@ _NOTE = re.compile(r"(?<!\S)(?:admonition|note|warning|caution|tip|important|cal
 _CODE = re.compile(r"(?<!\S)(?:language|lang|highlight)-(?!default|none)([\w+#]+)", re.ASCII)
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
 _KEEPS_LINES = re.compile(r"white-space\s*:\s*pre", re.I)
-# These hold text, and no blocks.
+# The elements that hold only text and inline marks, and no blocks.
 _LINES = frozenset({*HEADINGS, "p", "pre", "dt", "caption"})
 _DEEPEST, _LONGEST_CELL = 24, 400
 
 
 class Tidier:
-    def __init__(self, link: Target, picture: Target) -> None:
-        self._link, self._picture = link, picture
+    """A converter of one page's content to a clean `section`. `link` and `image` resolve its links and its images."""
+
+    def __init__(self, link: Target, image: Target) -> None:
+        self._link, self._image = link, image
         self._root = self._holder = etree.Element("section")
-        #: The element that takes text now, and the marks that are open in it.
+        #: The element that text is now added to, and the marks that are open in it.
         self._line: Element = None
         self._open: list[tuple[tuple[str, Any], Element]] = []
         self._marks: dict[str, Any] = {}
@@ -118,7 +120,7 @@ class Tidier:
         self._keeps_lines = before
 
     def _block(self, node: LexborNode, tag: str) -> bool:
-        """Returns False if it is no block of its own."""
+        """Convert `node` as a block. Returns False if it is not a block, or if no block is allowed here."""
         if self._holder.tag in _LINES or len([*self._holder.iterancestors()]) >= _DEEPEST:
             return False
         classes = node.attrs.sget("class")
@@ -144,7 +146,7 @@ class Tidier:
         return True
 
     def _within(self, tag: str, fill: Callable[[], None], kind: str | None = None) -> Element:
-        """Add a block, unless nothing shows in it."""
+        """Add a block and `fill` it. It is removed again if it stays empty."""
         self._end_line()
         outer = self._holder
         block = self._holder = etree.SubElement(outer, tag, {"class": kind} if kind else {})
@@ -178,7 +180,7 @@ class Tidier:
                 if child.tag in tags:
                     item = self._within(child.tag, lambda: self._children(child))  # noqa: B023
                     if self._holder.tag == "ol":
-                        # An empty item has its number too.
+                        # An empty item is kept, because it takes up a number.
                         item.text = item.text or ("" if len(item) else "\xa0")
                         self._holder.append(item)
                         if _NUMBER.fullmatch(child.attrs.sget("value")):
@@ -217,9 +219,9 @@ class Tidier:
         self._marks = before
 
     def _embedded(self, node: LexborNode, tag: str) -> None:
-        if (picture := self._picture(node)) is not None:
-            if picture:
-                etree.SubElement(self._inline(), "img", picture)
+        if (image := self._image(node)) is not None:
+            if image:
+                etree.SubElement(self._inline(), "img", image)
         elif tag in _PLAYERS and (link := self._link(node)):
             before, self._marks = self._marks, self._marks | {"a": link}
             self._text(f" [{node.attrs.sget('title') or tag.removeprefix('amp-').replace('iframe', 'embed').title()}] ")
@@ -241,7 +243,7 @@ class Tidier:
             return
         spaced = re.sub(r"[ \t\n\r]+", " ", written)
         self._gap = self._gap or " " * spaced.startswith(" ")
-        # A paragraph of no-break spaces is only there to make room.
+        # A paragraph of no-break spaces is only there for spacing.
         if spaced.strip(" " if self._line is not None else None):
             _append(self._inline(), spaced.strip(" "))
             self._gap = " " * spaced.endswith(" ")
@@ -263,7 +265,7 @@ class Tidier:
             self._text("\n")
 
     def _inline(self) -> Element:
-        """The element to add the next thing to, with its gap, anchors and marks in place."""
+        """The element to add the next content to, once the pending gap, anchors and marks are written."""
         if self._line is None:
             self._line = self._holder if self._holder.tag in _LINES else etree.SubElement(self._holder, "p")
             self._gap = ""
@@ -297,7 +299,7 @@ def _append(element: Element, more: str) -> None:
 
 
 def _data_rows(table: LexborNode) -> list[list[LexborNode]]:
-    """Each row's cells; none if the table only lays out the page."""
+    """Each row's cells, or an empty list if the table is only there for layout."""
     if table.attrs.get("role") == "presentation" or table.css("table, h1, h2, h3")[1:]:
         return []
     rows = [cells for row in table.css("tr") if (cells := [cell for cell in row.iter() if cell.tag in ("td", "th")])]

@@ -16,15 +16,15 @@ _LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FRAME
 
 
 class Links:
-    """A link counts for where its redirects lead, as far as the job has followed them."""
+    """The link graph of one job. A link points to where its redirects lead, as far as the job followed them."""
 
     def __init__(self, connection: Connection, job_id: int) -> None:
         self._urls: dict[int, str] = {}
         self._embedded: set[int] = set()
         self._redirects: dict[str, str] = {}
-        #: The sites of the seeds, and of where they have led.
+        #: The sites of the seeds, and the sites that the seeds redirected to.
         self.seed_sites: set[str] = set()
-        #: By number, the pages that were not kept, and whose links were followed all the same.
+        #: By number, the URLs of pages that did not match the topic, but whose links were followed.
         self.crossed: dict[int, str] = {}
         query = select(*addresses.c["number", "url", "location", "facts", "roles", "nesting", "reason"])
         for number, url, location, facts, roles, nesting, reason in connection.execute(query.filter_by(job_id=job_id)):
@@ -35,7 +35,7 @@ class Links:
                 self.crossed[number] = url
             if roles & Role.SEED:
                 self.seed_sites.add(urls.site(url))
-            # What was skipped has no role, but only what is embedded is nested.
+            # A skipped URL has no role, so its nesting decides: only embedded URLs are nested.
             if not (roles & _LINKED if roles else not nesting):
                 self._embedded.add(number)
         self._targets = {row.number: row.targets for row in connection.execute(select(links).filter_by(job_id=job_id))}

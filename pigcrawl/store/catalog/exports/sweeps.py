@@ -1,7 +1,7 @@
-"""Whose each address of a sweep is.
+"""Assigning each URL of a sweep to the rows of the seed list that lead to it.
 
-A job asks for an address once, but several rows of its list may lead there: the same domain twice, two that have moved
-to one, or two folders of a host. So each row's links are walked again.
+A job requests a URL once, but several rows may lead to it: the same domain twice, two domains that have moved to one,
+or two folders of a host. So the stored links are walked again from each row.
 """
 
 import heapq
@@ -28,15 +28,17 @@ _WITH_LINKS = select(addresses, links.c.targets).outerjoin(links, OWNS_LINKS)
 
 
 class Walk(NamedTuple):
+    """One row of a seed list, with the URLs that it leads to."""
+
     row: ListRow
-    #: Where its seed has led. None for a row with no usable address, or before the job has saved any.
+    #: Where the seed's redirects end. None for a row without a usable URL, or if the job has saved nothing yet.
     landing: Row | None
-    #: Each address with its level.
+    #: Each row of `addresses` that is reached, with its level: the number of links from the seed.
     steps: list[tuple[Row, int]]
 
 
 def walks(connection: Connection, job: Job) -> Iterator[Walk]:
-    """One for each row. Rows with the same domain and identifier share no address."""
+    """Yield a walk for each row of the seed list. Rows with the same domain and identifier share no URL."""
     by_seed: dict[str | None, list[ListRow]] = defaultdict(list)
     for row in lists.load(connection, job.id):
         by_seed[row.url].append(row)
@@ -47,7 +49,7 @@ def walks(connection: Connection, job: Job) -> Iterator[Walk]:
 
 
 def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | None, list[ListRow]]) -> Iterator[Walk]:
-    """`part` is the job's own id if it has none. The rows of one domain are all in one part."""
+    """Yield one part's walks. `part` is the job's own id if it has no parts. A domain's rows are all in one part."""
     seeds = connection.execute(select(models.jobs.c.seeds).filter_by(id=part)).scalar() or []
     repeats = Counter((row.domain, row.name) for seed in seeds for row in by_seed[seed])
     given: dict[tuple[str, str], set[int]] = defaultdict(set)
@@ -66,7 +68,8 @@ def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | N
 
 
 def _is_wanted(address: Row, level: int) -> bool:
-    """Another row may have reached it at a higher level, which lets more through. A keyword gives it a priority."""
+    """Whether a walk at `level` follows this URL, which another row may have reached by fewer links."""
+    # A link that matches a keyword has a priority, and is followed one level deeper.
     is_near = level <= max(1, address.depth) or (level == 2 and address.priority)
     return bool(is_near or address.type not in (None, Type.PAGE))
 
@@ -82,7 +85,7 @@ class _Walker:
         self._loaded: dict[int, Row] = {}
 
     def walk(self, seed: str, own: Iterable[Row]) -> tuple[Row | None, list[tuple[Row, int]]]:
-        """`own` are the addresses that were met from this seed first, which are nearly all that it leads to."""
+        """Return the seed's landing and steps. `own` preloads most of them: the URLs first found from this seed."""
         self._loaded = {address.number: address for address in own}
         chain = self._chain(seed)
         seeds = {address.seed for address in chain}
@@ -99,14 +102,14 @@ class _Walker:
                     (waiting.append if is_link else waiting.appendleft)(target)
         steps.sort(key=lambda step: (step[1], step[0].url))
         if any(address.seed != chain[0].seed for address, _ in steps):
-            # Each of the rows that share these pages has had a budget.
+            # Each row that shares these pages had its own page budget, so cut this row back to one budget.
             pages = [row for row, level in steps if level and row.outcome in KEPT and row.type == Type.PAGE]
             over = {row.number for row in sorted(pages, key=lambda each: -each.priority)[self._most_pages - 1 :]}
             steps = [step for step in steps if step[0].number not in over]
         return next(reversed(chain), None), steps
 
     def _chain(self, seed: str) -> list[Row]:
-        """From the seed to where it lands."""
+        """The seed and each redirect after it, up to where it lands."""
         chain: dict[int, Row] = {}
         url: str | None = seed
         while url and (found := self._at(url)) and (address := found[0]).number not in chain:
