@@ -1,4 +1,4 @@
-"""For each site, three git repositories that mirror its paths. Each export is one commit in each."""
+"""The `git` format: three repositories for each site, which mirror its paths. An export is one commit in each."""
 
 import filecmp
 import hmac
@@ -11,7 +11,7 @@ from pathlib import Path
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export import offline, output
 from pigcrawl.export.output import put
-from pigcrawl.export.planning import holdings, names
+from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_WHOLE, Planned
 from pigcrawl.export.work import Source, Work
 from pigcrawl.extract import urls
@@ -20,7 +20,7 @@ from pigcrawl.items import Type
 REPOSITORIES = ("pages", "media", "screenshots")
 
 _AUTHOR = {"NAME": "pigcrawl", "EMAIL": "pigcrawl@localhost"}
-# Whatever the user's own settings say, bytes stay as they are and nothing else runs.
+# These override the user's git settings, so that no hook runs and no file is converted.
 _SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "commit.gpgSign=false", "gc.auto=0")
 _VERBATIM = "* -text -ident -filter -working-tree-encoding\n"
 _THROUGH_LFS = "* filter=lfs diff=lfs merge=lfs\n.gitattributes -filter !diff !merge\n"
@@ -32,7 +32,7 @@ def folder_name(site: str) -> str:
 
 
 def check(folder: Path, *, force: bool) -> None:
-    """Raises PigcrawlError unless a site's `folder` is free, or holds repositories that nobody has changed."""
+    """Raise PigcrawlError unless a site's `folder` does not exist, or holds repositories that nobody has changed."""
     if not shutil.which("git"):
         raise PigcrawlError("this export needs git: sudo apt-get install git, or brew install git")
     for repository in (folder / name for name in REPOSITORIES if folder.exists()):
@@ -46,8 +46,8 @@ def check(folder: Path, *, force: bool) -> None:
             raise PigcrawlError(f"{repository} has changes that are not committed: move them away, or give --force")
 
 
-class Export:
-    """One site's commits. Nothing shows in `folder` until `publish`."""
+class SiteCommits:
+    """One site's export, prepared as commits. `folder` does not change until `publish`."""
 
     def __init__(self, work: Work, source: Source, site: str, folder: Path) -> None:
         self._folder, self._new, trees = folder, work.scratch / "new", work.scratch / "trees"
@@ -75,10 +75,8 @@ class Export:
 
 def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
     def folders(item: Planned) -> list[str]:
-        return [
-            "media" if offline.is_media(item) else "pages",
-            *(() if urls.site(item.url) == site else ("_sites", urls.site(item.url))),
-        ]
+        top = "media" if offline.is_media(item) else "pages"
+        return [top] if urls.site(item.url) == site else [top, "_sites", urls.site(item.url)]
 
     names.assign(work.plan, folders)
     for item, content in offline.files(work):
@@ -87,12 +85,12 @@ def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
         stem, dot, extension = item.name.rpartition(".")
         if item.type == Type.PAGE or not filecmp.cmp(item.path or "", trees / item.name, shallow=False):
             put(trees, stem + names.ORIGINAL + dot + extension, Path(item.path or ""))
-    for page, path in holdings.screenshots(work, source):
+    for page, path in work.screenshots(source):
         put(trees, names.beside(page, "screenshots", ".png"), path)
 
 
 def _commit(repository: Path, tree: Path, *, uses_lfs: bool) -> str:
-    """Make a commit of all in `tree`, after the repository's last. No branch moves yet."""
+    """Commit everything in `tree` on top of HEAD, and return the commit's id. No branch moves yet."""
     attributes = repository / ".gitattributes"
     has_lfs = bool(shutil.which("git-lfs"))
     if not has_lfs and attributes.exists() and "filter=lfs" in attributes.read_text():
@@ -112,12 +110,12 @@ def _commit(repository: Path, tree: Path, *, uses_lfs: bool) -> str:
 
 
 def _head(repository: Path) -> str:
-    """Empty before the first commit."""
+    """The id of HEAD, or "" before the first commit."""
     return _git(repository, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")
 
 
 def _git(repository: Path, *words: str, settings: tuple[str, ...] = _SETTINGS, tree: Path | None = None) -> str:
-    """With a `tree`, that takes the place of the repository's own files and index."""
+    """Run git and return its output. A `tree` is used in place of the repository's working tree and index."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in _AUTHOR.items()}
     if tree:
@@ -125,6 +123,6 @@ def _git(repository: Path, *words: str, settings: tuple[str, ...] = _SETTINGS, t
     command = ["git", *(part for setting in settings for part in ("-c", setting)), *words]
     done = subprocess.run(command, cwd=tree or repository, env=environment, input=b"", capture_output=True)
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().splitlines() or [f"code {done.returncode}"]
-        raise PigcrawlError(f"git {words[0]} failed in {repository.name}: {said[0]}")
+        lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"code {done.returncode}"]
+        raise PigcrawlError(f"git {words[0]} failed in {repository.name}: {lines[0]}")
     return done.stdout.decode(errors="replace").strip()

@@ -1,25 +1,20 @@
 """The search index, kept up to date from the catalog's log of changes."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import select
-
 from pigcrawl.errors import StorageError
-from pigcrawl.search import schema
-from pigcrawl.search.indexing.holdings import holdings
+from pigcrawl.search import browsing, schema, searching
 from pigcrawl.search.indexing.indexer import Indexer, document_key
 from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.search.results.rows import Results
-from pigcrawl.search.searching import search
 from pigcrawl.search.semantic import vectors
 from pigcrawl.store import cache, locks, sqlite_files
-from pigcrawl.store.catalog import changes, models
+from pigcrawl.store.catalog import changes, indexing
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
-from pigcrawl.store.catalog.content import captures
 from pigcrawl.store.catalog.databases.sqlite import PATIENCE
 from pigcrawl.store.home import Home
 
@@ -34,7 +29,7 @@ _INDEXED = f"""
 class Index:
     """A collection's search index. Any number of processes may search and feed it.
 
-    Where that of a read-only collection is not up to date, one in the user's cache takes its place.
+    If a read-only collection's index is out of date, a copy in the user's cache is used in its place.
     """
 
     def __init__(self, catalog: Catalog) -> None:
@@ -43,13 +38,32 @@ class Index:
 
     def search(self, query: str, options: Options) -> Results:
         with self.reading(with_vectors=options.ranker == HYBRID) as index:
-            return search(index, query, options)
+            return searching.search(index, query, options)
+
+    def matching_urls(self, query: str) -> set[str]:
+        """The URLs of everything that matches `query` and has all of its plain words."""
+        with self.reading() as index:
+            return searching.addresses(index, query)
+
+    def overview(self) -> tuple[dict[str, int], list[browsing.Site]]:
+        """The number of distinct documents of each type, and the sites."""
+        with self.reading() as index:
+            return browsing.counts(index), browsing.sites(index)
+
+    def pages_of(self, site: str, offset: int, limit: int) -> list[browsing.Listed]:
+        with self.reading() as index:
+            return browsing.pages(index, site, offset, limit)
+
+    def images_of(self, sites: Iterable[str], count: int) -> dict[str, list[str]]:
+        """For each site, the digests of up to `count` of its images."""
+        with self.reading() as index:
+            return {site: browsing.pictures(index, site, count) for site in sites}
 
     @contextmanager
     def reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
-        """One state of the index, which has all that the catalog had when the call began."""
+        """Yield a snapshot of the index that has everything the catalog had when the call began."""
         with self._errors(self._path), ExitStack() as opened:
-            if self._catalog.home.is_read_only and (index := self._as_it_is(opened, with_vectors)):
+            if self._catalog.home.is_read_only and (index := self._open_if_current(opened, with_vectors)):
                 yield index
                 return
         with self._connection() as index:
@@ -58,13 +72,13 @@ class Index:
             while True:
                 token, goal = self._catch_up(index)
                 with schema.transaction(index):
-                    # Another process may have begun to rebuild it meanwhile.
+                    # Another process may have begun to rebuild the index meanwhile.
                     if (schema.position(index, token) or 0) >= goal:
                         yield index
                         return
 
     def embed(self, model: str | None, progress: Callable[[int, int], None] | None) -> int:
-        """Embed what has no embedding yet, and return how many things that was."""
+        """Embed the documents that have no embedding yet, and return their number."""
         from pigcrawl.search.semantic.embedder import embed
 
         (home := self._catalog.home).check_writable()
@@ -73,7 +87,7 @@ class Index:
             self.drop_corrupt_embeddings()
             vectors.attach(index, home, create=True)
             count = embed(index, model, progress)
-            vectors.drop_the_unused(index, goal)
+            vectors.drop_unused(index, goal)
             return count
 
     def catch_up(self) -> None:
@@ -81,7 +95,7 @@ class Index:
             self._catch_up(index)
 
     def rebuild(self) -> int:
-        """Make the index anew, and return how many results it can give."""
+        """Rebuild the index from the catalog, and return the number of documents in it."""
         self._catalog.home.check_writable()
         if schema.is_corrupt(self._path, PATIENCE):
             sqlite_files.delete(self._path)
@@ -92,27 +106,25 @@ class Index:
             return int(index.execute("SELECT count(*) FROM documents").fetchone()[0])
 
     def forget_the_deleted(self) -> None:
-        """Catch up, and drop the addresses, words and embeddings that nothing has any more."""
+        """Catch up, and drop the URLs, words and embeddings that nothing refers to any more."""
         with self._connection() as index:
             _, goal = self._catch_up(index)
             with schema.transaction(index, "IMMEDIATE"):
-                Indexer(index).drop_the_unused()
+                Indexer(index).drop_unused()
             self.drop_corrupt_embeddings()
             if self._catalog.home.vectors.exists():
                 vectors.attach(index, self._catalog.home)
-                vectors.drop_the_unused(index, goal)
+                vectors.drop_unused(index, goal)
 
     def stale(self) -> list[str]:
-        """The addresses about which the index and the catalog disagree, once it has caught up."""
+        """The URLs about which the index and the catalog disagree, once it has caught up."""
         found: list[str] = []
         with self.reading() as index, self._catalog.reading() as connection:
             position = schema.position(index, changes.token(connection)) or 0
             indexed = dict(index.execute(_INDEXED))
-            known = connection.scalars(select(models.captures.c.url).distinct(), execution_options=models.STREAM)
-            for urls in known.partitions(_CHANGES_AT_ONCE):
-                for url, capture in captures.current(connection, urls).items():
-                    if indexed.pop(url, None) != (capture.location or document_key(capture)):
-                        found.append(url)
+            for capture in indexing.current_captures(connection, _CHANGES_AT_ONCE):
+                if indexed.pop(capture.url, None) != (capture.location or document_key(capture)):
+                    found.append(capture.url)
             # A crawl may have written since the index caught up.
             changed = changes.since(self._catalog, connection, position)
         return [url for url in (*found, *indexed) if url not in changed]
@@ -124,8 +136,8 @@ class Index:
         if schema.is_corrupt(path := self._catalog.home.vectors, PATIENCE):
             sqlite_files.delete(path)
 
-    def _as_it_is(self, opened: ExitStack, with_vectors: bool) -> sqlite3.Connection | None:
-        """A transaction on a read-only collection's own index, if that is up to date."""
+    def _open_if_current(self, opened: ExitStack, with_vectors: bool) -> sqlite3.Connection | None:
+        """Begin a transaction on a read-only collection's own index. None if that index is not up to date."""
         token, goal = self.head()
         with suppress(sqlite3.Error):
             index = opened.enter_context(sqlite_files.reading(self._path))
@@ -157,7 +169,7 @@ class Index:
                 sqlite_files.copy(self._path, path)
 
     def back_up(self, spare: "Index") -> None:
-        """Give a backup these embeddings, and bring its index up to date with its own catalog."""
+        """Copy the embeddings to the backup `spare`, and bring its index up to date with its own catalog."""
         ours, theirs = self._catalog.home.vectors, spare._catalog.home.vectors
         for path in spare.corrupt_files():
             sqlite_files.delete(path)
@@ -180,14 +192,14 @@ class Index:
             raise StorageError(f"the search index {path} is damaged: {advice}") from error
 
     def head(self) -> tuple[str, int]:
-        """The catalog's identity and its last change."""
+        """The catalog's identity and the id of its last change."""
         return changes.head(self._catalog)
 
     def _catch_up(self, index: sqlite3.Connection) -> tuple[str, int]:
-        """Returns the `head` that it has reached."""
+        """Apply the catalog's new changes, and return the `head` that was reached."""
         token, goal = self.head()
         position = schema.position(index, token)
-        # The log names a URL once for each run, and reading it once after `goal` covers them all.
+        # The log names a URL once for each run, but indexing it once covers all of its changes up to `goal`.
         done: set[str] = set()
         while position != goal:
             with schema.transaction(index, "IMMEDIATE"):
@@ -203,12 +215,10 @@ class Index:
         return token, goal
 
     def _apply(self, index: sqlite3.Connection, after: int, goal: int, done: set[str]) -> int:
-        log = models.changes
-        query = select(log).where(log.c.id > after, log.c.id <= goal).order_by(log.c.id)
         with self._catalog.reading() as connection:
-            rows = connection.execute(query.limit(_CHANGES_AT_ONCE)).all()
+            rows = indexing.changes_between(connection, after, goal, _CHANGES_AT_ONCE)
             urls = list(dict.fromkeys(row.url for row in rows if row.url not in done))
-            held = holdings(connection, urls) if urls else {}
+            held = indexing.url_states(connection, urls, schema.REPLACED) if urls else {}
         done.update(urls if len(done) < _MOST_REMEMBERED else ())
         indexer = Indexer(index)
         for url, holding in held.items():

@@ -13,7 +13,7 @@ from urllib.parse import urljoin
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.viewer import listening
 
-#: Beside this module in an archive: the `version` of the stemmers, and the `stop_words` by language.
+#: A file beside this module in an archive. It has the `version` of the stemmers, and the `stop_words` by language.
 LANGUAGES = "languages.json"
 
 
@@ -22,11 +22,10 @@ def main(archive: Path) -> int:
     from pigcrawl.viewer import server
 
     parser = argparse.ArgumentParser(description="Browse and search this archive in a web browser.")
-    parser.add_argument(
-        "--port", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free."
-    )
-    parser.add_argument("--host", default=listening.HOST, help="Any other address lets all who reach it read.")
-    parser.add_argument("--unpack", metavar="FOLDER", type=Path, help="Write its files into a new folder instead.")
+    add = parser.add_argument
+    add("--port", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free.")
+    add("--host", default=listening.HOST, help="Any other address lets all who reach it read.")
+    add("--unpack", metavar="FOLDER", type=Path, help="Write its files into a new folder instead.")
     options = parser.parse_args()
     try:
         with server.opened(archive) as package:
@@ -42,7 +41,7 @@ def main(archive: Path) -> int:
 
 
 def _stand_in_for_libraries() -> None:
-    """Search uses three libraries. The archive has their data, and Snowball's stemmers in plain Python."""
+    """Stand in for the three libraries that search uses, with the archive's data and its pure Python stemmers."""
     languages = json.loads(pkgutil.get_data("pigcrawl.viewer", LANGUAGES) or b"")
 
     def stemmer(name: str, cache_size: int) -> Any:

@@ -1,50 +1,45 @@
-"""Writing rows in the format that a file's name asks for."""
+"""Writing rows in the format that a file name's ending stands for."""
 
 import csv
 import glob
 import json
 import re
+import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sa
-
 from pigcrawl.extract.html.text import inert
-from pigcrawl.store.catalog.models import chunks
 
 Record = dict[str, Any]
 
-#: Beyond the fixed columns, a flat format has the most common ones. `other` has the rest, as JSON.
+#: A flat format has at most this many optional columns, the most common ones. The rest go into `other`, as JSON.
 MOST_COLUMNS = 200
 #: Excel holds 32,767 UTF-16 units in a cell, and spills a longer one into the next rows.
 CELL = 32_000
 
 # JSON may have these in a string, but many readers end a line at them.
 _LINE_ENDS = re.compile("[\x85\u2028\u2029]")
-_SQL_TYPES: dict[type, tuple[Any, str]] = {
-    bool: (sa.Boolean, "BOOLEAN"),
-    int: (sa.BigInteger, "BIGINT"),
-    float: (sa.Float, "DOUBLE"),
-    str: (sa.Text, "VARCHAR"),
-}
+_SQLITE_TYPES: dict[type, str] = {bool: "BOOLEAN", int: "BIGINT", float: "FLOAT", str: "TEXT"}
+_DUCKDB_TYPES = _SQLITE_TYPES | {float: "DOUBLE", str: "VARCHAR"}
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table's name and its fixed columns."""
+
     name: str
-    #: The columns that it always has. Those that only some rows have stand between the two.
+    #: The columns that it always has. Optional columns go between `first` and `last`.
     first: Sequence[str]
     last: Sequence[str] = ()
 
 
 def write(table: Table, rows: Iterable[Record], path: Path, ending: str, separator: str | None = None) -> int:
-    """Returns how many rows there were. Scratch files go beside `path`."""
-    rows = (
-        dict.fromkeys(table.first) | _without(row, table.last) | {n: row.get(n) for n in table.last} for row in rows
-    )
+    """Write the rows, and return their number. Scratch files go beside `path`."""
+    rows = (_in_order(table, row) for row in rows)
     if ending in (".ndjson", ".jsonl", ".json"):
         return _write_json(rows, path, is_array=ending == ".json")
     flat = _Flat(table, rows, path.with_name(f"{path.name}.rows"))
@@ -58,13 +53,14 @@ def write(table: Table, rows: Iterable[Record], path: Path, ending: str, separat
 
 
 def as_json(value: object) -> str:
-    """On one line, and fit to be encoded."""
+    """`value` as JSON on one line, without any character that UTF-8 cannot encode."""
     text = _LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", json.dumps(value, ensure_ascii=False))
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _without(row: Record, names: Sequence[str]) -> Record:
-    return {name: value for name, value in row.items() if name not in names}
+def _in_order(table: Table, row: Record) -> Record:
+    middle = {name: value for name, value in row.items() if name not in table.last}
+    return dict.fromkeys(table.first) | middle | {name: row.get(name) for name in table.last}
 
 
 def _write_json(rows: Iterable[Record], path: Path, *, is_array: bool) -> int:
@@ -78,16 +74,16 @@ def _write_json(rows: Iterable[Record], path: Path, *, is_array: bool) -> int:
 
 
 class _Flat:
-    """The rows on disk, since their columns are known only after the last. Lists and maps become JSON."""
+    """Rows spooled to disk, because the columns are known only after the last row. Lists and maps become JSON."""
 
     def __init__(self, table: Table, rows: Iterable[Record], spool: Path) -> None:
         self.spool = spool
         self._seen: Counter[str] = Counter()
         self._types: dict[str, set[type]] = defaultdict(set)
-        #: For each column, into how many of Excel's cells its longest value goes.
+        #: For each column, how many Excel cells its longest value needs.
         self.pieces: dict[str, int] = defaultdict(lambda: 1)
         self.count = _write_json(map(self._note, rows), spool, is_array=False)
-        # Databases take names that differ in case for the same.
+        # Databases treat column names that differ only in case as the same.
         taken = {name.lower() for name in (*table.first, *table.last, "other")}
         others = [name for name in self._seen if name not in (*table.first, *table.last)]
         common = {name.lower(): name for name in reversed(sorted(others, key=lambda n: -self._seen[n])[:MOST_COLUMNS])}
@@ -117,7 +113,7 @@ class _Flat:
 def _common_type(types: set[type]) -> type:
     if types == {int, float}:
         return float
-    return next(iter(types)) if len(types) == 1 and types <= _SQL_TYPES.keys() else str
+    return next(iter(types)) if len(types) == 1 and types <= _SQLITE_TYPES.keys() else str
 
 
 def _as(kind: type, value: Any) -> Any:
@@ -146,14 +142,11 @@ def _write_text(flat: _Flat, path: Path, separator: str, encoding: str, pieces: 
 
 
 def _write_sqlite(flat: _Flat, path: Path, name: str) -> None:
-    columns = (sa.Column(n, _SQL_TYPES[kind][0], key=f"c{k}") for k, (n, kind) in enumerate(flat.columns.items()))
-    table = sa.Table(name, sa.MetaData(), *columns)
-    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
-    with engine.begin() as connection:
-        table.create(connection)
-        rows = (dict(zip(table.c.keys(), row.values(), strict=True)) for row in flat)
-        for some in chunks(rows, 200):
-            connection.execute(table.insert(), some)
+    columns = ('"{}" {}'.format(each.replace('"', '""'), _SQLITE_TYPES[kind]) for each, kind in flat.columns.items())
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f'CREATE TABLE "{name}" ({", ".join(columns)})')
+        marks = ", ".join("?" * len(flat.columns))
+        database.executemany(f'INSERT INTO "{name}" VALUES ({marks})', (list(row.values()) for row in flat))
 
 
 def _write_duckdb(flat: _Flat, path: Path, name: str) -> None:
@@ -167,7 +160,7 @@ def _write_duckdb(flat: _Flat, path: Path, name: str) -> None:
         with duckdb.connect(path, config={"autoinstall_known_extensions": False}) as database:
             database.read_json(
                 glob.escape(str(spool)),
-                columns={column: _SQL_TYPES[kind][1] for column, kind in flat.columns.items()},
+                columns={column: _DUCKDB_TYPES[kind] for column, kind in flat.columns.items()},
                 format="newline_delimited",
                 maximum_object_size=max(2**24, 2 * longest),
             ).create(name)

@@ -1,20 +1,15 @@
-"""The table of every address with its status, in WebSweep's words."""
+"""The table of every URL with its status. Its column names and statuses are WebSweep's."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import Row, select
-
-from pigcrawl.export.tables import sweeps
 from pigcrawl.export.tables.choosing import Choice
 from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.export.tables.sweeps import Walk
 from pigcrawl.extract import urls
 from pigcrawl.items import WITH_BYTES, Outcome
-from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.models import STREAM, addresses
+from pigcrawl.store.catalog.exports import Row, sweeps, table_queries
+from pigcrawl.store.catalog.exports.sweeps import Walk
 
 OVERVIEW = Table(
     "Overview",
@@ -31,17 +26,17 @@ _FAILURES = {
 }
 
 
-def status(address: Row[Any] | None) -> str:
+def status(address: Row | None) -> str:
     if address is None or address.outcome == Outcome.PENDING:
         return "Pending"
     if address.outcome == Outcome.FAILED and not (address.reason or "").startswith("http_"):
         return _FAILURES.get(address.reason, "Request failed")
-    # Scripts take 200 for a page that is there.
+    # Users' scripts take 200 to mean that the page was kept, so a skipped page must not have it.
     return "Skipped" if address.outcome == Outcome.SKIPPED or not address.status else str(address.status)
 
 
-def fate(job: Job, walk: Walk) -> Record:
-    """What became of a row of a list."""
+def domain_outcome(job: Job, walk: Walk) -> Record:
+    """The outcome of one row of a seed list, as a record for the table of domains."""
     row, landing = walk.row, walk.landing
     site = urls.site(landing.url) if landing else row.domain
     return {
@@ -57,9 +52,9 @@ def fate(job: Job, walk: Walk) -> Record:
 
 
 def rows(choice: Choice) -> Iterator[Record]:
-    """Of every job, and not only the latest."""
+    """Yield the rows of every chosen job, and not only of the latest."""
     for job in choice.jobs.values():
-        for owner, address in _of_a_sweep(choice, job) if job.mode == "sweep" else _of_a_crawl(choice, job):
+        for owner, address in _sweep_rows(choice, job) if job.traits.has_list else _crawl_rows(choice, job):
             if not choice.covers(owner["domain"], address and address.url):
                 continue
             if address and not all(map(choice.may_name, filter(None, (address.url, address.referrer)))):
@@ -68,7 +63,7 @@ def rows(choice: Choice) -> Iterator[Record]:
                 yield owner | {"job": job.id, "session_date": job.started_at[:10]} | _facts(choice, address)
 
 
-def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | None]]:
+def _sweep_rows(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
     for row, landing, steps in sweeps.walks(choice.connection, job):
         owner = {"domain": row.domain, "identifier": row.name, "level": 0, "line": row.line}
         if not row.url:
@@ -81,14 +76,13 @@ def _of_a_sweep(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | N
         yield from ((owner | {"level": level}, address) for address, level in steps)
 
 
-def _of_a_crawl(choice: Choice, job: Job) -> Iterator[tuple[Record, Row[Any] | None]]:
-    own = select(addresses).where(parts.met_once(choice.connection, job.id)).order_by(*addresses.primary_key)
-    for address in choice.connection.execute(own, execution_options=STREAM):
+def _crawl_rows(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
+    for address in table_queries.addresses_of(choice.connection, job.id):
         site = urls.site(address.url)
         yield {"domain": site, "identifier": site, "level": address.depth}, address
 
 
-def _facts(choice: Choice, address: Row[Any] | None) -> Record:
+def _facts(choice: Choice, address: Row | None) -> Record:
     if address is None:
         return {}
     facts = {"url": address.url, "status": status(address), "outcome": address.outcome, "reason": address.reason}

@@ -1,43 +1,41 @@
-"""Reading stored pages for their fields, in worker processes."""
+"""Extracting the fields of stored pages, in worker processes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
 from pigcrawl.export.tables.choosing import Copy
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import Source
 from pigcrawl.extract.records import page_records, stored_pages
 from pigcrawl.store.catalog.content.captures import shown_type
-from pigcrawl.store.catalog.models import captures, chunks, findings, texts
+from pigcrawl.store.catalog.exports import chunks, table_queries
 from pigcrawl.workers.pool import Pool
 from pigcrawl.workers.processes import WorkerError
 
 
 @dataclass
 class Page:
+    """A stored page, with what the catalog knows about it."""
+
     copy: Copy
-    #: What the catalog has: the start of its record, its language, and what its job's spider found.
+    #: The first fields of its record, its language, and what its job's spider extracted.
     known: Record
     language: str | None
     findings: Record
-    #: None if the vault does not have it.
+    #: None if the vault does not have the HTML.
     html: stored_pages.Html | None
 
 
 def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
     for some in chunks(copies, 100):
-        query = select(*captures.c["id", "sha256", "rendered", "headers"], *texts.c["title", "text", "language"])
-        query = query.outerjoin(texts).where(captures.c.id.in_([copy.capture_id for copy in some]))
-        rows = {row.id: row for row in source.connection.execute(query)}
+        rows = table_queries.pages(source.connection, [copy.capture_id for copy in some])
         found: dict[tuple[int, int | None], Record] = {}
         paths = source.vault.paths([digest for row in rows.values() if (digest := row.rendered or row.sha256)])
         for job in {copy.part for copy in some if copy.job}:
-            own = select(findings).filter_by(job_id=job).where(findings.c.number.in_([copy.number for copy in some]))
-            found |= {(row.job_id, row.number): row.found for row in source.connection.execute(own)}
+            own = table_queries.findings_of(source.connection, job, [copy.number for copy in some])
+            found |= {(row.job_id, row.number): row.found for row in own}
         for copy in some:
             row, html = rows[copy.capture_id], None
             owner = {"domain": copy.domain, "identifier": copy.identifier, "level": copy.level}
@@ -49,7 +47,7 @@ def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
 
 
 def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Iterator[tuple[Page, Record]]:
-    """The fields that the crawl has extracted stand, unless there is an `addon` and a page for it to read."""
+    """Yield each page with its fields. The crawl's are reused, unless an extractor is given and the HTML is stored."""
 
     def call_for(page: Page) -> tuple[Any, ...] | None:
         is_done = "record" in page.findings and not (addon and page.html)
@@ -57,7 +55,7 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
 
     for page, fields in pool.where_needed(stored_pages.record, pages, call_for, seconds=page_records.SECONDS):
         if isinstance(fields, WorkerError):
-            # Without the add-on, or else without the page, the postcodes are still there.
+            # Try without the extractor, and then without the HTML too: the stored text still gives the postcodes.
             tries = ((html, page.known, None) for html in (page.html, None))
             plain = pool.where_needed(stored_pages.record, tries, lambda call: call, seconds=page_records.SECONDS)
             call, less = next(((c, f) for c, f in plain if isinstance(f, dict)), ((None,), {}))
@@ -68,14 +66,11 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
 
 
 def _merged(old: Record, new: Record) -> Record:
-    """An earlier add-on's fields stay beside a later one's."""
-    standing = {
-        name: why for name, why in old.get("errors", {}).items() if name not in new and not (new and name == "addon")
-    }
-    errors = standing | new.get("errors", {})
-    return {name: value for name, value in (old | new).items() if name != "errors"} | (
-        {"errors": errors} if errors else {}
-    )
+    """Merge two records. Fields from an earlier extractor stay beside those from a later one."""
+    redone = {*new, "addon"} if new else set()
+    errors = {name: why for name, why in old.get("errors", {}).items() if name not in redone} | new.get("errors", {})
+    fields = {name: value for name, value in (old | new).items() if name != "errors"}
+    return fields | {"errors": errors} if errors else fields
 
 
 def failures(record: Record) -> dict[str, str]:

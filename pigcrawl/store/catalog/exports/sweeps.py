@@ -1,7 +1,7 @@
-"""Whose each address of a sweep is.
+"""Assigning each URL of a sweep to the rows of the seed list that lead to it.
 
-A job asks for an address once, but several rows of its list may lead there: the same domain twice, two that have moved
-to one, or two folders of a host. So each row's links are walked again.
+A job requests a URL once, but several rows may lead to it: the same domain twice, two domains that have moved to one,
+or two folders of a host. So the stored links are walked again from each row.
 """
 
 import heapq
@@ -9,9 +9,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity
@@ -21,21 +21,24 @@ from pigcrawl.store.catalog.crawls import lists
 from pigcrawl.store.catalog.crawls.addresses import IS_SEED, OWNS_LINKS, unpack
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.lists import ListRow
+from pigcrawl.store.catalog.exports import Row
 from pigcrawl.store.catalog.models import addresses, links
 
 _WITH_LINKS = select(addresses, links.c.targets).outerjoin(links, OWNS_LINKS)
 
 
 class Walk(NamedTuple):
+    """One row of a seed list, with the URLs that it leads to."""
+
     row: ListRow
-    #: Where its seed has led. None for a row with no usable address, or before the job has saved any.
-    landing: Row[Any] | None
-    #: Each address with its level.
-    steps: list[tuple[Row[Any], int]]
+    #: Where the seed's redirects end. None for a row without a usable URL, or if the job has saved nothing yet.
+    landing: Row | None
+    #: Each row of `addresses` that is reached, with its level: the number of links from the seed.
+    steps: list[tuple[Row, int]]
 
 
 def walks(connection: Connection, job: Job) -> Iterator[Walk]:
-    """One for each row. Rows with the same domain and identifier share no address."""
+    """Yield a walk for each row of the seed list. Rows with the same domain and identifier share no URL."""
     by_seed: dict[str | None, list[ListRow]] = defaultdict(list)
     for row in lists.load(connection, job.id):
         by_seed[row.url].append(row)
@@ -46,7 +49,7 @@ def walks(connection: Connection, job: Job) -> Iterator[Walk]:
 
 
 def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | None, list[ListRow]]) -> Iterator[Walk]:
-    """`part` is the job's own id if it has none. The rows of one domain are all in one part."""
+    """Yield one part's walks. `part` is the job's own id if it has no parts. A domain's rows are all in one part."""
     seeds = connection.execute(select(models.jobs.c.seeds).filter_by(id=part)).scalar() or []
     repeats = Counter((row.domain, row.name) for seed in seeds for row in by_seed[seed])
     given: dict[tuple[str, str], set[int]] = defaultdict(set)
@@ -64,11 +67,11 @@ def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | N
             before.update(address.number for address, _ in steps)
 
 
-def _is_wanted(address: Row[Any], level: int) -> bool:
-    """Another row may have reached it at a higher level, which lets more through. A keyword gives it a priority."""
-    return bool(
-        level <= max(1, address.depth) or (level == 2 and address.priority) or address.type not in (None, Type.PAGE)
-    )
+def _is_wanted(address: Row, level: int) -> bool:
+    """Whether a walk at `level` follows this URL, which another row may have reached by fewer links."""
+    # A link that matches a keyword has a priority, and is followed one level deeper.
+    is_near = level <= max(1, address.depth) or (level == 2 and address.priority)
+    return bool(is_near or address.type not in (None, Type.PAGE))
 
 
 class _Walker:
@@ -79,10 +82,10 @@ class _Walker:
         is_start = IS_SEED | addresses.c.url.in_(targets)
         found = connection.execute(select(*addresses.c["url", "number"]).where(self._own, is_start))
         self._numbers = {identity.key(url): number for url, number in found}
-        self._loaded: dict[int, Row[Any]] = {}
+        self._loaded: dict[int, Row] = {}
 
-    def walk(self, seed: str, own: Iterable[Row[Any]]) -> tuple[Row[Any] | None, list[tuple[Row[Any], int]]]:
-        """`own` are the addresses that were met from this seed first, which are nearly all that it leads to."""
+    def walk(self, seed: str, own: Iterable[Row]) -> tuple[Row | None, list[tuple[Row, int]]]:
+        """Return the seed's landing and steps. `own` preloads most of them: the URLs first found from this seed."""
         self._loaded = {address.number: address for address in own}
         chain = self._chain(seed)
         seeds = {address.seed for address in chain}
@@ -99,19 +102,15 @@ class _Walker:
                     (waiting.append if is_link else waiting.appendleft)(target)
         steps.sort(key=lambda step: (step[1], step[0].url))
         if any(address.seed != chain[0].seed for address, _ in steps):
-            # Each of the rows that share these pages has had a budget.
-            pages = [
-                address for address, level in steps if level and address.outcome in KEPT and address.type == Type.PAGE
-            ]
-            over = {
-                address.number for address in sorted(pages, key=lambda each: -each.priority)[self._most_pages - 1 :]
-            }
+            # Each row that shares these pages had its own page budget, so cut this row back to one budget.
+            pages = [row for row, level in steps if level and row.outcome in KEPT and row.type == Type.PAGE]
+            over = {row.number for row in sorted(pages, key=lambda each: -each.priority)[self._most_pages - 1 :]}
             steps = [step for step in steps if step[0].number not in over]
         return next(reversed(chain), None), steps
 
-    def _chain(self, seed: str) -> list[Row[Any]]:
-        """From the seed to where it lands."""
-        chain: dict[int, Row[Any]] = {}
+    def _chain(self, seed: str) -> list[Row]:
+        """The seed and each redirect after it, up to where it lands."""
+        chain: dict[int, Row] = {}
         url: str | None = seed
         while url and (found := self._at(url)) and (address := found[0]).number not in chain:
             chain[address.number] = address
@@ -119,11 +118,11 @@ class _Walker:
             url = address.location or plain or (address.facts or {}).get("leads_to")
         return list(chain.values())
 
-    def _at(self, url: str) -> list[Row[Any]]:
+    def _at(self, url: str) -> list[Row]:
         number = self._numbers.get(identity.key(url))
         return [] if number is None else self._get([number])
 
-    def _get(self, numbers: Iterable[int]) -> list[Row[Any]]:
+    def _get(self, numbers: Iterable[int]) -> list[Row]:
         numbers = sorted(numbers)
         for some in models.chunks([number for number in numbers if number not in self._loaded]):
             rows = self._connection.execute(_WITH_LINKS.where(self._own, addresses.c.number.in_(some)))
