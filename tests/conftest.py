@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import threading
 from contextlib import closing, suppress
 from unittest import mock
@@ -18,6 +19,10 @@ from pigcrawl.store.home import Home
 def pytest_configure():
     # Without keys, the AWS library would ask a cloud machine's metadata service for some.
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    # A shell starts a background command with SIGINT ignored, and every process that we start would inherit that, so
+    # the tests that press Ctrl-C would hang. With a handler here, a new program starts with the default action.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -124,9 +129,8 @@ def lean(crawls, empty_catalog):
 
 
 @pytest.fixture
-def indexing(crawls):
-    """Crawls feed the index as they go, as they do for users."""
-    del crawls.settings["PIGCRAWL_INDEX_ENABLED"]
+def indexing():
+    """Does nothing. Delete it once no test names it."""
 
 
 @pytest.fixture(scope="module")

@@ -44,8 +44,7 @@ class Crawls:
         self.collection = Collection(self.home, database_url=database_url, vault_url=vault_url)
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.environment |= self.collection.home.settings() | {"PYTHONPATH": str(Path(__file__).with_name("offline"))}
-        # The indexing process is a third of a small crawl's work, and a search catches up without it.
-        self.settings = {"PIGCRAWL_RETRY_DELAYS": "0,0", "PIGCRAWL_INDEX_ENABLED": "false"}
+        self.settings = {"PIGCRAWL_RETRY_DELAYS": "0,0"}
         #: Without it, `scrapy` and `pigcrawl` start as new interpreters.
         self.forks = True
         self._started = []
