@@ -7,10 +7,10 @@ _PROGRAM = """
 import os, signal, sys
 from pigcrawl.cli import main
 from pigcrawl.search.index import Index
-from pigcrawl.store import backup
-from pigcrawl.store.bucket import Bucket
-from pigcrawl.store.purge import _Deletion
-from pigcrawl.store.vault import Vault
+from pigcrawl.store.maintenance import backup
+from pigcrawl.store.maintenance.purge import _Deletion
+from pigcrawl.store.vault.bucket import Bucket
+from pigcrawl.store.vault.vault import Vault
 {} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[1:])
 """
