@@ -20,7 +20,7 @@ from PIL import Image
 from pigcrawl import Collection
 
 WORDS = Path("/usr/share/doc/postgresql-doc-15/html/sql-select.html")
-#: For each gigabyte: pages with a photograph each, which are half of it. One film is the other half.
+#: Pages for each gigabyte. Their photographs are half of the bytes, and one video is the other half.
 PAGES = 2500
 
 
@@ -59,7 +59,7 @@ def view(name, command):
             while film.read(2**22):
                 peak = max(peak, megabytes(server.pid))
             print(
-                f"  {name}: a page with its picture after {first:.1f} s, a search after {searched:.1f} s, {peak:.0f} MB"
+                f"  {name}: a page with its image after {first:.1f} s, a search after {searched:.1f} s, {peak:.0f} MB"
             )
         finally:
             server.terminate()
@@ -71,7 +71,7 @@ def main(largest="2"):
             make_site(Path(name, "site"), gigabytes)
             with serve(Path(name, "site")) as site:
                 job = collection.crawl(site.url, screenshots=False, other_sites=False, allow_traps="all")
-            print(f"{job.counts['page']:,} pages, {job.counts['image']:,} pictures and {job.counts['video']} film")
+            print(f"{job.counts['page']:,} pages, {job.counts['image']:,} images and {job.counts['video']} video")
             export(name, "wacz", Path(name, "a.wacz"))
             Path(name, "a.wacz").unlink()
             export(name, "archive", archive := Path(name, "a.run"))

@@ -1,4 +1,4 @@
-"""Make a manual's books, and check its EPUB. Usage: python bench/books.py FOLDER, which keeps them to look at."""
+"""Export a manual as books, and check the EPUB. Usage: python bench/books.py FOLDER, where the books are left."""
 
 import shutil
 import subprocess

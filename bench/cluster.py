@@ -1,6 +1,6 @@
-"""What a page costs with PostgreSQL and a bucket: python bench/cluster.py [FOLDER]
+"""Measure what a page costs with PostgreSQL and a bucket. Usage: python bench/cluster.py [FOLDER]
 
-FOLDER has the test sets. Their pages are each from another site, and so have more new links than most.
+FOLDER has the test sets. Each of their pages is from a different site, so it has more new links than most pages.
 """
 
 import gzip
@@ -27,7 +27,7 @@ WRITTEN = "SELECT pg_current_wal_insert_lsn() - '0/0'"
 
 
 def processor_seconds(pid):
-    """With those of its children that have ended."""
+    """The CPU time of a process, including its children that have ended."""
     ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
@@ -37,7 +37,7 @@ def own_seconds(who):
 
 
 def costs(postgres, s3, log, spider, **arguments):
-    """Of one crawl as on a node, into a new collection, and of then indexing it."""
+    """Measure one crawl into a new collection, run as on a scrapyd node, and then the indexing of it."""
     with tempfile.TemporaryDirectory() as folder:
         collection = Collection(folder, database_url=postgres.database(), vault_url=s3.bucket())
         words = (word for name, value in arguments.items() for word in ("-a", f"{name}={value}"))
@@ -70,7 +70,7 @@ def costs(postgres, s3, log, spider, **arguments):
 
 
 def report(name, whole, fixed):
-    """Less what a crawl of one page costs."""
+    """Print the cost of each page, after subtracting the `fixed` cost of a one-page crawl."""
     each = {key: (value - fixed[key]) / (whole["pages"] - fixed["pages"]) for key, value in whole.items()}
     print(f"{name}: {whole['pages']:,} pages. For each:")
     print(*(f"  {key}: {each[key] * 1000:.2f} ms" for key in ("node", "database", "indexing")), sep="\n")

@@ -1,4 +1,4 @@
-"""Check that `site` keeps all that `wget -r -p` gets of three of Debian's manuals."""
+"""Check that `site` keeps every file that `wget -r -p` gets from three of Debian's manuals."""
 
 import subprocess
 import sys

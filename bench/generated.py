@@ -1,4 +1,4 @@
-"""Sites that the benchmarks make, with the words of three manuals."""
+"""Sites that the benchmarks generate, with text from three manuals."""
 
 import html
 import io
@@ -14,7 +14,7 @@ MANUALS = [Path("/usr/share/doc", name) for name in ("postgresql-doc-15/html", "
 
 @cache
 def real_text():
-    """Headings, and paragraphs."""
+    """Return the manuals' headings and their paragraphs."""
     headings, paragraphs = [], []
     for path in sorted(path for manual in MANUALS for path in manual.rglob("*.html")):
         tree = LexborHTMLParser(path.read_text(errors="replace"))
@@ -24,7 +24,7 @@ def real_text():
 
 
 def picture(chance, size, *, with_grain=False):
-    """A JPEG like no other. With grain, it takes as many bytes as a photograph."""
+    """Return a random JPEG. With grain, it has as many bytes as a photograph."""
     image = Image.frombytes("RGB", (8, 6), chance.randbytes(144)).resize(size)
     if with_grain:
         small = size[0] // 3, size[1] // 3
@@ -36,7 +36,7 @@ def picture(chance, size, *, with_grain=False):
 
 
 def write_gallery(site, pages=100, each=30):
-    """Pages of captioned photographs, at 800 by 600 pixels."""
+    """Write pages of captioned photographs, at 800 by 600 pixels."""
     chance, (headings, _) = random.Random(1), real_text()
     (site / "index.html").write_text("".join(f"<a href={page}.html>Album {page}</a> " for page in range(pages)))
     for page in range(pages):

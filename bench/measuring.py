@@ -1,4 +1,4 @@
-"""The time of a command, and the memory of all its processes. It needs Linux."""
+"""Measuring the time of a command, and the memory of all its processes. This needs Linux."""
 
 import os
 import subprocess
@@ -13,19 +13,21 @@ BENCH = Path(__file__).resolve().parent
 PIGCRAWL, SCRAPY = (Path(sys.executable).with_name(name) for name in ("pigcrawl", "scrapy"))
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 
-# What the peers would download when they start.
+# These variables keep the peers from downloading anything when they start.
 _OFFLINE = {"WEBSWEEP_PSL_AUTO_UPDATE": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "HF_HUB_OFFLINE": "1"}
 
 
 class Cost(NamedTuple):
+    """The wall time, CPU time and memory of one command."""
+
     seconds: float
     processor: float
-    #: The peak, if it was watched.
+    #: The peak memory, or 0 if it was not watched.
     megabytes: float
 
 
 def megabytes(pid):
-    """What a process and its children hold now. Pages that they share count for each."""
+    """The resident memory of a process and its children. Shared memory counts once for each process."""
     try:
         own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
         children = [
@@ -37,7 +39,7 @@ def megabytes(pid):
 
 
 def measure(command, home, *, cwd=None, watch=True, codes=(0,)):
-    """Run `command` with `home` as its collection, and in that folder unless another is given."""
+    """Run `command` with `home` as its collection, in `cwd` or else in `home`, and return its Cost."""
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     environment |= _OFFLINE | dict.fromkeys(("PIGCRAWL_HOME", "CRAWL4_AI_BASE_DIRECTORY"), str(home))
     ended, sizes = threading.Event(), [0]

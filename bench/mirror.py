@@ -1,4 +1,4 @@
-"""Open every page of a manual's mirror in Chromium, from `file://`, and count what fails or leaves the folder."""
+"""Open every page of a manual's mirror in Chromium, and count the requests that fail or leave the folder."""
 
 import json
 import shutil

@@ -32,23 +32,25 @@ LATE = "location / {{ echo_sleep {}; echo_exec @now; }} location @now {{ }}"
 
 
 class Served:
+    """A running nginx: its URL, and its access log."""
+
     def __init__(self, url, log):
         self.url, self._log = url, log
 
-    def take_answers(self):
-        """The status, the body's length and the path of each answer since the last call."""
+    def take_responses(self):
+        """Return the status, the body's length and the path of each response since the last call."""
         lines = self._log.read_text().splitlines()
         self._log.write_text("")
         return [(int(status), int(size), path) for status, size, path in (line.split(" ", 2) for line in lines)]
 
     def take_paths(self):
-        """Likewise, the paths that were answered with 200."""
-        return {path for status, _, path in self.take_answers() if status == 200}
+        """Return the paths that were served with status 200 since the log was last taken."""
+        return {path for status, _, path in self.take_responses() if status == 200}
 
 
 @contextmanager
 def serve(root, latency=0):
-    """Each answer waits for `latency` seconds."""
+    """Serve the folder `root`, and delay each response by `latency` seconds."""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program or not Path(root).is_dir():
         sys.exit(f"This needs nginx, and the folder {root}.")

@@ -1,6 +1,7 @@
-"""Search by picture, and the folding of copies, on the GIMP manual's pictures. Usage: python bench/pictures.py [SEED]
+"""Score search by image, and the folding of copies, on the GIMP manual. Usage: python bench/pictures.py [SEED]
 
-Each picture that is larger than an icon is stored with one resized or recompressed copy, and searched for by another.
+Each image that is larger than an icon is stored with one resized or recompressed copy, and searched for with another.
+It exits with 1 if search finds fewer than `LEAST_FOUND` of the images, or if two different images are folded.
 """
 
 import hashlib
@@ -20,8 +21,8 @@ PICTURES = Path("/usr/share/gimp/2.0/help/en/images")
 SCALES = (0.3, 0.5, 0.75, 1)
 FORMATS = (("JPEG", 40), ("JPEG", 60), ("JPEG", 85), ("WEBP", 75), ("PNG", None))
 FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
-TARGET = 0.95
-#: Model-labelled: the manual itself has these pictures more than once, at another size or quality.
+LEAST_FOUND = 0.95
+#: Model-labelled: the manual itself has these images more than once, at another size or quality.
 REPEATED = [
     {"2zinnias.png", "compose-channels-ex1.jpg"},
     {"artistic-taj-predator.jpg", "predator-pixelize4.png"},
@@ -32,7 +33,7 @@ REPEATED = [
 
 
 def originals():
-    """One file for each set of pixels."""
+    """Return the images that are larger than icons, without exact duplicates of their pixels."""
     found = {}
     for path in sorted(path for path in PICTURES.rglob("*") if path.suffix in (".png", ".jpg")):
         with Image.open(path) as image:
@@ -42,7 +43,7 @@ def originals():
 
 
 def copy_of(path, chance):
-    """No smaller than an icon. A JPEG of a transparent picture is on white."""
+    """Return a resized or recompressed copy that is still larger than an icon. A JPEG gets a white background."""
     with Image.open(path) as file:
         image = file.convert("RGBA")
     scale = max(chance.choice(SCALES), 65 / max(image.size), 13 / min(image.size))
@@ -55,7 +56,7 @@ def copy_of(path, chance):
 
 
 def numbers(result):
-    """Of the original behind each copy in a result."""
+    """For each copy in a search result, return the number of its original."""
     return [int(url.rpartition("/")[2].partition("-")[0]) for url in (result.url, *(c["url"] for c in result.copies))]
 
 
@@ -77,11 +78,11 @@ def main(seed=1):
     apart = sum(len(set(group)) for group in groups) - len(paths)
     mixed = {pair for group in groups for pair in combinations(sorted(set(group)), 2)}
     mixed = {pair for pair in mixed if not any({paths[n].name for n in pair} <= names for names in REPEATED)}
-    print(f"{len(paths):,} pictures. --like finds {found / len(paths):.1%}, and {first / len(paths):.1%} first.")
-    print(f"Folded with their copy: {1 - apart / len(paths):.1%}. Pairs of different pictures folded: {len(mixed)}")
+    print(f"{len(paths):,} images. --like finds {found / len(paths):.1%}, and {first / len(paths):.1%} first.")
+    print(f"Folded with their copy: {1 - apart / len(paths):.1%}. Pairs of different images folded: {len(mixed)}")
     for pair in sorted(mixed):
         print(" ", *(paths[number].relative_to(PICTURES) for number in pair))
-    return found < TARGET * len(paths) or bool(mixed)
+    return found < LEAST_FOUND * len(paths) or bool(mixed)
 
 
 if __name__ == "__main__":

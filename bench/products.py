@@ -1,6 +1,7 @@
-"""Score the reading of shop pages on public test sets. Usage: python bench/products.py DATA_FOLDER
+"""Score product extraction on public test sets. Usage: python bench/products.py DATA_FOLDER
 
 The folder holds `products` and `articles`: see docs/figures.md. F1 is 2 × right ÷ (given + expected).
+It exits with 1 if the F1 of prices is below `LEAST_PRICE_F1`, or if over 2% of the articles are taken for products.
 """
 
 import gzip
@@ -17,7 +18,7 @@ from pigcrawl.extract.shop.shop_page import read_shop_page
 
 HTML = "text/html; charset=utf-8"
 LEAST_PRICE_F1 = 0.84
-# The set knows only these two states of stock.
+# The test set only tells in stock from out of stock. These values count as out of stock.
 GONE = ("OutOfStock", "SoldOut", "Discontinued")
 AGREES = {
     "price": lambda got, wanted: Decimal(got) == Decimal(wanted),
@@ -30,7 +31,7 @@ AGREES = {
 
 
 def read_all(folder):
-    """Each page's truth, with what was read of it and the seconds that took."""
+    """Yield each page's labels, the fields that were extracted, and the CPU seconds that took."""
     for name, truth in sorted(json.loads((folder / "truth.json").read_text()).items()):
         body = gzip.decompress((folder / "html" / f"{name}.html.gz").read_bytes())
         start = time.process_time()

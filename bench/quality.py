@@ -1,6 +1,7 @@
 """Score the extractors and the robots.txt rules on public test sets. Usage: python bench/quality.py DATA_FOLDER
 
 The folder holds `articles`, `srcset`, `lazy_images`, `robots`, `feeds` and `score_articles.py`: see docs/figures.md.
+It exits with 1 if a score falls below the floor at the end of its function.
 """
 
 import base64
@@ -43,7 +44,7 @@ def srcsets(data):
 
 
 def lazy_images(data):
-    """A picture counts when any address that the reference gives for it is found."""
+    """An image counts as found if we find any of the URLs that the test set gives for it."""
     folder = data / "lazy_images"
     right = total = 0
     for name, pictures in json.loads((folder / "expected.json").read_text()).items():
@@ -52,7 +53,7 @@ def lazy_images(data):
             lazy = picture["lazy_attrs"]
             sets = f"{picture['srcset'] or ''} , {lazy.get('data-srcset', '')}"
             written = filter(None, [picture["src"], lazy.get("data-src"), *srcset.candidates(sets)])
-            right += any(urls.resolve(BASE, address) in found for address in written)
+            right += any(urls.resolve(BASE, url) in found for url in written)
             total += 1
     print(f"lazy images: {right} of {total}")
     return right >= 175
@@ -72,11 +73,11 @@ def robots(data):
 
 
 def feeds(data):
-    """The reference leaves relative links as they are, and the host's case."""
+    """The test set has links as the feeds wrote them, so they are resolved and normalised before comparing."""
     right = total = 0
     for name, feed in json.loads((data / "feeds" / "expected.json").read_text()).items():
-        listing = read_feed((data / "feeds" / "files" / name).read_bytes(), BASE)
-        found = {entry.url for entry in listing.entries} if listing else set()
+        parsed = read_feed((data / "feeds" / "files" / name).read_bytes(), BASE)
+        found = {entry.url for entry in parsed.entries} if parsed else set()
         for link in filter(None, (entry["link"] for entry in feed["entries"])):
             is_found = identity.clean(urls.resolve(BASE, link)).url in found
             right, total = right + is_found, total + 1

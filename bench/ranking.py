@@ -1,7 +1,8 @@
-"""nDCG@10 of each ranker. Usage: python bench/ranking.py [CRANFIELD_FOLDER]
+"""Score each ranker by nDCG@10. Usage: python bench/ranking.py [CRANFIELD_FOLDER]
 
-With no folder it scores the PostgreSQL manual against that manual's own index, the set that choices are tried on.
-Cranfield is only for reporting. Its folder holds `docs.jsonl`, `queries.jsonl` and `qrels.tsv`.
+With no folder, the queries are the headings of the PostgreSQL manual's own index. Tune the rankers on that set, and use
+Cranfield only for reporting. Cranfield's folder holds `docs.jsonl`, `queries.jsonl` and `qrels.tsv`. The script exits
+with 1 if a score on Cranfield is below `LEAST_NDCG`.
 """
 
 import csv
@@ -21,7 +22,7 @@ from selectolax.lexbor import LexborHTMLParser
 from pigcrawl import Collection
 
 RANKERS = ("bm25", "tfidf", "binary", "cosine", "hybrid")
-TARGETS = {"bm25": 0.365, "hybrid": 0.405}
+LEAST_NDCG = {"bm25": 0.365, "hybrid": 0.405}
 
 
 def rows(path):
@@ -43,7 +44,7 @@ def cranfield(folder, site):
 
 
 def manual_index():
-    """Each heading of the index is a query, and the pages that it names are the answers."""
+    """Each heading of the index is a query, and the pages that it names are the relevant results."""
     queries = []
     for entry in LexborHTMLParser((MANUAL / "bookindex.html").read_text()).css(".indexdiv > dl > dt"):
         if pages := {link.attrs["href"].partition("#")[0]: 1 for link in entry.css("a.indexterm")}:
@@ -71,10 +72,9 @@ def main(folder=None):
         print(f"{job.counts['page']:,} pages, {len(queries):,} queries")
         collection.embed()
         scores = {ranker: ndcg(collection, queries, ranker) for ranker in RANKERS}
-    targets = TARGETS if folder else {}
     for ranker, score in scores.items():
-        print(f"{ranker:<7} {score:.3f}" + (f"  (target {targets[ranker]})" if ranker in targets else ""))
-    return any(scores[ranker] < target for ranker, target in targets.items())
+        print(f"{ranker:<7} {score:.3f}")
+    return bool(folder) and any(scores[ranker] < least for ranker, least in LEAST_NDCG.items())
 
 
 if __name__ == "__main__":

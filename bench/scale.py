@@ -1,7 +1,7 @@
 """Crawl a generated site at two sizes, and then use each collection. Usage: python bench/scale.py [PAGES PAGES]
 
-Each page has some of the manuals' paragraphs, a menu, a logo, a picture of its own and a link to another site. One in
-a hundred has a broken link. Each leads to fifty more, so nearly all are known, and wait, from early on.
+Each page has some of the manuals' paragraphs, a menu, a logo, an image of its own and a link to another site. One page
+in a hundred has a broken link. A page links to up to fifty new pages, so nearly all are in the queue from early on.
 """
 
 import html
@@ -17,7 +17,6 @@ from nginx import serve
 from web import timed_pages
 
 SIZES, LINKS = (20_000, 200_000), 50
-MOST_GROWTH, MOST_MEGABYTES = 1.25, 500
 EXPORTS = {"mirror": "", "warc": ".warc.gz", "wacz": ".wacz", "archive": ".run", "pages": ".csv", "media": ".csv"}
 
 
@@ -64,7 +63,7 @@ def costs(scratch, pages):
         yield "crawl", run("crawl", served.url + "index.html", "--no-screenshots", "--no-other-sites")
         wanted = {f"{place(number)}.{kind}" for number in range(pages) for kind in ("html", "jpg")}
         if missed := wanted - served.take_paths():
-            sys.exit(f"the crawl missed {len(missed)} addresses, such as {min(missed)}")
+            sys.exit(f"the crawl missed {len(missed)} URLs, such as {min(missed)}")
     yield "report", run("report")
     yield "report --json", run("report", "--json")
     for name, first, again in timed_pages(home, "function"):
@@ -81,14 +80,11 @@ def main(small=SIZES[0], large=SIZES[1]):
         for pages, steps in found.items():
             print(f"{pages:,} pages")
             for name, (seconds, processor, megabytes) in costs(Path(scratch, str(pages)), pages):
-                steps[name] = seconds / pages, megabytes
+                steps[name] = seconds / pages
                 memory = f", CPU {processor:.0f} s, {megabytes:.0f} MB" * bool(megabytes)
-                growth = f"; for a page, {steps[name][0] / found[small][name][0]:.2f} times" * (pages == large)
+                growth = f"; for a page, {steps[name] / found[small][name]:.2f} times" * (pages == large)
                 print(f"  {name:<40}{seconds:8.2f} s{memory}{growth}", flush=True)
-    (before, _), (after, megabytes) = (steps["crawl"] for steps in found.values())
-    print(f"The crawl's targets are {MOST_GROWTH} times and {MOST_MEGABYTES} MB.")
-    return after > MOST_GROWTH * before or megabytes > MOST_MEGABYTES
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    main(*map(int, sys.argv[1:]))

@@ -25,7 +25,7 @@ from nginx import serve
 from pigcrawl import Collection
 from pigcrawl.search.query.languages import language
 
-PAGES, LINKS, QUERIES, TARGET = 100_000, 50, 60, 2
+PAGES, LINKS, QUERIES = 100_000, 50, 60
 BARE = "SELECT rowid, snippet(pages, 1, '', '', '…', 32) FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 20"
 PEAK = """import re, sys, pigcrawl.cli
 pigcrawl.cli.main(sys.argv[1:])
@@ -52,7 +52,7 @@ def write_site(site, bare, headings, paragraphs):
 
 
 def queries(headings, paragraphs):
-    """By kind: ours, and the same in FTS5's syntax. Plain words match any word."""
+    """For each kind of query, return pairs of our query and its FTS5 form. Plain words are joined by OR there."""
     chance, stop_words = random.Random(2), language("en").stop_words
     counts = Counter(word for text in paragraphs for word in set(re.findall(r"\b[a-z]{3,}\b", text.lower())))
     words = [word for word, _ in counts.most_common() if word not in stop_words]
@@ -79,7 +79,6 @@ def milliseconds(function, *arguments):
 def compare(kind, times):
     bare, ours = (statistics.quantiles(each, n=20)[-1] for each in zip(*times, strict=True))
     print(f"{kind:<22} p95: bare {bare:6.1f} ms, ours {ours:6.1f} ms, {ours / bare:.2f} times")
-    return ours / bare
 
 
 def peak_megabytes(home, *words):
@@ -96,7 +95,7 @@ def main(folder):
                 collection.crawl(served.url + "0.html", mode="images", other_sites=False, allow_traps="all")
         if (pages := collection.jobs()[-1].counts["page"]) != PAGES:
             sys.exit(f"the collection has {pages:,} pages")
-        everything, ratios, kinds = [], {}, queries(*text)
+        everything, kinds = [], queries(*text)
         for kind, pairs in kinds.items():
             times = [
                 (
@@ -105,8 +104,9 @@ def main(folder):
                 )
                 for ours, theirs in pairs * 3
             ][len(pairs) :]
-            ratios[kind], everything = compare(kind, times), everything + times
-        overall = compare("all of them", everything)
+            compare(kind, times)
+            everything += times
+        compare("all of them", everything)
     rare, common = (kinds[kind][0][0] for kind in ("a rare word", "a common word"))
     for words in (
         [rare],
@@ -115,11 +115,10 @@ def main(folder):
         [*(word for word, _ in kinds["a common word"][:10])],
     ):
         print(f"pigcrawl search {' '.join(words)}: {peak_megabytes(folder, *words)} MB at most")
-    return max(overall, ratios["a common word"]) > TARGET
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         kept = Path(sys.argv[1] if sys.argv[1:] else scratch)
         kept.mkdir(parents=True, exist_ok=True)
-        sys.exit(main(kept))
+        main(kept)

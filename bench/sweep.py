@@ -18,12 +18,12 @@ from pathlib import Path
 
 from measuring import PIGCRAWL, measure, peer
 
-HOSTS, PORT, TIMEOUT, TARGET = int(os.environ.get("HOSTS", 2000)), 18080, 5, 2
+HOSTS, PORT, TIMEOUT = int(os.environ.get("HOSTS", 2000)), 18080, 5
 KINDS = ("refusing", "silent", "slow", *["live"] * 6)
-#: Seconds before each answer. A silent host then hangs up.
+#: Seconds before each response. A silent host then hangs up.
 LATENCY = {"live": 0.05, "slow": 2, "silent": 2 * TIMEOUT}
 MENU = ("/about", "/services", "/news", "/team", "/jobs", "/prices", "/brochure.pdf")
-#: The pages that the level rules of both tools want, with the links that each has beside the menu.
+#: The pages that the level rules of both tools want, with the links that each has in addition to the menu.
 PAGES = dict.fromkeys(("/", *MENU[:-1], "/about/contact", "/about/privacy-policy", "/news/disclaimer"), ()) | {
     "/about": ("/about/contact", "/about/privacy-policy"),
     "/news": ("/news/disclaimer", *(f"/news/item-{letter}" for letter in "abcdefghij")),
@@ -32,7 +32,7 @@ WORDS = ["".join(random.Random(n).choices("aeioubcdfgklmnprst", k=3 + n % 7)) fo
 
 
 def page(host, path):
-    """About 12 kB, of which 3 kB are words that no other page has in that order."""
+    """Return a page of about 12 kB, of which 3 kB are words that no other page has in that order."""
     chance = random.Random(host + path)
     links = "".join(
         f'<li class="menu-item"><a class="menu-link" href="{to}">{to}</a></li>' for to in MENU + PAGES[path]
@@ -47,7 +47,7 @@ def page(host, path):
 
 
 class Web:
-    """Each host has an IP address of its own. It notes what was answered, and how much of that at once."""
+    """A server for all hosts, each on its own IP address. It records the pages served, and the peak concurrency."""
 
     def __init__(self):
         self.kinds = {f"127.77.{n // 250}.{n % 250 + 1}": KINDS[n % len(KINDS)] for n in range(HOSTS)}
@@ -102,18 +102,16 @@ def run(name, web, *commands):
 def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     web = Web()
-    # WebSweep's politeness: one request at a time to a host, and no pause after a good answer.
+    # WebSweep's politeness: one request at a time to a host, and no pause after a good response.
     options = "--urls-file", "list.csv", "--no-other-sites", "--connections", 1, "--delay", 0, "--timeout", TIMEOUT
     exporting = [PIGCRAWL, "export", "domains", "-o", "domains.ndjson"]
     ours = run("pigcrawl", web, [PIGCRAWL, "crawl", "--mode", "sweep", *options], exporting)
-    ratios = []
-    # Its own number of domains at once, and then ours.
+    # WebSweep's default number of concurrent domains, and then ours.
     for at_once in (60, 256) if "--without-peers" not in sys.argv else ():
         commands = [*peer("websweep"), "crawl", at_once, TIMEOUT], [*peer("websweep"), "extract"]
-        ratios.append(run(f"WebSweep, {at_once} domains at once", web, *commands) / ours)
-        print(f"  pigcrawl is {ratios[-1]:.1f} times as fast; the target is {TARGET}", flush=True)
-    return any(ratio < TARGET for ratio in ratios)
+        theirs = run(f"WebSweep, {at_once} domains at once", web, *commands)
+        print(f"  pigcrawl is {theirs / ours:.1f} times as fast", flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -17,7 +17,7 @@ RUNS = 5
 
 
 def timed_pages(folder, word):
-    """For each: its name, the seconds of the first request, and the median of the next ones."""
+    """For each page, return its name, the seconds for the first request, and the median for the next ones."""
     command = [sys.executable, "-m", "pigcrawl", "serve", "--home", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -48,9 +48,9 @@ def measure(get, query):
     front = timed("the front page", "/")
     timed("a site's pages", links(front, ".sites a")[0])
     results = timed("a search", f"/?{query}")
-    pictures = timed("a search for pictures", f"/?{query}&type=image")
+    pictures = timed("a search for images", f"/?{query}&type=image")
     timed("all of its thumbnails, in turn", *links(pictures, ".grid img", "src"))
-    timed("a picture's page", links(pictures, ".grid a")[0])
+    timed("an image's page", links(pictures, ".grid a")[0])
     stored = next(link for link in links(results, ".results h2 a") if link.startswith("/page"))
     timed("a stored page, with its frame", stored, *links(LexborHTMLParser(get(stored)), "iframe", "src"))
     timed("/live", "/live")

@@ -1,4 +1,4 @@
-"""The yardstick: Scrapy's own way to walk a site, keeping nothing."""
+"""The baseline: a plain CrawlSpider that follows every link and keeps nothing."""
 
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule

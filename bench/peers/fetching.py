@@ -1,4 +1,4 @@
-"""The ceiling: Scrapy tuned to do nothing but fetch every page."""
+"""The fastest that a Scrapy crawl can be: a spider that is tuned to do nothing but fetch every page."""
 
 from ada_url import join_url
 from scrapy import Request, Spider

@@ -1,4 +1,4 @@
-"""Scrapy's own way to keep a site's pictures."""
+"""A plain spider that keeps a site's images with Scrapy's ImagesPipeline."""
 
 from scrapy import Spider
 

@@ -10,7 +10,7 @@ from crawl4ai.deep_crawling import BFSDeepCrawlStrategy, DomainFilter, FilterCha
 
 class Fetching(AsyncHTTPCrawlerStrategy):
     async def crawl(self, *arguments, **options):
-        """Its parser gives up on a page that starts with an XML declaration, as the PostgreSQL manual's do."""
+        """Remove the XML declaration of the PostgreSQL manual's pages, which Crawl4AI's parser cannot read."""
         response = await super().crawl(*arguments, **options)
         response.html = response.html.partition("?>")[2] if response.html.startswith("<?xml") else response.html
         return response

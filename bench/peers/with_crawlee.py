@@ -1,4 +1,4 @@
-"""Crawlee, with its text and its queue in memory. Links on the same origin need no list of suffixes."""
+"""Crawlee, with its text and its queue in memory. `same-origin` avoids the need for the Public Suffix List."""
 
 import asyncio
 import sys

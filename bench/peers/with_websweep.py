@@ -9,7 +9,7 @@ from websweep import Consolidator, Crawler, Extractor
 
 def site(url):
     crawler = Crawler(Path.cwd(), max_level=100, max_pages_per_domain=10**6, max_concurrency_per_domain=16)
-    # Its own rules stop at the second level.
+    # WebSweep's own rules stop at the second level.
     crawler.classifier = lambda link, *_, **__: link.startswith(url.rpartition("/")[0] + "/")
     crawler.crawl_base_urls([(url, "site")])
     Extractor(Path.cwd()).extract_urls()
