@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 WABAC := $(VENV)/wabac
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-# An address reaches the shell through the environment, exactly as it was typed.
+# The URL reaches the shell through the environment, exactly as it was typed.
 override URL := $(value URL)
 export URL
 
@@ -26,11 +26,11 @@ scrapyd: $(VENV)/.scrapyd
 
 install: $(VENV)/.installed
 
-# Each crawl is a new process, and would compile the package again wherever Python is told to write no bytecode.
+# Compile once: where Python is told to write no bytecode, each crawl's process would compile the package again.
 dev: $(VENV)/.dev
 	@$(BIN)/python -m compileall -q pigcrawl
 
-# What the tests run, apart from Python.
+# The programs that the tests run, apart from Python.
 programs: | $(BIN)/pip
 	@scripts/system-packages chromium curl epubcheck ffmpeg fonts-dejavu-core fossil git git-lfs libpangoft2-1.0-0 \
 		mercurial postgresql subversion tesseract-ocr wget || true

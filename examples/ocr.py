@@ -1,4 +1,4 @@
-"""Make the writing in stored pictures searchable, with Tesseract. Usage: pigcrawl analyse examples/ocr.py"""
+"""Make the text in stored images searchable, with Tesseract. Usage: pigcrawl analyse examples/ocr.py"""
 
 import csv
 import statistics
@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pigcrawl import Analyser, Analysis
 
-# Tesseract takes a file of any other kind for a list of files to read.
+# Tesseract would treat a file in any other format as a list of files to read.
 FORMATS = (".png", ".jpg", ".gif", ".webp", ".bmp", ".tif")
 LEAST_CONFIDENCE = 50
 
 
 class Ocr(Analyser):
-    """The score is Tesseract's mean confidence, from 0 to 1."""
+    """An analyser that reads the text in an image. The score is Tesseract's mean confidence, from 0 to 1."""
 
     name = "ocr"
 

@@ -28,7 +28,7 @@ password = $SCRAPYD_PASSWORD
 
 
 class LocalRoot(Root):
-    """scrapyd's pages, closed to other sites. A browser that was once given the password would send it for them too."""
+    """scrapyd's web root, closed to other sites' pages, for which a browser would also send a saved password."""
 
     def getChildWithDefault(self, path, request):
         is_from_a_page = request.getHeader("Origin") or request.getHeader("Sec-Fetch-Site") == "cross-site"
@@ -49,7 +49,7 @@ def main():
     port = parser.parse_args().port
     if listens(port):
         sys.exit(f"Port {port} is in use. For another: make scrapyd ARGS='--port {port + 1}'")
-    # Only now: scrapyd imports this script too, and must take pigcrawl from the egg.
+    # Import late: scrapyd imports this script too, and must take pigcrawl from the egg.
     sys.path.insert(0, str(CLONE))
     from pigcrawl.jobs.scrapyd import passwords
 
@@ -59,11 +59,11 @@ def main():
 
 
 def run(port, login, netrc):
-    """The `login` goes into the environment, which other users cannot read, and never into a command or a log."""
+    """Start scrapyd and deploy. `login` is passed only in the environment, which other users cannot read."""
     url, home = f"http://127.0.0.1:{port}", Path(os.environ.get("PIGCRAWL_HOME") or CLONE).expanduser().absolute()
-    # In the clone's own folder, Python would import the source in place of the egg.
+    # scrapyd needs a folder of its own: in the clone's, Python would import the source instead of the egg.
     (folder := home / "data" / "scrapyd" / str(port)).mkdir(parents=True, exist_ok=True)
-    # It has the eggs, which are run, and logs with each job's arguments.
+    # Keep other users out: the folder has the eggs that scrapyd runs, and logs with each job's arguments.
     folder.chmod(0o700)
     (folder / "scrapyd.conf").write_text(CONFIG.format(port=port))
     (folder / "scrapy.cfg").write_text(TARGET.format(url=url))

@@ -1,4 +1,4 @@
-"""Pack a small collection that a release has written, for `tests/store/test_released.py`.
+"""Make a small collection with an earlier release, and pack it for `tests/store/test_released.py`.
 
     python scripts/release_fixture.py CHECKOUT tests/fixtures/released-COMMIT.tar.xz
 

@@ -26,7 +26,7 @@ def pytest_configure():
 
 
 def pytest_make_parametrize_id(val, argname):
-    """Packed bytes hold the time at which they were made, and parallel workers must agree on every test's name."""
+    """Keep bytes out of test ids: compressed bytes contain a timestamp, and xdist workers must agree on every id."""
     return argname if isinstance(val, bytes) else None
 
 
@@ -38,7 +38,7 @@ def site():
 
 @pytest.fixture
 def gate(site):
-    """`/slow` answers once it is set."""
+    """An event that holds back the response to `/slow` until the test sets it."""
     gate = threading.Event()
     site.update({"/": anchors("quick", "slow"), "/quick": "Quince", "/slow": lambda _: gate.wait() and "Sloe"})
     yield gate
@@ -47,7 +47,7 @@ def gate(site):
 
 @pytest.fixture
 def elsewhere():
-    """Another site: its port differs."""
+    """A second site, on another port."""
     with Site() as site:
         yield site
 
@@ -65,7 +65,7 @@ def s3():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--store", default="folder", help="Where the tests that do not say keep their collections.")
+    parser.addoption("--store", default="folder", help="The store for tests that do not choose one.")
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def empty_catalog(tmp_path_factory):
 
 @pytest.fixture
 def lean(crawls, empty_catalog):
-    """The catalog is there before the first crawl."""
+    """Copy in an empty catalog, so that the first crawl need not create one."""
     crawls.collection.home.catalog.parent.mkdir(parents=True)
     shutil.copy(empty_catalog, crawls.collection.home.catalog)
 

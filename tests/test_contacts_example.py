@@ -1,4 +1,4 @@
-"""The example add-on, loaded as a user's would be."""
+"""The example extractor, loaded as a user's would be."""
 
 from pathlib import Path
 

@@ -22,7 +22,7 @@ def source(tmp_path):
 
 
 def crawl_and_search(site, crawls, path, *command):
-    """Run with only `path` to find pigcrawl in, and the folder that it runs in as the collection."""
+    """Run pigcrawl as installed in `path`, with the current folder as the collection."""
     site["/"] = "Quince"
     environment = crawls.environment | {"PYTHONPATH": str(path), "PIGCRAWL_HOME": ""}
     crawls.home.mkdir()
@@ -36,7 +36,7 @@ def crawl_and_search(site, crawls, path, *command):
     output(*command, "crawl", site())
     assert site() in output(*command, "search", "quince")
     assert crawls.collection.home.catalog.exists()
-    # These read the package's own files.
+    # These exports read data files from the package.
     for kind, name in (("archive", "a.run"), ("epub", "a.epub")):
         output(*command, "export", kind, "-o", name)
     assert "--unpack" in output(sys.executable, "-I", "-S", "a.run", "--help")
@@ -48,7 +48,7 @@ def test_a_wheel_works_even_while_zipped(site, crawls, source, tmp_path):
     crawl_and_search(site, crawls, wheel, sys.executable, "-m", "pigcrawl")
 
 
-def test_an_install_from_a_git_address_works(site, crawls, source, tmp_path):
+def test_an_install_from_a_git_url_works(site, crawls, source, tmp_path):
     git = [program("git"), "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
         subprocess.run([*git, *words], check=True)

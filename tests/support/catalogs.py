@@ -1,4 +1,4 @@
-"""A catalog as an earlier schema would have held it."""
+"""Converting a catalog back to an earlier schema, to test migrations."""
 
 import sqlite3
 from contextlib import closing

@@ -15,7 +15,7 @@ from support.forking import Forked
 
 PROJECT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
-#: Only there so that a hang fails the test.
+#: Seconds to wait for anything. The limit is only there so that a hang fails the test.
 PATIENCE = 120
 
 
@@ -27,7 +27,7 @@ def wait_for(condition, every=0.01):
 
 
 def watched(ours, theirs):
-    """All that a terminal shows until the process that was given its other end has ended."""
+    """Read our end of a pseudo-terminal until the process on their end has exited, and return what it showed."""
     os.close(theirs)
     screen = b""
     with suppress(OSError):
@@ -38,6 +38,8 @@ def watched(ours, theirs):
 
 
 class Crawls:
+    """A test's collection, with methods that run crawls and commands on it in real processes."""
+
     def __init__(self, folder, database_url="", vault_url=""):
         self.folder = folder
         self.home = folder / "home"
@@ -45,7 +47,7 @@ class Crawls:
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.environment |= self.collection.home.settings() | {"PYTHONPATH": str(Path(__file__).with_name("offline"))}
         self.settings = {"PIGCRAWL_RETRY_DELAYS": "0,0"}
-        #: Without it, `scrapy` and `pigcrawl` start as new interpreters.
+        #: Whether `start` forks a preloaded process. If not, `scrapy` starts as a new interpreter.
         self.forks = True
         self._started = []
 
@@ -76,7 +78,7 @@ class Crawls:
         return self._started[-1]
 
     def finish(self, process, code=0):
-        """Returns the log."""
+        """Wait for the process, check that it exited with `code` and without a traceback, and return its log."""
         log = process.communicate(timeout=PATIENCE)[0]
         assert "Traceback" not in log, log
         assert process.returncode == code, log
@@ -86,7 +88,7 @@ class Crawls:
         return self.finish(self.start(*words, **arguments))
 
     def items(self, spider, url, **arguments):
-        """Crawl, and return the exported items by address."""
+        """Crawl, and return the exported items by URL."""
         path = self.folder / "items.jsonl"
         self.run(spider, url, "-O", path, **arguments)
         items = [json.loads(line) for line in path.read_bytes().splitlines()]
@@ -110,11 +112,11 @@ class Crawls:
 
     @property
     def status(self):
-        """Of the latest job."""
+        """The status of the latest job."""
         return self.collection.jobs()[-1].status
 
     def stored_bytes(self):
-        """Read by another process, since closing a database's file here would drop this process's SQLite locks."""
+        """All bytes in `data/`. Another process reads them, as closing a file here would drop our SQLite locks."""
         return subprocess.check_output(["find", self.home / "data", "-type", "f", "-exec", "cat", "{}", "+"])
 
     def rows(self, *words):
@@ -123,7 +125,7 @@ class Crawls:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def outcomes(self, site):
-        """The latest job's outcomes, with any reason. Addresses on `site` are given by their path."""
+        """The latest job's outcomes, with any reason. A URL on `site` is shortened to its path."""
         return {
             row["url"].removeprefix(site.origin): " ".join(filter(None, [row["outcome"], row["reason"]]))
             for row in self.collection.report()
@@ -134,7 +136,7 @@ class Crawls:
         return [result.url.removeprefix(site.origin) for result in self.collection.search(query, **options)]
 
     def hide_programs(self, *kept):
-        """Leave only these on the PATH, and none of Playwright's browsers."""
+        """Leave only the `kept` programs on the PATH, and hide Playwright's browsers."""
         folder = self.folder / "bin"
         folder.mkdir()
         for name in kept:

@@ -13,7 +13,7 @@ SITE = "http://a.test"
 
 
 def fill(crawls, pages, site=SITE, **fields):
-    """`pages` has HTML or a PNG for each path, or a whole record."""
+    """Import `pages`, which maps each path to HTML, a PNG's bytes or a whole WARC record."""
     records = [
         body
         if body[:5] == b"WARC/"

@@ -1,6 +1,6 @@
-"""Running a command's entry point in a fork of a process that has the modules loaded, which is most of its start.
+"""Running a command in a fork of a process that has already imported the modules, to save most of the start-up time.
 
-Each run reads its settings and starts its workers. `Crawls.forks` turns this off.
+Each run still reads its own settings and starts its own workers. `Crawls.forks` turns forking off for `Crawls.start`.
 """
 
 import multiprocessing
@@ -27,7 +27,7 @@ def _context():
 
 
 class Forked:
-    """As much of `subprocess.Popen` as the tests use. It leads a session of its own."""
+    """A forked command, in a new session, with the part of `subprocess.Popen`'s interface that the tests use."""
 
     def __init__(self, command, cwd, environment, *, typed=b"", is_merged=True):
         self._files = [tempfile.TemporaryFile() for _ in range(2 if is_merged else 3)]  # noqa: SIM115
@@ -60,7 +60,7 @@ class Forked:
         self.send_signal(signal.SIGKILL)
 
     def communicate(self, timeout=None):
-        """Its output and its errors as bytes, or merged as text."""
+        """Wait, and return stdout and stderr as bytes. If they are merged, return their text and None."""
         self.wait(timeout)
         written = [os.pread(file.fileno(), os.fstat(file.fileno()).st_size, 0) for file in self._files[1:]]
         return (written[0].decode(), None) if self._is_merged else tuple(written)

@@ -17,6 +17,6 @@ main(sys.argv[1:])
 
 
 def killed_at(crawls, function, *words):
-    """Run `pigcrawl` until it first calls this function."""
+    """Run `pigcrawl` with these words, and kill it with SIGKILL when it first calls `function`."""
     command = [sys.executable, "-c", _PROGRAM.format(function), *map(str, words)]
     assert subprocess.run(command, env=crawls.environment, cwd=crawls.folder).returncode == -9

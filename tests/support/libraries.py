@@ -1,4 +1,4 @@
-"""What `forking.py` loads ahead."""
+"""The modules that the fork server of `forking.py` imports in advance."""
 
 import gc
 from importlib import import_module

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 
 
 def picture(name="", size=(24, 16), format="PNG", **options):
-    """A picture whose pixels depend on `name`."""
+    """The bytes of a small image of random pixels, with `name` as the seed."""
     pixels = random.Random(name).randbytes(size[0] * size[1] * 3)
     file = io.BytesIO()
     Image.frombytes("RGB", size, pixels).save(file, format, **options)
@@ -21,7 +21,7 @@ def picture(name="", size=(24, 16), format="PNG", **options):
 
 
 def scene(name, size=(480, 360)):
-    """An image of shapes on a wash of colours, which survives resizing as a photograph does."""
+    """An image of shapes on a smooth background, which survives resizing as a photograph does."""
     chance = random.Random(name)
     image = Image.frombytes("RGB", (4, 3), chance.randbytes(36)).resize(size, Image.Resampling.BICUBIC)
     for _ in range(12):
@@ -53,7 +53,7 @@ def missing(message):
 
 
 def recording(path, *options, video):
-    """A moment of video or sound, in the format of the path's extension."""
+    """Write and return 0.2 s of video or audio, in the format of the path's extension."""
     source = "testsrc=d=0.2:s=128x96" if video else "sine=d=0.2"
     subprocess.run([program("ffmpeg"), "-v", "error", "-f", "lavfi", "-i", source, *options, path], check=True)
     return path.read_bytes()

@@ -1,4 +1,4 @@
-"""Real scrapyd servers, on a Python that has pigcrawl's libraries and not pigcrawl."""
+"""Real scrapyd servers, on a Python that has pigcrawl's dependencies but not pigcrawl itself."""
 
 import os
 import shutil
@@ -19,7 +19,10 @@ OFFLINE = str(Path(__file__).with_name("offline"))
 
 
 def bare_python(folder):
-    """A path in a .pth file adds the libraries, and runs none of the .pth files that install pigcrawl beside them."""
+    """Make a virtual environment that can import pigcrawl's dependencies but not pigcrawl, and return its Python.
+
+    A path in a .pth file adds our site-packages without running the .pth files in it, which install pigcrawl.
+    """
     venv.create(folder, symlinks=True)
     [packages] = folder.glob("lib/python*/site-packages")
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
@@ -37,7 +40,7 @@ def clone(folder):
 
 
 class Node:
-    """One that `make scrapyd` starts from a `clone`, or else a plain one that has these `eggs`."""
+    """A scrapyd server: started from a `clone` as by `make scrapyd`, or else a plain one with these `eggs`."""
 
     def __init__(self, python, home, *, clone=None, eggs=None, environment=(), config=""):
         port = free_port()
@@ -73,12 +76,12 @@ class Node:
         return requests.get(f"{self.url}/{path}.json", query, auth=self.login).json()
 
     def schedule(self, spider, settings, **arguments):
-        """Returns scrapyd's id."""
+        """Schedule a crawl, and return scrapyd's id for it."""
         given = [f"{name}={value}" for name, value in settings.items()]
         return self.ask("schedule", spider=spider, setting=given, **arguments)["jobid"]
 
     def wait(self, job):
-        """Returns its log."""
+        """Wait for the job to finish, and return its log."""
         wait_for(lambda: self.ask_for("status", job=job)["currstate"] == "finished", 0.1)
         [log] = self.folder.glob(f"logs/pigcrawl/*/{job}.log")
         text = log.read_text()
@@ -86,7 +89,7 @@ class Node:
         return text
 
     def kill(self):
-        """With its crawls."""
+        """Kill the server and its crawls."""
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()

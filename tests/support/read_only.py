@@ -1,4 +1,4 @@
-"""Commands that find the collection on a read-only disk. File permissions would not bind root."""
+"""Running commands with the collection on a read-only mount. File permissions would not restrict root."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ _MOUNT = 'mount -o bind,ro "$0" "$0" && exec "$@"'
 
 
 class ReadOnly:
-    """Each command runs in a mount namespace of its own, so other processes can still write to the collection."""
+    """A runner that gives each command its own mount namespace, so other processes can still write."""
 
     def __init__(self, crawls):
         self._crawls, self.cache = crawls, crawls.folder / "cache"

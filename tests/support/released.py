@@ -1,4 +1,4 @@
-"""The collection that a release has written: see `scripts/release_fixture.py`."""
+"""A collection that an earlier release wrote: see `scripts/release_fixture.py`."""
 
 import tarfile
 from contextlib import suppress
@@ -7,19 +7,19 @@ from pathlib import Path
 from support.crawls import wait_for
 from support.server import Site
 
-#: Its URLs name this port, which is below those that the system hands out.
+#: The port in the collection's URLs. It is below the range from which the system assigns free ports.
 PORT = 28585
 ORIGIN = f"http://127.0.0.1:{PORT}"
 
 
 def unpack(folder):
-    """Gives `folder` the collection `home` and the archive `birds.run`."""
+    """Unpack the collection `home` and the archive `birds.run` into `folder`."""
     with tarfile.open(Path(__file__).parents[1] / "fixtures" / "released-585cedb.tar.xz") as packed:
         packed.extractall(folder)
 
 
 def its_site():
-    """An empty site at the collection's URLs, once no other test has the port."""
+    """Start an empty site at the collection's origin, waiting until no other test is using the port."""
     opened = []
 
     def is_open():

@@ -32,7 +32,7 @@ _FETCH = """async (url) => {
 
 
 def pywb(crawls, *adding):
-    """Starts it with what these words of `wb-manager add` name. Returns a function from a URL to its latest body."""
+    """Run `wb-manager add` with these arguments, and start pywb. Returns a function that gets a URL's latest body."""
     for words in (["init", "a"], ["add", "a", *adding]):
         subprocess.run([peer("wb-manager"), *words], cwd=crawls.folder, check=True, capture_output=True)
     process = crawls.spawn([peer("wayback"), "-b", "127.0.0.1", "-p", str(port := free_port())], crawls.folder)
@@ -42,7 +42,7 @@ def pywb(crawls, *adding):
         with closing(HTTPConnection("127.0.0.1", port, PATIENCE)) as connection:
             connection.request("GET", f"/a/2999id_/{url}")
             response = connection.getresponse()
-            # A stored redirect names the live site, and is looked up in the archive.
+            # A stored redirect points to the live site, so look its target up in the archive instead.
             target = response.getheader("Location", "").rpartition("id_/")[2]
             return body(target) if target else response.read()
 
@@ -60,11 +60,11 @@ class Replay:
         return self.page.frames[1]
 
     def text(self, url, time=""):
-        """The body as it was stored, after any redirects; or else the status, or `loop`."""
+        """Return the stored body after any redirects, the status of an error, or `loop` for a redirect loop."""
         return self.page.evaluate(_FETCH, f"{self._prefix}{time}mp_/{url}")
 
     def visit(self, url):
-        """Show a page in the `frame`. Returns the URLs that it asked for and did not get."""
+        """Show a page in the `frame`. Returns the URLs that the page requested and did not get."""
         lacking = []
 
         def note(response):

@@ -1,4 +1,4 @@
-"""Real repositories of each kind."""
+"""Real git, Mercurial, Subversion and Fossil repositories."""
 
 import os
 import subprocess
@@ -9,14 +9,14 @@ from support.media import program
 
 
 def command_lines():
-    """What every user of the machine can read."""
+    """Yield the command line of each running process, which every user of the machine can read."""
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):
             yield path.read_bytes()
 
 
 class Repository:
-    """`commit` takes paths with their text or bytes, a Path for a link, or None to delete."""
+    """A local repository. `commit` maps each path to text, bytes, a Path for a symbolic link, or None to delete."""
 
     def __init__(self, kind, folder):
         program(kind)

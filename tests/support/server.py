@@ -1,4 +1,4 @@
-"""A web site on loopback whose answers a test decides."""
+"""A web site on loopback whose responses the test decides."""
 
 import http.server
 import os
@@ -14,15 +14,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 HTML = "text/html; charset=utf-8"
-#: What a crawl asks every site for.
+#: The paths that a crawl requests from every site.
 ROUTINE = ("/robots.txt", "/sitemap.xml")
-#: As a chunk of a body, it resets the connection.
+#: Put this among the chunks of a body to reset the connection at that point.
 RESET = object()
 
 
 @dataclass
 class Answer:
-    """`body` is text, bytes, or an iterable of chunks that is sent until the connection closes."""
+    """A response. `body` is text, bytes, or an iterable of chunks that is sent until the connection closes."""
 
     body: object = b""
     type: str | None = HTML
@@ -32,11 +32,13 @@ class Answer:
 
 @dataclass
 class Raw(Answer):
-    """`body` is the whole response, from its status line on. The connection is closed after it."""
+    """A response whose `body` includes the status line and the headers. The connection is closed after it."""
 
 
 @dataclass
 class Visit:
+    """A request that the site received."""
+
     path: str
     headers: object
     time: float
@@ -51,7 +53,7 @@ def anchors(*targets):
 
 
 def word(seed):
-    """A word that only this seed gives."""
+    """A random word that is always the same for this seed, and differs for any other."""
     return "".join(random.Random(str(seed)).choices(string.ascii_lowercase, k=10))
 
 
@@ -86,7 +88,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         self.do_GET()
 
     def do_CONNECT(self):
-        """As a proxy. With the status 200, the tunnel leads to that port on this machine."""
+        """Act as a proxy. If the route's status is 200, the tunnel leads to that port on this machine."""
         status = self.server.site.answer(Visit(f"CONNECT {self.path}", self.headers, time.monotonic())).status
         self.send_response(status)
         self.end_headers()
@@ -106,11 +108,11 @@ class _Server(socketserver.ThreadingTCPServer):
     request_queue_size = 64
 
     def handle_error(self, *_):
-        """A crawl hangs up on what it does not want."""
+        """Stay quiet: a crawl closes the connection on a response that it does not want."""
 
 
 class Site:
-    """`site[path] = …` sets HTML, a picture's bytes, an Answer, or a function from a Visit to any of those."""
+    """A test site. `site[path] = …` takes HTML, image bytes, an Answer, or a function from a Visit to one of those."""
 
     def __init__(self, host="127.0.0.1", tls=None, port=0):
         self._server = _Server((host, port), _Handler)
@@ -128,7 +130,7 @@ class Site:
         return self
 
     def __exit__(self, *_):
-        # This wakes the server, which otherwise looks up twice a second.
+        # This wakes the server, which otherwise checks for a shutdown only twice a second.
         with suppress(OSError):
             self._server.socket.shutdown(socket.SHUT_RDWR)
         self._server.shutdown()

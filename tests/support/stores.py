@@ -1,4 +1,4 @@
-"""PostgreSQL and an S3 server on loopback, and a relay that can cut the way to either."""
+"""PostgreSQL and an S3 server on loopback, and a relay that can cut the connection to either."""
 
 import itertools
 import os
@@ -17,7 +17,7 @@ import pytest
 
 from support.crawls import wait_for
 
-#: With these, the AWS library looks nowhere else for keys.
+#: With these variables, the AWS library looks nowhere else for keys.
 KEYS = {
     "AWS_ACCESS_KEY_ID": "test",
     "AWS_SECRET_ACCESS_KEY": "test",
@@ -30,7 +30,7 @@ KEYS = {
 }
 PASSWORD = "quince-jelly"
 
-#: For tests of the store. Together, these cover both catalogs and both vaults.
+#: For tests of the store. The two cases cover both catalogs and both vaults.
 BOTH = pytest.mark.parametrize("store", ["folder", "postgres+s3"])
 
 _names = itertools.count()
@@ -55,7 +55,7 @@ def _postgres_programs():
 
 
 class Postgres:
-    """It refuses to run as root."""
+    """A temporary PostgreSQL server. PostgreSQL refuses to run as root, so root runs it as the user `postgres`."""
 
     def __init__(self, *, is_durable=False):
         self._programs, self.port = _postgres_programs(), free_port()
@@ -64,7 +64,7 @@ class Postgres:
         (self._folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(self._folder, self._user)
-        # A collation that ignores punctuation, as most servers have, and unlike SQLite's.
+        # A collation that ignores punctuation, as on most servers and unlike SQLite's.
         making = ["-U", "test", "-A", "md5", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync"]
         self._run("initdb", *making, "--locale-provider=icu", "--icu-locale=en-u-ka-shifted")
         settings = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={'on' if is_durable else 'off'}"
@@ -80,7 +80,7 @@ class Postgres:
         return psycopg.connect(url or self.url("postgres"), autocommit=True)
 
     def database(self):
-        """The address of a new one."""
+        """Create a database, and return its URL."""
         with self.connect() as connection:
             connection.execute(f"CREATE DATABASE {(name := f'test_{next(_names)}')}")
         return self.url(name)
@@ -95,6 +95,8 @@ class Postgres:
 
 
 class S3:
+    """A temporary S3 server, from moto."""
+
     def __init__(self, log=subprocess.DEVNULL):
         self.port = free_port()
         command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(self.port)]
@@ -103,7 +105,7 @@ class S3:
         wait_for(lambda: listens(self.port))
 
     def bucket(self):
-        """The address of a prefix in a new one."""
+        """Create a bucket, and return the URL of a prefix in it."""
         client().create_bucket(Bucket=(name := f"test-{next(_names)}"))
         return f"s3://{name}/vault"
 
@@ -113,7 +115,7 @@ class S3:
 
 
 class Relay:
-    """Passes connections on to a port, until it is `cut`."""
+    """A TCP relay that forwards connections to a port, until the test calls `cut`."""
 
     def __init__(self, port):
         self._open, self._is_cut, relay = set(), False, self
@@ -158,7 +160,7 @@ def _pour(source, target):
 
 
 def overwrite(crawls, digest, content):
-    """Change a stored file behind the vault's back. With None, delete it."""
+    """Change a stored file behind the vault's back. If `content` is None, delete the file."""
     vault = crawls.collection.vault
     place = vault.place(digest)
     if vault.is_local:
@@ -174,7 +176,7 @@ def overwrite(crawls, digest, content):
 
 
 def set_aside(crawls):
-    """The contents of the files that a repair has taken out."""
+    """The contents of the files that a repair has set aside."""
     if crawls.collection.vault.is_local:
         return [path.read_bytes() for path in (crawls.home / "vault" / ".damaged").glob("*")]
     bucket = crawls.collection.home.vault_url.split("/")[2]

@@ -20,6 +20,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @dataclass
 class Reply:
+    """A response from the server."""
+
     status: int
     headers: object
     body: bytes
@@ -39,6 +41,8 @@ class Reply:
 
 
 class Server:
+    """A running `pigcrawl serve` or archive viewer, with methods that send it requests."""
+
     def __init__(self, crawls, *options, command=(BIN / "pigcrawl", "serve")):
         self._crawls = crawls
         self.process = crawls.spawn([*command, "--port", "0", *options])
@@ -88,7 +92,7 @@ class Server:
         return self.job(id)
 
     def close(self):
-        """As Ctrl-C does, which reaches its whole group."""
+        """Stop the server as Ctrl-C does, with SIGINT to its whole process group."""
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGINT)
             assert self._crawls.finish(self.process) == ""
@@ -104,7 +108,7 @@ def chromium():
 
 
 def tab(browser, server, **options):
-    """A page whose `faults` are its console errors and its requests that leave the server."""
+    """Open a browser page. Its `faults` collect console errors, and requests to anywhere but the server."""
     page = browser.new_context(**options).new_page()
     page.set_default_timeout(PATIENCE * 1000)
     page.faults, page.has_entered = [], False
@@ -121,9 +125,9 @@ def tab(browser, server, **options):
 
 
 def enter_stored(page):
-    """The stored page, once it has loaded with no fault.
+    """Wait for a stored page to load with no fault, and return its frame.
 
-    Playwright looks into it with a script of its own, which the sandbox then complains of. That is not counted.
+    Playwright inspects the frame with a script of its own, which the sandbox reports as blocked. That is not a fault.
     """
     page.wait_for_url("**/page?*")
     assert page.faults == []

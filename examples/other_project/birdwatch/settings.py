@@ -1,4 +1,4 @@
-"""As `scrapy startproject` might leave them, with the two settings that pigcrawl needs."""
+"""Ordinary Scrapy settings, plus the two that pigcrawl needs: `SPIDER_MODULES` and `ADDONS`."""
 
 BOT_NAME = "birdwatch"
 SPIDER_MODULES = ["birdwatch.spiders", "pigcrawl.spiders"]

@@ -1,4 +1,4 @@
-"""One of pigcrawl's spiders, with a rule, an argument and two fields more."""
+"""A subclass of one of pigcrawl's spiders, which adds a link rule, an argument and two item fields."""
 
 from pydantic import Field
 

@@ -19,7 +19,7 @@ class Note:
 
 
 class NotesSpider(scrapy.Spider):
-    """A note for each paragraph, and each picture as it is."""
+    """A spider that yields a note for each paragraph, and an item with the bytes of each image."""
 
     name = "notes"
     custom_settings = {"ITEM_PIPELINES": PIPELINES}  # noqa: RUF012
