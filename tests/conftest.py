@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import threading
 from contextlib import closing, suppress
 from unittest import mock
@@ -18,10 +19,14 @@ from pigcrawl.store.home import Home
 def pytest_configure():
     # Without keys, the AWS library would ask a cloud machine's metadata service for some.
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    # A shell starts a background command with SIGINT ignored, and every process that we start would inherit that, so
+    # the tests that press Ctrl-C would hang. With a handler here, a new program starts with the default action.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_make_parametrize_id(val, argname):
-    """Packed bytes hold the time at which they were made, and parallel workers must agree on every test's name."""
+    """Keep bytes out of test ids: compressed bytes contain a timestamp, and xdist workers must agree on every id."""
     return argname if isinstance(val, bytes) else None
 
 
@@ -33,7 +38,7 @@ def site():
 
 @pytest.fixture
 def gate(site):
-    """`/slow` answers once it is set."""
+    """An event that holds back the response to `/slow` until the test sets it."""
     gate = threading.Event()
     site.update({"/": anchors("quick", "slow"), "/quick": "Quince", "/slow": lambda _: gate.wait() and "Sloe"})
     yield gate
@@ -42,7 +47,7 @@ def gate(site):
 
 @pytest.fixture
 def elsewhere():
-    """Another site: its port differs."""
+    """A second site, on another port."""
     with Site() as site:
         yield site
 
@@ -60,7 +65,7 @@ def s3():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--store", default="folder", help="Where the tests that do not say keep their collections.")
+    parser.addoption("--store", default="folder", help="The store for tests that do not choose one.")
 
 
 @pytest.fixture
@@ -118,15 +123,14 @@ def empty_catalog(tmp_path_factory):
 
 @pytest.fixture
 def lean(crawls, empty_catalog):
-    """The catalog is there before the first crawl."""
+    """Copy in an empty catalog, so that the first crawl need not create one."""
     crawls.collection.home.catalog.parent.mkdir(parents=True)
     shutil.copy(empty_catalog, crawls.collection.home.catalog)
 
 
 @pytest.fixture
-def indexing(crawls):
-    """Crawls feed the index as they go, as they do for users."""
-    del crawls.settings["PIGCRAWL_INDEX_ENABLED"]
+def indexing():
+    """Does nothing. Delete it once no test names it."""
 
 
 @pytest.fixture(scope="module")
