@@ -97,7 +97,7 @@ class Facts(TypedDict, total=False):
     leads_to: str
 
 
-class Source(TypedDict):
+class RepositoryOrigin(TypedDict):
     """Where in a repository a file is from."""
 
     repository: str

@@ -128,11 +128,6 @@ def lean(crawls, empty_catalog):
     shutil.copy(empty_catalog, crawls.collection.home.catalog)
 
 
-@pytest.fixture
-def indexing():
-    """Does nothing. Delete it once no test names it."""
-
-
 @pytest.fixture(scope="module")
 def shared(request, tmp_path_factory):
     """A `Crawls` and a site for a whole module."""

@@ -9,7 +9,7 @@ from pigcrawl.api.base import Count, Progress, Step, ignore_progress
 from pigcrawl.api.contents import Contents
 from pigcrawl.api.searching import Searching
 from pigcrawl.api.upkeep import Upkeep
-from pigcrawl.export.orders import TABLES, Exported, Order
+from pigcrawl.export.orders import TABLES, Exported, ExportOptions
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
 
@@ -89,7 +89,7 @@ class Collection(Contents, Searching, Upkeep):
 
         for name in ("from_mirror", "from_file", "addon"):
             options[name] = Path(options[name]).expanduser() if options.get(name) else None
-        order, progress = Order(kind, Path(path).expanduser().resolve(), **options), progress or ignore_progress
+        order, progress = ExportOptions(kind, Path(path).expanduser().resolve(), **options), progress or ignore_progress
         if kind in TABLES:
             from pigcrawl.export.tables.tabulating import from_collection, from_file
         else:

@@ -127,7 +127,11 @@ class Contents(CollectionBase):
         job_id = None if job is None else jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
             url = _stored_url(connection, written)
-            found = captures.landing(connection, url, job_id) if capture is None else history.by_id(connection, capture)
+            found = (
+                captures.final_capture(connection, url, job_id)
+                if capture is None
+                else history.by_id(connection, capture)
+            )
         if capture is not None and not (found and found.url == url and found.type):
             raise NotFoundError(f"capture {capture} is not a copy of {written}")
         if found is None:
@@ -152,6 +156,6 @@ def _stored_url(connection: Connection, written: str) -> str:
     for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
         is_ours = inline.is_inline(form) or form.startswith(repositories.SCHEME)
         url = form if is_ours and "/" in form[len("https://") :] else urls.resolve(form, form)
-        if url and (known := captures.Spellings(connection).of(url)):
+        if url and (known := captures.UrlLookup(connection).of(url)):
             return known
     raise NotFoundError(f"the collection has no copy of {written}")

@@ -15,7 +15,7 @@ from scrapy_playwright.page import PageMethod
 from pigcrawl.browser import launching
 from pigcrawl.browser.launching import Browser
 from pigcrawl.browser.stored_responses import BrowserResponse
-from pigcrawl.browser.visit import Network, Visit
+from pigcrawl.browser.visit import BrowserNetwork, Visit
 from pigcrawl.params import Arguments
 
 logger = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self.close(), _CLOSING_SECONDS)
 
-    async def visit(self, page: BrowserResponse, network: Network, arguments: Arguments) -> Visit | None:
+    async def visit(self, page: BrowserResponse, network: BrowserNetwork, arguments: Arguments) -> Visit | None:
         """Show a page in the browser. None if it hangs or crashes."""
         visit, name = Visit(page, network, arguments), next(self._names)
         meta = {

@@ -13,7 +13,7 @@ from pigcrawl.browser.stored_responses import StoredResponses, fulfil
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.writing import screenshots
-from pigcrawl.store.catalog.writing.screenshots import Owed
+from pigcrawl.store.catalog.writing.screenshots import PendingScreenshot
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.processes import USUAL_COUNT
 
@@ -39,7 +39,7 @@ class Screenshotter:
             self._owed = deque(screenshots.owed(connection, job_id))
             self._failed = screenshots.passing_failures(connection, job_id)
         # The pages that have asked for a URL whose failure may be temporary.
-        self._incomplete: set[Owed] = set()
+        self._incomplete: set[PendingScreenshot] = set()
         self._done, self._total = 0, len(self._owed)
 
     async def take_all(self, choice: launching.Browser) -> None:
@@ -96,7 +96,7 @@ class Screenshotter:
             self._done += 1
             self._progress(self._done, self._total)
 
-    async def _shoot(self, page: Page, shot: Owed) -> bytes:
+    async def _shoot(self, page: Page, shot: PendingScreenshot) -> bytes:
         has_arrived = False
 
         async def serve(route: Route) -> None:

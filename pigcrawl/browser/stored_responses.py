@@ -64,17 +64,17 @@ class StoredResponses:
             return None
         forms = dict.fromkeys([plain, identity.clean(plain).url, urls.spelling_key(plain)])
         with self._asking, self._catalog.reading() as connection:
-            found = (captures.landing(connection, form, self._job_id) for form in forms)
+            found = (captures.final_capture(connection, form, self._job_id) for form in forms)
             capture = next((capture for capture in found if capture and capture.sha256), None)
-            if not capture and as_shown and (other := captures.landing(connection, plain)):
+            if not capture and as_shown and (other := captures.final_capture(connection, plain)):
                 capture = (
                     other if other.sha256 and other.type in (Type.ASSET, Type.IMAGE) and not other.signed_in else None
                 )
-            size = capture and previous.file_size(connection, capture.sha256)
+            size = previous.file_size(connection, capture.sha256) if capture else 0
         with suppress(NotFoundError):
             if capture and as_shown and capture.rendered:
                 return BrowserResponse(capture.url, self._vault.get(capture.rendered), RENDERED)
-            if capture and (size or 0) <= MAX_BYTES:
+            if capture and size <= MAX_BYTES:
                 path = self._vault.path(capture.sha256)
                 content_type = (
                     "image/svg+xml" if path.suffix == ".svg" else dict(capture.headers).get("Content-Type", "")

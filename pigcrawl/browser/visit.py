@@ -36,7 +36,7 @@ _BLANK = BrowserResponse("", b'<svg xmlns="http://www.w3.org/2000/svg" width="30
 _OWN_HEADERS = ("cookie", "user-agent", "referer", "accept-encoding", "range", "if-", "sec-", "host", "content-length")
 
 
-class Network(Protocol):
+class BrowserNetwork(Protocol):
     """The crawl's side of a visit, which gets what the page asks for. Both methods return None for a network error."""
 
     async def get(self, request: Request, role: Role, references: list[Reference]) -> BrowserResponse | None: ...
@@ -46,7 +46,7 @@ class Network(Protocol):
 class Visit:
     """One page's time in the browser. The browser has no network: `network` serves every request."""
 
-    def __init__(self, original: BrowserResponse, network: Network, arguments: Arguments) -> None:
+    def __init__(self, original: BrowserResponse, network: BrowserNetwork, arguments: Arguments) -> None:
         self._original, self._url, self._network, self._arguments = original, original.url, network, arguments
         self.html = ""
         #: What the page asked for, and where it tried to navigate.

@@ -11,7 +11,7 @@ from pigcrawl.cli import crawl, progress
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, Order, kind_of
+from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, ExportOptions, kind_of
 from pigcrawl.store.wording import counted, size
 
 _FAILURES_SHOWN = 10
@@ -71,7 +71,7 @@ def archive(options: Namespace) -> int:
     path = Path(options.output or ".").expanduser()
     if not (kind := "archive" if path.is_dir() else kind_of(path)):
         raise ArgumentError(f"wrong name {path.name}: give one that ends in {_endings()}")
-    check(Order(kind, path.absolute(), force=options.force, markdown=options.markdown, title=options.title))
+    check(ExportOptions(kind, path.absolute(), force=options.force, markdown=options.markdown, title=options.title))
     if not options.with_signed_in and ("cookies" in options or re.search(r"//[^/\s]*@", " ".join(options.url))):
         if not (sys.stdin.isatty() and confirmed("This crawl is signed in. Export what it sees?")):
             raise ArgumentError("this crawl would be signed in: to export what it sees, give --with-signed-in")

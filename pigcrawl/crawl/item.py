@@ -29,7 +29,7 @@ class Content:
     signed_in: bool = False
     #: A page's HTML after a browser has run its scripts.
     rendered: Body | None = None
-    #: For a repository's file: a `Source`, with its `stamp`.
+    #: For a repository's file: a `RepositoryOrigin`, with its `stamp`.
     source: dict[str, Any] | None = None
     #: For an image: its width and height, and its fingerprint.
     size: tuple[int, int] | None = None
@@ -41,9 +41,8 @@ class Content:
         return dict(self.headers).get(name, "")
 
     def file_row(self, body: Body) -> File:
-        return File(
-            body.sha256, body.md5, body.size, self.format.mime, *(self.size or ()), fingerprint=self.fingerprint
-        )
+        width, height = self.size or (None, None)
+        return File(body.sha256, body.md5, body.size, self.format.mime, width, height, fingerprint=self.fingerprint)
 
     def discard(self) -> None:
         for body in filter(None, [self.body, self.rendered]):

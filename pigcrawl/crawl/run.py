@@ -39,7 +39,7 @@ from pigcrawl.crawl.responses.derived import DerivedItems
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.handler import ResponseHandler
 from pigcrawl.crawl.responses.hooks import Hooks
-from pigcrawl.crawl.responses.reader import Reader
+from pigcrawl.crawl.responses.reader import ItemReader
 from pigcrawl.crawl.responses.rendering import Renderer
 from pigcrawl.crawl.responses.subresources import Subresources
 from pigcrawl.crawl.stopper import Stopper
@@ -69,7 +69,7 @@ class SpiderParts(NamedTuple):
     feed_items_class: type[FeedItems]
 
 
-class Engine(Protocol):
+class EngineAccess(Protocol):
     """The two calls on Scrapy's engine that have no public form. `components/internals.py` makes them."""
 
     def wake(self) -> None: ...
@@ -82,7 +82,7 @@ class Run:
     No part knows the run: each is given what it needs. Only the spider and Scrapy's components pick from here.
     """
 
-    def __init__(self, crawler: Crawler, spider: SpiderParts, engine: Engine) -> None:
+    def __init__(self, crawler: Crawler, spider: SpiderParts, engine: EngineAccess) -> None:
         policy, setup, parsers, settings = spider.policy, spider.setup, spider.parsers, crawler.settings
         self.policy, is_retry = policy, bool(setup.selector.retried_job)
 
@@ -165,7 +165,7 @@ class Run:
             uncounted=engine.uncounted,
         )
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
-        self.reader = Reader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)
+        self.reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)
         self.handler = ResponseHandler(
             frontier=frontier,
             hosts=hosts,

@@ -11,13 +11,13 @@ from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError, missing
 from pigcrawl.export import git, mirror, output, warc
 from pigcrawl.export.archive import writing
 from pigcrawl.export.books import epub, markdown
-from pigcrawl.export.orders import BOOKS, Exported, Order, Progress
+from pigcrawl.export.orders import BOOKS, Exported, ExportOptions, Progress
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_WHOLE, Plan
 from pigcrawl.export.selection import references
 from pigcrawl.export.selection.from_collection import Selection
 from pigcrawl.export.selection.from_mirror import fill_from_mirror
 from pigcrawl.export.wacz import writing as wacz
-from pigcrawl.export.work import Source, Work
+from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract import urls
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.filters import site_name
@@ -26,7 +26,7 @@ from pigcrawl.store.catalog.content import absences
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.exports.site_queries import Captures
 from pigcrawl.store.vault.vault import Vault
-from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.pool import WorkerPool
 
 _SITES_SHOWN = 8
 
@@ -34,7 +34,7 @@ _SITES_SHOWN = 8
 _Sites = tuple[str, ...]
 
 
-def check(order: Order) -> None:
+def check(order: ExportOptions) -> None:
     """Raise PigcrawlError if the export cannot be written, whatever its content."""
     with output.errors(order.path):
         if order.kind == "git" and order.path.exists() and not order.path.is_dir():
@@ -53,7 +53,7 @@ def check(order: Order) -> None:
             raise PigcrawlError(f"a PDF needs Pango: {advice}") from None
 
 
-def from_mirror(order: Order, progress: Progress) -> Exported:
+def from_mirror(order: ExportOptions, progress: Progress) -> Exported:
     assert order.from_mirror
     _check_against_source(order, order.from_mirror, "the mirror")
     with output.errors(order.path), _workspace(order, progress) as new_work, closing((work := new_work()).plan):
@@ -64,14 +64,14 @@ def from_mirror(order: Order, progress: Progress) -> Exported:
 
 
 def from_collection(
-    catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str], progress: Progress
+    catalog: Catalog, vault: Vault, order: ExportOptions, secrets: Collection[str], progress: Progress
 ) -> Exported:
     _check_against_source(order, catalog.home.root, "the collection")
     if order.job is not None and (job := jobs.find(catalog, order.job)).traits.has_repositories:
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
     matches = None if order.query is None else Index(catalog).matching_urls(order.query)
     with catalog.reading() as connection, vault.keeping():
-        source = Source(connection, vault, order.with_signed_in is True, secrets)
+        source = CollectionSnapshot(connection, vault, order.with_signed_in is True, secrets)
         chosen = _chosen_sites(order, Captures(connection, order.job).sites())
         groups: list[_Sites] = [(site,) for site in chosen] if order.kind == "git" else [tuple(chosen)]
         with output.errors(order.path), _workspace(order, progress) as new_work:
@@ -85,15 +85,15 @@ def from_collection(
             return replace(_outcome(path, works.values()), withheld=withheld)
 
 
-def _check_against_source(order: Order, source: Path, name: str) -> None:
+def _check_against_source(order: ExportOptions, source: Path, name: str) -> None:
     check(order)
     if order.kind != "git" and order.makes_folder and source.resolve().is_relative_to(order.path):
         raise PigcrawlError(f"{order.path} holds {name}: give another name")
 
 
 def _select(
-    new_work: Callable[[], Work], source: Source, groups: list[_Sites], matches: Collection[str] | None
-) -> tuple[dict[_Sites, Work], int]:
+    new_work: Callable[[], ExportRun], source: CollectionSnapshot, groups: list[_Sites], matches: Collection[str] | None
+) -> tuple[dict[_Sites, ExportRun], int]:
     """Plan each group of sites. Returns the plans that are not empty, and the number of withheld URLs."""
     works, withheld = {}, set[str]()
     for sites in groups:
@@ -105,7 +105,7 @@ def _select(
     return works, len(withheld)
 
 
-def _outcome(path: Path, works: Iterable[Work]) -> Exported:
+def _outcome(path: Path, works: Iterable[ExportRun]) -> Exported:
     done = Exported(path)
     for work in works:
         with closing(work.plan):
@@ -115,7 +115,7 @@ def _outcome(path: Path, works: Iterable[Work]) -> Exported:
     return done
 
 
-def _chosen_sites(order: Order, known: list[str]) -> list[str]:
+def _chosen_sites(order: ExportOptions, known: list[str]) -> list[str]:
     more = f" and {len(known) - _SITES_SHOWN:,} more" if known[_SITES_SHOWN:] else ""
     listed = ", ".join(known[:_SITES_SHOWN]) + more
     if order.site:
@@ -132,13 +132,13 @@ def _chosen_sites(order: Order, known: list[str]) -> list[str]:
     return known if order.kind == "git" else []
 
 
-def _why_empty(order: Order, withheld: int) -> str:
+def _why_empty(order: ExportOptions, withheld: int) -> str:
     if withheld:
         return "every page was captured while signed in: to export it all the same, give --with-signed-in"
     return "no stored page matches" if order.query else "there is no page to export that is stored and undamaged"
 
 
-def _write(work: Work, source: Source) -> Path:
+def _write(work: ExportRun, source: CollectionSnapshot) -> Path:
     order, path, made = work.order, work.order.path, work.scratch / "made"
     if order.kind in BOOKS:
         _write_book(work, made)
@@ -154,8 +154,8 @@ def _write(work: Work, source: Source) -> Path:
     return path
 
 
-def _write_book(work: Work, made: Path) -> None:
-    write: Callable[[Work, Path], None] = epub.write
+def _write_book(work: ExportRun, made: Path) -> None:
+    write: Callable[[ExportRun, Path], None] = epub.write
     if work.order.kind == "pdf":
         from pigcrawl.export.books.pdf import write
     elif work.order.kind == "markdown":
@@ -163,7 +163,7 @@ def _write_book(work: Work, made: Path) -> None:
     write(work, made)
 
 
-def _commit(order: Order, source: Source, works: dict[_Sites, Work]) -> Path:
+def _commit(order: ExportOptions, source: CollectionSnapshot, works: dict[_Sites, ExportRun]) -> Path:
     places, exports = {site: order.path / git.folder_name(site) for (site,) in works}, []
     for place in places.values():
         git.check(place, force=order.force)
@@ -178,25 +178,25 @@ def _commit(order: Order, source: Source, works: dict[_Sites, Work]) -> Path:
     return order.path if len(places) > 1 else next(iter(places.values()))
 
 
-def _is_auto_named(order: Order) -> bool:
+def _is_auto_named(order: ExportOptions) -> bool:
     """Whether this is an archive whose path is a folder. Its file is then named for the site and the day."""
     return order.kind == "archive" and order.path.is_dir()
 
 
 @contextmanager
-def _workspace(order: Order, progress: Progress) -> Iterator[Callable[[], Work]]:
-    """Set up a scratch folder and workers, and yield a function that makes a `Work` with an empty plan."""
+def _workspace(order: ExportOptions, progress: Progress) -> Iterator[Callable[[], ExportRun]]:
+    """Set up a scratch folder and workers, and yield a function that makes a `ExportRun` with an empty plan."""
     # Scratch files go inside a given folder, because its parent may be on another disk or not be writable.
     is_inside = order.kind == "git" or _is_auto_named(order)
     # A PDF's parts are few and slow, so each should have a process.
     backlog = 1 if order.kind == "pdf" else 8
     with (
         output.workshop(order.path / "export" if is_inside else order.path) as scratch,
-        Pool(references.__name__, backlog=backlog) as pool,
+        WorkerPool(references.__name__, backlog=backlog) as pool,
     ):
 
-        def new_work() -> Work:
+        def new_work() -> ExportRun:
             own = Path(mkdtemp(dir=scratch))
-            return Work(order, Plan(own / "plan.db"), own, pool, progress)
+            return ExportRun(order, Plan(own / "plan.db"), own, pool, progress)
 
         yield new_work

@@ -12,8 +12,8 @@ from pigcrawl.errors import PigcrawlError
 from pigcrawl.export import offline, output
 from pigcrawl.export.output import put
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import IS_WHOLE, Planned
-from pigcrawl.export.work import Source, Work
+from pigcrawl.export.planning.plan import IS_WHOLE, PlanRow
+from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
 
@@ -49,7 +49,7 @@ def check(folder: Path, *, force: bool) -> None:
 class SiteCommits:
     """One site's export, prepared as commits. `folder` does not change until `publish`."""
 
-    def __init__(self, work: Work, source: Source, site: str, folder: Path) -> None:
+    def __init__(self, work: ExportRun, source: CollectionSnapshot, site: str, folder: Path) -> None:
         self._folder, self._new, trees = folder, work.scratch / "new", work.scratch / "trees"
         _lay_out(work, source, site, trees)
         self._commits: dict[Path, str] = {}
@@ -73,8 +73,8 @@ class SiteCommits:
             output.publish(self._new, self._folder, force=False)
 
 
-def _lay_out(work: Work, source: Source, site: str, trees: Path) -> None:
-    def folders(item: Planned) -> list[str]:
+def _lay_out(work: ExportRun, source: CollectionSnapshot, site: str, trees: Path) -> None:
+    def folders(item: PlanRow) -> list[str]:
         top = "media" if offline.is_media(item) else "pages"
         return [top] if urls.site(item.url) == site else [top, "_sites", urls.site(item.url)]
 

@@ -8,11 +8,11 @@ from pigcrawl.export import offline, sitemap
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST, put
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_FILE, IS_PAGE
-from pigcrawl.export.work import Work
+from pigcrawl.export.work import ExportRun
 from pigcrawl.store.catalog.catalog import timestamp
 
 
-def write(work: Work, folder: Path) -> None:
+def write(work: ExportRun, folder: Path) -> None:
     names.assign(work.plan)
     for item, content in offline.files(work):
         put(folder, item.name, content)
@@ -22,7 +22,7 @@ def write(work: Work, folder: Path) -> None:
     _manifest(work, folder / ASSET_MANIFEST, "assets", "localPath", f"NOT {IS_PAGE}")
 
 
-def _manifest(work: Work, path: Path, list_name: str, path_name: str, condition: str) -> None:
+def _manifest(work: ExportRun, path: Path, list_name: str, path_name: str, condition: str) -> None:
     """Write a manifest one row at a time, so that memory use does not grow with the site."""
     counts = Counter({"total": 0, "ok": 0, "failed": 0})
     with path.open("w") as file:

@@ -5,12 +5,12 @@ from html import escape
 from pathlib import Path
 
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, Planned, look_up
-from pigcrawl.export.work import Work
+from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, PlanRow, look_up
+from pigcrawl.export.work import ExportRun
 from pigcrawl.extract import css, formats, playlists
 from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Role
-from pigcrawl.extract.rewrite import drawings, rewriting
+from pigcrawl.extract.rewrite import rewriting, svg
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.workers.processes import WorkerError
@@ -18,7 +18,7 @@ from pigcrawl.workers.processes import WorkerError
 IS_REWRITTEN = f"({IS_PAGE} OR is_style OR mime IN ('{formats.PLAYLIST.mime}', '{formats.SVG.mime}'))"
 
 
-def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
+def files(work: ExportRun) -> Iterator[tuple[PlanRow, bytes | Path]]:
     """Yield each file of the plan with the content to write. `names.assign` must have run."""
     for item, content in work.process(_rewritten, work.each("rewriting", IS_WHOLE, IS_REWRITTEN), work.plan.path):
         if isinstance(content, WorkerError):
@@ -31,7 +31,7 @@ def files(work: Work) -> Iterator[tuple[Planned, bytes | Path]]:
         yield item, Path(item.path or "")
 
 
-def is_media(item: Planned) -> bool:
+def is_media(item: PlanRow) -> bool:
     """Whether the file goes into the media folder, as opposed to pages, feeds, stylesheets and scripts."""
     is_script = item.type == Type.ASSET and "script" in item.mime
     return not (item.type in (Type.PAGE, Type.FEED) or item.is_style or is_script)
@@ -42,10 +42,10 @@ def live_link(url: str, fragment: str) -> str:
     return identity.without_session(url) + f"#{fragment}" * bool(fragment)
 
 
-def _rewritten(item: Planned, plan: Path) -> bytes:
+def _rewritten(item: PlanRow, plan: Path) -> bytes:
     (body, url, content_type), locator = item.shown(), _Locator(item, plan)
     if item.mime == formats.SVG.mime and not item.is_style:
-        return drawings.harmless(body)
+        return svg.sanitized(body)
     if item.type == Type.PAGE:
         made = rewriting.rewrite(body, url, content_type, locator, is_rendered=bool(item.rendered_path), is_file=True)
     elif item.is_style:
@@ -58,7 +58,7 @@ def _rewritten(item: Planned, plan: Path) -> bytes:
 
 
 class _Locator:
-    def __init__(self, item: Planned, plan: Path) -> None:
+    def __init__(self, item: PlanRow, plan: Path) -> None:
         self._name, self._plan = item.name, plan
 
     def locate(self, url: str, role: Role) -> str | None:
@@ -77,5 +77,5 @@ class _Locator:
         is_there = found and found.mime == formats.SVG.mime
         return text.decode(found.shown()[0], "image/svg+xml; charset=utf-8")[1] if found and is_there else None
 
-    def _reference(self, found: Planned) -> str:
+    def _reference(self, found: PlanRow) -> str:
         return names.reference(self._name, found.name)

@@ -39,7 +39,7 @@ Progress = Callable[[int, int | None, str], None]
 
 
 @dataclass(frozen=True)
-class Order:
+class ExportOptions:
     """The options of one export. Raises ArgumentError if they are wrong or do not fit together."""
 
     kind: str

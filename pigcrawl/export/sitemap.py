@@ -7,18 +7,18 @@ from itertools import groupby, islice
 from urllib.parse import unquote
 
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, Planned
-from pigcrawl.export.work import Work
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, PlanRow
+from pigcrawl.export.work import ExportRun
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store.catalog.reports.summary import counted
+from pigcrawl.store.wording import counted
 from pigcrawl.viewer.pages import SEARCH_BOX, document
 
 _ON_ONE = 3000
 
 
 def index_pages(
-    work: Work, screenshots: set[str] | None = None, *, has_markdown: bool = False
+    work: ExportRun, screenshots: set[str] | None = None, *, has_markdown: bool = False
 ) -> Iterator[tuple[str, bytes]]:
     """Yield `index.html`, and more such files for a large site. `screenshots` are the URLs that have a screenshot."""
     plan, title, front = work.plan, work.title(), work.front_page()
@@ -40,11 +40,11 @@ def index_pages(
         yield file, document(title, "\n".join(parts))
 
 
-def _folder(item: Planned) -> str:
+def _folder(item: PlanRow) -> str:
     return urls.site(item.url) + unquote(urls.path(item.url).rpartition("/")[0]) + "/"
 
 
-def _row(item: Planned, has_screenshot: bool, has_markdown: bool) -> str:
+def _row(item: PlanRow, has_screenshot: bool, has_markdown: bool) -> str:
     own = unquote(item.url.removeprefix(urls.origin(item.url) + urls.path(item.url).rpartition("/")[0] + "/"))
     notes = [escape(own)] if item.title and own else []
     if has_markdown and item.type == Type.PAGE:

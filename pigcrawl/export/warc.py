@@ -12,15 +12,16 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from pigcrawl import __version__
-from pigcrawl.export.planning.plan import Planned
-from pigcrawl.export.work import Source, Work
+from pigcrawl.export.planning.plan import PlanRow
+from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract import formats
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.http import unpacking
 from pigcrawl.extract.http.headers import REDIRECTS, SUCCESS
 from pigcrawl.extract.http.warcs import RENDERED_PREFIX, SIGNED_IN_FIELD, SPELLING_FIELD
 from pigcrawl.items import Type
-from pigcrawl.store.catalog.exports import Row, site_queries
+from pigcrawl.store.catalog.catalog import CatalogRow
+from pigcrawl.store.catalog.exports import site_queries
 
 # These headers describe the body as it was sent, but a record holds it decoded. So they are renamed with _KEPT_AS, the
 # prefix that replay tools use.
@@ -45,7 +46,7 @@ class IndexEntry(NamedTuple):
     is_page: bool
 
 
-def write(work: Work, source: Source, path: Path) -> None:
+def write(work: ExportRun, source: CollectionSnapshot, path: Path) -> None:
     with path.open("wb") as file:
         name = work.order.path.name
         for _ in CaptureWriter(work, source, file, name, is_packed=not name.lower().endswith(".warc")).captures():
@@ -55,7 +56,9 @@ def write(work: Work, source: Source, path: Path) -> None:
 class CaptureWriter(WARCWriter):  # type: ignore[misc]
     """A WARC that is being written to `file`. `name` is the file name in its warcinfo record."""
 
-    def __init__(self, work: Work, source: Source, file: IO[bytes], name: str, *, is_packed: bool = True) -> None:
+    def __init__(
+        self, work: ExportRun, source: CollectionSnapshot, file: IO[bytes], name: str, *, is_packed: bool = True
+    ) -> None:
         super().__init__(file, gzip=is_packed, warc_version="1.1")
         self._work, self._source, self._file = work, source, file
         self._repeated = site_queries.repeated_files(source.connection)
@@ -64,7 +67,7 @@ class CaptureWriter(WARCWriter):  # type: ignore[misc]
         facts = {"software": f"pigcrawl/{__version__}", "format": "WARC File Format 1.1"}
         self.write_record(self.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
 
-    def captures(self) -> Iterator[tuple[Planned, Row, IndexEntry]]:
+    def captures(self) -> Iterator[tuple[PlanRow, CatalogRow, IndexEntry]]:
         """Write the job's captures, or without a job every capture of each URL, and yield each record."""
         stored = site_queries.Captures(self._source.connection)
         # An inline image has no URL of its own, and is already in its page's record.
@@ -73,7 +76,7 @@ class CaptureWriter(WARCWriter):  # type: ignore[misc]
                 if capture.id == item.capture or not self._work.order.job:
                     yield from ((item, capture, record) for record in self._capture(item, capture))
 
-    def spelling(self, url: str, stored: Planned) -> IndexEntry:
+    def spelling(self, url: str, stored: PlanRow) -> IndexEntry:
         """Write a redirect that no server sent, from another spelling of a URL to the `stored` one."""
         assert stored.seen
         start, fields = self._file.tell(), {"WARC-Date": _date(stored.seen), SPELLING_FIELD: "true"}
@@ -83,7 +86,7 @@ class CaptureWriter(WARCWriter):  # type: ignore[misc]
         digest = record.rec_headers["WARC-Payload-Digest"]
         return IndexEntry(url, stored.seen, 302, "unk", digest, start, self._file.tell() - start, stored.url, False)
 
-    def _capture(self, item: Planned, capture: Row) -> Iterator[IndexEntry]:
+    def _capture(self, item: PlanRow, capture: CatalogRow) -> Iterator[IndexEntry]:
         """Write one capture. If it was seen again later, it gets a second record with the last time."""
         is_planned = capture.id == item.capture
         path = item.path if is_planned else capture.sha256 and self._source.intact(capture.sha256)
@@ -96,7 +99,7 @@ class CaptureWriter(WARCWriter):  # type: ignore[misc]
         if capture.sha256 not in self._repeated:
             del self._originals[capture.sha256]
 
-    def _response(self, item: Planned, capture: Row, path: Path | None, seen: datetime) -> IndexEntry:
+    def _response(self, item: PlanRow, capture: CatalogRow, path: Path | None, seen: datetime) -> IndexEntry:
         date = _date(seen)
         fields = {"WARC-Date": date} | ({SIGNED_IN_FIELD: "true"} if capture.signed_in else {})
         size, start = path.stat().st_size if path else 0, self._file.tell()
@@ -124,7 +127,7 @@ def _date(time: datetime) -> str:
     return f"{time.isoformat(timespec='microseconds')}Z"
 
 
-def _head(capture: Row, size: int) -> StatusAndHeaders:
+def _head(capture: CatalogRow, size: int) -> StatusAndHeaders:
     """The status line and headers. A body that came in ranges, or that a 304 confirmed, becomes one whole response."""
     whole = REDIRECTS if capture.location else SUCCESS
     status = HTTPStatus(capture.status if capture.status in whole else whole[0])

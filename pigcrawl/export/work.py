@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.export.orders import Order, Progress
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, Plan, Planned
+from pigcrawl.export.orders import ExportOptions, Progress
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, Plan, PlanRow
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.store.catalog.exports import Connection, Row
+from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.writing.screenshots import of_capture
 from pigcrawl.store.vault.vault import Place, Vault
-from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
 
 T = TypeVar("T")
@@ -24,14 +24,14 @@ SECONDS = 60
 
 
 @dataclass
-class Work:
+class ExportRun:
     """One export in progress: its options, plan, scratch folder and worker processes."""
 
-    order: Order
+    order: ExportOptions
     plan: Plan
     #: A folder for intermediate files.
     scratch: Path
-    pool: Pool
+    pool: WorkerPool
     progress: Progress
     #: What could not be written and why, in addition to the `problem` of each row in the plan.
     failed: dict[str, str] = field(default_factory=dict)
@@ -41,22 +41,22 @@ class Work:
             self.progress(done, total, f"{verb} {done + 1:,} of {total:,}")
             yield each
 
-    def each(self, verb: str, *conditions: str) -> Iterator[Planned]:
+    def each(self, verb: str, *conditions: str) -> Iterator[PlanRow]:
         return self.counted(verb, self.plan.each(*conditions), self.plan.count(*conditions))
 
     def process(
-        self, function: Callable[..., T], some: Iterable[Planned], *arguments: Any
-    ) -> Iterator[tuple[Planned, T | WorkerError]]:
+        self, function: Callable[..., T], some: Iterable[PlanRow], *arguments: Any
+    ) -> Iterator[tuple[PlanRow, T | WorkerError]]:
         """Call `function(item, *arguments)` for each item in worker processes, and yield the results in order."""
         return self.pool.each(function, some, *arguments, seconds=SECONDS)
 
-    def fail(self, item: Planned, error: WorkerError) -> None:
+    def fail(self, item: PlanRow, error: WorkerError) -> None:
         self.plan.change("problem", [(item.url, error.reason)])
 
     def failures(self) -> dict[str, str]:
         return {item.url: item.problem or "" for item in self.plan.each("problem IS NOT NULL")} | self.failed
 
-    def screenshots(self, source: "Source") -> Iterator[tuple[Planned, Path]]:
+    def screenshots(self, source: "CollectionSnapshot") -> Iterator[tuple[PlanRow, Path]]:
         """Yield each page that has a screenshot which may be exported, with that file."""
         for page in self.each("screenshot", IS_OWN_PAGE, "NOT shows_withheld"):
             if digest := of_capture(source.connection, page.capture or 0):
@@ -65,7 +65,7 @@ class Work:
                 else:
                     self.failed[f"the screenshot of {page.url}"] = "damaged"
 
-    def front_page(self) -> Planned | None:
+    def front_page(self) -> PlanRow | None:
         """The first page at the lowest depth."""
         first = next(self.plan.each(IS_OWN_PAGE, by="depth, position"), None)
         # A site that has this page under both schemes has moved to https.
@@ -83,7 +83,7 @@ class Work:
 
 
 @dataclass
-class Source:
+class CollectionSnapshot:
     """A snapshot of the collection that is exported, and whether to include what was captured while signed in."""
 
     connection: Connection
@@ -92,7 +92,7 @@ class Source:
     #: Cookie values, to remove wherever a page repeats them.
     secrets: Collection[str]
 
-    def allowed(self, rows: Iterable[Row]) -> list[Row]:
+    def allowed(self, rows: Iterable[CatalogRow]) -> list[CatalogRow]:
         """The rows that may be exported, going by their `signed_in`."""
         return [row for row in rows if self.with_signed_in or not row.signed_in]
 

@@ -90,7 +90,7 @@ def _read_html(source: Source) -> Document:
 def _read_image(source: Source) -> Document:
     if not source.needs_fingerprint:
         return Document(size=metadata.read_size(source.body, source.format.mime))
-    size, fingerprint = metadata.read_picture(source.body, source.format.mime)
+    size, fingerprint = metadata.read_image(source.body, source.format.mime)
     return Document(size=size, fingerprint=fingerprint)
 
 

@@ -13,7 +13,7 @@ from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls.addresses import Address
 from pigcrawl.store.catalog.writing import imports
-from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, Capture, File, Writer
+from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, BatchWriter, Capture, File
 from pigcrawl.store.vault.body import Body
 from pigcrawl.store.vault.vault import Vault
 
@@ -25,7 +25,7 @@ class ImportWriter:
     """The state of one import's URLs, and the batch that is not yet committed."""
 
     def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
-        self._catalog, self._vault, self._writer = catalog, vault, Writer(catalog, vault, job_id)
+        self._catalog, self._vault, self._writer = catalog, vault, BatchWriter(catalog, vault, job_id)
         self.job_id = job_id
         self._addresses: dict[str, Address] = {}
         #: By `Address.number`: the rank of the job's best capture so far, which is whether it has a file, and its time.

@@ -24,11 +24,11 @@ from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.crawls.addresses import Address
-from pigcrawl.store.catalog.reports import summary
-from pigcrawl.store.room import Room
+from pigcrawl.store.disk_space import DiskSpaceCheck
 from pigcrawl.store.vault.body import Body
 from pigcrawl.store.vault.vault import Vault
-from pigcrawl.workers.pool import Pool
+from pigcrawl.store.wording import kept
+from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
 
 #: A callback that gets the bytes read so far, the total, and a summary of what has been kept.
@@ -72,7 +72,7 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
             spool.mkdir(parents=True, exist_ok=True)
-            with Pool(inline_images.__name__, backlog=8) as pool:
+            with WorkerPool(inline_images.__name__, backlog=8) as pool:
                 status = _Import(catalog, vault, claim, job.id, spool).run(paths, pool, progress)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
@@ -85,12 +85,12 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
 class _Import:
     def __init__(self, catalog: Catalog, vault: Vault, claim: claims.JobClaim, job_id: int, spool: Path) -> None:
         self._writer, self._claim, self._spool = ImportWriter(claim.catalog, vault, job_id), claim, spool
-        self._room = Room(catalog.home, None)
+        self._room = DiskSpaceCheck(catalog.home, None)
         self._originals = Originals(catalog, vault, job_id)
         self._revisits: list[ArchivedResponse] = []
         self._damaged = 0
 
-    def run(self, paths: Sequence[Path], pool: Pool, progress: Progress) -> str:
+    def run(self, paths: Sequence[Path], pool: WorkerPool, progress: Progress) -> str:
         """Returns the job's status."""
         writer = self._writer
         self._take(self._responses(paths, progress), pool)
@@ -111,7 +111,7 @@ class _Import:
             name = path.name.encode(errors="replace").decode()
             with path.open("rb") as file:
                 for response in responses(records(file, name, self._spool), self._spool, self._writer.sign_ins.origins):
-                    progress(done + file.tell(), total, summary.kept(self._writer.counts))
+                    progress(done + file.tell(), total, kept(self._writer.counts))
                     if self._claim.is_asked_to_stop():
                         return
                     if isinstance(response, Damage):
@@ -132,7 +132,7 @@ class _Import:
         if self._damaged <= _MOST_NOTES:
             self._writer.notes.append(f"Damaged: {damage.place}{f', for {url}' if url else ''}: {damage.cause}.")
 
-    def _take(self, some: Iterable[ArchivedResponse], pool: Pool) -> None:
+    def _take(self, some: Iterable[ArchivedResponse], pool: WorkerPool) -> None:
         writer, read = self._writer, inline_images.read_with_images
         for task, result in pool.where_needed(read, map(_task, some), lambda t: t.call, seconds=lambda t: t.seconds):
             response, format, call, _ = task

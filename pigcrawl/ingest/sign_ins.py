@@ -43,7 +43,7 @@ class SignInTracker:
         (self._signed_in if response.signed_in else self._by_cookies[response.cookies]).append((url, tuple(parts)))
         if response.copy_of:
             self._copies[response.copy_of].append(url)
-        if page and page.look == SignInState.SIGNED_IN:
+        if page and page.sign_in_state == SignInState.SIGNED_IN:
             self._signed_in_cookies |= response.cookies
         elif response.cookies and _is_private(response.headers):
             self._private_cookies |= response.cookies

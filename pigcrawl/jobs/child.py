@@ -27,7 +27,7 @@ def main() -> None:
     from pigcrawl import signals
     from pigcrawl.errors import ArgumentError
     from pigcrawl.store.catalog.crawls.jobs import Job
-    from pigcrawl.store.catalog.reports.summary import kept
+    from pigcrawl.store.wording import kept
 
     order = json.loads(sys.stdin.readline())
     settings = Settings()

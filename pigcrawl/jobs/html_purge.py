@@ -8,8 +8,8 @@ from typing import Any
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.export.tables import page_fields
-from pigcrawl.export.tables.choosing import Copy
-from pigcrawl.export.work import Source
+from pigcrawl.export.tables.choosing import KeptCapture
+from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import extractors, stored_pages
 from pigcrawl.extract.urls import identity
@@ -21,7 +21,7 @@ from pigcrawl.store.catalog.writing.writer import save_findings
 from pigcrawl.store.maintenance import html_purge
 from pigcrawl.store.maintenance.purge import Purge
 from pigcrawl.store.vault.vault import Vault
-from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.pool import WorkerPool
 
 
 def purge_html(
@@ -31,9 +31,9 @@ def purge_html(
     if extractor:
         extractors.load(extractor)
     total, secrets = html_purge.plan(catalog, job.id).addresses, known_secrets(catalog)
-    with catalog.reading() as connection, Pool(stored_pages.__name__) as pool:
+    with catalog.reading() as connection, WorkerPool(stored_pages.__name__) as pool:
         copies = (_copy(job, row) for row in report.stored_pages(connection, job.id))
-        pages = map(_with_list_fields, page_fields.loaded(Source(connection, vault, True, secrets), copies))
+        pages = map(_with_list_fields, page_fields.loaded(CollectionSnapshot(connection, vault, True, secrets), copies))
         extracted, done, failed = page_fields.with_records(pool, pages, extractor), 0, dict[str, str]()
         while some := list(islice(extracted, 200)):
             found: dict[int, dict[int, Any]] = defaultdict(dict)
@@ -56,12 +56,12 @@ def purge_html(
     return html_purge.drop_html(catalog, vault, job.id)
 
 
-def _copy(job: jobs.Job, address: CatalogRow) -> Copy:
+def _copy(job: jobs.Job, address: CatalogRow) -> KeptCapture:
     site = urls.site(address.url)
     facts = job.started_at, job, address.job_id, address.number, address.depth
-    return Copy(address.capture_id, address.url, site, site, *facts)
+    return KeptCapture(address.capture_id, address.url, site, site, *facts)
 
 
-def _with_list_fields(page: page_fields.Page) -> page_fields.Page:
+def _with_list_fields(page: page_fields.StoredPage) -> page_fields.StoredPage:
     page.known |= {name: page.findings[name] for name in ("domain", "identifier") if name in page.findings}
     return page

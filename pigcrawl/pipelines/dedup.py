@@ -9,7 +9,7 @@ from pigcrawl.store.catalog.writing.writer import in_vault
 
 
 class DedupPipeline(Stage):
-    """The pipeline that adds `sha256`, `md5` and `duplicate`. A duplicate is never dropped: its context is still new."""
+    """The pipeline that adds `sha256`, `md5` and `duplicate`. It drops no duplicate, whose context is still new."""
 
     switch = "PIGCRAWL_DEDUP_ENABLED"
 

@@ -7,7 +7,7 @@ import scrapy.signals
 from scrapy.crawler import Crawler
 
 from pigcrawl import modes, signals
-from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.job.active import ActiveJob
 from pigcrawl.crawl.job.intake import Intake, clean_url
 from pigcrawl.crawl.job.recorder import Recorder
@@ -33,7 +33,7 @@ class _ItemsJob:
             setup, mode=modes.ITEMS, seeds=seeds, arguments={}, spider=spider.name, key=secrets.token_hex(32)
         )
         values = {"options": {}, "typed_seeds": len(seeds), "keywords": [], "scrapyd_id": setup.selector.scrapyd_id}
-        table, notes, self._parsers = Table(storage.spool), Notes(), Parsers()
+        table, notes, self._parsers = UrlTable(storage.spool), Notes(), Parsers()
         recorder, intake = Recorder(table, notes), Intake(table, self._parsers, storage.spool, notes)
         row, stopper = storage.claim.start(values, None), Stopper(crawler, can_resume=False)
         self.job = ActiveJob(crawler, row, storage, table, recorder, intake, stopper)

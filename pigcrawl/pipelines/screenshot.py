@@ -12,14 +12,14 @@ from pigcrawl.crawl.run import Run
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Type
 from pigcrawl.pipelines.base import Stage
-from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.catalog.writing import screenshots
+from pigcrawl.store.wording import counted
 
 logger = logging.getLogger(__name__)
 
 
 class ScreenshotPipeline(Stage):
-    """The pipeline that marks each page for a screenshot. It takes them at the end, when the pages' styles are stored."""
+    """The pipeline that marks each page for a screenshot. It takes them at the end, once the styles are stored."""
 
     switch = "PIGCRAWL_SCREENSHOT_ENABLED"
 
@@ -47,7 +47,7 @@ class ScreenshotPipeline(Stage):
             return
         from pigcrawl.browser.screenshots import BrowserError, Screenshotter
 
-        logger.info("Taking %s.", summary.counted(owed, "screenshot"))
+        logger.info("Taking %s.", counted(owed, "screenshot"))
         try:
             await Screenshotter(storage.catalog, storage.vault, job_id, self._arguments.timeout, self._tell).take_all(
                 browser

@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
-from pigcrawl.repos.tool import CHUNK, Tool, ToolError, Tracked, Write
+from pigcrawl.repos.tool import CHUNK, Tool, ToolError, TrackedFile, Write
 
 _FILE, _USER = "clone.fossil", "pigcrawl"
 _HEAD = """SELECT uuid FROM blob WHERE rid = coalesce(
@@ -29,23 +29,23 @@ class Fossil(Tool):
             await asyncio.to_thread(self._copy_database)
         elif (self.folder / _FILE).exists():
             # Fossil refuses `--` here. The URL starts with its scheme, so it cannot pass for an option.
-            await self._sync("pull", "-R", _FILE, self.address_with_login)
+            await self._sync("pull", "-R", _FILE, self.url_with_login)
         else:
             # Without `--admin-user`, the clone's only user is the one in the URL, and our later pulls fail.
-            await self._sync("clone", "--no-open", "--admin-user", _USER, "--", self.address_with_login, _FILE)
+            await self._sync("clone", "--no-open", "--admin-user", _USER, "--", self.url_with_login, _FILE)
 
     async def head(self) -> str:
         found = "".join(await self._select(_HEAD))
         return found if found.isalnum() else ""
 
-    async def files(self, commit: str) -> list[Tracked]:
+    async def files(self, commit: str) -> list[TrackedFile]:
         rows = map(str.split, await self._select(_FILES.format(commit)))
         return [
-            Tracked(bytes.fromhex(path), name, int(size), "link" if link == "1" else None)
+            TrackedFile(bytes.fromhex(path), name, int(size), "link" if link == "1" else None)
             for path, name, size, link in rows
         ]
 
-    async def copy(self, file: Tracked, write: Write) -> None:
+    async def copy(self, file: TrackedFile, write: Write) -> None:
         if not file.stamp.isalnum():
             raise ToolError("its hash is no hash")
         async with self._started("artifact", "-R", _FILE, file.stamp) as process:

@@ -5,7 +5,7 @@ import base64
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from pigcrawl.repos.tool import CHUNK, Tool, ToolError, Tracked, Write
+from pigcrawl.repos.tool import CHUNK, Tool, ToolError, TrackedFile, Write
 
 _HEAD = "refs/pigcrawl/head"
 _OTHER = {b"120000": "link", b"160000": "submodule"}
@@ -53,20 +53,20 @@ class Git(Tool):
             (heads[name] for name in (_HEAD, "refs/heads/main", "refs/heads/master", *heads) if name in heads), ""
         )
 
-    async def files(self, commit: str) -> list[Tracked]:
+    async def files(self, commit: str) -> list[TrackedFile]:
         found = []
         for line in filter(None, (await self._run("ls-tree", "-r", "-z", "--long", commit)).split(b"\0")):
             facts, _, path = line.partition(b"\t")
             mode, _, name, size = facts.split()
-            found.append(Tracked(path, name.decode(), int(size) if size.isdigit() else 0, _OTHER.get(mode)))
+            found.append(TrackedFile(path, name.decode(), int(size) if size.isdigit() else 0, _OTHER.get(mode)))
         return found
 
     @asynccontextmanager
-    async def reading(self, commit: str, wanted: Sequence[Tracked]) -> AsyncIterator[None]:
+    async def reading(self, commit: str, wanted: Sequence[TrackedFile]) -> AsyncIterator[None]:
         async with self._started("cat-file", "--batch") as self._reader:
             yield
 
-    async def copy(self, file: Tracked, write: Write) -> None:
+    async def copy(self, file: TrackedFile, write: Write) -> None:
         assert self._reader.stdin and self._reader.stdout
         self._reader.stdin.write(f"{file.stamp}\n".encode())
         try:

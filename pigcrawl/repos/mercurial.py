@@ -5,7 +5,7 @@ import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from pigcrawl.repos.tool import Tool, ToolError, Tracked, Write, copy_file
+from pigcrawl.repos.tool import Tool, ToolError, TrackedFile, Write, copy_file
 
 # The environment variable that holds the URL with its password. Mercurial expands variables in a named path.
 _SOURCE = "SOURCE_WITH_LOGIN"
@@ -23,7 +23,7 @@ class Mercurial(Tool):
         # No settings are read, and so no hooks: not the user's, and not those of a repository on this machine.
         plain = {"HGPLAIN": "1", "HGRCPATH": "", "HGRCSKIPREPO": "1"}
         # Some releases expand a path more than once, so a `$` in the URL could name another variable.
-        return super().environment() | plain | {_SOURCE: self.address_with_login.replace("$", "%24")}
+        return super().environment() | plain | {_SOURCE: self.url_with_login.replace("$", "%24")}
 
     async def pull(self) -> None:
         if not (self.folder / ".hg").exists():
@@ -41,17 +41,18 @@ class Mercurial(Tool):
     async def head(self) -> str:
         return (self.folder / "head").read_text()
 
-    async def files(self, commit: str) -> list[Tracked]:
+    async def files(self, commit: str) -> list[TrackedFile]:
         listed = await self._run("manifest", "--debug", "-r", commit, "-T", "{hash} {type} {path}\\0")
         lines = [line.split(b" ", 2) for line in listed.split(b"\0") if line]
         sized = await self._run("files", "-r", commit, "-T", "{size} {path}\\0") if lines else b""
         sizes = {path: int(size) for size, path in (line.split(b" ", 1) for line in sized.split(b"\0") if line)}
         return [
-            Tracked(path, name.decode(), sizes[path], "link" if flag == b"@" else None) for name, flag, path in lines
+            TrackedFile(path, name.decode(), sizes[path], "link" if flag == b"@" else None)
+            for name, flag, path in lines
         ]
 
     @asynccontextmanager
-    async def reading(self, commit: str, wanted: Sequence[Tracked]) -> AsyncIterator[None]:
+    async def reading(self, commit: str, wanted: Sequence[TrackedFile]) -> AsyncIterator[None]:
         """Write out all the wanted files in one call, since each call of `hg` takes a tenth of a second."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
         (self.folder / "out").mkdir()
@@ -63,5 +64,5 @@ class Mercurial(Tool):
         finally:
             shutil.rmtree(self.folder / "out", ignore_errors=True)
 
-    async def copy(self, file: Tracked, write: Write) -> None:
+    async def copy(self, file: TrackedFile, write: Write) -> None:
         copy_file(self.folder / "out" / "files", file.path, write)

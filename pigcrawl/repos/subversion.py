@@ -3,7 +3,7 @@
 import os
 from xml.etree import ElementTree
 
-from pigcrawl.repos.tool import Tool, Tracked, Write, copy_file
+from pigcrawl.repos.tool import Tool, TrackedFile, Write, copy_file
 
 
 class Subversion(Tool):
@@ -27,7 +27,7 @@ class Subversion(Tool):
     async def head(self) -> str:
         return (await self._run("info", "--show-item", "revision")).decode().strip()
 
-    async def files(self, commit: str) -> list[Tracked]:
+    async def files(self, commit: str) -> list[TrackedFile]:
         if await self.head() != commit:
             await self._update(f"update -r {commit}", ".")
         found = []
@@ -36,10 +36,10 @@ class Subversion(Tool):
                 path = entry.attrib["path"].encode()
                 file, stamp = self.folder / os.fsdecode(path), entry.findtext("wc-info/checksum", "")
                 size = file.lstat().st_size if os.path.lexists(file) else 0
-                found.append(Tracked(path, stamp, size, "link" if file.is_symlink() else None))
+                found.append(TrackedFile(path, stamp, size, "link" if file.is_symlink() else None))
         return found
 
-    async def copy(self, file: Tracked, write: Write) -> None:
+    async def copy(self, file: TrackedFile, write: Write) -> None:
         copy_file(self.folder, file.path, write)
 
     async def _update(self, how: str, *targets: str) -> None:

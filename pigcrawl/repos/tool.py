@@ -27,7 +27,7 @@ class ToolError(Exception):
     """A version-control tool failed. The message has the end of its output."""
 
 
-class Tracked(NamedTuple):
+class TrackedFile(NamedTuple):
     """One entry in a commit's list of files."""
 
     path: bytes
@@ -68,15 +68,15 @@ class Tool:
         """The newest commit of the default branch; empty if there is none."""
         raise NotImplementedError
 
-    async def files(self, commit: str) -> list[Tracked]:
+    async def files(self, commit: str) -> list[TrackedFile]:
         raise NotImplementedError
 
     @asynccontextmanager
-    async def reading(self, commit: str, wanted: Sequence[Tracked]) -> AsyncIterator[None]:
+    async def reading(self, commit: str, wanted: Sequence[TrackedFile]) -> AsyncIterator[None]:
         """Within the block, `copy` works for the files that are `wanted`."""
         yield
 
-    async def copy(self, file: Tracked, write: Write) -> None:
+    async def copy(self, file: TrackedFile, write: Write) -> None:
         raise NotImplementedError
 
     def command(self) -> list[str]:
@@ -87,7 +87,7 @@ class Tool:
         return {**os.environ, "SSH_ASKPASS_REQUIRE": "never", "LANGUAGE": "en"}
 
     @property
-    def address_with_login(self) -> str:
+    def url_with_login(self) -> str:
         """The URL with its password. Never put it on a command line, which every user of the machine can read."""
         if not self.repository.login:
             return self.repository.address

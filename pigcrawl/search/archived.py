@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import PigcrawlError
-from pigcrawl.search import schema, untrusted
+from pigcrawl.search import schema
 from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.search.searching import search
+from pigcrawl.store import untrusted
 
 _OPTIONS = ("type", "limit", "offset", "ranker", "min_width", "min_height")
 _MOST = 200

@@ -12,7 +12,7 @@ _IN_A_REPOSITORY = f"substr(url, 1, {len(repositories.SCHEME)}) = '{repositories
 
 
 @dataclass(frozen=True)
-class Site:
+class IndexedSite:
     """A site or a repository in the index."""
 
     #: A host with any port and without `www.`, or a repository's `repo://host/owner/name`.
@@ -44,7 +44,7 @@ def counts(index: sqlite3.Connection) -> dict[str, int]:
     return {str(type): found.get(type, 0) for type in Type}
 
 
-def sites(index: sqlite3.Connection) -> list[Site]:
+def sites(index: sqlite3.Connection) -> list[IndexedSite]:
     """The sites that have a page, and the repositories. The one with the newest content comes first."""
     index.create_function("repository", 1, repositories.root_of, deterministic=True)
     # With its length written in front of each URL, min() finds the shortest.
@@ -55,7 +55,7 @@ def sites(index: sqlite3.Connection) -> list[Site]:
             FROM {_HELD} WHERE type = 'page' OR {_IN_A_REPOSITORY} GROUP BY name
         ) AS grouped LEFT JOIN places ON url = front LEFT JOIN documents ON documents.id = places.document
         LEFT JOIN originals ON originals.id = documents.passage ORDER BY grouped.stored DESC, name""")
-    return [Site(*row) for row in rows]
+    return [IndexedSite(*row) for row in rows]
 
 
 def pages(index: sqlite3.Connection, site: str, offset: int, limit: int) -> list[Listed]:
@@ -74,7 +74,7 @@ def pages(index: sqlite3.Connection, site: str, offset: int, limit: int) -> list
     return found
 
 
-def pictures(index: sqlite3.Connection, site: str, count: int) -> list[str]:
+def images(index: sqlite3.Connection, site: str, count: int) -> list[str]:
     """The digests of some images on the site's first pages. Most bytes per pixel come first, to favour photographs."""
     shown = """
         SELECT sha256 FROM (SELECT id FROM places WHERE url >= ?1 || '/' AND url < ?1 || '0' LIMIT 100) AS page

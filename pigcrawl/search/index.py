@@ -15,7 +15,7 @@ from pigcrawl.search.semantic import vectors
 from pigcrawl.store import cache, locks, sqlite_files
 from pigcrawl.store.catalog import changes, indexing
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
-from pigcrawl.store.catalog.databases.sqlite import PATIENCE
+from pigcrawl.store.catalog.databases.sqlite import BUSY_TIMEOUT
 from pigcrawl.store.home import Home
 
 _CHANGES_AT_ONCE, _MOST_REMEMBERED = 300, 200_000
@@ -37,30 +37,30 @@ class Index:
         self._path = catalog.home.index
 
     def search(self, query: str, options: Options) -> Results:
-        with self.reading(with_vectors=options.ranker == HYBRID) as index:
+        with self._reading(with_vectors=options.ranker == HYBRID) as index:
             return searching.search(index, query, options)
 
     def matching_urls(self, query: str) -> set[str]:
         """The URLs of everything that matches `query` and has all of its plain words."""
-        with self.reading() as index:
-            return searching.addresses(index, query)
+        with self._reading() as index:
+            return searching.matching_urls(index, query)
 
-    def overview(self) -> tuple[dict[str, int], list[browsing.Site]]:
+    def overview(self) -> tuple[dict[str, int], list[browsing.IndexedSite]]:
         """The number of distinct documents of each type, and the sites."""
-        with self.reading() as index:
+        with self._reading() as index:
             return browsing.counts(index), browsing.sites(index)
 
     def pages_of(self, site: str, offset: int, limit: int) -> list[browsing.Listed]:
-        with self.reading() as index:
+        with self._reading() as index:
             return browsing.pages(index, site, offset, limit)
 
     def images_of(self, sites: Iterable[str], count: int) -> dict[str, list[str]]:
         """For each site, the digests of up to `count` of its images."""
-        with self.reading() as index:
-            return {site: browsing.pictures(index, site, count) for site in sites}
+        with self._reading() as index:
+            return {site: browsing.images(index, site, count) for site in sites}
 
     @contextmanager
-    def reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
+    def _reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
         """Yield a snapshot of the index that has everything the catalog had when the call began."""
         with self._errors(self._path), ExitStack() as opened:
             if self._catalog.home.is_read_only and (index := self._open_if_current(opened, with_vectors)):
@@ -97,7 +97,7 @@ class Index:
     def rebuild(self) -> int:
         """Rebuild the index from the catalog, and return the number of documents in it."""
         self._catalog.home.check_writable()
-        if schema.is_corrupt(self._path, PATIENCE):
+        if schema.is_corrupt(self._path, BUSY_TIMEOUT):
             sqlite_files.delete(self._path)
         with self._connection() as index:
             with schema.transaction(index, "IMMEDIATE"):
@@ -119,7 +119,7 @@ class Index:
     def stale(self) -> list[str]:
         """The URLs about which the index and the catalog disagree, once it has caught up."""
         found: list[str] = []
-        with self.reading() as index, self._catalog.reading() as connection:
+        with self._reading() as index, self._catalog.reading() as connection:
             position = schema.position(index, changes.token(connection)) or 0
             indexed = dict(index.execute(_INDEXED))
             for capture in indexing.current_captures(connection, _CHANGES_AT_ONCE):
@@ -130,10 +130,10 @@ class Index:
         return [url for url in (*found, *indexed) if url not in changed]
 
     def corrupt_files(self) -> list[Path]:
-        return [path for path in (self._path, self._catalog.home.vectors) if schema.is_corrupt(path, PATIENCE)]
+        return [path for path in (self._path, self._catalog.home.vectors) if schema.is_corrupt(path, BUSY_TIMEOUT)]
 
     def drop_corrupt_embeddings(self) -> None:
-        if schema.is_corrupt(path := self._catalog.home.vectors, PATIENCE):
+        if schema.is_corrupt(path := self._catalog.home.vectors, BUSY_TIMEOUT):
             sqlite_files.delete(path)
 
     def _open_if_current(self, opened: ExitStack, with_vectors: bool) -> sqlite3.Connection | None:
@@ -158,13 +158,13 @@ class Index:
             with storage_errors(home), locks.locked((folder or home.locks) / "schema"):
                 if folder:
                     self.start_copy(path)
-                index = schema.connect(path, PATIENCE)
+                index = schema.connect(path, BUSY_TIMEOUT)
             with closing(index):
                 yield index
 
     def start_copy(self, path: Path) -> None:
         """If there is no index at `path`, copy this one there: catching up is quicker than indexing everything."""
-        if not path.exists() and self._path.exists() and not schema.is_corrupt(self._path, PATIENCE):
+        if not path.exists() and self._path.exists() and not schema.is_corrupt(self._path, BUSY_TIMEOUT):
             with sqlite_files.errors(path):
                 sqlite_files.copy(self._path, path)
 
@@ -173,7 +173,7 @@ class Index:
         ours, theirs = self._catalog.home.vectors, spare._catalog.home.vectors
         for path in spare.corrupt_files():
             sqlite_files.delete(path)
-        if ours.exists() and not schema.is_corrupt(ours, PATIENCE):
+        if ours.exists() and not schema.is_corrupt(ours, BUSY_TIMEOUT):
             with sqlite_files.errors(theirs):
                 sqlite_files.copy(ours, theirs)
         spare.forget_the_deleted()
@@ -186,7 +186,7 @@ class Index:
         except sqlite3.DatabaseError as error:
             if not sqlite_files.is_damage(error):
                 raise StorageError(f"cannot use the search index {path}: {error}") from error
-            if schema.is_corrupt(home.vectors, PATIENCE):
+            if schema.is_corrupt(home.vectors, BUSY_TIMEOUT):
                 raise StorageError(f"{home.vectors} is damaged: run `pigcrawl reindex --semantic`") from error
             advice = "run `pigcrawl reindex`" if path == self._path else "delete it"
             raise StorageError(f"the search index {path} is damaged: {advice}") from error

@@ -6,14 +6,14 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract import urls
-from pigcrawl.extract.content.boilerplate import running_text
+from pigcrawl.extract.content.boilerplate import without_boilerplate
 from pigcrawl.extract.html import page, text
 from pigcrawl.extract.urls import identity
 from pigcrawl.search.query import languages
-from pigcrawl.search.results.judging import Judge, Verdict
+from pigcrawl.search.results.judging import QueryMatcher, Verdict
 
 _LINK_TEXT = 300
-_judge = cache(Judge)
+_judge = cache(QueryMatcher)
 
 
 def assess(
@@ -25,7 +25,7 @@ def assess(
     base = page.base_url(tree, url)
     anchors = tree.css("a[href]")
     targets = [(urls.resolve(base, a.attrs.sget("href"), encoding), text.words(a)[:_LINK_TEXT]) for a in anchors]
-    running = running_text(tree)
+    running = without_boilerplate(tree)
     code, links = languages.detect(running, language), dict[str, float]()
     for target, words in dict.fromkeys(targets):
         if target and (share := judge.share(f"{words} {unquote(target.partition('://')[2])[:_LINK_TEXT]}", code)):

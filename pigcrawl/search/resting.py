@@ -9,7 +9,7 @@ from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.search.results.rows import Results
 from pigcrawl.search.searching import search
 from pigcrawl.store import sqlite_files
-from pigcrawl.store.catalog.glance import resting_head
+from pigcrawl.store.catalog.quick_check import idle_head
 from pigcrawl.store.home import Home
 
 
@@ -18,7 +18,7 @@ def search_at_rest(home: Home, query: str, options: Options) -> Results | None:
     if options.job or options.min_score or options.like is not None or options.ranker == HYBRID:
         return None
     with suppress(sqlite3.Error, OSError, StorageError):
-        if head := resting_head(home):
+        if head := idle_head(home):
             with sqlite_files.reading(home.index) as index, schema.transaction(index):
                 if schema.position(index, head[0]) == head[1]:
                     return search(index, query, options)

@@ -37,7 +37,7 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
     return results
 
 
-def addresses(index: sqlite3.Connection, text: str) -> set[str]:
+def matching_urls(index: sqlite3.Connection, text: str) -> set[str]:
     """The URLs of everything that matches. Nothing is ranked, so every plain word must be there."""
     query = parse(text)
     if query.condition is None:

@@ -40,7 +40,7 @@ class Home:
     trees = _Below("data/repos")
     #: Files on their way to and from a bucket.
     transit = _Below("data/transit")
-    addons = _Below("data/addons")
+    extractors = _Below("data/addons")
 
     @classmethod
     def find(cls, named: str | os.PathLike[str] | None = None, settings: Mapping[Any, Any] | None = None) -> Self:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.search import untrusted
+from pigcrawl.store import untrusted
 from pigcrawl.viewer.tarballs import Tarball
 
 #: An archive of a later format is refused.

@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pigcrawl.search import untrusted
+from pigcrawl.store import untrusted
 
 #: The gzip comment: the offset of the table's first block in the gzip stream, and the table's size and CRC-32.
 COMMENT = "pigcrawl seek table {:020} {:020} {:010}"

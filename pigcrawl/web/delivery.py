@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import Planned
+from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.extract.http import disposition
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.web.security import signing
@@ -71,7 +71,7 @@ def send_rewritten(request: Request, text: str, mime: str) -> Response:
 def _given_name(file: CatalogRow, capture: CatalogRow, path: Path) -> str | None:
     """The file name in the capture's `Content-Disposition`, with the extension that it would have in a mirror."""
     name = disposition.file_name(capture.type, capture.headers)
-    item = Planned(capture.url, type=capture.type, mime=file.mime, path=str(path), file_name=name)
+    item = PlanRow(capture.url, type=capture.type, mime=file.mime, path=str(path), file_name=name)
     return ".".join(names.split(item, name)) if name else None
 
 

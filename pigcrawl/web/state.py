@@ -12,8 +12,7 @@ from fastapi import Depends, Request
 from pigcrawl.api import Collection
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.items import Type
-from pigcrawl.search import browsing
-from pigcrawl.search.browsing import Site
+from pigcrawl.search.browsing import IndexedSite
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Sample
 from pigcrawl.store.catalog.catalog import CatalogRow
@@ -34,7 +33,7 @@ class Overview(NamedTuple):
     """The collection's counts, sites and size, for the front page and the API."""
 
     counts: dict[str, int]
-    sites: list[Site]
+    sites: list[IndexedSite]
     totals: dict[str, int]
 
 
@@ -80,8 +79,7 @@ class AppState:
         index = Index(self.collection.catalog)
         head = index.head()
         if not self._overview or self._overview[0] != head:
-            with index.reading() as connection:
-                counts, sites = browsing.counts(connection), browsing.sites(connection)
+            counts, sites = index.overview()
             with self.collection.catalog.reading() as catalog:
                 self._overview = head, Overview(counts, sites, media.totals(catalog))
         return self._overview[1]

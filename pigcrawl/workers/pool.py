@@ -13,7 +13,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 
-class Pool:
+class WorkerPool:
     """A pool of worker processes. The first starts at once and imports the module `preload`; others start on demand."""
 
     def __init__(self, preload: str, *, backlog: int = 4, most: int | None = None) -> None:

@@ -177,5 +177,5 @@ def test_a_search_loads_the_catalogs_library_only_if_the_index_is_behind(site, c
 
     for words in ("High tide", "Low tide"):
         site["/"] = f"<p>{words}"
-        crawls.run("text", site.origin)
+        crawls.run("text", site.origin, settings={"PIGCRAWL_INDEX_ENABLED": 0})
         assert [search(), search()] == [([words], "True"), ([words], "False")]

@@ -139,7 +139,7 @@ def test_a_subclasss_mistake_costs_no_page(site, crawls, project, birds):
     assert "the field url is pigcrawl's" in job.notes[0] and "no rule" in job.notes[1]
 
 
-def test_their_spiders_items_are_stored_and_found(site, crawls, project, birds, indexing):
+def test_their_spiders_items_are_stored_and_found(site, crawls, project, birds):
     crawls.run("notes", site(), cwd=project)
     [job] = crawls.collection.jobs()
     assert (job.mode, job.spider, job.status, job.counts["page"], job.counts["image"]) == (

@@ -37,7 +37,7 @@ def archived(shared):
     pages |= {"/de/haus": "<html lang=de><p id=tür>Das Haus und der 白鷺 egret", "/film.mp4": FILM}
     fill(crawls, pages)
     fill(crawls, {"/": "Walrus <img src=http://a.test/p/heron.png alt=Narwhal>"}, "http://b.test")
-    owed = screenshots.Owed(crawls.collection.capture(f"{SITE}/").id, "1280x1024", "")
+    owed = screenshots.PendingScreenshot(crawls.collection.capture(f"{SITE}/").id, "1280x1024", "")
     screenshots.owe(crawls.collection.catalog, 1, owed.viewport)
     screenshots.save(crawls.collection.catalog, crawls.collection.vault, owed, picture("shot"), False)
     for name in ("a.tar.gz", "a.run"):

@@ -23,7 +23,7 @@ def test_the_log_tells_how_the_site_changed(site, crawls):
     page = "<img src=/pictures/a.png>\r\n" + anchors("/a", "/b")
     site.update({"/": page, "/a": "Apple", "/b": "Beech", "/pictures/a.png": picture()})
     crawls.run("site", site())
-    owed = screenshots.Owed(crawls.collection.capture(site()).id, "1280x1024", site())
+    owed = screenshots.PendingScreenshot(crawls.collection.capture(site()).id, "1280x1024", site())
     screenshots.owe(crawls.collection.catalog, 1, owed.viewport)
     screenshots.save(crawls.collection.catalog, crawls.collection.vault, owed, picture("shot"), False)
     folder = crawls.collection.export("git", crawls.folder / "sites").path

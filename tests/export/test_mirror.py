@@ -13,7 +13,7 @@ from support.media import picture
 from support.server import Answer, anchors, moved
 
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import Plan, Planned
+from pigcrawl.export.planning.plan import Plan, PlanRow
 from pigcrawl.extract import urls
 
 pytestmark = pytest.mark.usefixtures("lean")
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("lean")
 
 def named(folder, paths, **facts):
     with closing(Plan(folder / f"{len(list(folder.iterdir()))}.db")) as plan:
-        plan.add(Planned(SITE + path, **{"type": "page", **facts}) for path in paths)
+        plan.add(PlanRow(SITE + path, **{"type": "page", **facts}) for path in paths)
         names.assign(plan)
         return {item.url.removeprefix(SITE): item.name.removeprefix("a.test/") for item in plan.each()}
 

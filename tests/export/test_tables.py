@@ -27,7 +27,9 @@ ROWS = [
 def written(tmp_path, ending, rows=ROWS, **options):
     path = tmp_path / "[made]" / "table"
     path.parent.mkdir(exist_ok=True)
-    assert formats.write(formats.Table("pages", ("id", "level"), ("text",)), rows, path, ending, **options) == len(rows)
+    assert formats.write(
+        formats.TableLayout("pages", ("id", "level"), ("text",)), rows, path, ending, **options
+    ) == len(rows)
     return path
 
 

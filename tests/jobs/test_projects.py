@@ -20,8 +20,6 @@ from pigcrawl.jobs.projects.running import PERIODS
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import now
 
-QUICK = "-s", "PIGCRAWL_INDEX_ENABLED=false"
-
 
 def age(crawls, days):
     with crawls.collection.catalog.writing() as connection:
@@ -43,7 +41,7 @@ def test_a_topic_from_creation_to_deletion(site, elsewhere, crawls):
     assert [row["name"] for row in crawls.rows("project", "list", "--owner", "lab")] == ["ddt"]
     assert "ddt    lab" in crawls.output("project", "list")
     crawls.output("project", "set", "ddt", "--remove", site("/spam"), "--patience", "0")
-    assert "Job 1 finished: 2 pages" in crawls.output("project", "start", "ddt", *QUICK)
+    assert "Job 1 finished: 2 pages" in crawls.output("project", "start", "ddt")
     assert "/spam" not in site.asked and site("/gone") in crawls.output("project", "report", "ddt")
     assert "last results: 1." in crawls.output("project", "set", "ddt", "--expand", "--searxng", elsewhere())
     assert seeds(crawls, "ddt") == [
@@ -80,14 +78,14 @@ def test_each_period_is_a_new_job_with_the_projects_own_addon(site, elsewhere, c
     crawls.output("project", "create", "by hand", site())
     crawls.output("project", "create", "empty", "--repeat", "day")
     addon.unlink()
-    done = crawls.command("project", "run-due", *QUICK)
+    done = crawls.command("project", "run-due")
     assert done.returncode == 1 and b"empty has no seeds" in done.stderr and b"firms: job 1 finished" in done.stdout
     crawls.output("project", "set", "empty", "--repeat", "never")
     age(crawls, 0)
     assert crawls.output("project", "run-due") == ""
     age(crawls, 366)
     firms.write_text(f"Firms\n\nid;url\n009;n/a\n008;{elsewhere()}\n")
-    crawls.output("project", "run-due", *QUICK)
+    crawls.output("project", "run-due")
     found = [[(row["identifier"], row["n"]) for row in table(crawls, "domains", job=job)] for job in (1, 2)]
     assert found == [[("007", {"6": 1})], [("008", {"7": 1})]] and len(crawls.collection.jobs()) == 2
     assert {row["identifier"]: row["line"] for row in table(crawls, "overview", job=2)} == {"009": 4, "008": 5}
@@ -117,7 +115,7 @@ def test_a_stopped_project_waits_for_start(site, crawls):
     release = threading.Event()
     site["/"] = lambda _: release.wait(60) and "<p>Late"
     crawls.output("project", "create", "slow", site(), "--mode", "text", "--repeat", "year")
-    running = Forked(["pigcrawl", "project", "start", "slow", *QUICK], crawls.folder, crawls.environment)
+    running = Forked(["pigcrawl", "project", "start", "slow"], crawls.folder, crawls.environment)
     wait_for(lambda: site.asked and crawls.rows("project", "list")[0]["status"] == "running")
     assert b"is running" in crawls.command("project", "delete", "slow").stderr
     assert crawls.output("project", "stop", "slow") == "Job 1 stopped.\n"
@@ -125,7 +123,7 @@ def test_a_stopped_project_waits_for_start(site, crawls):
     release.set()
     assert crawls.output("project", "run-due") == ""
     crawls.run("text", site(), fresh=True)
-    assert "Job 1 resumes" in crawls.output("project", "start", "slow", *QUICK)
+    assert "Job 1 resumes" in crawls.output("project", "start", "slow")
 
 
 @pytest.mark.parametrize(

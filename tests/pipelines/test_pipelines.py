@@ -41,7 +41,7 @@ class Own(Spider):
 
 
 @pytest.fixture(autouse=True)
-def pages(site, indexing):
+def pages(site):
     site.update({"/": "<p>Quince</p><img src=a>", "/a": picture()})
 
 

@@ -158,6 +158,8 @@ def behind_a_password(crawls, site, repository):
     return url
 
 
+# It looks at every process, and setting up its fossil server puts the password on a command line.
+@pytest.mark.xdist_group("passwords")
 @pytest.mark.parametrize("kind", SERVERS)
 def test_a_password_is_in_no_command_line_and_in_no_clone(crawls, site, tmp_path, kind):
     (repository := Repository(kind, tmp_path)).commit({"a": "a"})

@@ -6,8 +6,6 @@ import pytest
 from support.media import picture
 from support.server import Answer, anchors, moved
 
-pytestmark = pytest.mark.usefixtures("indexing")
-
 
 @pytest.mark.parametrize("store", ["folder", "postgres"])
 def test_a_recrawl_adds_to_the_history_and_search_covers_the_latest_good_copy(site, crawls):

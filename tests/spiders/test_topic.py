@@ -10,11 +10,10 @@ from support.exports import SITE, fill, table
 from support.searxng import MATCH, engine
 from support.server import Answer, anchors, moved
 
-from pigcrawl.extract.content.boilerplate import running_text
-from pigcrawl.search import searching
+from pigcrawl.extract.content.boilerplate import without_boilerplate
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.languages import detect
-from pigcrawl.search.results.judging import Judge
+from pigcrawl.search.results.judging import QueryMatcher
 from pigcrawl.seeds import searxng
 
 pytestmark = pytest.mark.usefixtures("lean")
@@ -147,14 +146,13 @@ def test_a_page_matches_as_it_does_in_a_search(crawls):
         "grey (heron",
         "gr?y h*n",
     ]
-    with Index(crawls.collection.catalog).reading() as index:
-        searched = {query: searching.addresses(index, query) for query in queries}
+    searched = {query: Index(crawls.collection.catalog).matching_urls(query) for query in queries}
     assert searched["heron fish"] == {f"{SITE}/a", f"{SITE}/b"} and searched["東*園"] == {f"{SITE}/d"}
     assert searched == {
         query: {
             SITE + path
             for path, page in pages.items()
-            if Judge(query).page(SITE + path, *page[:2], detect(*page[1:])).is_match
+            if QueryMatcher(query).page(SITE + path, *page[:2], detect(*page[1:])).is_match
         }
         for query in queries
     }
@@ -179,7 +177,7 @@ def test_a_page_matches_as_it_does_in_a_search(crawls):
 )
 def test_a_word_in_a_menu_is_no_part_of_the_running_text(menu, length):
     story = "".join(f"<p>In year {n} the <a href=/h>heron</a> came back to the pond.</p>" for n in range(length))
-    text = running_text(LexborHTMLParser(f"{menu}<div>{story}</div>"))
+    text = without_boilerplate(LexborHTMLParser(f"{menu}<div>{story}</div>"))
     assert "the heron came back" in text and "DDT" not in text
 
 
@@ -200,7 +198,7 @@ def test_a_word_in_a_menu_is_no_part_of_the_running_text(menu, length):
     ],
 )
 def test_all_else_is(html):
-    assert "DDT" in running_text(LexborHTMLParser(html))
+    assert "DDT" in without_boilerplate(LexborHTMLParser(html))
 
 
 def test_a_table_keeps_studies_apart_and_drops_what_no_longer_matches(site, elsewhere, crawls):

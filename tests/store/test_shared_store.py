@@ -23,7 +23,7 @@ from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import claims
 from pigcrawl.store.catalog.databases import postgres as database
 from pigcrawl.store.catalog.writing import pairing
-from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, Capture, File, Writer
+from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, BatchWriter, Capture, File
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def pages(*words):
 def writer(catalog, name):
     claim = claims.JobClaim(catalog, "text", [name], {})
     job = claim.start({"options": {}, "typed_seeds": 1, "keywords": []}, None)
-    return claim, Writer(claim.catalog, pairing.vault_of(catalog), job.id)
+    return claim, BatchWriter(claim.catalog, pairing.vault_of(catalog), job.id)
 
 
 def test_the_index_misses_nothing_when_transactions_commit_out_of_order(crawls, catalog, monkeypatch):

@@ -142,7 +142,7 @@ def test_purged_text_leaves_the_logs_of_databases_that_others_have_open(site, cr
 
 
 @BOTH
-def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls, store, indexing):
+def test_purge_and_repair_are_safe_beside_a_crawl_of_the_same_files(site, crawls, store):
     # The S3 server is slow.
     count = 300 if store == "folder" else 45
     pages, gate = [f"/{n}" for n in range(count)], threading.Event()
@@ -182,7 +182,7 @@ def test_repair_sets_orphans_aside_and_queues_damaged_files_again(site, crawls):
 
 
 @BOTH
-def test_verify_checks_the_index_against_the_catalog(site, crawls, indexing):
+def test_verify_checks_the_index_against_the_catalog(site, crawls):
     site["/"] = "Apple"
     crawls.run("text", site())
     with closing(sqlite3.connect(crawls.collection.home.index)) as index, index:

@@ -103,20 +103,20 @@ class Sessions:
 
     async def holds_page(self, transfer: Transfer, page: Page) -> bool:
         """A page waits if a stranger might get it, on a site that has greeted a member. Raises Refusal."""
-        address, look = transfer.address, page.look
+        address, state = transfer.address, page.sign_in_state
         if not self._credentials.has_session(address.url) or is_sign_in(address.url):
             return False
-        if look == SignInState.WALL or (page.refresh and is_sign_in(page.refresh)):
+        if state == SignInState.WALL or (page.refresh and is_sign_in(page.refresh)):
             raise Refusal(Outcome.FAILED, "sign_in_required")
         site = self._sites[urls.site(address.url)]
-        if look != SignInState.SIGNED_IN and await self._greeted_before(transfer, look):
+        if state != SignInState.SIGNED_IN and await self._greeted_before(transfer, state):
             site.must_greet = True
-        is_odd = look == SignInState.SIGNED_OUT or (look == SignInState.PLAIN and len(page.text) < _SHORT)
+        is_odd = state == SignInState.SIGNED_OUT or (state == SignInState.PLAIN and len(page.text) < _SHORT)
         if is_odd and (site.greeted or site.must_greet) and address not in self._cleared:
             self._cleared.add(address)
             return self._hold(address, lambda: self._frontier.retry(address, 0))
         if not address.roles & Role.FRAME:
-            self._frontier.add_mark(address, Mark.ADMITTED | (Mark.GREETED if look == SignInState.SIGNED_IN else 0))
+            self._frontier.add_mark(address, Mark.ADMITTED | (Mark.GREETED if state == SignInState.SIGNED_IN else 0))
             self._witness(address)
         return False
 
@@ -139,12 +139,12 @@ class Sessions:
             self._start_check(site)
         return True
 
-    async def _greeted_before(self, transfer: Transfer, look: SignInState) -> bool:
+    async def _greeted_before(self, transfer: Transfer, state: SignInState) -> bool:
         """Whether a page that has lost its greeting or half its size offered to sign out in its previous capture."""
         previous = transfer.previous
         if not previous or previous.type != Type.PAGE:
             return False
-        has_changed = look == SignInState.SIGNED_OUT or 2 * transfer.body.size < previous.size
+        has_changed = state == SignInState.SIGNED_OUT or 2 * transfer.body.size < previous.size
         if not (has_changed and (path := await previous.path())):
             return False
         content_type = dict(previous.headers).get("Content-Type", "")
@@ -165,7 +165,7 @@ class Sessions:
         return SignInState.WALL if statuses.refusal_for(response).reason in DENIED else None
 
     async def _state_of(self, body: bytes, url: str, content_type: str) -> SignInState:
-        return (await self._parsers.read_html(body, url, content_type, signed_in=True)).look
+        return (await self._parsers.read_html(body, url, content_type, signed_in=True)).sign_in_state
 
     def _witness(self, address: Address) -> None:
         site = self._sites[urls.site(address.url)]
@@ -201,10 +201,10 @@ class Sessions:
             return False
         has_opened = False
         for witness in dict.fromkeys(filter(None, [site.greeted, *reversed(site.opened)])):
-            look = await self._look_again(witness)
-            if look and witness.marks & Mark.GREETED:
-                return look == SignInState.SIGNED_IN
-            if look == SignInState.WALL:
+            state = await self._look_again(witness)
+            if state and witness.marks & Mark.GREETED:
+                return state == SignInState.SIGNED_IN
+            if state == SignInState.WALL:
                 return False
-            has_opened = has_opened or look is not None
+            has_opened = has_opened or state is not None
         return has_opened

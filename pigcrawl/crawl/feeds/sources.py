@@ -12,7 +12,7 @@ from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
-from pigcrawl.store.catalog.writing.writer import FeedNews
+from pigcrawl.store.catalog.writing.writer import FeedChanges
 
 #: How many feeds are remembered for a site. Some have a feed for every tag.
 MOST_REMEMBERED = 100
@@ -40,11 +40,11 @@ class Sources:
         for row in saved:
             self._known[row["site"]][row["url"]] = row["kind"]
         self._before = {url for known in self._known.values() for url in known}
-        self._unsaved: FeedNews = {}
+        self._unsaved: FeedChanges = {}
         # For the target of a temporary redirect, the URL to remember in its place.
         self._lasting: dict[str, str] = {}
 
-    def unsaved(self) -> FeedNews:
+    def unsaved(self) -> FeedChanges:
         """What has changed since the last call."""
         news, self._unsaved = self._unsaved, {}
         return news

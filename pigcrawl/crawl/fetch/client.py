@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import guard
-from pigcrawl.crawl.fetch.connections import Handle, Pool
+from pigcrawl.crawl.fetch.connections import ConnectionPool, Handle
 from pigcrawl.crawl.fetch.pace import Pace
 from pigcrawl.crawl.fetch.receiver import Receiver
 from pigcrawl.crawl.fetch.requests import SEED, WRITTEN
@@ -51,7 +51,7 @@ class Client:
         self._checks_certificates = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self._idle_connections = settings.getint("CONCURRENT_REQUESTS") * policy.idle_connections
         # One pool for each set of allowed networks, so that no seed reuses a connection that it could not make.
-        self._pools: dict[guard.Network, Pool] = {}
+        self._pools: dict[guard.Network, ConnectionPool] = {}
         self._reach: dict[int, asyncio.Task[guard.Network]] = {}
 
     async def download(self, request: Request) -> Response:
@@ -149,9 +149,9 @@ class Client:
         task = self._reach[seed]
         return task.result() if task.done() else await asyncio.shield(task)
 
-    def _pool(self, reach: guard.Network) -> Pool:
+    def _pool(self, reach: guard.Network) -> ConnectionPool:
         if reach not in self._pools:
-            self._pools[reach] = Pool(reach, self._idle_connections)
+            self._pools[reach] = ConnectionPool(reach, self._idle_connections)
         return self._pools[reach]
 
 

@@ -78,7 +78,7 @@ class Handle:
             return pycurl.SOCKET_BAD
 
 
-class Pool:
+class ConnectionPool:
     """A pool of connections within one `reach`. It keeps up to `idle` unused ones open."""
 
     def __init__(self, reach: Network, idle: int) -> None:

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from pigcrawl.crawl.frontier.overflow import HEADROOM
-from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import LinkScore
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.hosts import Hosts, is_page_request
@@ -22,7 +22,7 @@ _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 
 
-class Frontier(Table):
+class Frontier(UrlTable):
     """The job's table of URLs, which admits each URL once and queues it in `hosts`.
 
     Under a depth limit, a level starts only when the one before has ended, unless the policy says otherwise. Without

@@ -12,7 +12,7 @@ from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
-class Table:
+class UrlTable:
     """The job's rows of the `addresses` table, in memory. `scratch` is a folder for this run alone."""
 
     def __init__(self, scratch: Path) -> None:

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 
 from pigcrawl import signals
 from pigcrawl.crawl.fetch import partials
-from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.job.commits import Commits
 from pigcrawl.crawl.job.intake import Intake
@@ -20,7 +20,7 @@ from pigcrawl.items import Item
 from pigcrawl.store.catalog.content import captures
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.reports import summary
-from pigcrawl.store.catalog.writing.writer import Writer
+from pigcrawl.store.catalog.writing.writer import BatchWriter
 
 _REPLAYED_AT_ONCE = 200
 
@@ -33,7 +33,7 @@ class ActiveJob:
         crawler: Crawler,
         row: Job,
         storage: Storage,
-        table: Table,
+        table: UrlTable,
         recorder: Recorder,
         intake: Intake,
         stopper: Stopper,
@@ -41,7 +41,7 @@ class ActiveJob:
         self.row, self.storage, self.recorder, self.intake, self.stopper = row, storage, recorder, intake, stopper
         #: The `process` methods of those of our pipelines that are on, in order.
         self.stages: list[Callable[[CrawledItem], Awaitable[None]]] = []
-        writer = Writer(storage.catalog, storage.vault, row.id, row.part_of)
+        writer = BatchWriter(storage.catalog, storage.vault, row.id, row.part_of)
         self.commits = Commits(storage, writer, table, recorder, stopper, crawler.signals)
         self._table, self._bus, self._reporter = table, crawler.signals, Reporter(crawler, table)
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 from scrapy.signalmanager import SignalManager
 
 from pigcrawl import signals
-from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.job.recorder import Recorder
 from pigcrawl.crawl.job.storage import Storage
 from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.store.catalog.catalog import storage_errors
-from pigcrawl.store.catalog.writing.writer import Writer
+from pigcrawl.store.catalog.writing.writer import BatchWriter
 
 #: Seconds between commits.
 _COMMIT_EVERY = 0.25
@@ -25,7 +25,13 @@ class Commits:
     """
 
     def __init__(
-        self, storage: Storage, writer: Writer, table: Table, recorder: Recorder, stopper: Stopper, bus: SignalManager
+        self,
+        storage: Storage,
+        writer: BatchWriter,
+        table: UrlTable,
+        recorder: Recorder,
+        stopper: Stopper,
+        bus: SignalManager,
     ) -> None:
         self._storage, self._writer, self._table, self._recorder = storage, writer, table, recorder
         self._stopper, self._bus = stopper, bus
@@ -59,7 +65,7 @@ class Commits:
                 self._bus.send_catch_log(signals.batch_committed, counts=self._table.counts)
             self._table.known.trim()
             if not self._stopper.is_stopping:
-                self._storage.room.check()
+                self._storage.disk_space.check()
 
     async def flush_and_run(self, step: Callable[[], Awaitable[None]]) -> None:
         """Run a step that reads the catalog, and so needs everything committed. A stop interrupts it."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from itemadapter import ItemAdapter
 
 from pigcrawl.crawl.failures import Refusal
-from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import Content, CrawledItem
 from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.parsers import Parsers
@@ -29,7 +29,7 @@ _UTF8 = "; charset=utf-8"
 class Intake:
     """The converter for the items of another project's own spider. docs/reuse.md lists the fields that it reads."""
 
-    def __init__(self, table: Table, parsers: Parsers, spool: Path, notes: Notes) -> None:
+    def __init__(self, table: UrlTable, parsers: Parsers, spool: Path, notes: Notes) -> None:
         self._table, self._parsers, self._spool, self._notes = table, parsers, spool, notes
         self._unusable = 0
 
@@ -68,7 +68,7 @@ class SubclassIntake(Intake):
     """The converter for the items that a subclass of our spiders makes itself. It keeps only those with a `body`."""
 
     def __init__(
-        self, table: Table, parsers: Parsers, spool: Path, notes: Notes, is_signed_in: Callable[[Address], bool]
+        self, table: UrlTable, parsers: Parsers, spool: Path, notes: Notes, is_signed_in: Callable[[Address], bool]
     ) -> None:
         super().__init__(table, parsers, spool, notes)
         self._is_signed_in = is_signed_in

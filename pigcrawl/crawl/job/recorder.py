@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.job.follower import Follower
 from pigcrawl.crawl.notes import Notes
@@ -23,7 +23,7 @@ class Recorder:
     That holds whichever pipelines are on. Without a `follower`, links are not followed.
     """
 
-    def __init__(self, table: Table, notes: Notes, follower: Follower | None = None) -> None:
+    def __init__(self, table: UrlTable, notes: Notes, follower: Follower | None = None) -> None:
         self._table, self._notes, self._follower = table, notes, follower
         self._batch = Batch()
         #: By URL, the items that have been made and have not left the pipelines yet.

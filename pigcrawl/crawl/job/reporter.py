@@ -6,11 +6,11 @@ import time
 from scrapy.crawler import Crawler
 
 from pigcrawl import signals
-from pigcrawl.crawl.frontier.table import Table
+from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.errors import StorageError
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.reports.summary import kept
+from pigcrawl.store.wording import kept
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ _LOG_EVERY = 30
 class Reporter:
     """The listener to a job's signals that writes the log and the stats."""
 
-    def __init__(self, crawler: Crawler, table: Table) -> None:
+    def __init__(self, crawler: Crawler, table: UrlTable) -> None:
         self._crawler, self._table, self._logged = crawler, table, time.monotonic()
         crawler.signals.connect(self._started, signals.job_started)
         crawler.signals.connect(self._progress, signals.batch_committed)

@@ -6,7 +6,7 @@ from pigcrawl.crawl.job.setup import Setup
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.crawls.claims import JobClaim
 from pigcrawl.store.catalog.writing import pairing
-from pigcrawl.store.room import Room
+from pigcrawl.store.disk_space import DiskSpaceCheck
 
 
 class Storage:
@@ -21,8 +21,8 @@ class Storage:
         with storage_errors(self.home):
             catalog = Catalog(self.home, create=True)
             self.vault = pairing.vault_of(catalog, setup.vault_depth)
-            self.room = Room(self.home, setup.min_free)
-            self.room.check()
+            self.disk_space = DiskSpaceCheck(self.home, setup.min_free)
+            self.disk_space.check()
             self.claim = JobClaim(catalog, **command)
             self.catalog, self.holds = self.claim.catalog, self.claim.session.holds(self.vault.root)
             #: The job's own folder, for large downloads and scratch files.

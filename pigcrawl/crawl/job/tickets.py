@@ -61,7 +61,7 @@ def arguments_for(ticket: Ticket, home: Home) -> dict[str, Any]:
 def _saved(home: Home, extractor: bytes) -> Path:
     """Write the job's extractor to a file, in one step, since other jobs may be loading the same file."""
     with storage_errors(home):
-        home.addons.mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=home.addons) as scratch:
+        home.extractors.mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=home.extractors) as scratch:
             (draft := Path(scratch, "draft")).write_bytes(extractor)
-            return draft.replace(home.addons / f"{hashlib.sha256(extractor).hexdigest()[:16]}.py")
+            return draft.replace(home.extractors / f"{hashlib.sha256(extractor).hexdigest()[:16]}.py")

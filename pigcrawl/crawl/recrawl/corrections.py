@@ -14,11 +14,11 @@ from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, WITH_BYTES, Outcome
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import addresses
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 from pigcrawl.store.catalog.reports import report
+from pigcrawl.store.chunking import chunks
 
 # A link in a footer is on every page. The other pages are probed only if one of the first few has lost the link.
 _FIRST_PAGES, _AT_ONCE = 10, 64
@@ -57,7 +57,7 @@ class Corrections:
                 for page in held.keys() & pages:
                     held[page].append(url)
             asked.update(held)
-            for some in models.chunks(held, _AT_ONCE):
+            for some in chunks(held, _AT_ONCE):
                 await asyncio.gather(*(self._check(page, held[page]) for page in some))
 
     async def _check_redirects(self, broken: Container[str]) -> None:
@@ -96,7 +96,7 @@ class Corrections:
 
     def _holders(self) -> dict[str, list[str]]:
         with self._catalog.reading() as connection:
-            return report.holders(connection, self._job_id)
+            return report.pages_with_gaps(connection, self._job_id)
 
     def _may_be_mistyped(self, url: str) -> bool:
         """Whether the failure may be the fault of the link. A busy server or a wall says nothing against it."""

@@ -35,7 +35,7 @@ class Unlinked:
 
     def _each_batch(self, catalog: Catalog, job_id: int) -> Iterator[None]:
         with catalog.reading() as connection:
-            earlier = runs.to_ask_again(connection, job_id)
+            earlier = runs.to_recrawl(connection, job_id)
         positions = {seed.name: position for position, seed in enumerate(self._policy.seeds)}
         recent = [each for each in earlier if each.is_recent]
         # Pages go first, since they lead to many of the files. An older run's pages may have been missed since.
@@ -66,7 +66,7 @@ class Unlinked:
         route = Address(0, row.url, 0, seed, row.depth, marks=Mark.UNLINKED, patience=row.patience)
         if not role or is_spent or not is_requested(route) or self._frontier.find(row.url):
             return
-        if row.is_a_members and not self._credentials.is_signed_in(route):
+        if row.is_members_only and not self._credentials.is_signed_in(route):
             return
         # Where hosts are given up, a site that is down must not cost a request for each of its pages.
         start = self._frontier.find(self._policy.seeds[seed].url)

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -162,7 +162,7 @@ class CustomRequests:
         try:
             if len(response.body) > self._limit(request):
                 raise (refusal := Refusal(Outcome.SKIPPED, "too_large"))
-            if self._redirects and (result := self._redirects.process_response(request, response)) is not response:
+            if self._redirects and isinstance(result := self._redirects.process_response(request, response), Request):
                 address.location = identity.clean(urls.resolve(result.url, result.url) or address.url).url
                 self._report(address, Refusal(Outcome.REDIRECTED))
                 target = replace(address, url=address.location, status=None, location=None)
@@ -171,7 +171,7 @@ class CustomRequests:
             self._errors.process_spider_input(response)
         except (Refusal, IgnoreRequest) as error:
             reason = f"http_{response.status}" if isinstance(error, HttpError) else "too_many_redirects"
-            outputs = self._fail(call, Failure(error), refusal or Refusal(Outcome.FAILED, reason))
+            outputs = self._fail(call, error, refusal or Refusal(Outcome.FAILED, reason))
         else:
             self._report(address, refusal or Refusal(Outcome.LISTED))
             outputs = self.outputs(address, request.callback or self._hooks.parse, response, **request.cb_kwargs)
@@ -184,7 +184,7 @@ class CustomRequests:
         refusal = statuses.as_refusal(failure.value)
         is_refused = requests.REFUSAL in sent.meta
         if not isinstance(failure.value, Interrupted) and (is_refused or not self._tries_again(call, refusal)):
-            async for output in self._fail(call, failure, refusal):
+            async for output in self._fail(call, failure.value, refusal):
                 yield output
 
     def _tries_again(self, call: _Call, refusal: Refusal) -> bool:
@@ -194,12 +194,13 @@ class CustomRequests:
             self._begin(_Call(call.request, call.address, call.is_post), wait)
         return wait is not None
 
-    def _fail(self, call: _Call, failure: Failure, refusal: Refusal) -> AsyncIterator[Any]:
+    def _fail(self, call: _Call, error: BaseException | None, refusal: Refusal) -> AsyncIterator[Any]:
         address = call.address
         self._report(address, refusal)
         if self.is_starting and refusal.reason:
             self._notes.add(f"{UNREAD} {address.url}: {failures.explain(refusal.reason, urls.host(address.url))}.")
-        failure.request = call.request  # type: ignore[attr-defined]
+        failure = cast(Any, Failure)(error)
+        failure.request = call.request
         return self.outputs(address, call.request.errback or _ignore, failure)
 
     def _report(self, address: Address, ending: Refusal) -> None:

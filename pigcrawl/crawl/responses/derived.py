@@ -7,7 +7,7 @@ from pigcrawl.crawl.fetch.transfer import Transfer
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.item import Content, CrawledItem
 from pigcrawl.crawl.policy import Policy, expected_type
-from pigcrawl.crawl.responses.reader import Reader
+from pigcrawl.crawl.responses.reader import ItemReader
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.references import Reference, Role
 
@@ -15,7 +15,7 @@ from pigcrawl.extract.references import Reference, Role
 class DerivedItems:
     """The maker of the items that come out of another item."""
 
-    def __init__(self, frontier: Frontier, policy: Policy, reader: Reader, spool: Path) -> None:
+    def __init__(self, frontier: Frontier, policy: Policy, reader: ItemReader, spool: Path) -> None:
         self._frontier, self._policy, self._reader, self._spool = frontier, policy, reader, spool
 
     async def of(self, source: CrawledItem) -> list[CrawledItem]:

@@ -24,7 +24,7 @@ from pigcrawl.crawl.responses.custom import CustomRequests
 from pigcrawl.crawl.responses.derived import DerivedItems
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.hooks import ITEM, Hooks, as_html
-from pigcrawl.crawl.responses.reader import Reader
+from pigcrawl.crawl.responses.reader import ItemReader
 from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.crawl.walls import truncation
 from pigcrawl.crawl.walls.judge import Walls
@@ -48,7 +48,7 @@ class ResponseHandler:
     hosts: Hosts
     credentials: Credentials
     downloads: Downloads
-    reader: Reader
+    reader: ItemReader
     derived: DerivedItems
     sessions: Sessions
     walls: Walls

@@ -21,7 +21,7 @@ from pigcrawl.items import SOFT_404, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
-class Reader:
+class ItemReader:
     """The maker of items. It has a body parsed, and a page rendered if it needs that. Its methods raise Refusal."""
 
     def __init__(
@@ -75,7 +75,7 @@ class Reader:
         is_wanted = self._policy.arguments.keep_placeholders
         if not is_wanted and soft_404.is_missing(page, address.url, is_sent=bool(address.hops)):
             raise Refusal(Outcome.FAILED, SOFT_404)
-        if address.roles & Role.DOWNLOAD and page.look != SignInState.WALL:
+        if address.roles & Role.DOWNLOAD and page.sign_in_state != SignInState.WALL:
             # A page that is named like a file is part of a site, and has links. A bare message is an error.
             is_bare = address.roles == Role.DOWNLOAD and not page.references
             if is_bare or (previous and previous.type != Type.PAGE):

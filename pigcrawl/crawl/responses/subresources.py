@@ -48,7 +48,7 @@ class Subresources:
 
 
 class PageNetwork:
-    """The network of one page in the browser, as `browser.visit.Network` describes it."""
+    """The network of one page in the browser, as `browser.visit.BrowserNetwork` describes it."""
 
     def __init__(self, parts: Subresources, page: Address) -> None:
         self._parts, self._page = parts, page

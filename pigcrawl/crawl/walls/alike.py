@@ -3,7 +3,7 @@
 import asyncio
 
 from pigcrawl.crawl.walls.probes import Probes
-from pigcrawl.crawl.walls.site import Seen, Site
+from pigcrawl.crawl.walls.site import SeenPage, SiteEvidence
 from pigcrawl.extract import urls
 from pigcrawl.extract.walls import signs
 from pigcrawl.extract.walls.gists import Gist
@@ -13,7 +13,7 @@ from pigcrawl.items import Wall
 ALIKE = 3
 
 
-async def verdict(site: Site, seen: Seen, probes: Probes, *, is_page: bool = True) -> Wall | None:
+async def verdict(site: SiteEvidence, seen: SeenPage, probes: Probes, *, is_page: bool = True) -> Wall | None:
     """The wall, if this response and others like it are one. Real pages can be alike too, so that alone is no proof."""
     gist, template = seen.gist, site.template
     if gist.is_long or len(alike := [*site.alike(gist), seen]) < ALIKE:
@@ -45,7 +45,7 @@ def kind(gist: Gist, otherwise: Wall) -> Wall:
     return signs.hinted(gist.titles, gist.text) or otherwise
 
 
-async def _inquire(alike: list[Seen], are_unrelated: bool, probes: Probes) -> bool:
+async def _inquire(alike: list[SeenPage], are_unrelated: bool, probes: Probes) -> bool:
     """Whether the alike responses have an id that is new with each request, or also come for a witness."""
     address, gist, _ = alike[-1]
     if not all(each.gist.is_same(gist) for each in alike):

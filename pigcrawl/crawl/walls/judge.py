@@ -15,13 +15,13 @@ from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.walls import alike, files
 from pigcrawl.crawl.walls.probes import ProbeResult, Probes
 from pigcrawl.crawl.walls.replacements import Replacement
-from pigcrawl.crawl.walls.site import Seen, Site
+from pigcrawl.crawl.walls.site import SeenPage, SiteEvidence
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import account
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs
-from pigcrawl.extract.walls.gists import SHORT, Gist, Turnover, known_wall
+from pigcrawl.extract.walls.gists import SHORT, Gist, TextChange, known_wall
 from pigcrawl.items import SOFT_404, Outcome, Type, Wall
 from pigcrawl.store.catalog.crawls.addresses import Address
 
@@ -32,7 +32,7 @@ class Walls:
     def __init__(self, policy: Policy, parsers: Parsers, previous: PreviousCaptures, probes: Probes) -> None:
         self._policy, self._parsers, self._previous, self._probes = policy, parsers, previous, probes
         self.on_withdrawn: Callable[[Address, str], None] = lambda address, reason: None
-        self._sites: dict[str, Site] = defaultdict(Site)
+        self._sites: dict[str, SiteEvidence] = defaultdict(SiteEvidence)
 
     async def check_page(self, transfer: Transfer, page: Page) -> bool:
         """Raise Refusal for a wall. Otherwise, return whether the page has replaced all the text of its last copy."""
@@ -40,13 +40,16 @@ class Walls:
         if not address.roles & files.ASKED_AS_A_PAGE and not policy.scope.is_own_site(address.url):
             return False
         # A job of many sites takes too few pages from each to learn anything.
-        site, gist = self._sites[urls.site(address.url)] if policy.learns_sites else Site(), Gist(page, address.url)
-        turnover = self._turnover(site, gist, transfer)
-        seen = Seen(address, gist, bool(turnover and turnover.is_replaced))
+        site, gist = (
+            self._sites[urls.site(address.url)] if policy.learns_sites else SiteEvidence(),
+            Gist(page, address.url),
+        )
+        change = self._change(site, gist, transfer)
+        seen = SeenPage(address, gist, bool(change and change.is_replaced))
         if not policy.arguments.keep_placeholders and not account.is_sign_in(address.url):
             reason = self._known(site, gist, transfer.body.read(), is_named=not (address.hops or seen.is_replacement))
-            if not (reason or page.refresh) and turnover and transfer.previous and seen.is_replacement:
-                replacement = Replacement(site, seen, transfer.previous, turnover)
+            if not (reason or page.refresh) and change and transfer.previous and seen.is_replacement:
+                replacement = Replacement(site, seen, transfer.previous, change)
                 reason = await self._by_its_copy(replacement, is_shell=page.is_shell)
             if policy.learns_sites and not (reason or page.refresh or page.is_shell):
                 reason = await alike.verdict(site, seen, self._probes)
@@ -71,7 +74,7 @@ class Walls:
         if previous and previous.type == Type.IMAGE and previous.sha256 != transfer.body.sha256:
             self._check_image(address, previous.sha256, transfer.body.sha256)
         elif address.roles & Role.LINK and (gist := files.gist(transfer)):
-            site, seen = self._sites[urls.site(address.url)], Seen(address, gist, False)
+            site, seen = self._sites[urls.site(address.url)], SeenPage(address, gist, False)
             if reason := site.verdict(gist) or await alike.verdict(site, seen, self._probes, is_page=False):
                 self._condemn(site, gist, reason)
                 raise Refusal(Outcome.FAILED, reason)
@@ -115,17 +118,19 @@ class Walls:
                 self.on_withdrawn(other, Wall.PLACEHOLDER)
             raise Refusal(Outcome.FAILED, Wall.PLACEHOLDER)
 
-    def _turnover(self, site: Site, gist: Gist, transfer: Transfer) -> Turnover | None:
+    def _change(self, site: SiteEvidence, gist: Gist, transfer: Transfer) -> TextChange | None:
         previous = transfer.previous
         if not previous or (previous.sha256 == transfer.body.sha256 and not previous.is_rendered):
             return None
-        title, text = self._previous.words(previous) if previous.type == Type.PAGE else ("", f"The {copy.type} itself")
+        title, text = (
+            self._previous.words(previous) if previous.type == Type.PAGE else ("", f"The {previous.type} itself")
+        )
         # An earlier release, or `keep_placeholders`, may have kept a wall.
         if len(text) <= SHORT and signs.named([title], text.splitlines()):
             return None
-        return Turnover(gist, title, text, site.template.parts)
+        return TextChange(gist, title, text, site.template.parts)
 
-    def _known(self, site: Site, gist: Gist, body: bytes, *, is_named: bool) -> str | None:
+    def _known(self, site: SiteEvidence, gist: Gist, body: bytes, *, is_named: bool) -> str | None:
         """The wall, by an earlier verdict or a known sign. If `is_named`, the URL may say what the page is about."""
         if (verdict := site.verdict(gist)) and verdict != SOFT_404:
             return verdict
@@ -146,6 +151,6 @@ class Walls:
         # A site's "not found" may well speak of an error.
         return found if found == SOFT_404 and named in (None, Wall.PLACEHOLDER) else named or found
 
-    def _condemn(self, site: Site, gist: Gist, reason: str) -> None:
+    def _condemn(self, site: SiteEvidence, gist: Gist, reason: str) -> None:
         for address in site.condemn(gist, reason):
             self.on_withdrawn(address, reason)

@@ -61,13 +61,13 @@ class Probes:
         self._witnesses: dict[str, deque[tuple[Address, Gist]]] = defaultdict(lambda: deque(maxlen=_WITNESSES))
 
     def opened(self, address: Address, gist: Gist) -> None:
-        """Remember a kept page as a witness. One with links, reached without a redirect, is least likely to be a wall."""
+        """Remember a kept page as a witness. One with links and no redirect is least likely to be a wall."""
         witnesses = self._witnesses[urls.site(address.url)]
         if not witnesses or (gist.leads and not address.hops):
             witnesses.appendleft((address, gist))
 
     def witness(self, url: str, unlike: Gist | None = None) -> Address | None:
-        """A page on the site of `url` that has opened in this job. A probe of it shows whether the site is still open."""
+        """A page on the site of `url` that has opened in this job. Probing it shows if the site is still open."""
         site, frontier = urls.site(url), self._frontier
         # One that is pending is on its way through the pipelines.
         for address, gist in self._witnesses.get(site, ()):

@@ -22,7 +22,7 @@ _SIGNATURES = 1000
 _SUCCEEDED = 5
 
 
-class Seen(NamedTuple):
+class SeenPage(NamedTuple):
     """A page that is being judged, or that has been kept."""
 
     address: Address
@@ -32,27 +32,27 @@ class Seen(NamedTuple):
 
 
 @dataclass
-class Site:
+class SiteEvidence:
     """One site's template, its recent short pages, and the verdicts on it so far."""
 
     template: Template = field(default_factory=Template)
     #: By signature: the probes that decide on a group of alike responses.
     inquiries: LRUCache[int, asyncio.Task[bool]] = field(default_factory=lambda: LRUCache(_SIGNATURES))
     #: The last page that was kept.
-    last: Seen | None = None
+    last: SeenPage | None = None
     #: By signature: a response that has failed, and its reason.
     _verdicts: LRUCache[int, tuple[Gist, str]] = field(default_factory=lambda: LRUCache(_SIGNATURES))
-    _recent: LRUCache[str, deque[Seen]] = field(default_factory=lambda: LRUCache(_TITLES))
+    _recent: LRUCache[str, deque[SeenPage]] = field(default_factory=lambda: LRUCache(_TITLES))
     #: By an image's SHA-256: the URLs where it has replaced another image, by the SHA-256 of that one.
     _successors: LRUCache[str, dict[str, Address]] = field(default_factory=lambda: LRUCache(_TITLES))
 
-    def remember(self, seen: Seen) -> None:
+    def remember(self, seen: SeenPage) -> None:
         """Remember a page that has been kept."""
         if not seen.gist.is_long or seen.address.roles & Role.SEED:
             self._recent.setdefault(seen.gist.title, deque(maxlen=_PAGES)).append(seen)
         self.last = seen
 
-    def dead_end(self) -> Seen | None:
+    def dead_end(self) -> SeenPage | None:
         """The last page, if it may be a wall that has ended a chain of pages of its kind."""
         if not self.last or not self.last.gist.is_short:
             return None
@@ -60,7 +60,7 @@ class Site:
         is_odd = (not gist.leads and self.template.is_foreign(gist)) or signs.hinted(gist.titles, "")
         return self.last if is_odd and referrer and kind_of(referrer) == kind_of(gist.url) else None
 
-    def alike(self, gist: Gist) -> list[Seen]:
+    def alike(self, gist: Gist) -> list[SeenPage]:
         """The recent pages at other URLs that are like this one."""
         recent = self._recent.get(gist.title, ())
         return [seen for seen in recent if seen.gist.url != gist.url and seen.gist.is_alike(gist)]

@@ -14,11 +14,11 @@ from pigcrawl.export.archive.packing import Packer
 from pigcrawl.export.books import commonmark
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE
-from pigcrawl.export.work import Source, Work
+from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.search.indexing.archives import write_index
 from pigcrawl.store.catalog import indexing
 from pigcrawl.store.catalog.catalog import now, timestamp
-from pigcrawl.store.catalog.exports import chunks
+from pigcrawl.store.chunking import chunks
 from pigcrawl.viewer import packages
 from pigcrawl.workers.processes import WorkerError
 
@@ -43,7 +43,7 @@ def name_for(site: str) -> str:
     return f"{names.legal(site)}-{now():%Y-%m-%d}"
 
 
-def write(work: Work, source: Source, path: Path) -> None:
+def write(work: ExportRun, source: CollectionSnapshot, path: Path) -> None:
     """Write the archive. Python can run a file that ends in a zip, so a `.run` is a shebang, the tar.gz and a zip."""
     names.assign(work.plan, lambda item: ["media" if offline.is_media(item) else "html", *names.host_folder(item)])
     work.plan.change("name", _shared_names(work))
@@ -69,7 +69,7 @@ def write(work: Work, source: Source, path: Path) -> None:
         path.chmod((mode := path.stat().st_mode) | (mode & 0o444) >> 2)
 
 
-def _shared_names(work: Work) -> Iterator[tuple[str, str]]:
+def _shared_names(work: ExportRun) -> Iterator[tuple[str, str]]:
     """Yield (URL, name) for each duplicate that can share an earlier file. A download keeps its own file name."""
     first: dict[tuple[str | None, str, str], str] = {}
     for item in work.plan.each(IS_WHOLE, f"NOT {offline.IS_REWRITTEN}", by="name"):
@@ -78,7 +78,7 @@ def _shared_names(work: Work) -> Iterator[tuple[str, str]]:
             yield item.url, name
 
 
-def _index_entries(work: Work, source: Source) -> Iterator[tuple[str, str, indexing.UrlState]]:
+def _index_entries(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, str, indexing.UrlState]]:
     for some in chunks(work.each("indexing", "problem IS NULL", f"({IS_PAGE} AND is_part) IS NOT true"), 100):
         states = indexing.capture_states(source.connection, [item.capture or 0 for item in some])
         for item in some:
@@ -88,7 +88,7 @@ def _index_entries(work: Work, source: Source) -> Iterator[tuple[str, str, index
             yield item.url, item.name, state
 
 
-def _contents(work: Work, source: Source) -> Iterator[tuple[str, bytes | Path]]:
+def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, bytes | Path]]:
     order, shot = work.order, set[str]()
     yield from ((item.name, content) for item, content in offline.files(work))
     pages = work.each("converting", IS_OWN_PAGE) if order.markdown else ()

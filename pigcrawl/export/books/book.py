@@ -20,8 +20,8 @@ from pigcrawl.export.books.images import converted_image
 from pigcrawl.export.books.markup.headings import own_titles, put_title
 from pigcrawl.export.books.markup.tidying import HEADINGS, Element, clean, words
 from pigcrawl.export.books.ordering import reading_order
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, LOCAL, Planned
-from pigcrawl.export.work import SECONDS, Work
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, LOCAL, PlanRow
+from pigcrawl.export.work import SECONDS, ExportRun
 from pigcrawl.extract import urls
 from pigcrawl.workers.processes import WorkerError
 
@@ -36,7 +36,7 @@ MOST_ENTRIES = 200
 class Chapter:
     """One page of the site, as a chapter. `file` holds its XML."""
 
-    item: Planned
+    item: PlanRow
     file: Path
     number: int = 0
     level: int = 0
@@ -63,7 +63,7 @@ class ContentsEntry(NamedTuple):
 class Book:
     """A plan's pages as chapters in reading order. Raises NotFoundError if no page has any content."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: ExportRun) -> None:
         self._work, self.images = work, work.scratch / "pictures"
         self.images.mkdir()
         #: Each page's chapter, by URL. Pages with the same content share a chapter.

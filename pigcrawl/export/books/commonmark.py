@@ -12,7 +12,7 @@ from pigcrawl.export.books import book, drafting
 from pigcrawl.export.books.markup.headings import put_title
 from pigcrawl.export.books.markup.tidying import Element
 from pigcrawl.export.planning import names
-from pigcrawl.export.planning.plan import Planned, look_up
+from pigcrawl.export.planning.plan import PlanRow, look_up
 from pigcrawl.extract import urls
 from pigcrawl.extract.content.readable import MARKDOWN_STYLE
 from pigcrawl.items import Type
@@ -32,7 +32,7 @@ def converted(xml: bytes) -> str:
     return f"{converter.convert(etree.tostring(root, encoding='unicode', method='html')).strip()}\n"
 
 
-def of_archived_page(item: Planned, plan: Path) -> bytes:
+def of_archived_page(item: PlanRow, plan: Path) -> bytes:
     """A page of an archive as Markdown, with links to the archive's other Markdown files and to its media."""
     made, own = drafting.draft(item, plan), names.beside(item, "markdown", ".md")
     root = book.parse(made.xml)

@@ -16,7 +16,7 @@ from pigcrawl.export.books.markup import reflowing
 from pigcrawl.export.books.markup.content import FALLBACK, MENUS, content_of
 from pigcrawl.export.books.markup.tidying import Element, Tidier, clean, words
 from pigcrawl.export.offline import live_link
-from pigcrawl.export.planning.plan import LOCAL, Planned, look_up
+from pigcrawl.export.planning.plan import LOCAL, PlanRow, look_up
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import embeds, inline, page, srcset, text
 from pigcrawl.extract.html.context import label
@@ -45,14 +45,14 @@ class Draft:
     listed: dict[str, int] = field(default_factory=dict)
 
 
-def draft(item: Planned, plan: Path) -> Draft:
+def draft(item: PlanRow, plan: Path) -> Draft:
     # Old pages open a `font` in each paragraph and never close it, so their elements nest very deeply.
     sys.setrecursionlimit(20_000)
     return _Drafter(item, plan).draft()
 
 
 class _Drafter:
-    def __init__(self, item: Planned, plan: Path) -> None:
+    def __init__(self, item: PlanRow, plan: Path) -> None:
         self._item, self._plan = item, plan
         self._encoding, html = anonymous_markup(*item.shown())
         self._tree = LexborHTMLParser(html)
@@ -89,7 +89,7 @@ class _Drafter:
         forms += [form.partition("?")[0] for form in forms[:2] if form.startswith(LOCAL)]
         return next((form for form in forms if look_up(self._plan, form)), url)
 
-    def _find(self, written: str) -> Planned | None:
+    def _find(self, written: str) -> PlanRow | None:
         return look_up(self._plan, url) if (url := self._resolve(written)) else None
 
     def _page(self, *links: LexborNode) -> str | None:

@@ -9,7 +9,7 @@ from lxml import etree
 
 from pigcrawl.export.books.book import Book, Chapter, styles
 from pigcrawl.export.books.images import MIMES
-from pigcrawl.export.work import Work
+from pigcrawl.export.work import ExportRun
 from pigcrawl.store.catalog.catalog import now
 
 _XML = '<?xml version="1.0" encoding="utf-8"?>\n'
@@ -19,7 +19,7 @@ _CONTAINER = f"""{_XML}<container version="1.0" xmlns="urn:oasis:names:tc:opendo
 </container>"""
 
 
-def write(work: Work, path: Path) -> None:
+def write(work: ExportRun, path: Path) -> None:
     book = Book(work)
     images = sorted(book.images.iterdir())
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as epub:

@@ -11,7 +11,7 @@ from pigcrawl.export.books.markup.tidying import Element, words
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.images.decoding import decoded, made_from
-from pigcrawl.extract.rewrite import drawings
+from pigcrawl.extract.rewrite import svg
 
 MIMES = {"png": "image/png", "jpg": "image/jpeg", "gif": "image/gif", "svg": formats.SVG.mime}
 
@@ -28,7 +28,7 @@ _REFERENCE = re.compile(r"""url\(["']?#([^"')]*)["']?\)""")
 
 def converted_image(source: str) -> tuple[str, bytes] | None:
     """The extension and the converted bytes of a file or a `data:` URL. None for a spacer or an unreadable image."""
-    content = inline.data_picture(source) if urls.is_data(source) else Path(source).read_bytes()
+    content = inline.data_image(source) if urls.is_data(source) else Path(source).read_bytes()
     if content and formats.sniff(content[: formats.HEAD]) == formats.SVG:
         return "svg", _plain_drawing(content)
     made = content and made_from(content, lambda image: _raster(image, content))
@@ -52,7 +52,7 @@ def _raster(image: Image.Image, content: bytes) -> bytes:
 
 def _plain_drawing(content: bytes) -> bytes:
     """The SVG without its editor's own markup, or anything else that a strict reader refuses."""
-    root = drawings.defused(content)
+    root = svg.sanitized_root(content)
     for label in root.findall(".//{*}foreignObject"):
         _as_text(label)
     for element in list(root.iter()):
@@ -61,7 +61,7 @@ def _plain_drawing(content: bytes) -> bytes:
             element.attrib.clear()
             name, target = "tspan" if element.getparent().tag.endswith(("text", "tspan")) else "g", None
         if not _ELEMENTS.fullmatch(name) or (name in ("image", "use") and not target):
-            drawings.remove(element)
+            svg.remove(element)
             continue
         element.tag = _SVG + name
         for attribute, value in element.items():
@@ -72,7 +72,7 @@ def _plain_drawing(content: bytes) -> bytes:
         if target:
             element.set(_XLINK, f"#{_name(target[1:])}" if target.startswith("#") else target)
     etree.cleanup_namespaces(root, {None: _SVG[1:-1]})
-    return drawings.serialized(root)
+    return svg.serialized(root)
 
 
 def _as_text(label: Element) -> None:

@@ -11,7 +11,7 @@ from pigcrawl.export.books.book import MOST_ENTRIES, Book, Chapter, strict_url
 from pigcrawl.export.books.commonmark import converted, escaped
 from pigcrawl.export.books.markup.tidying import HEADINGS, Element
 from pigcrawl.export.planning import names
-from pigcrawl.export.work import SECONDS, Work
+from pigcrawl.export.work import SECONDS, ExportRun
 from pigcrawl.workers.processes import WorkerError
 
 _CONTENTS = "index.md"
@@ -21,7 +21,7 @@ def images_beside(path: Path) -> Path:
     return path.with_name(f"{path.stem}_files")
 
 
-def write_file(work: Work, path: Path) -> None:
+def write_file(work: ExportRun, path: Path) -> None:
     """Write the book as one file. The images are published first, so the file never appears without them."""
     book, images = Book(work), images_beside(work.order.path)
 
@@ -40,7 +40,7 @@ def write_file(work: Work, path: Path) -> None:
         output.publish(book.images, images, force=work.order.force)
 
 
-def write_folder(work: Work, folder: Path) -> None:
+def write_folder(work: ExportRun, folder: Path) -> None:
     book = Book(work)
     digits = len(str(len(book.chapters)))
 
@@ -69,7 +69,7 @@ def _opening(book: Book, link: Callable[[Chapter, str], str]) -> str:
     return "\n\n".join(filter(None, [f"# {escaped(book.title)}", source, "## Contents", "\n".join(entries)])) + "\n"
 
 
-def _chapters(work: Work, book: Book, text: Callable[[Chapter], Element]) -> Iterator[tuple[Chapter, str]]:
+def _chapters(work: ExportRun, book: Book, text: Callable[[Chapter], Element]) -> Iterator[tuple[Chapter, str]]:
     def xml(chapter: Chapter) -> bytes:
         root = text(chapter)
         for heading in (block for block in root if block.get("id")):

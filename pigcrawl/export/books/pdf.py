@@ -15,7 +15,7 @@ from pigcrawl.errors import PigcrawlError
 from pigcrawl.export.books.book import MOST_ENTRIES, Book, ContentsEntry, styles
 from pigcrawl.export.books.markup.tidying import Element
 from pigcrawl.export.books.typesetting import IMAGE_SCHEME, TypesetPart, typeset
-from pigcrawl.export.work import Work
+from pigcrawl.export.work import ExportRun
 from pigcrawl.workers.processes import WorkerError
 
 # A link's target may be in another part, so internal links have this scheme until the parts are merged.
@@ -31,7 +31,7 @@ _FONT = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
 _Places = dict[str, tuple[int, float]]
 
 
-def write(work: Work, path: Path) -> None:
+def write(work: ExportRun, path: Path) -> None:
     book, writer, places = Book(work), PdfWriter(), _Places()
     for part in _typeset_parts(work, book, _parts(work, book)):
         places |= {id: (len(writer.pages) + page, height) for id, (page, height) in part.places.items()}
@@ -58,7 +58,7 @@ def write(work: Work, path: Path) -> None:
     writer.write(path)
 
 
-def _parts(work: Work, book: Book) -> Iterator[str]:
+def _parts(work: ExportRun, book: Book) -> Iterator[str]:
     """Yield each part's HTML. A top-level chapter starts a page, and so does a second-level one with subchapters."""
     part = ""
     with_next = zip(book.chapters, [*book.chapters[1:], None], strict=True)
@@ -76,7 +76,7 @@ def _parts(work: Work, book: Book) -> Iterator[str]:
     yield part
 
 
-def _typeset_parts(work: Work, book: Book, bodies: Iterator[str]) -> Iterator[TypesetPart]:
+def _typeset_parts(work: ExportRun, book: Book, bodies: Iterator[str]) -> Iterator[TypesetPart]:
     head = f'<!DOCTYPE html><html lang="{book.language}" dir="{book.direction}">'
     head += f"<style>{styles('book', 'print')}</style><body>"
     for _, part in work.pool.each(typeset, (head + body for body in bodies), book.images, seconds=_SECONDS):

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from pigcrawl.export.planning.plan import IS_FILE, Plan, Planned
+from pigcrawl.export.planning.plan import IS_FILE, Plan, PlanRow
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.items import MEDIA, Type
@@ -41,18 +41,18 @@ class _Preferred(NamedTuple):
     content: bytes
 
 
-def host_folder(item: Planned) -> list[str]:
+def host_folder(item: PlanRow) -> list[str]:
     return [urls.site(item.url)]
 
 
-def assign(plan: Plan, folders_of: Callable[[Planned], list[str]] = host_folder) -> None:
+def assign(plan: Plan, folders_of: Callable[[PlanRow], list[str]] = host_folder) -> None:
     """Name each of the plan's files, beneath the folders that `folders_of` gives for it.
 
     A page's name ends in `.html`, and stays distinct if that is replaced by `.md` or `.png`.
     """
     folders: set[str] = set()
 
-    def folder_key(item: Planned) -> str:
+    def folder_key(item: PlanRow) -> str:
         folders.add(folder := _folder(item.url, folders_of(item)))
         return _key(folder)
 
@@ -85,7 +85,7 @@ def _named(preferred: list[_Preferred], folder: str, folders: Collection[str]) -
     return names.items()
 
 
-def beside(page: Planned, folder: str, ending: str) -> str:
+def beside(page: PlanRow, folder: str, ending: str) -> str:
     """The name for a page's screenshot or Markdown: the page's path, with another top folder and ending."""
     return f"{folder}/{page.name.partition('/')[2].removesuffix('.html')}{ending}"
 
@@ -103,7 +103,7 @@ def legal(written: str) -> str:
     return _DEVICE.sub(r"\1_", _ILLEGAL.sub("_", name)) or "_"
 
 
-def split(item: Planned, name: str) -> tuple[str, str]:
+def split(item: PlanRow, name: str) -> tuple[str, str]:
     """Split `name` into a stem and an extension that fits the file. One that does not fit stays in the stem."""
     stem, own = posixpath.splitext(name)
     extension = _extension(item, own[1:])
@@ -120,7 +120,7 @@ def _folder(url: str, above: list[str]) -> str:
     return "/".join([*parts, _digest(folder)[:8]])
 
 
-def _preferred(item: Planned) -> _Preferred:
+def _preferred(item: PlanRow) -> _Preferred:
     url = item.url
     last = _unquoted(urls.path(url).rpartition("/")[2])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
@@ -133,7 +133,7 @@ def _preferred(item: Planned) -> _Preferred:
     return _Preferred(rank, url, stem, extension, content)
 
 
-def _extension(item: Planned, own: str) -> str:
+def _extension(item: PlanRow, own: str) -> str:
     """Choose a safe extension. Without a server, nothing else tells a browser what a file is."""
     if item.type == Type.PAGE or item.is_style:
         return "html" if item.type == Type.PAGE else "css"

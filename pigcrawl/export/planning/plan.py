@@ -12,13 +12,13 @@ from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
-from pigcrawl.store.catalog.exports import chunks
+from pigcrawl.store.chunking import chunks
 
 #: The origin of the made-up URLs that stand for the files in a mirror's folder.
 LOCAL = "http://mirror.invalid"
 
 
-class Planned(NamedTuple):
+class PlanRow(NamedTuple):
     """One URL of an export: a file, or a redirect to `location`."""
 
     url: str
@@ -57,7 +57,7 @@ class Planned(NamedTuple):
         return body, self.url, formats.RENDERED if self.rendered_path else self.content_type
 
 
-_COLUMNS = ", ".join(Planned._fields)
+_COLUMNS = ", ".join(PlanRow._fields)
 # Only a WACZ needs `used`, which has the URLs that the plan's files point to, as those files spell them.
 _SCHEMA = f"""
     PRAGMA synchronous = OFF;
@@ -69,7 +69,7 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS used (url TEXT PRIMARY KEY) WITHOUT ROWID"""
 _NOTED_AT_ONCE = 20_000
 
-#: Conditions for `Plan.each` and `Plan.count`, which take any SQL on the fields of `Planned`.
+#: Conditions for `Plan.each` and `Plan.count`, which take any SQL on the fields of `PlanRow`.
 IS_FILE, IS_PAGE = "location IS NULL", f"type = '{Type.PAGE}'"
 IS_WHOLE = f"{IS_FILE} AND problem IS NULL"
 #: The export's own pages, as opposed to pages that are only there as frames.
@@ -77,7 +77,7 @@ IS_OWN_PAGE = f"({IS_WHOLE} AND {IS_PAGE} AND NOT is_part)"
 
 
 class Plan:
-    """The `Planned` rows of one export. One process writes them, and others may read what it has written."""
+    """The `PlanRow` rows of one export. One process writes them, and others may read what it has written."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -94,9 +94,9 @@ class Plan:
         if connection := self.__dict__.pop("_connection", None):
             connection.close()
 
-    def add(self, planned: Iterable[Planned]) -> None:
+    def add(self, planned: Iterable[PlanRow]) -> None:
         rows = ((_alias(each.url), *(str(it) if isinstance(it, datetime) else it for it in each)) for each in planned)
-        self._write(f"INSERT INTO items VALUES (NULL, ?{', ?' * len(Planned._fields)})", rows)
+        self._write(f"INSERT INTO items VALUES (NULL, ?{', ?' * len(PlanRow._fields)})", rows)
 
     def change(self, column: str, values: Iterable[tuple[str, Any]]) -> None:
         """Set `column` to the value that is given with each URL."""
@@ -124,8 +124,8 @@ class Plan:
         with self._connection:
             self._connection.executemany(statement, rows)
 
-    def _read(self, rest: str, *values: object) -> list[Planned]:
-        rows = map(Planned._make, self._connection.execute(f"SELECT {_COLUMNS} FROM items {rest}", values))
+    def _read(self, rest: str, *values: object) -> list[PlanRow]:
+        rows = map(PlanRow._make, self._connection.execute(f"SELECT {_COLUMNS} FROM items {rest}", values))
         return [row._replace(seen=datetime.fromisoformat(str(row.seen))) if row.seen else row for row in rows]
 
     def count(self, *conditions: str) -> int:
@@ -136,20 +136,20 @@ class Plan:
         times = self._connection.execute(f"SELECT min(seen), max(seen) FROM items WHERE {IS_WHOLE}").fetchone()
         return list(map(datetime.fromisoformat, times))
 
-    def each(self, *conditions: str, by: str = "position") -> Iterator[Planned]:
+    def each(self, *conditions: str, by: str = "position") -> Iterator[PlanRow]:
         """Yield the rows in the order of discovery, or `by` other columns. The plan may be changed meanwhile."""
         ids = [id for (id,) in self._connection.execute(f"SELECT id FROM items {_where(conditions)} ORDER BY {by}, id")]
         for some in chunks(ids):
             yield from self._read(f"WHERE id IN ({', '.join(map(str, some))}) ORDER BY {by}, id")
 
-    def get(self, url: str) -> Planned | None:
+    def get(self, url: str) -> PlanRow | None:
         """The row for `url`, or else for another spelling of it: with or without `www.`, and with either scheme."""
         for form in dict.fromkeys([url, url if inline.is_inline(url) else identity.clean(url).url]):
             if rows := self._read("WHERE alias = ? ORDER BY location IS NOT NULL, url", _alias(form)):
                 return next((row for row in rows if row.url == form), rows[0])
         return None
 
-    def find(self, url: str) -> Planned | None:
+    def find(self, url: str) -> PlanRow | None:
         """The file that `url` leads to, following redirects. None if there is none or it cannot be written."""
         for _ in range(MAX_HOPS + 1):
             if not (found := self.get(url)) or not found.location:
@@ -159,7 +159,7 @@ class Plan:
 
 
 @lru_cache(5000)
-def look_up(plan: Path, url: str) -> Planned | None:
+def look_up(plan: Path, url: str) -> PlanRow | None:
     """`Plan.find` for a worker process, once the plan is complete."""
     return _opened(plan).find(url)
 

@@ -9,31 +9,34 @@ from typing import Any
 from cachetools import LRUCache
 
 from pigcrawl.export.orders import BOOKS
-from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, Planned
+from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, PlanRow
 from pigcrawl.export.selection.references import read_references
-from pigcrawl.export.work import Source, Work
+from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.http import disposition
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import replay
-from pigcrawl.store.catalog.content.captures import MAX_HOPS, Spellings
+from pigcrawl.store.catalog.content.captures import MAX_HOPS, UrlLookup
 from pigcrawl.store.catalog.crawls import addresses
-from pigcrawl.store.catalog.exports import Row, chunks
 from pigcrawl.store.catalog.exports.site_queries import Captures
+from pigcrawl.store.chunking import chunks
 from pigcrawl.workers.processes import WorkerError
 
 
 class Selection:
     """The filler of one plan. `chosen` are the sites to start from, or empty for all. `matches` are a query's URLs."""
 
-    def __init__(self, work: Work, source: Source, chosen: Collection[str], matches: Collection[str] | None) -> None:
+    def __init__(
+        self, work: ExportRun, source: CollectionSnapshot, chosen: Collection[str], matches: Collection[str] | None
+    ) -> None:
         self._work, self._source, self._connection = work, source, source.connection
         self._job, self._chosen, self._matches = work.order.job, chosen, matches
         self._captures = Captures(source.connection, self._job)
         self._sites = set(chosen or self._captures.sites())
-        self._spellings = Spellings(source.connection)
+        self._spellings = UrlLookup(source.connection)
         #: The URLs that were left out because they were captured while signed in.
         self.withheld: set[str] = set()
         self._followed: LRUCache[tuple[str, bool, bool], bool] = LRUCache(20_000)
@@ -63,7 +66,7 @@ class Selection:
             for _, found in self._work.process(read_references, self._other_copies(plan.each(IS_WHOLE, is_read))):
                 plan.note_used(() if isinstance(found, WorkerError) else (each.url for each in found))
 
-    def _other_copies(self, some: Iterable[Planned]) -> Iterator[Planned]:
+    def _other_copies(self, some: Iterable[PlanRow]) -> Iterator[PlanRow]:
         """Yield the other captures of these URLs. The plan has one capture of each URL, but a WACZ has them all."""
         for item in some:
             for row in self._source.allowed(self._captures.of_url(item.url)):
@@ -71,12 +74,12 @@ class Selection:
                 if is_other and not (copy := self._with_file(item, row)).problem:
                     yield copy
 
-    def _roots(self) -> Iterator[Row]:
+    def _roots(self) -> Iterator[CatalogRow]:
         for url, rows in groupby(self._captures.on_sites(self._chosen), attrgetter("url")):
             if (self._matches is None or url in self._matches) and (best := self._best(list(rows))):
                 yield best
 
-    def _best(self, rows: Sequence[Row]) -> Row | None:
+    def _best(self, rows: Sequence[CatalogRow]) -> CatalogRow | None:
         allowed = self._source.allowed(rows)
         # A capture whose file is missing from the vault is still chosen, so that it is reported as damaged.
         found, best = (replay.best(some, 0) or next(reversed(some), None) for some in (rows, allowed))
@@ -85,7 +88,7 @@ class Selection:
             self.withheld.add(found.url)
         return best
 
-    def _follow(self, item: Planned, reference: Reference) -> bool:
+    def _follow(self, item: PlanRow, reference: Reference) -> bool:
         """Add the target of `reference` if `item` needs it. Returns False if `item` embeds it and it is withheld."""
         url, role = reference
         is_embedded, is_own = not role & LINKED, urls.site(url) == urls.site(item.url) and not item.is_part
@@ -96,7 +99,7 @@ class Selection:
         return self._followed[key] or not is_embedded
 
     def _add(self, url: str, role: Role) -> bool:
-        plan, chain = self._work.plan, list[Row]()
+        plan, chain = self._work.plan, list[CatalogRow]()
         for _ in range(MAX_HOPS + 1):
             step: Any = plan.get(url)
             # The plan's row may only be another spelling that redirects to this URL, so look in the collection too.
@@ -116,26 +119,26 @@ class Selection:
                 self._styles.add(step.url)
         return step.url not in self.withheld
 
-    def _requested_by_scripts(self, item: Planned) -> list[Reference]:
+    def _requested_by_scripts(self, item: PlanRow) -> list[Reference]:
         """The resources that the page's scripts requested when it was rendered."""
         if not (item.rendered_path and item.capture):
             return []
         targets = addresses.targets_of(self._connection, item.capture)
         return [Reference(each.url, Role.RESOURCE) for each in targets if each.roles & ~LINKED]
 
-    def _planned(self, rows: Iterable[Row], *, is_part: bool = False) -> Iterator[Planned]:
+    def _planned(self, rows: Iterable[CatalogRow], *, is_part: bool = False) -> Iterator[PlanRow]:
         for some in chunks(rows):
             first = self._captures.discovery([row.url for row in some])
             for row in some:
                 position, depth = first.get(row.url, (row.made_by << 32 | row.id, 0))
-                planned = Planned(row.url, row.location, capture=row.id, seen=row.first_seen, position=position)
+                planned = PlanRow(row.url, row.location, capture=row.id, seen=row.first_seen, position=position)
                 planned = planned._replace(signed_in=row.signed_in)
                 if not row.location:
                     self._work.progress(0, None, f"checking {row.url}")
                     planned = self._with_file(planned, row)
                 yield planned._replace(depth=depth, is_part=is_part or urls.site(row.url) not in self._sites)
 
-    def _with_file(self, planned: Planned, row: Row) -> Planned:
+    def _with_file(self, planned: PlanRow, row: CatalogRow) -> PlanRow:
         planned = planned._replace(type=row.type, mime=row.mime, sha256=row.sha256, title=row.title or "")
         if self._work.order.kind in BOOKS and row.type in (Type.VIDEO, Type.AUDIO, Type.FILE):
             return planned
@@ -149,7 +152,7 @@ class Selection:
             problem=None if path and (rendered or not row.rendered) else "damaged",
         )
 
-    def _file(self, digest: str, row: Row) -> Path | None:
+    def _file(self, digest: str, row: CatalogRow) -> Path | None:
         """The path of a stored file, or of a copy without the cookie values in it. A WARC gets the original."""
         path, secrets = self._source.intact(digest), self._source.secrets
         is_text = row.type == Type.PAGE or row.mime.startswith("text/") or row.mime.endswith(("json", "xml", "script"))

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST
-from pigcrawl.export.planning.plan import IS_PAGE, LOCAL, Plan, Planned
+from pigcrawl.export.planning.plan import IS_PAGE, LOCAL, Plan, PlanRow
 from pigcrawl.extract import formats, urls
 from pigcrawl.items import Type
 
@@ -34,7 +34,7 @@ def fill_from_mirror(plan: Plan, folder: Path) -> None:
     nearest = min((page.depth for page in plan.each(IS_PAGE)), default=0)
     plan.change("depth", ((page.url, page.depth - nearest) for page in plan.each(IS_PAGE)))
     missing = (row["url"] for name, row in (pages or {}).items() if not plan.get(_local_url(name)))
-    plan.add([Planned(url, type=Type.PAGE, problem="missing") for url in missing if url])
+    plan.add([PlanRow(url, type=Type.PAGE, problem="missing") for url in missing if url])
 
 
 def _names(folder: Path) -> Iterator[str]:
@@ -48,7 +48,7 @@ def _names(folder: Path) -> Iterator[str]:
 
 def _planned(
     folder: Path, name: str, pages: dict[str, Any] | None, assets: dict[str, Any], position: int
-) -> Iterator[Planned]:
+) -> Iterator[PlanRow]:
     row, url = (pages or {}).get(name) or assets.get(name) or {}, _local_url(name)
     with (folder / name).open("rb") as file:
         found = formats.sniff(file.read(formats.HEAD), "text/html" * name.lower().endswith(_PAGES))
@@ -58,13 +58,13 @@ def _planned(
     with suppress(TypeError, ValueError):
         seen = datetime.fromisoformat(row.get("capturedAt", ""))
     depth = row["depth"] if row.get("depth") in range(2**16) else name.count("/")
-    file_at = Planned(url, None, found.type, found.mime, path=str((folder / name).absolute()), origin=row.get("url"))
+    file_at = PlanRow(url, None, found.type, found.mime, path=str((folder / name).absolute()), origin=row.get("url"))
     yield file_at._replace(seen=seen and seen.replace(tzinfo=None), depth=depth, position=position)
     as_folder = url.rpartition("/")[0] + "/" if Path(name).stem == "index" else None
     # wget leaves a query in the file's name.
     with_query = urls.resolve(url, url.replace("%3F", "?", 1)) if "?" in name else None
     for other in filter(None, [row.get("url"), as_folder, with_query]):
-        yield Planned(other, url)
+        yield PlanRow(other, url)
 
 
 def _local_url(name: str) -> str:

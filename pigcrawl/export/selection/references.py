@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from pigcrawl.export.planning.plan import Planned
+from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.extract import css, formats, playlists
 from pigcrawl.extract.html import page
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Type
 
 
-def read_references(item: Planned) -> list[Reference]:
+def read_references(item: PlanRow) -> list[Reference]:
     body, url, content_type = item.shown()
     if item.mime == formats.PLAYLIST.mime:
         return playlists.read_playlist(body, url)

@@ -7,22 +7,22 @@ from itertools import groupby
 from operator import attrgetter
 
 from pigcrawl import modes
-from pigcrawl.export.orders import Order
+from pigcrawl.export.orders import ExportOptions
 from pigcrawl.export.tables.formats import Record
-from pigcrawl.export.work import Source
+from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract import urls
 from pigcrawl.items import KEPT, Type
 from pigcrawl.search.query.filters import site_name
-from pigcrawl.store.catalog.catalog import timestamp
+from pigcrawl.store.catalog.catalog import CatalogRow, timestamp
 from pigcrawl.store.catalog.content import absences
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.exports import Row, sweeps, table_queries
-from pigcrawl.store.catalog.exports.links import Links
+from pigcrawl.store.catalog.exports import sweeps, table_queries
+from pigcrawl.store.catalog.exports.links import LinkGraph
 from pigcrawl.store.catalog.exports.sweeps import Walk
 
 
 @dataclass(frozen=True)
-class Copy:
+class KeptCapture:
     """A capture, with the job that kept it and the seed list row or site that it belongs to."""
 
     capture_id: int
@@ -39,16 +39,18 @@ class Copy:
     referrer: str | None = None
 
 
-class Choice:
+class TableScope:
     """The scope of one table. `jobs` are all jobs or the one asked for, and `matches` are a query's URLs."""
 
-    def __init__(self, source: Source, order: Order, jobs: Sequence[Job], matches: Collection[str] | None) -> None:
+    def __init__(
+        self, source: CollectionSnapshot, order: ExportOptions, jobs: Sequence[Job], matches: Collection[str] | None
+    ) -> None:
         self.source, self.connection, self._order, self._matches = source, source.connection, order, matches
         self._site = site_name(order.site.strip()) if order.site else None
         of_sites = (job for job in jobs if not job.traits.has_repositories)
         self.jobs = {job.id: job for job in of_sites if job.mode == modes.IMPORT or self._is_in(job.started_at)}
         #: Gives the links of a job, or of a part, by its id.
-        self.links = cache(partial(Links, self.connection))
+        self.links = cache(partial(LinkGraph, self.connection))
         self._owners = {part: job for job in self.jobs.values() for part in job.ids}
         self._signed_in = table_queries.signed_in(self.connection, self._owners if order.job else None)
         self._closed_sites = set(map(urls.site, self._signed_in.values()))
@@ -65,7 +67,7 @@ class Choice:
         """For each URL that is no longer on its site, the day on which that was found."""
         return {url: time[:10] for url, time in absences.all_gone(self.connection).items()}
 
-    def basics(self, copy: Copy) -> Record:
+    def basics(self, copy: KeptCapture) -> Record:
         """The fields that the tables of media and of products share."""
         where = {"url": copy.url, "domain": copy.domain, "gone": self.gone.get(copy.url)}
         return where | {"date": copy.time[:10], "job": copy.job and copy.job.id}
@@ -90,17 +92,17 @@ class Choice:
                 if walk.row.url and swept.setdefault((walk.row.domain, walk.row.name), job.id) == job.id:
                     yield job, walk
 
-    def copies_on(self, job: Job, walk: Walk, types: Collection[str] = (Type.PAGE,)) -> Iterator[Copy]:
+    def copies_on(self, job: Job, walk: Walk, types: Collection[str] = (Type.PAGE,)) -> Iterator[KeptCapture]:
         row = walk.row
         for address, level in walk.steps:
             if address.outcome in KEPT and address.capture_id and address.type in types:
                 facts = job.started_at, job, address.job_id, address.number, level, address.referrer
-                if self._admits(copy := Copy(address.capture_id, address.url, row.domain, row.name, *facts)):
+                if self._admits(copy := KeptCapture(address.capture_id, address.url, row.domain, row.name, *facts)):
                     yield copy
 
     def copies(
         self, types: Collection[str] = (Type.PAGE,), walks: Iterator[tuple[Job, Walk]] | None = None
-    ) -> Iterator[Copy]:
+    ) -> Iterator[KeptCapture]:
         """Yield what the latest sweeps kept, and then the latest copy of every other URL."""
         swept, owners = set(), set()
         for job, walk in self.latest_walks() if walks is None else walks:
@@ -113,14 +115,14 @@ class Choice:
             if (copy.domain, copy.identifier) not in owners or Type.PAGE not in types or _study(copy.job):
                 yield copy
 
-    def unswept(self, types: Collection[str], *, only_products: bool = False) -> Iterator[Copy]:
+    def unswept(self, types: Collection[str], *, only_products: bool = False) -> Iterator[KeptCapture]:
         """The latest copy of each URL, from any job that is not a sweep, or only from the jobs that read products."""
         traits = {id: job.traits for id, job in self._owners.items()}
         ids = [id for id, own in traits.items() if (own.has_products if only_products else not own.has_list)]
         lost, with_orphans = self._lost(), not (self._order.job or only_products)
         kept = table_queries.kept(self.connection, types, ids, with_orphans=with_orphans)
         for url, rows in groupby(kept, attrgetter("url")):
-            latest: dict[str | None, Copy] = {}
+            latest: dict[str | None, KeptCapture] = {}
             for copy in map(self._copy, reversed(list(rows))):
                 study = _study(copy.job)
                 is_lost = copy.job and lost.get((study, url), 0) > copy.job.id
@@ -134,12 +136,12 @@ class Choice:
         rows = table_queries.lost(self.connection, studies)
         return {(studies[row.job_id], row.url): self._owners[row.job_id].id for row in rows}
 
-    def _copy(self, row: Row) -> Copy:
+    def _copy(self, row: CatalogRow) -> KeptCapture:
         job, site = self._owners.get(row.job_id), urls.site(row.url)
         time = job.started_at if job and job.mode != modes.IMPORT else timestamp(row.last_seen)
-        return Copy(row.id, row.url, site, site, time, job, row.job_id or 0, row.number, row.depth, row.referrer)
+        return KeptCapture(row.id, row.url, site, site, time, job, row.job_id or 0, row.number, row.depth, row.referrer)
 
-    def _admits(self, copy: Copy) -> bool:
+    def _admits(self, copy: KeptCapture) -> bool:
         if not self.covers(copy.domain, copy.url):
             return False
         if copy.capture_id in self._signed_in and not self.source.with_signed_in:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeGuard
 
 from pigcrawl.errors import ArgumentError
-from pigcrawl.export.tables.formats import Record, Table, as_json
+from pigcrawl.export.tables.formats import Record, TableLayout, as_json
 from pigcrawl.export.tables.pages import PAGES, TOPIC_FIELDS
 
-DOMAINS = Table("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
+DOMAINS = TableLayout("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
 #: A record with this key is not a page, but the outcome of a whole domain.
 STATUS = "status"
 

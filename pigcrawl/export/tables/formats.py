@@ -28,7 +28,7 @@ _DUCKDB_TYPES = _SQLITE_TYPES | {float: "DOUBLE", str: "VARCHAR"}
 
 
 @dataclass(frozen=True)
-class Table:
+class TableLayout:
     """A table's name and its fixed columns."""
 
     name: str
@@ -37,7 +37,7 @@ class Table:
     last: Sequence[str] = ()
 
 
-def write(table: Table, rows: Iterable[Record], path: Path, ending: str, separator: str | None = None) -> int:
+def write(table: TableLayout, rows: Iterable[Record], path: Path, ending: str, separator: str | None = None) -> int:
     """Write the rows, and return their number. Scratch files go beside `path`."""
     rows = (_in_order(table, row) for row in rows)
     if ending in (".ndjson", ".jsonl", ".json"):
@@ -58,7 +58,7 @@ def as_json(value: object) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _in_order(table: Table, row: Record) -> Record:
+def _in_order(table: TableLayout, row: Record) -> Record:
     middle = {name: value for name, value in row.items() if name not in table.last}
     return dict.fromkeys(table.first) | middle | {name: row.get(name) for name in table.last}
 
@@ -76,7 +76,7 @@ def _write_json(rows: Iterable[Record], path: Path, *, is_array: bool) -> int:
 class _Flat:
     """Rows spooled to disk, because the columns are known only after the last row. Lists and maps become JSON."""
 
-    def __init__(self, table: Table, rows: Iterable[Record], spool: Path) -> None:
+    def __init__(self, table: TableLayout, rows: Iterable[Record], spool: Path) -> None:
         self.spool = spool
         self._seen: Counter[str] = Counter()
         self._types: dict[str, set[type]] = defaultdict(set)

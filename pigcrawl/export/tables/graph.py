@@ -6,13 +6,13 @@ from pathlib import Path
 from lxml import etree
 
 from pigcrawl import __version__
-from pigcrawl.export.tables.choosing import Choice
+from pigcrawl.export.tables.choosing import TableScope
 from pigcrawl.extract import urls
 
 _NAMESPACE = "http://www.gexf.net/1.2draft"
 
 
-def write(choice: Choice, path: Path) -> tuple[int, int]:
+def write(choice: TableScope, path: Path) -> tuple[int, int]:
     """Write the graph, and return how many nodes and edges it has. An edge's weight is the number of linking pages."""
     links, copies = choice.links, {copy.url: copy for copy in choice.copies()}
     linking = {url: (copy.part, copy.number) for url, copy in copies.items() if copy.job and copy.number is not None}

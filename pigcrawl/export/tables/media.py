@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from pigcrawl.export.tables.choosing import Choice
-from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.export.tables.choosing import TableScope
+from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.extract.http import disposition
 from pigcrawl.items import MEDIA as TYPES
 from pigcrawl.items import Context
 from pigcrawl.store.catalog.exports import table_queries
 
 _OF_THE_FILE = ("url", "type", *table_queries.FILE_FACTS, "path")
-MEDIA = Table("media", (*_OF_THE_FILE, "domain", "date", "job", "page", "pages", *Context.__annotations__, "gone"))
+MEDIA = TableLayout(
+    "media", (*_OF_THE_FILE, "domain", "date", "job", "page", "pages", *Context.__annotations__, "gone")
+)
 
 
-def rows(choice: Choice) -> Iterator[Record]:
+def rows(choice: TableScope) -> Iterator[Record]:
     source, connection = choice.source, choice.connection
     replaced = table_queries.replaced_media(connection)
     for copy in choice.copies(TYPES):

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from pigcrawl.export.tables.choosing import Choice
-from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.export.tables.choosing import TableScope
+from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.extract import urls
 from pigcrawl.items import WITH_BYTES, Outcome
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.exports import Row, sweeps, table_queries
+from pigcrawl.store.catalog.exports import sweeps, table_queries
 from pigcrawl.store.catalog.exports.sweeps import Walk
 
-OVERVIEW = Table(
+OVERVIEW = TableLayout(
     "Overview",
     ("domain", "identifier", "level", "url", "status", "session_date", "crawl_date", "path"),
     ("outcome", "reason", "job", "line"),
@@ -26,7 +27,7 @@ _FAILURES = {
 }
 
 
-def status(address: Row | None) -> str:
+def status(address: CatalogRow | None) -> str:
     if address is None or address.outcome == Outcome.PENDING:
         return "Pending"
     if address.outcome == Outcome.FAILED and not (address.reason or "").startswith("http_"):
@@ -51,7 +52,7 @@ def domain_outcome(job: Job, walk: Walk) -> Record:
     }
 
 
-def rows(choice: Choice) -> Iterator[Record]:
+def rows(choice: TableScope) -> Iterator[Record]:
     """Yield the rows of every chosen job, and not only of the latest."""
     for job in choice.jobs.values():
         for owner, address in _sweep_rows(choice, job) if job.traits.has_list else _crawl_rows(choice, job):
@@ -63,7 +64,7 @@ def rows(choice: Choice) -> Iterator[Record]:
                 yield owner | {"job": job.id, "session_date": job.started_at[:10]} | _facts(choice, address)
 
 
-def _sweep_rows(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
+def _sweep_rows(choice: TableScope, job: Job) -> Iterator[tuple[Record, CatalogRow | None]]:
     for row, landing, steps in sweeps.walks(choice.connection, job):
         owner = {"domain": row.domain, "identifier": row.name, "level": 0, "line": row.line}
         if not row.url:
@@ -76,13 +77,13 @@ def _sweep_rows(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]
         yield from ((owner | {"level": level}, address) for address, level in steps)
 
 
-def _crawl_rows(choice: Choice, job: Job) -> Iterator[tuple[Record, Row | None]]:
+def _crawl_rows(choice: TableScope, job: Job) -> Iterator[tuple[Record, CatalogRow | None]]:
     for address in table_queries.addresses_of(choice.connection, job.id):
         site = urls.site(address.url)
         yield {"domain": site, "identifier": site, "level": address.depth}, address
 
 
-def _facts(choice: Choice, address: Row | None) -> Record:
+def _facts(choice: TableScope, address: CatalogRow | None) -> Record:
     if address is None:
         return {}
     facts = {"url": address.url, "status": status(address), "outcome": address.outcome, "reason": address.reason}

@@ -5,30 +5,31 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pigcrawl.export.tables.choosing import Copy
+from pigcrawl.export.tables.choosing import KeptCapture
 from pigcrawl.export.tables.formats import Record
-from pigcrawl.export.work import Source
+from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract.records import page_records, stored_pages
 from pigcrawl.store.catalog.content.captures import shown_type
-from pigcrawl.store.catalog.exports import chunks, table_queries
-from pigcrawl.workers.pool import Pool
+from pigcrawl.store.catalog.exports import table_queries
+from pigcrawl.store.chunking import chunks
+from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
 
 
 @dataclass
-class Page:
+class StoredPage:
     """A stored page, with what the catalog knows about it."""
 
-    copy: Copy
+    copy: KeptCapture
     #: The first fields of its record, its language, and what its job's spider extracted.
     known: Record
     language: str | None
     findings: Record
     #: None if the vault does not have the HTML.
-    html: stored_pages.Html | None
+    html: stored_pages.StoredHtml | None
 
 
-def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
+def loaded(source: CollectionSnapshot, copies: Iterable[KeptCapture]) -> Iterator[StoredPage]:
     for some in chunks(copies, 100):
         rows = table_queries.pages(source.connection, [copy.capture_id for copy in some])
         found: dict[tuple[int, int | None], Record] = {}
@@ -41,15 +42,17 @@ def loaded(source: Source, copies: Iterable[Copy]) -> Iterator[Page]:
             owner = {"domain": copy.domain, "identifier": copy.identifier, "level": copy.level}
             known = page_records.known(owner, copy.url, row.title or "", row.text or "", copy.time)
             if path := paths.get(row.rendered or row.sha256):
-                html = stored_pages.Html(path, shown_type(row))
+                html = stored_pages.StoredHtml(path, shown_type(row))
                 known["path"] = source.name_at(path)
-            yield Page(copy, known, row.language, found.get((copy.part, copy.number), {}), html)
+            yield StoredPage(copy, known, row.language, found.get((copy.part, copy.number), {}), html)
 
 
-def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Iterator[tuple[Page, Record]]:
+def with_records(
+    pool: WorkerPool, pages: Iterable[StoredPage], addon: Path | None
+) -> Iterator[tuple[StoredPage, Record]]:
     """Yield each page with its fields. The crawl's are reused, unless an extractor is given and the HTML is stored."""
 
-    def call_for(page: Page) -> tuple[Any, ...] | None:
+    def call_for(page: StoredPage) -> tuple[Any, ...] | None:
         is_done = "record" in page.findings and not (addon and page.html)
         return None if is_done else (page.html, page.known, addon if page.html else None)
 
@@ -59,7 +62,9 @@ def with_records(pool: Pool, pages: Iterable[Page], addon: Path | None) -> Itera
             tries = ((html, page.known, None) for html in (page.html, None))
             plain = pool.where_needed(stored_pages.record, tries, lambda call: call, seconds=page_records.SECONDS)
             call, less = next(((c, f) for c, f in plain if isinstance(f, dict)), ((None,), {}))
-            fields = less | (page_records.ADDON_DIED if call[0] else {"errors": {"page": str(fields) or fields.reason}})
+            fields = less | (
+                page_records.EXTRACTOR_DIED if call[0] else {"errors": {"page": str(fields) or fields.reason}}
+            )
         elif addon and not page.html:
             fields = (fields or {}) | {"errors": {"addon": "its HTML was not kept"}}
         yield page, _merged(page.findings.get("record", {}), fields or {})

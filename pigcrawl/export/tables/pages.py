@@ -4,20 +4,20 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pigcrawl.export.tables import page_fields
-from pigcrawl.export.tables.choosing import Choice, Copy
-from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.export.tables.choosing import KeptCapture, TableScope
+from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import extractors
-from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.pool import WorkerPool
 
 _LEADING = ("domain", "identifier", "level", "website", "url", "title", "date", "path", "job")
-PAGES = Table("pages", (*_LEADING, "language", "page_type", "gone"), ("zipcode", "address", "text"))
+PAGES = TableLayout("pages", (*_LEADING, "language", "page_type", "gone"), ("zipcode", "address", "text"))
 #: The extra fields of a page that matched a topic.
 TOPIC_FIELDS = ("query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains")
 
 
 def pages(
-    choice: Choice, pool: Pool, copies: Iterable[Copy], addon: Path | None, *, with_links: bool = False
+    choice: TableScope, pool: WorkerPool, copies: Iterable[KeptCapture], addon: Path | None, *, with_links: bool = False
 ) -> Iterator[Record]:
     """Yield a record for each copy. A page that matched a topic has its links even without `with_links`."""
     for page, fields in page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon):

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from pigcrawl.export.tables import page_fields
-from pigcrawl.export.tables.choosing import Choice
-from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.export.tables.choosing import TableScope
+from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.extract.records import page_records, stored_pages
 from pigcrawl.items import Type
-from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
 
 _FIELDS = ("name", "price", "currency", "sku", "brand", "availability", "images")
 _SOURCES = [f"{name}_source" for name in _FIELDS]
-PRODUCTS = Table("products", ("url", "domain", *_FIELDS, *_SOURCES, "date", "job", "gone"))
+PRODUCTS = TableLayout("products", ("url", "domain", *_FIELDS, *_SOURCES, "date", "job", "gone"))
 
 
-def rows(choice: Choice, pool: Pool, failed: dict[str, str]) -> Iterator[Record]:
+def rows(choice: TableScope, pool: WorkerPool, failed: dict[str, str]) -> Iterator[Record]:
     """Yield the products that the `products` spider found. If it has not run, the stored pages are read now."""
     has_run = any(job.traits.has_products for job in choice.jobs.values())
     copies = choice.unswept([Type.PAGE], only_products=True) if has_run else choice.copies()

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pigcrawl.errors import ArgumentError, PigcrawlError, missing_extra
 from pigcrawl.export import output
-from pigcrawl.export.orders import Exported, Order, Progress
+from pigcrawl.export.orders import Exported, ExportOptions, Progress
 from pigcrawl.export.tables import domains, formats, graph, media, overview, page_fields, pages, products
-from pigcrawl.export.tables.choosing import Choice
-from pigcrawl.export.tables.formats import Record, Table
-from pigcrawl.export.work import Source
+from pigcrawl.export.tables.choosing import TableScope
+from pigcrawl.export.tables.formats import Record, TableLayout
+from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract.records import extractors, stored_pages
 from pigcrawl.extract.urls import identity
 from pigcrawl.search.index import Index
@@ -19,10 +19,10 @@ from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.exports.sweeps import Walk
 from pigcrawl.store.vault.vault import Vault
-from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.pool import WorkerPool
 
 
-def from_file(order: Order, progress: Progress) -> Exported:
+def from_file(order: ExportOptions, progress: Progress) -> Exported:
     """Consolidate a file of page records."""
     assert order.from_file
     if not order.from_file.is_file():
@@ -36,7 +36,7 @@ def from_file(order: Order, progress: Progress) -> Exported:
 
 
 def from_collection(
-    catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str], progress: Progress
+    catalog: Catalog, vault: Vault, order: ExportOptions, secrets: Collection[str], progress: Progress
 ) -> Exported:
     if order.path.parent == catalog.home.catalog.parent.resolve() and order.path.suffix == ".db":
         raise PigcrawlError(f"{order.path} is among the collection's own databases: give another folder")
@@ -46,7 +46,7 @@ def from_collection(
         if order.kind == "graph":
             done.rows, done.links = graph.write(choice, made)
         else:
-            with Pool(stored_pages.__name__, most=order.workers) as pool:
+            with WorkerPool(stored_pages.__name__, most=order.workers) as pool:
                 table, rows = _table(order, choice, pool, done, made.parent, progress)
                 done.rows = _write(order, table, (identity.without_secrets_within(row, secrets) for row in rows), made)
         done.withheld = len(choice.withheld)
@@ -55,22 +55,24 @@ def from_collection(
 
 
 @contextmanager
-def choosing(catalog: Catalog, vault: Vault, order: Order, secrets: Collection[str]) -> Iterator[Choice]:
+def choosing(catalog: Catalog, vault: Vault, order: ExportOptions, secrets: Collection[str]) -> Iterator[TableScope]:
     """Yield the scope of a table, within one read of the catalog. Raises NotFoundError if the job does not exist."""
     listed = jobs.listed(catalog) if order.job is None else [jobs.find(catalog, order.job)]
     if order.job is not None and listed[0].traits.has_repositories:
         raise ArgumentError(f"job {order.job} read a repository, and tables are of sites")
     matches = None if order.query is None else Index(catalog).matching_urls(order.query)
     with catalog.reading() as connection:
-        choice = Choice(Source(connection, vault, order.with_signed_in is True, secrets), order, listed, matches)
+        choice = TableScope(
+            CollectionSnapshot(connection, vault, order.with_signed_in is True, secrets), order, listed, matches
+        )
         if choice.signed_in and callable(order.with_signed_in):
             choice.source.with_signed_in = order.with_signed_in(choice.signed_in)
         yield choice
 
 
 def _table(
-    order: Order, choice: Choice, pool: Pool, done: Exported, scratch: Path, progress: Progress
-) -> tuple[Table, Iterable[Record]]:
+    order: ExportOptions, choice: TableScope, pool: WorkerPool, done: Exported, scratch: Path, progress: Progress
+) -> tuple[TableLayout, Iterable[Record]]:
     if order.kind == "overview":
         return overview.OVERVIEW, _counted(overview.rows(choice), progress)
     if order.kind == "media":
@@ -99,12 +101,12 @@ def _table(
     return domains.DOMAINS, domains.consolidated(records(), scratch)
 
 
-def _write(order: Order, table: Table, rows: Iterable[Record], made: Path) -> int:
+def _write(order: ExportOptions, table: TableLayout, rows: Iterable[Record], made: Path) -> int:
     return formats.write(table, rows, made, order.path.suffix.lower(), order.separator)
 
 
 @contextmanager
-def _publishing(order: Order) -> Iterator[tuple[Exported, Path]]:
+def _publishing(order: ExportOptions) -> Iterator[tuple[Exported, Path]]:
     """Yield the result to fill in and the file to write. The file is moved into place after the block."""
     if order.path.suffix.lower() == ".duckdb" and not find_spec("duckdb"):
         raise missing_extra("DuckDB", "duckdb")

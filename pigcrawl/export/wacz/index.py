@@ -9,7 +9,7 @@ from pathlib import Path
 from pigcrawl.export.wacz import keys
 from pigcrawl.export.wacz.package import WaczFile, digest, json_line
 from pigcrawl.export.warc import IndexEntry
-from pigcrawl.store.catalog.exports import chunks
+from pigcrawl.store.chunking import chunks
 
 _BLOCKS = "index.cdx.gz"
 # A reader fetches a block of the index for each look-up.

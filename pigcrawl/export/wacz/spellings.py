@@ -6,22 +6,22 @@ up exactly as the browser sends it, so each such spelling gets a redirect to the
 
 from collections.abc import Iterator
 
-from pigcrawl.export.planning.plan import Planned
+from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.export.wacz.index import CdxjIndex
-from pigcrawl.export.work import Source, Work
+from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import identity
 from pigcrawl.store.catalog.exports import site_queries
 
 
-def missing(work: Work, source: Source, index: CdxjIndex) -> Iterator[tuple[str, Planned]]:
+def missing(work: ExportRun, source: CollectionSnapshot, index: CdxjIndex) -> Iterator[tuple[str, PlanRow]]:
     """Yield each URL that the exported files refer to and that `index` lacks, with the file that it stands for."""
     for url in work.plan.used():
         if not index.has(url) and (file := _file(work, source, url)):
             yield url, file
 
 
-def _file(work: Work, source: Source, url: str) -> Planned | None:
+def _file(work: ExportRun, source: CollectionSnapshot, url: str) -> PlanRow | None:
     """The file that `url` stands for. None if it has a session id or a secret, which no new record may repeat."""
     plain = identity.without_tracking(url)
     if inline.is_inline(url) or identity.without_secrets(url, source.secrets) != url:

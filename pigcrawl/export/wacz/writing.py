@@ -12,13 +12,13 @@ from pigcrawl.export import warc
 from pigcrawl.export.wacz import spellings
 from pigcrawl.export.wacz.index import CdxjIndex
 from pigcrawl.export.wacz.package import WaczFile, json_line
-from pigcrawl.export.work import Source, Work
+from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.store.catalog.catalog import now
 
 _WARC = "data.warc.gz"
 
 
-def write(work: Work, source: Source, path: Path) -> None:
+def write(work: ExportRun, source: CollectionSnapshot, path: Path) -> None:
     with (
         zipfile.ZipFile(path, "w") as archive,
         closing(CdxjIndex(work.scratch / "index.db", _WARC)) as index,
@@ -40,7 +40,7 @@ def write(work: Work, source: Source, path: Path) -> None:
         package.describe(facts)
 
 
-def _write_captures(work: Work, writer: warc.CaptureWriter, index: CdxjIndex, pages: IO[bytes]) -> None:
+def _write_captures(work: ExportRun, writer: warc.CaptureWriter, index: CdxjIndex, pages: IO[bytes]) -> None:
     pages.write(json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
     for item, capture, record in writer.captures():
         index.add(record)

@@ -34,7 +34,7 @@ _LOOSE_WORDS, _LABEL = 4, 12
 _PROSE = 300
 
 
-def running_text(tree: LexborHTMLParser) -> str:
+def without_boilerplate(tree: LexborHTMLParser) -> str:
     """The page's text without boilerplate. This changes the tree, so it cannot be used again."""
     text.lay_out(Elements(tree))
     if not tree.body:

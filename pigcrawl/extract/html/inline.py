@@ -15,7 +15,7 @@ _LEAST_BYTES = 100
 _MARK = "#inline-"
 
 
-def address(page_url: str, content: bytes) -> str:
+def url_for(page_url: str, content: bytes) -> str:
     """A made-up URL for an inline image. It is the same on every page of a site that has the image."""
     return within(f"{urls.origin(page_url)}/", content)
 
@@ -42,7 +42,7 @@ def svg_file(svg: LexborNode) -> bytes | None:
     return re.sub("^<svg", f"<svg{missing}", markup).encode()
 
 
-def data_picture(uri: str) -> bytes | None:
+def data_image(uri: str) -> bytes | None:
     """The image in a `data:` URL; None if it is a spacer, or no image."""
     # This imports urllib.request, which would be a third of a worker's start-up time.
     from w3lib.url import parse_data_uri

@@ -36,7 +36,7 @@ class Page:
     #: The page shows nothing until its scripts have run.
     is_shell: bool = False
     #: `look` and `sign_out_links` are read only if the request was signed in.
-    look: SignInState = SignInState.PLAIN
+    sign_in_state: SignInState = SignInState.PLAIN
     sign_out_links: list[str] = field(default_factory=list)
     #: The URL that the page redirects to with a refresh.
     refresh: str | None = None
@@ -118,7 +118,7 @@ class _Reader:
         text.lay_out(elements)
         self._describe()
         if signed_in:
-            page.look, exits = read_account(tree, f"{page.title} {page.heading}")
+            page.sign_in_state, exits = read_account(tree, f"{page.title} {page.heading}")
             page.sign_out_links = list(filter(None, (urls.resolve(self._base, href, self._encoding) for href in exits)))
         page.text = text.page_text(tree)
         page.is_shell = has_script and not parts and shells.is_empty(tree, len(page.text))
@@ -184,7 +184,7 @@ class _Reader:
                 if reference.role in _SIGHTED:
                     self._sight(reference.url, node)
         # Beside a real URL, a `data:` image is a placeholder.
-        if data and not has_file and (content := inline.data_picture(data)):
+        if data and not has_file and (content := inline.data_image(data)):
             self._keep_inline(content, node)
 
     def _refer(self, written: str, role: Role) -> Reference | None:
@@ -198,7 +198,7 @@ class _Reader:
         return reference
 
     def _keep_inline(self, content: bytes, node: LexborNode) -> None:
-        url = inline.address(self._url, content)
+        url = inline.url_for(self._url, content)
         self._page.inline[url] = content
         self._sight(url, node)
 

@@ -14,7 +14,7 @@ def read_size(source: bytes | Path, mime: str) -> tuple[int, int] | None:
     return dimensions(source, mime)
 
 
-def read_picture(source: bytes | Path, mime: str) -> tuple[tuple[int, int] | None, bytes]:
+def read_image(source: bytes | Path, mime: str) -> tuple[tuple[int, int] | None, bytes]:
     """The image's width and height, and its fingerprint."""
     from pigcrawl.extract.images.fingerprints import fingerprint
 

@@ -11,7 +11,7 @@ from pigcrawl.extract.records import extractors, postal
 
 #: The limit on processor time for one page.
 SECONDS = 30
-ADDON_DIED = {"errors": {"addon": "it ended its process, or took too long"}}
+EXTRACTOR_DIED = {"errors": {"addon": "it ended its process, or took too long"}}
 
 _MOST_TAGS = 100
 _TAG_NAME = re.compile(r"[a-z][\w:.-]{0,60}", re.ASCII)

@@ -8,7 +8,7 @@ from pigcrawl.extract.records.page_records import read_record
 from pigcrawl.extract.shop.shop_page import read_shop_page
 
 
-class Html(NamedTuple):
+class StoredHtml(NamedTuple):
     """A stored page: its file in the vault, and its content type."""
 
     path: Path
@@ -21,9 +21,9 @@ class Html(NamedTuple):
         return body
 
 
-def record(html: Html | None, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
+def record(html: StoredHtml | None, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
     return read_record(html.read() if html else b"", html.content_type if html else "", known, extractor)
 
 
-def shop_page(html: Html, url: str) -> dict[str, Any]:
+def shop_page(html: StoredHtml, url: str) -> dict[str, Any]:
     return read_shop_page(html.read(), url, html.content_type)

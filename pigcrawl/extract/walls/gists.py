@@ -138,7 +138,7 @@ def known_wall(gist: Gist, body: bytes, *, is_named: bool) -> Wall | None:
     return None if wall and is_named and signs.is_about(wall, gist.url, gist.title) else wall
 
 
-class Turnover:
+class TextChange:
     """The difference between a page's text and its last copy's. `boilerplate` has the lines that the site repeats."""
 
     def __init__(self, gist: Gist, old_title: str, old_text: str, boilerplate: set[str]) -> None:

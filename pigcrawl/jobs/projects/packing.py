@@ -8,10 +8,10 @@ from typing import Any
 
 from pigcrawl import modes
 from pigcrawl.export import output
-from pigcrawl.export.orders import Exported, Order
+from pigcrawl.export.orders import Exported, ExportOptions
 from pigcrawl.export.tables import formats, overview, pages, products, tabulating
-from pigcrawl.export.tables.choosing import Choice
-from pigcrawl.export.tables.formats import Record, Table
+from pigcrawl.export.tables.choosing import TableScope
+from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import stored_pages
 from pigcrawl.extract.urls import identity
@@ -22,11 +22,13 @@ from pigcrawl.store.catalog.crawls import projects
 from pigcrawl.store.catalog.crawls.projects import Project
 from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.vault.vault import Vault
-from pigcrawl.workers.pool import Pool
+from pigcrawl.workers.pool import WorkerPool
 
-_RESULTS = Table("results", ("url", "domain", "title", "depth", "outlinks", "cited_domains", "date", "job"), ("text",))
-_SOURCES = Table("sources", ("url", "origin", "status", "date", "identifier", "source"))
-_LOGS = Table("logs", ("url", "status", "code", "msg", "date", "job"))
+_RESULTS = TableLayout(
+    "results", ("url", "domain", "title", "depth", "outlinks", "cited_domains", "date", "job"), ("text",)
+)
+_SOURCES = TableLayout("sources", ("url", "origin", "status", "date", "identifier", "source"))
+_LOGS = TableLayout("logs", ("url", "status", "code", "msg", "date", "job"))
 
 
 def pack(
@@ -35,16 +37,16 @@ def pack(
     """Write the zip for all of the project's jobs. `facts` describe it; `how` has `force` and `with_signed_in`."""
     done, secrets, withheld = Exported(path), known_secrets(catalog), set[str]()
 
-    def choices() -> Iterator[Choice]:
+    def choices() -> Iterator[TableScope]:
         for job in (job for job in facts["jobs"] if not modes.traits(job["mode"]).has_repositories):
-            order = Order("pages", Path("pages.json"), job["id"], with_signed_in=how["with_signed_in"])
+            order = ExportOptions("pages", Path("pages.json"), job["id"], with_signed_in=how["with_signed_in"])
             with tabulating.choosing(catalog, vault, order, secrets) as choice:
                 yield choice
                 withheld.update(choice.withheld)
 
-    with output.errors(path), output.workshop(path) as scratch, Pool(stored_pages.__name__) as pool:
+    with output.errors(path), output.workshop(path) as scratch, WorkerPool(stored_pages.__name__) as pool:
         output.check(path, is_folder=False, force=how["force"])
-        tables: list[tuple[Table, Iterable[Record]]] = [
+        tables: list[tuple[TableLayout, Iterable[Record]]] = [
             (_RESULTS, (row for choice in choices() for row in _results(choice, pool))),
             (_SOURCES, sources(catalog, project.name)),
             (_LOGS, (_log(row) for choice in choices() for row in overview.rows(choice))),
@@ -83,7 +85,7 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
     return rows
 
 
-def _results(choice: Choice, pool: Pool) -> Iterator[Record]:
+def _results(choice: TableScope, pool: WorkerPool) -> Iterator[Record]:
     for row in pages.pages(choice, pool, choice.copies(), None, with_links=True):
         kept = {name: value for name, value in row.items() if name not in ("level", "website", "path")}
         yield kept | {"depth": row["level"]}

@@ -64,7 +64,7 @@ class _Words:
         return spans
 
 
-class Judge:
+class QueryMatcher:
     """A query that pages and link texts can be tested against."""
 
     def __init__(self, query: str) -> None:

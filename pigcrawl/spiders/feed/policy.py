@@ -1,4 +1,4 @@
-"""How the `feed` mode crawls: its pages are those that feeds and sitemaps list, and it follows no links between pages."""
+"""How the `feed` mode crawls: its pages are those that feeds and sitemaps list, and it follows no other links."""
 
 import html
 
@@ -88,7 +88,7 @@ class NewFeedItems(FeedItems):
         if not entry.url and (entry.title or entry.text):
             # An entry with no page becomes a page of its own, which stays when the feed has moved on.
             url = item.address.url
-            name = inline.address(url, f"{urls.site(url)} {entry.id or (entry.title, entry.text)}".encode())
+            name = inline.url_for(url, f"{urls.site(url)} {entry.id or (entry.title, entry.text)}".encode())
             item.links.inline[name] = _as_page(entry)
             targets = [*targets, name]
         return list(dict.fromkeys(targets))

@@ -13,15 +13,15 @@ from pigcrawl.crawl.item import Content, CrawledItem
 from pigcrawl.crawl.job.active import ActiveJob
 from pigcrawl.crawl.notes import UNREAD, Notes
 from pigcrawl.crawl.policy import Policy
-from pigcrawl.crawl.responses.reader import Reader
+from pigcrawl.crawl.responses.reader import ItemReader
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import formats
 from pigcrawl.extract.formats import PAGE_LIMIT
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.urls.repositories import Repository, is_safe
-from pigcrawl.items import KEPT, Facts, Outcome, Source
+from pigcrawl.items import KEPT, Facts, Outcome, RepositoryOrigin
 from pigcrawl.repos import cloning
-from pigcrawl.repos.tool import Tool, ToolError, Tracked
+from pigcrawl.repos.tool import Tool, ToolError, TrackedFile
 from pigcrawl.store.catalog.content import trees
 from pigcrawl.store.catalog.crawls.addresses import Address
 from pigcrawl.store.locks import FileLock
@@ -39,7 +39,7 @@ class Cloner:
         job: ActiveJob,
         frontier: Frontier,
         policy: Policy,
-        reader: Reader,
+        reader: ItemReader,
         resolver: Resolver,
         notes: Notes,
         follow: Callable[[Address, str], Awaitable[str | None]],
@@ -70,7 +70,7 @@ class Cloner:
                 self._end(Outcome.FAILED, "tool_missing" if is_missing else "clone_failed", str(error))
 
     async def _is_allowed(self) -> bool:
-        """Whether the repository may be cloned. One from a list may not be private: someone else may have written that."""
+        """Whether the repository may be cloned. A listed one must be public, since anyone may have written the list."""
         if not self._policy.seeds[self._seed.seed].is_listed or self._arguments.allow_private:
             return True
         if self._repository.address.startswith("file:"):
@@ -100,7 +100,7 @@ class Cloner:
         self._frontier.put_aside(self._seed)
         return tool, self._seed.facts["commit"]
 
-    async def _read(self, tool: Tool, commit: str, files: list[Tracked]) -> AsyncIterator[CrawledItem]:
+    async def _read(self, tool: Tool, commit: str, files: list[TrackedFile]) -> AsyncIterator[CrawledItem]:
         with self._storage.catalog.reading() as connection:
             before = trees.current_files(connection, self._repository)
         wanted = {self._repository.url_of(file.path): file for file in files}
@@ -113,7 +113,7 @@ class Cloner:
                 async with self._stopper.interruptible():
                     while len(self._frontier.in_flight) > _IN_FLIGHT or self._job.is_behind:
                         await asyncio.sleep(0.01)
-                    source = Source(
+                    source = RepositoryOrigin(
                         repository=self._repository.address,
                         vcs=tool.kind,
                         commit=commit,
@@ -130,7 +130,7 @@ class Cloner:
             state = f"at {commit[:12]}{tree}" if files else "empty"
             self._notes.add(f"{self._repository.address} is {state}.")
 
-    def _admits(self, url: str, file: Tracked) -> bool:
+    def _admits(self, url: str, file: TrackedFile) -> bool:
         include, exclude = self._arguments.include, self._arguments.exclude
         reasons = {
             file.other: bool(file.other),
@@ -145,7 +145,7 @@ class Cloner:
         known = self._frontier.find(url)
         return not known or known.outcome not in KEPT
 
-    async def _stored(self, before: dict[str, Any], wanted: dict[str, Tracked]) -> set[str]:
+    async def _stored(self, before: dict[str, Any], wanted: dict[str, TrackedFile]) -> set[str]:
         """The URLs whose files the vault has as they are now."""
         same = {
             url: before[url].sha256
@@ -155,7 +155,9 @@ class Cloner:
         places = await asyncio.to_thread(self._storage.vault.places, same.values())
         return {url for url, digest in same.items() if digest in places}
 
-    async def _item(self, url: str, file: Tracked, source: Source, tool: Tool, same: Any) -> CrawledItem | None:
+    async def _item(
+        self, url: str, file: TrackedFile, source: RepositoryOrigin, tool: Tool, same: Any
+    ) -> CrawledItem | None:
         address = self._frontier.claim(self._seed, Reference(url, Role.CLONED), None)
         if address is None:
             return None

@@ -67,7 +67,7 @@ class SweepSpider(SiteWalker):
         except Refusal:
             if not extractor:
                 raise
-            fields = await self._record(response, known, None) | page_records.ADDON_DIED
+            fields = await self._record(response, known, None) | page_records.EXTRACTOR_DIED
         return fields
 
 

@@ -75,7 +75,7 @@ class SweepPolicy(WidePolicy):
             self.reason_not_to_ask(address)
 
     def adopt(self, seed: Address) -> None:
-        """Add to a seed's scope its own site, or the site where it has landed. A site that only forwards it is left out."""
+        """Add to a seed's scope its own site, or the one where it has landed, but none that only forwards it."""
         self._places[seed.seed].add(self._place(seed.url))
         if not self.scope.is_own_site(seed.url):
             self.scope.add_seed(seed.url)

@@ -12,7 +12,8 @@ from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences, annotations, captures, versions
 from pigcrawl.store.catalog.content.media import name_in
-from pigcrawl.store.catalog.models import chunks, sightings
+from pigcrawl.store.catalog.models import sightings
+from pigcrawl.store.chunking import chunks
 
 _TABLE = models.captures
 

@@ -1,9 +1,5 @@
 """The catalog's tables. A change here needs a migration, and a test compares the two."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TypeVar
-
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Table
 
@@ -14,8 +10,6 @@ metadata = sa.MetaData(
         "ix": "ix_%(table_name)s_%(column_0_name)s",
     }
 )
-
-T = TypeVar("T")
 
 
 class _PlainText(sa.TypeDecorator[str]):
@@ -39,13 +33,6 @@ def _digest(length: int) -> sa.String:
 
 #: Options for a query that may have more rows than fit in memory. SQLite always gives them one by one.
 STREAM = {"stream_results": True}
-
-
-def chunks(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """Split `values` into lists. The default size suits one `IN`, far below any database's limit on parameters."""
-    rest = iter(values)
-    while some := list(islice(rest, size)):
-        yield some
 
 
 def storable(id: int) -> int:

@@ -11,6 +11,7 @@ from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.crawls import jobs, parts
 from pigcrawl.store.catalog.models import addresses, captures, files
 from pigcrawl.store.catalog.writing.writer import in_vault
+from pigcrawl.store.chunking import chunks
 
 IS_DAMAGED = (addresses.c.outcome == Outcome.FAILED) & (addresses.c.reason == "damaged")
 HAS_BYTES = addresses.c.outcome.in_(WITH_BYTES)
@@ -26,7 +27,7 @@ def mark(connection: Connection, digests: set[str]) -> dict[str, int]:
     # An inline image is restored by fetching its page again.
     pages = {(row.job_id, row.referrer) for row in latest.values() if inline.is_inline(row.url)}
     failed = list(latest.values())
-    for some in models.chunks({url for _, url in pages}):
+    for some in chunks({url for _, url in pages}):
         found = connection.execute(_addresses_where(HAS_BYTES & addresses.c.url.in_(some)))
         failed += [row for row in found if (row.job_id, row.url) in pages]
     _set_outcome(connection, failed, Outcome.FAILED, "damaged")
@@ -74,7 +75,7 @@ def _addresses_where(condition: ColumnElement[bool]) -> Select[Any]:
 
 
 def set_in_vault(connection: Connection, digests: Collection[str], value: bool) -> None:
-    for some in models.chunks(digests):
+    for some in chunks(digests):
         connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=value))
 
 

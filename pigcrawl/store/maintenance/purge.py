@@ -17,6 +17,7 @@ from pigcrawl.store.catalog.content.captures import delete_captures
 from pigcrawl.store.catalog.crawls import jobs, parts
 from pigcrawl.store.catalog.models import addresses, captures, feeds, files, links, screenshots, sightings
 from pigcrawl.store.catalog.writing import receipts
+from pigcrawl.store.chunking import chunks
 from pigcrawl.store.maintenance import spools
 from pigcrawl.store.vault import aside, loose
 from pigcrawl.store.vault.vault import Vault
@@ -160,7 +161,7 @@ class _Deletion:
 
     def size(self) -> Purge:
         count = select(func.count())
-        ids = models.chunks([row.id for row in self._captures])
+        ids = chunks([row.id for row in self._captures])
         shown = sum(self._run(count.where(sightings.c.capture_id.in_(some))).scalar_one() for some in ids)
         stored = [file.size for file in self.files if file.in_vault]
         urls = self._run(count.where(self._own)).scalar_one()
@@ -173,12 +174,12 @@ class _Deletion:
         for table in (links, models.findings, models.list_rows, addresses):
             self._run(delete(table).where(table.c.job_id.in_(self.ids)))
         self._run(delete(models.jobs).where(models.jobs.c.id.in_(self.ids)))
-        for rows in models.chunks(self._captures):
+        for rows in chunks(self._captures):
             self._log(versions.pages_showing(versions.replaced([row.url for row in rows])))
             delete_captures(self._connection, [row.id for row in rows])
             self._log(row.url for row in rows)
         if not self._keep_data:
             is_stored = exists().where(captures.c.url == feeds.c.url)
             self._run(delete(feeds).where(feeds.c.job_id.not_in(select(models.jobs.c.id)), ~is_stored))
-        for rows in models.chunks(self.files):
+        for rows in chunks(self.files):
             self._run(delete(files).where(files.c.sha256.in_([row.sha256 for row in rows])))

@@ -15,6 +15,7 @@ from pigcrawl.store.catalog.crawls import jobs, parts
 from pigcrawl.store.catalog.models import files
 from pigcrawl.store.catalog.writing import receipts
 from pigcrawl.store.catalog.writing.writer import in_vault
+from pigcrawl.store.chunking import chunks
 from pigcrawl.store.maintenance import damage, spools
 from pigcrawl.store.vault import aside
 from pigcrawl.store.vault.vault import Vault
@@ -104,5 +105,5 @@ class _Survey:
 
 def unnamed(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
     """Yield the digests that the catalog does not record as being in the vault."""
-    for some in models.chunks(digests):
+    for some in chunks(digests):
         yield from set(some) - in_vault(connection, some)

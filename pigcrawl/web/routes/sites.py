@@ -4,8 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.search import browsing
-from pigcrawl.search.browsing import Site
+from pigcrawl.search.browsing import IndexedSite
 from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.content import captures
 from pigcrawl.store.catalog.writing import screenshots
@@ -29,12 +28,11 @@ def all_sites(state: State, request: Request, number: PageNumber = 1) -> Respons
 def one_site(state: State, request: Request, name: str, number: PageNumber = 1) -> Response:
     if not (site := next((each for each in state.overview().sites if each.name == name), None)):
         raise NotFoundError(f"the collection has no page of {name}")
-    with Index(state.collection.catalog).reading() as index:
-        rows = browsing.pages(index, name, (number - 1) * _PAGES, _PAGES)
+    rows = Index(state.collection.catalog).pages_of(name, (number - 1) * _PAGES, _PAGES)
     return page(request, "site.html", site=site, rows=rows, number=number, has_more=site.count > number * _PAGES)
 
 
-def with_covers(state: AppState, sites: list[Site]) -> list[tuple[Site, list[str]]]:
+def with_covers(state: AppState, sites: list[IndexedSite]) -> list[tuple[IndexedSite, list[str]]]:
     """Pair each site with the digest of its front page's screenshot, or else with those of a few of its images."""
     if not sites:
         return []
@@ -42,9 +40,6 @@ def with_covers(state: AppState, sites: list[Site]) -> list[tuple[Site, list[str
     with catalog.reading() as connection:
         fronts = captures.current(connection, [site.front for site in sites if site.front])
         shots = {url: screenshots.of_capture(connection, capture.id) for url, capture in fronts.items()}
-    with Index(catalog).reading() as index:
-        covers = [shots.get(site.front or "") for site in sites]
-        return [
-            (site, [cover] if cover else browsing.pictures(index, site.name, 3))
-            for site, cover in zip(sites, covers, strict=True)
-        ]
+    covers = {site.name: [shot] for site in sites if (shot := shots.get(site.front or ""))}
+    covers |= Index(catalog).images_of([site.name for site in sites if site.name not in covers], 3)
+    return [(site, covers[site.name]) for site in sites]

@@ -63,7 +63,7 @@ def unbroken(tree, site, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("KILL_SEEDS", 3))))
-def test_killed_at_random_moments(tree, site, crawls, unbroken, indexing, seed):
+def test_killed_at_random_moments(tree, site, crawls, unbroken, seed):
     chance = random.Random(seed)
     for _ in range(6):
         goal = len(site.visits) + chance.choice([0, *range(1, 60, 6)])
@@ -80,7 +80,7 @@ def test_killed_at_random_moments(tree, site, crawls, unbroken, indexing, seed):
 
 
 @pytest.mark.parametrize("most", [100, 150_000, 1_200_000])
-def test_a_write_that_fails_stops_the_job_and_loses_nothing(tree, site, crawls, unbroken, indexing, most):
+def test_a_write_that_fails_stops_the_job_and_loses_nothing(tree, site, crawls, unbroken, most):
     """A limit on the size of files stands in for a full disk: these hit a page, the catalog and a picture."""
     # A fork's log is a file too.
     crawls.forks = False
@@ -126,7 +126,7 @@ def test_stop_ends_a_job_from_another_process(tree, site, crawls):
 @pytest.mark.parametrize(
     "command", [["scrapy", "crawl", "site", "-a", "delay=1", "-a"], ["pigcrawl", "crawl", "--delay=1"]]
 )
-def test_no_process_outlives_a_killed_crawl(tree, site, crawls, indexing, command):
+def test_no_process_outlives_a_killed_crawl(tree, site, crawls, command):
     def members():
         found = []
         for path in Path("/proc").glob("[0-9]*/stat"):

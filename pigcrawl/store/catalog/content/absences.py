@@ -13,7 +13,8 @@ from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import Mark
-from pigcrawl.store.catalog.models import GONE, SAYS_GONE, addresses, captures, chunks, jobs
+from pigcrawl.store.catalog.models import GONE, SAYS_GONE, addresses, captures, jobs
+from pigcrawl.store.chunking import chunks
 
 # An imported archive may be of any age, so it says nothing about what is on the site now.
 _IS_CRAWLED = addresses.c.job_id.not_in(select(jobs.c.id).filter_by(mode=IMPORT))

@@ -74,7 +74,7 @@ def shown_type(capture: Row[Any]) -> str:
     return RENDERED if capture.rendered else str(dict(capture.headers).get("Content-Type", ""))
 
 
-def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[Any] | None:
+def final_capture(connection: Connection, url: str, job_id: int | None = None) -> Row[Any] | None:
     """The current capture of `url`, after following its redirects. With `job_id`, the capture that this job saw."""
     is_own = None if job_id is None else parts.met(connection, job_id)
     for _ in range(MAX_HOPS + 1):
@@ -89,7 +89,7 @@ def landing(connection: Connection, url: str, job_id: int | None = None) -> Row[
     return None
 
 
-class Spellings:
+class UrlLookup:
     """A look-up of URLs as the collection spells them. It scans each origin's URLs once at most."""
 
     def __init__(self, connection: Connection) -> None:

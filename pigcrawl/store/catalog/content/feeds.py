@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from pigcrawl.items import FeedEntry
-from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.crawls.addresses import MAY_PASS
 from pigcrawl.store.catalog.models import addresses, captures, entries, feeds
+from pigcrawl.store.chunking import chunks
 
 
 @dataclass
@@ -37,7 +37,7 @@ def remembered(connection: Connection) -> list[dict[str, Any]]:
 def seen(connection: Connection, urls: Collection[str]) -> dict[str, FetchedVersions]:
     query = select(*entries.c["url", "feed", "version"], captures.c.last_seen).join_from(entries, captures)
     found: dict[str, FetchedVersions] = {}
-    for chunk in models.chunks(list(urls)):
+    for chunk in chunks(list(urls)):
         for row in connection.execute(query.where(entries.c.url.in_(chunk), entries.c.is_whole)):
             known = found.setdefault(row.url, FetchedVersions())
             known.versions[row.feed].add(row.version)

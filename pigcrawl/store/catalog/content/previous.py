@@ -17,5 +17,5 @@ def title_and_text(connection: Connection, capture_id: int) -> tuple[str, str]:
     return (row.title or "", row.text or "") if row else ("", "")
 
 
-def file_size(connection: Connection, sha256: str) -> int | None:
-    return connection.scalar(select(files.c.size).filter_by(sha256=sha256))
+def file_size(connection: Connection, sha256: str) -> int:
+    return int(connection.scalar(select(files.c.size).filter_by(sha256=sha256)) or 0)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select, tuple_
 
-from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS, Spellings
+from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS, UrlLookup
 from pigcrawl.store.catalog.models import captures, files
 
 _OF_URL = (
@@ -36,7 +36,7 @@ class ResourceFinder:
     def __init__(self, connection: Connection, before: int) -> None:
         self._connection, self._before = connection, before
         self._found: dict[str, Row[Any] | None] = {}
-        self._spellings = Spellings(connection)
+        self._spellings = UrlLookup(connection)
 
     def find(self, url: str) -> Row[Any] | None:
         """The stored copy of `url`, or of where it redirects."""

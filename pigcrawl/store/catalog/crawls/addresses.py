@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, exists, select
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Context, Facts, Outcome
 from pigcrawl.store.catalog import models
+from pigcrawl.store.chunking import chunks
 
 #: The rows that failed because of the server's state at the time.
 MAY_PASS = models.addresses.c.reason.in_(["timeout", "cut_off", "http_429", *(f"http_{n}" for n in range(500, 505))])
@@ -127,7 +128,7 @@ def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
     table, links = models.addresses, models.links
     query = select(links).join_from(table, links, OWNS_LINKS).where(table.c.capture_id == capture_id)
     for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():
-        for numbers in models.chunks(unpack(row.targets)):
+        for numbers in chunks(unpack(row.targets)):
             yield from load(connection, of_job(row.job_id), table.c.number.in_(numbers))
 
 

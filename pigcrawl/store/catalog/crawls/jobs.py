@@ -14,7 +14,6 @@ from pigcrawl.store.catalog.catalog import Catalog, timestamp
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import addresses, jobs, storable
 
-IMPORT, ITEMS = modes.IMPORT, modes.ITEMS
 #: The status in a job's row while it waits in a scrapyd queue. `Job` shows it as `running`.
 QUEUED = "queued"
 

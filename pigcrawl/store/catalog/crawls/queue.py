@@ -40,6 +40,6 @@ def save_notes(connection: Connection, job_id: int, notes: list[str]) -> None:
     connection.execute(update(models.jobs).filter_by(id=job_id).values(notes=notes))
 
 
-def extractor_of(connection: Connection, job_id: int) -> bytes | None:
-    """The source of the `addon` file that was saved with the job."""
-    return connection.scalar(select(models.jobs.c.addon).filter_by(id=models.storable(job_id)))
+def extractor_of(connection: Connection, job_id: int) -> bytes:
+    """The source of the `addon` file that was saved with the job; empty if it has none."""
+    return bytes(connection.scalar(select(models.jobs.c.addon).filter_by(id=models.storable(job_id))) or b"")

@@ -13,7 +13,7 @@ from pigcrawl.store.catalog.databases import TransactionMode
 from pigcrawl.store.home import Home
 
 #: Seconds to wait for another process's write.
-PATIENCE = 600
+BUSY_TIMEOUT = 600
 # Without `fullfsync`, macOS leaves a commit in the drive's cache. Other systems ignore it.
 _PRAGMAS = ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
 
@@ -74,7 +74,7 @@ class SQLite:
 
     def _new_engine(self, home: Home) -> Engine:
         url = URL.create("sqlite", database=str(home.catalog))
-        engine = create_engine(url, connect_args={"timeout": PATIENCE, "isolation_level": None})
+        engine = create_engine(url, connect_args={"timeout": BUSY_TIMEOUT, "isolation_level": None})
         event.listen(engine, "connect", _configure)
         return engine
 

@@ -15,7 +15,7 @@ from pigcrawl.store.catalog.models import addresses, links
 _LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FRAME
 
 
-class Links:
+class LinkGraph:
     """The link graph of one job. A link points to where its redirects lead, as far as the job followed them."""
 
     def __init__(self, connection: Connection, job_id: int) -> None:

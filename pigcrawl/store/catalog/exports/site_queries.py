@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, or_, 
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import LINKED
 from pigcrawl.items import Type
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, beneath
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.exports import Row
 from pigcrawl.store.catalog.models import STREAM, addresses, captures, files, texts
 
 IS_ON_THE_WEB = captures.c.url.startswith("http")
@@ -42,13 +42,13 @@ class Captures:
         pages = select(captures.c.url).where(captures.c.type == Type.PAGE, IS_ON_THE_WEB, is_visited, *self._of_job)
         return list(dict.fromkeys(map(urls.site, self._connection.scalars(pages.order_by(captures.c.id)))))
 
-    def on_sites(self, sites: Collection[str]) -> Iterable[Row]:
+    def on_sites(self, sites: Collection[str]) -> Iterable[CatalogRow]:
         """The captures on these sites, or on any site if there are none. They are ordered by URL, then oldest first."""
         origins = [origin for site in sites for origin in urls.origins_of(site)]
         query = _CAPTURES.where(or_(*map(beneath, origins)) if origins else IS_ON_THE_WEB, *self._of_job)
         return self._connection.execute(query, execution_options=STREAM)
 
-    def of_url(self, url: str) -> Sequence[Row]:
+    def of_url(self, url: str) -> Sequence[CatalogRow]:
         """The captures of `url`, oldest first."""
         return self._connection.execute(self._of_url, {"url": url}).all()
 

@@ -17,12 +17,13 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Type
 from pigcrawl.store.catalog import models
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.crawls import lists
 from pigcrawl.store.catalog.crawls.addresses import IS_SEED, OWNS_LINKS, unpack
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.lists import ListRow
-from pigcrawl.store.catalog.exports import Row
 from pigcrawl.store.catalog.models import addresses, links
+from pigcrawl.store.chunking import chunks
 
 _WITH_LINKS = select(addresses, links.c.targets).outerjoin(links, OWNS_LINKS)
 
@@ -32,9 +33,9 @@ class Walk(NamedTuple):
 
     row: ListRow
     #: Where the seed's redirects end. None for a row without a usable URL, or if the job has saved nothing yet.
-    landing: Row | None
+    landing: CatalogRow | None
     #: Each row of `addresses` that is reached, with its level: the number of links from the seed.
-    steps: list[tuple[Row, int]]
+    steps: list[tuple[CatalogRow, int]]
 
 
 def walks(connection: Connection, job: Job) -> Iterator[Walk]:
@@ -67,7 +68,7 @@ def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | N
             before.update(address.number for address, _ in steps)
 
 
-def _is_wanted(address: Row, level: int) -> bool:
+def _is_wanted(address: CatalogRow, level: int) -> bool:
     """Whether a walk at `level` follows this URL, which another row may have reached by fewer links."""
     # A link that matches a keyword has a priority, and is followed one level deeper.
     is_near = level <= max(1, address.depth) or (level == 2 and address.priority)
@@ -82,9 +83,9 @@ class _Walker:
         is_start = IS_SEED | addresses.c.url.in_(targets)
         found = connection.execute(select(*addresses.c["url", "number"]).where(self._own, is_start))
         self._numbers = {identity.key(url): number for url, number in found}
-        self._loaded: dict[int, Row] = {}
+        self._loaded: dict[int, CatalogRow] = {}
 
-    def walk(self, seed: str, own: Iterable[Row]) -> tuple[Row | None, list[tuple[Row, int]]]:
+    def walk(self, seed: str, own: Iterable[CatalogRow]) -> tuple[CatalogRow | None, list[tuple[CatalogRow, int]]]:
         """Return the seed's landing and steps. `own` preloads most of them: the URLs first found from this seed."""
         self._loaded = {address.number: address for address in own}
         chain = self._chain(seed)
@@ -108,9 +109,9 @@ class _Walker:
             steps = [step for step in steps if step[0].number not in over]
         return next(reversed(chain), None), steps
 
-    def _chain(self, seed: str) -> list[Row]:
+    def _chain(self, seed: str) -> list[CatalogRow]:
         """The seed and each redirect after it, up to where it lands."""
-        chain: dict[int, Row] = {}
+        chain: dict[int, CatalogRow] = {}
         url: str | None = seed
         while url and (found := self._at(url)) and (address := found[0]).number not in chain:
             chain[address.number] = address
@@ -118,13 +119,13 @@ class _Walker:
             url = address.location or plain or (address.facts or {}).get("leads_to")
         return list(chain.values())
 
-    def _at(self, url: str) -> list[Row]:
+    def _at(self, url: str) -> list[CatalogRow]:
         number = self._numbers.get(identity.key(url))
         return [] if number is None else self._get([number])
 
-    def _get(self, numbers: Iterable[int]) -> list[Row]:
+    def _get(self, numbers: Iterable[int]) -> list[CatalogRow]:
         numbers = sorted(numbers)
-        for some in models.chunks([number for number in numbers if number not in self._loaded]):
+        for some in chunks([number for number in numbers if number not in self._loaded]):
             rows = self._connection.execute(_WITH_LINKS.where(self._own, addresses.c.number.in_(some)))
             self._loaded |= {row.number: row for row in rows}
         return [self._loaded[number] for number in numbers if number in self._loaded]

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, bindparam, select
 
 from pigcrawl.items import MEDIA, NOT_RELEVANT
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import versions
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.exports import Row
 from pigcrawl.store.catalog.exports.site_queries import IS_ON_THE_WEB
 from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, files, findings, sightings, texts
 
@@ -30,7 +30,9 @@ def signed_in(connection: Connection, job_ids: Collection[int] | None) -> dict[i
     return {row.id: row.url for row in connection.execute(query)}
 
 
-def kept(connection: Connection, types: Collection[str], job_ids: list[int], *, with_orphans: bool) -> Iterable[Row]:
+def kept(
+    connection: Connection, types: Collection[str], job_ids: list[int], *, with_orphans: bool
+) -> Iterable[CatalogRow]:
     """A row for each capture and each of these jobs that kept it, by URL and then oldest first. Orphans have no job."""
     is_chosen = addresses.c.job_id.in_(job_ids)
     query = select(*captures.c["id", "url", "last_seen"], *addresses.c["job_id", "number", "depth", "referrer"])
@@ -40,25 +42,25 @@ def kept(connection: Connection, types: Collection[str], job_ids: list[int], *, 
     return connection.execute(query, execution_options=STREAM)
 
 
-def lost(connection: Connection, job_ids: Collection[int]) -> Iterable[Row]:
+def lost(connection: Connection, job_ids: Collection[int]) -> Iterable[CatalogRow]:
     """The `job_id` and `url` of what these jobs found gone, redirected or not relevant, oldest job first."""
     is_lost = addresses.c.reason.in_([NOT_RELEVANT, *GONE]) | addresses.c.location.is_not(None)
     query = select(*addresses.c["job_id", "url"]).where(addresses.c.job_id.in_(job_ids), is_lost)
     return connection.execute(query.order_by(addresses.c.job_id))
 
 
-def addresses_of(connection: Connection, job_id: int) -> Iterable[Row]:
+def addresses_of(connection: Connection, job_id: int) -> Iterable[CatalogRow]:
     """The job's rows in the `addresses` table, one for each URL, in the order of discovery."""
     query = select(addresses).where(parts.met_once(connection, job_id)).order_by(*addresses.primary_key)
     return connection.execute(query, execution_options=STREAM)
 
 
-def pages(connection: Connection, capture_ids: Collection[int]) -> dict[int, Row]:
+def pages(connection: Connection, capture_ids: Collection[int]) -> dict[int, CatalogRow]:
     query = select(*captures.c["id", "sha256", "rendered", "headers"], *texts.c["title", "text", "language"])
     return {row.id: row for row in connection.execute(query.outerjoin(texts).where(captures.c.id.in_(capture_ids)))}
 
 
-def findings_of(connection: Connection, job_id: int, numbers: Collection[int | None]) -> Iterable[Row]:
+def findings_of(connection: Connection, job_id: int, numbers: Collection[int | None]) -> Iterable[CatalogRow]:
     """What the job's spider extracted from the URLs with these numbers."""
     return connection.execute(select(findings).filter_by(job_id=job_id).where(findings.c.number.in_(numbers)))
 
@@ -68,12 +70,12 @@ def replaced_media(connection: Connection) -> set[str]:
     return set(connection.scalars(versions.replaced(select(captures.c.url).where(captures.c.type.in_(MEDIA)))))
 
 
-def media_file(connection: Connection, capture_id: int) -> Row:
+def media_file(connection: Connection, capture_id: int) -> CatalogRow:
     """The capture's `type` and `headers`, and the FILE_FACTS of its file."""
     return connection.execute(_FILE, {"capture": capture_id}).one()
 
 
-def sightings_of(connection: Connection, url: str, sha256: str, *, is_replaced: bool) -> Iterable[Row]:
+def sightings_of(connection: Connection, url: str, sha256: str, *, is_replaced: bool) -> Iterable[CatalogRow]:
     """The `url`, `signed_in` and `context` of each page that showed the file `sha256` at `url`."""
     if is_replaced:
         return connection.execute(_SIGHTINGS.where(versions.showing(connection, sha256, [url])))

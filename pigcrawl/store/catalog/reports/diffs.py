@@ -11,8 +11,9 @@ from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog.content.absences import IS_GONE
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, chunks, texts
+from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, texts
 from pigcrawl.store.catalog.reports import runs
+from pigcrawl.store.chunking import chunks
 
 Kind = Literal["new", "changed", "gone", "moved", "back"]
 

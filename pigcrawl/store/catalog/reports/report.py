@@ -25,7 +25,7 @@ def rows(
     connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome)
 ) -> Iterator[dict[str, Any]]:
     """Yield a report row for each URL with one of these `outcomes`, in the order of discovery."""
-    pages = cache(lambda: holders(connection, job_id))
+    pages = cache(lambda: pages_with_gaps(connection, job_id))
     own = parts.met_once(connection, job_id)
     for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
         row, gap = {name: getattr(address, name) for name in _FIELDS}, _gap(address)
@@ -118,7 +118,7 @@ def _gap(address: addresses.Address) -> str | None:
     return "missing_asset" if is_needed else None
 
 
-def holders(connection: Connection, job_id: int) -> dict[str, list[str]]:
+def pages_with_gaps(connection: Connection, job_id: int) -> dict[str, list[str]]:
     """For each gap, the pages and stylesheets that link to it, directly or through redirects."""
     found: dict[str, list[str]] = defaultdict(list)
     table, links = models.addresses, models.links

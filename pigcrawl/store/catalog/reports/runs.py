@@ -37,7 +37,7 @@ def before(connection: Connection, job_id: int, *conditions: Any) -> list[Row[An
     return list(connection.execute(query.order_by(jobs.c.id.desc())))
 
 
-def to_ask_again(connection: Connection, job_id: int) -> list[EarlierRun]:
+def to_recrawl(connection: Connection, job_id: int) -> list[EarlierRun]:
     """The previous runs or their parts, latest first. A recrawl requests their URLs again."""
     found, is_recent = [], True
     for run in previous(connection, job_id):
@@ -63,7 +63,7 @@ def stored_by(connection: Connection, run: EarlierRun, job_id: int, after: int, 
     is_unchanged = exists().where(ours.c.capture_id == addresses.c.capture_id, ours.c.job_id + 0 == job_id)
     was_kept = addresses.c.outcome.in_(KEPT) & addresses.c.type.in_(types) & ~is_unchanged
     query = select(*addresses.c["url", "roles", "seed", "depth", "marks", "patience", "outcome"])
-    query = query.add_columns(IS_MEMBERS_ONLY.label("is_a_members"))
+    query = query.add_columns(IS_MEMBERS_ONLY.label("is_members_only"))
     if run.is_recent:
         has_copy = exists().where(other.c.url == addresses.c.url, other.c.type.in_(types))
         was_missed = addresses.c.outcome.in_([Outcome.FAILED, Outcome.PENDING]) | (addresses.c.reason == "max_pages")

@@ -11,7 +11,6 @@ from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.wording import counted, kept, size
 
-__all__ = ["advice", "at_the_end", "counted", "kept", "lines"]
 _TRAPS_SHOWN = 30
 
 

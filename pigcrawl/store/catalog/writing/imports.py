@@ -8,7 +8,8 @@ from sqlalchemy import Row, exists, func, select, update
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import history
 from pigcrawl.store.catalog.content.captures import NEWEST_FIRST
-from pigcrawl.store.catalog.models import addresses, captures, chunks, files
+from pigcrawl.store.catalog.models import addresses, captures, files
+from pigcrawl.store.chunking import chunks
 
 #: A capture that has a stored file.
 CaptureRow = Row[*tuple[Any, ...]]

@@ -19,6 +19,7 @@ from pigcrawl.errors import StorageError
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import HOW_TO_RESTORE, Catalog, storage_errors
 from pigcrawl.store.catalog.models import files, screenshots
+from pigcrawl.store.chunking import chunks
 from pigcrawl.store.vault.vault import RECEIPT, Vault
 
 logger = logging.getLogger(__name__)
@@ -107,7 +108,7 @@ def lists_files(vault: Vault) -> bool:
 
 def unknown(connection: Connection, digests: Iterable[str]) -> Iterator[str]:
     """Yield the digests for which the catalog has no row."""
-    for some in models.chunks(digests):
+    for some in chunks(digests):
         known = set(connection.scalars(select(files.c.sha256).where(files.c.sha256.in_(some))))
         yield from (digest for digest in some if digest not in known)
 

@@ -18,7 +18,7 @@ _INCOMPLETE = "incomplete"
 _IS_TAKEN = exists().where(files.c.sha256 == screenshots.c.sha256, files.c.in_vault)
 
 
-class Owed(NamedTuple):
+class PendingScreenshot(NamedTuple):
     """A screenshot that has yet to be taken."""
 
     capture_id: int
@@ -37,11 +37,11 @@ def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
         connection.execute(update(screenshots).where(*again).values(problem=None))
 
 
-def owed(connection: Connection, job_id: int) -> list[Owed]:
+def owed(connection: Connection, job_id: int) -> list[PendingScreenshot]:
     is_owed = (screenshots.c.problem.is_(None) & ~_IS_TAKEN) | (screenshots.c.problem == _INCOMPLETE)
     query = select(screenshots.c.capture_id, screenshots.c.viewport, captures.c.url).join_from(screenshots, captures)
     query = query.where(screenshots.c.capture_id.in_(_pages(connection, job_id)), is_owed)
-    return [Owed(*row) for row in connection.execute(query.order_by(screenshots.c.capture_id))]
+    return [PendingScreenshot(*row) for row in connection.execute(query.order_by(screenshots.c.capture_id))]
 
 
 def passing_failures(connection: Connection, job_id: int) -> set[str]:
@@ -65,7 +65,7 @@ def of_capture(connection: Connection, capture_id: int) -> str | None:
     return next(iter(connection.scalars(query.where(files.c.in_vault).order_by(files.c.width.desc())).all()), None)
 
 
-def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes, is_incomplete: bool) -> None:
+def save(catalog: Catalog, vault: Vault, shot: PendingScreenshot, png: bytes, is_incomplete: bool) -> None:
     """Store a screenshot. If it replaces an earlier one, the old file stays in the vault as an orphan."""
     body = Body(vault.incoming, len(png))
     body.write(png)
@@ -90,12 +90,12 @@ def save(catalog: Catalog, vault: Vault, shot: Owed, png: bytes, is_incomplete: 
         body.discard()
 
 
-def give_up(catalog: Catalog, shot: Owed, problem: str) -> None:
+def give_up(catalog: Catalog, shot: PendingScreenshot, problem: str) -> None:
     with catalog.writing() as connection:
         _settle(connection, shot, problem=problem)
 
 
-def _settle(connection: Connection, shot: Owed, **values: str | None) -> None:
+def _settle(connection: Connection, shot: PendingScreenshot, **values: str | None) -> None:
     connection.execute(update(screenshots).filter_by(capture_id=shot.capture_id, viewport=shot.viewport).values(values))
 
 

@@ -7,7 +7,8 @@ from sqlalchemy import Connection, delete, exists, select, update
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content.captures import delete_captures
-from pigcrawl.store.catalog.models import addresses, chunks, findings
+from pigcrawl.store.catalog.models import addresses, findings
+from pigcrawl.store.chunking import chunks
 
 
 def captures(catalog: Catalog, connection: Connection, job_id: int, maker: int, numbers: Collection[int]) -> None:

@@ -17,6 +17,7 @@ from pigcrawl.store.catalog.crawls.addresses import pack
 from pigcrawl.store.catalog.models import GONE
 from pigcrawl.store.catalog.writing import withdrawing
 from pigcrawl.store.catalog.writing.receipts import Receipts
+from pigcrawl.store.chunking import chunks
 from pigcrawl.store.vault.loose import LooseFiles
 from pigcrawl.store.vault.vault import Place, Vault
 
@@ -25,7 +26,7 @@ _CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "r
 TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
 
 #: Changes to the remembered feeds, by site and URL: a feed's kind and problem, or None to forget it.
-FeedNews = dict[tuple[str, str], tuple[str, str | None] | None]
+FeedChanges = dict[tuple[str, str], tuple[str, str | None] | None]
 
 
 @dataclass(slots=True)
@@ -90,12 +91,12 @@ class Batch:
     findings: dict[int, dict[str, Any]] = field(default_factory=dict)
     #: The address numbers whose capture is taken back, each with the digest of its file.
     withdrawn: dict[int, str | None] = field(default_factory=dict)
-    feeds: FeedNews = field(default_factory=dict)
+    feeds: FeedChanges = field(default_factory=dict)
     #: New values for the job's row.
     job: dict[str, Any] = field(default_factory=dict)
 
 
-class Writer:
+class BatchWriter:
     """The writer of one job's batches, for one thread at a time. For a part, give the id of its `whole` job.
 
     Other jobs may write at the same time. Rows that they could share are locked in one order, files first.
@@ -159,16 +160,16 @@ class Writer:
 
     def _log_effects(self, connection: Connection, replaced: list[str], gone: list[str]) -> None:
         """Log indirect changes: to the pages that showed a replaced file, and to the copies of gone URLs."""
-        for some in models.chunks(replaced):
+        for some in chunks(replaced):
             changes.log(self._catalog, connection, versions.pages_showing(some))
-        for some in models.chunks(gone):
+        for some in chunks(gone):
             changes.log(self._catalog, connection, absences.affected(some))
 
 
 def in_vault(connection: Connection, digests: list[str]) -> set[str]:
     """Those of `digests` that the catalog records as being in the vault."""
     query = select(models.files.c.sha256).where(models.files.c.in_vault)
-    found = (connection.scalars(query.where(models.files.c.sha256.in_(some))) for some in models.chunks(digests))
+    found = (connection.scalars(query.where(models.files.c.sha256.in_(some))) for some in chunks(digests))
     return {digest for some in found for digest in some}
 
 
@@ -178,7 +179,7 @@ def _known(connection: Connection, urls: list[str]) -> dict[str, list[Row[Any]]]
     facts = captures.c["id", "url", "type", "sha256", "location", "rendered", "first_seen", "last_seen"]
     query = select(*facts).order_by(*CHRONOLOGY)
     known: dict[str, list[Any]] = defaultdict(list)
-    for chunk in models.chunks(urls):
+    for chunk in chunks(urls):
         for row in connection.execute(query.where(captures.c.url.in_(chunk))):
             known[row.url].append(row)
     return known
@@ -296,7 +297,7 @@ def _save_extras(connection: Connection, captures: dict[int, Capture]) -> None:
         connection.execute(update(models.entries).filter_by(**same).values(is_whole=True), whole)
 
 
-def _save_feeds(connection: Connection, job_id: int, feeds: FeedNews) -> None:
+def _save_feeds(connection: Connection, job_id: int, feeds: FeedChanges) -> None:
     for site, url in sorted(feeds):
         connection.execute(delete(models.feeds).filter_by(site=site, url=url))
         if state := feeds[site, url]:

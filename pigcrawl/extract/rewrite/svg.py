@@ -13,12 +13,12 @@ _ACTIVE = ("script", "iframe", "object", "embed", "link", "meta", "base", "img",
 _OUTSIDE = re.compile(r"@import[^;]*;?|url\((?!\s*[\"']?(?:#|data:))[^)]*\)", re.I)
 
 
-def harmless(content: bytes) -> bytes:
+def sanitized(content: bytes) -> bytes:
     """The SVG without scripts and external loads. The bytes are unchanged if it has none."""
-    return serialized(defused(content)) if _MAY_BE_ACTIVE.search(content) else content
+    return serialized(sanitized_root(content)) if _MAY_BE_ACTIVE.search(content) else content
 
 
-def defused(content: bytes) -> Any:
+def sanitized_root(content: bytes) -> Any:
     """Sanitise an SVG and return its root element. Links stay, since they load nothing until they are followed."""
     parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True, recover=True)
     root = etree.fromstring(content, parser)

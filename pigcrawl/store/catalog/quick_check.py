@@ -10,7 +10,7 @@ _HEAD = """
 """
 
 
-def resting_head(home: Home) -> tuple[str, int] | None:
+def idle_head(home: Home) -> tuple[str, int] | None:
     """Return `changes.head` if the catalog has this release's schema and no job is under way; else None.
 
     Raises sqlite3.Error.

@@ -11,7 +11,7 @@ from pigcrawl.store.wording import size
 _RESERVE, _RESERVED_SHARE = 256 * 2**20, 0.05
 
 
-class Room:
+class DiskSpaceCheck:
     """A watch on the free space of a collection's disks. `reserve` is the bytes to leave free, if not the default."""
 
     def __init__(self, home: Home, reserve: int | None) -> None:
