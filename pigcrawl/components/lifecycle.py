@@ -8,6 +8,7 @@ from typing import NoReturn, Self, cast
 import scrapy.signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
+from twisted.python.failure import Failure
 
 from pigcrawl import signals
 from pigcrawl.components.internals import Engine
@@ -37,6 +38,7 @@ class Lifecycle:
             self._run.frontier.page_waits.add(_FOR_FEEDS)
         crawler.signals.connect(self._opened, scrapy.signals.spider_opened)
         crawler.signals.connect(self._idle, scrapy.signals.spider_idle)
+        crawler.signals.connect(self._error, scrapy.signals.spider_error)
         crawler.signals.connect(self._closed, scrapy.signals.spider_closed)
 
     @classmethod
@@ -51,6 +53,10 @@ class Lifecycle:
         if run.policy.shares_servers:
             servers.make_room(settings.getint("CONCURRENT_REQUESTS"))
         run.job.commits.start(on_tick=lambda: run.stopper.interrupt() if self._engine.is_shutting_down else None)
+
+    def _error(self, failure: Failure, response: object) -> None:
+        if response is None:
+            self._run.notes.add(f"The spider's start() failed ({failure.getErrorMessage()}).")
 
     def _idle(self) -> None:
         if self._run.stopper.is_stopping:

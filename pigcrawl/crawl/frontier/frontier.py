@@ -174,7 +174,7 @@ class Frontier(UrlTable):
         if not self._policy.scope.widen(folder):
             return False
         for address in filter(None, map(self.find, self._out_of_scope.take(folder))):
-            if address.reason == "out_of_scope":
+            if address.reason == "out_of_scope" or _is_only_reported(address):
                 self._offer(address, Role.LINK)
         return True
 

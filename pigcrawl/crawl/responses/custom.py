@@ -12,7 +12,7 @@ from typing import Any, cast
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
-from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.exceptions import CloseSpider, IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError, HttpErrorMiddleware
 from scrapy.utils.asyncgen import as_async_generator
@@ -108,15 +108,20 @@ class CustomRequests:
         self, parent: Address, callback: Callable[..., Any], *given: Any, **named: Any
     ) -> AsyncIterator[Any]:
         """Call one of the spider's callbacks, and yield what it gives. Its requests will know their `parent`."""
-        result = callback(*given, **named)
-        result = await result if inspect.isawaitable(result) else result
-        async for output in result if inspect.isasyncgen(result) else as_async_generator(arg_to_iter(result)):
-            if isinstance(output, Request):
-                # A request may have been given the `meta` of a response.
-                for key in [key for key in output.meta if str(key).startswith(requests.OUR_KEYS)]:
-                    del output.meta[key]
-                output.meta[_PARENT] = parent
-            yield output
+        try:
+            result = callback(*given, **named)
+            result = await result if inspect.isawaitable(result) else result
+            async for output in result if inspect.isasyncgen(result) else as_async_generator(arg_to_iter(result)):
+                if isinstance(output, Request):
+                    # A request may have been given the `meta` of a response.
+                    for key in [key for key in output.meta if str(key).startswith(requests.OUR_KEYS)]:
+                        del output.meta[key]
+                    output.meta[_PARENT] = parent
+                yield output
+        except Exception as error:
+            if not isinstance(error, CloseSpider):
+                self._hooks.report(getattr(callback, "__name__", "callback"), parent.url, error, is_logged=True)
+            raise
 
     def close(self) -> None:
         for task in self._tasks:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request
-from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
@@ -129,6 +128,9 @@ class ResponseHandler:
     async def _parse(self, item: CrawledItem, response: Response, kwargs: dict[str, Any]) -> AsyncIterator[Any]:
         """Call a subclass's own `parse`. If it raises before it has yielded the page's item, that is kept anyway."""
         response.meta[ITEM], has_yielded = item, False
+        # A request that is given this `meta` must be handled as any other.
+        for key in ("handle_httpstatus_all", "verbatim_url"):
+            response.meta.pop(key, None)
         try:
             async for output in self.custom.outputs(item.address, self.hooks.parse, as_html(response), **kwargs):
                 if not has_yielded and item.is_source_of(output):
@@ -136,9 +138,7 @@ class ResponseHandler:
                 elif output is not None:
                     self.frontier.add_mark(item.address, Mark.HAS_CUSTOM_OUTPUT)
                 yield output
-        except Exception as error:
-            if not isinstance(error, CloseSpider):
-                self.hooks.report("parse", item.address.url, error, is_logged=True)
+        except Exception:
             if not has_yielded:
                 yield item
             raise
