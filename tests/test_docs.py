@@ -32,6 +32,12 @@ def test_links_between_pages_lead_somewhere():
     assert links and [link for link in links if not link.exists()] == []
 
 
+def test_the_architecture_names_only_files_that_exist():
+    files = [path.as_posix() for path in (PROJECT / "pigcrawl").rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", (DOCS / "architecture.md").read_text())
+    assert len(named) > 50 and [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
+
+
 def test_the_python_examples_run(site, tmp_path, monkeypatch, capsys):
     site.update({"/": "<img src=a alt=Heron>", "/a": picture()})
     monkeypatch.chdir(tmp_path)

@@ -27,10 +27,8 @@ from pigcrawl.crawl.job.storage import Storage
 from pigcrawl.crawl.notes import UNREAD, Notes
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.policy import Policy
-from pigcrawl.crawl.politeness.fetcher import Fetcher
 from pigcrawl.crawl.politeness.hosts import Hosts
-from pigcrawl.crawl.politeness.retries import Retries
-from pigcrawl.crawl.politeness.robots import Robots
+from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.politeness.servers import Locator
 from pigcrawl.crawl.recrawl.corrections import Corrections
 from pigcrawl.crawl.recrawl.unlinked import Unlinked
@@ -83,13 +81,13 @@ class Run:
     """
 
     def __init__(self, crawler: Crawler, spider: SpiderParts, engine: EngineAccess) -> None:
-        policy, setup, parsers, settings = spider.policy, spider.setup, spider.parsers, crawler.settings
+        policy, setup, parsers, hooks = spider.policy, spider.setup, spider.parsers, spider.hooks
         self.policy, is_retry = policy, bool(setup.selector.retried_job)
 
         # The job.
         given = policy.read_seeds()
         self.credentials = credentials = Credentials(policy, given)
-        self.browser = Availability(settings.get("PIGCRAWL_BROWSER"), lambda line: self.notes.add(line))
+        self.browser = Availability(crawler.settings.get("PIGCRAWL_BROWSER"), lambda line: self.notes.add(line))
         seeds, arguments = [seed.name for seed in given.seeds], policy.arguments.defining()
         storage = Storage(setup, mode=spider.mode, seeds=seeds, arguments=arguments, spider=spider.subclass)
         start = start_job(storage.claim, policy, given, setup.selector)
@@ -101,10 +99,9 @@ class Run:
         self.resolver = Resolver(policy.arguments.timeout)
         self.locator = Locator(self.resolver)
         self.hosts = hosts = Hosts(policy, self.locator, setup.throttle, engine.wake)
-        delays = policy.retry_delays if setup.retry_delays is None else setup.retry_delays
-        self.retries = retries = Retries(hosts, policy, delays)
-        self.robots = robots = Robots(crawler, policy, hosts, retries)
-        fetcher, previous = Fetcher(crawler, hosts, policy.seeds), PreviousCaptures(catalog, storage.vault)
+        politeness = Politeness(crawler, policy, hosts, setup.retry_delays)
+        self.retries, self.robots = politeness.retries, politeness.robots
+        previous = PreviousCaptures(catalog, storage.vault)
         with storage_errors(storage.home):
             partials.clear(spool, keep=start.is_resumed)
             spool.mkdir(exist_ok=True)
@@ -117,70 +114,44 @@ class Run:
             has_work_left = addresses.has_work_left(connection, job_id)
             saved = addresses.load(connection, addresses.of_job(job_id))
             frontier.load(saved, is_retry=is_retry, has_work_left=has_work_left)
-        robots.on_sitemap = self.sources.remember
+        self.robots.on_sitemap = self.sources.remember
         self.traps, self.unlinked = Traps(frontier, policy), Unlinked(frontier, policy, credentials, catalog, job_id)
         follower = Follower(frontier, policy, self.sources, self.traps, notes)
-        self.custom = CustomRequests(
-            crawler, policy, spider.hooks, frontier, downloads, (hosts, robots, retries), notes, stopper
-        )
+        self.custom = custom = CustomRequests(crawler, policy, hooks, frontier, downloads, politeness, notes, stopper)
 
         # Recording.
         recorder = Recorder(frontier, notes, follower)
-        self.outcomes = outcomes = Outcomes(frontier, policy, retries, recorder, follower, notes)
+        self.outcomes = outcomes = Outcomes(frontier, policy, self.retries, recorder, follower, notes)
         intake = SubclassIntake(frontier, parsers, spool, notes, credentials.is_signed_in)
         self.job = ActiveJob(crawler, start.job, storage, frontier, recorder, intake, stopper)
 
         # Telling a page from what comes in its place.
-        self.sessions = Sessions(frontier, credentials, (hosts, fetcher, retries), parsers, outcomes)
-        probes = Probes(frontier, (hosts, fetcher, robots), parsers, credentials.secrets, stopper)
-        evidence = (walls := Walls(policy, parsers, previous, probes)), probes, previous
-        self.lockouts = Lockouts(frontier, policy, credentials, (hosts, retries), evidence, recorder, stopper)
-        walls.on_withdrawn = self.lockouts.withdraw
-        self.retry_steps = Corrections(frontier, hosts, evidence, catalog, job_id).steps if is_retry else []
+        self.sessions = sessions = Sessions(frontier, credentials, politeness, parsers, outcomes)
+        walls = Walls(policy, parsers, previous, Probes(frontier, politeness, parsers, credentials.secrets, stopper))
+        self.lockouts = lockouts = Lockouts(frontier, policy, credentials, politeness, walls, recorder, stopper)
+        self.retry_steps = Corrections(frontier, hosts, walls, catalog, job_id).steps if is_retry else []
 
         # From a response to items.
-        subresources = Subresources(
-            frontier=frontier,
-            policy=policy,
-            credentials=credentials,
-            hosts=hosts,
-            robots=robots,
-            fetcher=fetcher,
-            downloads=downloads,
-            stored=StoredResponses(catalog, storage.vault, job_id),
-            commits=self.job.commits,
-            stopper=stopper,
-        )
-        self.renderer = Renderer(
-            crawler=crawler,
-            frontier=frontier,
-            policy=policy,
-            parsers=parsers,
-            subresources=subresources,
-            availability=self.browser,
-            secrets=credentials.secrets,
-            spool=spool,
-            notes=notes,
-            stopper=stopper,
-            uncounted=engine.uncounted,
-        )
+        stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
+        network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
+        self.renderer = Renderer(crawler, network, parsers, self.browser, spool, notes, engine.uncounted)
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
-        self.reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)
+        self.reader = reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)
         self.handler = ResponseHandler(
-            frontier=frontier,
-            hosts=hosts,
-            credentials=credentials,
-            downloads=downloads,
-            reader=self.reader,
-            derived=DerivedItems(frontier, policy, self.reader, spool),
-            sessions=self.sessions,
-            walls=walls,
-            lockouts=self.lockouts,
-            hooks=spider.hooks,
-            custom=self.custom,
-            recorder=recorder,
-            outcomes=outcomes,
-            stopper=stopper,
+            frontier,
+            hosts,
+            credentials,
+            downloads,
+            reader,
+            DerivedItems(frontier, policy, reader, spool),
+            sessions,
+            walls,
+            lockouts,
+            hooks,
+            custom,
+            recorder,
+            outcomes,
+            stopper,
         )
 
 

@@ -58,8 +58,9 @@ class SiteWalker(Spider):
             setup = Setup.read(crawler.settings, of_scrapyd.get("_job"))
             defaults = argument_defaults(crawler.settings)
             if ticket := setup.selector.ticket:
-                # The job is already saved with its depth, and another would make it another job.
-                kwargs, _ = arguments_for(ticket, setup.home), defaults.pop("depth", None)
+                kwargs = arguments_for(ticket, setup.home)
+                # The job is already saved, and a default that chooses what to keep would make it another job.
+                defaults = {name: value for name, value in defaults.items() if name in cls.argument_model.incidental}
             spider = super().from_crawler(crawler, *args, **kwargs)
             vars(spider).update(of_scrapyd, setup=setup)
             if not spider.arguments.has_seeds:

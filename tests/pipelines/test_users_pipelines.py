@@ -9,7 +9,7 @@ CHANGES = {
     "a copy": 'return {**item, "url": item["url"].rstrip("/")}',
     "a deep copy": 'return copy.deepcopy(item) | {"url": item["url"].rstrip("/")}',
     "through JSON": 'return json.loads(json.dumps(item)) | {"url": item["url"].rstrip("/")}',
-    "every other field": 'item.update(dict.fromkeys(item.keys() - {"text"}, 5), url=item["url"].rstrip("/")); return item',
+    "every other field": 'return item | dict.fromkeys(item.keys() - {"text"}, 5) | {"url": item["url"].rstrip("/")}',
 }
 
 

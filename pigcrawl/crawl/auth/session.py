@@ -19,9 +19,7 @@ from pigcrawl.crawl.fetch.transfer import Transfer
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.outcomes import Outcomes, is_guess
 from pigcrawl.crawl.parsers import Parsers
-from pigcrawl.crawl.politeness.fetcher import Fetcher
-from pigcrawl.crawl.politeness.hosts import Hosts
-from pigcrawl.crawl.politeness.retries import Retries
+from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.stopper import Interrupted
 from pigcrawl.extract import urls
 from pigcrawl.extract.html.account import SignInState, is_sign_in
@@ -61,15 +59,10 @@ class Sessions:
     """The watch on the sites that get the user's cookies. Each `holds_…` method returns whether the URL now waits."""
 
     def __init__(
-        self,
-        frontier: Frontier,
-        credentials: Credentials,
-        politeness: tuple[Hosts, Fetcher, Retries],
-        parsers: Parsers,
-        outcomes: Outcomes,
+        self, frontier: Frontier, credentials: Credentials, politeness: Politeness, parsers: Parsers, outcomes: Outcomes
     ) -> None:
         self._frontier, self._credentials, self._parsers, self._outcomes = frontier, credentials, parsers, outcomes
-        self._hosts, self._fetcher, self._retries = politeness
+        self._hosts, self._retries, self._fetch = politeness.hosts, politeness.retries, politeness.fetch
         self._sites: dict[str, _Site] = defaultdict(_Site)
         self._cleared: set[Address] = set()
         for url in frontier.admitted_before:
@@ -153,7 +146,7 @@ class Sessions:
     async def _look_again(self, address: Address) -> SignInState | None:
         """Request a witness. None if the response says nothing either way."""
         try:
-            response = await self._fetcher.fetch(address)
+            response = await self._fetch(address)
             if requests.is_redirect(response):
                 target = requests.location(response)
                 target = target and identity.clean(target, address.url, self._credentials.secrets).url

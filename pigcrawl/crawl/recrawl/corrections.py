@@ -6,11 +6,9 @@ from collections.abc import Awaitable, Callable, Container, Iterable
 
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.failures import Refusal
-from pigcrawl.crawl.fetch.previous import PreviousCaptures
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.politeness.hosts import Hosts
 from pigcrawl.crawl.walls.judge import Walls
-from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, WITH_BYTES, Outcome
@@ -27,16 +25,9 @@ _FIRST_PAGES, _AT_ONCE = 10, 64
 class Corrections:
     """The last part of a retry. It probes the pages that held a broken link, and reads again those that lost it."""
 
-    def __init__(
-        self,
-        frontier: Frontier,
-        hosts: Hosts,
-        evidence: tuple[Walls, Probes, PreviousCaptures],
-        catalog: Catalog,
-        job_id: int,
-    ) -> None:
+    def __init__(self, frontier: Frontier, hosts: Hosts, walls: Walls, catalog: Catalog, job_id: int) -> None:
         self._frontier, self._hosts, self._catalog, self._job_id = frontier, hosts, catalog, job_id
-        self._walls, self._probes, self._previous = evidence
+        self._walls, self._probes, self._previous = walls, walls.probes, walls.previous
         #: What is left to do, in order. Each step waits until the spider is idle and all is committed.
         self.steps: list[Callable[[], Awaitable[None]]] = [self._look, self._conclude]
         #: The broken links that some page no longer holds.

@@ -25,9 +25,7 @@ from pigcrawl.crawl.fetch import requests, statuses
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.notes import UNREAD, Notes
 from pigcrawl.crawl.policy import Policy
-from pigcrawl.crawl.politeness.hosts import Hosts
-from pigcrawl.crawl.politeness.retries import Retries
-from pigcrawl.crawl.politeness.robots import Robots
+from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.hooks import Hooks
 from pigcrawl.crawl.stopper import Interrupted, Stopper
@@ -69,13 +67,13 @@ class CustomRequests:
         hooks: Hooks,
         frontier: Frontier,
         downloads: Downloads,
-        politeness: tuple[Hosts, Robots, Retries],
+        politeness: Politeness,
         notes: Notes,
         stopper: Stopper,
     ) -> None:
         self._crawler, self._policy, self._hooks, self._frontier = crawler, policy, hooks, frontier
         self._downloads, self._notes, self._stopper = downloads, notes, stopper
-        self._hosts, self._robots, self._retries = politeness
+        self._hosts, self._robots, self._retries = politeness.hosts, politeness.robots, politeness.retries
         #: While true, the crawl waits for the requests from the subclass's `start`, such as a sign-in.
         self.is_starting = "start" in hooks.overridden
         self._seen: set[bytes] = set()
@@ -85,13 +83,20 @@ class CustomRequests:
     def is_busy(self) -> bool:
         return bool(self._tasks)
 
+    def is_for_the_crawl(self, output: object) -> bool:
+        """Whether a callback's output is a plain request for a page, which the frontier can save and make."""
+        is_get = isinstance(output, Request) and output.method == "GET"
+        return (
+            is_get and (request := cast(Request, output)).callback in (None, self._hooks.parse) and not request.errback
+        )
+
     def add(self, request: Request) -> bool:
         """Take a request from the scheduler. Returns False if it is dropped, as a duplicate is."""
         if not (url := urls.resolve(request.url, request.url)):
             logger.warning("The spider's request for %.200s is not made: only http and https are.", request.url)
             return False
         address = self._route(identity.clean(url).url, request.meta.pop(_PARENT, None))
-        if request.method == "GET" and request.callback in (None, self._hooks.parse) and not request.errback:
+        if self.is_for_the_crawl(request):
             role = Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK
             page = self._frontier.add_custom(address, Role.SEED if self.is_starting else role)
             if page.outcome == Outcome.PENDING:

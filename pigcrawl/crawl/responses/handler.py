@@ -39,7 +39,7 @@ from pigcrawl.store.catalog.writing.writer import Capture
 logger = logging.getLogger(__name__)
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(eq=False)
 class ResponseHandler:
     """The part that takes each response through the checks and the reader, in order."""
 
@@ -135,7 +135,7 @@ class ResponseHandler:
             async for output in self.custom.outputs(item.address, self.hooks.parse, as_html(response), **kwargs):
                 if not has_yielded and item.is_source_of(output):
                     has_yielded, output = True, output if output is item else item.with_fields(output)
-                elif output is not None:
+                elif output is not None and not self.custom.is_for_the_crawl(output):
                     self.frontier.add_mark(item.address, Mark.HAS_CUSTOM_OUTPUT)
                 yield output
         except Exception:

@@ -1,7 +1,7 @@
 """Rendering pages in a browser, a few at a time, while the crawl fetches what they ask for."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,13 +13,10 @@ from pigcrawl.browser.launching import Availability
 from pigcrawl.browser.stored_responses import BrowserResponse
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch.previous import PreviousCapture
-from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.parsers import Parsers
-from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.responses.subresources import PageNetwork, Subresources
-from pigcrawl.crawl.stopper import Stopper
 from pigcrawl.extract.document import Document
 from pigcrawl.extract.formats import PAGE_LIMIT, RENDERED
 from pigcrawl.extract.html.page import Page
@@ -41,24 +38,23 @@ _BACKLOG = 6
 _WAITING = "rendering"
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(eq=False)
 class Renderer:
     """The part that decides which pages need a browser, and reads them as the browser shows them."""
 
     crawler: Crawler
-    frontier: Frontier
-    policy: Policy
-    parsers: Parsers
     subresources: Subresources
+    parsers: Parsers
     availability: Availability
-    secrets: Collection[str]
     spool: Path
     notes: Notes
-    stopper: Stopper
     #: Lets a callback wait without its response counting against the engine's limit on bytes.
     uncounted: Callable[[int], AbstractContextManager[None]]
 
     def __post_init__(self) -> None:
+        network = self.subresources
+        self.frontier, self.policy, self.stopper = network.frontier, network.policy, network.stopper
+        self.secrets = network.credentials.secrets
         self._handler: Handler | None = None
         self._starting, self._room = asyncio.Lock(), asyncio.Semaphore(_AT_ONCE)
 

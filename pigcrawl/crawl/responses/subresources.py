@@ -14,9 +14,7 @@ from pigcrawl.crawl.fetch import headers
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.commits import Commits
 from pigcrawl.crawl.policy import Policy
-from pigcrawl.crawl.politeness.fetcher import Fetcher
-from pigcrawl.crawl.politeness.hosts import Hosts
-from pigcrawl.crawl.politeness.robots import Robots
+from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.scope import domain
 from pigcrawl.crawl.stopper import Interrupted, Stopper
@@ -29,16 +27,14 @@ from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(eq=False)
 class Subresources:
     """The parts of a run that the browser's requests go through."""
 
     frontier: Frontier
     policy: Policy
     credentials: Credentials
-    hosts: Hosts
-    robots: Robots
-    fetcher: Fetcher
+    politeness: Politeness
     downloads: Downloads
     stored: StoredResponses
     commits: Commits
@@ -68,7 +64,7 @@ class PageNetwork:
             if address.outcome == Outcome.PENDING:
                 address.written = written or address.written
                 parts.downloads.templates[address] = request
-                parts.hosts.wake()
+                parts.politeness.hosts.wake()
             landing = await self._landing(address)
             return await self._response(landing) if landing and not self._is_others_secret(landing) else None
         return None
@@ -80,8 +76,8 @@ class PageNetwork:
         if parts.policy.reason_to_skip(route, Role.RESOURCE) or account.is_sign_out(url, signed_in=True):
             return None
         with suppress(Refusal, Interrupted, IgnoreRequest):
-            if not (self._is_others_secret(route) or await parts.robots.check(route)):
-                response = await parts.fetcher.fetch(route, request, is_page=False)
+            if not (self._is_others_secret(route) or await parts.politeness.robots.check(route)):
+                response = await parts.politeness.fetch(route, request, is_page=False)
                 if not 300 <= response.status < 400:
                     content_type = headers.value(response.headers, "Content-Type")
                     return BrowserResponse(url, response.body, content_type, response.status)
@@ -92,7 +88,7 @@ class PageNetwork:
         parts = self._parts
         for _ in range(MAX_HOPS):
             while address and address.outcome == Outcome.PENDING and address not in parts.open_pages:
-                if self.is_over or parts.hosts.of(address.url).is_suspended:
+                if self.is_over or parts.politeness.hosts.of(address.url).is_suspended:
                     return None
                 await asyncio.sleep(0.01)
             if not address or not address.location:

@@ -30,7 +30,7 @@ class Walls:
     """The judge of each response. It calls `on_withdrawn` for a URL that was kept and turns out to be a wall."""
 
     def __init__(self, policy: Policy, parsers: Parsers, previous: PreviousCaptures, probes: Probes) -> None:
-        self._policy, self._parsers, self._previous, self._probes = policy, parsers, previous, probes
+        self._policy, self._parsers, self.previous, self.probes = policy, parsers, previous, probes
         self.on_withdrawn: Callable[[Address, str], None] = lambda address, reason: None
         self._sites: dict[str, SiteEvidence] = defaultdict(SiteEvidence)
 
@@ -52,14 +52,14 @@ class Walls:
                 replacement = Replacement(site, seen, transfer.previous, change)
                 reason = await self._by_its_copy(replacement, is_shell=page.is_shell)
             if policy.learns_sites and not (reason or page.refresh or page.is_shell):
-                reason = await alike.verdict(site, seen, self._probes)
+                reason = await alike.verdict(site, seen, self.probes)
             if reason:
                 self._condemn(site, gist, reason)
                 raise Refusal(Outcome.FAILED, reason)
         if policy.learns_sites:
             site.remember(seen)
             site.template.learn(gist)
-            self._probes.opened(address, gist)
+            self.probes.opened(address, gist)
         return seen.is_replacement
 
     async def check_file(self, transfer: Transfer) -> None:
@@ -75,7 +75,7 @@ class Walls:
             self._check_image(address, previous.sha256, transfer.body.sha256)
         elif address.roles & Role.LINK and (gist := files.gist(transfer)):
             site, seen = self._sites[urls.site(address.url)], SeenPage(address, gist, False)
-            if reason := site.verdict(gist) or await alike.verdict(site, seen, self._probes, is_page=False):
+            if reason := site.verdict(gist) or await alike.verdict(site, seen, self.probes, is_page=False):
                 self._condemn(site, gist, reason)
                 raise Refusal(Outcome.FAILED, reason)
             site.remember(seen)
@@ -102,7 +102,7 @@ class Walls:
     async def check_dead_end(self, address: Address) -> None:
         site = self._sites[urls.site(address.url)]
         seen, site.last = site.dead_end(), None
-        if seen and await self._probes.is_everywhere(seen.gist):
+        if seen and await self.probes.is_everywhere(seen.gist):
             self._condemn(site, seen.gist, alike.kind(seen.gist, Wall.CHALLENGE))
 
     def _error_message(self, transfer: Transfer) -> str | None:
@@ -123,7 +123,7 @@ class Walls:
         if not previous or (previous.sha256 == transfer.body.sha256 and not previous.is_rendered):
             return None
         title, text = (
-            self._previous.words(previous) if previous.type == Type.PAGE else ("", f"The {previous.type} itself")
+            self.previous.words(previous) if previous.type == Type.PAGE else ("", f"The {previous.type} itself")
         )
         # An earlier release, or `keep_placeholders`, may have kept a wall.
         if len(text) <= SHORT and signs.named([title], text.splitlines()):
@@ -144,7 +144,7 @@ class Walls:
         if not self._policy.learns_sites:
             return named
         needs_scripts = is_shell or replacement.previous.is_rendered
-        found = await replacement.by_its_site(self._probes, self._parsers, needs_scripts=needs_scripts)
+        found = await replacement.by_its_site(self.probes, self._parsers, needs_scripts=needs_scripts)
         if found == SOFT_404:
             # While the site was being asked, the same may have proved to be a wall.
             found = replacement.site.verdict(replacement.seen.gist) or found

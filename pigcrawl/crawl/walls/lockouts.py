@@ -18,17 +18,16 @@ from cachetools import LRUCache
 
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.auth.credentials import Credentials
-from pigcrawl.crawl.fetch.previous import PreviousCaptures
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.outcomes import is_guess
 from pigcrawl.crawl.job.recorder import Recorder
 from pigcrawl.crawl.policy import Policy
-from pigcrawl.crawl.politeness.hosts import Hosts, is_page_request
-from pigcrawl.crawl.politeness.retries import Retries
+from pigcrawl.crawl.politeness.hosts import is_page_request
+from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.crawl.walls.alike import ALIKE
 from pigcrawl.crawl.walls.judge import Walls
-from pigcrawl.crawl.walls.probes import ProbeResult, Probes, kind_of
+from pigcrawl.crawl.walls.probes import ProbeResult, kind_of
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs
@@ -76,14 +75,20 @@ class Lockouts:
         frontier: Frontier,
         policy: Policy,
         credentials: Credentials,
-        politeness: tuple[Hosts, Retries],
-        evidence: tuple[Walls, Probes, PreviousCaptures],
+        politeness: Politeness,
+        walls: Walls,
         recorder: Recorder,
         stopper: Stopper,
     ) -> None:
         self._frontier, self._policy, self._credentials = frontier, policy, credentials
-        (self._hosts, self._retries), (self._walls, self._probes, self._previous) = politeness, evidence
-        self._recorder, self._stopper = recorder, stopper
+        self._hosts, self._retries, self._recorder, self._stopper = (
+            politeness.hosts,
+            politeness.retries,
+            recorder,
+            stopper,
+        )
+        self._walls, self._probes, self._previous = walls, walls.probes, walls.previous
+        walls.on_withdrawn = self.withdraw
         #: Whether a site refuses what it gave before. The job is then unfinished, even with nothing pending.
         self.is_shut_out = False
         self._sites: dict[str, _Site] = defaultdict(_Site)

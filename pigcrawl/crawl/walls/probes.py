@@ -15,9 +15,7 @@ from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import headers, requests, statuses
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.parsers import Parsers
-from pigcrawl.crawl.politeness.fetcher import Fetcher
-from pigcrawl.crawl.politeness.hosts import Hosts
-from pigcrawl.crawl.politeness.robots import Robots
+from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.stopper import Stopper
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import text
@@ -47,15 +45,10 @@ class Probes:
     """The maker of probes. They are as polite as other requests, and a host gets one at a time."""
 
     def __init__(
-        self,
-        frontier: Frontier,
-        politeness: tuple[Hosts, Fetcher, Robots],
-        parsers: Parsers,
-        secrets: Collection[str],
-        stopper: Stopper,
+        self, frontier: Frontier, politeness: Politeness, parsers: Parsers, secrets: Collection[str], stopper: Stopper
     ) -> None:
         self._frontier, self._parsers, self._secrets, self._stopper = frontier, parsers, secrets, stopper
-        self._hosts, self._fetcher, self._robots = politeness
+        self._hosts, self._robots, self._fetch = politeness.hosts, politeness.robots, politeness.fetch
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._not_found: dict[str, dict[str, asyncio.Task[ProbeResult]]] = defaultdict(dict)
         self._witnesses: dict[str, deque[tuple[Address, Gist]]] = defaultdict(lambda: deque(maxlen=_WITNESSES))
@@ -91,7 +84,7 @@ class Probes:
             async with self._stopper.interruptible(), self._turns[urls.host(url)]:
                 self._hosts.block(url, _PROBING)
                 try:
-                    response = await self._fetcher.fetch(address)
+                    response = await self._fetch(address)
                 finally:
                     self._hosts.unblock(url, _PROBING)
             if requests.is_redirect(response):
