@@ -198,7 +198,7 @@ def test_of_two_near_twins_the_closer_folds_with_a_copy_whichever_came_first(sit
 
 def test_a_collection_of_the_first_schema_opens_and_gets_its_fingerprints(site, crawls, lean):
     site.update({"/": "<img src=/thumb.jpg alt=Harbour><img src=/large.jpg>", **FILES})
-    crawls.run("images", site())
+    crawls.run("images", site(), settings={"PIGCRAWL_INDEX_ENABLED": False})
     as_of_revision(crawls.collection.home.catalog, "0001")
     assert crawls.found(site, "harbour") == ["/thumb.jpg"]
     assert crawls.found(site, "", like=saved(HARBOUR, scale=0.3)) == crawls.found(site, "harbour") == ["/large.jpg"]

@@ -14,6 +14,8 @@ def as_of_revision(path, revision):
         migrations.upgrade(connection, revision)
     with closing(sqlite3.connect(path)) as catalog, catalog:
         catalog.execute("ATTACH ? AS newer", (str(newer),))
+        for new, old in (("priority", "promise"), ("patience", "leeway")):
+            catalog.execute(f"ALTER TABLE newer.addresses RENAME {new} TO {old}")
         tables = "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name != 'alembic_version'"
         for (table,) in catalog.execute(tables).fetchall():
             columns = ", ".join(f'"{column[1]}"' for column in catalog.execute(f"PRAGMA main.table_info({table})"))

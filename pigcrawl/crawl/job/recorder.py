@@ -7,7 +7,7 @@ from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.job.follower import Follower
 from pigcrawl.crawl.notes import Notes
-from pigcrawl.items import Outcome
+from pigcrawl.items import KEPT, Outcome
 from pigcrawl.store.catalog.crawls.addresses import Address
 from pigcrawl.store.catalog.writing.writer import Batch, Capture
 
@@ -57,7 +57,7 @@ class Recorder:
         address, content, rows = item.address, item.content, item.rows
         self.abandon(item)
         self._batch.files += filter(None, [rows.file, rows.rendered])
-        if address.type:
+        if address.type and address.outcome in KEPT:
             # A spider has yielded the same item twice.
             return
         # A page that is read again may have lost all its links.
