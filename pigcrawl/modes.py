@@ -9,6 +9,8 @@ from dataclasses import dataclass
 IMPORT = "import"
 #: The mode of a job that kept the items of another project's own spider.
 ITEMS = "items"
+#: The deepest level of a sweep. Beyond level 1 it takes only keyword pages. Its tables follow the same rule.
+SWEEP_LEVELS = 2
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""Every use of a name that Scrapy does not document. tests/components/test_internals.py has a test for each.
+"""Every use of Scrapy's private names and of its engine's inside.
 
-`pyproject.toml` pins the minor versions of Scrapy that those tests have passed on.
+tests/components/test_internals.py has a test for each, and `pyproject.toml` pins the minor version that they pass on.
 """
 
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ class Engine:
             engine._slot.nextcall.schedule()
 
     @contextmanager
-    def uncounted(self, size: int) -> Iterator[None]:
+    def raised_byte_limit(self, size: int) -> Iterator[None]:
         """Raise the limit on bytes in callbacks, at which Scrapy stops requesting, for one that awaits requests."""
         slot = self._crawler.engine.scraper.slot
         assert slot

@@ -12,7 +12,7 @@ from twisted.python.failure import Failure
 
 from pigcrawl import signals
 from pigcrawl.components.internals import Engine
-from pigcrawl.crawl.job.setup import refusing
+from pigcrawl.crawl.job.setup import exit_if_refused
 from pigcrawl.crawl.politeness import servers
 from pigcrawl.crawl.run import Run
 from pigcrawl.items import Outcome
@@ -30,7 +30,7 @@ class Lifecycle:
 
     def __init__(self, crawler: Crawler) -> None:
         spider, self._crawler, self._engine = cast(SiteWalker, crawler.spider), crawler, Engine(crawler)
-        with refusing():
+        with exit_if_refused():
             self._run = spider.run = Run(crawler, spider.parts(), self._engine)
         self._step: asyncio.Future[object] | None = None
         self._has_finished_urls = self._is_complete = False
@@ -70,25 +70,25 @@ class Lifecycle:
         """Try each source of further work in turn. The first that gives any raises DontCloseSpider."""
         run, frontier = self._run, self._run.frontier
         run.custom.is_starting = False
-        # Nothing is on its way any more, so whatever is still awaited was dropped by a middleware.
+        # The spider is idle, so a middleware has dropped whatever is still in flight.
         run.robots.give_up()
         run.job.recorder.settle_lost()
         for address in list(frontier.in_flight):
             frontier.settle(address, Outcome.SKIPPED, "dropped")
-        self._go_on()
-        for look in (run.sessions.decide, run.lockouts.decide, run.sources.discover):
+        self._stay_open_for_work()
+        for look in (run.sessions.check_when_idle, run.lockouts.check_when_idle, run.sources.discover):
             look()
-            self._go_on()
+            self._stay_open_for_work()
         frontier.page_waits.discard(_FOR_FEEDS)
         run.traps.reconsider()
-        self._go_on()
+        self._stay_open_for_work()
         if run.retry_steps:
             self._wait_for(run.job.commits.flush_and_run(run.retry_steps.pop(0)))
-        # If URLs are pending on a suspended host, the links that look lost may yet be found there.
+        # Pages that are pending on a suspended host may link to the previous run's URLs, so those are not checked yet.
         if not (frontier.counts[Outcome.PENDING] and run.retries.obstacles):
             run.unlinked.offer()
-            self._go_on()
-        if frontier.skip_some_of_the_rest():
+            self._stay_open_for_work()
+        if frontier.skip_over_page_limit():
             self._wait_for(run.job.commits.flush())
         run.sources.conclude()
         if not (self._has_finished_urls or frontier.counts[Outcome.PENDING]):
@@ -101,7 +101,7 @@ class Lifecycle:
         await self._run.renderer.close()
         await self._crawler.signals.send_catch_log_async(signals.urls_finished)
 
-    def _go_on(self) -> None:
+    def _stay_open_for_work(self) -> None:
         engine = self._crawler.engine
         assert engine.scheduler is not None
         if request := engine.scheduler.next_request():
@@ -127,5 +127,5 @@ class Lifecycle:
             return "stopped", list(run.retries.obstacles.values())
         # A repository's own row is `listed` and has no type.
         has_cloned = run.job.row.traits.has_repositories and counts[Outcome.LISTED]
-        was_read = run.frontier.typed or has_cloned or run.policy.arguments.max_pages == 0
+        was_read = run.frontier.typed_count or has_cloned or run.policy.arguments.max_pages == 0
         return "finished" if was_read else "failed", []

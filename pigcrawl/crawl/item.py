@@ -15,7 +15,7 @@ from pigcrawl.store.catalog.writing.writer import Capture, File
 from pigcrawl.store.vault.body import Body
 
 # A page with less text than this is only there for its refresh, which then counts as a redirect.
-_REDIRECT_PAGE = 500
+_MAX_REDIRECT_TEXT = 500
 
 
 @dataclass(eq=False)
@@ -32,7 +32,7 @@ class Content:
     #: For a repository's file: a `RepositoryOrigin`, with its `stamp`.
     source: dict[str, Any] | None = None
     #: For an image: its width and height, and its fingerprint.
-    size: tuple[int, int] | None = None
+    dimensions: tuple[int, int] | None = None
     fingerprint: bytes | None = None
     #: False if the job keeps only what was extracted from the bytes.
     keeps_bytes: bool = True
@@ -41,7 +41,7 @@ class Content:
         return dict(self.headers).get(name, "")
 
     def file_row(self, body: Body) -> File:
-        width, height = self.size or (None, None)
+        width, height = self.dimensions or (None, None)
         return File(body.sha256, body.md5, body.size, self.format.mime, width, height, fingerprint=self.fingerprint)
 
     def discard(self) -> None:
@@ -50,7 +50,7 @@ class Content:
 
 
 class LinkScore(NamedTuple):
-    """A spider's rating of a link. `Address` explains both fields."""
+    """A spider's rating of a link: its priority, and how many off-topic pages may still be crossed beyond it."""
 
     priority: float = 0
     patience: int = 0
@@ -79,7 +79,7 @@ class Links:
         self.contexts = {sighting["url"]: sighting["context"] for sighting in reversed(sightings)}
 
     def drop_embeds(self) -> None:
-        """Keep only links and frames, so that embedded files get no row in the job."""
+        """Keep only links, downloads and frames, so that embedded files get no row in the job."""
         self.references = [each for each in self.references if each.role & (Role.LINK | Role.DOWNLOAD | Role.FRAME)]
 
 
@@ -131,7 +131,7 @@ class CrawledItem(dict[str, Any]):
         """Take the text, the links and the image facts that were read from the body."""
         self.update(document.text)
         self.links = Links(document.references, document.written)
-        self.content.size, self.content.fingerprint = document.size, document.fingerprint
+        self.content.dimensions, self.content.fingerprint = document.size, document.fingerprint
         if document.size:
             self["width"], self["height"] = document.size
         if document.page or document.sightings:
@@ -139,7 +139,7 @@ class CrawledItem(dict[str, Any]):
             self.links.add_contexts(document.sightings)
         if page := document.page:
             self.page, self.links.inline = page, page.inline
-            self.links.refresh = page.refresh if len(page.text) < _REDIRECT_PAGE else None
+            self.links.refresh = page.refresh if len(page.text) < _MAX_REDIRECT_TEXT else None
 
     def is_source_of(self, other: object) -> bool:
         """Whether `other` is this item, or a dict that was copied from it."""

@@ -56,7 +56,7 @@ _FEW_SITES = 10
 class SpiderParts(NamedTuple):
     """What a spider brings to its run."""
 
-    #: The name of our spider that it is or extends, and its own name if it is a user's subclass.
+    #: The name of the built-in spider, and that of the user's subclass of it or None.
     mode: str
     subclass: str | None
     setup: Setup
@@ -71,13 +71,13 @@ class EngineAccess(Protocol):
     """The two calls on Scrapy's engine that have no public form. `components/internals.py` makes them."""
 
     def wake(self) -> None: ...
-    def uncounted(self, size: int) -> AbstractContextManager[None]: ...
+    def raised_byte_limit(self, size: int) -> AbstractContextManager[None]: ...
 
 
 class Run:
     """The parts of one run of a job. Raises PigcrawlError if the job cannot start.
 
-    No part knows the run: each is given what it needs. Only the spider and Scrapy's components pick from here.
+    No part refers to the run: each is given what it needs. Only the spider and Scrapy's components read its attributes.
     """
 
     def __init__(self, crawler: Crawler, spider: SpiderParts, engine: EngineAccess) -> None:
@@ -125,7 +125,7 @@ class Run:
         intake = SubclassIntake(frontier, parsers, spool, notes, credentials.is_signed_in)
         self.job = ActiveJob(crawler, start.job, storage, frontier, recorder, intake, stopper)
 
-        # Telling a page from what comes in its place.
+        # Detecting sign-in forms, walls and lockouts.
         self.sessions = sessions = Sessions(frontier, credentials, politeness, parsers, outcomes)
         walls = Walls(policy, parsers, previous, Probes(frontier, politeness, parsers, credentials.secrets, stopper))
         self.lockouts = lockouts = Lockouts(frontier, policy, credentials, politeness, walls, recorder, stopper)
@@ -134,7 +134,7 @@ class Run:
         # From a response to items.
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
-        self.renderer = Renderer(crawler, network, parsers, self.browser, spool, notes, engine.uncounted)
+        self.renderer = Renderer(crawler, network, parsers, self.browser, spool, notes, engine.raised_byte_limit)
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
         self.reader = reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)
         self.handler = ResponseHandler(
@@ -157,6 +157,7 @@ class Run:
 
 def _notes(start: Start, seeds: int, *, is_retry: bool) -> Notes:
     """The job's notes so far, less those about URLs that this run requests again."""
+    # A retry requests every failed URL again, and the empty ending matches every line.
     again = ("",) if is_retry else tuple(f"{failures.explain(wall, '')}." for wall in WALLS)
     lines = (
         line for line in (*start.job.notes, *start.notes) if not (line.startswith(UNREAD) and line.endswith(again))

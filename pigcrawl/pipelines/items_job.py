@@ -11,7 +11,7 @@ from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.job.active import ActiveJob
 from pigcrawl.crawl.job.intake import Intake, clean_url
 from pigcrawl.crawl.job.recorder import Recorder
-from pigcrawl.crawl.job.setup import Setup, refusing
+from pigcrawl.crawl.job.setup import Setup, exit_if_refused
 from pigcrawl.crawl.job.storage import Storage
 from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.parsers import Parsers
@@ -53,6 +53,6 @@ class _ItemsJob:
 def items_job(crawler: Crawler) -> ActiveJob:
     """The crawler's job, which the first pipeline that asks starts."""
     if not hasattr(crawler, _SHARED):
-        with refusing():
+        with exit_if_refused():
             setattr(crawler, _SHARED, _ItemsJob(crawler))
     return cast(_ItemsJob, getattr(crawler, _SHARED)).job

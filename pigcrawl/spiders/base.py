@@ -12,7 +12,7 @@ from pigcrawl.crawl.feeds.feed_items import FeedItems
 from pigcrawl.crawl.feeds.sources import Sources
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.crawl.item import CrawledItem
-from pigcrawl.crawl.job.setup import Setup, argument_defaults, refusing
+from pigcrawl.crawl.job.setup import Setup, argument_defaults, exit_if_refused
 from pigcrawl.crawl.job.tickets import arguments_for
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.policy import Policy
@@ -50,7 +50,7 @@ class SiteWalker(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         """Make the spider, with `start_urls` and Scrapy's settings as defaults. A wrong argument ends the process."""
-        with refusing():
+        with exit_if_refused():
             if not any(_ADDON in str(addon) for addon in crawler.settings.getdict("ADDONS")):
                 raise PigcrawlError(f'nothing would be kept: add ADDONS = {{"{_ADDON}": 100}} to the settings')
             # scrapyd adds `_job`, and `_version` if the project has versions.

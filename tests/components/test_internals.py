@@ -56,7 +56,7 @@ def test_a_waiting_callbacks_bytes_do_not_stop_the_engine():
     async def check(crawler, engine):
         slot: Slot = crawler.engine.scraper.slot
         slot.active_size += (size := slot.max_active_size + 1)
-        with engine.uncounted(size):
+        with engine.raised_byte_limit(size):
             within = crawler.engine.needs_backout()
         after = crawler.engine.needs_backout()
         slot.active_size -= size

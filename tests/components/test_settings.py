@@ -86,6 +86,17 @@ def test_a_page_with_no_end_tag_and_no_length_is_kept_without_retries(site, craw
     assert crawls.found(site, "sorrel") == ["/"]
 
 
+def test_default_request_headers_may_replace_accept(site, crawls):
+    site.update({"/": "<img src=a.png>", "/a.png": picture()})
+    for settings, expected in (
+        ("", ["text/html", "*/*"]),
+        ('DEFAULT_REQUEST_HEADERS = {"Accept": "a/b"}', ["a/b"] * 2),
+    ):
+        site.visits = []
+        Project(crawls, settings).crawl(site())
+        assert [visit.headers["Accept"][:9] for visit in site.visits if visit.path in site.asked] == expected
+
+
 def test_the_size_and_the_timeout_are_defaults(site, crawls, gate):
     site["/quick"] = "Quince " * 1000
     Project(crawls, "DOWNLOAD_MAXSIZE = 2000\nDOWNLOAD_TIMEOUT = 2\nRETRY_TIMES = 0").crawl(site())

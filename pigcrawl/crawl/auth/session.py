@@ -50,13 +50,13 @@ class _Site:
     suspects: dict[Address, Callable[[], object]] = field(default_factory=dict)
     #: By its target, each redirect since the last check that was the first to lead there.
     redirects: dict[str, Address] = field(default_factory=dict)
-    patience: int = _FEW
+    suspects_before_check: int = _FEW
     check: asyncio.Task[None] | None = None
     has_ended: bool = False
 
 
 class Sessions:
-    """The watch on the sites that get the user's cookies. Each `holds_…` method returns whether the URL now waits."""
+    """The watch on the sites that get the user's cookies. Each `defers_…` method returns whether the URL now waits."""
 
     def __init__(
         self, frontier: Frontier, credentials: Credentials, politeness: Politeness, parsers: Parsers, outcomes: Outcomes
@@ -65,7 +65,7 @@ class Sessions:
         self._hosts, self._retries, self._fetch = politeness.hosts, politeness.retries, politeness.fetch
         self._sites: dict[str, _Site] = defaultdict(_Site)
         self._cleared: set[Address] = set()
-        for url in frontier.admitted_before:
+        for url in frontier.opened_signed_in:
             if address := frontier.find(url):
                 self._witness(address)
             frontier.known.trim()
@@ -74,7 +74,7 @@ class Sessions:
     def is_checking(self) -> bool:
         return any(site.check for site in self._sites.values())
 
-    def holds_redirect(self, address: Address, target: str, follow: Callable[[], object]) -> bool:
+    def defers_redirect(self, address: Address, target: str, follow: Callable[[], object]) -> bool:
         """`follow` is called if the session is alive. Some sites send a stranger to their front page from every URL."""
         if not self._credentials.has_session(address.url):
             return False
@@ -86,7 +86,7 @@ class Sessions:
             return False
         return self._hold(address, follow)
 
-    def holds_failure(self, address: Address, refusal: Refusal) -> bool:
+    def defers_failure(self, address: Address, refusal: Refusal) -> bool:
         """A 404 is suspicious too, since some sites tell a stranger that there is no such page."""
         if not self._credentials.has_session(address.url) or refusal.retry_after or is_guess(address):
             return False
@@ -94,7 +94,7 @@ class Sessions:
         is_suspicious = bool(is_hidden) or refusal.reason in DENIED
         return is_suspicious and self._hold(address, partial(self._outcomes.refuse, address, refusal))
 
-    async def holds_page(self, transfer: Transfer, page: Page) -> bool:
+    async def defers_page(self, transfer: Transfer, page: Page) -> bool:
         """A page waits if a stranger might get it, on a site that has greeted a member. Raises Refusal."""
         address, state = transfer.address, page.sign_in_state
         if not self._credentials.has_session(address.url) or is_sign_in(address.url):
@@ -113,7 +113,7 @@ class Sessions:
             self._witness(address)
         return False
 
-    def decide(self) -> None:
+    def check_when_idle(self) -> None:
         """When the spider is idle: check every site that has responses waiting."""
         for site in self._sites.values():
             if site.suspects or site.redirects:
@@ -128,7 +128,7 @@ class Sessions:
         site = self._sites[urls.site(address.url)]
         self._frontier.put_aside(address)
         site.suspects[address] = otherwise
-        if len(site.suspects) >= site.patience and site.opened:
+        if len(site.suspects) >= site.suspects_before_check and site.opened:
             self._start_check(site)
         return True
 
@@ -177,7 +177,7 @@ class Sessions:
         hosts.block(url, _CHECKING)
         try:
             if await self._is_alive(site):
-                site.patience = min(2 * site.patience, _MANY)
+                site.suspects_before_check = min(2 * site.suspects_before_check, _MANY)
                 for otherwise in suspects.values():
                     otherwise()
             else:

@@ -15,7 +15,7 @@ from pigcrawl.crawl.fetch import guard
 from pigcrawl.crawl.fetch.connections import ConnectionPool, Handle
 from pigcrawl.crawl.fetch.pace import Pace
 from pigcrawl.crawl.fetch.receiver import Receiver
-from pigcrawl.crawl.fetch.requests import SEED, WRITTEN
+from pigcrawl.crawl.fetch.requests import ACCEPT, SEED, WRITTEN
 from pigcrawl.crawl.fetch.resolver import Resolver
 from pigcrawl.crawl.fetch.transfer import TRANSFER
 from pigcrawl.crawl.policy import Policy
@@ -37,7 +37,7 @@ _REASONS = {
 }
 _FOR_THE_PROXY = b"Proxy-Authorization"
 # libcurl would add these of its own accord.
-_UNASKED = (b"Accept", b"User-Agent", b"Content-Type", b"Expect")
+_UNASKED = (b"User-Agent", b"Content-Type", b"Expect")
 
 
 class Client:
@@ -114,6 +114,8 @@ class Client:
         for_the_proxy = [line for line in lines if line.startswith(_FOR_THE_PROXY)] if proxy else []
         lines = [line for line in lines if not line.startswith(_FOR_THE_PROXY)]
         lines += [name + b":" for name in _UNASKED if name not in request.headers]
+        if b"Accept" not in request.headers:
+            lines.append(f"Accept: {request.meta.get(ACCEPT, '*/*')}".encode())
         if b"Accept-Encoding" not in request.headers:
             lines.append(f"Accept-Encoding: {'identity' if unpacking.is_archive(url) else unpacking.ACCEPTED}".encode())
         if is_last := self._is_crowded(url):

@@ -17,6 +17,8 @@ from pigcrawl.store.catalog.crawls.addresses import Address
 OUR_KEYS = "pigcrawl_"
 #: The position of the seed that led to the request. Every request that has passed our guards has it.
 SEED = "pigcrawl_seed"
+#: The `Accept` header to send, unless `DEFAULT_REQUEST_HEADERS` or the request has one.
+ACCEPT = "pigcrawl_accept"
 #: How many bytes to read of a body that is not streamed to a Transfer.
 READ_AT_MOST = "pigcrawl_read_at_most"
 #: Whether the user chose the URL: it is a seed, where a seed redirects, or a subclass's own request.
@@ -36,13 +38,13 @@ def build(
 ) -> Request:
     """A request for `url` on behalf of `address`. It takes its method, body, headers and `meta` from `like`."""
     is_page = not address.roles or address.roles & (Role.SEED | Role.LINK | Role.FRAME)
-    headers: dict[str, str | bytes] = {"Accept": _ACCEPT_PAGE if is_page else "*/*"}
+    headers: dict[str, str | bytes] = {}
     if referer := _referer(address.referrer, url):
         headers["Referer"] = referer
     if login := login_for(url, seed):
         headers["Authorization"] = basic_auth_header(*login, encoding="utf-8")
     meta = {IS_CHOSEN: bool(address.roles & Role.SEED), **(like.meta if like else {}), **meta, SEED: address.seed}
-    meta |= {"verbatim_url": True, "handle_httpstatus_all": True}
+    meta |= {ACCEPT: _ACCEPT_PAGE if is_page else "*/*", "verbatim_url": True, "handle_httpstatus_all": True}
     request = (like.replace if like else Request)(url=url, headers=headers, meta=meta, dont_filter=True, **options)
     if like:
         request.headers.update(like.headers)

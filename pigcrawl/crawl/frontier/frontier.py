@@ -34,28 +34,30 @@ class Frontier(UrlTable):
         self._policy, self._hosts = policy, hosts
         #: The URLs that are requested and not settled, each with whether it may count as a page against `max_pages`.
         self.in_flight: dict[Address, bool] = {}
-        #: The names of whatever holds back pages. No page is requested while there is any.
+        #: Reasons to pause the requests for pages, such as `feeds`. No page is requested while there is any.
         self.page_waits: set[str] = set()
         #: From earlier runs: the numbers of the URLs that were kept, and the URLs that opened while signed in.
-        self.kept_before, self.admitted_before = array("I"), list[str]()
+        self.kept_before, self.opened_signed_in = array("I"), list[str]()
         #: By site, the last page that earlier runs kept.
         self.page_before: dict[str, str] = {}
         # Links that were skipped as out of scope, in case the scope widens.
         self._out_of_scope = ByFolder()
         self._level = 0
-        # The numbers of the URLs that the current level waits for, and the depths of the URLs that wait for it.
+        # The numbers of the unfinished URLs on the current level.
         self._on_level: set[int] = set()
+        # The deeper URLs that wait for the next level, with their depths.
         self._held: dict[str, int] = {}
 
     def load(self, saved: Iterable[Address], *, is_retry: bool, has_work_left: bool) -> None:
         """Take in the rows that earlier runs have saved, and then the seeds. Queue whatever is left to do."""
         turned_away = []
-        # What a limit still holds back is skipped again without a request. A trap would be walked into anew.
-        lifted = ["max_pages"] if is_retry else list(MAY_BE_LIFTED)
-        lifted += ["trap"] * bool(self._policy.arguments.allow_traps or (has_work_left and not is_retry))
+        # URLs that a limit skipped are queued again, and skipped again without a request if it still applies.
+        # A trap is reopened only if there is work left or the user allows it, since it costs requests.
+        reasons_to_requeue = ["max_pages"] if is_retry else list(MAY_BE_LIFTED)
+        reasons_to_requeue += ["trap"] * bool(self._policy.arguments.allow_traps or (has_work_left and not is_retry))
         for address in saved:
             self._remember(address)
-            self._restore(address, lifted, is_retry=is_retry)
+            self._restore(address, reasons_to_requeue, is_retry=is_retry)
             if address.outcome == Outcome.PENDING:
                 # A URL that always asks for a long wait goes last, or it would stop every run at its start.
                 turned_away.append(address) if address.status else self._queue(address)
@@ -64,7 +66,7 @@ class Frontier(UrlTable):
                 if address.type == Type.PAGE and self._policy.learns_sites and is_requested(address):
                     self.page_before[urls.site(address.url)] = address.url
             if address.marks & Mark.ADMITTED:
-                self.admitted_before.append(address.url)
+                self.opened_signed_in.append(address.url)
             self._policy.resume(address)
             self.known.trim()
         for address in turned_away:
@@ -111,13 +113,13 @@ class Frontier(UrlTable):
             address.status, address.location, address.marks = route.status, route.location, Mark.CUSTOM
             self.settle(address, outcome, reason)
 
-    def pass_over(self, source: Address, reference: Reference, reason: str) -> Address:
+    def skip_link(self, source: Address, reference: Reference, reason: str) -> Address:
         """Skip a URL that `source` points to, unless the job already knows it."""
         if not (address := self.find(reference.url)):
-            self.mark(address := self.add(_found_on(source, reference, None)), Outcome.SKIPPED, reason)
+            self.set_outcome(address := self.add(_found_on(source, reference, None)), Outcome.SKIPPED, reason)
         return address
 
-    def announce(self, address: Address, entries: list[FeedEntry]) -> None:
+    def attach_entries(self, address: Address, entries: list[FeedEntry]) -> None:
         """Note the feed entries that lead to a URL that is yet to be fetched."""
         if entries and address.outcome == Outcome.PENDING:
             known = (address.facts or {}).get("entries", [])
@@ -150,11 +152,11 @@ class Frontier(UrlTable):
                 route.priority, route.patience = source.priority, source.patience
                 route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED | Mark.UNLINKED | Mark.CUSTOM)
                 target = self._offer(route, role)
-                self.announce(target, (source.facts or {}).get("entries", []))
+                self.attach_entries(target, (source.facts or {}).get("entries", []))
                 if written:
                     target.written = None if written == target.url else written
 
-    def claim(self, source: Address, reference: Reference, context: Context | None) -> Address | None:
+    def add_without_request(self, source: Address, reference: Reference, context: Context | None) -> Address | None:
         """Admit a URL that needs no request, such as an inline image. None if it is unwanted or already known."""
         address, known = _found_on(source, reference, context), self.find(reference.url)
         is_again = known and (
@@ -203,31 +205,33 @@ class Frontier(UrlTable):
         self._advance()
 
     def reopen(self, address: Address) -> None:
-        self.mark(address, Outcome.PENDING)
+        self.set_outcome(address, Outcome.PENDING)
         address.status = address.location = None
         self._queue(address)
 
-    def skip_some_of_the_rest(self) -> bool:
+    def skip_over_page_limit(self) -> bool:
         """Once `max_pages` is reached, skip some pending pages. Returns whether to call again after a commit."""
         if not 0 <= self._policy.arguments.max_pages <= self._pages:
             return False
         some = list(islice(filter(is_page_request, self.known.pending()), HEADROOM // 2))
         for address in some:
-            self.mark(address, Outcome.SKIPPED, "max_pages")
+            self.set_outcome(address, Outcome.SKIPPED, "max_pages")
         return len(some) == HEADROOM // 2
 
-    def _restore(self, address: Address, lifted: list[str], *, is_retry: bool) -> None:
+    def _restore(self, address: Address, reasons_to_requeue: list[str], *, is_retry: bool) -> None:
         """Make a saved URL pending again if this run should request it."""
         if _is_only_reported(address):
             return
         has_failed = address.outcome == Outcome.FAILED or address.marks & Mark.INCOMPLETE
-        is_again = (is_retry and has_failed) or address.reason in lifted or address.marks & Mark.HAS_CUSTOM_OUTPUT
+        is_again = (
+            (is_retry and has_failed) or address.reason in reasons_to_requeue or address.marks & Mark.HAS_CUSTOM_OUTPUT
+        )
         if address.reason in WALLS and not is_again:
             # It keeps its status, and so comes after the others.
-            self.mark(address, Outcome.PENDING)
+            self.set_outcome(address, Outcome.PENDING)
         elif is_again and not inline.is_inline(address.url):
             address.status, address.marks = None, address.marks & ~(Mark.INCOMPLETE | Mark.HAS_CUSTOM_OUTPUT)
-            self.mark(address, Outcome.PENDING)
+            self.set_outcome(address, Outcome.PENDING)
 
     def _try_https_again(self, seed: str) -> None:
         """Retry a bare domain that has responded on neither https nor http."""
@@ -256,7 +260,7 @@ class Frontier(UrlTable):
             self._unsaved[address] = None
         elif not reason and _is_only_reported(address):
             # The spider's own request did not store it.
-            self.mark(address, Outcome.SKIPPED)
+            self.set_outcome(address, Outcome.SKIPPED)
         if reason or address.outcome in KEPT:
             return address
         if not address.roles:
@@ -301,7 +305,7 @@ class Frontier(UrlTable):
             self.reopen(address)
 
     def _hand_over(self, address: Address, seed: int) -> None:
-        """Give a URL to the seed of its own site. The seed that found it lacks that one's network and password."""
+        """Give a URL to the seed of its own site. The other seed lacks its password and private-network access."""
         is_open = address.outcome == Outcome.PENDING or address.reason in ("private_address", "http_401")
         site, seeds = urls.site(address.url), self._policy.seeds
         if is_open and site == urls.site(seeds[seed].url) != urls.site(seeds[address.seed].url):

@@ -20,7 +20,7 @@ class UrlTable:
         self.counts: Counter[str] = Counter()
         self.reasons: Counter[str | None] = Counter()
         #: How many URLs have been read far enough to have a type.
-        self.typed = 0
+        self.typed_count = 0
         self.known = Overflow(scratch / "addresses.db")
         self._unsaved: dict[Address, None] = {}
         self._next_number = 0
@@ -46,9 +46,11 @@ class UrlTable:
     def settle(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
         """Give a URL its final outcome."""
         address.settled_at = int(time.time())
-        self.mark(address, outcome, reason, type)
+        self.set_outcome(address, outcome, reason, type)
 
-    def mark(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
+    def set_outcome(
+        self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None
+    ) -> None:
         self._count(address, -1)
         address.outcome, address.reason, address.type, address.trap = outcome, reason, type, None
         self._count(address, +1)
@@ -80,7 +82,7 @@ class UrlTable:
     def _count(self, address: Address, step: int) -> None:
         self.counts[address.outcome] += step
         self.reasons[address.reason] += step
-        self.typed += step * bool(address.type)
+        self.typed_count += step * bool(address.type)
         if address.type and address.outcome in KEPT:
             self.counts[address.type] += step
             self._pages += step * (address.type == Type.PAGE and not address.roles & Role.FRAME)

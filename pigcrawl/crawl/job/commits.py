@@ -14,7 +14,7 @@ from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.store.catalog.catalog import storage_errors
 from pigcrawl.store.catalog.writing.writer import BatchWriter
 
-#: Seconds between commits.
+#: Seconds between commits, and between checks for Ctrl-C or a request to stop.
 _COMMIT_EVERY = 0.25
 
 

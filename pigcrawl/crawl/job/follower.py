@@ -89,8 +89,8 @@ class Follower:
             self._sources.was_read(address, links.feed_kind)
         for reference in links.references:
             if reference.url in links.already_seen:
-                targets.append(self._frontier.pass_over(address, reference, "already_seen"))
+                targets.append(self._frontier.skip_link(address, reference, "already_seen"))
             else:
                 targets.append(self._frontier.follow(address, reference, links.contexts.get(reference.url)))
-                self._frontier.announce(targets[-1], links.entries.get(reference.url, []))
+                self._frontier.attach_entries(targets[-1], links.entries.get(reference.url, []))
         return targets

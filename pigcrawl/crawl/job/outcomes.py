@@ -40,7 +40,7 @@ class Outcomes:
         self._recorder, self._follower, self._notes = recorder, follower, notes
         self._loops: Counter[str] = Counter()
 
-    def failed(self, address: Address, refusal: Refusal, *, has_advanced: bool, is_in_doubt: bool) -> bool:
+    def retry_or_refuse(self, address: Address, refusal: Refusal, has_advanced: bool, is_in_doubt: bool) -> bool:
         """Queue a failed request again, or else settle its URL. Returns whether it is tried again.
 
         A download that `has_advanced` is always continued. One that `is_in_doubt` gets at least a second try.

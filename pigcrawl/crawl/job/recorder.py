@@ -27,7 +27,7 @@ class Recorder:
         self._table, self._notes, self._follower = table, notes, follower
         self._batch = Batch()
         #: By URL, the items that have been made and have not left the pipelines yet.
-        self._expected: dict[str, CrawledItem] = {}
+        self._tracked: dict[str, CrawledItem] = {}
         #: For a URL that is to be withdrawn as soon as it is settled, the call that does so.
         self._withdrawals: dict[Address, Callable[[], None]] = {}
 
@@ -35,22 +35,22 @@ class Recorder:
     def is_behind(self) -> bool:
         return len(self._batch.captures) > _BACKLOG
 
-    def expect(self, item: CrawledItem) -> CrawledItem:
+    def track(self, item: CrawledItem) -> CrawledItem:
         """Remember an item that is about to be yielded, in case a middleware copies it or drops it."""
-        self._expected[item.address.url] = item
+        self._tracked[item.address.url] = item
         return item
 
     def recognise(self, item: Any) -> CrawledItem | None:
-        """The expected item that `item` is, or was copied from. None for any other, such as a resumed job's own."""
+        """The tracked item that `item` is, or was copied from. None for any other, such as a resumed job's own."""
         if isinstance(item, CrawledItem):
-            return item if item.address.url in self._expected else None
-        original = self._expected.get(str(item.get("url"))) if isinstance(item, dict) else None
+            return item if item.address.url in self._tracked else None
+        original = self._tracked.get(str(item.get("url"))) if isinstance(item, dict) else None
         return original if original is not None and original.is_source_of(item) else None
 
-    def abandon(self, item: CrawledItem) -> bool:
-        """Stop expecting an item, and leave its URL pending. Returns False if it was not expected any more."""
+    def abandon(self, item: CrawledItem) -> None:
+        """Stop tracking an item, and leave its URL pending."""
         item.content.discard()
-        return self._expected.pop(item.address.url, None) is not None
+        self._tracked.pop(item.address.url, None)
 
     def settle(self, item: CrawledItem, otherwise: tuple[Outcome, str] | None = None) -> None:
         """Record an item that has left the pipelines. `otherwise` is its outcome if it left before it was kept."""
@@ -79,7 +79,7 @@ class Recorder:
 
     def settle_lost(self) -> None:
         """Settle the items that never reached the pipelines. Call it only when the spider is idle."""
-        for item in list(self._expected.values()):
+        for item in list(self._tracked.values()):
             self.settle(item, DROPPED)
 
     def withdraw(self, address: Address, reason: str, then: Callable[[], None]) -> None:
@@ -91,7 +91,7 @@ class Recorder:
             self._batch.findings.pop(address.number, None)
             self._batch.withdrawn[address.number] = address.sha256
             address.sha256 = address.location = None
-            self._table.mark(address, Outcome.FAILED, reason)
+            self._table.set_outcome(address, Outcome.FAILED, reason)
             then()
 
     def redirected(self, address: Address, capture: Capture) -> None:

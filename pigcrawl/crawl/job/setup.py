@@ -91,7 +91,7 @@ def argument_defaults(settings: BaseSettings) -> dict[str, Any]:
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
+def exit_if_refused() -> Iterator[None]:
     """End the process with a one-line message, if the block finds that the job cannot start."""
     if is_reactor_installed() and not is_asyncio_available():
         # With such a reactor, Scrapy shows the error only if it happens to collect its garbage.

@@ -83,7 +83,7 @@ class Corrections:
         """Skip a URL that nothing links to now. If it was ever stored it stays failed, since it has gone."""
         self._frontier.add_mark(address, Mark.UNLINKED)
         if not self._previous.of(address.url, (), signed_in=False):
-            self._frontier.mark(address, Outcome.SKIPPED, "unlinked")
+            self._frontier.set_outcome(address, Outcome.SKIPPED, "unlinked")
 
     def _holders(self) -> dict[str, list[str]]:
         with self._catalog.reading() as connection:

@@ -45,12 +45,12 @@ _MAX_BYTES = 2**30
 
 @dataclass(eq=False)
 class _Call:
-    """One request on its way: as the spider made it, and the row that will report it."""
+    """The spider's original request, and its row for the report."""
 
     request: Request
     address: Address
     #: Whether it, or a request that redirected to it, sent data.
-    is_post: bool
+    sends_data: bool
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -83,7 +83,7 @@ class CustomRequests:
     def is_busy(self) -> bool:
         return bool(self._tasks)
 
-    def is_for_the_crawl(self, output: object) -> bool:
+    def is_page_request(self, output: object) -> bool:
         """Whether a callback's output is a plain request for a page, which the frontier can save and make."""
         is_get = isinstance(output, Request) and output.method == "GET"
         return (
@@ -95,8 +95,8 @@ class CustomRequests:
         if not (url := urls.resolve(request.url, request.url)):
             logger.warning("The spider's request for %.200s is not made: only http and https are.", request.url)
             return False
-        address = self._route(identity.clean(url).url, request.meta.pop(_PARENT, None))
-        if self.is_for_the_crawl(request):
+        address = self._address_for(identity.clean(url).url, request.meta.pop(_PARENT, None))
+        if self.is_page_request(request):
             role = Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK
             page = self._frontier.add_custom(address, Role.SEED if self.is_starting else role)
             if page.outcome == Outcome.PENDING:
@@ -132,7 +132,7 @@ class CustomRequests:
         for task in self._tasks:
             task.cancel()
 
-    def _route(self, url: str, parent: Address | None) -> Address:
+    def _address_for(self, url: str, parent: Address | None) -> Address:
         if parent:
             depth = 0 if self.is_starting else parent.depth + 1
             return Address(0, url, 0, parent.seed, depth, referrer=parent.url, marks=Mark.CUSTOM)
@@ -146,12 +146,12 @@ class CustomRequests:
     async def _send(self, call: _Call, delay: float) -> None:
         request, address = call.request, call.address
         meta = {_CALL: call, requests.READ_AT_MOST: self._limit(request) + 1, requests.IS_CHOSEN: True}
-        if call.is_post or self.is_starting or request.cookies:
-            meta[requests.MAY_SIGN_IN] = "post" if call.is_post else "get"
+        if call.sends_data or self.is_starting or request.cookies:
+            meta[requests.MAY_SIGN_IN] = "post" if call.sends_data else "get"
         seed = self._policy.seeds[address.seed]
         sent = requests.build(request.url, address, seed, meta, request, callback=self._read, errback=self._failed)
         await asyncio.sleep(delay)
-        if refusal := self._refusal(address) or await self._robots.check(address):
+        if refusal := self._check_limits(address) or await self._robots.check(address):
             sent.meta[requests.REFUSAL] = refusal
             self._crawler.engine.crawl(sent)
             return
@@ -174,16 +174,16 @@ class CustomRequests:
                 raise (refusal := Refusal(Outcome.SKIPPED, "too_large"))
             if self._redirects and isinstance(result := self._redirects.process_response(request, response), Request):
                 address.location = identity.clean(urls.resolve(result.url, result.url) or address.url).url
-                self._report(address, Refusal(Outcome.REDIRECTED))
+                self._report(address, Outcome.REDIRECTED)
                 target = replace(address, url=address.location, status=None, location=None)
-                self._begin(_Call(result, target, call.is_post))
+                self._begin(_Call(result, target, call.sends_data))
                 return
             self._errors.process_spider_input(response)
         except (Refusal, IgnoreRequest) as error:
             reason = f"http_{response.status}" if isinstance(error, HttpError) else "too_many_redirects"
             outputs = self._fail(call, error, refusal or Refusal(Outcome.FAILED, reason))
         else:
-            self._report(address, refusal or Refusal(Outcome.LISTED))
+            self._report(address, *((refusal.outcome, refusal.reason) if refusal else (Outcome.LISTED, None)))
             outputs = self.outputs(address, request.callback or self._hooks.parse, response, **request.cb_kwargs)
         async for output in outputs:
             yield output
@@ -201,21 +201,21 @@ class CustomRequests:
         key = self._crawler.request_fingerprinter.fingerprint(call.request).hex()
         wait = None if call.request.meta.get("dont_retry") else self._retries.delay(key, call.address, refusal)
         if wait is not None:
-            self._begin(_Call(call.request, call.address, call.is_post), wait)
+            self._begin(_Call(call.request, call.address, call.sends_data), wait)
         return wait is not None
 
     def _fail(self, call: _Call, error: BaseException | None, refusal: Refusal) -> AsyncIterator[Any]:
         address = call.address
-        self._report(address, refusal)
+        self._report(address, refusal.outcome, refusal.reason)
         if self.is_starting and refusal.reason:
             self._notes.add(f"{UNREAD} {address.url}: {failures.explain(refusal.reason, urls.host(address.url))}.")
         failure = cast(Any, Failure)(error)
         failure.request = call.request
         return self.outputs(address, call.request.errback or _ignore, failure)
 
-    def _report(self, address: Address, ending: Refusal) -> None:
+    def _report(self, address: Address, outcome: Outcome, reason: str | None = None) -> None:
         with self._stopper.at_errors():
-            self._frontier.report_custom(replace(address), ending.outcome, ending.reason)
+            self._frontier.report_custom(replace(address), outcome, reason)
 
     @cached_property
     def _redirects(self) -> RedirectMiddleware | None:
@@ -227,7 +227,7 @@ class CustomRequests:
     def _errors(self) -> HttpErrorMiddleware:
         return HttpErrorMiddleware.from_crawler(self._crawler)
 
-    def _refusal(self, address: Address) -> Refusal | None:
+    def _check_limits(self, address: Address) -> Refusal | None:
         reason = self._policy.reason_to_forbid(address.url) if self._hooks.is_allowed(address.url) else "not_included"
         reason = reason or ("depth" if 0 <= self._policy.arguments.depth < address.depth else None)
         return Refusal(Outcome.SKIPPED, reason) if reason else None

@@ -22,8 +22,8 @@ class DerivedItems:
         frontier, links, items = self._frontier, source.links, []
         role = Role.IMAGE if source.page else Role.FRAME
         for url in (url for url in links.inline if url not in links.already_seen):
-            if address := frontier.claim(source.address, Reference(url, role), links.contexts.get(url)):
-                frontier.announce(address, links.entries.get(url, []))
+            if address := frontier.add_without_request(source.address, Reference(url, role), links.contexts.get(url)):
+                frontier.attach_entries(address, links.entries.get(url, []))
                 transfer = Transfer(address, self._policy, self._spool)
                 try:
                     transfer.write(links.inline[url])
@@ -32,7 +32,9 @@ class DerivedItems:
                     frontier.settle(address, refusal.outcome, refusal.reason)
         for reference in () if self._policy.arguments.download else links.references:
             type, context = expected_type(*reference), links.contexts.get(reference.url)
-            if self._policy.only_lists(type) and (address := frontier.claim(source.address, reference, context)):
+            if self._policy.only_lists(type) and (
+                address := frontier.add_without_request(source.address, reference, context)
+            ):
                 items.append(await self._reader.item_for(address, Content(Format(type, "", ""))))
         for item in items:
             item.content.signed_in = source.content.signed_in

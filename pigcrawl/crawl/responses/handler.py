@@ -76,14 +76,14 @@ class ResponseHandler:
             self.credentials.cookies.hide_in(item)
             derived = await self.derived.of(item)
         except Exception as error:
-            self._give_up(transfer, error)
+            self._handle_failure(transfer, error)
             if not isinstance(error, Refusal | StorageError | Interrupted):
                 raise
             return
-        # The derived items go first. If the page were saved without them, nothing would ever bring them back.
+        # The derived items go first. A resumed job does not read a saved page again, so they would else be lost.
         for each in derived:
-            yield self.recorder.expect(each)
-        self.recorder.expect(item)
+            yield self.recorder.track(each)
+        self.recorder.track(item)
         if not (item.page and "parse" in self.hooks.overridden):
             yield item
             return
@@ -91,18 +91,20 @@ class ResponseHandler:
             yield output
 
     def on_failure(self, failure: Failure) -> None:
-        self._give_up(requests.of_failure(failure).meta[TRANSFER], failure.value)
+        self._handle_failure(requests.of_failure(failure).meta[TRANSFER], failure.value)
 
     async def _read(self, transfer: Transfer, response: Response) -> CrawledItem | None:
         """The response's item; None if it is a redirect or has to wait. Raises Refusal."""
         address, secrets = transfer.address, self.credentials.secrets
-        address.status, saved = response.status, stored(headers.pairs(response.headers), address.url, secrets)
+        address.status, kept_headers = response.status, stored(headers.pairs(response.headers), address.url, secrets)
         if response.status < 400:
             self.hosts.of(address.url).recover()
         if requests.is_redirect(response):
             transfer.body.discard()
             written = requests.location(response)
-            self._redirected(address, saved, written and identity.clean(written, address.url, secrets).url, written)
+            self._redirected(
+                address, kept_headers, written and identity.clean(written, address.url, secrets).url, written
+            )
             return None
         if response.status not in SUCCESS:
             raise statuses.refusal_for(response)
@@ -110,17 +112,17 @@ class ResponseHandler:
             # A middleware has responded in the download handler's place.
             transfer.start(response.status, response.headers, is_verbatim=False)
             transfer.write(response.body)
-        item = await self.reader.read(transfer, saved)
+        item = await self.reader.read(transfer, kept_headers)
         if not item.page:
             await self.walls.check_file(transfer)
             return item
-        if await self.sessions.holds_page(transfer, item.page):
+        if await self.sessions.defers_page(transfer, item.page):
             return None
         await truncation.check(transfer)
         if await self.walls.check_page(transfer, item.page) and (target := item.links.refresh):
-            # A page that only redirects must not take the place of the page that has moved.
+            # A page that only refreshes to another URL is recorded as a redirect, so that it replaces no stored page.
             item.content.discard()
-            self._redirected(address, saved, target, item.links.written.get(target))
+            self._redirected(address, kept_headers, target, item.links.written.get(target))
             return None
         self.lockouts.opened(address)
         return item
@@ -135,7 +137,7 @@ class ResponseHandler:
             async for output in self.custom.outputs(item.address, self.hooks.parse, as_html(response), **kwargs):
                 if not has_yielded and item.is_source_of(output):
                     has_yielded, output = True, output if output is item else item.with_fields(output)
-                elif output is not None and not self.custom.is_for_the_crawl(output):
+                elif output is not None and not self.custom.is_page_request(output):
                     self.frontier.add_mark(item.address, Mark.HAS_CUSTOM_OUTPUT)
                 yield output
         except Exception:
@@ -147,17 +149,17 @@ class ResponseHandler:
                 self.hooks.note("The spider's parse() does not call super().parse(), so its pages are not kept.")
             self.recorder.settle(item, DROPPED)
 
-    def _redirected(self, address: Address, saved: Stored, target: str | None, written: str | None) -> None:
+    def _redirected(self, address: Address, kept_headers: Stored, target: str | None, written: str | None) -> None:
         def follow() -> None:
             self.outcomes.redirected(address, capture, written)
             self.lockouts.redirected(address)
 
-        capture = Capture(address.url, None, address.status, saved, location=target)
+        capture = Capture(address.url, None, address.status, kept_headers, location=target)
         capture.signed_in = self.credentials.is_signed_in(address)
-        if not (target and self.sessions.holds_redirect(address, target, follow)):
+        if not (target and self.sessions.defers_redirect(address, target, follow)):
             follow()
 
-    def _give_up(self, transfer: Transfer, error: BaseException | None) -> None:
+    def _handle_failure(self, transfer: Transfer, error: BaseException | None) -> None:
         address, previous = transfer.address, transfer.previous
         refusal = self.walls.reconsider(transfer, statuses.as_refusal(error))
         if self.credentials.is_signed_in(address):
@@ -174,11 +176,11 @@ class ResponseHandler:
             previous.vault, self.downloads.interrupted[address] = None, transfer
             self.frontier.retry(address, 0)
             return
-        elif not self.sessions.holds_failure(address, refusal):
+        elif not self.sessions.defers_failure(address, refusal):
             if refusal.reason == "error":
                 logger.warning("Could not read %s: %r", address.url, error)
             is_in_doubt = bool(transfer.doubted) or refusal.reason == "damaged"
-            if self.outcomes.failed(address, refusal, has_advanced=transfer.has_advanced, is_in_doubt=is_in_doubt):
+            if self.outcomes.retry_or_refuse(address, refusal, transfer.has_advanced, is_in_doubt):
                 self.downloads.interrupted[address] = transfer
                 return
             self.lockouts.failed(address)

@@ -49,7 +49,7 @@ class Renderer:
     spool: Path
     notes: Notes
     #: Lets a callback wait without its response counting against the engine's limit on bytes.
-    uncounted: Callable[[int], AbstractContextManager[None]]
+    raised_byte_limit: Callable[[int], AbstractContextManager[None]]
 
     def __post_init__(self) -> None:
         network = self.subresources
@@ -116,7 +116,7 @@ class Renderer:
         if len(waiting) >= _BACKLOG:
             self.frontier.page_waits.add(_WAITING)
         try:
-            with self.uncounted(len(original.body)):
+            with self.raised_byte_limit(len(original.body)):
                 async with self.stopper.interruptible(), self._room:
                     if not (visit := await (await self._started()).visit(original, network, arguments)):
                         raise Refusal(Outcome.FAILED, "render_failed")

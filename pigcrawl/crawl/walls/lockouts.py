@@ -40,11 +40,11 @@ _SHUT = WALLS | failures.OF_THE_HOST | {"http_403"}
 _TEMPORARY = (302, 303, 307)
 # How many refusals in a row start a check: at first, and at most.
 _FEW, _MANY = 5, 200
-# So many bot checks in a row, where such pages opened before, are a lockout even if a cache still has those.
+# So many bot checks in a row, on kinds of URL that worked before, suggest a lockout even if a cached page still loads.
 _SPREADING = 10
 # How many refusals are remembered, and how often each is tried again.
 _REMEMBERED, _CHANCES = 2000, 3
-# The waits are so many times those between a request's tries: a minute in all.
+# The waits for a lockout are the retry delays times this: a minute in all, by default.
 _LONGER = 10
 _CHECKING = "checking for a lockout"
 
@@ -55,20 +55,20 @@ class _Site:
     refused: list[Address] = field(default_factory=list)
     streak: list[Address] = field(default_factory=list)
     #: By their target: the URLs that redirected there temporarily, and how many since the last good page.
-    sent: LRUCache[str, deque[Address]] = field(default_factory=lambda: LRUCache(100))
-    sent_lately: Counter[str] = field(default_factory=Counter)
+    redirected_to: LRUCache[str, deque[Address]] = field(default_factory=lambda: LRUCache(100))
+    recent_redirects: Counter[str] = field(default_factory=Counter)
     #: Where redirects have led to a wall, and the kinds of URL that have opened.
     walled: set[str] = field(default_factory=set)
     open_kinds: LRUCache[str, None] = field(default_factory=lambda: LRUCache(100))
-    #: The first two places at which a page has opened.
+    #: The first two URLs, without their query, whose pages have loaded.
     opened: set[str] = field(default_factory=set)
-    patience: int = _FEW
+    refusals_before_check: int = _FEW
     is_given_up: bool = False
     check: asyncio.Task[None] | None = None
 
 
 class Lockouts:
-    """The watch on a job's own sites. A mode that does not learn its sites has none, and gives up a failing host."""
+    """The detector of lockouts on a job's own sites. It is off unless the policy `learns_sites`."""
 
     def __init__(
         self,
@@ -106,8 +106,8 @@ class Lockouts:
             site.streak.clear()
             if len(site.opened) < 2:
                 site.opened.add(_place(address.url))
-            if _place(address.url) not in site.sent_lately:
-                site.sent_lately.clear()
+            if _place(address.url) not in site.recent_redirects:
+                site.recent_redirects.clear()
 
     def failed(self, address: Address) -> None:
         """Count a URL that has failed for good."""
@@ -123,7 +123,7 @@ class Lockouts:
                 self._reopen([address])
             site.refused = [*site.refused[-_REMEMBERED:], address]
             site.streak += [address] * is_shut
-            if len(site.streak) >= site.patience:
+            if len(site.streak) >= site.refusals_before_check:
                 self._start_check(site, address.url)
 
     def withdraw(self, address: Address, reason: str) -> None:
@@ -146,15 +146,17 @@ class Lockouts:
             if is_page_request(address) and (site := self._watching(address)):
                 self._sent_on(site, address, target.url)
 
-    def decide(self) -> None:
+    def check_when_idle(self) -> None:
         """When the spider is idle: check whether the crawl has run dry only because its last pages were refused."""
         for address in self._walls.dead_ends():
             self._begin(self._walls.check_dead_end(address))
         for site in self._sites.values():
-            self._check_funnel(site)
+            self._check_common_target(site)
             doubted = site.streak or [address for address in site.refused if address.reason in WALLS]
             doubted = doubted or [
-                site.sent[place][-1] for place, count in site.sent_lately.items() if count > 1 and place in site.sent
+                site.redirected_to[place][-1]
+                for place, count in site.recent_redirects.items()
+                if count > 1 and place in site.redirected_to
             ]
             if doubted and self._probes.witness(doubted[-1].url):
                 self._start_check(site, doubted[-1].url)
@@ -171,20 +173,20 @@ class Lockouts:
         if (place := _place(target)) in site.walled and self._hosts.of(address.url).blocks:
             self._walled_by(address, target, signs.in_url(target) or Wall.CHALLENGE)
             return
-        site.sent.setdefault(place, deque(maxlen=_REMEMBERED)).append(address)
-        site.sent_lately[place] += 1
-        if site.sent_lately[place] >= site.patience and self._probes.witness(address.url):
+        site.redirected_to.setdefault(place, deque(maxlen=_REMEMBERED)).append(address)
+        site.recent_redirects[place] += 1
+        if site.recent_redirects[place] >= site.refusals_before_check and self._probes.witness(address.url):
             self._start_check(site, address.url)
 
-    def _check_funnel(self, site: _Site) -> None:
+    def _check_common_target(self, site: _Site) -> None:
         """A site whose stored pages, a seed among them, all redirect temporarily to one place is closed."""
-        if len(site.sent) != 1:
+        if len(site.redirected_to) != 1:
             return
-        [(place, sources)] = site.sent.items()
+        [(place, sources)] = site.redirected_to.items()
         seed = next((source for source in sources if source.roles & Role.SEED), None)
         if site.opened <= {place} and seed and len(sources) >= ALIKE and self._were_stored(sources):
             reason = signs.in_url(place) or Wall.PLACEHOLDER
-            for source in site.sent.pop(place):
+            for source in site.redirected_to.pop(place):
                 if target := self._frontier.find(source.location or ""):
                     self.withdraw(target, reason)
                 self._walled_by(source, place, reason)
@@ -224,7 +226,7 @@ class Lockouts:
         if (
             not why
             and pages
-            and (not witness or (len(familiar) >= _SPREADING and not await self._rest_opens(site, url)))
+            and (not witness or (len(familiar) >= _SPREADING and not await self._later_page_loads(site, url)))
         ):
             witness = next(iter(familiar[::-1] or [each for each in pages if not each.hops][::-1]), pages[-1])
             why = await self._why_shut(site, witness)
@@ -232,14 +234,14 @@ class Lockouts:
             if why := await self._wait_out(site, witness, why):
                 self.is_shut_out = site.is_given_up = True
                 self._retries.suspend(url, f"it has shut the crawl out ({failures.explain(why, urls.host(url))})")
-            # A wall is reported as what it is. A resumed job asks for those again.
+            # While the site is shut, walls stay failed and the rest become pending. A resumed job requests both.
             self._reopen([address for address in site.refused if not why or address.reason not in WALLS])
         elif await self._any_opens(site, [address for address in pages if address.reason in WALLS] or pages):
             self._reopen(site.refused)
         else:
-            site.patience = min(2 * site.patience, _MANY)
+            site.refusals_before_check = min(2 * site.refusals_before_check, _MANY)
         site.refused, site.streak = [], []
-        site.sent_lately.clear()
+        site.recent_redirects.clear()
 
     async def _wait_out(self, site: _Site, witness: Address, why: str | None) -> str | None:
         """Returns why the site is still shut, if it is."""
@@ -254,7 +256,7 @@ class Lockouts:
         self._hosts.of(witness.url).slow_down()
         return why
 
-    async def _rest_opens(self, site: _Site, url: str) -> bool:
+    async def _later_page_loads(self, site: _Site, url: str) -> bool:
         """Whether a page that is far down the queue opens. A firewall may guard just a run of URLs."""
         waiting = map(self._frontier.find, islice(self._hosts.of(url).upcoming(), _REMEMBERED))
         last = max(filter(is_page_request, filter(None, waiting)), key=lambda each: each.number, default=None)
@@ -272,7 +274,7 @@ class Lockouts:
 
     async def _why_shut(self, site: _Site, witness: Address) -> str | None:
         result = await self._probes.ask(witness)
-        if result.location and (sent := site.sent.pop(_place(result.location), None)):
+        if result.location and (sent := site.redirected_to.pop(_place(result.location), None)):
             for source in sent:
                 self._walled_by(source, result.location, signs.in_url(result.location) or Wall.CHALLENGE)
         return self._refusal_in(site, result)

@@ -105,7 +105,7 @@ class Cloner:
             before = trees.current_files(connection, self._repository)
         wanted = {self._repository.url_of(file.path): file for file in files}
         for url in before.keys() - {url for url, file in wanted.items() if not file.other}:
-            self._job.recorder.deleted(self._frontier.pass_over(self._seed, Reference(url, Role.CLONED), "deleted"))
+            self._job.recorder.deleted(self._frontier.skip_link(self._seed, Reference(url, Role.CLONED), "deleted"))
         wanted = {url: file for url, file in wanted.items() if self._admits(url, file)}
         same = await self._stored(before, wanted)
         async with tool.reading(commit, [file for url, file in wanted.items() if url not in same]):
@@ -140,7 +140,7 @@ class Cloner:
             "too_large": file.size > self._arguments.max_size,
         }
         if reason := next((reason for reason, holds in reasons.items() if holds), None):
-            self._frontier.pass_over(self._seed, Reference(url, Role.CLONED), reason)
+            self._frontier.skip_link(self._seed, Reference(url, Role.CLONED), reason)
             return False
         known = self._frontier.find(url)
         return not known or known.outcome not in KEPT
@@ -158,7 +158,7 @@ class Cloner:
     async def _item(
         self, url: str, file: TrackedFile, source: RepositoryOrigin, tool: Tool, same: Any
     ) -> CrawledItem | None:
-        address = self._frontier.claim(self._seed, Reference(url, Role.CLONED), None)
+        address = self._frontier.add_without_request(self._seed, Reference(url, Role.CLONED), None)
         if address is None:
             return None
         body = Body(self._storage.spool)
@@ -175,7 +175,7 @@ class Cloner:
         content = Content(format, body, signed_in=bool(self._repository.login), source={**source, "stamp": file.stamp})
         item = await self._reader.item_for(address, content)
         item.update(source)
-        return self._job.recorder.expect(item)
+        return self._job.recorder.track(item)
 
     def _end(self, outcome: Outcome, reason: str, why: str) -> None:
         self._seed.facts = None

@@ -10,6 +10,7 @@ from pigcrawl.extract import formats, urls
 from pigcrawl.extract.records import extractors
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Outcome, Type
+from pigcrawl.modes import SWEEP_LEVELS
 from pigcrawl.params import SweepArguments
 from pigcrawl.seeds.seeds import GivenSeeds
 from pigcrawl.spiders.wide import WidePolicy
@@ -124,9 +125,9 @@ class SweepPolicy(WidePolicy):
             return None
         if _matches(self._negative, urls.path(address.url)):
             return "negative_match"
-        if address.depth > 2:
+        if address.depth > SWEEP_LEVELS:
             return "depth"
-        return "no_keyword" if address.depth == 2 and not self.is_keyword_page(address.url) else None
+        return "no_keyword" if address.depth > 1 and not self.is_keyword_page(address.url) else None
 
     def _place(self, url: str) -> str:
         return domain(urls.host(url)) if self.scope.kind == "domain" else urls.site(url)

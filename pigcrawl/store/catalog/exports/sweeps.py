@@ -16,6 +16,7 @@ from sqlalchemy import Connection, select
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Type
+from pigcrawl.modes import SWEEP_LEVELS
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.crawls import lists
@@ -71,7 +72,7 @@ def _of_seeds(connection: Connection, job: Job, part: int, by_seed: dict[str | N
 def _is_wanted(address: CatalogRow, level: int) -> bool:
     """Whether a walk at `level` follows this URL, which another row may have reached by fewer links."""
     # A link that matches a keyword has a priority, and is followed one level deeper.
-    is_near = level <= max(1, address.depth) or (level == 2 and address.priority)
+    is_near = level <= max(1, address.depth) or (level <= SWEEP_LEVELS and address.priority)
     return bool(is_near or address.type not in (None, Type.PAGE))
 
 
