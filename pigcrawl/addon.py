@@ -94,13 +94,16 @@ class Addon:
         if not issubclass(spider_class := self._crawler.spidercls, SiteWalker):
             return
         settings.setdict(DEFAULTS, "addon")
+        if isinstance(self._crawler.spider, SiteWalker):
+            self._crawler.spider.configure(settings)
         if internals.is_debugging(self._crawler):
             return
         settings_check.warn(settings)
         settings.set("CONCURRENT_REQUESTS", spider_class.policy_class.concurrent_requests, "addon")
         settings.setdict(_REQUIRED, "cmdline")
         settings["DOWNLOAD_HANDLERS"].update(_HANDLERS, "cmdline")
-        settings["EXTENSIONS"].set("pigcrawl.components.lifecycle.Lifecycle", 0, "cmdline")
+        # It goes before Scrapy's extensions, which read their settings when they are made.
+        settings["EXTENSIONS"].set("pigcrawl.components.lifecycle.Lifecycle", -1, "cmdline")
         settings["FEED_EXPORTERS"].setdefault("csv", "pigcrawl.components.exporters.CsvExporter", "addon")
         settings["FEED_EXPORTERS"].setdefault("xml", "pigcrawl.components.exporters.XmlExporter", "addon")
         for name, paths in _REPLACED.items():

@@ -232,11 +232,11 @@ class TextArguments(Arguments):
 
 
 class ImagesArguments(Arguments):
-    """Pages, and every picture with the words around it."""
+    """Pages, and every image with the words around it."""
 
 
 class MediaArguments(Arguments):
-    """Pages, pictures, video and audio."""
+    """Pages, images, video and audio."""
 
     types: Annotated[list[_MediaType], _Commas] = Field(
         ["image", "video", "audio"], min_length=1, description="Comma-separated kinds of media to keep."

@@ -45,7 +45,7 @@ def jobs(options: Namespace) -> None:
         return
     say(f"{'ID':>4}  {'MODE':<8} {'STATUS':<9} {'STARTED (UTC)':<17} SEEDS")
     for job in listed:
-        seeds = job.seeds[0] + (f" and {len(job.seeds) - 1:,} more" if job.seeds[1:] else "")
+        seeds = job.subject + (f" and {len(job.seeds) - 1:,} more" if job.seeds[1:] else "")
         started = job.started_at[:16].replace("T", " ")
         parts = f", in {len(job.parts)} parts" * bool(job.parts)
         say(f"{job.id:>4}  {job.mode:<8} {job.status:<9} {started:<17} {seeds}  ({kept(job.counts)}{parts})")

@@ -22,9 +22,9 @@ from scrapy.utils.python import to_unicode
 
 from pigcrawl.components.lifecycle import run_of
 from pigcrawl.crawl.auth import choices
-from pigcrawl.crawl.auth.cookiefile import CONTROL, CookieFile
+from pigcrawl.crawl.auth.cookiefile import CONTROL
+from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.fetch import headers, requests
-from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.scope import domain, has_public_suffix, is_public_suffix
 from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import SUCCESS
@@ -77,8 +77,8 @@ class CookiesMiddleware:
     A site may keep that choice in the session. So a link to another language is followed as if by another visitor.
     """
 
-    def __init__(self, file: CookieFile, notes: Notes) -> None:
-        self._file, self._notes, policy = file, notes, _BrowserPolicy()
+    def __init__(self, credentials: Credentials) -> None:
+        self._file, self._note_sign_in, policy = credentials.cookies, credentials.note_sign_in, _BrowserPolicy()
         # By registered domain, since a jar looks through all its cookies for each request.
         self._jars: dict[str, CookieJar] = defaultdict(lambda: CookieJar(policy))
         #: The languages that seeds have asked for, by site.
@@ -86,15 +86,15 @@ class CookiesMiddleware:
         #: For a URL that has refused or redirected us: the cookies that are sent to that URL alone.
         self._own: LRUCache[str, dict[str, str]] = LRUCache(_URLS_REMEMBERED)
         self._spares: LRUCache[str, _Spare] = LRUCache(_URLS_REMEMBERED)
-        for cookie in file.cookies:
+        for cookie in self._file.cookies:
             self._jars[_owner(cookie.domain.lstrip("."))].set_cookie(cookie)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        file = (run := run_of(crawler)).credentials.cookies
-        if not file.cookies and not crawler.settings.getbool("COOKIES_ENABLED"):
+        credentials = run_of(crawler).credentials
+        if not credentials.cookies.cookies and not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        return cls(file, run.notes)
+        return cls(credentials)
 
     def process_request(self, request: Request) -> None:
         if request.meta.get(requests.IS_CHOSEN) and (language := choices.language_of(request.url)):
@@ -113,6 +113,7 @@ class CookiesMiddleware:
         elif pairs and self._is_apart(request):
             pairs = [pair for pair in pairs if len(pair.partition("=")[2]) < _TOKEN]
         if pairs:
+            request.meta[requests.FROM_THE_JAR] = True
             request.headers["Cookie"] = "; ".join(pairs).encode(errors="surrogateescape")
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -142,10 +143,7 @@ class CookiesMiddleware:
     def _adopt_sign_in(self, url: str, *, only_if_secret: bool) -> None:
         """The pages that follow a sign-in are a member's, and exports must not take them for public."""
         if self._file.adopt(list(self._jar(url)), only_if_secret=only_if_secret):
-            self._notes.add(
-                f"The spider's own requests may have signed in to {urls.host(url)}."
-                " Exports leave out what was captured there since, unless you give --with-signed-in."
-            )
+            self._note_sign_in(url)
 
     def _handle(self, request: Request, response: Response) -> Request | Response:
         is_denied, is_redirect = response.status in (401, 403), requests.is_redirect(response)

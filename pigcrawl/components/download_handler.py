@@ -21,12 +21,13 @@ class DownloadHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         run = run_of(crawler)
-        self._stopper, self._hosts = run.stopper, run.hosts
+        self._stopper, self._hosts, self._credentials = run.stopper, run.hosts, run.credentials
         self._client = Client(run.policy, run.resolver, run.hosts.is_crowded, crawler.settings)
 
     async def download_request(self, request: Request) -> Response:
         if refusal := request.meta.get(REFUSAL):
             raise refusal
+        self._credentials.inspect(request)
         async with self._stopper.interruptible():
             response = await self._client.download(request)
         if not request.meta.get("autothrottle_dont_adjust_delay"):

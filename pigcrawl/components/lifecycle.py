@@ -8,15 +8,19 @@ from typing import NoReturn, Self, cast
 import scrapy.signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
+from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from pigcrawl import signals
 from pigcrawl.components.internals import Engine
+from pigcrawl.crawl.fetch.transfer import TRANSFER
+from pigcrawl.crawl.job.recorder import DROPPED
 from pigcrawl.crawl.job.setup import exit_if_refused
 from pigcrawl.crawl.politeness import servers
 from pigcrawl.crawl.run import Run
 from pigcrawl.items import Outcome
 from pigcrawl.spiders.base import SiteWalker
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 _FOR_FEEDS = "feeds"
 
@@ -32,7 +36,12 @@ class Lifecycle:
         spider, self._crawler, self._engine = cast(SiteWalker, crawler.spider), crawler, Engine(crawler)
         with exit_if_refused():
             self._run = spider.run = Run(crawler, spider.parts(), self._engine)
+        if limit := crawler.settings.getint("CLOSESPIDER_ITEMCOUNT"):
+            # A resumed job first yields its earlier items, and would use up the limit before it made any request.
+            crawler.settings.set("CLOSESPIDER_ITEMCOUNT", limit + len(self._run.frontier.kept_before), "cmdline")
         self._step: asyncio.Future[object] | None = None
+        #: The numbers of the URLs for whose response a callback or a spider middleware has raised.
+        self._raised: set[int] = set()
         self._has_finished_urls = self._is_complete = False
         if self._run.policy.reads_feeds_first:
             self._run.frontier.page_waits.add(_FOR_FEEDS)
@@ -52,11 +61,13 @@ class Lifecycle:
             gc.freeze()
         if run.policy.shares_servers:
             servers.make_room(settings.getint("CONCURRENT_REQUESTS"))
-        run.job.commits.start(on_tick=lambda: run.stopper.interrupt() if self._engine.is_shutting_down else None)
+        run.job.start(on_tick=lambda: run.stopper.interrupt() if self._engine.is_shutting_down else None)
 
     def _error(self, failure: Failure, response: object) -> None:
         if response is None:
             self._run.notes.add(f"The spider's start() failed ({failure.getErrorMessage()}).")
+        elif isinstance(response, Response) and (transfer := response.meta.get(TRANSFER)):
+            self._raised.add(transfer.address.number)
 
     def _idle(self) -> None:
         if self._run.stopper.is_stopping:
@@ -69,12 +80,13 @@ class Lifecycle:
     def _look_for_more(self) -> None:
         """Try each source of further work in turn. The first that gives any raises DontCloseSpider."""
         run, frontier = self._run, self._run.frontier
-        run.custom.is_starting = False
         # The spider is idle, so a middleware has dropped whatever is still in flight.
         run.robots.give_up()
-        run.job.recorder.settle_lost()
+        run.job.recorder.settle_lost(self._outcome_of_lost)
         for address in list(frontier.in_flight):
-            frontier.settle(address, Outcome.SKIPPED, "dropped")
+            frontier.settle(address, *self._outcome_of_lost(address))
+        run.custom.give_up()
+        run.custom.is_starting &= run.custom.is_busy
         self._stay_open_for_work()
         for look in (run.sessions.check_when_idle, run.lockouts.check_when_idle, run.sources.discover):
             look()
@@ -91,10 +103,14 @@ class Lifecycle:
         if frontier.skip_over_page_limit():
             self._wait_for(run.job.commits.flush())
         run.sources.conclude()
+        run.hooks.conclude()
         if not (self._has_finished_urls or frontier.counts[Outcome.PENDING]):
             self._has_finished_urls = True
             self._wait_for(self._finish_urls())
         self._is_complete = True
+
+    def _outcome_of_lost(self, address: Address) -> tuple[Outcome, str]:
+        return (Outcome.FAILED, "error") if address.number in self._raised else DROPPED
 
     async def _finish_urls(self) -> None:
         # The screenshots that follow have a browser of their own.
@@ -123,9 +139,13 @@ class Lifecycle:
     def _conclude(self) -> tuple[str, list[str]]:
         run, counts = self._run, self._run.frontier.counts
         run.feed_items.job_ended(run.job.row.id)
-        if counts[Outcome.PENDING] or not self._is_complete or run.lockouts.is_shut_out:
+        if counts[Outcome.PENDING] or not self._is_complete or run.lockouts.is_shut_out or run.custom.is_cut_short:
             return "stopped", list(run.retries.obstacles.values())
-        # A repository's own row is `listed` and has no type.
-        has_cloned = run.job.row.traits.has_repositories and counts[Outcome.LISTED]
-        was_read = run.frontier.typed_count or has_cloned or run.policy.arguments.max_pages == 0
+        # A repository's row is `listed` and has no type, and so is that of a subclass's own request.
+        may_only_list = run.job.row.traits.has_repositories or not run.policy.arguments.has_seeds
+        was_read = (
+            run.frontier.typed_count
+            or (may_only_list and counts[Outcome.LISTED])
+            or run.policy.arguments.max_pages == 0
+        )
         return "finished" if was_read else "failed", []

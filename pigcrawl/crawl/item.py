@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from itemadapter import ItemAdapter, is_item
+
 from pigcrawl.extract.document import Document
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.html.page import Page
@@ -142,11 +144,13 @@ class CrawledItem(dict[str, Any]):
             self.links.refresh = page.refresh if len(page.text) < _MAX_REDIRECT_TEXT else None
 
     def is_source_of(self, other: object) -> bool:
-        """Whether `other` is this item, or a dict that was copied from it."""
-        if not isinstance(other, dict):
+        """Whether `other` is this item, or an item of any class that was copied from it."""
+        if not is_item(other):
             return False
-        shares_sightings = "sightings" in self and other.get("sightings") is self["sightings"]
-        return shares_sightings or (other.get("url"), other.get("type")) == (self.get("url"), self.get("type"))
+        fields = ItemAdapter(other)
+        shares_sightings = "sightings" in self and fields.get("sightings") is self["sightings"]
+        has_same = {name for name in ("url", "type", "text") if name in self and fields.get(name) == self[name]}
+        return shares_sightings or ("url" in has_same and len(has_same) > 1)
 
     def with_fields(self, fields: Mapping[str, Any]) -> "CrawledItem":
         """An item with other fields, which shares this one's attributes."""

@@ -43,6 +43,8 @@ class Policy:
     learns_sites: ClassVar[bool] = True
     #: Whether the summary advises on a seed that has moved to another site, and on a wrong certificate.
     advises_on_sites: ClassVar[bool] = True
+    #: Whether a subclass may do without seeds, and take those of its `start` instead.
+    can_start_empty: ClassVar[bool] = True
     seed_priority: ClassVar[float] = 0
     #: Whether a page is read again when a shorter route to it turns up.
     rereads_nearer: ClassVar[bool] = False
@@ -94,7 +96,19 @@ class Policy:
     def set_seeds(self, seeds: list[Seed], learned: Iterable[str] = ()) -> None:
         """`learned` are the folders that earlier runs of the job have added to its scope."""
         self.seeds, self.parts = seeds, 1
+        self._seed_by_site = {urls.site(seed.url): position for position, seed in reversed(list(enumerate(seeds)))}
         self.scope = self._whole = Scope(self.arguments.scope, [seed.url for seed in seeds], learned)
+
+    def add_seed(self, url: str) -> None:
+        """Take the URL of a request from `start` as a seed, unless another seed's scope has it already."""
+        if self.seed_of(url) is None or not self.scope.covers(url):
+            self._seed_by_site.setdefault(urls.site(url), len(self.seeds))
+            self.seeds.append(Seed(url))
+            self.scope.add_seed(url)
+
+    def seed_of(self, url: str) -> int | None:
+        """The position of the first seed on the site of `url`."""
+        return self._seed_by_site.get(urls.site(url))
 
     def join(self, whole: Scope, parts: int) -> None:
         """Make the job one of so many `parts`, which together have the scope `whole`."""
@@ -102,7 +116,7 @@ class Policy:
 
     def describe(self) -> str:
         """What the job is after, for the first line of its log."""
-        return self.scope.describe()
+        return self.scope.describe() if self.arguments.has_seeds else "the pages that the spider asks for"
 
     def resume(self, address: Address) -> None:
         """Called for each URL that an earlier run of the job has saved."""

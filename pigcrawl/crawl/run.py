@@ -82,12 +82,12 @@ class Run:
 
     def __init__(self, crawler: Crawler, spider: SpiderParts, engine: EngineAccess) -> None:
         policy, setup, parsers, hooks = spider.policy, spider.setup, spider.parsers, spider.hooks
-        self.policy, is_retry = policy, bool(setup.selector.retried_job)
+        self.policy, self.hooks, is_retry = policy, hooks, bool(setup.selector.retried_job)
 
         # The job.
         given = policy.read_seeds()
-        self.credentials = credentials = Credentials(policy, given)
-        self.browser = Availability(crawler.settings.get("PIGCRAWL_BROWSER"), lambda line: self.notes.add(line))
+        self.credentials = credentials = Credentials(policy, given, hooks.note)
+        self.browser = Availability(crawler.settings.get("PIGCRAWL_BROWSER"), hooks.note)
         seeds, arguments = [seed.name for seed in given.seeds], policy.arguments.defining()
         storage = Storage(setup, mode=spider.mode, seeds=seeds, arguments=arguments, spider=spider.subclass)
         start = start_job(storage.claim, policy, given, setup.selector)
@@ -117,12 +117,14 @@ class Run:
         self.robots.on_sitemap = self.sources.remember
         self.traps, self.unlinked = Traps(frontier, policy), Unlinked(frontier, policy, credentials, catalog, job_id)
         follower = Follower(frontier, policy, self.sources, self.traps, notes)
-        self.custom = custom = CustomRequests(crawler, policy, hooks, frontier, downloads, politeness, notes, stopper)
+        self.custom = custom = CustomRequests(
+            crawler, policy, hooks, frontier, downloads, politeness, credentials.secrets, stopper
+        )
 
         # Recording.
         recorder = Recorder(frontier, notes, follower)
         self.outcomes = outcomes = Outcomes(frontier, policy, self.retries, recorder, follower, notes)
-        intake = SubclassIntake(frontier, parsers, spool, notes, credentials.is_signed_in)
+        intake = SubclassIntake(frontier, parsers, spool, notes, credentials.is_signed_in, credentials.secrets)
         self.job = ActiveJob(crawler, start.job, storage, frontier, recorder, intake, stopper)
 
         # Detecting sign-in forms, walls and lockouts.

@@ -95,7 +95,18 @@ def _read_image(source: Source) -> Document:
 
 
 def _read_feed(source: Source) -> Document:
-    return Document(feed=read_feed(source.read(), source.url, source.content_type))
+    def plain(url: str) -> str:
+        if (new := without_secrets(url, source.secrets)) != url:
+            written[new] = url
+        return new
+
+    feed, written = read_feed(source.read(), source.url, source.content_type), dict[str, str]()
+    if feed and source.secrets:
+        feed.parts = list(map(plain, feed.parts))
+        for entry in feed.entries:
+            entry.url = entry.url and plain(entry.url)
+            entry.media = [(Reference(plain(url), role), context) for (url, role), context in entry.media]
+    return Document(feed=feed, written=written)
 
 
 def _read_stylesheet(source: Source) -> Document:

@@ -42,7 +42,7 @@ class _ItemsJob:
 
     def _opened(self) -> None:
         self._bus.send_catch_log(signals.job_started, job=self.job.row, lines=[])
-        self.job.commits.start()
+        self.job.start()
 
     async def _closed(self, reason: str) -> None:
         self._parsers.close()

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
+from scrapy.settings import BaseSettings
 
 from pigcrawl.crawl.feeds.feed_items import FeedItems
 from pigcrawl.crawl.feeds.sources import Sources
@@ -49,27 +50,31 @@ class SiteWalker(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        """Make the spider, with `start_urls` and Scrapy's settings as defaults. A wrong argument ends the process."""
+        """Make the spider. A wrong argument ends the process with one line."""
         with exit_if_refused():
             if not any(_ADDON in str(addon) for addon in crawler.settings.getdict("ADDONS")):
                 raise PigcrawlError(f'nothing would be kept: add ADDONS = {{"{_ADDON}": 100}} to the settings')
             # scrapyd adds `_job`, and `_version` if the project has versions.
             of_scrapyd: dict[str, Any] = {name: kwargs.pop(name) for name in ("_job", "_version") if name in kwargs}
             setup = Setup.read(crawler.settings, of_scrapyd.get("_job"))
-            defaults = argument_defaults(crawler.settings)
-            if ticket := setup.selector.ticket:
-                kwargs = arguments_for(ticket, setup.home)
-                # The job is already saved, and a default that chooses what to keep would make it another job.
-                defaults = {name: value for name, value in defaults.items() if name in cls.argument_model.incidental}
-            spider = super().from_crawler(crawler, *args, **kwargs)
-            vars(spider).update(of_scrapyd, setup=setup)
-            if not spider.arguments.has_seeds:
-                defaults["url"] = spider.start_urls
-            given = {name: value for name, value in spider._given.items() if value not in ("", None)}
-            spider.arguments = spider.argument_model.parse(defaults | given, needs_seeds=False)
-            spider.policy.check()
+            given = arguments_for(setup.selector.ticket, setup.home) if setup.selector.ticket else kwargs
+            spider = super().from_crawler(crawler, *args, **given)
+        vars(spider).update(of_scrapyd)
         crawler.signals.connect(spider.parsers.close, signals.spider_closed)
         return spider
+
+    def configure(self, settings: BaseSettings) -> None:
+        """Take Scrapy's settings and `start_urls` as the arguments' defaults. The add-on calls this."""
+        with exit_if_refused():
+            self.setup, defaults = Setup.read(settings, getattr(self, "_job", None)), argument_defaults(settings)
+            if self.setup.selector.ticket:
+                # The job is already saved, and a default that chooses what to keep would make it another job.
+                defaults = {name: value for name, value in defaults.items() if name in self.argument_model.incidental}
+            if not self.arguments.has_seeds:
+                defaults["url"] = self.start_urls
+            given = {name: value for name, value in self._given.items() if value not in ("", None)}
+            self.arguments = self.argument_model.parse(defaults | given, needs_seeds=False)
+            self.policy.check()
 
     @cached_property
     def parsers(self) -> Parsers:
@@ -88,7 +93,7 @@ class SiteWalker(Spider):
         ours = (vars(each).get("name") for each in type(self).__mro__ if each.__module__.startswith("pigcrawl."))
         mode = next(filter(None, ours), self.name)
         subclass = self.name if self.name != mode or mode not in MODES else None
-        if not self.arguments.has_seeds:
+        if not (self.arguments.has_seeds or ("start" in self.hooks.overridden and self.policy.can_start_empty)):
             raise ArgumentError(NO_SEEDS + (", or give the spider start_urls" if subclass else ""))
         feeds = self.sources_class, self.feed_items_class
         return SpiderParts(mode, subclass, self.setup, self.policy, self.hooks, self.parsers, *feeds)

@@ -5,7 +5,7 @@ from pigcrawl.spiders.base import SiteWalker
 
 
 class ImagesSpider(SiteWalker):
-    """Keep the pages and every picture, with the words around it."""
+    """Keep the pages and every image, with the words around it."""
 
     name = "images"
     keeps = frozenset({Type.PAGE, Type.IMAGE})

@@ -8,7 +8,7 @@ from pigcrawl.spiders.base import SiteWalker
 
 
 class MediaSpider(SiteWalker):
-    """Keep the pages, and the pictures, video and audio that `types` names."""
+    """Keep the pages, and the images, video and audio that `types` names."""
 
     name = "media"
     argument_model = MediaArguments

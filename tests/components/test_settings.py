@@ -40,6 +40,27 @@ def test_an_argument_wins_and_zero_is_no_limit(site, crawls, chain, settings, ar
     assert site.asked == ["/", "/1", "/2", "/3"]
 
 
+def test_settings_that_from_crawler_makes_count(site, crawls, chain):
+    spider = """
+        @classmethod
+        def from_crawler(cls, crawler, **arguments):
+            spider = super().from_crawler(crawler, **arguments)
+            spider.settings.set("DEPTH_LIMIT", 1, "spider")
+            return spider
+    """
+    Project(crawls, spider=spider).crawl(site())
+    assert site.asked == ["/", "/1"]
+
+
+def test_a_job_that_an_item_count_has_stopped_advances_when_resumed(site, crawls, chain):
+    project = Project(crawls, "CLOSESPIDER_ITEMCOUNT = 1")
+    for _ in range(5):
+        project.crawl(site())
+        if crawls.status == "finished":
+            break
+    assert [job.counts["page"] for job in crawls.collection.jobs()] == [4] and crawls.status == "finished"
+
+
 def test_download_delay_is_the_default_delay(site, crawls, chain):
     Project(crawls, "DOWNLOAD_DELAY = 0.4").crawl(site())
     assert min(gaps(site)) > 0.2 and crawls.collection.jobs()[0].options["delay"] == 0.4

@@ -199,6 +199,115 @@ def test_a_start_or_a_callback_that_raises_is_in_the_summary(site, crawls):
     assert "start() failed (no password)" in notes and f"form() failed, first on {site('/login')}" in notes
 
 
+def test_a_host_that_asks_for_a_long_wait_gets_no_more_own_requests(site, crawls):
+    site.update({"/": data(*range(6))})
+    site.otherwise = Answer(status=429, headers={"Retry-After": 7200})
+    (project := Project(crawls, spider=STOCK)).crawl(site(), connections=1)
+    assert site.asked == ["/", "/0"] and crawls.status == "stopped"
+    site.otherwise = left(1)
+    project.crawl(site())
+    assert len(own_items(project)) == 6 and crawls.status == "finished"
+
+
+def test_an_own_request_that_a_middleware_replaces_does_not_hang_the_crawl(site, crawls):
+    site.update({"/": data("/a", "/b"), "/b": left(1), "/new": "<p>Feverfew"})
+    parts = """
+        import scrapy
+
+        class Swap:
+            def process_request(self, request):
+                return scrapy.Request(request.url[:-1] + "new") if request.url.endswith("/a") else None
+    """
+    Project(crawls, 'DOWNLOADER_MIDDLEWARES = {"host.parts.Swap": 50}', STOCK, parts).crawl(site(), connections=1)
+    assert crawls.outcomes(site) == {"/": "stored", "/a": "skipped dropped", "/b": "listed", "/new": "stored"}
+
+
+def test_a_cookies_value_in_an_own_request_or_item_is_not_stored(site, crawls):
+    (cookies := crawls.folder / "cookies.txt").write_text(f"127.0.0.1\tFALSE\t/\tFALSE\t0\tauth\t{TOKEN}")
+    site["/"], site.otherwise = data(f"/notes?k={TOKEN}"), Answer(f"Hyssop {TOKEN}", "text/plain")
+    spider = STOCK + '\n    def stock(self, response, link): yield {"url": response.url, "body": response.text}'
+    Project(crawls, spider=spider).crawl(site(), cookies=cookies)
+    assert f"/notes?k={TOKEN}" in site.asked and crawls.found(site, "hyssop")
+    assert TOKEN.encode() not in crawls.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    ("headers", "pages"),
+    [
+        ({"Authorization": "Bearer a"}, 0),
+        ({"X-Api-Key": "a"}, 0),
+        ({"Cookie": f"id={TOKEN}"}, 0),
+        ({"Cookie": "ok=yes"}, 2),
+    ],
+)
+def test_a_credential_in_a_header_keeps_pages_out_of_exports(site, crawls, headers, pages):
+    site.update({"/": anchors("a"), "/a": "<p>Agrimony"})
+    Project(crawls, f"DEFAULT_REQUEST_HEADERS = {headers}").crawl(site())
+    assert crawls.collection.export("pages", crawls.folder / "pages.csv").rows == pages
+
+
+def test_a_field_named_body_is_not_stored_as_a_page_of_its_own(site, crawls):
+    site.update({"/": anchors("a"), "/a": "<p>Angelica"})
+    project = Project(crawls, spider='def fields(self, response): return {"body": "Mine"}')
+    project.crawl(site(), max_pages=1)
+    project.crawl(site())
+    assert crawls.outcomes(site) == {"/": "stored", "/a": "stored"}
+
+
+def test_a_spider_with_only_start_takes_its_scope_from_that_and_resumes(site, crawls):
+    site.update({"/a/": anchors("1", "/b/"), "/a/1": "<p>Betony"})
+    project = Project(crawls, spider=f"async def start(self): yield scrapy.Request({site('/a/')!r})")
+    project.crawl(max_pages=1)
+    project.crawl()
+    assert crawls.outcomes(site) == {"/a/": "stored", "/a/1": "stored", "/b/": "skipped out_of_scope"}
+    assert [job.seeds for job in crawls.collection.jobs()] == [[site("/a/")]] and site.asked == ["/a/", "/a/1"]
+
+
+def test_a_start_that_yields_nothing_gives_a_job_that_can_be_listed(crawls):
+    Project(crawls, spider="async def start(self): return; yield").crawl()
+    assert "failed" in crawls.output("jobs") and "failed" in crawls.output("report")
+
+
+def test_the_depth_limit_ends_a_chain_of_own_requests(site, crawls):
+    site.otherwise = left(1)
+    spider = f"""
+        async def start(self):
+            yield scrapy.Request({site("/0")!r}, self.page)
+
+        def page(self, response):
+            yield response.follow(f"/{{response.meta['depth'] + 1}}", self.page)
+    """
+    Project(crawls, "DEPTH_LIMIT = 2", spider).crawl()
+    assert site.asked == ["/0", "/1", "/2"] and crawls.status == "finished"
+
+
+def test_a_later_callback_may_yield_the_pages_item(site, crawls):
+    site.update({"/": anchors("a"), "/a": "<p>Costmary"})
+    site.otherwise = left(4)
+    spider = """
+        async def parse(self, response):
+            async for item in super().parse(response):
+                yield scrapy.Request(response.url + "?stock", self.stock, cb_kwargs={"item": item})
+
+        def stock(self, response, item):
+            yield item | response.json()
+    """
+    (project := Project(crawls, spider=spider)).crawl(site())
+    assert [item["left"] for item in project.items] == [4, 4] and crawls.found(site, "costmary") == ["/a"]
+
+
+def test_a_parse_that_filters_is_not_said_to_leave_out_the_base_spider(site, crawls):
+    site.update({"/": anchors("a"), "/a": "<p>Dittany"})
+    spider = """
+        async def parse(self, response):
+            if response.meta["depth"]:
+                async for item in super().parse(response):
+                    yield item
+    """
+    assert "does not call" not in Project(crawls, spider=spider).crawl(site())
+    assert crawls.outcomes(site) == {"/": "skipped dropped", "/a": "stored"}
+
+
 def test_allowed_domains_narrow_links_and_own_requests(site, crawls):
     other = f"http://localhost:{site.port}"
     site["/"] = anchors(f"{other}/page") + data(f"{other}/data")

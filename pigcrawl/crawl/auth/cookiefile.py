@@ -25,7 +25,7 @@ _LINE = re.compile(
     re.I,
 )
 # A value that could not stand in a URL or a header by chance: not a URL, and not a slug.
-_SECRET = re.compile(r"(?!/|https?:|[a-z\d]*[a-z]{3}[-_][a-z]{3,}[-_])(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")
+SECRET = re.compile(r"(?!/|https?:|[a-z\d]*[a-z]{3}[-_][a-z]{3,}[-_])(?=.*\d)(?=.*[A-Za-z]).{6,}|[A-Za-z\d]{16,}")
 # Some sites set a new value with every response.
 _MOST_SECRETS = 200
 
@@ -55,14 +55,14 @@ class CookieFile:
 
     def learn(self, value: str) -> None:
         """Add a cookie's value to the secrets, if it looks like one."""
-        if _SECRET.fullmatch(value):
+        if SECRET.fullmatch(value):
             self.secrets |= dict.fromkeys([value, unquote(value), quote(unquote_to_bytes(_bytes(value)), safe="")])
         for old in list(self.secrets)[self._from_file : -_MOST_SECRETS]:
             del self.secrets[old]
 
     def adopt(self, cookies: list[Cookie], *, only_if_secret: bool) -> bool:
         """Count the cookies that a sign-in has left as the user's own. Returns whether that adds a site."""
-        if only_if_secret and not any(_SECRET.fullmatch(cookie.value or "") for cookie in cookies):
+        if only_if_secret and not any(SECRET.fullmatch(cookie.value or "") for cookie in cookies):
             return False
         for cookie in cookies:
             self.learn(cookie.value or "")

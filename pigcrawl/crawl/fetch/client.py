@@ -66,7 +66,7 @@ class Client:
             await pool.close()
 
     async def _download(self, request: Request) -> Receiver:
-        reach = await self._reach_of(request.meta.get(SEED))
+        reach = await self._reach_of(request.meta[SEED] if SEED in request.meta else self._policy.seed_of(request.url))
         transfer, url = request.meta.get(TRANSFER), request.url
         if not (transfer and transfer.address.url == url):
             url = urls.resolve(url, url) or url

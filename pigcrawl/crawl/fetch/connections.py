@@ -44,12 +44,12 @@ def _trust() -> dict[int, object]:
 
 
 class Handle:
-    """A libcurl handle that connects only to addresses within `reach`. It makes one request at a time."""
+    """A libcurl handle that connects only to IP addresses within `reach`. It makes one request at a time."""
 
     def __init__(self, reach: Network) -> None:
         self.curl, self._reach = pycurl.Curl(), reach
         self._options: dict[int, object] = {}
-        #: Whether each address that this request has tried was within reach.
+        #: Whether each IP address that this request has tried was within reach.
         self.tried: list[bool] = []
         self.set(_OPTIONS | _trust() | {pycurl.OPENSOCKETFUNCTION: self._open_socket})
 
@@ -74,7 +74,7 @@ class Handle:
         try:
             return socket.socket(*address[:3]) if self.tried[-1] else pycurl.SOCKET_BAD
         except OSError:
-            # As for IPv6 on a machine without it. libcurl goes on to the next address.
+            # As for IPv6 on a machine without it. libcurl goes on to the next IP address.
             return pycurl.SOCKET_BAD
 
 

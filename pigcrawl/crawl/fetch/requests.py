@@ -25,6 +25,8 @@ READ_AT_MOST = "pigcrawl_read_at_most"
 IS_CHOSEN = "pigcrawl_is_chosen"
 #: The URL as the site wrote it, which is sent in place of the request's own. So a session id stays out of the log.
 WRITTEN = "pigcrawl_written"
+#: Set if the `Cookie` header is from our own jar.
+FROM_THE_JAR = "pigcrawl_from_the_jar"
 #: A Refusal for the download handler to raise, so that the request's errback gets it.
 REFUSAL = "pigcrawl_refusal"
 #: `post` or `get`, on a subclass's own request that may be a sign-in. Its cookies may then count as the user's.
@@ -44,7 +46,12 @@ def build(
     if login := login_for(url, seed):
         headers["Authorization"] = basic_auth_header(*login, encoding="utf-8")
     meta = {IS_CHOSEN: bool(address.roles & Role.SEED), **(like.meta if like else {}), **meta, SEED: address.seed}
-    meta |= {ACCEPT: _ACCEPT_PAGE if is_page else "*/*", "verbatim_url": True, "handle_httpstatus_all": True}
+    meta |= {
+        ACCEPT: _ACCEPT_PAGE if is_page else "*/*",
+        "depth": address.depth,
+        "verbatim_url": True,
+        "handle_httpstatus_all": True,
+    }
     request = (like.replace if like else Request)(url=url, headers=headers, meta=meta, dont_filter=True, **options)
     if like:
         request.headers.update(like.headers)

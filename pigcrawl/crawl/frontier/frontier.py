@@ -61,7 +61,7 @@ class Frontier(UrlTable):
             if address.outcome == Outcome.PENDING:
                 # A URL that always asks for a long wait goes last, or it would stop every run at its start.
                 turned_away.append(address) if address.status else self._queue(address)
-            elif address.outcome in KEPT:
+            elif address.outcome in KEPT and address.type:
                 self.kept_before.append(address.number)
                 if address.type == Type.PAGE and self._policy.learns_sites and is_requested(address):
                     self.page_before[urls.site(address.url)] = address.url
@@ -72,7 +72,8 @@ class Frontier(UrlTable):
         for address in turned_away:
             self._queue(address)
         self._advance()
-        for position, seed in enumerate(self._policy.seeds):
+        # The seeds that came from a subclass's `start` are its own to request.
+        for position, seed in enumerate(self._policy.seeds if self._policy.arguments.has_seeds else ()):
             self.add_seed(seed.url, position, seed.written)
             if is_retry and seed.is_bare:
                 self._try_https_again(seed.url)

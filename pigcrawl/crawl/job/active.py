@@ -45,6 +45,10 @@ class ActiveJob:
         self.commits = Commits(storage, writer, table, recorder, stopper, crawler.signals)
         self._table, self._bus, self._reporter = table, crawler.signals, Reporter(crawler, table)
 
+    def start(self, on_tick: Callable[[], None] = lambda: None) -> None:
+        """Begin to commit. `on_tick` is called before each commit."""
+        self.commits.start([on_tick, self._reporter.log_progress])
+
     @property
     def is_behind(self) -> bool:
         """Whether so much waits to be stored that nothing more should be fetched."""

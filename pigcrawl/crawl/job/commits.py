@@ -39,7 +39,7 @@ class Commits:
         #: Half the SHA-256 of each body that has reached the dedup pipeline, until the catalog has it as stored.
         self._uncommitted: set[bytes] = set()
 
-    def start(self, on_tick: Callable[[], None] = lambda: None) -> None:
+    def start(self, on_tick: list[Callable[[], None]]) -> None:
         self._ticker = asyncio.ensure_future(self._tick(on_tick))
 
     async def close(self) -> None:
@@ -89,11 +89,12 @@ class Commits:
             self._table.mark_unchanged(url)
         return True
 
-    async def _tick(self, on_tick: Callable[[], None]) -> None:
+    async def _tick(self, on_tick: list[Callable[[], None]]) -> None:
         while not self._closing.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), _COMMIT_EVERY)
-            on_tick()
+            for call in on_tick:
+                call()
             if self._storage.claim.is_asked_to_stop():
                 self._stopper.stop()
             await self.flush()

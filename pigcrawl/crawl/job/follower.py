@@ -26,11 +26,14 @@ class Follower:
 
     def __init__(self, frontier: Frontier, policy: Policy, sources: Sources, traps: Traps, notes: Notes) -> None:
         self._frontier, self._policy, self._sources, self._traps, self._notes = frontier, policy, sources, traps, notes
-        self._prefixes_saved = len(policy.scope.learned)
+        self._prefixes_saved, self._seeds_saved = len(policy.scope.learned), len(policy.seeds)
 
     def add_news(self, batch: Batch) -> None:
-        """Add to a batch the feeds and the folders of the scope that were found since the last one."""
+        """Add to a batch the feeds, the seeds and the folders of the scope that were found since the last one."""
         batch.feeds = self._sources.unsaved()
+        if len(seeds := self._policy.seeds) > self._seeds_saved:
+            batch.job["seeds"] = [seed.url for seed in seeds]
+            batch.job["found_seeds"] = self._seeds_saved = len(seeds)
         if len(learned := self._policy.scope.learned) > self._prefixes_saved:
             batch.job["prefixes"], self._prefixes_saved = list(learned), len(learned)
 

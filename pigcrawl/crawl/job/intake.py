@@ -2,7 +2,7 @@
 
 import html
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,11 +31,12 @@ class Intake:
 
     def __init__(self, table: UrlTable, parsers: Parsers, spool: Path, notes: Notes) -> None:
         self._table, self._parsers, self._spool, self._notes = table, parsers, spool, notes
+        self._secrets: Collection[str] = ()
         self._unusable = 0
 
     async def convert(self, theirs: ItemAdapter) -> CrawledItem | None:
         """None if the item has no URL or no content. May raise StorageError or OSError."""
-        if not (url := clean_url(theirs.get("url"))) or not (found := _content(theirs)):
+        if not (url := clean_url(theirs.get("url"), self._secrets)) or not (found := _content(theirs)):
             if not self._unusable:
                 logger.warning("Items without an http or https `url`, and a `body` or a `text`, are not kept.")
             self._unusable += 1
@@ -56,8 +57,8 @@ class Intake:
         item = CrawledItem(address, Content(formats.sniff(body.head, content_type), body, headers))
         # What cannot be read is kept all the same.
         with suppress(Refusal):
-            item.fill(await self._parsers.read(address, item.content))
-        item.update(_words(theirs))
+            item.fill(await self._parsers.read(address, item.content, self._secrets))
+        item.update(identity.without_secrets_within(item | _words(theirs), self._secrets))
         return item
 
     def _new_address(self, url: str) -> Address:
@@ -68,13 +69,21 @@ class SubclassIntake(Intake):
     """The converter for the items that a subclass of our spiders makes itself. It keeps only those with a `body`."""
 
     def __init__(
-        self, table: UrlTable, parsers: Parsers, spool: Path, notes: Notes, is_signed_in: Callable[[Address], bool]
+        self,
+        table: UrlTable,
+        parsers: Parsers,
+        spool: Path,
+        notes: Notes,
+        is_signed_in: Callable[[Address], bool],
+        secrets: Collection[str],
     ) -> None:
         super().__init__(table, parsers, spool, notes)
-        self._is_signed_in = is_signed_in
+        self._is_signed_in, self._secrets = is_signed_in, secrets
 
     async def convert(self, theirs: ItemAdapter) -> CrawledItem | None:
-        item = await super().convert(theirs) if "body" in theirs and "url" in theirs else None
+        # A resumed job's earlier items have these two, and `fields` may have given them a `body` as well.
+        is_stored = "type" in theirs and "sha256" in theirs
+        item = await super().convert(theirs) if "body" in theirs and "url" in theirs and not is_stored else None
         if item is not None:
             item.content.signed_in = self._is_signed_in(item.address)
             item.links.references, item.links.refresh = [], None
@@ -84,9 +93,9 @@ class SubclassIntake(Intake):
         return Address(0, url, 0, 0, marks=Mark.CUSTOM)
 
 
-def clean_url(written: object) -> str | None:
+def clean_url(written: object, secrets: Collection[str] = ()) -> str | None:
     url = urls.resolve("about:blank", str(written or ""))
-    return identity.clean(url).url if url else None
+    return identity.clean(url, secrets=secrets).url if url else None
 
 
 def as_text(value: object) -> str:

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from itemadapter import ItemAdapter, is_item
+
 from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.job.follower import Follower
 from pigcrawl.crawl.notes import Notes
 from pigcrawl.items import KEPT, Outcome
-from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 from pigcrawl.store.catalog.writing.writer import Batch, Capture
 
 DROPPED = Outcome.SKIPPED, "dropped"
@@ -44,8 +46,10 @@ class Recorder:
         """The tracked item that `item` is, or was copied from. None for any other, such as a resumed job's own."""
         if isinstance(item, CrawledItem):
             return item if item.address.url in self._tracked else None
-        original = self._tracked.get(str(item.get("url"))) if isinstance(item, dict) else None
-        return original if original is not None and original.is_source_of(item) else None
+        original = self._tracked.get(str(ItemAdapter(item).get("url"))) if is_item(item) else None
+        # Where a subclass has made items of its own from the page, the URL alone does not tell.
+        is_in_doubt = original is not None and original.address.marks & Mark.HAS_CUSTOM_OUTPUT
+        return None if original is None or (is_in_doubt and not original.is_source_of(item)) else original
 
     def abandon(self, item: CrawledItem) -> None:
         """Stop tracking an item, and leave its URL pending."""
@@ -53,7 +57,7 @@ class Recorder:
         self._tracked.pop(item.address.url, None)
 
     def settle(self, item: CrawledItem, otherwise: tuple[Outcome, str] | None = None) -> None:
-        """Record an item that has left the pipelines. `otherwise` is its outcome if it left before it was kept."""
+        """Record an item that has left the pipelines. `otherwise` is its outcome if it left without a capture."""
         address, content, rows = item.address, item.content, item.rows
         self.abandon(item)
         self._batch.files += filter(None, [rows.file, rows.rendered])
@@ -68,7 +72,7 @@ class Recorder:
         if rows.capture:
             self._add_capture(address, rows.capture)
         address.sha256 = content.body.sha256 if content.body and not item.skip_reason else None
-        if otherwise and not (rows.is_in_vault or rows.capture):
+        if otherwise and not rows.capture:
             self._table.settle(address, *otherwise, type=content.format.type)
         else:
             self._table.settle(
@@ -77,10 +81,10 @@ class Recorder:
         if withdraw := self._withdrawals.pop(address, None):
             withdraw()
 
-    def settle_lost(self) -> None:
+    def settle_lost(self, outcome_of: Callable[[Address], tuple[Outcome, str]]) -> None:
         """Settle the items that never reached the pipelines. Call it only when the spider is idle."""
         for item in list(self._tracked.values()):
-            self.settle(item, DROPPED)
+            self.settle(item, outcome_of(item.address))
 
     def withdraw(self, address: Address, reason: str, then: Callable[[], None]) -> None:
         """Fail a URL after all, and take its capture back. `then` is called once that is done."""
@@ -112,7 +116,11 @@ class Recorder:
         if self._follower:
             self._follower.add_news(batch)
         has_news, self._notes.has_news = self._notes.has_news, False
-        return batch if batch.addresses or batch.files or batch.feeds or has_news or "prefixes" in batch.job else None
+        return (
+            batch
+            if batch.addresses or batch.files or batch.feeds or has_news or batch.job.keys() > {"counts", "notes"}
+            else None
+        )
 
     def _add_capture(self, address: Address, capture: Capture) -> None:
         capture.respell(self._table.spelling)

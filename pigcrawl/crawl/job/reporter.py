@@ -23,10 +23,17 @@ class Reporter:
 
     def __init__(self, crawler: Crawler, table: UrlTable) -> None:
         self._crawler, self._table, self._logged = crawler, table, time.monotonic()
+        self._activity: str | None = None
         crawler.signals.connect(self._started, signals.job_started)
         crawler.signals.connect(self._progress, signals.batch_committed)
         crawler.signals.connect(self._progress, signals.activity_changed)
         crawler.signals.connect(self._finished, signals.job_finished)
+
+    def log_progress(self) -> None:
+        """Log a line if one is due. A crawl that only waits must not look as if it hangs."""
+        if time.monotonic() - self._logged > _LOG_EVERY:
+            self._logged, counts = time.monotonic(), self._table.counts
+            logger.info("%s; %s.", kept(counts), self._activity or f"{counts[Outcome.PENDING]:,} to go")
 
     def _started(self, job: Job, lines: list[str]) -> None:
         self._set_stats(job_id=job.id, status="running")
@@ -34,10 +41,8 @@ class Reporter:
             logger.info("%s", line)
 
     def _progress(self, words: str | None = None) -> None:
+        self._activity = words or self._activity
         self._set_stats()
-        if time.monotonic() - self._logged > _LOG_EVERY:
-            self._logged, counts = time.monotonic(), self._table.counts
-            logger.info("%s; %s.", kept(counts), words or f"{counts[Outcome.PENDING]:,} to go")
 
     def _finished(self, job: Job, summary: list[str], error: StorageError | None) -> None:
         self._set_stats(status="stopped" if error else job.status)

@@ -73,7 +73,7 @@ def start_job(
         with claim.catalog.writing() as connection:
             lists.save(connection, job.id, given.rows)
     notes += policy.doubts(given)
-    policy.set_seeds([*seeds, *(Seed(url, is_listed=True) for url in found)], job.prefixes)
+    policy.set_seeds([*seeds, *(Seed(url, is_listed=arguments.has_seeds) for url in found)], job.prefixes)
     if job.part_of:
         whole = jobs.find(claim.catalog, job.part_of)
         policy.join(Scope(arguments.scope, whole.seeds), len(whole.parts))

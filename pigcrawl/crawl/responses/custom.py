@@ -3,8 +3,9 @@
 import asyncio
 import inspect
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -23,8 +24,9 @@ from pigcrawl.crawl import failures
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import requests, statuses
 from pigcrawl.crawl.frontier.frontier import Frontier
-from pigcrawl.crawl.notes import UNREAD, Notes
+from pigcrawl.crawl.notes import UNREAD
 from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.politeness.hosts import Host
 from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.hooks import Hooks
@@ -51,6 +53,7 @@ class _Call:
     address: Address
     #: Whether it, or a request that redirected to it, sent data.
     sends_data: bool
+    retries: int = 0
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -68,39 +71,42 @@ class CustomRequests:
         frontier: Frontier,
         downloads: Downloads,
         politeness: Politeness,
-        notes: Notes,
+        secrets: Collection[str],
         stopper: Stopper,
     ) -> None:
         self._crawler, self._policy, self._hooks, self._frontier = crawler, policy, hooks, frontier
-        self._downloads, self._notes, self._stopper = downloads, notes, stopper
+        self._downloads, self._secrets, self._stopper = downloads, secrets, stopper
         self._hosts, self._robots, self._retries = politeness.hosts, politeness.robots, politeness.retries
         #: While true, the crawl waits for the requests from the subclass's `start`, such as a sign-in.
         self.is_starting = "start" in hooks.overridden
+        #: Whether a request was not made because its host is suspended. The job is then unfinished.
+        self.is_cut_short = False
         self._seen: set[bytes] = set()
         self._tasks: set[asyncio.Task[None]] = set()
+        #: The requests that the engine has, and for each host, the line in which the others wait.
+        self._sent: set[_Call] = set()
+        self._lines: dict[Host, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._tasks)
+        """Whether a request waits while none is in the engine, which would then take the spider for idle."""
+        return bool(self._tasks) and not self._sent
 
     def is_page_request(self, output: object) -> bool:
         """Whether a callback's output is a plain request for a page, which the frontier can save and make."""
-        is_get = isinstance(output, Request) and output.method == "GET"
-        return (
-            is_get and (request := cast(Request, output)).callback in (None, self._hooks.parse) and not request.errback
-        )
+        return isinstance(output, Request) and output.method == "GET" and output.callback in (None, self._hooks.parse)
 
     def add(self, request: Request) -> bool:
         """Take a request from the scheduler. Returns False if it is dropped, as a duplicate is."""
         if not (url := urls.resolve(request.url, request.url)):
             logger.warning("The spider's request for %.200s is not made: only http and https are.", request.url)
             return False
-        address = self._address_for(identity.clean(url).url, request.meta.pop(_PARENT, None))
+        plain, written = identity.clean(url, secrets=self._secrets)
+        address = self._address_for(plain, request.meta.pop(_PARENT, None))
         if self.is_page_request(request):
             role = Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK
-            page = self._frontier.add_custom(address, Role.SEED if self.is_starting else role)
-            if page.outcome == Outcome.PENDING:
-                self._downloads.templates[page] = request
+            address.depth, role = (0, Role.SEED) if self.is_starting else (address.depth, role)
+            self._downloads.use_template(self._frontier.add_custom(address, role), request, written)
             return True
         fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
         if fingerprint in self._seen and not request.dont_filter:
@@ -128,16 +134,22 @@ class CustomRequests:
                 self._hooks.report(getattr(callback, "__name__", "callback"), parent.url, error, is_logged=True)
             raise
 
+    def give_up(self) -> None:
+        """End the requests that a middleware has dropped or replaced. Call it only when the spider is idle."""
+        for call in list(self._sent):
+            self._end(call)
+            self._report(call.address, Outcome.SKIPPED, "dropped")
+
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
 
     def _address_for(self, url: str, parent: Address | None) -> Address:
         if parent:
-            depth = 0 if self.is_starting else parent.depth + 1
-            return Address(0, url, 0, parent.seed, depth, referrer=parent.url, marks=Mark.CUSTOM)
-        own = (position for position, seed in enumerate(self._policy.seeds) if urls.site(seed.url) == urls.site(url))
-        return Address(0, url, 0, next(own, 0), marks=Mark.CUSTOM)
+            return Address(0, url, 0, parent.seed, parent.depth + 1, referrer=parent.url, marks=Mark.CUSTOM)
+        if self.is_starting and not self._policy.arguments.has_seeds:
+            self._policy.add_seed(url)
+        return Address(0, url, 0, self._policy.seed_of(url) or 0, marks=Mark.CUSTOM)
 
     def _begin(self, call: _Call, delay: float = 0) -> None:
         self._tasks.add(task := asyncio.ensure_future(self._send(call, delay)))
@@ -151,20 +163,29 @@ class CustomRequests:
         seed = self._policy.seeds[address.seed]
         sent = requests.build(request.url, address, seed, meta, request, callback=self._read, errback=self._failed)
         await asyncio.sleep(delay)
-        if refusal := self._check_limits(address) or await self._robots.check(address):
-            sent.meta[requests.REFUSAL] = refusal
-            self._crawler.engine.crawl(sent)
-            return
-        async with self._hosts.turn(address.url):
+        host = self._hosts.of(address.url)
+        async with AsyncExitStack() as turn:
+            async with self._lines[host]:
+                if not (refusal := self._check_limits(address) or await self._robots.check(address)):
+                    await turn.enter_async_context(self._hosts.turn(address.url))
+                    # The host may have been suspended during the wait.
+                    refusal = await self._robots.check(address)
+            if refusal:
+                sent.meta[requests.REFUSAL], self.is_cut_short = refusal, self.is_cut_short or host.is_suspended
+            self._sent.add(call)
             self._crawler.engine.crawl(sent)
             await call.is_over.wait()
+
+    def _end(self, call: _Call) -> None:
+        self._sent.discard(call)
+        call.is_over.set()
 
     async def _read(self, response: Response, **_: Any) -> AsyncIterator[Any]:
         call: _Call = response.meta[_CALL]
         request, address = call.request, call.address
-        call.is_over.set()
+        self._end(call)
         address.status = response.status
-        request.meta["download_latency"] = response.meta.get("download_latency")
+        request.meta.update(depth=address.depth, download_latency=response.meta.get("download_latency"))
         response = response.replace(request=request)
         refusal = statuses.refusal_for(response) if response.status >= 400 else None
         if refusal and self._tries_again(call, refusal):
@@ -173,10 +194,15 @@ class CustomRequests:
             if len(response.body) > self._limit(request):
                 raise (refusal := Refusal(Outcome.SKIPPED, "too_large"))
             if self._redirects and isinstance(result := self._redirects.process_response(request, response), Request):
-                address.location = identity.clean(urls.resolve(result.url, result.url) or address.url).url
+                address.location = identity.clean(
+                    urls.resolve(result.url, result.url) or address.url, secrets=self._secrets
+                ).url
                 self._report(address, Outcome.REDIRECTED)
                 target = replace(address, url=address.location, status=None, location=None)
-                self._begin(_Call(result, target, call.sends_data))
+                result.meta[_PARENT] = address
+                self.add(result) if self.is_page_request(result) else self._begin(
+                    _Call(result, target, call.sends_data)
+                )
                 return
             self._errors.process_spider_input(response)
         except (Refusal, IgnoreRequest) as error:
@@ -190,7 +216,7 @@ class CustomRequests:
 
     async def _failed(self, failure: Failure) -> AsyncIterator[Any]:
         call: _Call = (sent := requests.of_failure(failure)).meta[_CALL]
-        call.is_over.set()
+        self._end(call)
         refusal = statuses.as_refusal(failure.value)
         is_refused = requests.REFUSAL in sent.meta
         if not isinstance(failure.value, Interrupted) and (is_refused or not self._tries_again(call, refusal)):
@@ -199,16 +225,18 @@ class CustomRequests:
 
     def _tries_again(self, call: _Call, refusal: Refusal) -> bool:
         key = self._crawler.request_fingerprinter.fingerprint(call.request).hex()
-        wait = None if call.request.meta.get("dont_retry") else self._retries.delay(key, call.address, refusal)
+        most = 0 if call.request.meta.get("dont_retry") else call.request.meta.get("max_retry_times")
+        is_spent = most is not None and call.retries >= most
+        wait = None if is_spent else self._retries.delay(key, call.address, refusal, most or 0)
         if wait is not None:
-            self._begin(_Call(call.request, call.address, call.sends_data), wait)
+            self._begin(_Call(call.request, call.address, call.sends_data, call.retries + 1), wait)
         return wait is not None
 
     def _fail(self, call: _Call, error: BaseException | None, refusal: Refusal) -> AsyncIterator[Any]:
         address = call.address
         self._report(address, refusal.outcome, refusal.reason)
         if self.is_starting and refusal.reason:
-            self._notes.add(f"{UNREAD} {address.url}: {failures.explain(refusal.reason, urls.host(address.url))}.")
+            self._hooks.note(f"{UNREAD} {address.url}: {failures.explain(refusal.reason, urls.host(address.url))}.")
         failure = cast(Any, Failure)(error)
         failure.request = call.request
         return self.outputs(address, call.request.errback or _ignore, failure)
@@ -229,7 +257,9 @@ class CustomRequests:
 
     def _check_limits(self, address: Address) -> Refusal | None:
         reason = self._policy.reason_to_forbid(address.url) if self._hooks.is_allowed(address.url) else "not_included"
-        reason = reason or ("depth" if 0 <= self._policy.arguments.depth < address.depth else None)
+        # With `depth=0`, a sign-in must still be able to send the form that it has asked for.
+        limit = self._policy.arguments.depth or int(self.is_starting)
+        reason = reason or ("depth" if 0 <= limit < address.depth else None)
         return Refusal(Outcome.SKIPPED, reason) if reason else None
 
     def _limit(self, request: Request) -> int:

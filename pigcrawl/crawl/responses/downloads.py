@@ -11,6 +11,7 @@ from pigcrawl.crawl.fetch.previous import PreviousCaptures
 from pigcrawl.crawl.fetch.transfer import TRANSFER, Transfer
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.hosts import Hosts
+from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
@@ -27,7 +28,16 @@ class Downloads:
         #: The downloads that wait for another try, with what they have got so far.
         self.interrupted: dict[Address, Transfer] = {}
         #: For a URL that a page's script or a subclass has asked for: that request, whose headers are used.
-        self.templates: dict[Address, Request] = {}
+        self._templates: dict[Address, Request] = {}
+        self._templates_kept = 0
+
+    def use_template(self, address: Address, request: Request, written: str | None) -> None:
+        """If the URL is pending, request it with these headers and `meta`, and with any session id in `written`."""
+        if address.outcome == Outcome.PENDING:
+            self._templates[address], address.written = request, written or address.written
+        if len(self._templates) > 2 * self._templates_kept + 100:
+            self._templates = {each: like for each, like in self._templates.items() if each.outcome == Outcome.PENDING}
+            self._templates_kept = len(self._templates)
 
     def request_for(self, address: Address, **callbacks: Any) -> Request:
         if not (transfer := self.interrupted.pop(address, None)):
@@ -37,6 +47,6 @@ class Downloads:
             if begun := self._partials.pop(address.url, None):
                 transfer.take_up(begun)
         meta, seed = {TRANSFER: transfer, requests.WRITTEN: address.written}, self._policy.seeds[address.seed]
-        request = requests.build(address.url, address, seed, meta, self.templates.get(address), **callbacks)
+        request = requests.build(address.url, address, seed, meta, self._templates.get(address), **callbacks)
         request.headers.update(transfer.request_headers())
         return request

@@ -31,6 +31,7 @@ from pigcrawl.crawl.walls.lockouts import Lockouts
 from pigcrawl.errors import StorageError
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.http.headers import SUCCESS, Stored, stored
+from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import WALLS, Outcome
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -108,8 +109,8 @@ class ResponseHandler:
             return None
         if response.status not in SUCCESS:
             raise statuses.refusal_for(response)
-        if transfer.headers is None:
-            # A middleware has responded in the download handler's place.
+        if transfer.headers is None or (transfer.body.is_in_memory and response.body != transfer.body.read()):
+            # A middleware has responded in the download handler's place, or has changed the body.
             transfer.start(response.status, response.headers, is_verbatim=False)
             transfer.write(response.body)
         item = await self.reader.read(transfer, kept_headers)
@@ -129,24 +130,25 @@ class ResponseHandler:
 
     async def _parse(self, item: CrawledItem, response: Response, kwargs: dict[str, Any]) -> AsyncIterator[Any]:
         """Call a subclass's own `parse`. If it raises before it has yielded the page's item, that is kept anyway."""
-        response.meta[ITEM], has_yielded = item, False
+        response.meta[ITEM], has_yielded, may_come_later = item, False, False
+        self.hooks.has_parsed = True
         # A request that is given this `meta` must be handled as any other.
         for key in ("handle_httpstatus_all", "verbatim_url"):
             response.meta.pop(key, None)
         try:
             async for output in self.custom.outputs(item.address, self.hooks.parse, as_html(response), **kwargs):
                 if not has_yielded and item.is_source_of(output):
-                    has_yielded, output = True, output if output is item else item.with_fields(output)
+                    has_yielded, output = True, item.with_fields(output) if type(output) is dict else output
                 elif output is not None and not self.custom.is_page_request(output):
                     self.frontier.add_mark(item.address, Mark.HAS_CUSTOM_OUTPUT)
+                    may_come_later |= isinstance(output, Request)
                 yield output
         except Exception:
             if not has_yielded:
                 yield item
             raise
-        if not has_yielded:
-            if not self.hooks.has_called_super:
-                self.hooks.note("The spider's parse() does not call super().parse(), so its pages are not kept.")
+        # Another callback may have been given the item. If none yields it, it is settled when the spider is idle.
+        if not (has_yielded or may_come_later):
             self.recorder.settle(item, DROPPED)
 
     def _redirected(self, address: Address, kept_headers: Stored, target: str | None, written: str | None) -> None:
@@ -177,6 +179,9 @@ class ResponseHandler:
             self.frontier.retry(address, 0)
             return
         elif not self.sessions.defers_failure(address, refusal):
+            is_chosen = address.roles & Role.SEED or address.marks & Mark.CUSTOM
+            if refusal.reason == "type_not_kept" and is_chosen and "parse" in self.hooks.overridden:
+                self.hooks.note("parse() gets only HTML pages. For other responses, give the request another callback.")
             if refusal.reason == "error":
                 logger.warning("Could not read %s: %r", address.url, error)
             is_in_doubt = bool(transfer.doubted) or refusal.reason == "damaged"

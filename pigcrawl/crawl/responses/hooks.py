@@ -38,8 +38,8 @@ class Hooks:
 
     def __init__(self, spider: HookedSpider) -> None:
         self._spider, self.parse, self.note = spider, spider.parse, spider.note
-        #: Whether a subclass's `parse` has ever called the base spider's.
-        self.has_called_super = False
+        #: Whether a subclass's `parse` has been given any page, and whether it has ever called the base spider's.
+        self.has_parsed = self.has_called_super = False
         #: The names of the methods that a user's subclass overrides.
         self.overridden = {name for name in ("start", "parse", "fields") if _is_overridden(spider, name)}
         self._failed: set[str] = set()
@@ -64,6 +64,10 @@ class Hooks:
         item.findings = without_secrets_within(item.findings, secrets)
         item.update(item.findings)
         item.update(item.pop("fields", {}))
+
+    def conclude(self) -> None:
+        if self.has_parsed and not self.has_called_super:
+            self.note("The spider's parse() does not call super().parse(), so its pages are not kept.")
 
     def report(self, name: str, url: str, error: Exception, *, is_logged: bool = False) -> None:
         """Note in the summary that one of the spider's methods has raised, the first time that it does."""

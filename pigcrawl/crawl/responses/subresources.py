@@ -61,10 +61,8 @@ class PageNetwork:
                 # A spider that keeps no images keeps no styles either, but the page's layout needs them.
                 parts.frontier.follow(self._page, Reference(url, Role.RESOURCE), None)
             references.append(Reference(url, role))
-            if address.outcome == Outcome.PENDING:
-                address.written = written or address.written
-                parts.downloads.templates[address] = request
-                parts.politeness.hosts.wake()
+            parts.downloads.use_template(address, request, written)
+            parts.politeness.hosts.wake()
             landing = await self._landing(address)
             return await self._response(landing) if landing and not self._is_others_secret(landing) else None
         return None

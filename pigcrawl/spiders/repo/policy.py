@@ -7,7 +7,7 @@ from pigcrawl.seeds.seeds import REPOSITORY_FORM, GivenSeeds, read_seeds, reposi
 class RepoPolicy(Policy):
     """The policy for repositories. The cloner notices deleted files itself, so nothing is checked again."""
 
-    rechecks_previous_run = rechecks_older_runs = False
+    can_start_empty = rechecks_previous_run = rechecks_older_runs = False
 
     def read_seeds(self) -> GivenSeeds:
         return read_seeds(self.arguments, repository_seed, REPOSITORY_FORM)

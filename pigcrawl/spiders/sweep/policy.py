@@ -44,6 +44,7 @@ class SweepPolicy(WidePolicy):
     arguments: SweepArguments
     # A domain that has begun ends before another begins, and a slow one keeps no other at its level.
     goes_by_levels, rereads_nearer = False, True
+    can_start_empty = False
 
     def __init__(self, arguments: SweepArguments, keeps: frozenset[Type], follows: Callable[[str], bool]) -> None:
         super().__init__(arguments, keeps, follows)

@@ -225,3 +225,13 @@ def test_a_sitemap_that_is_too_large_once_unpacked_is_refused(site, crawls):
     site["/sitemap.gz"] = Answer(gzip.compress(b"<urlset>" + b" " * 51 * 2**20), None)
     crawls.run("feed", site("/sitemap.gz"))
     assert crawls.outcomes(site) == {"/sitemap.gz": "skipped too_large"}
+
+
+@pytest.mark.parametrize("spider", ["feed", "text"])
+def test_a_cookies_value_in_a_feeds_link_is_not_stored(site, crawls, spider):
+    (cookies := crawls.folder / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tauth\tt0ps3cr3tva1ue")
+    link = site("/post?k=t0ps3cr3tva1ue")
+    site["/rss"] = Answer(f"<rss><channel><item><link>{link}</link></item></channel></rss>", "application/rss+xml")
+    site["/post?k=t0ps3cr3tva1ue"] = "<p>Woodruff"
+    crawls.run(spider, site("/rss"), cookies=cookies, scope="host")
+    assert crawls.found(site, "woodruff") and b"t0ps3cr3tva1ue" not in crawls.stored_bytes()

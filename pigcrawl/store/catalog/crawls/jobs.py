@@ -54,6 +54,11 @@ class Job:
     parts: list[dict[str, Any]]
 
     @property
+    def subject(self) -> str:
+        """The first seed. A subclass whose `start` has made no request has none, and gives its name."""
+        return self.seeds[0] if self.seeds else self.spider or self.mode
+
+    @property
     def traits(self) -> modes.Traits:
         return modes.traits(self.mode)
 
