@@ -87,6 +87,12 @@ def crawls(request, tmp_path, store):
 
 
 @pytest.fixture
+def no_screenshots(crawls):
+    """For `site` crawls of hundreds of pages, where a screenshot of each would take minutes."""
+    crawls.takes_screenshots = False
+
+
+@pytest.fixture
 def serve(crawls):
     """Starts `pigcrawl serve` with these options. The crawls that it starts are stopped afterwards."""
     from support.web import Server

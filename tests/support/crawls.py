@@ -49,6 +49,7 @@ class Crawls:
         self.settings = {"PIGCRAWL_RETRY_DELAYS": "0,0"}
         #: Whether `start` forks a preloaded process. If not, `scrapy` starts as a new interpreter.
         self.forks = True
+        self.takes_screenshots = True
         self._started = []
 
     def spawn(self, command, cwd=PROJECT):
@@ -66,7 +67,7 @@ class Crawls:
         return process
 
     def start(self, spider, url=None, *options, settings=None, cwd=PROJECT, **arguments):
-        arguments = {"url": url or "", **({"screenshots": "false"} if spider == "site" else {}), **arguments}
+        arguments = {"url": url or "", **({} if self.takes_screenshots else {"screenshots": "false"}), **arguments}
         settings = {**self.settings, **(settings or {})}
         words = [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
         for name, value in settings.items():

@@ -10,6 +10,8 @@ from pigcrawl.crawl.frontier import overflow
 from pigcrawl.errors import StorageError
 from pigcrawl.store.catalog.crawls.addresses import Address
 
+pytestmark = pytest.mark.usefixtures("no_screenshots")
+
 
 @pytest.fixture
 def known(tmp_path, monkeypatch):

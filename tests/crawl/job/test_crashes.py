@@ -14,6 +14,8 @@ from support.crawls import BIN, Crawls, wait_for
 from support.media import picture
 from support.server import Answer, anchors, moved, word
 
+pytestmark = pytest.mark.usefixtures("no_screenshots")
+
 PAGES = 120
 TABLES = {
     "addresses": "SELECT url, outcome, reason, status, type, sha256, location, capture_id IS NULL FROM addresses",
@@ -57,6 +59,7 @@ def contents(crawls):
 @pytest.fixture
 def unbroken(tree, site, tmp_path):
     with closing(Crawls(tmp_path / "unbroken")) as crawls:
+        crawls.takes_screenshots = False
         crawls.run("site", tree)
         site.visits = []
         return contents(crawls)

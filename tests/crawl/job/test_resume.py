@@ -11,6 +11,8 @@ from support.crawls import BIN, wait_for
 from support.media import picture
 from support.server import Answer, anchors, word
 
+pytestmark = pytest.mark.usefixtures("no_screenshots")
+
 PATHS = ["/", "/a", "/a.png", "/held", "/b"]
 
 

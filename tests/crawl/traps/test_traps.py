@@ -12,7 +12,7 @@ from support.server import Answer, anchors, moved, word
 
 from pigcrawl.store.catalog import models
 
-pytestmark = pytest.mark.usefixtures("lean")
+pytestmark = pytest.mark.usefixtures("lean", "no_screenshots")
 
 MONTHS = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre".split()  # noqa: SIM905
 

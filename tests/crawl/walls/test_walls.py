@@ -11,7 +11,7 @@ from support.stores import BOTH
 from pigcrawl.extract.html.page import read_page
 from pigcrawl.extract.walls.gists import Gist, known_wall
 
-pytestmark = pytest.mark.usefixtures("lean")
+pytestmark = pytest.mark.usefixtures("lean", "no_screenshots")
 
 KNOWN = {
     "<title>Just a moment...</title><noscript>Enable JavaScript and cookies to continue</noscript>": "challenge",
