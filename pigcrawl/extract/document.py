@@ -16,7 +16,7 @@ from pigcrawl.extract.html.page import Page, read_page
 from pigcrawl.extract.html.visitor import remove_visitor
 from pigcrawl.extract.images import metadata
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.extract.urls.identity import without_secrets
+from pigcrawl.extract.urls.identity import Cleaned, without_secrets, without_sessions
 from pigcrawl.items import Sighting, Type
 
 
@@ -96,7 +96,7 @@ def _read_image(source: Source) -> Document:
 
 def _read_feed(source: Source) -> Document:
     def plain(url: str) -> str:
-        if (new := without_secrets(url, source.secrets)) != url:
+        if (new := without_sessions([url], source.url, source.secrets).get(url, Cleaned(url)).url) != url:
             written[new] = url
         return new
 

@@ -144,7 +144,7 @@ def test_a_crawl_that_needs_no_browser_starts_no_node(site, crawls, tmp_path, pa
     node.write_text(f"#!/bin/sh\ntouch {tmp_path / 'started'}\n")
     node.chmod(0o755)
     site["/"], crawls.environment["PLAYWRIGHT_NODEJS_PATH"] = page, str(node)
-    crawls.run("site", site(), render=render)
+    crawls.run("site", site(), render=render, screenshots=False)
     assert (crawls.outcomes(site)["/"], (tmp_path / "started").exists()) == ("stored", False)
 
 

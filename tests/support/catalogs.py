@@ -14,8 +14,9 @@ def as_of_revision(path, revision):
         migrations.upgrade(connection, revision)
     with closing(sqlite3.connect(path)) as catalog, catalog:
         catalog.execute("ATTACH ? AS newer", (str(newer),))
-        for new, old in (("priority", "promise"), ("patience", "leeway")):
-            catalog.execute(f"ALTER TABLE newer.addresses RENAME {new} TO {old}")
+        for _, name, *_ in catalog.execute("PRAGMA newer.table_info(addresses)").fetchall():
+            if old := {"priority": "promise", "patience": "leeway"}.get(name):
+                catalog.execute(f"ALTER TABLE newer.addresses RENAME {name} TO {old}")
         tables = "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name != 'alembic_version'"
         for (table,) in catalog.execute(tables).fetchall():
             columns = ", ".join(f'"{column[1]}"' for column in catalog.execute(f"PRAGMA main.table_info({table})"))
