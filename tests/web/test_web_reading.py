@@ -39,6 +39,7 @@ def digest(content):
 @pytest.fixture(scope="module")
 def served(shared):
     crawls, site = shared
+    crawls.takes_screenshots = False
     site.update(ROUTES)
     crawls.run("site", site(), render="never")
     site.update({"/": ROUTES["/"].replace("Mondays", "Fridays"), "/a.css": Answer("p { color: blue }", "text/css")})
