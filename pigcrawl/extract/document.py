@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from pigcrawl.extract import css, formats, playlists, urls
 from pigcrawl.extract.feeds.feed_types import Feed
-from pigcrawl.extract.feeds.syndication import read_feed
 from pigcrawl.extract.html import embeds, text
 from pigcrawl.extract.html.page import Page, read_page
 from pigcrawl.extract.html.visitor import remove_visitor
@@ -95,6 +94,9 @@ def _read_image(source: Source) -> Document:
 
 
 def _read_feed(source: Source) -> Document:
+    # Every worker loads this module, and few of them meet a feed.
+    from pigcrawl.extract.feeds.syndication import read_feed
+
     def plain(url: str) -> str:
         if (new := without_sessions([url], source.url, source.secrets).get(url, Cleaned(url)).url) != url:
             written[new] = url

@@ -21,6 +21,7 @@ from pigcrawl.store.vault.body import StoredBody
 from pigcrawl.store.vault.vault import Vault
 
 _AT_ONCE, _KEPT_AHEAD = 50, 2000
+_VALIDATORS = ("etag", "last-modified", "date")
 
 
 @dataclass
@@ -54,7 +55,7 @@ class PreviousCapture:
 
     def conditions(self) -> dict[str, str]:
         """The headers that ask for the body only if it has changed."""
-        stored = headers.restored(self.headers)
+        stored = headers.restored([pair for pair in self.headers if pair[0].lower() in _VALIDATORS])
         asked = {"If-None-Match": headers.value(stored, "ETag"), "If-Modified-Since": headers.modified(stored)}
         return {name: value for name, value in asked.items() if value and value.isascii() and self.vault}
 

@@ -12,7 +12,6 @@ from typing import Any, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.exceptions import CloseSpider, IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError, HttpErrorMiddleware
@@ -246,7 +245,10 @@ class CustomRequests:
             self._frontier.report_custom(replace(address), outcome, reason)
 
     @cached_property
-    def _redirects(self) -> RedirectMiddleware | None:
+    def _redirects(self) -> Any:
+        # Loading it slows the start of every crawl.
+        from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
+
         with suppress(NotConfigured):
             return RedirectMiddleware.from_crawler(self._crawler)
         return None
