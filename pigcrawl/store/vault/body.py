@@ -27,7 +27,7 @@ class Body:
         #: None while the body is in memory.
         self.path: Path | None = None
         self._has_moved = False
-        self._sha256 = hashlib.sha256()
+        self._sha256, self._digest = hashlib.sha256(), ""
         self._md5 = hashlib.md5(usedforsecurity=False)
 
     @classmethod
@@ -48,7 +48,8 @@ class Body:
 
     @property
     def sha256(self) -> str:
-        return self._sha256.hexdigest()
+        self._digest = self._digest or self._sha256.hexdigest()
+        return self._digest
 
     @property
     def md5(self) -> str:
@@ -101,6 +102,7 @@ class Body:
                 self._file.close()
 
     def _count(self, chunk: bytes) -> None:
+        self._digest = ""
         self._sha256.update(chunk)
         self._md5.update(chunk)
         self.size += len(chunk)
