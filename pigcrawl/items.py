@@ -39,6 +39,18 @@ KEPT = WITH_BYTES | {Outcome.LISTED}
 NOT_RELEVANT = "not_relevant"
 #: Why a page failed that says "not found" with the status 200.
 SOFT_404 = "soft_404"
+#: Why a URL was skipped for what it is: see docs/roles.md.
+TRAP, MACHINERY, RED_LINK, HISTORY = "trap", "machinery", "red_link", "history"
+
+
+class PageRole(StrEnum):
+    """What a page is to its site. docs/roles.md explains each."""
+
+    CONTENT = "content"
+    INDEX = "index"
+    REVISION = "revision"
+    DUPLICATE = "duplicate"
+    MACHINERY = "machinery"
 
 
 class Wall(StrEnum):
@@ -95,6 +107,10 @@ class Facts(TypedDict, total=False):
     commit: str
     #: The target of a page that only redirects, as with a meta refresh.
     leads_to: str
+    #: The other URL that a page names as its canonical one.
+    canonical: str
+    #: For a URL that is fetched to test a cut pattern: its name, and how many links further the test may go.
+    sample: tuple[str, int]
 
 
 class RepositoryOrigin(TypedDict):

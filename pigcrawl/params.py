@@ -155,9 +155,10 @@ class Arguments(BaseModel):
     insecure_hosts: _Words = Field([], description="Comma-separated hosts whose certificate is not checked.")
     allow_traps: Annotated[list[str], BeforeValidator(_split_words)] = Field(
         [],
-        description="Patterns not to cut as traps, as the summary names them, separated by white space; or all."
+        description="Traps and machinery not to skip, as the summary names them, separated by white space; or all."
         " A new one continues the job.",
     )
+    history: bool = Field(True, description="Whether to keep the old revisions of a wiki's pages or a forge's files.")
     keep_placeholders: bool = Field(
         False,
         description="Whether to keep what looks like a bot check, consent form, parked domain, error or soft 404.",

@@ -82,7 +82,7 @@ def diff(options: Namespace) -> None:
         counts = Counter[str]()
         for change in collection.diff(job_id, against=options.against):
             counts[change.change] += 1
-            more = "  (markup only)" * (change.change == "changed" and change.text_changed is False)
+            more = "  (not in its text)" * (change.change == "changed" and change.text_changed is False)
             say(f"{change.change:<8} {change.url}{more}" + (f"  to {change.location}" if change.location else ""))
         hint = " For a page's text changes, add its URL." if counts["changed"] else ""
         kinds = ["new", "changed", "gone", *(kind for kind in ("moved", "back") if counts[kind])]

@@ -113,6 +113,8 @@ class Lifecycle:
         return (Outcome.FAILED, "error") if address.number in self._raised else DROPPED
 
     async def _finish_urls(self) -> None:
+        for step in self._run.last_steps:
+            await self._run.job.commits.flush_and_run(step)
         # The screenshots that follow have a browser of their own.
         await self._run.renderer.close()
         await self._crawler.signals.send_catch_log_async(signals.urls_finished)

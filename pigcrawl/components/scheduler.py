@@ -12,6 +12,8 @@ from pigcrawl.components.lifecycle import run_of
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch.requests import SEED
 from pigcrawl.crawl.fetch.transfer import TRANSFER
+from pigcrawl.crawl.frontier.order import VARIANT
+from pigcrawl.crawl.politeness.hosts import is_page_request
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.crawls.addresses import Address
 
@@ -71,6 +73,8 @@ class Scheduler(BaseScheduler):
     def _request_for(self, address: Address) -> Request | None:
         """The URL's own request, or one for its robots.txt. None if it is skipped, or waits for robots.txt."""
         run, host = self._run, self._hosts.of(address.url)
+        if is_page_request(address) and self._hosts.rank(address) >= VARIANT:
+            run.sources.look_early()
         if run.traps.cuts(address, signed_in=run.credentials.is_signed_in(address)):
             return None
         if host.is_given_up:

@@ -68,6 +68,8 @@ class Links:
     #: The words around each reference, where it first appears.
     contexts: dict[str, Context] = field(default_factory=dict)
     scores: dict[str, LinkScore] = field(default_factory=dict)
+    #: The `Hint` bits of the references that have any.
+    hints: dict[str, int] = field(default_factory=dict)
     #: The target of a page that only redirects, as with a meta refresh.
     refresh: str | None = None
     #: The content of the URLs that need no request: inline images, and pages made from feed entries.
@@ -83,6 +85,21 @@ class Links:
     def drop_embeds(self) -> None:
         """Keep only links, downloads and frames, so that embedded files get no row in the job."""
         self.references = [each for each in self.references if each.role & (Role.LINK | Role.DOWNLOAD | Role.FRAME)]
+
+
+@dataclass(eq=False)
+class News:
+    """What a page says that its job has not seen before, for the trap detector."""
+
+    #: How likely the page is to be a twin of another: see `traps/novelty.py`.
+    tier: int = 0
+    has_text: bool = False
+    #: Its text is word for word that of another page.
+    is_copy: bool = False
+    #: For each of its URLs that has decoration in it, what is left without that.
+    plain_urls: dict[str, str] = field(default_factory=dict)
+    #: The positions that it has set in the job's filter. They are saved together with its outcome.
+    bits: list[int] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -111,6 +128,7 @@ class CrawledItem(dict[str, Any]):
         self.address, self.content, self.links, self.rows = address, content, Links(), Rows()
         #: The parsed page, if it is one.
         self.page: Page | None = None
+        self.news = News()
         #: The fields that the spider has extracted. The job keeps them, for tables and for a resumed job's items.
         self.findings: dict[str, Any] = {}
         #: Why the spider does not keep this page, although it follows its links.
@@ -140,7 +158,7 @@ class CrawledItem(dict[str, Any]):
             self["sightings"] = document.sightings
             self.links.add_contexts(document.sightings)
         if page := document.page:
-            self.page, self.links.inline = page, page.inline
+            self.page, self.links.inline, self.links.hints = page, page.inline, page.hints
             self.links.refresh = page.refresh if len(page.text) < _MAX_REDIRECT_TEXT else None
 
     def is_source_of(self, other: object) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TypeVar
 
 from pigcrawl.crawl.failures import Refusal
@@ -56,6 +57,12 @@ class Parsers:
         reader = document.READERS[Type.PAGE]
         source = Source(url, body, content_type, HTML, signed_in=signed_in, secrets=tuple(secrets))
         return (await self.call(reader.time_limit(len(body)), reader.read, source)).page or Page()
+
+    async def read_blocks(self, body: bytes | Path, url: str, content_type: str, secrets: Iterable[str] = ()) -> Page:
+        """Read a page with its `blocks`."""
+        size = len(body) if isinstance(body, bytes) else body.stat().st_size
+        source = Source(url, body, content_type, HTML, secrets=tuple(secrets))
+        return await self.call(3 * document.READERS[Type.PAGE].time_limit(size), document.read_with_blocks, source)
 
     async def call(self, seconds: float, function: Callable[..., T], *arguments: object) -> T:
         """Run a module-level function in a worker, with so many `seconds` of processor time."""

@@ -10,13 +10,16 @@ from pigcrawl.crawl.failures import OF_THE_HOST, Refusal
 from pigcrawl.crawl.scope import Scope
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
-from pigcrawl.extract.references import MEDIA_ROLES, Role
-from pigcrawl.items import MEDIA, Outcome, Type
+from pigcrawl.extract.references import MEDIA_ROLES, Hint, Role
+from pigcrawl.extract.urls.actions import is_action
+from pigcrawl.items import HISTORY, MACHINERY, MEDIA, RED_LINK, Outcome, Type
 from pigcrawl.params import Arguments
 from pigcrawl.seeds.seeds import GivenSeeds, Seed, read_seeds
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 
 MAX_URL_LENGTH = 8000
+#: The name of the commands among the machinery, for `allow_traps`.
+ACTIONS = "action-links"
 
 _TYPE_OF_ROLE = {role: type for type, role in MEDIA_ROLES.items()}
 _MAY_BE_ANYTHING = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD
@@ -67,6 +70,11 @@ class Policy:
     @property
     def reads_feeds(self) -> bool:
         return self.arguments.depth < 0 and Type.PAGE in self._keeps
+
+    @property
+    def rechecks_changes(self) -> bool:
+        """Whether a recrawl asks twice for a few of the pages that seem changed."""
+        return self.learns_sites and self.rechecks_previous_run
 
     @property
     def goes_by_levels(self) -> bool:
@@ -171,6 +179,27 @@ class Policy:
             return "excluded"
         return "url_too_long" if len(url) > MAX_URL_LENGTH else None
 
+    def reason_to_leave_out(self, address: Address) -> tuple[str, str | None] | None:
+        """Why an admitted URL is not worth a request, and the name by which `allow_traps` lets it through."""
+        marks, allowed = address.marks, self.arguments.allow_traps
+        if address.roles & Role.SEED:
+            return None
+        if marks & Hint.RED_LINK:
+            return RED_LINK, None
+        if marks & Hint.REVISION and not self.arguments.history:
+            return HISTORY, None
+        if (
+            address.roles & (Role.LINK | Role.FRAME)
+            and not address.roles & ~_MAY_BE_ANYTHING
+            and is_action(address.url)
+        ):
+            name = ACTIONS
+        elif marks & Hint.MACHINERY:
+            name = MACHINERY
+        else:
+            return None
+        return None if name in allowed or "all" in allowed else (MACHINERY, name)
+
     def reason_not_to_ask(self, address: Address) -> str | None:
         """The last check, when a URL's turn has come. If it returns None, the URL is requested."""
         return None
@@ -222,7 +251,7 @@ class Policy:
         return self.scope.is_own_site(url) or (self.parts > 1 and self._whole.is_own_site(url))
 
     def _covers(self, address: Address) -> bool:
-        return self.scope.covers(address.url)
+        return self.scope.covers(address.url) or bool(address.marks & Hint.OWN and self.scope.is_own_site(address.url))
 
     def _reason_to_skip_page(self, address: Address) -> str | None:
         # The spider has asked for such a page itself, so only the depth limit holds.

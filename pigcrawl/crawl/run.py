@@ -1,6 +1,8 @@
 """The one place where the parts of a crawl are built and joined."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from scrapy.crawler import Crawler
@@ -10,13 +12,18 @@ from pigcrawl.browser.stored_responses import StoredResponses
 from pigcrawl.crawl import failures
 from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.auth.session import Sessions
+from pigcrawl.crawl.decoration.asking import Asker
+from pigcrawl.crawl.decoration.examiner import Examiner
 from pigcrawl.crawl.feeds.feed_items import FeedItems
 from pigcrawl.crawl.feeds.sources import Sources
 from pigcrawl.crawl.fetch import partials
 from pigcrawl.crawl.fetch.previous import PreviousCaptures
 from pigcrawl.crawl.fetch.resolver import Resolver
+from pigcrawl.crawl.frontier import order
 from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.frontier.records import Records
 from pigcrawl.crawl.job.active import ActiveJob
+from pigcrawl.crawl.job.duplicates import mark_duplicates
 from pigcrawl.crawl.job.follower import Follower
 from pigcrawl.crawl.job.intake import SubclassIntake
 from pigcrawl.crawl.job.outcomes import Outcomes
@@ -30,6 +37,7 @@ from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.hosts import Hosts
 from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.politeness.servers import Locator
+from pigcrawl.crawl.recrawl.changes import Changes
 from pigcrawl.crawl.recrawl.corrections import Corrections
 from pigcrawl.crawl.recrawl.unlinked import Unlinked
 from pigcrawl.crawl.responses.custom import CustomRequests
@@ -42,13 +50,14 @@ from pigcrawl.crawl.responses.rendering import Renderer
 from pigcrawl.crawl.responses.subresources import Subresources
 from pigcrawl.crawl.stopper import Stopper
 from pigcrawl.crawl.traps.detector import Traps
+from pigcrawl.crawl.traps.novelty import Novelty
 from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.crawl.walls.lockouts import Lockouts
 from pigcrawl.crawl.walls.probes import Probes
 from pigcrawl.items import WALLS
 from pigcrawl.store.catalog.catalog import storage_errors
 from pigcrawl.store.catalog.content import feeds
-from pigcrawl.store.catalog.crawls import addresses
+from pigcrawl.store.catalog.crawls import addresses, lessons
 
 _FEW_SITES = 10
 
@@ -111,11 +120,14 @@ class Run:
         self.frontier = frontier = Frontier(policy, hosts, spool)
         with catalog.reading() as connection:
             self.sources = spider.sources_class(frontier, policy, feeds.remembered(connection), notes)
-            has_work_left = addresses.has_work_left(connection, job_id)
+            records, novelty = Records(lessons.records(connection, job_id)), Novelty(lessons.bits(connection, job_id))
+            if policy.learns_sites:
+                hosts.rank = partial(order.rank, records=records)
+            self.traps = Traps(frontier, policy, records, novelty)
             saved = addresses.load(connection, addresses.of_job(job_id))
-            frontier.load(saved, is_retry=is_retry, has_work_left=has_work_left)
+            frontier.load(map(self.traps.resume, saved), is_retry=is_retry)
         self.robots.on_sitemap = self.sources.remember
-        self.traps, self.unlinked = Traps(frontier, policy), Unlinked(frontier, policy, credentials, catalog, job_id)
+        self.unlinked = Unlinked(frontier, policy, credentials, catalog, job_id)
         follower = Follower(frontier, policy, self.sources, self.traps, notes)
         self.custom = custom = CustomRequests(
             crawler, policy, hooks, frontier, downloads, politeness, credentials.secrets, stopper
@@ -133,6 +145,13 @@ class Run:
         self.lockouts = lockouts = Lockouts(frontier, policy, credentials, politeness, walls, recorder, stopper)
         self.retry_steps = Corrections(frontier, hosts, walls, catalog, job_id).steps if is_retry else []
 
+        # The checks that need all of the job's pages.
+        asker = Asker(walls, parsers, credentials.secrets)
+        changes = Changes(frontier, hosts, storage, recorder, asker, job_id, policy.rechecks_changes)
+        self.last_steps: list[Callable[[], Awaitable[None]]] = [changes.check]
+        if policy.learns_sites:
+            self.last_steps.append(partial(mark_duplicates, catalog, job_id, recorder))
+
         # From a response to items.
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
@@ -149,6 +168,7 @@ class Run:
             sessions,
             walls,
             lockouts,
+            Examiner(records, novelty, asker),
             hooks,
             custom,
             recorder,

@@ -105,4 +105,17 @@ def _walk(nodes: Iterable[Any] | None, role: Role, take_strings: bool = False) -
                 inner = Role.ASSET if node.lower_at_keyword == "font-face" else role
                 yield from _walk(tinycss2.parse_blocks_contents(node.content), inner)
             case "qualified-rule" | "{} block":
-                yield from _walk(node.content, role)
+                found = list(_walk(node.content, role))
+                has_inline = len(found) > 1 and any(urls.is_data(written) for written, _ in found)
+                yield from _walk(_without_fallbacks(node.content), role) if has_inline else found
+
+
+def _without_fallbacks(content: list[Any]) -> list[Any]:
+    """A rule's declarations, less those that a later one replaces with an inline image. Only old browsers load them."""
+    kept, replaced = [], set()
+    for node in reversed(tinycss2.parse_blocks_contents(content)):
+        if node.type != "declaration" or node.important or node.lower_name not in replaced:
+            kept.append(node)
+        if node.type == "declaration" and any(urls.is_data(url) for url, _ in _walk(node.value, Role.IMAGE)):
+            replaced.add(node.lower_name)
+    return kept[::-1]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pigcrawl.extract import css, formats, playlists, urls
 from pigcrawl.extract.feeds.feed_types import Feed
 from pigcrawl.extract.html import embeds, text
-from pigcrawl.extract.html.page import Page, read_page
+from pigcrawl.extract.html.page import Page, read_blocks, read_page
 from pigcrawl.extract.html.visitor import remove_visitor
 from pigcrawl.extract.images import metadata
 from pigcrawl.extract.references import Reference, Role
@@ -84,6 +84,13 @@ def _read_html(source: Source) -> Document:
     written = remove_visitor(page, source.url, source.secrets)
     words = {name: getattr(page, name) for name in ("title", "description", "language", "text")}
     return Document(words, page.references, written, page.sightings, page)
+
+
+def read_with_blocks(source: Source) -> Page:
+    """A page with its `blocks`, for telling its content from its decoration."""
+    page = read_blocks(source.read(), source.url, source.content_type)
+    remove_visitor(page, source.url, source.secrets)
+    return page
 
 
 def _read_image(source: Source) -> Document:

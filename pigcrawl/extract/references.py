@@ -35,6 +35,29 @@ MEDIA_ROLES = {Type.IMAGE: Role.IMAGE, Type.VIDEO: Role.VIDEO, Type.AUDIO: Role.
 LINKED = Role.SEED | Role.LINK | Role.DOWNLOAD | Role.FEED | Role.CLONED
 
 
+class Hint(IntEnum):
+    """A flag for what a page says about one of its URLs. The values are bits, stored among the URL's marks."""
+
+    NOFOLLOW = 4096
+    #: A wiki's link to a page that nobody has written.
+    RED_LINK = 8192
+    #: A part of the software that only restates the site, such as a sign-in form or a diff.
+    MACHINERY = 16384
+    #: An old revision of a page, or a list of those.
+    REVISION = 32768
+    #: One of the software's lists of pages.
+    INDEX = 65536
+    #: The software has only so many of these, and they belong with the page. So no scope or trap rules them out.
+    OWN = 131072
+    #: A sitemap lists it, or a page names it as its canonical URL.
+    CANONICAL = 262144
+
+
+#: The hints that count against a URL. It keeps one only while every link to it gives that hint.
+AGAINST = Hint.NOFOLLOW | Hint.RED_LINK | Hint.MACHINERY | Hint.REVISION
+IN_FAVOUR = Hint.INDEX | Hint.OWN | Hint.CANONICAL
+
+
 class Reference(NamedTuple):
     """A URL that a page or a file points to, and its role there."""
 

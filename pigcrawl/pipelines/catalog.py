@@ -29,6 +29,7 @@ class CatalogPipeline(Stage):
         address, content, rows = item.address, item.content, item.rows
         capture = rows.capture = Capture(address.url, content.format.type, address.status, content.headers)
         capture.signed_in, capture.source = content.signed_in, content.source
+        capture.role = item.page.role if item.page else None
         if content.body:
             rows.file = rows.file or content.file_row(content.body)
             capture.sha256 = content.body.sha256

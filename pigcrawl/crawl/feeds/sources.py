@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.item import Links
 from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.extract import urls
-from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.references import Hint, Reference, Role
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -22,7 +23,7 @@ _PERMANENT = (301, 308)
 
 
 class Sources:
-    """The finder of feeds and sitemaps. It looks only when the spider is idle, so that links come first.
+    """The finder of feeds and sitemaps. It looks only once the plain links have been followed.
 
     `saved` are the feeds that the collection remembers.
     """
@@ -43,19 +44,40 @@ class Sources:
         self._unsaved: FeedChanges = {}
         # For the target of a temporary redirect, the URL to remember in its place.
         self._lasting: dict[str, str] = {}
+        self._has_looked_early = False
 
     def unsaved(self) -> FeedChanges:
         """What has changed since the last call."""
         news, self._unsaved = self._unsaved, {}
         return news
 
-    def choose_references(self, address: Address, references: list[Reference]) -> list[Reference]:
+    def choose_references(self, address: Address, links: Links) -> list[Reference]:
         """The references of a page that are followed. Its feeds are remembered, unless it is on another site."""
+        references = links.references
         if not self._policy.scope.is_own_site(address.url):
             return [each for each in references if each.role != Role.FEED]
-        for url in (url for url, role in references if role == Role.FEED):
-            self.remember(url, address.url, "sitemap" if "sitemap" in url else "feed")
+        for url, role in references:
+            if role == Role.FEED and not links.hints.get(url, 0) & Hint.MACHINERY:
+                self.remember(url, address.url, "sitemap" if "sitemap" in url else "feed")
         return references
+
+    def offer_lists(self, address: Address, lists: list[str]) -> None:
+        """Offer the lists of all pages that a page's software has. Like sitemaps, they lead to unlinked pages."""
+        for url in lists if self._policy.reads_feeds and not self._policy.reads_feeds_first else ():
+            if self._policy.scope.covers(url):
+                self._frontier.follow(address, Reference(url, Role.LINK), None, None, Hint.INDEX | Hint.OWN)
+
+    def look_early(self) -> None:
+        """Offer the sitemaps now, because only variants of pages are left to fetch. It does so once."""
+        if self._has_looked_early or not self._policy.reads_feeds:
+            return
+        self._has_looked_early = True
+        for start in self._starts()[:_FEW_SEEDS]:
+            named = [url for url, kind in self._known[urls.site(start.url)].items() if kind == "sitemap"]
+            for url in named:
+                self._frontier.add_source(url, start.seed)
+            if not named:
+                self._frontier.add_source(f"{urls.origin(start.url)}/sitemap.xml", start.seed, Mark.GUESSED)
 
     def remember(self, url: str, place: str, kind: str = "sitemap") -> None:
         """Remember a feed for the site of the URL `place`."""

@@ -13,13 +13,27 @@ from pigcrawl.crawl.politeness.hosts import Hosts, is_page_request
 from pigcrawl.crawl.scope import ByFolder
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline
-from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.references import AGAINST, IN_FAVOUR, Reference, Role
 from pigcrawl.extract.urls import repositories
-from pigcrawl.items import KEPT, NOT_RELEVANT, WALLS, Context, Facts, FeedEntry, Outcome, Type
+from pigcrawl.items import (
+    HISTORY,
+    KEPT,
+    MACHINERY,
+    NOT_RELEVANT,
+    RED_LINK,
+    TRAP,
+    WALLS,
+    Context,
+    Facts,
+    FeedEntry,
+    Outcome,
+    Type,
+)
 from pigcrawl.store.catalog.crawls.addresses import MAY_BE_LIFTED, Address, Mark
 
 _LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
+_REDIRECTED_MARKS = Mark.GUESSED | Mark.VOUCHED | Mark.UNLINKED | Mark.CUSTOM | AGAINST | IN_FAVOUR
 
 
 class Frontier(UrlTable):
@@ -48,13 +62,12 @@ class Frontier(UrlTable):
         # The deeper URLs that wait for the next level, with their depths.
         self._held: dict[str, int] = {}
 
-    def load(self, saved: Iterable[Address], *, is_retry: bool, has_work_left: bool) -> None:
+    def load(self, saved: Iterable[Address], *, is_retry: bool) -> None:
         """Take in the rows that earlier runs have saved, and then the seeds. Queue whatever is left to do."""
         turned_away = []
         # URLs that a limit skipped are queued again, and skipped again without a request if it still applies.
-        # A trap is reopened only if there is work left or the user allows it, since it costs requests.
         reasons_to_requeue = ["max_pages"] if is_retry else list(MAY_BE_LIFTED)
-        reasons_to_requeue += ["trap"] * bool(self._policy.arguments.allow_traps or (has_work_left and not is_retry))
+        reasons_to_requeue += [TRAP, MACHINERY] * bool(self._policy.arguments.allow_traps)
         for address in saved:
             self._remember(address)
             self._restore(address, reasons_to_requeue, is_retry=is_retry)
@@ -124,22 +137,28 @@ class Frontier(UrlTable):
         """Note the feed entries that lead to a URL that is yet to be fetched."""
         if entries and address.outcome == Outcome.PENDING:
             known = (address.facts or {}).get("entries", [])
-            address.facts = Facts(entries=known + [entry for entry in entries if entry not in known])
-            self._unsaved[address] = None
+            self.add_facts(address, Facts(entries=known + [entry for entry in entries if entry not in known]))
 
     def follow(
-        self, source: Address, reference: Reference, context: Context | None, score: LinkScore | None = None
+        self,
+        source: Address,
+        reference: Reference,
+        context: Context | None,
+        score: LinkScore | None = None,
+        hints: int = 0,
     ) -> Address:
-        """Offer a URL that `source` points to. Returns its row, whether it is admitted or skipped."""
+        """Offer a URL that `source` points to, with its `Hint` bits. Returns its row, be it admitted or skipped."""
         known = self.find(reference.url)
         if known and known.marks & Mark.UNLINKED and not source.marks & Mark.UNLINKED:
             known.marks &= ~Mark.UNLINKED
             self._unsaved[known] = None
         # Most links are already known, and this is the cheap way to tell.
         is_old = known and known.roles & reference.role and known.outcome != Outcome.PENDING
+        is_old = is_old and known and not (known.reason and _hinted(known.marks, hints) != known.marks)
         if known and is_old and known.seed == source.seed and not (score and self._may_gain(known, source, score)):
             return known
         route = _found_on(source, reference, context)
+        route.marks = hints
         if score:
             route.priority, route.patience = score
         return self._offer(route, reference.role)
@@ -151,7 +170,7 @@ class Frontier(UrlTable):
                 route = Address(0, location, 0, source.seed, source.depth, source.hops + 1, source.nesting)
                 route.referrer, route.context = source.referrer, source.context
                 route.priority, route.patience = source.priority, source.patience
-                route.marks = source.marks & (Mark.GUESSED | Mark.VOUCHED | Mark.UNLINKED | Mark.CUSTOM)
+                route.marks = source.marks & _REDIRECTED_MARKS
                 target = self._offer(route, role)
                 self.attach_entries(target, (source.facts or {}).get("entries", []))
                 if written:
@@ -243,6 +262,8 @@ class Frontier(UrlTable):
     def _offer(self, route: Address, role: Role) -> Address:
         """Admit or skip a URL in one role. `route` says how it was reached this time, and may become its row."""
         address = self.find(route.url)
+        if address and (marks := _hinted(address.marks, route.marks)) != address.marks:
+            self._take_hints(address, marks)
         if address and address.seed != route.seed:
             self._hand_over(address, route.seed)
         if address and address.roles and (route.priority > address.priority or route.patience > address.patience):
@@ -281,6 +302,14 @@ class Frontier(UrlTable):
     @staticmethod
     def _may_gain(known: Address, source: Address, score: LinkScore) -> bool:
         return score.patience > known.patience or source.depth + 1 < known.depth
+
+    def _take_hints(self, address: Address, marks: int) -> None:
+        address.marks = marks
+        self._unsaved[address] = None
+        if address.outcome == Outcome.PENDING:
+            self._hosts.promote(address)
+        elif address.reason in (MACHINERY, RED_LINK, HISTORY):
+            self.reopen(address)
 
     def _come_nearer(self, address: Address, route: Address, role: Role) -> None:
         """Read a page again that is now nearer to a seed. Its links were judged at a deeper level."""
@@ -327,6 +356,10 @@ class Frontier(UrlTable):
     def _queue(self, address: Address) -> None:
         if not is_requested(address):
             return
+        if left_out := self._policy.reason_to_leave_out(address):
+            self.set_outcome(address, Outcome.SKIPPED, left_out[0])
+            address.trap = left_out[1]
+            return
         if self._policy.goes_by_levels and address.roles & _LEADS_TO_PAGES:
             if address.depth > self._level and is_page_request(address):
                 self._held[address.url] = address.depth
@@ -352,6 +385,11 @@ class Frontier(UrlTable):
 def is_requested(address: Address) -> bool:
     """Whether a URL needs a request. An inline image does not, and nor does a repository or a file in one."""
     return not (inline.is_inline(address.url) or address.url.startswith(repositories.SCHEME))
+
+
+def _hinted(marks: int, hints: int) -> int:
+    """A URL's marks after one more link to it. The result does not depend on the order of the links."""
+    return marks & ~(AGAINST & ~hints) | hints & IN_FAVOUR
 
 
 def _is_only_reported(address: Address) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from pigcrawl.crawl.frontier.overflow import Overflow
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
-from pigcrawl.items import KEPT, Outcome, Type
+from pigcrawl.items import KEPT, Facts, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
@@ -23,7 +23,8 @@ class UrlTable:
         self.typed_count = 0
         self.known = Overflow(scratch / "addresses.db")
         self._unsaved: dict[Address, None] = {}
-        self._next_number = 0
+        #: How many URLs the job has met, which is the number of the next.
+        self.size = 0
         self._pages = 0
 
     def find(self, url: str) -> Address | None:
@@ -39,7 +40,7 @@ class UrlTable:
 
     def add(self, address: Address) -> Address:
         """Give a new URL the next number. Its row is saved only once it changes."""
-        address.number = self._next_number
+        address.number = self.size
         self._remember(address)
         return address
 
@@ -61,6 +62,10 @@ class UrlTable:
             address.marks |= marks
             self._unsaved[address] = None
 
+    def add_facts(self, address: Address, facts: Facts) -> None:
+        address.facts = (address.facts or Facts()) | facts
+        self._unsaved[address] = None
+
     def mark_unchanged(self, url: str) -> None:
         """Note that the catalog found a stored URL to be unchanged. It has already saved that."""
         if (address := self.find(url)) and address.outcome == Outcome.STORED:
@@ -76,7 +81,7 @@ class UrlTable:
 
     def _remember(self, address: Address) -> None:
         self.known.add(identity.key(address.url), address)
-        self._next_number = address.number + 1
+        self.size = address.number + 1
         self._count(address, +1)
 
     def _count(self, address: Address, step: int) -> None:

@@ -10,7 +10,7 @@ from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.scope import folder_of
 from pigcrawl.crawl.traps.detector import Traps
 from pigcrawl.extract.html import account
-from pigcrawl.extract.references import Role
+from pigcrawl.extract.references import Hint, Role
 from pigcrawl.items import Facts, Outcome, Type
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -27,10 +27,14 @@ class Follower:
     def __init__(self, frontier: Frontier, policy: Policy, sources: Sources, traps: Traps, notes: Notes) -> None:
         self._frontier, self._policy, self._sources, self._traps, self._notes = frontier, policy, sources, traps, notes
         self._prefixes_saved, self._seeds_saved = len(policy.scope.learned), len(policy.seeds)
+        self._scope = policy.describe()
 
     def add_news(self, batch: Batch) -> None:
-        """Add to a batch the feeds, the seeds and the folders of the scope that were found since the last one."""
-        batch.feeds = self._sources.unsaved()
+        """Add to a batch what was found since the last one: feeds, seeds, folders of the scope, and about traps."""
+        batch.feeds, batch.job["scope"] = self._sources.unsaved(), self._scope
+        self._traps.add_news(batch)
+        if len(self._policy.seeds) > self._seeds_saved or len(self._policy.scope.learned) > self._prefixes_saved:
+            batch.job["scope"] = self._scope = self._policy.describe()
         if len(seeds := self._policy.seeds) > self._seeds_saved:
             batch.job["seeds"] = [seed.url for seed in seeds]
             batch.job["found_seeds"] = self._seeds_saved = len(seeds)
@@ -52,7 +56,8 @@ class Follower:
             self._widen_scope(address, links)
         if links.refresh and address.hops < MAX_HOPS:
             self.redirect(address, links.refresh, links.written.get(links.refresh))
-            address.facts = (address.facts or Facts()) | Facts(leads_to=self._frontier.spelling(links.refresh))
+            self._frontier.add_facts(address, Facts(leads_to=self._frontier.spelling(links.refresh)))
+        size = self._frontier.size
         targets = self._follow_entries(address, links) if links.feed_kind else self._follow_references(address, links)
         for url, written in links.written.items():
             if (target := self._frontier.find(url)) and target.outcome == Outcome.PENDING:
@@ -62,7 +67,13 @@ class Follower:
             for target in filter(None, map(self._frontier.find, page.sign_out_links)):
                 if target is not address and not target.roles & Role.SEED:
                     self._frontier.add_mark(target, Mark.SIGNS_OUT)
-            self._traps.page_read(address, page, targets)
+            if page.canonical:
+                self._frontier.add_facts(address, Facts(canonical=self._frontier.spelling(page.canonical)))
+            leads_on = any(
+                each.number >= size and each.roles & (Role.LINK | Role.FRAME) and not each.reason for each in targets
+            )
+            self._traps.page_read(address, page, item.news, targets, leads_on=leads_on)
+            self._sources.offer_lists(address, page.lists)
         elif links.feed_kind:
             self._traps.feed_read(targets)
         elif item.content.body:
@@ -78,9 +89,10 @@ class Follower:
 
     def _follow_references(self, address: Address, links: Links) -> list[Address]:
         targets = []
-        for reference in self._sources.choose_references(address, links.references):
-            context, score = links.contexts.get(reference.url), links.scores.get(reference.url)
-            targets.append(self._frontier.follow(address, reference, context, score))
+        for reference in self._sources.choose_references(address, links):
+            url = reference.url
+            context, score, hints = links.contexts.get(url), links.scores.get(url), links.hints.get(url, 0)
+            targets.append(self._frontier.follow(address, reference, context, score, hints))
         return targets
 
     def _follow_entries(self, address: Address, links: Links) -> list[Address]:
@@ -90,10 +102,12 @@ class Follower:
             return []
         if links.feed_kind and links.feed_kind != "comments":
             self._sources.was_read(address, links.feed_kind)
+        hints = Hint.CANONICAL if links.feed_kind == "sitemap" else 0
         for reference in links.references:
             if reference.url in links.already_seen:
                 targets.append(self._frontier.skip_link(address, reference, "already_seen"))
             else:
-                targets.append(self._frontier.follow(address, reference, links.contexts.get(reference.url)))
+                context = links.contexts.get(reference.url)
+                targets.append(self._frontier.follow(address, reference, context, None, hints))
                 self._frontier.attach_entries(targets[-1], links.entries.get(reference.url, []))
         return targets

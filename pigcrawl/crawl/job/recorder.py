@@ -108,6 +108,10 @@ class Recorder:
         self._add_capture(address, Capture(address.url))
         self._table.settle(address, Outcome.SKIPPED, "deleted")
 
+    def amend(self, capture_id: int, **values: object) -> None:
+        """Change columns of a capture that has been committed."""
+        self._batch.amendments.setdefault(capture_id, {}).update(values)
+
     def take_batch(self) -> Batch | None:
         """All that has changed since the last call; None if nothing has."""
         batch, self._batch = self._batch, Batch()
@@ -118,7 +122,14 @@ class Recorder:
         has_news, self._notes.has_news = self._notes.has_news, False
         return (
             batch
-            if batch.addresses or batch.files or batch.feeds or has_news or batch.job.keys() > {"counts", "notes"}
+            if batch.addresses
+            or batch.files
+            or batch.feeds
+            or batch.patterns
+            or batch.novelty
+            or has_news
+            or batch.amendments
+            or batch.job.keys() - {"counts", "notes", "scope"}
             else None
         )
 

@@ -23,6 +23,8 @@ SUSPENDED = "suspended"
 _LOCATING, _RESERVED = "locating", "reserved"
 # The least and the most seconds between requests to a host that has said that it is busy.
 _BACKOFF = 0.25, 10
+# Each URL that is moved back is loaded into memory, so only so many are moved at a time.
+_MOST_DEMOTED = 200
 
 
 def is_page_request(address: Address) -> bool:
@@ -39,8 +41,8 @@ class Host:
     #: Two more delays between any requests: AutoThrottle's, and that of robots.txt.
     throttle: float = 0
     crawl_delay: float = 0
-    #: A heap, by priority and then by arrival. It holds only the URLs, since most of a large site may wait here.
-    pages: list[tuple[float, int, str]] = field(default_factory=list)
+    #: A heap, by priority, rank and arrival. It holds only the URLs, since most of a large site may wait here.
+    pages: list[tuple[float, float, int, str]] = field(default_factory=list)
     others: deque[Address] = field(default_factory=deque)
     active: int = 0
     last_page: float = -math.inf
@@ -77,7 +79,7 @@ class Host:
     def upcoming(self) -> Iterator[str]:
         """The queued URLs, roughly in the order of their turns."""
         yield from (address.url for address in self.others)
-        yield from (url for _, _, url in self.pages)
+        yield from (url for *_, url in self.pages)
 
     def next_turn(self, *, is_page: bool) -> float:
         gap = max(self.delay / 4, self.throttle, self.crawl_delay, self.backoff)
@@ -108,6 +110,8 @@ class Hosts:
 
     def __init__(self, policy: Policy, locator: Locator, throttle: Throttle | None, wake: Callable[[], None]) -> None:
         self._policy, self._locator, self._throttle, self.wake = policy, locator, throttle, wake
+        #: Orders the pages of one priority, lowest first. A URL's rank may have risen by the time of its turn.
+        self.rank: Callable[[Address], int] = lambda address: 0
         self._hosts: dict[str, Host] = {}
         self._servers: dict[str, Server] = {}
         self._order = itertools.count(1)
@@ -135,14 +139,15 @@ class Hosts:
     def add(self, address: Address, *, first: bool = False) -> None:
         host = self.of(address.url)
         if is_page_request(address):
-            heapq.heappush(host.pages, (-address.priority, next(self._order) * (-1 if first else 1), address.url))
+            rank, order = -math.inf if first else self.rank(address), next(self._order) * (-1 if first else 1)
+            heapq.heappush(host.pages, (-address.priority, rank, order, address.url))
         else:
             (host.others.appendleft if first else host.others.append)(address)
         self._queued += bytes(max(0, address.number + 1 - len(self._queued)))
         self._queued[address.number] = True
         if self._policy.shares_servers and not host.server and _LOCATING not in host.blocks:
             self._locate(host, address)
-        if host.ticket and host.pages and host.pages[0][2] == address.url and address.priority:
+        if host.ticket and host.pages and host.pages[0][-1] == address.url and address.priority:
             self._line_up(host)
         self._plan(host, time.monotonic())
 
@@ -287,7 +292,7 @@ class Hosts:
             self._starved[host] = None
             return None
         if host.ready_at() <= now:
-            address = host.others.popleft() if host.others else find(heapq.heappop(host.pages)[2])
+            address = host.others.popleft() if host.others else self._next_page(host, find)
             host.has_begun = True
         self._plan(host, now)
         # A promoted URL is in the queues twice.
@@ -295,6 +300,15 @@ class Hosts:
             return None
         self._queued[address.number] = False
         return address
+
+    def _next_page(self, host: Host, find: Callable[[str], Address | None]) -> Address | None:
+        for _ in range(_MOST_DEMOTED):
+            priority, rank, order, url = heapq.heappop(host.pages)
+            address = find(url)
+            if not address or (now := self.rank(address)) <= rank or rank == -math.inf:
+                return address
+            heapq.heappush(host.pages, (priority, now, order, url))
+        return None
 
     def _locate(self, host: Host, address: Address) -> None:
         def join(ip_address: str) -> None:

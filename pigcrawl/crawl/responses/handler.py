@@ -11,6 +11,7 @@ from twisted.python.failure import Failure
 
 from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.auth.session import Sessions
+from pigcrawl.crawl.decoration.examiner import Examiner
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import headers, requests, statuses
 from pigcrawl.crawl.fetch.transfer import TRANSFER, Transfer
@@ -53,6 +54,7 @@ class ResponseHandler:
     sessions: Sessions
     walls: Walls
     lockouts: Lockouts
+    examiner: Examiner
     hooks: Hooks
     custom: CustomRequests
     recorder: Recorder
@@ -71,6 +73,7 @@ class ResponseHandler:
                 response = response.replace(body=item.content.rendered.read(), headers={"Content-Type": RENDERED})
             if item.page:
                 await self.hooks.examine(item, response, self.credentials.secrets)
+                await self.examiner.examine(item, item.page)
             if item.skip_reason:
                 self.recorder.settle(item, (Outcome.SKIPPED, item.skip_reason))
                 return

@@ -15,9 +15,9 @@ from pigcrawl.extract.html import inline
 from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import Stored
-from pigcrawl.extract.references import Role
+from pigcrawl.extract.references import Hint, Role
 from pigcrawl.extract.walls import soft_404
-from pigcrawl.items import SOFT_404, Outcome, Type
+from pigcrawl.items import HISTORY, SOFT_404, Outcome, PageRole, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
@@ -72,6 +72,10 @@ class ItemReader:
     def _check_page(self, address: Address, page: Page, previous: PreviousCapture | None) -> None:
         if address.roles & Role.SEED or inline.is_inline(address.url):
             return
+        if address.marks & Hint.REVISION:
+            page.role = PageRole.REVISION
+        if page.role == PageRole.REVISION and not self._policy.arguments.history:
+            raise Refusal(Outcome.SKIPPED, HISTORY)
         is_wanted = self._policy.arguments.keep_placeholders
         if not is_wanted and soft_404.is_missing(page, address.url, is_sent=bool(address.hops)):
             raise Refusal(Outcome.FAILED, SOFT_404)

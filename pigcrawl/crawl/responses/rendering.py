@@ -106,6 +106,7 @@ class Renderer:
         page.refresh = visit.destination or sent.page.refresh
         going = [Reference(page.refresh, Role.LINK)] if page.refresh else []
         page.references = list(dict.fromkeys([*page.references, *sent.references, *visit.references, *going]))
+        page.hints = sent.page.hints | page.hints
         written = sent.written | document.written | remove_visitor(page, url, self.secrets)
         item["rendered"], item.content.rendered = True, body
         return replace(document, references=page.references, written=written)

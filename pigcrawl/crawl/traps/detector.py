@@ -1,23 +1,27 @@
 """Skipping the URL patterns that have stopped yielding.
 
-A page *yields* if it has new text or new media; otherwise it is *barren*. A site has only so many pages that yield, so
-following all of their links always ends. Only links on barren pages can lead on for ever.
+A page *yields* if it has new content or new media; otherwise it is *barren*. A site has only so many pages that yield,
+so following all of their links always ends. Only links on barren pages can lead on for ever.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from urllib.parse import unquote
 
 from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.frontier.records import LARGE, Records
+from pigcrawl.crawl.item import News
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.traps.novelty import Novelty
-from pigcrawl.crawl.traps.patterns import is_action, is_deeper, masked, patterns, repeats
 from pigcrawl.extract import formats
+from pigcrawl.extract.content.statements import echo_of, statement
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.html import account
 from pigcrawl.extract.html.page import Page
-from pigcrawl.extract.references import Role
-from pigcrawl.items import MEDIA, Outcome, Type
+from pigcrawl.extract.references import Hint, Role
+from pigcrawl.extract.urls.patterns import is_deeper, masked, patterns, repeats
+from pigcrawl.items import MACHINERY, MEDIA, TRAP, Facts, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.writing.writer import Batch
 
 #: Barren pages in a row that cut an exact pattern, a section and a site.
 LIMITS = (100, 200, 300)
@@ -25,80 +29,81 @@ LIMITS = (100, 200, 300)
 MAX_NESTING = 8
 #: Sitemaps in a row with nothing in scope.
 MOST_FRUITLESS = 50
-SIGN_OUT, ACTIONS, NESTING, GROWTH = "sign-out-links", "action-links", "nested-frames", "growing-paths"
-SITEMAPS = "fruitless-sitemaps"
+SIGN_OUT, NESTING, GROWTH, SITEMAPS = "sign-out-links", "nested-frames", "growing-paths", "fruitless-sitemaps"
 
 _PAGES = Role.LINK | Role.FRAME
 # A page that yields also clears so many barren pages on the way to it.
 _CREDITED = 3
 # How many URLs of a cut pattern are sampled at the end, and how many links further a wide pattern is followed.
-_PROBES, _DIVE = 8, 3
-
-
-@dataclass(slots=True)
-class _Record:
-    #: Pages in a row that were barren, and that were word for word what another page was.
-    barren: int = 0
-    copies: int = 0
-    yields: int = 0
+_SAMPLES, _DIVE = 8, 3
+# Paths that grow multiply quickly, so such a page counts as so many towards making its patterns large.
+_GROWTH_WEIGHT = 20
 
 
 class Traps:
-    """The trap detector. Its counts are not saved, so a resumed job judges its patterns anew."""
+    """The trap detector. All that it learns is in `records`, `novelty` and the URLs' rows, and is saved with them."""
 
-    def __init__(self, frontier: Frontier, policy: Policy) -> None:
-        self._frontier, self._policy = frontier, policy
+    def __init__(self, frontier: Frontier, policy: Policy, records: Records, novelty: Novelty) -> None:
+        self._frontier, self._policy, self._records, self._novelty = frontier, policy, records, novelty
         self._allowed = set(policy.arguments.allow_traps)
-        self._novelty = Novelty()
-        self._records: dict[str, _Record] = defaultdict(_Record)
         self._cut: dict[str, list[Address]] = defaultdict(list)
-        self._fruitless_feeds = 0
-        self._probed: set[str] = set()
-        self._revived: set[str] = set()
-        # URLs that are let through to test a pattern, with how many links further that may go.
-        self._probes: dict[Address, tuple[str, int]] = {}
+
+    def resume(self, address: Address) -> Address:
+        """Take note of a URL that an earlier run has saved."""
+        if address.reason == TRAP and address.trap and address.trap not in (NESTING, SITEMAPS):
+            self._cut[address.trap].append(address)
+        return address
+
+    def add_news(self, batch: Batch) -> None:
+        """Add to a batch what has been learnt since the last one."""
+        batch.patterns = self._records.unsaved()
+        batch.novelty, self._novelty.unsaved = self._novelty.unsaved, []
 
     def cuts(self, address: Address, *, signed_in: bool) -> bool:
-        """Skip a URL if it is in a trap. Returns whether it was skipped."""
+        """Skip a URL if it is in a trap, or signs out. Returns whether it was skipped."""
         if address.roles & Role.SEED or not (name := self._trap_of(address, signed_in)):
             return False
-        self._frontier.settle(address, Outcome.SKIPPED, "trap")
+        self._frontier.settle(address, Outcome.SKIPPED, MACHINERY if name == SIGN_OUT else TRAP)
         address.trap = name
-        if name not in (SIGN_OUT, ACTIONS, NESTING, SITEMAPS):
-            self._cut[name].append(address)
+        self.resume(address)
         return True
 
-    def page_read(self, address: Address, page: Page, targets: list[Address]) -> None:
-        """Judge a page, given the URLs that it points to."""
-        is_copy = not self._novelty.is_new(("page", page.text))
-        has_text = self._novelty.has_new_text([page.title, *page.prose], address.url)
-        if self._has_unfetched(address, page, targets) or has_text or address.roles & Role.SEED:
+    def page_read(self, address: Address, page: Page, news: News, targets: list[Address], *, leads_on: bool) -> None:
+        """Judge a page, given the URLs that it points to. It `leads_on` if some of them are pages that were unknown."""
+        self._novelty.unsaved += news.bits
+        if address.marks & Hint.OWN:
+            self._vouch(targets)
+            return
+        grows = any(repeats(target.url, address.url) for target in targets)
+        self._count(address, page, leads_on * (_GROWTH_WEIGHT if grows else 1))
+        if self._has_unfetched(page, news, targets, address, grows) or news.has_text or address.roles & Role.SEED:
             self._reward(address)
             self._vouch(targets)
             return
-        exact, *wider = self._counting(address)
+        exact, *wider = map(self._records.change, self._counting(address))
         if self._lists(address, targets):
-            self._records[exact].copies = 0
+            exact.copies = 0
             self._vouch([target for target in targets if masked(target.url) == masked(address.url)])
         else:
-            self._records[exact].barren += 1
-            self._records[exact].copies = self._records[exact].copies + 1 if is_copy else 0
-        for name in wider:
-            self._records[name].barren += 1
-        if _grows(address, targets):
+            exact.barren += 1
+            exact.copies = exact.copies + 1 if news.is_copy else 0
+        for record in wider:
+            record.barren += 1
+        if grows:
             self._frontier.add_mark(address, Mark.GROWS)
 
     def feed_read(self, targets: list[Address]) -> None:
         """Judge a feed or a sitemap. A large site's sitemaps may list millions of pages, and none within the scope."""
         self._vouch(targets)
-        self._fruitless_feeds = 0 if targets else self._fruitless_feeds + 1
+        record = self._records.change(SITEMAPS)
+        record.barren = 0 if targets else record.barren + 1
 
     def file_read(self, address: Address, sha256: str, format: Format) -> None:
         """New media counts for the page that it was found on. So does a document, unless it may be made on demand."""
         counts = format.type in MEDIA or (
             format.type == Type.FILE and formats.type_by_name(address.url) and "?" not in address.url
         )
-        if counts and self._novelty.is_new_file(address.url, sha256):
+        if counts and self._novelty.new_among([sha256]) and not address.marks & Mark.DECORATION:
             self._reward(address, is_page=False)
             if page := self._frontier.referrer(address):
                 self._frontier.add_mark(page, Mark.YIELDED)
@@ -107,54 +112,64 @@ class Traps:
         """When the spider is idle: reopen the patterns that have yielded since their cut, and sample the others."""
         for name in list(self._cut):
             cut = self._cut[name] = [address for address in dict.fromkeys(self._cut[name]) if address.trap == name]
-            if name in self._revived:
-                self._probed.discard(name)
+            if self._records.get(name).is_revived:
+                record = self._records.change(name)
+                record.is_revived = record.is_sampled = False
                 del self._cut[name]
-            elif name in self._probed:
+            elif self._records.get(name).is_sampled:
                 continue
             else:
-                self._probed.add(name)
-                cut = cut[:: -max(1, -(-len(cut) // _PROBES))]
-                self._probes |= dict.fromkeys(cut, (name, _DIVE if name.endswith("*") else 0))
+                self._records.change(name).is_sampled = True
+                cut = cut[:: -max(1, -(-len(cut) // _SAMPLES))]
+                for address in cut:
+                    self._frontier.add_facts(address, Facts(sample=(name, _DIVE if name.endswith("*") else 0)))
             for address in cut:
                 self._frontier.reopen(address)
-        self._revived.clear()
 
     def _trap_of(self, address: Address, signed_in: bool) -> str | None:
         if address.marks & Mark.SIGNS_OUT or account.is_sign_out(address.url, signed_in=signed_in):
             return None if SIGN_OUT in self._allowed else SIGN_OUT
-        if "all" in self._allowed:
+        if "all" in self._allowed or address.marks & Hint.OWN:
             return None
         found = [NESTING] if address.nesting > MAX_NESTING else []
-        if address.roles == Role.FEED and address.nesting and self._fruitless_feeds >= MOST_FRUITLESS:
+        if address.roles == Role.FEED and address.nesting and self._records.get(SITEMAPS).barren >= MOST_FRUITLESS:
             found.append(SITEMAPS)
-        if address.roles & _PAGES and not address.roles & ~(_PAGES | Role.DOWNLOAD):
-            if is_action(address.url):
-                found.append(ACTIONS)
-            elif address not in self._probes and self._allowed.isdisjoint(patterns(address.url)):
-                found += self._exhausted(address)
+        is_page = address.roles & _PAGES and not address.roles & ~(_PAGES | Role.DOWNLOAD)
+        if is_page and not _sample(address) and self._allowed.isdisjoint(patterns(address.url)):
+            found += self._exhausted(address)
         return next((name for name in found if name not in self._allowed), None)
 
     def _exhausted(self, address: Address) -> list[str]:
-        names = self._counting(address)
-        records = [self._records.get(name, _Record()) for name in names]
+        records = list(map(self._records.get, self._counting(address)))
         if self._is_vouched(address):
-            return names[:1] if records[0].copies >= LIMITS[0] else []
-        found = [name for name, record, limit in zip(names, records, LIMITS, strict=False) if record.barren >= limit]
+            return [records[0].name] if records[0].copies >= LIMITS[0] else []
+        found = [record.name for record, limit in zip(records, LIMITS, strict=False) if record.barren >= limit]
         page = self._frontier.referrer(address)
         if page and page.marks & Mark.GROWS and is_deeper(address.url, page.url):
             return [GROWTH, *found]
-        if found and page in self._probes and self._probes[page][1]:
-            name, further = self._probes[page]
-            self._probes[page], self._probes[address] = (name, 0), (name, further - 1)
+        if found and page and (sample := _sample(page)) and sample[1]:
+            self._frontier.add_facts(page, Facts(sample=(sample[0], 0)))
+            self._frontier.add_facts(address, Facts(sample=(sample[0], sample[1] - 1)))
             return []
         return found
+
+    def _count(self, address: Address, page: Page, leads: int) -> None:
+        """Count a page towards the size of its patterns, up to the first that is large."""
+        names = patterns(address.url)
+        for name, least in zip(names, LARGE, strict=True) if leads else ():
+            if _has_many_urls(name):
+                record = self._records.change(name)
+                record.leads += leads
+                if record.leads >= least:
+                    break
+        if _has_many_urls(names.exact) and (page.is_noindex or self._records.get(names.exact).noindex):
+            record = self._records.change(names.exact)
+            record.noindex = record.noindex + 1 if page.is_noindex else 0
 
     def _counting(self, address: Address) -> list[str]:
         """The patterns that a URL counts for. The wide ones count only URLs with no other evidence in their favour."""
         names = patterns(address.url)
-        is_proven = names.exact in self._records and self._records[names.exact].yields > 1
-        return [names.exact] if is_proven or self._is_vouched(address) else list(names)
+        return [names.exact] if self._records.get(names.exact).yields > 1 or self._is_vouched(address) else list(names)
 
     def _is_vouched(self, address: Address) -> bool:
         page = self._frontier.referrer(address)
@@ -162,7 +177,7 @@ class Traps:
 
     def _vouch(self, targets: list[Address]) -> None:
         for target in targets:
-            if not target.marks & Mark.VOUCHED and (target.outcome == Outcome.PENDING or target.trap):
+            if not target.marks & Mark.VOUCHED and (target.outcome == Outcome.PENDING or target.reason == TRAP):
                 self._frontier.add_mark(target, Mark.VOUCHED)
                 if target.trap in self._cut:
                     self._frontier.reopen(target)
@@ -182,31 +197,49 @@ class Traps:
 
     def _reset(self, address: Address) -> None:
         for name in self._counting(address):
-            # A pattern with no number and no query has one URL, and needs no record.
-            if name in self._records or "#" in name or "?" in name:
-                self._records[name] = _Record(yields=self._records[name].yields + 1)
-            if name in self._cut:
-                self._revived.add(name)
-        if probe := self._probes.pop(address, None):
-            self._revived.add(probe[0])
+            if name in self._records or _has_many_urls(name):
+                record = self._records.change(name)
+                record.barren, record.copies, record.yields = 0, 0, record.yields + 1
+                record.is_revived |= name in self._cut
+        if (sample := _sample(address)) and sample[0] in self._cut:
+            self._records.change(sample[0]).is_revived = True
 
-    def _has_unfetched(self, address: Address, page: Page, targets: list[Address]) -> bool:
-        """Whether a page has new media that this job does not fetch, or links to new places on other sites."""
+    def _has_unfetched(self, page: Page, news: News, targets: list[Address], address: Address, grows: bool) -> bool:
+        """Whether a page has new media that this job does not fetch, or links to new places on other sites.
+
+        A file whose URL is new only in its decoration is marked, so that its bytes do not count either.
+        """
         # A calendar can make up a document for every day.
         shown = {each["url"] for each in page.sightings if formats.type_by_hint(each["url"]) != Type.FILE}
-        skipped = [target.url for target in targets if target.outcome == Outcome.SKIPPED and not target.trap]
-        files = shown.intersection(skipped) if self._policy.arguments.download else shown
-        has_links = self._novelty.has_new_links(
-            url for url in skipped if url not in shown and not self._policy.scope.is_own_site(url)
-        )
+        files, links = [], []
+        for target in targets:
+            url, is_skipped = target.url, target.outcome == Outcome.SKIPPED and not target.trap
+            plain = news.plain_urls.get(url, url)
+            if url in shown and (is_skipped or not self._policy.arguments.download):
+                files.append(plain)
+            elif is_skipped and not self._policy.scope.is_own_site(url):
+                links.append(plain)
+            elif plain != url and not (plain and self._novelty.new_among([plain])):
+                self._frontier.add_mark(target, Mark.DECORATION)
         # On a growing path, the same relative name is a new URL each time.
-        return (self._novelty.has_new_names(files) and not _grows(address, targets)) or has_links
+        has_files = self._novelty.new_among(filter(None, files), news.tier) and not grows
+        if not (links := self._novelty.new_among(links, news.tier)):
+            return bool(has_files)
+        # A link that shares the page has the page's URL in its own.
+        echo = echo_of(address.url)
+        said = (" ".join(statement(unquote(link), echo)) for link in links)
+        return bool(self._novelty.new_among((f"link {each}" for each in said if each), news.tier) or has_files)
 
     def _lists(self, address: Address, targets: list[Address]) -> bool:
         """Whether a page is a list that has more to show, although other links led to its entries first."""
         place = patterns(address.url).exact.partition("?")[0]
-        return self._novelty.any_new((place, target.url) for target in targets if target.marks & Mark.YIELDED)
+        return bool(self._novelty.new_among(f"{place} {each.url}" for each in targets if each.marks & Mark.YIELDED))
 
 
-def _grows(address: Address, targets: list[Address]) -> bool:
-    return any(repeats(target.url, address.url) for target in targets)
+def _sample(address: Address) -> tuple[str, int] | None:
+    return (address.facts or Facts()).get("sample")
+
+
+def _has_many_urls(pattern: str) -> bool:
+    """An exact pattern with no number and no query has one URL, and needs no record."""
+    return "#" in pattern or "?" in pattern or pattern.endswith("*")

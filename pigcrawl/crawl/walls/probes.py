@@ -39,6 +39,7 @@ class ProbeResult(NamedTuple):
     location: str | None = None
     gist: Gist | None = None
     body: bytes = b""
+    content_type: str = ""
 
 
 class Probes:
@@ -91,8 +92,8 @@ class Probes:
                 return ProbeResult(location=requests.location(response))
             if response.status not in SUCCESS:
                 raise statuses.refusal_for(response)
-            gist = await self._gist(response.body, url, headers.value(response.headers, "Content-Type"))
-            return ProbeResult(gist=gist, body=response.body)
+            body, content_type = response.body, headers.value(response.headers, "Content-Type")
+            return ProbeResult(gist=await self._gist(body, url, content_type), body=body, content_type=content_type)
         except (Refusal, IgnoreRequest) as error:
             return ProbeResult(statuses.as_refusal(error).reason)
 

@@ -2,7 +2,6 @@
 
 import re
 from enum import Enum, auto
-from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -49,11 +48,15 @@ class SignInState(Enum):
 
 def is_sign_out(url: str, *, signed_in: bool) -> bool:
     """Whether the URL signs out. When `signed_in`, any likely name counts; otherwise `/docs/api/logout` is a page."""
-    return bool((_PERHAPS_OUT if signed_in else _SURELY_OUT).search(_local(url)))
+    return bool((_PERHAPS_OUT if signed_in else _SURELY_OUT).search(urls.local(url)))
 
 
 def is_sign_in(url: str) -> bool:
-    return bool(_SIGN_IN.search(_local(url)))
+    return bool(_SIGN_IN.search(urls.local(url)))
+
+
+def says_sign_in(words: str) -> bool:
+    return bool(_SAYS_IN.search(words))
 
 
 def read_account(tree: LexborHTMLParser, headings: str) -> tuple[SignInState, list[str]]:
@@ -65,7 +68,7 @@ def read_account(tree: LexborHTMLParser, headings: str) -> tuple[SignInState, li
         return SignInState.SIGNED_IN, [node.attrs.sget("href") for node in sign_outs if node.tag == "a"]
     if tree.css_first("input[type=password i]"):
         is_bare = len(controls) < _FORM_LINKS and len(text.words(tree.body) if tree.body else "") < _FORM_TEXT
-        return SignInState.WALL if is_bare or _SAYS_IN.search(headings) else SignInState.SIGNED_OUT, []
+        return SignInState.WALL if is_bare or says_sign_in(headings) else SignInState.SIGNED_OUT, []
     is_offered = any(_SAYS_IN.match(words) for _, words in controls) or any(map(_SIGN_IN.search, targets))
     return SignInState.SIGNED_OUT if is_offered else SignInState.PLAIN, []
 
@@ -80,7 +83,3 @@ def _words(node: LexborNode) -> str:
     said = text.words(node) or node.attrs.sget("value") or node.attrs.sget("aria-label") or node.attrs.sget("title")
     image = None if said else node.css_first("img")
     return (image.attrs.sget("alt") or image.attrs.sget("title") if image else said)[:100]
-
-
-def _local(url: str) -> str:
-    return unquote(url.removeprefix(urls.origin(url)))

@@ -13,6 +13,12 @@ _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www
 # Spacer pixels are smaller than this.
 _LEAST_BYTES = 100
 _MARK = "#inline-"
+_DEFINITION = re.compile(r'(?<= id=")[^"\s]+(?=")')
+# In `url(#…)`, in an `href`, or in a style's selector, unless it may be a colour.
+_MENTION = re.compile(
+    r"""(?:(?<=url\(#)|(?<=url\(['"]#)|(?<=url\(&quot;#)|(?<=href="#))[^"')&\s]+|(?<=#)(?![\da-fA-F]{3,8}\b)[\w-]+"""
+)
+_LIST_OF_IDS = re.compile(r'(?:(?<=labelledby=")|(?<=describedby=")|(?<= begin=")|(?<= end="))[^"]+')
 
 
 def url_for(page_url: str, content: bytes) -> str:
@@ -33,13 +39,28 @@ def svg_file(svg: LexborNode) -> bytes | None:
     """The element as a file of its own; None if it only defines or reuses shapes."""
     if not svg.css_first(_DRAWN):
         return None
-    markup = (svg.html or "").replace("&nbsp;", "&#160;")
+    markup = _with_plain_ids((svg.html or "").replace("&nbsp;", "&#160;"))
     missing = "".join(
         f' {name}="{value}"'
         for name, value in _NAMESPACES.items()
         if name not in svg.attributes and (name == "xmlns" or "xlink:" in markup)
     )
     return re.sub("^<svg", f"<svg{missing}", markup).encode()
+
+
+def _with_plain_ids(markup: str) -> str:
+    """Number the ids that may be generated anew for each response: those that are referred to, or have a digit."""
+    referred = {match[0] for match in _MENTION.finditer(markup)}
+    defined = dict.fromkeys(_DEFINITION.findall(markup))
+    generated = (name for name in defined if name in referred or re.search(r"\d", name))
+    if not (new := {name: f"svg-id-{number}" for number, name in enumerate(generated)}):
+        return markup
+
+    def renamed(match: re.Match[str]) -> str:
+        return new.get(match[0], match[0])
+
+    markup = _MENTION.sub(renamed, _DEFINITION.sub(renamed, markup))
+    return _LIST_OF_IDS.sub(lambda ids: re.sub(r"[^\s;.+]+", renamed, ids[0]), markup)
 
 
 def data_image(uri: str) -> bytes | None:

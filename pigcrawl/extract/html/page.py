@@ -10,10 +10,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pigcrawl.extract import css, formats, urls
 from pigcrawl.extract.html import embeds, inline, shells, text
 from pigcrawl.extract.html.account import SignInState, read_account
+from pigcrawl.extract.html.blocks import Block, Blocks
 from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
 from pigcrawl.extract.html.elements import Elements
-from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
-from pigcrawl.items import Context, Sighting
+from pigcrawl.extract.html.roles import hints, page_role, recognising
+from pigcrawl.extract.references import MEDIA_ROLES, Hint, Reference, Role
+from pigcrawl.extract.urls import identity
+from pigcrawl.items import Context, PageRole, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
 _NESTING = 3
@@ -44,12 +47,28 @@ class Page:
     sightings: list[Sighting] = field(default_factory=list)
     #: The bytes of each inline image, by the made-up URL that its sightings use.
     inline: dict[str, bytes] = field(default_factory=dict)
+    role: PageRole = PageRole.CONTENT
+    is_noindex: bool = False
+    #: The other URL that the page names as its canonical one.
+    canonical: str | None = None
+    #: The `Hint` bits of those references that have any.
+    hints: dict[str, int] = field(default_factory=dict)
+    #: The URLs at which the page's software lists all pages, whether or not the page links to them.
+    lists: list[str] = field(default_factory=list)
+    #: Filled in only by `read_blocks`.
+    blocks: list[Block] = field(default_factory=list)
 
 
 def read_page(body: bytes, url: str, content_type: str = "", signed_in: bool = False) -> Page:
     """Read the page at `url`. Any bytes give a page; a link that cannot be read is left out."""
     encoding, html = markup(body, url, content_type)
     return _Reader(html, url, url, encoding).read(_NESTING, signed_in)
+
+
+def read_blocks(body: bytes, url: str, content_type: str) -> Page:
+    """`read_page` with the page's `blocks`, which take about as long again."""
+    encoding, html = markup(body, url, content_type)
+    return _Reader(html, url, url, encoding, has_blocks=True).read(_NESTING)
 
 
 def markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
@@ -84,7 +103,7 @@ _recent_reference = lru_cache(4096)(_reference)
 
 
 class _Reader:
-    def __init__(self, html: str, url: str, base: str, encoding: str) -> None:
+    def __init__(self, html: str, url: str, base: str, encoding: str, has_blocks: bool = False) -> None:
         self._tree = LexborHTMLParser(html)
         self._elements = Elements(self._tree)
         self._html, self._url, self._encoding = html, url, encoding
@@ -96,7 +115,7 @@ class _Reader:
             for node in reversed(self._elements.named("meta"))
             for key in ("name", "property")
         }
-        self._page = Page()
+        self._page, self._blocks = Page(), Blocks(url, self._resolve) if has_blocks else None
         self._references: dict[Reference, None] = {}
         # Each file to describe, with its element and what the element itself says of it.
         self._sighted: list[tuple[str, LexborNode | None, Context]] = []
@@ -110,28 +129,54 @@ class _Reader:
         page.description = self._meta("description", "og:description", "twitter:description")
         page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
         if target := embeds.page_refresh(elements):
-            page.refresh = urls.resolve(self._base, target, self._encoding)
+            page.refresh = self._resolve(target)
         self._find_embeds()
         self._find_links()
+        software = self._read_hints()
         parts = self._nested_documents() if nesting else []
         has_script = shells.has_script(elements)
         text.lay_out(elements)
         self._describe()
         if signed_in:
             page.sign_in_state, exits = read_account(tree, f"{page.title} {page.heading}")
-            page.sign_out_links = list(filter(None, (urls.resolve(self._base, href, self._encoding) for href in exits)))
+            page.sign_out_links = list(filter(None, map(self._resolve, exits)))
+        if self._blocks:
+            links = ((self._resolve(node.attrs.sget("href")), node) for node in elements.css("a[href]"))
+            shown = [*((url, node) for url, node, _ in self._sighted), *links]
+            page.blocks = [self._blocks.of_url(url, node) for url, node in shown if url and node]
         page.text = text.page_text(tree)
+        page.blocks += self._blocks.of_text(tree.body) if self._blocks and tree.body else []
+        is_variant = page.is_noindex or bool(page.canonical)
+        page.role = page_role.read_role(
+            elements, self._url, page.heading or page.title, len(page.text), software, is_variant=is_variant
+        )
         page.is_shell = has_script and not parts and shells.is_empty(tree, len(page.text))
         page.prose = text.prose(elements)
         for part in parts:
-            inner = _Reader(part, self._url, self._base, self._encoding).read(nesting - 1)
+            inner = _Reader(part, self._url, self._base, self._encoding, bool(self._blocks)).read(nesting - 1)
             page.text = f"{page.text}\n{inner.text}".strip()
             page.prose += inner.prose
+            page.blocks += inner.blocks
+            page.hints = inner.hints | page.hints
             page.sightings += inner.sightings
             page.inline |= inner.inline
             self._references |= dict.fromkeys(inner.references)
         page.references = list(self._references)
         return page
+
+    def _read_hints(self) -> list[recognising.Installation]:
+        """Read what the page says about itself and its links. Returns the known software that made it."""
+        page, elements, url = self._page, self._elements, self._url
+        software = recognising.installations(elements, url, self._resolve)
+        page.hints = hints.read_hints(elements, url, list(self._references), self._resolve, software)
+        page.lists = [each for installation in software for each in installation.lists()]
+        page.is_noindex = page_role.is_noindex(elements)
+        canonical = next((target for target, hint in page.hints.items() if hint & Hint.CANONICAL), url)
+        page.canonical = canonical if identity.key(canonical) != identity.key(url) else None
+        return software
+
+    def _resolve(self, written: str) -> str | None:
+        return urls.resolve(self._base, written, self._encoding)
 
     def _meta(self, *names: str) -> str:
         return next(
@@ -235,7 +280,7 @@ class _Reader:
     def _around(self, node: LexborNode, surroundings: Surroundings) -> Context:
         context = surroundings.of(node)
         if link := enclosing_link(node):
-            target = urls.resolve(self._base, link.attrs.sget("href"), self._encoding)
+            target = self._resolve(link.attrs.sget("href"))
             if target and target != self._url:
                 context["detail_url"] = target
         return context

@@ -13,7 +13,7 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BREAK, _SPACE = "\x01", "\x02"
 _FORMULA = re.compile(r"[\t\r]|\s*+[=+\-@＝＋－＠]")
 _UNSEEN = ("script", "style", "title", "iframe", "noframes", "noembed", "datalist", "rp", "annotation")
-_BLOCKS = (
+BLOCKS = (
     *("address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "dialog", "div", "dl"),
     *("dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr"),
     *("legend", "li", "main", "marquee", "menu", "nav", "noscript", "ol", "option", "p", "pre", "section", "summary"),
@@ -38,7 +38,7 @@ def lay_out(elements: Elements) -> None:
     """Drop what is never shown and mark where words end, so that `words` and `page_text` can read it."""
     for node in elements.named(*_UNSEEN) + elements.css("svg desc, svg metadata"):
         node.decompose(recursive=False)
-    for node in elements.named(*_BLOCKS):
+    for node in elements.named(*BLOCKS):
         set_apart(node)
     for node in elements.named(*_APART) + elements.css(_NEIGHBOURS):
         node.insert_before(" ")
@@ -74,6 +74,11 @@ def page_text(tree: LexborHTMLParser) -> str:
         node.decompose(recursive=False)
     lines = " ".join(tree.body.text().split()).split(_BREAK)
     return "\n".join(filter(None, map(str.strip, lines))).replace(_SPACE, " ").strip()
+
+
+def pieces(node: LexborNode) -> list[str]:
+    """A text node's text, split where a line ends."""
+    return (node.text_content or "").replace(_SPACE, " ").split(_BREAK)
 
 
 def prose(elements: Elements) -> list[str]:

@@ -20,6 +20,10 @@ def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[
     if any(old != new for old, new in plain.items()):
         page.references = list(dict.fromkeys(Reference(plain[old], role) for old, role in page.references))
         page.sign_out_links = [plain.get(link, link) for link in page.sign_out_links]
+        page.hints = {plain.get(link, link): hint for link, hint in page.hints.items()}
+        page.blocks = [each._replace(text=plain.get(each.text, each.text)) for each in page.blocks]
+        canonical = page.canonical and plain.get(page.canonical, page.canonical)
+        page.canonical = None if canonical == url else canonical
         page.refresh = page.refresh and plain.get(page.refresh, page.refresh)
         for sighting in page.sightings:
             old, context = sighting["url"], sighting["context"]

@@ -57,6 +57,11 @@ def path(url: str) -> str:
     return url[url.index("/", 8) :].partition("?")[0].partition("#")[0]
 
 
+def local(url: str) -> str:
+    """The path and the query, with their escapes decoded."""
+    return unquote(url[url.index("/", 8) :])
+
+
 def page_path(url: str) -> str:
     """The path, made equal for `/a`, `/a/` and `/a/index.html`. Empty for a front page."""
     return re.sub(r"/(?:index|default)\.\w+$", "", path(url)).rstrip("/")

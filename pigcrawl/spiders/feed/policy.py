@@ -40,14 +40,16 @@ class FeedPolicy(Policy):
 class FeedSources(Sources):
     """The feed finder that tries harder, since the job has nothing else to go on."""
 
-    def choose_references(self, address: Address, references: list[Reference]) -> list[Reference]:
-        """Of a page's links, only a seed's links to feeds are followed."""
-        is_seed = address.roles & Role.SEED
+    def choose_references(self, address: Address, links: Links) -> list[Reference]:
+        """Of a page's links, only a seed's links to feeds are followed. No feed is mere machinery here."""
+        is_seed, references = address.roles & Role.SEED, links.references
+        for url in (url for url, role in references if role == Role.FEED):
+            links.hints.pop(url, None)
         for url, role in references if is_seed else ():
             if role == Role.LINK and self._policy.scope.is_own_site(url) and is_named_like_a_feed(urls.path(url)):
                 self._frontier.add_source(url, address.seed, Mark.GUESSED)
         unwanted = (Role.LINK,) if is_seed else (Role.LINK, Role.FEED)
-        return super().choose_references(address, [each for each in references if each.role not in unwanted])
+        return super().choose_references(address, Links([each for each in references if each.role not in unwanted]))
 
     def conclude(self) -> None:
         for start in self._starts():

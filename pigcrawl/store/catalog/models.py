@@ -87,6 +87,8 @@ jobs = Table(
     Column("scrapyd", TEXT),
     # The user's extractor file, for a job that was sent to other machines.
     Column("addon", sa.LargeBinary),
+    # Its scope in words, as it was when its last run ended.
+    Column("scope", TEXT),
     sqlite_autoincrement=True,
 )
 
@@ -147,6 +149,11 @@ captures = Table(
     Column("made_by", WHOLE, nullable=False, index=True),
     Column("first_seen", DateTime, nullable=False),
     Column("last_seen", DateTime, nullable=False),
+    # For a page: its `PageRole`, and the URL that it is a duplicate of. Both are as the last job that kept it found.
+    Column("role", TEXT),
+    Column("duplicate_of", TEXT),
+    # The first of the URL's captures from which it differs only in markup and decoration. That may have been deleted.
+    Column("same_as", WHOLE),
     sqlite_autoincrement=True,
 )
 
@@ -252,6 +259,25 @@ findings = Table(
     Column("found", JSON, nullable=False),
     # Also in `found`, but PostgreSQL cannot look inside JSON that has a NUL anywhere.
     Column("page_type", TEXT),
+)
+
+#: What a job has learnt about each of its larger URL patterns: see `crawl/frontier/records.py`.
+patterns = Table(
+    "patterns",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("number", WHOLE, primary_key=True),
+    Column("record", JSON, nullable=False),
+)
+
+#: The bits that each batch has set in a job's filter of what it has seen, packed as `links` are. They are deleted when
+#: the job has no page left to fetch.
+novelty = Table(
+    "novelty",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("number", WHOLE, primary_key=True),
+    Column("bits", sa.LargeBinary, nullable=False),
 )
 
 #: Every row of a sweep's seed list: see `lists.ListRow`.

@@ -171,7 +171,7 @@ class _Deletion:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
         self._log(kept)
         self._log(absences.affected(select(addresses.c.url).where(self._own, absences.IS_GONE)))
-        for table in (links, models.findings, models.list_rows, addresses):
+        for table in (links, models.findings, models.list_rows, models.patterns, models.novelty, addresses):
             self._run(delete(table).where(table.c.job_id.in_(self.ids)))
         self._run(delete(models.jobs).where(models.jobs.c.id.in_(self.ids)))
         for rows in chunks(self._captures):

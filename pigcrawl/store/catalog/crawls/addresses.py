@@ -7,7 +7,7 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from pigcrawl.extract.references import Role
 from pigcrawl.items import Context, Facts, Outcome
@@ -24,7 +24,7 @@ OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addr
 
 
 class Mark(IntEnum):
-    """A flag for what a crawl has learnt about a URL. The values are bits, stored in the catalog."""
+    """A flag for what a crawl has learnt about a URL. The values are bits, stored with the `Hint` bits."""
 
     #: The page had new text or new media.
     YIELDED = 1
@@ -49,6 +49,8 @@ class Mark(IntEnum):
     CUSTOM = 1024
     #: A subclass's `parse` made requests or items of its own from this page, so a resumed job reads it again.
     HAS_CUSTOM_OUTPUT = 2048
+    #: It is a file that differs between two responses of the page that shows it, such as an advertisement.
+    DECORATION = 524288
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)
@@ -76,7 +78,7 @@ class Address:
     sha256: str | None = None
     location: str | None = None
     marks: int = 0
-    #: The trap pattern for which it was skipped.
+    #: If it was skipped as a trap or as machinery: the name that `allow_traps` takes.
     trap: str | None = None
     facts: Facts | None = None
     #: The higher goes first, both among a host's pages and among hosts.
@@ -111,12 +113,6 @@ def load(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[A
 def of_job(job_id: int) -> ColumnElement[bool]:
     """The condition for the rows of a job that has no parts."""
     return models.addresses.c.job_id == job_id
-
-
-def has_work_left(connection: Connection, job_id: int) -> bool:
-    """Whether any URL is pending or held back by `max_pages`. If none is, every trap has already been sampled."""
-    is_open = (models.addresses.c.outcome == Outcome.PENDING) | (models.addresses.c.reason == "max_pages")
-    return bool(connection.scalar(select(exists().where(of_job(job_id), is_open))))
 
 
 def redirects_of(connection: Connection, job_id: int) -> Iterator[Address]:

@@ -11,9 +11,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, true, update
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.items import MACHINERY, TRAP
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors
-from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.crawls import jobs, lessons
 from pigcrawl.store.catalog.crawls.jobs import QUEUED, Job
 from pigcrawl.store.catalog.databases import Session
 from pigcrawl.store.catalog.models import addresses, storable
@@ -103,6 +104,8 @@ class JobClaim:
 
     def finish(self, job: Job, status: str, obstacles: list[str]) -> Job:
         with self.catalog.writing() as connection:
+            if status != "stopped":
+                lessons.drop_bits(connection, job.id)
             ending = update(_JOBS).filter_by(id=job.id).values(status=status, obstacles=obstacles, finished_at=now())
             row = connection.execute(ending.returning(_JOBS)).one()
             if job.part_of:
@@ -148,7 +151,7 @@ def can_go_on(catalog: Catalog, job: Job, options: dict[str, Any]) -> bool:
     if not 0 <= options.get("max_pages", -1) <= job.options.get("max_pages", -1):
         lifted.append("max_pages")
     if set(options.get("allow_traps", ())) - set(job.options.get("allow_traps", ())):
-        lifted.append("trap")
+        lifted += [TRAP, MACHINERY]
     skipped = exists().where(addresses.c.job_id.in_(job.ids), addresses.c.reason.in_(lifted))
     with catalog.reading() as connection:
         return bool(connection.scalar(select(skipped)))

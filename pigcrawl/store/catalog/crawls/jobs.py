@@ -36,6 +36,8 @@ class Job:
     found_seeds: int
     keywords: list[str]
     prefixes: list[str]
+    #: Its scope in words, once a run has ended.
+    scope: str | None
     #: The number of URLs with each outcome, and of kept URLs with each type.
     counts: dict[str, int]
     #: What the user should know, a line each.

@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, select
 
-from pigcrawl.items import KEPT, Outcome
+from pigcrawl.extract.references import Hint
+from pigcrawl.items import KEPT, TRAP, Outcome, Type
 from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog.content.absences import IS_GONE
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
+from pigcrawl.store.catalog.crawls.addresses import Mark
 from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, texts
 from pigcrawl.store.catalog.reports import runs
 from pigcrawl.store.chunking import chunks
@@ -18,8 +20,8 @@ from pigcrawl.store.chunking import chunks
 Kind = Literal["new", "changed", "gone", "moved", "back"]
 
 _FACTS = (
-    *addresses.c["job_id", "url", "outcome", "reason", "location"],
-    *captures.c["id", "type", "sha256", "rendered"],
+    *addresses.c["job_id", "url", "outcome", "reason", "location", "marks"],
+    *captures.c["id", "type", "sha256", "rendered", "same_as"],
 )
 _GOT_RESPONSE = addresses.c.outcome.in_([*KEPT, Outcome.REDIRECTED])
 _OLD = texts.alias()
@@ -38,7 +40,8 @@ class Change:
     #: The job's copy and the one that it is compared with, where they exist.
     capture: int | None
     previous: int | None
-    #: False if only a page's markup differs. None if there is no text, or there are not two copies.
+    #: False if a page differs only outside its text, as in a link or an image.
+    #: None if there is no text, or there are not two copies.
     text_changed: bool | None = None
     #: Where it has moved to.
     location: str | None = None
@@ -58,6 +61,8 @@ class Comparison:
         self._ranks = self._ranked(ids)
         between = [run.id for run in runs.previous(connection, job_id) if against and run.id > against]
         self._since, self._own = self._ranked([job_id, *between]) if between else {}, parts.ids(connection, job_id)
+        is_cut = addresses.c.job_id.in_(self._own), addresses.c.reason == TRAP
+        self._has_traps = bool(ids and connection.scalar(select(exists().where(*is_cut))))
 
     def changes(self) -> Iterator[Change]:
         """Yield changes in order of discovery. A URL that was not reached is gone only if a run in between says so."""
@@ -104,11 +109,15 @@ class Comparison:
         if now.outcome == Outcome.REDIRECTED:
             is_news = old and then and then.location != now.location
             return Change("moved", now.url, old.type, None, old.id, None, now.location) if old and is_news else None
-        if not now.sha256:
+        if not now.sha256 or now.marks & Mark.DECORATION:
             return None
         if not old or (then and then.outcome in KEPT and not then.sha256):
-            return Change("new", now.url, now.type, now.id, None)
+            # Two runs may cut a trap at different barren pages.
+            is_barren = now.type == Type.PAGE and not now.marks & (Mark.YIELDED | Hint.OWN)
+            return None if is_barren and self._has_traps else Change("new", now.url, now.type, now.id, None)
         if old is then and (now.sha256, now.rendered) == (old.sha256, old.rendered):
+            return None
+        if old is then and (now.same_as or now.id) == (old.same_as or old.id):
             return None
         text_changed = self._connection.scalar(_TEXT_DIFFERS, {"new": now.id, "old": old.id})
         return Change("changed" if old is then else "back", now.url, now.type, now.id, old.id, text_changed)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from pigcrawl.extract.references import LINKED
-from pigcrawl.items import KEPT, NOT_RELEVANT, WITH_BYTES, Outcome, Type
+from pigcrawl.items import KEPT, MACHINERY, NOT_RELEVANT, WITH_BYTES, Outcome, Type
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls import addresses, parts
@@ -17,8 +17,9 @@ from pigcrawl.store.catalog.crawls import addresses, parts
 WITH_GAPS = (Outcome.FAILED, Outcome.SKIPPED)
 
 _FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "location", "trap")
-# Reasons that mean the user asked for the URL to be left out.
-_UNWANTED = ("type_not_kept", "excluded")
+_OF_THE_CAPTURE = ("role", "duplicate_of")
+# Reasons that mean the URL was left out on purpose.
+_UNWANTED = ("type_not_kept", "excluded", MACHINERY)
 
 
 def rows(
@@ -26,10 +27,13 @@ def rows(
 ) -> Iterator[dict[str, Any]]:
     """Yield a report row for each URL with one of these `outcomes`, in the order of discovery."""
     pages = cache(lambda: pages_with_gaps(connection, job_id))
-    own = parts.met_once(connection, job_id)
-    for address in addresses.load(connection, own, models.addresses.c.outcome.in_(outcomes)):
-        row, gap = {name: getattr(address, name) for name in _FIELDS}, _gap(address)
-        yield row | {"gap": gap, "pages": pages().get(address.url, []) if gap else []}
+    table, captures = models.addresses, models.captures
+    query = select(*table.c[*_FIELDS, "roles", "marks"], *captures.c[_OF_THE_CAPTURE]).outerjoin(captures)
+    query = query.where(parts.met_once(connection, job_id), table.c.outcome.in_(outcomes)).order_by(*table.primary_key)
+    with connection.execute(query, execution_options=models.STREAM) as found:
+        for each in found:
+            row, gap = {name: getattr(each, name) for name in (*_FIELDS, *_OF_THE_CAPTURE)}, _gap(each)
+            yield row | {"gap": gap, "pages": pages().get(each.url, []) if gap else []}
 
 
 def seeds(connection: Connection, job_id: int) -> dict[str, Row[Any]]:
@@ -85,10 +89,26 @@ def page_types(connection: Connection, job_id: int) -> dict[str, int]:
     return _tally(connection, type, is_own, type.is_not(None))
 
 
-def traps(connection: Connection, job_id: int) -> dict[str, int]:
-    """How many URLs each trap pattern cut, most first."""
+def traps(connection: Connection, job_id: int, reason: str) -> dict[str, int]:
+    """Of the URLs that were skipped as traps or as machinery, how many have each name for `allow_traps`, most first."""
     table = models.addresses
-    return _tally(connection, table.c.trap, parts.met_once(connection, job_id), table.c.reason == "trap")
+    return _tally(connection, table.c.trap, parts.met_once(connection, job_id), table.c.reason == reason)
+
+
+def page_roles(connection: Connection, job_id: int) -> dict[str, int]:
+    """How many of the job's pages have each role, most first."""
+    role = models.captures.c.role
+    return _tally(connection, role, *_captures_of(connection, job_id), role.is_not(None))
+
+
+def redecorated(connection: Connection, job_id: int) -> int:
+    """How many pages were stored anew although only their markup or their decoration has changed."""
+    is_alike = models.addresses.c.outcome == Outcome.STORED, models.captures.c.same_as.is_not(None)
+    return connection.scalar(select(func.count()).where(*_captures_of(connection, job_id), *is_alike)) or 0
+
+
+def _captures_of(connection: Connection, job_id: int) -> tuple[ColumnElement[bool], ...]:
+    return parts.met_once(connection, job_id), models.addresses.c.capture_id == models.captures.c.id
 
 
 def _tally(connection: Connection, column: ColumnElement[str], *conditions: ColumnElement[bool]) -> dict[str, int]:
@@ -108,7 +128,7 @@ def sizes(connection: Connection, job_id: int) -> tuple[int, int]:
     return int(total or 0), int(added or 0)
 
 
-def _gap(address: addresses.Address) -> str | None:
+def _gap(address: addresses.Address | Row[Any]) -> str | None:
     """The kind of hole that the URL leaves in the copy: `missing_asset`, `broken_link`, or None."""
     if address.marks & addresses.Mark.UNLINKED:
         return None

@@ -3,30 +3,43 @@
 import shlex
 from collections.abc import Mapping
 
-from pigcrawl.items import Outcome, Wall
+from pigcrawl.items import HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Wall
 from pigcrawl.modes import ITEMS
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
+from pigcrawl.store.catalog.models import GONE
 from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.wording import counted, kept, size
 
-_TRAPS_SHOWN = 30
+_TRAPS_SHOWN = 10
 
 
 def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     with catalog.reading() as connection:
-        reasons, traps = report.reasons(connection, job.id), report.traps(connection, job.id)
+        reasons = report.reasons(connection, job.id)
+        traps, machinery = (
+            report.traps(connection, job.id, reason) if reason in reasons[Outcome.SKIPPED] else {}
+            for reason in (TRAP, MACHINERY)
+        )
+        roles = report.page_roles(connection, job.id) if not job.traits.has_products else {}
+        redecorated = report.redecorated(connection, job.id)
         shots = screenshots.counts(connection, job.id)
         removed = report.removed(connection, job.id)
         total, added = report.sizes(connection, job.id)
         unread = report.unread_seeds(connection, job.id) if job.traits.has_many_sites else {}
         types = report.page_types(connection, job.id) if job.traits.has_products else {}
     found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
+    if job.scope and not job.traits.has_many_sites and not job.traits.has_repositories:
+        found.append(f"Its scope: {job.scope}.")
     for outcome in Outcome:
         if count := job.counts.get(outcome):
             why = _tally(reasons[outcome])
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
+    found += _missing(reasons[Outcome.FAILED])
+    found += _left_out(reasons[Outcome.SKIPPED], machinery)
+    if redecorated:
+        found.append(f"Of the stored pages, {redecorated:,} differ from their last copy only in markup or decoration.")
     if "max_pages" in reasons[Outcome.SKIPPED]:
         found.append("It has reached max_pages. The same command with a higher limit goes on.")
     if removed:
@@ -44,8 +57,8 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         found.append(f"Its part {part['id']}, with {seeds}{where}, is {part['status']}: {kept(part['counts'])}.")
     if unread:
         found.append(f"Of {counted(len(job.seeds), 'seed')}, {sum(unread.values()):,} gave no page ({_tally(unread)}).")
-    if types:
-        found.append(f"Its pages: {_tally(types)}.")
+    if types or len(roles) > 1:
+        found.append(f"Its pages: {_tally(types or roles)}.")
     if total:
         saved = f", of which deduplication saved {size(total - added)}" if total > added else ""
         found.append(f"It holds {size(total)}{saved}.")
@@ -59,11 +72,34 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
 
 def at_the_end(catalog: Catalog, job: jobs.Job) -> list[str]:
     """The job's `lines`, followed by the next thing to try."""
-    return [*lines(catalog, job), advice(job)]
+    with catalog.reading() as connection:
+        failed = report.reasons(connection, job.id)[Outcome.FAILED] if job.counts.get(Outcome.FAILED) else {}
+    return [*lines(catalog, job), advice(job, is_missing_some=bool(failed.keys() - GONE))]
 
 
 def _tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+
+def _missing(failed: Mapping[str, int]) -> list[str]:
+    """A line that tells what the site has and the copy lacks from what the site itself lacks."""
+    dead = sum(failed.get(reason, 0) for reason in GONE)
+    if not (missing := sum(failed.values()) - dead):
+        return ["The site itself lacks all that failed, so nothing is missing because of that."] * bool(dead)
+    others = f" The site itself lacks the other {dead:,} that failed." * bool(dead)
+    return [f"Missing: {counted(missing, 'URL')} that could not be fetched.{others}"]
+
+
+def _left_out(skipped: Mapping[str, int], machinery: Mapping[str, int]) -> list[str]:
+    said = {
+        RED_LINK: "to wiki pages that nobody has written",
+        HISTORY: "to old revisions",
+    }
+    kinds = [f"{skipped[reason]:,} {words}" for reason, words in said.items() if reason in skipped]
+    if machinery:
+        names = ", ".join(f"{count:,} allow_traps={name}" for name, count in machinery.items())
+        kinds.insert(0, f"{sum(machinery.values()):,} to machinery such as forms and diffs ({names})")
+    return [f"Links left alone on purpose: {'; '.join(kinds)}."] * bool(kinds)
 
 
 def _traps(traps: dict[str, int]) -> list[str]:
@@ -72,11 +108,14 @@ def _traps(traps: dict[str, int]) -> list[str]:
     shown = [f"  {count:>7,} allow_traps={shlex.quote(name)}" for name, count in list(traps.items())[:_TRAPS_SHOWN]]
     if len(traps) > _TRAPS_SHOWN:
         shown.append(f"  and {len(traps) - _TRAPS_SHOWN:,} more patterns: see `trap` in the report's JSON")
-    heading = "Cut as traps. To let one through, run the same command with its argument (as an option: --allow-traps):"
+    heading = (
+        "Cut as traps, since they had stopped giving anything new. They link on, so there may be more beyond."
+        " To follow one, run the same command with its argument (as an option: --allow-traps):"
+    )
     return [heading, *shown]
 
 
-def advice(job: jobs.Job) -> str:
+def advice(job: jobs.Job, *, is_missing_some: bool = False) -> str:
     """The next thing to try."""
     if job.status == "running":
         return f"Job {job.id} goes on: `pigcrawl jobs` shows how far it is, and `pigcrawl stop {job.id}` stops it."
@@ -84,7 +123,7 @@ def advice(job: jobs.Job) -> str:
         return "The same command resumes the job."
     if job.status == "failed":
         return f"No seed could be read. For each address: pigcrawl report {job.id} --json"
-    again = f"; pigcrawl retry {job.id} fetches what failed" if job.counts.get(Outcome.FAILED) else ""
+    again = f"; pigcrawl retry {job.id} fetches what failed" if is_missing_some else ""
     again = again if job.traits.is_crawl and not job.spider else ""
     table = job.traits.table
     first = f"export {table} --job {job.id} -o {table}.csv" if table else 'search "some words"'

@@ -13,6 +13,7 @@ from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, now, upsert
 from pigcrawl.store.catalog.content import absences, versions
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY
+from pigcrawl.store.catalog.crawls import lessons
 from pigcrawl.store.catalog.crawls.addresses import pack
 from pigcrawl.store.catalog.models import GONE
 from pigcrawl.store.catalog.writing import withdrawing
@@ -22,7 +23,7 @@ from pigcrawl.store.vault.loose import LooseFiles
 from pigcrawl.store.vault.vault import Place, Vault
 
 _READABLE = ("main_text", "markdown")
-_CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "rendered", "source", "signed_in")
+_CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "rendered", "source", "signed_in", "role")
 TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
 
 #: Changes to the remembered feeds, by site and URL: a feed's kind and problem, or None to forget it.
@@ -57,6 +58,8 @@ class Capture:
     rendered: str | None = None
     source: dict[str, Any] | None = None
     signed_in: bool = False
+    #: For a page, its `PageRole`.
+    role: str | None = None
     #: Values for TEXT_FIELDS.
     text: dict[str, str | None] | None = None
     sightings: list[Sighting] = field(default_factory=list)
@@ -92,6 +95,11 @@ class Batch:
     #: The address numbers whose capture is taken back, each with the digest of its file.
     withdrawn: dict[int, str | None] = field(default_factory=dict)
     feeds: FeedChanges = field(default_factory=dict)
+    #: The changed records of URL patterns, by number, and the new bits of the filter of what the job has seen.
+    patterns: dict[int, dict[str, Any]] = field(default_factory=dict)
+    novelty: list[int] = field(default_factory=list)
+    #: New values for the columns of earlier captures, by id.
+    amendments: dict[int, dict[str, object]] = field(default_factory=dict)
     #: New values for the job's row.
     job: dict[str, Any] = field(default_factory=dict)
 
@@ -146,8 +154,13 @@ class BatchWriter:
             replaced = [each.url for each in new.values() if each.type != Type.PAGE and known[each.url]]
             self._log_effects(connection, replaced, [row["url"] for row in batch.addresses if row["reason"] in GONE])
             packed = {number: {"targets": pack(targets)} for number, targets in batch.links.items()}
-            _save_by_address(connection, models.links, self._job_id, packed)
+            _save_by_number(connection, models.links, self._job_id, packed)
             save_findings(connection, self._job_id, batch.findings)
+            records = {number: {"record": record} for number, record in batch.patterns.items()}
+            _save_by_number(connection, models.patterns, self._job_id, records)
+            lessons.add_bits(connection, self._job_id, batch.novelty)
+            for id, values in sorted(batch.amendments.items()):
+                connection.execute(update(models.captures).filter_by(id=id), values)
             withdrawing.files(connection, withdrawn)
             counts = batch.job["counts"]
             counts[Outcome.STORED] -= len(unchanged)
@@ -253,7 +266,8 @@ def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]
         values = {"capture": row.id, "first_seen": times[0], "last_seen": times[-1], "again": again}
         # The next conditional request needs the newest ETag and Last-Modified.
         is_newest = capture.seen == times[-1]
-        news[is_newest].append(values | ({"headers": capture.headers, "source": capture.source} if is_newest else {}))
+        newest = {"headers": capture.headers, "source": capture.source, "role": capture.role, "duplicate_of": None}
+        news[is_newest].append(values | (newest if is_newest else {}))
     for rows in news.values():
         connection.execute(seeing.values(signed_in=captures.c.signed_in & bindparam("again", type_=Boolean)), rows)
     # The job that made the capture may not have extracted these fields.
@@ -266,10 +280,10 @@ def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]
 def save_findings(connection: Connection, job_id: int, findings: Mapping[int, dict[str, Any]]) -> None:
     """Save the fields that were read from pages, given by address number."""
     values = {number: {"found": found, "page_type": found.get("page_type")} for number, found in findings.items()}
-    _save_by_address(connection, models.findings, job_id, values)
+    _save_by_number(connection, models.findings, job_id, values)
 
 
-def _save_by_address(connection: Connection, table: Table, job_id: int, values: Mapping[int, dict[str, Any]]) -> None:
+def _save_by_number(connection: Connection, table: Table, job_id: int, values: Mapping[int, dict[str, Any]]) -> None:
     _replace(connection, table, [{"job_id": job_id, "number": number, **columns} for number, columns in values.items()])
 
 

@@ -1,0 +1,1 @@
+"""Telling content from decoration, by asking twice for a few pages."""

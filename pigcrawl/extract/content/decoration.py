@@ -1,0 +1,149 @@
+"""Learning where a site's decoration is: what differs between two responses to the same URL.
+
+A rule has only checksums of a page's words, so it can be saved without any of its text.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+from zlib import crc32
+
+# In a rule, in the place of a word: the start or the end of the line, and "just one word away".
+_EDGE, _ONE = 0, -1
+# A rule may cost one steady word for so many that differed. A random choice may be the same twice.
+_DIFFERING_PER_STEADY = 4
+_MOST_LINES = 200
+
+
+class Line(NamedTuple):
+    """A block of a page, as words."""
+
+    place: str
+    words: tuple[str, ...]
+
+
+class Rule(NamedTuple):
+    """Decoration is at this `spot` of a page, between the words `before` and `after`."""
+
+    #: A place, with or without a line's position among the others there.
+    spot: int
+    before: int
+    after: int
+
+
+#: Two responses that should say the same.
+Pair = tuple[Sequence[Line], Sequence[Line]]
+#: A word, by the number of its pair, its side, its line and its position.
+_Word = tuple[int, int, int, int]
+
+
+def without_decoration(lines: Sequence[Line], rules: Collection[Rule]) -> list[tuple[str, ...]]:
+    """The words of each line that no rule covers."""
+    by_spot = defaultdict(list)
+    for rule in rules:
+        by_spot[rule.spot].append(rule)
+    stripped = []
+    for line, spots in zip(lines, _spots(lines), strict=True):
+        gone = {position for spot in spots for rule in by_spot.get(spot, ()) for position in _span(line.words, rule)}
+        stripped.append(tuple(word for position, word in enumerate(line.words) if position not in gone))
+    return stripped
+
+
+def learn(pairs: Sequence[Pair], least: int, *, order_counts: bool = False) -> list[Rule]:
+    """The narrowest rules that cover what differs in the `pairs`. Each must hold in at least `least` of them.
+
+    With `order_counts`, lines that only come in another order differ too.
+    """
+    differing: set[_Word] = set()
+    candidates: dict[Rule, int] = {}
+    at_spot: dict[int, list[tuple[tuple[int, int, int], Line]]] = defaultdict(list)
+    for number, pair in enumerate(pairs):
+        for side, (lines, others) in enumerate((pair, pair[::-1])):
+            spots = _spots(lines)
+            for index, line in enumerate(lines):
+                for spot in spots[index]:
+                    at_spot[spot].append(((number, side, index), line))
+            for count, (index, span) in enumerate(_differences(lines, others, order_counts)):
+                differing.update((number, side, index, position) for position in span)
+                for width, spot in enumerate(spots[index] if count < _MOST_LINES else ()):
+                    candidates |= {Rule(spot, *ends): width for ends in _ends(lines[index].words, span)}
+    scored = []
+    for rule, width in candidates.items():
+        covered = {(*where, position) for where, line in at_spot[rule.spot] for position in _span(line.words, rule)}
+        hits = covered & differing
+        steady = len(covered) - len(hits)
+        if len({hit[0] for hit in hits}) >= least and steady * _DIFFERING_PER_STEADY <= len(hits):
+            scored.append(((steady, -len(hits), width, _breadth(rule), rule), hits))
+    rules = []
+    for (*_, rule), hits in sorted(scored, key=lambda each: each[0]):
+        if not differing.isdisjoint(hits):
+            differing -= hits
+            rules.append(rule)
+    return rules
+
+
+def _differences(lines: Sequence[Line], others: Sequence[Line], order_counts: bool) -> Iterator[tuple[int, range]]:
+    """Yield each run of words that the other response lacks, with the index of its line."""
+    own, theirs = defaultdict(list), defaultdict(list)
+    for index, line in enumerate(lines):
+        own[line.place].append(index)
+    for line in others:
+        theirs[line.place].append(line.words)
+    for place, indexes in own.items():
+        spare, lacking = Counter(theirs[place]), []
+        for index in indexes:
+            spare[lines[index].words] -= 1
+            lacking += [index] * (spare[lines[index].words] < 0)
+        if order_counts and not any(spare.values()):
+            moved = (index for index, words in zip(indexes, theirs[place], strict=True) if lines[index].words != words)
+            yield from ((index, range(len(lines[index].words))) for index in moved)
+        for index, other in zip(lacking, [*spare.elements(), *[()] * len(lacking)], strict=False):
+            yield from ((index, span) for span in _runs(lines[index].words, other) if span)
+
+
+def _runs(words: tuple[str, ...], other: tuple[str, ...]) -> list[range]:
+    differs = [one != two for one, two in zip_longest(words, other)]
+    if len(words) == len(other) and 2 * sum(differs) <= len(words):
+        runs = (list(run) for is_other, run in groupby(range(len(words)), differs.__getitem__) if is_other)
+        return [range(run[0], run[-1] + 1) for run in runs]
+    from_the_end = [one != two for one, two in zip_longest(words[::-1], other[::-1])]
+    return [range(differs.index(True), len(words) - from_the_end.index(True))]
+
+
+def _ends(words: tuple[str, ...], span: range) -> set[tuple[int, int]]:
+    """The ways to say where a run of words starts and ends."""
+    before = _checksum(words[span.start - 1]) if span.start else _EDGE
+    after = _checksum(words[span.stop]) if span.stop < len(words) else _EDGE
+    ends = {(one, other) for one in (before, _EDGE) for other in (after, _EDGE)}
+    return ends | {(before, _ONE), (_ONE, after)} if len(span) == 1 else ends
+
+
+def _breadth(rule: Rule) -> int:
+    """Of two rules that fit the samples alike, the one with words at its ends costs other pages the least."""
+    return sum(2 * (end == _EDGE) + (end == _ONE) for end in (rule.before, rule.after))
+
+
+def _span(words: tuple[str, ...], rule: Rule) -> range:
+    sums = list(map(_checksum, words))
+    try:
+        start = 0 if rule.before in (_EDGE, _ONE) else sums.index(rule.before) + 1
+        stop = len(words) if rule.after in (_EDGE, _ONE) else sums.index(rule.after, start)
+    except ValueError:
+        return range(0)
+    span = range(start, stop)
+    return span[-1:] if rule.before == _ONE else span[:1] if rule.after == _ONE else span
+
+
+def _spots(lines: Sequence[Line]) -> list[tuple[int, ...]]:
+    """For each line: its place with its position from the end, with that from the start, and alone."""
+    totals, met, spots = Counter(line.place for line in lines), Counter[str](), []
+    for place, _ in lines:
+        names = (f"{place} {met[place] - totals[place]}", f"{place} {met[place]}", place)
+        spots.append(tuple(map(_checksum, names)))
+        met[place] += 1
+    return spots
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace")) + 1
