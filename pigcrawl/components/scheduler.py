@@ -19,6 +19,7 @@ from pigcrawl.store.catalog.crawls.addresses import Address
 
 # Seconds between looks at work that cannot wake the engine itself.
 _POLL = 0.05
+_LEAST_IN_FLIGHT = 128
 
 
 class Scheduler(BaseScheduler):
@@ -29,6 +30,7 @@ class Scheduler(BaseScheduler):
         self._frontier, self._hosts, self._policy = run.frontier, run.hosts, run.policy
         # The requests that have passed our guards already, such as one that a downloader middleware has replaced.
         self._ready: deque[Request] = deque()
+        self._most_in_flight = max(_LEAST_IN_FLIGHT, 2 * crawler.settings.getint("CONCURRENT_REQUESTS"))
         self._alarm: asyncio.TimerHandle | None = None
         crawler.signals.connect(self._left_downloader, signals.request_left_downloader)
 
@@ -61,7 +63,7 @@ class Scheduler(BaseScheduler):
             return None
         run.locator.work()
         with run.stopper.at_errors():
-            while address := self._frontier.take():
+            while address := self._frontier.take(self._most_in_flight):
                 if request := self._request_for(address):
                     return request
         is_checking = run.sessions.is_checking or run.lockouts.is_checking

@@ -1,12 +1,14 @@
 """Finding what is new on a page, once its decoration is left out."""
 
-from collections import Counter, defaultdict
+import asyncio
+from collections import defaultdict
 from dataclasses import replace
 
 from pigcrawl.crawl.decoration.asking import Asker
 from pigcrawl.crawl.frontier.records import Record, Records
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.traps.novelty import Novelty
+from pigcrawl.crawl.walls.probes import ProbeResult
 from pigcrawl.extract.content.decoration import Line, Pair, learn, without_decoration
 from pigcrawl.extract.content.statements import echo_of, has_digit, statement, url_parts
 from pigcrawl.extract.formats import RENDERED
@@ -35,16 +37,16 @@ class Examiner:
 
     def __init__(self, records: Records, novelty: Novelty, asker: Asker) -> None:
         self._records, self._novelty, self._asker = records, novelty, asker
-        #: By pattern, for the round that is under way: how many pages have been asked for, and what they gave.
-        self._begun: Counter[str] = Counter()
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        #: By pattern, what the pages of the current round have given.
         self._pairs: dict[str, list[Pair | None]] = defaultdict(list)
 
     async def examine(self, item: CrawledItem, page: Page) -> None:
         """Raises Interrupted."""
         url, news = item.address.url, item.news
         record = self._records.large_one(url)
-        if record and record.leads >= 2 * record.asked_at and not item.content.rendered:
-            await self._ask_twice(item, page, record)
+        if record and record.is_due and not item.content.rendered:
+            await self._ask_if_due(item, page, record)
         is_variant = page.is_noindex or page.canonical or page.role == PageRole.REVISION
         news.tier = _VARIANT_TIER if is_variant else min(parameters(url), _VARIANT_TIER - 1)
         news.is_copy = not self._new_among(item, [f"page {page.text}"])
@@ -72,29 +74,30 @@ class Examiner:
     def _new_among(self, item: CrawledItem, things: list[str]) -> list[str]:
         return self._novelty.new_among(things, item.news.tier, item.news.bits)
 
-    async def _ask_twice(self, item: CrawledItem, page: Page, record: Record) -> None:
+    async def _ask_if_due(self, item: CrawledItem, page: Page, record: Record) -> None:
+        """Go on with the pattern's round. Its other pages wait meanwhile, so that they are judged by what it finds."""
         name, url = record.name, item.address.url
-        # One response with the same bytes is enough, so the others wait for the first.
-        if self._begun[name] >= (_ASKED if self._pairs[name] else 1):
-            return
-        self._begun[name] += 1
-        pair, is_steady = None, False
-        try:
-            if (again := await self._asker.ask(item.address)) and item.content.body:
-                is_steady = again.body == item.content.body.read()
-                first = None if is_steady else await self._blocks_of(item)
-                second = first and await self._asker.read(again.body, url, again.content_type)
-                # A page with another title has come in this one's place.
-                if first and second and first.title == second.title:
-                    pair = _lines(first, url), _lines(second, url)
-        finally:
-            self._pairs[name].append(pair)
-        if len(pairs := self._pairs[name]) == _ASKED or (is_steady and len(pairs) == 1):
-            del self._pairs[name], self._begun[name]
-            is_first, record.asked_at = not record.asked_at, record.leads
+        async with self._turns[name]:
+            if not record.is_due or not item.content.body:
+                return
+            again = await self._asker.ask(item.address)
+            is_steady = bool(again and again.body == item.content.body.read())
+            (pairs := self._pairs[name]).append(await self._pair(item, again) if again and not is_steady else None)
+            # If the first response has the very same bytes, that is enough for this round.
+            if len(pairs) < _ASKED and not (is_steady and len(pairs) == 1):
+                return
+            del self._pairs[name]
             self._add_rules(record, list(filter(None, pairs)), _AGREEING)
-            if name == patterns(url).exact and not (record.barren or (is_first and record.rules)):
+            # New rules may yet show that the pattern is barren.
+            if name == patterns(url).exact and not (record.barren or (record.rules and not record.asked_at)):
                 await self._ask_far_ahead(item, page, record)
+            self._records.change(name).asked_at = record.leads
+
+    async def _pair(self, item: CrawledItem, again: ProbeResult) -> Pair | None:
+        url = item.address.url
+        first, second = await self._blocks_of(item), await self._asker.read(again.body, url, again.content_type)
+        # A page with another title has come in this one's place.
+        return (_lines(first, url), _lines(second, url)) if first and second and first.title == second.title else None
 
     async def _ask_far_ahead(self, item: CrawledItem, page: Page, record: Record) -> None:
         """If the chain still goes on where no real page can be, what differs between two such pages is made up."""
@@ -129,6 +132,6 @@ def _lines(page: Page, url: str) -> list[Line]:
     """What each block says for itself."""
     echo = echo_of(url)
     return [
-        Line(place, tuple(url_parts(text) if is_url else statement(text if plain is None else plain, echo)))
+        Line(place, tuple(url_parts(text, url) if is_url else statement(text if plain is None else plain, echo)))
         for place, text, is_url, plain in page.blocks
     ]

@@ -200,9 +200,13 @@ class Frontier(UrlTable):
                 self._offer(address, Role.LINK)
         return True
 
-    def take(self) -> Address | None:
-        """The next URL that may be requested now. Call `begin` if you do request it."""
-        return self._hosts.take(self.find, pages_allowed=self.has_room and not self.page_waits)
+    def take(self, most_in_flight: int) -> Address | None:
+        """The next URL that may be requested now. Call `begin` if you do request it.
+
+        Pages wait while so many URLs are in flight, or a fast site's pages would come faster than they are judged.
+        """
+        is_open = self.has_room and not self.page_waits and len(self.in_flight) < most_in_flight
+        return self._hosts.take(self.find, pages_allowed=is_open)
 
     def begin(self, address: Address) -> None:
         self.in_flight[address] = is_page_request(address)

@@ -33,6 +33,11 @@ class Record:
     is_sampled: bool = False
     is_revived: bool = False
 
+    @property
+    def is_due(self) -> bool:
+        """Whether it has doubled since some of its pages were last asked for twice."""
+        return self.leads >= 2 * self.asked_at
+
 
 class Records:
     """The records of a job's patterns, by name."""

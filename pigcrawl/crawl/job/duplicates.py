@@ -20,7 +20,7 @@ from pigcrawl.store.catalog.content import job_pages, previous
 _REPEATED, _SAMPLE = 3, 200
 # The share of a page's own text that the original must have: if the page names it as canonical, and if not.
 _CLAIMED, _NEARLY_EQUAL = 0.8, 0.9
-# A page with less text of its own than this may be there for its images.
+# A page with less text of its own than this may be there for its images, whatever its canonical URL.
 _SHORT = 200
 _MOST_COMPARED = 10
 
@@ -42,6 +42,8 @@ class _Page:
     url: str
     #: Its lines that are not boilerplate, or all of them if it has no other.
     lines: set[str]
+    #: How much text it has beside its boilerplate.
+    own_size: int
 
 
 class _Finder:
@@ -90,7 +92,7 @@ class _Finder:
         if sum(map(len, page.lines & other.lines)) < share * size:
             return False
         own, theirs = (job_pages.files_on(self._connection, each.id) for each in (page, other))
-        return size >= _SHORT or own <= theirs
+        return own <= theirs or (share == _CLAIMED and page.own_size >= _SHORT)
 
     def _page(self, id: int, url: str) -> _Page:
         lines = set(previous.title_and_text(self._connection, id)[1].splitlines())
@@ -98,7 +100,8 @@ class _Finder:
             by_title = _by_title(job_pages.some_of(self._connection, self._job_id, origin, _SAMPLE))
             counts = Counter(line for text in by_title.values() for line in set((text or "").splitlines()))
             self._boilerplate[origin] = {line for line, count in counts.items() if count >= _REPEATED}
-        return _Page(id, url, lines - self._boilerplate[origin] or lines)
+        own = lines - self._boilerplate[origin]
+        return _Page(id, url, own or lines, sum(map(len, own)))
 
     def _last(self, url: str) -> str:
         while url in self._found:

@@ -1,12 +1,13 @@
 """Telling, at the end of a recrawl, which pages differ from their last copy only in markup and decoration."""
 
 import asyncio
-import time
+import math
 from collections import defaultdict
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from pigcrawl.crawl.decoration.asking import Asker
 from pigcrawl.crawl.frontier.frontier import Frontier
@@ -21,12 +22,14 @@ from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.html.blocks import Block
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import LINKED
+from pigcrawl.store.catalog.catalog import now
 from pigcrawl.store.catalog.content import job_pages
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 
 _BATCH = 16
-# A site is asked no more after so many pages in a row that had really changed, or so many in all.
-_MOST_REAL, _MOST_ASKED = 3, 12
+# A site's first pages that seem changed are asked for again, until so many in a row prove steady. After that, only
+# the 8th, the 16th and so on are.
+_FIRST_ASKED, _MOST_STEADY = 10, 3
 # Decoration must be in the same place on so many pages before other pages are taken to have it there.
 _AGREEING = 2
 
@@ -37,23 +40,44 @@ class _Site:
 
     pairs: list[Pair] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
-    asked: int = 0
-    real_in_a_row: int = 0
+    #: How many of its pages seemed changed, and how many in a row gave the same when they were asked for again.
+    doubted: int = 0
+    steady_in_a_row: int = 0
+
+    def takes_turn(self) -> bool:
+        """Count a page that seems changed. Returns whether to ask for it again."""
+        self.doubted += 1
+        is_early = self.doubted <= _FIRST_ASKED and self.steady_in_a_row < _MOST_STEADY
+        return is_early or (self.doubted > _MOST_STEADY + 1 and self.doubted.bit_count() == 1)
 
 
-@dataclass
-class _Versions:
+class _Copy:
+    """One response of a page, as lines: its title, its description, and each block."""
+
+    def __init__(self, page: Page, url: str, fetched: datetime) -> None:
+        self.title, moment = page.title, fetched.replace(tzinfo=UTC).timestamp()
+        self._blocks = [Block("title", page.title), Block("description", page.description), *page.blocks]
+        self.lines = [
+            Line(place, tuple(url_parts(text, url) if is_url else without_the_present(text, moment).split()))
+            for place, text, is_url, _ in self._blocks
+        ]
+
+    def split(self, rules: list[Rule]) -> tuple[list[tuple[str, ...]], list[str]]:
+        """What is left without the decoration, and the URLs that are decoration."""
+        left = without_decoration(self.lines, rules)
+        pairs = zip(self._blocks, self.lines, left, strict=True)
+        return list(filter(None, left)), [
+            block.text for block, line, words in pairs if block.is_url and words != line.words
+        ]
+
+
+class _Versions(NamedTuple):
     """A page's new capture and its earlier one."""
 
     row: Any
     address: Address
-    new: Page
-    new_lines: list[Line]
-    old_lines: list[Line]
-
-    def are_alike(self, rules: list[Rule]) -> bool:
-        new, old = (list(filter(None, without_decoration(each, rules))) for each in (self.new_lines, self.old_lines))
-        return new == old
+    new: _Copy
+    old: _Copy
 
 
 class Changes:
@@ -75,83 +99,66 @@ class Changes:
 
     async def check(self) -> None:
         """Raises Interrupted."""
-        after = -1
-        # The pages that were asked for twice, and still seem changed. Later ones may show their decoration.
-        doubtful: list[_Versions] = []
-        while rows := self._rows_after(after):
-            after = rows[-1].number
-            for versions in filter(None, await asyncio.gather(*map(self._read, rows))):
-                site = self._sites[urls.site(versions.address.url)]
-                if not self._settle(versions, site.rules) and self._can_ask(versions, site):
-                    is_alike = self._settle(versions, await self._ask_twice(versions, site))
-                    site.real_in_a_row = 0 if is_alike else site.real_in_a_row + 1
-                    doubtful += [versions] * (not is_alike)
-            self._frontier.known.trim()
-        for versions in doubtful:
+        # The number of the last page that taught its site a rule. The pages before it were judged without that.
+        taught = -1
+        async for versions in self._each(math.inf):
+            site = self._sites[urls.site(versions.address.url)]
+            if not self._settle(versions, site.rules) and self._can_ask(versions) and site.takes_turn():
+                known = site.rules
+                self._settle(versions, await self._ask_twice(versions, site))
+                taught = taught if site.rules == known else versions.row.number
+        async for versions in self._each(taught):
             self._settle(versions, self._sites[urls.site(versions.address.url)].rules)
 
-    def _rows_after(self, number: int) -> list[Any]:
-        with self._storage.catalog.reading() as connection:
-            return list(job_pages.with_earlier_copies(connection, self._job_id, number, _BATCH))
+    async def _each(self, before: float) -> AsyncIterator[_Versions]:
+        after = -1
+        while after < before:
+            with self._storage.catalog.reading() as connection:
+                if not (rows := job_pages.with_earlier_copies(connection, self._job_id, after, _BATCH)):
+                    return
+            after = rows[-1].number
+            for versions in filter(None, await asyncio.gather(*map(self._read, rows))):
+                yield versions
+            self._frontier.known.trim()
 
-    def _can_ask(self, versions: _Versions, site: _Site) -> bool:
-        is_open = self._may_ask and not versions.row.rendered and not self._hosts.of(versions.address.url).is_suspended
-        return is_open and site.real_in_a_row < _MOST_REAL and site.asked < _MOST_ASKED
+    def _can_ask(self, versions: _Versions) -> bool:
+        return self._may_ask and not versions.row.rendered and not self._hosts.of(versions.address.url).is_suspended
 
     async def _ask_twice(self, versions: _Versions, site: _Site) -> list[Rule]:
         """The rules for this page. It may add to those of the site."""
-        site.asked += 1
-        address = versions.address
-        result = await self._asker.ask(address)
-        again = result and await self._asker.read(result.body, address.url, result.content_type)
-        if not again or again.title != versions.new.title:
-            return site.rules
-        site.pairs.append(pair := (versions.new_lines, _lines(again, time.time())))
-        site.rules = learn(site.pairs, _AGREEING, order_counts=True)
-        return site.rules + learn([pair], 1, order_counts=True)
+        url, own = versions.address.url, list[Rule]()
+        result = await self._asker.ask(versions.address)
+        again = result and await self._asker.read(result.body, url, result.content_type)
+        if again and again.title == versions.new.title:
+            pair = versions.new.lines, _Copy(again, url, now()).lines
+            if own := learn([pair], 1, order_counts=True):
+                site.pairs.append(pair)
+                site.rules = list(dict.fromkeys(site.rules + learn(site.pairs, _AGREEING, order_counts=True)))
+        site.steady_in_a_row = 0 if own else site.steady_in_a_row + 1
+        return site.rules + own
 
     def _settle(self, versions: _Versions, rules: list[Rule]) -> bool:
         """Whether the versions are alike without their decoration. If they are, that is recorded."""
-        lines, row = versions.new_lines, versions.row
-        for block, line, words in zip(
-            versions.new.blocks, lines[2:], without_decoration(lines, rules)[2:], strict=True
-        ):
-            if (
-                block.is_url
-                and words != line.words
-                and (target := self._frontier.find(block.text))
-                and not target.roles & LINKED
-            ):
+        (new, new_urls), (old, old_urls) = versions.new.split(rules), versions.old.split(rules)
+        for target in filter(None, map(self._frontier.find, new_urls + old_urls)):
+            if not target.roles & LINKED:
                 self._frontier.add_mark(target, Mark.DECORATION)
-        if is_alike := versions.are_alike(rules):
-            self._recorder.amend(row.id, same_as=row.old_same_as or row.old_id)
-        return is_alike
+        if new == old:
+            self._recorder.amend(versions.row.id, same_as=versions.row.old_same_as or versions.row.old_id)
+        return new == old
 
     async def _read(self, row: Any) -> _Versions | None:
-        new = await self._page(row.url, row.sha256, row.rendered, row.headers)
-        old = new and await self._page(row.url, row.old_sha256, row.old_rendered, row.old_headers)
-        if not (new and old and (address := self._frontier.find(row.url))):
-            return None
-        return _Versions(
-            row, address, new, _lines(new, _seconds(row.first_seen)), _lines(old, _seconds(row.old_first_seen))
-        )
+        new = await self._stored(row.url, row.rendered, row.sha256, row.headers, row.first_seen)
+        old = new and await self._stored(row.url, row.old_rendered, row.old_sha256, row.old_headers, row.old_first_seen)
+        address = self._frontier.find(row.url)
+        return _Versions(row, address, new, old) if new and old and address else None
 
-    async def _page(self, url: str, digest: str | None, rendered: str | None, headers: Any) -> Page | None:
+    async def _stored(
+        self, url: str, rendered: str | None, sent: str | None, headers: Any, fetched: datetime
+    ) -> _Copy | None:
         with suppress(NotFoundError, FileNotFoundError):
-            if digest := rendered or digest:
+            if digest := rendered or sent:
                 content_type = RENDERED if rendered else dict(headers).get("Content-Type", "")
-                return await self._asker.read(await self._storage.vault.apath(digest), url, content_type)
+                page = await self._asker.read(await self._storage.vault.apath(digest), url, content_type)
+                return _Copy(page, url, fetched) if page else None
         return None
-
-
-def _seconds(moment: datetime) -> float:
-    return moment.replace(tzinfo=UTC).timestamp()
-
-
-def _lines(page: Page, moment: float) -> list[Line]:
-    """The title, the description, and then each block, of a page that was fetched at `moment`."""
-    blocks = [Block("title", page.title), Block("description", page.description), *page.blocks]
-    return [
-        Line(place, tuple(url_parts(text) if is_url else without_the_present(text, moment).split()))
-        for place, text, is_url, _ in blocks
-    ]

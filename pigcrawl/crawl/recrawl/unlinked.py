@@ -63,6 +63,7 @@ class Unlinked:
         role = next((role for role in _ROLES if row.roles & role), Role.LINK if row.roles & Role.SEED else None)
         # What pages embed may have a new URL each time, so it is not carried from run to run.
         is_spent = row.marks & Mark.UNLINKED and row.outcome in KEPT and role not in (Role.LINK, Role.DOWNLOAD)
+        is_spent = is_spent or row.marks & Mark.DECORATION
         route = Address(0, row.url, 0, seed, row.depth, marks=Mark.UNLINKED, patience=row.patience)
         if not role or is_spent or not is_requested(route) or self._frontier.find(row.url):
             return

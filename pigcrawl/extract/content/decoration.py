@@ -13,7 +13,8 @@ from zlib import crc32
 _EDGE, _ONE = 0, -1
 # A rule may cost one steady word for so many that differed. A random choice may be the same twice.
 _DIFFERING_PER_STEADY = 4
-_MOST_LINES = 200
+# The runs of differing words on one page that may suggest a rule.
+_MOST_RUNS = 40
 
 
 class Line(NamedTuple):
@@ -55,32 +56,53 @@ def learn(pairs: Sequence[Pair], least: int, *, order_counts: bool = False) -> l
 
     With `order_counts`, lines that only come in another order differ too.
     """
-    differing: set[_Word] = set()
-    candidates: dict[Rule, int] = {}
-    at_spot: dict[int, list[tuple[tuple[int, int, int], Line]]] = defaultdict(list)
-    for number, pair in enumerate(pairs):
-        for side, (lines, others) in enumerate((pair, pair[::-1])):
-            spots = _spots(lines)
-            for index, line in enumerate(lines):
-                for spot in spots[index]:
-                    at_spot[spot].append(((number, side, index), line))
-            for count, (index, span) in enumerate(_differences(lines, others, order_counts)):
-                differing.update((number, side, index, position) for position in span)
-                for width, spot in enumerate(spots[index] if count < _MOST_LINES else ()):
-                    candidates |= {Rule(spot, *ends): width for ends in _ends(lines[index].words, span)}
+    evidence = _Evidence()
+    for number, (first, second) in enumerate(pairs):
+        evidence.add((number, 0), first, second, order_counts)
+        evidence.add((number, 1), second, first, order_counts)
     scored = []
-    for rule, width in candidates.items():
-        covered = {(*where, position) for where, line in at_spot[rule.spot] for position in _span(line.words, rule)}
-        hits = covered & differing
-        steady = len(covered) - len(hits)
-        if len({hit[0] for hit in hits}) >= least and steady * _DIFFERING_PER_STEADY <= len(hits):
-            scored.append(((steady, -len(hits), width, _breadth(rule), rule), hits))
+    for rule, width in evidence.candidates.items():
+        covered = evidence.covered_by(rule)
+        hits = covered & evidence.differing
+        cost = len(covered - hits - evidence.spare)
+        if len({hit[0] for hit in hits}) >= least and cost * _DIFFERING_PER_STEADY <= len(hits):
+            scored.append(((cost, -len(hits), len(covered), width, _breadth(rule)), rule, hits))
     rules = []
-    for (*_, rule), hits in sorted(scored, key=lambda each: each[0]):
-        if not differing.isdisjoint(hits):
-            differing -= hits
+    for _, rule, hits in sorted(scored, key=lambda each: each[:2]):
+        if not evidence.differing.isdisjoint(hits):
+            evidence.differing -= hits
             rules.append(rule)
     return rules
+
+
+class _Evidence:
+    """The words of some pairs of responses, and the rules that they suggest."""
+
+    def __init__(self) -> None:
+        self.differing: set[_Word] = set()
+        #: In a line that differs anyway: its separators, and the words that the page also has elsewhere.
+        self.spare: set[_Word] = set()
+        #: Each with the position of its spot in `_spots`.
+        self.candidates: dict[Rule, int] = {}
+        self._at_spot: dict[int, list[tuple[tuple[int, int, int], Line]]] = defaultdict(list)
+
+    def add(self, side: tuple[int, int], lines: Sequence[Line], others: Sequence[Line], order_counts: bool) -> None:
+        spots, counts = _spots(lines), Counter(word for line in lines for word in set(line.words))
+        for index, line in enumerate(lines):
+            for spot in spots[index]:
+                self._at_spot[spot].append(((*side, index), line))
+        for count, (index, span) in enumerate(_differences(lines, others, order_counts)):
+            self.differing.update((*side, index, position) for position in span)
+            if count < _MOST_RUNS:
+                words = lines[index].words
+                for position, word in enumerate(words):
+                    if counts[word] > 1 or not any(map(str.isalnum, word)):
+                        self.spare.add((*side, index, position))
+                for width, spot in enumerate(spots[index]):
+                    self.candidates |= {Rule(spot, *ends): width for ends in _ends(words, span)}
+
+    def covered_by(self, rule: Rule) -> set[_Word]:
+        return {(*where, position) for where, line in self._at_spot[rule.spot] for position in _span(line.words, rule)}
 
 
 def _differences(lines: Sequence[Line], others: Sequence[Line], order_counts: bool) -> Iterator[tuple[int, range]]:

@@ -4,6 +4,8 @@ import re
 import time
 from urllib.parse import unquote
 
+from pigcrawl.extract import urls
+
 _YEAR, _DAY = r"(?:1[5-9]|2[01])\d\d", r"[0-3]?\d(?:st|nd|rd|th|er|\.)?"
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -58,9 +60,9 @@ def without_the_present(line: str, moment: float) -> str:
     return _TIME.sub(" ", _DATE.sub(" ", line.lower())) if is_today else line
 
 
-def url_parts(url: str) -> list[str]:
-    """A URL's folders, its file name, and the names and values in its query."""
-    return _URL_PART.findall(url)
+def url_parts(url: str, page_url: str) -> list[str]:
+    """A URL's host unless it is the page's, its folders, its file name, and the names and values in its query."""
+    return _URL_PART.findall(url.removeprefix(urls.origin(page_url) + "/")) or ["/"]
 
 
 def _is_the_time(word: str, moment: float) -> bool:

@@ -55,7 +55,7 @@ class Blocks:
         if not any(targets):
             return Block(place, said)
         plain = "".join(piece for (piece, _), target in zip(pieces, targets, strict=True) if not target)
-        is_filter = any(target and masked(target) != masked(self._url) for target in targets)
+        is_filter = any(target == self._url or (target and masked(target) != masked(self._url)) for target in targets)
         is_count = is_filter and _COUNT.fullmatch(plain)
         kept = (
             NUMBER.sub(" ", piece) if target or is_count else piece
@@ -81,7 +81,7 @@ class Blocks:
     def _other_view(self, href: str) -> str | None:
         """A link's URL, if it differs from the page's own only in numbers or in its query."""
         url = self._resolve(href)
-        if not url or url == self._url or urls.site(url) != urls.site(self._url):
+        if not url or (url == self._url and "#" in href) or urls.site(url) != urls.site(self._url):
             return None
         return url if masked(url) == masked(self._url) or urls.path(url) == urls.path(self._url) else None
 

@@ -102,6 +102,8 @@ class Comparison:
     def _change(
         self, now: Row[Any], then: Row[Any] | None, gone: set[tuple[int, str]], copy: Row[Any] | None
     ) -> Change | None:
+        if now.marks & Mark.DECORATION:
+            return None
         was_gone = then is not None and (then.job_id, then.url) in gone
         old = then if _has_copy(then) else copy if then else None
         if (now.job_id, now.url) in gone:
@@ -109,7 +111,7 @@ class Comparison:
         if now.outcome == Outcome.REDIRECTED:
             is_news = old and then and then.location != now.location
             return Change("moved", now.url, old.type, None, old.id, None, now.location) if old and is_news else None
-        if not now.sha256 or now.marks & Mark.DECORATION:
+        if not now.sha256:
             return None
         if not old or (then and then.outcome in KEPT and not then.sha256):
             # Two runs may cut a trap at different barren pages.

@@ -1,0 +1,164 @@
+"""Content is kept however plain it is, and a trap ends however it is decorated."""
+
+import datetime
+import random
+import re
+import secrets
+import threading
+
+import pytest
+from support.crawls import wait_for
+from support.media import picture
+from support.server import Answer, anchors, word
+
+pytestmark = pytest.mark.usefixtures("lean", "no_screenshots")
+
+SIXTEEN = [word(n) for n in range(16)]
+
+
+def number(visit):
+    return int(re.findall(r"-?\d+", visit.path)[-1])
+
+
+def stored(crawls, site):
+    return {path for path, outcome in crawls.outcomes(site).items() if outcome in ("stored", "unchanged")}
+
+
+def tags(count=8):
+    return [word(n) for n in random.sample(range(300), count)]
+
+
+def advertisement():
+    return f"Buy {word(secrets.token_hex())} from {word(secrets.token_hex())}"
+
+
+def calendar(site, decoration, events=lambda month: "<p>No events.</p>"):
+    def answer(visit):
+        if ".png" in visit.path:
+            return picture(visit.path)
+        if not visit.path.startswith("/cal") or len(site.visits) > 1500:
+            return Answer(status=404)
+        month = number(visit)
+        onward = f'<a href="/cal?m={month + 1}">Month {month + 1} »</a>'
+        return f"<title>Agenda</title><h1>Month {month}</h1>{events(month)}{decoration(month)}<p>{onward}"
+
+    site["/"], site.otherwise = anchors("/cal?m=0"), answer
+
+
+DECORATIONS = {
+    "tags in a line": lambda _: f"<p>Tags: {' '.join(tags())}</p>",
+    "tags in a list": lambda _: (
+        "<ul>" + "".join(f"<li>{word(secrets.token_hex())}" for _ in tags(random.randint(3, 9))) + "</ul>"
+    ),
+    "an advertisement": lambda _: f"<div id=ad-{secrets.token_hex(4)}1>{advertisement()}</div>",
+    "a banner": lambda _: (
+        f"<a href=http://ads.test/{word(secrets.token_hex())}><img src=/{secrets.token_hex()}.png></a>"
+    ),
+    "a banner with a query": lambda _: f"<img src=/ad.png?r={secrets.token_hex(4)}>",
+    "a request id": lambda _: (
+        f"<footer>Served by web{random.randint(1, 9)} in {random.random():.4f} s, id {secrets.token_hex(3)}</footer>"
+    ),
+    "an icon": lambda _: (lambda id: f'<svg><linearGradient id="{id}"/><path fill="url(#{id})" d="M0 0h9v9z"/></svg>')(
+        word(secrets.token_hex())
+    ),
+    "a counter": lambda month: f"<p>Showing {month * 20 + 21} to {month * 20 + 40}</p>",
+    "a code for each page": lambda month: f"<img src=/code.png?page={month}>",
+}
+
+
+@pytest.mark.parametrize("decoration", DECORATIONS)
+def test_an_empty_calendar_ends(site, crawls, decoration):
+    calendar(site, DECORATIONS[decoration])
+    log = crawls.run("site", site(), other_sites="false")
+    assert sum(path.startswith("/cal") for path in site.asked) < 260
+    assert "there may be more beyond" in log and f"allow_traps='127.0.0.1:{site.port}/cal?m'" in log
+
+
+def test_a_calendars_rare_events_are_kept_beside_its_decoration(site, crawls):
+    def events(month):
+        return f"<p>Fair at {word(month)}</p>" if month % 80 == 0 and month <= 400 else "<p>No events.</p>"
+
+    calendar(site, lambda _: f"<p>{advertisement()}</p>", events)
+    crawls.run("text", site())
+    assert "/cal?m=400" in stored(crawls, site)
+    assert len(site.asked) < 550
+
+
+def posts(n):
+    rng = random.Random(n)
+    return "".join(f"<p>{' '.join(rng.choices(SIXTEEN, k=rng.randint(3, 9)))}</p>" for _ in range(3))
+
+
+def readings(n):
+    day, rng = datetime.date(2020, 1, 1) + datetime.timedelta(n % 10_000), random.Random(n)
+    return (
+        f"<h1>{day:%d %B %Y}</h1><table>"
+        + "".join(f"<tr><td>{h}:00<td>{rng.uniform(-5, 30):.1f}" for h in range(6))
+        + "</table>"
+    )
+
+
+CONTENTS = {
+    "sixteen words": posts,
+    "sixteen words and an advertisement": lambda n: f"{posts(n)}<p>{advertisement()}</p>",
+    "readings": readings,
+    "one reading and an id": lambda n: f"<p>Rain {n * 7.3:.1f} mm, request {secrets.token_hex(4)}</p>",
+    "names in links": lambda n: "".join(f'<li><a href="/#{row}">{word((n, row))}</a>' for row in range(5)),
+    "part numbers in links": lambda n: "".join(f'<li><a href="/#p">{n * 31 + row + 40_000}-B</a>' for row in range(5)),
+    "strips with a cache-buster": lambda n: f"<img src=/strip{n}.png?t={secrets.token_hex(4)}>",
+}
+
+
+@pytest.mark.parametrize("content", CONTENTS)
+def test_a_long_chain_of_plain_content_is_kept_whole(site, crawls, content):
+    # The site answers any number, as real software does, but its last page has no link onward.
+    def answer(visit):
+        if ".png" in visit.path:
+            return picture(visit.path.partition("?")[0])
+        n = number(visit)
+        return CONTENTS[content](n) + anchors(*[f"/list?page={n + 1}"] * (n < 279))
+
+    site["/"], site["/sitemap.xml"], site.otherwise = anchors("/list?page=0"), Answer(status=404), answer
+    log = crawls.run("site", site())
+    assert stored(crawls, site) >= {f"/list?page={n}" for n in range(280)}
+    assert "Cut as traps" not in log
+    assert sum(path.startswith("/list") for path in site.asked) <= 280 + 12
+
+
+def test_a_small_site_costs_no_extra_request(site, crawls):
+    pages = [f"/page?n={n}" for n in range(45)]
+    for n, page in enumerate(pages):
+        site[page] = lambda _, n=n: f"<p>{word(n)}<p>{advertisement()}" + anchors(*pages[n + 1 : n + 2])
+    crawls.run("text", site(pages[0]))
+    assert sorted(site.asked) == sorted(pages)
+
+
+def test_filters_with_counts_and_an_advertisement_end(site, crawls):
+    colours = [word(n) for n in range(20)]
+
+    def listing(visit):
+        chosen = set(re.findall(r"(\w+)=1", visit.path))
+        rng = random.Random(str(sorted(chosen)))
+        wider = ((colour, "&".join(f"{each}=1" for each in sorted({*chosen, colour}))) for colour in colours)
+        facets = "".join(
+            f'<li><a href="/shop?{query}">{colour}</a> ({rng.randint(1, 9999)})' for colour, query in wider
+        )
+        return f"<ul>{facets}</ul><p>{advertisement()}</p>" if len(site.visits) < 4000 else ""
+
+    site.otherwise = listing
+    crawls.run("text", site("/shop"), scope="host")
+    assert len(site.asked) < 3000
+
+
+def test_a_killed_job_goes_no_further_into_a_trap_than_an_unbroken_one(site, crawls):
+    calendar(site, lambda _: f"<p>{advertisement()}</p>")
+    crawls.run("text", site())
+    unbroken, answer, gate = len(stored(crawls, site)), site.otherwise, threading.Event()
+    for month in (30, 80, 110, 140):
+        site.otherwise = lambda visit, at=f"/cal?m={month}": (visit.path != at or gate.wait()) and answer(visit)
+        process = crawls.start("text", site(), keywords="killed")
+        wait_for(lambda: len(jobs := crawls.collection.jobs()) == 2 and jobs[1].counts.get("page", 0) > month)  # noqa: B023
+        crawls.kill(process)
+    gate.set()
+    crawls.run("text", site(), keywords="killed")
+    assert len(stored(crawls, site)) == unbroken
