@@ -30,12 +30,17 @@ def test_crawl_then_search_show_report_jobs_and_verify(site, crawls):
         assert (done.returncode, done.stderr) == (0, b"")
         return done.stdout
 
-    summary = ["Job 1 finished: 1 page, 1 picture.", "2 stored", "1 skipped (absent 1)", "1 failed (http_404 1)"]
+    summary = [
+        "Job 1 finished: 1 page, 1 picture.",
+        f"Its scope: pages under 127.0.0.1:{site.port}/.",
+        *("2 stored", "1 skipped (absent 1)", "1 failed (http_404 1)"),
+        "The site itself lacks all that failed, so nothing is missing because of that.",
+    ]
     assert [line.strip() for line in output("crawl", "--fresh", site(), "--mode", "images").decode().splitlines()] == [
         f"Job 1 starts: pages under 127.0.0.1:{site.port}/.",
         *summary,
         "It holds 1.4 kB.",
-        'Next: pigcrawl search "some words", or pigcrawl report 1; pigcrawl retry 1 fetches what failed',
+        'Next: pigcrawl search "some words", or pigcrawl report 1',
     ]
     [row] = crawls.rows("search", "high", "water", "--type", "page")
     assert (row["url"], row["sha256"]) == (site(), hashlib.sha256(PAGE.encode()).hexdigest())

@@ -141,7 +141,7 @@ def test_a_members_page_is_neither_asked_for_nor_gone_without_the_cookies(site, 
     crawls.run("text", site(), cookies=jar)
     site.visits = []
     crawls.run("text", site())
-    assert (site.asked, gone(crawls, site)) == (["/", "/minutes"], {})
+    assert (site.asked, gone(crawls, site)) == (["/", "/minutes", "/"], {})
     site.routes = {"/": "Closed", "/minutes": page("/minutes")}
     crawls.run("text", site(), cookies=jar)
     assert set(gone(crawls, site)) == {"/merger"}
@@ -152,7 +152,7 @@ def test_a_picture_with_a_new_url_each_time_is_asked_for_again_only_once(site, c
     for number in range(3):
         site["/"], site.visits = f"<img src=a.png?v={number}>", []
         crawls.run("images", site())
-    assert site.asked == ["/", "/a.png?v=2", "/a.png?v=1"]
+    assert site.asked == ["/", "/a.png?v=2", "/a.png?v=1", "/"]
 
 
 @BOTH

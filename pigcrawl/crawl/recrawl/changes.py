@@ -57,8 +57,9 @@ class _Copy:
     def __init__(self, page: Page, url: str, fetched: datetime) -> None:
         self.title, moment = page.title, fetched.replace(tzinfo=UTC).timestamp()
         self._blocks = [Block("title", page.title), Block("description", page.description), *page.blocks]
+        # A trail of links may overlap with the one before. A real change there would show in the text too.
         self.lines = [
-            Line(place, tuple(url_parts(text, url) if is_url else without_the_present(text, moment).split()))
+            Line(place, tuple(url_parts(text, url) if is_url else without_the_present(text, moment).split()), is_url)
             for place, text, is_url, _ in self._blocks
         ]
 

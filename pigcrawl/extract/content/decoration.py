@@ -22,6 +22,8 @@ class Line(NamedTuple):
 
     place: str
     words: tuple[str, ...]
+    #: Where other lines at its place differ, it is no loss if a rule covers this one too.
+    is_minor: bool = False
 
 
 class Rule(NamedTuple):
@@ -80,7 +82,7 @@ class _Evidence:
 
     def __init__(self) -> None:
         self.differing: set[_Word] = set()
-        #: In a line that differs anyway: its separators, and the words that the page also has elsewhere.
+        #: The words of minor lines; and in a line that differs anyway, separators and what the page has elsewhere.
         self.spare: set[_Word] = set()
         #: Each with the position of its spot in `_spots`.
         self.candidates: dict[Rule, int] = {}
@@ -91,6 +93,7 @@ class _Evidence:
         for index, line in enumerate(lines):
             for spot in spots[index]:
                 self._at_spot[spot].append(((*side, index), line))
+            self.spare.update((*side, index, position) for position in range(len(line.words) * line.is_minor))
         for count, (index, span) in enumerate(_differences(lines, others, order_counts)):
             self.differing.update((*side, index, position) for position in span)
             if count < _MOST_RUNS:
@@ -160,7 +163,7 @@ def _span(words: tuple[str, ...], rule: Rule) -> range:
 def _spots(lines: Sequence[Line]) -> list[tuple[int, ...]]:
     """For each line: its place with its position from the end, with that from the start, and alone."""
     totals, met, spots = Counter(line.place for line in lines), Counter[str](), []
-    for place, _ in lines:
+    for place, *_ in lines:
         names = (f"{place} {met[place] - totals[place]}", f"{place} {met[place]}", place)
         spots.append(tuple(map(_checksum, names)))
         met[place] += 1

@@ -16,12 +16,19 @@ _DATE_WORDS = frozenset(word[:length] for word in (*_MONTHS, *_WEEKDAYS) for len
 _ENGLISH_MONTH = "(?:{})".format("|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS))
 # Between a day and a year, a word in any language is a month.
 _MONTH = r"[^\W\d]{3,12}\.?"
-_DATE = re.compile(
-    rf"(?<![^\W年月日])(?:{_YEAR}(?:[-/.年] ?\d\d?(?:[-/.月] ?\d\d?)?|[01]\d[0-3]\d)|(?:[0-3]?\d[-/.]){{1,2}}{_YEAR}"
-    rf"|(?:[0-3]?\d[/.]){{2}}\d\d|{_DAY} (?:de |of )?{_MONTH}(?: de)?,? {_YEAR}|{_MONTH} {_DAY},? {_YEAR}"
-    rf"|{_DAY} {_ENGLISH_MONTH}\b|{_ENGLISH_MONTH}\.? {_DAY}|{_YEAR})"
-    r"(?:(?:t|,? (?:at )?)\d\d?:?\d\d(?::?\d\d)?z?(?![\d.]))?(?![\da-z]|[.,:]\d)"
+_DATE_FORMS = (
+    rf"{_YEAR}(?:[-/.年] ?\d\d?(?:[-/.月] ?\d\d?)?|[01]\d[0-3]\d)",
+    rf"(?:[0-3]?\d[-/.])?[0-3]?[1-9]0?[-/.]{_YEAR}",
+    r"(?:[0-3]?\d[/.]){2}\d\d",
+    rf"{_DAY} (?:de |of )?{_MONTH}(?: de)?,? {_YEAR}",
+    rf"{_MONTH} {_DAY},? {_YEAR}",
+    rf"{_DAY} {_ENGLISH_MONTH}\b",
+    rf"{_ENGLISH_MONTH}\.? {_DAY}",
+    _YEAR,
 )
+_ITS_TIME = r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d)?z?|t\d{4,6}z?"
+# Not a part of a longer word or number.
+_DATE = re.compile(rf"(?<![\da-z])(?<!\d[.,:])(?:{'|'.join(_DATE_FORMS)})(?:{_ITS_TIME})?(?![\da-z]|[.,:]\d)")
 _TIME = re.compile(r"\d\d?:(\d\d)(?::\d\d)?")
 _AGE = re.compile(r"\b\d+ (?:sec(?:ond)?|min(?:ute)?|hour|day|week|month|year)s?\.? ago\b", re.I)
 _WORD = re.compile(r"[^\W_]+(?:[.,:]\d+)*")

@@ -26,7 +26,7 @@ def wiki(site, decoration):
 
 
 def trace(site, visit):
-    recent = [each.path for each in site.visits if each.path in PAGES][-4:]
+    recent = [*PAGES, *(each.path for each in site.visits if each.path in PAGES)][-4:]
     return "<div class=trace>Trace: " + " » ".join(f'<a href="{path}">{path}</a>' for path in recent) + "</div>"
 
 

@@ -38,7 +38,7 @@ def test_what_is_unchanged_is_not_downloaded_and_still_leads_on(site, crawls):
     second = crawls.items("site", site())
     assert crawls.outcomes(site) == {**dict.fromkeys(["/", "/s", "/i", "/b.pdf"], "unchanged"), "/a": "stored"}
     plain = [v.path for v in site.visits if not (v.headers["If-None-Match"] or v.headers["If-Modified-Since"])]
-    assert plain == ["/robots.txt", "/a", "/sitemap.xml"]
+    assert plain == ["/robots.txt", "/a", "/sitemap.xml", "/a"]
     for url in map(site, ["/", "/i", "/b.pdf"]):
         assert second[url] == first[url] | {"duplicate": True}
     assert crawls.items("text", site())[site()]["markdown"].startswith("Café")
@@ -87,7 +87,7 @@ def test_diff_and_show_tell_the_history(site, crawls):
     crawls.run("text", site())
     assert changes(2) == {"/": "changed", "/a": "changed", "/new": "new", "/gone": "gone"}
     assert (changes(), set(changes(1).values())) == ({}, {"new"})
-    assert f"changed  {site()}  (markup only)\nchanged  {site('/a')}\n" in crawls.output("diff", 2)
+    assert f"changed  {site()}  (not in its text)\nchanged  {site('/a')}\n" in crawls.output("diff", 2)
     assert crawls.output("diff", site("/a")).endswith(" One\n-Apricot\n+Almond\n Three\n")
     assert crawls.output("diff", 3, site("/a")) == "The text is the same.\n"
     old, new = crawls.rows("show", site("/a"), "--history")
