@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from pigcrawl.crawl.frontier.levels import Levels
 from pigcrawl.crawl.frontier.overflow import HEADROOM
 from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import LinkScore
@@ -31,17 +32,12 @@ from pigcrawl.items import (
 )
 from pigcrawl.store.catalog.crawls.addresses import MAY_BE_LIFTED, Address, Mark
 
-_LEADS_TO_PAGES = Role.SEED | Role.LINK | Role.FRAME | Role.DOWNLOAD | Role.FEED
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 _REDIRECTED_MARKS = Mark.GUESSED | Mark.VOUCHED | Mark.UNLINKED | Mark.CUSTOM | AGAINST | IN_FAVOUR
 
 
 class Frontier(UrlTable):
-    """The job's table of URLs, which admits each URL once and queues it in `hosts`.
-
-    Under a depth limit, a level starts only when the one before has ended, unless the policy says otherwise. Without
-    that, a slow page could let a longer route reach a URL first, and the links on that URL would be cut off.
-    """
+    """The job's table of URLs, which admits each URL once and queues it in `hosts`."""
 
     def __init__(self, policy: Policy, hosts: Hosts, scratch: Path) -> None:
         super().__init__(scratch)
@@ -56,11 +52,7 @@ class Frontier(UrlTable):
         self.page_before: dict[str, str] = {}
         # Links that were skipped as out of scope, in case the scope widens.
         self._out_of_scope = ByFolder()
-        self._level = 0
-        # The numbers of the unfinished URLs on the current level.
-        self._on_level: set[int] = set()
-        # The deeper URLs that wait for the next level, with their depths.
-        self._held: dict[str, int] = {}
+        self._levels = Levels()
 
     def load(self, saved: Iterable[Address], *, is_retry: bool) -> None:
         """Take in the rows that earlier runs have saved, and then the seeds. Queue whatever is left to do."""
@@ -225,7 +217,7 @@ class Frontier(UrlTable):
     def settle(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
         self.put_aside(address)
         super().settle(address, outcome, reason, type)
-        self._on_level.discard(address.number)
+        self._levels.finish(address)
         self._advance()
 
     def reopen(self, address: Address) -> None:
@@ -351,8 +343,7 @@ class Frontier(UrlTable):
     def _changed(self, address: Address) -> None:
         """Queue a pending URL anew, because it has a new role or a shorter route."""
         self._unsaved[address] = None
-        if address.url in self._held:
-            del self._held[address.url]
+        if self._levels.let_go(address):
             self._queue(address)
         elif not is_page_request(address):
             self._hosts.promote(address)
@@ -364,20 +355,13 @@ class Frontier(UrlTable):
             self.set_outcome(address, Outcome.SKIPPED, left_out[0])
             address.trap = left_out[1]
             return
-        if self._policy.goes_by_levels and address.roles & _LEADS_TO_PAGES:
-            if address.depth > self._level and is_page_request(address):
-                self._held[address.url] = address.depth
-                return
-            self._on_level.add(address.number)
-        self._hosts.add(address, first=address.hops > 0)
+        if not (self._policy.goes_by_levels and self._levels.holds(address)):
+            self._hosts.add(address, first=address.hops > 0)
 
     def _advance(self) -> None:
-        if self._held and not self._on_level:
-            held, self._held = self._held, {}
-            self._level = min(held.values())
-            for address in filter(None, map(self.find, held)):
-                self._queue(address)
-                self.known.trim()
+        for address in filter(None, map(self.find, self._levels.advance())):
+            self._queue(address)
+            self.known.trim()
 
     def _remember(self, address: Address) -> None:
         super()._remember(address)
