@@ -36,6 +36,10 @@ class Elements:
         possible = self._possible(selectors)
         return self.tree.css(possible) if possible else []
 
+    def in_head(self, selectors: str) -> list[LexborNode]:
+        """The matching elements within `<head>`, which is far smaller than the tree."""
+        return self.tree.head.css(selectors) if self.tree.head else []
+
     def css_first(self, selectors: str) -> LexborNode | None:
         possible = self._possible(selectors)
         return self.tree.css_first(possible) if possible else None

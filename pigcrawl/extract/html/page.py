@@ -131,8 +131,8 @@ class _Reader:
         if target := embeds.page_refresh(elements):
             page.refresh = self._resolve(target)
         self._find_embeds()
-        self._find_links()
-        software = self._read_hints()
+        clickable = self._find_links()
+        software = self._read_hints(clickable)
         parts = self._nested_documents() if nesting else []
         has_script = shells.has_script(elements)
         text.lay_out(elements)
@@ -164,11 +164,13 @@ class _Reader:
         page.references = list(self._references)
         return page
 
-    def _read_hints(self) -> list[recognising.Installation]:
+    def _read_hints(self, clickable: set[str]) -> list[recognising.Installation]:
         """Read what the page says about itself and its links. Returns the known software that made it."""
         page, elements, url = self._page, self._elements, self._url
         software = recognising.installations(elements, url, self._resolve)
-        page.hints = hints.read_hints(elements, url, list(self._references), self._resolve, software)
+        page.hints = hints.read_hints(
+            elements, self._html, url, list(self._references), clickable, self._resolve, software
+        )
         page.lists = [each for installation in software for each in installation.lists()]
         page.is_noindex = page_role.is_noindex(elements)
         canonical = next((target for target, hint in page.hints.items() if hint & Hint.CANONICAL), url)
@@ -193,7 +195,8 @@ class _Reader:
                 parts.append(node.attrs.sget("srcdoc") or node.text())
         return parts
 
-    def _find_links(self) -> None:
+    def _find_links(self) -> set[str]:
+        """Returns their URLs."""
         resolved: dict[str, Reference | None] = {}
         for node in self._elements.css("a[href], area[href]"):
             href = node.attrs.sget("href").partition("#")[0]
@@ -204,6 +207,7 @@ class _Reader:
             if (reference := resolved[href]) and reference.role == Role.DOWNLOAD:
                 # A full-size file inherits the words of the thumbnail that links to it.
                 self._sight(reference.url, node.css_first("img") or node)
+        return {reference.url for reference in resolved.values() if reference}
 
     def _find_embeds(self) -> None:
         for node in self._elements.css(embeds.selector(self._html)):

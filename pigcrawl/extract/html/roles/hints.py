@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborNode
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import account
@@ -16,18 +18,23 @@ _ACCOUNT_FORM = re.compile(r"/(?:register|sign[-_]?up|(?:lost|forgot|reset)[-_]?
 _WAY_BACK = re.compile(r"[?&;](?:next|back|from|g|url|came_from|destination|continue|(?:redir|return|back_)\w*)=", re.I)
 _COPIES = (
     "link:is([rel~=alternate i]:is([type*=json i], [type*=oembed i], [type*=wiki i], [title*=comments i]),"
-    "[rel~=search i], [rel*='api.w.org'], [rel~=wlwmanifest i], [rel~=edit i]):not([type*='feed+json' i])"
+    "[type*=opensearch i], [rel*='api.w.org'], [rel~=wlwmanifest i], [rel~=edit i]):not([type*='feed+json' i])"
 )
-_PIXELS = "img:is([width='0'], [width='1']):is([height='0'], [height='1'])[src*='?']"
 
 
 def read_hints(
-    elements: Elements, url: str, references: list[Reference], resolve: Resolve, software: list[Installation]
+    elements: Elements,
+    html: str,
+    url: str,
+    references: list[Reference],
+    clickable: set[str],
+    resolve: Resolve,
+    software: list[Installation],
 ) -> dict[str, int]:
-    """The `Hint` bits of those `references` that have any."""
+    """The `Hint` bits of those `references` that have any. `clickable` are the URLs of the page's `<a>` elements."""
     hints: dict[str, int] = defaultdict(int)
     links = [target for target, role in references if role & LINKED]
-    for target, hint in _by_markup(elements, resolve):
+    for target, hint in _by_markup(elements, html, clickable, resolve):
         hints[target] |= hint
     for link in links:
         if hint := _by_url(link, is_nofollow=bool(hints.get(link, 0) & Hint.NOFOLLOW)):
@@ -51,17 +58,21 @@ def _by_url(link: str, *, is_nofollow: bool) -> int:
     return Hint.MACHINERY if is_form else 0
 
 
-def _by_markup(elements: Elements, resolve: Resolve) -> Iterator[tuple[str, int]]:
-    def targets(selector: str, name: str = "href") -> set[str]:
-        return set(filter(None, map(resolve, {node.attrs.sget(name) for node in elements.css(selector)})))
+def _by_markup(elements: Elements, html: str, clickable: set[str], resolve: Resolve) -> Iterator[tuple[str, int]]:
+    def targets(nodes: Iterable[LexborNode], name: str = "href") -> set[str]:
+        return set(filter(None, map(resolve, {node.attrs.sget(name) for node in nodes})))
 
+    # What a reader can click is no mere copy for programs.
+    copies = targets(elements.in_head(_COPIES)) - clickable
     found = {
-        Hint.NOFOLLOW: targets("a[rel~=nofollow i]"),
-        Hint.MACHINERY: targets(_COPIES),
-        Hint.CANONICAL: targets("link[rel~=canonical i]"),
+        Hint.NOFOLLOW: targets(elements.css("a[rel~=nofollow i]") if "nofollow" in html else ()),
+        Hint.MACHINERY: copies | targets(filter(_is_pixel, elements.named("img")), "src"),
+        Hint.CANONICAL: targets(elements.in_head("link[rel~=canonical i]")[:1]),
     }
-    if found[Hint.MACHINERY]:
-        # What a reader can click is no mere copy for programs.
-        found[Hint.MACHINERY] -= targets("a[href]")
-    found[Hint.MACHINERY] |= targets(_PIXELS, "src")
     return ((target, hint) for hint, some in found.items() for target in some)
+
+
+def _is_pixel(image: LexborNode) -> bool:
+    """Whether an image only counts visits. A spacer has no query."""
+    attributes = image.attrs
+    return all(attributes.get(side) in ("0", "1") for side in ("width", "height")) and "?" in attributes.sget("src")
