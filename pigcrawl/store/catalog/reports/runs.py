@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, exists, select
 
-from pigcrawl.items import KEPT, MEDIA, Outcome, Type
+from pigcrawl.items import KEPT, MEDIA, Outcome, PageRole, Type
 from pigcrawl.store.catalog.content.absences import IS_MEMBERS_ONLY
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import GONE, addresses, captures, jobs, project_jobs
@@ -55,13 +55,14 @@ def seeds_of(connection: Connection, run: EarlierRun) -> list[str]:
 def stored_by(connection: Connection, run: EarlierRun, job_id: int, after: int, *, pages: bool) -> Sequence[Row[Any]]:
     """The next batch of `run`'s URLs that have a copy and were not gone: its `pages`, or else its files.
 
-    `after` is the last row's `place`. URLs that the job `job_id` has found unchanged are left out. A run that is not
-    recent gives only the copies that it made and that are still the latest.
+    `after` is the last row's `place`. URLs that the job `job_id` has found unchanged are left out, and so is machinery.
+    A run that is not recent gives only the copies that it made and that are still the latest.
     """
     types = _CONTENT[:1] if pages else _CONTENT[1:]
     ours, other = addresses.alias(), captures.alias()
     is_unchanged = exists().where(ours.c.capture_id == addresses.c.capture_id, ours.c.job_id + 0 == job_id)
-    was_kept = addresses.c.outcome.in_(KEPT) & addresses.c.type.in_(types) & ~is_unchanged
+    is_machinery = exists().where(other.c.id == addresses.c.capture_id, other.c.role == PageRole.MACHINERY)
+    was_kept = addresses.c.outcome.in_(KEPT) & addresses.c.type.in_(types) & ~is_unchanged & ~is_machinery
     query = select(*addresses.c["url", "roles", "seed", "depth", "marks", "patience", "outcome"])
     query = query.add_columns(IS_MEMBERS_ONLY.label("is_members_only"))
     if run.is_recent:
