@@ -26,6 +26,12 @@ class Installation:
             links = (link for selector in variable.selectors for link in self.links(selector))
             found = next(filter(None, (re.search(variable.pattern, urls.local(link)) for link in links)), None)
             self._variables |= found.groupdict() if found else {}
+        self._placed: dict[str, int] = {}
+        for place, pattern in software.places_on(urls.local(url), self._variables):
+            for link in self.links(place.selector):
+                # A page's link to itself must not decide its role.
+                if link != url and pattern.search(urls.local(link)):
+                    self._placed.setdefault(link, place.hint)
 
     def links(self, selector: str) -> Iterator[str]:
         """The URLs on the page's own site that the selected elements link to."""
@@ -34,6 +40,8 @@ class Installation:
                 yield url
 
     def hint_for(self, url: str) -> int | None:
+        if url in self._placed:
+            return self._placed[url]
         return self.software.hint_for(urls.local(url), self._variables)
 
     def is_beacon(self, url: str) -> bool:
@@ -43,15 +51,21 @@ class Installation:
         return bool(self.software.index_page and self._elements.css_first(self.software.index_page))
 
     def lists(self) -> list[str]:
-        """The URLs of the software's lists of all pages."""
-        if not (path := filled(self.software.all_pages, self._variables)):
-            return []
-        first = urls.origin(self._url) + quote(path, "/?=&:")
-        select = self._elements.css_first(self.software.choices) if self.software.choices else None
-        if not select:
-            return [first]
-        queries = (urlencode({select.attrs.sget("name"): each.attrs.sget("value")}) for each in select.css("option"))
-        return [first, *(first + "?&"["?" in first] + query for query in queries)]
+        """The URLs of the software's lists that no link leads to."""
+        paths = filter(None, (filled(path, self._variables) for path in self.software.lists))
+        found = [urls.origin(self._url) + quote(path, "/?=&:") for path in paths]
+        if found and self.software.choices and (select := self._elements.css_first(self.software.choices)):
+            name = select.attrs.sget("name")
+            found += [_asking(found[0], {name: option.attrs.sget("value")}) for option in select.css("option")]
+        form = self._elements.css_first(self.software.next_button) if self.software.next_button else None
+        if form and (action := self._resolve(form.attrs.sget("action"))):
+            fields = {each.attrs.sget("name"): each.attrs.sget("value") for each in form.css("input[type=hidden]")}
+            found.append(_asking(action.partition("?")[0], fields))
+        return found
+
+
+def _asking(url: str, fields: dict[str, str]) -> str:
+    return url + ("&" if "?" in url else "?") + urlencode(fields)
 
 
 def installations(elements: Elements, url: str, resolve: Resolve) -> list[Installation]:

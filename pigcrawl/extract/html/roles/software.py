@@ -1,12 +1,19 @@
 """The form in which we write down what is known about a wiki, forum, blog, forge or shop."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from pigcrawl.extract.references import Hint
+
 #: As a rule's hint: the URL is content, whatever a later rule says.
 CONTENT = 0
+MACHINERY, RED_LINK, INDEX, REVISION, OWN = Hint.MACHINERY, Hint.RED_LINK, Hint.INDEX, Hint.REVISION, Hint.OWN
+#: A revision or a list of which there are only so many, and which belongs with the page that links to it.
+OWN_REVISION, OWN_INDEX = REVISION | OWN, INDEX | OWN
+#: A file or a folder at some commit. It is skipped unless a `Place` calls it a revision, and it is history either way.
+AT_COMMIT = MACHINERY | REVISION
 
 _VARIABLE = re.compile(r"\{([a-z]+)\}")
 
@@ -22,6 +29,17 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Place:
+    """A rule that holds on some pages only: a file at a commit is worth keeping if that commit's page links to it."""
+
+    hint: int
+    #: Regular expressions, as in `Software.rules`, for the page's URL and for the link's.
+    on: str
+    to: str
+    selector: str = "a[href]"
+
+
+@dataclass(frozen=True)
 class Software:
     """A web application: how to recognise its pages, and what their links are."""
 
@@ -34,20 +52,32 @@ class Software:
     rules: tuple[tuple[int, str], ...] = ()
     #: Pairs of `Hint` bits and a CSS selector, for links that only their place tells apart. They win over `rules`.
     links: tuple[tuple[int, str], ...] = ()
+    #: They win over `rules` too, and the first that matches counts.
+    places: tuple[Place, ...] = ()
     variables: tuple[Variable, ...] = ()
     #: A regular expression for the URLs of embedded files that only count visits or start the software's chores.
     beacons: str = ""
     #: A CSS selector that matches only on an index page.
     index_page: str = ""
-    #: The path of a list of all pages, which nothing may link to. It may have variables.
-    all_pages: str = ""
-    #: A CSS selector for a `<select>` on such a list, whose every option gives another list.
+    #: The paths of lists of all pages or uploads, which nothing may link to. They may have variables.
+    lists: tuple[str, ...] = ()
+    #: A CSS selector for a `<select>` on the first of those lists, whose every option gives another list.
     choices: str = ""
+    #: A CSS selector for a form that only leads to the rest of a list, where other software has a link.
+    next_button: str = ""
 
     def hint_for(self, local_url: str, variables: Mapping[str, str]) -> int | None:
         """The hint of the first rule that matches a URL's path and query; None if none does."""
         rules = _compiled(self.rules, tuple(variables.items()))
         return next((hint for hint, pattern in rules if pattern.search(local_url)), None)
+
+    def places_on(self, local_url: str, variables: Mapping[str, str]) -> Iterator[tuple[Place, re.Pattern[str]]]:
+        """The places that hold on the page at this path and query, each with its pattern for links."""
+        values = tuple(variables.items())
+        for place in self.places:
+            on, to = _pattern(place.on, values), _pattern(place.to, values)
+            if on and to and on.search(local_url):
+                yield place, to
 
 
 def filled(template: str, variables: Mapping[str, str]) -> str | None:
@@ -61,5 +91,10 @@ def filled(template: str, variables: Mapping[str, str]) -> str | None:
 def _compiled(
     rules: tuple[tuple[int, str], ...], variables: tuple[tuple[str, str], ...]
 ) -> list[tuple[int, re.Pattern[str]]]:
-    escaped = {name: re.escape(value) for name, value in variables}
-    return [(hint, re.compile(pattern)) for hint, rule in rules if (pattern := filled(rule, escaped)) is not None]
+    return [(hint, pattern) for hint, rule in rules if (pattern := _pattern(rule, variables))]
+
+
+@lru_cache(1024)
+def _pattern(template: str, variables: tuple[tuple[str, str], ...]) -> re.Pattern[str] | None:
+    pattern = filled(template, {name: re.escape(value) for name, value in variables})
+    return None if pattern is None else re.compile(pattern)
