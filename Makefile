@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve scrapyd install dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep docs lock
+.PHONY: crawl serve scrapyd install dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: install
@@ -30,10 +30,13 @@ install: $(VENV)/.installed
 dev: $(VENV)/.dev
 	@$(BIN)/python -m compileall -q pigcrawl
 
+# Wikis and forges to crawl. Debian's git has gitweb. With php-cgi named first, DokuWiki brings in no Apache.
+SOFTWARE := php-cgi php-cli cgit dokuwiki fossil git libcgi-pm-perl mercurial
+
 # The programs that the tests run, apart from Python.
 programs: | $(BIN)/pip
-	@scripts/system-packages chromium curl epubcheck ffmpeg fonts-dejavu-core fossil git git-lfs libpangoft2-1.0-0 \
-		mercurial postgresql subversion tesseract-ocr wget || true
+	@scripts/system-packages chromium curl epubcheck ffmpeg fonts-dejavu-core git-lfs libpangoft2-1.0-0 \
+		$(SOFTWARE) postgresql subversion tesseract-ocr wget || true
 
 # Other tools that must read what we write. They pin old libraries, so they have an environment of their own.
 # Of wabac.js, the engine of ReplayWeb.page, the tests need only the bundled service worker.
@@ -72,6 +75,10 @@ bench-cluster: dev
 
 bench-sweep: dev $(VENV)/websweep/.installed
 	$(BIN)/python bench/sweep.py
+
+bench-software: dev
+	@scripts/system-packages $(SOFTWARE) wget
+	$(BIN)/python bench/software.py $(ARGS)
 
 crawlee := crawlee[parsel]==1.11.0
 crawl4ai := crawl4ai==0.9.5

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from support.crawls import wait_for
 from support.media import missing, picture, program
-from support.server import Answer, Site, word
+from support.server import Answer, Site, Visit, word
 
 _FIRST_DAY, _DAY = 1_580_000_000, 86_400
 _SET_BY_SITE = {"content-length", "content-type", "transfer-encoding", "connection", "date", "server", "status"}
@@ -36,7 +36,7 @@ class Served:
     #: The bytes of the uploads, or of the files in a repository.
     files: list[bytes]
     old_files: list[bytes]
-    #: Changes one page, and returns a pattern for its URL.
+    #: Changes one page, and returns its URL.
     edit: object = None
     #: The decoded path and the body of each response, in order. The body is empty unless the status was 200.
     responses: list[tuple[str, bytes]] = field(default_factory=list)
@@ -50,11 +50,18 @@ class Served:
         self.site.otherwise = answer
         return self
 
+    def ask(self, path):
+        return self.site.otherwise(Visit(path, {"Host": f"127.0.0.1:{self.site.port}"}, 0)).body
+
+    def paths_of(self, page):
+        """The paths whose responses had the page."""
+        mark, pattern = page
+        return [path for path, body in self.responses if mark.encode() in body and re.search(pattern, path)]
+
     def arrival(self, page):
         """The number of the first response that had the page; None if none had."""
-        mark, pattern = page
-        has_it = (mark.encode() in body and re.search(pattern, path) for path, body in self.responses)
-        return next((number for number, found in enumerate(has_it, 1) if found), None)
+        paths = self.paths_of(page)
+        return [path for path, _ in self.responses].index(paths[0]) + 1 if paths else None
 
 
 def prose(seed):
@@ -184,7 +191,7 @@ def dokuwiki(folder, *, rewrites=False):
 
     def edit():
         save("mills:stats", "edited", int(time.time()) + 1)
-        return url_of("mills:stats") + "$"
+        return site("/mills/stats" if rewrites else "/doku.php?id=mills:stats")
 
     names = ("start", *_WIKI_PAGES, "attic:box:orphan")
     # A history has 20 revisions to a page, and a button leads to the next.
@@ -340,13 +347,13 @@ def fossil(folder):
     for command, age in (("create", "old"), ("commit", "current")):
         (folder / "page").write_text(f"{word(('wiki', age))} {prose('wiki')}")
         run("wiki", command, "diff", folder / "page")
-    run("ticket", "add", "title", "The wheel creaks", "status", "Open", "comment", word("ticket"))
+    run("ticket", "add", "title", "The wheel creaks", "status", "Open", "icomment", word("ticket"))
     # By default, only a browser that runs scripts is shown any links.
     run("user", "capabilities", "nobody", "ghjorz")
     (folder / "script").write_text(f"repository: {repository}\n")
     with Site() as site:
         served = history.served(site, "/log/", r"/(file\?.*name={}|artifact/)", r"/info/\w")
-        served.current += [(word(("wiki", "current")), r"/wiki\?name=diff"), (word("ticket"), r"/(tktview|info)\b")]
+        served.current += [(word(("wiki", "current")), r"/wiki\?name=diff"), (word("ticket"), r"/tktview/")]
         served.old += [(word(("wiki", "old")), r"/(info/|wiki\?id=)")]
         command = [program("fossil"), "cgi", folder / "script"]
         yield served.answer_with(partial(_cgi, command, script="/log", HOME=str(folder)))

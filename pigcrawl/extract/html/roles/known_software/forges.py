@@ -83,7 +83,9 @@ _TRAC = Software(
 _REDMINE_REVISION = r"/projects/[^/]+/repository/(?:[^/]+/)?revisions/"
 _REDMINE_COMMIT = _REDMINE_REVISION + r"(?:\d+|[\da-f]{40})"
 _REDMINE_AT_COMMIT = _REDMINE_COMMIT + r"/(?:show|entry|raw)\b"
-_REDMINE_LISTS = r"(?:^|/projects/[^/]+)/(?:issues|time_entries|activity|news|boards/\d+|issues/changes)"
+_REDMINE_LISTS = (
+    r"(?:^|/projects/[^/]+)/(?:issues|time_entries|activity|news|files|documents|boards(?:/\d+)?|issues/changes)"
+)
 
 _REDMINE = Software(
     "Redmine",
@@ -105,8 +107,9 @@ _REDMINE = Software(
         (MACHINERY, r"/projects\?jump=|/issues/\d+(?:\?tab=|\.(?:atom|pdf)$)|/wiki/[^/]+/\d+/(?:annotate|diff)"),
         (
             MACHINERY,
-            _REDMINE_LISTS + r"(?:\.(?:atom|csv|pdf)|\?(?:.*&)?(?:sort|per_page)=)",
+            _REDMINE_LISTS + r"(?:\.(?:atom|csv|pdf)|\?(?:.*&)?(?:sort(?:_by)?|per_page|query_id)=)",
         ),
+        (MACHINERY, r"/account/(?:register|lost_password)$"),
         (OWN_REVISION, r"/projects/[^/]+/wiki/[^/]+/(?:history|\d+$)"),
     ),
     index_page="body.action-index",
