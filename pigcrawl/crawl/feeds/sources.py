@@ -10,7 +10,7 @@ from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Hint, Reference, Role
-from pigcrawl.items import KEPT, Outcome, Type
+from pigcrawl.items import KEPT, MACHINERY, Outcome, Type
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 from pigcrawl.store.catalog.writing.writer import FeedChanges
@@ -61,11 +61,11 @@ class Sources:
                 self.remember(url, address.url, "sitemap" if "sitemap" in url else "feed")
         return references
 
-    def offer_lists(self, address: Address, lists: list[str]) -> None:
-        """Offer the lists of all pages that a page's software has. Like sitemaps, they lead to unlinked pages."""
-        for url in lists if self._policy.reads_feeds and not self._policy.reads_feeds_first else ():
+    def offer_unlinked(self, address: Address, unlinked: dict[str, int]) -> None:
+        """Offer what a page's software is known to have, such as a list of all pages, as sitemaps are offered."""
+        for url, hints in unlinked.items() if self._policy.reads_feeds and not self._policy.reads_feeds_first else ():
             if self._policy.scope.covers(url):
-                self._frontier.follow(address, Reference(url, Role.LINK), None, None, Hint.INDEX | Hint.OWN)
+                self._frontier.follow(address, Reference(url, Role.LINK), None, None, hints)
 
     def look_early(self) -> None:
         """Offer the sitemaps now, because only variants of pages are left to fetch. It does so once."""
@@ -109,7 +109,11 @@ class Sources:
         pending = self._frontier.counts[Outcome.PENDING]
         for site, seed in {urls.site(start.url): start.seed for start in reversed(starts)}.items():
             for url in list(self._known[site]):
-                self._frontier.add_source(url, seed)
+                if (address := self._frontier.find(url)) and address.reason == MACHINERY:
+                    del self._known[site][url]
+                    self._unsaved[site, url] = None
+                else:
+                    self._frontier.add_source(url, seed)
         if self._frontier.counts[Outcome.PENDING] == pending:
             for start in starts:
                 self._guess(start)

@@ -73,7 +73,7 @@ class Follower:
                 each.number >= size and each.roles & (Role.LINK | Role.FRAME) and not each.reason for each in targets
             )
             self._traps.page_read(address, page, item.news, targets, leads_on=leads_on)
-            self._sources.offer_lists(address, page.lists)
+            self._sources.offer_unlinked(address, page.unlinked)
         elif links.feed_kind:
             self._traps.feed_read(targets)
         elif item.content.body:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -17,11 +18,12 @@ from pigcrawl.crawl.politeness.hosts import Hosts
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.content.decoration import Line, Pair, Rule, learn, without_decoration
-from pigcrawl.extract.content.statements import url_parts, without_the_present
+from pigcrawl.extract.content.statements import has_digit, url_parts, without_the_present
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.html.blocks import Block
 from pigcrawl.extract.html.page import Page
-from pigcrawl.extract.references import LINKED
+from pigcrawl.extract.references import LINKED, Hint
+from pigcrawl.extract.urls.actions import is_action
 from pigcrawl.store.catalog.catalog import now
 from pigcrawl.store.catalog.content import job_pages
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -56,12 +58,21 @@ class _Copy:
 
     def __init__(self, page: Page, url: str, fetched: datetime) -> None:
         self.title, moment = page.title, fetched.replace(tzinfo=UTC).timestamp()
-        self._blocks = [Block("title", page.title), Block("description", page.description), *page.blocks]
+        self._blocks = [Block("title", page.title), Block("description", page.description)]
+        # A link to machinery, or a beacon, often has a token or the time.
+        machinery = {url for url, hints in page.hints.items() if hints & Hint.MACHINERY}
+        self._blocks += (
+            block for block in page.blocks if not (block.is_url and (block.text in machinery or is_action(block.text)))
+        )
         # A trail of links may overlap with the one before. A real change there would show in the text too.
         self.lines = [
             Line(place, tuple(url_parts(text, url) if is_url else without_the_present(text, moment).split()), is_url)
             for place, text, is_url, _ in self._blocks
         ]
+
+    def words(self) -> list[str]:
+        """Its words that have no digit."""
+        return [word for line in self.lines for word in line.words if not has_digit(word)]
 
     def split(self, rules: list[Rule]) -> tuple[list[tuple[str, ...]], list[str]]:
         """What is left without the decoration, and the URLs that are decoration."""
@@ -128,6 +139,8 @@ class Changes:
     async def _ask_twice(self, versions: _Versions, site: _Site) -> list[Rule]:
         """The rules for this page. It may add to those of the site."""
         url, own = versions.address.url, list[Rule]()
+        # A clock on the page must have moved on.
+        await asyncio.sleep(min(1, max(0, (versions.address.settled_at or 0) + 1 - time.time())))
         result = await self._asker.ask(versions.address)
         again = result and await self._asker.read(result.body, url, result.content_type)
         if again and again.title == versions.new.title:
@@ -135,7 +148,9 @@ class Changes:
             if own := learn([pair], 1, order_counts=True):
                 site.pairs.append(pair)
                 site.rules = list(dict.fromkeys(site.rules + learn(site.pairs, _AGREEING, order_counts=True)))
-        site.steady_in_a_row = 0 if own else site.steady_in_a_row + 1
+        # A number that varies little, such as the time that a page took, is often the same twice.
+        is_reworded = versions.new.words() != versions.old.words()
+        site.steady_in_a_row = 0 if own else site.steady_in_a_row + is_reworded
         return site.rules + own
 
     def _settle(self, versions: _Versions, rules: list[Rule]) -> bool:

@@ -52,7 +52,7 @@ def without_boilerplate(tree: LexborHTMLParser) -> str:
     for cell in tree.css("td:not(:has(td))"):
         if len(cell.css("a[href]")) > 1:
             text.set_apart(cell)
-    for link in tree.css("a[href]:not(h1 *, :is(h2, h3, h4, h5, h6) [href^='#'])"):
+    for link in tree.css("a[href]:not(h1 *, *:is(h2, h3, h4, h5, h6) [href^='#'])"):
         # A very long link is an `<a>` that an old page never closed.
         if len(link.text()) < _PROSE:
             link.insert_before(_OPEN)

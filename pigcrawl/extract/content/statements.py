@@ -30,7 +30,10 @@ _ITS_TIME = r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d)?z?|t\d{4,6}z?"
 # Not a part of a longer word or number.
 _DATE = re.compile(rf"(?<![\da-z])(?<!\d[.,:])(?:{'|'.join(_DATE_FORMS)})(?:{_ITS_TIME})?(?![\da-z]|[.,:]\d)")
 _TIME = re.compile(r"\d\d?:(\d\d)(?::\d\d)?")
-_AGE = re.compile(r"\b\d+ (?:sec(?:ond)?|min(?:ute)?|hour|day|week|month|year)s?\.? ago\b", re.I)
+_AGE = re.compile(
+    r"\b(?:less than |about |over )?(?:\d+|an?|one) (?:sec(?:ond)?|min(?:ute)?|hour|day|week|month|year)s?\.? ago\b",
+    re.I,
+)
 _WORD = re.compile(r"[^\W_]+(?:[.,:]\d+)*")
 _DIGIT = re.compile(r"\d")
 _URL_PART = re.compile(r"[^/?&;=]+")
@@ -55,9 +58,7 @@ def statement(line: str, echo: frozenset[str]) -> list[str]:
 
 def without_the_present(line: str, moment: float) -> str:
     """A line without its ages, and without its date and time if those are just the `moment` at which it was fetched."""
-    if not has_digit(line):
-        return line
-    line = _AGE.sub("ago", line)
+    line = _AGE.sub("ago", line) if " ago" in line else line
     if not any(_is_the_time(found[0], moment) for found in _TIME.finditer(line)):
         return line
     # Today is the day before or the day after in some time zones.

@@ -2,6 +2,8 @@
 
 lexbor tries every selector of a list on every element, and reading a page takes well over a hundred. One pass that
 sorts the elements by tag costs as much as ten, and shows that most need not be tried.
+
+lexbor takes `:is(a, b) c` for `:is(a, b) > c`, so we write `*:is(a, b) c`, here and wherever we use a selector.
 """
 
 import re

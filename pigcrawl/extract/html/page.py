@@ -53,8 +53,8 @@ class Page:
     canonical: str | None = None
     #: The `Hint` bits of those references that have any.
     hints: dict[str, int] = field(default_factory=dict)
-    #: The URLs at which the page's software lists all pages, whether or not the page links to them.
-    lists: list[str] = field(default_factory=list)
+    #: URLs of its software that it need not link to, such as a list of all pages, with their `Hint` bits.
+    unlinked: dict[str, int] = field(default_factory=dict)
     #: Filled in only by `read_blocks`.
     blocks: list[Block] = field(default_factory=list)
 
@@ -171,7 +171,7 @@ class _Reader:
         page.hints = hints.read_hints(
             elements, self._html, url, list(self._references), clickable, self._resolve, software
         )
-        page.lists = [each for installation in software for each in installation.lists()]
+        page.unlinked = {target: hint for each in software for target, hint in each.unlinked().items()}
         page.is_noindex = page_role.is_noindex(elements)
         canonical = next((target for target, hint in page.hints.items() if hint & Hint.CANONICAL), url)
         page.canonical = canonical if identity.key(canonical) != identity.key(url) else None

@@ -1,6 +1,7 @@
 """Real wikis and forges are kept whole, with their history, and their machinery is not asked for."""
 
 import re
+import subprocess
 from contextlib import ExitStack
 from itertools import count
 from urllib.parse import unquote
@@ -74,6 +75,18 @@ def test_a_folder_at_a_commit_is_kept_if_it_is_the_seed(crawls, start):
     assert {f"/git/log/stats/{view}/stats/log/tides.txt?id={commit}" for view in ("tree", "plain")} <= kept.keys()
 
 
+def test_the_commits_that_only_a_tag_reaches_are_kept(crawls, start, tmp_path):
+    served = start("cgit")
+    git = ["git", "-C", tmp_path / "software" / "work", "-c", "user.name=miller", "-c", "user.email=miller@mill.test"]
+    subprocess.run([*git, "switch", "--quiet", "--detach"], check=True)
+    for message in ("Quince", "Sloe", "Medlar"):
+        subprocess.run([*git, "commit", "--quiet", "--allow-empty", "-m", message], check=True)
+    subprocess.run([*git, "tag", "-m", "Aside", "aside"], check=True)
+    subprocess.run([*git, "switch", "--quiet", "main"], check=True)
+    crawl(crawls, served)
+    assert any("/commit/" in path for path in crawls.found(served.site, "title:Quince"))
+
+
 def set_clock(served, clock):
     """DokuWiki's beacon has the time in seconds. Whether that moves between two requests must not be left to chance."""
 
@@ -85,7 +98,6 @@ def set_clock(served, clock):
     wiki, served.site.otherwise = served.site.otherwise, answer
 
 
-@pytest.mark.xfail(strict=True, reason="Asking twice within a second does not show that the time is decoration.")
 def test_the_time_in_a_beacon_is_no_change_even_if_a_crawl_takes_under_a_second(crawls, start):
     served = start("DokuWiki")
     for second in range(2):

@@ -24,7 +24,7 @@ _HIDDEN = (
 )
 _BOILERPLATE = (
     "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=dialog],"
-    ":is(aside, [role=complementary], header, footer):not(:is(article, main, [role=main], blockquote) *),"
+    ":is(aside, [role=complementary], header, footer):not(*:is(article, main, [role=main], blockquote) *),"
     "#footer, body > .footer, [id*=cookie i][id*=banner i], [class*=cookie-banner i], [class*=cookie-consent i]"
 )
 _NOTES = "[class*=footnote i], [class*=endnote i], [id*=footnote i], [role*=note]"
@@ -65,7 +65,7 @@ def _drop_hidden(tree: LexborHTMLParser) -> None:
         node.unwrap() if images else node.decompose(recursive=False)
     for node in tree.css(_HIDDEN):
         node.decompose(recursive=False)
-    for node in tree.css("button:not(:has(img), :is(h1, h2, h3, h4, h5, h6, dt) *, [class*=accordion])"):
+    for node in tree.css("button:not(:has(img), *:is(h1, h2, h3, h4, h5, h6, dt) *, [class*=accordion])"):
         if len(label := text.words(node)) < _LONGEST_BUTTON and not label.endswith("?"):
             node.decompose(recursive=False)
 
@@ -86,13 +86,13 @@ def _main(body: LexborNode) -> LexborNode:
     whole = text.prose_length(body)
     for selector, share in _MAIN.items():
         # If there are several, such as the posts of a thread, all of them are content.
-        found = [node for node in body.css(f":is({selector}):not(:is({selector}) *)") if text.words(node)]
+        found = [node for node in body.css(f":is({selector}):not(*:is({selector}) *)") if text.words(node)]
         if len(found) == 1 and text.prose_length(main := found[0]) >= share * whole:
             # The page's heading and its notes may be just outside.
-            outside = f":not(:is({selector}) *, :has({selector}))"
+            outside = f":not(*:is({selector}) *, :has({selector}))"
             if not main.css_first("h1") and main.child and (heads := body.css(f":is(header:has(h1), h1){outside}")):
                 main.child.insert_before(heads[0])
-            for notes in body.css(f":is({_NOTES}){outside}:not(:is({_NOTES}) *)"):
+            for notes in body.css(f":is({_NOTES}){outside}:not(*:is({_NOTES}) *)"):
                 main.insert_child(notes)
             return main
     return body

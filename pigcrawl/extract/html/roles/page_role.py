@@ -15,7 +15,7 @@ from pigcrawl.items import PageRole
 _OF_HINT = {Hint.REVISION: PageRole.REVISION, Hint.INDEX: PageRole.INDEX, Hint.MACHINERY: PageRole.MACHINERY}
 _VERSION = re.compile(r"[?&;](?:rev|revision|version|oldid)=\d", re.I)
 _MAIN = "main, [role=main], #content, #main"
-_AROUND = ":is(nav, header, footer, aside)"
+_AROUND = "*:is(nav, header, footer, aside)"
 # An index has so many links, and they are so much of its main text; or it has so many teasers.
 _LEAST_LINKS, _LINK_SHARE, _LEAST_TEASERS = 8, 0.6, 3
 # A page with more characters than this for each link need not be measured.
@@ -57,7 +57,7 @@ def _has_teasers(elements: Elements) -> bool:
 
 def _is_teaser(article: LexborNode) -> bool:
     """Whether its heading is a link with a title. A forum's post has its author's name there, or beside it."""
-    link = article.css_first(":is(h2, h3):not(aside *) a[href]:not([href^='#'])")
+    link = article.css_first("*:is(h2, h3):not(aside *) a[href]:not([href^='#'])")
     return bool(link and " " in text.words(link) and not article.css_first("h1"))
 
 

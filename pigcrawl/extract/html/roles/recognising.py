@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from pigcrawl.extract import urls
 from pigcrawl.extract.html.elements import Elements
 from pigcrawl.extract.html.roles.known_software import KNOWN
-from pigcrawl.extract.html.roles.software import Software, filled
+from pigcrawl.extract.html.roles.software import OWN_INDEX, REVISION, Software, filled
 
 #: Gives the URL of an `href` on the page; None if it has none.
 Resolve = Callable[[str], str | None]
@@ -50,8 +50,14 @@ class Installation:
     def is_index_page(self) -> bool:
         return bool(self.software.index_page and self._elements.css_first(self.software.index_page))
 
-    def lists(self) -> list[str]:
-        """The URLs of the software's lists that no link leads to."""
+    def unlinked(self) -> dict[str, int]:
+        """The URLs that are worth fetching although no link leads to them, with their hints."""
+        found = dict.fromkeys(self._lists(), OWN_INDEX)
+        if twins := self.software.twins:
+            found |= {re.sub(twins[1], "", url): REVISION for url in self.links(twins[0]) if re.search(twins[1], url)}
+        return found
+
+    def _lists(self) -> list[str]:
         paths = filter(None, (filled(path, self._variables) for path in self.software.lists))
         found = [urls.origin(self._url) + quote(path, "/?=&:") for path in paths]
         if found and self.software.choices and (select := self._elements.css_first(self.software.choices)):

@@ -65,6 +65,9 @@ class Software:
     choices: str = ""
     #: A CSS selector for a form that only leads to the rest of a list, where other software has a link.
     next_button: str = ""
+    #: A CSS selector for links to old revisions, and a regular expression for a part of their URL that makes twins.
+    #: They are also offered without it.
+    twins: tuple[str, str] | None = None
 
     def hint_for(self, local_url: str, variables: Mapping[str, str]) -> int | None:
         """The hint of the first rule that matches a URL's path and query; None if none does."""

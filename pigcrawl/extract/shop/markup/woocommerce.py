@@ -11,7 +11,7 @@ from pigcrawl.extract.shop.layout import Box
 from pigcrawl.extract.shop.prices import Price
 from pigcrawl.extract.shop.view import View
 
-_OTHERS = ":is(.related, .upsells, .up-sells, .cross-sells, ul.products, .product_list_widget) *"
+_OTHERS = "*:is(.related, .upsells, .up-sells, .cross-sells, ul.products, .product_list_widget) *"
 _STOCK = {"available-on-backorder": "BackOrder", "out-of-stock": "OutOfStock", "in-stock": "InStock"}
 _STOCK_OF_PRODUCT = {"onbackorder": "BackOrder", "outofstock": "OutOfStock", "instock": "InStock"}
 

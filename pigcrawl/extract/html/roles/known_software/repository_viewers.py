@@ -29,7 +29,8 @@ _CGIT = Software(
     variables=(Variable(("table.tabs a[href*='refs/']",), r"^(?P<repo>[^?]*/)refs/(?:$|\?)"),),
     # The second link of a file's heading in a diff is to its new version.
     links=((OWN_REVISION, "table.diff div.head a:last-of-type"), (MACHINERY, "table.list th a[href*='?s=']")),
-    # cgit has a URL for each commit under each branch and tag, which is `h`. A tag's history is left to the branches.
+    # cgit has a URL for each commit under each branch and tag, which is `h`. A commit's parent is fetched without it.
+    twins=("table.commit-info a[href*='/commit/']", r"(?<=\?)h=[^&]*&(?=id=)"),
     places=(
         Place(INDEX, on=r"^{repo}(?:refs/[^?]*)?$", to=r"^{repo}log/\?h=[^&]*$"),
         Place(REVISION, on=r"^{repo}(?:log|tag)/\?h=", to=r"^{repo}commit/\?h=[^&]*&id=[^&]*$"),
