@@ -94,6 +94,8 @@ class News:
     #: How likely the page is to be a twin of another: see `traps/novelty.py`.
     tier: int = 0
     has_text: bool = False
+    #: Its lines are all known, but no page has had just these.
+    is_new_combination: bool = False
     #: Its text is word for word that of another page.
     is_copy: bool = False
     #: For each of its URLs that has decoration in it, what is left without that.

@@ -141,7 +141,9 @@ class Run:
 
         # Detecting sign-in forms, walls and lockouts.
         self.sessions = sessions = Sessions(frontier, credentials, politeness, parsers, outcomes)
-        walls = Walls(policy, parsers, previous, Probes(frontier, politeness, parsers, credentials.secrets, stopper))
+        walls = Walls(
+            policy, parsers, previous, Probes(frontier, policy, politeness, parsers, credentials.secrets, stopper)
+        )
         self.lockouts = lockouts = Lockouts(frontier, policy, credentials, politeness, walls, recorder, stopper)
         self.retry_steps = Corrections(frontier, hosts, walls, catalog, job_id).steps if is_retry else []
 

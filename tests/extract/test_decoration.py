@@ -11,7 +11,7 @@ from pigcrawl.extract.content.decoration import Line, learn, without_decoration
 from pigcrawl.extract.content.statements import echo_of, statement, without_the_present
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.html.page import read_blocks
-from pigcrawl.extract.urls.far import far_urls
+from pigcrawl.extract.urls.chains import far_urls
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from pigcrawl.extract.urls.far import far_urls
         ("Rien le 5 février 2026", "rien le"),
         ("2026-03-05T10:00:00Z 05.03.2026 3/2026 20260305 Thu 05 Mar; 2026年3月5日", "日"),
         ("Showing red for month 7", "showing for"),
-        ("John Smith 1923", "john smith"),
+        (f"John Smith 1873, met in {time.gmtime().tm_year}", "john smith 1873 met in"),
         ("Rain 0.1523 mm, wind 12, part 4711-22", "rain 0.1523 mm wind 12 part 4711 22"),
     ],
 )
@@ -34,7 +34,8 @@ def test_a_statement_has_no_dates_and_no_echo_of_the_url(line, says):
     [
         ("Generated at 2026-03-05 10:31:07 +0000", True),
         ("Es ist der 6. März 2026, 00:01", True),
-        ("Doors open on 2026-03-05 at 19:45", False),
+        ("Today is Thursday, 5 March 2026", True),
+        ("Doors open on 2026-03-09 at 19:45", False),
         ("Posted 2025-11-20 10:31", False),
     ],
 )

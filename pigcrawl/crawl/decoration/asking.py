@@ -4,11 +4,23 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.walls.judge import Walls
 from pigcrawl.crawl.walls.probes import ProbeResult
+from pigcrawl.extract.content import decoration
+from pigcrawl.extract.content.decoration import Pair, Rule
+from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.html.page import Page
+from pigcrawl.extract.urls.patterns import masked
 from pigcrawl.store.catalog.crawls.addresses import Address
+
+_SECONDS = 10
+
+
+def is_same_page(one: Page, other: Page) -> bool:
+    """Whether two responses are of one page. A title may have a counter, but another title means another page."""
+    return masked(one.title) == masked(other.title)
 
 
 class Asker:
@@ -21,6 +33,19 @@ class Asker:
         """A probe's result; None unless it is a page, and no wall. Raises Interrupted."""
         result = await self._walls.probes.ask_if_allowed(address)
         return result if result.gist and not self._walls.in_probe(result) else None
+
+    async def learn(self, pairs: list[Pair], least: int) -> list[Rule]:
+        """`decoration.learn`, in a worker. It gives no rule if that takes too long."""
+        try:
+            return await self._parsers.call(_SECONDS, decoration.learn, pairs, least) if len(pairs) >= least else []
+        except Refusal:
+            return []
+
+    async def read_item(self, item: CrawledItem) -> Page | None:
+        """`read`, for the page of an item, as a browser showed it if one did."""
+        content = item.content
+        body, kind = content.rendered or content.body, RENDERED if content.rendered else content.header("Content-Type")
+        return await self.read(body.source(), item.address.url, kind) if body else None
 
     async def read(self, body: bytes | Path, url: str, content_type: str) -> Page | None:
         """The page with its blocks; None if it cannot be read."""

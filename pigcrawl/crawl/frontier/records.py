@@ -24,11 +24,15 @@ class Record:
     copies: int = 0
     noindex: int = 0
     yields: int = 0
+    #: For how many more barren pages its chain is followed, since one was a new combination of known lines.
+    credit: int = 0
     #: Pages that led to new URLs: in all, and when some were last asked for twice.
     leads: int = 0
     asked_at: int = 0
     #: Where its pages have their decoration.
     rules: list[Rule] = field(default_factory=list)
+    #: The `Line.form` of each line whose numbers are made up for any URL.
+    counters: list[int] = field(default_factory=list)
     #: Since it was cut: whether some of its URLs have been tried, and whether it has yielded.
     is_sampled: bool = False
     is_revived: bool = False

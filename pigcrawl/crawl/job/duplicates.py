@@ -40,10 +40,9 @@ async def mark_duplicates(catalog: Catalog, job_id: int, recorder: Recorder) -> 
 class _Page:
     id: int
     url: str
-    #: Its lines that are not boilerplate, or all of them if it has no other.
+    text: str
+    #: Its lines that are not boilerplate.
     lines: set[str]
-    #: How much text it has beside its boilerplate.
-    own_size: int
 
 
 class _Finder:
@@ -78,7 +77,7 @@ class _Finder:
         by_longest_line: dict[int, list[tuple[int, str]]] = defaultdict(list)
         for id, url in pages:
             page = self._page(id, url)
-            longest = max(page.lines, key=lambda line: (len(line), line), default="")
+            longest = max(page.lines, key=lambda line: (len(line), line), default=page.text)
             alike = by_longest_line[hash((urls.site(url), longest))]
             for other in (self._page(*each) for each in alike):
                 if self._is_within(page, other, _NEARLY_EQUAL) and self._is_within(other, page, _NEARLY_EQUAL):
@@ -91,17 +90,19 @@ class _Finder:
         size = sum(map(len, page.lines))
         if sum(map(len, page.lines & other.lines)) < share * size:
             return False
+        # Lines that many pages have can still say something, as the numbers of a lottery's draws do.
+        if size < _SHORT and not (page.text == other.text or (share == _CLAIMED and size)):
+            return False
         own, theirs = (job_pages.files_on(self._connection, each.id) for each in (page, other))
-        return own <= theirs or (share == _CLAIMED and page.own_size >= _SHORT)
+        return own <= theirs or (share == _CLAIMED and size >= _SHORT)
 
     def _page(self, id: int, url: str) -> _Page:
-        lines = set(previous.title_and_text(self._connection, id)[1].splitlines())
+        whole = previous.title_and_text(self._connection, id)[1]
         if (origin := urls.origin(url)) not in self._boilerplate:
             by_title = _by_title(job_pages.some_of(self._connection, self._job_id, origin, _SAMPLE))
             counts = Counter(line for text in by_title.values() for line in set((text or "").splitlines()))
             self._boilerplate[origin] = {line for line, count in counts.items() if count >= _REPEATED}
-        own = lines - self._boilerplate[origin]
-        return _Page(id, url, own or lines, sum(map(len, own)))
+        return _Page(id, url, whole, set(whole.splitlines()) - self._boilerplate[origin])
 
     def _last(self, url: str) -> str:
         while url in self._found:

@@ -3,28 +3,24 @@
 import asyncio
 import math
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from pigcrawl.crawl.decoration.asking import Asker
+from pigcrawl.crawl.decoration.asking import Asker, is_same_page
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.recorder import Recorder
 from pigcrawl.crawl.job.storage import Storage
 from pigcrawl.crawl.politeness.hosts import Hosts
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
-from pigcrawl.extract.content.decoration import Line, Pair, Rule, learn, without_decoration
-from pigcrawl.extract.content.statements import has_digit, url_parts, without_the_present
+from pigcrawl.extract.content.comparing import Copy, Findings, Versions
+from pigcrawl.extract.content.decoration import Pair
 from pigcrawl.extract.formats import RENDERED
-from pigcrawl.extract.html.blocks import Block
-from pigcrawl.extract.html.page import Page
-from pigcrawl.extract.references import LINKED, Hint
-from pigcrawl.extract.urls.actions import is_action
-from pigcrawl.store.catalog.catalog import now
+from pigcrawl.extract.references import LINKED
 from pigcrawl.store.catalog.content import job_pages
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 
@@ -33,15 +29,16 @@ _BATCH = 16
 # the 8th, the 16th and so on are.
 _FIRST_ASKED, _MOST_STEADY = 10, 3
 # Decoration must be in the same place on so many pages before other pages are taken to have it there.
-_AGREEING = 2
+_AGREEING, _MOST_PAIRS = 2, 4
 
 
 @dataclass
 class _Site:
     """What asking twice has shown about one site."""
 
-    pairs: list[Pair] = field(default_factory=list)
-    rules: list[Rule] = field(default_factory=list)
+    #: The last few pairs of responses that differed.
+    pairs: deque[Pair] = field(default_factory=lambda: deque(maxlen=_MOST_PAIRS))
+    known: Findings = field(default_factory=Findings)
     #: How many of its pages seemed changed, and how many in a row gave the same when they were asked for again.
     doubted: int = 0
     steady_in_a_row: int = 0
@@ -53,43 +50,13 @@ class _Site:
         return is_early or (self.doubted > _MOST_STEADY + 1 and self.doubted.bit_count() == 1)
 
 
-class _Copy:
-    """One response of a page, as lines: its title, its description, and each block."""
-
-    def __init__(self, page: Page, url: str, fetched: datetime) -> None:
-        self.title, moment = page.title, fetched.replace(tzinfo=UTC).timestamp()
-        self._blocks = [Block("title", page.title), Block("description", page.description)]
-        # A link to machinery, or a beacon, often has a token or the time.
-        machinery = {url for url, hints in page.hints.items() if hints & Hint.MACHINERY}
-        self._blocks += (
-            block for block in page.blocks if not (block.is_url and (block.text in machinery or is_action(block.text)))
-        )
-        # A trail of links may overlap with the one before. A real change there would show in the text too.
-        self.lines = [
-            Line(place, tuple(url_parts(text, url) if is_url else without_the_present(text, moment).split()), is_url)
-            for place, text, is_url, _ in self._blocks
-        ]
-
-    def words(self) -> list[str]:
-        """Its words that have no digit."""
-        return [word for line in self.lines for word in line.words if not has_digit(word)]
-
-    def split(self, rules: list[Rule]) -> tuple[list[tuple[str, ...]], list[str]]:
-        """What is left without the decoration, and the URLs that are decoration."""
-        left = without_decoration(self.lines, rules)
-        pairs = zip(self._blocks, self.lines, left, strict=True)
-        return list(filter(None, left)), [
-            block.text for block, line, words in pairs if block.is_url and words != line.words
-        ]
-
-
-class _Versions(NamedTuple):
-    """A page's new capture and its earlier one."""
+class _Doubt(NamedTuple):
+    """A page that has a new capture, with its row from `job_pages.with_earlier_copies`."""
 
     row: Any
     address: Address
-    new: _Copy
-    old: _Copy
+    new: Copy
+    versions: Versions
 
 
 class Changes:
@@ -111,70 +78,71 @@ class Changes:
 
     async def check(self) -> None:
         """Raises Interrupted."""
-        # The number of the last page that taught its site a rule. The pages before it were judged without that.
+        # The number of the last page that showed decoration. The pages before it were judged without knowing that.
         taught = -1
-        async for versions in self._each(math.inf):
-            site = self._sites[urls.site(versions.address.url)]
-            if not self._settle(versions, site.rules) and self._can_ask(versions) and site.takes_turn():
-                known = site.rules
-                self._settle(versions, await self._ask_twice(versions, site))
-                taught = taught if site.rules == known else versions.row.number
-        async for versions in self._each(taught):
-            self._settle(versions, self._sites[urls.site(versions.address.url)].rules)
+        async for doubt in self._each(math.inf):
+            site = self._sites[urls.site(doubt.address.url)]
+            if not self._settle(doubt, site.known) and self._can_ask(doubt) and site.takes_turn():
+                if findings := await self._ask_twice(doubt, site):
+                    self._settle(doubt, findings)
+                    taught = doubt.row.number
+                # A number that varies little, such as the time that a page took, is often the same twice.
+                site.steady_in_a_row = 0 if findings else site.steady_in_a_row + doubt.versions.is_reworded
+        async for doubt in self._each(taught):
+            self._settle(doubt, self._sites[urls.site(doubt.address.url)].known)
 
-    async def _each(self, before: float) -> AsyncIterator[_Versions]:
+    async def _each(self, before: float) -> AsyncIterator[_Doubt]:
         after = -1
         while after < before:
             with self._storage.catalog.reading() as connection:
                 if not (rows := job_pages.with_earlier_copies(connection, self._job_id, after, _BATCH)):
                     return
             after = rows[-1].number
-            for versions in filter(None, await asyncio.gather(*map(self._read, rows))):
-                yield versions
+            for doubt in filter(None, await asyncio.gather(*map(self._read, rows))):
+                yield doubt
             self._frontier.known.trim()
 
-    def _can_ask(self, versions: _Versions) -> bool:
-        return self._may_ask and not versions.row.rendered and not self._hosts.of(versions.address.url).is_suspended
+    def _can_ask(self, doubt: _Doubt) -> bool:
+        return self._may_ask and not doubt.row.rendered and not self._hosts.of(doubt.address.url).is_suspended
 
-    async def _ask_twice(self, versions: _Versions, site: _Site) -> list[Rule]:
-        """The rules for this page. It may add to those of the site."""
-        url, own = versions.address.url, list[Rule]()
+    async def _ask_twice(self, doubt: _Doubt, site: _Site) -> Findings | None:
+        """What holds for this page; None if it gives the same again. It may add to what holds for the site."""
+        address, known = doubt.address, site.known
         # A clock on the page must have moved on.
-        await asyncio.sleep(min(1, max(0, (versions.address.settled_at or 0) + 1 - time.time())))
-        result = await self._asker.ask(versions.address)
-        again = result and await self._asker.read(result.body, url, result.content_type)
-        if again and again.title == versions.new.title:
-            pair = versions.new.lines, _Copy(again, url, now()).lines
-            if own := learn([pair], 1, order_counts=True):
-                site.pairs.append(pair)
-                site.rules = list(dict.fromkeys(site.rules + learn(site.pairs, _AGREEING, order_counts=True)))
-        # A number that varies little, such as the time that a page took, is often the same twice.
-        is_reworded = versions.new.words() != versions.old.words()
-        site.steady_in_a_row = 0 if own else site.steady_in_a_row + is_reworded
-        return site.rules + own
+        await asyncio.sleep(min(1, max(0, (address.settled_at or 0) + 1 - time.time())))
+        result = await self._asker.ask(address)
+        again = result and await self._asker.read(result.body, address.url, result.content_type)
+        if not again or not is_same_page(again, doubt.new.page):
+            return None
+        if (pair := Versions(address.url, doubt.new, Copy(again, time.time())).pair)[0] == pair[1]:
+            return None
+        site.pairs.append(pair)
+        known.add_order_and_numbers(pair)
+        known.rules = list(dict.fromkeys(known.rules + await self._asker.learn(list(site.pairs), _AGREEING)))
+        return replace(known, rules=known.rules + await self._asker.learn([pair], 1))
 
-    def _settle(self, versions: _Versions, rules: list[Rule]) -> bool:
+    def _settle(self, doubt: _Doubt, known: Findings) -> bool:
         """Whether the versions are alike without their decoration. If they are, that is recorded."""
-        (new, new_urls), (old, old_urls) = versions.new.split(rules), versions.old.split(rules)
-        for target in filter(None, map(self._frontier.find, new_urls + old_urls)):
+        is_alike, decoration = doubt.versions.compare(known)
+        for target in filter(None, map(self._frontier.find, decoration)):
             if not target.roles & LINKED:
                 self._frontier.add_mark(target, Mark.DECORATION)
-        if new == old:
-            self._recorder.amend(versions.row.id, same_as=versions.row.old_same_as or versions.row.old_id)
-        return new == old
+        if is_alike:
+            self._recorder.amend(doubt.row.id, same_as=doubt.row.old_same_as or doubt.row.old_id)
+        return is_alike
 
-    async def _read(self, row: Any) -> _Versions | None:
+    async def _read(self, row: Any) -> _Doubt | None:
         new = await self._stored(row.url, row.rendered, row.sha256, row.headers, row.first_seen)
         old = new and await self._stored(row.url, row.old_rendered, row.old_sha256, row.old_headers, row.old_first_seen)
         address = self._frontier.find(row.url)
-        return _Versions(row, address, new, old) if new and old and address else None
+        return _Doubt(row, address, new, Versions(row.url, new, old)) if new and old and address else None
 
     async def _stored(
         self, url: str, rendered: str | None, sent: str | None, headers: Any, fetched: datetime
-    ) -> _Copy | None:
+    ) -> Copy | None:
         with suppress(NotFoundError, FileNotFoundError):
             if digest := rendered or sent:
                 content_type = RENDERED if rendered else dict(headers).get("Content-Type", "")
                 page = await self._asker.read(await self._storage.vault.apath(digest), url, content_type)
-                return _Copy(page, url, fetched) if page else None
+                return Copy(page, fetched.replace(tzinfo=UTC).timestamp()) if page else None
         return None

@@ -18,6 +18,7 @@ from pigcrawl.extract.formats import Format
 from pigcrawl.extract.html import account
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.references import Hint, Role
+from pigcrawl.extract.urls.chains import continuations
 from pigcrawl.extract.urls.patterns import is_deeper, masked, patterns, repeats
 from pigcrawl.items import MACHINERY, MEDIA, TRAP, Facts, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -38,6 +39,8 @@ _CREDITED = 3
 _SAMPLES, _DIVE = 8, 3
 # Paths that grow multiply quickly, so such a page counts as so many towards making its patterns large.
 _GROWTH_WEIGHT = 20
+# A chain of combinations may have one fewer than so many old ones in a row.
+_CHAIN_CREDIT = 3
 
 
 class Traps:
@@ -87,6 +90,11 @@ class Traps:
         else:
             exact.barren += 1
             exact.copies = exact.copies + 1 if news.is_copy else 0
+        exact.credit = _CHAIN_CREDIT if news.is_new_combination else max(0, exact.credit - 1)
+        if exact.credit:
+            # Filters give new combinations without end, so this carries only a chain such as that of a lottery's draws.
+            onward = continuations(address.url, address.referrer, (each.url for each in targets if each.roles & _PAGES))
+            self._vouch([target for target in targets if target.url in onward])
         for record in wider:
             record.barren += 1
         if grows:
@@ -103,7 +111,10 @@ class Traps:
         counts = format.type in MEDIA or (
             format.type == Type.FILE and formats.type_by_name(address.url) and "?" not in address.url
         )
-        if counts and self._novelty.new_among([sha256]) and not address.marks & Mark.DECORATION:
+        if not (counts and self._novelty.new_among([sha256])):
+            return
+        self._frontier.add_mark(address, Mark.YIELDED)
+        if not address.marks & Mark.DECORATION:
             self._reward(address, is_page=False)
             if page := self._frontier.referrer(address):
                 self._frontier.add_mark(page, Mark.YIELDED)
@@ -211,7 +222,7 @@ class Traps:
         """
         # A calendar can make up a document for every day.
         shown = {each["url"] for each in page.sightings if formats.type_by_hint(each["url"]) != Type.FILE}
-        files, links = [], []
+        files, links, fetched = [], [], []
         for target in targets:
             url, is_skipped = target.url, target.outcome == Outcome.SKIPPED and not target.trap
             plain = news.plain_urls.get(url, url)
@@ -221,8 +232,12 @@ class Traps:
                 links.append(plain)
             elif plain != url and not (plain and self._novelty.new_among([plain])):
                 self._frontier.add_mark(target, Mark.DECORATION)
+            elif news.plain_urls and url in shown and target.marks & Mark.YIELDED:
+                # Another page's decoration may have shown this page's own image first.
+                fetched.append(f"shown {plain}")
         # On a growing path, the same relative name is a new URL each time.
         has_files = self._novelty.new_among(filter(None, files), news.tier) and not grows
+        has_files = self._novelty.new_among(fetched, news.tier) or has_files
         if not (links := self._novelty.new_among(links, news.tier)):
             return bool(has_files)
         # A link that shares the page has the page's URL in its own.
@@ -233,7 +248,8 @@ class Traps:
     def _lists(self, address: Address, targets: list[Address]) -> bool:
         """Whether a page is a list that has more to show, although other links led to its entries first."""
         place = patterns(address.url).exact.partition("?")[0]
-        return bool(self._novelty.new_among(f"{place} {each.url}" for each in targets if each.marks & Mark.YIELDED))
+        entries = (each.url for each in targets if each.marks & Mark.YIELDED and each.type == Type.PAGE)
+        return bool(self._novelty.new_among(f"{place} {url}" for url in entries))
 
 
 def _sample(address: Address) -> tuple[str, int] | None:

@@ -15,6 +15,7 @@ from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import headers, requests, statuses
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.parsers import Parsers
+from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.stopper import Stopper
 from pigcrawl.extract import formats, urls
@@ -46,9 +47,16 @@ class Probes:
     """The maker of probes. They are as polite as other requests, and a host gets one at a time."""
 
     def __init__(
-        self, frontier: Frontier, politeness: Politeness, parsers: Parsers, secrets: Collection[str], stopper: Stopper
+        self,
+        frontier: Frontier,
+        policy: Policy,
+        politeness: Politeness,
+        parsers: Parsers,
+        secrets: Collection[str],
+        stopper: Stopper,
     ) -> None:
         self._frontier, self._parsers, self._secrets, self._stopper = frontier, parsers, secrets, stopper
+        self._policy = policy
         self._hosts, self._robots, self._fetch = politeness.hosts, politeness.robots, politeness.fetch
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._not_found: dict[str, dict[str, asyncio.Task[ProbeResult]]] = defaultdict(dict)
@@ -109,8 +117,9 @@ class Probes:
         return (await asyncio.shield(known[kind])).gist
 
     async def ask_if_allowed(self, address: Address) -> ProbeResult:
-        """`ask`, for a URL that has not been checked against robots.txt."""
-        return ProbeResult() if await self._robots.check(address) else await self.ask(address)
+        """`ask`, for a URL that has not been checked against `exclude` and robots.txt."""
+        is_forbidden = self._policy.reason_to_forbid(address.url) or await self._robots.check(address)
+        return ProbeResult() if is_forbidden else await self.ask(address)
 
     async def _gist(self, body: bytes, url: str, content_type: str) -> Gist | None:
         found = formats.sniff(body[: formats.HEAD], content_type)

@@ -3,18 +3,22 @@
 A rule has only checksums of a page's words, so it can be saved without any of its text.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 from zlib import crc32
 
+from pigcrawl.extract.content.statements import has_digit
+
 # In a rule, in the place of a word: the start or the end of the line, and "just one word away".
 _EDGE, _ONE = 0, -1
 # A rule may cost one steady word for so many that differed. A random choice may be the same twice.
 _DIFFERING_PER_STEADY = 4
-# The runs of differing words on one page that may suggest a rule.
-_MOST_RUNS = 40
+# The runs of differing words on one page that may suggest a rule. A run counts for more in a long line or list.
+_MOST_RUNS, _WORDS_PER_RUN = 40, 200
+_LABELS = re.compile(r"\.[^> ]*")
 
 
 class Line(NamedTuple):
@@ -24,6 +28,16 @@ class Line(NamedTuple):
     words: tuple[str, ...]
     #: Where other lines at its place differ, it is no loss if a rule covers this one too.
     is_minor: bool = False
+
+    @property
+    def wording(self) -> tuple[str, ...]:
+        """Its words that have no digit."""
+        return tuple(word for word in self.words if not has_digit(word))
+
+    @property
+    def form(self) -> int:
+        """A checksum that is equal for the lines at one place that differ only in numbers."""
+        return _checksum(" ".join([self.place, *self.wording]))
 
 
 class Rule(NamedTuple):
@@ -48,20 +62,19 @@ def without_decoration(lines: Sequence[Line], rules: Collection[Rule]) -> list[t
         by_spot[rule.spot].append(rule)
     stripped = []
     for line, spots in zip(lines, _spots(lines), strict=True):
-        gone = {position for spot in spots for rule in by_spot.get(spot, ()) for position in _span(line.words, rule)}
+        matching = [rule for spot in spots for rule in by_spot.get(spot, ())]
+        sums = list(map(_checksum, line.words)) if matching else []
+        gone = {position for rule in matching for position in _span(sums, rule)}
         stripped.append(tuple(word for position, word in enumerate(line.words) if position not in gone))
     return stripped
 
 
-def learn(pairs: Sequence[Pair], least: int, *, order_counts: bool = False) -> list[Rule]:
-    """The narrowest rules that cover what differs in the `pairs`. Each must hold in at least `least` of them.
-
-    With `order_counts`, lines that only come in another order differ too.
-    """
+def learn(pairs: Sequence[Pair], least: int) -> list[Rule]:
+    """The narrowest rules that cover what differs in the `pairs`. Each must hold in at least `least` of them."""
     evidence = _Evidence()
     for number, (first, second) in enumerate(pairs):
-        evidence.add((number, 0), first, second, order_counts)
-        evidence.add((number, 1), second, first, order_counts)
+        evidence.add((number, 0), first, second)
+        evidence.add((number, 1), second, first)
     scored = []
     for rule, width in evidence.candidates.items():
         covered = evidence.covered_by(rule)
@@ -77,6 +90,15 @@ def learn(pairs: Sequence[Pair], least: int, *, order_counts: bool = False) -> l
     return rules
 
 
+def counters(pair: Pair) -> set[int]:
+    """The `form` of each line that both sides have, with different numbers."""
+    sides: tuple[dict[int, set[Line]], ...] = (defaultdict(set), defaultdict(set))
+    for side, lines in zip(sides, pair, strict=True):
+        for line in lines:
+            side[line.form].add(line)
+    return {form for form, own in sides[0].items() if form in sides[1] and own != sides[1][form]}
+
+
 class _Evidence:
     """The words of some pairs of responses, and the rules that they suggest."""
 
@@ -86,18 +108,24 @@ class _Evidence:
         self.spare: set[_Word] = set()
         #: Each with the position of its spot in `_spots`.
         self.candidates: dict[Rule, int] = {}
-        self._at_spot: dict[int, list[tuple[tuple[int, int, int], Line]]] = defaultdict(list)
+        #: The lines at each spot, as the checksums of their words.
+        self._at_spot: dict[int, list[tuple[tuple[int, int, int], list[int]]]] = defaultdict(list)
 
-    def add(self, side: tuple[int, int], lines: Sequence[Line], others: Sequence[Line], order_counts: bool) -> None:
+    def add(self, side: tuple[int, int], lines: Sequence[Line], others: Sequence[Line]) -> None:
         spots, counts = _spots(lines), Counter(word for line in lines for word in set(line.words))
+        sizes = Counter[str]()
         for index, line in enumerate(lines):
+            sums = list(map(_checksum, line.words))
+            sizes[line.place] += len(sums)
             for spot in spots[index]:
-                self._at_spot[spot].append(((*side, index), line))
-            self.spare.update((*side, index, position) for position in range(len(line.words) * line.is_minor))
-        for count, (index, span) in enumerate(_differences(lines, others, order_counts)):
+                self._at_spot[spot].append(((*side, index), sums))
+            self.spare.update((*side, index, position) for position in range(len(sums) * line.is_minor))
+        runs = 0.0
+        for index, span in _differences(lines, others):
             self.differing.update((*side, index, position) for position in span)
-            if count < _MOST_RUNS:
+            if runs < _MOST_RUNS:
                 words = lines[index].words
+                runs += 1 + sizes[lines[index].place] / _WORDS_PER_RUN
                 for position, word in enumerate(words):
                     if counts[word] > 1 or not any(map(str.isalnum, word)):
                         self.spare.add((*side, index, position))
@@ -105,10 +133,10 @@ class _Evidence:
                     self.candidates |= {Rule(spot, *ends): width for ends in _ends(words, span)}
 
     def covered_by(self, rule: Rule) -> set[_Word]:
-        return {(*where, position) for where, line in self._at_spot[rule.spot] for position in _span(line.words, rule)}
+        return {(*where, position) for where, sums in self._at_spot[rule.spot] for position in _span(sums, rule)}
 
 
-def _differences(lines: Sequence[Line], others: Sequence[Line], order_counts: bool) -> Iterator[tuple[int, range]]:
+def _differences(lines: Sequence[Line], others: Sequence[Line]) -> Iterator[tuple[int, range]]:
     """Yield each run of words that the other response lacks, with the index of its line."""
     own, theirs = defaultdict(list), defaultdict(list)
     for index, line in enumerate(lines):
@@ -120,9 +148,6 @@ def _differences(lines: Sequence[Line], others: Sequence[Line], order_counts: bo
         for index in indexes:
             spare[lines[index].words] -= 1
             lacking += [index] * (spare[lines[index].words] < 0)
-        if order_counts and not any(spare.values()):
-            moved = (index for index, words in zip(indexes, theirs[place], strict=True) if lines[index].words != words)
-            yield from ((index, range(len(lines[index].words))) for index in moved)
         for index, other in zip(lacking, [*spare.elements(), *[()] * len(lacking)], strict=False):
             yield from ((index, span) for span in _runs(lines[index].words, other) if span)
 
@@ -149,11 +174,11 @@ def _breadth(rule: Rule) -> int:
     return sum(2 * (end == _EDGE) + (end == _ONE) for end in (rule.before, rule.after))
 
 
-def _span(words: tuple[str, ...], rule: Rule) -> range:
-    sums = list(map(_checksum, words))
+def _span(sums: list[int], rule: Rule) -> range:
+    """The positions that a rule covers in a line, given the checksums of its words."""
     try:
         start = 0 if rule.before in (_EDGE, _ONE) else sums.index(rule.before) + 1
-        stop = len(words) if rule.after in (_EDGE, _ONE) else sums.index(rule.after, start)
+        stop = len(sums) if rule.after in (_EDGE, _ONE) else sums.index(rule.after, start)
     except ValueError:
         return range(0)
     span = range(start, stop)
@@ -161,12 +186,17 @@ def _span(words: tuple[str, ...], rule: Rule) -> range:
 
 
 def _spots(lines: Sequence[Line]) -> list[tuple[int, ...]]:
-    """For each line: its place with its position from the end, with that from the start, and alone."""
-    totals, met, spots = Counter(line.place for line in lines), Counter[str](), []
+    """For each line: its place with its position from the end, with that from the start, and alone.
+
+    Then come its positions among the lines with the same tags, for an element whose class is generated.
+    """
+    tags = {place: "tags " + _LABELS.sub("", place) for place in {line.place for line in lines}}
+    totals = Counter(name for line in lines for name in (line.place, tags[line.place]))
+    met, spots = Counter[str](), []
     for place, *_ in lines:
-        names = (f"{place} {met[place] - totals[place]}", f"{place} {met[place]}", place)
-        spots.append(tuple(map(_checksum, names)))
-        met[place] += 1
+        own, bare = ((f"{name} {met[name] - totals[name]}", f"{name} {met[name]}") for name in (place, tags[place]))
+        spots.append(tuple(map(_checksum, (*own, place, *bare))))
+        met.update((place, tags[place]))
     return spots
 
 

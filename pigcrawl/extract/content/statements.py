@@ -24,7 +24,6 @@ _DATE_FORMS = (
     rf"{_MONTH} {_DAY},? {_YEAR}",
     rf"{_DAY} {_ENGLISH_MONTH}\b",
     rf"{_ENGLISH_MONTH}\.? {_DAY}",
-    _YEAR,
 )
 _ITS_TIME = r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d)?z?|t\d{4,6}z?"
 # Not a part of a longer word or number.
@@ -34,6 +33,9 @@ _AGE = re.compile(
     r"\b(?:less than |about |over )?(?:\d+|an?|one) (?:sec(?:ond)?|min(?:ute)?|hour|day|week|month|year)s?\.? ago\b",
     re.I,
 )
+# The word before a date, which `\0` stands for.
+_WEEKDAY = re.compile(r"(?:\b[^\W\d]{2,12},? (?:der |den )?)?\0")
+_NEAR_YEARS, _SECONDS_A_YEAR = 40, 365.25 * 86400
 _WORD = re.compile(r"[^\W_]+(?:[.,:]\d+)*")
 _DIGIT = re.compile(r"\d")
 _URL_PART = re.compile(r"[^/?&;=]+")
@@ -53,19 +55,20 @@ def statement(line: str, echo: frozenset[str]) -> list[str]:
     """The words and the numbers of a line, in lower case. `echo` is from `echo_of` the page's URL."""
     line, now = line.lower(), time.time()
     words = _WORD.findall(_DATE.sub(" ", line) if has_digit(line) else line)
-    return [word for word in words if not (word.lstrip("0") in echo or word in _DATE_WORDS or _is_the_time(word, now))]
+    return [word for word in words if not (word.lstrip("0") in echo or word in _DATE_WORDS or _is_now(word, now))]
 
 
 def without_the_present(line: str, moment: float) -> str:
-    """A line without its ages, and without its date and time if those are just the `moment` at which it was fetched."""
+    """A line without its ages, and without its date and time if the date is that of the `moment` of its request."""
     line = _AGE.sub("ago", line) if " ago" in line else line
-    if not any(_is_the_time(found[0], moment) for found in _TIME.finditer(line)):
+    if not has_digit(line):
         return line
     # Today is the day before or the day after in some time zones.
     days = [time.gmtime(moment + step * 86400) for step in (-1, 0, 1)]
-    numbers = {int(digits[:9]) for digits in re.findall(r"\d+", line)}
-    is_today = any({day.tm_year, day.tm_mday} <= numbers for day in days)
-    return _TIME.sub(" ", _DATE.sub(" ", line.lower())) if is_today else line
+    dates = ({int(digits) for digits in re.findall(r"\d+", date[0])} for date in _DATE.finditer(line.lower()))
+    if not any({day.tm_year, day.tm_mday} <= numbers for numbers in dates for day in days):
+        return line
+    return _TIME.sub(" ", _WEEKDAY.sub("", _DATE.sub("\0", line.lower())))
 
 
 def url_parts(url: str, page_url: str) -> list[str]:
@@ -73,7 +76,12 @@ def url_parts(url: str, page_url: str) -> list[str]:
     return _URL_PART.findall(url.removeprefix(urls.origin(page_url) + "/")) or ["/"]
 
 
-def _is_the_time(word: str, moment: float) -> bool:
-    """Whether a word is what a clock shows at that moment, in some time zone. Other times may be a timetable's."""
+def _is_now(word: str, moment: float) -> bool:
+    """Whether a word is what a clock shows at that moment, in some time zone, or is a year near it.
+
+    Other times may be a timetable's, and other numbers of four digits may be readings.
+    """
+    if word.isdecimal() and len(word) in (4, 10):
+        return abs(int(word) - 1970 - moment / _SECONDS_A_YEAR) < _NEAR_YEARS or abs(int(word) - moment) < 3600
     found = _TIME.fullmatch(word) if ":" in word else None
     return bool(found and (int(found[1]) - moment // 60 + 1) % 30 <= 2)

@@ -56,7 +56,7 @@ class Blocks:
             return Block(place, said)
         plain = "".join(piece for (piece, _), target in zip(pieces, targets, strict=True) if not target)
         is_filter = any(target == self._url or (target and masked(target) != masked(self._url)) for target in targets)
-        is_count = is_filter and _COUNT.fullmatch(plain)
+        is_count = is_filter and len(plain) < 200 and _COUNT.fullmatch(plain)
         kept = (
             NUMBER.sub(" ", piece) if target or is_count else piece
             for (piece, _), target in zip(pieces, targets, strict=True)

@@ -7,6 +7,11 @@ from typing import NamedTuple
 from pigcrawl.extract import urls
 
 NUMBER = re.compile(r"(?<![\w%])(?=[a-f]*\d)[\da-f]{8,}(?:-[\da-f]{4,}){0,4}(?!\w)|(?<![%\d])(?<!%[\da-f])\d+", re.I)
+_MONTH = re.compile(
+    r"(?<=#[/_-])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?=$|/|[_-]#)",
+    re.I,
+)
 
 
 class Patterns(NamedTuple):
@@ -22,6 +27,7 @@ class Patterns(NamedTuple):
 @lru_cache(4096)
 def patterns(url: str) -> Patterns:
     site, path = urls.site(url), masked(urls.path(url))
+    path = _MONTH.sub("#", path) if "#" in path else path
     names = {masked(part.partition("=")[0]) for part in re.split("[&;]", url.partition("?")[2]) if part}
     query = f"?{'&'.join(sorted(names))}" if names else ""
     return Patterns(site + path + query, f"{site}/{path.split('/')[1] or '?'}*", f"{site}/*")

@@ -1,6 +1,7 @@
 """Content is kept however plain it is, and a trap ends however it is decorated."""
 
 import datetime
+import itertools
 import random
 import re
 import secrets
@@ -14,6 +15,7 @@ from support.server import Answer, anchors, word
 pytestmark = pytest.mark.usefixtures("lean", "no_screenshots")
 
 SIXTEEN = [word(n) for n in range(16)]
+RESPONSES = itertools.count()
 
 
 def number(visit):
@@ -61,6 +63,8 @@ DECORATIONS = {
     "an icon": lambda _: (lambda id: f'<svg><linearGradient id="{id}"/><path fill="url(#{id})" d="M0 0h9v9z"/></svg>')(
         word(secrets.token_hex())
     ),
+    "a generated class": lambda _: f"<div class={word(secrets.token_hex())}>{advertisement()}</div>",
+    "a rare promotion": lambda _: f"<p>{advertisement()}</p>" * (next(RESPONSES) % 11 == 0),
     "a counter": lambda month: f"<p>Showing {month * 20 + 21} to {month * 20 + 40}</p>",
     "a code for each page": lambda month: f"<img src=/code.png?page={month}>",
 }
@@ -98,11 +102,18 @@ def readings(n):
     )
 
 
+def thumbnails():
+    return "".join(f"<img src=/{n}.png>" for n in random.sample(range(280), 4))
+
+
 CONTENTS = {
     "sixteen words": posts,
     "sixteen words and an advertisement": lambda n: f"{posts(n)}<p>{advertisement()}</p>",
     "readings": readings,
     "one reading and an id": lambda n: f"<p>Rain {n * 7.3:.1f} mm, request {secrets.token_hex(4)}</p>",
+    "lottery draws": lambda n: "".join(f"<li>{each}" for each in random.Random(n).sample(range(1, 50), 6)),
+    "readings that look like years": lambda n: f"<p>{1500 + n} kWh</p>",
+    "photos beside random photos": lambda n: f"<img src=/{n}.png><aside>{thumbnails()}</aside>",
     "names in links": lambda n: "".join(f'<li><a href="/#{row}">{word((n, row))}</a>' for row in range(5)),
     "part numbers in links": lambda n: "".join(f'<li><a href="/#p">{n * 31 + row + 40_000}-B</a>' for row in range(5)),
     "strips with a cache-buster": lambda n: f"<img src=/strip{n}.png?t={secrets.token_hex(4)}>",
@@ -122,7 +133,20 @@ def test_a_long_chain_of_plain_content_is_kept_whole(site, crawls, content):
     log = crawls.run("site", site())
     assert stored(crawls, site) >= {f"/list?page={n}" for n in range(280)}
     assert "Cut as traps" not in log
-    assert sum(path.startswith("/list") for path in site.asked) <= 280 + 12
+    assert sum(path.startswith("/list") for path in site.asked) <= 280 + 20
+
+
+def test_what_a_chain_shows_past_its_end_does_not_make_its_content_decoration(site, crawls):
+    calendar(site, lambda _: "", lambda month: f"<p>{word(month) if month < 250 else random.choice(SIXTEEN)}</p>")
+    crawls.run("text", site())
+    assert stored(crawls, site) >= {f"/cal?m={month}" for month in range(250)}
+    assert len(site.asked) < 500
+
+
+def test_no_excluded_url_is_asked_for_far_ahead(site, crawls):
+    calendar(site, lambda _: "")
+    crawls.run("text", site(), exclude=r"m=\d{4}")
+    assert [path for path in site.asked if re.search(r"\d{4}", path)] == []
 
 
 def test_a_small_site_costs_no_extra_request(site, crawls):

@@ -1,6 +1,7 @@
 """A recrawl reports real changes, and no decoration."""
 
 import datetime
+import random
 import secrets
 
 import pytest
@@ -35,6 +36,7 @@ DECORATIONS = {
         f"<input type=hidden value={secrets.token_hex()}><script>t={secrets.randbits(40)}</script>"
     ),
     "a breadcrumb": trace,
+    "a shuffled list": lambda *_: "<ol>" + "".join(f"<li>{each}" for each in random.sample(range(9), 9)) + "</ol>",
     "a quote": lambda *_: f"<p>{word(secrets.token_hex())} {word(secrets.token_hex())}</p>",
     "a banner": lambda *_: f"<div class=ad><img src=/{secrets.token_hex()}.png></div>",
     "a clock": lambda *_: f"<footer>Generated at {datetime.datetime.now(datetime.UTC):%Y-%m-%d %H:%M:%S}</footer>",
@@ -59,6 +61,44 @@ def test_decoration_is_no_change_and_hides_none(site, crawls, decoration):
     crawls.run("site", site(), other_sites="false")
     expected = {("changed", PAGES[1]), ("changed", PAGES[-1])}
     assert changes(crawls, site) == expected == changes(crawls, site, "3", "--against", "1")
+
+
+def test_a_price_where_other_pages_have_an_advertisement_is_a_change(site, crawls):
+    prices = dict.fromkeys(PAGES[10:], 38)
+
+    def answer(visit):
+        last = f"Price: {prices[visit.path]} euros" if visit.path in prices else word(secrets.token_hex())
+        return f"<p>{word(visit.path)}</p><p>{last}</p>"
+
+    site.update({"/": anchors(*PAGES), **dict.fromkeys(PAGES, answer)})
+    crawls.run("text", site())
+    prices.update(dict.fromkeys(PAGES[15:], 42))
+    crawls.run("text", site())
+    assert changes(crawls, site) == {("changed", path) for path in PAGES[15:]}
+
+
+def test_a_replaced_image_is_a_change_although_it_is_decoration_on_other_pages(site, crawls):
+    images = [f"{path}.png" for path in PAGES]
+    texts = wiki(site, lambda _: f"<aside><img src={random.choice(images)}></aside>")
+    texts.update({path: f"<p><img src={path}.png></p>" for path in PAGES})
+    for turn in range(2):
+        site.update({path: picture(f"{path}{turn}") for path in images})
+        crawls.run("site", site())
+    assert changes(crawls, site) >= {("changed", path) for path in images}
+
+
+def test_a_trap_hides_no_new_page_elsewhere(site, crawls):
+    notices = ["/notice/2024-01-03"]
+    site["/"] = lambda _: anchors("/day/0", *notices)
+    site.otherwise = lambda visit: (
+        anchors(f"/day/{int(visit.path[5:]) + 1}")
+        if visit.path.startswith("/day")
+        else f"Water off on {visit.path[8:]}"
+    )
+    crawls.run("text", site())
+    notices.append("/notice/2024-01-04")
+    crawls.run("text", site())
+    assert changes(crawls, site) == {("changed", "/"), ("new", notices[1])}
 
 
 def test_a_copy_that_differs_only_in_markup_is_stored_all_the_same(site, crawls):

@@ -85,6 +85,13 @@ def test_each_page_has_its_role(site, crawls):
     assert crawls.outcomes(site)["/pear?rev=3"] == "skipped history"
 
 
+def test_pages_that_combine_common_lines_differently_are_no_duplicates(site, crawls):
+    draws = {f"/draw/{n}": f"<title>Draw</title>{MENU}<p>{n % 6}<p>{n // 6 + 10}" for n in range(36)}
+    site.update(draws | {"/": anchors(*draws)})
+    crawls.run("text", site())
+    assert {roles(crawls, site)[path] for path in draws} == {"content"}
+
+
 def test_machinery_is_skipped_by_general_signs_and_can_be_let_through(site, crawls):
     machinery = ["/api/1.json", "/comments.xml", "/hit?page=1", "/login?next=/", "/topic/7/reply"]
     real = ["/data.json", "/docs/login", "/topics/3d/print/"]

@@ -174,8 +174,8 @@ def test_filters_that_combine_are_cut_beside_a_long_thread(site, crawls, address
     ("page", "most"),
     [
         (lambda _: "Welcome <img src=img/a.png>" + anchors("shop/", "about/", "help/faq.html"), 60),
-        (lambda visit: f"Nothing at {visit.path}, at {visit.time}" + anchors("shop/", "about/"), 250),
-        (lambda _: "Welcome" + anchors(*(f"/{secrets.token_hex(8)}" for _ in range(3))), 250),
+        (lambda visit: f"Nothing at {visit.path}, at {visit.time}" + anchors("shop/", "about/"), 400),
+        (lambda _: "Welcome" + anchors(*(f"/{secrets.token_hex(8)}" for _ in range(3))), 400),
         (lambda visit: anchors(f"/sign?back={visit.path[-4000:]}x"), 150),
     ],
 )
@@ -185,7 +185,7 @@ def test_a_site_that_answers_anything_is_cut(site, crawls, page, most):
     assert (crawls.status, len(site.asked) < most) == ("finished", True), len(site.asked)
 
 
-@pytest.mark.parametrize(("frames", "most"), [(1, 10), (3, 250)])
+@pytest.mark.parametrize(("frames", "most"), [(1, 10), (3, 400)])
 def test_frames_that_nest_without_end_are_cut(site, crawls, frames, most):
     site.otherwise = lambda _: "".join(f"<iframe src=/{secrets.token_hex(8)}></iframe>" for _ in range(frames))
     crawls.run("text", site())

@@ -26,7 +26,7 @@ OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addr
 class Mark(IntEnum):
     """A flag for what a crawl has learnt about a URL. The values are bits, stored with the `Hint` bits."""
 
-    #: The page had new text or new media.
+    #: The page had new text or new media, or the file had new bytes.
     YIELDED = 1
     #: A page that yielded links to it.
     VOUCHED = 2

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from pigcrawl.extract.references import Hint
+from pigcrawl.extract.urls.patterns import patterns
 from pigcrawl.items import KEPT, TRAP, Outcome, Type
 from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog.content.absences import IS_GONE
@@ -14,7 +15,7 @@ from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import Mark
 from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, texts
-from pigcrawl.store.catalog.reports import runs
+from pigcrawl.store.catalog.reports import report, runs
 from pigcrawl.store.chunking import chunks
 
 Kind = Literal["new", "changed", "gone", "moved", "back"]
@@ -61,8 +62,7 @@ class Comparison:
         self._ranks = self._ranked(ids)
         between = [run.id for run in runs.previous(connection, job_id) if against and run.id > against]
         self._since, self._own = self._ranked([job_id, *between]) if between else {}, parts.ids(connection, job_id)
-        is_cut = addresses.c.job_id.in_(self._own), addresses.c.reason == TRAP
-        self._has_traps = bool(ids and connection.scalar(select(exists().where(*is_cut))))
+        self._traps = report.traps(connection, job_id, TRAP) if ids else {}
 
     def changes(self) -> Iterator[Change]:
         """Yield changes in order of discovery. A URL that was not reached is gone only if a run in between says so."""
@@ -102,7 +102,8 @@ class Comparison:
     def _change(
         self, now: Row[Any], then: Row[Any] | None, gone: set[tuple[int, str]], copy: Row[Any] | None
     ) -> Change | None:
-        if now.marks & Mark.DECORATION:
+        # An advertisement's image comes and goes with its URL.
+        if now.marks & Mark.DECORATION and (then is None or (now.marks & Mark.UNLINKED and not now.sha256)):
             return None
         was_gone = then is not None and (then.job_id, then.url) in gone
         old = then if _has_copy(then) else copy if then else None
@@ -114,15 +115,21 @@ class Comparison:
         if not now.sha256:
             return None
         if not old or (then and then.outcome in KEPT and not then.sha256):
-            # Two runs may cut a trap at different barren pages.
-            is_barren = now.type == Type.PAGE and not now.marks & (Mark.YIELDED | Hint.OWN)
-            return None if is_barren and self._has_traps else Change("new", now.url, now.type, now.id, None)
+            return None if self._is_in_a_trap(now) else Change("new", now.url, now.type, now.id, None)
         if old is then and (now.sha256, now.rendered) == (old.sha256, old.rendered):
             return None
         if old is then and (now.same_as or now.id) == (old.same_as or old.id):
             return None
         text_changed = self._connection.scalar(_TEXT_DIFFERS, {"new": now.id, "old": old.id})
         return Change("changed" if old is then else "back", now.url, now.type, now.id, old.id, text_changed)
+
+    def _is_in_a_trap(self, row: Row[Any]) -> bool:
+        """Whether it is a barren page of a pattern that was cut. Two runs may cut at different ones."""
+        if not self._traps or row.type != Type.PAGE or row.marks & (Mark.YIELDED | Hint.OWN):
+            return False
+        exact, *wider = patterns(row.url)
+        is_unvouched = not row.marks & Mark.VOUCHED and not self._traps.keys().isdisjoint(wider)
+        return exact in self._traps or is_unvouched or bool(row.marks & Mark.GROWS)
 
     def _responses(self, ids: Collection[int], urls: Collection[str]) -> Sequence[Row[Any]]:
         if not (ids and urls):
