@@ -31,15 +31,16 @@ class Follower:
 
     def add_news(self, batch: Batch) -> None:
         """Add to a batch what was found since the last one: feeds, seeds, folders of the scope, and about traps."""
-        batch.feeds, batch.job["scope"] = self._sources.unsaved(), self._scope
+        batch.feeds = self._sources.unsaved()
         self._traps.add_news(batch)
-        if len(self._policy.seeds) > self._seeds_saved or len(self._policy.scope.learned) > self._prefixes_saved:
-            batch.job["scope"] = self._scope = self._policy.describe()
         if len(seeds := self._policy.seeds) > self._seeds_saved:
             batch.job["seeds"] = [seed.url for seed in seeds]
             batch.job["found_seeds"] = self._seeds_saved = len(seeds)
         if len(learned := self._policy.scope.learned) > self._prefixes_saved:
             batch.job["prefixes"], self._prefixes_saved = list(learned), len(learned)
+        if batch.job.keys() & {"seeds", "prefixes"}:
+            self._scope = self._policy.describe()
+        batch.job["scope"] = self._scope
 
     def redirect(self, address: Address, target: str, written: str | None) -> None:
         scope = self._policy.scope

@@ -77,7 +77,9 @@ class Traps:
         if address.marks & Hint.OWN:
             self._vouch(targets)
             return
-        grows = any(repeats(target.url, address.url) for target in targets)
+        # Only a URL with more slashes can be deeper, and most are not.
+        slashes = address.url.partition("?")[0].count("/")
+        grows = any(repeats(target.url, address.url) for target in targets if target.url.count("/") > slashes)
         self._count(address, page, leads_on * (_GROWTH_WEIGHT if grows else 1))
         if self._has_unfetched(page, news, targets, address, grows) or news.has_text or address.roles & Role.SEED:
             self._reward(address)

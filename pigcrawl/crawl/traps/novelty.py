@@ -24,13 +24,15 @@ class Novelty:
         """The things that are new. All are remembered. With a `log`, their positions go there and not to `unsaved`."""
         bits, new, log = self._bits, [], self.unsaved if log is None else log
         for thing in things:
-            start = crc32(thing.encode(errors="replace"))
-            for step in range(tier + 1):
-                position = (start + step) % _BITS
-                if bits[position >> 3] & (bit := 1 << (position & 7)):
-                    break
-            else:
-                bits[position >> 3] |= bit
-                log.append(position)
-                new.append(thing)
+            position = crc32(thing.encode("utf-8", "replace")) % _BITS
+            # The thing's bit for each tier follows that of the tier below.
+            if not (tier and self._has_any(range(position, position + tier))):
+                position = (position + tier) % _BITS
+                if not bits[position >> 3] & (bit := 1 << (position & 7)):
+                    bits[position >> 3] |= bit
+                    log.append(position)
+                    new.append(thing)
         return new
+
+    def _has_any(self, positions: range) -> bool:
+        return any(self._bits[position % _BITS >> 3] & 1 << (position & 7) for position in positions)
