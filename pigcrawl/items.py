@@ -111,6 +111,30 @@ class Facts(TypedDict, total=False):
     canonical: str
     #: For a URL that is fetched to test a cut pattern: its name, and how many links further the test may go.
     sample: tuple[str, int]
+    #: Why a kept page may lack something: any `Shortfall`, and the name of each behaviour that met its limit.
+    shortfalls: list[str]
+
+
+class Shortfall(StrEnum):
+    """A reason why a page was kept without all that its scripts would show."""
+
+    #: It needed a browser, and the crawl had none or was told to use none.
+    NO_BROWSER = "no_browser"
+    #: It hung or crashed in the browser.
+    RENDER_FAILED = "render_failed"
+    #: A request for its data failed, and may work another time.
+    DATA_FAILED = "data_failed"
+    #: It asks for its data by POST, which is not sent while signed in unless `render=always`.
+    POST_NOT_SENT = "post_not_sent"
+    #: It made more requests than one visit serves.
+    TOO_MANY_REQUESTS = "too_many_requests"
+
+
+class PostedRequest(TypedDict):
+    """The body of a POST, in base64. Its response's URL is `inline.within` the real URL and the body."""
+
+    content_type: str
+    body: str
 
 
 class RepositoryOrigin(TypedDict):

@@ -11,7 +11,7 @@ from ada_url import URL
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import urls
-from pigcrawl.extract.urls import identity, repositories
+from pigcrawl.extract.urls import identity, repositories, routes
 from pigcrawl.extract.urls.repositories import Repository
 from pigcrawl.params import Arguments
 from pigcrawl.seeds.lists.list_file import Row, read_list
@@ -119,7 +119,7 @@ def web_seed(written: str) -> Seed | None:
     if bare and not _BARE.fullmatch(written):
         return None
     whole = f"https://{written}" if bare else written
-    if _RUN_TOGETHER.search(whole) or not (url := urls.resolve("about:blank", whole)):
+    if _RUN_TOGETHER.search(whole) or not (url := routes.resolve("about:blank", whole)):
         return None
     parts = URL(whole)
     login = (unquote(parts.username), unquote(parts.password)) if parts.username else None

@@ -8,14 +8,14 @@ from typing import cast
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css, formats, urls
-from pigcrawl.extract.html import embeds, inline, shells, text
+from pigcrawl.extract.html import embeds, inline, scripting, shells, text
 from pigcrawl.extract.html.account import SignInState, read_account
 from pigcrawl.extract.html.blocks import Block, Blocks
 from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
 from pigcrawl.extract.html.elements import Elements
 from pigcrawl.extract.html.roles import hints, page_role, recognising
 from pigcrawl.extract.references import MEDIA_ROLES, Hint, Reference, Role
-from pigcrawl.extract.urls import identity
+from pigcrawl.extract.urls import identity, routes
 from pigcrawl.items import Context, PageRole, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
@@ -38,6 +38,10 @@ class Page:
     prose: list[str] = field(default_factory=list)
     #: The page shows nothing until its scripts have run.
     is_shell: bool = False
+    #: It is a shell, or says that a part of it is still loading.
+    is_unfinished: bool = False
+    #: See `scripting.signature`. None if it has no script.
+    scripts: int | None = None
     #: `look` and `sign_out_links` are read only if the request was signed in.
     sign_in_state: SignInState = SignInState.PLAIN
     sign_out_links: list[str] = field(default_factory=list)
@@ -131,10 +135,10 @@ class _Reader:
         if target := embeds.page_refresh(elements):
             page.refresh = self._resolve(target)
         self._find_embeds()
+        page.scripts = scripting.signature(elements, self._html)
         clickable = self._find_links()
         software = self._read_hints(clickable)
         parts = self._nested_documents() if nesting else []
-        has_script = shells.has_script(elements)
         text.lay_out(elements)
         self._describe()
         if signed_in:
@@ -150,7 +154,9 @@ class _Reader:
         page.role = page_role.read_role(
             elements, self._url, page.heading or page.title, len(page.text), software, is_variant=is_variant
         )
-        page.is_shell = has_script and not parts and shells.is_empty(tree, len(page.text))
+        if page.scripts is not None:
+            page.is_shell = not parts and shells.is_empty(tree, len(page.text))
+            page.is_unfinished = page.is_shell or shells.is_waiting(elements, page.text)
         page.prose = text.prose(elements)
         for part in parts:
             inner = _Reader(part, self._url, self._base, self._encoding, bool(self._blocks)).read(nesting - 1)
@@ -174,7 +180,7 @@ class _Reader:
         page.unlinked = {target: hint for each in software for target, hint in each.unlinked().items()}
         page.is_noindex = page_role.is_noindex(elements)
         canonical = next((target for target, hint in page.hints.items() if hint & Hint.CANONICAL), url)
-        page.canonical = canonical if identity.key(canonical) != identity.key(url) else None
+        page.canonical = canonical if identity.key(canonical) != identity.key(routes.without_route(url)) else None
         return software
 
     def _resolve(self, written: str) -> str | None:
@@ -199,7 +205,10 @@ class _Reader:
         """Returns their URLs."""
         resolved: dict[str, Reference | None] = {}
         for node in self._elements.css("a[href], area[href]"):
-            href = node.attrs.sget("href").partition("#")[0]
+            href, _, fragment = (written := node.attrs.sget("href")).partition("#")
+            if fragment[:1] in ("/", "!") and (route := self._route(written)):
+                resolved[route.url] = route
+                continue
             if href not in resolved:
                 reference = resolved[href] = self._refer(href, Role.LINK)
                 if reference and reference.role == Role.LINK and _is_attachment(node, reference.url):
@@ -208,6 +217,14 @@ class _Reader:
                 # A full-size file inherits the words of the thumbnail that links to it.
                 self._sight(reference.url, node.css_first("img") or node)
         return {reference.url for reference in resolved.values() if reference}
+
+    def _route(self, written: str) -> Reference | None:
+        """The link to a route of an app. What follows `#!` in the URL of a file is left to its viewer."""
+        url = routes.resolve(self._base, written, self._encoding)
+        if not url or not routes.route_of(url) or formats.type_by_name(url):
+            return None
+        self._references[reference := Reference(url, Role.LINK)] = None
+        return reference
 
     def _find_embeds(self) -> None:
         for node in self._elements.css(embeds.selector(self._html)):
@@ -284,7 +301,7 @@ class _Reader:
     def _around(self, node: LexborNode, surroundings: Surroundings) -> Context:
         context = surroundings.of(node)
         if link := enclosing_link(node):
-            target = self._resolve(link.attrs.sget("href"))
+            target = routes.resolve(self._base, link.attrs.sget("href"), self._encoding)
             if target and target != self._url:
                 context["detail_url"] = target
         return context

@@ -1,4 +1,4 @@
-"""Detects app shells: pages that are empty until their JavaScript has run."""
+"""Detects app shells, which are empty until their JavaScript has run, and pages that are unfinished until then."""
 
 import re
 
@@ -7,7 +7,6 @@ from selectolax.lexbor import LexborHTMLParser
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.elements import Elements
 
-_SCRIPT = "script:is(:not([type]), [type=''], [type=module i], [type*=javascript i])"
 _MOUNT = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #ember-app, app-root,"
     " [ng-app], [ng-view], [data-reactroot]"
@@ -19,10 +18,19 @@ _WAITING = re.compile(
 )
 # The most characters that the menus and footer around an empty mount point may have.
 _MOST_TEXT = 1000
+# The same, around a message that says "loading".
+_MOST_TEXT_AROUND = 3000
+_LOADING = re.compile(
+    r"^\W*(?:loading|please wait|wird geladen|lädt|chargement|cargando|caricamento|carregando|laden|загрузка"
+    r"|読み込み中|加载中)(?:.{0,30}(?:…|\.\.\.))?$",
+    re.I | re.M,
+)
 
 
-def has_script(elements: Elements) -> bool:
-    return elements.css_first(_SCRIPT) is not None
+def is_waiting(elements: Elements, page_text: str) -> bool:
+    """Whether a short page says that it is loading, or a page is streamed: React marks the gaps of one like this."""
+    is_short = len(page_text) < _MOST_TEXT_AROUND
+    return bool((is_short and _LOADING.search(page_text)) or elements.css_first("template[id^='B:']"))
 
 
 def is_empty(tree: LexborHTMLParser, length: int) -> bool:

@@ -154,6 +154,8 @@ captures = Table(
     Column("duplicate_of", TEXT),
     # The first of the URL's captures from which it differs only in markup and decoration. That may have been deleted.
     Column("same_as", WHOLE),
+    # For the response to a POST of a page's script: a `PostedRequest`.
+    Column("request", JSON(none_as_null=True)),
     sqlite_autoincrement=True,
 )
 

@@ -51,6 +51,8 @@ class Mark(IntEnum):
     HAS_CUSTOM_OUTPUT = 2048
     #: It is a file that differs between two responses of the page that shows it, such as an advertisement.
     DECORATION = 524288
+    #: The page has `shortfalls` among its facts.
+    FALLS_SHORT = 1048576
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, Row, Table, bindparam, delete, func, insert, select, update
 
-from pigcrawl.items import FeedEntry, Outcome, Sighting, Type
+from pigcrawl.items import FeedEntry, Outcome, PostedRequest, Sighting, Type
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, now, upsert
 from pigcrawl.store.catalog.content import absences, versions
@@ -23,7 +23,10 @@ from pigcrawl.store.vault.loose import LooseFiles
 from pigcrawl.store.vault.vault import Place, Vault
 
 _READABLE = ("main_text", "markdown")
-_CAPTURE_COLUMNS = ("url", "type", "status", "headers", "sha256", "location", "rendered", "source", "signed_in", "role")
+_CAPTURE_COLUMNS = (
+    *("url", "type", "status", "headers", "sha256", "location", "rendered"),
+    *("source", "signed_in", "role", "request"),
+)
 TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
 
 #: Changes to the remembered feeds, by site and URL: a feed's kind and problem, or None to forget it.
@@ -60,6 +63,7 @@ class Capture:
     signed_in: bool = False
     #: For a page, its `PageRole`.
     role: str | None = None
+    request: PostedRequest | None = None
     #: Values for TEXT_FIELDS.
     text: dict[str, str | None] | None = None
     sightings: list[Sighting] = field(default_factory=list)
