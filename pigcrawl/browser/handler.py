@@ -14,9 +14,7 @@ from scrapy_playwright.page import PageMethod
 
 from pigcrawl.browser import launching
 from pigcrawl.browser.launching import Browser
-from pigcrawl.browser.stored_responses import BrowserResponse
-from pigcrawl.browser.visit import BrowserNetwork, Visit
-from pigcrawl.params import Arguments
+from pigcrawl.browser.visit import Visit
 
 logger = logging.getLogger(__name__)
 
@@ -48,17 +46,17 @@ class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self.close(), _CLOSING_SECONDS)
 
-    async def visit(self, page: BrowserResponse, network: BrowserNetwork, arguments: Arguments) -> Visit | None:
-        """Show a page in the browser. None if it hangs or crashes."""
-        visit, name = Visit(page, network, arguments), next(self._names)
+    async def show(self, visit: Visit) -> bool:
+        """Make a visit. False if the page hangs or crashes."""
+        page, name = visit.original, next(self._names)
         meta = {
             "playwright": True,
             "playwright_context": name,
-            "playwright_context_kwargs": launching.context_options(arguments.viewport),
+            "playwright_context_kwargs": launching.context_options(visit.orders.viewport),
             "playwright_include_page": True,
             "playwright_page_init_callback": visit.prepare,
             "playwright_page_goto_kwargs": {"wait_until": "commit"},
-            "playwright_page_methods": [PageMethod(visit.explore)],
+            "playwright_page_methods": [PageMethod(visit.run)],
             "verbatim_url": True,
         }
         loading = asyncio.ensure_future(self.download_request(Request(page.url, meta=meta)))
@@ -66,11 +64,11 @@ class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             await visit.watch(loading)
         except (Error, TimeoutError) as error:
             logger.debug("Could not render %s: %r", page.url, error)
-            return None
+            return False
         finally:
             if wrapper := self.context_wrappers.get(name):
                 with suppress(Error, TimeoutError):
                     await asyncio.wait_for(wrapper.context.close(), _CLOSING_SECONDS)
             loading.cancel()
             await asyncio.gather(loading, return_exceptions=True)
-        return visit
+        return True

@@ -1,4 +1,4 @@
-"""Taking the screenshots that a job is owed, from stored bytes and with no network."""
+"""Taking a screenshot, and those that a job is still owed after its visits: from stored bytes, with no network."""
 
 import asyncio
 from collections import deque
@@ -19,6 +19,21 @@ from pigcrawl.workers.processes import USUAL_COUNT
 
 MAX_HEIGHT = 10_000
 _CLOSING_SECONDS = 10
+
+
+async def loaded(page: Page) -> None:
+    """Wait for the page to load. Unlike Playwright's own wait, this one ends when the page has tried to leave."""
+    await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
+
+
+async def wake(page: Page, *, scrolls: bool = False) -> None:
+    await page.evaluate(scripts.read("waking"), {"most": MAX_HEIGHT, "scrolls": scrolls})
+
+
+async def shoot(page: Page, viewport: str) -> bytes:
+    width = launching.context_options(viewport)["viewport"]["width"]
+    clip: async_api.FloatRect = {"x": 0, "y": 0, "width": width, "height": MAX_HEIGHT}
+    return await page.screenshot(full_page=True, clip=clip, animations="disabled", timeout=0)
 
 
 class BrowserError(PigcrawlError):
@@ -121,9 +136,6 @@ class Screenshotter:
 
         await page.route("**/*", serve)
         await page.goto(shot.url, timeout=0, wait_until="commit")
-        # Unlike Playwright's own wait, this one ends when the page has tried to leave.
-        await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
-        await page.evaluate(scripts.WAKE, MAX_HEIGHT)
-        width = launching.context_options(shot.viewport)["viewport"]["width"]
-        clip: async_api.FloatRect = {"x": 0, "y": 0, "width": width, "height": MAX_HEIGHT}
-        return await page.screenshot(full_page=True, clip=clip, animations="disabled", timeout=0)
+        await loaded(page)
+        await wake(page, scrolls=True)
+        return await shoot(page, shot.viewport)

@@ -1,145 +1,167 @@
-"""One visit to a page in a browser: serving its requests, scrolling it, and taking a snapshot of its HTML."""
+"""One visit to a page in a browser: loading it, running the behaviours, and taking its screenshot and its snapshot."""
 
 import asyncio
 import time
-from contextlib import suppress
-from typing import Any, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
-from playwright.async_api import Error, Page, Route
-from playwright.async_api import Request as BrowserRequest
+from playwright.async_api import Error, Page
 from scrapy import Request
 
 from pigcrawl.browser import scripts
-from pigcrawl.browser.stored_responses import BrowserResponse, fulfil
-from pigcrawl.extract import urls
-from pigcrawl.extract.references import Reference, Role
-from pigcrawl.params import Arguments
+from pigcrawl.browser.behaviours.base import Behaviour, Stage
+from pigcrawl.browser.explorer import Explorer, Strayed
+from pigcrawl.browser.requests import BrowserNetwork, PageRequests
+from pigcrawl.browser.screenshots import loaded, shoot, wake
+from pigcrawl.browser.stored_responses import BrowserResponse
+from pigcrawl.browser.tab import Tab
+from pigcrawl.extract.html import text
+from pigcrawl.extract.urls import routes
+from pigcrawl.items import Shortfall
 
-#: The limits for one page: screens scrolled, requests that it may wait for, and seconds with those waits included.
-MOST_SCREENS, MOST_REQUESTS, MOST_SECONDS = 40, 500, 600
+#: Seconds for a whole visit, with its waits for the crawl. The behaviours end after two thirds of them.
+MOST_SECONDS = 900
 
-# Seconds without a request or a change after which a page has settled: at first, and after each scroll.
-_QUIET, _QUIET_AGAIN = 0.5, 0.15
-# Seconds to wait each time for a page that never settles, and for an empty page to show something.
-_RESTLESS, _EMPTY = 1.5, 3
-# The page's text does not wait for these, so they are fetched later.
-_NOT_AWAITED = {
-    "image": Role.IMAGE,
-    "media": Role.VIDEO,
-    "font": Role.ASSET,
-    "texttrack": Role.ASSET,
-    "manifest": Role.ASSET,
-}
-_AWAITED = {"document": Role.FRAME, "stylesheet": Role.STYLE}
-_BLANK = BrowserResponse("", b'<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>', "image/svg+xml")
-# The downloader sets these, or they would get a response that is not the whole file.
-_OWN_HEADERS = ("cookie", "user-agent", "referer", "accept-encoding", "range", "if-", "sec-", "host", "content-length")
+# Seconds to wait for an empty page to show something, and how often a page may have to be loaded.
+_EMPTY, _LOADS = 3, 4
+# How often a screenshot waits for a page that goes on making requests.
+_WAKINGS = 5
+_HAS_ROUTES = """pig => Boolean(location.hash || pig.all("a[href*='#/'], a[href*='#!']").length)"""
 
 
-class BrowserNetwork(Protocol):
-    """The crawl's side of a visit, which gets what the page asks for. Both methods return None for a network error."""
+@dataclass
+class Orders:
+    """What a visit is for."""
 
-    async def get(self, request: Request, role: Role, references: list[Reference]) -> BrowserResponse | None: ...
-    async def send(self, request: Request) -> BrowserResponse | None: ...
+    viewport: str
+    #: Seconds that the page may take to respond.
+    timeout: float
+    #: Whether to run the behaviours and take a snapshot, and whether to take a screenshot.
+    explores: bool
+    shoots: bool
+    behaviours: list[type[Behaviour]] = field(default_factory=list)
+    #: The site's `Tab.memory`.
+    memory: set[str] = field(default_factory=set)
+    #: Whether to find out if the page is hidden until its scripts have run.
+    compares: bool = False
+    #: For a route: given what it shows on loading, whether that is only the page that it belongs to.
+    is_known_view: Callable[[set[str]], bool] = lambda view: False
 
 
 class Visit:
-    """One page's time in the browser. The browser has no network: `network` serves every request."""
+    """One page's time in the browser, and what came of it."""
 
-    def __init__(self, original: BrowserResponse, network: BrowserNetwork, arguments: Arguments) -> None:
-        self._original, self._url, self._network, self._arguments = original, original.url, network, arguments
-        self.html = ""
-        #: What the page asked for, and where it tried to navigate.
-        self.references: list[Reference] = []
+    def __init__(self, original: BrowserResponse, network: BrowserNetwork, orders: Orders) -> None:
+        self.original, self._network, self.orders = original, network, orders
+        self._requests = PageRequests(original, network, shows_images=orders.shoots)
+        #: The snapshot, and the screenshot as a PNG.
+        self.html, self.png = "", b""
+        #: Where the page tried to navigate as it loaded.
         self.destination: str | None = None
-        self._arrivals = 0
-        self._requests = self._waiting = 0
+        #: For a route that is no page of its own, the URL of the page that it shows.
+        self.same_as: str | None = None
+        #: For a page with routes: what it showed on loading, and all that it has shown.
+        self.first_view: set[str] = set()
+        self.all_views: set[str] = set()
+        #: Whether the snapshot shows what would be hidden without scripts, and the text that it is rid of.
+        self.has_uncovered, self.dismissed = False, ""
+        self.shortfalls: list[str] = []
+        self._tab: Tab | None = None
+        self._done, self._started = asyncio.get_running_loop().create_future(), time.monotonic()
         # Seconds that the page has had, not counting its waits for the crawl.
         self._used = 0.0
 
     async def watch(self, loading: asyncio.Future[Any]) -> None:
-        """Wait for `loading`. Raises TimeoutError."""
-        started = last = time.monotonic()
-        while not self.html and not (await asyncio.wait([loading], timeout=0.02))[0]:
+        """Wait until the visit is done. Raises TimeoutError if the page hangs, and the errors of `loading`."""
+        done, last, silent = self._done, time.monotonic(), 0.0
+        while not (await asyncio.wait([loading, done], timeout=0.05, return_when=asyncio.FIRST_COMPLETED))[0]:
             now = time.monotonic()
-            self._used, last = self._used + (0 if self._waiting else now - last), now
-            if self._used > self._arguments.timeout or now - started > MOST_SECONDS:
+            passed = 0 if self._requests.waiting else now - last
+            silent = passed + (0 if self._tab and self._tab.heard_at >= last else silent)
+            self._used, last = self._used + passed, now
+            if silent > self.orders.timeout or now - self._started > MOST_SECONDS:
                 raise TimeoutError
-        if not self.html:
+        if not done.done():
             loading.result()
 
     async def prepare(self, page: Page, _: Request) -> None:
-        await page.route("**/*", self._serve)
+        await page.route("**/*", self._requests.serve)
         await page.context.route("**/*", lambda route: route.abort())
+        await page.add_init_script(scripts.helpers() if self.orders.explores else scripts.read("beacons"))
 
-    async def explore(self, page: Page) -> None:
-        """Scroll until nothing more appears, and take the page as it then is."""
-        try:
-            await self._explore(page)
-        except Error:
-            if self._arrivals < 2:
-                raise
-            await self._explore(page)
-
-    async def _explore(self, page: Page) -> None:
-        await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
-        await self._settle(page, _QUIET)
-        deadline = self._used + _EMPTY
-        while self._used < deadline and not self.destination and await page.evaluate(scripts.IS_EMPTY):
-            await self._settle(page, _QUIET_AGAIN)
-        for _ in range(MOST_SCREENS):
-            if 2 * self._used > self._arguments.timeout or not await page.evaluate(scripts.SCROLL):
+    async def run(self, page: Page) -> None:
+        tab = self._tab = Tab(page, self._requests, self._network, self.orders.memory)
+        behaviours = list(self.orders.behaviours)
+        for left in reversed(range(_LOADS)):
+            arrivals = self._requests.arrivals
+            try:
+                await loaded(page)
+                await (self._explore(tab, behaviours) if self.orders.explores else self._shoot(tab))
                 break
-            await self._settle(page, _QUIET_AGAIN)
-        self.html = await page.evaluate(scripts.SNAPSHOT, self._url)
+            except Strayed as strayed:
+                if self.html:
+                    break
+                behaviours.remove(strayed.args[0])
+                self._requests.arrivals = 0
+                await page.goto("about:blank")
+                await page.goto(self.original.url, wait_until="commit")
+            except Error:
+                if self.html:
+                    break
+                if not left or self._requests.arrivals == arrivals:
+                    raise
+        self._done.set_result(None)
 
-    async def _settle(self, page: Page, quiet: float) -> None:
-        before, deadline, rounds = None, self._used + _RESTLESS, 0
-        while (
-            (now := (self._requests, await page.evaluate(scripts.SIZE))) != before
-            and self._used < deadline
-            and rounds < 10
-        ):
-            await asyncio.sleep(quiet)
-            before, rounds = None if self._waiting else now, rounds + 1
-            awaited = self._requests
-            while self._waiting and self._requests == awaited:
-                await asyncio.sleep(0.02)
+    async def _explore(self, tab: Tab, behaviours: list[type[Behaviour]]) -> None:
+        requests, url = self._requests, self.original.url
+        await tab.settle(is_first=True)
+        deadline = self._used + _EMPTY
+        while (is_empty := await tab.call("isEmpty")) and self._used < deadline and not requests.destination:
+            await tab.settle()
+        self.destination = requests.destination
+        if await tab.run(_HAS_ROUTES):
+            self.first_view = set(await tab.call("onShow"))
+        if routes.route_of(url) and (same_as := await self._page_shown(tab)):
+            self.same_as = same_as
+            return
+        explorer = Explorer(tab, behaviours, lambda: self._used, self._is_late)
+        await explorer.explore(Stage.LOOK)
+        if self.orders.shoots:
+            await self._shoot(tab)
+        await explorer.explore(Stage.REVEAL)
+        self.all_views = set(await tab.call("gathered")) if self.first_view else set()
+        self.has_uncovered, self.dismissed = bool(await tab.call("unhide", ["faded", "hidden"])), tab.dismissed.strip()
+        await tab.call("restore")
+        self.html = await tab.call("snapshot", {"url": url, "streams": requests.streams})
+        self.shortfalls = explorer.cut_short
+        self.shortfalls += [Shortfall.TOO_MANY_REQUESTS] * requests.is_greedy
+        self.shortfalls += [Shortfall.POST_NOT_SENT] * (is_empty and requests.has_lost_a_post)
+        await explorer.follow_named()
+        if self.orders.compares and not (self.has_uncovered or self.dismissed):
+            requests.shows_images = False
+            sent = text.decode(self.original.body, self.original.content_type, url)[1]
+            self.has_uncovered = await tab.call("isUncovered", sent)
+        await explorer.explore(Stage.LINKS)
 
-    async def _serve(self, route: Route) -> None:
-        asked, url = route.request, urls.resolve(route.request.url, route.request.url)
-        with suppress(Error):
-            if asked.is_navigation_request() and not asked.frame.parent_frame:
-                await self._navigate(route, url)
-            elif url is None or self._requests >= MOST_REQUESTS:
-                await route.abort()
-            elif role := _NOT_AWAITED.get(asked.resource_type):
-                self.references.append(Reference(url, role))
-                await fulfil(route, _BLANK if role == Role.IMAGE else None)
-            elif asked.method == "GET" or self._arguments.render == "always":
-                self._requests += 1
-                self._waiting += 1
-                try:
-                    served = await self._fetch(url, asked)
-                finally:
-                    self._waiting -= 1
-                await fulfil(route, served)
-            else:
-                await route.abort()
+    async def _page_shown(self, tab: Tab) -> str | None:
+        """The other URL whose page this route shows: one that the app went on to, or that has it as a part."""
+        url, now = self.original.url, routes.resolve(tab.page.url, await tab.run("() => location.href"))
+        page, route = routes.without_route(url), routes.route_of(url).partition("?")[0]
+        if now and routes.route_of(now).partition("?")[0] != routes.route_of(route):
+            return now
+        if await tab.call("isAtHeading"):
+            return routes.resolve(page, route)
+        return page if self.orders.is_known_view(self.first_view) else None
 
-    async def _navigate(self, route: Route, url: str | None) -> None:
-        # A page may reload itself once.
-        if self._arrivals > (url == self._url):
-            self.destination = url if route.request.method == "GET" and url != self._url else self.destination
-            # This response keeps a browser where it is.
-            await route.fulfill(status=204)
-        else:
-            self._arrivals += 1
-            await fulfil(route, self._original)
+    async def _shoot(self, tab: Tab) -> None:
+        await wake(tab.page)
+        for _ in range(_WAKINGS):
+            if not self._requests.waiting:
+                break
+            await self._requests.idle()
+            await wake(tab.page)
+        self.png = await shoot(tab.page, self.orders.viewport)
 
-    async def _fetch(self, url: str, asked: BrowserRequest) -> BrowserResponse | None:
-        headers = {name: value for name, value in asked.headers.items() if not name.startswith(_OWN_HEADERS)}
-        request = Request(url, None, asked.method, headers, asked.post_data_buffer, meta={"verbatim_url": True})
-        if asked.method != "GET":
-            return await self._network.send(request)
-        return await self._network.get(request, _AWAITED.get(asked.resource_type, Role.RESOURCE), self.references)
+    def _is_late(self) -> bool:
+        return 3 * (time.monotonic() - self._started) > 2 * MOST_SECONDS

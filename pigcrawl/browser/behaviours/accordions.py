@@ -1,0 +1,27 @@
+"""Opening what is folded."""
+
+from pigcrawl.browser.behaviours.base import Pressing
+from pigcrawl.browser.behaviours.overlays import close_overlay
+from pigcrawl.browser.tab import Tab
+
+#: The places whose controls open menus, which must stay shut in the snapshot.
+MENUS = "nav, body > header, body > * > header, [role=banner], [role=navigation], [role=menubar], [aria-haspopup]:not([aria-haspopup=false])"
+
+
+class Accordions(Pressing):
+    """The behaviour that opens accordions, and `<details>` that a script fills."""
+
+    name = "accordions"
+    selector = (
+        "[aria-expanded=false]:not(input, select, [role=combobox], [role=tab]),"
+        "details:not([open], :has(> :not(summary, :empty))) > summary,"
+        ":is([data-toggle=collapse], [data-bs-toggle=collapse], button.accordion, button.collapsible):not([aria-expanded]),"
+        ":is([class*=accordion i], [class*=faq i]):is([class*=header i], [class*=title i], [class*=toggle i], [class*=question i])"
+        ":not([aria-expanded], :has([aria-expanded]))"
+    )
+    outside = f"{MENUS}, dialog, [role=dialog], [class*=dropdown i], [class*=navbar i]"
+    keep = "hidden"
+    most_steps = 1000
+
+    async def stepped(self, tab: Tab, has_yielded: bool) -> None:
+        await close_overlay(tab)

@@ -1,0 +1,85 @@
+// Finds and presses controls. What might act for the user is never pressed, whichever behaviour asks.
+
+const NATIVE = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
+const pressedBefore = new Map(), metAt = new WeakMap();
+const acting = new RegExp(ACTING, "iu");
+
+function labelOf(element) {
+    const own = element.getAttribute("aria-label") || squeeze(element.textContent) || element.value || element.title;
+    return squeeze(String(own || element.alt || element.querySelector("img")?.alt || ""));
+}
+
+function isClickable(element) {
+    const near = element.localName === "img" ? lineage(element).slice(0, 3) : [element];
+    return near.some(each => each !== document.body && (each.matches(NATIVE) || each.onclick || listening.has(each)) && !each.matches(":has(img ~ img, h1)"))
+        || /pointer|zoom-in/.test(getComputedStyle(element).cursor);
+}
+
+/** Whether a press can only reveal something. A link is followed by the crawl, and a form is never submitted. */
+function isHarmless(element) {
+    const control = element.closest("a[href], button, input, label") ?? element;
+    if (control.matches("a[href]") && !/^\s*(#(?![/!].)|javascript:|$)/i.test(control.getAttribute("href"))) return false;
+    if ((control.form && control.type !== "button") || control.matches("label, :disabled, [aria-disabled=true], .disabled")) {
+        return false;
+    }
+    return [element, control].every(each => {
+        const label = labelOf(each);
+        // The heading of an accordion may be about deleting, as in "How do I delete it?" or "DELETE /pets".
+        const isHeading = each.matches("[aria-expanded], summary, img") && (/[?/]/.test(label) || label.length > 40);
+        const names = ["id", "class", "name", "onclick", "data-action"].map(name => each.getAttribute(name) ?? "");
+        const code = names.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[-_]/g, " ");
+        return (isHeading || !acting.test(`${label} ${each.title}`)) && !new RegExp(ACTING_NAMES, "i").test(code);
+    });
+}
+
+function press(element) {
+    const {x, y, width, height} = element.getBoundingClientRect();
+    const how = {bubbles: true, cancelable: true, composed: true, clientX: x + width / 2, clientY: y + height / 2};
+    step.pressed = element;
+    for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+        const kind = type.startsWith("pointer") ? PointerEvent : MouseEvent;
+        element.dispatchEvent(new kind(type, {...how, view: window, detail: 1, pointerType: "mouse", isPrimary: true}));
+    }
+}
+
+/** The same for a control that the page has made anew. */
+function keyOf(element) {
+    const path = lineage(element).map(each => [...each.parentNode.children].indexOf(each)).slice(0, 6);
+    return element.getAttribute("src") ?? `${labelOf(element)} ${path}`;
+}
+
+/** The controls that a `Pressing` behaviour describes, innermost only. */
+function controls({selector, labels, outside, leastSize}) {
+    const says = labels && new RegExp(`^[^\\p{L}]*(?:${labels})[^\\p{L}]*$`, "iu");
+    const found = all(selector).filter(element =>
+        (!says || (element.childElementCount < 4 && says.test(labelOf(element).slice(0, 80))))
+        && !(leastSize > Math.min(element.offsetWidth, element.offsetHeight)) && !(outside && element.closest(outside))
+        && element.checkVisibility({visibilityProperty: true}) && isClickable(element) && isHarmless(element));
+    const outer = new Set(found.flatMap(element => lineage(element).slice(1)));
+    return found.filter(element => !outer.has(element));
+}
+
+/** Press the next control that is not used up. One that came with the last press goes first. Returns its label. */
+pig.pressNext = ({name, tries, known = [], ...which}) => {
+    const record = pressedBefore.get(name) ?? new Map();
+    pressedBefore.set(name, record);
+    const left = controls(which).filter(element =>
+        (record.get(element) ?? 0) < tries && (record.get(keyOf(element)) ?? 0) < tries && !known.includes(labelOf(element)));
+    for (const element of left) if (!metAt.has(element)) metAt.set(element, step.number);
+    const [next] = left.sort((one, other) => metAt.get(other) - metAt.get(one));
+    if (!next) return null;
+    pig.prepare(which);
+    const marks = [next, keyOf(next)];
+    for (const mark of marks) record.set(mark, (record.get(mark) ?? 0) + 1);
+    step.renew = () => marks.forEach(mark => record.delete(mark));
+    step.title = which.isTitled ? squeeze(next.textContent) || labelOf(next) : "";
+    const label = labelOf(next);
+    press(next);
+    return label;
+};
+
+/** Let the last control be pressed again. */
+pig.renew = () => step.renew?.();
+
+Object.assign(pig, {all, controls, isHarmless, isOverlay, isShown, labelOf, lineage, press});
+pig.lastPressed = () => step.pressed;

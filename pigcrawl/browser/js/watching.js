@@ -1,0 +1,136 @@
+// Watches what the page's scripts do, so that a visit waits exactly as long as the page is at work.
+
+const later = setTimeout.bind(window), get = fetch.bind(window), nextFrame = requestAnimationFrame.bind(window);
+// A self-renewing timer, such as a clock's, is awaited only this many times.
+const GENERATIONS = 3;
+
+/** Counts of the changes to the page's content, and of all changes, which may show or hide something. */
+let contentChanges = 0, changes = 0;
+/** Whether a script may react to scrolling. */
+let minds = false;
+let loading = 0, generation = 0;
+const timers = new Map(), shadowRoots = [], listening = new WeakSet();
+/** URLs that the page named in ways that never become a request, as pairs of a URL and a `Role`'s name. */
+const named = [];
+
+function wrap(owner, name, around) {
+    const original = owner?.[name];
+    if (original) owner[name] = new Proxy(original, {
+        apply: (call, self, values) => around(values, self, () => call.apply(self, values)),
+        construct: (kind, values, made) => around(values, null, () => Reflect.construct(kind, values, made)),
+    });
+}
+
+function note(url, role) {
+    if (url && URL.canParse(url, document.baseURI)) named.push([new URL(url, document.baseURI).href, role]);
+}
+
+const observer = new MutationObserver(records => {
+    changes++;
+    if (records.some(record => !record.attributeName || /^(src|srcset|href)$/.test(record.attributeName))) {
+        contentChanges++;
+    }
+});
+const observe = root => observer.observe(root, {subtree: true, childList: true, characterData: true, attributes: true});
+observe(document);
+
+wrap(Element.prototype, "attachShadow", (_, __, call) => {
+    const root = call();
+    shadowRoots.push(root);
+    observe(root);
+    return root;
+});
+wrap(EventTarget.prototype, "addEventListener", ([type], target, call) => {
+    minds ||= type === "scroll" || type === "wheel";
+    if (type === "click" && target instanceof Element) listening.add(target);
+    return call();
+});
+wrap(IntersectionObserver.prototype, "observe", (_, __, call) => (minds = true, call()));
+wrap(window, "open", ([url]) => (note(url, "LINK"), null));
+wrap(window, "SharedWorker", ([url], _, call) => (note(url, "ASSET"), call()));
+wrap(navigator.serviceWorker, "register", ([url], _, call) => (note(url, "ASSET"), call()));
+wrap(XMLHttpRequest.prototype, "open", (_, request, call) => {
+    // The request's own method would count as reading its response.
+    const on = (type, listener) => EventTarget.prototype.addEventListener.call(request, type, listener, {once: true});
+    on("loadstart", () => { loading++; on("loadend", () => loading--); });
+    return call();
+});
+for (const [owner, name] of [[window, "fetch"], ...["json", "text", "blob"].map(name => [Response.prototype, name])]) {
+    wrap(owner, name, (_, __, call) => {
+        const promise = call();
+        loading++;
+        promise.then(() => loading--, () => loading--);
+        return promise;
+    });
+}
+for (const name of ["setTimeout", "setInterval"]) {
+    wrap(window, name, (values, _, call) => {
+        const [callback, delay] = values, own = generation + 1;
+        minds ||= name === "setInterval";
+        const run = typeof callback === "function" ? callback : () => (0, eval)(callback);
+        values[0] = function () {
+            timers.delete(id);
+            generation = own;
+            // The promises that it resolves run first, and belong to it.
+            later(() => generation = 0);
+            return run.apply(this, arguments);
+        };
+        const id = call();
+        if (own <= GENERATIONS) timers.set(id, Number(delay) || 0);
+        return id;
+    });
+}
+for (const name of ["clearTimeout", "clearInterval"]) wrap(window, name, ([id], _, call) => (timers.delete(id), call()));
+
+// Animations end at once. A script that waits for their end still gets its event.
+const hurry = new CSSStyleSheet();
+hurry.replaceSync(`*, ::before, ::after { scroll-behavior: auto !important; transition-delay: 0s !important;
+    animation-delay: 0s !important; animation-duration: 1ms !important; animation-iteration-count: 1 !important }`);
+document.adoptedStyleSheets = [hurry];
+
+/** Wait until the page has been drawn, and has been told what came into view. */
+const drawn = () => new Promise(done => nextFrame(() => later(done)));
+
+/** The matching elements, those in shadow trees included. */
+function all(selector) {
+    const roots = [document, ...shadowRoots.filter(root => root.isConnected)];
+    return roots.flatMap(root => [...root.querySelectorAll(selector)]);
+}
+
+const parentOf = element => element.parentElement ?? element.getRootNode().host;
+
+function lineage(element) {
+    const found = [];
+    for (let each = element; each; each = parentOf(each)) found.push(each);
+    return found;
+}
+
+/** Wait at most `most` ms, until nothing has changed for `quiet` ms and no timer of up to `horizon` ms is left. */
+pig.settle = async ({quiet, horizon, most, marker}) => {
+    const started = performance.now();
+    const isWaiting = () => loading > 0 || [...timers.values()].some(delay => delay <= horizon);
+    for (let seen, calm = started, now = started; now - started < most; now = performance.now()) {
+        if (seen !== contentChanges || isWaiting()) [seen, calm] = [contentChanges, now];
+        else if (now - calm >= quiet) break;
+        await drawn();
+    }
+    for (const animation of document.getAnimations()) {
+        if (animation instanceof CSSTransition) animation.finish();
+    }
+    // Requests reach the crawl in order. So once this one is answered, the crawl has seen all the earlier ones.
+    await get(marker, {mode: "no-cors"}).catch(() => {});
+};
+
+pig.drawn = drawn;
+pig.contentChanges = () => contentChanges;
+pig.mindsScrolling = () => minds || Boolean(onscroll || document.onscroll) || all("*").some(each => each.onscroll);
+
+/** Forget the timers that are left, which the next step has not caused. */
+pig.begin = () => timers.clear();
+
+/** Whether the page shows nothing yet, or says that it is loading. */
+pig.isEmpty = () => {
+    const text = document.body?.innerText ?? "";
+    return /^\W*loading\W*$/im.test(text) || (text.length < 300 && /^.{1,25}(…|\.\.\.)$/m.test(text))
+        || !(text.trim() || all("a[href], img, canvas, video, audio, iframe, frame").length || shadowRoots.length);
+};
