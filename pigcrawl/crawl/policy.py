@@ -230,6 +230,9 @@ class Policy:
             if roles & (Role.SEED | Role.LINK | Role.FRAME | Role.RESOURCE):
                 return found
             if not roles & Role.DOWNLOAD:
+                # The XML that a stylesheet loads may have a stylesheet of its own.
+                if roles & Role.ASSET and format.extension == "xml":
+                    return Type.ASSET
                 raise Refusal(Outcome.FAILED, "wrong_type")
             if reason := self._reason_to_skip_page(address):
                 is_image = formats.type_by_name(address.url) in MEDIA and self.scope.is_own_site(address.url)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import filetype
 
-from pigcrawl.extract import urls
+from pigcrawl.extract import urls, xml_stylesheets
 from pigcrawl.items import MEDIA, Type
 
 #: How many of a file's first bytes `sniff` needs.
@@ -118,6 +118,8 @@ def sniff(head: bytes, content_type: str = "") -> Format:
     # A page may start with an icon, and an image may be sent as a page.
     if _SVG.match(head) and (declared not in _HTML_MIMES or _is_only_svg(head)):
         return SVG
+    if xml_stylesheets.is_styled(head, declared):
+        return Format(Type.PAGE, declared if declared.endswith("xml") else "application/xml", "xml")
     is_markup = bool(_HTML.match(head))
     if not is_markup and (_BINARY.search(head) or head.startswith((b"%PDF-", b"%!PS", b"{\\rtf"))):
         if signed := _by_signature(head, declared):

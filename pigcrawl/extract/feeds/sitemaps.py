@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from lxml import etree
 
-from pigcrawl.extract import urls
+from pigcrawl.extract import safe_xml, urls
 from pigcrawl.extract.feeds.feed_types import Feed, FeedItem, iso_date
 from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Reference, Role
@@ -30,7 +30,7 @@ def read_sitemap(xml: bytes, url: str) -> Feed:
         for _, element in elements:
             fields = _fields(element)
             target = urls.resolve(url, fields["loc"]) if fields.get("loc") else None
-            if target and _name(element) == "sitemap":
+            if target and safe_xml.name(element) == "sitemap":
                 feed.parts.append(target)
             elif target:
                 feed.entries.append(
@@ -49,7 +49,7 @@ def read_lines(body: bytes, content_type: str) -> Feed | None:
 
 def _media(page: etree._Element, base: str) -> Iterator[tuple[Reference, Context]]:
     for element in page:
-        fields = _fields(element) if _name(element) in ("image", "video") else {}
+        fields = _fields(element) if safe_xml.name(element) in ("image", "video") else {}
         context = Context(title=fields.get("title", ""), caption=fields.get("caption") or fields.get("description", ""))
         for name, role in _FILES.items():
             if fields.get(name) and (url := urls.resolve(base, fields[name])):
@@ -57,9 +57,4 @@ def _media(page: etree._Element, base: str) -> Iterator[tuple[Reference, Context
 
 
 def _fields(element: etree._Element) -> dict[str, str]:
-    return {_name(child): (child.text or "").strip() for child in element}
-
-
-def _name(element: etree._Element) -> str:
-    """The element's tag without its namespace, or without a prefix that the site forgot to declare."""
-    return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+    return {safe_xml.name(child): (child.text or "").strip() for child in element}

@@ -7,8 +7,8 @@ from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract import css, formats, urls
-from pigcrawl.extract.html import embeds, inline, scripting, shells, text
+from pigcrawl.extract import css, formats, urls, xml_stylesheets
+from pigcrawl.extract.html import embeds, from_xml, inline, scripting, shells, text
 from pigcrawl.extract.html.account import SignInState, read_account
 from pigcrawl.extract.html.blocks import Block, Blocks
 from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
@@ -47,6 +47,8 @@ class Page:
     sign_out_links: list[str] = field(default_factory=list)
     #: The URL that the page redirects to with a refresh.
     refresh: str | None = None
+    #: The URL of the XSLT stylesheet that makes HTML of this XML page. It is the page's own if the page holds it.
+    stylesheet: str | None = None
     references: list[Reference] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
     #: The bytes of each inline image, by the made-up URL that its sightings use.
@@ -66,7 +68,9 @@ class Page:
 def read_page(body: bytes, url: str, content_type: str = "", signed_in: bool = False) -> Page:
     """Read the page at `url`. Any bytes give a page; a link that cannot be read is left out."""
     encoding, html = markup(body, url, content_type)
-    return _Reader(html, url, url, encoding).read(_NESTING, signed_in)
+    page = _Reader(html, url, url, encoding).read(_NESTING, signed_in)
+    _add_xml_stylesheets(page, body[: formats.HEAD], url, content_type)
+    return page
 
 
 def read_blocks(body: bytes, url: str, content_type: str) -> Page:
@@ -77,6 +81,8 @@ def read_blocks(body: bytes, url: str, content_type: str) -> Page:
 
 def markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
     """The page's encoding, and its text as HTML."""
+    if xml_stylesheets.is_styled(body[: formats.HEAD], content_type):
+        return "utf-8", from_xml.as_html(body)
     encoding, html = text.decode(body, content_type, url)
     if content_type.lower().startswith("application/xhtml"):
         # As HTML, `<script/>` would take the rest of the page for its content.
@@ -87,6 +93,15 @@ def markup(body: bytes, url: str, content_type: str) -> tuple[str, str]:
 def base_url(tree: LexborHTMLParser | Elements, url: str) -> str:
     base = tree.css_first("base[href]")
     return (base and urls.resolve(url, base.attrs.sget("href"))) or url
+
+
+def _add_xml_stylesheets(page: Page, head: bytes, url: str, content_type: str) -> None:
+    for href, is_xslt in xml_stylesheets.named_in(head):
+        target = urls.resolve(url, href)
+        if is_xslt and xml_stylesheets.is_styled(head, content_type):
+            page.stylesheet = page.stylesheet or target
+        if target and target != url:
+            page.references.append(Reference(target, Role.ASSET if is_xslt else Role.STYLE))
 
 
 def _is_attachment(link: LexborNode, url: str) -> bool:

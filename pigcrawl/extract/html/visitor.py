@@ -25,6 +25,7 @@ def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[
         canonical = page.canonical and plain.get(page.canonical, page.canonical)
         page.canonical = None if canonical == url else canonical
         page.refresh = page.refresh and plain.get(page.refresh, page.refresh)
+        page.stylesheet = page.stylesheet and plain.get(page.stylesheet, page.stylesheet)
         for sighting in page.sightings:
             old, context = sighting["url"], sighting["context"]
             sighting["url"] = plain.get(old, old)
