@@ -73,6 +73,10 @@ class Availability:
         self._choice: Browser | str | None = choose(setting)
         self._note = note
 
+    @property
+    def is_present(self) -> bool:
+        return isinstance(self._choice, Browser)
+
     def browser(self) -> Browser | None:
         if isinstance(self._choice, str):
             self.lose(self._choice)

@@ -121,7 +121,9 @@ class PageRequests:
     def _refer_to_media(self, url: str, kind: str, named: Type | None) -> None:
         """A player gets nothing. The crawl reads a playlist itself, and keeps the best of its renditions whole."""
         is_media = kind not in ("texttrack", "manifest")
-        self._network.refer(Reference(url, MEDIA_ROLES.get(named or Type.VIDEO, Role.VIDEO) if is_media else Role.ASSET))
+        self._network.refer(
+            Reference(url, MEDIA_ROLES.get(named or Type.VIDEO, Role.VIDEO) if is_media else Role.ASSET)
+        )
         if kind in _DATA and url not in self.media:
             self.streams.append(url)
         self.media.update([url] * is_media)

@@ -22,6 +22,8 @@ def helpers() -> str:
     """The script that runs before a page's own. Its parts share one scope, which only the top frame has."""
     words = json.dumps([intents.ACTING_LABELS, intents.ACTING_NAMES])
     own = "\n".join(map(read, _HELPERS))
-    shared = f"const pig = {{}}, [ACTING, ACTING_NAMES] = {words}; Object.defineProperty(window, '{NAME}', {{value: pig}});"
+    shared = (
+        f"const pig = {{}}, [ACTING, ACTING_NAMES] = {words}; Object.defineProperty(window, '{NAME}', {{value: pig}});"
+    )
     # Ours comes first, so that it sees only the requests that are really sent.
     return f"if (top === self) (() => {{ {shared}\n{own} }})();\n{read('beacons')}"

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +11,7 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.html import text
-from pigcrawl.extract.urls import identity
+from pigcrawl.extract.urls import identity, routes
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import captures, previous
@@ -33,6 +34,10 @@ class BrowserResponse(NamedTuple):
     status: int = 200
     #: The other headers that a script may need, such as for paging.
     headers: tuple[tuple[str, str], ...] = ()
+
+
+def for_scripts(headers: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, value) for name, value in headers if name.startswith(("X-", "Link", "Hx-")))
 
 
 def as_page(url: str, body: bytes, content_type: str) -> BrowserResponse:
@@ -60,7 +65,7 @@ class StoredResponses:
 
     def get(self, url: str, *, as_shown: bool = False) -> BrowserResponse | None:
         """With `as_shown`, a page comes as it was rendered, and a public asset may come from another job."""
-        if not (plain := urls.resolve(url, url)):
+        if not (plain := routes.resolve(url, url)):
             return None
         forms = dict.fromkeys([plain, identity.clean(plain).url, urls.spelling_key(plain)])
         with self._asking, self._catalog.reading() as connection:
@@ -81,8 +86,9 @@ class StoredResponses:
                 )
                 if capture.type == Type.PAGE:
                     return as_page(capture.url, path.read_bytes(), content_type)
-                headers = tuple((name, value) for name, value in capture.headers if name.startswith(("X-", "Link")))
-                return BrowserResponse(capture.url, path.read_bytes(), content_type, headers=headers)
+                return BrowserResponse(
+                    capture.url, path.read_bytes(), content_type, headers=for_scripts(capture.headers)
+                )
         return None
 
 

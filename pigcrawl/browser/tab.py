@@ -57,4 +57,6 @@ class Tab:
         """Offer the crawl a URL, as if the page linked to it or embedded it."""
         if found := routes.resolve(url, url):
             is_file = role == Role.LINK and formats.type_by_name(found)
-            self._network.refer(Reference(routes.without_route(found), Role.DOWNLOAD) if is_file else Reference(found, role))
+            self._network.refer(
+                Reference(routes.without_route(found), Role.DOWNLOAD) if is_file else Reference(found, role)
+            )

@@ -27,6 +27,7 @@ MOST_SECONDS = 900
 _EMPTY, _LOADS = 3, 4
 # How often a screenshot waits for a page that goes on making requests.
 _WAKINGS = 5
+_LABELS = "pig => pig.all('button, [role=button]').map(each => each.textContent.slice(0, 40)).join(' ')"
 _HAS_ROUTES = """pig => Boolean(location.hash || pig.all("a[href*='#/'], a[href*='#!']").length)"""
 
 
@@ -66,6 +67,8 @@ class Visit:
         self.all_views: set[str] = set()
         #: Whether the snapshot shows what would be hidden without scripts, and the text that it is rid of.
         self.has_uncovered, self.dismissed = False, ""
+        #: The text on its buttons, which is no content.
+        self.labels = ""
         self.shortfalls: list[str] = []
         self._tab: Tab | None = None
         self._done, self._started = asyncio.get_running_loop().create_future(), time.monotonic()
@@ -133,6 +136,7 @@ class Visit:
         self.all_views = set(await tab.call("gathered")) if self.first_view else set()
         self.has_uncovered, self.dismissed = bool(await tab.call("unhide", ["faded", "hidden"])), tab.dismissed.strip()
         await tab.call("restore")
+        self.labels = await tab.run(_LABELS)
         self.html = await tab.call("snapshot", {"url": url, "streams": requests.streams})
         self.shortfalls = explorer.cut_short
         self.shortfalls += [Shortfall.TOO_MANY_REQUESTS] * requests.is_greedy

@@ -115,8 +115,8 @@ class Lifecycle:
     async def _finish_urls(self) -> None:
         for step in self._run.last_steps:
             await self._run.job.commits.flush_and_run(step)
-        # The screenshots that follow have a browser of their own.
-        await self._run.renderer.close()
+        # Any screenshots that are still owed have a browser of their own.
+        await self._run.visitor.close()
         await self._crawler.signals.send_catch_log_async(signals.urls_finished)
 
     def _stay_open_for_work(self) -> None:
@@ -136,7 +136,7 @@ class Lifecycle:
         run = self._run
         for part in (run.locator, run.sessions, run.lockouts, run.custom):
             part.close()
-        await asyncio.gather(run.renderer.close(), run.job.close(self._conclude))
+        await asyncio.gather(run.visitor.close(), run.job.close(self._conclude))
 
     def _conclude(self) -> tuple[str, list[str]]:
         run, counts = self._run, self._run.frontier.counts

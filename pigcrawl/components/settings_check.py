@@ -11,7 +11,7 @@ OURS = [
     f"PIGCRAWL_{name}"
     for name in (
         *("HOME", "DATABASE_URL", "VAULT_URL", "VAULT_DEPTH", "BROWSER", "RETRY_DELAYS", "MIN_FREE", "RETRY_JOB"),
-        *("RESUME_JOB", "TICKET", "CALM_LOG", "GC_FREEZE_ENABLED"),
+        *("RESUME_JOB", "TICKET", "BEHAVIOURS", "CALM_LOG", "GC_FREEZE_ENABLED"),
         *(f"{pipeline}_ENABLED" for pipeline in ("DEDUP", "VAULT", "CATALOG", "INDEX", "SCREENSHOT")),
     )
 ]

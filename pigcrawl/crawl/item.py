@@ -11,7 +11,7 @@ from pigcrawl.extract.formats import Format
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.extract.references import Reference, Role
-from pigcrawl.items import Context, FeedEntry, Sighting, Type, announced
+from pigcrawl.items import Context, FeedEntry, PostedRequest, Sighting, Type, announced
 from pigcrawl.store.catalog.crawls.addresses import Address
 from pigcrawl.store.catalog.writing.writer import Capture, File
 from pigcrawl.store.vault.body import Body
@@ -38,6 +38,10 @@ class Content:
     fingerprint: bytes | None = None
     #: False if the job keeps only what was extracted from the bytes.
     keeps_bytes: bool = True
+    #: The PNG that a page's visit has taken, if any.
+    screenshot: bytes = b""
+    #: For the response to a POST of a page's script.
+    request: PostedRequest | None = None
 
     def header(self, name: str) -> str:
         return dict(self.headers).get(name, "")
@@ -49,6 +53,15 @@ class Content:
     def discard(self) -> None:
         for body in filter(None, [self.body, self.rendered]):
             body.discard()
+
+
+class Post(NamedTuple):
+    """A POST that a page's script has made for its data, and the response."""
+
+    request: PostedRequest
+    status: int
+    content_type: str
+    body: bytes
 
 
 class LinkScore(NamedTuple):
@@ -131,6 +144,8 @@ class CrawledItem(dict[str, Any]):
         #: The parsed page, if it is one.
         self.page: Page | None = None
         self.news = News()
+        #: What the page's scripts have got by POST, by the made-up URL of each.
+        self.posts: dict[str, Post] = {}
         #: The fields that the spider has extracted. The job keeps them, for tables and for a resumed job's items.
         self.findings: dict[str, Any] = {}
         #: Why the spider does not keep this page, although it follows its links.

@@ -11,8 +11,9 @@ from pigcrawl.crawl.scope import Scope
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import MEDIA_ROLES, Hint, Role
+from pigcrawl.extract.urls import routes
 from pigcrawl.extract.urls.actions import is_action
-from pigcrawl.items import HISTORY, MACHINERY, MEDIA, RED_LINK, Outcome, Type
+from pigcrawl.items import HISTORY, MACHINERY, MEDIA, RED_LINK, Outcome, Shortfall, Type
 from pigcrawl.params import Arguments
 from pigcrawl.seeds.seeds import GivenSeeds, Seed, read_seeds
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -208,6 +209,9 @@ class Policy:
         """Whether anything at all may be requested from the site of `url`."""
         return self.arguments.other_sites or self._is_own_site(url)
 
+    def keeps(self, type: Type) -> bool:
+        return type in self._keeps
+
     def only_lists(self, type: Type) -> bool:
         """Whether files of this type get an item without being downloaded."""
         return type in MEDIA and not self.arguments.download
@@ -257,6 +261,8 @@ class Policy:
         return self.scope.covers(address.url) or bool(address.marks & Hint.OWN and self.scope.is_own_site(address.url))
 
     def _reason_to_skip_page(self, address: Address) -> str | None:
+        if self.arguments.render == "never" and routes.route_of(address.url) and self._covers(address):
+            return Shortfall.NO_BROWSER
         # The spider has asked for such a page itself, so only the depth limit holds.
         include, is_free = self.arguments.include, address.marks & Mark.CUSTOM
         if not is_free and not self._covers(address):

@@ -46,8 +46,9 @@ from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.handler import ResponseHandler
 from pigcrawl.crawl.responses.hooks import Hooks
 from pigcrawl.crawl.responses.reader import ItemReader
-from pigcrawl.crawl.responses.rendering import Renderer
-from pigcrawl.crawl.responses.subresources import Subresources
+from pigcrawl.crawl.responses.visits.renderer import Renderer
+from pigcrawl.crawl.responses.visits.subresources import Subresources
+from pigcrawl.crawl.responses.visits.visitor import Visitor
 from pigcrawl.crawl.stopper import Stopper
 from pigcrawl.crawl.traps.detector import Traps
 from pigcrawl.crawl.traps.novelty import Novelty
@@ -157,7 +158,9 @@ class Run:
         # From a response to items.
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
-        self.renderer = Renderer(crawler, network, parsers, self.browser, spool, notes, engine.raised_byte_limit)
+        self.visitor = Visitor(crawler, network, self.browser, engine.raised_byte_limit)
+        self.renderer = Renderer(self.visitor, parsers, previous, spool, notes)
+        asker.show = self.renderer.show_again
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
         self.reader = reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)
         self.handler = ResponseHandler(
@@ -166,6 +169,7 @@ class Run:
             credentials,
             downloads,
             reader,
+            self.renderer,
             DerivedItems(frontier, policy, reader, spool),
             sessions,
             walls,

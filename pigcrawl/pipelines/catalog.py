@@ -28,7 +28,7 @@ class CatalogPipeline(Stage):
     async def process(self, item: CrawledItem) -> None:
         address, content, rows = item.address, item.content, item.rows
         capture = rows.capture = Capture(address.url, content.format.type, address.status, content.headers)
-        capture.signed_in, capture.source = content.signed_in, content.source
+        capture.signed_in, capture.source, capture.request = content.signed_in, content.source, content.request
         capture.role = item.page.role if item.page else None
         if content.body:
             rows.file = rows.file or content.file_row(content.body)

@@ -3,7 +3,9 @@
 from pigcrawl.browser.tab import Tab
 
 #: For JavaScript: the label of a control that closes something.
-CLOSE = r"close\b.*|dismiss.*|schlie(?:ß|ss)en|fermer|cerrar|fechar|chiudi|sluiten|zamknij|закрыть|閉じる|关闭|닫기|[x×✕✖]"
+CLOSE = (
+    r"close\b.*|dismiss.*|schlie(?:ß|ss)en|fermer|cerrar|fechar|chiudi|sluiten|zamknij|закрыть|閉じる|关闭|닫기|[x×✕✖]"
+)
 
 # The element in the middle of the window, if the last press was not within it and it floats over the page.
 _OVERLAY = """pig => {

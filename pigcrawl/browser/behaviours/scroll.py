@@ -22,7 +22,9 @@ _SCROLL = """async pig => {
     } while (pig.contentChanges() === before && reached.get(pane) < room(pane) && Date.now() < until);
     return true;
 }"""
-_TO_THE_TOP = "pig => { pig.begin(); for (const pane of pig.reached.keys()) pane.scrollTo({top: 0, behavior: 'instant'}); }"
+_TO_THE_TOP = (
+    "pig => { pig.begin(); for (const pane of pig.reached.keys()) pane.scrollTo({top: 0, behavior: 'instant'}); }"
+)
 
 
 class Scroll(Behaviour):

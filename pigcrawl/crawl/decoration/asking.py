@@ -1,6 +1,6 @@
 """Requesting a page again, to see which of its parts differ each time."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 
 from pigcrawl.crawl.failures import Refusal
@@ -28,11 +28,18 @@ class Asker:
 
     def __init__(self, walls: Walls, parsers: Parsers, secrets: Collection[str]) -> None:
         self._walls, self._parsers, self._secrets = walls, parsers, secrets
+        #: Gives the snapshot of a response, by its URL, its body and its content type.
+        self.show: Callable[[Address, bytes, str], Awaitable[bytes | None]] | None = None
 
-    async def ask(self, address: Address) -> ProbeResult | None:
-        """A probe's result; None unless it is a page, and no wall. Raises Interrupted."""
+    async def ask(self, address: Address, *, renders: bool) -> ProbeResult | None:
+        """A probe's result, as a browser shows it if it `renders`. None unless it is a page. Raises Interrupted."""
         result = await self._walls.probes.ask_if_allowed(address)
-        return result if result.gist and not self._walls.in_probe(result) else None
+        if not result.gist or self._walls.in_probe(result):
+            return None
+        if not renders:
+            return result
+        html = await self.show(address, result.body, result.content_type) if self.show else None
+        return result._replace(body=html, content_type=RENDERED) if html else None
 
     async def learn(self, pairs: list[Pair], least: int) -> list[Rule]:
         """`decoration.learn`, in a worker. It gives no rule if that takes too long."""

@@ -25,15 +25,15 @@ class Examiner:
 
     async def examine(self, item: CrawledItem, page: Page) -> None:
         """Raises Interrupted."""
-        url, news, may_ask = item.address.url, item.news, not item.content.rendered
+        url, news = item.address.url, item.news
         record = self._records.large_one(url)
-        if record and record.is_due and may_ask:
+        if record and record.is_due:
             await self._rounds.go_on(item, page, record)
         is_variant = page.is_noindex or page.canonical or page.role == PageRole.REVISION
         news.tier = _VARIANT_TIER if is_variant else min(parameters(url), _VARIANT_TIER - 1)
         news.is_copy = not self._new_among(item, [f"page {page.text}"])
         fresh, echo = self._new_among(item, [page.title, *page.text.splitlines()]), echo_of(url)
-        is_surprising = bool(record and record.barren >= _SURPRISING and may_ask)
+        is_surprising = bool(record and record.barren >= _SURPRISING)
         if not (record and (record.rules or is_surprising)):
             # Only a line's place in the markup shows whether its numbers are just those of its links to other pages.
             plain = (line for line in fresh if not (record and has_digit(line)))
@@ -58,7 +58,7 @@ class Examiner:
     async def _is_passing(self, item: CrawledItem, page: Page, record: Record, said: set[tuple[str, ...]]) -> bool:
         """Whether nothing of what was `said` is on the page when it is asked for again."""
         url = item.address.url
-        result = await self._asker.ask(item.address)
+        result = await self._asker.ask(item.address, renders=bool(item.content.rendered))
         again = result and await self._asker.read(result.body, url, result.content_type)
         if not again or not is_same_page(page, again):
             return False

@@ -58,8 +58,8 @@ class Rounds:
             # What a program makes may change only by the second, and a host on loopback has no delay.
             if record.asked_at and not (content.header("Etag") or content.header("Last-Modified")):
                 await asyncio.sleep(1)
-            again = await self._asker.ask(item.address)
-            is_steady = bool(again and again.body == content.body.read())
+            again = await self._asker.ask(item.address, renders=bool(content.rendered))
+            is_steady = bool(again and again.body == (content.rendered or content.body).read())
             (pairs := self._pairs[name]).append(await self._pair(item, again) if again and not is_steady else None)
             # If the first response has the very same bytes, that is enough for this round.
             if len(pairs) < _ASKED and not (is_steady and len(pairs) == 1):
@@ -82,7 +82,9 @@ class Rounds:
         """If the chain still goes on where no real page can be, the numbers that differ there are made up."""
         sides = []
         for url in far_urls(item.address.url, _links(page)):
-            result = await self._asker.ask(replace(item.address, url=url, written=None))
+            result = await self._asker.ask(
+                replace(item.address, url=url, written=None), renders=bool(item.content.rendered)
+            )
             far = result and await self._asker.read(result.body, url, result.content_type)
             if not far or next_number(url, _links(far)) is None:
                 return

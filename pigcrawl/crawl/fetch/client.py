@@ -70,7 +70,7 @@ class Client:
         transfer, url = request.meta.get(TRANSFER), request.url
         if not (transfer and transfer.address.url == url):
             url = urls.resolve(url, url) or url
-        url, proxy = request.meta.get(WRITTEN) or url, request.meta.get("proxy")
+        url, proxy = (request.meta.get(WRITTEN) or url).partition("#")[0], request.meta.get("proxy")
         found = await self._look_up(url, reach, has_proxy=bool(proxy))
         # The connection is to the proxy, which is the user's own choice.
         pool, receiver = self._pool(guard.ANYWHERE if proxy else reach), Receiver(request)

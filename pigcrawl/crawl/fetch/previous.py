@@ -17,6 +17,7 @@ from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import history, previous
+from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.vault.body import StoredBody
 from pigcrawl.store.vault.vault import Vault
 
@@ -91,6 +92,10 @@ class PreviousCaptures:
         if row.in_vault and row.signed_in == signed_in:
             copy.vault = self._vault if not self._vault.is_local or self._vault.exists(row.sha256) else None
         return copy
+
+    def has_screenshot(self, copy: PreviousCapture, viewport: str) -> bool:
+        with self._catalog.reading() as connection:
+            return screenshots.is_taken(connection, copy.id, viewport)
 
     def words(self, copy: PreviousCapture) -> tuple[str, str]:
         """The title and the text of a previous capture."""

@@ -12,8 +12,8 @@ from pigcrawl.extract.http import unpacking
 from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.items import Outcome, Type
 
-# Bytes to read of an error page or a redirect. They can show a bot check, and reading them keeps the connection.
-_OF_AN_ERROR = 2**16
+#: Bytes to read of an error page or a redirect. They can show a bot check, and reading them keeps the connection.
+OF_AN_ERROR = 2**16
 # Given to libcurl in place of the number of bytes taken, it ends the request.
 _ENOUGH = -1
 
@@ -108,7 +108,7 @@ class Receiver:
             self._keeping = self._transfer
             self._keeping.start(self.status, self._headers, is_verbatim=not encoding)
         elif self._transfer:
-            self._limit = _OF_AN_ERROR
+            self._limit = OF_AN_ERROR
 
     def _take(self, piece: bytes) -> None:
         if self._keeping:

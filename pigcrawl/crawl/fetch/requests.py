@@ -10,6 +10,7 @@ from w3lib.http import basic_auth_header
 from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import REDIRECTS
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls import routes
 from pigcrawl.seeds.seeds import Seed, login_for
 from pigcrawl.store.catalog.crawls.addresses import Address
 
@@ -66,7 +67,7 @@ def _referer(page: str | None, url: str) -> str | None:
     """The `Referer` as browsers send it: another origin gets only the origin, and http gets nothing from https."""
     if page is None or (page.startswith("https:") and url.startswith("http:")):
         return None
-    return page if urls.origin(page) == urls.origin(url) else f"{urls.origin(page)}/"
+    return page.partition("#")[0] if urls.origin(page) == urls.origin(url) else f"{urls.origin(page)}/"
 
 
 def is_redirect(response: Response) -> bool:
@@ -78,4 +79,5 @@ def location(response: Response) -> str | None:
     written = response.headers.get(b"Location") or b""
     # Browsers pass bytes that are not ASCII on as they are.
     escaped = "".join(chr(byte) if byte < 0x80 else f"%{byte:02X}" for byte in written)
-    return urls.resolve(response.url, escaped)
+    # The route goes along unless the target has a fragment of its own.
+    return routes.resolve(response.url, escaped if "#" in escaped else escaped + routes.route_of(response.url))

@@ -8,8 +8,10 @@ from typing import Any
 from pigcrawl.crawl.frontier.overflow import Overflow
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
-from pigcrawl.items import KEPT, Facts, Outcome, Type
-from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.items import KEPT, Facts, Outcome, Shortfall, Type
+from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+
+_MAY_PASS = {Shortfall.NO_BROWSER, Shortfall.RENDER_FAILED, Shortfall.DATA_FAILED}
 
 
 class UrlTable:
@@ -65,6 +67,13 @@ class UrlTable:
     def add_facts(self, address: Address, facts: Facts) -> None:
         address.facts = (address.facts or Facts()) | facts
         self._unsaved[address] = None
+
+    def set_shortfalls(self, address: Address, shortfalls: list[str]) -> None:
+        """Say what a page may lack. `retry` fetches it again if another visit may do better."""
+        if shortfalls or address.marks & Mark.FALLS_SHORT:
+            self.add_facts(address, Facts(shortfalls=shortfalls))
+            address.marks &= ~(Mark.FALLS_SHORT | Mark.INCOMPLETE)
+            address.marks |= Mark.FALLS_SHORT * bool(shortfalls) | Mark.INCOMPLETE * bool(_MAY_PASS & {*shortfalls})
 
     def mark_unchanged(self, url: str) -> None:
         """Note that the catalog found a stored URL to be unchanged. It has already saved that."""

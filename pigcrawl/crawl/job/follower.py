@@ -1,6 +1,7 @@
 """Offering the frontier the URLs that a page, a stylesheet, a feed or a redirect points to."""
 
 import logging
+from weakref import WeakKeyDictionary
 
 from pigcrawl.crawl.feeds.sources import Sources
 from pigcrawl.crawl.frontier.frontier import Frontier
@@ -9,6 +10,7 @@ from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.scope import folder_of
 from pigcrawl.crawl.traps.detector import Traps
+from pigcrawl.extract.formats import Format
 from pigcrawl.extract.html import account
 from pigcrawl.extract.references import Hint, Role
 from pigcrawl.items import Facts, Outcome, Type
@@ -28,6 +30,7 @@ class Follower:
         self._frontier, self._policy, self._sources, self._traps, self._notes = frontier, policy, sources, traps, notes
         self._prefixes_saved, self._seeds_saved = len(policy.scope.learned), len(policy.seeds)
         self._scope = policy.describe()
+        self._early = WeakKeyDictionary[Address, list[tuple[Address, str, Format]]]()
 
     def add_news(self, batch: Batch) -> None:
         """Add to a batch what was found since the last one: feeds, seeds, folders of the scope, and about traps."""
@@ -74,12 +77,22 @@ class Follower:
                 each.number >= size and each.roles & (Role.LINK | Role.FRAME) and not each.reason for each in targets
             )
             self._traps.page_read(address, page, item.news, targets, leads_on=leads_on)
+            for file in self._early.pop(address, ()):
+                self._traps.file_read(*file)
             self._sources.offer_unlinked(address, page.unlinked)
         elif links.feed_kind:
             self._traps.feed_read(targets)
         elif item.content.body:
-            self._traps.file_read(address, item.content.body.sha256, item.content.format)
+            self._file_read(address, item.content.body.sha256, item.content.format)
         return {target.number for target in targets}
+
+    def _file_read(self, address: Address, sha256: str, format: Format) -> None:
+        """A file that came for a visit waits until its page is judged, which may find it to be decoration."""
+        page = self._frontier.referrer(address)
+        if page and page in self._frontier.in_flight:
+            self._early.setdefault(page, []).append((address, sha256, format))
+        else:
+            self._traps.file_read(address, sha256, format)
 
     def _widen_scope(self, address: Address, links: Links) -> None:
         found, seeds = [each.url for each in links.references if each.role == Role.LINK], self._policy.seeds

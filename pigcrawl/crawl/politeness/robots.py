@@ -81,7 +81,7 @@ class Robots:
         if ((origin := urls.origin(address.url)), address.seed) in self._barred:
             return Refusal(Outcome.SKIPPED, "private_address")
         result = self._results[origin]
-        if result.rules and not result.rules.can_fetch(address.url, self._agent):
+        if result.rules and not result.rules.can_fetch(address.url.partition("#")[0], self._agent):
             return Refusal(Outcome.SKIPPED, "robots")
         return result.refusal
 

@@ -103,14 +103,14 @@ class Changes:
             self._frontier.known.trim()
 
     def _can_ask(self, doubt: _Doubt) -> bool:
-        return self._may_ask and not doubt.row.rendered and not self._hosts.of(doubt.address.url).is_suspended
+        return self._may_ask and not self._hosts.of(doubt.address.url).is_suspended
 
     async def _ask_twice(self, doubt: _Doubt, site: _Site) -> Findings | None:
         """What holds for this page; None if it gives the same again. It may add to what holds for the site."""
         address, known = doubt.address, site.known
         # A clock on the page must have moved on.
         await asyncio.sleep(min(1, max(0, (address.settled_at or 0) + 1 - time.time())))
-        result = await self._asker.ask(address)
+        result = await self._asker.ask(address, renders=bool(doubt.row.rendered))
         again = result and await self._asker.read(result.body, address.url, result.content_type)
         if not again or not is_same_page(again, doubt.new.page):
             return None

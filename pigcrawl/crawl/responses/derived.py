@@ -1,4 +1,4 @@
-"""The items that need no request: inline images, pages made from feed entries, and media that is only listed."""
+"""The items that need no request: inline images, pages made from feed entries, POSTs, and listed media."""
 
 from pathlib import Path
 
@@ -8,8 +8,11 @@ from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.item import Content, CrawledItem
 from pigcrawl.crawl.policy import Policy, expected_type
 from pigcrawl.crawl.responses.reader import ItemReader
+from pigcrawl.extract import formats
 from pigcrawl.extract.formats import Format
 from pigcrawl.extract.references import Reference, Role
+from pigcrawl.items import Type
+from pigcrawl.store.vault.body import Body
 
 
 class DerivedItems:
@@ -30,6 +33,15 @@ class DerivedItems:
                     items.append(await self._reader.read(transfer, []))
                 except Refusal as refusal:
                     frontier.settle(address, refusal.outcome, refusal.reason)
+        for url, post in source.posts.items():
+            if address := frontier.add_without_request(source.address, Reference(url, Role.RESOURCE), None):
+                (body := Body(self._spool)).write(post.body)
+                found = formats.sniff(body.head, post.content_type)._replace(type=Type.ASSET)
+                content, address.status = (
+                    Content(found, body, [("Content-Type", post.content_type)], request=post.request),
+                    post.status,
+                )
+                items.append(await self._reader.item_for(address, content))
         for reference in () if self._policy.arguments.download else links.references:
             type, context = expected_type(*reference), links.contexts.get(reference.url)
             if self._policy.only_lists(type) and (

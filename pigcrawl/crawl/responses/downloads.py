@@ -31,10 +31,11 @@ class Downloads:
         self._templates: dict[Address, Request] = {}
         self._templates_kept = 0
 
-    def use_template(self, address: Address, request: Request, written: str | None) -> None:
+    def use_template(self, address: Address, request: Request | None, written: str | None) -> None:
         """If the URL is pending, request it with these headers and `meta`, and with any session id in `written`."""
         if address.outcome == Outcome.PENDING:
-            self._templates[address], address.written = request, written or address.written
+            address.written = written or address.written
+            self._templates |= {address: request} if request else {}
         if len(self._templates) > 2 * self._templates_kept + 100:
             self._templates = {each: like for each, like in self._templates.items() if each.outcome == Outcome.PENDING}
             self._templates_kept = len(self._templates)

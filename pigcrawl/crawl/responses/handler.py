@@ -14,6 +14,7 @@ from pigcrawl.crawl.auth.session import Sessions
 from pigcrawl.crawl.decoration.examiner import Examiner
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.fetch import headers, requests, statuses
+from pigcrawl.crawl.fetch.receiver import OF_AN_ERROR
 from pigcrawl.crawl.fetch.transfer import TRANSFER, Transfer
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.item import CrawledItem
@@ -25,6 +26,8 @@ from pigcrawl.crawl.responses.derived import DerivedItems
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.hooks import ITEM, Hooks, as_html
 from pigcrawl.crawl.responses.reader import ItemReader
+from pigcrawl.crawl.responses.visits.apps import Moved
+from pigcrawl.crawl.responses.visits.renderer import Renderer
 from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.crawl.walls import truncation
 from pigcrawl.crawl.walls.judge import Walls
@@ -50,6 +53,7 @@ class ResponseHandler:
     credentials: Credentials
     downloads: Downloads
     reader: ItemReader
+    renderer: Renderer
     derived: DerivedItems
     sessions: Sessions
     walls: Walls
@@ -110,13 +114,18 @@ class ResponseHandler:
                 address, kept_headers, written and identity.clean(written, address.url, secrets).url, written
             )
             return None
-        if response.status not in SUCCESS:
+        if response.status not in SUCCESS and not await self._may_be_a_route(address, response):
             raise statuses.refusal_for(response)
         if transfer.headers is None or (transfer.body.is_in_memory and response.body != transfer.body.read()):
             # A middleware has responded in the download handler's place, or has changed the body.
             transfer.start(response.status, response.headers, is_verbatim=False)
             transfer.write(response.body)
-        item = await self.reader.read(transfer, kept_headers)
+        try:
+            item = await self.reader.read(transfer, kept_headers)
+        except Moved as moved:
+            transfer.body.discard()
+            self._redirected(address, kept_headers, moved.target, None)
+            return None
         if not item.page:
             await self.walls.check_file(transfer)
             return item
@@ -130,6 +139,11 @@ class ResponseHandler:
             return None
         self.lockouts.opened(address)
         return item
+
+    async def _may_be_a_route(self, address: Address, response: Response) -> bool:
+        content_type = headers.value(response.headers, "Content-Type")
+        is_whole_page = response.status == 404 and "html" in content_type and len(response.body) < OF_AN_ERROR
+        return is_whole_page and await self.renderer.may_be_a_route(address, response.body, content_type)
 
     async def _parse(self, item: CrawledItem, response: Response, kwargs: dict[str, Any]) -> AsyncIterator[Any]:
         """Call a subclass's own `parse`. If it raises before it has yielded the page's item, that is kept anyway."""

@@ -1,6 +1,5 @@
 """From a downloaded body to its item."""
 
-from pigcrawl.browser.stored_responses import as_page
 from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.feeds.feed_items import FeedItems
@@ -10,19 +9,21 @@ from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.item import Content, CrawledItem
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.policy import Policy
-from pigcrawl.crawl.responses.rendering import Renderer
+from pigcrawl.crawl.responses.visits.apps import Moved
+from pigcrawl.crawl.responses.visits.renderer import Renderer
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.extract.references import Hint, Role
+from pigcrawl.extract.urls import routes
 from pigcrawl.extract.walls import soft_404
 from pigcrawl.items import HISTORY, SOFT_404, Outcome, PageRole, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
 class ItemReader:
-    """The maker of items. It has a body parsed, and a page rendered if it needs that. Its methods raise Refusal."""
+    """The maker of items. It has a body parsed, and a page rendered if it needs that. Raises Refusal and Moved."""
 
     def __init__(
         self,
@@ -59,9 +60,10 @@ class ItemReader:
             item["keywords"] = keywords
         is_new = not (previous and content.body and previous.sha256 == content.body.sha256)
         document = await self._parsers.read(address, content, self._credentials.secrets, is_new=is_new)
-        if document.page and content.body and self._renderer.wants(address, document.page, content.body):
-            original = as_page(address.url, content.body.read(), content.header("Content-Type"))
-            document = await self._renderer.render(item, document, original, previous)
+        if document.page and content.body:
+            document = await self._renderer.render(item, document, previous)
+        elif routes.route_of(address.url):
+            raise Moved(routes.without_route(address.url))
         item.fill(document)
         if document.feed:
             self._feed_items.take_in(document.feed, item)

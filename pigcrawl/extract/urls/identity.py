@@ -36,7 +36,7 @@ class Cleaned(NamedTuple):
 def key(url: str) -> str:
     """The same string for all spellings of one URL. For spotting duplicates, never for a request."""
     url = urls.spelling_key(url)
-    if "&" not in url:
+    if "&" not in url or "#" in url:
         return url
     path, mark, query = url.partition("?")
     parts = query.split("&")
@@ -129,12 +129,14 @@ def without_secrets_within(value: T, secrets: Collection[str]) -> T:
 
 def _parts(url: str) -> list[str]:
     """The query's parameters. Old forum software separates them with semicolons."""
-    return re.split("[&;]", url.partition("?")[2]) if "?" in url else []
+    _, mark, query = url.partition("#")[0].partition("?")
+    return re.split("[&;]", query) if mark else []
 
 
 def _without(url: str, unwanted: Collection[str]) -> str:
     if not unwanted:
         return url
+    url, hash_mark, route = url.partition("#")
     path, _, query = url.partition("?")
     kept = "".join(part for part in re.split("(?=[&;])", f"&{query}") if part[1:] and part[1:] not in unwanted)
-    return f"{path}?{kept[1:]}" if kept else path
+    return (f"{path}?{kept[1:]}" if kept else path) + hash_mark + route

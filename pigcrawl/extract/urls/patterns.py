@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pigcrawl.extract import urls
+from pigcrawl.extract.urls import routes
 
 NUMBER = re.compile(r"(?<![\w%])(?=[a-f]*\d)[\da-f]{8,}(?:-[\da-f]{4,}){0,4}(?!\w)|(?<![%\d])(?<!%[\da-f])\d+", re.I)
 _MONTH = re.compile(
@@ -26,7 +27,10 @@ class Patterns(NamedTuple):
 
 @lru_cache(4096)
 def patterns(url: str) -> Patterns:
-    site, path = urls.site(url), masked(urls.path(url))
+    site, path = urls.site(url), urls.path(url)
+    # A route counts as a folder named `!`, since `#` stands for a number here.
+    route = routes.route_of(url).partition("?")[0].lstrip("#!/")
+    path = masked(f"{path.rstrip('/')}/!/{route}" if route else path)
     path = _MONTH.sub("#", path) if "#" in path else path
     names = {masked(part.partition("=")[0]) for part in re.split("[&;]", url.partition("?")[2]) if part}
     query = f"?{'&'.join(sorted(names))}" if names else ""

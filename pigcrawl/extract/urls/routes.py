@@ -22,6 +22,12 @@ def without_route(url: str) -> str:
     return url.partition("#")[0] if route_of(url) else url
 
 
+def carries(target: str, url: str) -> bool:
+    """Whether `target` has the URL's path in its query or its route, as when a 404 page hands that to an app."""
+    name = urls.path(url).rstrip("/").rpartition("/")[2]
+    return bool(name) and urls.origin(target) == urls.origin(url) and name in re.sub("^[^?#]*", "", target)
+
+
 def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
     """`urls.resolve` for a link to a page, which keeps its route."""
     url = urls.resolve(base, reference, encoding)

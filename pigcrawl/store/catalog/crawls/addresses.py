@@ -14,8 +14,9 @@ from pigcrawl.items import Context, Facts, Outcome
 from pigcrawl.store.catalog import models
 from pigcrawl.store.chunking import chunks
 
-#: The rows that failed because of the server's state at the time.
-MAY_PASS = models.addresses.c.reason.in_(["timeout", "cut_off", "http_429", *(f"http_{n}" for n in range(500, 505))])
+#: The reasons that come from the server's state at the time, and the rows that failed for one of them.
+PASSING = ("timeout", "cut_off", "http_429", *(f"http_{n}" for n in range(500, 505)))
+MAY_PASS = models.addresses.c.reason.in_(PASSING)
 #: The reasons that a resumed job's arguments may remove.
 MAY_BE_LIFTED = ("max_pages", "private_address")
 IS_SEED = models.addresses.c.roles.bitwise_and(int(Role.SEED)) != 0

@@ -1,5 +1,6 @@
 """The screenshots that are pending ("owed"), and those that have been taken."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Select, delete, exists, func, literal, select, true, update
@@ -16,6 +17,9 @@ from pigcrawl.store.vault.vault import Vault
 # The `problem` of a screenshot that will be retaken, because the page lacked a resource that may yet arrive.
 _INCOMPLETE = "incomplete"
 _IS_TAKEN = exists().where(files.c.sha256 == screenshots.c.sha256, files.c.in_vault)
+_PAGES = select(addresses.c.capture_id).where(
+    addresses.c.type == Type.PAGE, addresses.c.outcome.in_(KEPT), addresses.c.capture_id.is_not(None)
+)
 
 
 class PendingScreenshot(NamedTuple):
@@ -37,10 +41,21 @@ def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
         connection.execute(update(screenshots).where(*again).values(problem=None))
 
 
-def owed(connection: Connection, job_id: int) -> list[PendingScreenshot]:
+def is_taken(connection: Connection, capture_id: int, viewport: str) -> bool:
+    query = select(screenshots.c.capture_id).filter_by(capture_id=capture_id, viewport=viewport, problem=None)
+    return connection.scalar(query.where(_IS_TAKEN)) is not None
+
+
+def owed(connection: Connection, job_id: int, numbers: Collection[int] | None = None) -> list[PendingScreenshot]:
+    """The job's pending screenshots, or only those of the URLs with these `numbers`."""
+    pages = (
+        _pages(connection, job_id)
+        if numbers is None
+        else _PAGES.filter_by(job_id=job_id).where(addresses.c.number.in_(numbers))
+    )
     is_owed = (screenshots.c.problem.is_(None) & ~_IS_TAKEN) | (screenshots.c.problem == _INCOMPLETE)
     query = select(screenshots.c.capture_id, screenshots.c.viewport, captures.c.url).join_from(screenshots, captures)
-    query = query.where(screenshots.c.capture_id.in_(_pages(connection, job_id)), is_owed)
+    query = query.where(screenshots.c.capture_id.in_(pages), is_owed)
     return [PendingScreenshot(*row) for row in connection.execute(query.order_by(screenshots.c.capture_id))]
 
 
@@ -100,5 +115,4 @@ def _settle(connection: Connection, shot: PendingScreenshot, **values: str | Non
 
 
 def _pages(connection: Connection, job_id: int) -> Select[int]:
-    kept = parts.met(connection, job_id), addresses.c.type == Type.PAGE, addresses.c.outcome.in_(KEPT)
-    return select(addresses.c.capture_id).where(*kept, addresses.c.capture_id.is_not(None))
+    return _PAGES.where(parts.met(connection, job_id))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, exists, select, update
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content.captures import delete_captures
-from pigcrawl.store.catalog.models import addresses, findings
+from pigcrawl.store.catalog.models import addresses, findings, screenshots
 from pigcrawl.store.chunking import chunks
 
 
@@ -21,7 +21,10 @@ def captures(catalog: Catalog, connection: Connection, job_id: int, maker: int, 
         connection.execute(update(addresses).where(*own).values(capture_id=None))
         connection.execute(delete(findings).where(findings.c.job_id == job_id, findings.c.number.in_(some)))
         unused = select(table.c.id).filter_by(made_by=maker).where(~is_used)
-        delete_captures(connection, connection.scalars(unused.where(table.c.id.in_(row[1] for row in rows))).all())
+        ids = connection.scalars(unused.where(table.c.id.in_(row[1] for row in rows))).all()
+        shots = connection.scalars(select(screenshots.c.sha256).where(screenshots.c.capture_id.in_(ids))).all()
+        delete_captures(connection, ids)
+        files(connection, list(filter(None, shots)))
         changes.log(catalog, connection, [row.url for row in rows])
 
 
@@ -29,5 +32,6 @@ def files(connection: Connection, digests: Collection[str]) -> None:
     """Delete the rows of those files that no capture uses. Their bytes stay in the vault, as orphans."""
     table, uses = models.files, models.captures.c
     is_used = exists().where((uses.sha256 == table.c.sha256) | (uses.rendered == table.c.sha256))
+    is_shot = exists().where(screenshots.c.sha256 == table.c.sha256)
     for some in chunks(digests):
-        connection.execute(delete(table).where(table.c.sha256.in_(some), ~is_used))
+        connection.execute(delete(table).where(table.c.sha256.in_(some), ~is_used, ~is_shot))

@@ -1,0 +1,1 @@
+"""The crawl's side of a visit: which pages get one, what their requests are given, and what is kept of it."""

@@ -1,0 +1,132 @@
+"""Getting what the pages in the browser ask for: from the job's stored files, or by a request outside the frontier."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from cachetools import LRUCache
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
+
+from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses, for_scripts
+from pigcrawl.crawl.auth.credentials import Credentials
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.fetch import headers, requests
+from pigcrawl.crawl.frontier.frontier import Frontier
+from pigcrawl.crawl.job.commits import Commits
+from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.politeness.politeness import Politeness
+from pigcrawl.crawl.responses.downloads import Downloads
+from pigcrawl.crawl.scope import domain
+from pigcrawl.crawl.stopper import Interrupted, Stopper
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import account
+from pigcrawl.extract.references import Role
+from pigcrawl.items import KEPT, Outcome
+from pigcrawl.store.catalog.content.captures import MAX_HOPS
+from pigcrawl.store.catalog.crawls.addresses import Address
+
+_CACHED_BYTES, _FETCHES = 64 * 2**20, 300
+
+
+def is_foreign(url: str, page: str) -> bool:
+    return domain(urls.host(url)) != domain(urls.host(page))
+
+
+@dataclass(eq=False)
+class Subresources:
+    """The parts of a run that the browser's requests go through, and what its pages share."""
+
+    frontier: Frontier
+    policy: Policy
+    credentials: Credentials
+    politeness: Politeness
+    downloads: Downloads
+    stored: StoredResponses
+    commits: Commits
+    stopper: Stopper
+    #: The pages that wait for the browser or are in it, as the server sent them. One may ask for another.
+    open_pages: dict[Address, BrowserResponse] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._read = LRUCache[str, BrowserResponse](_CACHED_BYTES, lambda response: len(response.body) + 1000)
+        self._fetches = LRUCache[str, asyncio.Task[BrowserResponse | None]](_FETCHES)
+        #: The other domains' hosts that have kept a page waiting. No page waits for them until they deliver.
+        self._slow: set[str] = set()
+
+    async def landing(self, address: Address, page: Address) -> Address | None:
+        """Wait for a URL and its redirects. None if it is too long in coming."""
+        for _ in range(MAX_HOPS):
+            if not await self._has_arrived(address, page):
+                return None
+            if not (address.location and (target := self.frontier.find(address.location))):
+                break
+            address = target
+        return address
+
+    async def read(self, address: Address) -> BrowserResponse | None:
+        """The response of a URL that the job has kept."""
+        if address in self.open_pages:
+            return self.open_pages[address]
+        if address.outcome in KEPT and address.url not in self._read:
+            if not (response := await self.stored.aget(address.url)):
+                await self.commits.flush()
+            if response := response or await self.stored.aget(address.url):
+                self._read[address.url] = response
+        return self._read.get(address.url) if address.outcome in KEPT else None
+
+    async def fetch_once(self, key: str, request: Request, page: Address) -> BrowserResponse | None:
+        """`fetch`, unless a recent page has asked for the same."""
+        if key not in self._fetches:
+            self._fetches[key] = asyncio.create_task(self.fetch(request, page))
+        return await asyncio.shield(self._fetches[key])
+
+    async def fetch(self, request: Request, page: Address) -> BrowserResponse | None:
+        """Make a request that gets no row, within the crawl's guards. None if it is refused or fails."""
+        route = Address(0, request.url, Role.RESOURCE, page.seed, referrer=page.url)
+        with suppress(Refusal, Interrupted, IgnoreRequest):
+            for _ in range(MAX_HOPS):
+                if not self.may_ask(route, page) or await self.politeness.robots.check(route):
+                    break
+                response = await self.politeness.fetch(route, request, is_page=False)
+                if not 300 <= response.status < 400:
+                    said = for_scripts(headers.pairs(response.headers))
+                    content_type = headers.value(response.headers, "Content-Type")
+                    is_whole = len(response.body) <= self.policy.arguments.max_size
+                    return (
+                        BrowserResponse(route.url, response.body, content_type, response.status, said)
+                        if is_whole
+                        else None
+                    )
+                if request.method != "GET" or not (target := requests.location(response)):
+                    break
+                # A script's own headers may hold a key, which is not for another origin.
+                request = request if urls.origin(target) == urls.origin(route.url) else Request(target)
+                route = replace(route, url=target)
+        return None
+
+    def may_ask(self, route: Address, page: Address) -> bool:
+        is_forbidden = self.policy.reason_to_skip(route, Role.RESOURCE) or self.is_others_secret(route, page)
+        return not (is_forbidden or account.is_sign_out(route.url, signed_in=self.credentials.is_signed_in(route)))
+
+    def is_others_secret(self, address: Address, page: Address) -> bool:
+        """The browser's own rules for other origins cannot hold, since the downloader adds the user's cookies."""
+        return self.credentials.is_signed_in(address) and is_foreign(address.url, page.url)
+
+    async def _has_arrived(self, address: Address, page: Address) -> bool:
+        """The time in its host's queue does not count. A download may take `timeout`, and a third of it elsewhere."""
+        host, is_other = urls.host(address.url), is_foreign(address.url, page.url)
+        patience, deadline = self.policy.arguments.timeout / (3 if is_other else 1), None
+        while address.outcome == Outcome.PENDING and address not in self.open_pages:
+            if deadline is None and address in self.frontier.in_flight:
+                deadline = time.monotonic() + patience
+            if deadline and time.monotonic() > deadline:
+                self._slow.update([host] * is_other)
+                return False
+            if page not in self.open_pages or host in self._slow or self.politeness.hosts.of(address.url).is_suspended:
+                return False
+            await asyncio.sleep(0.005)
+        if address.outcome in KEPT:
+            self._slow.discard(host)
+        return True

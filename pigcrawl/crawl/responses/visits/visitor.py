@@ -1,0 +1,117 @@
+"""The crawl's browser, which starts when it is first needed, and takes a few pages at a time."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from cachetools import LRUCache
+from scrapy.crawler import Crawler
+from scrapy.utils.conf import build_component_list
+from scrapy.utils.misc import load_object
+
+from pigcrawl.browser.behaviours import BEHAVIOURS
+from pigcrawl.browser.launching import Availability
+from pigcrawl.browser.stored_responses import BrowserResponse
+from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.responses.visits.network import PageNetwork
+from pigcrawl.crawl.responses.visits.subresources import Subresources
+from pigcrawl.errors import ArgumentError
+from pigcrawl.extract import urls
+from pigcrawl.items import Outcome, Shortfall
+from pigcrawl.store.catalog.crawls.addresses import Address
+
+if TYPE_CHECKING:
+    from pigcrawl.browser.handler import Handler
+    from pigcrawl.browser.visit import Visit
+
+_AT_ONCE = 4
+# No new page is requested while this many wait for the browser or are in it.
+_BACKLOG = 8
+_WAITING = "rendering"
+
+
+@dataclass(eq=False)
+class Visitor:
+    """The maker of visits. Raises ArgumentError for a wrong `PIGCRAWL_BEHAVIOURS`."""
+
+    crawler: Crawler
+    parts: Subresources
+    availability: Availability
+    #: Lets a callback wait without its response counting against the engine's limit on bytes.
+    raised_byte_limit: Callable[[int], AbstractContextManager[None]]
+
+    def __post_init__(self) -> None:
+        self._handler: Handler | None = None
+        self._starting, self._room, self._queued = asyncio.Lock(), asyncio.Semaphore(_AT_ONCE), 0
+        self._memories = LRUCache[str, set[str]](100)
+        if self.crawler.settings.get("PIGCRAWL_BEHAVIOURS"):
+            # Loading ours imports Playwright, which a crawl with no visit is spared.
+            _ = self._behaviours
+
+    @contextmanager
+    def holding(self, address: Address, original: BrowserResponse) -> Iterator[None]:
+        """Let a page wait for the browser. Other pages that ask for it meanwhile get it as it was sent."""
+        self.parts.open_pages[address] = original
+        try:
+            with self.raised_byte_limit(len(original.body)):
+                yield
+        finally:
+            del self.parts.open_pages[address]
+
+    async def visit(self, original: BrowserResponse, network: PageNetwork, **purpose: Any) -> "Visit":
+        """Visit a page that is being held. `purpose` is for its `Orders`. Raises Refusal and Interrupted."""
+        arguments, waits = self.parts.policy.arguments, self.parts.frontier.page_waits
+        self._queued += 1
+        waits.update([_WAITING] * (self._queued >= _BACKLOG))
+        try:
+            async with self.parts.stopper.interruptible(), self._room:
+                handler = await self._started()
+                from pigcrawl.browser.visit import Orders, Visit
+
+                memory = self._memories.setdefault(urls.site(original.url), set())
+                orders = Orders(
+                    arguments.viewport, arguments.timeout, behaviours=self._behaviours, memory=memory, **purpose
+                )
+                if not await handler.show(visit := Visit(original, network, orders)):
+                    raise Refusal(Outcome.FAILED, Shortfall.RENDER_FAILED)
+                return visit
+        finally:
+            self._queued -= 1
+            if self._queued < _BACKLOG and _WAITING in waits:
+                waits.remove(_WAITING)
+                self.parts.politeness.hosts.wake()
+
+    async def close(self) -> None:
+        if self._handler:
+            handler, self._handler = self._handler, None
+            await handler.quit()
+
+    @cached_property
+    def _behaviours(self) -> list[Any]:
+        from pigcrawl.browser.behaviours.base import Behaviour
+
+        try:
+            given = BEHAVIOURS | self.crawler.settings.getdict("PIGCRAWL_BEHAVIOURS")
+            kinds = [load_object(path) for path in build_component_list(given)]
+        except (ImportError, NameError, TypeError, ValueError) as error:
+            raise ArgumentError(f"wrong PIGCRAWL_BEHAVIOURS: {error}") from None
+        for kind in kinds:
+            if not (isinstance(kind, type) and issubclass(kind, Behaviour) and hasattr(kind, "name")):
+                raise ArgumentError(f"wrong PIGCRAWL_BEHAVIOURS: {kind!r} is no subclass of Behaviour with a name")
+        return kinds
+
+    async def _started(self) -> "Handler":
+        async with self._starting:
+            if not self._handler and (browser := self.availability.browser()):
+                from pigcrawl.browser.handler import Handler
+
+                self._handler = Handler(self.crawler, browser)
+                if problem := await self._handler.start():
+                    await self.close()
+                    self.availability.lose(problem)
+        if not self._handler:
+            raise Refusal(Outcome.FAILED, Shortfall.NO_BROWSER)
+        return self._handler
