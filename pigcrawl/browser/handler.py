@@ -31,24 +31,28 @@ class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         config: Any = self.config
         config.browser_type_name, config.launch_options = browser.kind, browser.launch_options()
         config.target_closed_max_retries, config.navigation_timeout_ms = 0, 0
+        config.restart_disconnected_browser = False
         self._names = map(str, itertools.count())
+        #: Whether the browser or Playwright's process has died.
+        self.is_broken = False
 
     async def start(self) -> str | None:
         """Launch the browser, which the base class would do when the engine starts. Returns any problem."""
         try:
             await self._launch()
             await self._maybe_launch_browser()
-        except Error as error:
+        # If Playwright's own Node process fails, the error has no class of its own.
+        except Exception as error:
             return f"{self.config.browser_type_name} does not start: {launching.failure(error)}"
         return None
 
     async def quit(self) -> None:
-        with suppress(Error, TimeoutError):
+        with suppress(Exception):
             await asyncio.wait_for(self.close(), _CLOSING_SECONDS)
 
     async def show(self, visit: Visit) -> bool:
         """Make a visit. False if the page hangs or crashes."""
-        page, name = visit.original, next(self._names)
+        page, name, browser = visit.original, next(self._names), self.browser
         meta = {
             "playwright": True,
             "playwright_context": name,
@@ -62,12 +66,13 @@ class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         loading = asyncio.ensure_future(self.download_request(Request(page.url, meta=meta)))
         try:
             await visit.watch(loading)
-        except (Error, TimeoutError) as error:
+        except Exception as error:
             logger.debug("Could not render %s: %r", page.url, error)
+            self.is_broken |= not isinstance(error, Error | TimeoutError) or not browser.is_connected()
             return False
         finally:
             if wrapper := self.context_wrappers.get(name):
-                with suppress(Error, TimeoutError):
+                with suppress(Exception):
                     await asyncio.wait_for(wrapper.context.close(), _CLOSING_SECONDS)
             loading.cancel()
             await asyncio.gather(loading, return_exceptions=True)

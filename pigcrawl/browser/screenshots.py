@@ -27,7 +27,7 @@ async def loaded(page: Page) -> None:
 
 
 async def wake(page: Page, *, scrolls: bool = False) -> None:
-    await page.evaluate(scripts.read("waking"), {"most": MAX_HEIGHT, "scrolls": scrolls})
+    await page.evaluate(scripts.read("js/waking"), {"most": MAX_HEIGHT, "scrolls": scrolls})
 
 
 async def shoot(page: Page, viewport: str) -> bytes:

@@ -10,20 +10,22 @@ from pigcrawl.browser import intents
 NAME = "__pigcrawl"
 
 _HELPERS = ("watching", "gathering", "pressing", "restoring", "snapshot")
+# The behaviours that have a script beside their module.
+_OWN = ("consent", "lightbox", "media", "overlays", "scroll", "tabs")
 
 
 @cache
 def read(name: str) -> str:
-    return files(__package__).joinpath(f"js/{name}.js").read_text(encoding="utf-8")
+    return files(__package__).joinpath(f"{name}.js").read_text(encoding="utf-8")
 
 
 @cache
 def helpers() -> str:
     """The script that runs before a page's own. Its parts share one scope, which only the top frame has."""
     words = json.dumps([intents.ACTING_LABELS, intents.ACTING_NAMES])
-    own = "\n".join(map(read, _HELPERS))
-    shared = (
-        f"const pig = {{}}, [ACTING, ACTING_NAMES] = {words}; Object.defineProperty(window, '{NAME}', {{value: pig}});"
+    own = "\n".join(
+        [*(read(f"js/{name}") for name in _HELPERS), *(f"{{{read(f'behaviours/{name}')}}}" for name in _OWN)]
     )
+    shared = f"const pig = {{}}, [ACTING, ACTING_NAMES] = {words}; window.{NAME} = pig;"
     # Ours comes first, so that it sees only the requests that are really sent.
-    return f"if (top === self) (() => {{ {shared}\n{own} }})();\n{read('beacons')}"
+    return f"if (top === self) (() => {{ {shared}\n{own} }})();\n{read('js/beacons')}"

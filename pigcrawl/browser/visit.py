@@ -91,7 +91,7 @@ class Visit:
     async def prepare(self, page: Page, _: Request) -> None:
         await page.route("**/*", self._requests.serve)
         await page.context.route("**/*", lambda route: route.abort())
-        await page.add_init_script(scripts.helpers() if self.orders.explores else scripts.read("beacons"))
+        await page.add_init_script(scripts.helpers() if self.orders.explores else scripts.read("js/beacons"))
 
     async def run(self, page: Page) -> None:
         tab = self._tab = Tab(page, self._requests, self._network, self.orders.memory)

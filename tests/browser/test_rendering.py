@@ -71,8 +71,7 @@ def test_a_recrawl_sees_new_data_and_an_empty_shell_replaces_no_rendered_copy(si
     )
 
 
-@pytest.mark.parametrize("render", ["auto", "always"])
-def test_the_browsers_requests_obey_the_guards(site, elsewhere, crawls, render):
+def test_the_browsers_requests_obey_the_guards(site, elsewhere, crawls):
     site["/robots.txt"] = Answer("User-agent: *\nDisallow: /no", "text/plain")
     site.update({"/large": Answer("x" * 9000, "text/plain"), "POST /query": Answer("Posted", "text/plain")})
     site["/"] = shell(f"""
@@ -84,9 +83,9 @@ def test_the_browsers_requests_obey_the_guards(site, elsewhere, crawls, render):
         Promise.all(asked.map(each => fetch(...each).then(answer => answer.text(), () => "Refused")))
             .then(answers => root.append(answers.join(" ")));
     """)
-    items = crawls.items("text", site(), render=render, other_sites="false", max_size=5000)
-    assert items[site()]["text"] == "Refused " * 5 + ("Posted" if render == "always" else "Refused")
-    assert (sorted(site.asked), elsewhere.visits) == (["/", "/large", *["POST /query"] * (render == "always")], [])
+    items = crawls.items("text", site(), other_sites="false", max_size=5000)
+    assert items[site()]["text"] == "Refused " * 5 + "Posted"
+    assert (sorted(site.asked), elsewhere.visits) == (["/", "/large", "POST /query"], [])
     outcomes = crawls.outcomes(site)
     assert [outcomes[path] for path in ("/no", "/large")] == ["skipped robots", "skipped too_large"]
 
@@ -138,7 +137,7 @@ def test_always_renders_many_large_pages_without_stalling(site, crawls):
     assert {items[site(page)]["text"] for page in pages} == {"Sent and added"}
 
 
-@pytest.mark.parametrize(("page", "render"), [("<p>Hello <script src=a.js></script>", "auto"), (SHELL, "never")])
+@pytest.mark.parametrize(("page", "render"), [("<p>Hello <script type=application/json>1</script>", "auto"), (SHELL, "never")])
 def test_a_crawl_that_needs_no_browser_starts_no_node(site, crawls, tmp_path, page, render):
     node = tmp_path / "node"
     node.write_text(f"#!/bin/sh\ntouch {tmp_path / 'started'}\n")

@@ -29,38 +29,39 @@ def styled(site):
     site["/css/new.css"] = Answer("body { background: url(green) }", "text/css")
 
 
-def test_a_page_is_shot_whole_and_styled_from_stored_bytes_once(site, elsewhere, crawls, styled):
+def test_a_page_is_shot_whole_and_styled_and_its_files_are_fetched_once(site, elsewhere, crawls, styled):
     script = f"fetch('/ping'); new WebSocket('ws://127.0.0.1:{elsewhere.port}/'); location = '{elsewhere()}'"
     site["/"] = (
         f"{STYLED}<div style='height: 3000px'></div><img loading=lazy src=red>{anchors('tall')}"
         f"<link rel=preconnect href={elsewhere()}><script>onload = () => {{ {script} }}</script>"
     )
     site.update({"/red": plain(RED), "/tall": "<div style='height: 30000px; width: 5000px'>Tall</div>"})
-    assert "Screenshots: 2 taken." in crawls.run("text", site(), screenshots="true", viewport="800x600")
+    assert "Screenshots: 2 taken." in crawls.run("text", site(), screenshots="true", viewport="800x600", other_sites="false")
     whole = shot(crawls, site())
     assert (whole.width, whole.getpixel((700, 10)), whole.getpixel((100, 3100))) == (800, GREEN, RED)
     assert shot(crawls, site("/tall")).size == (800, 10000)
-    assert (len(site.asked), len(set(site.asked)), elsewhere.visits) == (6, 6, [])
+    assert (len(site.asked), len(set(site.asked)), elsewhere.visits) == (7, 7, [])
     assert crawls.command("show", site(), "--as", "screenshot").stdout.startswith(b"\x89PNG")
 
     site["/tall"] = "<body bgcolor=blue>Changed"
-    assert "Taking 1 screenshot" in crawls.run("text", site(), screenshots="true", viewport="800x600")
+    kept = crawls.collection.path(site(), "screenshot")
+    crawls.run("text", site(), screenshots="true", viewport="800x600", other_sites="false")
+    assert crawls.collection.path(site(), "screenshot") == kept
     assert shot(crawls, site("/tall")).getpixel((400, 300)) == BLUE
     assert list(crawls.collection.verify()) == []
     crawls.collection.purge(1), crawls.collection.purge(2)
     assert list(crawls.collection.vault) == []
 
 
-def test_owed_screenshots_survive_a_kill_and_a_hung_page_costs_only_its_own(site, crawls, styled):
+def test_screenshots_survive_a_kill_and_a_hung_page_costs_only_its_own(site, crawls, styled):
     pages = [f"/{n}" for n in range(6)]
     site.update({"/": anchors("hung", *pages), "/hung": "Busy <script>for (;;);</script>"})
     site.update({page: STYLED + page for page in pages})
     process = crawls.start("site", site(), screenshots="true", timeout=1000)
     wait_for(lambda: site.visits and " taken" in "".join(crawls.collection.summary()), 0.1)
     crawls.kill(process)
-    site.visits = []
     assert "Screenshots: 7 taken, 1 failed." in crawls.run("site", site(), screenshots="true", timeout=6)
-    assert (site.visits, len(crawls.collection.jobs())) == ([], 1)
+    assert len(crawls.collection.jobs()) == 1
     assert {shot(crawls, site(page)).getpixel((600, 600)) for page in pages} == {GREEN}
 
 

@@ -5,7 +5,10 @@ from pigcrawl.browser.behaviours.overlays import close_overlay
 from pigcrawl.browser.tab import Tab
 
 #: The places whose controls open menus, which must stay shut in the snapshot.
-MENUS = "nav, body > header, body > * > header, [role=banner], [role=navigation], [role=menubar], [aria-haspopup]:not([aria-haspopup=false])"
+MENUS = (
+    "nav, body > header, body > * > header, [role=banner], [role=navigation], [role=menubar],"
+    "[class*=dropdown i], [class*=navbar i]:not(body)"
+)
 
 
 class Accordions(Pressing):
@@ -15,11 +18,11 @@ class Accordions(Pressing):
     selector = (
         "[aria-expanded=false]:not(input, select, [role=combobox], [role=tab]),"
         "details:not([open], :has(> :not(summary, :empty))) > summary,"
-        ":is([data-toggle=collapse], [data-bs-toggle=collapse], button.accordion, button.collapsible):not([aria-expanded]),"
-        ":is([class*=accordion i], [class*=faq i]):is([class*=header i], [class*=title i], [class*=toggle i], [class*=question i])"
-        ":not([aria-expanded], :has([aria-expanded]))"
+        ":is([data-toggle=collapse], [data-bs-toggle=collapse], button.accordion, button.collapsible,"
+        ":is([class*=accordion i], [class*=faq i]):is([class*=head i], [class*=title i], [class*=toggle i],"
+        "[class*=question i])):not([aria-expanded], :has([aria-expanded]))"
     )
-    outside = f"{MENUS}, dialog, [role=dialog], [class*=dropdown i], [class*=navbar i]"
+    outside = f"{MENUS}, dialog, [role=dialog], [aria-haspopup]:not([aria-haspopup=false])"
     keep = "hidden"
     most_steps = 1000
 

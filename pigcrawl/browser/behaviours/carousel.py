@@ -9,8 +9,9 @@ class Carousel(Pressing):
 
     name = "carousel"
     selector = (
-        ":is(button, a, [role=button], div, span, li):is([class*=next i], [id*=next i], [aria-label*=next i], [data-slide=next],"
-        " [data-bs-slide=next], [class*=arrow i][class*=right i]):not([class*=nextra], [id^=__next], :has(p, h1, h2, ul, img ~ *))"
+        ":is(button, a, [role=button], div, span, li):is([class*=next i], [id*=next i], [aria-label*=next i],"
+        "[data-slide=next], [data-bs-slide=next], [class*=arrow i][class*=right i])"
+        ":not([class*=nextra], [id^=__next], :has(p, h1, h2, ul, img ~ *))"
     )
     outside = Next.outside
     repeats = True

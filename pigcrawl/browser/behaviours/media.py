@@ -3,28 +3,19 @@
 from pigcrawl.browser.behaviours.base import Pressing
 from pigcrawl.browser.tab import Tab
 
-_PLAY = """pig => {
-    pig.played ??= new WeakSet();
-    const players = pig.all("video, audio").filter(player => !pig.played.has(player));
-    if (players.length) pig.prepare({keep: "nothing"});
-    for (const player of players) {
-        pig.played.add(player);
-        player.muted = true;
-        player.play().catch(() => {});
-    }
-    return players.length > 0;
-}"""
-
 
 class Media(Pressing):
     """The behaviour that plays each `<video>` and `<audio>`, and presses the play buttons of other players."""
 
     name = "media"
     selector = "button, a, [role=button], div, span"
-    labels = r"(?:play|listen|abspielen|lire la vidéo|écouter|reproducir|reproduzir|riproduci|afspelen)(?: .{0,50})?|再生|播放|[▶►]"
+    labels = (
+        r"(?:play|listen|abspielen|lire la vidéo|écouter|reproducir|reproduzir|riproduci|afspelen)(?: .{0,50})?"
+        r"|再生|播放|[▶►]"
+    )
     # A player that gets nothing to play shows an error message.
     keep = "nothing"
     patience = 5
 
     async def step(self, tab: Tab) -> bool:
-        return bool(await tab.run(_PLAY)) or await super().step(tab)
+        return bool(await tab.call("play")) or await super().step(tab)

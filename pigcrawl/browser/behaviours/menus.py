@@ -11,7 +11,7 @@ class Menus(Pressing):
     name = "menus"
     stage = Stage.LINKS
     selector = (
-        f":is(:is({MENUS}, [class*=dropdown i], [class*=navbar i]) [aria-expanded=false], [aria-haspopup=true], [aria-haspopup=menu])"
+        f":is(:is({MENUS}) [aria-expanded=false], [aria-haspopup=true], [aria-haspopup=menu])"
         ":not(input, select, [role=combobox], [aria-expanded=true])"
     )
     keep = "nothing"

@@ -13,7 +13,7 @@ class More(Pressing):
     outside = "header, [role=banner], [aria-haspopup], [class*=datepicker i]"
     repeats = True
     labels = (
-        rf"(?:load|show|view|see|read|display|fetch|get)(?: \d+)? (?:more|all|older|earlier|previous|next|full|the rest){_THINGS}"
+        rf"(?:load|show|view|see|read|display|get)(?: \d+)? (?:more|all|older|earlier|previous|next|full){_THINGS}"
         rf"|(?:more|older|earlier){_THINGS}|continue reading|expand(?: all)?"
         rf"|(?:mehr|weitere|ältere|alle){_THINGS}|weiterlesen"
         rf"|(?:voir|afficher|charger|lire|en savoir) (?:plus|tout|la suite|davantage){_THINGS}|plus(?: d.+)?"
@@ -23,7 +23,8 @@ class More(Pressing):
         rf"|(?:visa|ladda|vis|indlæs|last inn) (?:mer|mere|fler|flere){_THINGS}|(?:näytä|lataa) lisää{_THINGS}"
         rf"|(?:načíst|zobrazit) (?:další|více){_THINGS}|daha fazla{_THINGS}|(?:muat|tampilkan|lihat) lebih{_THINGS}"
         rf"|(?:(?:показать|загрузить|показати|завантажити) )?(?:ещ[её]|больше|ще|більше){_THINGS}"
-        r"|(?:عرض |تحميل )?المزيد|xem thêm|(?:もっと|さらに).{0,6}|続きを.{0,4}|(?:加载|加載|查看|显示|顯示)?更多|더\s?보기"
+        r"|(?:عرض |تحميل )?المزيد|xem thêm|(?:もっと|さらに).{0,6}|続きを.{0,4}"
+        r"|(?:加载|加載|查看|显示|顯示)?更多|더\s?보기"
     )
 
 
@@ -34,6 +35,6 @@ class Next(More):
     outside = f"{More.outside}, form:not(:has(main, h1)), dialog, [role=dialog], [class*=checkout i], [class*=wizard i]"
     labels = (
         r"(?:go to )?next(?: page| results| \d+)?|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:página )?siguiente"
-        r"|próxim[oa](?: página)?|seguinte|avanti|(?:pagina )?successiv[oa]|volgende(?: pagina)?|następna|dalej|nästa|næste"
-        r"|neste|seuraava|další|sonraki|далее|следующая|вперёд|далі|التالي|次へ|次のページ|下一[页頁]|다음|[›»>→]"
+        r"|próxim[oa](?: página)?|seguinte|avanti|(?:pagina )?successiv[oa]|volgende(?: pagina)?|następna|dalej"
+        r"|nästa|næste|neste|seuraava|další|sonraki|далее|следующая|вперёд|далі|التالي|次へ|次のページ|下一[页頁]|다음|[›»>→]"
     )

@@ -90,8 +90,7 @@ pig.gather = () => {
 };
 
 /** Gather in the middle of a step, unless the page is so large that this would take most of the time. */
-pig.glance = () => pieces.size < 2000 && glanced.push(gather());
-pig.keepOnly = keep => { step.keep = keep; };
+const glance = () => pieces.size < 2000 && glanced.push(gather());
 
 pig.comeBack = () => { step.pressed = null; history.back(); };
 pig.isBack = () => placeOf() === place;

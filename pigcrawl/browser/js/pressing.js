@@ -2,7 +2,9 @@
 
 const NATIVE = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
 const pressedBefore = new Map(), metAt = new WeakMap();
-const acting = new RegExp(ACTING, "iu");
+const acting = new RegExp(ACTING, "iu"), actingName = new RegExp(ACTING_NAMES, "i");
+const wholeLabel = pattern => new RegExp(`^[^\\p{L}]*(?:${pattern})[^\\p{L}]*$`, "iu");
+const pathOf = element => lineage(element).map(each => [...each.parentNode.children].indexOf(each));
 
 function labelOf(element) {
     const own = element.getAttribute("aria-label") || squeeze(element.textContent) || element.value || element.title;
@@ -15,20 +17,23 @@ function isClickable(element) {
         || /pointer|zoom-in/.test(getComputedStyle(element).cursor);
 }
 
-/** Whether a press can only reveal something. A link is followed by the crawl, and a form is never submitted. */
+/** Whether a control is no link, which the crawl follows itself, and submits no form. */
+function staysHere(control) {
+    const isLink = !/^\s*(#(?![/!].)|javascript:|$)/i.test(control.getAttribute("href") ?? "");
+    return !isLink && !(control.form && control.type !== "button");
+}
+
+/** Whether a press can only reveal something. */
 function isHarmless(element) {
     const control = element.closest("a[href], button, input, label") ?? element;
-    if (control.matches("a[href]") && !/^\s*(#(?![/!].)|javascript:|$)/i.test(control.getAttribute("href"))) return false;
-    if ((control.form && control.type !== "button") || control.matches("label, :disabled, [aria-disabled=true], .disabled")) {
-        return false;
-    }
+    if (!staysHere(control) || control.matches("label, :disabled, [aria-disabled=true], .disabled")) return false;
     return [element, control].every(each => {
         const label = labelOf(each);
         // The heading of an accordion may be about deleting, as in "How do I delete it?" or "DELETE /pets".
         const isHeading = each.matches("[aria-expanded], summary, img") && (/[?/]/.test(label) || label.length > 40);
         const names = ["id", "class", "name", "onclick", "data-action"].map(name => each.getAttribute(name) ?? "");
         const code = names.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[-_]/g, " ");
-        return (isHeading || !acting.test(`${label} ${each.title}`)) && !new RegExp(ACTING_NAMES, "i").test(code);
+        return (isHeading || !acting.test(`${label} ${each.title}`)) && !actingName.test(code);
     });
 }
 
@@ -44,13 +49,12 @@ function press(element) {
 
 /** The same for a control that the page has made anew. */
 function keyOf(element) {
-    const path = lineage(element).map(each => [...each.parentNode.children].indexOf(each)).slice(0, 6);
-    return element.getAttribute("src") ?? `${labelOf(element)} ${path}`;
+    return element.getAttribute("src") ?? `${labelOf(element)} ${pathOf(element).slice(0, 6)}`;
 }
 
 /** The controls that a `Pressing` behaviour describes, innermost only. */
 function controls({selector, labels, outside, leastSize}) {
-    const says = labels && new RegExp(`^[^\\p{L}]*(?:${labels})[^\\p{L}]*$`, "iu");
+    const says = labels && wholeLabel(labels);
     const found = all(selector).filter(element =>
         (!says || (element.childElementCount < 4 && says.test(labelOf(element).slice(0, 80))))
         && !(leastSize > Math.min(element.offsetWidth, element.offsetHeight)) && !(outside && element.closest(outside))
@@ -81,5 +85,5 @@ pig.pressNext = ({name, tries, known = [], ...which}) => {
 /** Let the last control be pressed again. */
 pig.renew = () => step.renew?.();
 
-Object.assign(pig, {all, controls, isHarmless, isOverlay, isShown, labelOf, lineage, press});
-pig.lastPressed = () => step.pressed;
+// For a user's behaviour.
+Object.assign(pig, {all, isHarmless, labelOf, press});

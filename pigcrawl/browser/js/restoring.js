@@ -1,7 +1,7 @@
 // Puts back what was on show earlier in the visit, so that a copy without scripts has all of it.
 
 /** By a thumbnail's `src`, the full-size image that a press on it showed. */
-pig.fullSize = new Map();
+const fullSize = new Map();
 
 function force(element, rules) {
     for (const [name, value] of Object.entries(rules)) element.style.setProperty(name, value, "important");
@@ -42,7 +42,7 @@ pig.unhide = kinds => {
 function dropped() {
     const now = present(), whole = squeeze(document.body.textContent), masked = text => text.replace(/\d+/g, "");
     return [...pieces].filter(([key, {element, text, urls, step}]) => {
-        if (now.has(key) || step.keep === "nothing" || (step.keep === "text" && !text) || pig.isDismissed(element)) return false;
+        if (now.has(key) || step.keep === "nothing" || (step.keep === "text" && !text) || dismissed.has(element)) return false;
         const start = text.replace(/(…|\.\.\.).{0,20}$/, "").trim();
         if ((start !== text || text.length > 60) && whole.includes(start)) return false;
         if (!element.isConnected || element.matches("tr, li")) return true;
@@ -86,7 +86,7 @@ pig.restore = () => {
         if (!isEarlier) ends.set(home, section);
     }
     for (const image of all("img")) {
-        const href = pig.fullSize.get(image.src);
+        const href = fullSize.get(image.src);
         if (href && !image.closest("a[href]")) {
             const link = Object.assign(document.createElement("a"), {href}), shown = image.closest("picture") ?? image;
             shown.replaceWith(link);
@@ -97,7 +97,6 @@ pig.restore = () => {
 };
 
 const dismissed = new WeakSet(), unwanted = new Set();
-pig.isDismissed = element => dismissed.has(element);
 
 /** Mark an element as no content, so that it is not put back if the page drops it. */
 pig.mark = element => {

@@ -97,6 +97,7 @@ function all(selector) {
     return roots.flatMap(root => [...root.querySelectorAll(selector)]);
 }
 
+const inTheMiddle = () => document.elementFromPoint(innerWidth / 2, innerHeight / 2);
 const parentOf = element => element.parentElement ?? element.getRootNode().host;
 
 function lineage(element) {
@@ -120,10 +121,6 @@ pig.settle = async ({quiet, horizon, most, marker}) => {
     // Requests reach the crawl in order. So once this one is answered, the crawl has seen all the earlier ones.
     await get(marker, {mode: "no-cors"}).catch(() => {});
 };
-
-pig.drawn = drawn;
-pig.contentChanges = () => contentChanges;
-pig.mindsScrolling = () => minds || Boolean(onscroll || document.onscroll) || all("*").some(each => each.onscroll);
 
 /** Forget the timers that are left, which the next step has not caused. */
 pig.begin = () => timers.clear();

@@ -169,7 +169,8 @@ class Renderer:
             raise Refusal(Outcome.FAILED, Shortfall.RENDER_FAILED)
         self._apps.remember(address.url, visit.first_view, visit.all_views)
         body, document = await self._read(item, _encoded(visit))
-        assert (shown := document.page) and item.content.body
+        shown = document.page
+        assert shown and item.content.body
         if address.status == 404 and await self._apps.is_missing(
             address, item.content.body.sha256, shown, partial(self._page_at, case)
         ):

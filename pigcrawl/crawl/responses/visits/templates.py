@@ -52,7 +52,7 @@ class Templates:
         return self._templates.setdefault((urls.site(url), scripts), Template())
 
     async def is_due(self, template: Template, url: str, *, is_free: bool = False) -> bool:
-        """Whether a page is evidence, and if so call `learn`. It waits for the visits that decide, unless it `is_free`."""
+        """Whether a page is to be evidence: then call `learn`. Unless a visit `is_free`, it waits for earlier ones."""
         template.pages += 1
         # The 16th page, the 64th and so on.
         is_sample = template.pages >= 16 and template.pages.bit_count() == 1 and template.pages.bit_length() % 2 == 1

@@ -75,9 +75,12 @@ class Visitor:
                 orders = Orders(
                     arguments.viewport, arguments.timeout, behaviours=self._behaviours, memory=memory, **purpose
                 )
-                if not await handler.show(visit := Visit(original, network, orders)):
-                    raise Refusal(Outcome.FAILED, Shortfall.RENDER_FAILED)
-                return visit
+                if await handler.show(visit := Visit(original, network, orders)):
+                    return visit
+                # A browser that has died may have done so because of another page.
+                if handler.is_broken and await (await self._started()).show(visit := Visit(original, network, orders)):
+                    return visit
+                raise Refusal(Outcome.FAILED, Shortfall.RENDER_FAILED)
         finally:
             self._queued -= 1
             if self._queued < _BACKLOG and _WAITING in waits:
@@ -105,6 +108,8 @@ class Visitor:
 
     async def _started(self) -> "Handler":
         async with self._starting:
+            if self._handler and self._handler.is_broken:
+                await self.close()
             if not self._handler and (browser := self.availability.browser()):
                 from pigcrawl.browser.handler import Handler
 
