@@ -1,6 +1,8 @@
 """The commands that list, report on and stop jobs. Each docstring is the command's help."""
 
 from argparse import Namespace
+from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from pigcrawl.cli.opening import collection_of
@@ -18,18 +20,21 @@ def report(options: Namespace) -> None:
         json_lines(collection.report(options.job))
         return
     say(*collection.summary(options.job))
-    gaps = [row for row in collection.report(options.job) if row["gap"]]
+    flawed = [row for row in collection.report(options.job) if row["gap"] or row["shortfalls"]]
     for gap, heading in _GAPS.items():
-        if rows := sorted((row for row in gaps if row["gap"] == gap), key=lambda row: -len(row["pages"])):
+        if rows := sorted((row for row in flawed if row["gap"] == gap), key=lambda row: -len(row["pages"])):
             say("", f"{heading}: {len(rows):,}")
-            _list_gaps(rows)
-    if not gaps:
+            _list(rows, itemgetter("reason"))
+    if short := [row for row in flawed if row["shortfalls"]]:
+        say("", f"Pages that may be incomplete: {len(short):,}")
+        _list(short, lambda row: ", ".join(row["shortfalls"]))
+    if not flawed:
         say("No link is broken and no asset is missing.")
 
 
-def _list_gaps(rows: list[dict[str, Any]]) -> None:
+def _list(rows: list[dict[str, Any]], why: Callable[[dict[str, Any]], str]) -> None:
     for row in rows[:_GAPS_SHOWN]:
-        say(f"  {row['url']}  ({row['reason']})", *(f"      on {page}" for page in row["pages"][:_PAGES_SHOWN]))
+        say(f"  {row['url']}  ({why(row)})", *(f"      on {page}" for page in row["pages"][:_PAGES_SHOWN]))
         if len(row["pages"]) > _PAGES_SHOWN:
             say(f"      and on {len(row['pages']) - _PAGES_SHOWN:,} more")
     if len(rows) > _GAPS_SHOWN:

@@ -8,10 +8,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from pigcrawl.extract.references import LINKED
-from pigcrawl.items import KEPT, MACHINERY, NOT_RELEVANT, WITH_BYTES, Outcome, Type
+from pigcrawl.extract.urls import routes
+from pigcrawl.items import KEPT, MACHINERY, NOT_RELEVANT, WITH_BYTES, Outcome, Shortfall, Type
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls import addresses, parts
+from pigcrawl.store.catalog.reports import shortfalls
 
 #: The outcomes that can leave a hole in the copy.
 WITH_GAPS = (Outcome.FAILED, Outcome.SKIPPED)
@@ -23,17 +25,22 @@ _UNWANTED = ("type_not_kept", "excluded", MACHINERY)
 
 
 def rows(
-    connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome)
+    connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome), *, only_short: bool = False
 ) -> Iterator[dict[str, Any]]:
-    """Yield a report row for each URL with one of these `outcomes`, in the order of discovery."""
+    """Yield a report row for each URL with one of these `outcomes`, in the order of discovery.
+
+    `only_short` leaves out the URLs that have no shortfall.
+    """
     pages = cache(lambda: pages_with_gaps(connection, job_id))
     table, captures = models.addresses, models.captures
-    query = select(*table.c[*_FIELDS, "roles", "marks"], *captures.c[_OF_THE_CAPTURE]).outerjoin(captures)
+    query = select(*table.c[*_FIELDS, "roles", "marks", "facts"], *captures.c[_OF_THE_CAPTURE]).outerjoin(captures)
     query = query.where(parts.met_once(connection, job_id), table.c.outcome.in_(outcomes)).order_by(*table.primary_key)
+    query = query.where(shortfalls.FALLS_SHORT) if only_short else query
     with connection.execute(query, execution_options=models.STREAM) as found:
         for each in found:
             row, gap = {name: getattr(each, name) for name in (*_FIELDS, *_OF_THE_CAPTURE)}, _gap(each)
-            yield row | {"gap": gap, "pages": pages().get(each.url, []) if gap else []}
+            row |= {"gap": gap, "pages": pages().get(each.url, []) if gap else []}
+            yield row | {"shortfalls": shortfalls.of_address(each)}
 
 
 def seeds(connection: Connection, job_id: int) -> dict[str, Row[Any]]:
@@ -43,11 +50,11 @@ def seeds(connection: Connection, job_id: int) -> dict[str, Row[Any]]:
 
 
 def kept_page_urls(connection: Connection, job_id: int) -> Sequence[str]:
-    """The URLs of the pages that the job kept, in the order of discovery. URLs with a fragment are left out."""
+    """The URLs of the pages that the job kept, in the order of discovery. A fragment must be a route."""
     table = models.addresses
     query = select(table.c.url).where(parts.met(connection, job_id), table.c.type == Type.PAGE)
-    query = query.where(table.c.outcome.in_(KEPT), ~table.c.url.contains("#"))
-    return connection.scalars(query.order_by(*table.primary_key)).all()
+    found = connection.scalars(query.where(table.c.outcome.in_(KEPT)).order_by(*table.primary_key))
+    return [url for url in found if "#" not in routes.without_route(url)]
 
 
 def stored_pages(connection: Connection, job_id: int) -> Iterable[Row[Any]]:
@@ -130,7 +137,7 @@ def sizes(connection: Connection, job_id: int) -> tuple[int, int]:
 
 def _gap(address: addresses.Address | Row[Any]) -> str | None:
     """The kind of hole that the URL leaves in the copy: `missing_asset`, `broken_link`, or None."""
-    if address.marks & addresses.Mark.UNLINKED:
+    if address.marks & addresses.Mark.UNLINKED or address.reason == Shortfall.NO_BROWSER:
         return None
     if address.outcome == Outcome.FAILED:
         return "missing_asset" if address.roles & ~LINKED else "broken_link"

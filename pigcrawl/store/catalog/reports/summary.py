@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Mapping
 
-from pigcrawl.items import HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Wall
+from pigcrawl.items import HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Shortfall, Wall
 from pigcrawl.modes import ITEMS
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.models import GONE
-from pigcrawl.store.catalog.reports import report
+from pigcrawl.store.catalog.reports import report, shortfalls
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.wording import counted, kept, size
 
@@ -25,6 +25,7 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         roles = report.page_roles(connection, job.id) if not job.traits.has_products else {}
         redecorated = report.redecorated(connection, job.id)
         shots = screenshots.counts(connection, job.id)
+        short = shortfalls.counts(connection, job.id)
         removed = report.removed(connection, job.id)
         total, added = report.sizes(connection, job.id)
         unread = report.unread_seeds(connection, job.id) if job.traits.has_many_sites else {}
@@ -36,7 +37,8 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         if count := job.counts.get(outcome):
             why = _tally(reasons[outcome])
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
-    found += _missing(reasons[Outcome.FAILED])
+    found += _missing(reasons[Outcome.FAILED], falls_short=bool(short))
+    found += shortfalls.lines(job, short)
     found += _left_out(reasons[Outcome.SKIPPED], machinery)
     if redecorated:
         found.append(f"Of the stored pages, {redecorated:,} differ from their last copy only in markup or decoration.")
@@ -81,13 +83,16 @@ def _tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
-def _missing(failed: Mapping[str, int]) -> list[str]:
+def _missing(failed: Mapping[str, int], *, falls_short: bool) -> list[str]:
     """A line that tells what the site has and the copy lacks from what the site itself lacks."""
     dead = sum(failed.get(reason, 0) for reason in GONE)
-    if not (missing := sum(failed.values()) - dead):
-        return ["The site itself lacks all that failed, so nothing is missing because of that."] * bool(dead)
-    others = f" The site itself lacks the other {dead:,} that failed." * bool(dead)
-    return [f"Missing: {counted(missing, 'URL')} that could not be fetched.{others}"]
+    if missing := sum(failed.values()) - dead - failed.get(Shortfall.NO_BROWSER, 0):
+        which = f"{dead:,} more" if Shortfall.NO_BROWSER in failed else f"the other {dead:,}"
+        others = f" The site itself lacks {which} that failed." * bool(dead)
+        return [f"Missing: {counted(missing, 'URL')} that could not be fetched.{others}"]
+    if falls_short:
+        return [f"The site itself lacks {counted(dead, 'URL')} that failed."] * bool(dead)
+    return ["The site itself lacks all that failed, so nothing is missing because of that."] * bool(dead)
 
 
 def _left_out(skipped: Mapping[str, int], machinery: Mapping[str, int]) -> list[str]:
