@@ -134,8 +134,8 @@ class Visit:
             await self._shoot(tab)
         await explorer.explore(Stage.REVEAL)
         self.all_views = set(await tab.call("gathered")) if self.first_view else set()
-        self.has_uncovered, self.dismissed = bool(await tab.call("unhide", ["faded", "hidden"])), tab.dismissed.strip()
-        await tab.call("restore")
+        self.has_uncovered = await tab.call("unhide", ["faded", "hidden"]) + await tab.call("restore") > 0
+        self.dismissed = tab.dismissed.strip()
         self.labels = await tab.run(_LABELS)
         self.html = await tab.call("snapshot", {"url": url, "streams": requests.streams})
         self.shortfalls = explorer.cut_short

@@ -46,7 +46,7 @@ def test_a_copy_has_no_preloader_and_nothing_that_is_faded_out(site, crawls):
     cover = "<div id=cover style='position: fixed; inset: 0; background: white'></div>"
     site["/covered"] = page(cover, "onload = () => setTimeout(() => cover.style.display = 'none', 400)")
     site["/faded"] = page(
-        f"<style>#low {{opacity: 0; transition: 1s}} #low.in {{opacity: 1}}</style><div style='height: 3000px'></div><div id=low>{PROSE * 2}</div>",
+        f"<style>#low {{opacity: 0; transition: 1s}} #low.in {{opacity: 1}}</style><div style='height: 3000px'></div><div id=low>{PROSE.replace('birds', 'seals')}{PROSE.replace('birds', 'boats')}</div>",
         "new IntersectionObserver(([seen]) => low.classList.toggle('in', seen.isIntersecting)).observe(low)",
     )
     site["/"] = anchors("covered", "faded")
@@ -118,7 +118,7 @@ def test_pages_that_needed_a_browser_are_counted_and_retried(site, crawls, route
     crawls.hide_programs()
     crawls.run("text", site("/list"))
     rows = {row["url"]: (row["reason"], row["shortfalls"]) for row in crawls.collection.report()}
-    assert (rows[site("/list")], rows[site("/#/fees")]) == ((None, ["no_browser"]), ("no_browser", []))
+    assert (rows[site("/list")], rows[site("/#/fees")]) == ((None, ["no_browser"]), ("no_browser", ["no_browser"]))
     crawls.environment = environment
     crawls.output("retry", 1)
     assert (crawls.found(site, "oars"), crawls.found(site, "dues")) == (["/list"], ["/#/fees"])

@@ -13,22 +13,28 @@ const tests = words => {
 /** Answer the banner if there is one, and return its text. One in a frame is only noted. */
 pig.answerBanner = words => {
     const {isAbout, isNamed} = tests(words);
-    const isBanner = each => !each.matches("html, body, main, :has(main, article)") && isAbout(each)
-        && (floats(each) || (isNamed(each) && (each.innerText?.length < 600 || [...each.children].some(floats))));
+    const isBanner = each => !each.matches("html, body, main, :has(main, article, nav)") && isAbout(each)
+        && (isNamed(each) ? isApart(each) : floats(each) && isNotice(each));
+    const isApart = each => floats(each) || each.innerText?.length < 600 || [...each.children].some(floats);
+    // A sidebar may link to a page about cookies, and an app's whole layout may float.
+    const isNotice = each => each.textContent.length < 1500 && each.querySelectorAll("a[href]").length < 6
+        && [each, ...each.querySelectorAll(":not(a, button, li)")].some(part => [...part.childNodes].some(
+            node => node.data?.trim().length > 12 && isAbout(node)));
     banners = all("iframe").filter(frame => isNamed(frame) && frame.checkVisibility())
         .flatMap(frame => lineage(frame).findLast(floats) ?? []);
     const mayHaveOne = document.body && (isAbout(document.body) || shadowRoots.some(isAbout));
     const buttons = mayHaveOne ? all("button, a, input[type=button], input[type=submit], [role=button]") : [];
-    for (const answer of ["refuse", "close", "accept"]) {
-        const says = wholeLabel(words[answer]);
+    for (const answer of ["refuse", "close", "accept", "unknown"]) {
+        const says = wholeLabel(words[answer] ?? ".+");
         for (const control of buttons.filter(each => says.test(labelOf(each).slice(0, 80)) && each.checkVisibility())) {
             const banner = lineage(control).findLast(isBanner);
-            if (!banner) continue;
+            const isAll = banner && banner.innerText?.length + 20 > document.body.innerText.length;
+            if (!banner || (isAll && /close|unknown/.test(answer) && !isNamed(banner))) continue;
             pig.prepare({keep: "dropped"});
             banners.push(pig.mark(banner));
             const text = banner.textContent;
             // Only a mere notice is accepted. Where there are settings, the banner is just taken away.
-            const isChoice = answer === "accept" && banner.querySelectorAll("button, [role=button]").length > 1;
+            const isChoice = answer === "unknown" || (answer === "accept" && banner.querySelectorAll("button")[1]);
             if (!isChoice && staysHere(control) && !/subscri|pay|abonn|€|\$/i.test(labelOf(control))) control.click();
             return text;
         }

@@ -2,7 +2,7 @@
 
 from pigcrawl.browser.behaviours.base import Pressing
 
-_THINGS = r"(?: [\p{L}\d()]+){0,3}"
+_THINGS = r"(?: \S+){0,3}"
 
 
 class More(Pressing):

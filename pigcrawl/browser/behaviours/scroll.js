@@ -16,6 +16,7 @@ pig.scrollOn = async () => {
         reached.set(pane, Math.min(room(pane), (reached.get(pane) ?? 0) + screen));
         pane.scrollTo({top: reached.get(pane), behavior: "instant"});
         await drawn();
+        endTransitions();
         glance();
     } while (contentChanges === before && isLeft(pane) && Date.now() < until);
     return true;

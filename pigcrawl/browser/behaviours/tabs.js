@@ -3,7 +3,8 @@ const firstTabs = new Map();
 const OPEN = "[aria-selected=true], :is([class*=active i], [class*=selected i], .current):not([class*=inactive i])";
 
 pig.noteOpenTabs = which => {
-    for (const [group, tabs] of Map.groupBy(controls(which), tab => tab.closest("[role=tablist], ul") ?? parentOf(tab))) {
+    const groupOf = tab => tab.closest("[role=tablist], ul") ?? parentOf(tab);
+    for (const [group, tabs] of Map.groupBy(controls(which), groupOf)) {
         const open = tabs.find(tab => tab.matches(OPEN)) ?? tabs.find(tab => tab.matches(".active > *")) ?? tabs[0];
         const place = pathOf(group).join();
         if (!firstTabs.has(place)) firstTabs.set(place, labelOf(open));

@@ -2,8 +2,8 @@
 
 const WHOLE = "tr, pre, figure, picture, video, audio, a[href]";
 const INLINE = /^(a|abbr|b|bdi|cite|code|del|em|font|i|ins|kbd|mark|q|s|small|span|strong|sub|sup|time|u|var)$/;
-const MEDIA = "img, video, audio, source, iframe";
-const NO_CONTENT = "script, style, noscript, button, select, textarea, svg, [role=tab], [role=status], [aria-busy=true]";
+const MEDIA = ["img", "video", "audio", "source", "iframe"];
+const NO_CONTENT = "script, style, noscript, button, select, textarea, svg, [role=tab], [role=status]";
 const WAITING = /^\W*(loading|please wait)\b.{0,30}$|^.{1,25}(…|\.\.\.)$/i;
 // A calendar has a new one of these after every press.
 const MONTH = /^\D{0,15}(19|2\d)\d\d\D{0,8}(\d\d?\D?)?$/;
@@ -12,7 +12,8 @@ const MONTH = /^\D{0,15}(19|2\d)\d\d\D{0,8}(\d\d?\D?)?$/;
 const pieces = new Map();
 /** The step that is under way: its `number`, its `title`, and how to `keep` what it shows. */
 let step = {number: 0, keep: "dropped"};
-const glanced = [];
+// A copy in this document loads nothing, and runs no custom element's code.
+const inert = document.implementation.createHTMLDocument(), glanced = [];
 let onShow = new Map(), gatheredAt = -1, place = "";
 
 const squeeze = text => text.replace(/\s+/g, " ").trim();
@@ -42,20 +43,22 @@ function describe(element) {
     const isMixed = !element.matches(WHOLE) && element.querySelector("div, p, li, table, section");
     const own = [...element.childNodes].filter(node => !isMixed || !node.localName || INLINE.test(node.localName));
     const within = own.flatMap(node => node.localName ? [node, ...node.querySelectorAll(`a, ${MEDIA}`)] : []);
-    const urls = [element, ...within].map(each => each.getAttribute("href") ?? each.getAttribute("src")).filter(Boolean);
+    const urls = [element, ...within].flatMap(each => each.getAttribute("href") ?? each.getAttribute("src") ?? []);
     const text = squeeze(own.map(node => node.nodeType === Node.COMMENT_NODE ? "" : node.textContent).join(" "));
-    return {own, text, urls, key: `${text} ${urls.join(" ")}`};
+    return {element, own, text, urls, key: `${text} ${urls.join(" ")}`};
 }
 
 /** The pieces that are in the page now, by key. */
 function present(wanted = () => true) {
-    const elements = new Set(all(MEDIA).map(pieceOf));
+    const elements = new Set();
     for (const root of [document.body ?? document.documentElement, ...shadowRoots.filter(each => each.isConnected)]) {
-        const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-        while (walker.nextNode()) if (walker.currentNode.data.trim()) elements.add(pieceOf(walker.currentNode));
+        const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_ELEMENT);
+        for (let node; (node = walker.nextNode());) {
+            if (node.localName ? MEDIA.includes(node.localName) : node.data.trim()) elements.add(pieceOf(node));
+        }
     }
-    const found = [...elements].filter(element => element && wanted(element));
-    return new Map(found.map(element => describe(element)).map((piece, at) => [piece.key, {...piece, element: found[at]}]));
+    const found = [...elements].filter(element => element && wanted(element)).map(describe);
+    return new Map(found.map(piece => [piece.key, piece]));
 }
 
 /** Take in what is on show. Returns how many pieces are new. */
@@ -65,9 +68,9 @@ function gather() {
     let news = 0;
     for (const [key, {element, own, text, urls}] of onShow) {
         if (pieces.has(key) || (!urls.length && WAITING.test(text))) continue;
-        const holder = document.createElement("template").content.ownerDocument.importNode(element);
-        holder.append(...own.map(node => holder.ownerDocument.importNode(node, true)));
-        pieces.set(key, {element, copy: holder, text, urls, step, lineage: lineage(element).slice(1)});
+        const copy = inert.importNode(element);
+        copy.append(...own.map(node => inert.importNode(node, true)));
+        pieces.set(key, {element, copy, text, urls, step, lineage: lineage(element).slice(1)});
         news += urls.length > 0 || !MONTH.test(text);
     }
     return news;

@@ -13,7 +13,8 @@ function labelOf(element) {
 
 function isClickable(element) {
     const near = element.localName === "img" ? lineage(element).slice(0, 3) : [element];
-    return near.some(each => each !== document.body && (each.matches(NATIVE) || each.onclick || listening.has(each)) && !each.matches(":has(img ~ img, h1)"))
+    const reacts = each => each.matches(NATIVE) || each.onclick || listening.has(each);
+    return near.some(each => reacts(each) && !each.matches("body, :has(h1)"))
         || /pointer|zoom-in/.test(getComputedStyle(element).cursor);
 }
 
@@ -67,8 +68,8 @@ function controls({selector, labels, outside, leastSize}) {
 pig.pressNext = ({name, tries, known = [], ...which}) => {
     const record = pressedBefore.get(name) ?? new Map();
     pressedBefore.set(name, record);
-    const left = controls(which).filter(element =>
-        (record.get(element) ?? 0) < tries && (record.get(keyOf(element)) ?? 0) < tries && !known.includes(labelOf(element)));
+    const isLeft = mark => (record.get(mark) ?? 0) < tries;
+    const left = controls(which).filter(each => isLeft(each) && isLeft(keyOf(each)) && !known.includes(labelOf(each)));
     for (const element of left) if (!metAt.has(element)) metAt.set(element, step.number);
     const [next] = left.sort((one, other) => metAt.get(other) - metAt.get(one));
     if (!next) return null;
@@ -78,6 +79,7 @@ pig.pressNext = ({name, tries, known = [], ...which}) => {
     step.renew = () => marks.forEach(mark => record.delete(mark));
     step.title = which.isTitled ? squeeze(next.textContent) || labelOf(next) : "";
     const label = labelOf(next);
+    if (which.labels) pig.mark(next);
     press(next);
     return label;
 };

@@ -7,8 +7,11 @@ function force(element, rules) {
     for (const [name, value] of Object.entries(rules)) element.style.setProperty(name, value, "important");
 }
 
-function heading(title) {
-    return Object.assign(document.createElement("h3"), {textContent: title});
+/** The heading for what a step has shown. It is given only once. */
+function heading(step) {
+    const made = step.hasHeading ? "" : Object.assign(document.createElement("h3"), {textContent: step.title});
+    step.hasHeading = true;
+    return made;
 }
 
 /** Show the pieces that the page has hidden again, if their step keeps them as one of `kinds`. Returns how many. */
@@ -19,18 +22,17 @@ pig.unhide = kinds => {
         if (!kinds.includes(kind) || !element.isConnected || isShown(element)) continue;
         const parents = lineage(element).reverse();
         if (parents.some(isOverlay) || (kind === "faded" && !element.checkVisibility())) continue;
-        for (const each of parents.filter(each => each.checkVisibility() || getComputedStyle(each).display === "none")) {
-            const style = getComputedStyle(each);
-            const isHidden = style.display === "none" || style.visibility !== "visible" || style.opacity === "0";
-            if (!isHidden) continue;
-            if (kind === "faded" && style.position === "absolute") break;
-            force(each, {opacity: "1", visibility: "visible", transform: "none"});
+        for (const each of parents) {
+            const {display, visibility, opacity, position} = getComputedStyle(each);
+            if (display !== "none" && visibility === "visible" && opacity !== "0") continue;
+            // Slides that lie on top of each other stay as they are.
+            if (kind === "faded" && position === "absolute") break;
+            force(each, {transition: "none", opacity: "1", visibility: "visible", transform: "none"});
             if (kind === "hidden") {
-                if (style.display === "none") force(each, {display: "revert"});
-                force(each, {position: "static", height: "auto", "max-height": "none"});
                 each.removeAttribute("hidden");
-                if (step.title && !step.isTitleUsed) each.prepend(heading(step.title));
-                step.isTitleUsed = true;
+                force(each, {position: "static", height: "auto", "max-height": "none"});
+                if (display === "none") force(each, {display: "revert"});
+                if (step.title) each.before(heading(step));
             }
             count++;
         }
@@ -38,62 +40,73 @@ pig.unhide = kinds => {
     return count;
 };
 
-/** The pieces that have left the page, apart from a counter's old values and text that has since been shown in full. */
-function dropped() {
-    const now = present(), whole = squeeze(document.body.textContent), masked = text => text.replace(/\d+/g, "");
-    return [...pieces].filter(([key, {element, text, urls, step}]) => {
-        if (now.has(key) || step.keep === "nothing" || (step.keep === "text" && !text) || dismissed.has(element)) return false;
-        const start = text.replace(/(…|\.\.\.).{0,20}$/, "").trim();
-        if ((start !== text || text.length > 60) && whole.includes(start)) return false;
-        if (!element.isConnected || element.matches("tr, li")) return true;
-        const latest = describe(element), isAlone = !element.parentElement?.querySelector(":scope > :nth-child(4)");
-        // An image may only have replaced its placeholder.
-        return text ? urls.length > 0 || !isAlone || masked(latest.text) !== masked(text) : step.keep !== "faded";
-    }).map(([, piece]) => piece);
+/** Whether a piece that has left the page is worth putting back. `whole` is the page's text. */
+function isMissed({element, text, urls, step}, whole) {
+    if (step.keep === "nothing" || (step.keep === "text" && !text) || dismissed.has(element)) return false;
+    // It may have been shown in full since.
+    const start = text.replace(/(…|\.\.\.).{0,20}$/, "").trim();
+    if ((start !== text || text.length > 60) && whole.includes(start)) return false;
+    if (!element.isConnected || element.matches("tr, li")) return true;
+    // An image may only have replaced its placeholder.
+    if (!text) return step.keep !== "faded";
+    // A lone element in which only numbers change is a counter or a clock.
+    const isAlone = !element.parentElement?.querySelector(":scope > :nth-child(4)");
+    return urls.length > 0 || !isAlone || describe(element).text.replace(/\d+/g, "") !== text.replace(/\d+/g, "");
 }
 
 /** The nearest element that the piece was in and that is still there, and whether more can go inside it. */
 function homeOf(piece) {
     const left = piece.lineage.filter(each => each.isConnected && each !== document.documentElement);
-    const confines = each => each !== document.body && (!isShown(each) || each.matches("table, ul, ol, dl, p, a, [role=tabpanel]")
-        || /absolute|fixed/.test(getComputedStyle(each).position) || each.style.height || each.scrollHeight > each.clientHeight + 50);
-    const outermost = left.findLast(each => confines(each) && !each.matches(":has(main, h1)"));
-    return outermost ? [outermost, false] : [left[0] ?? document.body, true];
+    const confines = each => !isShown(each) || each.matches("table, ul, ol, dl, p, a, [role=tabpanel]")
+        || /absolute|fixed/.test(getComputedStyle(each).position)
+        || each.style.height || each.scrollHeight > each.clientHeight + 50;
+    const outermost = left.findLast(each => !each.matches("body, :has(main, h1)") && confines(each));
+    const beside = outermost ?? (piece.element.isConnected && piece.element !== document.body ? piece.element : null);
+    return beside ? [beside, false] : [left[0] ?? document.body, true];
+}
+
+/** A plain section with copies of the pieces. */
+function sectionOf(step, group) {
+    const section = Object.assign(document.createElement("section"), {className: "pigcrawl-revealed"});
+    section.style.cssText = "display: block; position: static; clear: both; grid-column: 1 / -1; flex-basis: 100%";
+    if (step.title) section.append(heading(step));
+    for (const {copy} of group) {
+        const element = document.importNode(copy, true), holder = {tr: "table", li: "ul"}[element.localName];
+        for (const name of ["style", "id", "hidden", "class", "role"]) element.removeAttribute(name);
+        if (!holder || section.lastChild?.localName !== holder) section.append(document.createElement(holder ?? "div"));
+        if (element.matches("img")) element.style.maxWidth = "100%";
+        section.lastChild.append(element);
+    }
+    return section;
 }
 
 /** Add the dropped pieces to the page, near where they were. Returns how many. */
 pig.restore = () => {
     for (const element of unwanted) element.remove();
-    const lost = dropped(), ends = new Map(), kept = [...pieces.values()].filter(piece => onShow.has(`${piece.text} ${piece.urls.join(" ")}`));
-    const groups = Map.groupBy(lost, piece => piece.step);
-    const places = [...groups].map(([step, group]) => [step, group, ...homeOf(group[0])]);
-    for (const [step, group, home, isInside] of places) {
-        const section = Object.assign(document.createElement("section"), {className: "pigcrawl-revealed"});
-        section.style.cssText = "display: block; position: static; clear: both; grid-column: 1 / -1; flex-basis: 100%";
-        if (step.title && !step.isTitleUsed) section.append(heading(step.title));
-        for (const {copy} of group) {
-            const element = document.importNode(copy, true), holder = {tr: "table", li: "ul"}[element.localName];
-            for (const name of ["style", "id", "hidden", "class"]) element.removeAttribute(name);
-            if (section.lastChild?.localName !== holder || !holder) section.append(document.createElement(holder ?? "div"));
-            if (element.matches("img")) element.style.maxWidth = "100%";
-            section.lastChild.append(element);
-        }
+    if (!step.number) return 0;
+    const now = present(), whole = squeeze(document.body.textContent), ends = new Map();
+    const lost = [...pieces].filter(([key, piece]) => !now.has(key) && isMissed(piece, whole)).map(pair => pair[1]);
+    // When most of what an element has now was first shown.
+    const ageOf = home => [...now].filter(([, {element}]) => home.contains(element))
+        .map(([key]) => pieces.get(key)?.step.number ?? 0).sort((one, other) => one - other)
+        .find((_, at, all) => 2 * at + 1 >= all.length);
+    const groups = [...Map.groupBy(lost, piece => piece.step)].map(pair => [...pair, ...homeOf(pair[1][0])]);
+    for (const [step, group, home, isInside] of groups) {
+        const section = sectionOf(step, group), [age, end] = ends.get(home) ?? [ageOf(home), home];
         // What a list showed before its present page goes before that.
-        const isEarlier = !step.title && !isInside && kept.some(each => each.step.number > step.number && home.contains(each.element));
+        const isEarlier = !step.title && !isInside && age > step.number;
         if (isEarlier) home.before(section);
         else if (isInside) home.append(section);
-        else (ends.get(home) ?? home).after(section);
-        if (!isEarlier) ends.set(home, section);
+        else end.after(section);
+        ends.set(home, [age, isEarlier ? end : section]);
     }
-    for (const image of all("img")) {
-        const href = fullSize.get(image.src);
-        if (href && !image.closest("a[href]")) {
-            const link = Object.assign(document.createElement("a"), {href}), shown = image.closest("picture") ?? image;
-            shown.replaceWith(link);
-            link.append(shown);
-        }
+    for (const image of all("img").filter(each => fullSize.has(each.src) && !each.closest("a[href]"))) {
+        const link = Object.assign(document.createElement("a"), {href: fullSize.get(image.src)});
+        const shown = image.closest("picture") ?? image;
+        shown.replaceWith(link);
+        link.append(shown);
     }
-    return lost.length;
+    return lost.length + fullSize.size;
 };
 
 const dismissed = new WeakSet(), unwanted = new Set();

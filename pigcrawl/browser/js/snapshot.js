@@ -59,8 +59,9 @@ function readable(page) {
     const view = page.defaultView, walker = page.createTreeWalker(page.body ?? page, NodeFilter.SHOW_TEXT);
     const isCover = element => {
         const {width, height} = element.getBoundingClientRect(), style = view.getComputedStyle(element);
-        return /fixed|absolute/.test(style.position) && width >= 0.9 * view.innerWidth && height >= 0.9 * view.innerHeight
-            && style.backgroundColor !== "rgba(0, 0, 0, 0)" && element.textContent.trim().length < 100 && isShown(element);
+        const isLarge = width >= 0.9 * view.innerWidth && height >= 0.9 * view.innerHeight;
+        return isLarge && /fixed|absolute/.test(style.position) && style.backgroundColor !== "rgba(0, 0, 0, 0)"
+            && element.textContent.trim().length < 100 && isShown(element);
     };
     if (lineage(page.elementFromPoint(view.innerWidth / 2, view.innerHeight / 2)).some(isCover)) return 0;
     let count = 0;

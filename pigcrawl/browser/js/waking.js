@@ -1,4 +1,4 @@
-// Loads what the browser itself would leave until it comes into view. With `scrolls`, the page's scripts get to as well.
+// Loads what the browser would leave until it comes into view. With `scrolls`, the page's scripts get to as well.
 async ({most, scrolls}) => {
     const frame = () => new Promise(requestAnimationFrame);
     document.querySelectorAll("[loading=lazy]").forEach(element => element.loading = "eager");

@@ -80,13 +80,19 @@ for (const name of ["setTimeout", "setInterval"]) {
         return id;
     });
 }
-for (const name of ["clearTimeout", "clearInterval"]) wrap(window, name, ([id], _, call) => (timers.delete(id), call()));
+for (const name of ["clearTimeout", "clearInterval"]) {
+    wrap(window, name, ([id], _, call) => (timers.delete(id), call()));
+}
 
 // Animations end at once. A script that waits for their end still gets its event.
 const hurry = new CSSStyleSheet();
 hurry.replaceSync(`*, ::before, ::after { scroll-behavior: auto !important; transition-delay: 0s !important;
     animation-delay: 0s !important; animation-duration: 1ms !important; animation-iteration-count: 1 !important }`);
 document.adoptedStyleSheets = [hurry];
+
+function endTransitions() {
+    for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
+}
 
 /** Wait until the page has been drawn, and has been told what came into view. */
 const drawn = () => new Promise(done => nextFrame(() => later(done)));
@@ -115,9 +121,7 @@ pig.settle = async ({quiet, horizon, most, marker}) => {
         else if (now - calm >= quiet) break;
         await drawn();
     }
-    for (const animation of document.getAnimations()) {
-        if (animation instanceof CSSTransition) animation.finish();
-    }
+    endTransitions();
     // Requests reach the crawl in order. So once this one is answered, the crawl has seen all the earlier ones.
     await get(marker, {mode: "no-cors"}).catch(() => {});
 };

@@ -20,6 +20,12 @@ def added_words(sent: Page, shown: Page, apart_from: str = "") -> set[str]:
     return new if len(new) > 100 else {word for word in new if word.isdigit() or word not in before}
 
 
+def has_more_text(sent: Page, shown: Page, labels: str) -> bool:
+    """Whether the shown page has new words, or many more of the same, apart from the `labels` of its buttons."""
+    before, now = (len(_WORD.findall(text)) for text in (f"{sent.text} {labels}", shown.text))
+    return now > before * 1.1 + 3 or bool(added_words(sent, shown, labels))
+
+
 def added_references(sent: Page, shown: Page, url: str) -> list[Reference]:
     """The links and media that only the shown page has."""
     known = {url, *(each.url for each in sent.references)}

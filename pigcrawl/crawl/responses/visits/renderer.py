@@ -182,7 +182,7 @@ class Renderer:
         has_more = (
             visit.has_uncovered
             or visit.dismissed
-            or rendering.added_words(sent, shown, visit.labels)
+            or rendering.has_more_text(sent, shown, visit.labels)
             or any(map(network.wants, rendering.added_references(sent, shown, address.url)))
         )
         is_ruined = rendering.is_ruined(sent, shown, lost)
