@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from pigcrawl.extract.http.warcs import RENDERED_PREFIX, SPELLING_FIELD
+from pigcrawl.extract.http.warcs import LOCATION_FIELD, RENDERED_PREFIX, SHELL_FIELD, SPELLING_FIELD
+from pigcrawl.extract.urls import routes
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.records import WarcRecord
 
@@ -25,8 +26,11 @@ def exchanges(records: Iterable[WarcRecord | Damage]) -> Iterator[Exchange | Dam
         url = record.target.removeprefix(RENDERED_PREFIX)
         part = "rendered" if url != record.target else "response" if record.type in _RESPONSES else record.type
         is_http = url.lower().startswith(("http://", "https://")) and not record.fields.get_header(SPELLING_FIELD)
+        url = routes.without_route(url)
         if part not in ("rendered", "response", "request") or not is_http:
             record.body.discard()
+        elif stands_alone(record):
+            waiting.append(("", {part: record}))
         elif own := _exchange_of(record, [each for other, each in waiting if other == url and part not in each]):
             own[part] = record
         else:
@@ -34,6 +38,13 @@ def exchanges(records: Iterable[WarcRecord | Damage]) -> Iterator[Exchange | Dam
         if len(waiting) > _OPEN:
             yield waiting.popleft()[1]
     yield from (exchange for _, exchange in waiting)
+
+
+def stands_alone(record: WarcRecord) -> bool:
+    """Whether it is our own record of a route or a redirect that needed no request, and so has no response record."""
+    return record.target.startswith(RENDERED_PREFIX) and any(
+        map(record.fields.get_header, (SHELL_FIELD, LOCATION_FIELD))
+    )
 
 
 def _exchange_of(record: WarcRecord, candidates: list[Exchange]) -> Exchange | None:

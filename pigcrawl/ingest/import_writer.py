@@ -145,7 +145,7 @@ class ImportWriter:
     def _add(self, address: Address, response: ArchivedResponse, capture: Capture, outcome: Outcome) -> None:
         if address.url in self._captured:
             self.commit()
-        capture.status, capture.headers = response.status, response.headers
+        capture.status, capture.headers, capture.request = response.status, response.headers, response.request
         capture.signed_in, capture.seen = (
             bool(response.signed_in or response.cookies or response.copy_of),
             response.seen,

@@ -202,6 +202,8 @@ def _task(response: ArchivedResponse) -> _Task:
     if not response.body:
         return _Task(response)
     format = formats.sniff(response.body.head, response.content_type)
+    if response.request:
+        return _Task(response, format._replace(type=Type.ASSET))
     body = (response.rendered if format.type == Type.PAGE else None) or response.body
     is_stylesheet = urls.extension(response.url) == "css" and format.mime.startswith("text/")
     reader = reader_for(format, body.size, is_stylesheet=is_stylesheet)

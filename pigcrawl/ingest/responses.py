@@ -1,21 +1,23 @@
 """Turns a WARC's records into responses, in the form that a crawl would have received them."""
 
+import base64
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pigcrawl.extract import urls
+from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html import inline
 from pigcrawl.extract.http import headers
-from pigcrawl.extract.http.warcs import SIGNED_IN_FIELD
-from pigcrawl.extract.urls import identity
+from pigcrawl.extract.http.warcs import LOCATION_FIELD, RENDERED_PREFIX, SCRIPTED_FIELD, SHELL_FIELD, SIGNED_IN_FIELD
+from pigcrawl.extract.urls import identity, routes
 from pigcrawl.ingest.bodies import RefusalError, unpacked
 from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.cookies import CookieOrigins, Cookies, has_password, sent_with
-from pigcrawl.ingest.exchanges import Exchange, exchanges
+from pigcrawl.ingest.exchanges import Exchange, exchanges, stands_alone
 from pigcrawl.ingest.records import WarcRecord
-from pigcrawl.items import Outcome
+from pigcrawl.items import Outcome, PostedRequest
 from pigcrawl.store.catalog.catalog import now
 from pigcrawl.store.vault.body import Body
 
@@ -44,6 +46,8 @@ class ArchivedResponse:
     is_anonymous: bool = False
     #: For a revisit record: the URL of the capture that has its bytes, if that capture may turn out to be private.
     copy_of: str | None = None
+    #: For the response to a POST of a page's script.
+    request: PostedRequest | None = None
 
     @property
     def content_type(self) -> str:
@@ -57,7 +61,7 @@ class ArchivedResponse:
 def responses(
     records: Iterable[WarcRecord | Damage], spool: Path, origins: CookieOrigins
 ) -> Iterator[ArchivedResponse | Damage]:
-    """Yield the response to each GET, and each piece of damage. Every request is noted in `origins`."""
+    """Yield the response to each GET and to our own POSTs, and each piece of damage. `origins` notes every request."""
     for exchange in exchanges(records):
         yield from [exchange] if isinstance(exchange, Damage) else _of_exchange(exchange, spool, origins)
 
@@ -65,15 +69,19 @@ def responses(
 def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Iterator[ArchivedResponse | Damage]:
     record, request = exchange.get("response"), exchange.get("request")
     first = next(iter(exchange.values()))
+    if stands_alone(first):
+        yield _without_a_request(first)
+        return
     url = urls.resolve(target := (record or first).target, target)
     seen = _parse_date((record or first).fields.get_header("WARC-Date"))
+    posted = _posted(request) if request else None
     if request:
         request.body.discard()
         request = request if request.http else None
     if request and url:
         origins.note(url, seen or now(), request, record)
-    # The response to a POST is not the content of its URL.
-    if not (record and url) or (request and request.http.protocol.upper() != "GET"):
+    # The response to a POST is not the content of its URL. Another tool's may be a form, with a password in it.
+    if not (record and url) or (request and request.http.protocol.upper() != "GET" and not posted):
         for each in exchange.values():
             each.body.discard()
         return
@@ -87,7 +95,9 @@ def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Ite
     stored = headers.stored(((name.title(), value.encode().decode("latin-1")) for name, value in pairs), url)
     response = ArchivedResponse(identity.without_session(url), min(seen, now()), int(status), stored)
     response.digest = record.fields.get_header("WARC-Payload-Digest", "")
-    response.rendered = exchange["rendered"].body if "rendered" in exchange else None
+    if rendered := exchange.get("rendered"):
+        response.rendered = rendered.body
+        response.url = routes.resolve(response.url, routes.route_of(rendered.target)) or response.url
     response.signed_in = bool(has_password(request or record) or record.fields.get_header(SIGNED_IN_FIELD))
     response.cookies = sent_with(request) if request else frozenset()
     response.is_anonymous = bool(request and not (response.cookies or response.signed_in))
@@ -97,13 +107,41 @@ def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Ite
         response.refusal = refusal.args
     if response.body is not record.body:
         record.body.discard()
+    if posted:
+        response.url, response.request = inline.within(response.url, base64.b64decode(posted["body"])), posted
     yield response
+
+
+def _posted(request: WarcRecord) -> PostedRequest | None:
+    """The request's body, if a crawl of ours sent it for a page's script."""
+    if not (request.http and request.fields.get_header(SCRIPTED_FIELD)) or request.body.size > formats.PAGE_LIMIT:
+        return None
+    body = base64.b64encode(request.body.read()).decode()
+    return {"content_type": request.http.get_header("Content-Type", ""), "body": body}
+
+
+def _without_a_request(record: WarcRecord) -> ArchivedResponse | Damage:
+    """A route, which is read as a revisit of its app's shell, or a redirect that only the browser made."""
+    field, target = record.fields.get_header, record.target.removeprefix(RENDERED_PREFIX)
+    url, seen = routes.resolve(target, target), _parse_date(field("WARC-Date"))
+    location = routes.resolve(target, field(LOCATION_FIELD)) if field(LOCATION_FIELD) else None
+    if not (url and seen and (location or field(SHELL_FIELD))):
+        record.body.discard()
+        return Damage("", "it has no proper date or URL", target)
+    response = ArchivedResponse(url, min(seen, now()), 200, [], signed_in=bool(field(SIGNED_IN_FIELD)))
+    if location:
+        record.body.discard()
+        response.location = location
+    else:
+        response.rendered, response.digest = record.body, field(SHELL_FIELD)
+        response.refers_to = routes.without_route(url), None
+    return response
 
 
 def _fill(response: ArchivedResponse, record: WarcRecord, spool: Path) -> None:
     sent = dict(response.headers)
     if response.status in headers.REDIRECTS and "Location" in sent:
-        target = urls.resolve(response.url, record.http.get_header("Location"))
+        target = routes.resolve(response.url, record.http.get_header("Location"))
         response.location = target and identity.clean(target, response.url).url
         if response.location in (None, response.url):
             raise RefusalError(Outcome.FAILED, "redirect_loop" if target else "bad_redirect")
@@ -111,7 +149,8 @@ def _fill(response: ArchivedResponse, record: WarcRecord, spool: Path) -> None:
     whole = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", sent.get("Content-Range", ""))
     if response.status == 206 and not (whole and int(whole[1]) + 1 == int(whole[2])):
         raise RefusalError(Outcome.FAILED, "cut_off")
-    if response.status not in (*headers.SUCCESS, 206, 304):
+    whole_statuses = headers.RENDERABLE if response.rendered else headers.SUCCESS
+    if response.status not in (*whole_statuses, 206, 304):
         raise RefusalError(Outcome.FAILED, f"http_{response.status}")
     if record.type == "revisit" or response.status == 304:
         named = record.fields.get_header("WARC-Refers-To-Target-URI", "").strip("<>")
@@ -123,7 +162,7 @@ def _fill(response: ArchivedResponse, record: WarcRecord, spool: Path) -> None:
         raise RefusalError(Outcome.FAILED, "cut_off")
     else:
         response.body = unpacked(record.body, response.headers, response.url, spool)
-    response.status = response.status if response.status in headers.SUCCESS else 200
+    response.status = response.status if response.status in whole_statuses else 200
 
 
 def _parse_date(written: str | None) -> datetime | None:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from pigcrawl.export.wacz import keys
+from pigcrawl.export.wacz import keys, posts
 from pigcrawl.export.wacz.package import WaczFile, digest, json_line
 from pigcrawl.export.warc import IndexEntry
+from pigcrawl.extract.urls import routes
 from pigcrawl.store.chunking import chunks
 
 _BLOCKS = "index.cdx.gz"
@@ -42,6 +43,12 @@ class CdxjIndex:
         self._database.close()
 
     def add(self, record: IndexEntry) -> None:
+        if record.request:
+            query = posts.replayweb_query(record.request)
+            key = keys.for_replayweb(posts.replayweb_url(record.url, query))
+            other = keys.for_pywb(posts.pywb_url(record.url, record.request))
+            self._add(record, key, None if other == key else other, method="POST", requestBody=query)
+            return
         key, other = keys.for_replayweb(record.url), keys.for_pywb(record.url)
         self._add(record, key, None if other == key else other)
         # Chromium escapes a `|` in a path, unlike the URL standard, so a redirect could never lead to the plain form.
@@ -50,12 +57,14 @@ class CdxjIndex:
             # A revisit record has the unescaped URL, whose key is put in lower case before Chromium escapes it.
             self._add(record, _as_chromium_asks(key))
 
-    def _add(self, record: IndexEntry, key: str, pywb_key: str | None = None) -> None:
+    def _add(self, record: IndexEntry, key: str, pywb_key: str | None = None, **more: str) -> None:
         facts = {name: str(getattr(record, name)) for name in ("url", "mime", "status", "digest", "length", "offset")}
         # With whole seconds, ReplayWeb.page would take a later capture for the one that a revisit record refers to.
         time = f"{record.seen:%Y%m%d%H%M%S}{record.seen.microsecond // 1000:03}"
-        rest = f" {time} ".encode() + json_line(facts | {"filename": self._warc})
-        row = record.url, record.location and _as_chromium_asks(record.location), key.partition("?")[0], record.is_page
+        rest = f" {time} ".encode() + json_line(facts | {"filename": self._warc} | more)
+        location = record.location and _as_chromium_asks(routes.without_route(record.location))
+        # The response to a POST is no copy of its URL.
+        row = None if record.request else record.url, location, key.partition("?")[0], record.is_page
         lines = key.encode() + rest, pywb_key and pywb_key.encode() + rest
         self._database.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", (*row, *lines))
 

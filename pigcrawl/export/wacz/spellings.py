@@ -10,13 +10,13 @@ from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.export.wacz.index import CdxjIndex
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract.html import inline
-from pigcrawl.extract.urls import identity
+from pigcrawl.extract.urls import identity, routes
 from pigcrawl.store.catalog.exports import site_queries
 
 
 def missing(work: ExportRun, source: CollectionSnapshot, index: CdxjIndex) -> Iterator[tuple[str, PlanRow]]:
     """Yield each URL that the exported files refer to and that `index` lacks, with the file that it stands for."""
-    for url in work.plan.used():
+    for url in map(routes.without_route, work.plan.used()):
         if not index.has(url) and (file := _file(work, source, url)):
             yield url, file
 

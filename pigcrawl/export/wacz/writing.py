@@ -42,11 +42,13 @@ def write(work: ExportRun, source: CollectionSnapshot, path: Path) -> None:
 
 def _write_captures(work: ExportRun, writer: warc.CaptureWriter, index: CdxjIndex, pages: IO[bytes]) -> None:
     pages.write(json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
-    for item, capture, record in writer.captures():
-        index.add(record)
-        work.plan.note_used(filter(None, [record.location]))
-        if record.is_page and not item.is_part and record.seen == capture.first_seen:
-            page = {"id": str(capture.id), "url": capture.url, "ts": _moment(capture.first_seen)}
+    for entry in writer.captures():
+        if isinstance(entry, warc.IndexEntry):
+            index.add(entry)
+            work.plan.note_used(filter(None, [entry.location]))
+        else:
+            capture = entry.capture
+            page = {"id": str(capture.id), "url": capture.url, "ts": _moment(entry.seen)}
             pages.write(json_line(page | {"title": capture.title or capture.url}))
 
 

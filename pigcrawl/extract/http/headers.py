@@ -8,6 +8,8 @@ from pigcrawl.extract.urls import identity
 
 #: The statuses of a response that has the whole file, and those of a redirect.
 SUCCESS, REDIRECTS = (200, 203), (301, 302, 303, 307, 308)
+#: The statuses of a page that is kept if it was rendered. A static host sends an app's routes with 404.
+RENDERABLE = (*SUCCESS, 404)
 
 _PASSWORD = re.compile(r"(?<=://)[^/\s<>\"]*@")
 
