@@ -7,9 +7,8 @@ from typing import Any, Literal
 
 from pigcrawl.api.base import CollectionBase
 from pigcrawl.errors import ArgumentError, NotFoundError
-from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline
-from pigcrawl.extract.urls import repositories
+from pigcrawl.extract.urls import repositories, routes
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.content import captures, feeds, history
@@ -155,7 +154,7 @@ class Contents(CollectionBase):
 def _stored_url(connection: Connection, written: str) -> str:
     for form in [written] if "://" in written else [f"https://{written}", f"http://{written}"]:
         is_ours = inline.is_inline(form) or form.startswith(repositories.SCHEME)
-        url = form if is_ours and "/" in form[len("https://") :] else urls.resolve(form, form)
+        url = form if is_ours and "/" in form[len("https://") :] else routes.resolve(form, form)
         if url and (known := captures.UrlLookup(connection).of(url)):
             return known
     raise NotFoundError(f"the collection has no copy of {written}")

@@ -72,6 +72,9 @@ class _Locator:
         found = look_up(self._plan, url)
         return {"href": self._reference(found) + f"#{fragment}" * bool(fragment) if found else live_link(url, fragment)}
 
+    def stored(self, url: str) -> str | None:
+        return found.url if (found := look_up(self._plan, url)) else None
+
     def drawing(self, url: str) -> str | None:
         found = look_up(self._plan, url)
         is_there = found and found.mime == formats.SVG.mime

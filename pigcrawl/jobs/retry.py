@@ -6,8 +6,7 @@ from typing import Any
 
 from pigcrawl.crawl.job.tickets import arguments_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.extract import urls
-from pigcrawl.extract.urls import identity, repositories
+from pigcrawl.extract.urls import identity, repositories, routes
 from pigcrawl.jobs.process import Event, Listener, run_crawl, start_crawl
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.params import MODES
@@ -81,7 +80,7 @@ def _crawl_arguments(job: jobs.Job, changes: Mapping[str, Any], settings: Mappin
         if job.traits.has_repositories:
             url = (repository := repositories.parse(written)) and repository.seed
         else:
-            url = (url := urls.resolve(written, written)) and identity.clean(url).url
+            url = (url := routes.resolve(written, written)) and identity.clean(url).url
         if not url or url not in seeds:
             raise ArgumentError(f"wrong url: it is not a seed of job {job.id}")
         seeds[url] = written

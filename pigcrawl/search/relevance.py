@@ -5,10 +5,9 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract import urls
 from pigcrawl.extract.content.boilerplate import without_boilerplate
 from pigcrawl.extract.html import page, text
-from pigcrawl.extract.urls import identity
+from pigcrawl.extract.urls import identity, routes
 from pigcrawl.search.query import languages
 from pigcrawl.search.results.judging import QueryMatcher, Verdict
 
@@ -24,7 +23,7 @@ def assess(
     judge, tree = _judge(query), LexborHTMLParser(html)
     base = page.base_url(tree, url)
     anchors = tree.css("a[href]")
-    targets = [(urls.resolve(base, a.attrs.sget("href"), encoding), text.words(a)[:_LINK_TEXT]) for a in anchors]
+    targets = [(routes.resolve(base, a.attrs.sget("href"), encoding), text.words(a)[:_LINK_TEXT]) for a in anchors]
     running = without_boilerplate(tree)
     code, links = languages.detect(running, language), dict[str, float]()
     for target, words in dict.fromkeys(targets):

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import css, formats, playlists, urls
+from pigcrawl.extract import css, formats, playlists
 from pigcrawl.extract.content import readable
 from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.rewrite import rewriting
+from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog, CatalogRow, Connection
 from pigcrawl.store.catalog.content import history
@@ -55,6 +56,9 @@ class _Source:
         """The attributes of a link, which leads out of the frame to our page about its target."""
         return {"href": link("/page", url=url, at=fragment), "target": "_top"}
 
+    def stored(self, url: str) -> str | None:
+        return found.url if (found := self._resources.find(url)) else None
+
     def drawing(self, url: str) -> str | None:
         part = self._resources.find(url)
         if not (part and part.mime == formats.SVG.mime and self._vault.exists(part.sha256)):
@@ -63,7 +67,7 @@ class _Source:
 
     def from_markdown(self, written: str) -> str | None:
         """Resolve a URL from Markdown, where parentheses are escaped. The collection may have them unescaped."""
-        if not (url := urls.resolve(written, written)):
+        if not (url := routes.resolve(written, written)):
             return None
         plain = url.replace("%28", "(").replace("%29", ")")
         return url if url == plain or self._resources.find(url) else plain

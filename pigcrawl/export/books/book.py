@@ -23,6 +23,7 @@ from pigcrawl.export.books.ordering import reading_order
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, LOCAL, PlanRow
 from pigcrawl.export.work import SECONDS, ExportRun
 from pigcrawl.extract import urls
+from pigcrawl.extract.urls import routes
 from pigcrawl.workers.processes import WorkerError
 
 # A block is boilerplate if it is among the first or last _EDGE blocks on at least this share of the pages.
@@ -211,6 +212,8 @@ def parse(xml: bytes) -> Element:
 def strict_url(url: str) -> str:
     """Escape `url` so that strict e-book readers and Markdown accept it."""
     start, mark, fragment = re.sub("%(?![0-9a-fA-F]{2})", "%25", url).partition("#")
+    # A second `#` is not valid, and an app would take its escape for a part of the route.
+    fragment = routes.route_of(mark + fragment)[1:] or fragment
     origin = urls.origin(start) if start.startswith("http") else ""
     return origin + mark.join(quote(part, safe="%/:?@!$&'*+,;=") for part in (start.removeprefix(origin), fragment))
 

@@ -21,6 +21,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.html import embeds, inline, page, srcset, text
 from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.visitor import anonymous_markup
+from pigcrawl.extract.rewrite.targets import Target, Targets
 from pigcrawl.items import Type
 
 # An inline SVG that is narrower than this is an icon.
@@ -57,6 +58,7 @@ class _Drafter:
         self._encoding, html = anonymous_markup(*item.shown())
         self._tree = LexborHTMLParser(html)
         self._base = page.base_url(self._tree, item.url)
+        self._targets = Targets(self._tree, item.url, self._base, self._encoding, self._stored)
         self._last_image = ""
 
     def draft(self) -> Draft:
@@ -79,18 +81,22 @@ class _Drafter:
             made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
         return made
 
-    def _resolve(self, written: str) -> str | None:
+    def _stored(self, url: str) -> str | None:
+        return found.url if (found := look_up(self._plan, url)) else None
+
+    def _resolve(self, written: str) -> Target | None:
         """Resolve a link. In a mirror, a host may be a folder, and a query may or may not be part of a file's name."""
-        url = urls.resolve(self._base, written, self._encoding)
-        if not url or not self._item.url.startswith(LOCAL):
-            return url
+        target = self._targets.of(written)
+        if not target or not self._item.url.startswith(LOCAL):
+            return target
+        url = target.url
         own_folder = "/".join(self._item.url.split("/")[:4]) * written.startswith("/")
         forms = [url, url.replace(LOCAL, own_folder or LOCAL, 1), f"{LOCAL}/{url.partition('://')[2]}"]
         forms += [form.partition("?")[0] for form in forms[:2] if form.startswith(LOCAL)]
-        return next((form for form in forms if look_up(self._plan, form)), url)
+        return target._replace(url=next((form for form in forms if look_up(self._plan, form)), url))
 
     def _find(self, written: str) -> PlanRow | None:
-        return look_up(self._plan, url) if (url := self._resolve(written)) else None
+        return look_up(self._plan, target.url) if (target := self._resolve(written)) else None
 
     def _page(self, *links: LexborNode) -> str | None:
         """The URL of the first other page that any of `links` leads to."""
@@ -117,10 +123,9 @@ class _Drafter:
         written = clean((source.attrs.sget("src") if source else node.attrs.sget("href")).strip())
         if written.lower().startswith("mailto:"):
             return {"href": f"mailto:{written[7:]}"} if "@" in written else None
-        before_fragment, _, fragment = written.partition("#")
-        url = self._item.url if fragment and not before_fragment else self._resolve(written)
-        if not (written and url):
+        if not (written and (target := self._resolve(written))):
             return None
+        url, fragment = target
         found = look_up(self._plan, url)
         live = (found and found.origin) or url
         attributes = {} if live.startswith(f"{LOCAL}/") else {"href": live_link(live, fragment)}

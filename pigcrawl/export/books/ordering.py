@@ -62,4 +62,4 @@ def _is_beneath(url: str, index: str) -> bool:
     """Whether `index` is the page of a folder that holds `url`."""
     folder, _, name = index.partition("?")[0].rpartition("/")
     folder = f"{folder}/" if name.partition(".")[0] in ("", "index") else f"{folder}/{name}/"
-    return url.startswith(folder) and urls.path(folder) != "/"
+    return url.startswith(folder) and urls.local(folder) not in ("/", "/#/", "/#!/")

@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote
 from pigcrawl.export.planning.plan import IS_FILE, Plan, PlanRow
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
+from pigcrawl.extract.urls import routes
 from pigcrawl.items import MEDIA, Type
 
 #: Goes before the extension, in the name of the unchanged copy of a rewritten file.
@@ -125,8 +126,10 @@ def _preferred(item: PlanRow) -> _Preferred:
     last = _unquoted(urls.path(url).rpartition("/")[2])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
     stem, extension = split(item, item.file_name or last)
-    if not item.file_name and (query := url.partition("?")[2]):
+    if not item.file_name and (query := url.partition("#")[0].partition("?")[2]):
         stem = f"{stem or 'index'}@{_unquoted(query)}"
+    if route := routes.route_of(url):
+        stem = f"{stem or 'index'}+{_unquoted(route.lstrip('#!/')).replace('?', '@')}"
     stem = legal(stem or "index")
     rank = url.startswith("http:"), f"{stem}.{extension}" != last
     content = hashlib.sha256(ascii((item.path or url, item.rendered_path)).encode()).digest()

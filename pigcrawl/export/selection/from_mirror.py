@@ -13,6 +13,7 @@ from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST
 from pigcrawl.export.planning.plan import IS_PAGE, LOCAL, Plan, PlanRow
 from pigcrawl.extract import formats, urls
+from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 
 _PAGES = (".html", ".htm", ".xhtml")
@@ -79,7 +80,7 @@ def _listed(path: Path, list_name: str, path_name: str) -> dict[str, dict[str, A
         found: dict[str, dict[str, Any]] = {}
         for row in rows:
             name, url = os.path.normpath(row[path_name].replace("\\", "/")), str(row.get("url"))
-            found.setdefault(name, row | {"url": urls.resolve(url, url)})
+            found.setdefault(name, row | {"url": routes.resolve(url, url)})
         return found
     except json.JSONDecodeError as error:
         raise PigcrawlError(f"{path} is not JSON: {error}") from None

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pigcrawl.export.tables.choosing import TableScope
 from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.extract import urls
-from pigcrawl.items import WITH_BYTES, Outcome
+from pigcrawl.items import KEPT, WITH_BYTES, Outcome
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.exports import sweeps, table_queries
@@ -32,7 +32,9 @@ def status(address: CatalogRow | None) -> str:
         return "Pending"
     if address.outcome == Outcome.FAILED and not (address.reason or "").startswith("http_"):
         return _FAILURES.get(address.reason, "Request failed")
-    # Users' scripts take 200 to mean that the page was kept, so a skipped page must not have it.
+    # Users' scripts take 200 to mean that the page was kept. An app's page may be kept with 404, and a skipped one not.
+    if address.outcome in KEPT and address.status == 404:
+        return "200"
     return "Skipped" if address.outcome == Outcome.SKIPPED or not address.status else str(address.status)
 
 

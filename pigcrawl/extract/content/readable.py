@@ -12,7 +12,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.html import embeds, text
 from pigcrawl.extract.html.elements import Elements
 from pigcrawl.extract.html.page import base_url
-from pigcrawl.extract.urls import identity
+from pigcrawl.extract.urls import identity, routes
 
 # The body of a post in phpBB, vBulletin, XenForo, SMF, MyBB, Invision, Discourse, bbPress, Vanilla and FluxBB.
 _POSTS = (
@@ -92,7 +92,10 @@ def markdown(body: bytes, url: str, content_type: str = "") -> str:
     found: list[tuple[LexborNode, str, str | None, str]] = []
     for node in tree.css("a[href]:not([href^='mailto:'])"):
         href = node.attrs.sget("href").strip()
-        found.append((node, "href", urls.resolve(base, href, encoding), "".join(href.partition("#")[1:])))
+        fragment = "".join(href.partition("#")[1:])
+        if href == fragment and not href.startswith(("#/", "#!")):
+            fragment = routes.route_of(url) + fragment
+        found.append((node, "href", urls.resolve(base, href, encoding), fragment))
     for node in tree.css("img, video, source"):
         # The last URL is the lazy or the largest one, where there are several.
         sources = [urls.resolve(base, written) for written, _ in embeds.written(node)]

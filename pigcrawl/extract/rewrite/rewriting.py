@@ -13,6 +13,7 @@ from pigcrawl.extract.html.context import enclosing_link
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.rewrite import sprites
+from pigcrawl.extract.rewrite.targets import Targets
 from pigcrawl.items import Type
 
 #: The title of the link beside an image or a media file that has no copy.
@@ -53,6 +54,9 @@ class LocalUrls(Protocol):
     def link(self, url: str, fragment: str) -> dict[str, str]:
         """The attributes of a link to `url`."""
 
+    def stored(self, url: str) -> str | None:
+        """The URL of the copy that `url` leads to, after any redirects; None if there is no copy."""
+
     def drawing(self, url: str) -> str | None:
         """The text of the SVG at `url`."""
 
@@ -82,6 +86,7 @@ class _Rewriter:
     def document(self, html: str, base: str, nesting: int, *, is_fragment: bool = False) -> str:
         tree = LexborHTMLParser(f"<body>{html}" if is_fragment else html)
         self._base = base = page.base_url(tree, base)
+        self._targets = Targets(tree, self._url, base, self._encoding, self._copies.stored)
         self._target = named.attrs.sget("target") if (named := tree.css_first("base[target]")) else ""
         if tree.body and (offer := self._link_to(embeds.page_refresh(tree))):
             tree.body.insert_child(LexborHTMLParser(offer).css("p")[0])
@@ -115,10 +120,10 @@ class _Rewriter:
 
     def _link_to(self, written: str) -> str:
         """HTML for a link that replaces a refresh or a frame; empty if there is no target, or it is the page itself."""
-        url = urls.resolve(self._base, written, self._encoding)
+        url, anchor = self._targets.of(written) or (None, "")
         if not written.strip() or url in (None, self._url):
             return ""
-        target = escape(f"{url}{''.join(written.partition('#')[1:])}")
+        target = escape(f"{url}{f'#{anchor}' * bool(anchor)}")
         return (
             f'<p style="margin:1em;font:1rem sans-serif;overflow-wrap:anywhere">→ <a href="{target}">{target}</a></p>'
         )
@@ -143,14 +148,14 @@ class _Rewriter:
             _add_style(node, f'background-image:url("{place}")')
 
     def _href(self, node: LexborNode, name: str, written: str) -> None:
-        href, mark, fragment = written.partition("#")
+        href, mark, _ = written.partition("#")
         if node.tag in ("a", "area") and not href.lower().startswith(("mailto:", "tel:")):
-            url = urls.resolve(self._base, written, self._encoding)
+            url, fragment = self._targets.of(written) or (None, "")
             # In a frameset, `target` says which frame the link opens in.
             target = self._is_file and (node.attrs.sget("target") or self._target)
             for each in (name, "target", "download"):
                 _set(node, each, None)
-            if mark and (not href or url == self._url):
+            if mark and url == self._url:
                 node.attrs["href"] = mark + fragment
             elif url:
                 _set(node, "target", target or None)
@@ -227,6 +232,9 @@ class _Rewriter:
             return None if role == Role.FRAME else written
         href, mark, fragment = written.strip().partition("#")
         url = urls.resolve(self._base, href, self._encoding) if href else None
+        if role == Role.FRAME and url and (framed := self._targets.of(written)):
+            url, fragment = framed
+            mark = "#" * bool(fragment)
         place = self._copies.locate(url, role) if url else None
         return place and place + mark + re.sub(r'["\\\s]', "", fragment)
 

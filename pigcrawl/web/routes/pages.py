@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse, Response
 from markupsafe import Markup
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import urls
+from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences, appearances, history
@@ -74,7 +74,7 @@ def stored_page(
 
 
 def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> Response:
-    live, miss, sightings = urls.resolve(url, url), None, []
+    live, miss, sightings = routes.resolve(url, url), None, []
     if live and state.collection.exists:
         with state.collection.catalog.reading() as connection:
             miss = absences.last_miss(connection, live)
