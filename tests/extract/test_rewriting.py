@@ -21,6 +21,9 @@ class Copies:
     def link(self, url, fragment):
         return {"href": f"{url}|{fragment}"}
 
+    def stored(self, url):
+        return None if "gone" in url else url.replace("#/alias?id=late", "#/fees").removesuffix("#/place")
+
     def drawing(self, url):
         return locate(url, None) and '<?xml version="1.0"?><svg style="display:none"><g id="d" fill="url(#e)"/></svg>'
 
@@ -38,6 +41,13 @@ def rewritten(body, **options):
             '<img src="/copy/x/a">',
         ),
         ("<base href=/b/><img src=a>", '<img src="/copy/b/a">'),
+        ("<a href=#/fees#late>B</a>", '<a href="http://a.test/x/page#/fees|late">B</a>'),
+        ("<a href=#/alias?id=late>B</a>", '<a href="http://a.test/x/page#/fees|late">B</a>'),
+        ("<a href=#!gone>B</a><a href=#/>C</a>", '<a href="http://a.test/x/page#!gone|">B</a><a href="#">C</a>'),
+        ("<a href=#/gone id=/gone>B</a>", '<a id="/gone" href="#/gone">B</a>'),
+        ("<a href=b#/gone>B</a>", '<a href="http://a.test/x/b|/gone">B</a>'),
+        ("<a href=b#/place>B</a>", '<a href="http://a.test/x/b|/place">B</a>'),
+        ("<a href=b.pdf#!2>B</a>", '<a href="http://a.test/x/b.pdf|!2">B</a>'),
         ("<img src=gone alt=Heron>", '<img alt="Heron">'),
         ("<img src=gone srcset='gone 1x, b 2x, /c,d 3x'>", '<img srcset="/copy/x/b 2x, /copy/c,d 3x">'),
         ("<picture><source srcset=gone><img src=a></picture>", '<picture><img src="/copy/x/a"></picture>'),
