@@ -1,11 +1,19 @@
 """The summary and the reports say which pages may be incomplete, and then never say that nothing is missing."""
 
+import os
+
 import pytest
 from support.server import Answer, anchors
 
 pytestmark = pytest.mark.usefixtures("lean", "no_screenshots")
 
 SHELL = "<div id=root></div><script>root.innerText = 'Dormouse'</script>"
+BRIEF = """
+from pigcrawl.browser.behaviours.base import Pressing
+
+class Again(Pressing):
+    name, selector, repeats, most_steps = "again", "button", True, 2
+"""
 
 
 def shortfalls(crawls, site):
@@ -53,3 +61,16 @@ def test_after_a_retry_that_gets_the_data_nothing_is_missing(site, crawls):
     site["/words"] = Answer("Dormouse", "text/plain")
     assert crawls.command("retry", "1").returncode == 0
     assert shortfalls(crawls, site) == {} and "no asset is missing" in crawls.output("report")
+
+
+@pytest.mark.usefixtures("chromium")
+def test_a_behaviour_that_met_its_limit_is_named(site, crawls):
+    (crawls.folder / "brief.py").write_text(BRIEF)
+    crawls.environment["PYTHONPATH"] += f"{os.pathsep}{crawls.folder}"
+    crawls.forks = False
+    site["/"] = (
+        "<main id=list>Birds</main><button onclick='list.innerHTML += `<p>Bird ${++n}`'>Again</button><script>n = 0</script>"
+    )
+    log = crawls.run("site", site(), settings={"PIGCRAWL_BEHAVIOURS": {"brief.Again": 1}})
+    assert "May be incomplete: 1 page met the limit of the behaviour `again`." in log
+    assert shortfalls(crawls, site) == {"/": ["again"]} and "is missing" not in crawls.output("report")

@@ -14,7 +14,8 @@ from support.server import Answer
 from support.web import Server
 from warcio import ArchiveIterator
 
-from pigcrawl import Collection, NotFoundError
+from pigcrawl import Collection
+from pigcrawl.errors import NotFoundError
 from pigcrawl.store.catalog.reports import report
 
 SHELL = "<!doctype html><title>Town</title><div id=app></div><script src=/app.js></script>"
@@ -79,7 +80,7 @@ def records(path):
 def test_each_route_is_found_and_shown_by_itself(crawled):
     crawls, site = crawled
     for path, word in WORDS.items():
-        assert crawls.found(site, f"{word} site:{site.origin}") == [path]
+        assert crawls.found(site, f"{word} site:{site.origin}", type="page") == [path]
         assert word in crawls.output("show", site(path))
     assert [row["location"] for row in crawls.collection.history(site(ALIAS))] == [site(FEES)]
     same = {site(f"{FEES}#late"): FEES, site(ALIAS): FEES, site("/#/"): "/", site("/#top"): "/"}
@@ -140,8 +141,8 @@ def test_an_archives_search_leads_to_each_routes_own_file(crawled, request):
     crawls, site = crawled
     request.addfinalizer((viewer := Server(crawls, export(crawls, "archive", "a.tar.gz"))).close)
     for path, word in WORDS.items():
-        [row] = viewer.get("/api/search", q=word).json["results"]
-        [href] = viewer.get("/", q=word).all("h2 a", "href")
+        [row] = viewer.get("/api/search", q=word, type="page").json["results"]
+        [href] = viewer.get("/", q=word, type="page").all("h2 a", "href")
         assert row["url"] == site(path) and word in viewer.get(href).text
     assert b'"An inkwell."' in contents(crawls.folder / "a.tar.gz").values()
 
@@ -239,3 +240,20 @@ def test_what_a_script_loads_from_another_site_is_exported_although_it_adds_no_t
     crawls.run("site", site())
     assert not crawls.collection.capture(site()).rendered
     assert elsewhere("/extra.js") in [url for _, url, _, _ in records(export(crawls, "warc", "a.warc", site=site()))]
+
+
+@pytest.mark.usefixtures("chromium", "lean", "no_screenshots")
+@pytest.mark.parametrize("seed", ["/", FEES])
+def test_an_app_that_opens_on_a_route_is_replayed_without_a_loop(site, crawls, browser, tmp_path, seed):
+    serve_app(site)
+    site["/"] = f"<script>location.hash.length > 2 || location.replace('{FEES}')</script>{SHELL}"
+    crawls.run("site", site(seed))
+    with wabac(browser, path := export(crawls, "wacz", "a.wacz")) as replay:
+        replay.visit(site())
+        replay.frame.get_by_text("florins").wait_for()
+    with Collection(tmp_path / "second") as second:
+        second.import_files(path)
+        assert [second.text(site(each)) for each in (seed, ITEM)] == [
+            crawls.collection.text(site(each)) for each in (seed, ITEM)
+        ]
+        assert "florins" in second.text(site(seed)) and list(second.verify()) == []

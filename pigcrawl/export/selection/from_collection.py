@@ -120,11 +120,12 @@ class Selection:
         return step.url not in self.withheld
 
     def _requested_by_scripts(self, item: PlanRow) -> list[Reference]:
-        """The resources that the page's scripts requested when it was rendered."""
-        if not (item.rendered_path and item.capture):
+        """The resources that the page's scripts requested. A page may have had a visit and no snapshot."""
+        has_everything = not self._chosen and self._matches is None
+        if item.type != Type.PAGE or not item.capture or (has_everything and not item.rendered_path):
             return []
-        targets = addresses.targets_of(self._connection, item.capture)
-        return [Reference(each.url, Role.RESOURCE) for each in targets if each.roles & ~LINKED]
+        targets = addresses.targets_of(self._connection, item.capture, addresses.IS_EMBEDDED)
+        return [Reference(each.url, Role.RESOURCE) for each in targets if item.rendered_path or not each.roles & LINKED]
 
     def _planned(self, rows: Iterable[CatalogRow], *, is_part: bool = False) -> Iterator[PlanRow]:
         for some in chunks(rows):

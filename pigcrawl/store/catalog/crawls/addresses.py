@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from pigcrawl.extract.references import Role
+from pigcrawl.extract.references import LINKED, Role
 from pigcrawl.items import Context, Facts, Outcome
 from pigcrawl.store.catalog import models
 from pigcrawl.store.chunking import chunks
@@ -20,6 +20,7 @@ MAY_PASS = models.addresses.c.reason.in_(PASSING)
 #: The reasons that a resumed job's arguments may remove.
 MAY_BE_LIFTED = ("max_pages", "private_address")
 IS_SEED = models.addresses.c.roles.bitwise_and(int(Role.SEED)) != 0
+IS_EMBEDDED = models.addresses.c.roles.bitwise_and(~int(LINKED)) != 0
 #: Joins a URL's row to its row of links.
 OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addresses.c.number == models.links.c.number)
 
@@ -122,13 +123,13 @@ def redirects_of(connection: Connection, job_id: int) -> Iterator[Address]:
     return load(connection, of_job(job_id), models.addresses.c.outcome == Outcome.REDIRECTED)
 
 
-def targets_of(connection: Connection, capture_id: int) -> Iterator[Address]:
-    """The URLs that a capture points to, as the last job that kept it recorded them."""
+def targets_of(connection: Connection, capture_id: int, *conditions: ColumnElement[bool]) -> Iterator[Address]:
+    """The URLs that a capture points to and that meet the conditions, as the last job that kept it recorded them."""
     table, links = models.addresses, models.links
     query = select(links).join_from(table, links, OWNS_LINKS).where(table.c.capture_id == capture_id)
     for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():
         for numbers in chunks(unpack(row.targets)):
-            yield from load(connection, of_job(row.job_id), table.c.number.in_(numbers))
+            yield from load(connection, of_job(row.job_id), table.c.number.in_(numbers), *conditions)
 
 
 def pack(numbers: Collection[int]) -> bytes:
