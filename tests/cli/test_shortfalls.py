@@ -68,9 +68,8 @@ def test_a_behaviour_that_met_its_limit_is_named(site, crawls):
     (crawls.folder / "brief.py").write_text(BRIEF)
     crawls.environment["PYTHONPATH"] += f"{os.pathsep}{crawls.folder}"
     crawls.forks = False
-    site["/"] = (
-        "<main id=list>Birds</main><button onclick='list.innerHTML += `<p>Bird ${++n}`'>Again</button><script>n = 0</script>"
-    )
+    button = "<button onclick='list.innerHTML += `<p>Bird ${++n}`'>Again</button>"
+    site["/"] = f"<main id=list>Birds</main>{button}<script>n = 0</script>"
     log = crawls.run("site", site(), settings={"PIGCRAWL_BEHAVIOURS": {"brief.Again": 1}})
     assert "May be incomplete: 1 page met the limit of the behaviour `again`." in log
     assert shortfalls(crawls, site) == {"/": ["again"]} and "is missing" not in crawls.output("report")
