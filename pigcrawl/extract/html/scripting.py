@@ -1,12 +1,12 @@
-"""A page's scripts, and the places that they may fill, as one number. Pages with the same number behave alike."""
+"""A page's scripts, and the places that they may fill, as numbers. Pages with the same numbers behave alike."""
 
 import re
+from typing import NamedTuple
 from zlib import crc32
 
 from pigcrawl.extract.html.elements import Elements
 
-SCRIPTS = "script:is(:not([type]), [type=''], [type=module i], [type*=javascript i])"
-
+_SCRIPTS = "script:is(:not([type]), [type=''], [type=module i], [type*=javascript i])"
 _HANDLERS = (" onclick=", " onload=", " onClick=", " onLoad=", " ONCLICK=", " ONLOAD=")
 _EMPTY = ":is(div, section, main, article, aside, nav, ul, ol, tbody, canvas):blank"
 _CONTROLS = "button, [aria-expanded], [role=tab], video, audio"
@@ -16,16 +16,23 @@ _VARYING = re.compile(r"(?<![a-zA-Z\d])[a-zA-Z\d]*?\d[a-zA-Z\d]*")
 _MOST_CHARACTERS, _MOST_ELEMENTS = 5000, 200
 
 
-def signature(elements: Elements, html: str) -> int | None:
+class Signature(NamedTuple):
+    """Checksums of a page's scripts, and of the names of its empty elements and its controls."""
+
+    scripts: int
+    places: int
+
+
+def signature(elements: Elements, html: str) -> Signature | None:
     """None if the page runs no script. An inline script counts by the functions that it calls, and not by its data."""
-    scripts = elements.css(SCRIPTS)
+    scripts = elements.css(_SCRIPTS)
     if not scripts and not any(map(html.__contains__, _HANDLERS)):
         return None
-    signs = set[str]()
+    signs, places = set[str](), set[str]()
     for node in scripts[:_MOST_ELEMENTS]:
         source = node.attrs.sget("src").partition("?")[0].rpartition("/")[2]
         signs.update([source] if source else _CALL.findall(node.text()[:_MOST_CHARACTERS]))
     for node in elements.css(f"{_EMPTY}, {_CONTROLS}")[:_MOST_ELEMENTS]:
         name = node.attrs.sget("class").partition(" ")[0] or node.attrs.sget("id")
-        signs.add(_VARYING.sub("", f"{node.tag} {name[:100]}"))
-    return crc32(" ".join(sorted(signs)).encode(errors="replace"))
+        places.add(_VARYING.sub("", f"{node.tag} {name[:100]}"))
+    return Signature(*(crc32(" ".join(sorted(each)).encode(errors="replace")) for each in (signs, places)))

@@ -140,7 +140,7 @@ class Renderer:
                 case.item.content.screenshot = b"" if case.network.is_incomplete else visit.png
             return self._with_references(case, case.sent)
         template, gain = self._templates.of(url, scripts), Gain.NONE
-        if not await self._templates.is_due(template, url, is_free=self.shoots):
+        if not await self._templates.is_due(template, url, case.page, is_free=self.shoots):
             return (await self._visit(case, compares=False))[0] if self.shoots else case.sent
         try:
             document, gain = await self._visit(case, compares=True)

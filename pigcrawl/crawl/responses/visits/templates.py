@@ -1,4 +1,7 @@
-"""Learning which of a site's templates gain from a browser. A template is the pages that have the same scripts."""
+"""Learning which of a site's templates gain from a browser.
+
+A template is the pages that have the same scripts, and the same empty elements and controls for those to work on.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -8,11 +11,19 @@ from enum import Enum, auto
 from cachetools import LRUCache
 
 from pigcrawl.extract import urls
+from pigcrawl.extract.html.page import Page
+from pigcrawl.extract.html.scripting import Signature
 from pigcrawl.extract.urls.patterns import patterns
 
-#: So many visits in a row without gain end a template's visits: at first, and once a page of it has changed.
-FIRST, PATIENCE = 3, 20
-
+# Visits in a row without gain that end a template's visits: for the first template with its scripts, and for another.
+_FIRST, _LATER = 3, 2
+# Each gain of content allows so many more, up to a limit.
+_FOR_A_GAIN, _MOST_BARREN = 2, 20
+# Of a template that gains nothing, the 16th page is visited, the 64th and so on.
+_FIRST_SAMPLE, _SAMPLE_STEP = 16, 4
+# Characters of text. A short page may be a frame for what a script brings. A long one is costly, and waits to be
+# judged by the others. A page that is longer still is never visited on the chance.
+_SHORT, _LONG, _HUGE = 1500, 20_000, 100_000
 _TEMPLATES, _FOLDERS, _REMEMBERED = 5000, 200, 10_000
 
 
@@ -30,11 +41,13 @@ class Gain(Enum):
 class Template:
     """The evidence about one template."""
 
-    pages: int = 0
-    #: Visits that are under way, that gave nothing in a row, and that gave content.
-    running: int = 0
+    #: How many visits in a row may give nothing, how many have, and how many are under way.
+    patience: int
     barren: int = 0
-    gains: int = 0
+    running: int = 0
+    pages: int = 0
+    next_sample: int = _FIRST_SAMPLE
+    has_gained: bool = False
     #: By URL pattern, whether its first visit has ended.
     folders: dict[str, bool] = field(default_factory=dict)
     #: The pages that have gone without a visit.
@@ -46,28 +59,27 @@ class Templates:
     """The templates of one run. `revisit` is given each page that went without a visit, and proves to need one."""
 
     def __init__(self, revisit: Callable[[str], None]) -> None:
-        self._templates, self._revisit = LRUCache[tuple[str, int], Template](_TEMPLATES), revisit
+        self._templates, self._revisit = LRUCache[tuple[str, Signature], Template](_TEMPLATES), revisit
+        self._script_sets = LRUCache[tuple[str, int], None](_TEMPLATES)
 
-    def of(self, url: str, scripts: int) -> Template:
-        return self._templates.setdefault((urls.site(url), scripts), Template())
+    def of(self, url: str, signature: Signature) -> Template:
+        scripts = urls.site(url), signature.scripts
+        patience, self._script_sets[scripts] = _LATER if scripts in self._script_sets else _FIRST, None
+        return self._templates.setdefault((urls.site(url), signature), Template(patience))
 
-    async def is_due(self, template: Template, url: str, *, is_free: bool = False) -> bool:
+    async def is_due(self, template: Template, url: str, page: Page, *, is_free: bool = False) -> bool:
         """Whether a page is to be evidence: then call `learn`. Unless a visit `is_free`, it waits for earlier ones."""
         template.pages += 1
-        # The 16th page, the 64th and so on.
-        is_sample = template.pages >= 16 and template.pages.bit_count() == 1 and template.pages.bit_length() % 2 == 1
-        folder = _folder(url)
+        folder, length = _folder(url), len(page.text)
+        is_sample = template.pages >= template.next_sample and length < _LONG
+        template.next_sample *= _SAMPLE_STEP if is_sample else 1
+        is_short = sum(map(len, page.prose)) < _SHORT and length < _LONG
         while True:
-            is_new = folder not in template.folders and len(template.folders) < _FOLDERS
-            is_open = template.barren < FIRST or template.folders.get(folder) is False
-            is_worth_it = template.gains and template.barren < PATIENCE
-            if (
-                is_worth_it
-                or is_sample
-                or is_new
-                or template.barren + template.running < FIRST
-                or (is_open and is_free)
-            ):
+            is_new = is_short and folder not in template.folders and len(template.folders) < _FOLDERS
+            has_turn = template.barren + template.running < template.patience
+            has_turn &= template.has_gained or length < _LONG or (length < _HUGE and not template.running)
+            is_open = template.running and (template.barren < template.patience or not template.folders.get(folder, 1))
+            if has_turn or is_sample or is_new or (is_open and is_free):
                 template.running += 1
                 template.folders |= {folder: False} if is_new else {}
                 return True
@@ -78,13 +90,13 @@ class Templates:
 
     def learn(self, template: Template, url: str, gain: Gain) -> None:
         template.running -= 1
-        template.barren = 0 if gain in (Gain.FILES, Gain.CONTENT) else template.barren + 1
-        template.gains += gain == Gain.CONTENT
+        template.barren = template.barren + 1 if gain == Gain.NONE else 0
         if (folder := _folder(url)) in template.folders:
             template.folders[folder] = True
         template.news.set()
         template.news = asyncio.Event()
         if gain == Gain.CONTENT:
+            template.has_gained, template.patience = True, min(_MOST_BARREN, template.patience + _FOR_A_GAIN)
             alike = [each for each in template.passed_over if _folder(each) == folder]
             template.passed_over = [each for each in template.passed_over if _folder(each) != folder]
             for each in alike:
