@@ -30,15 +30,32 @@ class Parsers:
         self._workers = Workers(document.__name__, most=USUAL_COUNT)
 
     async def read(
-        self, address: Address, content: Content, secrets: Iterable[str] = (), *, is_new: bool = True
+        self,
+        address: Address,
+        content: Content,
+        secrets: Iterable[str] = (),
+        *,
+        is_new: bool = True,
+        page_url: str | None = None,
     ) -> Document:
-        """Read a body with the reader for its type. Only a page or a feed fails; other files give an empty Document."""
+        """Read a body with the reader for its type. Only a page or a feed fails; other files give an empty Document.
+
+        `page_url` is the page that embeds the file. A script's workers are named relative to that.
+        """
         body, is_stylesheet = content.body, bool(address.roles & Role.STYLE)
         if not body or not (reader := document.reader_for(content.format, body.size, is_stylesheet=is_stylesheet)):
             return Document()
         content_type, refresh = content.header("Content-Type"), content.header("Refresh")
         source = Source(
-            address.url, body.source(), content_type, content.format, refresh, content.signed_in, tuple(secrets), is_new
+            address.url,
+            body.source(),
+            content_type,
+            content.format,
+            refresh,
+            content.signed_in,
+            tuple(secrets),
+            is_new,
+            page_url,
         )
         try:
             return await self.call(reader.time_limit(body.size), reader.read, source)

@@ -14,6 +14,7 @@ from pigcrawl.extract.html import embeds, text
 from pigcrawl.extract.html.page import Page, read_blocks, read_page
 from pigcrawl.extract.html.visitor import remove_visitor
 from pigcrawl.extract.images import metadata
+from pigcrawl.extract.javascript import imports
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.urls.identity import Cleaned, without_secrets, without_sessions
 from pigcrawl.items import Sighting, Type
@@ -35,6 +36,8 @@ class Source(NamedTuple):
     secrets: tuple[str, ...] = ()
     #: False for an image whose fingerprint is already stored.
     needs_fingerprint: bool = True
+    #: For a script: the URL of the page that loads it, if that is known.
+    page_url: str | None = None
 
     def read(self) -> bytes:
         return self.body if isinstance(self.body, bytes) else self.body.read_bytes()
@@ -122,6 +125,11 @@ def _read_stylesheet(source: Source) -> Document:
     return linking_to(css.read_stylesheet(source.read(), source.url, source.content_type), source.secrets)
 
 
+def _read_script(source: Source) -> Document:
+    loaded = imports.loaded_by(text.decode(source.read(), source.content_type)[1], source.url, source.page_url)
+    return linking_to([Reference(url, Role.ASSET) for url in loaded], source.secrets)
+
+
 def _read_playlist(source: Source) -> Document:
     return linking_to(playlists.read_playlist(source.read(), source.url), source.secrets)
 
@@ -143,6 +151,7 @@ READERS: dict[str, Reader] = {
     Type.IMAGE: Reader(_read_image, metadata.SECONDS, 0, max_bytes=float("inf")),
     Type.FEED: Reader(_read_feed, 60, 0, max_bytes=float("inf"), is_required=True),
     "text/css": Reader(_read_stylesheet),
+    **dict.fromkeys(formats.SCRIPT_MIMES, Reader(_read_script, seconds_per_mb=1)),
     formats.PLAYLIST.mime: Reader(_read_playlist),
     "text/*": Reader(_read_text),
 }

@@ -16,6 +16,10 @@ HEAD = 8192
 PAGE_LIMIT = 20 * 2**20
 #: The content type of a page that a browser has rendered.
 RENDERED = "text/html; charset=utf-8"
+#: The MIME types that scripts are sent with.
+SCRIPT_MIMES = [
+    f"{kind}/{x}{name}script" for kind in ("text", "application") for x in ("", "x-") for name in ("java", "ecma")
+]
 
 _NAMES = {
     Type.IMAGE: "apng avif bmp cr2 dng gif heic heif ico jfif jp2 jpe jpeg jpg jxl png psd svg svgz tif tiff webp",

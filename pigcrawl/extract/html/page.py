@@ -8,7 +8,7 @@ from typing import cast
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css, formats, urls, xml_stylesheets
-from pigcrawl.extract.html import embeds, from_xml, inline, scripting, shells, text
+from pigcrawl.extract.html import embeds, from_xml, inline, scripted, scripting, shells, text
 from pigcrawl.extract.html.account import SignInState, read_account
 from pigcrawl.extract.html.blocks import Block, Blocks
 from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
@@ -152,6 +152,7 @@ class _Reader:
         self._find_embeds()
         page.scripts = scripting.signature(elements, self._html)
         clickable = self._find_links()
+        self._find_scripted()
         software = self._read_hints(clickable)
         parts = self._nested_documents() if nesting else []
         text.lay_out(elements)
@@ -232,6 +233,14 @@ class _Reader:
                 # A full-size file inherits the words of the thumbnail that links to it.
                 self._sight(reference.url, node.css_first("img") or node)
         return {reference.url for reference in resolved.values() if reference}
+
+    def _find_scripted(self) -> None:
+        for written, control in scripted.links(self._elements, self._html, self._encoding):
+            reference = self._route(written) or self._refer(written, Role.LINK)
+            if control and reference and reference.role == Role.DOWNLOAD:
+                self._sight(reference.url, control.css_first("img") or control)
+        for url in scripted.files(self._elements, self._base):
+            self._references[Reference(url, Role.ASSET)] = None
 
     def _route(self, written: str) -> Reference | None:
         """The link to a route of an app. What follows `#!` in the URL of a file is left to its viewer."""
