@@ -215,7 +215,7 @@ class Policy:
     def accept(self, address: Address, format: formats.Format) -> Type:
         """The type to keep a response as, given the format of its first bytes. Raises Refusal."""
         roles = address.roles
-        found = Type.AUDIO if format == formats.PLAYLIST and roles & Role.AUDIO else format.type
+        found = Type.AUDIO if format in (formats.PLAYLIST, formats.MANIFEST) and roles & Role.AUDIO else format.type
         if roles & Role.SEGMENT and found != Type.PAGE:
             return Type.ASSET
         if found == Type.FEED and roles & (_MAY_BE_ANYTHING | Role.FEED):
@@ -231,7 +231,7 @@ class Policy:
                 return found
             if not roles & Role.DOWNLOAD:
                 # The XML that a stylesheet loads may have a stylesheet of its own.
-                if roles & Role.ASSET and format.extension == "xml":
+                if roles & (Role.ASSET | Role.SEGMENT) and format.extension == "xml":
                     return Type.ASSET
                 raise Refusal(Outcome.FAILED, "wrong_type")
             if reason := self._reason_to_skip_page(address):

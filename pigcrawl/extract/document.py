@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pigcrawl.extract import css, formats, playlists, urls
+from pigcrawl.extract.dash import manifests
 from pigcrawl.extract.feeds.feed_types import Feed
 from pigcrawl.extract.html import embeds, text
 from pigcrawl.extract.html.page import Page, read_blocks, read_page
@@ -134,6 +135,10 @@ def _read_playlist(source: Source) -> Document:
     return linking_to(playlists.read_playlist(source.read(), source.url), source.secrets)
 
 
+def _read_manifest(source: Source) -> Document:
+    return linking_to(manifests.read_manifest(source.read(), source.url), source.secrets)
+
+
 def _read_text(source: Source) -> Document:
     return Document({"text": text.decode(source.read(), source.content_type, source.url)[1]})
 
@@ -153,6 +158,7 @@ READERS: dict[str, Reader] = {
     "text/css": Reader(_read_stylesheet),
     **dict.fromkeys(formats.SCRIPT_MIMES, Reader(_read_script, seconds_per_mb=1)),
     formats.PLAYLIST.mime: Reader(_read_playlist),
+    formats.MANIFEST.mime: Reader(_read_manifest),
     "text/*": Reader(_read_text),
 }
 

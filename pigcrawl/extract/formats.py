@@ -23,7 +23,7 @@ SCRIPT_MIMES = [
 
 _NAMES = {
     Type.IMAGE: "apng avif bmp cr2 dng gif heic heif ico jfif jp2 jpe jpeg jpg jxl png psd svg svgz tif tiff webp",
-    Type.VIDEO: "3g2 3gp avi flv m2ts m3u8 m4v mkv mov mp4 mpeg mpg ogv webm wmv",
+    Type.VIDEO: "3g2 3gp avi flv m2ts m3u8 m4v mkv mov mp4 mpd mpeg mpg ogv webm wmv",
     Type.AUDIO: "aac ac3 aif aiff amr caf flac m4a m4b mid midi mka mp2 mp3 oga ogg opus wav weba wma",
     Type.FILE: "7z apk bz2 deb djvu dmg doc docx epub exe gz iso jar mobi msi odp ods odt pdf ppt pptx ps rar rpm"
     " rtf swf tar tgz whl xls xlsx xz zip zst",
@@ -42,6 +42,8 @@ _HTML = re.compile(
     rb"|a|b|br|img|table|font|center|ul|main|article|section)[\s>/]",
     re.I | re.S,
 )
+_MPD = re.compile(_PROLOG + rb"<(?:\w+:)?MPD\s", re.S)
+_TRACK_KIND = re.compile(rb"""(?:mime|content)Type\s*=\s*["'](audio|video)""")
 _FEED_ROOT = rb"<(?:\w+:)?(?:rss|feed|urlset|sitemapindex)[\s>]|<(?:\w+:)?RDF\s[^>]*/rss/|<entry\s[^>]*/Atom"
 # A server's warnings may come before the feed.
 _FEED = re.compile(
@@ -83,6 +85,9 @@ class Format(NamedTuple):
 
 SVG = Format(Type.IMAGE, "image/svg+xml", "svg")
 PLAYLIST = Format(Type.VIDEO, "application/vnd.apple.mpegurl", "m3u8")
+MANIFEST = Format(Type.VIDEO, "application/dash+xml", "mpd")
+#: The MIME types of HLS and DASH, whose files only name the segments of a video or of audio.
+STREAM_MIMES = (PLAYLIST.mime, MANIFEST.mime)
 # The marker that a complete file of each format has at or near its end.
 _ENDINGS = {"image/png": b"IEND", "image/jpeg": b"\xff\xd9", "application/pdf": b"%%EOF"}
 
@@ -115,6 +120,10 @@ def sniff(head: bytes, content_type: str = "") -> Format:
         head = head.decode("utf-16", "ignore").encode()
     if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"#EXTM3U") and b"#EXT-X-" in head:
         return PLAYLIST
+    if b"MPD" in head and _MPD.match(head):
+        # In a long manifest, a video track may be yet to come.
+        is_audio = set(_TRACK_KIND.findall(head)) == {b"audio"} and b"Period>" in head
+        return MANIFEST._replace(type=Type.AUDIO) if is_audio else MANIFEST
     if _JSON_FEED.match(head):
         return Format(Type.FEED, "application/feed+json", "json")
     if _FEED.match(head):

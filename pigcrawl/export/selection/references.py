@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.extract import css, formats, playlists
+from pigcrawl.extract.dash import manifests
 from pigcrawl.extract.html import page
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.items import Type
@@ -13,6 +14,8 @@ def read_references(item: PlanRow) -> list[Reference]:
     body, url, content_type = item.shown()
     if item.mime == formats.PLAYLIST.mime:
         return playlists.read_playlist(body, url)
+    if item.mime == formats.MANIFEST.mime:
+        return manifests.read_manifest(body, url)
     if item.type != Type.PAGE:
         return css.read_stylesheet(body, url, content_type)
     read = page.read_page(body, url, content_type)
