@@ -8,10 +8,10 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve scrapyd install dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software docs lock
+.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
-crawl: install
+crawl: browser
 	@if [ -n "$$URL" ]; then PATH="$(CURDIR)/$(BIN):$$PATH" pigcrawl crawl "$$URL" $(ARGS); \
 	else $(BIN)/python examples/crawl_sample.py $(ARGS); fi
 	@echo "To use the commands: . $(BIN)/activate"
@@ -26,6 +26,10 @@ scrapyd: $(VENV)/.scrapyd
 
 install: $(VENV)/.installed
 
+## Install Chromium if there is no browser. This never asks for a password, and never fails.
+browser: install
+	@PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python scripts/install_browser.py $(VENV)/browser.log || true
+
 # Compile once: where Python is told to write no bytecode, each crawl's process would compile the package again.
 dev: $(VENV)/.dev
 	@$(BIN)/python -m compileall -q pigcrawl
@@ -36,7 +40,7 @@ SOFTWARE := php-cgi php-cli cgit dokuwiki fossil git libcgi-pm-perl mercurial
 # The programs that the tests run, apart from Python.
 programs: | $(BIN)/pip
 	@scripts/system-packages chromium curl epubcheck ffmpeg fonts-dejavu-core git-lfs libpangoft2-1.0-0 \
-		$(SOFTWARE) postgresql subversion tesseract-ocr wget || true
+		$(SOFTWARE) postgresql subversion tesseract-ocr wget xdotool xvfb || true
 
 # Other tools that must read what we write. They pin old libraries, so they have an environment of their own.
 # Of wabac.js, the engine of ReplayWeb.page, the tests need only the bundled service worker.
