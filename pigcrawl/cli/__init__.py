@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, exporting, managing, projects, searching, serving, showing, upkeep
+from pigcrawl.cli import crawl, doctor, exporting, managing, projects, searching, serving, showing, signing_in, upkeep
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -78,6 +78,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     command(exporting.import_, lists=False).add_argument("file", nargs="+", help="A WARC or a WACZ, from any tool.")
     projects.add_commands(_commands_of(command(project, lists=False)), with_spider_options=with_spider_options)
     serving.add_options(command(serving.serve, lists=False))
+    signing_in.add_options(command(signing_in.login, lists=False))
     command(doctor.doctor)
     return parser
 
