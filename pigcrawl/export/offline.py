@@ -8,6 +8,7 @@ from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, PlanRow, look_up
 from pigcrawl.export.work import ExportRun
 from pigcrawl.extract import css, formats, playlists
+from pigcrawl.extract.dash.local_copy import rewrite_manifest
 from pigcrawl.extract.html import text
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.rewrite import rewriting, svg
@@ -15,7 +16,7 @@ from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.workers.processes import WorkerError
 
-IS_REWRITTEN = f"({IS_PAGE} OR is_style OR mime IN ('{formats.PLAYLIST.mime}', '{formats.SVG.mime}'))"
+IS_REWRITTEN = f"({IS_PAGE} OR is_style OR mime IN {(*formats.STREAM_MIMES, formats.SVG.mime)})"
 
 
 def files(work: ExportRun) -> Iterator[tuple[PlanRow, bytes | Path]]:
@@ -52,6 +53,8 @@ def _rewritten(item: PlanRow, plan: Path) -> bytes:
         made = css.rewrite_stylesheet(body, url, content_type, locator.locate)
         # Only the first `@charset` rule counts.
         made = made if made.isascii() and "@charset" not in made[:20] else f'@charset "utf-8";\n{made}'
+    elif item.mime == formats.MANIFEST.mime:
+        made = rewrite_manifest(body, url, locator.locate)
     else:
         made = playlists.rewrite_playlist(body, url, locator.locate)
     return made.encode(errors="replace")

@@ -2,8 +2,10 @@
 
 import re
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
+from support.exports import target, values
 from support.media import program
 from support.server import Answer
 
@@ -106,6 +108,23 @@ def test_a_copy_names_only_what_is_there():
     assert "a.test" not in copy and '<S t="4" d="2"/>' in copy
 
 
+def frames(path, stream):
+    """A checksum of each packet that a player reads."""
+    command = [program("ffmpeg"), "-v", "error", "-i", path, "-map", stream, "-c", "copy", "-f", "framecrc", "-"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.splitlines()
+    return [line.split(",")[5] for line in lines if not line.startswith("#")]
+
+
+def joined_ranges(manifest):
+    """Yield the bytes of each track of a manifest that lists ranges, which ffmpeg cannot play from files."""
+    for track in ElementTree.parse(manifest).iterfind(".//{*}SegmentList"):
+        content = b""
+        for part in (each for each in track if each.keys()):
+            start, end = map(int, (part.get("range") or part.get("mediaRange")).split("-"))
+            content += target(manifest, part.get("sourceURL") or part.get("media")).read_bytes()[start : end + 1]
+        yield content
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -117,7 +136,7 @@ def test_a_copy_names_only_what_is_there():
         ON_DEMAND,
     ],
 )
-def test_the_best_representation_is_kept(site, crawls, tmp_path, options):
+def test_the_best_representation_is_kept_and_plays_in_a_mirror(site, crawls, tmp_path, options):
     (served := tmp_path / "served").mkdir()
     making = (
         "-v error -f lavfi -i testsrc=d=3:s=128x96:r=5 -f lavfi -i sine=d=2.9 -map 0:v -map 0:v -map 1:a -g 5"
@@ -135,3 +154,17 @@ def test_the_best_representation_is_kept(site, crawls, tmp_path, options):
     wanted = [f"/v/{path.name}" for path in served.iterdir() if "stream0" not in path.name]
     assert crawls.outcomes(site) == dict.fromkeys(["/", *wanted], "stored")
     assert crawls.found(site, "otters", type="video") == ["/v/all.mpd"]
+
+    [page] = crawls.collection.export("mirror", tmp_path / "copy").path.glob("127*/index.html")
+    copy = target(page, *values(page, "video", "src"))
+    # A track's files, put together in order, are a whole MP4.
+    originals = [
+        sorted(served.glob(f"*stream{number}*"), key=lambda path: ("chunk" in path.name, path)) for number in (1, 2)
+    ]
+    tracks = [b"".join(path.read_bytes() for path in paths) for paths in originals]
+    if options == "-single_file 1":
+        assert list(joined_ranges(copy)) == tracks
+        return
+    for stream, track in zip(("0:v", "0:a"), tracks, strict=True):
+        (whole := tmp_path / "whole.mp4").write_bytes(track)
+        assert frames(copy, stream) == frames(whole, stream) != []

@@ -45,7 +45,7 @@ class Selection:
     def make(self) -> None:
         plan = self._work.plan
         plan.add(self._planned(self._roots()))
-        is_read = f"{IS_PAGE} OR is_style OR mime = '{formats.PLAYLIST.mime}'"
+        is_read = f"{IS_PAGE} OR is_style OR mime IN {formats.STREAM_MIMES}"
         done, restyled, is_wacz = 0, set[str](), self._work.order.kind == "wacz"
         # Each round follows the references of the files that the round before has added.
         while (last := plan.count()) > done or restyled:
