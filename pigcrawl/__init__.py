@@ -5,23 +5,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
-    from pigcrawl.browser.behaviours.base import Behaviour, Pressing
     from pigcrawl.errors import PigcrawlError
     from pigcrawl.extract.records.extractors import FileExtractor
     from pigcrawl.jobs.analysing import Analyser, Analysis
     from pigcrawl.store.vault.vault import Vault
 
 __version__ = "0.1.0"
-__all__ = ["Analyser", "Analysis", "Behaviour", "Collection", "FileExtractor", "PigcrawlError", "Pressing", "Vault"]
+__all__ = ["Analyser", "Analysis", "Collection", "FileExtractor", "PigcrawlError", "Vault"]
 
 _MODULES = {
     "Analyser": "jobs.analysing",
     "Analysis": "jobs.analysing",
-    "Behaviour": "browser.behaviours.base",
     "Collection": "api",
     "FileExtractor": "extract.records.extractors",
     "PigcrawlError": "errors",
-    "Pressing": "browser.behaviours.base",
     "Vault": "store.vault.vault",
 }
 

@@ -17,6 +17,14 @@ _CHROMIUMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
 )
 
+# Chromium takes only the last such list, so this repeats those of Playwright's that matter here. The address bar's
+# pop-ups are pages of their own, which nearly double the cost of a new context.
+_UNWANTED_FEATURES = (
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "AvoidUnnecessaryBeforeUnloadCheckSync", "PaintHolding"),
+    *("AvoidCorsURLLoaderRestartOnRedirect", "MediaRouter", "OptimizationHints", "LensOverlay", "AimEnabled"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess", "RenderDocument"),
+)
+
 
 class Browser(NamedTuple):
     """An installed browser."""
@@ -33,6 +41,10 @@ class Browser(NamedTuple):
         if self.kind == "chromium":
             options["args"] = [
                 "--host-resolver-rules=MAP * ~NOTFOUND",
+                # With no toolbar to draw, a page takes a tenth less time.
+                "--kiosk",
+                "--disable-gpu-compositing",
+                f"--disable-features={','.join(_UNWANTED_FEATURES)}",
                 "--webrtc-ip-handling-policy=disable_non_proxied_udp",
                 "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
             ]

@@ -49,7 +49,7 @@ class PageRequests:
     """The server of one page's requests. Unless it `shows_images`, the page gets a blank one for each."""
 
     def __init__(self, page: BrowserResponse, network: BrowserNetwork, *, shows_images: bool) -> None:
-        self._page, self._network, self.shows_images = page, network, shows_images
+        self._page, self._network, self._shows_images = page, network, shows_images
         #: How many requests have been passed on, how many of them were for scripts, and how many are under way.
         self.count = self.scripts = self.waiting = 0
         #: How often the page has been loaded, and where it last tried to navigate.
@@ -103,7 +103,7 @@ class PageRequests:
         if kind in _NEVER_SERVED or (kind in _DATA and named in (Type.VIDEO, Type.AUDIO)):
             self._refer_to_media(url, kind, named)
             await route.abort()
-        elif kind in _FOR_LOOKS and (not self.shows_images or self._images >= MOST_REQUESTS):
+        elif kind in _FOR_LOOKS and (not self._shows_images or self._images >= MOST_REQUESTS):
             self._network.refer(Reference(url, _FOR_LOOKS[kind]))
             await fulfil(route, _BLANK if kind == "image" else None)
         elif "prefetch" in asked.headers.get("sec-purpose", asked.headers.get("purpose", "")):

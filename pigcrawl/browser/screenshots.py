@@ -23,7 +23,9 @@ _CLOSING_SECONDS = 10
 
 async def loaded(page: Page) -> None:
     """Wait for the page to load. Unlike Playwright's own wait, this one ends when the page has tried to leave."""
-    await page.wait_for_function("document.readyState === 'complete'", timeout=0, polling=20)
+    await page.evaluate(
+        "async () => { while (document.readyState !== 'complete') await new Promise(done => setTimeout(done, 10)) }"
+    )
 
 
 async def wake(page: Page, *, scrolls: bool = False) -> None:

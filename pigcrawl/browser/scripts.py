@@ -9,7 +9,7 @@ from pigcrawl.browser import intents
 #: The name under which a page has the functions that those files add to `pig`.
 NAME = "__pigcrawl"
 
-_HELPERS = ("watching", "gathering", "pressing", "restoring", "snapshot")
+_HELPERS = ("watching", "gathering", "pressing", "restoring", "uncovering", "snapshot")
 # The behaviours that have a script beside their module.
 _OWN = ("consent", "lightbox", "media", "overlays", "scroll", "tabs")
 

@@ -16,7 +16,6 @@ from pigcrawl.browser.requests import BrowserNetwork, PageRequests
 from pigcrawl.browser.screenshots import loaded, shoot, wake
 from pigcrawl.browser.stored_responses import BrowserResponse
 from pigcrawl.browser.tab import Tab
-from pigcrawl.extract.html import text
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Shortfall
 
@@ -27,7 +26,6 @@ MOST_SECONDS = 900
 _EMPTY, _LOADS = 3, 4
 # How often a screenshot waits for a page that goes on making requests.
 _WAKINGS = 5
-_LABELS = "pig => pig.all('button, [role=button]').map(each => each.textContent.slice(0, 40)).join(' ')"
 _HAS_ROUTES = """pig => Boolean(location.hash || pig.all("a[href*='#/'], a[href*='#!']").length)"""
 
 
@@ -44,8 +42,6 @@ class Orders:
     behaviours: list[type[Behaviour]] = field(default_factory=list)
     #: The site's `Tab.memory`.
     memory: set[str] = field(default_factory=set)
-    #: Whether to find out if the page is hidden until its scripts have run.
-    compares: bool = False
     #: For a route: given what it shows on loading, whether that is only the page that it belongs to.
     is_known_view: Callable[[set[str]], bool] = lambda view: False
 
@@ -88,16 +84,28 @@ class Visit:
         if not done.done():
             loading.result()
 
-    async def prepare(self, page: Page, _: Request) -> None:
-        await page.route("**/*", self._requests.serve)
+    async def prepare(self, page: Page, request: Request) -> None:
+        """Set up a new tab."""
         await page.context.route("**/*", lambda route: route.abort())
-        await page.add_init_script(scripts.helpers() if self.orders.explores else scripts.read("js/beacons"))
+        await page.add_init_script(scripts.helpers())
+        await self.attach(page, request)
+
+    async def attach(self, page: Page, _: Request) -> None:
+        self.page = page
+        await page.route("**/*", self._requests.serve)
+
+    async def leave(self) -> bool:
+        """Empty the tab. Returns whether the next page would find no trace of this one."""
+        if not await self.page.evaluate(f"{scripts.NAME}.leave()"):
+            return False
+        await self.page.goto("about:blank", wait_until="commit")
+        await asyncio.gather(self.page.unroute("**/*"), self.page.context.clear_cookies())
+        return True
 
     async def run(self, page: Page) -> None:
         tab = self._tab = Tab(page, self._requests, self._network, self.orders.memory)
         behaviours = list(self.orders.behaviours)
         for left in reversed(range(_LOADS)):
-            arrivals = self._requests.arrivals
             try:
                 await loaded(page)
                 await (self._explore(tab, behaviours) if self.orders.explores else self._shoot(tab))
@@ -112,7 +120,7 @@ class Visit:
             except Error:
                 if self.html:
                     break
-                if not left or self._requests.arrivals == arrivals:
+                if not left or self._requests.arrivals < 2:
                     raise
         self._done.set_result(None)
 
@@ -134,19 +142,15 @@ class Visit:
             await self._shoot(tab)
         await explorer.explore(Stage.REVEAL)
         self.all_views = set(await tab.call("gathered")) if self.first_view else set()
-        self.has_uncovered = await tab.call("unhide", ["faded", "hidden"]) + await tab.call("restore") > 0
+        taken = await tab.call("snapshot", {"url": url, "streams": requests.streams})
+        self.html, self.labels, self.has_uncovered = taken["html"], taken["labels"], taken["hasUncovered"]
         self.dismissed = tab.dismissed.strip()
-        self.labels = await tab.run(_LABELS)
-        self.html = await tab.call("snapshot", {"url": url, "streams": requests.streams})
         self.shortfalls = explorer.cut_short
         self.shortfalls += [Shortfall.TOO_MANY_REQUESTS] * requests.is_greedy
         self.shortfalls += [Shortfall.POST_NOT_SENT] * (is_empty and requests.has_lost_a_post)
         await explorer.follow_named()
-        if self.orders.compares and not (self.has_uncovered or self.dismissed):
-            requests.shows_images = False
-            sent = text.decode(self.original.body, self.original.content_type, url)[1]
-            self.has_uncovered = await tab.call("isUncovered", sent)
         await explorer.explore(Stage.LINKS)
+        self.has_uncovered = self.has_uncovered or await tab.call("isUncovered")
 
     async def _page_shown(self, tab: Tab) -> str | None:
         """The other URL whose page this route shows: one that the app went on to, or that has it as a part."""

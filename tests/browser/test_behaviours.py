@@ -214,7 +214,7 @@ def test_signed_in_a_post_is_sent_only_under_always(site, crawls, tmp_path):
 
 def test_a_users_behaviours_run_and_one_that_meets_its_limit_or_fails_is_reported(site, crawls, tmp_path):
     (tmp_path / "mine.py").write_text(
-        "from pigcrawl import Behaviour, Pressing\n"
+        "from pigcrawl.browser.behaviours.base import Behaviour, Pressing\n"
         "class Dig(Pressing):\n name, selector, repeats, most_steps = 'dig', '#spade', True, 3\n"
         "class Broken(Behaviour):\n name = 'broken'\n async def step(self, tab): await tab.run('() => nothing')\n"
     )

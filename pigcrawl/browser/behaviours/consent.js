@@ -24,9 +24,10 @@ pig.answerBanner = words => {
         .flatMap(frame => lineage(frame).findLast(floats) ?? []);
     const mayHaveOne = document.body && (isAbout(document.body) || shadowRoots.some(isAbout));
     const buttons = mayHaveOne ? all("button, a, input[type=button], input[type=submit], [role=button]") : [];
-    for (const answer of ["refuse", "close", "accept", "unknown"]) {
-        const says = wholeLabel(words[answer] ?? ".+");
-        for (const control of buttons.filter(each => says.test(labelOf(each).slice(0, 80)) && each.checkVisibility())) {
+    for (const answer of buttons.length ? ["refuse", "close", "accept", "unknown"] : []) {
+        const says = labelled(words[answer] ?? ".+");
+        for (const control of buttons.filter(each => says(each) && each.checkVisibility())) {
+            if (answer === "unknown" && !staysHere(control)) continue;
             const banner = lineage(control).findLast(isBanner);
             const isAll = banner && banner.innerText?.length + 20 > document.body.innerText.length;
             if (!banner || (isAll && /close|unknown/.test(answer) && !isNamed(banner))) continue;

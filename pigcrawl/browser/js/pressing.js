@@ -3,12 +3,21 @@
 const NATIVE = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
 const pressedBefore = new Map(), metAt = new WeakMap();
 const acting = new RegExp(ACTING, "iu"), actingName = new RegExp(ACTING_NAMES, "i");
-const wholeLabel = pattern => new RegExp(`^[^\\p{L}]*(?:${pattern})[^\\p{L}]*$`, "iu");
 const pathOf = element => lineage(element).map(each => [...each.parentNode.children].indexOf(each));
 
 function labelOf(element) {
     const own = element.getAttribute("aria-label") || squeeze(element.textContent) || element.value || element.title;
     return squeeze(String(own || element.alt || element.querySelector("img")?.alt || ""));
+}
+
+/** A test of whether an element's whole label matches, without any arrow, number or the like around its words. */
+function labelled(pattern) {
+    const whole = new RegExp(`^(?:${pattern})$`, "iu");
+    return element => {
+        if (element.childElementCount > 3 || element.textContent.length > 300) return false;
+        const label = labelOf(element);
+        return whole.test(label.replace(/^\P{L}+|\P{L}+$/gu, "") || label);
+    };
 }
 
 function isClickable(element) {
@@ -55,9 +64,9 @@ function keyOf(element) {
 
 /** The controls that a `Pressing` behaviour describes, innermost only. */
 function controls({selector, labels, outside, leastSize}) {
-    const says = labels && wholeLabel(labels);
-    const found = all(selector).filter(element =>
-        (!says || (element.childElementCount < 4 && says.test(labelOf(element).slice(0, 80))))
+    const says = labels && labelled(labels);
+    // Code has very many elements, and no controls.
+    const found = all(`:is(${selector}):not(pre *)`).filter(element => staysHere(element) && (!says || says(element))
         && !(leastSize > Math.min(element.offsetWidth, element.offsetHeight)) && !(outside && element.closest(outside))
         && element.checkVisibility({visibilityProperty: true}) && isClickable(element) && isHarmless(element));
     const outer = new Set(found.flatMap(element => lineage(element).slice(1)));

@@ -81,7 +81,7 @@ function sectionOf(step, group) {
 }
 
 /** Add the dropped pieces to the page, near where they were. Returns how many. */
-pig.restore = () => {
+function restore() {
     for (const element of unwanted) element.remove();
     if (!step.number) return 0;
     const now = present(), whole = squeeze(document.body.textContent), ends = new Map();
@@ -107,7 +107,7 @@ pig.restore = () => {
         link.append(shown);
     }
     return lost.length + fullSize.size;
-};
+}
 
 const dismissed = new WeakSet(), unwanted = new Set();
 

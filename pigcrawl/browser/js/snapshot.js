@@ -38,8 +38,11 @@ function freeze(root, streams) {
     return hosts.flatMap(({shadowRoot}) => [shadowRoot, ...freeze(shadowRoot, streams)]);
 }
 
-/** `streams` are the URLs of the playlists that the page's players asked for. */
+/** `streams` are the URLs of the playlists that the page's players asked for. `labels` is the text on its buttons. */
 pig.snapshot = ({url, streams}) => {
+    const hasUncovered = pig.unhide(["faded", "hidden"]) + restore() > 0;
+    const labels = all("button, [role=button]").map(each => each.textContent.slice(0, 40)).join(" ");
+    stopNoting();
     const roots = freeze(document, streams), page = document.documentElement;
     if (location.href.split("#")[0] !== url.split("#")[0]) {
         document.head?.prepend(Object.assign(document.createElement("base"), {href: document.baseURI}));
@@ -51,37 +54,5 @@ pig.snapshot = ({url, streams}) => {
     document.head?.insertAdjacentHTML("afterbegin", '<meta charset="utf-8">');
     const inside = page.getHTML?.({shadowRoots: roots}) ?? page.innerHTML;
     const html = page.cloneNode().outerHTML.replace(/<\/html>$/, "") + inside + "</html>";
-    return (document.compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "") + html;
-};
-
-/** How many characters a reader can see. A preloader that lies over the page leaves none. */
-function readable(page) {
-    const view = page.defaultView, walker = page.createTreeWalker(page.body ?? page, NodeFilter.SHOW_TEXT);
-    const isCover = element => {
-        const {width, height} = element.getBoundingClientRect(), style = view.getComputedStyle(element);
-        const isLarge = width >= 0.9 * view.innerWidth && height >= 0.9 * view.innerHeight;
-        return isLarge && /fixed|absolute/.test(style.position) && style.backgroundColor !== "rgba(0, 0, 0, 0)"
-            && element.textContent.trim().length < 100 && isShown(element);
-    };
-    if (lineage(page.elementFromPoint(view.innerWidth / 2, view.innerHeight / 2)).some(isCover)) return 0;
-    let count = 0;
-    while (walker.nextNode()) {
-        const {length} = walker.currentNode.data.trim();
-        if (length && isShown(walker.currentNode.parentElement)) count += length;
-    }
-    return count;
-}
-
-/** Whether the page shows much more now than the HTML that the server `sent` does without scripts. */
-pig.isUncovered = async sent => {
-    const now = readable(document), frame = document.createElement("iframe");
-    frame.style.cssText = `all: initial; position: absolute; width: ${innerWidth}px; height: ${innerHeight}px`;
-    Object.assign(frame, {sandbox: "allow-same-origin", srcdoc: sent});
-    await new Promise(done => {
-        frame.onload = done;
-        document.documentElement.append(frame);
-    });
-    const gain = now - readable(frame.contentDocument);
-    frame.remove();
-    return gain > Math.min(100, now / 2);
+    return {html: (document.compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "") + html, labels, hasUncovered};
 };

@@ -84,6 +84,18 @@ for (const name of ["clearTimeout", "clearInterval"]) {
     wrap(window, name, ([id], _, call) => (timers.delete(id), call()));
 }
 
+// A tab is used for the next page unless this one has left something that is not quickly cleared.
+const LEFT = "pigcrawl has left";
+let hasDatabase = false;
+wrap(IDBFactory.prototype, "open", (_, __, call) => (hasDatabase = true, call()));
+wrap(window.CacheStorage?.prototype, "open", (_, __, call) => (hasDatabase = true, call()));
+pig.leave = () => (window.name = LEFT, !hasDatabase);
+if (window.name === LEFT && location.host) {
+    window.name = "";
+    localStorage.clear();
+    sessionStorage.clear();
+}
+
 // Animations end at once. A script that waits for their end still gets its event.
 const hurry = new CSSStyleSheet();
 hurry.replaceSync(`*, ::before, ::after { scroll-behavior: auto !important; transition-delay: 0s !important;

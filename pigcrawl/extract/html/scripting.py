@@ -33,6 +33,7 @@ def signature(elements: Elements, html: str) -> Signature | None:
         source = node.attrs.sget("src").partition("?")[0].rpartition("/")[2]
         signs.update([source] if source else _CALL.findall(node.text()[:_MOST_CHARACTERS]))
     for node in elements.css(f"{_EMPTY}, {_CONTROLS}")[:_MOST_ELEMENTS]:
-        name = node.attrs.sget("class").partition(" ")[0] or node.attrs.sget("id")
-        places.add(_VARYING.sub("", f"{node.tag} {name[:100]}"))
+        name = node.attrs.sget("class").partition(" ")[0] or node.attrs.sget("id") or " ".join(node.attrs)
+        if name or node.tag != "div":
+            places.add(_VARYING.sub("", f"{node.tag} {name[:100]}"))
     return Signature(*(crc32(" ".join(sorted(each)).encode(errors="replace")) for each in (signs, places)))

@@ -1,6 +1,8 @@
 """Deciding which pages get a visit, and reading a page as the browser showed it."""
 
+import asyncio
 import hashlib
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -63,6 +65,8 @@ class Renderer:
         self._mode, self._templates, self._apps = self._policy.arguments.render, Templates(self._revisit), Apps()
         #: Whether visits take screenshots. The screenshot pipeline turns that on.
         self.shoots = False
+        # Each further tab costs as much as a visit, and most templates get only a few.
+        self._on_a_chance = asyncio.Semaphore(2)
 
     async def may_be_a_route(self, address: Address, body: bytes, content_type: str) -> bool:
         """Whether a response with the status 404 is an app, which may well have a page for this URL."""
@@ -132,7 +136,7 @@ class Renderer:
             raise Refusal(Outcome.FAILED, Shortfall.NO_BROWSER)
         scripts = None if self._mode == "never" else case.page.scripts
         if self._mode == "always" or case.is_needed or (was_rendered and scripts is not None):
-            return (await self._visit(case, compares=not case.is_needed))[0]
+            return (await self._visit(case))[0]
         # A job of many sites meets a new template on each.
         if scripts is None or not self._policy.learns_sites:
             if self._needs_screenshot(case) and case.page.scripts is None:
@@ -141,9 +145,10 @@ class Renderer:
             return self._with_references(case, case.sent)
         template, gain = self._templates.of(url, scripts), Gain.NONE
         if not await self._templates.is_due(template, url, case.page, is_free=self.shoots):
-            return (await self._visit(case, compares=False))[0] if self.shoots else case.sent
+            return (await self._visit(case))[0] if self.shoots else case.sent
         try:
-            document, gain = await self._visit(case, compares=True)
+            async with nullcontext() if self.shoots or template.has_gained else self._on_a_chance:
+                document, gain = await self._visit(case)
         finally:
             self._templates.learn(template, url, gain)
         return document
@@ -156,12 +161,12 @@ class Renderer:
         is_same = previous and previous.sha256 == content.body.sha256 and not previous.is_rendered
         return not (is_same and previous and self.captures.has_screenshot(previous, self._policy.arguments.viewport))
 
-    async def _visit(self, case: _Case, *, compares: bool) -> tuple[Document, Gain]:
+    async def _visit(self, case: _Case) -> tuple[Document, Gain]:
         item, network, sent = case.item, case.network, case.page
         address, is_known_view = item.address, partial(self._apps.is_part_of_its_page, item.address.url)
         shoots = self._needs_screenshot(case)
         visit = await self.visitor.visit(
-            case.original, network, explores=True, shoots=shoots, compares=compares, is_known_view=is_known_view
+            case.original, network, explores=True, shoots=shoots, is_known_view=is_known_view
         )
         if target := visit.same_as or (visit.destination if address.status == 404 else None):
             raise Moved(target) if visit.same_as or routes.carries(target, address.url) else _not_found()

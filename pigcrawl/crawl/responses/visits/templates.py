@@ -19,11 +19,11 @@ from pigcrawl.extract.urls.patterns import patterns
 _FIRST, _LATER = 3, 2
 # Each gain of content allows so many more, up to a limit.
 _FOR_A_GAIN, _MOST_BARREN = 2, 20
-# Of a template that gains nothing, the 16th page is visited, the 64th and so on.
-_FIRST_SAMPLE, _SAMPLE_STEP = 16, 4
-# Characters of text. A short page may be a frame for what a script brings. A long one is costly, and waits to be
-# judged by the others. A page that is longer still is never visited on the chance.
-_SHORT, _LONG, _HUGE = 1500, 20_000, 100_000
+# Of a template that gains nothing, the 16th page is visited, the 128th and so on.
+_FIRST_SAMPLE, _SAMPLE_STEP = 16, 8
+# Characters of text. A page with little of its own may be a frame for what a script brings, so each URL pattern has
+# one of those visited. A long page is costly, and waits to be judged by others. A huge one is not visited on a chance.
+_SHORT, _LONG, _HUGE = 300, 20_000, 100_000
 _TEMPLATES, _FOLDERS, _REMEMBERED = 5000, 200, 10_000
 
 
@@ -48,6 +48,8 @@ class Template:
     pages: int = 0
     next_sample: int = _FIRST_SAMPLE
     has_gained: bool = False
+    #: The lines of its first page, which stand for its boilerplate.
+    lines: set[str] = field(default_factory=set)
     #: By URL pattern, whether its first visit has ended.
     folders: dict[str, bool] = field(default_factory=dict)
     #: The pages that have gone without a visit.
@@ -73,13 +75,15 @@ class Templates:
         folder, length = _folder(url), len(page.text)
         is_sample = template.pages >= template.next_sample and length < _LONG
         template.next_sample *= _SAMPLE_STEP if is_sample else 1
-        is_short = sum(map(len, page.prose)) < _SHORT and length < _LONG
+        lines = page.text.splitlines() if length < _LONG else None
+        is_short = lines is not None and sum(len(line) for line in lines if line not in template.lines) < _SHORT
+        template.lines = template.lines or set(lines or ())
         while True:
-            is_new = is_short and folder not in template.folders and len(template.folders) < _FOLDERS
+            is_new = folder not in template.folders and len(template.folders) < _FOLDERS
             has_turn = template.barren + template.running < template.patience
             has_turn &= template.has_gained or length < _LONG or (length < _HUGE and not template.running)
             is_open = template.running and (template.barren < template.patience or not template.folders.get(folder, 1))
-            if has_turn or is_sample or is_new or (is_open and is_free):
+            if has_turn or is_sample or (is_new and is_short) or (is_open and is_free):
                 template.running += 1
                 template.folders |= {folder: False} if is_new else {}
                 return True
