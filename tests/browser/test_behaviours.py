@@ -83,7 +83,9 @@ def test_next_keeps_every_page_of_a_table_in_order(site, crawls):
 
 
 def test_the_copy_shows_each_tab_and_accordion_under_its_own_label(site, crawls):
-    tabs = "".join(f"<button role=tab aria-selected={str(not n).lower()}>{name}</button>" for n, name in enumerate("ABC"))
+    tabs = "".join(
+        f"<button role=tab aria-selected={str(not n).lower()}>{name}</button>" for n, name in enumerate("ABC")
+    )
     select = """const tabs = [...document.querySelectorAll("[role=tab]")];
         for (const tab of tabs) tab.onmousedown = () => {
             tabs.forEach(each => each.ariaSelected = each == tab);
@@ -139,14 +141,20 @@ def test_a_carousel_and_a_lightbox_give_all_their_pictures(site, crawls):
 def test_a_cookie_banner_is_refused_and_is_in_no_text_or_screenshot(site, crawls):
     def banner(buttons):
         style = "position: fixed; inset: 0; background: red"
-        return f"<div id=ask style='{style}'>We use cookies to improve our site, and to show you offers. {buttons}</div>"
+        return (
+            f"<div id=ask style='{style}'>We use cookies to improve our site, and to show you offers. {buttons}</div>"
+        )
 
     def answers(*labels):
-        return "".join(f"<button onclick=\"fetch('/said/' + this.textContent[0]); ask.remove()\">{x}</button>" for x in labels)
+        return "".join(
+            f"<button onclick=\"fetch('/said/' + this.textContent[0]); ask.remove()\">{x}</button>" for x in labels
+        )
 
     pages = {
         "/sent": page("", "") + banner(answers("Accept all", "Reject all")),
-        "/late": page("", f"setTimeout(() => document.body.innerHTML += `{banner(answers('Zustimmen', 'Nur notwendige'))}`, 800)"),
+        "/late": page(
+            "", f"setTimeout(() => document.body.innerHTML += `{banner(answers('Zustimmen', 'Nur notwendige'))}`, 800)"
+        ),
         "/choice": page("", "") + banner(answers("Yes, accept", "Settings")),
         "/reloads": page("", "if (document.cookie) onload = () => ask.remove()")
         + banner("<button onclick=\"document.cookie = 'no=1'; location.reload()\">Decline</button>"),
@@ -160,7 +168,12 @@ def test_a_cookie_banner_is_refused_and_is_in_no_text_or_screenshot(site, crawls
 
 def test_players_are_started_and_their_streams_are_kept(site, crawls):
     site["/v.m3u8"] = Answer("#EXTM3U\n#EXT-X-VERSION:3\n#EXTINF:4,\n1.ts\n#EXT-X-ENDLIST\n", "application/x-mpegurl")
-    site.update({"/1.ts": Answer((b"G" + bytes(187)) * 4, "video/mp2t"), "/a.mp3": Answer(b"\xff\xfb" + bytes(99), "audio/mpeg")})
+    site.update(
+        {
+            "/1.ts": Answer((b"G" + bytes(187)) * 4, "video/mp2t"),
+            "/a.mp3": Answer(b"\xff\xfb" + bytes(99), "audio/mpeg"),
+        }
+    )
     players = page(
         "<video id=film></video><button aria-label='Play episode' id=go></button>",
         """const name = ["v", "m3u8"].join(".");
@@ -179,7 +192,10 @@ def test_buttons_that_are_links_and_menus_are_followed_and_leave_the_page_as_it_
         menu.onclick = () => menu.after(Object.assign(document.createElement("a"), {href: "/from-" + "menu", text: "X"}));"""
     body = "<nav><button id=menu aria-expanded=false>Menu</button></nav><p id=view></p><button id=on>Next</button>"
     items = crawl(site, crawls, {"/": page(body, source)})
-    assert (sorted(items), lines(items["/"])) == (["/", "/from-menu", "/second"], ["Menu", ("First of all. " * 20)[:-1], "Next"])
+    assert (sorted(items), lines(items["/"])) == (
+        ["/", "/from-menu", "/second"],
+        ["Menu", ("First of all. " * 20)[:-1], "Next"],
+    )
 
 
 @pytest.mark.parametrize("render", ["auto", "always"])

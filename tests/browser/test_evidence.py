@@ -76,7 +76,10 @@ def test_site_keeps_the_chunks_workers_and_posts_of_a_page_that_looks_the_same(s
     site.update({"/worker.js": script("importScripts('/in' + 'ner.js')"), "POST /api": data("Answer")})
     items = crawls.items("site", site(), screenshots="false")
     [post] = (url for url in items if "/api#" in url)
-    assert sorted(items.keys() - {post}) == [site(), *(site(f"/{x}.js") for x in ("chunk", "inner", "service", "shared", "worker"))]
+    assert sorted(items.keys() - {post}) == [
+        site(),
+        *(site(f"/{x}.js") for x in ("chunk", "inner", "service", "shared", "worker")),
+    ]
     assert (crawls.collection.path(post).read_text(), "rendered" in items[site()]) == ('"Answer"', False)
     assert base64.b64encode(b"ask=1") in crawls.stored_bytes()
 
@@ -84,7 +87,8 @@ def test_site_keeps_the_chunks_workers_and_posts_of_a_page_that_looks_the_same(s
 @pytest.fixture
 def routed(site):
     site["/"], site["/old"] = APP, moved("/")
-    site["/app.js"] = script("""const views = {"": "Home", "#/fees": "<h2 id=dues>Dues</h2><a href='#/fees?id=dues'>§</a>",
+    site["/app.js"] = (
+        script("""const views = {"": "Home", "#/fees": "<h2 id=dues>Dues</h2><a href='#/fees?id=dues'>§</a>",
             "#!berths": "Berths <a href='#/fees?id=dues'>§</a>", "#/boat?id=1": "Otter", "#/boat?id=2": "Heron"};
         const links = [...Object.keys(views), "#top", "#/", "#/moved", "#/lost", "#/same"].map(x => `<a href="${x}">x</a>`);
         (onhashchange = () => {
@@ -92,6 +96,7 @@ def routed(site):
             const route = location.hash.replace("?id=dues", "").replace("#/same", "");
             root.innerHTML = `<nav>${links.join(" ")}</nav><div>${views[route] ?? "<h1>Page not found</h1>"}</div>`;
         })();""")
+    )
 
 
 def test_routes_are_pages_and_anchors_are_not(site, crawls, routed):
@@ -113,7 +118,9 @@ def test_a_route_is_a_seed_and_goes_along_with_a_redirect(site, crawls, routed):
 
 
 def test_pages_that_needed_a_browser_are_counted_and_retried(site, crawls, routed):
-    site["/list"] = page("<div>Loading...</div><a href='/#/fees'>Fees</a>", "document.querySelector('div').innerText = 'Oars'")
+    site["/list"] = page(
+        "<div>Loading...</div><a href='/#/fees'>Fees</a>", "document.querySelector('div').innerText = 'Oars'"
+    )
     environment = dict(crawls.environment)
     crawls.hide_programs()
     crawls.run("text", site("/list"))
@@ -127,9 +134,11 @@ def test_pages_that_needed_a_browser_are_counted_and_retried(site, crawls, route
 
 def test_an_app_that_comes_with_a_404_is_kept_only_where_it_has_a_page(site, crawls):
     site["/"], site.otherwise = APP, Answer(APP, status=404)
-    site["/app.js"] = script("""const views = {"/": ["knots/bowline", "knots/none", "lost"].map(x => `<a href=/${x}>x</a>`),
+    site["/app.js"] = (
+        script("""const views = {"/": ["knots/bowline", "knots/none", "lost"].map(x => `<a href=/${x}>x</a>`),
             "/knots/bowline": "<h1>Bowline</h1>A loop", "/knots/none": "Sorry, no such knot"};
         root.innerHTML = views[location.pathname] ?? `<h1>Tätä sivua ei ole</h1><p>${location.pathname}`;""")
+    )
     crawls.run("text", site())
     found = crawls.outcomes(site)
     assert [found[path] for path in ("/knots/bowline", "/knots/none", "/lost")] == ["stored", *["failed http_404"] * 2]
@@ -139,7 +148,9 @@ def test_xml_is_read_through_its_stylesheet_with_no_browser(site, crawls):
     xsl = '<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">{}</xsl:stylesheet>'.format
     site["/"] = Answer('<?xml-stylesheet type="text/xsl" href="a.xsl"?><shelf>boots</shelf>', "text/xml")
     site["/a.xsl"] = Answer(xsl('<xsl:include href="b.xsl"/>'), "text/xsl")
-    site["/b.xsl"] = Answer(xsl('<xsl:template match="/"><html><a href="{shelf}">Wellingtons</a></html></xsl:template>'), "text/xsl")
+    site["/b.xsl"] = Answer(
+        xsl('<xsl:template match="/"><html><a href="{shelf}">Wellingtons</a></html></xsl:template>'), "text/xsl"
+    )
     site.add_pages("/boots")
     crawls.hide_programs()
     items = crawls.items("text", site())

@@ -137,7 +137,9 @@ def test_always_renders_many_large_pages_without_stalling(site, crawls):
     assert {items[site(page)]["text"] for page in pages} == {"Sent and added"}
 
 
-@pytest.mark.parametrize(("page", "render"), [("<p>Hello <script type=application/json>1</script>", "auto"), (SHELL, "never")])
+@pytest.mark.parametrize(
+    ("page", "render"), [("<p>Hello <script type=application/json>1</script>", "auto"), (SHELL, "never")]
+)
 def test_a_crawl_that_needs_no_browser_starts_no_node(site, crawls, tmp_path, page, render):
     node = tmp_path / "node"
     node.write_text(f"#!/bin/sh\ntouch {tmp_path / 'started'}\n")

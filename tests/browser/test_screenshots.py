@@ -36,7 +36,9 @@ def test_a_page_is_shot_whole_and_styled_and_its_files_are_fetched_once(site, el
         f"<link rel=preconnect href={elsewhere()}><script>onload = () => {{ {script} }}</script>"
     )
     site.update({"/red": plain(RED), "/tall": "<div style='height: 30000px; width: 5000px'>Tall</div>"})
-    assert "Screenshots: 2 taken." in crawls.run("text", site(), screenshots="true", viewport="800x600", other_sites="false")
+    assert "Screenshots: 2 taken." in crawls.run(
+        "text", site(), screenshots="true", viewport="800x600", other_sites="false"
+    )
     whole = shot(crawls, site())
     assert (whole.width, whole.getpixel((700, 10)), whole.getpixel((100, 3100))) == (800, GREEN, RED)
     assert shot(crawls, site("/tall")).size == (800, 10000)

@@ -60,7 +60,9 @@ class ItemReader:
             item["keywords"] = keywords
         is_new = not (previous and content.body and previous.sha256 == content.body.sha256)
         page_url = address.referrer if address.nesting == 1 else None
-        document = await self._parsers.read(address, content, self._credentials.secrets, is_new=is_new, page_url=page_url)
+        document = await self._parsers.read(
+            address, content, self._credentials.secrets, is_new=is_new, page_url=page_url
+        )
         if document.page and content.body:
             document = await self._renderer.render(item, document, previous)
         elif routes.route_of(address.url):
