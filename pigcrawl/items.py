@@ -118,7 +118,7 @@ class Facts(TypedDict, total=False):
 class Shortfall(StrEnum):
     """A reason why a page was kept without all that its scripts would show."""
 
-    #: It needed a browser, and the crawl had none or was told to use none.
+    #: It has scripts and the crawl had no browser, or it needs one and the crawl was told to use none.
     NO_BROWSER = "no_browser"
     #: It hung or crashed in the browser.
     RENDER_FAILED = "render_failed"
@@ -126,6 +126,8 @@ class Shortfall(StrEnum):
     DATA_FAILED = "data_failed"
     #: It asks for its data by POST, which is not sent while signed in unless `render=always`.
     POST_NOT_SENT = "post_not_sent"
+    #: It showed nothing in the browser either, or only that it was loading.
+    STAYED_EMPTY = "stayed_empty"
     #: It made more requests than one visit serves.
     TOO_MANY_REQUESTS = "too_many_requests"
 

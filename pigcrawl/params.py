@@ -134,7 +134,7 @@ class Arguments(BaseModel):
         "1280x1024", description="The browser's window, as width x height in pixels."
     )
     render: Literal["never", "auto", "always"] = Field(
-        "auto", description="Which pages a browser reads. With auto, those that arrive as empty JavaScript shells."
+        "auto", description="Which pages a browser reads. With auto, those where it proves to add something."
     )
     cookies: Path | None = Field(None, description="A browser's cookies.txt, to crawl while signed in.")
     delay: float | None = Field(

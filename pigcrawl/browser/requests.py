@@ -10,7 +10,7 @@ from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
 
 from pigcrawl.browser import intents
-from pigcrawl.browser.stored_responses import BrowserResponse, fulfil
+from pigcrawl.browser.stored_responses import CONTEXT, BrowserResponse, fulfil
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
 from pigcrawl.extract.urls import routes
@@ -21,6 +21,10 @@ MOST_REQUESTS = 2000
 #: A request for this is answered at once: see `settle` in `js/watching.js`.
 MARKER = "https://marker.invalid/"
 
+_LABELS = """url => {
+    const {alt, title} = [...document.images].find(image => image.src === url) ?? {};
+    return {alt, title};
+}"""
 # A page may reload itself so often, as after a cookie banner has been answered.
 _RELOADS = 2
 # Only a screenshot needs these. Without one, they are fetched after the visit.
@@ -41,6 +45,9 @@ class BrowserNetwork(Protocol):
     def refer(self, reference: Reference) -> None:
         """Note a URL that the page has named, and that it is not given."""
 
+    def is_in_markup(self, url: str) -> bool:
+        """Whether the page embeds the URL as the server sent it."""
+
     def is_foreign(self, url: str) -> bool:
         """Whether the URL is on another domain than the page."""
 
@@ -58,8 +65,8 @@ class PageRequests:
         #: The video and audio that its players have asked for, of which the playlists are `streams`.
         self.media: set[str] = set()
         self.streams: list[str] = []
-        #: Whether it has made too many requests, and whether a POST was refused that it might have needed.
-        self.is_greedy = self.has_lost_a_post = False
+        #: Whether it has made too many requests.
+        self.is_greedy = False
         self._images = 0
 
     async def idle(self) -> None:
@@ -90,9 +97,7 @@ class PageRequests:
         if asked.method in ("GET", "HEAD"):
             return kind in ("image", *_DATA) and intents.is_beacon(url)
         body = asked.post_data_buffer or b""
-        is_refused = kind not in _DATA or intents.is_beacon(url, body) or intents.acts(asked.method, url, body)
-        self.has_lost_a_post |= is_refused
-        return is_refused
+        return kind not in _DATA or intents.is_beacon(url, body) or intents.acts(asked.method, url, body)
 
     def _is_in_foreign_frame(self, asked: BrowserRequest) -> bool:
         return asked.frame.url.startswith("http") and self._network.is_foreign(asked.frame.url)
@@ -147,6 +152,8 @@ class PageRequests:
             await fulfil(route, await self._network.post(request))
         else:
             role = _FOR_LOOKS.get(kind) or _SERVED.get(kind, Role.RESOURCE)
+            if kind == "image" and not self._network.is_in_markup(url):
+                request.meta[CONTEXT] = await asked.frame.evaluate(_LABELS, asked.url)
             await fulfil(route, await self._network.get(request, role, is_data=kind in _DATA))
 
     async def _navigate(self, route: Route) -> None:

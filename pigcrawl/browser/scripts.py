@@ -4,7 +4,7 @@ import json
 from functools import cache
 from importlib.resources import files
 
-from pigcrawl.browser import intents
+from pigcrawl.extract import acting
 
 #: The name under which a page has the functions that those files add to `pig`.
 NAME = "__pigcrawl"
@@ -22,10 +22,10 @@ def read(name: str) -> str:
 @cache
 def helpers() -> str:
     """The script that runs before a page's own. Its parts share one scope, which only the top frame has."""
-    words = json.dumps([intents.ACTING_LABELS, intents.ACTING_NAMES])
+    words = json.dumps([acting.ACTIONS, acting.UNSPACED_ACTIONS, acting.COMMANDS])
     own = "\n".join(
         [*(read(f"js/{name}") for name in _HELPERS), *(f"{{{read(f'behaviours/{name}')}}}" for name in _OWN)]
     )
-    shared = f"const pig = {{}}, [ACTING, ACTING_NAMES] = {words}; window.{NAME} = pig;"
+    shared = f"const pig = {{}}, ACTING = {words}; window.{NAME} = pig;"
     # Ours comes first, so that it sees only the requests that are really sent.
     return f"if (top === self) (() => {{ {shared}\n{own} }})();\n{read('js/beacons')}"

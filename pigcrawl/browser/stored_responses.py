@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 #: A larger file is not shown to a browser.
 MAX_BYTES = 20 * 2**20
+#: The key in the `meta` of a request for an image that a script has added: the `alt` and `title` of its element.
+CONTEXT = "pigcrawl_context"
 
 
 class BrowserResponse(NamedTuple):
@@ -106,7 +108,7 @@ async def fulfil(route: "Route", served: BrowserResponse | None) -> None:
     headers = {
         "Access-Control-Allow-Origin": request.headers.get("origin", "*"),
         "Access-Control-Allow-Credentials": "true",
-        "Access-Control-Expose-Headers": ", ".join(name for name, _ in served.headers),
+        "Access-Control-Expose-Headers": ", ".join(name for name, _ in served.headers if name != "Set-Cookie"),
         **dict(served.headers),
     }
     await route.fulfill(

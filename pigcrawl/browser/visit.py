@@ -53,7 +53,9 @@ class Visit:
         self.original, self._network, self.orders = original, network, orders
         self._requests = PageRequests(original, network, shows_images=orders.shoots)
         #: The snapshot, and the screenshot as a PNG.
-        self.html, self.png = "", b""
+        self.html = self.png = b""
+        #: Whether the page showed nothing after loading, or only that it was loading.
+        self.is_empty = False
         #: Where the page tried to navigate as it loaded.
         self.destination: str | None = None
         #: For a route that is no page of its own, the URL of the page that it shows.
@@ -130,7 +132,7 @@ class Visit:
         deadline = self._used + _EMPTY
         while (is_empty := await tab.call("isEmpty")) and self._used < deadline and not requests.destination:
             await tab.settle()
-        self.destination = requests.destination
+        self.destination, self.is_empty = requests.destination, is_empty
         if await tab.run(_HAS_ROUTES):
             self.first_view = set(await tab.call("onShow"))
         if routes.route_of(url) and (same_as := await self._page_shown(tab)):
@@ -143,11 +145,11 @@ class Visit:
         await explorer.explore(Stage.REVEAL)
         self.all_views = set(await tab.call("gathered")) if self.first_view else set()
         taken = await tab.call("snapshot", {"url": url, "streams": requests.streams})
-        self.html, self.labels, self.has_uncovered = taken["html"], taken["labels"], taken["hasUncovered"]
+        self.html = taken["html"].encode(errors="replace")
+        self.labels, self.has_uncovered = taken["labels"], taken["hasUncovered"]
         self.dismissed = tab.dismissed.strip()
         self.shortfalls = explorer.cut_short
         self.shortfalls += [Shortfall.TOO_MANY_REQUESTS] * requests.is_greedy
-        self.shortfalls += [Shortfall.POST_NOT_SENT] * (is_empty and requests.has_lost_a_post)
         await explorer.follow_named()
         await explorer.explore(Stage.LINKS)
         self.has_uncovered = self.has_uncovered or await tab.call("isUncovered")

@@ -34,6 +34,7 @@ _TOKEN = 16
 _URLS_REMEMBERED, _MOST_SPARE = 1000, 10
 # The key in a request's `meta` of the response that it got without the spare cookies.
 _WITHOUT = "pigcrawl_without_cookies"
+_CSRF = re.compile(r"[\w.-]*[cx]srf[\w.-]*=[!-~]+", re.I | re.ASCII)
 # Browsers ignore a malformed Max-Age, but `http.cookiejar` would drop the whole cookie.
 _BAD_AGE = re.compile(r";\s*max-age(?!\s*=\s*-?\d+\s*(?:;|$))[^;]*", re.I)
 
@@ -86,6 +87,7 @@ class CookiesMiddleware:
         #: For a URL that has refused or redirected us: the cookies that are sent to that URL alone.
         self._own: LRUCache[str, dict[str, str]] = LRUCache(_URLS_REMEMBERED)
         self._spares: LRUCache[str, _Spare] = LRUCache(_URLS_REMEMBERED)
+        credentials.csrf_cookies = self._csrf_cookies
         for cookie in self._file.cookies:
             self._jars[_owner(cookie.domain.lstrip("."))].set_cookie(cookie)
 
@@ -103,9 +105,7 @@ class CookiesMiddleware:
             self._add_given(request)
         if not self._jars or b"Cookie" in request.headers or request.meta.get("dont_merge_cookies"):
             return
-        self._jar(request.url).add_cookie_header(asking := urllib.request.Request(request.url))
-        pairs = [pair for pair in asking.get_header("Cookie", "").split("; ") if pair]
-        own = self._own.get(request.url)
+        pairs, own = self._pairs(request.url), self._own.get(request.url)
         if _WITHOUT in request.meta and (spare := self._spares.get(urls.site(request.url))):
             own = {name: cookie.value or "" for name, cookie in spare.cookies.items()}
         if own is not None:
@@ -123,6 +123,13 @@ class CookiesMiddleware:
         if kind := request.meta.get(requests.MAY_SIGN_IN):
             self._adopt_sign_in(request.url, only_if_secret=kind != "post")
         return result
+
+    def _pairs(self, url: str) -> list[str]:
+        self._jar(url).add_cookie_header(asking := urllib.request.Request(url))
+        return [pair for pair in asking.get_header("Cookie", "").split("; ") if pair]
+
+    def _csrf_cookies(self, url: str) -> list[str]:
+        return list(filter(_CSRF.fullmatch, self._pairs(url))) if self._jars else []
 
     def _add_given(self, request: Request) -> None:
         """Put the `cookies` of a subclass's own request into the jar."""

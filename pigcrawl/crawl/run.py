@@ -46,6 +46,8 @@ from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.handler import ResponseHandler
 from pigcrawl.crawl.responses.hooks import Hooks
 from pigcrawl.crawl.responses.reader import ItemReader
+from pigcrawl.crawl.responses.visits.apps import Apps
+from pigcrawl.crawl.responses.visits.case import Tools
 from pigcrawl.crawl.responses.visits.renderer import Renderer
 from pigcrawl.crawl.responses.visits.subresources import Subresources
 from pigcrawl.crawl.responses.visits.visitor import Visitor
@@ -159,8 +161,8 @@ class Run:
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
         self.visitor = Visitor(crawler, network, self.browser, engine.raised_byte_limit)
-        self.renderer = Renderer(self.visitor, parsers, previous, spool, notes)
-        asker.show = self.renderer.show_again
+        self.renderer = Renderer(Tools(self.visitor, parsers, Apps(), spool), previous, notes)
+        asker.show = self.visitor.probe
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
         self.reader = reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)
         self.handler = ResponseHandler(

@@ -75,7 +75,8 @@ def test_load_more_is_pressed_until_the_list_ends(site, crawls, controls):
 
 def test_next_keeps_every_page_of_a_table_in_order(site, crawls):
     source = """let n = 0;
-        const show = () => { table.innerHTML = `<tr><td>Row<td>${2 * n}<tr><td>Row<td>${2 * n + 1}`; on.disabled = n == 3 };
+        const row = number => `<tr><td>Row<td>${number}`;
+        const show = () => { table.innerHTML = row(2 * n) + row(2 * n + 1); on.disabled = n == 3 };
         on.onclick = () => (n++, show());
         show();"""
     items = crawl(site, crawls, {"/": page("<table id=table></table><button id=on>Next ›</button>", source)})
@@ -101,7 +102,7 @@ def test_the_copy_shows_each_tab_and_accordion_under_its_own_label(site, crawls)
         f"const show = name => [A, B, C].forEach(each => each.hidden = each.id != name); {select}",
     )
     folded = page(
-        "<button aria-expanded=false>How do I delete it?</button><p></p><button aria-expanded=false>Tides</button><p></p>",
+        "".join(f"<button aria-expanded=false>{label}</button><p></p>" for label in ("How do I delete it?", "Tides")),
         """const heads = [...document.querySelectorAll("button")];
         for (const head of heads) head.onclick = () => heads.forEach(each => {
             each.ariaExpanded = each == head;
@@ -189,7 +190,8 @@ def test_buttons_that_are_links_and_menus_are_followed_and_leave_the_page_as_it_
     source = """const draw = () => view.innerHTML = location.pathname == "/" ? "First of all. ".repeat(20) : "Other";
         (onpopstate = draw)();
         on.onclick = () => { history.pushState(0, "", "/sec" + "ond"); draw() };
-        menu.onclick = () => menu.after(Object.assign(document.createElement("a"), {href: "/from-" + "menu", text: "X"}));"""
+        const link = (href, text) => Object.assign(document.createElement("a"), {href: "/" + href, text});
+        menu.onclick = () => menu.after(link("from-menu", "More"), link("bye", "Sign out"));"""
     body = "<nav><button id=menu aria-expanded=false>Menu</button></nav><p id=view></p><button id=on>Next</button>"
     items = crawl(site, crawls, {"/": page(body, source)})
     assert (sorted(items), lines(items["/"])) == (
@@ -214,7 +216,10 @@ def test_nothing_acts_for_the_user_and_no_beacon_is_sent(site, crawls, render):
         const request = new XMLHttpRequest(); request.open("POST", "/b4"); request.send("x");
         post("/cart/add", "id=1").then(read); post("/graphql", '{"query": "mutation { x }"}').then(read);
         post("/ajax.php", "action=post_like").then(read); fetch("/item", {method: "DELETE"}).then(read);
-        (async () => { document.body.append(await (await post("/search", "q=1")).json()); document.forms[0].submit() })();"""
+        (async () => {
+            document.body.append(await (await post("/search", "q=1")).json());
+            document.forms[0].submit();
+        })();"""
     items = crawl(site, crawls, {"/": page(controls, source)}, "site", render=render)
     assert (sorted(site.asked), lines(items["/"])[-1]) == (["/", "/thumb.png", "POST /search"], "Found")
 
@@ -226,6 +231,19 @@ def test_signed_in_a_post_is_sent_only_under_always(site, crawls, tmp_path):
     assert lines(crawl(site, crawls, pages, cookies=cookies)["/"]) == []
     assert (site.visits_to("POST /query"), shortfalls(site, crawls)) == ([], {"/": ["post_not_sent"]})
     assert lines(crawl(site, crawls, pages, cookies=cookies, render="always")["/"]) == ["Posted"]
+
+
+def test_a_post_has_the_sites_token_against_csrf_and_one_that_fails_is_reported(site, crawls):
+    source = """fetch(location, {method: "POST", headers: {"X-Token": document.cookie}})
+        .then(answer => answer.json()).then(words => document.body.append(words))"""
+    site["POST /good"] = lambda visit: data(visit.headers["X-Token"])
+    site["POST /bad"] = Answer(status=403)
+    pages = {
+        "/good": Answer(page("", source), headers={"Set-Cookie": "csrftoken=abc"}),
+        "/bad": Answer(page("", source), headers={"Set-Cookie": "session=secret"}),
+    }
+    items = crawl(site, crawls, pages)
+    assert (lines(items["/good"]), shortfalls(site, crawls)) == (["csrftoken=abc"], {"/bad": ["data_failed"]})
 
 
 def test_a_users_behaviours_run_and_one_that_meets_its_limit_or_fails_is_reported(site, crawls, tmp_path):

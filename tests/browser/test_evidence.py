@@ -10,6 +10,7 @@ from support.server import Answer, anchors, moved, word
 pytestmark = pytest.mark.usefixtures("chromium", "lean")
 
 APP = "<title>App</title><div id=root></div><script src=/app.js></script>"
+STORES = "localStorage.a = sessionStorage.a = document.cookie = 'a=1'"
 
 
 def visits(log):
@@ -22,7 +23,8 @@ def test_a_template_that_gains_nothing_is_only_sampled_and_another_is_visited_th
     site["/"] = anchors(*plain, *filled)
     site["/all.js"] = script("""document.body.append(new Date().getFullYear());
         document.body.insertAdjacentHTML("beforeend", "<button>Copy</button>");
-        if (location.pathname.includes("shop")) fetch(location + ".json").then(r => r.json()).then(x => document.body.append(" " + x))""")
+        if (location.pathname.includes("shop"))
+            fetch(location + ".json").then(answer => answer.json()).then(price => document.body.append(" " + price))""")
     site.update({path: f"<p>{word(path)}</p><script src=/all.js></script>" for path in plain + filled})
     site.update({f"{path}.json": data(word(f"{path} price")) for path in filled})
     # The shop comes last, so that the template has proved barren by then.
@@ -46,7 +48,8 @@ def test_a_copy_has_no_preloader_and_nothing_that_is_faded_out(site, crawls):
     cover = "<div id=cover style='position: fixed; inset: 0; background: white'></div>"
     site["/covered"] = page(cover, "onload = () => setTimeout(() => cover.style.display = 'none', 400)")
     site["/faded"] = page(
-        f"<style>#low {{opacity: 0; transition: 1s}} #low.in {{opacity: 1}}</style><div style='height: 3000px'></div><div id=low>{PROSE.replace('birds', 'seals')}{PROSE.replace('birds', 'boats')}</div>",
+        "<style>#low {opacity: 0; transition: 1s} #low.in {opacity: 1}</style><div style='height: 3000px'></div>"
+        f"<div id=low>{PROSE.replace('birds', 'seals')}{PROSE.replace('birds', 'boats')}</div>",
         "new IntersectionObserver(([seen]) => low.classList.toggle('in', seen.isIntersecting)).observe(low)",
     )
     site["/"] = anchors("covered", "faded")
@@ -90,7 +93,8 @@ def routed(site):
     site["/app.js"] = (
         script("""const views = {"": "Home", "#/fees": "<h2 id=dues>Dues</h2><a href='#/fees?id=dues'>§</a>",
             "#!berths": "Berths <a href='#/fees?id=dues'>§</a>", "#/boat?id=1": "Otter", "#/boat?id=2": "Heron"};
-        const links = [...Object.keys(views), "#top", "#/", "#/moved", "#/lost", "#/same"].map(x => `<a href="${x}">x</a>`);
+        const targets = [...Object.keys(views), "#top", "#/", "#/moved", "#/lost", "#/same"];
+        const links = targets.map(target => `<a href="${target}">x</a>`);
         (onhashchange = () => {
             if (location.hash == "#/moved") location.replace("#/fees");
             const route = location.hash.replace("?id=dues", "").replace("#/same", "");
@@ -130,6 +134,20 @@ def test_pages_that_needed_a_browser_are_counted_and_retried(site, crawls, route
     crawls.output("retry", 1)
     assert (crawls.found(site, "oars"), crawls.found(site, "dues")) == (["/list"], ["/#/fees"])
     assert not any(row["shortfalls"] for row in crawls.collection.report())
+
+
+def test_an_app_that_stays_empty_is_reported_and_the_next_finds_nothing_of_it(site, crawls):
+    site["/"] = f"<div id=root>Loading…</div><link rel=next href=/b><script>{STORES}; new WebSocket('/live')</script>"
+    site["/b"] = (
+        "<script>document.write(`Found ${localStorage.length} ${sessionStorage.length} ${document.cookie}`)</script>"
+    )
+    assert "1 page stayed empty in the browser" in crawls.run("text", site())
+    assert crawls.collection.text(site("/b")) == "Found 0 0"
+
+
+def test_an_image_that_a_script_adds_has_its_context_although_it_came_for_the_screenshot(site, crawls):
+    site["/"], site["/a.png"] = page("", "document.body.innerHTML += `<img src=/${'a'}.png alt=Avocet>`"), picture()
+    assert crawls.items("site", site())[site("/a.png")]["context"] == {"alt": "Avocet", "file_name": "a.png"}
 
 
 def test_an_app_that_comes_with_a_404_is_kept_only_where_it_has_a_page(site, crawls):

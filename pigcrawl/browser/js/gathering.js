@@ -104,7 +104,9 @@ pig.gathered = () => [...pieces.keys()];
 
 /** The URLs that were named since the last call, with every link on the page if `withLinks`. */
 pig.named = withLinks => {
-    for (const link of withLinks ? all("a[href]") : []) if (!headingOf(link.href)) note(link.href, "LINK");
+    // An account's menu has links that sign out, whatever their URLs are.
+    const isWanted = link => !headingOf(link.href) && !isAction(labelOf(link));
+    for (const link of withLinks ? all("a[href]").filter(isWanted) : []) note(link.href, "LINK");
     return named.splice(0);
 };
 

@@ -2,7 +2,10 @@
 
 const NATIVE = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
 const pressedBefore = new Map(), metAt = new WeakMap();
-const acting = new RegExp(ACTING, "iu"), actingName = new RegExp(ACTING_NAMES, "i");
+// As in `extract/acting.py`, where the words come from.
+const wordsOf = names => names.replace(/(?<=[a-z\d])(?=[A-Z])|[^\p{L}\d]+/gu, " ").trim().toLowerCase();
+const isAction = names => new RegExp(`(?:^| )(?:${ACTING[0]})(?: |$)|${ACTING[1]}`).test(wordsOf(names));
+const isCommand = label => new RegExp(`^(?:${ACTING[2]}|post|reply|sign (?:in|up)|log in)(?: |$)`).test(wordsOf(label));
 const pathOf = element => lineage(element).map(each => [...each.parentNode.children].indexOf(each));
 
 function labelOf(element) {
@@ -38,12 +41,13 @@ function isHarmless(element) {
     const control = element.closest("a[href], button, input, label") ?? element;
     if (!staysHere(control) || control.matches("label, :disabled, [aria-disabled=true], .disabled")) return false;
     return [element, control].every(each => {
-        const label = labelOf(each);
-        // The heading of an accordion may be about deleting, as in "How do I delete it?" or "DELETE /pets".
-        const isHeading = each.matches("[aria-expanded], summary, img") && (/[?/]/.test(label) || label.length > 40);
+        const label = labelOf(each), unfolds = each.matches("[aria-expanded], summary");
+        // An accordion's heading may be about deleting, as "How do I delete it?" and "DELETE /pets" are.
+        const isHeading = (unfolds || each.localName === "img") && (/[?/]/.test(label) || label.length > 40);
+        const says = words => isAction(words) || (!unfolds && isCommand(words));
         const names = ["id", "class", "name", "onclick", "data-action"].map(name => each.getAttribute(name) ?? "");
-        const code = names.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[-_]/g, " ");
-        return (isHeading || !acting.test(`${label} ${each.title}`)) && !actingName.test(code);
+        const code = names.join(" ").replace(/\.remove\w*\s*\(/g, "");
+        return (isHeading || !(says(label) || says(each.title))) && !isAction(code) && !/\blike\b/.test(wordsOf(code));
     });
 }
 

@@ -144,6 +144,8 @@ pig.begin = () => timers.clear();
 /** Whether the page shows nothing yet, or says that it is loading. */
 pig.isEmpty = () => {
     const text = document.body?.innerText ?? "";
-    return /^\W*loading\W*$/im.test(text) || (text.length < 300 && /^.{1,25}(…|\.\.\.)$/m.test(text))
+    const saysLoading = words => /^\W*loading\W*$/im.test(words);
+    const isItsSubject = () => all("h1, h2, h3, h4, a, code, td").some(each => saysLoading(each.textContent));
+    return (saysLoading(text) && !isItsSubject()) || (text.length < 300 && /^.{1,25}(…|\.\.\.)$/m.test(text))
         || !(text.trim() || all("a[href], img, canvas, video, audio, iframe, frame").length || shadowRoots.length);
 };

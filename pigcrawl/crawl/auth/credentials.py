@@ -30,6 +30,8 @@ class Credentials:
         self.cookies = CookieFile(policy.arguments.cookies, [seed.url for seed in given.seeds])
         #: The cookie values that must not be stored. More are added as the site sets them.
         self.secrets = self.cookies.secrets
+        #: Gives a URL's cookies against CSRF, as `name=value`. The cookie middleware sets it.
+        self.csrf_cookies: Callable[[str], list[str]] = lambda url: []
         if policy.arguments.cookies and given.seeds and not self.cookies.fits:
             host = urls.host(given.seeds[0].url)
             doubts.append(f"The cookie file has no cookie for {host}, so this crawl is not signed in.")

@@ -50,7 +50,7 @@ class Walls:
             reason = self._known(site, gist, transfer.body.read(), is_named=not (address.hops or seen.is_replacement))
             if not (reason or page.refresh) and change and transfer.previous and seen.is_replacement:
                 replacement = Replacement(site, seen, transfer.previous, change)
-                reason = await self._by_its_copy(replacement, is_shell=page.is_shell)
+                reason = await self._by_its_copy(replacement, needs_scripts=page.is_unfinished)
             if policy.learns_sites and not (reason or page.refresh or page.is_shell):
                 reason = await alike.verdict(site, seen, self.probes)
             if reason:
@@ -137,13 +137,12 @@ class Walls:
         is_open = gist.is_short and not site.template.fits(gist)
         return known_wall(gist, body, is_named=is_named) if is_open else None
 
-    async def _by_its_copy(self, replacement: Replacement, *, is_shell: bool) -> str | None:
+    async def _by_its_copy(self, replacement: Replacement, *, needs_scripts: bool) -> str | None:
         if replacement.says_gone:
             return SOFT_404
         named = replacement.by_its_words()
         if not self._policy.learns_sites:
             return named
-        needs_scripts = is_shell or replacement.previous.is_rendered
         found = await replacement.by_its_site(self.probes, self._parsers, needs_scripts=needs_scripts)
         if found == SOFT_404:
             # While the site was being asked, the same may have proved to be a wall.

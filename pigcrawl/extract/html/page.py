@@ -40,8 +40,8 @@ class Page:
     is_shell: bool = False
     #: It is a shell, or says that a part of it is still loading.
     is_unfinished: bool = False
-    #: See `scripting.signature`. None if it has no script.
-    scripts: int | None = None
+    #: None if it has no script.
+    scripts: scripting.Signature | None = None
     #: `look` and `sign_out_links` are read only if the request was signed in.
     sign_in_state: SignInState = SignInState.PLAIN
     sign_out_links: list[str] = field(default_factory=list)

@@ -3,20 +3,23 @@
 import base64
 from dataclasses import replace
 from enum import Enum, auto
+from typing import cast
 
 from scrapy import Request
 
-from pigcrawl.browser.stored_responses import BrowserResponse
+from pigcrawl.browser.stored_responses import CONTEXT, BrowserResponse
 from pigcrawl.crawl.failures import Refusal, is_temporary
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.crawl.item import Links, Post
 from pigcrawl.crawl.politeness.hosts import is_page_request
 from pigcrawl.crawl.responses.visits.subresources import Subresources, is_foreign
-from pigcrawl.extract.html import inline
+from pigcrawl.extract import urls
+from pigcrawl.extract.html import inline, text
+from pigcrawl.extract.html.context import LABEL
 from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
-from pigcrawl.items import KEPT, WALLS, Outcome, PostedRequest, Shortfall
+from pigcrawl.items import KEPT, WALLS, Context, Outcome, PostedRequest, Shortfall
 from pigcrawl.store.catalog.crawls.addresses import PASSING, Address
 
 # With one of these headers, a page's URL gives only a part of the page.
@@ -53,6 +56,9 @@ class PageNetwork:
     def is_foreign(self, url: str) -> bool:
         return is_foreign(url, self._page.url)
 
+    def is_in_markup(self, url: str) -> bool:
+        return url in self._embedded
+
     def refer(self, reference: Reference) -> None:
         url, written = identity.clean(reference.url, secrets=self._parts.credentials.secrets)
         if not reference.role & LINKED and not written:
@@ -66,6 +72,10 @@ class PageNetwork:
         return not self._parts.policy.reason_to_skip(route, reference.role)
 
     async def get(self, request: Request, role: Role, *, is_data: bool = False) -> BrowserResponse | None:
+        response = await self._get(request, role, is_data)
+        return self._parts.with_tokens(response) if response and is_data else response
+
+    async def _get(self, request: Request, role: Role, is_data: bool) -> BrowserResponse | None:
         parts, page = self._parts, self._page
         as_sent = next((plain for plain, old in self._sent.written.items() if old == request.url), request.url)
         url = (
@@ -83,9 +93,8 @@ class PageNetwork:
             if role == Role.RESOURCE:
                 # An export finds what the scripts loaded by this role.
                 self.references[Reference(url, role)] = None
-            address = parts.frontier.follow(
-                page, reference, self._sent.contexts.get(url), None, self._sent.hints.get(url, 0)
-            )
+            context = self._sent.contexts.get(url) or _context(request)
+            address = parts.frontier.follow(page, reference, context, None, self._sent.hints.get(url, 0))
             if not is_page_request(address):
                 parts.downloads.use_template(address, request if is_data else None, self.written.get(url))
             parts.politeness.hosts.wake()
@@ -109,7 +118,8 @@ class PageNetwork:
             )
             self.posts[url] = Post(asked, response.status, response.content_type, response.body)
             self._note(Reference(url, Role.RESOURCE), None)
-        elif response and is_temporary(Refusal(Outcome.FAILED, f"http_{response.status}")):
+        # A guest gets a 401 for what is only for members.
+        elif response and response.status not in (401, 404):
             self.shortfalls.update([Shortfall.DATA_FAILED] * (not self.is_foreign(url)))
         return response
 
@@ -148,6 +158,13 @@ class PageNetwork:
         if not (landing and landing.status and landing.status >= 400 and landing.reason == f"http_{landing.status}"):
             return None
         return BrowserResponse(landing.url, b"{}", "application/json", landing.status)
+
+
+def _context(request: Request) -> Context | None:
+    if CONTEXT not in request.meta:
+        return None
+    said = {name: text.storable(text.squeeze(words))[:LABEL] for name, words in request.meta[CONTEXT].items() if words}
+    return cast(Context, said | {"file_name": urls.file_name(request.url)})
 
 
 def _is_for_a_part(request: Request, known: Address | None) -> bool:

@@ -106,6 +106,11 @@ class Subresources:
                 route = replace(route, url=target)
         return None
 
+    def with_tokens(self, response: BrowserResponse) -> BrowserResponse:
+        """Add the only cookies that a page is given: those against CSRF, which its scripts must send with a POST."""
+        cookies = "\n".join(f"{pair}; Path=/" for pair in self.credentials.csrf_cookies(response.url))
+        return response._replace(headers=(*response.headers, ("Set-Cookie", cookies))) if cookies else response
+
     def may_ask(self, route: Address, page: Address) -> bool:
         is_forbidden = self.policy.reason_to_skip(route, Role.RESOURCE) or self.is_others_secret(route, page)
         return not (is_forbidden or account.is_sign_out(route.url, signed_in=self.credentials.is_signed_in(route)))

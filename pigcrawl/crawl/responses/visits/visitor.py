@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +14,10 @@ from scrapy.utils.misc import load_object
 
 from pigcrawl.browser.behaviours import BEHAVIOURS
 from pigcrawl.browser.launching import Availability
-from pigcrawl.browser.stored_responses import BrowserResponse
+from pigcrawl.browser.stored_responses import BrowserResponse, as_page
 from pigcrawl.crawl.failures import Refusal
-from pigcrawl.crawl.responses.visits.network import PageNetwork
+from pigcrawl.crawl.item import Links
+from pigcrawl.crawl.responses.visits.network import Keeping, PageNetwork
 from pigcrawl.crawl.responses.visits.subresources import Subresources
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract import urls
@@ -64,6 +65,7 @@ class Visitor:
     async def visit(self, original: BrowserResponse, network: PageNetwork, **purpose: Any) -> "Visit":
         """Visit a page that is being held. `purpose` is for its `Orders`. Raises Refusal and Interrupted."""
         arguments, waits = self.parts.policy.arguments, self.parts.frontier.page_waits
+        original = self.parts.with_tokens(original)
         self._queued += 1
         waits.update([_WAITING] * (self._queued >= _BACKLOG))
         try:
@@ -86,6 +88,14 @@ class Visitor:
             if self._queued < _BACKLOG and _WAITING in waits:
                 waits.remove(_WAITING)
                 self.parts.politeness.hosts.wake()
+
+    async def probe(self, address: Address, body: bytes, content_type: str) -> bytes | None:
+        """The snapshot of a response that is only evidence. It leaves no trace in the job. Raises Interrupted."""
+        page, original = replace(address), as_page(address.url, body, content_type)
+        with self.holding(page, original), suppress(Refusal):
+            network = PageNetwork(self.parts, page, Links(), Keeping.NONE)
+            return (await self.visit(original, network, explores=True, shoots=False)).html
+        return None
 
     async def close(self) -> None:
         if self._handler:
