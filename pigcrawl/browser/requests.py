@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Protocol
+from urllib.parse import unquote
 
 from playwright.async_api import Error, Route
 from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
 
 from pigcrawl.browser import intents
+from pigcrawl.browser.scripts import MARKER
 from pigcrawl.browser.stored_responses import CONTEXT, BrowserResponse, fulfil
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
@@ -18,8 +20,6 @@ from pigcrawl.items import Type
 
 #: The most scripts, styles and data that one page is given, and the most images and fonts.
 MOST_REQUESTS = 2000
-#: A request for this is answered at once: see `settle` in `js/watching.js`.
-MARKER = "https://marker.invalid/"
 
 _LABELS = """url => {
     const {alt, title} = [...document.images].find(image => image.src === url) ?? {};
@@ -78,7 +78,8 @@ class PageRequests:
     async def serve(self, route: Route) -> None:
         asked = route.request
         with suppress(Error):
-            if asked.url == MARKER:
+            if asked.url.startswith(MARKER):
+                self._leave_for(unquote(asked.url.removeprefix(MARKER)))
                 await route.fulfill(status=204)
             elif asked.is_navigation_request() and not asked.frame.parent_frame:
                 await self._navigate(route)
@@ -164,8 +165,12 @@ class PageRequests:
             self.arrivals += 1
             await fulfil(route, self._page)
             return
-        if url and asked.method == "GET" and not is_reload:
-            self.destination = url
-            self._network.refer(Reference(url, Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK))
+        if asked.method == "GET" and not is_reload:
+            self._leave_for(asked.url)
         # This response keeps a browser where it is.
         await route.fulfill(status=204)
+
+    def _leave_for(self, written: str) -> None:
+        if url := routes.resolve(written, written):
+            self.destination = url
+            self._network.refer(Reference(url, Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK))

@@ -9,6 +9,9 @@ from pigcrawl.extract import acting
 #: The name under which a page has the functions that those files add to `pig`.
 NAME = "__pigcrawl"
 
+#: A request for this is answered at once. What follows it is a URL that the page has tried to go to.
+MARKER = "https://marker.invalid/?"
+
 _HELPERS = ("watching", "gathering", "pressing", "restoring", "uncovering", "snapshot")
 # The behaviours that have a script beside their module.
 _OWN = ("consent", "lightbox", "media", "overlays", "scroll", "tabs")
@@ -26,6 +29,6 @@ def helpers() -> str:
     own = "\n".join(
         [*(read(f"js/{name}") for name in _HELPERS), *(f"{{{read(f'behaviours/{name}')}}}" for name in _OWN)]
     )
-    shared = f"const pig = {{}}, ACTING = {words}; window.{NAME} = pig;"
+    shared = f"const pig = {{}}, ACTING = {words}, MARKER = '{MARKER}'; window.{NAME} = pig;"
     # Ours comes first, so that it sees only the requests that are really sent.
     return f"if (top === self) (() => {{ {shared}\n{own} }})();\n{read('js/beacons')}"

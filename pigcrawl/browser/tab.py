@@ -6,7 +6,7 @@ from typing import Any
 from playwright.async_api import Page
 
 from pigcrawl.browser import scripts
-from pigcrawl.browser.requests import MARKER, BrowserNetwork, PageRequests
+from pigcrawl.browser.requests import BrowserNetwork, PageRequests
 from pigcrawl.extract import formats
 from pigcrawl.extract.references import Reference, Role
 from pigcrawl.extract.urls import routes
@@ -49,7 +49,7 @@ class Tab:
             await requests.idle()
             count, is_compiling, self._scripts = requests.count, requests.scripts != self._scripts, requests.scripts
             quiet = _QUIET_AFTER_A_SCRIPT if is_compiling else _QUIET
-            await self.call("settle", {"quiet": quiet, "marker": MARKER, **limits})
+            await self.call("settle", {"quiet": quiet, **limits})
             if requests.count == count and not requests.waiting:
                 return
 

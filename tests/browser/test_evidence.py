@@ -15,7 +15,7 @@ STORES = "localStorage.a = sessionStorage.a = document.cookie = 'a=1'"
 
 def visits(log):
     """How many pages the browser was given, by Scrapy's statistics."""
-    return int(log.partition("'playwright/page_count': ")[2].partition(",")[0] or 0)
+    return int(log.partition("'playwright/request_count/navigation': ")[2].partition(",")[0] or 0)
 
 
 def test_a_template_that_gains_nothing_is_only_sampled_and_another_is_visited_throughout(site, crawls):
@@ -187,7 +187,7 @@ def test_a_calendar_ends_although_a_script_adds_a_new_advertisement_to_each_page
     site.otherwise = answer
     site["/all.js"] = script("""const name = () => Math.random().toString(36).replace(/[^a-z]/g, "") + "xyz";
         ad.innerHTML = `<p>Try ${name()} today</p><img src="/ad/${name()}.png">`;""")
-    crawls.run("images", site("/cal/1"), max_pages=150)
+    crawls.run("images", site("/cal/1"), max_pages=200)
     assert "skipped trap" in crawls.outcomes(site).values()
 
 

@@ -121,11 +121,15 @@ def test_a_page_whose_data_fails_is_rendered_again_and_replaces_no_copy(site, cr
 def test_a_hung_page_costs_only_itself_and_one_that_leaves_is_followed(site, crawls):
     site.update({"/": anchors("hung", "leaves", "a"), "/hung": shell("for (;;);"), "/there": "There"})
     site.update(
-        {"/leaves": shell("location = '/there'"), "/a": shell("alert(1); setTimeout(() => root.append('Late'), 900)")}
+        {
+            "/leaves": shell("location = '/th' + 'ere'"),
+            "/a": shell("alert(1); setTimeout(() => root.append('Late'), 900)"),
+        }
     )
     log = crawls.run("text", site(), timeout=8)
     assert crawls.outcomes(site) == dict.fromkeys(["/", "/hung", "/leaves", "/a", "/there"], "stored")
     assert (f"Could not render {site('/hung')}" in log, crawls.collection.text(site("/a"))) == (True, "Late")
+    assert "May be incomplete: 1 page hung" in log
 
 
 def test_always_renders_many_large_pages_without_stalling(site, crawls):

@@ -47,7 +47,8 @@ def test_a_spider_requests_and_keeps_only_its_types(site, crawls, spider, argume
     site.update(EVERYTHING)
     items = crawls.items(spider, site(), **arguments)
     assert {url.removeprefix(site.origin): item["type"] for url, item in items.items()} == {"/": "page", **kept}
-    assert sorted(site.asked) == sorted(["/", *kept])
+    # The page's visit needs its style and its script.
+    assert sorted(site.asked) == sorted({"/", "/s.css", "/s.js", *kept})
     assert set(crawls.outcomes(site).values()) <= {"stored", "skipped type_not_kept"}
 
 
@@ -97,7 +98,7 @@ def test_identical_pictures_are_stored_once_with_both_sightings(site, crawls):
 def test_without_download_media_is_listed_and_can_be_found(site, crawls):
     site.update(EVERYTHING | {"/": EVERYTHING["/"] + anchors("/get"), "/get": picture("get")})
     items = crawls.items("media", site(), download="false")
-    assert sorted(site.asked) == ["/", "/get", "/s.css"]
+    assert sorted(site.asked) == ["/", "/get", "/s.css", "/s.js"]
     listed = {path for path, outcome in crawls.outcomes(site).items() if outcome == "listed"}
     assert listed == {"/a.png", "/b.png", "/v.mp4", "/a.mp3", "/get"}
     assert items[site("/a.png")]["context"]["alt"] == "Heron"

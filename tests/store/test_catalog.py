@@ -55,7 +55,7 @@ def test_a_catalog_on_postgresql_is_migrated_to_the_schema_of_a_new_one(crawls):
         connection.exec_driver_sql("ALTER TABLE addresses RENAME priority TO promise")
         connection.exec_driver_sql("ALTER TABLE addresses RENAME patience TO leeway")
         connection.exec_driver_sql("DROP TABLE patterns, novelty")
-        connection.exec_driver_sql("ALTER TABLE captures DROP role, DROP duplicate_of, DROP same_as")
+        connection.exec_driver_sql("ALTER TABLE captures DROP role, DROP duplicate_of, DROP same_as, DROP request")
         connection.exec_driver_sql("ALTER TABLE jobs DROP scope")
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0004'")
     with crawls.collection.catalog.reading() as connection:

@@ -1,6 +1,6 @@
 // Loads what the browser would leave until it comes into view. With `scrolls`, the page's scripts get to as well.
 async ({most, scrolls}) => {
-    const frame = () => new Promise(requestAnimationFrame);
+    const frame = () => new Promise(done => { requestAnimationFrame(done); setTimeout(done, 500); });
     document.querySelectorAll("[loading=lazy]").forEach(element => element.loading = "eager");
     if (scrolls && document.scripts.length && document.documentElement.scrollHeight > innerHeight) {
         for (let top = 0; top < Math.min(most, document.documentElement.scrollHeight); top += innerHeight) {

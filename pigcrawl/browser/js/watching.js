@@ -84,6 +84,14 @@ for (const name of ["clearTimeout", "clearInterval"]) {
     wrap(window, name, ([id], _, call) => (timers.delete(id), call()));
 }
 
+// A navigation that has begun would stop the parser, even if it led nowhere. So the crawl is only told of it.
+window.navigation?.addEventListener("navigate", event => {
+    const {url, sameDocument} = event.destination, isReload = url.split("#")[0] === location.href.split("#")[0];
+    if (sameDocument || !event.cancelable || (isReload && !event.formData)) return;
+    event.preventDefault();
+    if (!event.formData) get(MARKER + encodeURIComponent(url), {mode: "no-cors"}).catch(() => {});
+});
+
 // A tab is used for the next page unless this one has left something that is not quickly cleared.
 const LEFT = "pigcrawl has left";
 let hasDatabase = false;
@@ -107,7 +115,11 @@ function endTransitions() {
 }
 
 /** Wait until the page has been drawn, and has been told what came into view. */
-const drawn = () => new Promise(done => nextFrame(() => later(done)));
+const drawn = () => new Promise(done => {
+    nextFrame(() => later(done));
+    // A page whose loading was cut off is never drawn.
+    later(done, 500);
+});
 
 /** The matching elements, those in shadow trees included. */
 function all(selector) {
@@ -125,7 +137,7 @@ function lineage(element) {
 }
 
 /** Wait at most `most` ms, until nothing has changed for `quiet` ms and no timer of up to `horizon` ms is left. */
-pig.settle = async ({quiet, horizon, most, marker}) => {
+pig.settle = async ({quiet, horizon, most}) => {
     const started = performance.now();
     const isWaiting = () => loading > 0 || [...timers.values()].some(delay => delay <= horizon);
     for (let seen, calm = started, now = started; now - started < most; now = performance.now()) {
@@ -135,7 +147,7 @@ pig.settle = async ({quiet, horizon, most, marker}) => {
     }
     endTransitions();
     // Requests reach the crawl in order. So once this one is answered, the crawl has seen all the earlier ones.
-    await get(marker, {mode: "no-cors"}).catch(() => {});
+    await get(MARKER, {mode: "no-cors"}).catch(() => {});
 };
 
 /** Forget the timers that are left, which the next step has not caused. */

@@ -26,7 +26,7 @@ _NO_CHOICE = ("", "-1", "0", "#", "none")
 _MOST_OPTIONS = 1000
 
 
-def targets(select: LexborNode, encoding: str) -> Iterator[str]:
+def targets(select: LexborNode, encoding: str, with_forms: bool) -> Iterator[str]:
     """Yield the URLs that a `<select>` leads to, as written."""
     form = select.parent
     while form and form.tag != "form":
@@ -47,7 +47,7 @@ def targets(select: LexborNode, encoding: str) -> Iterator[str]:
     elif found := list(filter(navigation.is_plainly_a_url, values)):
         # Some frameworks wrap the whole page in a POST form.
         yield from found if not is_posted or _GOES.search(handler) else ()
-    elif form and not is_posted and not _SETTING.search(names) and (fixed := _other_fields(form, select)) is not None:
+    elif with_forms and form and not (is_posted or _SETTING.search(names)) and (fixed := _other_fields(form, select)):
         action = re.split("[?#]", form.attrs.sget("action"))[0]
         for value in values:
             if value.lower() not in _NO_CHOICE:

@@ -152,8 +152,10 @@ class _Reader:
         self._find_embeds()
         page.scripts = scripting.signature(elements, self._html)
         clickable = self._find_links()
-        self._find_scripted()
-        software = self._read_hints(clickable)
+        software = recognising.installations(elements, self._url, self._resolve)
+        # Known software links to all its pages, and its forms lead only to other views of them.
+        self._find_scripted(with_forms=not software)
+        self._read_hints(clickable, software)
         parts = self._nested_documents() if nesting else []
         text.lay_out(elements)
         self._describe()
@@ -186,10 +188,9 @@ class _Reader:
         page.references = list(self._references)
         return page
 
-    def _read_hints(self, clickable: set[str]) -> list[recognising.Installation]:
-        """Read what the page says about itself and its links. Returns the known software that made it."""
+    def _read_hints(self, clickable: set[str], software: list[recognising.Installation]) -> None:
+        """Read what the page says about itself and its links."""
         page, elements, url = self._page, self._elements, self._url
-        software = recognising.installations(elements, url, self._resolve)
         page.hints = hints.read_hints(
             elements, self._html, url, list(self._references), clickable, self._resolve, software
         )
@@ -197,7 +198,6 @@ class _Reader:
         page.is_noindex = page_role.is_noindex(elements)
         canonical = next((target for target, hint in page.hints.items() if hint & Hint.CANONICAL), url)
         page.canonical = canonical if identity.key(canonical) != identity.key(routes.without_route(url)) else None
-        return software
 
     def _resolve(self, written: str) -> str | None:
         return urls.resolve(self._base, written, self._encoding)
@@ -234,8 +234,8 @@ class _Reader:
                 self._sight(reference.url, node.css_first("img") or node)
         return {reference.url for reference in resolved.values() if reference}
 
-    def _find_scripted(self) -> None:
-        for written, control in scripted.links(self._elements, self._html, self._encoding):
+    def _find_scripted(self, *, with_forms: bool) -> None:
+        for written, control in scripted.links(self._elements, self._html, self._encoding, with_forms):
             reference = self._route(written) or self._refer(written, Role.LINK)
             if control and reference and reference.role == Role.DOWNLOAD:
                 self._sight(reference.url, control.css_first("img") or control)

@@ -27,12 +27,12 @@ _COMMAND_ATTRIBUTE = re.compile(r"confirm|(?:^|-)method$|^hx-(?:post|put|patch|d
 _LABEL = 80
 
 
-def links(elements: Elements, html: str, encoding: str) -> Iterator[tuple[str, LexborNode | None]]:
+def links(elements: Elements, html: str, encoding: str, with_forms: bool) -> Iterator[tuple[str, LexborNode | None]]:
     """Yield each page that a handler, a script or a menu leads to, as written, with the control that is clicked.
 
     Nothing is yielded that may act for the user.
     """
-    return (each for each in _links(elements, html, encoding) if not acting.is_command_url(each[0]))
+    return (each for each in _links(elements, html, encoding, with_forms) if not acting.is_command_url(each[0]))
 
 
 def files(elements: Elements, base: str) -> Iterator[str]:
@@ -47,14 +47,14 @@ def files(elements: Elements, base: str) -> Iterator[str]:
         yield from imports.loaded_by(source, base, base, import_map)
 
 
-def _links(elements: Elements, html: str, encoding: str) -> Iterator[tuple[str, LexborNode | None]]:
+def _links(elements: Elements, html: str, encoding: str, with_forms: bool) -> Iterator[tuple[str, LexborNode | None]]:
     for node in elements.css(_CONTROLS) if _MAY_HAVE_CONTROLS.search(html) else ():
         if (found := list(_control_targets(node))) and not _acts(node):
             yield from ((written, node) for written in found)
     for source in _inline_scripts(elements):
         yield from ((written, None) for written in navigation.targets(source))
     for node in elements.named("select"):
-        yield from ((written, None) for written in menus.targets(node, encoding))
+        yield from ((written, None) for written in menus.targets(node, encoding, with_forms))
 
 
 def _control_targets(node: LexborNode) -> Iterator[str]:

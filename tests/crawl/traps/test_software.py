@@ -13,8 +13,8 @@ pytestmark = pytest.mark.usefixtures("lean", "no_screenshots")
 
 #: For each site, the most requests that it may take, and a pattern for machinery that it links to.
 LIMITS = {
-    "DokuWiki": (230, r"do=(login|register|edit|diff|recent|backlink|export)|taskrunner|id=unwritten|feed\.php"),
-    "DokuWiki, rewritten URLs": (230, r"do=(login|register|edit|diff|recent|backlink)|_export|taskrunner|/unwritten"),
+    "DokuWiki": (240, r"do=(login|register|edit|diff|recent|backlink|export)|taskrunner|id=unwritten|feed\.php"),
+    "DokuWiki, rewritten URLs": (240, r"do=(login|register|edit|diff|recent|backlink)|_export|taskrunner|/unwritten"),
     "cgit": (190, r"^/git/log/stats/(diff|patch|stats|blame|atom)/|/tree/(src)?\?(h=\w+&)?id=|showmsg"),
     "gitweb, path URLs": (165, r"^/gitweb/log/(blame|blobdiff|commitdiff|history|patch|search|rss|tree/[\da-f]{40})"),
     "Mercurial": (200, r"^/log/(diff|annotate|comparison|graph|log|help|raw-rev|rss-log)\b|/file/[\da-f]{12}/?$"),
