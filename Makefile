@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software docs lock
+.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software bench-apps docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: browser
@@ -83,6 +83,10 @@ bench-sweep: dev $(VENV)/websweep/.installed
 bench-software: dev
 	@scripts/system-packages $(SOFTWARE) wget
 	$(BIN)/python bench/software.py $(ARGS)
+
+bench-apps: dev
+	@scripts/system-packages chromium
+	$(BIN)/python bench/apps.py $(ARGS)
 
 crawlee := crawlee[parsel]==1.11.0
 crawl4ai := crawl4ai==0.9.5

@@ -1,0 +1,1 @@
+export const load = async (name) => (await fetch(`data/${name}.json`)).json();
