@@ -111,6 +111,8 @@ class Facts(TypedDict, total=False):
     canonical: str
     #: For a URL that is fetched to test a cut pattern: its name, and how many links further the test may go.
     sample: tuple[str, int]
+    #: It is a piece of HTML that a script asked for, and is kept as an asset unless a link leads to it.
+    is_fragment: bool
     #: Why a kept page may lack something: any `Shortfall`, and the name of each behaviour that met its limit.
     shortfalls: list[str]
 

@@ -16,6 +16,7 @@ _BEACON = re.compile(
     re.I,
 )
 _EVENT = re.compile(rb'(?:^|[&"])(?:event|type|name|n|t)"?[=:] ?"?(?:page_?view|impression|heartbeat)\b', re.I)
+_COUNTER = re.compile(rb"(?:^|&)action=[\w-]*(?:pvc|post_?views?|views?_count|track_(?:view|visit)|_hit\b)", re.I)
 # A GET for a track or a log asks for one, unless its query describes the visit.
 _MAY_BE_DATA = re.compile(r"/(?:track|log|event|analytics)/?\?")
 _OF_THE_VISIT = re.compile(r"[?&](?:url|u|dl|page|path|ref|referrer|event|e|idsite|tid|cid|uid|sid)=", re.I)
@@ -26,7 +27,8 @@ def is_beacon(url: str, body: bytes | None = None) -> bool:
     """Whether a request that a script has made only reports on the visit. A GET has no `body`."""
     if body is None and ("?" not in url or (_MAY_BE_DATA.search(url) and not _OF_THE_VISIT.search(url))):
         return False
-    return bool(_BEACON.search(urls.path(url)) or _EVENT.search((body or b"")[:_READ]))
+    start = (body or b"")[:_READ]
+    return bool(_BEACON.search(urls.path(url)) or _EVENT.search(start) or _COUNTER.search(start))
 
 
 def acts(method: str, url: str, body: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Serving the requests of one page in the browser, which has no network of its own."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Protocol
@@ -27,6 +28,8 @@ _LABELS = """url => {
 }"""
 # A page may reload itself so often, as after a cookie banner has been answered.
 _RELOADS = 2
+# An image that has failed so often is given as a blank one.
+_TRIES = 3
 # Only a screenshot needs these. Without one, they are fetched after the visit.
 _FOR_LOOKS = {"image": Role.IMAGE, "font": Role.ASSET}
 _NEVER_SERVED = {"media": Role.VIDEO, "texttrack": Role.ASSET, "manifest": Role.ASSET}
@@ -67,7 +70,7 @@ class PageRequests:
         self.streams: list[str] = []
         #: Whether it has made too many requests.
         self.is_greedy = False
-        self._images = 0
+        self._images, self._asked, self._delivered = 0, Counter[str](), set[str]()
 
     async def idle(self) -> None:
         """Wait for the requests that are under way, or until the page makes another."""
@@ -109,7 +112,7 @@ class PageRequests:
         if kind in _NEVER_SERVED or (kind in _DATA and named in (Type.VIDEO, Type.AUDIO)):
             self._refer_to_media(url, kind, named)
             await route.abort()
-        elif kind in _FOR_LOOKS and (not self._shows_images or self._images >= MOST_REQUESTS):
+        elif kind in _FOR_LOOKS and (not self._shows_images or self._images >= MOST_REQUESTS or self._is_looping(url)):
             self._network.refer(Reference(url, _FOR_LOOKS[kind]))
             await fulfil(route, _BLANK if kind == "image" else None)
         elif "prefetch" in asked.headers.get("sec-purpose", asked.headers.get("purpose", "")):
@@ -123,6 +126,11 @@ class PageRequests:
             self._images += kind in _FOR_LOOKS
             await self._wait_for(self._pass_on(route, url))
             self.scripts += kind == "script"
+
+    def _is_looping(self, url: str) -> bool:
+        """A page may answer an image's failure by asking for a fallback, and that one's by asking again."""
+        self._asked[url] += 1
+        return self._asked[url] > _TRIES and url not in self._delivered
 
     def _refer_to_media(self, url: str, kind: str, named: Type | None) -> None:
         """A player gets nothing. The crawl reads a playlist itself, and keeps the best of its renditions whole."""
@@ -155,7 +163,9 @@ class PageRequests:
             role = _FOR_LOOKS.get(kind) or _SERVED.get(kind, Role.RESOURCE)
             if kind == "image" and not self._network.is_in_markup(url):
                 request.meta[CONTEXT] = await asked.frame.evaluate(_LABELS, asked.url)
-            await fulfil(route, await self._network.get(request, role, is_data=kind in _DATA))
+            response = await self._network.get(request, role, is_data=kind in _DATA)
+            self._delivered.update([url] if response and response.status < 400 else [])
+            await fulfil(route, response)
 
     async def _navigate(self, route: Route) -> None:
         asked = route.request

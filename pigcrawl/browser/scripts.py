@@ -14,7 +14,7 @@ MARKER = "https://marker.invalid/?"
 
 _HELPERS = ("watching", "gathering", "pressing", "restoring", "uncovering", "snapshot")
 # The behaviours that have a script beside their module.
-_OWN = ("consent", "lightbox", "media", "overlays", "scroll", "tabs")
+_OWN = ("carousel", "consent", "lightbox", "media", "overlays", "scroll", "tabs")
 
 
 @cache

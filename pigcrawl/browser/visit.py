@@ -116,6 +116,7 @@ class Visit:
                 if self.html:
                     break
                 behaviours.remove(strayed.args[0])
+                self.shortfalls.append(strayed.args[0].name)
                 self._requests.arrivals = 0
                 await page.goto("about:blank")
                 await page.goto(self.original.url, wait_until="commit")
@@ -148,8 +149,9 @@ class Visit:
         self.html = taken["html"].encode(errors="replace")
         self.labels, self.has_uncovered = taken["labels"], taken["hasUncovered"]
         self.dismissed = tab.dismissed.strip()
-        self.shortfalls = explorer.cut_short
+        self.shortfalls += explorer.cut_short
         self.shortfalls += [Shortfall.TOO_MANY_REQUESTS] * requests.is_greedy
+        self.shortfalls += [Shortfall.STAYED_EMPTY] * await tab.call("waitsForSocket")
         await explorer.follow_named()
         await explorer.explore(Stage.LINKS)
         self.has_uncovered = self.has_uncovered or await tab.call("isUncovered")

@@ -156,6 +156,11 @@ def of_tracked(head: bytes, *, is_large: bool) -> Format:
     return Format(Type.FILE, "text/plain", "txt") if is_text and is_large else found._replace(type=Type.FILE)
 
 
+def is_fragment(format: Format, head: bytes) -> bool:
+    """Whether some HTML is only a piece of a page."""
+    return format.extension == "html" and not _WHOLE_PAGE.search(head) and b"<title" not in head.lower()
+
+
 def lacks_its_end(mime: str, tail: bytes) -> bool:
     """Whether the last bytes of a file show that it was cut short. For most formats they cannot."""
     return _ENDINGS.get(mime, b"") not in tail

@@ -83,6 +83,41 @@ def test_next_keeps_every_page_of_a_table_in_order(site, crawls):
     assert [line for line in lines(items["/"]) if "Row" in line] == [f"Row {n}" for n in range(8)]
 
 
+def test_a_pagers_numbers_a_dialog_and_a_list_that_polls_are_gathered(site, crawls):
+    numbers = "".join(f"<li><a href=#>{n}</a>" for n in (1, 2, 3))
+    pages = {
+        "/pager": page(
+            f"<p id=out>Part 1</p><ul class=pagination>{numbers}</ul>",
+            "for (const a of document.links) a.onclick = () => out.innerText = `Part ${a.text}`",
+        ),
+        "/dialog": page(
+            "<button id=b aria-haspopup=dialog>Opening hours</button>",
+            """b.onclick = () => {
+                const box = Object.assign(document.createElement("dialog"), {innerHTML: "<p>Dawn to dusk"});
+                document.body.appendChild(box).showModal();
+                box.onclose = () => box.remove();
+            }""",
+        ),
+        "/polls": page(
+            "<div style='height: 2000px'></div>",
+            """let isDone;
+            setInterval(() => isDone ||= scrollY > 900 && !document.body.append("Bottom"), 250);
+            Map.groupBy = window.Map = null""",
+        ),
+    }
+    items = crawl(site, crawls, pages)
+    assert [line for line in lines(items["/pager"]) if "Part" in line] == ["Part 1", "Part 2", "Part 3"]
+    assert (lines(items["/dialog"]), lines(items["/polls"])) == (["Opening hours", "Dawn to dusk"], ["Bottom"])
+
+
+def test_what_only_speaks_of_cookies_is_no_banner(site, crawls):
+    recipe = "<section class=cookie-recipe><p>We use cookies from yesterday for the crumb.<button>OK</button></section>"
+    sidebar = "<div style='position: fixed; right: 0'><a href=#a>Cookies and sessions</a><button>Close</button></div>"
+    source = "document.querySelectorAll('button').forEach(each => each.onclick = () => fetch('/pressed'))"
+    items = crawl(site, crawls, {"/": page(recipe + sidebar, source)}, render="always")
+    assert ("crumb" in items["/"]["text"], "sessions" in items["/"]["text"], site.asked) == (True, True, ["/"])
+
+
 def test_the_copy_shows_each_tab_and_accordion_under_its_own_label(site, crawls):
     tabs = "".join(
         f"<button role=tab aria-selected={str(not n).lower()}>{name}</button>" for n, name in enumerate("ABC")
@@ -207,7 +242,7 @@ def test_nothing_acts_for_the_user_and_no_beacon_is_sent(site, crawls, render):
         "<button aria-expanded=false>Subscribe</button><button role=tab>Sign out</button><button>Buy more</button>"
         "<button class=btn-upvote>More</button><img src=/thumb.png width=99 height=99 alt='Add to cart'>"
         "<button class=next>Löschen</button><form method=post action=/form><button>Load more</button></form>"
-        "<form><input name=answer><button type=button>Next</button></form>"
+        "<a href=/item/3 data-method=delete>Forget</a><form><input name=answer><button type=button>Next</button></form>"
     )
     source = """document.querySelectorAll("button, img").forEach(each => each.onclick = () => fetch("/pressed"));
         const post = (url, body, more) => fetch(url, {method: "POST", body, ...more}), read = answer => answer.text();

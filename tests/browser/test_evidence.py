@@ -191,6 +191,19 @@ def test_a_calendar_ends_although_a_script_adds_a_new_advertisement_to_each_page
     assert "skipped trap" in crawls.outcomes(site).values()
 
 
+def test_a_piece_of_html_is_no_page_unless_a_link_leads_to_it(site, crawls):
+    source = "for (const n of 'ab') fetch('/' + n).then(r => r.text()).then(html => document.body.innerHTML += html)"
+    site.update({"/": page("", source), "/a": "<p>Avocet <a href=/b>Bittern</a>", "/b": "<p>Bittern"})
+    crawls.run("site", site(), screenshots="false")
+    assert (crawls.found(site, "avocet"), sorted(crawls.found(site, "bittern"))) == (["/"], ["/", "/b"])
+
+
+def test_an_image_whose_fallback_fails_too_does_not_hang_its_page(site, crawls):
+    site["/"] = """<img src=/lost.png onerror="this.src = '/none.png'"><script>0</script>Text"""
+    log = crawls.run("site", site())
+    assert ("Screenshots: 1 taken." in log, "May be incomplete" in log) == (True, False)
+
+
 def test_a_script_that_asks_a_pages_url_for_data_does_not_replace_the_page(site, crawls):
     source = "fetch('/b', {headers: {'X-Inertia': '1'}}).then(r => r.json()).then(x => document.body.innerHTML += x)"
     site["/"] = page("", source)

@@ -1,8 +1,6 @@
 """Opening what is folded."""
 
 from pigcrawl.browser.behaviours.base import Pressing
-from pigcrawl.browser.behaviours.overlays import close_overlay
-from pigcrawl.browser.tab import Tab
 
 #: The places whose controls open menus, which must stay shut in the snapshot.
 MENUS = (
@@ -26,5 +24,11 @@ class Accordions(Pressing):
     keep = "hidden"
     most_steps = 1000
 
-    async def stepped(self, tab: Tab, has_yielded: bool) -> None:
-        await close_overlay(tab)
+
+class Dialogs(Pressing):
+    """The behaviour that opens each dialog of a page's content, and shuts it again."""
+
+    name = "dialogs"
+    selector = "[data-toggle=modal], [data-bs-toggle=modal], [aria-haspopup=dialog]:not(input, select, [role=combobox])"
+    outside = f"{MENUS}, footer, aside, dialog, [role=dialog]"
+    patience = 4

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import Any, ClassVar, Literal
 
+from pigcrawl.browser.behaviours.overlays import close_overlay
 from pigcrawl.browser.tab import Tab
 
 
@@ -66,6 +67,7 @@ class Pressing(Behaviour):
     async def stepped(self, tab: Tab, has_yielded: bool) -> None:
         if has_yielded and self.repeats:
             await tab.call("renew")
+        await close_overlay(tab)
 
     def description(self) -> dict[str, Any]:
         """The argument of `pressNext` and `controls` in `js/pressing.js`."""

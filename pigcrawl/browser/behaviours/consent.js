@@ -15,7 +15,8 @@ pig.answerBanner = words => {
     const {isAbout, isNamed} = tests(words);
     const isBanner = each => !each.matches("html, body, main, :has(main, article, nav)") && isAbout(each)
         && (isNamed(each) ? isApart(each) : floats(each) && isNotice(each));
-    const isApart = each => floats(each) || each.innerText?.length < 600 || [...each.children].some(floats);
+    const isApart = each => floats(each) || [...each.children].some(floats)
+        || (each.innerText?.length < 600 && !each.closest("main, article"));
     // A sidebar may link to a page about cookies, and an app's whole layout may float.
     const isNotice = each => each.textContent.length < 1500 && each.querySelectorAll("a[href]").length < 6
         && [each, ...each.querySelectorAll(":not(a, button, li)")].some(part => [...part.childNodes].some(

@@ -6,7 +6,11 @@ from pigcrawl.browser.tab import Tab
 
 _WORDS = {
     "about": r"cookie|consent|einwilligung|ciasteczk|evästee|çerez|куки|クッキー|쿠키",
-    "named": "cookie|consent|gdpr|onetrust|cybot|didomi|usercentrics|sp_message|qc-cmp|cmpbox|truste| cc-window",
+    "named": (
+        r"cookies?.?(?:ban|bar|noti|law|m[es]|warn|pop|modal|dialog|alert|info|hin|discl|sett|pref|wall|box|over|choice"
+        r"|polic|accept|contain|wrap|layer|compl)|consent|gdpr|onetrust|cybot|didomi|usercentrics|sp_message|qc-cmp"
+        r"|cmpbox|truste| cc-window"
+    ),
     "refuse": (
         r"(?:i )?(?:reject|decline|refuse|deny|disagree|do not (?:accept|agree|consent)|no,? thanks).*"
         r"|continue without.*|.*(?:necessary|essential|required)(?: cookies)?(?: only)?|.*ablehnen"

@@ -1,7 +1,6 @@
 """Pressing thumbnails, for the full-size pictures."""
 
 from pigcrawl.browser.behaviours.base import Pressing
-from pigcrawl.browser.behaviours.overlays import close_overlay
 from pigcrawl.browser.tab import Tab
 
 
@@ -19,4 +18,4 @@ class Lightbox(Pressing):
 
     async def stepped(self, tab: Tab, has_yielded: bool) -> None:
         await tab.call("noteFullSize")
-        await close_overlay(tab)
+        await super().stepped(tab, has_yielded)

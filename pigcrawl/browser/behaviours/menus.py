@@ -20,3 +20,6 @@ class Menus(Pressing):
         label = await tab.call("pressNext", self.description() | {"known": list(tab.memory)})
         tab.memory.update([label] if label else [])
         return label is not None
+
+    async def stepped(self, tab: Tab, has_yielded: bool) -> None:
+        """The snapshot is taken, so a menu may stay open."""

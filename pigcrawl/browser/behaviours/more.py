@@ -14,7 +14,7 @@ class More(Pressing):
     repeats = True
     labels = (
         rf"(?:load|show|view|see|read|display|get)(?: \d+)? (?:more|all|older|earlier|previous|next|full){_THINGS}"
-        rf"|(?:more|older|earlier){_THINGS}|continue reading|expand(?: all)?"
+        rf"|(?:more|older|earlier){_THINGS}|continue reading|(?:show|view) details|expand(?: all)?"
         rf"|(?:mehr|weitere|ältere|alle){_THINGS}|weiterlesen"
         rf"|(?:voir|afficher|charger|lire|en savoir) (?:plus|tout|la suite|davantage){_THINGS}|plus(?: d.+)?"
         rf"|(?:ver|cargar|mostrar|leer|carregar|ler) (?:más|mais|todos?|tudo){_THINGS}|(?:más|mais){_THINGS}"
@@ -38,3 +38,13 @@ class Next(More):
         r"|próxim[oa](?: página)?|seguinte|avanti|(?:pagina )?successiv[oa]|volgende(?: pagina)?|następna|dalej"
         r"|nästa|næste|neste|seuraava|další|sonraki|далее|следующая|вперёд|далі|التالي|次へ|次のページ|下一[页頁]|다음|[›»>→]"
     )
+
+
+class Numbers(Pressing):
+    """The behaviour that presses the numbers of a pager, which may have no "next"."""
+
+    name = "numbers"
+    selector = ":is([class*=pagina i], [class*=pager i], [class*=paging i]) :is(a, button, li, span)"
+    outside = Next.outside
+    labels = r"\d{1,4}|(?:go to )?page"
+    patience = 3

@@ -1,7 +1,7 @@
-/** The element in the middle of the window, if it floats over the page and the last press was not within it. */
+/** What floats over the middle of the window, if the last press has put it there. */
 function overlay() {
-    const found = lineage(inTheMiddle()).findLast(isOverlay);
-    return found && isShown(found) && !found.contains(step.pressed) && !found.querySelector("main") ? found : null;
+    const found = floating();
+    return found && found !== step.floating && isShown(found) && !found.querySelector("main") ? found : null;
 }
 
 pig.hasOverlay = () => Boolean(overlay());

@@ -6,7 +6,7 @@ const isPane = each => each.clientHeight >= 100 && room(each) > 1
 
 /** Scroll until the page changes or an end is reached. A page whose scripts do not listen for that is left alone. */
 pig.scrollOn = async () => {
-    if (!(minds || onscroll || document.onscroll || all("*").some(each => each.onscroll))) return false;
+    if (!(minds || polls.size || onscroll || document.onscroll || all("*").some(each => each.onscroll))) return false;
     const isLeft = each => each && room(each) > (reached.get(each) ?? 0) + 1;
     const pane = [document.scrollingElement].find(isLeft) ?? all("body, body *").filter(isPane).find(isLeft);
     if (!pane) return false;
@@ -19,6 +19,7 @@ pig.scrollOn = async () => {
         endTransitions();
         glance();
     } while (contentChanges === before && isLeft(pane) && Date.now() < until);
+    if (!isLeft(pane)) for (const [id, delay] of polls) timers.set(id, delay);
     return true;
 };
 

@@ -4,7 +4,7 @@ const OPEN = "[aria-selected=true], :is([class*=active i], [class*=selected i], 
 
 pig.noteOpenTabs = which => {
     const groupOf = tab => tab.closest("[role=tablist], ul") ?? parentOf(tab);
-    for (const [group, tabs] of Map.groupBy(controls(which), groupOf)) {
+    for (const [group, tabs] of groupBy(controls(which), groupOf)) {
         const open = tabs.find(tab => tab.matches(OPEN)) ?? tabs.find(tab => tab.matches(".active > *")) ?? tabs[0];
         const place = pathOf(group).join();
         if (!firstTabs.has(place)) firstTabs.set(place, labelOf(open));

@@ -70,7 +70,9 @@ function gather() {
         if (pieces.has(key) || (!urls.length && WAITING.test(text))) continue;
         const copy = inert.importNode(element);
         copy.append(...own.map(node => inert.importNode(node, true)));
-        pieces.set(key, {element, copy, text, urls, step, lineage: lineage(element).slice(1)});
+        // A list that recycles its rows has them in any order.
+        const top = step.keep === "faded" ? element.getBoundingClientRect().top : 0;
+        pieces.set(key, {element, copy, text, urls, step, top, lineage: lineage(element).slice(1)});
         news += urls.length > 0 || !MONTH.test(text);
     }
     return news;
@@ -87,6 +89,7 @@ pig.gather = () => {
     if (step.pressed && placeOf() !== place) {
         const now = present(isShown), size = keys => keys.reduce((sum, key) => sum + key.length, 0);
         const before = [...onShow.keys()];
+        step.elsewhere = [...now.keys()].filter(key => !pieces.has(key));
         if (size(before.filter(key => !now.has(key))) > 0.1 * size(before)) return {news: 0, left: location.href};
     }
     return {news: gather() + glanced.splice(0).reduce((sum, count) => sum + count, 0)};
@@ -96,7 +99,10 @@ pig.gather = () => {
 const glance = () => pieces.size < 2000 && glanced.push(gather());
 
 pig.comeBack = () => { step.pressed = null; history.back(); };
-pig.isBack = () => placeOf() === place;
+pig.isBack = () => {
+    const now = present(isShown);
+    return placeOf() === place && 2 * step.elsewhere.filter(key => now.has(key)).length <= step.elsewhere.length;
+};
 
 /** The keys of the pieces on show, and of all that have been. */
 pig.onShow = () => (gather(), [...onShow.keys()]);

@@ -1,11 +1,12 @@
 // Finds and presses controls. What might act for the user is never pressed, whichever behaviour asks.
 
 const NATIVE = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
-const pressedBefore = new Map(), metAt = new WeakMap();
+const pressedBefore = new Map(), metAt = new WeakMap(), presses = [];
 // As in `extract/acting.py`, where the words come from.
 const wordsOf = names => names.replace(/(?<=[a-z\d])(?=[A-Z])|[^\p{L}\d]+/gu, " ").trim().toLowerCase();
 const isAction = names => new RegExp(`(?:^| )(?:${ACTING[0]})(?: |$)|${ACTING[1]}`).test(wordsOf(names));
 const isCommand = label => new RegExp(`^(?:${ACTING[2]}|post|reply|sign (?:in|up)|log in)(?: |$)`).test(wordsOf(label));
+const floating = () => lineage(inTheMiddle()).findLast(isOverlay);
 const pathOf = element => lineage(element).map(each => [...each.parentNode.children].indexOf(each));
 
 function labelOf(element) {
@@ -54,7 +55,7 @@ function isHarmless(element) {
 function press(element) {
     const {x, y, width, height} = element.getBoundingClientRect();
     const how = {bubbles: true, cancelable: true, composed: true, clientX: x + width / 2, clientY: y + height / 2};
-    step.pressed = element;
+    Object.assign(step, {pressed: element, floating: floating()});
     for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
         const kind = type.startsWith("pointer") ? PointerEvent : MouseEvent;
         element.dispatchEvent(new kind(type, {...how, view: window, detail: 1, pointerType: "mouse", isPrimary: true}));
@@ -89,6 +90,7 @@ pig.pressNext = ({name, tries, known = [], ...which}) => {
     pig.prepare(which);
     const marks = [next, keyOf(next)];
     for (const mark of marks) record.set(mark, (record.get(mark) ?? 0) + 1);
+    presses.push([name, next]);
     step.renew = () => marks.forEach(mark => record.delete(mark));
     step.title = which.isTitled ? squeeze(next.textContent) || labelOf(next) : "";
     const label = labelOf(next);

@@ -2,6 +2,7 @@
 
 /** By a thumbnail's `src`, the full-size image that a press on it showed. */
 const fullSize = new Map();
+let unhidden = 0;
 
 function force(element, rules) {
     for (const [name, value] of Object.entries(rules)) element.style.setProperty(name, value, "important");
@@ -14,9 +15,8 @@ function heading(step) {
     return made;
 }
 
-/** Show the pieces that the page has hidden again, if their step keeps them as one of `kinds`. Returns how many. */
+/** Show the pieces that the page has hidden again, if their step keeps them as one of `kinds`. Returns the total. */
 pig.unhide = kinds => {
-    let count = 0;
     for (const {element, step} of pieces.values()) {
         const kind = step.number ? step.keep : "faded";
         if (!kinds.includes(kind) || !element.isConnected || isShown(element)) continue;
@@ -34,22 +34,24 @@ pig.unhide = kinds => {
                 if (display === "none") force(each, {display: "revert"});
                 if (step.title) each.before(heading(step));
             }
-            count++;
+            unhidden++;
         }
     }
-    return count;
+    return unhidden;
 };
 
 /** Whether a piece that has left the page is worth putting back. `whole` is the page's text. */
 function isMissed({element, text, urls, step}, whole) {
-    if (step.keep === "nothing" || (step.keep === "text" && !text) || dismissed.has(element)) return false;
+    if (step.keep === "nothing" || dismissed.has(element)) return false;
+    if (step.keep === "text" && !/\p{L}/u.test(text)) return false;
     // It may have been shown in full since.
     const start = text.replace(/(…|\.\.\.).{0,20}$/, "").trim();
     if ((start !== text || text.length > 60) && whole.includes(start)) return false;
     if (!element.isConnected || element.matches("tr, li")) return true;
     // An image may only have replaced its placeholder.
     if (!text) return step.keep !== "faded";
-    // A lone element in which only numbers change is a counter or a clock.
+    // A lone element in which only numbers change is a clock, or a counter such as "2 of 5".
+    if (step.pressed && !/\d\D{1,9}\d/.test(text)) return true;
     const isAlone = !element.parentElement?.querySelector(":scope > :nth-child(4)");
     return urls.length > 0 || !isAlone || describe(element).text.replace(/\d+/g, "") !== text.replace(/\d+/g, "");
 }
@@ -70,7 +72,7 @@ function sectionOf(step, group) {
     const section = Object.assign(document.createElement("section"), {className: "pigcrawl-revealed"});
     section.style.cssText = "display: block; position: static; clear: both; grid-column: 1 / -1; flex-basis: 100%";
     if (step.title) section.append(heading(step));
-    for (const {copy} of group) {
+    for (const {copy} of group.sort((one, other) => one.top - other.top)) {
         const element = document.importNode(copy, true), holder = {tr: "table", li: "ul"}[element.localName];
         for (const name of ["style", "id", "hidden", "class", "role"]) element.removeAttribute(name);
         if (!holder || section.lastChild?.localName !== holder) section.append(document.createElement(holder ?? "div"));
@@ -90,12 +92,16 @@ function restore() {
     const ageOf = home => [...now].filter(([, {element}]) => home.contains(element))
         .map(([key]) => pieces.get(key)?.step.number ?? 0).sort((one, other) => one - other)
         .find((_, at, all) => 2 * at + 1 >= all.length);
-    const groups = [...Map.groupBy(lost, piece => piece.step)].map(pair => [...pair, ...homeOf(pair[1][0])]);
+    const groups = [...groupBy(lost, piece => piece.step)].map(pair => [...pair, ...homeOf(pair[1][0])]);
     for (const [step, group, home, isInside] of groups) {
         const section = sectionOf(step, group), [age, end] = ends.get(home) ?? [ageOf(home), home];
         // What a list showed before its present page goes before that.
-        const isEarlier = !step.title && !isInside && age > step.number;
-        if (isEarlier) home.before(section);
+        const isPaged = !step.title && step.keep === "dropped", isEarlier = isPaged && !isInside && age > step.number;
+        const isLater = ([key, {element}]) => pieces.get(key)?.step.number > step.number && pieces.get(key).step.pressed
+            && home.contains(element);
+        const first = isPaged && isInside ? [...now].find(isLater)?.[1].element : null;
+        const later = lineage(first).find(each => each.parentNode === home);
+        if (isEarlier || later) (later || home).before(section);
         else if (isInside) home.append(section);
         else end.after(section);
         ends.set(home, [age, isEarlier ? end : section]);

@@ -1,6 +1,6 @@
 // Finds out whether a page is hidden until its scripts run, by undoing what they did to its look.
 
-/** By element, the value that each attribute had before a script changed it; and what scripts removed, with its place. */
+/** By element, the values that attributes had before a script changed them; and what scripts removed, and where. */
 const firstValues = new Map(), removed = [];
 const MOST_NOTED = 2000;
 

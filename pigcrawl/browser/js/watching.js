@@ -1,15 +1,19 @@
 // Watches what the page's scripts do, so that a visit waits exactly as long as the page is at work.
 
+// A page may replace these with polyfills of its own.
+const {Map, Set, WeakMap, WeakSet, Promise, URL} = window;
 const later = setTimeout.bind(window), get = fetch.bind(window), nextFrame = requestAnimationFrame.bind(window);
-// A self-renewing timer, such as a clock's, is awaited only this many times.
-const GENERATIONS = 3;
+// A timer that renews itself, such as a clock's, is awaited only this many times in a step.
+const RENEWALS = 3;
 
 /** Counts of the changes to the page's content, and of all changes, which may show or hide something. */
 let contentChanges = 0, changes = 0;
 /** Whether a script may react to scrolling. */
 let minds = false;
-let loading = 0, generation = 0;
-const timers = new Map(), shadowRoots = [], listening = new WeakSet();
+/** How many requests and bodies are being read, and how often the page has not come to rest. */
+let loading = 0, restless = 0;
+const timers = new Map(), renewals = new Map(), polls = new Map();
+const shadowRoots = [], listening = new WeakSet();
 /** URLs that the page named in ways that never become a request, as pairs of a URL and a `Role`'s name. */
 const named = [];
 
@@ -47,6 +51,8 @@ wrap(EventTarget.prototype, "addEventListener", ([type], target, call) => {
 });
 wrap(IntersectionObserver.prototype, "observe", (_, __, call) => (minds = true, call()));
 wrap(window, "open", ([url]) => (note(url, "LINK"), null));
+let hasSocket = false;
+wrap(window, "WebSocket", (_, __, call) => (hasSocket = true, call()));
 wrap(window, "SharedWorker", ([url], _, call) => (note(url, "ASSET"), call()));
 wrap(navigator.serviceWorker, "register", ([url], _, call) => (note(url, "ASSET"), call()));
 wrap(XMLHttpRequest.prototype, "open", (_, request, call) => {
@@ -65,23 +71,22 @@ for (const [owner, name] of [[window, "fetch"], ...["json", "text", "blob"].map(
 }
 for (const name of ["setTimeout", "setInterval"]) {
     wrap(window, name, (values, _, call) => {
-        const [callback, delay] = values, own = generation + 1;
-        minds ||= name === "setInterval";
+        const [callback, delay] = [values[0], Number(values[1]) || 0], source = `${delay} ${callback}`.slice(0, 200);
         const run = typeof callback === "function" ? callback : () => (0, eval)(callback);
         values[0] = function () {
             timers.delete(id);
-            generation = own;
-            // The promises that it resolves run first, and belong to it.
-            later(() => generation = 0);
             return run.apply(this, arguments);
         };
         const id = call();
-        if (own <= GENERATIONS) timers.set(id, Number(delay) || 0);
+        renewals.set(source, (renewals.get(source) ?? 0) + 1);
+        if (renewals.get(source) <= RENEWALS) timers.set(id, delay);
+        // Some scripts look at where the page is scrolled to several times a second.
+        if (name === "setInterval" && delay <= 300) polls.set(id, delay);
         return id;
     });
 }
 for (const name of ["clearTimeout", "clearInterval"]) {
-    wrap(window, name, ([id], _, call) => (timers.delete(id), call()));
+    wrap(window, name, ([id], _, call) => (timers.delete(id), polls.delete(id), call()));
 }
 
 // A navigation that has begun would stop the parser, even if it led nowhere. So the crawl is only told of it.
@@ -130,6 +135,15 @@ function all(selector) {
 const inTheMiddle = () => document.elementFromPoint(innerWidth / 2, innerHeight / 2);
 const parentOf = element => element.parentElement ?? element.getRootNode().host;
 
+function groupBy(things, keyOf) {
+    const groups = new Map();
+    for (const thing of things) {
+        const key = keyOf(thing);
+        groups.has(key) ? groups.get(key).push(thing) : groups.set(key, [thing]);
+    }
+    return groups;
+}
+
 function lineage(element) {
     const found = [];
     for (let each = element; each; each = parentOf(each)) found.push(each);
@@ -140,9 +154,15 @@ function lineage(element) {
 pig.settle = async ({quiet, horizon, most}) => {
     const started = performance.now();
     const isWaiting = () => loading > 0 || [...timers.values()].some(delay => delay <= horizon);
-    for (let seen, calm = started, now = started; now - started < most; now = performance.now()) {
-        if (seen !== contentChanges || isWaiting()) [seen, calm] = [contentChanges, now];
+    // A script's fade is awaited too, unless the page is being scrolled or has proved to be always on the move.
+    const count = () => restless || step.keep === "faded" ? contentChanges : changes;
+    for (let seen, calm = started, now = started; ; now = performance.now()) {
+        if (seen !== count() || isWaiting()) [seen, calm] = [count(), now];
         else if (now - calm >= quiet) break;
+        if (now - started > (restless > 2 ? most / 5 : most)) {
+            restless++;
+            break;
+        }
         await drawn();
     }
     endTransitions();
@@ -151,7 +171,10 @@ pig.settle = async ({quiet, horizon, most}) => {
 };
 
 /** Forget the timers that are left, which the next step has not caused. */
-pig.begin = () => timers.clear();
+pig.begin = () => { timers.clear(); renewals.clear(); };
+
+/** Whether the page says that it waits, and has asked for a WebSocket, which it does not get. */
+pig.waitsForSocket = () => hasSocket && /^.{1,25}(…|\.\.\.)$/m.test(document.body?.innerText);
 
 /** Whether the page shows nothing yet, or says that it is loading. */
 pig.isEmpty = () => {

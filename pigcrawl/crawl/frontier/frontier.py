@@ -279,6 +279,8 @@ class Frontier(UrlTable):
         elif not reason and _is_only_reported(address):
             # The spider's own request did not store it.
             self.set_outcome(address, Outcome.SKIPPED)
+        if not reason and role == Role.LINK and address.outcome in KEPT and (address.facts or {}).get("is_fragment"):
+            self.set_outcome(address, Outcome.SKIPPED)
         if reason or address.outcome in KEPT:
             return address
         if not address.roles:

@@ -11,6 +11,7 @@ from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.responses.visits.apps import Moved
 from pigcrawl.crawl.responses.visits.renderer import Renderer
+from pigcrawl.extract import formats
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.html.page import Page
@@ -18,7 +19,7 @@ from pigcrawl.extract.http.headers import Stored
 from pigcrawl.extract.references import Hint, Role
 from pigcrawl.extract.urls import routes
 from pigcrawl.extract.walls import soft_404
-from pigcrawl.items import HISTORY, SOFT_404, Outcome, PageRole, Type
+from pigcrawl.items import HISTORY, SOFT_404, Facts, Outcome, PageRole, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 
@@ -55,6 +56,9 @@ class ItemReader:
         if content.body and self._policy.only_lists(content.format.type):
             content.discard()
             content.body = None
+        if address.roles == Role.RESOURCE and content.body and formats.is_fragment(content.format, content.body.head):
+            content.format = content.format._replace(type=Type.ASSET)
+            self._frontier.add_facts(address, Facts(is_fragment=True))
         item = CrawledItem(address, content)
         if keywords := self._policy.arguments.keywords:
             item["keywords"] = keywords

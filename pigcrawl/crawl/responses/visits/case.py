@@ -17,6 +17,7 @@ from pigcrawl.crawl.responses.visits.visitor import Visitor
 from pigcrawl.extract.content import rendering
 from pigcrawl.extract.document import Document
 from pigcrawl.extract.formats import PAGE_LIMIT, RENDERED
+from pigcrawl.extract.html import inline
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Outcome, Shortfall, Type
@@ -146,6 +147,11 @@ class Case:
         page, sent = document.page or Page(), self.page
         page.refresh, page.hints, page.is_unfinished = sent.refresh, sent.hints | page.hints, self.is_needed
         page.references = list(dict.fromkeys([*page.references, *sent.references]))
+        # An image that the scripts have taken away is still kept, and so are the words around it.
+        shown = {each["url"] for each in page.sightings}
+        page.sightings += [
+            each for each in sent.sightings if not (each["url"] in shown or inline.is_inline(each["url"]))
+        ]
         self._item["rendered"], self._item.content.rendered = True, body
         self.page, self._document = page, replace(document, written=self._document.written | document.written)
 

@@ -16,6 +16,10 @@ from pigcrawl.extract.references import LINKED, Hint, Reference
 _VERB = re.compile(r"\d[^/?]*/(?:reply|quote|print|edit)/?(?:$|\?)", re.I)
 _ACCOUNT_FORM = re.compile(r"/(?:register|sign[-_]?up|(?:lost|forgot|reset)[-_]?password)(?:\.\w+)?/?\?", re.I)
 _WAY_BACK = re.compile(r"[?&;](?:next|back|from|g|url|came_from|destination|continue|(?:redir|return|back_)\w*)=", re.I)
+_COMMANDS = (
+    "a[href]:is([data-confirm], [data-turbo-confirm], [data-method]:not([data-method=get i]),"
+    "[data-turbo-method]:not([data-turbo-method=get i]))"
+)
 _COPIES = (
     "link:is([rel~=alternate i]:is([type*=json i], [type*=oembed i], [type*=wiki i], [title*=comments i]),"
     "[type*=opensearch i], [rel*='api.w.org'], [rel~=wlwmanifest i], [rel~=edit i]):not([type*='feed+json' i])"
@@ -64,9 +68,11 @@ def _by_markup(elements: Elements, html: str, clickable: set[str], resolve: Reso
 
     # What a reader can click is no mere copy for programs.
     copies = targets(elements.in_head(_COPIES)) - clickable
+    # A script sends such a link by POST or DELETE, or asks "Are you sure?" first.
+    commands = targets(elements.css(_COMMANDS) if "-method=" in html or "-confirm=" in html else ())
     found = {
         Hint.NOFOLLOW: targets(elements.css("a[rel~=nofollow i]") if "nofollow" in html else ()),
-        Hint.MACHINERY: copies | targets(filter(_is_pixel, elements.named("img")), "src"),
+        Hint.MACHINERY: copies | commands | targets(filter(_is_pixel, elements.named("img")), "src"),
         Hint.CANONICAL: targets(elements.in_head("link[rel~=canonical i]")[:1]),
     }
     return ((target, hint) for hint, some in found.items() for target in some)
