@@ -51,7 +51,7 @@ function isMissed({element, text, urls, step}, whole) {
     // An image may only have replaced its placeholder.
     if (!text) return step.keep !== "faded";
     // A lone element in which only numbers change is a clock, or a counter such as "2 of 5".
-    if (step.pressed && !/\d\D{1,9}\d/.test(text)) return true;
+    if (presses.length && !/\d\D{1,9}\d/.test(text)) return true;
     const isAlone = !element.parentElement?.querySelector(":scope > :nth-child(4)");
     return urls.length > 0 || !isAlone || describe(element).text.replace(/\d+/g, "") !== text.replace(/\d+/g, "");
 }
