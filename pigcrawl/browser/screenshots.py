@@ -1,6 +1,7 @@
 """Taking a screenshot, and those that a job is still owed after its visits: from stored bytes, with no network."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,13 +20,19 @@ from pigcrawl.workers.processes import USUAL_COUNT
 
 MAX_HEIGHT = 10_000
 _CLOSING_SECONDS = 10
+_READY_STATE = """async () => {
+    for (let n = 0; n < 50 && document.readyState !== "complete"; n++) await new Promise(done => setTimeout(done, 10));
+    return document.readyState;
+}"""
 
 
-async def loaded(page: Page) -> None:
-    """Wait for the page to load. Unlike Playwright's own wait, this one ends when the page has tried to leave."""
-    await page.evaluate(
-        "async () => { while (document.readyState !== 'complete') await new Promise(done => setTimeout(done, 10)) }"
-    )
+async def loaded(page: Page, is_late: Callable[[], bool]) -> None:
+    """Wait for the page to load, or only for its markup once it `is_late`: some pages never stop loading files.
+
+    Unlike Playwright's own wait, this one ends when the page has tried to leave.
+    """
+    while (state := await page.evaluate(_READY_STATE)) != "complete" and (state == "loading" or not is_late()):
+        pass
 
 
 async def wake(page: Page, *, scrolls: bool = False) -> None:
@@ -138,6 +145,7 @@ class Screenshotter:
 
         await page.route("**/*", serve)
         await page.goto(shot.url, timeout=0, wait_until="commit")
-        await loaded(page)
+        late = time.monotonic() + self._seconds / 3
+        await loaded(page, lambda: time.monotonic() > late)
         await wake(page, scrolls=True)
         return await shoot(page, shot.viewport)

@@ -109,7 +109,7 @@ class Visit:
         behaviours = list(self.orders.behaviours)
         for left in reversed(range(_LOADS)):
             try:
-                await loaded(page)
+                await loaded(page, lambda: 3 * self._used > self.orders.timeout)
                 await (self._explore(tab, behaviours) if self.orders.explores else self._shoot(tab))
                 break
             except Strayed as strayed:

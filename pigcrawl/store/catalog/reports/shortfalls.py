@@ -23,7 +23,7 @@ _CAUSES: dict[str, str] = {
     Shortfall.RENDER_FAILED: "hung or crashed in the browser",
     Shortfall.DATA_FAILED: "asked for data that did not come",
     Shortfall.POST_NOT_SENT: "asked for data by POST while signed in",
-    Shortfall.STAYED_EMPTY: "stayed empty in the browser",
+    Shortfall.STAYED_EMPTY: "stayed empty in the browser, or never finished loading",
     Shortfall.TOO_MANY_REQUESTS: "made more requests than one visit serves",
 }
 
