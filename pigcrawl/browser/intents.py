@@ -7,7 +7,7 @@ from pigcrawl.extract import acting, urls
 from pigcrawl.extract.html import account
 
 # Beside those in `acting`: what is a page to a link, but a command to a POST.
-_WRITES = re.compile(r"(?:create|update|increment|order|reply|register|mark|(?:log|sign) ?(?:in|up))\b")
+_WRITES = re.compile(r"(?:create|update|increment|order|subscription|reply|register|mark|(?:log|sign) ?(?:in|up))\b")
 _ACTION_FIELD = re.compile(r"""(?:^|[?&"])(?:action|op|cmd|method|wc-ajax)"?[=:] ?"?([\w.-]+)""")
 _MUTATION = re.compile(rb'"query"\s*:\s*"(?:\s|\\[nrt])*mutation\b|^\s*mutation\b')
 _BEACON = re.compile(
@@ -19,7 +19,7 @@ _EVENT = re.compile(rb'(?:^|[&"])(?:event|type|name|n|t)"?[=:] ?"?(?:page_?view|
 _COUNTER = re.compile(rb"(?:^|&)action=[\w-]*(?:pvc|post_?views?|views?_count|track_(?:view|visit)|_hit\b)", re.I)
 # A GET for a track or a log asks for one, unless its query describes the visit.
 _MAY_BE_DATA = re.compile(r"/(?:track|log|event|analytics)/?\?")
-_OF_THE_VISIT = re.compile(r"[?&](?:url|u|dl|page|path|ref|referrer|event|e|idsite|tid|cid|uid|sid)=", re.I)
+_OF_THE_VISIT = re.compile(r"[?&](?:url|u|dl|page(?!=\d)|path|ref|referrer|event|e|idsite|tid|cid|uid|sid)=", re.I)
 _READ = 4096
 
 
@@ -35,8 +35,11 @@ def acts(method: str, url: str, body: bytes) -> bool:
     """Whether a request other than a GET shows signs of changing something. Only a POST may just ask for data."""
     if method != "POST" or account.is_sign_out(url, signed_in=True) or _MUTATION.search(body):
         return True
-    last = re.sub(r"(?:/\d*)+$", "", urls.path(url)).rpartition("/")[2]
+    *folders, last = re.sub(r"(?:/\d*)+$", "", urls.path(url)).split("/")
+    # A longer name is that of a page, which may have any word in it.
+    if any(acting.names_action(each) for each in folders if acting.words(each).count(" ") < 2):
+        return True
     fields = _ACTION_FIELD.findall(unquote_plus(f"{url}&{body[:_READ].decode(errors='replace')}"))
     # A plug-in puts its own name before the verb.
-    names = [last, *fields, *(acting.words(each).partition(" ")[2] for each in fields)]
+    names = [last, last.removesuffix("s"), *fields, *(acting.words(each).partition(" ")[2] for each in fields)]
     return any(acting.is_command(name) or _WRITES.match(acting.words(name)) for name in names)

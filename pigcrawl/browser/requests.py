@@ -56,9 +56,12 @@ class BrowserNetwork(Protocol):
 
 
 class PageRequests:
-    """The server of one page's requests. Unless it `shows_images`, the page gets a blank one for each."""
+    """The server of one page's requests, for so many `seconds`. Unless it `shows_images`, each image is a blank."""
 
-    def __init__(self, page: BrowserResponse, network: BrowserNetwork, *, shows_images: bool) -> None:
+    def __init__(self, page: BrowserResponse, network: BrowserNetwork, seconds: float, *, shows_images: bool) -> None:
+        self._deadline = asyncio.get_running_loop().time() + seconds
+        #: Whether the time ran out for any file, and whether it did for more than images and fonts.
+        self.lacks_files = self.lacks_data = False
         self._page, self._network, self._shows_images = page, network, shows_images
         #: How many requests have been passed on, how many of them were for scripts, and how many are under way.
         self.count = self.scripts = self.waiting = 0
@@ -124,7 +127,11 @@ class PageRequests:
             await route.abort()
         else:
             self._images += kind in _FOR_LOOKS
-            await self._wait_for(self._pass_on(route, url))
+            try:
+                await self._wait_for(self._pass_on(route, url))
+            except TimeoutError:
+                self.lacks_files, self.lacks_data = True, self.lacks_data or kind not in _FOR_LOOKS
+                await route.abort()
             self.scripts += kind == "script"
 
     def _is_looping(self, url: str) -> bool:
@@ -146,7 +153,8 @@ class PageRequests:
         self.count += 1
         self.waiting += 1
         try:
-            await serving
+            async with asyncio.timeout_at(self._deadline):
+                await serving
         finally:
             self.waiting -= 1
 

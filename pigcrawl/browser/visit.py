@@ -19,8 +19,9 @@ from pigcrawl.browser.tab import Tab
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Shortfall
 
-#: Seconds for a whole visit, with its waits for the crawl. The behaviours end after two thirds of them.
-MOST_SECONDS = 900
+# Seconds from the start of a visit, with its waits for the crawl: until its requests and behaviours are cut off, and
+# until it is given up.
+_SERVED_SECONDS, _MOST_SECONDS = 600, 900
 
 # Seconds to wait for an empty page to show something, and how often a page may have to be loaded.
 _EMPTY, _LOADS = 3, 4
@@ -51,7 +52,7 @@ class Visit:
 
     def __init__(self, original: BrowserResponse, network: BrowserNetwork, orders: Orders) -> None:
         self.original, self._network, self.orders = original, network, orders
-        self._requests = PageRequests(original, network, shows_images=orders.shoots)
+        self._requests = PageRequests(original, network, _SERVED_SECONDS, shows_images=orders.shoots)
         #: The snapshot, and the screenshot as a PNG.
         self.html = self.png = b""
         #: Whether the page showed nothing after loading, or only that it was loading.
@@ -81,7 +82,7 @@ class Visit:
             passed = 0 if self._requests.waiting else now - last
             silent = passed + (0 if self._tab and self._tab.heard_at >= last else silent)
             self._used, last = self._used + passed, now
-            if silent > self.orders.timeout or now - self._started > MOST_SECONDS:
+            if silent > self.orders.timeout or now - self._started > _MOST_SECONDS:
                 raise TimeoutError
         if not done.done():
             loading.result()
@@ -149,11 +150,12 @@ class Visit:
         self.html = taken["html"].encode(errors="replace")
         self.labels, self.has_uncovered = taken["labels"], taken["hasUncovered"]
         self.dismissed = tab.dismissed.strip()
-        self.shortfalls += explorer.cut_short
+        self.shortfalls += explorer.cut_short + [Shortfall.DATA_FAILED] * requests.lacks_data
         self.shortfalls += [Shortfall.TOO_MANY_REQUESTS] * requests.is_greedy
         self.shortfalls += [Shortfall.STAYED_EMPTY] * await tab.call("waitsForSocket")
         await explorer.follow_named()
         await explorer.explore(Stage.LINKS)
+        self.shortfalls += [name for name in explorer.cut_short if name not in self.shortfalls]
         self.has_uncovered = self.has_uncovered or await tab.call("isUncovered")
 
     async def _page_shown(self, tab: Tab) -> str | None:
@@ -173,7 +175,7 @@ class Visit:
                 break
             await self._requests.idle()
             await wake(tab.page)
-        self.png = await shoot(tab.page, self.orders.viewport)
+        self.png = b"" if self._requests.lacks_files else await shoot(tab.page, self.orders.viewport)
 
     def _is_late(self) -> bool:
-        return 3 * (time.monotonic() - self._started) > 2 * MOST_SECONDS
+        return time.monotonic() - self._started > _SERVED_SECONDS

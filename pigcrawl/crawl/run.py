@@ -161,7 +161,7 @@ class Run:
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
         self.visitor = Visitor(crawler, network, self.browser, engine.raised_byte_limit)
-        self.renderer = Renderer(Tools(self.visitor, parsers, Apps(), spool), previous, notes)
+        self.renderer = Renderer(Tools(self.visitor, parsers, previous, Apps(), spool), notes)
         asker.show = self.visitor.probe
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
         self.reader = reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)

@@ -157,7 +157,7 @@ def test_an_app_that_comes_with_a_404_is_kept_only_where_it_has_a_page(site, cra
             "/knots/bowline": "<h1>Bowline</h1>A loop", "/knots/none": "Sorry, no such knot"};
         root.innerHTML = views[location.pathname] ?? `<h1>Tätä sivua ei ole</h1><p>${location.pathname}`;""")
     )
-    crawls.run("text", site())
+    crawls.run("text", site(), connections=1)
     found = crawls.outcomes(site)
     assert [found[path] for path in ("/knots/bowline", "/knots/none", "/lost")] == ["stored", *["failed http_404"] * 2]
 
@@ -189,6 +189,27 @@ def test_a_calendar_ends_although_a_script_adds_a_new_advertisement_to_each_page
         ad.innerHTML = `<p>Try ${name()} today</p><img src="/ad/${name()}.png">`;""")
     crawls.run("images", site("/cal/1"), max_pages=200)
     assert "skipped trap" in crawls.outcomes(site).values()
+
+
+def test_a_recrawl_with_one_connection_serves_a_page_that_was_not_modified(site, crawls):
+    site["/"] = lambda visit: Answer(
+        APP, status=304 if visit.headers["If-None-Match"] else 200, headers={"ETag": '"1"'}
+    )
+    for words in ("Early", "Later"):
+        site["/app.js"] = script(f"root.append('{words}')")
+        crawls.run("site", site(), connections=1)
+    assert crawls.collection.text(site()) == "Later"
+
+
+def test_data_that_fails_is_counted_whether_or_not_the_spider_stores_it(site, elsewhere, crawls):
+    site["/list"] = elsewhere["/list"] = Answer(status=503)
+    other = f"http://localhost:{elsewhere.port}/list"
+    site["/"] = anchors("page", "app", "tracked")
+    site["/page"], site["/tracked"] = page("", "fetch('/list')"), page("<b></b>", f"window.fetch.call(0, '{other}')")
+    site["/app"] = f"<div id=root></div><script>root.append('Menu'); fetch('{other}')</script>"
+    crawls.run("text", site())
+    found = {row["url"]: row["shortfalls"] for row in crawls.collection.report() if row["shortfalls"]}
+    assert found == {site("/page"): ["data_failed"], site("/app"): ["data_failed"]}
 
 
 def test_a_piece_of_html_is_no_page_unless_a_link_leads_to_it(site, crawls):

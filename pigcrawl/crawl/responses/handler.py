@@ -120,6 +120,8 @@ class ResponseHandler:
             # A middleware has responded in the download handler's place, or has changed the body.
             transfer.start(response.status, response.headers, is_verbatim=False)
             transfer.write(response.body)
+        # A visit makes requests to the same host, and needs the connection.
+        self.hosts.disconnect(address)
         try:
             item = await self.reader.read(transfer, kept_headers)
         except Moved as moved:

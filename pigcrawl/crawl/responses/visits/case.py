@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pigcrawl.browser.stored_responses import BrowserResponse, as_page
 from pigcrawl.crawl.failures import Refusal
-from pigcrawl.crawl.fetch.previous import PreviousCapture
+from pigcrawl.crawl.fetch.previous import PreviousCapture, PreviousCaptures
 from pigcrawl.crawl.item import CrawledItem, Links
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.responses.visits import xml_pages
@@ -31,6 +31,7 @@ class Tools:
 
     visitor: Visitor
     parsers: Parsers
+    captures: PreviousCaptures
     apps: Apps
     spool: Path
 
@@ -54,6 +55,7 @@ class Case:
         links = Links(sent.references, sent.written, hints=self.page.hints)
         links.add_contexts(sent.sightings)
         self._network = PageNetwork(self._parts, self.address, links, Keeping.ALL if keeps_all else Keeping.OWN_TYPES)
+        self._network.needs_other_domains = self.is_needed
         self.original = as_page(self.address.url, self.body.read(), item.content.header("Content-Type"))
 
     @property
@@ -99,14 +101,14 @@ class Case:
         )
         if visit.same_as:
             raise Moved(visit.same_as)
-        if Shortfall.DATA_FAILED in network.shortfalls and self.needs_a_whole_visit:
-            raise Refusal(Outcome.FAILED, Shortfall.RENDER_FAILED)
         apps.remember(address.url, visit.first_view, visit.all_views)
         body, document = await self._read(visit.html)
         shown = document.page or Page()
+        if Shortfall.DATA_FAILED in {*network.shortfalls, *visit.shortfalls} and self._is_poorer(shown):
+            raise Refusal(Outcome.FAILED, Shortfall.RENDER_FAILED)
         if address.status == 404:
             await self._check_404(shown, visit.destination)
-        shortfalls = [*sorted(network.shortfalls), *visit.shortfalls]
+        shortfalls = list(dict.fromkeys([*sorted(network.shortfalls), *visit.shortfalls]))
         is_stuck = visit.is_empty and self.is_needed and not (visit.destination or sent.refresh)
         self._parts.frontier.set_shortfalls(address, shortfalls or [Shortfall.STAYED_EMPTY] * is_stuck)
         self._keep_screenshot(visit.png)
@@ -124,6 +126,12 @@ class Case:
             self._keep(body, document)
             return Gain.CONTENT
         return Gain.FILES if network.has_news else Gain.NONE
+
+    def _is_poorer(self, shown: Page) -> bool:
+        """Whether a page lacks a line of its rendered copy. If it does not, what failed may be only a tracker."""
+        if not (self.previous and self.needs_a_whole_visit):
+            return False
+        return not set(self._tools.captures.words(self.previous)[1].splitlines()) <= set(shown.text.splitlines())
 
     async def _check_404(self, shown: Page, destination: str | None) -> None:
         if destination and routes.carries(destination, self.address.url):

@@ -12,7 +12,7 @@ from pigcrawl.crawl.failures import Refusal, is_temporary
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.crawl.item import Links, Post
 from pigcrawl.crawl.politeness.hosts import is_page_request
-from pigcrawl.crawl.responses.visits.subresources import Subresources, is_foreign
+from pigcrawl.crawl.responses.visits.subresources import Subresources, has_failed, is_foreign
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline, text
 from pigcrawl.extract.html.context import LABEL
@@ -52,6 +52,8 @@ class PageNetwork:
         self.has_news = False
         #: Whether the page has lacked a file that may yet arrive.
         self.is_incomplete = False
+        #: Set for an app, which may well have its scripts and its data on another domain.
+        self.needs_other_domains = False
 
     def is_foreign(self, url: str) -> bool:
         return is_foreign(url, self._page.url)
@@ -73,6 +75,8 @@ class PageNetwork:
 
     async def get(self, request: Request, role: Role, *, is_data: bool = False) -> BrowserResponse | None:
         response = await self._get(request, role, is_data)
+        if response and role == Role.RESOURCE and has_failed(response):
+            self._miss(request.url)
         return self._parts.with_tokens(response) if response and is_data else response
 
     async def _get(self, request: Request, role: Role, is_data: bool) -> BrowserResponse | None:
@@ -120,8 +124,13 @@ class PageNetwork:
             self._note(Reference(url, Role.RESOURCE), None)
         # A guest gets a 401 for what is only for members.
         elif response and response.status not in (401, 404):
-            self.shortfalls.update([Shortfall.DATA_FAILED] * (not self.is_foreign(url)))
+            self._miss(url)
         return response
+
+    def _miss(self, url: str) -> None:
+        """Note that a script or data has not come. Most that is on other domains is for advertisements."""
+        if self.needs_other_domains or not self.is_foreign(url):
+            self.shortfalls.add(Shortfall.DATA_FAILED)
 
     def _to_store(self, url: str, role: Role) -> Reference | None:
         """The role in which a URL joins the job. The page's own markup decides first, as it would with no browser."""
@@ -153,8 +162,8 @@ class PageNetwork:
             return response
         may_work_later = not landing or landing.reason in WALLS or is_temporary(Refusal(Outcome.FAILED, landing.reason))
         self.is_incomplete |= not landing or landing.reason in PASSING
-        if is_needed and may_work_later and not self.is_foreign((landing or address).url):
-            self.shortfalls.add(Shortfall.DATA_FAILED)
+        if is_needed and may_work_later:
+            self._miss((landing or address).url)
         if not (landing and landing.status and landing.status >= 400 and landing.reason == f"http_{landing.status}"):
             return None
         return BrowserResponse(landing.url, b"{}", "application/json", landing.status)

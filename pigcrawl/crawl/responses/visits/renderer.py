@@ -5,7 +5,7 @@ import hashlib
 from contextlib import nullcontext
 
 from pigcrawl.crawl.failures import Refusal
-from pigcrawl.crawl.fetch.previous import PreviousCapture, PreviousCaptures
+from pigcrawl.crawl.fetch.previous import PreviousCapture
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.responses.visits.apps import Moved
@@ -24,8 +24,8 @@ from pigcrawl.store.catalog.crawls.addresses import Address
 class Renderer:
     """The part that has a page visited if that is worth it, and says so if a page had to do without."""
 
-    def __init__(self, tools: Tools, captures: PreviousCaptures, notes: Notes) -> None:
-        self._tools, self._captures, self._notes, self._parts = tools, captures, notes, tools.visitor.parts
+    def __init__(self, tools: Tools, notes: Notes) -> None:
+        self._tools, self._captures, self._notes, self._parts = tools, tools.captures, notes, tools.visitor.parts
         self._frontier, self._policy = self._parts.frontier, self._parts.policy
         self._mode, self._templates = self._policy.arguments.render, Templates(self._revisit)
         #: Whether visits take screenshots. The screenshot pipeline turns that on.

@@ -11,7 +11,7 @@ from scrapy.exceptions import IgnoreRequest
 
 from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses, for_scripts
 from pigcrawl.crawl.auth.credentials import Credentials
-from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.failures import Refusal, is_temporary
 from pigcrawl.crawl.fetch import headers, requests
 from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.commits import Commits
@@ -27,7 +27,16 @@ from pigcrawl.items import KEPT, Outcome
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls.addresses import Address
 
+#: What a page is given for a request that got no response.
+UNREACHED = BrowserResponse("", b"", "text/plain", 504)
+
 _CACHED_BYTES, _FETCHES = 64 * 2**20, 300
+_DOWN_SECONDS = 60
+
+
+def has_failed(response: BrowserResponse) -> bool:
+    """Whether the request may work another time."""
+    return response is UNREACHED or is_temporary(Refusal(Outcome.FAILED, f"http_{response.status}"))
 
 
 def is_foreign(url: str, page: str) -> bool:
@@ -52,8 +61,8 @@ class Subresources:
     def __post_init__(self) -> None:
         self._read = LRUCache[str, BrowserResponse](_CACHED_BYTES, lambda response: len(response.body) + 1000)
         self._fetches = LRUCache[str, asyncio.Task[BrowserResponse | None]](_FETCHES)
-        #: The other domains' hosts that have kept a page waiting. No page waits for them until they deliver.
-        self._slow: set[str] = set()
+        #: For another domain's host that has kept a page waiting, the URL that was late.
+        self._late: dict[str, Address] = {}
 
     async def landing(self, address: Address, page: Address) -> Address | None:
         """Wait for a URL and its redirects. None if it is too long in coming."""
@@ -71,7 +80,8 @@ class Subresources:
             return self.open_pages[address]
         if address.outcome in KEPT and address.url not in self._read:
             if not (response := await self.stored.aget(address.url)):
-                await self.commits.flush()
+                # The visit may be cut off, and a commit must not be.
+                await asyncio.shield(self.commits.flush())
             if response := response or await self.stored.aget(address.url):
                 self._read[address.url] = response
         return self._read.get(address.url) if address.outcome in KEPT else None
@@ -80,16 +90,22 @@ class Subresources:
         """`fetch`, unless a recent page has asked for the same."""
         if key not in self._fetches:
             self._fetches[key] = asyncio.create_task(self.fetch(request, page))
-        return await asyncio.shield(self._fetches[key])
+        response = await asyncio.shield(self._fetches[key])
+        if response and has_failed(response) and not is_foreign(request.url, page.url):
+            self._fetches.pop(key, None)
+        return response
 
     async def fetch(self, request: Request, page: Address) -> BrowserResponse | None:
-        """Make a request that gets no row, within the crawl's guards. None if it is refused or fails."""
+        """Make a request that gets no row, within the crawl's guards. None if those refuse it."""
         route = Address(0, request.url, Role.RESOURCE, page.seed, referrer=page.url)
         with suppress(Refusal, Interrupted, IgnoreRequest):
             for _ in range(MAX_HOPS):
                 if not self.may_ask(route, page) or await self.politeness.robots.check(route):
                     break
-                response = await self.politeness.fetch(route, request, is_page=False)
+                try:
+                    response = await self.politeness.fetch(route, request, is_page=False)
+                except Refusal as refusal:
+                    return UNREACHED if is_temporary(refusal) else None
                 if not 300 <= response.status < 400:
                     said = for_scripts(headers.pairs(response.headers))
                     content_type = headers.value(response.headers, "Content-Type")
@@ -120,18 +136,28 @@ class Subresources:
         return self.credentials.is_signed_in(address) and is_foreign(address.url, page.url)
 
     async def _has_arrived(self, address: Address, page: Address) -> bool:
-        """The time in its host's queue does not count. A download may take `timeout`, and a third of it elsewhere."""
-        host, is_other = urls.host(address.url), is_foreign(address.url, page.url)
-        patience, deadline = self.policy.arguments.timeout / (3 if is_other else 1), None
+        """The time in a queue that moves does not count. A download may take `timeout`, or a third of it elsewhere."""
+        name, host, is_other = (
+            urls.host(address.url),
+            self.politeness.hosts.of(address.url),
+            is_foreign(address.url, page.url),
+        )
+        patience, since, deadline = self.policy.arguments.timeout / (3 if is_other else 1), time.monotonic(), None
         while address.outcome == Outcome.PENDING and address not in self.open_pages:
             if deadline is None and address in self.frontier.in_flight:
                 deadline = time.monotonic() + patience
-            if deadline and time.monotonic() > deadline:
-                self._slow.update([host] * is_other)
+            if time.monotonic() > (deadline or max(since, host.next_turn(is_page=False)) + 2 * patience):
+                self._late |= {name: address} if is_other else {}
                 return False
-            if page not in self.open_pages or host in self._slow or self.politeness.hosts.of(address.url).is_suspended:
+            if page not in self.open_pages or host.is_suspended or self._is_down(name):
                 return False
             await asyncio.sleep(0.005)
         if address.outcome in KEPT:
-            self._slow.discard(host)
+            self._late.pop(name, None)
         return True
+
+    def _is_down(self, host: str) -> bool:
+        """Whether a host has kept a page waiting, and has not responded since. A page then tries again now and then."""
+        late = self._late.get(host)
+        is_given_up = late and late.outcome != Outcome.PENDING and time.time() > (late.settled_at or 0) + _DOWN_SECONDS
+        return bool(late and not late.status and not is_given_up)
