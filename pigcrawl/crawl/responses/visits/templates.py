@@ -15,12 +15,13 @@ from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.html.scripting import Signature
 from pigcrawl.extract.urls.patterns import patterns
 
-# Visits in a row without gain that end a template's visits: for the first template with its scripts, and for another.
-_FIRST, _LATER = 3, 2
+# For the first template with its scripts, and for a later one: how many visits in a row without gain end its visits,
+# and which of its pages is then the first sample.
+_FIRST, _LATER = (3, 16), (2, 48)
 # Each gain of content allows so many more, up to a limit.
 _FOR_A_GAIN, _MOST_BARREN = 2, 20
-# Of a template that gains nothing, the 16th page is visited, the 128th and so on.
-_FIRST_SAMPLE, _SAMPLE_STEP = 16, 8
+# Each sample comes after so many times as many pages as the last.
+_SAMPLE_STEP = 8
 # Characters of text. A page with little of its own may be a frame for what a script brings, so each URL pattern has
 # one of those visited. A long page is costly, and waits to be judged by others. A huge one is not visited on a chance.
 _SHORT, _LONG, _HUGE = 300, 20_000, 100_000
@@ -41,12 +42,13 @@ class Gain(Enum):
 class Template:
     """The evidence about one template."""
 
-    #: How many visits in a row may give nothing, how many have, and how many are under way.
+    #: How many visits in a row may give nothing, and the number of the page that is visited all the same.
     patience: int
+    next_sample: int
+    #: How many visits in a row have given nothing, and how many are under way.
     barren: int = 0
     running: int = 0
     pages: int = 0
-    next_sample: int = _FIRST_SAMPLE
     has_gained: bool = False
     #: The lines of its first page, which stand for its boilerplate.
     lines: set[str] = field(default_factory=set)
@@ -66,8 +68,8 @@ class Templates:
 
     def of(self, url: str, signature: Signature) -> Template:
         scripts = urls.site(url), signature.scripts
-        patience, self._script_sets[scripts] = _LATER if scripts in self._script_sets else _FIRST, None
-        return self._templates.setdefault((urls.site(url), signature), Template(patience))
+        limits, self._script_sets[scripts] = _LATER if scripts in self._script_sets else _FIRST, None
+        return self._templates.setdefault((urls.site(url), signature), Template(*limits))
 
     async def is_due(self, template: Template, url: str, page: Page, *, is_free: bool = False) -> bool:
         """Whether a page is to be evidence: then call `learn`. Unless a visit `is_free`, it waits for earlier ones."""
