@@ -90,7 +90,7 @@ class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                 is_clean = uses < _MOST_USES and await asyncio.wait_for(visit.leave(), _LEAVING_SECONDS)
         except Exception as error:
             logger.debug("Could not render %s: %r", url, error)
-            self.is_broken |= not isinstance(error, Error | TimeoutError) or not browser.is_connected()
+            self.is_broken |= type(error) is Exception or not browser.is_connected()
             return False
         finally:
             if not is_clean:

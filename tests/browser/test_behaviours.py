@@ -102,7 +102,7 @@ def test_a_pagers_numbers_a_dialog_and_a_list_that_polls_are_gathered(site, craw
             "<div style='height: 2000px'></div>",
             """let isDone;
             setInterval(() => isDone ||= scrollY > 900 && !document.body.append("Bottom"), 250);
-            Map.groupBy = window.Map = null""",
+            Map.groupBy = null""",
         ),
     }
     items = crawl(site, crawls, pages)
