@@ -32,7 +32,7 @@ _RELOADS = 2
 _TRIES = 3
 # Only a screenshot needs these. Without one, they are fetched after the visit.
 _FOR_LOOKS = {"image": Role.IMAGE, "font": Role.ASSET}
-_NEVER_SERVED = {"media": Role.VIDEO, "texttrack": Role.ASSET, "manifest": Role.ASSET}
+_NEVER_SERVED = ("media", "texttrack", "manifest")
 _SERVED = {"document": Role.FRAME, "stylesheet": Role.STYLE}
 _DATA = ("xhr", "fetch")
 _BLANK = BrowserResponse("", b'<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>', "image/svg+xml")
@@ -191,4 +191,4 @@ class PageRequests:
     def _leave_for(self, written: str) -> None:
         if url := routes.resolve(written, written):
             self.destination = url
-            self._network.refer(Reference(url, Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK))
+            self._network.refer(Reference(url, formats.role_of_link(url)))

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import filetype
 
 from pigcrawl.extract import urls, xml_stylesheets
+from pigcrawl.extract.references import Role
 from pigcrawl.items import MEDIA, Type
 
 #: How many of a file's first bytes `sniff` needs.
@@ -96,6 +97,11 @@ def type_by_name(url: str) -> Type | None:
     """The type that the URL's extension suggests; None for a page, or an extension that tells nothing."""
     named = _TYPE_BY_EXTENSION.get(urls.extension(url))
     return None if named and is_wiki_page(url) else named
+
+
+def role_of_link(url: str) -> Role:
+    """A link is a download if its URL is named like a file."""
+    return Role.DOWNLOAD if type_by_name(url) else Role.LINK
 
 
 def is_wiki_page(url: str) -> bool:

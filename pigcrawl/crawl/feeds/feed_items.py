@@ -24,7 +24,7 @@ class FeedItems:
         for entry in (entry for entry in feed.entries if not entry.url or self._wants(feed, entry.url)):
             targets = [reference for reference, _ in entry.media]
             if entry.url:
-                targets.insert(0, Reference(entry.url, Role.DOWNLOAD if formats.type_by_name(entry.url) else Role.LINK))
+                targets.insert(0, Reference(entry.url, formats.role_of_link(entry.url)))
             references += targets
             sightings += [_sighting(reference.url, context, entry) for reference, context in entry.media]
             for url in self._announced(feed, entry, [target.url for target in targets], item):

@@ -103,7 +103,7 @@ class CustomRequests:
         plain, written = identity.clean(url, secrets=self._secrets)
         address = self._address_for(plain, request.meta.pop(_PARENT, None))
         if self.is_page_request(request):
-            role = Role.DOWNLOAD if formats.type_by_name(url) else Role.LINK
+            role = formats.role_of_link(url)
             address.depth, role = (0, Role.SEED) if self.is_starting else (address.depth, role)
             self._downloads.use_template(self._frontier.add_custom(address, role), request, written)
             return True
