@@ -3,9 +3,10 @@
 from pigcrawl.browser.behaviours.base import Behaviour, Stage
 from pigcrawl.browser.behaviours.overlays import CLOSE
 from pigcrawl.browser.tab import Tab
+from pigcrawl.extract.html import consent
 
 _WORDS = {
-    "about": r"cookie|consent|einwilligung|ciasteczk|evästee|çerez|куки|クッキー|쿠키",
+    "about": consent.ABOUT,
     "named": (
         r"cookies?.?(?:ban|bar|noti|law|m[es]|warn|pop|modal|dialog|alert|info|hin|discl|sett|pref|wall|box|over|choice"
         r"|polic|accept|contain|wrap|layer|compl)|consent|gdpr|onetrust|cybot|didomi|usercentrics|sp_message|qc-cmp"

@@ -8,7 +8,7 @@ from typing import cast
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css, formats, urls, xml_stylesheets
-from pigcrawl.extract.html import embeds, from_xml, inline, scripted, scripting, shells, text
+from pigcrawl.extract.html import consent, embeds, from_xml, inline, scripted, scripting, shells, text
 from pigcrawl.extract.html.account import SignInState, read_account
 from pigcrawl.extract.html.blocks import Block, Blocks
 from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
@@ -20,6 +20,7 @@ from pigcrawl.items import Context, PageRole, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
 _NESTING = 3
+_SHORT = 3000
 # A reference whose target does not depend on the page's file name or query, unlike `?a`, `#a` and `http:`.
 _FOLDER_RELATIVE = re.compile(r"(?:https?://|(?!https?:))[\w./][!-~]{0,300}", re.ASCII | re.I)
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|select|noscript|a)(\s[^<>]*)?/>")
@@ -40,6 +41,8 @@ class Page:
     is_shell: bool = False
     #: It is a shell, or says that a part of it is still loading.
     is_unfinished: bool = False
+    #: It is short, and has nothing but a dialog about cookies.
+    is_consent_form: bool = False
     #: None if it has no script.
     scripts: scripting.Signature | None = None
     #: `look` and `sign_out_links` are read only if the request was signed in.
@@ -175,6 +178,7 @@ class _Reader:
         if page.scripts is not None:
             page.is_shell = not parts and shells.is_empty(tree, len(page.text))
             page.is_unfinished = page.is_shell or shells.is_waiting(elements, page.text)
+        page.is_consent_form = len(page.text) <= _SHORT and not parts and consent.is_whole_page(elements)
         page.prose = text.prose(elements)
         for part in parts:
             inner = _Reader(part, self._url, self._base, self._encoding, bool(self._blocks)).read(nesting - 1)

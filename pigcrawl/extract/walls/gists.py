@@ -32,6 +32,7 @@ class Gist:
     def __init__(self, page: Page, url: str) -> None:
         self.url, self.title, self.titles, self.text = url, page.title, (page.title, page.heading), page.text
         self.prose, self._references, self._inline = page.prose, page.references, list(page.inline)
+        self.is_consent_form = page.is_consent_form
         size = sum(map(len, page.prose))
         self.is_short, self.is_long = size <= SHORT, size > LONG
 
@@ -135,6 +136,7 @@ def known_wall(gist: Gist, body: bytes, *, is_named: bool) -> Wall | None:
     if wall == Wall.CONSENT and signs.hinted(gist.titles, "") != wall:
         has_more = gist.leads or gist.has_media or gist.titles[1] or not signs.named(gist.titles, gist.prose, 0)
         wall = None if has_more else wall
+    wall = wall or (Wall.CONSENT if gist.is_consent_form else None)
     return None if wall and is_named and signs.is_about(wall, gist.url, gist.title) else wall
 
 

@@ -19,6 +19,11 @@ KNOWN = {
     "<title>Request Rejected</title>Please consult with your administrator. <a href=#>[Go Back]</a>": "challenge",
     "<h1>Einen Augenblick</h1><p>Bitte bestätigen Sie, dass Sie ein Mensch sind.": "challenge",
     "<title>Gazette</title><h2>We value your privacy</h2><button>Accept</button><a href=/privacy>More</a>": "consent",
+    "<h1>Välitämme sinusta</h1><p>Käytämme <b>evästeitä</b>.<p>Voit muuttaa valintaasi.<form method=post action=/ok>"
+    "<input type=hidden name=r value=/page><button>Hyväksy</button></form><a href=/tietosuoja>Lisää</a>": "consent",
+    "<img src=logo.png><div id=gdpr-gate><h1>Faragha</h1><p>Tunaomba ruhusa yako.<button>Kubali</button></div>"
+    "<footer>Gazeti la Leo</footer>": "consent",
+    "<main><h2>Mielőtt folytatná</h2><p>Sütiket használunk.</p><input type=button id=agree value=Jó></main>": "consent",
     "<title>owls.example</title><p>owls.example is for sale! Make an offer today.": "parked",
     "<h1>Related searches</h1><p>This domain has expired.</p>" + anchors("r0", "r1", "r2"): "parked",
     '<script>window.onload=function(){window.location.href="/lander"}</script>': "parked",
@@ -36,6 +41,12 @@ SHORT_AND_REAL = [
     f"<div>{'We value your privacy and use cookies. ' * 12}</div><p>Shut until May",
     "<title>Dunes</title><img src=dunes.jpg><p>We use cookies. <button>Accept all cookies</button>",
     "<h1>Contact</h1><form>Verify that you are human</form>" + anchors("a", "b", "c"),
+    "<h1>Suljettu toukokuuhun</h1><div class=cookie-bar>Käytämme evästeitä. <button>OK</button></div>",
+    "<div class=cookie-bar>Käytämme evästeitä. <button>OK</button></div><a href=/fi>Sisään</a>",
+    "<p>Leipää joka päivä.<p>Käytämme evästeitä.</p><button id=accept>OK</button>",
+    "<p>Käytämme evästeitä.</p><button id=accept>OK</button><p>Leipää joka päivä.",
+    "<h1>Oat cookies</h1><p>Bake the cookies for ten minutes.</p><button onclick=print()>Print</button>",
+    "<h1>Terms</h1><p>Members pay in January.<form method=post><button name=agree>I agree</button></form>",
     "<p>Look for <code>_cf_chl_opt</code> in the source.",
 ]
 
