@@ -25,6 +25,7 @@ from pigcrawl.extract.http.warcs import (
     SCRIPTED_FIELD,
     SHELL_FIELD,
     SIGNED_IN_FIELD,
+    SOFTWARE,
     SPELLING_FIELD,
 )
 from pigcrawl.extract.urls import routes
@@ -92,7 +93,7 @@ class CaptureWriter(WARCWriter):  # type: ignore[misc]
         self._originals: dict[str, _Record] = {}
         #: By URL and body, the record of each page that may be the shell of a later route.
         self._pages: dict[tuple[str, str], _Record] = {}
-        facts = {"software": f"pigcrawl/{__version__}", "format": "WARC File Format 1.1"}
+        facts = {"software": SOFTWARE + __version__, "format": "WARC File Format 1.1"}
         self.write_record(self.create_warcinfo_record(re.sub(r"[^ -~]", "_", name), facts))
 
     def captures(self) -> Iterator[IndexEntry | PageEntry]:

@@ -26,6 +26,8 @@ _FIRST_CHUNK = re.compile(rb"[\da-fA-F]+[ \t]*(;.*)?\r\n")
 _TEXTUAL = re.compile(r"text/|[^;]*(?:json|xml|script)", re.I)
 # Compressed bytes look random. This many of them are never valid UTF-8, and never free of control characters.
 _SURELY_UTF8, _SURELY_TEXT = 20, 120
+# What a stream adds to a small file that cannot be compressed.
+_FRAMING = 16
 
 
 class RefusalError(Exception):
@@ -49,7 +51,7 @@ def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
     for encoding in reversed(encodings):
         packed = body
         try:
-            body = _decoded(packed, encoding, content_type, spool, has_grown=raw.size > length)
+            body = _decoded(packed, encoding, content_type, spool, missing=length - raw.size)
         except RefusalError:
             packed.discard()
             raise
@@ -58,13 +60,14 @@ def unpacked(raw: Body, headers: Stored, url: str, spool: Path) -> Body:
     return body
 
 
-def _decoded(packed: Body, encoding: str, content_type: str, spool: Path, *, has_grown: bool) -> Body:
-    """Undo one encoding, or return `packed` if it is not so encoded. `has_grown`: it exceeds `Content-Length`."""
+def _decoded(packed: Body, encoding: str, content_type: str, spool: Path, *, missing: int) -> Body:
+    """Undo one encoding, or return `packed` if it is not so encoded. It is `missing` bytes of its `Content-Length`."""
     unpacker = unpacking.Unpacker(encoding)
     try:
         body = _collected(_pieces(packed, unpacker=unpacker), content_type, spool)
     except unpacking.UnpackingError as error:
-        if _is_plain(packed.head, encoding, content_type, is_valid_so_far=str(error) == "cut_off" and not has_grown):
+        is_cut = str(error) == "cut_off" and missing >= 0 and _is_a_stream(packed, encoding, content_type, missing)
+        if _is_plain(packed.head, encoding, content_type, is_valid_so_far=is_cut):
             return packed
         raise RefusalError(Outcome.FAILED, "cut_off") from None
     # A plain file, or its start, may be a valid stream by chance. A single byte is how Brotli packs an empty body.
@@ -73,6 +76,22 @@ def _decoded(packed: Body, encoding: str, content_type: str, spool: Path, *, has
         body.discard()
         return packed
     return body
+
+
+def _is_a_stream(packed: Body, encoding: str, content_type: str, missing: int) -> bool:
+    """Whether bytes that end before their stream does were really compressed.
+
+    One binary file in ten starts like a Brotli block that is to be skipped, or copied as it is. Deflate checks those.
+    """
+    try:
+        start = next(unpacking.Unpacker(encoding).feed(packed.head), b"")
+    except unpacking.UnpackingError:
+        return False
+    if not start:
+        is_known = bool(_TEXTUAL.match(content_type)) or content_type.startswith("image/")
+    else:
+        is_known = encoding != "br" or formats.sniff(start).mime != "application/octet-stream"
+    return is_known or start not in packed.head or missing > _FRAMING + packed.size // 1000
 
 
 def _is_plain(head: bytes, encoding: str, content_type: str, *, is_valid_so_far: bool) -> bool:

@@ -18,6 +18,8 @@ _HARMLESS = re.compile(
     r"|lang(?:uage)?|locale|theme|timezone|tz)=",
     re.I,
 )
+# No cookie can have this in its name.
+_UNKNOWN = ";"
 # A browser's tools join several `Set-Cookie` headers with commas, and a date in one has a comma too.
 _NEXT_COOKIE = re.compile(r",\s*(?=[^\s=;,]+=)")
 # A link from an e-mail or from another site's sign-in form signs its visitor in with a GET.
@@ -38,6 +40,15 @@ def sent_with(request: WarcRecord) -> Cookies:
     """The request's cookies that could belong to a signed-in user."""
     pairs = (pair.strip() for value in _values(request, "cookie") for pair in value.split(";"))
     return frozenset(pair for pair in pairs if pair and not _HARMLESS.match(pair))
+
+
+def unknown_at(url: str) -> Cookies:
+    """A stand-in for the cookies of every request to this site that is not in the archive."""
+    return frozenset({_UNKNOWN + urls.site(url)})
+
+
+def are_unknown(cookies: Cookies) -> bool:
+    return any(cookie.startswith(_UNKNOWN) for cookie in cookies)
 
 
 def has_password(request: WarcRecord) -> bool:

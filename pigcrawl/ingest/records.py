@@ -13,12 +13,13 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
 from pigcrawl.extract.http.unpacking import UnpackingError
+from pigcrawl.extract.http.warcs import SOFTWARE
 from pigcrawl.ingest import containers
 from pigcrawl.ingest.containers import Damage, WarcStream
 from pigcrawl.store.vault.body import Body
 
 _FIRST_LINE = re.compile(rb"WARC/(?:1\.[01]|0\.1[78])\r?\n$")
-_WITH_A_BODY = ("response", "resource", "request")
+_WITH_A_BODY = ("response", "resource", "request", "warcinfo")
 _CAUSES = {"cut_off": "it is cut short", "bad_response": "it cannot be unpacked"}
 
 
@@ -33,6 +34,8 @@ class WarcRecord:
     http: Any
     #: The payload, still chunked and compressed as it was sent. The caller must discard it.
     body: Body
+    #: It follows a warcinfo record of pigcrawl's.
+    is_ours: bool = False
 
 
 class _BadRecordError(Exception):
@@ -55,7 +58,7 @@ class _Reader:
     def __init__(self, stream: WarcStream, spool: Path) -> None:
         self._stream, self._spool = stream, spool
         self._loader = ArcWarcRecordLoader(verify_http=False)
-        self._line = b""
+        self._line, self._is_ours = b"", False
         #: The target URI of the record that is being read.
         self.target: str | None = None
 
@@ -117,7 +120,10 @@ class _Reader:
         self._skip_blank_lines()
         if self._line and not has_digest and not _FIRST_LINE.match(self._line):
             raise _BadRecordError("its length is wrong")
-        return WarcRecord(parsed.rec_type, self.target or "", parsed.rec_headers, parsed.http_headers, body)
+        if parsed.rec_type == "warcinfo":
+            self._is_ours = f"software: {SOFTWARE}".encode() in body.head
+        fields, http = parsed.rec_headers, parsed.http_headers
+        return WarcRecord(parsed.rec_type, self.target or "", fields, http, body, self._is_ours)
 
     def _skip_blank_lines(self) -> None:
         while (line := self._stream.readline()) and not line.strip(b"\0\r\n \t"):

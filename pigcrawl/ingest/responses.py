@@ -14,7 +14,7 @@ from pigcrawl.extract.http.warcs import LOCATION_FIELD, RENDERED_PREFIX, SCRIPTE
 from pigcrawl.extract.urls import identity, routes
 from pigcrawl.ingest.bodies import RefusalError, unpacked
 from pigcrawl.ingest.containers import Damage
-from pigcrawl.ingest.cookies import CookieOrigins, Cookies, has_password, sent_with
+from pigcrawl.ingest.cookies import CookieOrigins, Cookies, has_password, sent_with, unknown_at
 from pigcrawl.ingest.exchanges import Exchange, exchanges, stands_alone
 from pigcrawl.ingest.records import WarcRecord
 from pigcrawl.items import Outcome, PostedRequest
@@ -99,7 +99,8 @@ def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Ite
         response.rendered = rendered.body
         response.url = routes.resolve(response.url, routes.route_of(rendered.target)) or response.url
     response.signed_in = bool(has_password(request or record) or record.fields.get_header(SIGNED_IN_FIELD))
-    response.cookies = sent_with(request) if request else frozenset()
+    # Our own WARC has no requests, but marks what was signed in.
+    response.cookies = sent_with(request) if request else frozenset() if record.is_ours else unknown_at(url)
     response.is_anonymous = bool(request and not (response.cookies or response.signed_in))
     try:
         _fill(response, record, spool)

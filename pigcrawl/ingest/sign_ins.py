@@ -1,17 +1,18 @@
 """Decides which of an archive's captures were made while signed in. When in doubt, a capture counts as signed in.
 
-Every response to a request with cookies is stored as signed in, and the mark is removed when the import ends. So an
-import that is cut short errs on the safe side.
+Every response to a request that had cookies, or may have had them, is stored as signed in, and the mark is removed when
+the import ends. So an import that is cut short errs on the safe side.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from pigcrawl.extract.html import account
 from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import Stored
-from pigcrawl.ingest.cookies import CookieOrigins, Cookies
+from pigcrawl.ingest.cookies import CookieOrigins, Cookies, are_unknown
 from pigcrawl.ingest.responses import ArchivedResponse
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.writing import imports
@@ -21,6 +22,8 @@ _IS_PRIVATE = {
     "Cache-Control": re.compile(r"\b(?:private(?!\s*=)|no-store)\b", re.I),
     "Vary": re.compile(r"(?<![\w-])cookie\b", re.I),
 }
+# Hosts of fonts, scripts and images mark them as private for every visitor.
+_EMBEDDED = re.compile(r"image/|font/|text/css|[^;]*(?:font|script)", re.I)
 
 #: A response's URL, and the URLs of the files and frames that it embeds or leads to.
 _Use = tuple[str, tuple[str, ...]]
@@ -36,6 +39,8 @@ class SignInTracker:
         #: The cookies whose page offered to sign out, and the cookies whose response was marked as private.
         self._signed_in_cookies: set[str] = set()
         self._private_cookies: set[str] = set()
+        #: The stand-ins for unknown cookies whose page offered to sign in.
+        self._signed_out_cookies: set[str] = set()
         #: Maps a URL to the URLs of its revisit records, which are as private as it is.
         self._copies: dict[str, list[str]] = defaultdict(list)
 
@@ -43,9 +48,12 @@ class SignInTracker:
         (self._signed_in if response.signed_in else self._by_cookies[response.cookies]).append((url, tuple(parts)))
         if response.copy_of:
             self._copies[response.copy_of].append(url)
-        if page and page.sign_in_state == SignInState.SIGNED_IN:
+        state, is_unknown = page.sign_in_state if page else SignInState.PLAIN, are_unknown(response.cookies)
+        if state == SignInState.SIGNED_IN:
             self._signed_in_cookies |= response.cookies
-        elif response.cookies and _is_private(response.headers):
+        elif is_unknown and state == SignInState.SIGNED_OUT and not account.is_sign_in(url):
+            self._signed_out_cookies |= response.cookies
+        elif _is_private(response.headers) and not (is_unknown and _EMBEDDED.match(response.content_type)):
             self._private_cookies |= response.cookies
 
     def settle(self, catalog: Catalog, job_id: int, pages: Collection[str], *, is_complete: bool) -> int:
@@ -61,7 +69,7 @@ class SignInTracker:
     def _classify(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
         """Three sets of URLs: with a private response; marked provisionally; and used only by private responses."""
         # Many sites mark everything as private, even for an anonymous visitor who has just been given a cookie.
-        secret = self._signed_in_cookies | (self._private_cookies - self.origins.anonymous())
+        secret = self._signed_in_cookies | (self._private_cookies - self._signed_out_cookies - self.origins.anonymous())
         closed, others = list(self._signed_in), list[_Use]()
         for cookies, some in self._by_cookies.items():
             (others if cookies.isdisjoint(secret) else closed).extend(some)

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import random
 import subprocess
 import zipfile
 import zlib
@@ -212,6 +213,17 @@ def test_the_bytes_decide_whether_a_body_is_still_packed(crawls, encoding, pack)
     _, outcomes = imported(crawls, b"".join(records))
     assert outcomes == dict.fromkeys(whole, "stored") | dict.fromkeys(cut, "cut_off")
     assert {name: crawls.collection.path(f"{SITE}/{name}").read_bytes() for name in whole} == whole
+
+
+def test_a_decoded_binary_that_starts_like_brotli_is_kept(crawls):
+    chance = random.Random(1)
+    stream = brotli.compress(chance.randbytes(9000))
+    bodies = {f"f{number}": chance.randbytes(3000) for number in range(100)}
+    said = {"Content-Type": "application/octet-stream", "Content-Encoding": "br"}
+    records = [response(f"{SITE}/{name}", body, said) for name, body in bodies.items()]
+    records.append(response(f"{SITE}/cut", stream[:3000], said | {"Content-Length": str(len(stream))}))
+    assert imported(crawls, b"".join(records))[1] == dict.fromkeys(bodies, "stored") | {"cut": "cut_off"}
+    assert {name: crawls.collection.path(f"{SITE}/{name}").read_bytes() for name in bodies} == bodies
 
 
 def test_a_body_may_have_lost_only_its_outer_packing(crawls):

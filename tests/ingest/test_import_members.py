@@ -127,3 +127,24 @@ def test_a_revisit_is_as_private_as_its_original_unless_a_visitor_got_the_same_b
     assert withheld(crawls, *records) == {"/inbox", "/unknown", "/other-session", f"{CDN}/scan.png"}
     later = [revisited(path, "/inbox", inbox, has_request=False) for path in ("/inbox", "/later")]
     assert withheld(crawls, *later, revisited("/visitor", "/inbox", inbox)) == {"/inbox", "/later"}
+
+
+def unasked(url, body, headers=()):
+    """A response whose request is not in the archive."""
+    return response(SITE + url if url.startswith("/") else url, body, HTML | dict(headers))
+
+
+@pytest.mark.parametrize(
+    ("records", "is_withheld"),
+    [
+        ([unasked("/inbox", "Biopsy <a href=/bye>Log out</a>")], True),
+        ([unasked("/inbox", "Biopsy", PRIVATE)], True),
+        ([unasked("/inbox", "Biopsy", PRIVATE), unasked("/login", "<a href=/login>Log in</a>")], True),
+        ([unasked("/news", "Tides <a href=/login>Log in</a>", PRIVATE)], False),
+        ([unasked("/a.css", "p {}", PRIVATE | {"Content-Type": "text/css"})], False),
+        ([unasked(f"{CDN}/inbox", "Biopsy", PRIVATE)], False),
+        ([warcs.record("warcinfo", "", b"software: pigcrawl/0.1.0\r\n"), unasked("/news", "Tides", PRIVATE)], False),
+    ],
+)
+def test_without_its_requests_a_site_is_judged_by_its_responses(crawls, records, is_withheld):
+    assert ("/note" in withheld(crawls, *records, unasked("/note", "Results"))) == is_withheld

@@ -1,5 +1,7 @@
 """pigcrawl's extensions to the WARC format. Other readers can ignore them all."""
 
+#: With the version, this is the `software` of our warcinfo record.
+SOFTWARE = "pigcrawl/"
 #: This prefix and a page's URL name the `resource` record that holds the page as a browser rendered it.
 RENDERED_PREFIX = "urn:rendered:"
 #: In a route's rendered record: the payload digest of the earlier response record that holds its app's shell.
