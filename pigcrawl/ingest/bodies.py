@@ -87,11 +87,9 @@ def _is_a_stream(packed: Body, encoding: str, content_type: str, missing: int) -
         start = next(unpacking.Unpacker(encoding).feed(packed.head), b"")
     except unpacking.UnpackingError:
         return False
-    if not start:
-        is_known = bool(_TEXTUAL.match(content_type)) or content_type.startswith("image/")
-    else:
-        is_known = encoding != "br" or formats.sniff(start).mime != "application/octet-stream"
-    return is_known or start not in packed.head or missing > _FRAMING + packed.size // 1000
+    is_typed = _TEXTUAL.match(content_type) or content_type.startswith("image/")
+    is_known = is_typed or (start and (encoding != "br" or formats.sniff(start).mime != "application/octet-stream"))
+    return bool(is_known) or start not in packed.head or missing > _FRAMING + packed.size // 1000
 
 
 def _is_plain(head: bytes, encoding: str, content_type: str, *, is_valid_so_far: bool) -> bool:

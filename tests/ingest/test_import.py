@@ -199,8 +199,10 @@ BODIES = [
 
 @pytest.mark.parametrize(("encoding", "pack"), PACKINGS)
 def test_the_bytes_decide_whether_a_body_is_still_packed(crawls, encoding, pack):
-    def record(name, content, type):
-        return response(f"{SITE}/{name}", content, {"Content-Type": type, "Content-Encoding": encoding})
+    def record(name, content, type, length=None):
+        # Nothing but its length shows that a few bytes of no known format were meant to go on.
+        declared = {"Content-Length": str(length)} if length and "octet" in type else {}
+        return response(f"{SITE}/{name}", content, {"Content-Type": type, "Content-Encoding": encoding} | declared)
 
     whole, cut, records = {}, [], []
     for number, (type, body) in enumerate(BODIES):
@@ -209,7 +211,7 @@ def test_the_bytes_decide_whether_a_body_is_still_packed(crawls, encoding, pack)
         whole |= {f"plain{number}": body, f"packed{number}": body}
         for length in (12, len(packed) // 2, len(packed) - 1) if len(body) > 100 else ():
             cut.append(f"cut{number}-{length}")
-            records.append(record(cut[-1], packed[:length], type))
+            records.append(record(cut[-1], packed[:length], type, len(packed)))
     _, outcomes = imported(crawls, b"".join(records))
     assert outcomes == dict.fromkeys(whole, "stored") | dict.fromkeys(cut, "cut_off")
     assert {name: crawls.collection.path(f"{SITE}/{name}").read_bytes() for name in whole} == whole
