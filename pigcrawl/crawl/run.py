@@ -176,7 +176,7 @@ class Run:
             sessions,
             walls,
             lockouts,
-            Examiner(records, novelty, asker),
+            Examiner(records, novelty, asker, frontier),
             hooks,
             custom,
             recorder,

@@ -41,6 +41,11 @@ class Asker:
         html = await self.show(address, result.body, result.content_type) if self.show else None
         return result._replace(body=html, content_type=RENDERED) if html else None
 
+    async def ask_for_page(self, address: Address, *, renders: bool) -> Page | None:
+        """`ask`, and `read` the result."""
+        result = await self.ask(address, renders=renders)
+        return await self.read(result.body, address.url, result.content_type) if result else None
+
     async def learn(self, pairs: list[Pair], least: int) -> list[Rule]:
         """`decoration.learn`, in a worker. It gives no rule if that takes too long."""
         try:

@@ -2,52 +2,35 @@
 
 import asyncio
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable
 
 from pigcrawl.crawl.decoration.asking import Asker, is_same_page
-from pigcrawl.crawl.frontier.records import Record, Records
+from pigcrawl.crawl.decoration.lines import lines_of
+from pigcrawl.crawl.decoration.made_up import MadeUp
+from pigcrawl.crawl.frontier.records import MOST_FINDINGS, Record, Records
 from pigcrawl.crawl.item import CrawledItem
+from pigcrawl.crawl.traps.novelty import Novelty
 from pigcrawl.crawl.walls.probes import ProbeResult
-from pigcrawl.extract.content.decoration import Line, Pair, counters, without_decoration
-from pigcrawl.extract.content.statements import echo_of, has_digit, statement, url_parts
+from pigcrawl.extract.content.decoration import Pair
 from pigcrawl.extract.html.page import Page
-from pigcrawl.extract.references import Role
-from pigcrawl.extract.urls.chains import far_urls, next_number
-from pigcrawl.extract.urls.patterns import patterns
+from pigcrawl.store.catalog.crawls.addresses import Address
 
 # How many pages are asked for twice in a round, and in how many of them decoration must be in the same place.
 _ASKED, _AGREEING = 3, 2
-_MOST_RULES = 200
-# A table of more made-up numbers than this may be real all the same, so its chain is followed for so many pages.
-_FEW_NUMBERS, _LONG_CHAIN = 20, 1000
-
-
-def lines_of(page: Page, url: str) -> list[Line]:
-    """What each of a page's blocks says for itself."""
-    echo = echo_of(url)
-    return [
-        Line(place, tuple(url_parts(text, url) if is_url else statement(text if plain is None else plain, echo)))
-        for place, text, is_url, plain in page.blocks
-    ]
-
-
-def content_of(lines: list[Line], record: Record) -> list[tuple[str, ...]]:
-    """The words of each line that are neither decoration nor made-up numbers."""
-    left, forms = without_decoration(lines, record.rules), set(record.counters)
-    if not forms:
-        return left
-    plain = (Line(line.place, words) for line, words in zip(lines, left, strict=True))
-    return [line.wording if line.form in forms else line.words for line in plain]
 
 
 class Rounds:
-    """The part that adds rules and counters to the records of large patterns."""
+    """The part that adds rules to the records of large patterns. `is_known` tells the URLs of the job."""
 
-    def __init__(self, records: Records, asker: Asker) -> None:
-        self._records, self._asker = records, asker
+    def __init__(self, records: Records, novelty: Novelty, asker: Asker, is_known: Callable[[str], bool]) -> None:
+        self._records, self._novelty, self._asker, self._is_known = records, novelty, asker, is_known
+        self._made_up = MadeUp(records, asker, is_known)
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         #: By pattern, what the pages of the current round have given.
         self._pairs: dict[str, list[Pair | None]] = defaultdict(list)
+        #: By pattern: the first page of its last round and whether it was rendered; and how such pages have changed.
+        self._witnesses: dict[str, tuple[Address, Page, bool]] = {}
+        self._slow_pairs: dict[str, list[Pair]] = defaultdict(list)
 
     async def go_on(self, item: CrawledItem, page: Page, record: Record) -> None:
         """Ask for a page again if a round is due. The pattern's other pages wait, to be judged by what that finds."""
@@ -55,6 +38,8 @@ class Rounds:
         async with self._turns[name]:
             if not record.is_due or not content.body:
                 return
+            if name not in self._pairs:
+                await self._ask_the_witness(item, record)
             # What a program makes may change only by the second, and a host on loopback has no delay.
             if record.asked_at and not (content.header("Etag") or content.header("Last-Modified")):
                 await asyncio.sleep(1)
@@ -65,11 +50,13 @@ class Rounds:
             if len(pairs) < _ASKED and not (is_steady and len(pairs) == 1):
                 return
             del self._pairs[name]
-            rules = await self._asker.learn(list(filter(None, pairs)), _AGREEING)
-            self._records.change(name).rules = list(dict.fromkeys(record.rules + rules))[:_MOST_RULES]
-            if name == patterns(item.address.url).exact:
-                await self._ask_far_ahead(item, page, record)
-            self._records.change(name).asked_at = record.leads
+            await self._learn(record, list(filter(None, pairs)))
+            await self._made_up.look(item, page, record)
+            self._records.change(name).asked_at = max(1, record.leads)
+
+    async def _learn(self, record: Record, pairs: list[Pair]) -> None:
+        rules = await self._asker.learn(pairs, _AGREEING)
+        self._records.change(record.name).rules = list(dict.fromkeys(record.rules + rules))[:MOST_FINDINGS]
 
     async def _pair(self, item: CrawledItem, again: ProbeResult) -> Pair | None:
         url = item.address.url
@@ -78,30 +65,23 @@ class Rounds:
             (lines_of(first, url), lines_of(second, url)) if first and second and is_same_page(first, second) else None
         )
 
-    async def _ask_far_ahead(self, item: CrawledItem, page: Page, record: Record) -> None:
-        """If the chain still goes on where no real page can be, the numbers that differ there are made up."""
-        sides = []
-        for url in far_urls(item.address.url, _links(page)):
-            result = await self._asker.ask(
-                replace(item.address, url=url, written=None), renders=bool(item.content.rendered)
-            )
-            far = result and await self._asker.read(result.body, url, result.content_type)
-            if not far or next_number(url, _links(far)) is None:
-                return
-            lines = lines_of(far, url)
-            left = zip(lines, without_decoration(lines, record.rules), strict=True)
-            sides.append([Line(line.place, words) for line, words in left])
-        if sides:
-            forms = counters((sides[0], sides[1]))
-            made_up = (
-                line for line in set(sides[0]) - set(sides[1]) if line.form in forms and not line.place.endswith(" a")
-            )
-            if (
-                sum(has_digit(word) for line in made_up for word in line.words) <= _FEW_NUMBERS
-                or record.leads >= _LONG_CHAIN
-            ):
-                self._records.change(record.name).counters = sorted(forms.union(record.counters))[:_MOST_RULES]
-
-
-def _links(page: Page) -> list[str]:
-    return [url for url, role in page.references if role == Role.LINK]
+    async def _ask_the_witness(self, item: CrawledItem, record: Record) -> None:
+        """Ask for a page of the last round, since a ticker or a cached advertisement stays the same for a while."""
+        witness, current = self._witnesses.pop(record.name, None), await self._asker.read_item(item)
+        if not current:
+            return
+        self._witnesses[record.name] = item.address, current, bool(item.content.rendered)
+        if not witness:
+            return
+        address, then, renders = witness
+        now = await self._asker.ask_for_page(address, renders=renders)
+        if not (now and is_same_page(then, now) and (gained := set(now.blocks) - set(then.blocks))):
+            return
+        # What has come from another page is an entry of a list that has moved up.
+        only_here = gained - set(current.blocks)
+        moved = {each.place for each in only_here if (self._is_known if each.is_url else self._novelty.has)(each.text)}
+        before, after = lines_of(then, address.url), lines_of(now, address.url)
+        self._slow_pairs[record.name].append(
+            ([line for line in before if line.place not in moved], [line for line in after if line.place not in moved])
+        )
+        await self._learn(record, self._slow_pairs[record.name][-_ASKED:])

@@ -9,6 +9,8 @@ from pigcrawl.extract.urls.patterns import patterns
 
 #: How many pages must have led to new URLs before a pattern is large: an exact one, a section and a site.
 LARGE = (50, 100, 100)
+#: The most rules, counters or generated places that a record has.
+MOST_FINDINGS = 200
 
 # Most patterns have one page or two, and say nothing that is worth a row.
 _LEAST_SAVED = 2
@@ -24,6 +26,8 @@ class Record:
     copies: int = 0
     noindex: int = 0
     yields: int = 0
+    #: What `barren` was when a page's news last proved to be steady.
+    confirmed_at: int = 0
     #: For how many more barren pages its chain is followed, since one was a new combination of known lines.
     credit: int = 0
     #: Pages that led to new URLs: in all, and when some were last asked for twice.
@@ -33,9 +37,15 @@ class Record:
     rules: list[Rule] = field(default_factory=list)
     #: The `Line.form` of each line whose numbers are made up for any URL.
     counters: list[int] = field(default_factory=list)
+    #: The places whose words are made up for any URL.
+    generated: list[str] = field(default_factory=list)
     #: Since it was cut: whether some of its URLs have been tried, and whether it has yielded.
     is_sampled: bool = False
     is_revived: bool = False
+
+    @property
+    def is_made_up(self) -> bool:
+        return bool(self.counters or self.generated)
 
     @property
     def is_due(self) -> bool:
@@ -68,9 +78,9 @@ class Records:
         return self._records.get(name) or self._records.setdefault(name, Record(name))
 
     def large_one(self, url: str) -> Record | None:
-        """The record of the narrowest large pattern that the URL belongs to."""
+        """The record of the narrowest pattern of the URL that is large, or that makes things up."""
         found = zip(map(self._records.get, patterns(url)), LARGE, strict=True)
-        return next((record for record, least in found if record and record.leads >= least), None)
+        return next((each for each, least in found if each and (each.leads >= least or each.is_made_up)), None)
 
     def unsaved(self) -> dict[int, dict[str, Any]]:
         """The records that have changed since the last call, by number."""
@@ -80,5 +90,6 @@ class Records:
             for record in changed
             if record.name in self._numbers
             or record.is_sampled
+            or record.is_made_up
             or max(record.barren, record.yields, record.leads) >= _LEAST_SAVED
         }

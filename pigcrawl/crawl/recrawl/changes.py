@@ -59,6 +59,11 @@ class _Doubt(NamedTuple):
     versions: Versions
 
 
+def _may_float(doubt: _Doubt, site: _Site) -> bool:
+    """Whether only a second response can tell if a page was edited, or its advertisement came in the same position."""
+    return bool(site.known.floating) and doubt.versions.compare(replace(site.known, is_floating_here=True))[0]
+
+
 class Changes:
     """The last check of a recrawl. If it `may_ask`, it asks twice for a few of the pages that seem changed."""
 
@@ -82,14 +87,21 @@ class Changes:
         taught = -1
         async for doubt in self._each(math.inf):
             site = self._sites[urls.site(doubt.address.url)]
-            if not self._settle(doubt, site.known) and self._can_ask(doubt) and site.takes_turn():
+            if (
+                not self._settle(doubt, site.known)
+                and self._can_ask(doubt)
+                and (_may_float(doubt, site) or site.takes_turn())
+            ):
                 if findings := await self._ask_twice(doubt, site):
                     self._settle(doubt, findings)
                     taught = doubt.row.number
                 # A number that varies little, such as the time that a page took, is often the same twice.
                 site.steady_in_a_row = 0 if findings else site.steady_in_a_row + doubt.versions.is_reworded
         async for doubt in self._each(taught):
-            self._settle(doubt, self._sites[urls.site(doubt.address.url)].known)
+            site = self._sites[urls.site(doubt.address.url)]
+            is_open = not self._settle(doubt, site.known) and self._can_ask(doubt) and _may_float(doubt, site)
+            if is_open and (findings := await self._ask_twice(doubt, site)):
+                self._settle(doubt, findings)
 
     async def _each(self, before: float) -> AsyncIterator[_Doubt]:
         after = -1
@@ -110,8 +122,7 @@ class Changes:
         address, known = doubt.address, site.known
         # A clock on the page must have moved on.
         await asyncio.sleep(min(1, max(0, (address.settled_at or 0) + 1 - time.time())))
-        result = await self._asker.ask(address, renders=bool(doubt.row.rendered))
-        again = result and await self._asker.read(result.body, address.url, result.content_type)
+        again = await self._asker.ask_for_page(address, renders=bool(doubt.row.rendered))
         if not again or not is_same_page(again, doubt.new.page):
             return None
         if (pair := Versions(address.url, doubt.new, Copy(again, time.time())).pair)[0] == pair[1]:
@@ -119,7 +130,8 @@ class Changes:
         site.pairs.append(pair)
         known.add_order_and_numbers(pair)
         known.rules = list(dict.fromkeys(known.rules + await self._asker.learn(list(site.pairs), _AGREEING)))
-        return replace(known, rules=known.rules + await self._asker.learn([pair], 1))
+        floats = any(line.place in known.floating for line in set(pair[0]) ^ set(pair[1]))
+        return replace(known, rules=known.rules + await self._asker.learn([pair], 1), is_floating_here=floats)
 
     def _settle(self, doubt: _Doubt, known: Findings) -> bool:
         """Whether the versions are alike without their decoration. If they are, that is recorded."""

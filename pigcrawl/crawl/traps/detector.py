@@ -212,7 +212,7 @@ class Traps:
         for name in self._counting(address):
             if name in self._records or _has_many_urls(name):
                 record = self._records.change(name)
-                record.barren, record.copies, record.yields = 0, 0, record.yields + 1
+                record.barren, record.confirmed_at, record.copies, record.yields = 0, 0, 0, record.yields + 1
                 record.is_revived |= name in self._cut
         if (sample := _sample(address)) and sample[0] in self._cut:
             self._records.change(sample[0]).is_revived = True

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from zlib import crc32
 
+TIERS = 4
+
 _BITS = 2**27
 
 
@@ -24,7 +26,7 @@ class Novelty:
         """The things that are new. All are remembered. With a `log`, their positions go there and not to `unsaved`."""
         bits, new, log = self._bits, [], self.unsaved if log is None else log
         for thing in things:
-            position = crc32(thing.encode("utf-8", "replace")) % _BITS
+            position = _position(thing)
             # The thing's bit for each tier follows that of the tier below.
             if not (tier and self._has_any(range(position, position + tier))):
                 position = (position + tier) % _BITS
@@ -34,5 +36,14 @@ class Novelty:
                     new.append(thing)
         return new
 
+    def has(self, thing: str) -> bool:
+        """Whether the thing has been seen, at any tier."""
+        position = _position(thing)
+        return self._has_any(range(position, position + TIERS))
+
     def _has_any(self, positions: range) -> bool:
         return any(self._bits[position % _BITS >> 3] & 1 << (position & 7) for position in positions)
+
+
+def _position(thing: str) -> int:
+    return crc32(thing.encode("utf-8", "replace")) % _BITS

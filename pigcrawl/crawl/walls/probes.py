@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import re
-import secrets
 from collections import defaultdict, deque
 from collections.abc import Collection
 from dataclasses import replace
@@ -22,6 +21,7 @@ from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import SUCCESS
+from pigcrawl.extract.urls.chains import impossible_url
 from pigcrawl.extract.walls.gists import LONG, Gist
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address
@@ -112,7 +112,7 @@ class Probes:
             if len(known) >= _MOST_KINDS:
                 return None
             known[kind] = asyncio.create_task(
-                self.ask_if_allowed(replace(address, url=_impossible(address.url), written=None))
+                self.ask_if_allowed(replace(address, url=impossible_url(address.url), written=None))
             )
         return (await asyncio.shield(known[kind])).gist
 
@@ -146,15 +146,3 @@ def kind_of(url: str) -> str:
     return re.sub(
         r"\d+", "#", path + re.sub("=[^&]*", "", mark + query) if mark else path.rstrip("/").rpartition("/")[0]
     )
-
-
-def _impossible(url: str) -> str:
-    def other(old: re.Match[str]) -> str:
-        return str(9 * 10**8 + secrets.randbelow(10**8)) if old[0].isdigit() else f"no-such-page-{secrets.token_hex(4)}"
-
-    origin, (path, mark, query) = urls.origin(url), url.removeprefix(urls.origin(url)).partition("?")
-    if mark:
-        return origin + path + mark + re.sub(r"(?<==)[^&]+", other, query)
-    # A site may find a page by a number anywhere in its path, whatever name follows.
-    path = re.sub(r"(?<=/)\d+(?=/.)", other, path)
-    return origin + re.sub(r"(?<=/)[^/.]+(?=(?:\.\w+)?/?$)", other, path)

@@ -1,7 +1,8 @@
 """A page as blocks: its lines and URLs, each with the place in the markup where it stands."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -14,7 +15,9 @@ _DEPTH = 3
 _BLOCKS = frozenset(text.BLOCKS)
 # A part of a class or an id that has a digit may differ on each page, or in each response.
 _VARYING = re.compile(r"[a-z]*\d\w*", re.I)
-_COUNT = re.compile(r"\W*\d[\d,.]*\W*")
+_COUNTS = re.compile(r"[\W\d]*")
+# So many links with no word between them are a row of links, and no sentence.
+_ROW = 3
 
 
 class Block(NamedTuple):
@@ -26,6 +29,22 @@ class Block(NamedTuple):
     is_url: bool = False
     #: For a line that has them: its text without the numbers that only lead on, as in "Page 7" or "Red (12)".
     without_paging: str | None = None
+    #: For a row of links: the text of each.
+    links: tuple[str, ...] = ()
+    #: For a table's row: the text of each cell that has any, with the cell's position.
+    cells: tuple[tuple[int, str], ...] = ()
+
+
+class _Around(NamedTuple):
+    """What an element is within."""
+
+    place: tuple[str, ...] = ()
+    #: The other view of this page that its link leads to.
+    view: str | None = None
+    #: The `mem_id` of its link.
+    link: int | None = None
+    #: The position of its cell, if that is within the same block.
+    cell: int | None = None
 
 
 class Blocks:
@@ -33,10 +52,11 @@ class Blocks:
 
     def __init__(self, url: str, resolve: Callable[[str], str | None]) -> None:
         self._url, self._resolve = url, resolve
-        self._places: dict[int, tuple[tuple[str, ...], str | None]] = {}
+        self._places: dict[int, _Around] = {}
+        self._positions: dict[int, int] = {}
 
     def of_url(self, url: str, node: LexborNode) -> Block:
-        return Block(f"{'>'.join(self._around(node)[0])} {node.tag}", url, is_url=True)
+        return Block(f"{'>'.join(self._around(node).place)} {node.tag}", url, is_url=True)
 
     def of_text(self, body: LexborNode) -> list[Block]:
         lines: list[list[tuple[str, LexborNode]]] = [[]]
@@ -50,33 +70,44 @@ class Blocks:
     def _of_line(self, pieces: list[tuple[str, LexborNode]]) -> Block | None:
         if not (said := text.squeeze("".join(piece for piece, _ in pieces))):
             return None
-        place = ">".join(self._around(next(node for piece, node in pieces if piece.strip()))[0])
-        targets = [self._around(node)[1] for _, node in pieces]
-        if not any(targets):
-            return Block(place, said)
-        plain = "".join(piece for (piece, _), target in zip(pieces, targets, strict=True) if not target)
-        is_filter = any(target == self._url or (target and masked(target) != masked(self._url)) for target in targets)
-        is_count = is_filter and len(plain) < 200 and _COUNT.fullmatch(plain)
-        kept = (
-            NUMBER.sub(" ", piece) if target or is_count else piece
-            for (piece, _), target in zip(pieces, targets, strict=True)
+        within = [(piece, self._around(node)) for piece, node in pieces]
+        block = Block(">".join(next(around.place for piece, around in within if piece.strip())), said)
+        if len(within) > 1:
+            links = tuple(each for _, each in _joined((around.link, piece) for piece, around in within))
+            is_row = len(links) >= _ROW and all(_COUNTS.fullmatch(piece) for piece, at in within if not at.link)
+            cells = _joined((around.cell, piece) for piece, around in within)
+            is_whole = all(around.cell is not None for piece, around in within if piece.strip())
+            block = block._replace(links=links * is_row, cells=cells * is_whole)
+        if not (views := [around.view for _, around in within if around.view]):
+            return block
+        is_filter = any(view == self._url or masked(view) != masked(self._url) for view in views)
+        plain = "".join(piece for piece, around in within if not around.view)
+        is_count = (
+            is_filter and _COUNTS.fullmatch(plain) and len(NUMBER.findall(re.sub("[,.]", "", plain))) <= len(views)
         )
-        return Block(place, said, without_paging=text.squeeze("".join(kept)))
+        kept = (NUMBER.sub(" ", piece) if around.view or is_count else piece for piece, around in within)
+        return block._replace(without_paging=text.squeeze("".join(kept)))
 
-    def _around(self, node: LexborNode) -> tuple[tuple[str, ...], str | None]:
-        """The element's place, and the other view of this page that it links to, if it is within such a link."""
+    def _around(self, node: LexborNode) -> _Around:
         unknown, step = [], node
         while step.mem_id not in self._places and step.tag != "body" and (parent := step.parent):
             unknown.append(step)
             step = parent
-        place, target = self._places.get(step.mem_id, ((), None))
+        around = self._places.get(step.mem_id, _Around())
         for each in reversed(unknown):
             if each.tag in _BLOCKS:
-                place = (*place, _name(each))[-_DEPTH:]
+                around = around._replace(place=(*around.place, _name(each))[-_DEPTH:], cell=None)
             elif each.tag == "a":
-                target = self._other_view(each.attrs.sget("href"))
-            self._places[each.mem_id] = place, target
-        return place, target
+                around = around._replace(view=self._other_view(each.attrs.sget("href")), link=each.mem_id)
+            elif each.tag in ("td", "th"):
+                around = around._replace(cell=self._position(each))
+            self._places[each.mem_id] = around
+        return around
+
+    def _position(self, cell: LexborNode) -> int:
+        if cell.mem_id not in self._positions and cell.parent:
+            self._positions |= {each.mem_id: number for number, each in enumerate(cell.parent.iter())}
+        return self._positions.get(cell.mem_id, 0)
 
     def _other_view(self, href: str) -> str | None:
         """A link's URL, if it differs from the page's own only in numbers or in its query."""
@@ -84,6 +115,12 @@ class Blocks:
         if not url or (url == self._url and "#" in href) or urls.site(url) != urls.site(self._url):
             return None
         return url if masked(url) == masked(self._url) or urls.path(url) == urls.path(self._url) else None
+
+
+def _joined(pieces: Iterable[tuple[int | None, str]]) -> tuple[tuple[int, str], ...]:
+    """The text of each run of pieces that have the same key."""
+    runs = ((key, "".join(piece for _, piece in run)) for key, run in groupby(pieces, lambda each: each[0]))
+    return tuple((key, text.squeeze(said)) for key, said in runs if key is not None and said.strip())
 
 
 def _name(node: LexborNode) -> str:

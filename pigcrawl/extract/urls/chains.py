@@ -1,6 +1,7 @@
-"""Chains of pages, such as a thread or a calendar: the links that continue one, and URLs far along it."""
+"""Chains of pages, such as a thread or a calendar: the links that continue one, and URLs that cannot exist."""
 
 import re
+import secrets
 from collections.abc import Iterable
 
 from pigcrawl.extract import urls
@@ -30,6 +31,20 @@ def far_urls(url: str, links: Iterable[str]) -> list[str]:
         first = step * max(1000, 10**9 // step)
         values = str(first), str(2 * first)
     return [origin + rest[: spot.start()] + value + rest[spot.end() :] for value in values]
+
+
+def impossible_url(url: str) -> str:
+    """A URL like this one that cannot exist. Each call gives another."""
+
+    def other(old: re.Match[str]) -> str:
+        return str(9 * 10**8 + secrets.randbelow(10**8)) if old[0].isdigit() else f"no-such-page-{secrets.token_hex(4)}"
+
+    origin, (path, mark, query) = urls.origin(url), url.removeprefix(urls.origin(url)).partition("?")
+    if mark:
+        return origin + path + mark + re.sub(r"(?<==)[^&]+", other, query)
+    # A site may find a page by a number anywhere in its path, whatever name follows.
+    path = re.sub(r"(?<=/)\d+(?=/.)", other, path)
+    return origin + re.sub(r"(?<=/)[^/.]+(?=(?:\.\w+)?/?$)", other, path)
 
 
 def next_number(url: str, links: Iterable[str]) -> int | None:

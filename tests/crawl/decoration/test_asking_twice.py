@@ -174,6 +174,74 @@ def test_filters_with_counts_and_an_advertisement_end(site, crawls):
     assert len(site.asked) < 3000
 
 
+def test_filters_in_one_row_of_links_end(site, crawls):
+    colours = [word(n) for n in range(20)]
+
+    def listing(visit):
+        chosen = set(visit.path.split("/")[2:]) - {""}
+        wider = ((each, "/".join(sorted({*chosen, each}))) for each in colours if each not in chosen)
+        row = " | ".join(f'<a href="/shop/{path}">{colour}</a>' for colour, path in wider)
+        return f"<p>{row}</p>" + f'<a href="/shop/">{word(0)}</a> ' * len(chosen) if len(site.visits) < 3000 else ""
+
+    site.otherwise = listing
+    crawls.run("text", site("/shop/"))
+    assert len(site.asked) < 2000
+
+
+def test_an_event_that_repeats_for_ever_ends(site, crawls):
+    calendar(site, lambda _: "", lambda month: f"<p><a href=/event/{9000 + month}>Choir, meeting {month + 7}</a></p>")
+    months = site.otherwise
+    site.otherwise = lambda visit: (
+        f"<h1>Choir</h1><p>Meeting {number(visit) - 8993}, in the hall." if "/event" in visit.path else months(visit)
+    )
+    crawls.run("text", site())
+    assert len(site.asked) < 500
+
+
+def babble(path, folder):
+    rng = random.Random(path)
+    sentences = "".join(f"<p>{' '.join(word(rng.randrange(5000)) for _ in range(25))}</p>" for _ in range(2))
+    onward = "".join(f"<li><a href={folder}{word(rng.random())}>{word(rng.random())}</a>" for _ in range(3))
+    return f"<title>{word(path)}</title>{sentences}<ul>{onward}</ul>"
+
+
+def test_a_tarpit_of_steady_words_ends_and_the_thread_beside_it_is_whole(site, crawls):
+    thread = [f"/{word(n)}/" for n in range(500)]
+    site.update({path: f"<p>{word(path)}</p>" + anchors(*thread[n + 1 : n + 2]) for n, path in enumerate(thread)})
+    site["/"] = anchors("/maze/in", thread[0])
+    site.otherwise = lambda visit: (
+        babble(visit.path, "/maze/") if "/maze/" in visit.path and len(site.visits) < 3000 else Answer(status=404)
+    )
+    assert "/maze*" in crawls.run("text", site())
+    assert stored(crawls, site) >= set(thread) and len(site.asked) < 1500
+
+
+def test_a_not_found_page_with_a_random_article_makes_no_tarpit(site, crawls):
+    pages = [f"/notes/{word(n)}" for n in range(450)]
+    site.update({path: babble(path, "#") + anchors(*pages[n + 1 : n + 2]) for n, path in enumerate(pages)})
+    site.otherwise = lambda _: babble(secrets.token_hex(), "/notes/")
+    crawls.run("text", site(pages[0]))
+    assert stored(crawls, site) >= set(pages)
+
+
+@pytest.mark.parametrize("key", [lambda turn, _: turn, lambda turn, month: (turn, month)], ids=["ticker", "cache"])
+def test_decoration_that_is_steady_for_a_while_ends(site, crawls, key):
+    calendar(site, lambda month: f"<aside>Latest: {word(key(len(site.visits) // 23, month))}</aside>")
+    crawls.run("text", site())
+    assert len(site.asked) < 600
+
+
+def test_a_list_that_moves_while_it_is_crawled_is_kept_whole(site, crawls):
+    def answer(visit):
+        first = 3 * (page := number(visit)) - len(site.visits) // 20
+        names = "".join(f"<li>{word(n)}" for n in range(first, first + 3))
+        return f"<ul>{names}</ul>" + anchors(*[f"/list?page={page + 1}"] * (page < 399))
+
+    site.otherwise = answer
+    crawls.run("text", site("/list?page=0"))
+    assert "/list?page=399" in stored(crawls, site)
+
+
 def test_a_killed_job_goes_no_further_into_a_trap_than_an_unbroken_one(site, crawls):
     calendar(site, lambda _: f"<p>{advertisement()}</p>")
     crawls.run("text", site())

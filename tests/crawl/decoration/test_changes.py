@@ -39,6 +39,11 @@ DECORATIONS = {
     "a shuffled list": lambda *_: "<ol>" + "".join(f"<li>{each}" for each in random.sample(range(9), 9)) + "</ol>",
     "a quote": lambda *_: f"<p>{word(secrets.token_hex())} {word(secrets.token_hex())}</p>",
     "a banner": lambda *_: f"<div class=ad><img src=/{secrets.token_hex()}.png></div>",
+    "a column": lambda *_: (
+        "<table>"
+        + "".join(f"<tr><td>{'Mill ' * n}<td>{secrets.token_hex(3)}<td>{n} Lane" for n in range(1, 6))
+        + "</table>"
+    ),
     "a clock": lambda *_: f"<footer>Generated at {datetime.datetime.now(datetime.UTC):%Y-%m-%d %H:%M:%S}</footer>",
     "an icon": lambda *_: '<svg><clipPath id="{0}"/><path clip-path="url(#{0})" d="M0 0h9v9z"/></svg>'.format(
         f":r{secrets.token_hex(3)}:"
@@ -61,6 +66,24 @@ def test_decoration_is_no_change_and_hides_none(site, crawls, decoration):
     crawls.run("site", site(), other_sites="false")
     expected = {("changed", PAGES[1]), ("changed", PAGES[-1])}
     assert changes(crawls, site) == expected == changes(crawls, site, "3", "--against", "1")
+
+
+def test_an_advertisement_at_any_position_among_paragraphs_is_no_change_and_hides_none(site, crawls):
+    texts, chance = {path: [word((path, n)) for n in range(5)] for path in PAGES}, random.Random(1)
+
+    def answer(visit):
+        lines = list(texts[visit.path])
+        if visit.path != PAGES[-1]:
+            lines.insert(chance.randrange(6), f"Buy {word(secrets.token_hex())} {word(secrets.token_hex())}")
+        return "".join(f"<p>{line}</p>" for line in lines)
+
+    site.update({"/": anchors(*PAGES), **dict.fromkeys(PAGES, answer)})
+    crawls.run("text", site())
+    edited = PAGES[0], PAGES[12], PAGES[-1]
+    for path in edited:
+        texts[path][2] = "Closed"
+    crawls.run("text", site())
+    assert changes(crawls, site) == {("changed", path) for path in edited}
 
 
 def test_a_price_where_other_pages_have_an_advertisement_is_a_change(site, crawls):

@@ -167,7 +167,7 @@ def test_filters_that_combine_are_cut_beside_a_long_thread(site, crawls, address
     site.otherwise = listing
     crawls.run("text", site())
     assert all_stored(crawls, site, [*items, *thread])
-    assert len(site.asked) < 1500
+    assert len(site.asked) < 1200
 
 
 @pytest.mark.parametrize(
