@@ -128,6 +128,8 @@ class Shortfall(StrEnum):
     DATA_FAILED = "data_failed"
     #: It asks for its data by POST, which is not sent while signed in unless `render=always`.
     POST_NOT_SENT = "post_not_sent"
+    #: It made a POST that may act for the user, which is never sent.
+    POST_REFUSED = "post_refused"
     #: It showed nothing in the browser either, or only that it was loading.
     STAYED_EMPTY = "stayed_empty"
     #: It made more requests than one visit serves.

@@ -45,6 +45,9 @@ class BrowserNetwork(Protocol):
 
     async def get(self, request: Request, role: Role, *, is_data: bool = False) -> BrowserResponse | None: ...
     async def post(self, request: Request) -> BrowserResponse | None: ...
+    def refuse(self, url: str) -> None:
+        """Note a POST that is not sent, since it may act for the user."""
+
     def refer(self, reference: Reference) -> None:
         """Note a URL that the page has named, and that it is not given."""
 
@@ -73,6 +76,8 @@ class PageRequests:
         self.streams: list[str] = []
         #: Whether it has made too many requests.
         self.is_greedy = False
+        # What was last done on the page, and the paths that it posted to before anything was.
+        self._cause, self._endpoints = intents.Cause.LOADING, set[str]()
         self._images, self._asked, self._delivered = 0, Counter[str](), set[str]()
 
     async def idle(self) -> None:
@@ -85,7 +90,7 @@ class PageRequests:
         asked = route.request
         with suppress(Error):
             if asked.url.startswith(MARKER):
-                self._leave_for(unquote(asked.url.removeprefix(MARKER)))
+                self._hear(unquote(asked.url.removeprefix(MARKER)))
                 await route.fulfill(status=204)
             elif asked.is_navigation_request() and not asked.frame.parent_frame:
                 await self._navigate(route)
@@ -104,7 +109,22 @@ class PageRequests:
         if asked.method in ("GET", "HEAD"):
             return kind in ("image", *_DATA) and intents.is_beacon(url)
         body = asked.post_data_buffer or b""
-        return kind not in _DATA or intents.is_beacon(url, body) or intents.acts(asked.method, url, body)
+        return kind not in _DATA or intents.is_beacon(url, body) or self._acts(asked.method, url, body)
+
+    def _acts(self, method: str, url: str, body: bytes) -> bool:
+        endpoint = url.partition("?")[0]
+        acts = intents.acts(method, url, body, self._cause, is_known=endpoint in self._endpoints)
+        if acts and method == "POST":
+            self._network.refuse(url)
+        elif not acts and self._cause == intents.Cause.LOADING:
+            self._endpoints.add(endpoint)
+        return acts
+
+    def _hear(self, said: str) -> None:
+        if said in list(intents.Cause):
+            self._cause = intents.Cause(said)
+        else:
+            self._leave_for(said)
 
     def _is_in_foreign_frame(self, asked: BrowserRequest) -> bool:
         return asked.frame.url.startswith("http") and self._network.is_foreign(asked.frame.url)
@@ -180,7 +200,7 @@ class PageRequests:
         url = routes.resolve(asked.url, asked.url)
         is_reload = asked.method == "GET" and url and url.partition("#")[0] == self._page.url.partition("#")[0]
         if not self.arrivals or (is_reload and self.arrivals <= _RELOADS):
-            self.arrivals += 1
+            self.arrivals, self._cause = self.arrivals + 1, intents.Cause.LOADING
             await fulfil(route, self._page)
             return
         if asked.method == "GET" and not is_reload:

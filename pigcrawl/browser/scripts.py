@@ -9,7 +9,7 @@ from pigcrawl.extract import acting
 #: The name under which a page has the functions that those files add to `pig`.
 NAME = "__pigcrawl"
 
-#: A request for this is answered at once. What follows it is a URL that the page has tried to go to.
+#: A request for this is answered at once. What follows it is a URL that the page has tried to go to, or a `Cause`.
 MARKER = "https://marker.invalid/?"
 
 _HELPERS = ("watching", "gathering", "pressing", "restoring", "uncovering", "snapshot")

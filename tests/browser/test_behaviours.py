@@ -259,6 +259,26 @@ def test_nothing_acts_for_the_user_and_no_beacon_is_sent(site, crawls, render):
     assert (sorted(site.asked), lines(items["/"])[-1]) == (["/", "/thumb.png", "POST /search"], "Found")
 
 
+def test_a_post_for_a_list_is_sent_through_redirects_and_one_that_may_act_is_counted(site, elsewhere, crawls):
+    def asking(path, body="null"):
+        return f"fetch('{path}', {{method: 'POST', body: {body}}}).then(r => r.json()).then(x => out.innerText = x)"
+
+    site["POST /orders"] = lambda _: data(word(len(site.visits_to("POST /orders")) % 2))
+    site.update({"POST /found": data("Found"), "/seen": data("Seen")})
+    for path, status, target in ("/a", 307, "/found"), ("/b", 303, "/seen"), ("/c", 307, elsewhere("/found")):
+        site[f"POST {path}"] = Answer(status=status, headers={"Location": target})
+    out, pager = "<p id=out></p>", "<p id=out></p><button id=on>Next</button>"
+    pages = {f"/{name}.html": page(out, asking(f"/{name}")) for name in "abc"} | {
+        "/list": page(pager, f"(on.onclick = () => {asking('/orders', 'Math.random()')})()"),
+        "/quiz": page(pager, f"on.onclick = () => {asking('/quiz')}"),
+    }
+    items = crawl(site, crawls, pages)
+    assert (lines(items["/a.html"]), lines(items["/b.html"])) == (["Found"], ["Seen"])
+    assert {word(0), word(1)} <= set(lines(items["/list"]))
+    assert shortfalls(site, crawls) == {"/c.html": ["data_failed"], "/quiz": ["post_refused"]}
+    assert (site.visits_to("POST /quiz"), elsewhere.visits_to("POST /found")) == ([], [])
+
+
 def test_signed_in_a_post_is_sent_only_under_always(site, crawls, tmp_path):
     (cookies := tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\t1")
     site["POST /query"] = data("Posted")

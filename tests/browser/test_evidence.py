@@ -29,7 +29,7 @@ def test_a_template_that_gains_nothing_is_only_sampled_and_another_is_visited_th
     site.update({f"{path}.json": data(word(f"{path} price")) for path in filled})
     # The shop comes last, so that the template has proved barren by then.
     log = crawls.run("text", site(), max_pages=41, settings={"LOG_LEVEL": "INFO"})
-    assert 3 <= visits(log) <= 5
+    assert 3 <= visits(log) <= 5 and "Some pages with scripts had no browser" in log
     items = crawls.items("text", site())
     assert [path for path in plain if "rendered" in items[site(path)]] == []
     assert [items[site(path)]["text"].split()[-1] for path in filled] == [word(f"{path} price") for path in filled]
@@ -42,6 +42,14 @@ def test_pages_that_were_passed_over_are_visited_once_a_sample_gains(site, crawl
     site.update({f"/{n}": f"<p>{word(n)}</p>{anchors(n + 1)}<script src=/all.js></script>" for n in range(20)})
     crawls.run("text", site("/0"))
     assert [n for n, path in enumerate(paths) if f"extra{n}" in crawls.collection.text(site(path))] == [*range(5, 20)]
+
+
+def test_a_lone_page_is_visited_if_its_markup_gives_a_script_work(site, crawls):
+    site["/all.js"] = script("document.querySelector('[data-feed], tide-table')?.append(' High water')")
+    odd = {8: "<p data-feed=/tides>Tides</p>", 11: "<tide-table>Tides</tide-table>"}
+    site.update({f"/{n}": f"{PROSE}{odd.get(n, '')}{anchors(n + 1)}<script src=/all.js></script>" for n in range(13)})
+    crawls.run("text", site("/0"))
+    assert [n for n in range(13) if "High water" in crawls.collection.text(site(f"/{n}"))] == [*odd]
 
 
 def test_a_copy_has_no_preloader_and_nothing_that_is_faded_out(site, crawls):

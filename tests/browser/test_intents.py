@@ -11,7 +11,8 @@ from pigcrawl.browser import intents
         ("/api/cart/items", "", True),
         ("/api/vote/up", "", True),
         ("/api/posts/7/likes", "", True),
-        ("/api/orders", "", True),
+        ("/api/orders", '{"item": 1, "size": "L"}', True),
+        ("/api/orders", '{"pageNumber": 2}', False),
         ("/addToCart.php", "", True),
         ("/ajax.php", "action=shop_add_item", True),
         ("/graphql", '{"query": "mutation { x }"}', True),
@@ -23,7 +24,26 @@ from pigcrawl.browser import intents
     ],
 )
 def test_a_post_that_acts(path, body, acts):
-    assert intents.acts("POST", f"http://a.test{path}", body.encode()) == acts
+    assert intents.acts("POST", f"http://a.test{path}", body.encode(), intents.Cause.REVEALING) == acts
+
+
+@pytest.mark.parametrize(
+    ("cause", "path", "body", "acts"),
+    [
+        ("loading", "/api/orders", '{"year": 1901}', False),
+        ("loading", "/api/rates", "", False),
+        ("loading", "/unsubscribe", "page=1", True),
+        ("going on", "/api/boats", "offset=20", False),
+        ("going on", "/api/boats?p=2", "", False),
+        ("going on", "/ajax.php", "action=load_boats&n=2", False),
+        ("going on", "/graphql", '{"query": "{ boats }"}', False),
+        ("going on", "/api/boats", '--x\r\nContent-Disposition: form-data; name="page"\r\n\r\n2', False),
+        ("going on", "/api/quiz", "", True),
+        ("going on", "/api/quiz", '{"page": 2, "answers": []}', True),
+    ],
+)
+def test_a_post_is_judged_by_what_caused_it(cause, path, body, acts):
+    assert intents.acts("POST", f"http://a.test{path}", body.encode(), intents.Cause(cause)) == acts
 
 
 @pytest.mark.parametrize(
@@ -36,6 +56,9 @@ def test_a_post_that_acts(path, body, acts):
         ("/api/track?id=7", None, False),
         ("/api/log?page=2", None, False),
         ("/api/events", b"{}", False),
+        ("/api/view-count", b"{}", True),
+        ("/x", b'{"referrer": "", "screenWidth": 1280}', True),
+        ("/x", b'{"referrer": "", "screenWidth": 1280, "page": 2}', False),
     ],
 )
 def test_a_beacon(path, body, is_beacon):

@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import Any, ClassVar, Literal
 
 from pigcrawl.browser.behaviours.overlays import close_overlay
+from pigcrawl.browser.intents import Cause
 from pigcrawl.browser.tab import Tab
 
 
@@ -59,6 +60,8 @@ class Pressing(Behaviour):
     tries: ClassVar[int] = 1
     #: Whether a control's label becomes the heading of what it showed.
     is_titled: ClassVar[bool] = False
+    #: What kind of press it is, which decides the POSTs that may follow.
+    cause: ClassVar[Cause] = Cause.REVEALING
     prepares = True
 
     async def step(self, tab: Tab) -> bool:
@@ -71,5 +74,5 @@ class Pressing(Behaviour):
 
     def description(self) -> dict[str, Any]:
         """The argument of `pressNext` and `controls` in `js/pressing.js`."""
-        names = ("name", "selector", "outside", "labels", "tries", "keep")
+        names = ("name", "selector", "outside", "labels", "tries", "keep", "cause")
         return {name: getattr(self, name) for name in names} | {"isTitled": self.is_titled}

@@ -20,7 +20,7 @@ class Carousel(Pressing):
 
     name = "carousel"
     selector = _arrows("next", "right")
-    outside = Next.outside
+    outside, cause = Next.outside, Next.cause
     repeats = True
     # The first slides that it turns to may have been in the page already.
     tries = 4

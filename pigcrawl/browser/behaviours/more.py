@@ -1,6 +1,7 @@
 """Pressing "load more" and "next"."""
 
 from pigcrawl.browser.behaviours.base import Pressing
+from pigcrawl.browser.intents import Cause
 
 _THINGS = r"(?: \S+){0,3}"
 
@@ -32,6 +33,7 @@ class Next(More):
     """The behaviour that presses what replaces a list with its next page. In a form, "next" would send an answer."""
 
     name = "next"
+    cause = Cause.GOING_ON
     outside = f"{More.outside}, form:not(:has(main, h1)), dialog, [role=dialog], [class*=checkout i], [class*=wizard i]"
     labels = (
         r"(?:go to )?next(?: page| results| \d+)?|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:página )?siguiente"

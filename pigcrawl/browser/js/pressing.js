@@ -2,6 +2,7 @@
 
 const NATIVE = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
 const pressedBefore = new Map(), metAt = new WeakMap(), presses = [];
+let lastCause;
 // As in `extract/acting.py`, where the words come from.
 const wordsOf = names => names.replace(/(?<=[a-z\d])(?=[A-Z])|[^\p{L}\d]+/gu, " ").trim().toLowerCase();
 const isAction = names => new RegExp(`(?:^| )(?:${ACTING[0]})(?: |$)|${ACTING[1]}`).test(wordsOf(names));
@@ -52,7 +53,9 @@ function isHarmless(element) {
     });
 }
 
-function press(element) {
+/** `cause` is an `intents.Cause`, by which the crawl judges the POSTs that follow. */
+function press(element, cause = "revealing") {
+    if (cause !== lastCause) tell(lastCause = cause);
     const {x, y, width, height} = element.getBoundingClientRect();
     const how = {bubbles: true, cancelable: true, composed: true, clientX: x + width / 2, clientY: y + height / 2};
     Object.assign(step, {pressed: element, floating: floating()});
@@ -95,7 +98,7 @@ pig.pressNext = ({name, tries, known = [], ...which}) => {
     step.title = which.isTitled ? squeeze(next.textContent) || labelOf(next) : "";
     const label = labelOf(next);
     if (which.labels) pig.mark(next);
-    press(next);
+    press(next, which.cause);
     return label;
 };
 

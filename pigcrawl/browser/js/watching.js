@@ -3,6 +3,7 @@
 // A page may replace these with polyfills of its own.
 const {Map, Set, WeakMap, WeakSet, Promise, URL} = window;
 const later = setTimeout.bind(window), get = fetch.bind(window), nextFrame = requestAnimationFrame.bind(window);
+const tell = words => get(MARKER + encodeURIComponent(words), {mode: "no-cors"}).catch(() => {});
 // A timer that renews itself, such as a clock's, is awaited only this many times in a step.
 const RENEWALS = 3;
 
@@ -94,7 +95,7 @@ window.navigation?.addEventListener("navigate", event => {
     const {url, sameDocument} = event.destination, isReload = url.split("#")[0] === location.href.split("#")[0];
     if (sameDocument || !event.cancelable || (isReload && !event.formData)) return;
     event.preventDefault();
-    if (!event.formData) get(MARKER + encodeURIComponent(url), {mode: "no-cors"}).catch(() => {});
+    if (!event.formData) tell(url);
 });
 
 // A tab is used for the next page unless this one has left something that is not quickly cleared.
@@ -167,7 +168,7 @@ pig.settle = async ({quiet, horizon, most}) => {
     }
     endTransitions();
     // Requests reach the crawl in order. So once this one is answered, the crawl has seen all the earlier ones.
-    await get(MARKER, {mode: "no-cors"}).catch(() => {});
+    await tell("");
 };
 
 /** Forget the timers that are left, which the next step has not caused. */

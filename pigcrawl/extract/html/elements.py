@@ -29,6 +29,11 @@ class Elements:
             by_id[node.tag_id].append(node)
         self._by_tag = {nodes[0].tag: nodes for nodes in by_id.values()}
 
+    @property
+    def custom_tags(self) -> list[str]:
+        """The tags of the elements that a script defines."""
+        return [tag for tag in self._by_tag if tag and "-" in tag[1:]]
+
     def named(self, *tags: str) -> list[LexborNode]:
         """The elements with these tags, grouped by tag. Those that have since been removed are included."""
         return list(chain.from_iterable(filter(None, map(self._by_tag.get, tags))))

@@ -10,6 +10,9 @@ _SCRIPTS = "script:is(:not([type]), [type=''], [type=module i], [type*=javascrip
 _HANDLERS = (" onclick=", " onload=", " onClick=", " onLoad=", " ONCLICK=", " ONLOAD=")
 _EMPTY = ":is(div, section, main, article, aside, nav, ul, ol, tbody, canvas):blank"
 _CONTROLS = "button, [aria-expanded], [role=tab], video, audio"
+# Attributes that hand a script a URL or some JSON: those of htmx and Alpine, and any other by its value.
+_DIRECTIVES = (" hx-get=", " hx-post=", " x-data=")
+_SOURCE = re.compile(r"""(data-[a-z-]{1,30})=["']?(?:[/{\[]|https?:|[\w./-]{1,80}\.json)""")
 _CALL = re.compile(r"(?<![\w$])[a-zA-Z_$][\w$]{0,40}+(?=\()")
 # An id or a file name may have the page's own number or a digest in it.
 _VARYING = re.compile(r"(?<![a-zA-Z\d])[a-zA-Z\d]*?\d[a-zA-Z\d]*")
@@ -17,7 +20,7 @@ _MOST_CHARACTERS, _MOST_ELEMENTS = 5000, 200
 
 
 class Signature(NamedTuple):
-    """Checksums of a page's scripts, and of the names of its empty elements and its controls."""
+    """Checksums of a page's scripts, and of the names of the elements and attributes that those may work on."""
 
     scripts: int
     places: int
@@ -28,7 +31,7 @@ def signature(elements: Elements, html: str) -> Signature | None:
     scripts = elements.css(_SCRIPTS)
     if not scripts and not any(map(html.__contains__, _HANDLERS)):
         return None
-    signs, places = set[str](), set[str]()
+    signs, places = set[str](), {*elements.custom_tags, *_SOURCE.findall(html), *filter(html.__contains__, _DIRECTIVES)}
     for node in scripts[:_MOST_ELEMENTS]:
         source = node.attrs.sget("src").partition("?")[0].rpartition("/")[2]
         signs.update([source] if source else _CALL.findall(node.text()[:_MOST_CHARACTERS]))

@@ -123,14 +123,17 @@ class PageNetwork:
             self.posts[url] = Post(asked, response.status, response.content_type, response.body)
             self._note(Reference(url, Role.RESOURCE), None)
         # A guest gets a 401 for what is only for members.
-        elif response and response.status not in (401, 404):
+        elif not response or response.status not in (401, 404):
             self._miss(url)
         return response
 
-    def _miss(self, url: str) -> None:
+    def refuse(self, url: str) -> None:
+        self._miss(url, Shortfall.POST_REFUSED)
+
+    def _miss(self, url: str, shortfall: Shortfall = Shortfall.DATA_FAILED) -> None:
         """Note that a script or data has not come. Most that is on other domains is for advertisements."""
         if self.needs_other_domains or not self.is_foreign(url):
-            self.shortfalls.add(Shortfall.DATA_FAILED)
+            self.shortfalls.add(shortfall)
 
     def _to_store(self, url: str, role: Role) -> Reference | None:
         """The role in which a URL joins the job. The page's own markup decides first, as it would with no browser."""

@@ -20,6 +20,10 @@ from pigcrawl.extract.walls.gists import Gist, known_wall
 from pigcrawl.items import KEPT, Outcome, Shortfall, Wall
 from pigcrawl.store.catalog.crawls.addresses import Address
 
+_SAMPLED = (
+    "Some pages with scripts had no browser, since others like them gained nothing. render=always visits them all."
+)
+
 
 class Renderer:
     """The part that has a page visited if that is worth it, and says so if a page had to do without."""
@@ -100,6 +104,8 @@ class Renderer:
                 self._templates.learn(template, url, gain)
         elif self.shoots:
             await case.visit(shoots=shoots)
+        else:
+            self._notes.add(_SAMPLED)
 
     def _needs_screenshot(self, case: Case) -> bool:
         """A frame shows in the page that holds it, and an unchanged page keeps the screenshot that it has."""

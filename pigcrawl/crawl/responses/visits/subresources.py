@@ -9,6 +9,7 @@ from cachetools import LRUCache
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
+from pigcrawl.browser import intents
 from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses, for_scripts
 from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.failures import Refusal, is_temporary
@@ -30,7 +31,7 @@ from pigcrawl.store.catalog.crawls.addresses import Address
 #: What a page is given for a request that got no response.
 UNREACHED = BrowserResponse("", b"", "text/plain", 504)
 
-_CACHED_BYTES, _FETCHES = 64 * 2**20, 300
+_CACHED_BYTES = 64 * 2**20
 _DOWN_SECONDS = 60
 
 
@@ -41,6 +42,22 @@ def has_failed(response: BrowserResponse) -> bool:
 
 def is_foreign(url: str, page: str) -> bool:
     return domain(urls.host(url)) != domain(urls.host(page))
+
+
+def _size(response: BrowserResponse | None) -> int:
+    """One response never counts for more than a cache holds, which would be an error."""
+    return min(_CACHED_BYTES, 1000 + len(response.body if response else b""))
+
+
+def _redirected(request: Request, status: int, target: str) -> Request | None:
+    """The request that a browser would make next. None for a POST that may not be sent there."""
+    # A script's own headers may hold a key, which is not for another origin.
+    is_same_origin = urls.origin(target) == urls.origin(request.url)
+    if request.method == "GET" or status not in (307, 308):
+        kept = {name: value for name, value in request.headers.items() if name != b"Content-Type"}
+        return request.replace(url=target, method="GET", body=b"", headers=kept) if is_same_origin else Request(target)
+    is_harmless = is_same_origin and not intents.acts("POST", target, request.body, intents.Cause.LOADING)
+    return request.replace(url=target) if is_harmless else None
 
 
 @dataclass(eq=False)
@@ -59,8 +76,9 @@ class Subresources:
     open_pages: dict[Address, BrowserResponse] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._read = LRUCache[str, BrowserResponse](_CACHED_BYTES, lambda response: len(response.body) + 1000)
-        self._fetches = LRUCache[str, asyncio.Task[BrowserResponse | None]](_FETCHES)
+        self._read = LRUCache[str, BrowserResponse](_CACHED_BYTES, _size)
+        self._fetched = LRUCache[str, BrowserResponse | None](_CACHED_BYTES, _size)
+        self._fetches: dict[str, asyncio.Task[BrowserResponse | None]] = {}
         #: For another domain's host that has kept a page waiting, the URL that was late.
         self._late: dict[str, Address] = {}
 
@@ -88,11 +106,19 @@ class Subresources:
 
     async def fetch_once(self, key: str, request: Request, page: Address) -> BrowserResponse | None:
         """`fetch`, unless a recent page has asked for the same."""
+        if key in self._fetched:
+            return self._fetched[key]
         if key not in self._fetches:
-            self._fetches[key] = asyncio.create_task(self.fetch(request, page))
-        response = await asyncio.shield(self._fetches[key])
-        if response and has_failed(response) and not is_foreign(request.url, page.url):
-            self._fetches.pop(key, None)
+            self._fetches[key] = asyncio.create_task(self._fetch_for_all(key, request, page))
+        return await asyncio.shield(self._fetches[key])
+
+    async def _fetch_for_all(self, key: str, request: Request, page: Address) -> BrowserResponse | None:
+        try:
+            response = await self.fetch(request, page)
+        finally:
+            del self._fetches[key]
+        if not (response and has_failed(response)) or is_foreign(request.url, page.url):
+            self._fetched[key] = response
         return response
 
     async def fetch(self, request: Request, page: Address) -> BrowserResponse | None:
@@ -115,11 +141,10 @@ class Subresources:
                         if is_whole
                         else None
                     )
-                if request.method != "GET" or not (target := requests.location(response)):
+                target = requests.location(response)
+                if not (target and (onward := _redirected(request, response.status, target))):
                     break
-                # A script's own headers may hold a key, which is not for another origin.
-                request = request if urls.origin(target) == urls.origin(route.url) else Request(target)
-                route = replace(route, url=target)
+                request, route = onward, replace(route, url=target)
         return None
 
     def with_tokens(self, response: BrowserResponse) -> BrowserResponse:

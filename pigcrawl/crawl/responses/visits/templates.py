@@ -1,6 +1,6 @@
 """Learning which of a site's templates gain from a browser.
 
-A template is the pages that have the same scripts, and the same empty elements and controls for those to work on.
+A template is the pages that have the same scripts, and the same kinds of element for those to work on.
 """
 
 import asyncio

@@ -23,6 +23,7 @@ _CAUSES: dict[str, str] = {
     Shortfall.RENDER_FAILED: "hung or crashed in the browser",
     Shortfall.DATA_FAILED: "asked for data that did not come",
     Shortfall.POST_NOT_SENT: "asked for data by POST while signed in",
+    Shortfall.POST_REFUSED: "made a POST that was not sent, since it may act for the user",
     Shortfall.STAYED_EMPTY: "stayed empty in the browser, or never finished loading",
     Shortfall.TOO_MANY_REQUESTS: "made more requests than one visit serves",
 }
