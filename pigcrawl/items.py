@@ -137,7 +137,7 @@ class Shortfall(StrEnum):
 
 
 class PostedRequest(TypedDict):
-    """The body of a POST, in base64. Its response's URL is `inline.within` the real URL and the body."""
+    """The body of a POST, in base64. Its response's URL is `identity.within` the real URL and the body."""
 
     content_type: str
     body: str

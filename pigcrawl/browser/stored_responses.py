@@ -3,7 +3,6 @@
 import asyncio
 import json
 import threading
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +10,7 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.html import text
+from pigcrawl.extract.http.headers import for_scripts
 from pigcrawl.extract.urls import identity, routes
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog
@@ -36,10 +36,6 @@ class BrowserResponse(NamedTuple):
     status: int = 200
     #: The other headers that a script may need, such as for paging.
     headers: tuple[tuple[str, str], ...] = ()
-
-
-def for_scripts(headers: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
-    return tuple((name, value) for name, value in headers if name.startswith(("X-", "Link", "Hx-")))
 
 
 def as_page(url: str, body: bytes, content_type: str) -> BrowserResponse:

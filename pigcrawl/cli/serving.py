@@ -2,12 +2,14 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from pigcrawl.cli.crawl import add_nodes
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import say
 from pigcrawl.errors import ArgumentError
+from pigcrawl.replay import origins
 from pigcrawl.viewer import listening
 
 
@@ -20,6 +22,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--public", action="store_true", help="Let anyone read, with no token.")
     add("--with-signed-in", action="store_true", help="With --public: even what was captured while signed in.")
     add("--name", action="append", default=[], help="Another host name of the server. It then needs a token.")
+    add("--replay-name", metavar="'*.DOMAIN'", help=listening.ABOUT_REPLAY_NAME)
     add("--max-crawls", metavar="N", type=int, default=4, help="Start no crawl while so many run; 4 unless given.")
     add_nodes(parser)
 
@@ -30,6 +33,7 @@ def serve(options: Namespace) -> None:
         raise ArgumentError(f"wrong max-crawls {options.max_crawls}: give 0 or more")
     if options.with_signed_in and not options.public:
         raise ArgumentError("--with-signed-in needs --public")
+    options.replay_domain = origins.wildcard(options.replay_name)
     _serve_archive(options) if options.archive else _serve_collection(options)
 
 
@@ -46,7 +50,7 @@ def _serve_archive(options: Namespace) -> None:
         if options.public and package.metadata.get("with_signed_in") and not options.with_signed_in:
             raise ArgumentError("--public would show what was captured while signed in: add --with-signed-in")
         say(f"The archive {path.name} is at {listening.address(listener)}", "Ctrl-C ends the server.")
-        server.serve(package, listener, is_public=options.public)
+        server.serve(package, listener, is_public=options.public, replay_domain=options.replay_domain)
 
 
 def _serve_collection(options: Namespace) -> None:
@@ -67,7 +71,7 @@ def _serve_collection(options: Namespace) -> None:
             from pigcrawl.jobs.scrapyd.nodes import Node
 
             names = ", ".join(dict.fromkeys(Node(each).name for each in nodes))
-        app = create_app(collection, access, options.max_crawls, nodes)
+        app = create_app(collection, replace(access, replay_domain=options.replay_domain), options.max_crawls, nodes)
         say(f"The collection in {collection.home.root} is at {(address := listening.address(listener))}")
         if nodes:
             say(f"Its crawls go to {names}.")

@@ -25,9 +25,9 @@ from pigcrawl.crawl.auth import choices
 from pigcrawl.crawl.auth.cookiefile import CONTROL
 from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.fetch import headers, requests
-from pigcrawl.crawl.scope import domain, has_public_suffix, is_public_suffix
 from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import SUCCESS
+from pigcrawl.extract.urls.domains import domain, has_public_suffix, is_public_suffix
 
 # A value of so many characters may be a session's id.
 _TOKEN = 16

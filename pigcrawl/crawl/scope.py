@@ -3,14 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, lru_cache
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
 
 from pigcrawl.extract import formats, urls
-
-if TYPE_CHECKING:
-    from tldextract import TLDExtract
+from pigcrawl.extract.urls.domains import domain
 
 _PAGE_EXTENSION = re.compile(r"[psx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do")
 
@@ -116,25 +112,3 @@ def _own_folder(url: str) -> str | None:
 
 def _parent_folder(url: str) -> str:
     return urls.spelling_key(urls.path(url)).rpartition("/")[0] + "/"
-
-
-def is_public_suffix(name: str) -> bool:
-    """Whether anyone may register a domain under `name`, as under `co.uk`."""
-    return not _suffixes()(name).domain
-
-
-def has_public_suffix(name: str) -> bool:
-    return bool(_suffixes()(name).suffix)
-
-
-@lru_cache(4096)
-def domain(host: str) -> str:
-    return _suffixes()(host).top_domain_under_public_suffix or host.removeprefix("www.")
-
-
-@cache
-def _suffixes() -> "TLDExtract":
-    from tldextract import TLDExtract
-
-    # The list that comes with the library: nothing is downloaded. Its private part keeps `a.github.io` from `b`.
-    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pigcrawl.extract import formats, urls
-from pigcrawl.extract.html import inline
 from pigcrawl.extract.http import headers
 from pigcrawl.extract.http.warcs import LOCATION_FIELD, RENDERED_PREFIX, SCRIPTED_FIELD, SHELL_FIELD, SIGNED_IN_FIELD
 from pigcrawl.extract.urls import identity, routes
@@ -109,7 +108,7 @@ def _of_exchange(exchange: Exchange, spool: Path, origins: CookieOrigins) -> Ite
     if response.body is not record.body:
         record.body.discard()
     if posted:
-        response.url, response.request = inline.within(response.url, base64.b64decode(posted["body"])), posted
+        response.url, response.request = identity.within(response.url, base64.b64decode(posted["body"])), posted
     yield response
 
 

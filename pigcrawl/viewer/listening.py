@@ -6,6 +6,7 @@ import socket
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
 HOST, PORT = "127.0.0.1", 31337
+ABOUT_REPLAY_NAME = "A wildcard name of this machine. With it, stored scripts also run off loopback."
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -5,12 +5,14 @@ import tarfile
 import tempfile
 import threading
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.replay.messages import read_part
 from pigcrawl.store import untrusted
 from pigcrawl.viewer.tarballs import Tarball
 
@@ -25,7 +27,7 @@ class Package:
     """An open archive. Its methods raise PigcrawlError. The folder `scratch` must exist for as long as it is used."""
 
     def __init__(self, path: Path, scratch: Path) -> None:
-        self.path, self._scratch, self._saving = path, scratch, threading.Lock()
+        self.path, self._scratch, self._saving = path, scratch, defaultdict[str, threading.Lock](threading.Lock)
         if not path.exists():
             raise NotFoundError(f"there is no archive {path}")
         with self._errors():
@@ -46,13 +48,9 @@ class Package:
     def read(self, name: str, start: int, size: int) -> Iterator[bytes]:
         with self._errors():
             if self._tar and (found := self._tar.find(self._top + name)):
-                yield from self._tar.read(found[0] + start, size)
+                yield from self._tar.read(found[0] + start, max(0, min(size, found[1] - start)))
             elif not self._tar and (path := self._file(name)):
-                with path.open("rb") as file:
-                    file.seek(start)
-                    while piece := file.read(min(size, 2**18)):
-                        size -= len(piece)
-                        yield piece
+                yield from read_part(path, start, size)
 
     def whole(self, name: str) -> bytes:
         if (size := self.size(name)) is None or size > _LARGEST_READ:
@@ -60,15 +58,21 @@ class Package:
         return b"".join(self.read(name, 0, size))
 
     def index(self) -> Path:
-        """The path of the search index. For a packed archive, the first call copies the index out."""
-        if (size := self.size(INDEX)) is None:
+        if self.size(INDEX) is None:
             raise NotFoundError("this archive has no search index")
-        copy, part = self._scratch / INDEX, self._scratch / "part"
-        with self._saving, self._errors():
+        return self.database(INDEX)
+
+    def database(self, name: str) -> Path:
+        """The path of one of the archive's databases. For a packed archive, the first call copies it out."""
+        if (copy := self._scratch / name).exists():
+            return copy
+        if (size := self.size(name)) is None:
+            raise NotFoundError(f"this archive has no {name}")
+        with self._saving[name], self._errors():
             if self._tar and not copy.exists():
-                untrusted.save(part, self.read(INDEX, 0, size), size)
+                untrusted.save(part := copy.with_suffix(".part"), self.read(name, 0, size), size)
                 part.rename(copy)
-        return copy if self._tar else self.path / INDEX
+        return copy if self._tar else self.path / name
 
     def unpack(self, folder: Path) -> None:
         if not self._tar or folder.exists():

@@ -1,4 +1,4 @@
-"""The viewer's HTTP server. Nothing that it sends can run a script, or load anything from elsewhere."""
+"""The viewer's HTTP server. None of an archive's scripts runs on its own origin, and nothing loads from elsewhere."""
 
 import json
 import mimetypes
@@ -8,21 +8,23 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler
-from itertools import chain
 from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
+from pigcrawl.replay import bar, messages, origins
+from pigcrawl.replay.messages import Request, Response, whole
 from pigcrawl.search.archived import search_archive
 from pigcrawl.viewer import pages
 from pigcrawl.viewer.packages import Package
+from pigcrawl.viewer.replays import PLAIN, Replays
 
-_HTML = "text/html; charset=utf-8"
 _POLICY = "default-src 'self' data: 'unsafe-inline'; script-src 'none'; form-action 'self'; frame-ancestors 'self'"
 # A browser's own player and PDF viewer do not start in a sandbox. Their types are never parsed as HTML, so need none.
 _SANDBOX, _PLAYED = "; sandbox allow-same-origin allow-forms allow-downloads", ("video/", "audio/", "application/pdf")
@@ -33,7 +35,6 @@ _HEADERS = {
     "X-DNS-Prefetch-Control": "off",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
-    "Accept-Ranges": "bytes",
 }
 # Python's own table of types is used, and not the system's. It lacks some of these, or gives them another type.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {
@@ -52,7 +53,7 @@ def opened(path: Path) -> Iterator[Package]:
         yield Package(path, Path(scratch))
 
 
-def serve(package: Package, listener: socket.socket, *, is_public: bool) -> None:
+def serve(package: Package, listener: socket.socket, *, is_public: bool, replay_domain: str | None) -> None:
     """Serve until interrupted. Unless `is_public`, a request is refused if its Host is not a loopback name."""
 
     def prepare() -> None:
@@ -60,17 +61,17 @@ def serve(package: Package, listener: socket.socket, *, is_public: bool) -> None
             package.index()
 
     threading.Thread(target=prepare, daemon=True).start()
-    with _Server(package, listener, is_public) as server, suppress(KeyboardInterrupt):
+    with _Server(package, listener, is_public, Replays(package, replay_domain)) as server, suppress(KeyboardInterrupt):
         server.serve_forever(0.1)
 
 
 class _Server(ThreadingTCPServer):
     daemon_threads = True
 
-    def __init__(self, package: Package, listener: socket.socket, is_public: bool) -> None:
+    def __init__(self, package: Package, listener: socket.socket, is_public: bool, replays: Replays) -> None:
         super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
         self.socket.close()
-        self.package, self.socket, self.is_public = package, listener, is_public
+        self.package, self.socket, self.is_public, self.replays = package, listener, is_public, replays
 
     def handle_error(self, *request: Any) -> None:
         # A browser closes the connection once it has enough of a video, which is not an error.
@@ -84,71 +85,81 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 120
 
     def do_GET(self) -> None:
-        path, _, query = self.path.partition("?")
-        package, parameters, name = self.server.package, dict(parse_qsl(query)), unquote(path[1:])
-        # Any other Host may be DNS rebinding: a stranger's name, pointed here after the browser loaded their page.
-        is_own = re.fullmatch(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?", self.headers.get("Host", "").lower())
-        try:
-            if not (is_own or self.server.is_public):
-                self._send(403, b"wrong Host: use localhost or 127.0.0.1", "text/plain")
-            elif name == "api/search":
-                self._send_json(200, {"results": search_archive(package.index(), parameters)[0]})
-            elif not name and (parameters.get("q", "").strip() or parameters.get("type")):
-                parameters = {"limit": "60" if parameters.get("type") == "image" else "20", **parameters}
-                rows, has_more = search_archive(package.index(), parameters)
-                self._send(200, pages.results(str(package.metadata.get("title")), parameters, rows, has_more))
-            elif re.fullmatch(r"(index(-\d+)?\.html)?", name):
-                sheet = package.whole(name or "index.html")
-                self._send(200, sheet.replace(pages.SEARCH_BOX.encode(), pages.search_box().encode(), 1))
-            elif name == "favicon.ico":
-                self._send(204, b"")
-            elif (size := package.size(name)) is None:
-                raise NotFoundError("the archive has no such file")
-            else:
-                self._send_file(name, size)
-        except PigcrawlError as error:
-            status = 404 if isinstance(error, NotFoundError) else 422
-            message = str(error).replace(str(package.path), "the archive")
-            if name == "api/search":
-                self._send_json(status, {"detail": message})
-            else:
-                self._send(status, pages.problem(message))
+        replayer, host = self.server.replays.replayer, self.headers.get("Host", "")
+        if replayer.claims(host):
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            # `self.path` has lost a second slash at its start.
+            self._send(replayer.respond(Request(self.command, self.requestline.split()[1], headers, self._body())))
+        elif self.command in ("GET", "HEAD"):
+            status, headers, pieces = self._own_response(host)
+            policy = _POLICY + _SANDBOX * (not headers["Content-Type"].startswith(_PLAYED))
+            if "Content-Security-Policy" not in headers:
+                headers |= {"Content-Security-Policy": policy, **_HEADERS}
+            self._send(Response(status, headers, pieces))
+        else:
+            self.send_error(501)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def log_message(self, *words: Any) -> None:
         """Requests are not logged."""
 
-    def _send_file(self, name: str, size: int) -> None:
+    def _body(self) -> bytes:
+        size = int(length) if re.fullmatch(r"[0-9]{1,18}", length := self.headers.get("Content-Length", "0")) else -1
+        if 0 <= size <= messages.MAX_BODY and "Transfer-Encoding" not in self.headers:
+            return self.rfile.read(size)
+        # What is left unread must not pass for the next request.
+        self.close_connection = True
+        return b""
+
+    def _own_response(self, host: str) -> Response:
+        # Any other Host may be DNS rebinding: a stranger's name, pointed here after the browser loaded their page.
+        if not (origins.is_loopback(host) or self.server.is_public):
+            return whole(403, b"wrong Host: use localhost or 127.0.0.1", "text/plain")
+        path, _, query = self.path.partition("?")
+        try:
+            return self._routed(name := unquote(path[1:]), dict(parse_qsl(query)), host)
+        except PigcrawlError as error:
+            status = 404 if isinstance(error, NotFoundError) else 422
+            message = str(error).replace(str(self.server.package.path), "the archive")
+            return _json(status, {"detail": message}) if name == "api/search" else whole(status, pages.problem(message))
+
+    def _routed(self, name: str, parameters: dict[str, str], host: str) -> Response:
+        package, replays = self.server.package, self.server.replays
+        if name == "api/search":
+            return _json(200, {"results": search_archive(package.index(), parameters)[0]})
+        if not name and (parameters.get("q", "").strip() or parameters.get("type")):
+            parameters = {"limit": "60" if parameters.get("type") == "image" else "20", **parameters}
+            rows, has_more = search_archive(package.index(), parameters)
+            return whole(200, pages.results(str(package.metadata.get("title")), parameters, rows, has_more))
+        if re.fullmatch(r"(index(-\d+)?\.html)?", name):
+            sheet = package.whole(name or "index.html")
+            return whole(200, sheet.replace(pages.SEARCH_BOX.encode(), pages.search_box().encode(), 1))
+        if name == "favicon.ico":
+            return whole(204)
+        if f"/{name}" == bar.PATH:
+            return replays.of_url(parameters.get("url", ""), host)
+        is_visit = self.headers.get("Sec-Fetch-Dest") == "document" and name.startswith("html/")
+        if is_visit and (replayed := replays.in_place_of(name, host)):
+            return replayed
+        if (size := package.size(name := name.removeprefix(PLAIN))) is None:
+            raise NotFoundError("the archive has no such file")
         mime = _TYPES.get(Path(name).suffix.lower(), "application/octet-stream")
         mime += "; charset=utf-8" * mime.startswith("text/")
-        status, start, end, extra = 200, 0, size, {}
-        if part := re.fullmatch(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))", self.headers.get("Range", "")):
-            start = int(part[1]) if part[1] else max(0, size - int(part[3]))
-            end = min(size, int(part[2]) + 1) if part[2] else size
-            status, extra = 206, {"Content-Range": f"bytes {start}-{end - 1}/{size}"}
-            if start >= end:
-                status, start, extra = 416, end, {"Content-Range": f"bytes */{size}"}
-        pieces = self.server.package.read(name, start, end - start)
-        pieces = chain([next(pieces, b"")], pieces)
+        return messages.ranged(self.headers.get("Range", ""), size, mime, partial(package.read, name))
+
+    def _send(self, response: Response) -> None:
+        self.send_response_only(response.status)
+        for name, value in response.headers.items():
+            self.send_header(name, value)
+        self.end_headers()
         try:
-            self._respond(status, mime, end - start, pieces, extra)
+            for piece in () if self.command == "HEAD" else response.pieces:
+                self.wfile.write(piece)
         except PigcrawlError:
             # The headers have been sent, so only closing the connection can tell the client that the file is damaged.
             self.close_connection = True
 
-    def _send_json(self, status: int, facts: dict[str, Any]) -> None:
-        self._send(status, json.dumps(facts, default=str).encode(), "application/json")
 
-    def _send(self, status: int, body: bytes, mime: str = _HTML) -> None:
-        self._respond(status, mime, len(body), [body], {})
-
-    def _respond(self, status: int, mime: str, size: int, pieces: Iterable[bytes], extra: dict[str, str]) -> None:
-        self.send_response_only(status)
-        policy = _POLICY + _SANDBOX * (not mime.startswith(_PLAYED))
-        own = {"Content-Type": mime, "Content-Length": str(size), "Content-Security-Policy": policy}
-        for name, value in (_HEADERS | own | extra).items():
-            self.send_header(name, value)
-        self.end_headers()
-        for piece in pieces if self.command == "GET" else ():
-            self.wfile.write(piece)
+def _json(status: int, facts: dict[str, Any]) -> Response:
+    return whole(status, json.dumps(facts, default=str).encode(), "application/json")

@@ -19,22 +19,25 @@ LANGUAGES = "languages.json"
 
 def main(archive: Path) -> int:
     _stand_in_for_libraries()
+    from pigcrawl.replay import origins
     from pigcrawl.viewer import server
 
     parser = argparse.ArgumentParser(description="Browse and search this archive in a web browser.")
     add = parser.add_argument
     add("--port", type=int, default=listening.PORT, help="31337 unless given; 0 takes any that is free.")
     add("--host", default=listening.HOST, help="Any other address lets all who reach it read.")
+    add("--replay-name", metavar="'*.DOMAIN'", help=listening.ABOUT_REPLAY_NAME)
     add("--unpack", metavar="FOLDER", type=Path, help="Write its files into a new folder instead.")
     options = parser.parse_args()
     try:
+        domain = origins.wildcard(options.replay_name)
         with server.opened(archive) as package:
             if options.unpack:
                 package.unpack(options.unpack)
                 return 0
             with listening.listen(options.host, options.port) as listener:
                 print(f"The archive is at {listening.address(listener)}\nCtrl-C ends the server.", flush=True)
-                server.serve(package, listener, is_public=not listening.is_loopback(listener))
+                server.serve(package, listener, is_public=not listening.is_loopback(listener), replay_domain=domain)
     except PigcrawlError as error:
         sys.exit(str(error))
     return 0

@@ -15,8 +15,9 @@ from pigcrawl import __version__
 from pigcrawl.api import Collection
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.web.guard import Guard
+from pigcrawl.web.replay_origins import ReplayOrigins
 from pigcrawl.web.responses import error_message, error_response, status_of
-from pigcrawl.web.routes import about, api, crawls, files, live, media, pages, search, sites, stored
+from pigcrawl.web.routes import about, api, crawls, files, live, media, pages, replays, search, sites, stored
 from pigcrawl.web.security.access import Access
 from pigcrawl.web.state import AppState
 from pigcrawl.workers.processes import WorkerError
@@ -50,9 +51,10 @@ def create_app(collection: Collection, access: Access, max_crawls: int, nodes: S
     )
     app.state.shared = state
     app.add_middleware(Guard, state=state)
+    app.add_middleware(ReplayOrigins, state=state)
     for module in (api, media):
         app.include_router(module.router)
-    for module in (search, sites, files, pages, stored, crawls, live, about):
+    for module in (search, sites, files, pages, replays, stored, crawls, live, about):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[(__package__ or "", "static")]))

@@ -34,6 +34,8 @@ class ReplayTask(NamedTuple):
     capture: int
     #: See `ResourceFinder`.
     before: int
+    #: The view that the page's links lead to, if not the default one.
+    view: str | None = None
 
 
 class _Source:
@@ -54,7 +56,7 @@ class _Source:
 
     def link(self, url: str, fragment: str) -> dict[str, str]:
         """The attributes of a link, which leads out of the frame to our page about its target."""
-        return {"href": link("/page", url=url, at=fragment), "target": "_top"}
+        return {"href": link("/page", url=url, at=fragment, view=self._task.view), "target": "_top"}
 
     def stored(self, url: str) -> str | None:
         return found.url if (found := self._resources.find(url)) else None
@@ -77,6 +79,10 @@ def page(task: ReplayTask) -> str:
     """Rewrite a stored page. If a browser rendered it, the rendered HTML is used."""
     with _source(task) as source:
         return rewriting.rewrite(source.body, source.url, source.content_type, source, is_rendered=source.is_rendered)
+
+
+def plain_page(task: ReplayTask) -> str:
+    return page(task._replace(view="page"))
 
 
 def style(task: ReplayTask) -> str:

@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from pigcrawl.api import Collection
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.items import Type
+from pigcrawl.replay.replayer import Replayer
 from pigcrawl.search.browsing import IndexedSite
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Sample
@@ -61,6 +62,7 @@ class AppState:
         self._catalog_inode, self._last_public = catalog_inode, 0
         #: The signer for the owner (True), and the one for public visitors (False).
         self.signers = {True: Signer(), False: Signer()}
+        self.replayers = {is_owner: Replayer(self.access.replay_domain) for is_owner in self.signers}
 
     def notice_replacement(self) -> None:
         """Reopen the collection if it has been deleted, or restored from a backup, while the server runs."""

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pigcrawl.crawl import scope
 from pigcrawl.errors import PigcrawlError
+from pigcrawl.extract.urls.domains import domain
 
 
 def is_for_site(cookie: Mapping[str, Any], host: str) -> bool:
     """Whether a cookie is sent to `host`, or to another host of its registered domain."""
     name = cookie["domain"].strip(".[]")
-    return f".{host}".endswith(f".{name}") or scope.domain(name) == scope.domain(host)
+    return f".{host}".endswith(f".{name}") or domain(name) == domain(host)
 
 
 def check_place(path: Path) -> None:

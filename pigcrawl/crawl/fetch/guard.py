@@ -5,8 +5,8 @@ from enum import Flag, auto
 from functools import lru_cache
 
 from pigcrawl.crawl.fetch.resolver import Resolver
-from pigcrawl.crawl.scope import has_public_suffix
 from pigcrawl.extract import urls
+from pigcrawl.extract.urls.domains import has_public_suffix
 from pigcrawl.seeds.seeds import Seed
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")

@@ -14,7 +14,6 @@ from pigcrawl.crawl.item import Content, CrawledItem
 from pigcrawl.crawl.notes import Notes
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.extract import formats, urls
-from pigcrawl.extract.html import inline
 from pigcrawl.extract.html.text import storable
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
@@ -49,7 +48,7 @@ class Intake:
         known = self._table.find(url)
         if known and (known.roles or known.sha256) and known.sha256 != body.sha256:
             # A page of quotations may give an item for each.
-            known = self._table.find(url := inline.within(url, data))
+            known = self._table.find(url := identity.within(url, data))
         address = known or self._table.add(self._new_address(url))
         # Exports take a capture for a response, which must have a status.
         address.sha256, address.status = body.sha256, 200

@@ -7,6 +7,7 @@ from importlib import metadata, resources
 
 import Stemmer
 
+from pigcrawl.replay import scripts
 from pigcrawl.search.query import languages
 from pigcrawl.viewer import server, standalone
 
@@ -35,6 +36,8 @@ def files(codes: Collection[str]) -> Iterator[tuple[str, bytes]]:
     codes = sorted({*codes, languages.DEFAULT})
     for name, source in _modules(standalone.__name__, server.__name__).items():
         yield f"viewer/{name}", source
+    for name in scripts.FILES:
+        yield f"viewer/pigcrawl/replay/js/{name}.js", scripts.read(name).encode()
     stop_words = {code: sorted(languages.language(code).stop_words) for code in codes}
     facts = {"version": Stemmer.version(), "stop_words": stop_words}
     yield f"viewer/pigcrawl/viewer/{standalone.LANGUAGES}", json.dumps(facts).encode()

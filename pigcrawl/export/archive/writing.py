@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pigcrawl import __version__
 from pigcrawl.export import offline, sitemap
-from pigcrawl.export.archive import vendoring
+from pigcrawl.export.archive import originals, vendoring
 from pigcrawl.export.archive.packing import Packer
 from pigcrawl.export.books import commonmark
 from pigcrawl.export.planning import names
@@ -27,13 +27,16 @@ _README = """{title}
 A copy of {site}, made by pigcrawl on {created:.10}.
 
 To read it, open index.html in a web browser.
-To search it too, run `python3 serve.py` in this folder, and open the address that it prints.
+To search it too, and to see its pages with their scripts, run
+`python3 serve.py` in this folder, and open the address that it prints.
 That needs Python 3.11 or later, and nothing else.
 
 html/          the pages and their styles, linked to each other, without their scripts
 media/         pictures, recordings and linked files
 markdown/      each page's content as text, unless that was left out
 screenshots/   how each page looked, where one was taken
+originals/     pages and styles as the server sent them, named by their SHA-256
+replay.db      the response at each address, in SQLite
 archive.db     the search index, in SQLite; its table `files` gives each address's file
 metadata.json  what this is, and what could not be copied
 """
@@ -90,7 +93,7 @@ def _index_entries(work: ExportRun, source: CollectionSnapshot) -> Iterator[tupl
 
 def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, bytes | Path]]:
     order, shot = work.order, set[str]()
-    yield from ((item.name, content) for item, content in offline.files(work))
+    yield from originals.files(work, source)
     pages = work.each("converting", IS_OWN_PAGE) if order.markdown else ()
     for page, text in work.process(commonmark.of_archived_page, pages, work.plan.path):
         if isinstance(text, WorkerError):

@@ -1,18 +1,17 @@
 """Images that are written into a page: `<svg>` elements and `data:` URLs."""
 
-import hashlib
 import re
 
 from selectolax.lexbor import LexborNode
 
 from pigcrawl.extract import formats, urls
+from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 
 _DRAWN = ":is(path, circle, ellipse, line, polygon, polyline, rect, text, image):not(defs *, symbol *)"
 _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
 # Spacer pixels are smaller than this.
 _LEAST_BYTES = 100
-_MARK = "#inline-"
 _DEFINITION = re.compile(r'(?<= id=")[^"\s]+(?=")')
 # In `url(#…)`, in an `href`, or in a style's selector, unless it may be a colour.
 _MENTION = re.compile(
@@ -23,16 +22,11 @@ _LIST_OF_IDS = re.compile(r'(?:(?<=labelledby=")|(?<=describedby=")|(?<= begin="
 
 def url_for(page_url: str, content: bytes) -> str:
     """A made-up URL for an inline image. It is the same on every page of a site that has the image."""
-    return within(f"{urls.origin(page_url)}/", content)
-
-
-def within(url: str, content: bytes) -> str:
-    """A made-up URL for one of several things at `url`, told apart by their `content`."""
-    return url + _MARK + hashlib.sha256(content).hexdigest()[:16]
+    return identity.within(f"{urls.origin(page_url)}/", content)
 
 
 def is_inline(url: str) -> bool:
-    return _MARK in url
+    return identity.MADE_UP in url
 
 
 def svg_file(svg: LexborNode) -> bytes | None:

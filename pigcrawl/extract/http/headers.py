@@ -28,3 +28,8 @@ def stored(headers: Iterable[tuple[str, str]], url: str, secrets: Collection[str
         if "Set-Cookie" not in name and not any(secret in written for secret in secrets):
             found.append((name, _PASSWORD.sub("", written) if "@" in written else written))
     return found
+
+
+def for_scripts(headers: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """The headers that a script may need, such as for paging."""
+    return tuple((name, value) for name, value in headers if name.startswith(("X-", "Link", "Hx-")))

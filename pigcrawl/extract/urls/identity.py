@@ -1,5 +1,6 @@
 """Canonical URLs: removes the parts that only identify the visitor, such as session ids and tracking parameters."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,6 +10,9 @@ from urllib.parse import unquote
 from pigcrawl.extract import urls
 
 T = TypeVar("T")
+
+#: In a URL that `within` has made up.
+MADE_UP = "#inline-"
 
 _TRACKING = re.compile(
     r"(?:utm|mtm|pk|hsa)_[a-z_]+|(?:fb|g|d|y|tw|tt|ms)cl[ki]?id|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|mkt_tok"
@@ -44,6 +48,11 @@ def key(url: str) -> str:
     if not all("=" in part for part in parts):
         return url
     return path + mark + "&".join(sorted(parts, key=lambda part: part.partition("=")[0]))
+
+
+def within(url: str, content: bytes) -> str:
+    """A made-up URL for one of several things at `url`, told apart by their `content`."""
+    return url + MADE_UP + hashlib.sha256(content).hexdigest()[:16]
 
 
 def without_tracking(url: str) -> str:

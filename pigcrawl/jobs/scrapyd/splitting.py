@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from pigcrawl.crawl.scope import domain
 from pigcrawl.extract import urls
+from pigcrawl.extract.urls.domains import domain
 from pigcrawl.seeds.seeds import Seed
 from pigcrawl.store.catalog.catalog import Connection
 from pigcrawl.store.catalog.crawls import claims

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
-from pigcrawl.crawl.scope import domain
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.records import extractors
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls.domains import domain
 from pigcrawl.items import Outcome, Type
 from pigcrawl.modes import SWEEP_LEVELS
 from pigcrawl.params import SweepArguments

@@ -12,11 +12,12 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import timestamp
-from pigcrawl.store.catalog.content import absences, appearances, history
+from pigcrawl.store.catalog.content import absences, appearances, as_of, history
 from pigcrawl.store.catalog.content.replay import replaced_by
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.web import replay, texts
 from pigcrawl.web.responses import page
+from pigcrawl.web.routes import replays
 from pigcrawl.web.state import AppState, State
 from pigcrawl.workers.processes import WorkerError
 
@@ -28,9 +29,12 @@ _View = Literal["page", "text", "plain", "screenshot", "history"]
 
 @router.get("/page")
 def stored_page(
-    state: State, request: Request, url: str, view: _View = "page", capture: int | None = None, at: str = ""
+    state: State, request: Request, url: str, view: _View | None = None, capture: int | None = None, at: str = ""
 ) -> Response:
-    """`at` carries a link's fragment. Only a script could pass our own URL's fragment on to the frame."""
+    """`at` carries a link's fragment. Only a script could pass our own URL's fragment on to the frame.
+
+    With no `view`, a page that has scripts is replayed.
+    """
     try:
         found = state.collection.capture(url, capture=capture)
     except NotFoundError:
@@ -39,6 +43,11 @@ def stored_page(
         if found.sha256:
             return RedirectResponse(f"/view/{found.sha256}")
         return _absent(state, request, found.url, is_listed=True)
+    with state.collection.catalog.reading() as connection:
+        job, fragment = as_of.job_of(connection, found), f"#{quote(at, safe='%')}" * bool(at)
+    if not view and (replayed := replays.framed(state, request, found.url + fragment, job, only_scripted=True)):
+        return replayed
+    is_chosen, view = view == "page", view or "page"
     with state.collection.catalog.reading() as connection:
         before, screenshot = replaced_by(connection, found), screenshots.of_capture(connection, found.id)
         captures = history.of_url(connection, found.url)
@@ -49,7 +58,7 @@ def stored_page(
     is_stored = bool(found.sha256) and state.collection.vault.exists(found.rendered or found.sha256)
     values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None, "miss": miss}
     if view == "page" and is_stored:
-        values["frame"] = signer.url("page", found.id, before) + f"#{quote(at, safe='%')}" * bool(at)
+        values["frame"] = signer.url("plain" if is_chosen else "page", found.id, before) + fragment
     with suppress(WorkerError):
         if view == "text" and is_stored:
             order = replay.ReplayTask(state.collection.home, signer, found.id, before)
@@ -63,6 +72,7 @@ def stored_page(
         "page.html",
         **values,
         view=view,
+        can_replay=is_stored and bool(state.replayers[True].domain_for(request.headers["host"])),
         found=found,
         gone=gone,
         stored=timestamp(found.first_seen),

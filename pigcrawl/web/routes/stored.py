@@ -20,6 +20,7 @@ router = APIRouter()
 
 _REWRITTEN: dict[Form, tuple[Callable[[replay.ReplayTask], str], str]] = {
     "page": (replay.page, "text/html"),
+    "plain": (replay.plain_page, "text/html"),
     "style": (replay.style, "text/css"),
     "playlist": (replay.playlist, formats.PLAYLIST.mime),
 }

@@ -22,6 +22,8 @@ class Access:
     is_public: bool = False
     #: Whether the public may read a collection that has what was captured while signed in.
     with_signed_in: bool = False
+    #: The domain under which sites are replayed off loopback.
+    replay_domain: str | None = None
 
     @classmethod
     def decide(

@@ -11,7 +11,8 @@ from typing import Literal
 
 PREFIX = "/stored/"
 
-Form = Literal["page", "style", "playlist", "file"]
+#: The links of a `plain` page lead to other copies without scripts, and those of a `page` to the default view.
+Form = Literal["page", "plain", "style", "playlist", "file"]
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ from pigcrawl.crawl.failures import Refusal, is_temporary
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.crawl.item import Links, Post
 from pigcrawl.crawl.politeness.hosts import is_page_request
-from pigcrawl.crawl.responses.visits.subresources import Subresources, has_failed, is_foreign
+from pigcrawl.crawl.responses.visits.subresources import Subresources, has_failed
 from pigcrawl.extract import urls
-from pigcrawl.extract.html import inline, text
+from pigcrawl.extract.html import text
 from pigcrawl.extract.html.context import LABEL
 from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
+from pigcrawl.extract.urls.domains import is_foreign
 from pigcrawl.items import KEPT, WALLS, Context, Outcome, PostedRequest, Shortfall
 from pigcrawl.store.catalog.crawls.addresses import PASSING, Address
 
@@ -113,7 +114,7 @@ class PageNetwork:
             self.shortfalls.add(Shortfall.POST_NOT_SENT)
             return None
         body = identity.without_secrets(request.body.decode("latin-1"), secrets).encode("latin-1")
-        url = inline.within(identity.clean(request.url, secrets=secrets).url, body)
+        url = identity.within(identity.clean(request.url, secrets=secrets).url, body)
         is_fresh = self._keeping == Keeping.NONE
         response = await (parts.fetch(request, page) if is_fresh else parts.fetch_once(url, request, page))
         if response and response.status in SUCCESS:

@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
 from pigcrawl.browser import intents
-from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses, for_scripts
+from pigcrawl.browser.stored_responses import BrowserResponse, StoredResponses
 from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.failures import Refusal, is_temporary
 from pigcrawl.crawl.fetch import headers, requests
@@ -19,11 +19,12 @@ from pigcrawl.crawl.job.commits import Commits
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.responses.downloads import Downloads
-from pigcrawl.crawl.scope import domain
 from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import account
+from pigcrawl.extract.http.headers import for_scripts
 from pigcrawl.extract.references import Role
+from pigcrawl.extract.urls.domains import is_foreign
 from pigcrawl.items import KEPT, Outcome
 from pigcrawl.store.catalog.content.captures import MAX_HOPS
 from pigcrawl.store.catalog.crawls.addresses import Address
@@ -38,10 +39,6 @@ _DOWN_SECONDS = 60
 def has_failed(response: BrowserResponse) -> bool:
     """Whether the request may work another time."""
     return response is UNREACHED or is_temporary(Refusal(Outcome.FAILED, f"http_{response.status}"))
-
-
-def is_foreign(url: str, page: str) -> bool:
-    return domain(urls.host(url)) != domain(urls.host(page))
 
 
 def _size(response: BrowserResponse | None) -> int:
