@@ -12,6 +12,7 @@ from pigcrawl.api.upkeep import Upkeep
 from pigcrawl.export.orders import TABLES, Exported, ExportOptions
 from pigcrawl.store.catalog.crawls import claims, jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.store.catalog.reports.audits import PageAudit
 
 if TYPE_CHECKING:
     from pigcrawl.jobs.projects.saved import Projects
@@ -79,6 +80,16 @@ class Collection(Contents, Searching, Upkeep):
         from pigcrawl.jobs.screenshots import add_screenshots
 
         return add_screenshots(self.catalog, self.vault, jobs.find(self.catalog, job), viewport, progress)
+
+    def audit(self, job: int | None = None, *, every_page: bool = False, progress: Count = None) -> list[PageAudit]:
+        """Open the replay of each of the job's pages, or of a sample of a large job's. The worst come first.
+
+        Each result has `url`, `missing`, `text_match` and `screenshot_match`. `retry` then fetches what is missing.
+        """
+        from pigcrawl.jobs.audit.auditor import audit
+
+        found = jobs.find(self.catalog, job)
+        return audit(self.catalog, self.vault, found, progress or ignore_progress, every_page=every_page)
 
     def export(self, kind: str, path: str | os.PathLike[str], *, progress: Step = None, **options: Any) -> Exported:
         """Write any kind that `pigcrawl export` does, whole or not at all.

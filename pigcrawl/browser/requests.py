@@ -9,11 +9,10 @@ from urllib.parse import unquote
 
 from playwright.async_api import Error, Route
 from playwright.async_api import Request as BrowserRequest
-from scrapy import Request
 
 from pigcrawl.browser import intents
 from pigcrawl.browser.scripts import MARKER
-from pigcrawl.browser.stored_responses import CONTEXT, BrowserResponse, fulfil
+from pigcrawl.browser.stored_responses import BrowserResponse, PageRequest, fulfil
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.references import MEDIA_ROLES, Reference, Role
 from pigcrawl.extract.urls import routes
@@ -43,8 +42,8 @@ _OWN_HEADERS = ("cookie", "user-agent", "referer", "accept-encoding", "range", "
 class BrowserNetwork(Protocol):
     """The crawl's side of a visit, which gets what the page asks for. None stands for a network error."""
 
-    async def get(self, request: Request, role: Role, *, is_data: bool = False) -> BrowserResponse | None: ...
-    async def post(self, request: Request) -> BrowserResponse | None: ...
+    async def get(self, request: PageRequest, role: Role, *, is_data: bool = False) -> BrowserResponse | None: ...
+    async def post(self, request: PageRequest) -> BrowserResponse | None: ...
     def refuse(self, url: str) -> None:
         """Note a POST that is not sent, since it may act for the user."""
 
@@ -184,13 +183,15 @@ class PageRequests:
         headers = {name: value for name, value in asked.headers.items() if not name.startswith(_OWN_HEADERS)}
         # A server may choose an image's format by `Accept`, and the copy should not depend on the browser.
         headers = {} if kind in _FOR_LOOKS else headers
-        request = Request(url, None, method, headers, asked.post_data_buffer, meta={"verbatim_url": True})
+        request = PageRequest(
+            url, method, headers, asked.post_data_buffer or b"", kind, asked.headers.get("referer", "")
+        )
         if method == "POST":
             await fulfil(route, await self._network.post(request))
         else:
             role = _FOR_LOOKS.get(kind) or _SERVED.get(kind, Role.RESOURCE)
             if kind == "image" and not self._network.is_in_markup(url):
-                request.meta[CONTEXT] = await asked.frame.evaluate(_LABELS, asked.url)
+                request = request._replace(labels=await asked.frame.evaluate(_LABELS, asked.url))
             response = await self._network.get(request, role, is_data=kind in _DATA)
             self._delivered.update([url] if response and response.status < 400 else [])
             await fulfil(route, response)

@@ -7,19 +7,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from playwright import async_api
-from playwright.async_api import BrowserContext, Error, Page, Route, async_playwright
+from playwright.async_api import BrowserContext, Error, Page, Route
 
-from pigcrawl.browser import launching, scripts
+from pigcrawl.browser import launching, offline, scripts
 from pigcrawl.browser.stored_responses import StoredResponses, fulfil
-from pigcrawl.errors import PigcrawlError, StorageError
+from pigcrawl.errors import StorageError
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.catalog.writing.screenshots import PendingScreenshot
 from pigcrawl.store.vault.vault import Vault
-from pigcrawl.workers.processes import USUAL_COUNT
 
 MAX_HEIGHT = 10_000
-_CLOSING_SECONDS = 10
 _READY_STATE = """async () => {
     for (let n = 0; n < 50 && document.readyState !== "complete"; n++) await new Promise(done => setTimeout(done, 10));
     return document.readyState;
@@ -45,10 +43,6 @@ async def shoot(page: Page, viewport: str) -> bytes:
     return await page.screenshot(full_page=True, clip=clip, animations="disabled", timeout=0)
 
 
-class BrowserError(PigcrawlError):
-    """The browser does not start."""
-
-
 class Screenshotter:
     """The taker of one job's screenshots. A page gets `seconds`. `progress` is told how many are done, of how many."""
 
@@ -68,22 +62,7 @@ class Screenshotter:
 
     async def take_all(self, choice: launching.Browser) -> None:
         """Raises BrowserError and StorageError. Each screenshot is saved as it is taken."""
-        if not self._owed:
-            return
-        async with async_playwright() as playwright:
-            while self._owed:
-                try:
-                    browser = await getattr(playwright, choice.kind).launch(**choice.launch_options())
-                except Error as error:
-                    raise BrowserError(f"{choice.kind} does not start: {launching.failure(error)}") from None
-                workers = [asyncio.ensure_future(self._work(browser)) for _ in range(USUAL_COUNT)]
-                try:
-                    await asyncio.gather(*workers)
-                finally:
-                    for worker in workers:
-                        worker.cancel()
-                    await asyncio.gather(*workers, return_exceptions=True)
-                    await browser.close()
+        await offline.work_through(choice, self._owed, self._work)
 
     def stop(self) -> None:
         """Take no more after those that are under way."""
@@ -107,10 +86,8 @@ class Screenshotter:
             except (Error, TimeoutError) as error:
                 if self._failure:
                     raise self._failure from error
-                problem = "timeout" if isinstance(error, TimeoutError) else launching.failure(error)
-                await asyncio.to_thread(screenshots.give_up, self._catalog, shot, problem)
-                with suppress(Error, TimeoutError):
-                    await asyncio.wait_for(context.close() if context else asyncio.sleep(0), _CLOSING_SECONDS)
+                await asyncio.to_thread(screenshots.give_up, self._catalog, shot, offline.problem_of(error))
+                await offline.close(context)
                 context = None
             else:
                 with storage_errors(self._catalog.home):

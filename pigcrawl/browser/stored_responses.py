@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,8 +23,21 @@ if TYPE_CHECKING:
 
 #: A larger file is not shown to a browser.
 MAX_BYTES = 20 * 2**20
-#: The key in the `meta` of a request for an image that a script has added: the `alt` and `title` of its element.
-CONTEXT = "pigcrawl_context"
+
+
+class PageRequest(NamedTuple):
+    """A request that a page has made in the browser."""
+
+    url: str
+    method: str = "GET"
+    #: Those that its script may have chosen.
+    headers: Mapping[str, str] = {}
+    body: bytes = b""
+    #: Playwright's resource type, and the browser's `Referer`.
+    kind: str = "document"
+    referrer: str = ""
+    #: For an image that a script has added: the `alt` and `title` of its element.
+    labels: Mapping[str, str | None] | None = None
 
 
 class BrowserResponse(NamedTuple):

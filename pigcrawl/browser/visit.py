@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from playwright.async_api import Error, Page
-from scrapy import Request
 
 from pigcrawl.browser import scripts
 from pigcrawl.browser.behaviours.base import Behaviour, Stage
@@ -87,13 +86,13 @@ class Visit:
         if not done.done():
             loading.result()
 
-    async def prepare(self, page: Page, request: Request) -> None:
-        """Set up a new tab."""
+    async def prepare(self, page: Page, _: object = None) -> None:
+        """Set up a new tab. scrapy-playwright passes its request too."""
         await page.context.route("**/*", lambda route: route.abort())
         await page.add_init_script(scripts.helpers())
-        await self.attach(page, request)
+        await self.attach(page)
 
-    async def attach(self, page: Page, _: Request) -> None:
+    async def attach(self, page: Page, _: object = None) -> None:
         self.page = page
         await page.route("**/*", self._requests.serve)
 

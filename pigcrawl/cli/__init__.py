@@ -7,7 +7,19 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from pigcrawl import __version__
-from pigcrawl.cli import crawl, doctor, exporting, managing, projects, searching, serving, showing, signing_in, upkeep
+from pigcrawl.cli import (
+    auditing,
+    crawl,
+    doctor,
+    exporting,
+    managing,
+    projects,
+    searching,
+    serving,
+    showing,
+    signing_in,
+    upkeep,
+)
 from pigcrawl.cli.output import complain
 from pigcrawl.errors import ArgumentError, PigcrawlError
 
@@ -59,6 +71,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     shooting = command(crawl.screenshot, lists=False)
     shooting.add_argument("job", nargs="?", type=int, help="The job; the latest unless given.")
     shooting.add_argument("--viewport", metavar="WxH", help="The browser's window; the job's own unless given.")
+    auditing.add_options(command(auditing.audit))
     showing.add_diff_options(command(showing.diff))
     upkeep.add_purge_options(command(upkeep.purge, lists=False))
     about = "Set damaged and orphan files aside, take back those that have returned, and mend the index."

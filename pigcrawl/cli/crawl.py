@@ -87,6 +87,16 @@ def retry(options: Namespace) -> int:
     return exit_code(_follow(retrying, options))
 
 
+def retry_quietly(options: Namespace, job: int) -> bool:
+    """Retry the job that these crawl options have just run. Returns whether it has finished."""
+    from pigcrawl.jobs.retry import run_retry
+
+    # The job has its own arguments, but for the passwords in its seeds.
+    changes = {"url": [url for url in options.url if "@" in url]}
+    ended = run_retry(home_of(options), job, changes, settings_of(options), lambda event: None)
+    return bool(ended["job"]["status"] == "finished")
+
+
 def screenshot(options: Namespace) -> None:
     """Take the screenshots that a job's pages lack, from stored bytes."""
     with progress.counter("screenshot") as tell:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pigcrawl.cli import crawl, progress
+from pigcrawl.cli import auditing, crawl, progress
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
@@ -15,6 +15,7 @@ from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, ExportOptio
 from pigcrawl.store.wording import counted, size
 
 _FAILURES_SHOWN = 10
+_WITH_SCRIPTS = ("archive", "warc", "wacz")
 _OWN_OPTIONS = (
     *("job", "site", "query", "from_mirror", "screenshots"),
     *("since", "until", "workers", "addon", "from_file", "separator"),
@@ -45,6 +46,7 @@ def add_archive_options(parser: ArgumentParser) -> None:
 
     parser.add_argument("url", nargs="*", metavar="URL", help="Where to start.")
     parser.add_argument("-o", "--output", metavar="FILE", help=f"It ends in {_endings()}.")
+    parser.add_argument("--no-audit", dest="audits", action="store_false", help="Pack without an audit and repair.")
     _add_shared_options(parser)
     crawl.add_arguments(parser, SiteArguments.model_fields.keys())
 
@@ -65,7 +67,7 @@ def export(options: Namespace) -> None:
 
 
 def archive(options: Namespace) -> int:
-    """Crawl a site and export it in one step. The file's extension chooses the format."""
+    """Crawl a site, audit and repair the copy, and export it in one step. The file's extension chooses the format."""
     from pigcrawl.export.exporting import check
 
     path = Path(options.output or ".").expanduser()
@@ -76,11 +78,16 @@ def archive(options: Namespace) -> int:
         if not (sys.stdin.isatty() and confirmed("This crawl is signed in. Export what it sees?")):
             raise ArgumentError("this crawl would be signed in: to export what it sees, give --with-signed-in")
         options.with_signed_in = True
-    crawling = Namespace(**{name: value for name, value in vars(options).items() if name not in _SHARED_OPTIONS})
+    crawling = Namespace(
+        **{name: value for name, value in vars(options).items() if name not in (*_SHARED_OPTIONS, "audits")}
+    )
     # Of the export formats, only an archive can hold screenshots.
     vars(crawling).setdefault("screenshots", kind == "archive")
     job = crawl.run(crawling, "site", advises=False)
-    if job["status"] != "finished":
+    is_finished = job["status"] == "finished"
+    if is_finished and options.audits and kind in _WITH_SCRIPTS:
+        is_finished = auditing.audit_and_repair(options, job["id"], partial(crawl.retry_quietly, crawling, job["id"]))
+    if not is_finished:
         say("Nothing is exported until the job has finished. The same command resumes it.")
         return 130
     with_screenshots = job["arguments"].get("screenshots", True) or kind != "archive"

@@ -39,6 +39,7 @@ from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.politeness.servers import Locator
 from pigcrawl.crawl.recrawl.changes import Changes
 from pigcrawl.crawl.recrawl.corrections import Corrections
+from pigcrawl.crawl.recrawl.repairs import Repairs
 from pigcrawl.crawl.recrawl.unlinked import Unlinked
 from pigcrawl.crawl.responses.custom import CustomRequests
 from pigcrawl.crawl.responses.derived import DerivedItems
@@ -148,7 +149,11 @@ class Run:
             policy, parsers, previous, Probes(frontier, policy, politeness, parsers, credentials.secrets, stopper)
         )
         self.lockouts = lockouts = Lockouts(frontier, policy, credentials, politeness, walls, recorder, stopper)
-        self.retry_steps = Corrections(frontier, hosts, walls, catalog, job_id).steps if is_retry else []
+        repairs, corrections = (
+            Repairs(frontier, recorder, walls, catalog, job_id),
+            Corrections(frontier, hosts, walls, catalog, job_id),
+        )
+        self.retry_steps = [repairs.fetch, *corrections.steps] if is_retry else []
 
         # The checks that need all of the job's pages.
         asker = Asker(walls, parsers, credentials.secrets)
@@ -161,7 +166,7 @@ class Run:
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
         self.visitor = Visitor(crawler, network, self.browser, engine.raised_byte_limit)
-        self.renderer = Renderer(Tools(self.visitor, parsers, previous, Apps(), spool), notes)
+        self.renderer = Renderer(Tools(self.visitor, parsers, previous, Apps(), spool, repairs.must_visit), notes)
         asker.show = self.visitor.probe
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
         self.reader = reader = ItemReader(frontier, policy, credentials, parsers, self.renderer, self.feed_items)

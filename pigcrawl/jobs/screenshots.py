@@ -1,10 +1,8 @@
 """Adding screenshots to a job that has ended."""
 
-import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
-from pigcrawl.browser import launching
+from pigcrawl.browser import launching, offline
 from pigcrawl.browser.screenshots import Screenshotter
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.params import Arguments
@@ -26,11 +24,6 @@ def add_screenshots(
         raise PigcrawlError(browser)
     screenshots.owe(catalog, job.id, arguments.viewport)
     camera = Screenshotter(catalog, vault, job.id, arguments.timeout, progress or (lambda *_: None))
-    # In a thread, since a notebook already has an event loop running.
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            pool.submit(asyncio.run, camera.take_all(browser)).result()
-        finally:
-            camera.stop()
+    offline.run(camera.take_all(browser), camera.stop)
     with catalog.reading() as connection:
         return screenshots.counts(connection, job.id)

@@ -85,7 +85,8 @@ class ScreenshotPipeline(Stage):
             owed = len(screenshots.owed(connection, job_id))
         if not (owed and (browser := self._availability.browser())):
             return
-        from pigcrawl.browser.screenshots import BrowserError, Screenshotter
+        from pigcrawl.browser.offline import BrowserError
+        from pigcrawl.browser.screenshots import Screenshotter
 
         logger.info("Taking %s.", counted(owed, "screenshot"))
         try:

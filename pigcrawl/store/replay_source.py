@@ -17,14 +17,16 @@ class CollectionSource:
     catalog: Catalog
     vault: Vault
     job: int
+    #: See `AsOf`.
+    borrows: bool = True
 
     def get(self, urls: Sequence[str]) -> list[Stored]:
         with self.catalog.reading() as connection:
-            return list(as_of.AsOf(connection, self.job).at(urls).values())
+            return list(as_of.AsOf(connection, self.job, borrows=self.borrows).at(urls).values())
 
     def variants(self, bases: Sequence[str], word: str) -> list[Stored]:
         with self.catalog.reading() as connection:
-            return list(as_of.AsOf(connection, self.job).variants(bases, word).values())
+            return list(as_of.AsOf(connection, self.job, borrows=self.borrows).variants(bases, word).values())
 
     def used_by(self, site: str) -> set[str]:
         with self.catalog.reading() as connection:

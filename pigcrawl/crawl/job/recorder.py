@@ -108,6 +108,10 @@ class Recorder:
         self._add_capture(address, Capture(address.url))
         self._table.settle(address, Outcome.SKIPPED, "deleted")
 
+    def set_links(self, address: Address, targets: set[int]) -> None:
+        """Replace the links of a URL that has been committed."""
+        self._batch.links[address.number] = targets
+
     def amend(self, capture_id: int, **values: object) -> None:
         """Change columns of a capture that has been committed."""
         self._batch.amendments.setdefault(capture_id, {}).update(values)
@@ -124,6 +128,7 @@ class Recorder:
             batch
             if batch.addresses
             or batch.files
+            or batch.links
             or batch.feeds
             or batch.patterns
             or batch.novelty

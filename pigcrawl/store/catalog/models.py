@@ -191,6 +191,20 @@ screenshots = Table(
     Column("problem", TEXT),
 )
 
+#: The last audit of a job's page: see `reports/audits.py`.
+audits = Table(
+    "audits",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("capture_id", ForeignKey("captures.id", ondelete="CASCADE"), primary_key=True, index=True),
+    Column("missing", JSON, nullable=False),
+    Column("text_match", sa.Float),
+    Column("screenshot_match", sa.Float),
+    Column("problem", TEXT),
+    # The replay's, as WebP, if it differs from the crawl's. It can be made again, so it is not in the vault.
+    Column("screenshot", sa.LargeBinary),
+)
+
 #: A site's feeds and sitemaps, with the last job that asked for each.
 feeds = Table(
     "feeds",

@@ -14,7 +14,7 @@ from pigcrawl.items import Outcome
 from pigcrawl.params import MODES
 from pigcrawl.store.catalog.catalog import Connection
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.reports import diffs, report, shortfalls
+from pigcrawl.store.catalog.reports import audits, diffs, report, shortfalls
 from pigcrawl.web import crawling
 from pigcrawl.web.links import link
 from pigcrawl.web.responses import PageNumber, error_message, page, status_of
@@ -23,7 +23,7 @@ from pigcrawl.web.state import AppState, State
 router = APIRouter(prefix="/crawl")
 
 _JOBS, _ROWS = 20, 100
-_Shown = Outcome | Literal["gaps", "shortfalls", "changes"]
+_Shown = Outcome | Literal["gaps", "shortfalls", "changes", "audit"]
 
 
 class FormInput(NamedTuple):
@@ -64,18 +64,22 @@ def job_list(state: State, request: Request, number: PageNumber = 1) -> Response
 @router.get("/{id}")
 def job_page(state: State, request: Request, id: int, show: _Shown | None = None, number: PageNumber = 1) -> Response:
     job, rows, summary, short = crawling.find(state, id), [], [], {}
+    is_audited = False
     if job.status != "running":
         summary = state.collection.summary(id)
         # Until its cursor is closed, the connection would go on seeing the catalog as it is now.
         with state.collection.catalog.reading() as connection, closing(_rows(connection, id, show)) as every:
             rows = list(islice(every, (number - 1) * _ROWS, number * _ROWS + 1))
             short = shortfalls.counts(connection, id)
+            if is_audited := bool(found := audits.of_job(connection, id)):
+                summary = [*summary, "", *audits.lines(id, found, audits.page_count(connection, id))]
     paging = {"rows": rows[:_ROWS], "number": number, "has_more": len(rows) > _ROWS}
     return page(
         request,
         "job.html",
         job=job,
         summary=summary,
+        is_audited=is_audited,
         falls_short=bool(short),
         cause=shortfalls.cause,
         again=_form_values_to_repeat(job),
@@ -116,6 +120,8 @@ def purge(state: State, id: int, delete: Annotated[Literal["all", "record"], For
 def _rows(connection: Connection, job_id: int, show: _Shown | None) -> Generator[dict[str, Any]]:
     if show == "changes":
         yield from map(asdict, diffs.Comparison(connection, job_id).changes())
+    elif show == "audit":
+        yield from (each.row() | {"faults": each.faults} for each in audits.of_job(connection, job_id))
     elif show == "gaps":
         yield from (row for row in report.rows(connection, job_id, report.WITH_GAPS) if row["gap"])
     elif show == "shortfalls":

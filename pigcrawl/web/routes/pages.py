@@ -14,6 +14,7 @@ from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content import absences, appearances, as_of, history
 from pigcrawl.store.catalog.content.replay import replaced_by
+from pigcrawl.store.catalog.reports import audits
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.web import replay, texts
 from pigcrawl.web.responses import page
@@ -24,7 +25,7 @@ from pigcrawl.workers.processes import WorkerError
 router = APIRouter()
 
 _PAGES = 30
-_View = Literal["page", "text", "plain", "screenshot", "history"]
+_View = Literal["page", "text", "plain", "screenshot", "history", "audit"]
 
 
 @router.get("/page")
@@ -50,6 +51,7 @@ def stored_page(
     is_chosen, view = view == "page", view or "page"
     with state.collection.catalog.reading() as connection:
         before, screenshot = replaced_by(connection, found), screenshots.of_capture(connection, found.id)
+        audit, replayed_shot = audits.of_capture(connection, found.id) or (None, None)
         captures = history.of_url(connection, found.url)
         previous = history.copy_before(connection, found) if view == "history" else None
         miss = absences.last_miss(connection, found.url) if view == "history" else None
@@ -79,8 +81,20 @@ def stored_page(
         here={"url": found.url, "capture": capture},
         is_older=bool(before),
         screenshot=screenshot,
+        audit=audit,
+        has_replay_screenshot=bool(replayed_shot),
         captures=captures[::-1],
     )
+
+
+@router.get("/page/replayed/{capture}")
+def replay_screenshot(state: State, capture: int) -> Response:
+    """The screenshot that the last audit took of a capture's replay."""
+    with state.collection.catalog.reading() as connection:
+        _, image = audits.of_capture(connection, capture) or (None, None)
+    if not image:
+        raise NotFoundError("no audit has a screenshot of this copy")
+    return Response(image, media_type="image/webp")
 
 
 def _absent(state: AppState, request: Request, url: str, *, is_listed: bool) -> Response:

@@ -8,6 +8,7 @@ from pigcrawl.extract.urls import routes
 from pigcrawl.replay import bar, messages
 from pigcrawl.store.catalog.content import as_of, history
 from pigcrawl.store.catalog.content.replay import replaced_by
+from pigcrawl.store.catalog.reports import audits
 from pigcrawl.store.replay_source import CollectionSource
 from pigcrawl.web.links import link
 from pigcrawl.web.state import AppState, State
@@ -58,9 +59,10 @@ def framed(state: AppState, request: Request, url: str, job: int, *, only_script
         copies = as_of.AsOf(connection, job).at([routes.resolve(url, url) or url, stored.url])
         if not (found := history.by_id(connection, max(copies, key=lambda id: len(copies[id].url), default=0))):
             return None
-        before = replaced_by(connection, found)
+        before, is_audited = replaced_by(connection, found), bool(audits.of_capture(connection, found.id))
     here = {"url": found.url, "capture": found.id if before else None}
     links = {label: link("/page", here, view=view) for label, view in _VIEWS.items()}
+    links |= {"Audit": link("/page", here, view="audit")} if is_audited else {}
     links |= {"The latest copy": link("/page", url=found.url)} if before else {}
     return _sent(bar.page(site, url, stored, state.signers[is_owner].url("plain", found.id, before), links))
 

@@ -1,5 +1,6 @@
 """One page on its way through the browser: what its visit is given, and what is kept of it."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -34,6 +35,8 @@ class Tools:
     captures: PreviousCaptures
     apps: Apps
     spool: Path
+    #: The URLs of the pages that get a visit whatever the evidence.
+    must_visit: Container[str]
 
 
 class Case:

@@ -7,7 +7,7 @@ from typing import cast
 
 from scrapy import Request
 
-from pigcrawl.browser.stored_responses import CONTEXT, BrowserResponse
+from pigcrawl.browser.stored_responses import BrowserResponse, PageRequest
 from pigcrawl.crawl.failures import Refusal, is_temporary
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.crawl.item import Links, Post
@@ -74,14 +74,14 @@ class PageNetwork:
         route = Address(0, reference.url, 0, page.seed, page.depth + bool(reference.role & LINKED))
         return not self._parts.policy.reason_to_skip(route, reference.role)
 
-    async def get(self, request: Request, role: Role, *, is_data: bool = False) -> BrowserResponse | None:
+    async def get(self, request: PageRequest, role: Role, *, is_data: bool = False) -> BrowserResponse | None:
         response = await self._get(request, role, is_data)
         if response and role == Role.RESOURCE and has_failed(response):
             self._miss(request.url)
         return self._parts.with_tokens(response) if response and is_data else response
 
-    async def _get(self, request: Request, role: Role, is_data: bool) -> BrowserResponse | None:
-        parts, page = self._parts, self._page
+    async def _get(self, asked: PageRequest, role: Role, is_data: bool) -> BrowserResponse | None:
+        parts, page, request = self._parts, self._page, _for_scrapy(asked)
         as_sent = next((plain for plain, old in self._sent.written.items() if old == request.url), request.url)
         url = (
             as_sent if as_sent in self._embedded else identity.clean(request.url, secrets=parts.credentials.secrets).url
@@ -98,7 +98,7 @@ class PageNetwork:
             if role == Role.RESOURCE:
                 # An export finds what the scripts loaded by this role.
                 self.references[Reference(url, role)] = None
-            context = self._sent.contexts.get(url) or _context(request)
+            context = self._sent.contexts.get(url) or _context(asked)
             address = parts.frontier.follow(page, reference, context, None, self._sent.hints.get(url, 0))
             if not is_page_request(address):
                 parts.downloads.use_template(address, request if is_data else None, self.written.get(url))
@@ -106,9 +106,10 @@ class PageNetwork:
             return await self._response(address, is_needed=role == Role.RESOURCE)
         return None
 
-    async def post(self, request: Request) -> BrowserResponse | None:
+    async def post(self, asked: PageRequest) -> BrowserResponse | None:
         """Send a POST for data, and keep the response under a URL that is made up from the request's body."""
         parts, page, secrets = self._parts, self._page, self._parts.credentials.secrets
+        request = _for_scrapy(asked)
         is_signed_in = any(map(parts.credentials.is_signed_in, (page, replace(page, url=request.url))))
         if is_signed_in and parts.policy.arguments.render != "always":
             self.shortfalls.add(Shortfall.POST_NOT_SENT)
@@ -118,10 +119,10 @@ class PageNetwork:
         is_fresh = self._keeping == Keeping.NONE
         response = await (parts.fetch(request, page) if is_fresh else parts.fetch_once(url, request, page))
         if response and response.status in SUCCESS:
-            asked = PostedRequest(
+            posted = PostedRequest(
                 content_type=headers.value(request.headers, "Content-Type"), body=base64.b64encode(body).decode()
             )
-            self.posts[url] = Post(asked, response.status, response.content_type, response.body)
+            self.posts[url] = Post(posted, response.status, response.content_type, response.body)
             self._note(Reference(url, Role.RESOURCE), None)
         # A guest gets a 401 for what is only for members.
         elif not response or response.status not in (401, 404):
@@ -173,10 +174,14 @@ class PageNetwork:
         return BrowserResponse(landing.url, b"{}", "application/json", landing.status)
 
 
-def _context(request: Request) -> Context | None:
-    if CONTEXT not in request.meta:
+def _for_scrapy(asked: PageRequest) -> Request:
+    return Request(asked.url, None, asked.method, asked.headers, asked.body, meta={"verbatim_url": True})
+
+
+def _context(request: PageRequest) -> Context | None:
+    if request.labels is None:
         return None
-    said = {name: text.storable(text.squeeze(words))[:LABEL] for name, words in request.meta[CONTEXT].items() if words}
+    said = {name: text.storable(text.squeeze(words))[:LABEL] for name, words in request.labels.items() if words}
     return cast(Context, said | {"file_name": urls.file_name(request.url)})
 
 

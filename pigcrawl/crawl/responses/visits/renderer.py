@@ -82,7 +82,8 @@ class Renderer:
         scripts, shoots = case.page.scripts, self._needs_screenshot(case)
         if self._mode == "never" and case.is_needed:
             raise Refusal(Outcome.FAILED, Shortfall.NO_BROWSER)
-        if self._mode == "always" or case.is_needed or (self._mode == "auto" and scripts and case.was_rendered):
+        is_due = case.was_rendered or case.address.url in self._tools.must_visit
+        if self._mode == "always" or case.is_needed or (self._mode == "auto" and scripts and is_due):
             await case.visit(shoots=shoots)
         # A job of many sites meets a new template on each.
         elif self._mode == "auto" and scripts and self._policy.learns_sites:

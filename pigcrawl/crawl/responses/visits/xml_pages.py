@@ -1,7 +1,6 @@
 """Making the HTML of an XML page, with the files of its XSLT stylesheet."""
 
-from scrapy import Request
-
+from pigcrawl.browser.stored_responses import PageRequest
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.responses.visits.network import PageNetwork
@@ -21,6 +20,6 @@ async def transformed(body: bytes, url: str, network: PageNetwork, parsers: Pars
             return None
         if not isinstance(result, str):
             return result
-        response = await network.get(Request(result, meta={"verbatim_url": True}), Role.RESOURCE)
+        response = await network.get(PageRequest(result), Role.RESOURCE)
         files[result] = response.body if response and response.status < 300 else None
     return None

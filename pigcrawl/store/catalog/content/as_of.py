@@ -44,10 +44,10 @@ def by_ids(connection: Connection, ids: Collection[int]) -> dict[int, Stored]:
 
 
 class AsOf:
-    """The captures that one job saw. For any other URL an earlier job's will do, but never a later job's."""
+    """The captures that one job saw. For any other URL it `borrows` an earlier job's, but never a later job's."""
 
-    def __init__(self, connection: Connection, job_id: int) -> None:
-        self._connection, self._job_id = connection, storable(job_id)
+    def __init__(self, connection: Connection, job_id: int, *, borrows: bool = True) -> None:
+        self._connection, self._job_id, self._borrows = connection, storable(job_id), borrows
 
     def at(self, wanted: Sequence[str]) -> dict[int, Stored]:
         """By capture id."""
@@ -62,11 +62,10 @@ class AsOf:
 
     def _chosen(self, condition: ColumnElement[bool]) -> dict[int, Stored]:
         connection, job_id = self._connection, self._job_id
-        # Adding zero keeps SQLite from scanning the whole job for each capture.
-        is_of_job = (addresses.c.job_id + 0).in_(parts.ids(connection, job_id))
-        is_own = exists().where(addresses.c.capture_id == captures.c.id, is_of_job)
-        query = _RESPONSES.add_columns(is_own.label("is_own"), captures.c.made_by)
-        rows = connection.execute(query.where(condition, is_own | (captures.c.made_by <= job_id)).limit(MOST_VARIANTS))
+        is_own = parts.has_seen(connection, job_id)
+        is_known = is_own | (captures.c.made_by <= job_id) if self._borrows else is_own
+        query = _RESPONSES.add_columns(is_own.label("is_own"))
+        rows = connection.execute(query.where(condition, is_known).limit(MOST_VARIANTS))
         groups = [list(group) for _, group in groupby(rows, attrgetter("url"))]
         chosen = (best([row for row in group if row.is_own], 0) or best(group, 0) for group in groups)
         ended = connection.scalar(select(jobs.c.finished_at).filter_by(id=job_id)) if groups else None

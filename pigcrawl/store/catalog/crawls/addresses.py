@@ -132,6 +132,11 @@ def targets_of(connection: Connection, capture_id: int, *conditions: ColumnEleme
             yield from load(connection, of_job(row.job_id), table.c.number.in_(numbers), *conditions)
 
 
+def target_numbers(connection: Connection, job_id: int, number: int) -> set[int]:
+    """The numbers of the URLs that one of a job's URLs points to."""
+    return set(unpack(connection.scalar(select(models.links.c.targets).filter_by(job_id=job_id, number=number)) or b""))
+
+
 def pack(numbers: Collection[int]) -> bytes:
     return struct.pack(f"<{len(numbers)}I", *numbers)
 

@@ -1,9 +1,9 @@
 """A job that runs in parts. Each part is a job with some of the seeds, and its URLs belong to the whole job."""
 
-from sqlalchemy import ColumnElement, Connection, case, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select, tuple_
 
 from pigcrawl.items import Outcome
-from pigcrawl.store.catalog.models import addresses, jobs, storable
+from pigcrawl.store.catalog.models import addresses, captures, jobs, storable
 
 # If several parts have met one URL, the outcome that comes first here counts.
 _RANKS = ("stored", "unchanged", "listed", "redirected", "failed", "pending", "skipped")
@@ -23,6 +23,13 @@ def whole(connection: Connection, job_id: int) -> int:
 def met(connection: Connection, job_id: int) -> ColumnElement[bool]:
     """A condition for the job's rows in `addresses`. Two parts may each have a row for the same URL."""
     return addresses.c.job_id.in_(ids(connection, job_id))
+
+
+def has_seen(connection: Connection, job_id: int) -> ColumnElement[bool]:
+    """A condition for the rows in `captures` that the job has seen."""
+    rows = addresses.alias()
+    # Adding zero keeps SQLite from scanning the whole job for each capture.
+    return exists().where(rows.c.capture_id == captures.c.id, (rows.c.job_id + 0).in_(ids(connection, job_id)))
 
 
 def met_once(connection: Connection, job_id: int) -> ColumnElement[bool]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, or_, select
+from sqlalchemy import Connection, bindparam, exists, func, or_, select
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import LINKED
@@ -27,12 +27,7 @@ class Captures:
 
     def __init__(self, connection: Connection, job_id: int | None = None) -> None:
         self._connection, self._job_id = connection, job_id
-        self._of_job: list[ColumnElement[bool]] = []
-        if job_id:
-            kept = addresses.alias()
-            # Adding zero keeps SQLite from scanning the whole job for each capture.
-            is_of_job = (kept.c.job_id + 0).in_(parts.ids(connection, job_id))
-            self._of_job.append(exists().where(kept.c.capture_id == captures.c.id, is_of_job))
+        self._of_job = [parts.has_seen(connection, job_id)] if job_id else []
         self._of_url = _CAPTURES.where(captures.c.url == bindparam("url"), *self._of_job)
 
     def sites(self) -> list[str]:

@@ -1,0 +1,1 @@
+"""Finding out how well a job's pages replay."""
