@@ -39,7 +39,7 @@ SOFTWARE := php-cgi php-cli cgit dokuwiki fossil git libcgi-pm-perl mercurial
 
 # The programs that the tests run, apart from Python.
 programs: | $(BIN)/pip
-	@scripts/system-packages chromium curl epubcheck ffmpeg fonts-dejavu-core git-lfs libpangoft2-1.0-0 \
+	@scripts/system-packages chromium curl epubcheck ffmpeg firefox-esr fonts-dejavu-core git-lfs libpangoft2-1.0-0 \
 		$(SOFTWARE) postgresql subversion tesseract-ocr wget xdotool xvfb || true
 
 # Other tools that must read what we write. They pin old libraries, so they have an environment of their own.

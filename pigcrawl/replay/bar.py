@@ -41,9 +41,10 @@ _PAGE = """<!doctype html>
 <nav id="views" aria-label="Views">{links}</nav></header>
 <aside id="unsealed" hidden>Scripts are off, because this browser cannot keep them from contacting the live web.
 Chromium can. <button>Run them anyway</button></aside>
+<aside id="insecure" hidden>Scripts are off, because they can be kept in only over https, or on loopback.</aside>
 <aside id="unreachable" hidden>Scripts are off, because this browser cannot reach the names under {domain}.</aside>
 <aside id="away" hidden>The page leads to <a></a>.</aside>
-<template><iframe title="The stored page" sandbox="{sandbox}" csp="{required}" allow="fullscreen"></iframe></template>
+<template><iframe title="The stored page" sandbox="{sandbox}" allow="fullscreen"></iframe></template>
 <noscript><iframe title="The stored page" src="{plain}"></iframe></noscript>
 <script>{script}</script>
 """
@@ -70,7 +71,6 @@ def page(site: Site, url: str, stored: Stored | None, plain: str, links: Mapping
         "job": str(site.source.job or ""),
         "domain": domain,
         "sandbox": policies.SANDBOX,
-        "required": policies.REQUIRED_POLICY,
     }
     anchors = "".join(f'<a href="{escape(link)}">{escape(label)}</a>' for label, link in links.items())
     html = _PAGE.format(

@@ -7,9 +7,6 @@ from pigcrawl.replay.messages import Response
 
 #: No pop-up, download or navigation of the top window. The origin is the site's own, so it may be kept.
 SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals"
-#: With this attribute, the frame and all frames in it refuse a response without our headers. A server's own error page
-#: has none, and would give the scripts a document on their origin that has no policy.
-REQUIRED_POLICY = "manifest-src 'none'"
 
 #: The host names of the test in `check_page`.
 CHECK, LISTED, UNLISTED = "pigcrawl-check", "pigcrawl-listed", "pigcrawl-unlisted"
@@ -26,7 +23,9 @@ def headers(parent: str) -> dict[str, str]:
         ),
         # The policy above stops requests. This also stops WebRTC, DNS prefetching and bare connections.
         "Connection-Allowlist": "(response-origin);redirects=allow;webrtc=block",
-        "Allow-CSP-From": "*",
+        # With this, a frame refuses a response that lacks these headers. A server's own error page does, and would give
+        # the scripts a document on their origin that has no policy.
+        "Cross-Origin-Embedder-Policy": "require-corp",
         "Cross-Origin-Resource-Policy": "same-origin",
         "X-DNS-Prefetch-Control": "off",
         # Another host's file is told by its Referer when it asks for a path on that host.

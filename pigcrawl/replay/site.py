@@ -45,9 +45,7 @@ class Site:
         """Raises PigcrawlError."""
         if request.target == rewriting.PAGE_SCRIPT:
             return messages.whole(200, scripts.for_page(), "text/javascript", **{"Cache-Control": "max-age=86400"})
-        # A browser names the destination only to a secure origin, which `.localhost` is.
-        is_for_html = request.headers.get("accept", "").startswith("text/html,application/xhtml")
-        destination = request.headers.get("sec-fetch-dest", "iframe" if is_for_html else "empty")
+        destination = request.headers.get("sec-fetch-dest", "empty")
         url, is_frame = self.origin.url_of(request.target), destination in _FRAMES
         if "service-worker" in request.headers or request.method not in ("GET", "HEAD", "POST"):
             return self._missing(url, is_frame)

@@ -101,7 +101,9 @@ class Server:
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        only_loopback = (
+            "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost"
+        )
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=[only_loopback])
         yield browser
         browser.close()

@@ -4,8 +4,9 @@ import io
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image, ImageChops
 from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract.formats import RENDERED
@@ -13,7 +14,7 @@ from pigcrawl.extract.html import text
 from pigcrawl.extract.html.page import read_page
 
 # Screenshots are compared in squares of so many pixels. Colours that are no further apart than `_NOISE` are the same.
-_SQUARE, _NOISE = 8, 16
+_SQUARE, _NOISE = 8, 6
 
 
 def text_match(expected: str, original: Path | None, snapshot: bytes, url: str, dismissed: str) -> float | None:
@@ -37,13 +38,13 @@ def screenshot_match(crawled: Path, replayed: bytes) -> tuple[float, bytes | Non
     images = [Image.open(each).convert("RGB") for each in (crawled, io.BytesIO(replayed))]
     small = [image.reduce(_SQUARE) for image in images]
     size = max(image.width for image in small), max(image.height for image in small)
-    first, second = (_padded(image, size) for image in small)
+    first, second = (_padded(image, size, image.getpixel((0, image.height - 1))) for image in small)
     different = _above_noise(ImageChops.difference(first, second))
     if not (count := different.histogram()[255]):
         return 1.0, None
-    for image in (first, second):
-        edges = ImageChops.difference(image, image.filter(ImageFilter.BoxBlur(1)))
-        different = ImageChops.lighter(different, _above_noise(edges, _NOISE // 4))
+    for grey in (image.convert("L") for image in images):
+        edges = ImageChops.difference(grey, ImageChops.offset(grey, 1)).reduce(_SQUARE)
+        different = ImageChops.lighter(different, _above_noise(_padded(edges, size, 0)))
     images[1].save(webp := io.BytesIO(), "WEBP", quality=60, method=0)
     return round(1 - count / different.histogram()[255], 3), webp.getvalue()
 
@@ -52,12 +53,12 @@ def _words(written: str) -> Counter[str]:
     return Counter(re.findall(r"\w+", written))
 
 
-def _padded(image: Image.Image, size: tuple[int, int]) -> Image.Image:
-    padded = Image.new("RGB", size, image.getpixel((0, image.height - 1)))
+def _padded(image: Image.Image, size: tuple[int, int], colour: Any) -> Image.Image:
+    padded = Image.new("RGB", size, colour)
     padded.paste(image)
     return padded
 
 
-def _above_noise(difference: Image.Image, noise: int = _NOISE) -> Image.Image:
+def _above_noise(difference: Image.Image) -> Image.Image:
     red, green, blue = difference.split()
-    return ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda value: 255 * (value > noise))
+    return ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda value: 255 * (value > _NOISE))

@@ -20,6 +20,7 @@ from pigcrawl.store.catalog.content.captures import CHRONOLOGY, beneath
 from pigcrawl.store.catalog.content.replay import best
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import IS_EMBEDDED, OWNS_LINKS, unpack
+from pigcrawl.store.catalog.exports.site_queries import IS_ON_THE_WEB, Captures
 from pigcrawl.store.catalog.models import addresses, captures, files, jobs, links, storable
 from pigcrawl.store.chunking import chunks
 
@@ -79,7 +80,7 @@ def used_by(connection: Connection, site: str) -> set[str]:
     """
     origins, found = urls.origins_of(site), set[str]()
     is_own = or_(*map(beneath, origins))
-    news = {*_named_by(connection, is_own), *_unattributed(connection, is_own)}
+    news = {*_named_by(connection, is_own), *_unattributed(connection, site, is_own)}
     while news := {url for url in news - found if not url.startswith(tuple(f"{each}/" for each in origins))}:
         found |= news
         news = {url for some in chunks(news) for url in _named_by(connection, captures.c.url.in_(some))}
@@ -101,13 +102,19 @@ def _named_by(connection: Connection, which: ColumnElement[bool]) -> Iterator[st
     yield from connection.scalars(redirects.where(which, IS_EMBEDDED))
 
 
-def _unattributed(connection: Connection, is_own: ColumnElement[bool]) -> Iterator[str]:
-    """An import does not say which page's script asked for a file, and nor does a job whose record is deleted."""
+def _unattributed(connection: Connection, site: str, is_own: ColumnElement[bool]) -> Iterator[str]:
+    """An import does not say which page's script asked for a file, and nor does a job whose record is deleted.
+
+    Such a file is for any of that job's sites, unless it is on another domain that has pages of its own.
+    """
     crawls = set(connection.scalars(select(jobs.c.id).where(jobs.c.mode != modes.IMPORT)))
     makers = set(connection.scalars(select(captures.c.made_by).where(is_own).distinct())) - crawls
     is_named = exists().where(addresses.c.capture_id == captures.c.id, addresses.c.referrer.is_not(None))
-    is_file = captures.c.type.is_distinct_from(Type.PAGE)
-    yield from connection.scalars(select(captures.c.url).where(captures.c.made_by.in_(makers), is_file, ~is_named))
+    unnamed = select(captures.c.url).where(captures.c.made_by.in_(makers), ~is_named, IS_ON_THE_WEB)
+    sites = Captures(connection).sites() if makers else ()
+    others = {each for each in sites if domains.is_foreign(f"http://{each}/", f"http://{site}/")}
+    found = connection.scalars(unnamed.where(captures.c.type.is_distinct_from(Type.PAGE)))
+    yield from (url for url in found if urls.site(url) not in others)
 
 
 def _stored(row: CatalogRow, latest: datetime | None = None) -> Stored:
