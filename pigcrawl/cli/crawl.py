@@ -88,13 +88,13 @@ def retry(options: Namespace) -> int:
 
 
 def retry_quietly(options: Namespace, job: int) -> bool:
-    """Retry the job that these crawl options have just run. Returns whether it has finished."""
+    """Retry the job that these crawl options have just run. Returns False if the user has stopped it."""
     from pigcrawl.jobs.retry import run_retry
 
     # The job has its own arguments, but for the passwords in its seeds.
     changes = {"url": [url for url in options.url if "@" in url]}
     ended = run_retry(home_of(options), job, changes, settings_of(options), lambda event: None)
-    return bool(ended["job"]["status"] == "finished")
+    return bool(ended["job"]["status"] != "stopped" or ended["job"]["obstacles"])
 
 
 def screenshot(options: Namespace) -> None:

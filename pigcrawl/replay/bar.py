@@ -28,7 +28,7 @@ summary { cursor: pointer; }
 details ul { position: absolute; z-index: 1; right: 0; max-width: min(50rem, 85vw); max-height: 50vh; overflow: auto;
   padding: .5rem 1rem .5rem 2rem; overflow-wrap: anywhere; background: var(--wash); border: 1px solid var(--line); }
 iframe { flex: 1; width: 100%; border: 0; background: #fff; color-scheme: light; }
-noscript { display: contents; }
+noscript iframe { height: calc(100dvh - 3rem); }
 [hidden] { display: none !important; }
 """
 _PAGE = """<!doctype html>

@@ -12,6 +12,7 @@ from pigcrawl.jobs.audit import sampling
 pytestmark = pytest.mark.usefixtures("chromium")
 
 PROSE = "<p>" + "The ferry leaves the pier on the hour, and comes back with the tide. " * 8
+SHOW = ".then(each => each.text()).then(text => document.body.append(text))"
 STYLE = "body { background: #123; color: #fed; font-size: 30px }"
 
 
@@ -62,12 +63,9 @@ def test_the_figures_fall_without_a_script_or_a_stylesheet(crawls, site, serve):
 
 def lazy_site(site, elsewhere):
     """No markup names the first script, which asks for another host's data."""
-    site["/"] = (
-        f"{PROSE}<script>document.head.append(Object.assign(document.createElement('script'), {{src: 'a' + '.js'}}))</script>"
-    )
-    site["/a.js"] = script(
-        f"fetch('{elsewhere.origin}' + '/data').then(each => each.text()).then(text => document.body.append(text))"
-    )
+    adding = "document.head.append(Object.assign(document.createElement('script'), {src: 'a' + '.js'}))"
+    site["/"] = f"{PROSE}<script>{adding}</script>"
+    site["/a.js"] = script(f"fetch('{elsewhere.origin}' + '/data'){SHOW}")
     elsewhere["/data"] = Answer("Sailings", "text/plain")
 
 
@@ -92,7 +90,7 @@ def test_archive_audits_and_repairs_before_it_packs(crawls, site, elsewhere):
 
 
 def test_retry_visits_a_page_again_for_a_post(crawls, site):
-    asks = "<script>fetch('/fares', {method: 'POST', body: 'page=1'}).then(each => each.text()).then(text => document.body.append(text))</script>"
+    asks = f"<script>fetch('/fares', {{method: 'POST', body: 'page=1'}}){SHOW}</script>"
     site.update({"/": PROSE + asks, "POST /fares": Answer(status=404)})
     crawls.run("site", site(), screenshots="false")
     assert by_path(crawls, site)["/"]["missing"] == [site("/fares")]

@@ -13,6 +13,8 @@ from support.server import Answer, Site, moved
 from support.warcs import response
 from support.web import Server
 
+pytestmark = pytest.mark.xdist_group("replay")
+
 BARE = (sys.executable, "-I", "-S")
 APP = """
 import {word} from "OTHER/modules/word.js";
@@ -27,11 +29,18 @@ document.head.append(Object.assign(document.createElement("script"), {src: `${ot
 new Worker("/worker.js").onmessage = ({data}) => say(data);
 shown.innerHTML = `<img src="${other}/map.png" alt="Map"><p id=styled style="background: url(${other}/map.png)">`;
 document.cookie = "seen=yes; path=/";
+localStorage.visits = Number(localStorage.visits ?? 0) + 1;
+say(`visit ${localStorage.visits}`);
 if (self === top) say(document.cookie);
 fetch("/gone.json");
 route.onclick = () => (history.pushState(null, "", "SITE/fares"), say("routed"));
 jump.onclick = () => location.href = "SITE/old";
 """
+HOME = """<!doctype html><title>Ferry</title><link rel=stylesheet href=OTHER/a.css><h1>Ferry</h1>
+<a href="SITE/fares" target=_blank>Fares</a> <a href=/map.pdf>Chart</a> <a href=/old></a> <a href="OTHER/">Pier</a>
+<button id=route>Route</button><button id=jump>Jump</button><form action=fares><input name=q></form>
+<p id=log></p><div id=shown></div><script type=module src=/app.js></script>"""
+FARES = "<title>Fares</title><p>It is {} pounds.<a href=/>Home</a><script>document.write(location.search)</script>"
 SAID = ("module", "hourly", "at noon", "padded", "worker", "seen=yes")
 
 
@@ -57,11 +66,7 @@ def ferry(shared):
             .replace("OTHER", other.origin)
             .replace("SITE", site.origin)
         )
-        links = f'<a href="{site("/fares")}" target=_blank>Fares</a> <a href=/map.pdf>Chart</a> <a href=/old></a> <a href="{other()}">Pier</a>'
-        buttons = "<button id=route>Route</button><button id=jump>Jump</button><form action=fares><input name=q></form>"
-        site["/"] = (
-            f"<!doctype html><title>Ferry</title><link rel=stylesheet href={other('/a.css')}><h1>Ferry</h1>{links}{buttons}<p id=log></p><div id=shown></div><script type=module src=/app.js></script>"
-        )
+        site["/"] = HOME.replace("OTHER", other.origin).replace("SITE", site.origin)
         site.update(
             {"/app.js": script(app), "POST /times": Answer('"at noon"', "application/json"), "/old": moved("/fares")}
         )
@@ -73,9 +78,7 @@ def ferry(shared):
         )
         other["/"] = "<title>Pier</title>The pier"
         for fare, colour in (("two", "1, 2, 3"), ("three", "4, 5, 6")):
-            site["/fares"] = (
-                f"<title>Fares</title><p>A ticket is {fare} pounds.<a href=/>Home</a><script>document.write(location.search)</script>"
-            )
+            site["/fares"] = FARES.format(fare)
             other["/a.css"] = Answer(f"h1 {{ color: rgb({colour}); background: url(/map.png) }}", "text/css")
             crawls.run("site", f"{site()} {other()}", screenshots="false")
     crawls.collection.export("archive", crawls.folder / "ferry.run", job=2)
@@ -115,6 +118,7 @@ def test_an_app_works_with_its_servers_gone(ferry, browser, source):
 
         frame.get_by_text("Home").click()
         expect(frame.locator("#log")).to_contain_text("seen=yes")
+        expect(frame.locator("#log")).not_to_contain_text("visit 1;")
         frame.get_by_text("Pier").click()
         expect(frame.get_by_text("The pier")).to_be_visible()
         expect(page.locator("#address")).not_to_contain_text(site.origin[7:])
@@ -149,7 +153,7 @@ def test_links_routes_and_reload_stay_within_an_older_job(ferry, browser):
 
 
 def test_an_archive_shows_replay_by_default_and_stores_no_bytes_twice(ferry, browser, tmp_path):
-    crawls, site = ferry
+    crawls, _ = ferry
     crawls.finish(crawls.spawn([*BARE, crawls.folder / "ferry.run", "--unpack", tmp_path / "out"]))
     bodies = [
         body for name, body in contents(tmp_path / "out").items() if name.startswith(("html/", "media/", "originals/"))

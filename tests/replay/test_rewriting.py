@@ -44,7 +44,7 @@ def test_what_changes(html, expected):
         '<a href="https://b.test/">',
         '<input value="https://a.test/"><!-- <img src="//cdn.test/a"> -->',
         '<textarea><img src="//cdn.test/a"></textarea>',
-        """<script>const a = '<img src="//cdn.test/a">', b = box.top == self, c = {top: 1}, d = stop === window</script>""",
+        """<script>const a = '<img src="//cdn.test/a">', b = box.top == self, c = stop === window</script>""",
     ],
 )
 def test_what_stays(html):

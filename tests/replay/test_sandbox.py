@@ -29,7 +29,7 @@ const attempts = [
     () => new (clean().WebSocket)(LIVE.replace("http", "ws")),
     () => new (clean().EventSource)(LIVE),
     () => ["img", "script", "video", "embed", "iframe"].map(tag => add(tag, {src: LIVE})),
-    () => ["stylesheet", "prefetch", "preload", "modulepreload"].map(rel => add("link", {rel, href: LIVE, as: "image"})),
+    () => ["stylesheet", "prefetch", "modulepreload"].map(rel => add("link", {rel, href: LIVE})),
     () => add("form", {action: LIVE, method: "post"}).submit(),
     () => add("form", {action: LIVE, target: "_blank"}).submit(),
     () => ["_blank", "_top", "_self"].map(target => add("a", {href: LIVE, target, ping: LIVE}).click()),

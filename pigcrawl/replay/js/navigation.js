@@ -1,8 +1,6 @@
 // Keeps links, forms and redirects within the copy, and tells the bar where the page is and what it lacks.
 
-const bar = top, isRoot = parent === top, tell = message => bar !== self && bar.postMessage(message, "*");
-const root = self.__replayTop = isRoot ? self : parent.__replayTop ?? parent;
-if (isRoot) self.parent = self;
+const tell = message => top !== self && top.postMessage(message, "*");
 
 const windowFor = target => /^(_self)?$/i.test(target) ? self : target === "_parent" ? parent : null;
 const hasFrame = (name, within = root) => {

@@ -6,9 +6,11 @@
     <RouterLink class="nav-link" to="/ledger">Ledger</RouterLink>
   </nav>
   <main class="container py-3">
-    <Suspense :key="$route.path">
-      <RouterView />
-      <template #fallback><div class="spinner-border" /></template>
-    </Suspense>
+    <RouterView v-slot="{ Component }">
+      <Suspense v-if="Component" :key="$route.path">
+        <component :is="Component" />
+        <template #fallback><div class="spinner-border" /></template>
+      </Suspense>
+    </RouterView>
   </main>
 </template>
