@@ -20,7 +20,6 @@ from pigcrawl.store.catalog.content.captures import CHRONOLOGY, beneath
 from pigcrawl.store.catalog.content.replay import best
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import IS_EMBEDDED, OWNS_LINKS, unpack
-from pigcrawl.store.catalog.exports.site_queries import IS_ON_THE_WEB, Captures
 from pigcrawl.store.catalog.models import addresses, captures, files, jobs, links, storable
 from pigcrawl.store.chunking import chunks
 
@@ -110,10 +109,12 @@ def _unattributed(connection: Connection, site: str, is_own: ColumnElement[bool]
     crawls = set(connection.scalars(select(jobs.c.id).where(jobs.c.mode != modes.IMPORT)))
     makers = set(connection.scalars(select(captures.c.made_by).where(is_own).distinct())) - crawls
     is_named = exists().where(addresses.c.capture_id == captures.c.id, addresses.c.referrer.is_not(None))
-    unnamed = select(captures.c.url).where(captures.c.made_by.in_(makers), ~is_named, IS_ON_THE_WEB)
-    sites = Captures(connection).sites() if makers else ()
+    made = select(captures.c.url).where(captures.c.made_by.in_(makers), captures.c.url.startswith("http"))
+    is_frame = exists().where(addresses.c.capture_id == captures.c.id, IS_EMBEDDED)
+    pages = made.where(captures.c.type == Type.PAGE, ~is_frame)
+    sites = set(map(urls.site, connection.scalars(pages)))
     others = {each for each in sites if domains.is_foreign(f"http://{each}/", f"http://{site}/")}
-    found = connection.scalars(unnamed.where(captures.c.type.is_distinct_from(Type.PAGE)))
+    found = connection.scalars(made.where(captures.c.type.is_distinct_from(Type.PAGE), ~is_named))
     yield from (url for url in found if urls.site(url) not in others)
 
 
