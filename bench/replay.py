@@ -111,9 +111,9 @@ def cells(site, steps, shots):
             with wabac(browser, wacz) as replay:
                 replay.visit(url)
                 replay.page.add_style_tag(content="iframe { width: 1260px; height: 700px }")
-                # The engine alone keeps no storage from page to page, so a consent dialog may come back.
+                # The engine alone keeps no storage from page to page, so MkDocs's consent dialog comes back.
                 frame, shot = replay.page.frame_locator("iframe"), shots and f"{shots}-wacz.png"
-                yield walk(replay.page, frame, steps, shot, through_dialogs=True)
+                yield walk(replay.page, frame, steps, shot, through_dialogs=steps == WALKS["mkdocs"])
         yield audited(home)
         yield from (without(home, pattern) for pattern in (r"\.js\b|=scripts", r"\.css\b|=styles"))
         yield f"{measure([PIGCRAWL, 'audit'], home, watch=False).seconds:.0f}"
