@@ -105,7 +105,7 @@ def cells(site, steps, shots):
             try:
                 origin = viewer.stdout.readline().split()[-1]
                 (page := browser.new_page()).goto(f"{origin}replay?url={url.replace('#', '%23')}")
-                yield walk(page, page.frame_locator("body > iframe"), steps, shots and f"{shots}-run.png")
+                yield walk(page, page.frame_locator("body > iframe:visible"), steps, shots and f"{shots}-run.png")
             finally:
                 viewer.terminate()
             with wabac(browser, wacz) as replay:

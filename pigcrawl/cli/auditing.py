@@ -53,13 +53,12 @@ def audit_and_repair(options: Namespace, job_id: int, retry: Callable[[], bool])
         with catalog.reading() as connection:
             found = audits.of_job(connection, job_id)
         wanted = {gap.url for each in found for gap in each.gaps if gap.can_be_fetched}
-        # A cache-buster makes a new URL of the same file each time.
-        if not (left and {url.partition("?")[0] for url in wanted} - tried):
+        if not (left and wanted - tried):
             break
         say(f"An audit found {counted(len(wanted), 'file')} missing. Fetching what it can.")
         if not retry():
             return False
-        tried |= {url.partition("?")[0] for url in wanted}
+        tried |= wanted
         with catalog.reading() as connection:
             # A page that was visited again may have a new capture.
             lacking = {each.url for each in found if not wanted.isdisjoint(each.missing)}

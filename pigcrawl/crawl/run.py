@@ -150,7 +150,7 @@ class Run:
         )
         self.lockouts = lockouts = Lockouts(frontier, policy, credentials, politeness, walls, recorder, stopper)
         repairs, corrections = (
-            Repairs(frontier, recorder, walls, catalog, job_id),
+            Repairs(frontier, recorder, walls, catalog, job_id, may_render=policy.arguments.render != "never"),
             Corrections(frontier, hosts, walls, catalog, job_id),
         )
         self.retry_steps = [repairs.fetch, *corrections.steps] if is_retry else []

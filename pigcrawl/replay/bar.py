@@ -44,7 +44,7 @@ Chromium can. <button>Run them anyway</button></aside>
 <aside id="insecure" hidden>Scripts are off, because they can be kept in only over https, or on loopback.</aside>
 <aside id="unreachable" hidden>Scripts are off, because this browser cannot reach the names under {domain}.</aside>
 <aside id="away" hidden>The page leads to <a></a>.</aside>
-<template><iframe title="The stored page" sandbox="{sandbox}" allow="fullscreen"></iframe></template>
+<iframe id="copy" title="The stored page" sandbox="{sandbox}" allow="fullscreen" hidden></iframe>
 <noscript><iframe title="The stored page" src="{plain}"></iframe></noscript>
 <script>{script}</script>
 """

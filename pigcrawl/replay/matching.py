@@ -18,16 +18,18 @@ _Parameters = dict[tuple[str, int], str]
 
 # The names of parameters that never choose the content.
 _NOISE = re.compile(
-    r"_+|_dc|_?(?:cb|rnd|rand|random|nonce|no_?cache|cache_?bust\w*|bust(?:er)?|callback|jsonp|request_?id|wpnonce)"
-    r"|_token|authenticity_token|\w*[cx]srf\w*",
+    r"_+|_dc|_?(?:cb|rnd|rand|random|nonce|no_?cache|cache_?bust\w*|bust(?:er)?|request_?id|wpnonce)"
+    r"|_token|authenticity_token|\w*(?:[cx]srf|callback|jsonp)\w*",
     re.I,
 )
 # These may also choose a topic or a video, so their values and the kind of response decide.
 _PERHAPS_NOISE = re.compile(r"_?(?:[crtvz]|ts|ver|version|time|timestamp|stamp|now|cache|)", re.I)
-_TOKEN = re.compile(r"(?=.*\d)[\w.-]{5,}")
+# A random token has a name and letters that an id seldom has.
+_RANDOM_NAME, _TOKEN = re.compile(r"_?(?:[rz]|cache|)", re.I), re.compile(r"(?=.*\d)(?=.*[a-z])[\w.-]{8,}")
 _RANDOM_FRACTION = re.compile(r"0\.\d{13,}")
 _EPOCH = re.compile(r"([12]\d{9})(?:\d{3})?(?:\.\d+)?")
-_STATIC = ("js", "mjs", "css", "wasm", "woff", "woff2", "ttf", "otf")
+_STATIC = ("js", "mjs", "css", "wasm", "woff", "woff2", "ttf", "otf", "json", "md", "txt", "csv", "svg")
+_WITHIN = "\0"
 # Seconds by which a script's clock may differ from the time of the capture.
 _SLACK, _DAY = 900, 86400
 
@@ -84,13 +86,14 @@ def _may_be_noise(name: str, value: str) -> bool:
 def _is_alike(asked: _Parameters, stored: Stored, clock: datetime | None, *, is_strict: bool = False) -> bool:
     known, is_static = _parameters(stored.url, stored.posted), urls.extension(stored.url) in _STATIC
     for key in asked.keys() | known.keys():
-        name, new, old = key[0], asked.get(key), known.get(key)
+        name, new, old = key[0].rpartition(_WITHIN)[2], asked.get(key), known.get(key)
         if new == old or _NOISE.fullmatch(name):
             continue
         if new and old and (all(map(_RANDOM_FRACTION.fullmatch, (new, old))) or _is_clock(new, old, stored, clock)):
             continue
-        is_token = is_static or (new and old and _TOKEN.fullmatch(new) and _TOKEN.fullmatch(old))
-        if is_strict or stored.is_page or not (is_token and _PERHAPS_NOISE.fullmatch(name)):
+        values = (new or "", old or "")
+        is_token = all(map(_time, values)) or (_RANDOM_NAME.fullmatch(name) and all(map(_TOKEN.fullmatch, values)))
+        if is_strict or stored.is_page or not ((is_static or is_token) and _PERHAPS_NOISE.fullmatch(name)):
             return False
     return True
 
@@ -136,9 +139,9 @@ def _fields(posted: bytes) -> list[tuple[str, str]]:
 
 
 def _flattened(value: Any, name: str) -> Iterator[tuple[str, str]]:
-    """Each plain value, under the nearest name."""
+    """Each plain value, under the path of names that leads to it."""
     if isinstance(value, dict | list):
-        for key, inner in sorted(value.items()) if isinstance(value, dict) else ((name, each) for each in value):
-            yield from _flattened(inner, key)
+        for key, inner in value.items() if isinstance(value, dict) else ((f"[{n}]", it) for n, it in enumerate(value)):
+            yield from _flattened(inner, f"{name[-200:]}{_WITHIN}{key}")
     else:
         yield name, value if isinstance(value, str) else json.dumps(value)

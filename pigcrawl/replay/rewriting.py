@@ -11,6 +11,7 @@ from contextlib import suppress
 from html import escape
 
 from pigcrawl.extract import urls
+from pigcrawl.extract.javascript import code
 from pigcrawl.replay.origins import PREFIX, Origin
 
 #: The script that runs before a page's own.
@@ -37,6 +38,7 @@ _IN_PLAYLIST = re.compile(rf'(^|URI="){_HOST}', re.M)
 _VARIANT = re.compile(r"^#EXT-X-STREAM-INF:.*\n\s*+(\S++)", re.M)
 # A test of whether the page is in a frame. Some pages hide themselves or try to leave if it is.
 _TOP = re.compile(r"top\b(?<![\w$]top)")
+_MARK = re.compile(r"‹\d+›")
 _WINDOW = r"(?:window\.self|window|self)(?:\.location)?"
 _BEFORE_TOP = re.compile(rf"(?<![\w$.]){_WINDOW} ?[!=]==? ?(?:window\.)?\Z")
 _AFTER_TOP = re.compile(rf"(?:\.location)? ?[!=]==? ?(?:{_WINDOW}|location)(?![\w$.])")
@@ -111,8 +113,10 @@ def _pieces(html: str, done: int, origin: Origin) -> Iterator[str]:
             yield f"<{tag[1]}{attributes}>"
         content, done = html[tag.end() : end], end
         if name == "script":
-            is_map = _attributes(tag[2]).get("type") == "importmap"
-            yield _mapped(_IN_IMPORT_MAP, content.replace("\\/", "/"), origin) if is_map else _unframed(content)
+            if (kind := _attributes(tag[2]).get("type", "").lower()) == "importmap":
+                yield _mapped(_IN_IMPORT_MAP, content.replace("\\/", "/"), origin)
+            else:
+                yield _unframed(content) if kind in ("", "module") or kind.endswith("script") else content
         else:
             yield _mapped(_IN_STYLE, content, origin) if name == "style" else content
     yield html[done:]
@@ -141,14 +145,15 @@ def _mapped(pattern: re.Pattern[str], text: str, origin: Origin) -> str:
     return pattern.sub(lambda found: found[1] + origin.local(found[2]), text) if "//" in text else text
 
 
-def _unframed(code: str) -> str:
+def _unframed(source: str) -> str:
     """Make `top` mean `self` where the two are compared. A script cannot be given another `top`."""
 
-    def replaced(top: re.Match[str]) -> str:
-        start = top.start()
-        before = code[max(0, start - 40) : start]
+    def is_compared(start: int) -> bool:
+        before = source[max(0, start - 40) : start]
         is_global = not before.endswith(".") or before.endswith("window.")
-        is_compared = _BEFORE_TOP.search(before) or (is_global and _AFTER_TOP.match(code, top.end()))
-        return "__replayTop" if is_compared else "top"
+        return bool(_BEFORE_TOP.search(before) or (is_global and _AFTER_TOP.match(source, start + len("top"))))
 
-    return _TOP.sub(replaced, code)
+    # No Latin-1 text has these marks. Those that are left when the strings are taken out are in the code itself.
+    marked = _TOP.sub(lambda top: f"‹{top.start()}›" if is_compared(top.start()) else "top", source)
+    in_code = set(_MARK.findall(code.read(marked).text)) if "‹" in marked else ()
+    return _MARK.sub(lambda mark: "__replayTop" if mark[0] in in_code else "top", marked)

@@ -24,7 +24,9 @@ _MAX_HOPS = 20
 # Seconds after which the source is asked again what the site uses, since a crawl may have added to it.
 _FRESH = 30
 _FRAMES, _WORKERS = ("iframe", "frame", "object", "embed"), ("worker", "sharedworker")
-_SHOWN_IN_A_FRAME = re.compile(r"(?:image|video|audio|text)/|[^;]*(?:xml|json)")
+_SHOWN_IN_A_FRAME = re.compile(
+    r"(?:image|video|audio)/|(?:text|application)/(?:html|plain|json|(?:xhtml\+)?xml)\s*(?:;|$)"
+)
 _HEADER = re.compile(r"(?:x-(?!frame|dns|accel|sendfile)|hx-)[\w-]+: [ -~]*|link: (?!.*(?:pre|dns))[ -~]*", re.I | re.A)
 _NOTICE = (
     '<!doctype html><meta charset="utf-8"><title>{0}</title>'
@@ -55,6 +57,9 @@ class Site:
             return self._redirect(meant)
         for _ in range(_MAX_HOPS):
             if not (found := self.find(url, posted, is_frame=is_frame)):
+                break
+            if found.is_page and destination in ("script", "style"):
+                # A site may answer any URL with a page.
                 break
             if not found.location:
                 return self._send(found, url, destination, request.headers.get("range", ""))
@@ -118,8 +123,8 @@ class Site:
     def _send(self, stored: Stored, url: str, destination: str, wanted: str) -> Response:
         content_type = re.sub("[^ -~]", "", stored.content_type)
         is_frame = destination in _FRAMES
-        if is_frame and stored.is_page and not re.match("[^;]*(?:html|xml)", content_type, re.I):
-            content_type = "text/html"
+        if is_frame and stored.is_page and not re.match("[^;]*/(?:html|(?:xhtml.)?xml)", content_type, re.I):
+            content_type = "application/xml" if "xml" in content_type else "text/html"
         if is_frame and not _SHOWN_IN_A_FRAME.match(content_type.lower()):
             # A sandbox neither shows a PDF nor downloads anything.
             return messages.whole(200, self._notice("This is a file.", url, leaves="yes"))
@@ -155,7 +160,7 @@ class Site:
 def _with_callback(body: bytes, stored_url: str, url: str) -> bytes:
     """Make a JSONP response call the function that this request names."""
     old, new = (parse_qs(each.partition("?")[2]) for each in (stored_url, url))
-    for name in old.keys() & new.keys() & {"callback", "jsonp", "cb"}:
+    for name in filter(re.compile("callback|jsonp|^cb$", re.I).search, old.keys() & new.keys()):
         call = re.compile(rb"\b%s(?=\(| ===? ?['\"]function| ?&&)" % re.escape(old[name][0].encode()))
         body = call.sub(re.sub(r"[^\w.$]", "", new[name][0]).encode(), body, count=2)
     return body

@@ -94,9 +94,32 @@ def test_retry_visits_a_page_again_for_a_post(crawls, site):
     site.update({"/": PROSE + asks, "POST /fares": Answer(status=404)})
     crawls.run("site", site(), screenshots="false")
     assert by_path(crawls, site)["/"]["missing"] == [site("/fares")]
+    kept, site.otherwise = site.routes.pop("/"), "<title>Soon</title>Our new site is coming"
+    crawls.output("retry", "1")
+    assert crawls.found(site, "ferry") == ["/"]
+    site["/"] = kept
     site["POST /fares"] = Answer("Tickets cost two pounds each", "text/plain")
     crawls.output("retry", "1")
     assert by_path(crawls, site)["/"]["missing"] == [] and crawls.found(site, "tickets") == ["/"]
+
+
+def test_workers_xhtml_and_xslt_replay_whole(crawls, site):
+    starts = "<script>new Worker('w.js').onmessage = ({data}) => document.body.append(data)</script>"
+    site["/"] = PROSE + anchors("a.xhtml", "a.xml") + starts
+    site.update({"/w.js": script(f"importScripts('{site('/lib.js')}')"), "/lib.js": script("postMessage('Sailings')")})
+    xhtml = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title>X</title></head><body>Tides{}</body></html>'
+    site["/a.xhtml"] = Answer(xhtml.format("<script>document.body.append(' turn')</script>"), "application/xhtml+xml")
+    site["/a.xml"] = Answer(
+        '<?xml version="1.0"?><?xml-stylesheet type="text/xsl" href="a.xsl"?><a>Piers</a>', "text/xml"
+    )
+    sheet = '<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">'
+    sheet += '<template match="/">{}</template></stylesheet>'
+    site["/a.xsl"] = Answer(sheet.format(xhtml.format("")), "text/xml")
+    crawls.run("site", site(), screenshots="false")
+    assert {
+        path: (row["missing"], row["problem"], row["text_match"]) for path, row in by_path(crawls, site).items()
+    } == dict.fromkeys(("/", "/a.xhtml", "/a.xml"), ([], None, 1))
+    assert crawls.found(site, "turn") == ["/a.xhtml"]
 
 
 def test_a_page_that_hangs_is_named_and_the_rest_go_on(crawls, site):

@@ -38,6 +38,7 @@ def source(*paths, is_page=False):
         (f"/d?{NOW}000", f"/d?{NOW + 9}111"),
         ("/d?x=0.7238461092837465", "/d?x=0.11223344556677889"),
         ("/d?r=k3j2h1g0f", "/d?r=9zq8w7e6"),
+        ("/d?jsoncallback=jQuery1_2", "/d?jsoncallback=jQuery3_4"),
         ("/app.js?v=1", "/app.js"),
         ("/d?q=a%20b", "/d?q=a+b"),
         ("/caf%c3%a9", "/caf%C3%A9"),
@@ -56,7 +57,8 @@ def test_a_request_is_matched(stored, asked):
         ("/d?page=1", "/d"),
         ("/d?page=1&_=5", "/d?page=2&_=5"),
         ("/d?id=a1b2c3d4e5", "/d?id=f6a7b8c9d0"),
-        ("/d?t=5", "/d?t=6"),
+        ("/d?t=10001", "/d?t=10002"),
+        ("/d?v=dQw4w9WgX", "/d?v=9bZkp7q19"),
         (f"/d?before={NOW - 40000}", f"/d?before={NOW - 30000}"),
         (f"/d?before={NOW}", f"/d?before={NOW - 40000}"),
         ("/d?lng=0.127758", "/d?lng=0.131002"),
@@ -70,7 +72,7 @@ def test_another_request_is_not(stored, asked):
 
 def test_a_parameter_that_may_choose_the_content_is_not_noise():
     assert matching.find(source("/watch?v=dQw4w9WgX", is_page=True), f"{SITE}/watch?v=9bZkp7q19") is None
-    assert matching.find(source("/d?v=dQw4w9WgX", "/d?v=1a2b3c4d"), f"{SITE}/d?v=9bZkp7q19") is None
+    assert matching.find(source("/a.js?v=1", "/a.js?v=2"), f"{SITE}/a.js?v=3") is None
 
 
 def test_the_other_spellings_of_a_site_come_second():
@@ -95,6 +97,7 @@ def form(boundary, day):
         ("day=7&_=1", "_=2&day=7", "day=6&_=1"),
         (json.dumps({"day": 7, "at": NOW}), json.dumps({"at": NOW + 60, "day": 7}), json.dumps({"day": 6, "at": NOW})),
         (form("abc", 7), form("xyz", 7), form("abc", 6)),
+        tuple(json.dumps({"sort": {name: {"order": "up"}}}) for name in ("price", "price", "date")),
         ("seven", "seven", "six"),
     ],
 )

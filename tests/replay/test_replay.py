@@ -87,7 +87,7 @@ def ferry(shared):
 
 def reading(browser, url):
     (page := browser.new_page()).goto(url)
-    return page, page.frame_locator("body > iframe")
+    return page, page.frame_locator("body > iframe:visible")
 
 
 @pytest.mark.parametrize("source", ["collection", "archive"])
@@ -142,6 +142,11 @@ def test_links_routes_and_reload_stay_within_an_older_job(ferry, browser):
         page.wait_for_url(server("/replay", url=site("/fares"), job=1))
         page.reload()
         expect(frame.get_by_text("two pounds")).to_be_visible()
+        page.evaluate("history.back()")
+        expect(frame.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
+        frame.get_by_text("Fares").click()
+        expect(page.locator("#address")).to_contain_text("/fares")
+        expect(page.get_by_role("link", name="The latest copy")).to_be_visible()
 
         page.get_by_role("link", name="Without scripts").click()
         expect(page.locator("[aria-current]")).to_have_text("Without scripts")
@@ -167,6 +172,25 @@ def test_an_archive_shows_replay_by_default_and_stores_no_bytes_twice(ferry, bro
         page.get_by_text("Fares").evaluate("link => link.target = ''")
         page.get_by_text("Fares").click()
         expect(page.get_by_text("three pounds")).to_be_visible()
+
+
+def test_links_reach_other_frames_and_files(crawls, serve, browser):
+    menu = "<a href=two target=main onclick=event.stopPropagation()>Two</a> <a href=a.png target=_top>Map</a>"
+    frames = "<frameset cols=*,*><frame name=menu src=menu><frame name=main src=one></frameset>"
+    pages = {"/": frames, "/menu": f"{menu}<form action=one target=main><button name=q>Find</button></form>"}
+    pages |= {"/one": "<p>Heron", "/two": "<a href=a.csv target=_top>Table</a>", "/a.png": picture("a")}
+    fill(crawls, pages | {"/a.csv": response(f"{SITE}/a.csv", "a,b", {"Content-Type": "text/csv"})})
+    page, frame = reading(browser, serve()("/replay", url=f"{SITE}/"))
+    menu, main = (frame.frame_locator(f"[name={name}]") for name in ("menu", "main"))
+    for press, words in (("Two", "Table"), ("Find", "Heron"), ("Two", "Table")):
+        menu.get_by_text(press).click()
+        expect(main.get_by_text(words)).to_be_visible()
+    menu.get_by_text("Map").click()
+    expect(page.locator("#address")).to_have_text("a.test/a.png")
+    page.evaluate("history.back()")
+    menu.get_by_text("Two").click()
+    main.get_by_text("Table").click()
+    page.wait_for_url("**/view/*")
 
 
 def test_an_archive_of_the_released_format_says_that_it_has_no_scripts(crawls, serve):
@@ -210,6 +234,7 @@ def test_a_later_job_and_a_page_without_its_scripts(crawls, serve):
     fill(crawls, {"/a.js": response(f"{SITE}/a.js", "later()", {"Content-Type": "text/javascript"}), "/b": "Egret"})
     server = serve()
     assert server.get("/replay", url=f"{SITE}/b", job=1).status == 404
+    assert "no job 9" in server.get("/replay", url=f"{SITE}/", job=9).text
     assert server.get("/replay", url=f"{SITE}/nothing").status == 307
     assert not server.get("/page", url=f"{SITE}/b").all("body[data-frame]")
     hosts = [

@@ -42,6 +42,7 @@ def test_what_changes(html, expected):
     [
         "<p>See https://a.test/ and url(https://a.test/a.png)",
         '<a href="https://b.test/">',
+        '<script>show("self !== top")</script><script type="text/plain">self !== top</script>',
         '<input value="https://a.test/"><!-- <img src="//cdn.test/a"> -->',
         '<textarea><img src="//cdn.test/a"></textarea>',
         """<script>const a = '<img src="//cdn.test/a">', b = box.top == self, c = stop === window</script>""",

@@ -133,7 +133,7 @@ def address(server, live, path="/"):
 def test_in_chromium_scripts_run_and_reach_nothing(server, browser, live):
     page = browser.new_page()
     page.goto(address(server, live))
-    expect(page.frame_locator("body > iframe").get_by_text("Tried all")).to_contain_text("reached: []")
+    expect(page.frame_locator("body > iframe:visible").get_by_text("Tried all")).to_contain_text("reached: []")
     assert len(page.context.pages) == 1 and page.url.startswith(server("/replay"))
     for path in ("/leave", "/call"):
         with (page := browser.new_page()).expect_response(f"**.localhost:*{path}"):

@@ -9,6 +9,8 @@ from support.media import program
 from support.server import Site
 from support.stores import free_port, listens
 
+_FRAME = "return document.querySelector('body > iframe:not([hidden])')"
+
 
 class Firefox:
     """One window."""
@@ -22,10 +24,10 @@ class Firefox:
         self._call("Navigate", url=url)
 
     def run(self, expression, *, in_frame=False):
-        """Evaluate an expression in the page, or in its last frame."""
+        """Evaluate an expression in the page, or in the frame that it shows."""
         self._call("SwitchToFrame", id=None)
         if in_frame:
-            self._call("SwitchToFrame", id=self._call("ExecuteScript", script="return length - 1")["value"])
+            self._call("SwitchToFrame", id=self._call("ExecuteScript", script=_FRAME)["value"])
         return self._call("ExecuteScript", script=f"return {expression}")["value"]
 
     def wait_for(self, words, *, in_frame=False):

@@ -51,7 +51,9 @@ pig.snapshot = ({url, streams}) => {
         // With no script, no custom element is ever defined.
         document.head?.insertAdjacentHTML("beforeend", "<style>:root :not(:defined) { visibility: inherit }</style>");
     }
-    document.head?.insertAdjacentHTML("afterbegin", '<meta charset="utf-8">');
+    const charset = document.createElement("meta");
+    charset.setAttribute("charset", "utf-8");
+    document.head?.prepend(charset);
     const inside = page.getHTML?.({shadowRoots: roots}) ?? page.innerHTML;
     const html = page.cloneNode().outerHTML.replace(/<\/html>$/, "") + inside + "</html>";
     return {html: (document.compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "") + html, labels, hasUncovered};

@@ -67,7 +67,9 @@ class Corrections:
         if not page or page.outcome not in WITH_BYTES or self._hosts.of(url).is_suspended:
             return
         result = await self._probes.ask(page)
-        if not result.body or hashlib.sha256(result.body).hexdigest() == page.sha256 or self._walls.in_probe(result):
+        if hashlib.sha256(result.body or b"").hexdigest() == page.sha256 or not self._walls.is_still_there(
+            page, result
+        ):
             return
         links = {identity.key(part) for part in result.gist.parts} if result.gist else set()
         if lost := [link for link in broken if identity.key(link) not in links]:

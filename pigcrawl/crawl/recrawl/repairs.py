@@ -17,9 +17,11 @@ from pigcrawl.store.catalog.reports import audits
 class Repairs:
     """The step of a retry that asks for those files as the page would have."""
 
-    def __init__(self, frontier: Frontier, recorder: Recorder, walls: Walls, catalog: Catalog, job_id: int) -> None:
+    def __init__(
+        self, frontier: Frontier, recorder: Recorder, walls: Walls, catalog: Catalog, job_id: int, *, may_render: bool
+    ) -> None:
         self._frontier, self._walls, self._catalog, self._job_id = frontier, walls, catalog, job_id
-        self._recorder = recorder
+        self._recorder, self._may_render = recorder, may_render
         #: The URLs of the pages that need a visit.
         self.must_visit: set[str] = set()
 
@@ -45,7 +47,6 @@ class Repairs:
 
     async def _visit_again(self, page: Address) -> None:
         """Only a visit can judge a POST and send it. If the site has closed meanwhile, the job keeps its copy."""
-        result = await self._walls.probes.ask(page)
-        if result.body and not self._walls.in_probe(result):
+        if self._may_render and self._walls.is_still_there(page, await self._walls.probes.ask(page)):
             self.must_visit.add(page.url)
             self._frontier.reopen(page)

@@ -4,6 +4,7 @@ Known signs can tell at once. So can evidence: a page that has nothing in common
 and alike responses at unrelated URLs. That may show only later, and the earlier ones are then withdrawn.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -94,6 +95,17 @@ class Walls:
             return None
         known = self._known(self._sites[urls.site(gist.url)], gist, result.body, is_named=False)
         return known or (Wall.PLACEHOLDER if signs.is_json_error(gist.text) else None)
+
+    def is_still_there(self, page: Address, result: ProbeResult) -> bool:
+        """Whether a probe shows much the page that the job has kept, so that reading it again would lose nothing."""
+        if not (result.body and result.gist) or self.in_probe(result):
+            return False
+        copy = self.previous.of(page.url, (), signed_in=True)
+        if not copy or hashlib.sha256(result.body).hexdigest() == copy.sha256:
+            return True
+        title, text = self.previous.words(copy)
+        old, new = set(text.split()), set(result.gist.text.split())
+        return title == result.gist.title if copy.is_rendered else 2 * len(old & new) >= len(old)
 
     def dead_ends(self) -> list[Address]:
         """When the spider is idle: the pages that may have ended a site's crawl by being its only wall."""

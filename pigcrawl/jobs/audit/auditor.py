@@ -55,10 +55,10 @@ def audit(
         return []
     if isinstance(browser := launching.choose(None), str):
         raise offline.BrowserError(browser)
-    if not (only or catalog.home.is_read_only):
-        audits.forget(catalog, job.id)
     auditor = _Auditor(CollectionSource(catalog, vault, job.id, borrows), job, chosen, progress)
     offline.run(auditor.run(browser), auditor.queue.clear)
+    if not (only or catalog.home.is_read_only):
+        audits.keep_only(catalog, job.id, chosen)
     return audits.worst_first(auditor.done)
 
 
@@ -102,6 +102,7 @@ class _Auditor:
                     context = await browser.new_context(**launching.context_options(orders.viewport), offline=True)
                     tab, origin = await context.new_page(), urls.origin(capture.url)
                 assert tab
+                network.page = tab
                 await _show(visit, tab, is_new)
                 found, screenshot = await self._compared(found, capture, visit)
                 with suppress(Error, TimeoutError):
@@ -130,8 +131,12 @@ class _Auditor:
         def is_among(url: str, known: set[str]) -> bool:
             return url in known or identity.clean(url).url in known
 
+        def is_dead(url: str) -> bool:
+            """The site has answered with an error, or with a page in the place of a script."""
+            return is_among(url, self._dead) or any(each.is_page for each in self._source.get([url]))
+
         missing = sorted(network.missing().items())
-        return [Gap(url, role, is_among(url, self._dead), is_among(url, self._ruled_out)) for url, role in missing]
+        return [Gap(url, role, bool(role) and is_dead(url), is_among(url, self._ruled_out)) for url, role in missing]
 
     async def _note(self, found: PageAudit, screenshot: bytes | None) -> None:
         if not self._catalog.home.is_read_only:
@@ -143,7 +148,10 @@ class _Auditor:
 async def _show(visit: Visit, tab: Page, is_new: bool) -> None:
     async def load() -> None:
         await (visit.prepare if is_new else visit.attach)(tab)
-        await tab.goto(visit.original.url, timeout=0, wait_until="commit")
+        # An XML page becomes another document once its stylesheet has come.
+        await tab.goto(
+            visit.original.url, timeout=0, wait_until="commit" if "html" in visit.original.content_type else "load"
+        )
         await visit.run(tab)
 
     loading = asyncio.ensure_future(load())

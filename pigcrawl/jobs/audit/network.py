@@ -2,6 +2,8 @@
 
 import asyncio
 
+from playwright.async_api import Page
+
 from pigcrawl.browser.stored_responses import MAX_BYTES, BrowserResponse, PageRequest
 from pigcrawl.errors import NotFoundError, StorageError
 from pigcrawl.extract import urls
@@ -24,6 +26,8 @@ class ReplayNetwork:
         self._lacking: dict[str, int] = {}
         self._unmapped: dict[str, int] = {}
         self._served: set[str] = set()
+        #: The tab, once there is one.
+        self.page: Page | None = None
         #: An error in serving a request. Playwright would only log it.
         self.failure: StorageError | None = None
 
@@ -40,7 +44,8 @@ class ReplayNetwork:
         return (response or BrowserResponse("", b"", "text/html"))._replace(url=local)
 
     async def get(self, request: PageRequest, role: Role, *, is_data: bool = False) -> BrowserResponse | None:
-        return await self._respond(request, role)
+        # In this role, a retry refuses a page that comes in the script's place.
+        return await self._respond(request, Role.ASSET if request.kind == "script" else role)
 
     async def post(self, request: PageRequest) -> BrowserResponse | None:
         return await self._respond(request, 0)
@@ -50,7 +55,7 @@ class ReplayNetwork:
 
     def refer(self, reference: Reference) -> None:
         """A player is given nothing, but its file has to be there."""
-        if reference.role in (Role.VIDEO, Role.AUDIO) and reference.url.startswith(f"{self._prefix}/"):
+        if reference.role in (Role.VIDEO, Role.AUDIO) and self._is_local(reference.url):
             url = self._site.origin.url_of(reference.url.removeprefix(self._prefix))
             self._lacking |= {} if self._site.find(url) else {url: reference.role}
 
@@ -60,8 +65,14 @@ class ReplayNetwork:
     def is_foreign(self, url: str) -> bool:
         return False
 
+    def _is_local(self, url: str) -> bool:
+        return urls.origin(url) == self._prefix
+
     async def _respond(self, request: PageRequest, role: int) -> BrowserResponse | None:
-        if urls.origin(request.url) != self._prefix:
+        if self.page and self.page.workers and not self._is_local(request.url):
+            # Playwright does not say that a script is a worker's, so that has not been given the code that maps URLs.
+            request = request._replace(url=f"http:{self._site.origin.local(request.url)}")
+        if not self._is_local(request.url):
             self._unmapped[request.url] = role
             return None
         try:

@@ -2,25 +2,28 @@
 const facts = document.body.dataset, byId = id => document.getElementById(id);
 const origin = new URL(facts.frame, location).origin, missing = new Set();
 const addressOf = url => "/replay?" + new URLSearchParams({url, ...facts.job && {job: facts.job}});
+const isOwn = url => url.host.replace(/^www\./, "") === facts.site;
+const parsed = url => /^https?:/.test(url) && URL.canParse(url) && Object.assign(new URL(url), {username: "", password: ""});
 const MOST_LISTED = 100, CHECK_MS = 5000;
-let turn = 0;
-
-function show(frame, src) {
-    document.querySelector("body > iframe")?.remove();
-    document.body.append(Object.assign(frame, {src}));
-}
+// The frame is in the markup, since a browser would not tie a new one to its history after a reload.
+const copy = byId("copy");
+/** The number of the last request for the bar's facts, and where the frame has said that it is going. */
+let turn = 0, next;
 
 function run() {
+    byId("plain")?.remove();
     byId("unsealed").hidden = true;
-    const anchor = facts.frame.includes("#") ? "" : location.hash;
-    show(document.querySelector("template").content.firstChild.cloneNode(), facts.frame + anchor);
+    copy.hidden = false;
+    copy.contentWindow.location.replace(facts.frame + (facts.frame.includes("#") ? "" : location.hash));
+    // A page that has our script says where it is long before this.
+    copy.onload = () => setTimeout(() => next && isOwn(next) && follow(next.href, true), 100);
 }
 
 function showPlain(why) {
-    const frame = Object.assign(document.createElement("iframe"), {title: "The stored page"});
+    const frame = Object.assign(document.createElement("iframe"), {id: "plain", title: copy.title, src: facts.plain});
     // After a link in it, the bar would be wrong.
     frame.onload = () => frame.onload = () => frame.contentDocument && location.replace(frame.contentDocument.URL);
-    show(frame, facts.plain);
+    copy.before(frame);
     byId(why).hidden = false;
     byId("unsealed").querySelector("button").onclick = () => (sessionStorage[origin] = "runs", run());
 }
@@ -65,12 +68,15 @@ addEventListener("message", ({origin: sender, data}) => {
     if (sender !== origin) return;
     if (typeof data.title === "string") document.title = data.title.slice(0, 200) || facts.site;
     if (typeof data.missing === "string") count(data.missing.slice(0, 500));
-    if (typeof data.url !== "string" || !/^https?:/.test(data.url) || !URL.canParse(data.url)) return;
-    const url = new URL(data.url);
-    url.username = url.password = "";
-    if (data.isNew) count();
+    if (data.next) next = parsed(data.next);
+    const url = parsed(data.url);
+    if (!url) return;
+    if (data.isNew) {
+        next = null;
+        count();
+    }
     byId("away").hidden = true;
-    data.leaves || url.host.replace(/^www\./, "") !== facts.site ? leave(url.href) : follow(url.href, data.isNew);
+    data.leaves || !isOwn(url) ? leave(url.href) : follow(url.href, data.isNew);
 });
 
 if (sessionStorage.sealed || sessionStorage[origin]) run();

@@ -13,7 +13,7 @@ const replacing = start => {
     return text => typeof text === "string" ? text.replace(pattern, (_, before, url) => before + local(url)) : text;
 };
 const inStyle = replacing(String.raw`(?:url\(|@import)\s*["']?`), inSrcset = replacing(String.raw`(?:^|,)\s*`);
-const inMarkup = replacing(String.raw`<(?:script|link)\s[^>]*?\b(?:src|href)\s*=\s*["']?`);
+const inMarkup = replacing(String.raw`(?:<link\s[^>]*?\bhref|(?:^|\s)src)\s*=\s*["']?`);
 
 function valueFor(element, name, value) {
     name = String(name).toLowerCase();

@@ -2,36 +2,53 @@
 
 const tell = message => top !== self && top.postMessage(message, "*");
 
-const windowFor = target => /^(_self)?$/i.test(target) ? self : target === "_parent" ? parent : null;
-const hasFrame = (name, within = root) => {
+function frameNamed(name, within = root) {
     for (let number = 0; number < within.length; number++) {
         try {
-            if (within[number].name === name || hasFrame(name, within[number])) return true;
+            const found = within[number].name === name ? within[number] : frameNamed(name, within[number]);
+            if (found) return found;
         } catch {
             // The frame has no origin of ours.
         }
     }
-    return false;
-};
-const go = (url, where) => where.location.assign(new URL(local(url), document.baseURI));
+}
+/** There is one window, so what would open another stays in it. */
+const windowFor = target => /^(_self)?$/i.test(target) ? self : target === "_parent" ? parent : frameNamed(target) ?? root;
+// A sandboxed frame may steer only itself and the frames within it, so the outermost does it for all.
+self.__replayGo = (where, url) => { where.location.href = url; };
+const go = (url, where) => (root.__replayGo ?? __replayGo)(where, new URL(local(url), document.baseURI).href);
 const targetOf = element => getAttribute.call(element, "target") ?? document.querySelector("base[target]")?.target ?? "";
 const linkIn = event => event.composedPath().find(node => node.matches?.("a[href], area[href]"));
 
-self.open = url => (url && go(url, root), null);
+self.open = (url, target = "_blank") => (url && go(url, windowFor(target)), null);
 for (const name of ["pushState", "replaceState"]) wrap(History.prototype, name, at(2, url => url && local(url)));
 
-// There is one window, so what would open another stays in it. The page's own handlers come first.
-addEventListener("click", () => addEventListener("click", event => {
-    const link = linkIn(event), href = link?.href;
-    if (event.defaultPrevented || !/^https?:/.test(href)) return;
-    const target = targetOf(link);
-    if (!link.hasAttribute("download") && (windowFor(target) || hasFrame(target)) && local(href) === href) return;
-    event.preventDefault();
-    go(href, windowFor(target) ?? root);
-}, {once: true}), true);
-addEventListener("submit", ({target: form}) => {
-    if (!windowFor(targetOf(form)) && !hasFrame(targetOf(form))) setAttribute.call(form, "target", "_self");
-}, true);
+/** Have `act` take the place of an event's default action, once the page's own handlers have had their turn. */
+function instead(type, isWanted, act) {
+    addEventListener(type, event => {
+        if (!isWanted(event)) return;
+        const ended = new AbortController(), path = event.composedPath();
+        setTimeout(() => ended.abort());
+        for (const node of path) node.addEventListener(type, () => {
+            if (event.defaultPrevented || !(event.cancelBubble || node === self)) return;
+            event.preventDefault();
+            act(event);
+        }, {signal: ended.signal});
+    }, true);
+}
+instead("click", event => {
+    const link = linkIn(event);
+    return /^https?:/.test(link?.href)
+        && (link.hasAttribute("download") || !/^(_self)?$/i.test(targetOf(link)) || local(link.href) !== link.href);
+}, event => go(linkIn(event).href, windowFor(targetOf(linkIn(event)))));
+instead("submit", ({target: form}) => {
+    if (/^post$/i.test(getAttribute.call(form, "method"))) setAttribute.call(form, "target", "_self");
+    return !/^(_self)?$/i.test(targetOf(form));
+}, ({target: form, submitter}) => {
+    const url = new URL(getAttribute.call(form, "action") ?? "", document.baseURI);
+    url.search = new URLSearchParams(new FormData(form, submitter));
+    go(url.href, windowFor(targetOf(form)));
+});
 // For "Open in new tab".
 addEventListener("contextmenu", event => {
     const link = linkIn(event);
@@ -40,6 +57,8 @@ addEventListener("contextmenu", event => {
 
 self.navigation?.addEventListener("navigate", event => {
     const {url} = event.destination;
+    // An image or a text file has no script of ours to say that it has arrived.
+    if (isRoot && !event.destination.sameDocument) tell({next: originalOf(url)});
     if (local(url) === url || !event.cancelable) return;
     event.preventDefault();
     setTimeout(() => location[event.navigationType === "replace" ? "replace" : "assign"](local(url)));

@@ -23,6 +23,9 @@ def replay(state: State, request: Request, url: str, job: int | None = None, cap
     """Without a `job`, the page is shown as of the last job that saw its latest copy, or the given `capture`."""
     plain = RedirectResponse(link("/page", url=url, capture=capture, view="page"))
     if job and (whole := routes.resolve(url, url)):
+        with state.collection.catalog.reading() as connection:
+            if not as_of.is_known(connection, job):
+                raise NotFoundError(f"there is no job {job}")
         anchor = url.removeprefix(whole) if url.startswith(f"{whole}#") else ""
         return framed(state, request, whole + anchor, job) or plain
     page, mark, anchor = url.partition("#")

@@ -39,6 +39,12 @@ def job_of(connection: Connection, capture: CatalogRow) -> int:
     return parts.whole(connection, last) if last else int(capture.made_by)
 
 
+def is_known(connection: Connection, job_id: int) -> bool:
+    """Whether there is such a job, or was one whose captures have been kept."""
+    id = storable(job_id)
+    return bool(connection.scalar(select(exists().where(jobs.c.id == id) | exists().where(captures.c.made_by == id))))
+
+
 def by_ids(connection: Connection, ids: Collection[int]) -> dict[int, Stored]:
     return {row.id: _stored(row) for row in connection.execute(_RESPONSES.where(captures.c.id.in_(ids)))}
 

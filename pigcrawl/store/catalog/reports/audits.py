@@ -15,6 +15,7 @@ from pigcrawl.store.catalog.catalog import Catalog, CatalogRow
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import OWNS_LINKS, unpack
 from pigcrawl.store.catalog.models import GONE, STREAM, addresses, audits, captures, files, links, screenshots, storable
+from pigcrawl.store.chunking import chunks
 from pigcrawl.store.wording import counted
 
 #: A page replays whole only if it matches this well.
@@ -119,9 +120,12 @@ def crawl_screenshot(connection: Connection, capture_id: int, viewport: str) -> 
     return next(iter(connection.scalars(query).all()), None)
 
 
-def forget(catalog: Catalog, job_id: int) -> None:
+def keep_only(catalog: Catalog, job_id: int, capture_ids: Sequence[int]) -> None:
+    """Delete what is left of the job's earlier audits."""
     with catalog.writing() as connection:
-        connection.execute(delete(audits).filter_by(job_id=job_id))
+        known = set(connection.scalars(select(audits.c.capture_id).filter_by(job_id=job_id)))
+        for some in chunks(known.difference(capture_ids)):
+            connection.execute(delete(audits).filter_by(job_id=job_id).where(audits.c.capture_id.in_(some)))
 
 
 def save(catalog: Catalog, job_id: int, audit: PageAudit, screenshot: bytes | None) -> None:
