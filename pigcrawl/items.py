@@ -136,6 +136,29 @@ class Shortfall(StrEnum):
     TOO_MANY_REQUESTS = "too_many_requests"
 
 
+#: This stands between the pages of a document's text.
+PAGE_BREAK = "\f"
+
+
+class TextProblem(StrEnum):
+    """Why a document has no text, or only a part of it."""
+
+    ENCRYPTED = "encrypted"
+    DAMAGED = "damaged"
+    NEEDS_OCR = "needs_ocr"
+    TOO_LARGE = "too_large"
+    TOO_SLOW = "too_slow_to_parse"
+
+
+class Outline(TypedDict):
+    """The numbers of the lines of a page's text that are headings or boilerplate, and its links within the site."""
+
+    headings: list[int]
+    boilerplate: list[int]
+    #: The path and the words of each.
+    links: list[list[str]]
+
+
 class PostedRequest(TypedDict):
     """The body of a POST, in base64. Its response's URL is `identity.within` the real URL and the body."""
 
@@ -171,7 +194,7 @@ class Item(TypedDict, total=False):
     size: int
     referrer: str
     keywords: list[str]
-    # Pages, and plain text files.
+    # Pages, documents and plain text files.
     title: str
     description: str
     language: str
@@ -181,11 +204,13 @@ class Item(TypedDict, total=False):
     sightings: list[Sighting]
     #: Present if the text is that of the page as a browser rendered it.
     rendered: bool
+    #: For a document, a `TextProblem`.
+    text_problem: str
     # Other files.
     width: int
     height: int
     context: Context
-    # The entries of a feed, and their media.
+    # The entries of a feed, and their media. A document may name its own author.
     feed: str
     author: str
     published: str

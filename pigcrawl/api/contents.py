@@ -9,14 +9,15 @@ from pigcrawl.api.base import CollectionBase
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import repositories, routes
-from pigcrawl.items import Type
+from pigcrawl.items import TextProblem, Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
-from pigcrawl.store.catalog.content import captures, feeds, history
+from pigcrawl.store.catalog.content import annotations, captures, feeds, history
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.reports import report, summary
 from pigcrawl.store.catalog.reports.diffs import Change, Comparison
 from pigcrawl.store.catalog.writing import screenshots
+from pigcrawl.store.wording import TEXT_PROBLEMS
 
 
 class Contents(CollectionBase):
@@ -50,10 +51,19 @@ class Contents(CollectionBase):
         job: int | None = None,
         capture: int | None = None,
     ) -> str:
-        """A page's visible text, its main text, or its Markdown."""
+        """A page's visible text, its main text, or its Markdown. For a document, any of them gives its text."""
         if form not in ("text", "main", "markdown"):
             raise ArgumentError(f"wrong form {form!r}: give text, main or markdown")
         found = self.capture(url, job, capture)
+        if found.text_problem == TextProblem.NEEDS_OCR:
+            with self.catalog.reading() as connection:
+                read = [
+                    row.text for row in annotations.analyses_of(connection, [found.sha256])[found.sha256] if row.text
+                ]
+            if read:
+                return "\n".join(filter(None, [found.text, *read]))
+        if found.text is None and found.text_problem:
+            raise NotFoundError(f"{url} has no text: it {TEXT_PROBLEMS[found.text_problem]}")
         if found.text is None:
             raise NotFoundError(f"{url} is of the type {found.type}, and has no text")
         stored = {"text": found.text, "main": found.main_text, "markdown": found.markdown}[form]

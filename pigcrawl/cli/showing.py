@@ -6,18 +6,24 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import json_lines, say
 from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.items import Type
+
+if TYPE_CHECKING:
+    from pigcrawl.api import Collection
 
 
 def add_show_options(parser: ArgumentParser) -> None:
     parser.add_argument("url", help="The URL of the page or file.")
     forms = ["raw", "text", "main", "markdown", "rendered", "screenshot"]
     about = "The bytes as sent, all visible text, the main text, Markdown, the rendered HTML, or a PNG."
-    parser.add_argument("--as", dest="form", choices=forms, help=f"{about} Unless given: text if it has any.")
+    parser.add_argument(
+        "--as", dest="form", choices=forms, help=f"{about} Unless given: text for a page, and else the bytes."
+    )
     add = parser.add_mutually_exclusive_group().add_argument
     add("--history", action="store_true", help="List its captures.")
     add("--capture", type=int, metavar="N", help="An earlier capture, by its number.")
@@ -38,7 +44,7 @@ def show(options: Namespace) -> None:
         (json_lines if options.json else _list_captures)(collection.history(options.url))
         return
     which = {"job": options.job, "capture": options.capture}
-    if options.form is None:
+    if options.form is None and _is_text(collection, options.url, which):
         with suppress(NotFoundError):
             say(collection.text(options.url, **which))
             return
@@ -53,6 +59,14 @@ def show(options: Namespace) -> None:
         say(path.read_text("utf-8", "replace"))
     else:
         say(f"It is not text. Send the output to a file, or open {path}")
+
+
+def _is_text(collection: "Collection", url: str, which: dict[str, Any]) -> bool:
+    """A document has a text too, but whoever sends it to a file wants the document."""
+    found = collection.capture(url, **which)
+    if found.type == Type.PAGE or not found.sha256:
+        return True
+    return found.type != Type.ASSET and collection.file(found.sha256).mime.startswith("text/")
 
 
 def _list_captures(rows: list[dict[str, Any]]) -> None:

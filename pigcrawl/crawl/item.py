@@ -166,7 +166,8 @@ class CrawledItem(dict[str, Any]):
 
     def fill(self, document: Document) -> None:
         """Take the text, the links and the image facts that were read from the body."""
-        self.update(document.text)
+        # What a feed says of the author comes first.
+        self.update(document.text | announced(self.address.facts))
         self.links = Links(document.references, document.written)
         self.content.dimensions, self.content.fingerprint = document.size, document.fingerprint
         if document.size:

@@ -38,12 +38,14 @@ class Parsers:
         is_new: bool = True,
         page_url: str | None = None,
     ) -> Document:
-        """Read a body with the reader for its type. Only a page or a feed fails; other files give an empty Document.
+        """Read a body with the reader for its type. Only a page or a feed fails; another file only lacks its text.
 
         `page_url` is the page that embeds the file. A script's workers are named relative to that.
         """
         body, is_stylesheet = content.body, bool(address.roles & Role.STYLE)
-        if not body or not (reader := document.reader_for(content.format, body.size, is_stylesheet=is_stylesheet)):
+        if not body or not (
+            reader := document.reader_for(content.format, body.size, address.url, is_stylesheet=is_stylesheet)
+        ):
             return Document()
         content_type, refresh = content.header("Content-Type"), content.header("Refresh")
         source = Source(
@@ -59,11 +61,11 @@ class Parsers:
         )
         try:
             return await self.call(reader.time_limit(body.size), reader.read, source)
-        except Refusal:
+        except Refusal as refusal:
             if reader.is_required:
                 raise
-        if not (is_new and content.format.type == Type.IMAGE):
-            return Document()
+            if not (is_new and content.format.type == Type.IMAGE):
+                return document.unread(source, refusal.reason or "")
         # The header of an image that cannot be decoded may still give its size.
         return Document(size=(await self.read(address, content, is_new=False)).size, fingerprint=b"")
 

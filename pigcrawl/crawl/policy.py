@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from pigcrawl.crawl.failures import OF_THE_HOST, Refusal
 from pigcrawl.crawl.scope import Scope
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import document_types, formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.references import MEDIA_ROLES, Hint, Role
 from pigcrawl.extract.urls import routes
@@ -167,7 +167,7 @@ class Policy:
         if expected not in self._keeps and not (role == Role.STYLE and Type.IMAGE in self._keeps):
             return "type_not_kept"
         if expected == Type.FILE:
-            if not (self._is_own_site(url) or self._covers(address)):
+            if not (self._is_own_site(url) or self._covers(address) or address.marks & Hint.OWN):
                 return "out_of_scope"
             return "depth" if 0 <= arguments.depth < depth else None
         return None
@@ -227,7 +227,8 @@ class Policy:
         if roles & Role.FEED and (roles == Role.FEED or found == Type.FILE):
             # Only reading it can tell: a sitemap may be packed, or plain text.
             return Type.FEED
-        if roles & Role.RESOURCE and found != Type.PAGE and (found not in MEDIA or found not in self._keeps):
+        is_content = found in MEDIA or document_types.is_document(format.mime, address.url)
+        if roles & Role.RESOURCE and found != Type.PAGE and not (is_content and found in self._keeps):
             return Type.ASSET
         found = Type.FILE if found == Type.FEED else found
         if found == Type.PAGE:

@@ -22,7 +22,9 @@ ENDINGS = {
 BOOKS = ("epub", "pdf", "markdown")
 _TABLE_ENDINGS = (".ndjson", ".jsonl", ".json", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3", ".duckdb")
 #: The kinds that are records about a crawl, as opposed to copies of a site.
-TABLES = dict.fromkeys(("pages", "media", "domains", "overview", "products"), _TABLE_ENDINGS) | {"graph": (".gexf",)}
+TABLES = dict.fromkeys(("pages", "documents", "media", "domains", "overview", "products"), _TABLE_ENDINGS) | {
+    "graph": (".gexf",)
+}
 KINDS = (*ENDINGS, *TABLES)
 # The options that only some kinds take.
 _KINDS_BY_OPTION = {

@@ -47,7 +47,8 @@ class Hint(IntEnum):
     REVISION = 32768
     #: One of the software's lists of pages.
     INDEX = 65536
-    #: The software has only so many of these, and they belong with the page. So no scope or trap rules them out.
+    #: No scope or trap rules it out: the software has only so many of these, or it is a document on the site's file
+    #: host.
     OWN = 131072
     #: A sitemap lists it, or a page names it as its canonical URL.
     CANONICAL = 262144

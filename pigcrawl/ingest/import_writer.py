@@ -84,6 +84,7 @@ class ImportWriter:
             capture.rendered = self._file(response.rendered, Format(Type.PAGE, "text/html", "html"), Document())
         capture.text = {name: document.text.get(name) for name in TEXT_FIELDS} if document.text else None
         page = document.page
+        capture.outline = page.outline if page else None
         capture.role = page.role if page else None
         references = [*document.references, *(Reference(url, Role.IMAGE) for url in (page.inline if page else ()))]
         targets = [(self.add_url(url, role, address), role) for url, role in references]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pigcrawl import modes
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract import formats, inline_images, urls
-from pigcrawl.extract.document import Document, Reader, Source, reader_for
+from pigcrawl.extract.document import Document, Reader, Source, reader_for, unread
 from pigcrawl.extract.references import LINKED, Role
 from pigcrawl.extract.walls import soft_404
 from pigcrawl.ingest import containers
@@ -138,6 +138,8 @@ class _Import:
             response, format, call, _ = task
             # A body that cannot be read, such as a damaged image, is still kept unless its reader is required.
             document, images = result if isinstance(result, tuple) else (Document(), {})
+            if isinstance(result, WorkerError) and call:
+                document = unread(call[1], result.reason)
             error = result if isinstance(result, WorkerError) and call and call[0].is_required else None
             if format and not response.refusal:
                 response.refusal = self._refusal(response, format, document, error)
@@ -206,7 +208,7 @@ def _task(response: ArchivedResponse) -> _Task:
         return _Task(response, format._replace(type=Type.ASSET))
     body = (response.rendered if format.type == Type.PAGE else None) or response.body
     is_stylesheet = urls.extension(response.url) == "css" and format.mime.startswith("text/")
-    reader = reader_for(format, body.size, is_stylesheet=is_stylesheet)
+    reader = reader_for(format, body.size, response.url, is_stylesheet=is_stylesheet)
     # An import stores no feed entries. And a file that is only labelled as an HLS playlist has no segments.
     if not reader or format.type == Type.FEED or (format.mime == formats.PLAYLIST.mime and format != formats.PLAYLIST):
         return _Task(response, format)

@@ -34,8 +34,10 @@ class CatalogPipeline(Stage):
             rows.file = rows.file or content.file_row(content.body)
             capture.sha256 = content.body.sha256
         capture.rendered = rows.rendered.sha256 if rows.rendered else None
-        if "text" in item:
+        if "text" in item or "text_problem" in item:
             capture.text = {name: None if item.get(name) is None else as_text(item[name]) for name in TEXT_FIELDS}
+        # The outline is of the page's own text, and could bring back words that a pipeline has taken out.
+        capture.outline = item.page.outline if item.page and item.get("text") == item.page.text else None
         capture.sightings = _sightings(item.get("sightings"))
         capture.entries = (address.facts or {}).get("entries", [])
         capture.is_whole = self._completes_entries and rows.is_in_vault

@@ -12,7 +12,14 @@ from pigcrawl.search.query import languages
 from pigcrawl.search.results.judging import QueryMatcher, Verdict
 
 _LINK_TEXT = 300
+# Only so many characters of a document are judged.
+_JUDGED = 2_000_000
 _judge = cache(QueryMatcher)
+
+
+def assess_text(query: str, url: str, title: str, words: str) -> Verdict:
+    """Judge a document."""
+    return _judge(query).page(url, title, words[:_JUDGED], languages.detect(words, None))
 
 
 def assess(

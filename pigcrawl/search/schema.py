@@ -1,9 +1,9 @@
 """The schema of the search index, and the words that the code uses for its tables.
 
 A *document* is a file's bytes, or a URL that was only listed. A *result* is a document, or all the duplicates of an
-image, and is identified by its `lead`. A *place* is a URL, and leads to a document directly or through a redirect. A
-*passage* is the text that is indexed: a document's own text, or words that describe a place or a document. A *link*
-says that a page shows a place, with a passage around it, and perhaps links it to a detail page.
+image or a page, and is identified by its `lead`. A *place* is a URL, and leads to a document directly or through a
+redirect. A *passage* is the text that is indexed: a document's own text, or words that describe a place or a document.
+A *link* says that a page shows a place, with a passage around it, and perhaps links it to a detail page.
 """
 
 import sqlite3
@@ -18,10 +18,16 @@ from pigcrawl.search.ranking import counting
 from pigcrawl.store import sqlite_files
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
-VERSION = f"4/{unicodedata.unidata_version}/{Stemmer.version()}"
+VERSION = f"5/{unicodedata.unidata_version}/{Stemmer.version()}"
 
+_FROM_4 = [
+    "CREATE TEMP VIEW passages AS"
+    " SELECT *, 0 AS boilerplate_length, 0 AS is_link, document AS lead, 1 AS prior FROM main.passages",
+    "CREATE TEMP VIEW originals AS SELECT *, '' AS boilerplate FROM main.originals",
+    "CREATE TEMP TABLE roles (place INTEGER PRIMARY KEY, prior REAL, original INTEGER)",
+]
 #: By version, the statements to run before searching an archive's index, which cannot be rebuilt.
-UPGRADES = {"3": ["CREATE TEMP TABLE gone (place INTEGER PRIMARY KEY, since TEXT)"], "4": []}
+UPGRADES = {"3": ["CREATE TEMP TABLE gone (place INTEGER PRIMARY KEY, since TEXT)", *_FROM_4], "4": _FROM_4, "5": []}
 #: The place of an image that has been replaced at its URL is named by that URL, this separator and a digest.
 REPLACED = "#replaced-"
 
@@ -40,15 +46,23 @@ _DEFINITIONS = [
     "TABLE places (id INTEGER PRIMARY KEY, url TEXT UNIQUE, host TEXT, site TEXT,"
     " document INTEGER, redirect INTEGER, passage INTEGER, stored TEXT)",
     # A document's own text has an odd id, and any other passage an even one, so FTS5's row alone tells them apart.
+    # A passage that `is_link` has the words of a page's URL and of the links to it. For an own text, `lead` is as its
+    # document's, and `prior` is the weight of its role.
     "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB,"
-    " language TEXT, title_length INTEGER, summary_length INTEGER, body_length INTEGER, magnitude REAL)",
+    " language TEXT, title_length INTEGER, summary_length INTEGER, body_length INTEGER,"
+    " boilerplate_length INTEGER, magnitude REAL, is_link INTEGER, lead INTEGER, prior REAL)",
     # Separate from `passages`, which a search reads for every match and which must stay small.
-    "TABLE originals (id INTEGER PRIMARY KEY, title TEXT, summary TEXT, body TEXT)",
+    "TABLE originals (id INTEGER PRIMARY KEY, title TEXT, summary TEXT, body TEXT, boilerplate TEXT)",
     # With no detail page, `detail` is 0.
     "TABLE links (page INTEGER, passage INTEGER, place INTEGER, detail INTEGER,"
     " PRIMARY KEY (page, passage, detail)) WITHOUT ROWID",
     # The distinct pairs in `links`, with the detail page's document. A logo links every page to the home page.
     "TABLE details (detail INTEGER, place INTEGER, document INTEGER, PRIMARY KEY (detail, place)) WITHOUT ROWID",
+    # The places that count for less than a content page, or that are duplicates of the place `original`.
+    "TABLE roles (place INTEGER PRIMARY KEY, prior REAL, original INTEGER)",
+    # For each page, its links as JSON. And for each place, how many pages link to it with each text.
+    "TABLE outlinks (page INTEGER PRIMARY KEY, links TEXT)",
+    "TABLE anchors (url TEXT, text TEXT, pages INTEGER, PRIMARY KEY (url, text)) WITHOUT ROWID",
     "TABLE kept (place INTEGER, job INTEGER, PRIMARY KEY (place, job)) WITHOUT ROWID",
     # The places that are no longer on their site.
     "TABLE gone (place INTEGER PRIMARY KEY, since TEXT)",
@@ -63,7 +77,7 @@ _DEFINITIONS = [
     "TABLE totals (language TEXT, is_text INTEGER, field TEXT, passages INTEGER, words INTEGER,"
     " PRIMARY KEY (language, is_text, field)) WITHOUT ROWID",
     *(
-        f"VIRTUAL TABLE {name} USING fts5(title, summary, body, content='', columnsize=0, tokenize='ascii')"
+        f"VIRTUAL TABLE {name} USING fts5({', '.join(counting.FIELDS)}, content='', columnsize=0, tokenize='ascii')"
         for name in (STEMS, WORDS)
     ),
     f"VIRTUAL TABLE vocabulary USING fts5vocab({WORDS}, row)",
@@ -72,6 +86,7 @@ _DEFINITIONS = [
     "INDEX places_document ON places (document)",
     "INDEX places_redirect ON places (redirect) WHERE redirect IS NOT NULL",
     "INDEX passages_place ON passages (place, digest) WHERE place IS NOT NULL",
+    "INDEX roles_original ON roles (original) WHERE original IS NOT NULL",
     "INDEX links_place ON links (place, passage)",
     "INDEX links_detail ON links (detail, place)",
     "INDEX details_document ON details (document)",

@@ -124,6 +124,9 @@ class SiteWalker(Spider):
         """For a subclass: more fields for a page, which the job keeps."""
         return {}
 
+    async def examine_file(self, item: CrawledItem) -> None:
+        """For a mode: as `examine`, for an item of the type `file`."""
+
     async def examine(self, item: CrawledItem, response: Response) -> None:
         """For a mode: add fields or `findings` to a page's item, score its links, or give it a `skip_reason`.
 

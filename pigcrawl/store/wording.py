@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from pigcrawl.items import Outcome, Type
+from pigcrawl.items import Outcome, TextProblem, Type
 
 _NOUNS: dict[str, str] = {
     Type.PAGE: "page",
@@ -13,6 +13,16 @@ _NOUNS: dict[str, str] = {
     Type.CODE: "text file",
     Type.ASSET: "asset",
     Type.FEED: "feed",
+}
+
+
+#: In words, each `TextProblem` of a document.
+TEXT_PROBLEMS = {
+    TextProblem.ENCRYPTED: "is encrypted",
+    TextProblem.DAMAGED: "is damaged",
+    TextProblem.NEEDS_OCR: "is a scan, and needs `pigcrawl analyse ocr`",
+    TextProblem.TOO_LARGE: "is too large to read whole",
+    TextProblem.TOO_SLOW: "takes too long to read",
 }
 
 

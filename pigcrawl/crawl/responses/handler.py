@@ -37,7 +37,7 @@ from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.http.headers import SUCCESS, Stored, stored
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
-from pigcrawl.items import WALLS, Outcome
+from pigcrawl.items import WALLS, Outcome, Type
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 from pigcrawl.store.catalog.writing.writer import Capture
 
@@ -78,6 +78,8 @@ class ResponseHandler:
             if item.page:
                 await self.hooks.examine(item, response, self.credentials.secrets)
                 await self.examiner.examine(item, item.page)
+            elif item["type"] == Type.FILE:
+                await self.hooks.examine_file(item, self.credentials.secrets)
             if item.skip_reason:
                 self.recorder.settle(item, (Outcome.SKIPPED, item.skip_reason))
                 return

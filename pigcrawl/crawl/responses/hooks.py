@@ -31,6 +31,7 @@ class HookedSpider(Protocol):
     def parse(self, response: Response, **kwargs: Any) -> Any: ...
     def note(self, line: str) -> None: ...
     async def examine(self, item: CrawledItem, response: Response) -> None: ...
+    async def examine_file(self, item: CrawledItem) -> None: ...
 
 
 class Hooks:
@@ -61,6 +62,14 @@ class Hooks:
         await self._spider.examine(item, response)
         if "fields" in self.overridden and not item.skip_reason:
             item.findings["fields"] = self._fields(response)
+        self._take_findings(item, secrets)
+
+    async def examine_file(self, item: CrawledItem, secrets: Collection[str] = ()) -> None:
+        await self._spider.examine_file(item)
+        self._take_findings(item, secrets)
+
+    @staticmethod
+    def _take_findings(item: CrawledItem, secrets: Collection[str]) -> None:
         item.findings = without_secrets_within(item.findings, secrets)
         item.update(item.findings)
         item.update(item.pop("fields", {}))

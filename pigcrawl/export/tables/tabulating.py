@@ -8,7 +8,7 @@ from pathlib import Path
 from pigcrawl.errors import ArgumentError, PigcrawlError, missing_extra
 from pigcrawl.export import output
 from pigcrawl.export.orders import Exported, ExportOptions, Progress
-from pigcrawl.export.tables import domains, formats, graph, media, overview, page_fields, pages, products
+from pigcrawl.export.tables import documents, domains, formats, graph, media, overview, page_fields, pages, products
 from pigcrawl.export.tables.choosing import TableScope
 from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.export.work import CollectionSnapshot
@@ -77,6 +77,8 @@ def _table(
         return overview.OVERVIEW, _counted(overview.rows(choice), progress)
     if order.kind == "media":
         return media.MEDIA, _counted(media.rows(choice), progress)
+    if order.kind == "documents":
+        return documents.DOCUMENTS, _counted(documents.rows(choice), progress)
     if order.kind == "products":
         return products.PRODUCTS, _counted(products.rows(choice, pool, done.failed), progress)
     outcomes: list[Record] = []

@@ -8,15 +8,16 @@ from typing import cast
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css, formats, urls, xml_stylesheets
-from pigcrawl.extract.html import consent, embeds, from_xml, inline, scripted, scripting, shells, text
+from pigcrawl.extract.html import consent, embeds, from_xml, hosting, inline, scripted, scripting, shells, text
 from pigcrawl.extract.html.account import SignInState, read_account
 from pigcrawl.extract.html.blocks import Block, Blocks
 from pigcrawl.extract.html.context import LABEL, Surroundings, enclosing_link, label
 from pigcrawl.extract.html.elements import Elements
+from pigcrawl.extract.html.outline import Outliner
 from pigcrawl.extract.html.roles import hints, page_role, recognising
 from pigcrawl.extract.references import MEDIA_ROLES, Hint, Reference, Role
 from pigcrawl.extract.urls import identity, routes
-from pigcrawl.items import Context, PageRole, Sighting
+from pigcrawl.items import Context, Outline, PageRole, Sighting
 
 _SIGHTED = frozenset({*MEDIA_ROLES.values(), Role.DOWNLOAD})
 _NESTING = 3
@@ -37,6 +38,7 @@ class Page:
     text: str = ""
     #: The lines of the text that are not links.
     prose: list[str] = field(default_factory=list)
+    outline: Outline | None = None
     #: The page shows nothing until its scripts have run.
     is_shell: bool = False
     #: It is a shell, or says that a part of it is still loading.
@@ -139,6 +141,8 @@ class _Reader:
         }
         self._page, self._blocks = Page(), Blocks(url, self._resolve) if has_blocks else None
         self._references: dict[Reference, None] = {}
+        # By each link's `href`, without its anchor.
+        self._linked: dict[str, Reference | None] = {}
         # Each file to describe, with its element and what the element itself says of it.
         self._sighted: list[tuple[str, LexborNode | None, Context]] = []
 
@@ -158,7 +162,10 @@ class _Reader:
         software = recognising.installations(elements, self._url, self._resolve)
         # Known software links to all its pages, and its forms lead only to other views of them.
         self._find_scripted(with_forms=not software)
+        self._references |= dict.fromkeys(hosting.in_viewers(list(self._references)))
         self._read_hints(clickable, software)
+        for url in hosting.on_file_hosts(self._references, self._url):
+            page.hints[url] = page.hints.get(url, 0) | Hint.OWN
         parts = self._nested_documents() if nesting else []
         text.lay_out(elements)
         self._describe()
@@ -169,7 +176,8 @@ class _Reader:
             links = ((self._resolve(node.attrs.sget("href")), node) for node in elements.css("a[href]"))
             shown = [*((url, node) for url, node, _ in self._sighted), *links]
             page.blocks = [self._blocks.of_url(url, node) for url, node in shown if url and node]
-        page.text = text.page_text(tree)
+        outliner, lines = Outliner(elements, self._url, self._link_target), text.page_lines(tree)
+        page.text = text.joined(lines)
         page.blocks += self._blocks.of_text(tree.body) if self._blocks and tree.body else []
         is_variant = page.is_noindex or bool(page.canonical)
         page.role = page_role.read_role(
@@ -179,7 +187,8 @@ class _Reader:
             page.is_shell = not parts and shells.is_empty(tree, len(page.text))
             page.is_unfinished = page.is_shell or shells.is_waiting(elements, page.text)
         page.is_consent_form = len(page.text) <= _SHORT and not parts and consent.is_whole_page(elements)
-        page.prose = text.prose(elements)
+        prose = text.prose(elements)
+        page.prose, page.outline = list(filter(None, prose)), outliner.outline(lines, prose)
         for part in parts:
             inner = _Reader(part, self._url, self._base, self._encoding, bool(self._blocks)).read(nesting - 1)
             page.text = f"{page.text}\n{inner.text}".strip()
@@ -206,6 +215,13 @@ class _Reader:
     def _resolve(self, written: str) -> str | None:
         return urls.resolve(self._base, written, self._encoding)
 
+    def _link_target(self, written: str) -> str | None:
+        """The page that a link leads to, if it is one of the page's references."""
+        if routes.route_of(written):
+            return routes.resolve(self._base, written, self._encoding)
+        reference = self._linked.get(written.partition("#")[0])
+        return reference.url if reference and reference.role == Role.LINK else None
+
     def _meta(self, *names: str) -> str:
         return next(
             (content for name in names if name in self._metas and (content := label(self._metas[name], "content"))), ""
@@ -223,7 +239,7 @@ class _Reader:
 
     def _find_links(self) -> set[str]:
         """Returns their URLs."""
-        resolved: dict[str, Reference | None] = {}
+        resolved = self._linked
         for node in self._elements.css("a[href], area[href]"):
             href, _, fragment = (written := node.attrs.sget("href")).partition("#")
             if fragment[:1] in ("/", "!") and (route := self._route(written)):

@@ -66,14 +66,26 @@ def set_apart(node: LexborNode) -> None:
 
 def page_text(tree: LexborHTMLParser) -> str:
     """All the text of a tree that `lay_out` has prepared. This changes the tree."""
+    return joined(page_lines(tree))
+
+
+def joined(lines: list[str]) -> str:
+    return "\n".join(filter(None, lines)).replace(_SPACE, " ").strip()
+
+
+def page_lines(tree: LexborHTMLParser) -> list[str]:
+    """The lines of `page_text`, with an empty one wherever two blocks meet. This changes the tree."""
     if not tree.body:
-        return ""
+        return []
     for node in reversed(tree.tags("pre")):
         kept = node.text().expandtabs().replace("\n", _BREAK).replace(" ", _SPACE)
         node.insert_before(kept)
         node.decompose(recursive=False)
-    lines = " ".join(tree.body.text().split()).split(_BREAK)
-    return "\n".join(filter(None, map(str.strip, lines))).replace(_SPACE, " ").strip()
+    return lines_in(tree.body)
+
+
+def lines_in(node: LexborNode) -> list[str]:
+    return list(map(str.strip, " ".join(node.text().split()).split(_BREAK)))
 
 
 def pieces(node: LexborNode) -> list[str]:
@@ -82,12 +94,14 @@ def pieces(node: LexborNode) -> list[str]:
 
 
 def prose(elements: Elements) -> list[str]:
-    """The lines of text without links and `<select>` lists. Call it last: it removes those from the tree."""
+    """Each of the `page_lines` without its links and `<select>` lists. Call it last: it removes those from the tree."""
     if not (body := elements.tree.body):
         return []
-    for node in elements.css("a[href], select"):
+    for node in reversed(elements.css("a[href], select")):
+        if node.first_child and (breaks := node.text().count(_BREAK)):
+            node.insert_before(_BREAK * breaks)
         node.decompose(recursive=False)
-    return list(filter(None, map(str.strip, body.text().replace(_SPACE, " ").split(_BREAK))))
+    return list(map(str.strip, body.text().replace(_SPACE, " ").split(_BREAK)))
 
 
 def words(node: LexborNode) -> str:

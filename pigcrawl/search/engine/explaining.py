@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from pigcrawl.search.engine.hits import SOURCES, Hits
+from pigcrawl.search.engine.hits import LINK, SOURCES, Hits
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.ranking.counting import COUNTS, FIELDS
 
@@ -15,14 +15,14 @@ class TermPart:
 
     term: str
     field: str
-    #: `own`, or for an image its `detail page` or a `showing page`.
+    #: `own`; for a page, a `link` to it; for an image, its `detail page` or a `showing page`.
     source: str
     frequency: int
     idf: float
     #: The divisor for the text's length. Above 1, it lowers the score.
     length_norm: float
-    boost: int
-    #: The weight of the source: 1 for a page's own words.
+    boost: float
+    #: The weight of the source: 1 for a content page's own words.
     weight: float
     contribution: float
 
@@ -47,7 +47,8 @@ def explain(filters: Filters, hits: Hits, results: list[int]) -> dict[int, list[
         SELECT result, term, source, weight, score, {formula.norm()}, {", ".join(columns)}
         FROM (
             SELECT result, term, source, weight, score, counts, passage AS id,
-                row_number() OVER (PARTITION BY result, term ORDER BY source = 0 DESC, score DESC) AS place_in_line
+                row_number() OVER (PARTITION BY result, term, source = {LINK} ORDER BY source = 0 DESC, score DESC)
+                AS place_in_line
             FROM hits WHERE result IN (SELECT value FROM json_each(:results))
         ) CROSS JOIN passages USING (id) WHERE place_in_line = 1 ORDER BY term""",
         results=json.dumps(results),

@@ -18,24 +18,36 @@ from pigcrawl.search.ranking.rankers import Formula, Ranker
 from pigcrawl.search.schema import STEMS
 
 #: Where a hit is, relative to its result. `own` is the result's own words.
-SOURCES = ("own", "detail page", "showing page")
+SOURCES = ("own", "detail page", "showing page", "link")
+#: The source whose score adds to that of the others: a page's URL, and the links to it.
+LINK = 3
 
 _COLUMNS = "result, term, source, score, weight, counts, passage, is_text, language"
 # The weight of the words around an image. They may be off its subject, and must not beat a page on the topic.
 _AROUND = 0.6
 # The weights of a match on an image's detail page, and in the title or description of a page that shows the image.
 _DETAIL, _SHOWN = 0.3, 0.1
+_LINKED = float(__import__("os").environ.get("LW", 0.3))
+# An image of this many pixels loses half of `_SMALLEST`, so that a crop or a thumbnail comes after its original.
+_PIXELS, _SMALLEST = 100_000, 0.2
 
 # For term 0, the table `c0` has its counts, `t0` its scores in documents' own texts, and `d0` those in other passages.
-_TEXT = "SELECT document, {number}, 0, score, 1, counts, id, 1, language FROM t{number}"
-_WEIGHT = f"iif(type = 'page', 1, {_AROUND})"
+_TEXT = "SELECT {own}, {number}, 0, score * {prior}, {prior}, counts, id, 1, language FROM t{number}"
+_AREA = "(SELECT width * height FROM documents AS largest WHERE largest.id = documents.{result})"
+_OF_FILE = f"{_AROUND} * coalesce(1 - {_SMALLEST} / (1 + {_AREA} / {_PIXELS}.0), 1)"
+_WEIGHT = f"iif(type = 'page', 1, {_OF_FILE})"
 _DESCRIBING = f"""
     SELECT documents.{{result}}, {{number}}, 0, score * {_WEIGHT}, {_WEIGHT}, counts, found.id, 0, language
     FROM d{{number}} AS found LEFT JOIN places ON places.id = found.place
-    CROSS JOIN documents ON documents.id = coalesce(found.document, places.document)"""
+    CROSS JOIN documents ON documents.id = coalesce(found.document, places.document) WHERE NOT is_link"""
+_OF_LINK = f"{_LINKED} * (SELECT prior FROM passages WHERE id = documents.passage)"
+_LINKING = f"""
+    SELECT documents.{{result}}, {{number}}, {LINK}, score * {_OF_LINK}, {_OF_LINK}, counts, found.id, 0, language
+    FROM d{{number}} AS found CROSS JOIN places ON places.id = found.place
+    CROSS JOIN documents ON documents.id = places.document WHERE is_link"""
 # A full-size file inherits its thumbnail's words, even if its URL looked like a page's.
 _INHERITED = f"""
-    SELECT documents.{{result}}, {{number}}, 0, score * {_AROUND}, {_AROUND}, counts, found.id, 0, language
+    SELECT documents.{{result}}, {{number}}, 0, score * {_OF_FILE}, {_OF_FILE}, counts, found.id, 0, language
     FROM d{{number}} AS found CROSS JOIN links ON links.place = found.place AND links.passage = found.id
     CROSS JOIN places ON places.id = links.detail
     CROSS JOIN documents ON documents.id = places.document AND documents.type != 'page'"""
@@ -61,6 +73,12 @@ class Hits:
         self._unit = cache(lambda table: filters.bind(counting.unit(filters.index, table)))
         magnitude = math.hypot(*(self.lookups[term].idf for term in self.scored if self.lookups[term].phrases))
         filters.values.update(tiny=counting.TINY, query_magnitude=magnitude or 1)
+        self._uses_the_site = ranker.uses_the_site
+        # The columns of an own text that give its result and its weight.
+        self._own, self._prior = (
+            "lead" if filters.result == "lead" else "document",
+            "prior" if ranker.uses_the_site else "1",
+        )
         self._wanted = [self.lookups[term] for term in query.wanted()]
 
     def idf(self, term: Term) -> float:
@@ -85,15 +103,21 @@ class Hits:
         type, result = self._filters.options.type, self._filters.result
         tables = [f"c{number} AS MATERIALIZED ({self._counted(term)})" for number, term in found]
         tables += (f"d{n} AS ({self._scored(f'SELECT * FROM c{n} WHERE NOT id & 1', term)})" for n, term in found)
+        unwanted = self._query.unwanted()
         describing = (_DESCRIBING,) if type == Type.PAGE else (_DESCRIBING, _INHERITED)
         parts = [f"SELECT id, -1, 0, 0.0, 0, 0, 0, 0, '' FROM documents WHERE {int(with_all)} AND id = {result}"]
         parts += (each.format(number=number, result=result) for number, _ in found for each in describing)
+        # A page is not excluded for what another page calls it.
+        linked = [
+            number for number, term in found if self._uses_the_site and term in self.scored and term not in unwanted
+        ]
+        parts += (_LINKING.format(number=number, result=result) for number in linked)
         tables.append(f"described ({_COLUMNS}) AS ({' UNION ALL '.join(parts)})")
         if is_narrowed := best_whole and len(self._wanted) > 1:
             # A document's text may have some of the terms, while its keywords or its file name have the others.
             tables.append(f"""whole AS MATERIALIZED (
                 SELECT rowid FROM {STEMS} WHERE {STEMS} MATCH {self._filters.bind(with_all_terms(self._wanted))}
-                UNION ALL SELECT documents.passage FROM described CROSS JOIN documents ON id = result
+                UNION ALL SELECT documents.passage FROM described CROSS JOIN documents ON {result} = result
                 WHERE documents.passage)""")
         parts = ["SELECT * FROM described"]
         for number, term in found:
@@ -101,15 +125,20 @@ class Hits:
             only_own = bool(best_whole) and not self.lookups[term].stop_in
             texts = f"SELECT * FROM c{number} WHERE id & 1" + " AND id IN whole" * bool(only_own and is_narrowed)
             is_alone = only_own and self._query.condition == term and len(found) == 1 and not self._filters.are_any
-            best = f"ORDER BY score DESC, document LIMIT {best_whole}" if is_alone else ""
-            tables.append(f"t{number} AS ({self._scored(texts, term)} {best})")
+            scored = self._scored(texts, term)
+            if is_alone:
+                best = f"SELECT * FROM ({scored} ORDER BY score * {self._prior} DESC, {self._own} LIMIT {best_whole})"
+                # A page that the links speak for may rise from further down.
+                risers = f"SELECT documents.passage FROM described CROSS JOIN documents ON {result} = result"
+                scored = f"{best} UNION {self._scored(f'{texts} AND id IN ({risers} WHERE source = {LINK})', term)}"
+            tables.append(f"t{number} AS ({scored})")
             parts += self._from_texts(number, term, only_own)
         return f"WITH {', '.join(tables)}, hits AS ({' UNION ALL '.join(parts)})"
 
     def _from_texts(self, number: int, term: Term, only_own: bool) -> Iterator[str]:
         type, common = self._filters.options.type, {"number": number, "result": self._filters.result}
         if type not in MEDIA:
-            yield _TEXT.format(**common)
+            yield _TEXT.format(**common, own=self._own, prior=self._prior)
         if not (only_own or type == Type.PAGE or term.in_title or term not in self._query.terms()):
             yield _THROUGH_PAGE.format(**common, source=1, weight=_DETAIL, found=f"t{number}", route=_AS_DETAIL)
             counts = f"counts & {counting.HEADLINE}"
@@ -118,7 +147,8 @@ class Hits:
 
     def _scored(self, counted: str, term: Term) -> str:
         return f"""
-            SELECT id, counts, document, place, language, {self.idf(term)} * {self.formula.score()} AS score
+            SELECT id, counts, document, place, language, is_link, lead, prior,
+                {self.idf(term)} * {self.formula.score()} AS score
             FROM ({counted}) CROSS JOIN passages USING (id)"""
 
     def _counted(self, term: Term) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from pigcrawl.search.engine.explaining import RankPart, TermPart
-from pigcrawl.search.engine.hits import Hits
+from pigcrawl.search.engine.hits import LINK, Hits
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.parser import Filter, Node, Operation, Query, Term
 from pigcrawl.search.ranking.rankers import RANKERS
@@ -33,8 +33,7 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
     has_all = " AND ".join(statement.has(term) for term in query.plain) or "true"
     own = " + ".join(statement.has(term, own=True) for term in wanted) or "0"
     has_own = " OR ".join(f"coalesce({statement.best(term)} >= {_OWN}, 0)" for term in wanted) or "0"
-    best = map(statement.best, hits.scored)
-    total = " + ".join(f"coalesce({each} - {_OWN} * ({each} >= {_OWN}), 0)" for each in best) or "0.0"
+    total = " + ".join(map(statement.score, hits.scored)) or "0.0"
     # The passage's id is packed into the low bits of its score, so that max() gives both.
     passage = f"max(CAST((score + {_OWN} * (source = 0)) * 1024 AS INTEGER) << 32 | passage) FILTER (WHERE NOT is_text)"
     ranking = f"""
@@ -44,7 +43,7 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
         HAVING {statement.test(query.condition)} AND {filters.passed()} AND total >= {threshold}
         ORDER BY is_icon, tier DESC, total DESC, result LIMIT {limit}"""
     # Results with every term in their own words come first. If there are enough of them, most hits need no score.
-    if not query.excludes_words() and hits.are_many_whole(limit):
+    if not query.unwanted() and hits.are_many_whole(limit):
         rows = filters.run(f"{hits.tables(best_whole=limit)} {ranking}").fetchall()
         if len(rows) == limit and all(not is_icon and tier == 2 + len(wanted) for _, _, is_icon, _, tier in rows):
             return [Match(*row[:-1]) for row in rows]
@@ -72,6 +71,15 @@ class _Statement:
         if not self._lookups[term].phrases:
             return "NULL"
         return f"max(score + {_OWN} * (source = 0)) FILTER (WHERE term = {self._numbers[term]})"
+
+    def score(self, term: Term) -> str:
+        """A term's score in the result's best passage, and in the links to it."""
+        if not self._lookups[term].phrases:
+            return "0.0"
+        is_term = f"term = {self._numbers[term]}"
+        best = f"max(score + {_OWN} * (source = 0)) FILTER (WHERE {is_term} AND source != {LINK})"
+        linked = f"max(score) FILTER (WHERE {is_term} AND source = {LINK})"
+        return f"coalesce({best} - {_OWN} * ({best} >= {_OWN}), 0) + coalesce({linked}, 0)"
 
     def has(self, term: Term, *, own: bool = False) -> str:
         """SQL for whether the result has `term`. It counts as having any word that is a stop word in its language."""

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple
 
-from pigcrawl.search.query.fold import fold, without_signs, words
+from pigcrawl.search.query.fold import fold, keep_signs, without_signs, words
 from pigcrawl.search.query.languages import language
 from pigcrawl.search.ranking import counting
-from pigcrawl.search.ranking.rankers import BOOSTS
+from pigcrawl.search.ranking.rankers import BOOSTS, damped
 from pigcrawl.search.schema import STEMS, WORDS
 
 # A translation table that splits and lower-cases ASCII as FTS5's `ascii` tokenizer does.
@@ -19,12 +19,13 @@ _REMEMBERED, _LONGEST_REMEMBERED = 100_000, 64
 
 
 class Passage(NamedTuple):
-    """The unit of text that is indexed: three fields in one language."""
+    """The unit of text that is indexed: four fields in one language."""
 
     language: str
     title: str = ""
     summary: str = ""
     body: str = ""
+    boilerplate: str = ""
 
 
 class _Stems(dict[bytes, bytes]):
@@ -66,6 +67,7 @@ class Passages:
         document: int | None = None,
         place: int | None = None,
         digest: bytes | None = None,
+        is_link: bool = False,
     ) -> int:
         """Index a passage and return its id. `is_text` means the document's own text, as opposed to a description."""
         plain = _plain(text)
@@ -73,9 +75,9 @@ class Passages:
         lengths = list(map(len, stems))
         passage = 1 + int(self._run("SELECT coalesce(max(id), 0) FROM passages").fetchone()[0])
         passage += passage % 2 != is_text
-        row = (passage, document, place, digest, text.language, *lengths, _magnitude(stems))
-        self._run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        self._run("INSERT INTO originals VALUES (?, ?, ?, ?)", (passage, *text[1:]))
+        row = (passage, document, place, digest, text.language, *lengths, _magnitude(stems), is_link)
+        self._run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?2, 1)", row)
+        self._run("INSERT INTO originals VALUES (?, ?, ?, ?, ?)", (passage, *text[1:]))
         self._write(passage, plain, stems, sign=1)
         return passage
 
@@ -115,10 +117,10 @@ class Passages:
     def _write(self, id: int, text: Passage, stems: list[list[bytes]], sign: int) -> None:
         lengths, joined = list(map(len, stems)), [b" ".join(field).decode() for field in stems]
         command, padding = "delete" if sign < 0 else None, counting.padding(sum(lengths))
-        for table, (title, summary, body) in ((STEMS, joined), (WORDS, map(fold, text[1:]))):
+        for table, (title, summary, body, boilerplate) in ((STEMS, joined), (WORDS, map(fold, text[1:]))):
             self._run(
-                f"INSERT INTO {table} ({table}, rowid, title, summary, body) VALUES (?, ?, ?, ?, ?)",
-                (command, id, title, summary, body + padding),
+                f"INSERT INTO {table} ({table}, rowid, title, summary, body, boilerplate) VALUES (?, ?, ?, ?, ?, ?)",
+                (command, id, title, summary, body + padding, boilerplate),
             )
         for field, length in (*zip(counting.FIELDS, lengths, strict=True), ("all", sum(lengths))):
             if length:
@@ -127,13 +129,13 @@ class Passages:
 
 
 def read(connection: sqlite3.Connection, passage: int) -> Passage:
-    words = "SELECT language, title, summary, body FROM passages JOIN originals USING (id) WHERE id = ?"
+    words = "SELECT language, title, summary, body, boilerplate FROM passages JOIN originals USING (id) WHERE id = ?"
     return Passage(*connection.execute(words, (passage,)).fetchone())
 
 
 def _plain(text: Passage) -> Passage:
     """The passage without non-ASCII punctuation. Its tokens are the same, and plain ASCII is far quicker to split."""
-    return Passage(text.language, *map(without_signs, text[1:]))
+    return Passage(text.language, *(without_signs(keep_signs(field)) for field in text[1:]))
 
 
 @cache
@@ -145,5 +147,8 @@ def _magnitude(tokens: list[list[bytes]]) -> float:
     """The length of the passage's vector, for the cosine ranker."""
     counts = Counter[bytes]()
     for field, boost in zip(tokens, BOOSTS.values(), strict=True):
-        counts.update(field * boost if boost > 1 else field)
-    return math.sqrt(sum(times * (1 + math.log(count)) ** 2 for count, times in Counter(counts.values()).items()))
+        if boost >= 1:
+            counts.update(field * int(boost) if boost > 1 else field)
+        else:
+            counts.update({token: boost * count for token, count in Counter(field).items()})
+    return math.sqrt(sum(times * damped(count) ** 2 for count, times in Counter(counts.values()).items()))

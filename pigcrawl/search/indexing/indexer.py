@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.http import disposition
-from pigcrawl.items import Context, Sighting, Type
+from pigcrawl.items import PAGE_BREAK, Context, PageRole, Sighting, Type
 from pigcrawl.search.engine.passages import Passage, Passages
+from pigcrawl.search.indexing import roles
+from pigcrawl.search.indexing.anchors import Anchors
 from pigcrawl.search.query import languages
 from pigcrawl.search.schema import REPLACED, STEMS, WORDS
 from pigcrawl.store.catalog.indexing import UrlState
@@ -40,6 +42,7 @@ class Indexer:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection, self._run = connection, connection.execute
         self._passages = Passages(connection)
+        self._anchors = Anchors(connection, self._passages)
 
     @cached_property
     def _duplicates(self) -> "DuplicateGroups":
@@ -77,6 +80,13 @@ class Indexer:
         if document != old_document:
             self._point(place, document)
             self._drop_if_unreached(old_document)
+        is_copy = bool(capture and not capture.location)
+        prior = roles.PRIORS.get(capture.role or (capture.text and capture.type), 1) if is_copy else 1
+        original = self._place(capture.duplicate_of) if is_copy and capture.duplicate_of else None
+        roles.update(self._connection, place, prior, original, {document, old_document})
+        # A duplicate or an old revision would count its original's links again.
+        lends = is_copy and capture.outline and capture.role in (None, PageRole.CONTENT, PageRole.INDEX)
+        self._anchors.update(place, url, capture.outline["links"] if lends else [])
         if old_passage:
             self._drop_if_unused(place, old_passage)
         self._run("DELETE FROM gone WHERE place = ?", (place,))
@@ -87,13 +97,15 @@ class Indexer:
         self._link(place, state.sightings, language)
 
     def finish(self) -> None:
+        self._anchors.finish()
         self._passages.finish()
 
     def drop_unused(self) -> None:
         self._run(
             "DELETE FROM places WHERE document IS NULL AND redirect IS NULL AND passage IS NULL AND id NOT IN ("
             " SELECT page FROM links UNION SELECT place FROM links UNION SELECT detail FROM links"
-            " UNION SELECT redirect FROM places WHERE redirect IS NOT NULL UNION SELECT place FROM kept)"
+            " UNION SELECT redirect FROM places WHERE redirect IS NOT NULL UNION SELECT place FROM kept"
+            " UNION SELECT original FROM roles WHERE original IS NOT NULL)"
         )
         self._run("DELETE FROM spellings WHERE NOT EXISTS (SELECT 1 FROM vocabulary WHERE term = word)")
         # FTS5 keeps a deleted row's words until it merges the part of the index that has them.
@@ -127,19 +139,17 @@ class Indexer:
 
     def _own_text(self, document: int, capture: Any) -> str:
         """Index the document's text, if it has any. Returns its language."""
-        if capture.text is None:
+        if capture.text is None and not (capture.title or capture.author):
             return languages.DEFAULT
         own = "SELECT language FROM passages WHERE id = (SELECT passage FROM documents WHERE id = ?)"
         if known := self._run(own, (document,)).fetchone():
             return str(known[0])
-        if capture.type == Type.CODE:
-            language, summary = languages.DEFAULT, _identifier_parts(capture.text)
-        else:
-            language, summary = languages.detect(capture.text, capture.language), capture.description or ""
-        text = Passage(language, capture.title or "", summary, capture.text)
-        passage = self._passages.add(text, document=document, is_text=True)
-        self._run("UPDATE documents SET passage = ?, type = ? WHERE id = ?", (passage, capture.type, document))
-        return language
+        text = _own_passage(capture)
+        # The words in a drawing describe it, as those around it do.
+        passage = self._passages.add(text, document=document, is_text=capture.type != Type.IMAGE)
+        type = Type.FILE if capture.type == Type.ASSET else capture.type
+        self._run("UPDATE documents SET passage = ?, type = ? WHERE id = ?", (passage, type, document))
+        return text.language
 
     def _analyses(self, document: int, analyses: list[Any]) -> None:
         wanted = [(row.analyser, row.score, row.text) for row in analyses if row.text or row.score is not None]
@@ -151,7 +161,10 @@ class Indexer:
         for passage in filter(None, (row[3] for row in old)):
             self._passages.drop(passage)
         for analyser, score, text in wanted:
-            words = Passage(languages.detect(text, None), summary=" ".join(text.split()))
+            words = Passage(
+                languages.detect(text, None),
+                summary=PAGE_BREAK.join(" ".join(page.split()) for page in text.split(PAGE_BREAK)),
+            )
             passage = self._passages.add(words, document=document) if text else None
             self._insert("analyses VALUES (?, ?, ?, ?, ?)", document, analyser, score, text, passage)
 
@@ -207,6 +220,19 @@ class Indexer:
 def document_key(capture: Any) -> str:
     """A key that is equal for captures of one document. Rendered HTML decides: an app's pages may share one body."""
     return str(capture.rendered or capture.sha256 or capture.url)
+
+
+def _own_passage(capture: Any) -> Passage:
+    title, text = capture.title or "", capture.text or ""
+    if capture.type == Type.CODE:
+        return Passage(languages.DEFAULT, title, _identifier_parts(text), text)
+    language, summary = languages.detect(text, capture.language), [capture.description, capture.author]
+    if not capture.outline:
+        return Passage(language, title, _lines(*summary), text)
+    lines, aside = text.split("\n"), set(capture.outline["boilerplate"])
+    summary += (lines[number] for number in capture.outline["headings"] if number < len(lines))
+    parts = ("\n".join(line for n, line in enumerate(lines) if (n in aside) == is_aside) for is_aside in (False, True))
+    return Passage(language, title, _lines(*summary), *parts)
 
 
 def _is_icon(file: Any) -> bool:

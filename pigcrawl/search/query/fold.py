@@ -20,6 +20,10 @@ _UNSPACED = (
 )
 # Letters that Unicode does not decompose, the Arabic stretching stroke, and the Turkish dotless i.
 _RESPELLED = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th", "ı": "i", "ى": "ي", "ـ": ""}
+# Names whose signs are all that tells them from another. The signs are indexed as a letter that is rare in text.
+_SIGNED = re.compile(r"(?:\+\+(?<=[cCgGdD]\+\+)|#(?<=[cCfFjJ]#))(?![A-Za-z+#])")
+_SIGNED_NAME = re.compile(r"(?<![\w+#/&])(?:(?:c|g|clang|notepad)\+\+|[cfj]#)\Z", re.I)
+_AS_LETTERS, _AS_SIGNS = str.maketrans("+#", "ǂǁ"), str.maketrans({"ǂ": "++", "ǁ": "#"})
 _DECORATED = re.compile(r"(.+ LETTER .+?) WITH .+")
 
 
@@ -89,6 +93,20 @@ def _fold_run(run: re.Match[str]) -> str:
     return unicodedata.normalize("NFKC", run[0].translate(_SYMBOLS)).translate(_LETTERS)
 
 
+def keep_signs(text: str) -> str:
+    """Make `C++` and `C#` words of their own. The text keeps its length."""
+
+    def kept(signs: re.Match[str]) -> str:
+        is_name = _SIGNED_NAME.search(text, max(0, signs.end() - 9), signs.end())
+        return signs[0].translate(_AS_LETTERS)[0].ljust(len(signs[0])) if is_name else signs[0]
+
+    return _SIGNED.sub(kept, text) if "++" in text or "#" in text else text
+
+
+def with_signs(token: str) -> str:
+    return token.translate(_AS_SIGNS)
+
+
 def without_signs(text: str) -> str:
     """Replace non-ASCII quotation marks, dashes and the like with spaces."""
     return text if text.isascii() else _NOT_ASCII.sub(_without_signs, text)
@@ -100,10 +118,11 @@ def _without_signs(run: re.Match[str]) -> str:
 
 def fold(text: str) -> str:
     """`text` as it is indexed. Its line breaks stay."""
+    text = keep_signs(text)
     return text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)
 
 
 def words(text: str) -> list[tuple[str, str]]:
     """Each token of `text` in lower case, as a pair: as it is written, which a stemmer needs, and folded."""
-    written = unicodedata.normalize("NFKC", text.translate(_SYMBOLS)).translate(_DIVISIONS).lower().split()
+    written = unicodedata.normalize("NFKC", keep_signs(text).translate(_SYMBOLS)).translate(_DIVISIONS).lower().split()
     return [(word, folded) for word in written if (folded := fold(word).strip())]

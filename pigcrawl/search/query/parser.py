@@ -1,17 +1,20 @@
 """The query language. Any string is a query: what does not parse is read as plain words."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pigcrawl.items import Type
-from pigcrawl.search.query.fold import LETTER, fold, words
+from pigcrawl.search.query.fold import LETTER, fold, with_signs, words
 
 #: The most words or phrases that count in one query, and the deepest nesting of parentheses.
 MAX_TERMS, MAX_NESTING = 64, 12
 
 _LEXEME = re.compile(r'(?i:title):(?=["(])|"[^"]*"|[()"]|[^\s()"]+')
+# A phrase, or else a minus before a word or a phrase.
+_EXCLUDED = re.compile(r'("[^"]*")|(?<![^\s(])-(?=[^\W\d_]|")')
 _TOKEN = re.compile(f"(?:{LETTER}|[*?])+")
 _QUOTES = str.maketrans("“”„", '"""')
 
@@ -26,7 +29,7 @@ class Term:
     written: tuple[str, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
-        text = " ".join(self.written or self.tokens)
+        text = with_signs(" ".join(self.written or self.tokens))
         return "title:" * self.in_title + (f'"{text}"' if self.tokens[1:] else text)
 
     @property
@@ -78,8 +81,9 @@ class Query:
         """The terms that are not under a NOT."""
         return list(dict.fromkeys([*self.plain, *terms(self.condition, skip="NOT")]))
 
-    def excludes_words(self) -> bool:
-        return len([*terms(self.condition)]) > len([*terms(self.condition, skip="NOT")])
+    def unwanted(self) -> set[Term]:
+        """The terms that are under a NOT."""
+        return set(Counter(terms(self.condition)) - Counter(terms(self.condition, skip="NOT")))
 
     def sites(self) -> list[str]:
         """The sites that every result is on."""
@@ -100,18 +104,25 @@ def parse(text: str) -> Query:
     # The question mark at the end of a question is not a wildcard.
     text = re.sub(r"(\s\S+\s+\w+)\?\s*$", r"\1", text) if text.rstrip().endswith("?") else text
     try:
-        return _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
+        return _Parser(_lexemes(text)).query()
     except _UnparsableError:
         return _loose_query(list(filter(None, map(_term, text.split()))), [])
 
 
 def is_misread(text: str) -> bool:
-    """Whether `text` does not parse, or tries to exclude a word with `-` as other search engines do."""
+    """Whether `text` does not parse."""
     try:
-        _Parser(_LEXEME.findall(text.translate(_QUOTES))).query()
+        _Parser(_lexemes(text)).query()
     except _UnparsableError:
         return True
-    return bool(re.search(r"(?<!\S)-[^\W\d]", text))
+    return False
+
+
+def _lexemes(text: str) -> list[str]:
+    """`-word` is `NOT word`, unless nothing else is asked for: then it is an option, as in `-O2`."""
+    text = text.translate(_QUOTES)
+    is_asking = re.search(r"\w", re.sub(r'(?<!\S)-(?:"[^"]*"|\S*)', "", text))
+    return _LEXEME.findall(_EXCLUDED.sub(lambda found: found[1] or "NOT ", text) if is_asking else text)
 
 
 def _loose_query(typed: list[Term], required: list[Node | None]) -> Query:

@@ -3,22 +3,27 @@
 Without a C extension, FTS5 reveals counts only through `bm25()`, which is `c × f ÷ (f + K)` for the weighted count `f`.
 With huge weights that is `c`, and with tiny ones `c × f ÷ K`. A contentless table with `columnsize=0` gives every row
 the same `K`, which also saves a look-up for each row. So the ratio of the two is proportional to `f`, and weights that
-are powers of two pack the three counts into it. A row with one known word gives the unit.
+are powers of two pack the counts into it. A row with one known word gives the unit.
 """
 
 import sqlite3
 
-FIELDS = ("title", "summary", "body")
-#: SQL for each field's count, given the column `counts`.
-COUNTS = {"title": "(counts & 4095)", "summary": "(counts >> 12 & 16383)", "body": "(counts >> 26)"}
-#: The bits of `counts` that are not the body's, and its value for one occurrence in the body.
-HEADLINE, ONCE = 2**26 - 1, 2**26
+FIELDS = ("title", "summary", "body", "boilerplate")
+#: SQL for each field's count, given the column `counts`. A count that overflows adds one to the next field's.
+COUNTS = {
+    "title": "(counts & 255)",
+    "summary": "(counts >> 8 & 2047)",
+    "body": "(counts >> 28)",
+    "boilerplate": "(counts >> 19 & 511)",
+}
+#: The bits of `counts` that are the title's and the summary's, and its value for one occurrence in the body.
+HEADLINE, ONCE = 2**19 - 1, 2**28
 
 # Folding never produces either of these words, so no query has them.
 _KNOWN, _FILLER = "§", " ·"
 # K would be zero if rows had nine tokens on average, so short rows are padded.
 _FEWEST_TOKENS = 10
-_RATIO = f"bm25({{0}}, :tiny, :tiny * {2**12}, :tiny * {2**26}) / bm25({{0}}, 1e99, 1e99, 1e99)"
+_RATIO = f"bm25({{0}}, :tiny, :tiny * {2**8}, :tiny * {ONCE}, :tiny * {2**19}) / bm25({{0}}, 1e99, 1e99, 1e99, 1e99)"
 TINY = 2.0**-200
 
 

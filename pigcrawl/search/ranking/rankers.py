@@ -10,10 +10,16 @@ import math
 import sqlite3
 from dataclasses import dataclass, field
 
-from pigcrawl.search.ranking.counting import COUNTS, FIELDS
+from pigcrawl.search.ranking.counting import COUNTS, FIELDS, ONCE
 
-BOOSTS = dict(zip(FIELDS, (3, 2, 1), strict=True))
+BOOSTS = dict(zip(FIELDS, (3, 2, 1, 0.1), strict=True))
+_LENGTH = f"({' + '.join(f'{name}_length' for name in FIELDS)})"
 K1, B = 1.2, 0.75
+
+
+def damped(frequency: float) -> float:
+    """A frequency below 1 is of boilerplate alone, and has a logarithm below zero."""
+    return 1 + math.log(frequency) if frequency > 1 else frequency
 
 
 @dataclass(frozen=True)
@@ -25,14 +31,21 @@ class Ranker:
     #: `{0}` is the length of the field, or in `norm` of the passage, divided by the mean length.
     field_norm: str = "1"
     norm: str = "1"
-    boosts: dict[str, int] = field(default_factory=BOOSTS.copy)
+    boosts: dict[str, float] = field(default_factory=BOOSTS.copy)
     uses_idf: bool = True
+    #: Whether a page's role and the links to it count.
+    uses_the_site: bool = False
     #: Whether plain words that occur together as they were typed count once more, as a phrase.
     rewards_phrase: bool = False
 
 
 RANKERS = {
-    "bm25": Ranker(f"{K1 + 1} - {K1 * (K1 + 1)} / ({K1} + {{0}})", f"{1 - B} + {B} * {{0}}", rewards_phrase=True),
+    "bm25": Ranker(
+        f"{K1 + 1} - {K1 * (K1 + 1)} / ({K1} + {{0}})",
+        f"{1 - B} + {B} * {{0}}",
+        uses_the_site=True,
+        rewards_phrase=True,
+    ),
     "tfidf": Ranker("damped({0})", norm="root({0})"),
     "binary": Ranker("1.0", boosts=dict.fromkeys(FIELDS, 1), uses_idf=False),
     # SMART's lnc.ltc. With the IDF in the query's vector alone, a passage's length holds as the collection grows.
@@ -46,16 +59,17 @@ class Formula:
     def __init__(self, index: sqlite3.Connection, ranker: Ranker) -> None:
         self.ranker = ranker
         # Not every SQLite has its own mathematical functions.
-        index.create_function("damped", 1, lambda count: 1 + math.log(count), deterministic=True)
+        index.create_function("damped", 1, damped, deterministic=True)
         index.create_function("root", 1, math.sqrt, deterministic=True)
         means = "SELECT is_text, field, 1.0 * sum(passages) / sum(words) FROM totals WHERE words GROUP BY 1, 2"
         self._per_word = {(is_text, name): share for is_text, name, share in index.execute(means)}
 
     def score(self) -> str:
         """SQL for a term's score in a passage, before it is multiplied by the IDF."""
-        title, summary, body = map(self.frequency, FIELDS)
         # Most matches are in the body alone, and need no more arithmetic.
-        frequency = f"({body} + iif({COUNTS['title']}, {title}, 0) + iif({COUNTS['summary']}, {summary}, 0))"
+        frequency = "({} + iif(counts & {}, {}, 0))".format(
+            self.frequency("body"), ONCE - 1, " + ".join(self.frequency(name) for name in FIELDS if name != "body")
+        )
         return f"({self.ranker.gain.format(frequency)}) / {self.norm()}"
 
     def frequency(self, name: str) -> str:
@@ -65,7 +79,7 @@ class Formula:
         return f"({self.ranker.field_norm.format(self._relative(f'{name}_length', name))})"
 
     def norm(self) -> str:
-        return f"({self.ranker.norm.format(self._relative('(title_length + summary_length + body_length)', 'all'))})"
+        return f"({self.ranker.norm.format(self._relative(_LENGTH, 'all'))})"
 
     def _relative(self, length: str, name: str) -> str:
         return f"{length} * iif(id & 1, {self._per_word.get((1, name), 1)}, {self._per_word.get((0, name), 1)})"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pigcrawl.search.query.fold import fold, words
+from pigcrawl.search.query.fold import fold, keep_signs, words
 from pigcrawl.search.query.languages import language
 from pigcrawl.search.query.parser import Term
 from pigcrawl.search.results.snippet import patterns, starts_word
@@ -10,14 +10,15 @@ from pigcrawl.search.results.snippet import patterns, starts_word
 
 def spans(text: str, terms: Iterable[Term], code: str, *, in_names: bool = False) -> list[tuple[int, int]]:
     """The start and end of each stretch that matches, in order. `in_names` finds the parts of identifiers too."""
-    pieces = [fold(character).lower() for character in text]
+    pieces = [fold(character).lower() for character in keep_signs(text)]
     # For each folded character, where in the text it is from.
     origins = [position for position, piece in enumerate(pieces) for _ in piece] + [len(text)]
     folded, found = "".join(pieces), []
     for term in terms:
         for start, end in _matches(text, folded, origins, term, code, in_names):
             # An accent that is a character of its own folds to nothing, and belongs to the letter before it.
-            found.append((origins[start], max(origins[end], origins[end - 1] + 1)))
+            stop = max(origins[end], origins[end - 1] + 1)
+            found.append((origins[start], stop + (text[stop - 1 : stop + 1] == "++")))
     merged: list[tuple[int, int]] = []
     for start, end in sorted(found):
         if merged and not text[merged[-1][1] : start].strip():

@@ -9,7 +9,7 @@ from pigcrawl.items import Type
 from pigcrawl.search.engine.passages import Passage
 from pigcrawl.search.query import languages
 from pigcrawl.search.query.filters import site_name
-from pigcrawl.search.query.fold import LETTER, words
+from pigcrawl.search.query.fold import LETTER, with_signs, words
 from pigcrawl.search.query.parser import Filter, Node, Operation, Query, Term, parse
 from pigcrawl.search.query.terms import STAR, is_gap, stop_words, wildcard_pattern
 from pigcrawl.search.results.snippet import Snippets
@@ -126,4 +126,4 @@ def _pattern(tokens: tuple[str, ...]) -> re.Pattern[str]:
 
 def _joined(some: list[tuple[str, str]]) -> str:
     is_unspaced = all(len(written) == 1 and not written.isascii() for written, _ in some)
-    return ("" if is_unspaced else " ").join(written for written, _ in some)
+    return ("" if is_unspaced else " ").join(with_signs(written) for written, _ in some)

@@ -40,7 +40,7 @@ class Result:
     size: int | None
     width: int | None
     height: int | None
-    #: The other copies of an image, largest first: `url`, `sha256`, `size`, `width` and `height`.
+    #: The other copies of an image or a page, largest first: `url`, `sha256`, `size`, `width` and `height`.
     copies: list[dict[str, Any]]
     #: Each analyser's score, by its name.
     scores: dict[str, float]
@@ -51,6 +51,8 @@ class Result:
     highlights: dict[str, list[tuple[int, int]]] | None
     #: When a job first found the result gone from its site, or found the image replaced at its URL.
     gone: str | None = None
+    #: For a PDF of several pages, the number of the page that the snippet is from.
+    page: int | None = None
 
 
 class Results(list[Result]):
@@ -82,11 +84,19 @@ class RowBuilder:
         if type != Type.PAGE:
             page_url, label = self._sighting(match, document)
             label = (label or matched.title).partition("\n")[0]
-            name = label or self._given_name(place) or urls.file_name(url) or type.title()
+            name = (
+                (type == Type.FILE and text.title)
+                or label
+                or self._given_name(place)
+                or urls.file_name(url)
+                or type.title()
+            )
             scored = "SELECT analyser, score FROM analyses WHERE document = :id AND score IS NOT NULL"
             scores = dict(self._run(scored, id=document))
         path = repositories.path_of(url).decode(errors="replace") if url.startswith(repositories.SCHEME) else None
-        snippet = self._snippets.of_code(text) if type == Type.CODE else self._snippets.of(text, matched)
+        snippet, page = (
+            (self._snippets.of_code(text), None) if type == Type.CODE else self._snippets.paged(text, matched)
+        )
         fields = "url", "sha256", "size", "width", "height"
         copies = [dict(zip(fields, (_url(self._place(id, None)[0]), *rest), strict=True)) for id, _, _, *rest in others]
         pages = None if self._filters.options.like is None else self._pages(match)
@@ -99,7 +109,19 @@ class RowBuilder:
                 field: highlights.spans(words, self._snippets.terms_in(code), code, in_names=type == Type.CODE)
                 for field, words in (("title", path or name), ("snippet", snippet))
             }
-        return Result(*found, size, width, height, copies, scores, pages, explanation, marks, gone)
+        return Result(
+            *found,
+            size,
+            width,
+            height,
+            copies,
+            scores,
+            pages,
+            explanation,
+            marks,
+            gone,
+            page if type == Type.FILE else None,
+        )
 
     def urls_of(self, match: Match) -> list[str]:
         places = "SELECT url FROM documents AS member CROSS JOIN places ON document = member.id AND redirect IS NULL"
@@ -108,13 +130,15 @@ class RowBuilder:
     def _place(self, document: int, passage: int | None) -> tuple[str, str | None]:
         """Choose the document's URL. Returns it, and when it was found gone from its site, if it was.
 
-        In order of priority, it prefers a URL that passes the filters, is not gone, has the passage, and is short.
+        It prefers a URL that passes the filters, is not gone, is canonical, has the passage, and is short.
         """
         url, gone = self._run(
             "SELECT url, since FROM places AS own LEFT JOIN gone ON gone.place = own.id"
+            " LEFT JOIN roles ON roles.place = own.id"
             " WHERE document = :document AND redirect IS NULL"
             f" ORDER BY NOT {self._filters.passed_by_place()}, since NOT NULL,"
-            " id IS NOT (SELECT place FROM passages WHERE id = :passage), length(url), url LIMIT 1",
+            " original NOT NULL, coalesce(prior, 1) DESC,"
+            " id IS NOT (SELECT place FROM passages WHERE id = :passage AND NOT is_link), length(url), url LIMIT 1",
             document=document,
             passage=passage,
         ).fetchone()

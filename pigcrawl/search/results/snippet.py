@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from pigcrawl.items import PAGE_BREAK
 from pigcrawl.search.engine.passages import Passage
 from pigcrawl.search.query.fold import LETTER, fold
 from pigcrawl.search.query.languages import language
@@ -44,23 +45,32 @@ class Snippets:
     def __init__(self, terms: Mapping[Term, Collection[str]]) -> None:
         self._terms = terms
 
-    def of(self, text: Passage, around: Passage | None = None) -> str:
+    def of(self, text: Passage) -> str:
+        return self.paged(text, Passage(text.language))[0]
+
+    def paged(self, text: Passage, around: Passage) -> tuple[str, int | None]:
         """A snippet from the first field that has a match: of the result's own `text`, then of the words `around` it.
 
-        If no field has a match, it is the start of the first field that is not empty.
+        If no field has a match, it is the start of the first field that is not empty. Also returns the number of the
+        page that has the match, if the field has pages.
         """
-        fields = [(field, text.language) for field in (text.body, text.summary, text.title) if field]
-        if around:
-            # The summary has a file's name twice, whole and in parts.
-            fields += [(it, around.language) for it in (around.body, around.title, *around.summary.split("\n")) if it]
-        found = next(filter(None, (self._around_match(*field) for field in fields)), None)
-        return found or _window(fields[0][0] if fields else "", 0)
+        fields = [(field, text.language) for field in (text.body, text.summary, text.boilerplate, text.title) if field]
+        # The summary has a file's name twice, whole and in parts.
+        fields += [(it, around.language) for it in (around.body, around.title, *around.summary.split("\n")) if it]
+        for field, code in fields:
+            if (position := self._best_match(field, code)) is not None:
+                return _window(field, position), field.count(
+                    PAGE_BREAK, 0, position
+                ) + 1 if PAGE_BREAK in field else None
+        return _window(fields[0][0] if fields else "", 0), None
 
     def of_code(self, code: Passage) -> str:
         """A snippet of source code. If only a part of an identifier matches, it shows where that identifier occurs."""
-        if found := self._around_match(code.body, code.language):
-            return found
-        name = next((line for line in code.summary.splitlines() if self._around_match(line, code.language)), "")
+        if (position := self._best_match(code.body, code.language)) is not None:
+            return _window(code.body, position)
+        name = next(
+            (line for line in code.summary.splitlines() if self._best_match(line, code.language) is not None), ""
+        )
         identifier = name.replace(" ", "").lower()
         snippets = Snippets({Term((identifier,), written=(identifier,)): ()} if name else {})
         return snippets.of(Passage(code.language, body=code.body))
@@ -69,7 +79,7 @@ class Snippets:
         """The terms that are not stop words in this language."""
         return [term for term, stop_in in self._terms.items() if code not in stop_in]
 
-    def _around_match(self, text: str, code: str) -> str | None:
+    def _best_match(self, text: str, code: str) -> int | None:
         folded = fold(text).lower()
         # For each match: where it starts, which term it is, and whether it is spelled as in the query.
         hits: list[tuple[int, int, bool]] = []
@@ -91,7 +101,7 @@ class Snippets:
             line = (len(folded) if line_end < 0 else line_end) - folded.rfind("\n", 0, start)
             return sum(terms.values()), line > _LEAD
 
-        return _window(text, _unfolded(text, folded, hits[max(range(len(hits)), key=worth)][0]))
+        return _unfolded(text, folded, hits[max(range(len(hits)), key=worth)][0])
 
 
 @lru_cache(256)
@@ -113,7 +123,7 @@ def _unfolded(text: str, folded: str, position: int) -> int:
     """Where `position` of the folded text lies in the original. Both have the same lines."""
     if text.isascii():
         return position
-    lines = text.split("\n")
+    lines, folded = text.replace(PAGE_BREAK, "\n").split("\n"), folded.replace(PAGE_BREAK, "\n")
     number = folded.count("\n", 0, position)
     column = position - folded.rfind("\n", 0, position) - 1
     pieces = [lines[number][start : start + 8] for start in range(0, len(lines[number]), 8)]
@@ -122,7 +132,7 @@ def _unfolded(text: str, folded: str, position: int) -> int:
 
 
 def _window(text: str, position: int) -> str:
-    start = text.rfind("\n", 0, position) + 1
+    start = max(text.rfind(end, 0, position) for end in ("\n", PAGE_BREAK)) + 1
     lead = ""
     if position - start > _LEAD:
         space = text.find(" ", position - _LEAD, position)

@@ -4,9 +4,10 @@ from scrapy.http import Response
 
 from pigcrawl.crawl.item import CrawledItem, LinkScore
 from pigcrawl.extract.references import Role
-from pigcrawl.items import NOT_RELEVANT
+from pigcrawl.items import NOT_RELEVANT, Type
 from pigcrawl.params import TopicArguments
 from pigcrawl.search import relevance
+from pigcrawl.search.results.judging import Verdict
 from pigcrawl.spiders.base import SiteWalker, content_type
 from pigcrawl.spiders.topic.policy import TopicPolicy
 
@@ -14,16 +15,24 @@ _SECONDS = 30
 
 
 class TopicSpider(SiteWalker):
-    """Keep the pages that match `query`, on any site, following links from those and from the seeds."""
+    """Keep the pages and documents that match `query`, on any site, following links from those and from the seeds."""
 
     name = "topic"
     argument_model = TopicArguments
     arguments: TopicArguments
     policy_class = TopicPolicy
+    keeps = frozenset({Type.PAGE, Type.FILE})
+
+    async def examine_file(self, item: CrawledItem) -> None:
+        words = item["url"], item.get("title", ""), item.get("text", "")
+        self._take(item, await self.parsers.call(_SECONDS, relevance.assess_text, self.arguments.query, *words), {})
 
     async def examine(self, item: CrawledItem, response: Response) -> None:
         page = response.body, item["url"], content_type(response), item["title"], item["language"]
         verdict, shares = await self.parsers.call(_SECONDS, relevance.assess, self.arguments.query, *page)
+        self._take(item, verdict, shares)
+
+    def _take(self, item: CrawledItem, verdict: Verdict, shares: dict[str, float]) -> None:
         address, links = item.address, item.links
         if verdict.is_match:
             item.findings = {name: getattr(verdict, name) for name in ("matched", "matched_in", "snippet")}

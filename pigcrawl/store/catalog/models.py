@@ -169,6 +169,11 @@ texts = Table(
     Column("text", TEXT),
     Column("main_text", TEXT),
     Column("markdown", TEXT),
+    Column("author", TEXT),
+    # For a document, a `TextProblem`.
+    Column("text_problem", TEXT),
+    # For a page, the `Outline` of its `text`.
+    Column("outline", JSON(none_as_null=True)),
 )
 
 #: The capture of a page shows the file at `url`, with `context` around it.

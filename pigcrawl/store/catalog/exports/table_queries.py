@@ -60,6 +60,13 @@ def pages(connection: Connection, capture_ids: Collection[int]) -> dict[int, Cat
     return {row.id: row for row in connection.execute(query.outerjoin(texts).where(captures.c.id.in_(capture_ids)))}
 
 
+def document(connection: Connection, capture_id: int) -> CatalogRow | None:
+    """The text and the facts of a file, if it was read."""
+    query = select(*texts.c["title", "author", "text_problem", "text"], *files.c["mime", "size", "sha256"])
+    query = query.select_from(captures.join(texts).join(files, files.c.sha256 == captures.c.sha256))
+    return connection.execute(query.where(captures.c.id == capture_id)).first()
+
+
 def findings_of(connection: Connection, job_id: int, numbers: Collection[int | None]) -> Iterable[CatalogRow]:
     """What the job's spider extracted from the URLs with these numbers."""
     return connection.execute(select(findings).filter_by(job_id=job_id).where(findings.c.number.in_(numbers)))

@@ -176,3 +176,11 @@ def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, str]:
         if target in gaps:
             leads_to[number] = target
     return leads_to
+
+
+def text_problems(connection: Connection, job_id: int) -> dict[str, int]:
+    """How many of the job's documents have each `TextProblem`."""
+    table, texts = models.addresses, models.texts
+    query = select(texts.c.text_problem, func.count()).join(table, table.c.capture_id == texts.c.capture_id)
+    query = query.where(parts.met_once(connection, job_id), table.c.type == Type.FILE, texts.c.text_problem != "")
+    return dict(connection.execute(query.group_by(texts.c.text_problem)).all())

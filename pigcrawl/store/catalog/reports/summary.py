@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 
-from pigcrawl.items import HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Shortfall, Wall
+from pigcrawl.items import HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Shortfall, TextProblem, Type, Wall
 from pigcrawl.modes import ITEMS
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
@@ -26,6 +26,7 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         redecorated = report.redecorated(connection, job.id)
         shots = screenshots.counts(connection, job.id)
         short = shortfalls.counts(connection, job.id)
+        unread_documents = report.text_problems(connection, job.id) if job.counts.get(Type.FILE) else {}
         removed = report.removed(connection, job.id)
         total, added = report.sizes(connection, job.id)
         unread = report.unread_seeds(connection, job.id) if job.traits.has_many_sites else {}
@@ -40,6 +41,11 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     found += _missing(reasons[Outcome.FAILED], falls_short=bool(short))
     found += shortfalls.lines(job, short)
     found += _left_out(reasons[Outcome.SKIPPED], machinery)
+    if count := sum(unread_documents.values()):
+        hint = " `pigcrawl analyse ocr` reads scans." * (TextProblem.NEEDS_OCR in unread_documents)
+        found.append(
+            f"The text of {counted(count, 'document')} could not be read whole ({_tally(unread_documents)}).{hint}"
+        )
     if redecorated:
         found.append(f"Of the stored pages, {redecorated:,} differ from their last copy only in markup or decoration.")
     if "max_pages" in reasons[Outcome.SKIPPED]:

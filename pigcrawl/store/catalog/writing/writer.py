@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, Row, Table, bindparam, delete, func, insert, select, update
 
-from pigcrawl.items import FeedEntry, Outcome, PostedRequest, Sighting, Type
+from pigcrawl.items import FeedEntry, Outcome, Outline, PostedRequest, Sighting, Type
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, now, upsert
 from pigcrawl.store.catalog.content import absences, versions
@@ -27,7 +27,7 @@ _CAPTURE_COLUMNS = (
     *("url", "type", "status", "headers", "sha256", "location", "rendered"),
     *("source", "signed_in", "role", "request"),
 )
-TEXT_FIELDS = ("title", "description", "language", "text", *_READABLE)
+TEXT_FIELDS = ("title", "description", "language", "text", "author", "text_problem", *_READABLE)
 
 #: Changes to the remembered feeds, by site and URL: a feed's kind and problem, or None to forget it.
 FeedChanges = dict[tuple[str, str], tuple[str, str | None] | None]
@@ -66,6 +66,7 @@ class Capture:
     request: PostedRequest | None = None
     #: Values for TEXT_FIELDS.
     text: dict[str, str | None] | None = None
+    outline: Outline | None = None
     sightings: list[Sighting] = field(default_factory=list)
     #: The feed entries that led to it, and whether they count as fetched.
     entries: list[FeedEntry] = field(default_factory=list)
@@ -165,6 +166,10 @@ class BatchWriter:
             lessons.add_bits(connection, self._job_id, batch.novelty)
             for id, values in sorted(batch.amendments.items()):
                 connection.execute(update(models.captures).filter_by(id=id), values)
+            for some in chunks(batch.amendments):
+                changes.log(
+                    self._catalog, connection, select(models.captures.c.url).where(models.captures.c.id.in_(some))
+                )
             withdrawing.files(connection, withdrawn)
             counts = batch.job["counts"]
             counts[Outcome.STORED] -= len(unchanged)
@@ -248,7 +253,7 @@ def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int) 
     ]
     adding = insert(models.captures).returning(models.captures.c.url, models.captures.c.id)
     ids = {row.url: row.id for row in connection.execute(adding, rows)}
-    if texts := [{"capture_id": ids[capture.url], **capture.text} for capture in new.values() if capture.text]:
+    if texts := [_text_row(ids[capture.url], capture) for capture in new.values() if capture.text]:
         connection.execute(insert(models.texts), texts)
     if sightings := [
         {"capture_id": ids[capture.url], "position": position, "url": sighting["url"], "context": sighting["context"]}
@@ -257,6 +262,10 @@ def _add_captures(connection: Connection, new: dict[int, Capture], job_id: int) 
     ]:
         connection.execute(insert(models.sightings), sightings)
     return {number: ids[capture.url] for number, capture in new.items()}
+
+
+def _text_row(capture_id: int, capture: Capture) -> dict[str, Any]:
+    return {"capture_id": capture_id, **dict.fromkeys(TEXT_FIELDS), **(capture.text or {}), "outline": capture.outline}
 
 
 def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]], is_import: bool) -> None:
@@ -274,7 +283,9 @@ def _renew_captures(connection: Connection, same: list[tuple[Row[Any], Capture]]
         news[is_newest].append(values | (newest if is_newest else {}))
     for rows in news.values():
         connection.execute(seeing.values(signed_in=captures.c.signed_in & bindparam("again", type_=Boolean)), rows)
-    # The job that made the capture may not have extracted these fields.
+    # The job that made the capture may not have read such a file, or extracted these fields.
+    if rows := [_text_row(row.id, capture) for row, capture in same if capture.text and capture.type != Type.PAGE]:
+        connection.execute(upsert(connection, texts).on_conflict_do_nothing(), rows)
     for name in _READABLE:
         filling = update(texts).where(texts.c.capture_id == bindparam("capture"), texts.c[name].is_(None))
         if rows := [{"capture": row.id, name: c.text[name]} for row, c in same if c.text and c.text[name] is not None]:
