@@ -22,7 +22,7 @@ VERSION = f"5/{unicodedata.unidata_version}/{Stemmer.version()}"
 
 _FROM_4 = [
     "CREATE TEMP VIEW passages AS"
-    " SELECT *, 0 AS boilerplate_length, 0 AS is_link, document AS lead, 1 AS prior FROM main.passages",
+    " SELECT *, 0 AS boilerplate_length, document AS lead, 1 AS prior FROM main.passages",
     "CREATE TEMP VIEW originals AS SELECT *, '' AS boilerplate FROM main.originals",
     "CREATE TEMP TABLE roles (place INTEGER PRIMARY KEY, prior REAL, original INTEGER)",
 ]
@@ -30,6 +30,10 @@ _FROM_4 = [
 UPGRADES = {"3": ["CREATE TEMP TABLE gone (place INTEGER PRIMARY KEY, since TEXT)", *_FROM_4], "4": _FROM_4, "5": []}
 #: The place of an image that has been replaced at its URL is named by that URL, this separator and a digest.
 REPLACED = "#replaced-"
+
+#: A passage with this id or a higher one has the words of a page's URL and of the links to it. It only repeats other
+#: texts, so it counts towards neither a word's rarity nor a mean length.
+FIRST_LINK = 2**31
 
 #: Two FTS5 tables with the same passages. With stems alone, `organiza*` would miss "organization".
 STEMS, WORDS = "stems", "words"
@@ -46,11 +50,10 @@ _DEFINITIONS = [
     "TABLE places (id INTEGER PRIMARY KEY, url TEXT UNIQUE, host TEXT, site TEXT,"
     " document INTEGER, redirect INTEGER, passage INTEGER, stored TEXT)",
     # A document's own text has an odd id, and any other passage an even one, so FTS5's row alone tells them apart.
-    # A passage that `is_link` has the words of a page's URL and of the links to it. For an own text, `lead` is as its
-    # document's, and `prior` is the weight of its role.
+    # For an own text, `lead` is as its document's, and `prior` is the weight of its role.
     "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB,"
     " language TEXT, title_length INTEGER, summary_length INTEGER, body_length INTEGER,"
-    " boilerplate_length INTEGER, magnitude REAL, is_link INTEGER, lead INTEGER, prior REAL)",
+    " boilerplate_length INTEGER, magnitude REAL, lead INTEGER, prior REAL)",
     # Separate from `passages`, which a search reads for every match and which must stay small.
     "TABLE originals (id INTEGER PRIMARY KEY, title TEXT, summary TEXT, body TEXT, boilerplate TEXT)",
     # With no detail page, `detail` is 0.

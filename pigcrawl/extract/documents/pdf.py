@@ -14,7 +14,7 @@ from pigcrawl.items import PAGE_BREAK, TextProblem
 
 # PDFium puts one of these in the place of a hyphen that ends a line, and joins the lines.
 _BROKEN_WORD = re.compile(r"\b(\w++)[\x02\ufffe](\w+)")
-_WRITTEN_URL = re.compile(r"https?://[^\s<>\"]+[\w/](?=[.,;:)\]]*(?: |$))")
+_WRITTEN_URL = re.compile(r"https?://[^\s<>\"]+[\w/](?=[.,;:)\]]*(?: |\Z|\n\f))")
 # A page with an image and fewer characters than this may be a scan, with a stamp or a page number.
 _STAMP = 20
 

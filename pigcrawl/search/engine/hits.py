@@ -7,6 +7,7 @@ that it links to. So each term is matched on its own, and conditions are tested 
 import json
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from pigcrawl.items import MEDIA, Type
@@ -14,8 +15,8 @@ from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.parser import Query, Term
 from pigcrawl.search.query.terms import look_up, with_all_terms
 from pigcrawl.search.ranking import counting
-from pigcrawl.search.ranking.rankers import Formula, Ranker
-from pigcrawl.search.schema import STEMS
+from pigcrawl.search.ranking.rankers import RANKERS, Formula, Ranker
+from pigcrawl.search.schema import FIRST_LINK, STEMS
 
 #: Where a hit is, relative to its result. `own` is the result's own words.
 SOURCES = ("own", "detail page", "showing page", "link")
@@ -27,7 +28,8 @@ _COLUMNS = "result, term, source, score, weight, counts, passage, is_text, langu
 _AROUND = 0.6
 # The weights of a match on an image's detail page, and in the title or description of a page that shows the image.
 _DETAIL, _SHOWN = 0.3, 0.1
-_LINKED = float(__import__("os").environ.get("LW", 0.3))
+# The weight of the words of a page's URL and of the links to it.
+_LINKED = 0.5
 # An image of this many pixels loses half of `_SMALLEST`, so that a crop or a thumbnail comes after its original.
 _PIXELS, _SMALLEST = 100_000, 0.2
 
@@ -39,12 +41,12 @@ _WEIGHT = f"iif(type = 'page', 1, {_OF_FILE})"
 _DESCRIBING = f"""
     SELECT documents.{{result}}, {{number}}, 0, score * {_WEIGHT}, {_WEIGHT}, counts, found.id, 0, language
     FROM d{{number}} AS found LEFT JOIN places ON places.id = found.place
-    CROSS JOIN documents ON documents.id = coalesce(found.document, places.document) WHERE NOT is_link"""
+    CROSS JOIN documents ON documents.id = coalesce(found.document, places.document) WHERE found.id < {FIRST_LINK}"""
 _OF_LINK = f"{_LINKED} * (SELECT prior FROM passages WHERE id = documents.passage)"
 _LINKING = f"""
     SELECT documents.{{result}}, {{number}}, {LINK}, score * {_OF_LINK}, {_OF_LINK}, counts, found.id, 0, language
     FROM d{{number}} AS found CROSS JOIN places ON places.id = found.place
-    CROSS JOIN documents ON documents.id = places.document WHERE is_link"""
+    CROSS JOIN documents ON documents.id = places.document WHERE found.id >= {FIRST_LINK}"""
 # A full-size file inherits its thumbnail's words, even if its URL looked like a page's.
 _INHERITED = f"""
     SELECT documents.{{result}}, {{number}}, 0, score * {_OF_FILE}, {_OF_FILE}, counts, found.id, 0, language
@@ -80,6 +82,11 @@ class Hits:
             "prior" if ranker.uses_the_site else "1",
         )
         self._wanted = [self.lookups[term] for term in query.wanted()]
+
+    def unscored(self) -> "Hits":
+        """The same hits with no phrase and with scores that cost nothing, for counting them."""
+        ranker = replace(RANKERS["binary"], uses_the_site=self._uses_the_site)
+        return Hits(self._filters, self._query, ranker)
 
     def idf(self, term: Term) -> float:
         return self.lookups[term].idf if self.formula.ranker.uses_idf else 1.0
@@ -147,7 +154,7 @@ class Hits:
 
     def _scored(self, counted: str, term: Term) -> str:
         return f"""
-            SELECT id, counts, document, place, language, is_link, lead, prior,
+            SELECT id, counts, document, place, language, lead, prior,
                 {self.idf(term)} * {self.formula.score()} AS score
             FROM ({counted}) CROSS JOIN passages USING (id)"""
 

@@ -60,6 +60,18 @@ def complete_matches(filters: Filters, query: Query) -> str:
     return f"{tables} SELECT result FROM hits GROUP BY result HAVING {' AND '.join(tests)}"
 
 
+def count(filters: Filters, query: Query, hits: Hits, threshold: float = 0) -> int:
+    """How many results `ranked` would give with no limit."""
+    if query.condition is None:
+        return 0
+    hits = hits if threshold else hits.unscored()
+    statement, tables = _Statement(filters, hits), hits.tables(with_all=_needs_no_word(query.condition))
+    tests = [statement.test(query.condition), filters.passed()]
+    tests += [f"{' + '.join(map(statement.score, hits.scored)) or 0} >= {threshold}"] if threshold else []
+    found = f"SELECT 1 FROM hits GROUP BY result HAVING {' AND '.join(tests)}"
+    return int(filters.run(f"{tables} SELECT count(*) FROM ({found})").fetchone()[0])
+
+
 class _Statement:
     """A builder of SQL aggregate expressions over the hits of one result."""
 

@@ -11,7 +11,7 @@ from pigcrawl.search.query.fold import fold, keep_signs, without_signs, words
 from pigcrawl.search.query.languages import language
 from pigcrawl.search.ranking import counting
 from pigcrawl.search.ranking.rankers import BOOSTS, damped
-from pigcrawl.search.schema import STEMS, WORDS
+from pigcrawl.search.schema import FIRST_LINK, STEMS, WORDS
 
 # A translation table that splits and lower-cases ASCII as FTS5's `ascii` tokenizer does.
 _ASCII = bytes(byte if byte > 127 or bytes([byte]).isalnum() else 32 for byte in range(256)).lower()
@@ -73,10 +73,11 @@ class Passages:
         plain = _plain(text)
         stems = self._stemmed(plain)
         lengths = list(map(len, stems))
-        passage = 1 + int(self._run("SELECT coalesce(max(id), 0) FROM passages").fetchone()[0])
+        last = self._run("SELECT max(id) FROM passages WHERE id < ?", (FIRST_LINK * (1 + is_link),)).fetchone()[0]
+        passage = max(1 + int(last or 0), FIRST_LINK * is_link)
         passage += passage % 2 != is_text
-        row = (passage, document, place, digest, text.language, *lengths, _magnitude(stems), is_link)
-        self._run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?2, 1)", row)
+        row = (passage, document, place, digest, text.language, *lengths, _magnitude(stems))
+        self._run("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?2, 1)", row)
         self._run("INSERT INTO originals VALUES (?, ?, ?, ?, ?)", (passage, *text[1:]))
         self._write(passage, plain, stems, sign=1)
         return passage
@@ -123,7 +124,7 @@ class Passages:
                 (command, id, title, summary, body + padding, boilerplate),
             )
         for field, length in (*zip(counting.FIELDS, lengths, strict=True), ("all", sum(lengths))):
-            if length:
+            if length and id < FIRST_LINK:
                 self._passages[text.language, id % 2, field] += sign
                 self._words[text.language, id % 2, field] += sign * length
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from pigcrawl.extract import urls
 from pigcrawl.search.engine.passages import Passage, Passages, read
+from pigcrawl.search.schema import FIRST_LINK
 
 # A page keeps so many of the texts that link to it, the most common ones.
 _MOST_TEXTS = 50
@@ -15,7 +16,7 @@ _NO_WORD = re.compile(r"\.\w{1,5}$|\b(?:index|default)\b|\b\d+\b|[\W_]")
 
 
 class Anchors:
-    """The writer of the passages that are `is_link`. It works within a transaction, which must end with `finish`."""
+    """The writer of the passages from `FIRST_LINK` on. It works within a transaction, which must end with `finish`."""
 
     def __init__(self, connection: sqlite3.Connection, passages: Passages) -> None:
         self._connection, self._run, self._passages = connection, connection.execute, passages
@@ -45,7 +46,7 @@ class Anchors:
 
     def _rewrite(self, url: str) -> None:
         found = self._run(
-            "SELECT places.id, language FROM places LEFT JOIN documents ON documents.id = document AND type = 'page'"
+            "SELECT places.id, language FROM places LEFT JOIN documents ON documents.id = places.document AND type = 'page'"
             " LEFT JOIN passages ON passages.id = documents.passage WHERE url = ?",
             (url,),
         ).fetchone()
@@ -53,7 +54,7 @@ class Anchors:
             return
         place, language = found
         new = self._passage(url, language) if language else None
-        old = self._run("SELECT id FROM passages WHERE place = ? AND is_link", (place,)).fetchone()
+        old = self._run("SELECT id FROM passages WHERE place = ? AND +id >= ?", (place, FIRST_LINK)).fetchone()
         if old and read(self._connection, old[0]) == new:
             return
         if old:

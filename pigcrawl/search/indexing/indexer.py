@@ -81,7 +81,7 @@ class Indexer:
             self._point(place, document)
             self._drop_if_unreached(old_document)
         is_copy = bool(capture and not capture.location)
-        prior = roles.PRIORS.get(capture.role or (capture.text and capture.type), 1) if is_copy else 1
+        prior = roles.prior_of(url, capture.type, capture.role) if is_copy and capture.text else 1
         original = self._place(capture.duplicate_of) if is_copy and capture.duplicate_of else None
         roles.update(self._connection, place, prior, original, {document, old_document})
         # A duplicate or an old revision would count its original's links again.

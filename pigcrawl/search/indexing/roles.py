@@ -5,14 +5,15 @@ from collections.abc import Iterable
 
 from pigcrawl.items import PageRole, Type
 
-#: The weight of an own text, by the role of its page or by its type. Any other has 1.
-PRIORS: dict[str | None, float] = {
+_PRIORS: dict[str, float] = {
     PageRole.INDEX: 0.5,
     PageRole.REVISION: 0.4,
     PageRole.MACHINERY: 0.3,
     # A page that has loaded it shows the same text.
     Type.ASSET: 0.4,
 }
+# A page with a query is often another view of one without.
+_WITH_QUERY = 0.95
 _OF_DOCUMENT = """
     SELECT max(coalesce(own.prior, 1)), min(coalesce(original.document, 0)) FROM places
     LEFT JOIN roles AS own ON own.place = places.id
@@ -20,6 +21,11 @@ _OF_DOCUMENT = """
         AND NOT EXISTS (SELECT 1 FROM roles WHERE place = original.id AND roles.original)
         AND EXISTS (SELECT 1 FROM documents WHERE id = original.document AND type = 'page')
     WHERE places.document = ? AND places.redirect IS NULL"""
+
+
+def prior_of(url: str, type: str, role: str | None) -> float:
+    """The weight of a document's own text."""
+    return _PRIORS.get(role or type, 1) * (_WITH_QUERY if type == Type.PAGE and "?" in url else 1)
 
 
 def update(

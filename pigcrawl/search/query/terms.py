@@ -9,7 +9,7 @@ from itertools import groupby, islice, product
 from pigcrawl.search.query.fold import LETTER
 from pigcrawl.search.query.languages import language
 from pigcrawl.search.query.parser import Query, Term, terms
-from pigcrawl.search.schema import STEMS, WORDS
+from pigcrawl.search.schema import FIRST_LINK, STEMS, WORDS
 
 #: A wildcard that is not a plain prefix stands for at most this many words, the most common ones.
 MAX_EXPANSION = 500
@@ -56,9 +56,9 @@ def look_up(index: sqlite3.Connection, query: Query, *, with_phrase: bool) -> di
         wanted = {code: some for code, some in spellings.items() if some and code not in stop_in}
         # Matches are counted in every language, or "the" would be a rare word on an English site's few Spanish pages.
         anywhere = " OR ".join(each for some in spellings.values() for each in some)
-        matches = _matches(index, table, anywhere) if wanted else 0
+        matches, texts = _matches(index, table, anywhere) if wanted else (0, 0)
         # Lucene's form. The classic one gives nothing to a word that half the passages have, such as a site's subject.
-        idf = math.log(1 + (sum(sizes.values()) - matches + 0.5) / (matches + 0.5))
+        idf = math.log(1 + (sum(sizes.values()) - texts + 0.5) / (texts + 0.5))
         may_overlap = any(len(some) > 1 for some in spellings.values())
         is_countable = not any(map(is_gap, term.tokens))
         found[term] = Lookup(table, wanted if matches else {}, may_overlap, is_countable, matches, idf, stop_in)
@@ -86,8 +86,11 @@ def wildcard_pattern(token: str) -> str:
     )
 
 
-def _matches(index: sqlite3.Connection, table: str, expression: str) -> int:
-    return int(index.execute(f"SELECT count(*) FROM {table} WHERE {table} MATCH ?", (expression,)).fetchone()[0])
+def _matches(index: sqlite3.Connection, table: str, expression: str) -> tuple[int, int]:
+    """How many passages match, and how many of them are not of links."""
+    counts = f"SELECT count(*), total(rowid < {FIRST_LINK}) FROM {table} WHERE {table} MATCH ?"
+    matches, texts = index.execute(counts, (expression,)).fetchone()
+    return matches, int(texts)
 
 
 def stop_words(query: Query, code: str) -> set[Term]:

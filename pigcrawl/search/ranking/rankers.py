@@ -14,7 +14,9 @@ from pigcrawl.search.ranking.counting import COUNTS, FIELDS, ONCE
 
 BOOSTS = dict(zip(FIELDS, (3, 2, 1, 0.1), strict=True))
 _LENGTH = f"({' + '.join(f'{name}_length' for name in FIELDS)})"
-K1, B = 1.2, 0.75
+K1 = 1.2
+#: How far a field's length counts against it. A reference page with many headings is about each of them.
+B = dict(zip(FIELDS, (0.75, 0, 0.75, 0.75), strict=True))
 
 
 def damped(frequency: float) -> float:
@@ -28,7 +30,7 @@ class Ranker:
 
     #: `{0}` is the frequency.
     gain: str
-    #: `{0}` is the length of the field, or in `norm` of the passage, divided by the mean length.
+    #: `{0}` is the length of the field, or in `norm` of the passage, divided by the mean length. `{b}` is its `B`.
     field_norm: str = "1"
     norm: str = "1"
     boosts: dict[str, float] = field(default_factory=BOOSTS.copy)
@@ -42,7 +44,7 @@ class Ranker:
 RANKERS = {
     "bm25": Ranker(
         f"{K1 + 1} - {K1 * (K1 + 1)} / ({K1} + {{0}})",
-        f"{1 - B} + {B} * {{0}}",
+        "1 - {b} + {b} * {0}",
         uses_the_site=True,
         rewards_phrase=True,
     ),
@@ -76,7 +78,7 @@ class Formula:
         return f"{float(self.ranker.boosts[name])} * {COUNTS[name]} / {self.field_norm(name)}"
 
     def field_norm(self, name: str) -> str:
-        return f"({self.ranker.field_norm.format(self._relative(f'{name}_length', name))})"
+        return f"({self.ranker.field_norm.format(self._relative(f'{name}_length', name), b=B[name])})"
 
     def norm(self) -> str:
         return f"({self.ranker.norm.format(self._relative(_LENGTH, 'all'))})"

@@ -14,7 +14,7 @@ from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.languages import DEFAULT
 from pigcrawl.search.results import highlights
 from pigcrawl.search.results.snippet import Snippets
-from pigcrawl.search.schema import REPLACED
+from pigcrawl.search.schema import FIRST_LINK, REPLACED
 
 _SIGHTINGS = """
     FROM documents AS member CROSS JOIN places AS own ON own.document = member.id
@@ -62,6 +62,10 @@ class Results(list[Result]):
     next: str | None = None
     #: In a hybrid search, how many pages and files have no embedding yet.
     not_embedded: int = 0
+    #: How many results there are on all pages. None if that takes a further query, and `total` was not asked for.
+    total: int | None = None
+    #: If a word matches nothing: the query with a word of the collection in its place.
+    suggestion: str | None = None
 
 
 class RowBuilder:
@@ -138,7 +142,8 @@ class RowBuilder:
             " WHERE document = :document AND redirect IS NULL"
             f" ORDER BY NOT {self._filters.passed_by_place()}, since NOT NULL,"
             " original NOT NULL, coalesce(prior, 1) DESC,"
-            " id IS NOT (SELECT place FROM passages WHERE id = :passage AND NOT is_link), length(url), url LIMIT 1",
+            f" id IS NOT (SELECT place FROM passages WHERE id = :passage AND id < {FIRST_LINK}),"
+            " length(url), url LIMIT 1",
             document=document,
             passage=passage,
         ).fetchone()
