@@ -74,8 +74,8 @@ def test_blocks_know_their_place_and_the_numbers_that_only_lead_on():
         '<ul id=f3a9><li><a href="?page=7&red=1">Red</a> (12)<li><a href="#p4711">4711</a></ul><img src=a.png></main>'
     )
     blocks = read_blocks(html.encode(), "http://a.test/list?page=7", "text/html").blocks
-    assert ("main img", "http://a.test/a.png", True, None) in blocks
-    assert [(place, text, plain) for place, text, is_url, plain in blocks if not is_url] == [
+    assert ("main img", "http://a.test/a.png", True, None) in [block[:4] for block in blocks]
+    assert [(place, text, plain) for place, text, is_url, plain, *_ in blocks if not is_url] == [
         ("main>div.post>p", "Rain 12 mm Page 8", "Rain 12 mm Page"),
         ("main>ul>li", "Red (12)", "Red ( )"),
         ("main>ul>li", "4711", None),
