@@ -21,8 +21,7 @@ from pigcrawl.store import sqlite_files
 VERSION = f"5/{unicodedata.unidata_version}/{Stemmer.version()}"
 
 _FROM_4 = [
-    "CREATE TEMP VIEW passages AS"
-    " SELECT *, 0 AS boilerplate_length, document AS lead, 1 AS prior FROM main.passages",
+    "CREATE TEMP VIEW passages AS SELECT *, 0 AS boilerplate_length, document AS lead, 1 AS prior FROM main.passages",
     "CREATE TEMP VIEW originals AS SELECT *, '' AS boilerplate FROM main.originals",
     "CREATE TEMP TABLE roles (place INTEGER PRIMARY KEY, prior REAL, original INTEGER)",
 ]

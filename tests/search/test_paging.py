@@ -12,7 +12,7 @@ from pigcrawl import PigcrawlError
 
 def trees(site, count, words):
     """Pages whose order depends on which of their two words is the rarer, with many ties."""
-    pages = {f"/{n}": f"<!-- {site()} {n} -->{words(n)}" for n in range(count)}
+    pages = {f"/{n}": f"<title>{site.port} {n}</title>{words(n)}" for n in range(count)}
     site.update({"/": anchors(*pages), **pages})
 
 

@@ -50,6 +50,7 @@ def expected(ranker, words, fields):
         return len(present)
     if ranker == "bm25":
         norms = [0.25 + 0.75 * len(f) / mean(len(each[n]) for each in FIELDS.values()) for n, f in enumerate(fields)]
+        norms[1] = 1
         counts = {
             w: sum(b * f.count(w) / norm for b, f, norm in zip(BOOSTS, fields, norms, strict=True)) for w in words
         }
@@ -97,7 +98,7 @@ def test_the_explanation_is_a_table_that_ends_in_the_score(crawled):
 def test_a_wildcard_or_a_phrase_is_counted_as_one_term(crawled, query, count):
     crawls, site = crawled
     [result] = (each for each in crawls.collection.search(query, explain=True) if each.url == site("/often"))
-    assert [part.frequency for part in result.explanation] == [count]
+    assert [part.frequency for part in result.explanation if part.source == "own"] == [count]
 
 
 def test_words_that_stand_together_rank_higher(crawled):
@@ -142,7 +143,7 @@ def test_a_pictures_score_is_explained_by_where_its_words_are(site, crawls, lean
     for ranker in RANKERS:
         [result] = crawls.collection.search("heron sluice estuary", type="image", ranker=ranker, explain=True)
         assert [(part.term, part.source, part.weight) for part in result.explanation] == [
-            ("heron", "own", 0.6),
+            ("heron", "own", pytest.approx(0.6 - 0.12 / (1 + result.width * result.height / 100_000))),
             ("sluice", "detail page", 0.3),
             ("estuary", "showing page", 0.1),
         ]

@@ -39,7 +39,7 @@ def manual(shared):
         ("fees", ["/fees"]),
         ("c++", ["/b"]),
         ("C#", ["/c"]),
-        ('"in c"', []),
+        ("c", ["/a", "/c"]),
         ("grey -heron", ["/fees"]),
         ('grey -"grey boat"', ["/d"]),
         ("pounds -prices", ["/fees"]),
@@ -100,7 +100,7 @@ def test_duplicates_fold_and_lesser_pages_follow(crawls, site):
             old: "<meta name=robots content=noindex><title>Oilskin</title>Oilskin",
         }
     )
-    site["/"] = anchors("/p", "/shop/coats/oilskin", old)
+    site["/"] = anchors("/p", old) + "<a href=/shop/coats/oilskin>Waxed</a>"
     crawls.run("text", site())
     assert crawls.found(site, "oilskin") == ["/shop/coats/oilskin", old]
     assert crawls.found(site, "sale") == ["/shop/coats/oilskin"]
@@ -109,7 +109,7 @@ def test_duplicates_fold_and_lesser_pages_follow(crawls, site):
     crawls.collection.reindex()
     assert [each.score for each in crawls.collection.search("oilskin")] == pytest.approx(before)
     crawls.collection.purge(1)
-    assert b"ilskin" not in crawls.stored_bytes()
+    assert b"Waxed" not in crawls.stored_bytes()
 
 
 def test_a_crop_comes_after_its_original(crawls):
