@@ -111,9 +111,11 @@ def epub(text, title, author):
     said = f'<metadata xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>{title}</dc:title><dc:creator>{author}</dc:creator></metadata>'
     items = '<manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest>'
     root = '<rootfiles><rootfile full-path="a.opf" media-type="application/oebps-package+xml"/></rootfiles>'
+    root = f'<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container">{root}</container>'
+    said += f'{items}<spine><itemref idref="a"/></spine>'
     return zipped({
         "mimetype": "application/epub+zip",
-        "META-INF/container.xml": f'<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container">{root}</container>',
-        "a.opf": f'<package xmlns="http://www.idpf.org/2007/opf">{said}{items}<spine><itemref idref="a"/></spine></package>',
+        "META-INF/container.xml": root,
+        "a.opf": f'<package xmlns="http://www.idpf.org/2007/opf">{said}</package>',
         "a.xhtml": f'<html xmlns="http://www.w3.org/1999/xhtml"><body><p>{text}</p></body></html>',
     })  # fmt: skip

@@ -46,7 +46,8 @@ class Anchors:
 
     def _rewrite(self, url: str) -> None:
         found = self._run(
-            "SELECT places.id, language FROM places LEFT JOIN documents ON documents.id = places.document AND type = 'page'"
+            "SELECT places.id, language FROM places"
+            " LEFT JOIN documents ON documents.id = places.document AND type = 'page'"
             " LEFT JOIN passages ON passages.id = documents.passage WHERE url = ?",
             (url,),
         ).fetchone()
