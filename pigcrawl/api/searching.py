@@ -1,7 +1,7 @@
 """Searching a collection, and adding to what can be found."""
 
 import os
-from typing import Any
+from typing import Any, Literal
 
 from pigcrawl.api.base import CollectionBase, Count
 from pigcrawl.errors import ArgumentError, NotFoundError
@@ -24,9 +24,9 @@ class Searching(CollectionBase):
             jobs.find(self.catalog, checked.job)
         for name in checked.min_score or ():
             self._check_analyser(name)
+        if (checked.like is not None or checked.similar) and query.strip():
+            raise ArgumentError("give either words or a picture to search by, and not both")
         if checked.like is not None:
-            if query.strip():
-                raise ArgumentError("give either words or a picture to search by, and not both")
             self._add_fingerprints(None)
         return Index(self.catalog).search(query, checked)
 
@@ -42,9 +42,29 @@ class Searching(CollectionBase):
         """
         return Index(self.catalog).embed(os.fspath(model) if model else None, progress)
 
-    def analyse(self, analyser: Analyser, *, progress: Count = None) -> Analysed:
+    def embed_pictures(self, model: str | os.PathLike[str] | None = None, *, progress: Count = None) -> int:
+        """Embed what new pictures show, for the visual and hybrid rankers, and return how many there were.
+
+        `model` is a SigLIP or CLIP model. It is named and remembered as `embed`'s is.
+        """
+        return Index(self.catalog).embed_pictures(self.vault, os.fspath(model) if model else None, progress)
+
+    def embedding_models(self) -> dict[str, str]:
+        """The models of the `semantic` and `visual` embeddings, if the collection has them."""
+        return Index(self.catalog).models()
+
+    def not_embedded(self) -> dict[str, int]:
+        """How many things wait for a `semantic` and for a `visual` embedding, if the collection has such embeddings."""
+        return Index(self.catalog).not_embedded()
+
+    def analyse(self, analyser: Analyser | Literal["ocr"], *, progress: Count = None) -> Analysed:
         """Run `analyser` on the stored files that it has not handled, and make its results searchable."""
         self.home.check_writable()
+        if analyser == "ocr":
+            from pigcrawl.jobs import ocr
+
+            with ocr.analyser() as built_in:
+                return self.analyse(built_in, progress=progress)
         return analysing.run(self.catalog, self.vault, analyser, progress)
 
     def analysers(self) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The commands that search, index and analyse. Each docstring is the command's help."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,12 +9,13 @@ from typing import TYPE_CHECKING
 from pigcrawl.cli import progress
 from pigcrawl.cli.opening import collection_of, home_of
 from pigcrawl.cli.output import aligned, complain, json_lines, say
-from pigcrawl.errors import ArgumentError
+from pigcrawl.errors import ArgumentError, StorageError
 from pigcrawl.items import Type
-from pigcrawl.search.query.options import Options
+from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.store.wording import counted
 
 if TYPE_CHECKING:
+    from pigcrawl.api import Collection
     from pigcrawl.search.results.rows import Result
 
 _PAGES_SHOWN = 10
@@ -31,7 +33,7 @@ def search(options: Namespace) -> None:
     from pigcrawl.search.resting import search_at_rest
 
     query, given = " ".join(options.query), {each.name: getattr(options, each.name) for each in fields(Options)}
-    if not options.query and not any(given[name] for name in ("like", *Options.FILTERS)):
+    if not options.query and not any(given[name] for name in ("like", "similar", *Options.FILTERS)):
         raise ArgumentError("give a query, a filter or --like (see `pigcrawl search --help`)")
     is_running = False
     if (results := search_at_rest(home_of(options), query, Options.checked(given))) is None:
@@ -39,7 +41,7 @@ def search(options: Namespace) -> None:
         results = collection.search(query, **given)
         is_running = any(job.status == "running" for job in collection.jobs())
     if results.not_embedded:
-        complain(f"{results.not_embedded:,} are ranked by their words alone until `pigcrawl reindex --semantic`")
+        _tell_of_waiting(collection, options.ranker)
     if options.json:
         json_lines(asdict(row) | ({"next": results.next} if row is results[-1] else {}) for row in results)
         return
@@ -53,6 +55,13 @@ def search(options: Namespace) -> None:
         # While no crawl is writing, an offset works as well as a cursor, and is shorter.
         is_changing = options.after or is_running
         say(f"For more: --after {results.next}" if is_changing else f"For more: --offset {first + len(results) - 1}")
+
+
+def _tell_of_waiting(collection: "Collection", ranker: str | None = HYBRID) -> None:
+    from pigcrawl.search.semantic.wording import waiting
+
+    for what, command in waiting(collection.not_embedded(), ranker):
+        complain(f"{what} until `{command}`")
 
 
 def _details(result: "Result") -> list[str]:
@@ -83,37 +92,43 @@ def _explanation(result: "Result") -> list[str]:
 
 
 def reindex(options: Namespace) -> None:
-    """Rebuild the search index from the catalog. With --semantic, embed new pages and files instead."""
+    """Rebuild the search index from the catalog. With --semantic or --visual, embed what is new instead."""
+    if options.model and options.semantic == options.visual:
+        raise ArgumentError("--model needs --semantic or --visual, and not both")
     collection = collection_of(options)
     if options.semantic:
         with progress.counter("embedded") as tell:
             count = collection.embed(options.model, progress=tell)
         say(f"Embedded {count:,} pages and files." if count else "Nothing is new.")
-    elif options.model:
-        raise ArgumentError("--model needs --semantic")
-    else:
+    if options.visual:
+        with progress.counter("picture") as tell:
+            count = collection.embed_pictures(options.model, progress=tell)
+        say(f"Embedded {counted(count, 'picture')}." if count else "No picture is new.")
+    if not (options.semantic or options.visual):
         with progress.counter("picture") as tell:
             count = collection.reindex(progress=tell)
         say(f"Indexed {count:,} pages and files.")
+        # Damaged embeddings are no failure of this command, which leaves them alone.
+        with suppress(StorageError):
+            _tell_of_waiting(collection)
 
 
 def analyse(options: Namespace) -> int:
-    """Run the analysers in a Python file over the stored media that they have not handled. With no file, list them."""
+    """Run `ocr`, or the analysers in a Python file, over the media that they have not handled. Alone, list them."""
     from pigcrawl.jobs.analysing import load
 
     collection, failed = collection_of(options), 0
     if options.forget:
         say(f"Forgot what {options.forget} said of {counted(collection.forget_analyser(options.forget), 'file')}.")
     elif options.file:
-        for analyser in load(Path(options.file)):
+        for analyser in [options.file] if options.file == "ocr" else load(Path(options.file)):
+            name = options.file if isinstance(analyser, str) else getattr(analyser, "name", None)
             with progress.counter("file") as tell:
                 done = collection.analyse(analyser, progress=tell)
-            row = {"analyser": analyser.name, **asdict(done)}
-            json_lines([row]) if options.json else say(f"{analyser.name} handled {counted(done.handled, 'file')}.")
+            row = {"analyser": name, **asdict(done)}
+            json_lines([row]) if options.json else say(f"{name} handled {counted(done.handled, 'file')}.")
             if done.failed:
-                complain(
-                    f"{analyser.name} failed on {done.failed:,}, which a next run tries again; {done.first_problem}"
-                )
+                complain(f"{name} failed on {done.failed:,}, which a next run tries again; {done.first_problem}")
             failed += done.failed
     elif options.json:
         json_lines(collection.analysers())

@@ -22,7 +22,7 @@ _TYPES = (Type.IMAGE, Type.VIDEO, Type.AUDIO, Type.FILE)
 class Analysis:
     """What an analyser has found in one file."""
 
-    #: Words to find the file by.
+    #: Words to find the file by. A form feed separates two pages.
     text: str = ""
     #: On a scale of the analyser's own.
     score: float | None = None
@@ -107,9 +107,14 @@ def _analyse_file(analyser: Analyser, path: Path) -> dict[str, Any]:
         if said.score is not None and not math.isfinite(said.score):
             raise ValueError(f"the score is {said.score}")
         score = None if said.score is None else float(said.score)
-        return {"text": _storable(said.text).strip(), "score": score, "problem": None}
+        return {"text": _trimmed(_storable(said.text)), "score": score, "problem": None}
     except (Exception, SystemExit) as error:
         return {"text": "", "score": None, "problem": _storable(one_line(error))}
+
+
+def _trimmed(text: str) -> str:
+    """Strip `text`, but keep the form feeds, which count its pages."""
+    return "\f".join(page.strip() for page in text.split("\f")) if text.strip() else ""
 
 
 def _storable(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.search import schema
-from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.query.options import Options
 from pigcrawl.search.searching import search
 from pigcrawl.store import untrusted
 
@@ -18,7 +18,7 @@ _MOST = 200
 def search_archive(path: Path, parameters: Mapping[str, str]) -> tuple[list[dict[str, Any]], bool]:
     """The results, each with its `file` and its `page_file`, and whether there are more. Raises PigcrawlError."""
     options = Options.checked({"highlight": True, **{name: parameters.get(name) or None for name in _OPTIONS}})
-    if options.limit > _MOST or options.ranker == HYBRID:
+    if options.limit > _MOST or options.needs_embeddings:
         raise PigcrawlError(f"an archive gives up to {_MOST} results at a time, and ranks them by their words")
     try:
         with untrusted.opened(path) as index:

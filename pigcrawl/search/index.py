@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import browsing, schema, searching
 from pigcrawl.search.indexing.indexer import Indexer, document_key
-from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.query.options import Options
 from pigcrawl.search.results.rows import Results
 from pigcrawl.search.semantic import vectors
 from pigcrawl.store import cache, locks, sqlite_files
@@ -17,6 +18,9 @@ from pigcrawl.store.catalog import changes, indexing
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.databases.sqlite import BUSY_TIMEOUT
 from pigcrawl.store.home import Home
+from pigcrawl.store.vault.vault import Vault
+
+T = TypeVar("T")
 
 _CHANGES_AT_ONCE, _MOST_REMEMBERED = 300, 200_000
 _INDEXED = f"""
@@ -37,7 +41,7 @@ class Index:
         self._path = catalog.home.index
 
     def search(self, query: str, options: Options) -> Results:
-        with self._reading(with_vectors=options.ranker == HYBRID) as index:
+        with self._reading(with_vectors=options.needs_embeddings) as index:
             return searching.search(index, query, options)
 
     def matching_urls(self, query: str) -> set[str]:
@@ -78,17 +82,47 @@ class Index:
                         return
 
     def embed(self, model: str | None, progress: Callable[[int, int], None] | None) -> int:
-        """Embed the documents that have no embedding yet, and return their number."""
-        from pigcrawl.search.semantic.embedder import embed
+        """Embed the texts that have no embedding yet, and return their number."""
+        with vectors.SEMANTIC.extra():
+            from pigcrawl.search.semantic.embedder import embed
 
+            with self._embedding(vectors.SEMANTIC) as index:
+                return embed(index, model, progress)
+
+    def embed_pictures(self, vault: Vault, model: str | None, progress: Callable[[int, int], None] | None) -> int:
+        """Embed the pictures that have no embedding yet, and return their number."""
+        with vectors.VISUAL.extra():
+            from pigcrawl.search.semantic.picture_embedder import embed
+
+        with self._embedding(vectors.VISUAL) as index:
+            return embed(index, vault, model, progress)
+
+    def not_embedded(self) -> dict[str, int]:
+        """For each kind of embedding that the collection has, how many documents lack one."""
+        return self._of_each_kind(vectors.count_missing)
+
+    def models(self) -> dict[str, str]:
+        """For each kind of embedding that the collection has, the name of its model."""
+        return self._of_each_kind(lambda index, kind: known.name if (known := vectors.model(index, kind)) else "")
+
+    def _of_each_kind(self, ask: Callable[[sqlite3.Connection, vectors.Kind], T]) -> dict[str, T]:
+        if not self._catalog.home.vectors.exists():
+            return {}
+        with self._reading(with_vectors=True) as index:
+            return {kind.name: ask(index, kind) for kind in vectors.kinds_in(index)}
+
+    @contextmanager
+    def _embedding(self, kind: vectors.Kind) -> Iterator[sqlite3.Connection]:
         (home := self._catalog.home).check_writable()
         with self._connection() as index, storage_errors(home), locks.locked(home.locks / "embedding"):
             _, goal = self._catch_up(index)
             self.drop_corrupt_embeddings()
-            vectors.attach(index, home, create=True)
-            count = embed(index, model, progress)
-            vectors.drop_unused(index, goal)
-            return count
+            vectors.attach(index, home, create=kind)
+            try:
+                yield index
+            finally:
+                # Also after an interruption: a purge may have come while a document was being embedded.
+                vectors.drop_unused(index, goal)
 
     def catch_up(self) -> None:
         with self._connection() as index:
@@ -112,9 +146,8 @@ class Index:
             with schema.transaction(index, "IMMEDIATE"):
                 Indexer(index).drop_unused()
             self.drop_corrupt_embeddings()
-            if self._catalog.home.vectors.exists():
-                vectors.attach(index, self._catalog.home)
-                vectors.drop_unused(index, goal)
+            vectors.attach(index, self._catalog.home)
+            vectors.drop_unused(index, goal)
 
     def stale(self) -> list[str]:
         """The URLs about which the index and the catalog disagree, once it has caught up."""
@@ -187,7 +220,8 @@ class Index:
             if not sqlite_files.is_damage(error):
                 raise StorageError(f"cannot use the search index {path}: {error}") from error
             if schema.is_corrupt(home.vectors, BUSY_TIMEOUT):
-                raise StorageError(f"{home.vectors} is damaged: run `pigcrawl reindex --semantic`") from error
+                advice = "run `pigcrawl reindex --semantic`, or `--visual`"
+                raise StorageError(f"{home.vectors} is damaged: {advice}") from error
             advice = "run `pigcrawl reindex`" if path == self._path else "delete it"
             raise StorageError(f"the search index {path} is damaged: {advice}") from error
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import schema
-from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.query.options import Options
 from pigcrawl.search.results.rows import Results
 from pigcrawl.search.searching import search
 from pigcrawl.store import sqlite_files
@@ -15,7 +15,7 @@ from pigcrawl.store.home import Home
 
 def search_at_rest(home: Home, query: str, options: Options) -> Results | None:
     """Search, or return None if the fast path will not do. `Index.search` then does the work or reports the error."""
-    if options.job or options.min_score or options.like is not None or options.ranker == HYBRID:
+    if options.job or options.min_score or options.like is not None or options.needs_embeddings:
         return None
     with suppress(sqlite3.Error, OSError, StorageError):
         if head := idle_head(home):

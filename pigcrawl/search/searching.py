@@ -12,6 +12,7 @@ from pigcrawl.search.query.parser import EVERYTHING, Query, parse
 from pigcrawl.search.ranking.rankers import RANKERS
 from pigcrawl.search.results.rows import Results, RowBuilder
 from pigcrawl.search.results.snippet import Snippets
+from pigcrawl.search.semantic import vectors
 
 
 def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
@@ -19,14 +20,14 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
     if not text.strip() and any(getattr(options, name) is not None for name in options.FILTERS):
         query = Query(EVERYTHING)
     filters = Filters(index, options, query.sites())
-    hits = Hits(filters, query, RANKERS["bm25" if options.ranker == HYBRID else options.ranker])
+    hits = Hits(filters, query, RANKERS["bm25" if options.needs_embeddings else options.ranker])
     rows, results = RowBuilder(filters, Snippets({term: hits.lookups[term].stop_in for term in hits.scored})), Results()
     # One extra match shows whether another page follows.
     matches = _matches(filters, query, hits, len(options.after) + options.offset + options.limit + 1, results)
     if options.after:
         matches = [each for each in matches if options.after.isdisjoint(map(paging.mark, rows.urls_of(each)))]
     skipped, page = matches[: options.offset], matches[options.offset : options.offset + options.limit]
-    if options.explain and options.ranker != HYBRID:
+    if options.explain and not options.needs_embeddings:
         parts = explain(filters, hits, [match.result for match in page])
         for match in page:
             match.explanation += parts[match.result]
@@ -49,14 +50,25 @@ def matching_urls(index: sqlite3.Connection, text: str) -> set[str]:
 
 def _matches(filters: Filters, query: Query, hits: Hits, limit: int, results: Results) -> list[Match]:
     options = filters.options
-    # Imported late: a search by image needs Pillow, and a search by meaning needs the extra `semantic`.
+    # Imported late: a search by image needs Pillow, and a search of embeddings needs an extra.
     if options.like is not None:
         from pigcrawl.search.images.lookalikes import lookalikes
 
         return lookalikes(filters, options.like, limit)
-    if options.ranker == HYBRID:
-        from pigcrawl.search.semantic import hybrid
+    if not options.needs_embeddings:
+        return ranked(filters, query, hits, limit, options.threshold or 0)
+    wanted = vectors.KINDS if options.ranker == HYBRID else (vectors.VISUAL,)
+    if not (kinds := [kind for kind in vectors.kinds_in(filters.index) if kind in wanted]):
+        raise wanted[0].nothing_yet()
+    results.not_embedded = vectors.count_missing(filters.index, *kinds)
+    with kinds[0].extra():
+        if options.ranker == HYBRID:
+            from pigcrawl.search.semantic import hybrid
 
-        results.not_embedded = hybrid.not_embedded(filters)
-        return hybrid.fused(filters, query, hits, limit)
-    return ranked(filters, query, hits, limit, options.threshold or 0)
+            return hybrid.fused(filters, query, hits, limit)
+        from pigcrawl.search.semantic import visual
+
+        if options.similar:
+            return visual.similar(filters, query, options.similar, limit)
+        # With nothing but filters there is nothing to compare, and the query lists what passes them.
+        return visual.ranked(filters, query, limit) if query.wanted() else ranked(filters, query, hits, limit)

@@ -7,11 +7,12 @@ from typing import Any
 
 from fastapi import UploadFile
 
-from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError
 from pigcrawl.extract.images.fingerprints import fingerprint
 from pigcrawl.extract.images.thumbnails import thumbnail
-from pigcrawl.search.query.options import HYBRID, Options, Sample
+from pigcrawl.search.query.options import HYBRID, VISUAL, Options, Sample
 from pigcrawl.search.results.rows import Results
+from pigcrawl.search.semantic import vectors
 from pigcrawl.web.state import AppState
 from pigcrawl.workers.processes import WorkerError
 
@@ -22,13 +23,28 @@ def search(state: AppState, query: str, given: Mapping[str, Any]) -> Results:
     """Run a search. An option that is empty, as a form sends it, is left out. Raises PigcrawlError."""
     options = {name: value for name, value in given.items() if value != ""}
     like = options.pop("like", None)
-    if Options.checked(options).limit > MAX_LIMIT:
+    if (checked := Options.checked(options)).limit > MAX_LIMIT:
         raise ArgumentError(f"wrong limit {options['limit']!r:.60}: give 1 to {MAX_LIMIT}")
-    if options.get("ranker") == HYBRID and not state.collection.home.vectors.exists():
-        raise ArgumentError("wrong ranker 'hybrid': nothing has been embedded yet; run `pigcrawl reindex --semantic`")
+    if checked.needs_embeddings and (HYBRID if checked.ranker == HYBRID else VISUAL) not in embedded_rankers(state):
+        kind = vectors.SEMANTIC if checked.ranker == HYBRID else vectors.VISUAL
+        field = "similar" if checked.similar else f"ranker {checked.ranker!r}"
+        raise ArgumentError(f"wrong {field}: {kind.nothing_yet()}")
     if not state.collection.exists:
         return Results()
     return state.collection.search(query, **options, like=like and _sample(state, like))
+
+
+def embedded_rankers(state: AppState) -> list[str]:
+    """The rankers that the collection has embeddings for."""
+    models = state.collection.embedding_models() if state.collection.exists else {}
+    return [*[HYBRID] * bool(models), *[VISUAL] * (vectors.VISUAL.name in models)]
+
+
+def similar_pictures(state: AppState, sha256: str, limit: int) -> Results:
+    """Empty if the picture has no embedding, or if anything else is in the way: its page is shown all the same."""
+    with suppress(PigcrawlError):
+        return state.collection.search(similar=sha256, limit=limit)
+    return Results()
 
 
 def take_upload(state: AppState, upload: UploadFile) -> str:

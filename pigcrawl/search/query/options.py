@@ -13,9 +13,11 @@ from pigcrawl.items import Type
 from pigcrawl.search.query import paging
 from pigcrawl.search.ranking.rankers import RANKERS
 
-HYBRID = "hybrid"
-#: The default for the least similarity that counts as a match in meaning.
-HYBRID_THRESHOLD = 0.25
+HYBRID, VISUAL = "hybrid", "visual"
+#: The default for the least similarity at which words match a text's meaning, or what a picture shows.
+THRESHOLD = 0.25
+#: The default for the least cosine of two similar pictures.
+SIMILAR_THRESHOLD = 0.6
 
 # A cap on numbers. It exceeds any collection's size, and the sum of a few still fits an SQLite integer.
 _LARGEST = 2**60
@@ -68,6 +70,12 @@ def _text(value: Any) -> str:
     return text
 
 
+def _sha256(value: Any) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digest := value.strip().lower()):
+        raise ValueError
+    return str(digest)
+
+
 def _scores(value: Any) -> dict[str, float]:
     pairs = value.items() if isinstance(value, Mapping) else (part.split("=") for part in value.split(","))
     scores = {_text(name): float(least) for name, least in pairs}
@@ -99,14 +107,20 @@ class Options:
     #: With one of these options, an empty query lists everything that passes the filter.
     FILTERS: ClassVar = ("type", "site", "job", "since", "until", "min_width", "min_height", "min_size", "min_score")
 
-    ranker: str = _option(*_one_of(*RANKERS, HYBRID), "How to score; bm25 unless given.", "bm25")
+    ranker: str = _option(*_one_of(*RANKERS, HYBRID, VISUAL), "How to score; bm25 unless given.", "bm25")
     threshold: float | None = _option(
-        _fraction, "X", "a number from 0 to 1", f"The least similarity, for cosine (0) and hybrid ({HYBRID_THRESHOLD})."
+        _fraction,
+        "X",
+        "a number from 0 to 1",
+        f"The least similarity, for cosine (0), hybrid and visual ({THRESHOLD}), and similar ({SIMILAR_THRESHOLD}).",
     )
     explain: bool = _option(*_SWITCH, "Say what each word adds to the score.", False)
     highlight: bool = _option(*_SWITCH, "With JSON, say where the words stand in each title and snippet.", False)
     like: bytes | Path | Sample | None = _option(
         _image, "FILE", "a file", "In place of words: find where a picture appears."
+    )
+    similar: str | None = _option(
+        _sha256, "SHA256", "a stored picture's SHA-256", "In place of words: find pictures that show the same things."
     )
     unfolded: bool = _option(*_SWITCH, "Give each resized or recompressed copy a result of its own.", False)
     type: str | None = _option(*_one_of(*map(str, Type)), "Only results of this type.")
@@ -132,6 +146,14 @@ class Options:
         frozenset(),
     )
 
+    @property
+    def needs_embeddings(self) -> bool:
+        return self.ranker in (HYBRID, VISUAL) or self.similar is not None
+
+    def least(self, default: float) -> float:
+        """The `threshold`, or the `default` if none was given."""
+        return default if self.threshold is None else self.threshold
+
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
         """Convert and validate the `given` values. None means the default. Raises ArgumentError."""
@@ -145,8 +167,12 @@ class Options:
             except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
                 raise ArgumentError(f"wrong {name} {value!r:.60}: give {known[name]['wanted']}") from None
         options = cls(**values)
-        if options.like is not None and (options.explain or options.ranker != cls.ranker):
-            raise ArgumentError("a ranker and explain are for words, and do not go with like")
-        if options.threshold is not None and options.ranker not in ("cosine", HYBRID):
-            raise ArgumentError(f"a threshold is for the rankers cosine and hybrid, and not for {options.ranker}")
+        if options.like is not None and options.similar:
+            raise ArgumentError("give either like or similar, and not both")
+        if (options.like is not None or options.similar) and (options.explain or options.ranker != cls.ranker):
+            by = "similar" if options.similar else "like"
+            raise ArgumentError(f"a ranker and explain are for words, and do not go with {by}")
+        if options.threshold is not None and options.ranker != "cosine" and not options.needs_embeddings:
+            takers = "the rankers cosine and hybrid, for visual and for similar"
+            raise ArgumentError(f"a threshold is for {takers}, and not for {options.ranker}")
         return options

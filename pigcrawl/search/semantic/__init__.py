@@ -1,1 +1,1 @@
-"""Searching by meaning, with embeddings."""
+"""Searching by meaning and by what pictures show, with embeddings."""

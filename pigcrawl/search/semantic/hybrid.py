@@ -1,80 +1,71 @@
-"""The hybrid ranker: BM25's order and the order by meaning, fused by rank."""
+"""The hybrid ranker: BM25's order, the order by meaning and the order by what pictures show, fused by rank."""
 
-import heapq
+from collections import defaultdict
 
-from pigcrawl.errors import NotFoundError
 from pigcrawl.search.engine.explaining import RankPart
 from pigcrawl.search.engine.hits import Hits
-from pigcrawl.search.engine.matching import Match, complete_matches, ranked
+from pigcrawl.search.engine.matching import Match, ranked
 from pigcrawl.search.query.filters import Filters
-from pigcrawl.search.query.options import HYBRID_THRESHOLD
-from pigcrawl.search.query.parser import EVERYTHING, Query
-from pigcrawl.search.semantic import encoder, vectors
+from pigcrawl.search.query.options import THRESHOLD
+from pigcrawl.search.query.parser import Query
+from pigcrawl.search.semantic import encoder, nearest, vectors
+from pigcrawl.search.semantic.vectors import SEMANTIC, VISUAL, Kind
 
 #: A rank adds 1 ÷ (K + rank): the reciprocal rank fusion of Cormack, Clarke and Büttcher.
 K = 60
 #: This many of each list are fused, however few are asked for. Otherwise the order would depend on the page.
 DEPTH = 1000
 
-_AT_ONCE = 500
-_MEMBERS = "documents CROSS JOIN embeddings USING (key)"
+# From this similarity on, a picture more likely shows the words than not.
+_LIKELY = 0.5
 
 
 def fused(filters: Filters, query: Query, hits: Hits, limit: int) -> list[Match]:
-    lexical = ranked(filters, query, hits, max(limit, DEPTH))
-    nearest = _nearest(filters, query)
-    by_meaning = {result: _part("semantic", rank, score) for rank, (result, score) in enumerate(nearest, 1)}
+    kinds, embedded = vectors.kinds_in(filters.index), defaultdict(list)
+    for kind in kinds:
+        for rank, (result, score) in enumerate(_nearest(filters, query, kind), 1):
+            embedded[result].append(_part(kind.name, rank, score))
     matches = []
-    for rank, match in enumerate(lexical, 1):
-        parts = [_part("bm25", rank, match.score)]
-        if match.result in by_meaning:
-            parts = [*(parts if rank <= DEPTH else []), by_meaning.pop(match.result)]
-        elif rank <= DEPTH and not _is_embedded(filters, match.result):
+    for rank, match in enumerate(ranked(filters, query, hits, max(limit, DEPTH)), 1):
+        others = embedded.pop(match.result, [])
+        parts = [_part("bm25", rank, match.score)] if rank <= DEPTH or not others else []
+        if not others and rank <= DEPTH and not any(_is_embedded(filters, kind, match.result) for kind in kinds):
             # BM25 counts twice, or else everything crawled since the last embedding would sink below the rest.
             parts.append(_part("bm25, for want of an embedding", rank, match.score))
-        score = sum(part.contribution for part in parts)
-        matches.append(Match(match.result, score, match.is_icon, match.passage, [*parts]))
-    matches += (Match(result, part.contribution, False, None, [part]) for result, part in by_meaning.items())
+        matches.append(_match(match.result, [*parts, *others], match.is_icon, match.passage))
+    for result, parts in embedded.items():
+        if parts[-1].ranker == VISUAL.name and not parts[1:] and parts[0].score >= _LIKELY:
+            # Or else a picture without words would come after every page that has one word of the query.
+            parts.append(_part("visual, for want of words", parts[0].rank, parts[0].score))
+        matches.append(_match(result, parts))
     return sorted(matches, key=lambda match: (match.is_icon, -match.score, match.result))[:limit]
 
 
-def not_embedded(filters: Filters) -> int:
-    missing = f"key NOT IN (SELECT key FROM embeddings) AND {vectors.EMBEDDABLE}"
-    return int(filters.run(f"SELECT count(*) FROM documents WHERE {missing}").fetchone()[0])
+def _match(result: int, parts: list[RankPart], is_icon: bool = False, passage: int | None = None) -> Match:
+    # A page is in two lists at most, so a picture that is in all three counts its best two.
+    if parts[2:]:
+        parts.remove(min(parts, key=lambda part: (part.contribution, part.ranker != SEMANTIC.name)))
+    return Match(result, sum(part.contribution for part in parts), is_icon, passage, [*parts])
 
 
 def _part(ranker: str, rank: int, score: float) -> RankPart:
     return RankPart(ranker, rank, score, 1 / (K + rank))
 
 
-def _is_embedded(filters: Filters, result: int) -> bool:
-    return bool(filters.run(f"SELECT 1 FROM {_MEMBERS} WHERE {filters.result} = :id", id=result).fetchone())
+def _is_embedded(filters: Filters, kind: Kind, result: int) -> bool:
+    members = f"documents CROSS JOIN {kind.table} USING (key) WHERE {filters.result} = :id AND length(vectors)"
+    return bool(filters.run(f"SELECT 1 FROM {members}", id=result).fetchone())
 
 
-def _nearest(filters: Filters, query: Query) -> list[tuple[int, float]]:
-    """The results nearest in meaning, with their similarity. Vectors are read in blocks, and only the best are kept."""
-    known = vectors.model(filters.index)
-    if not known or (model := encoder.find(known.name, may_download=False)).digest != known.digest:
-        raise NotFoundError("the embeddings are not of the model that is there now: run `pigcrawl reindex --semantic`")
-    others = [term for term in query.wanted() if term not in query.plain]
-    terms = [query.phrase, *others] if query.phrase else query.wanted()
-    if not (words := [word.strip("*?") for term in terms for word in term.written or term.tokens]):
+def _nearest(filters: Filters, query: Query, kind: Kind) -> nearest.Nearest:
+    if kind == VISUAL:
+        with kind.extra():
+            from pigcrawl.search.semantic import visual
+
+        return visual.described(filters, query, DEPTH)
+    if not (known := vectors.model(filters.index, SEMANTIC)) or not (words := nearest.words_of(query)):
         return []
-    wanted = model.vector(" ".join(words))
-    threshold = HYBRID_THRESHOLD if filters.options.threshold is None else filters.options.threshold
-    # The plain words are matched by meaning, so only the rest of the query restricts the results.
-    allowed = complete_matches(filters, Query(query.required or EVERYTHING))
-    rows = filters.run(f"SELECT result, vectors FROM ({allowed}) CROSS JOIN {_MEMBERS} WHERE {filters.result} = result")
-    best: dict[int, float] = {}
-    while block := rows.fetchmany(_AT_ONCE):
-        results, packed = zip(*block, strict=True)
-        for result, similarity in zip(results, encoder.best_similarities([*packed], wanted), strict=True):
-            if similarity >= best.get(result, threshold):
-                best[result] = similarity
-        if len(best) > 2 * DEPTH:
-            best = dict(_top(best))
-    return _top(best)
-
-
-def _top(similarities: dict[int, float]) -> list[tuple[int, float]]:
-    return heapq.nsmallest(DEPTH, similarities.items(), key=lambda pair: (-pair[1], pair[0]))
+    model = encoder.find(known.name, may_download=False)
+    nearest.check_model(SEMANTIC, known, model.digest)
+    wanted, least = model.query(words), filters.options.least(THRESHOLD)
+    return nearest.nearest(filters, query, SEMANTIC, wanted, model.similarity, threshold=least, limit=DEPTH)

@@ -30,6 +30,7 @@ class Found:
 
     results: list[Result]
     next: Annotated[str | None, Field(description="If there are more, what `after` takes to go on.")]
+    not_embedded: Annotated[int, Field(description="How many things lack an embedding that this search would use.")]
 
 
 @dataclass
@@ -62,7 +63,7 @@ class Deletion:
 def _found(state: AppState, request: Request, query: str, **more: str) -> Found:
     options = {name: value for name, value in request.query_params.items() if name not in ("q", "token")}
     results = searching.search(state, query, options | more)
-    return Found(results, results.next)
+    return Found(results, results.next, results.not_embedded)
 
 
 @router.get("/health", tags=["collection"])

@@ -16,7 +16,7 @@ from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Options, Sample
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import absences, appearances, captures, media
-from pigcrawl.web import texts
+from pigcrawl.web import searching, texts
 from pigcrawl.web.delivery import DISPLAYABLE_IMAGES
 from pigcrawl.web.responses import PageNumber, page
 from pigcrawl.web.state import AppState, State
@@ -24,7 +24,7 @@ from pigcrawl.workers.processes import WorkerError
 
 router = APIRouter()
 
-_PAGES, _COPIES = 30, 24
+_PAGES, _COPIES, _SIMILAR = 30, 24, 12
 # Only this much of a long text is shown.
 _TEXT_BYTES = 300_000
 _TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
@@ -43,6 +43,8 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
     if row.fingerprint:
         alike = Options(like=Sample(row.sha256, row.fingerprint), unfolded=True, limit=_COPIES + 1)
         copies = [each for each in Index(catalog).search("", alike) if each.sha256 != row.sha256]
+    shown = {each.sha256 for each in copies}
+    similar = searching.similar_pictures(state, row.sha256, _SIMILAR) if row.width else []
     return page(
         request,
         "view.html",
@@ -55,6 +57,7 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
         is_cut=file.size > _TEXT_BYTES,
         can_be_sought=bool(row.fingerprint),
         copies=copies,
+        similar=[each for each in similar if each.sha256 not in shown],
         sightings=sightings,
         pages=pages,
         number=number,

@@ -8,9 +8,10 @@ from fastapi.responses import RedirectResponse, Response
 
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.items import MEDIA, Type
-from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.query.options import VISUAL, Options
 from pigcrawl.search.ranking.rankers import RANKERS
 from pigcrawl.search.results.rows import Results
+from pigcrawl.search.semantic.wording import waiting
 from pigcrawl.store.catalog.content import media
 from pigcrawl.web import searching
 from pigcrawl.web.links import link
@@ -42,15 +43,16 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
     if asked.get("ranker") == Options.ranker:
         del asked["ranker"]
     query = q.strip()
-    if not query and asked.keys().isdisjoint(["like", *Options.FILTERS]):
+    if not query and asked.keys().isdisjoint(["like", "similar", *Options.FILTERS]):
         return _home(state, request)
-    is_grid = not asked.get("explain") and (asked.get("type") in (Type.IMAGE, Type.VIDEO) or "like" in asked)
+    only_pictures = "like" in asked or "similar" in asked or asked.get("ranker") == VISUAL
+    is_grid = not asked.get("explain") and (asked.get("type") in (Type.IMAGE, Type.VIDEO) or only_pictures)
     size = _IN_A_GRID if is_grid else _IN_A_LIST
     found, pictures, mistake, status = Results(), Results(), None, 200
     try:
         options = {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True}
         found = searching.search(state, query, options)
-        if query and number == 1 and asked.keys().isdisjoint(["type", "explain"]):
+        if query and number == 1 and not only_pictures and asked.keys().isdisjoint(["type", "explain"]):
             pictures = searching.search(state, query, {**asked, "type": Type.IMAGE, "limit": _IN_A_STRIP})
     except StorageError:
         raise
@@ -61,13 +63,13 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
         "query": query,
         "asked": asked,
         "tabs": _TABS,
-        "rankers": [*RANKERS, *[HYBRID] * state.collection.home.vectors.exists()],
+        "rankers": [*RANKERS, *_embedded_rankers(state)],
         "sites": state.overview().sites[:200],
         "jobs": state.jobs()[:-200:-1],
         "results": [result for result in found if result.url not in in_strip],
         "pictures": pictures,
         "lists_to_a_grid": _IN_A_GRID // _IN_A_LIST,
-        "not_embedded": found.not_embedded,
+        "not_embedded": waiting(state.collection.not_embedded(), asked.get("ranker")) if found.not_embedded else [],
     }
     paging = {"number": number, "has_more": bool(found.next)}
     return page(request, "search.html", status, **values, **paging, is_grid=is_grid, mistake=mistake)
@@ -81,6 +83,14 @@ def image_form(request: Request) -> Response:
 @router.post("/like", max_body_size=searching.MAX_UPLOAD)
 def search_by_image(state: State, picture: UploadFile) -> Response:
     return RedirectResponse(link("/", like=searching.take_upload(state, picture)), 303)
+
+
+def _embedded_rankers(state: AppState) -> list[str]:
+    try:
+        return searching.embedded_rankers(state)
+    except StorageError:
+        # Damaged embeddings must not stop a search by words.
+        return []
 
 
 def _home(state: AppState, request: Request) -> Response:

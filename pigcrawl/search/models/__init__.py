@@ -1,0 +1,1 @@
+"""Finding and running neural models, on ONNX Runtime. Its modules need the extra `semantic` or `visual`."""
