@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software bench-apps bench-replay docs lock
+.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software bench-apps bench-replay bench-visual docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: browser
@@ -91,6 +91,11 @@ bench-apps: dev
 bench-replay: dev peers
 	@scripts/system-packages chromium nginx-light python3.11-doc
 	$(BIN)/python bench/replay.py $(ARGS)
+
+## ARGS takes a folder of photographs with their captions.
+bench-visual: dev
+	@scripts/system-packages nginx-light
+	$(BIN)/python bench/visual.py $(ARGS)
 
 crawlee := crawlee[parsel]==1.11.0
 crawl4ai := crawl4ai==0.9.5

@@ -1,18 +1,17 @@
-"""The hybrid ranker, with the real MiniLM model. It is downloaded on the first run."""
+"""The hybrid ranker, with real models. They are downloaded on the first run."""
 
 import shutil
 import sqlite3
-import sys
 from contextlib import closing
 
 import huggingface_hub
 import pytest
-from support.media import missing, picture, saved, scene
+from support.media import picture, saved, scene
+from support.models import downloaded, without
 from support.read_only import ReadOnly
 
 from pigcrawl import Collection, PigcrawlError
-from pigcrawl.search.semantic import encoder
-from pigcrawl.search.semantic.embedder import DEFAULT_MODEL
+from pigcrawl.search.semantic import defaults, encoder
 
 FILLER = "The committee approved the minutes and the budget for the coming year. " * 60
 PAGES = {
@@ -25,12 +24,7 @@ PAGES = {
 
 @pytest.fixture(scope="module")
 def model():
-    """The model's folder. The processes that tests start cannot download it."""
-    try:
-        encoder.find(DEFAULT_MODEL, may_download=True)
-    except PigcrawlError as error:
-        missing(str(error))
-    return huggingface_hub.snapshot_download(DEFAULT_MODEL, allow_patterns="tokenizer.json", local_files_only=True)
+    return downloaded(encoder, defaults.ENGLISH)
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +84,7 @@ def test_only_what_is_new_is_embedded_and_a_purge_forgets_it(site, crawls, lean,
     collection.reindex()
     assert collection.embed(progress=lambda *counts: told.append(counts)) == 1
     assert (told, collection.embed()) == ([(1, 1)], 0)
-    for wrong, message in ((tmp_path / "missing", "there is no folder"), (tmp_path, "is no ONNX model")):
+    for wrong, message in ((tmp_path / "missing", "there is no folder"), (tmp_path, "is no model of this kind")):
         with pytest.raises(PigcrawlError, match=message):
             collection.embed(wrong)
     assert crawls.found(site, "baking bread", ranker="hybrid") == ["/bread"]
@@ -113,7 +107,34 @@ def test_damaged_embeddings_are_named_and_made_again(crawled):
 
 
 def test_without_the_extra_one_line_says_what_to_install(crawled):
-    without = "import sys, pigcrawl.cli; sys.modules['onnxruntime'] = None; sys.exit(pigcrawl.cli.main(sys.argv[1:]))"
-    process = crawled[0].spawn([sys.executable, "-c", without, "reindex", "--semantic"])
-    [line] = crawled[0].finish(process, 1).splitlines()
-    assert 'pip install ".[semantic]"' in line
+    assert 'pip install ".[semantic]"' in without(crawled[0], "onnxruntime", "reindex", "--semantic")
+
+
+@pytest.mark.parametrize(
+    "text", ["Der Mechaniker hat den Motor und die Bremsen von dem Auto repariert.", "机械师修理了汽车的发动机和刹车。"]
+)
+def test_other_languages_get_the_multilingual_model(site, crawls, lean, text):
+    downloaded(encoder, defaults.MULTILINGUAL)
+    site.update({"/car": f"<meta charset=utf-8>{text}", "/bread": PAGES["/bread"]})
+    crawls.run("text", f"{site('/car')} {site('/bread')}")
+    assert crawls.collection.embed() == 2
+    assert crawls.collection.embedding_models() == {"semantic": defaults.MULTILINGUAL}
+    assert crawls.found(site, "réparer une voiture", ranker="hybrid") == ["/car"]
+    assert crawls.found(site, "печь хлеб", ranker="hybrid") == ["/bread"]
+
+
+def test_a_collection_keeps_its_model_and_e5_gets_its_prefixes_and_its_range(site, crawls, lean, model):
+    e5 = "intfloat/e5-small-v2"
+    downloaded(encoder, e5)
+    site.update({**PAGES, "/de": "Das Wetter ist heute in der Stadt und auf dem Land schlecht."})
+    collection = crawls.collection
+    crawls.run("text", f"{site('/car')} {site('/bread')}")
+    collection.embed()
+    crawls.run("text", site("/de"))
+    assert "1 is ranked by its words alone until" in crawls.command("reindex").stderr.decode()
+    assert (collection.embed(), collection.embedding_models()) == (1, {"semantic": defaults.ENGLISH})
+    assert collection.embed(e5) == 3
+    assert encoder.find(e5, may_download=False).prefixes == ("query: ", "passage: ")
+    # e5 gives even unrelated texts a cosine of 0.7.
+    assert crawls.found(site, "fixing a car", ranker="hybrid") == ["/car"]
+    assert crawls.found(site, "stars and astronomy", ranker="hybrid") == []

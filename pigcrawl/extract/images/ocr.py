@@ -48,9 +48,12 @@ def count_pages(path: Path) -> int:
 
 
 def read_page(number: int, path: Path) -> Lines:
-    """Read a PDF's page, counted from 0. Empty if it has a text layer."""
+    """Read a PDF's page, counted from 0. Empty if it has a text layer, or is damaged."""
     with closing(pypdfium2.PdfDocument(path)) as document:
-        page = document[number]
+        try:
+            page = document[number]
+        except pypdfium2.PdfiumError:
+            return []
         characters = len("".join(page.get_textpage().get_text_range().split()))
         has_image = any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
         if characters >= _FEWEST_CHARACTERS or (characters and not has_image):

@@ -68,8 +68,7 @@ class PictureEncoder:
     @cached_property
     def _padding(self) -> int:
         token = hub.settings(self._folder / "tokenizer_config.json")["pad_token"]
-        text = token["content"] if isinstance(token, dict) else token
-        return int(self._tokenizer.encode(text, padding=None, truncation=None).ids[0])
+        return self._tokenizer.token_to_id(token["content"] if isinstance(token, dict) else token) or 0
 
     @cached_property
     def _text_tower(self) -> towers.TextTower:
