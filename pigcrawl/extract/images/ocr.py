@@ -68,7 +68,8 @@ def _read(image: Image.Image) -> Lines:
     least = max(image.size) // _THINNEST
     canvas = Image.new("RGB", (max(image.width, least), max(image.height, least)), image.getpixel((0, 0)))
     canvas.paste(image)
-    found = _engine()(canvas)
+    # Its classifier for lines that are upside down turns many that are not: a clean page lost a tenth of its words.
+    found = _engine()(canvas, use_cls=False)
     lines = zip(getattr(found, "txts", None) or (), getattr(found, "scores", None) or (), strict=False)
     return [(" ".join(text.split()), float(score)) for text, score in lines if text.strip()]
 

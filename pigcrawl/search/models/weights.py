@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import safe_open
@@ -15,7 +14,7 @@ class Weights:
     """The tensors of one file, by name. Each is read when it is asked for, as 32-bit floats."""
 
     def __init__(self, path: Path) -> None:
-        self._file: Any = safe_open(path, "numpy")
+        self._file = safe_open(path, "numpy")
         self._names = set(self._file.keys())
 
     def __contains__(self, name: str) -> bool:
