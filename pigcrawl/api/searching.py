@@ -31,7 +31,10 @@ class Searching(CollectionBase):
         return Index(self.catalog).search(query, checked)
 
     def reindex(self, *, progress: Count = None) -> int:
-        """Rebuild the search index, and add any missing image fingerprints. Returns how many things it holds."""
+        """Read what an earlier release stored unread, and rebuild the index. Returns how many things it holds."""
+        from pigcrawl.jobs.rereading import reread
+
+        reread(self.catalog, self.vault, progress)
         self._add_fingerprints(progress)
         return Index(self.catalog).rebuild()
 

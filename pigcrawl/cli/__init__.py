@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -102,6 +103,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # Only these commands pay for loading the argument models.
         parser = build_parser(with_spider_options=words[:1] in (["crawl"], ["retry"], ["archive"], ["project"]))
+        if words[:1] == ["search"]:
+            # With a space in it, `-heron` is a word to exclude, and not the option `-h`.
+            words = [f" {word}" if re.match(r'-(?:[^\W\d_]\S|")', word) else word for word in words]
         options, rest = parser.parse_known_args(words)
         if getattr(options, "run", None) is searching.search and not any(word.startswith("-") for word in rest):
             options.query += rest

@@ -22,7 +22,9 @@ _PAGES_SHOWN = 10
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("query", nargs="*", help='Words, "phrases", AND, OR, NOT, *, ?, title:, site: and type:.')
+    parser.add_argument(
+        "query", nargs="*", help='Words, "phrases", AND, OR, NOT, -word, *, ?, title:, site: and type:.'
+    )
     for option in fields(Options):
         shape = {"metavar": option.metadata["metavar"]} if option.metadata["metavar"] else {"action": "store_true"}
         parser.add_argument(f"--{option.name.replace('_', '-')}", help=option.metadata["help"], **shape)
@@ -35,7 +37,7 @@ def search(options: Namespace) -> None:
     query, given = " ".join(options.query), {each.name: getattr(options, each.name) for each in fields(Options)}
     if not options.query and not any(given[name] for name in ("like", "similar", *Options.FILTERS)):
         raise ArgumentError("give a query, a filter or --like (see `pigcrawl search --help`)")
-    is_running = False
+    is_running, given["total"] = False, options.total or not options.json
     if (results := search_at_rest(home_of(options), query, Options.checked(given))) is None:
         collection = collection_of(options)
         results = collection.search(query, **given)
@@ -43,7 +45,8 @@ def search(options: Namespace) -> None:
     if results.not_embedded:
         _tell_of_waiting(collection, options.ranker)
     if options.json:
-        json_lines(asdict(row) | ({"next": results.next} if row is results[-1] else {}) for row in results)
+        last = {"next": results.next} | ({"total": results.total} if options.total else {})
+        json_lines(asdict(row) | (last if row is results[-1] else {}) for row in results)
         return
     first = int(options.offset or 0) + 1
     for number, result in enumerate(results, first):
@@ -51,7 +54,12 @@ def search(options: Namespace) -> None:
         say(f"{number:>2}. {result.title}{kind}", *(f"    {line}" for line in _details(result) if line), "")
     if not results:
         say("Nothing found.")
-    elif results.next:
+    elif results.total and not options.after:
+        part = f"Results {first:,} to {first + len(results) - 1:,} of {results.total:,}"
+        say(f"{part if len(results) < results.total else counted(results.total, 'result')}.")
+    if results.suggestion:
+        say(f"Did you mean: {results.suggestion}")
+    if results.next:
         # While no crawl is writing, an offset works as well as a cursor, and is shorter.
         is_changing = options.after or is_running
         say(f"For more: --after {results.next}" if is_changing else f"For more: --offset {first + len(results) - 1}")
@@ -66,6 +74,7 @@ def _tell_of_waiting(collection: "Collection", ranker: str | None = HYBRID) -> N
 
 def _details(result: "Result") -> list[str]:
     facts = [f"{result.width} × {result.height}"] if result.width else []
+    facts += [f"page {result.page}"] * bool(result.page)
     facts += [f"{name} {score:g}" for name, score in result.scores.items()]
     facts += [f"one of {len(result.copies) + 1:,} copies"] * bool(result.copies)
     facts += [f"{result.score:.0%} alike"] * (result.pages is not None)
@@ -105,7 +114,7 @@ def reindex(options: Namespace) -> None:
             count = collection.embed_pictures(options.model, progress=tell)
         say(f"Embedded {counted(count, 'picture')}." if count else "No picture is new.")
     if not (options.semantic or options.visual):
-        with progress.counter("picture") as tell:
+        with progress.counter("file") as tell:
             count = collection.reindex(progress=tell)
         say(f"Indexed {count:,} pages and files.")
         # Damaged embeddings are no failure of this command, which leaves them alone.

@@ -4,8 +4,8 @@ import sqlite3
 
 from pigcrawl.search.engine.explaining import explain
 from pigcrawl.search.engine.hits import Hits
-from pigcrawl.search.engine.matching import Match, complete_matches, ranked
-from pigcrawl.search.query import paging
+from pigcrawl.search.engine.matching import Match, complete_matches, count, ranked
+from pigcrawl.search.query import paging, spelling
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import HYBRID, Options
 from pigcrawl.search.query.parser import EVERYTHING, Query, parse
@@ -23,7 +23,12 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
     hits = Hits(filters, query, RANKERS["bm25" if options.needs_embeddings else options.ranker])
     rows, results = RowBuilder(filters, Snippets({term: hits.lookups[term].stop_in for term in hits.scored})), Results()
     # One extra match shows whether another page follows.
-    matches = _matches(filters, query, hits, len(options.after) + options.offset + options.limit + 1, results)
+    matches = _matches(filters, query, hits, most := len(options.after) + options.offset + options.limit + 1, results)
+    if len(matches) < most:
+        results.total = len(matches)
+    elif options.total and options.like is None and not options.needs_embeddings:
+        results.total = count(filters, query, hits, options.threshold or 0)
+    results.suggestion = spelling.suggestion(index, text, query, hits.lookups)
     if options.after:
         matches = [each for each in matches if options.after.isdisjoint(map(paging.mark, rows.urls_of(each)))]
     skipped, page = matches[: options.offset], matches[options.offset : options.offset + options.limit]

@@ -66,8 +66,9 @@ def problem(message: str) -> bytes:
 
 def _result(row: dict[str, Any]) -> str:
     image = f'<img src="{_file(row["file"])}" alt="" loading="lazy">' if row["type"] == "image" else ""
-    title = f'<h2><a href="{_file(row["file"])}">{_marked(row, "title")}</a></h2>'
-    facts = f'<p class="quiet">{escape(str(row["url"]))} {_page(row)}</p>'
+    page = f"#page={row['page']}" if row["page"] else ""
+    title = f'<h2><a href="{_file(row["file"])}{page}">{_marked(row, "title")}</a></h2>'
+    facts = f'<p class="quiet">{escape(str(row["url"]))} {page[1:].replace("=", " ")} {_page(row)}</p>'
     facts += f'<p class="quiet">Gone since {escape(str(row["gone"])[:10])}</p>' if row["gone"] else ""
     return f"<article>{image}{title}{facts}<p>{_marked(row, 'snippet')}</p></article>\n"
 

@@ -116,6 +116,7 @@ class Options:
     )
     explain: bool = _option(*_SWITCH, "Say what each word adds to the score.", False)
     highlight: bool = _option(*_SWITCH, "With JSON, say where the words stand in each title and snippet.", False)
+    total: bool = _option(*_SWITCH, "Count all results, even if that takes a further query.", False)
     like: bytes | Path | Sample | None = _option(
         _image, "FILE", "a file", "In place of words: find where a picture appears."
     )

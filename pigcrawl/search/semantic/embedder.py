@@ -53,9 +53,11 @@ def _new_texts(index: sqlite3.Connection, prefix: str) -> Iterator[tuple[str, by
 
 def _text(index: sqlite3.Connection, document: int, own: int | None) -> str:
     """The text to embed: the document's own, or else the analysers' text and the words around it, labels first."""
-    if own:
-        start = f"SELECT title, summary, substr(body, 1, {encoder.MOST_CHARACTERS}) FROM originals"
-        return "\n".join(index.execute(f"{start} WHERE id = ?", (own,)).fetchone())
+    start = f"SELECT title, summary, substr(iif(body != '', body, boilerplate), 1, {encoder.MOST_CHARACTERS})"
+    text = index.execute(f"{start} FROM originals WHERE id = ?", (own,)).fetchone() or ("", "", "")
+    # A scan may have only a title, and the words in a drawing say less than those around it.
+    if own and own % 2 and text[2]:
+        return "\n".join(text)
     said = index.execute("SELECT text FROM analyses WHERE document = ? ORDER BY analyser", (document,))
     around = index.execute(
         "SELECT title, summary, body FROM places JOIN passages ON place = places.id"
@@ -63,5 +65,5 @@ def _text(index: sqlite3.Connection, document: int, own: int | None) -> str:
         f" WHERE places.document = ? ORDER BY title = '', digest LIMIT {_PASSAGES}",
         (document,),
     ).fetchall()
-    fields = [*(text for (text,) in said), *(text for column in zip(*around, strict=True) for text in column)]
+    fields = [*text, *(each for (each,) in said), *(each for column in zip(*around, strict=True) for each in column)]
     return "\n".join(dict.fromkeys(filter(None, fields)))

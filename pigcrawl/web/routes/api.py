@@ -31,6 +31,8 @@ class Found:
     results: list[Result]
     next: Annotated[str | None, Field(description="If there are more, what `after` takes to go on.")]
     not_embedded: Annotated[int, Field(description="How many things lack an embedding that this search would use.")]
+    total: Annotated[int | None, Field(description="How many results there are in all. Give `total=true` to be sure.")]
+    suggestion: Annotated[str | None, Field(description="Another query, if a word matches nothing.")]
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Deletion:
 def _found(state: AppState, request: Request, query: str, **more: str) -> Found:
     options = {name: value for name, value in request.query_params.items() if name not in ("q", "token")}
     results = searching.search(state, query, options | more)
-    return Found(results, results.next, results.not_embedded)
+    return Found(results, results.next, results.not_embedded, results.total, results.suggestion)
 
 
 @router.get("/health", tags=["collection"])

@@ -15,7 +15,8 @@ from pigcrawl.items import Type
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Options, Sample
 from pigcrawl.store.catalog.catalog import CatalogRow
-from pigcrawl.store.catalog.content import absences, appearances, captures, media
+from pigcrawl.store.catalog.content import absences, appearances, captures, history, media
+from pigcrawl.store.wording import TEXT_PROBLEMS
 from pigcrawl.web import searching, texts
 from pigcrawl.web.delivery import DISPLAYABLE_IMAGES
 from pigcrawl.web.responses import PageNumber, page
@@ -31,14 +32,17 @@ _TEXTUAL = re.compile(r"text/.*|.*(?:json|xml|javascript|ecmascript)")
 
 
 @router.get("/view/{hash}")
-def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> Response:
+def view(state: State, request: Request, hash: str, number: PageNumber = 1, at: int = 0) -> Response:
+    """`at` is the page at which a PDF opens."""
     row, catalog = state.file(hash), state.collection.catalog
     with catalog.reading() as connection:
         file = captures.stored_file(connection, row, with_sightings=False)
         capture, gone = media.latest_capture(connection, file.sha256), absences.gone_since(connection, file.urls[:10])
+        read = history.by_id(connection, capture.id) if capture and capture.type == Type.FILE else None
         pages, sightings = appearances.of_file(connection, file.sha256, (number - 1) * _PAGES, _PAGES)
     name = _name(capture) if capture else "A page's screenshot or rendering"
-    title = next(filter(None, (media.name_in(each["context"]) for each in sightings)), name)
+    labels = (media.name_in(each["context"]) for each in sightings)
+    title = (read and read.title) or next(filter(None, labels), name)
     viewer, copies = _viewer(state, row, capture), []
     if row.fingerprint:
         alike = Options(like=Sample(row.sha256, row.fingerprint), unfolded=True, limit=_COPIES + 1)
@@ -53,6 +57,9 @@ def view(state: State, request: Request, hash: str, number: PageNumber = 1) -> R
         gone=gone,
         title=title,
         viewer=viewer,
+        at=at,
+        read=read,
+        problem=read and TEXT_PROBLEMS.get(read.text_problem),
         code=_code(state, row, capture) if viewer == "text" else None,
         is_cut=file.size > _TEXT_BYTES,
         can_be_sought=bool(row.fingerprint),

@@ -30,7 +30,9 @@ _TABS = {
     Type.CODE: "Code",
     Type.FILE: "Files",
 }
-_OPTIONS = [option.name for option in fields(Options) if option.name not in ("limit", "offset", "after", "highlight")]
+_OPTIONS = [
+    each.name for each in fields(Options) if each.name not in ("limit", "offset", "after", "highlight", "total")
+]
 _IN_A_LIST, _IN_A_GRID, _IN_A_STRIP = 20, 60, 6
 _SITES, _NEWEST = 8, 36
 # An image with a side shorter than this is an icon or a rule.
@@ -50,7 +52,7 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
     size = _IN_A_GRID if is_grid else _IN_A_LIST
     found, pictures, mistake, status = Results(), Results(), None, 200
     try:
-        options = {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True}
+        options = {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True, "total": True}
         found = searching.search(state, query, options)
         if query and number == 1 and not only_pictures and asked.keys().isdisjoint(["type", "explain"]):
             pictures = searching.search(state, query, {**asked, "type": Type.IMAGE, "limit": _IN_A_STRIP})
@@ -68,6 +70,8 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
         "jobs": state.jobs()[:-200:-1],
         "results": [result for result in found if result.url not in in_strip],
         "pictures": pictures,
+        "total": found.total,
+        "suggestion": found.suggestion,
         "lists_to_a_grid": _IN_A_GRID // _IN_A_LIST,
         "not_embedded": waiting(state.collection.not_embedded(), asked.get("ranker")) if found.not_embedded else [],
     }
