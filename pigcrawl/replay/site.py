@@ -76,11 +76,13 @@ class Site:
         return found if found and (self.origin.is_own(found.url) or self._has_used(found.url)) else None
 
     def runs_by_default(self, page: Stored) -> bool:
-        """Whether a page has scripts. If its text came from scripts that were not kept, it is better without."""
+        """Whether a page has scripts. If it needs some that were not kept, it is better without."""
         if not page.is_page or page.size > MAX_REWRITTEN or not (written := rewriting.scripts_of(self._body(page))):
             return False
         files = list(filter(None, written))
-        return not (page.is_rendered and files) or any(self._is_stored(page.url, each) for each in files)
+        # Another host's script is often only a tracker.
+        is_needed = any(page.is_rendered or PREFIX not in self.origin.local(each) for each in files)
+        return not is_needed or any(self._is_stored(page.url, each) for each in files)
 
     def _has_used(self, url: str) -> bool:
         if not self._used or (url not in self._used[1] and time.monotonic() > self._used[0] + _FRESH):

@@ -152,7 +152,7 @@ def test_the_web_interface_leads_from_route_to_route(crawled, request):
     request.addfinalizer((server := Server(crawls)).close)
 
     def copy(href):
-        [frame] = server.get(href).all("iframe", "src")
+        [frame] = server.get(f"{href}&view=page").all("iframe", "src")
         path, _, anchor = frame.partition("#")
         return server.get(path), anchor
 

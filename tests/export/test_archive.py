@@ -60,7 +60,8 @@ def repacked(files, path, *extra):
 
 def test_what_it_holds(archived, tmp_path):
     files = contents(archived.folder / "a.tar.gz")
-    assert {name for name in files if not name.startswith(("viewer/", "."))} == {
+    assert {name for name in files if not name.startswith(("viewer/", "originals/", "."))} == {
+        "replay.db",
         *("index.html", "archive.db", "metadata.json", "README.txt", "serve.py", "screenshots/a.test/index.png"),
         *(
             "html/a.test/index.html",

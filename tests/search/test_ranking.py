@@ -88,7 +88,7 @@ def test_the_command_explains_each_field_and_the_parts_add_up(crawled, ranker):
 
 
 def test_the_explanation_is_a_table_that_ends_in_the_score(crawled):
-    *_, header, part, total = crawled[0].output("search", "title:heron", "--explain").strip().splitlines()
+    *_, header, part, total, _, _ = crawled[0].output("search", "title:heron", "--explain").strip().splitlines()
     assert header.split()[:5] == ["term", "field", "source", "frequency", "idf"]
     assert part.split()[:4] == ["title:heron", "title", "own", "1"]
     assert total.split() == ["score", part.split()[-1]]

@@ -100,11 +100,13 @@ def test_duplicates_fold_and_lesser_pages_follow(crawls, site):
             old: "<meta name=robots content=noindex><title>Oilskin</title>Oilskin",
         }
     )
-    site["/"] = anchors("/p", old) + "<a href=/shop/coats/oilskin>Waxed</a>"
+    site["/shop/coats/oilskin?PHPSESSID=c00c1e"] = article
+    site["/"] = anchors("/p", old) + "<a href=/shop/coats/oilskin?PHPSESSID=c00c1e>Waxed</a>"
     crawls.run("text", site())
     assert crawls.found(site, "oilskin") == ["/shop/coats/oilskin", old]
     assert crawls.found(site, "sale") == ["/shop/coats/oilskin"]
     assert len(crawls.found(site, "oilskin", unfolded=True)) == 3
+    assert crawls.found(site, "waxed") == ["/", "/shop/coats/oilskin"] and b"c00c1e" not in crawls.stored_bytes()
     before = [each.score for each in crawls.collection.search("oilskin")]
     crawls.collection.reindex()
     assert [each.score for each in crawls.collection.search("oilskin")] == pytest.approx(before)

@@ -76,6 +76,11 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
     loaded(page.locator(".viewer img"), 480)
     page.get_by_role("link", name="Marsh", exact=True).click()
 
+    expect(page).to_have_title("ran")
+    page.get_by_role("link", name="Without scripts").click()
+    page.wait_for_url("**view=page")
+    # Replay has tested the browser, and has run a page that lacks some files.
+    page.faults.clear()
     stored = enter_stored(page)
     expect(stored.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
     loaded(stored.get_by_alt_text("A grey heron"), 480)
@@ -125,8 +130,8 @@ def test_on_a_dark_phone_with_no_javascript_and_a_token(site, crawls, serve, bro
     expect(page.locator(".why").first).to_contain_text("its body")
     page.get_by_role("link", name="Egrets").click()
     enter_stored(page).get_by_text("Home").click()
-    expect(page.frame_locator("iframe").locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
-    loaded(page.frame_locator("iframe").get_by_alt_text("A grey heron"), 480)
+    expect(page.frame_locator("iframe[src]").locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
+    loaded(page.frame_locator("iframe[src]").get_by_alt_text("A grey heron"), 480)
 
     view, name = f"/view/{hashlib.md5(HERON).hexdigest()}", site.origin.removeprefix("http://")
     paths = ["/", "/?q=heron&explain=true", "/?type=image", "/like", view, "/sites", f"/site?name={name}", "/about"]

@@ -164,7 +164,7 @@ def test_a_pages_history_has_its_changes_and_each_copy_with_the_style_of_its_tim
     assert (history.all("del"), history.all("ins")) == (["Mondays"], ["Fridays"])
     new, old = (path for path in history.all(".copies a", "href") if "history" not in path)
     for path, day, colour in ((old, "Mondays", "red"), (new, "Fridays", "blue")):
-        stored = server.get(server.get(path).all("iframe", "src")[0])
+        stored = server.get(server.get(f"{path}&view=page").all("iframe", "src")[0])
         assert stored.headers["Content-Security-Policy"].startswith("sandbox allow-top-navigation-by-user-activation;")
         assert day in stored.text and colour in server.get(stored.all("link", "href")[0]).text
     assert "Fridays" in server.get("/page", url=site(), view="plain").all(".plain")[0]

@@ -26,6 +26,9 @@ from pigcrawl.extract.walls.gists import SHORT, Gist, TextChange, known_wall
 from pigcrawl.items import SOFT_404, Outcome, Type, Wall
 from pigcrawl.store.catalog.crawls.addresses import Address
 
+# A page with fewer words than this may lose most of them in a small edit.
+_FEW_WORDS = 5
+
 
 class Walls:
     """The judge of each response. It calls `on_withdrawn` for a URL that was kept and turns out to be a wall."""
@@ -105,7 +108,8 @@ class Walls:
             return True
         title, text = self.previous.words(copy)
         old, new = set(text.split()), set(result.gist.text.split())
-        return title == result.gist.title if copy.is_rendered else 2 * len(old & new) >= len(old)
+        is_alike = len(old) < _FEW_WORDS or 2 * len(old & new) >= len(old)
+        return title == result.gist.title if copy.is_rendered else is_alike
 
     def dead_ends(self) -> list[Address]:
         """When the spider is idle: the pages that may have ended a site's crawl by being its only wall."""

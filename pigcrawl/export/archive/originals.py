@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pigcrawl.export import offline
-from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_WHOLE, PlanRow
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, PlanRow
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import identity
@@ -22,7 +22,8 @@ _INSERT = f"INSERT OR IGNORE INTO responses VALUES (?{', ?' * len(Stored._fields
 def files(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, bytes | Path]]:
     """Yield the name and content of each page, style and other file, then the originals, and then the table.
 
-    An original is added only if no other file of the archive has its bytes.
+    An original is added only if no other file of the archive has its bytes. A signed-in page has none, since its
+    scripts and hidden fields may hold the user's tokens.
     """
     path = work.scratch / responses.DATABASE
     with closing(sqlite3.connect(path)) as table, table:
@@ -31,7 +32,7 @@ def files(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, by
             yield item.name, content
             if isinstance(content, Path) or _has_bytes(Path(item.path or ""), content):
                 table.execute("INSERT OR IGNORE INTO held VALUES (?, ?)", (item.path, item.name))
-        for item in work.each("keeping", IS_WHOLE, offline.IS_REWRITTEN):
+        for item in work.each("keeping", IS_WHOLE, offline.IS_REWRITTEN, f"NOT (signed_in AND {IS_PAGE})"):
             name = f"originals/{item.sha256}"
             if table.execute("INSERT OR IGNORE INTO held VALUES (?, ?)", (item.path, name)).rowcount:
                 yield name, Path(item.path or "")
@@ -50,8 +51,11 @@ def _has_bytes(path: Path, content: bytes) -> bool:
 
 
 def _row(table: sqlite3.Connection, item: PlanRow, stored: Stored, source: CollectionSnapshot) -> tuple[object, ...]:
-    if item.path:
-        # A signed-in page may have lost a cookie's value, so the size is that of the exported file.
+    if item.signed_in and stored.is_page:
+        # Replay leads out to a file that it cannot show, and so to the copy without scripts.
+        stored = Stored(stored.url, stored.seen, content_type="application/octet-stream")
+    elif item.path:
+        # A signed-in file may have lost a cookie's value, so the size is that of the exported file.
         [(name,)] = table.execute("SELECT name FROM held WHERE path = ?", (item.path,))
         stored = stored._replace(file=name, size=Path(item.path).stat().st_size)
     headers = identity.without_secrets(json.dumps(stored.headers), source.secrets)

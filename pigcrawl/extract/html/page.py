@@ -141,7 +141,7 @@ class _Reader:
         }
         self._page, self._blocks = Page(), Blocks(url, self._resolve) if has_blocks else None
         self._references: dict[Reference, None] = {}
-        # By each link's `href`, without its anchor.
+        # By each link's `href` without its anchor, or by a route's URL.
         self._linked: dict[str, Reference | None] = {}
         # Each file to describe, with its element and what the element itself says of it.
         self._sighted: list[tuple[str, LexborNode | None, Context]] = []
@@ -217,9 +217,8 @@ class _Reader:
 
     def _link_target(self, written: str) -> str | None:
         """The page that a link leads to, if it is one of the page's references."""
-        if routes.route_of(written):
-            return routes.resolve(self._base, written, self._encoding)
-        reference = self._linked.get(written.partition("#")[0])
+        route = routes.route_of(written) and routes.resolve(self._base, written, self._encoding)
+        reference = self._linked.get(route or "") or self._linked.get(written.partition("#")[0])
         return reference.url if reference and reference.role == Role.LINK else None
 
     def _meta(self, *names: str) -> str:

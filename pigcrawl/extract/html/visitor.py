@@ -21,6 +21,9 @@ def remove_visitor(page: Page, url: str, secrets: Collection[str] = ()) -> dict[
         page.references = list(dict.fromkeys(Reference(plain[old], role) for old, role in page.references))
         page.sign_out_links = [plain.get(link, link) for link in page.sign_out_links]
         page.hints = {plain.get(link, link): hint for link, hint in page.hints.items()}
+        origin = urls.origin(url)
+        for link in page.outline["links"] if page.outline else ():
+            link[0] = plain.get(origin + link[0], f"{origin}/").removeprefix(origin)
         page.blocks = [each._replace(text=plain.get(each.text, each.text)) for each in page.blocks]
         canonical = page.canonical and plain.get(page.canonical, page.canonical)
         page.canonical = None if canonical == url else canonical

@@ -56,7 +56,8 @@ def _text(index: sqlite3.Connection, document: int, own: int | None) -> str:
     start = f"SELECT title, summary, substr(iif(body != '', body, boilerplate), 1, {encoder.MOST_CHARACTERS})"
     text = index.execute(f"{start} FROM originals WHERE id = ?", (own,)).fetchone() or ("", "", "")
     # A scan may have only a title, and the words in a drawing say less than those around it.
-    if own and own % 2 and text[2]:
+    is_page = index.execute("SELECT type = 'page' FROM documents WHERE id = ?", (document,)).fetchone()[0]
+    if own and own % 2 and (text[2] or is_page):
         return "\n".join(text)
     said = index.execute("SELECT text FROM analyses WHERE document = ? ORDER BY analyser", (document,))
     around = index.execute(
