@@ -13,10 +13,10 @@ from pathlib import Path
 
 from pigcrawl.crawl.politeness.robots import parse
 from pigcrawl.extract import urls
-from pigcrawl.extract.content.readable import main_text
 from pigcrawl.extract.feeds.syndication import read_feed
 from pigcrawl.extract.html import srcset
 from pigcrawl.extract.html.page import read_page
+from pigcrawl.extract.readable.reading import read
 from pigcrawl.extract.urls import identity
 
 BASE = "http://fakehost/test/page.html"
@@ -30,7 +30,7 @@ def saved_page(folder, name):
 def articles(data):
     folder = data / "articles"
     truth = {name: page["articleBody"] for name, page in json.loads((folder / "truth.json").read_text()).items()}
-    got = {name: main_text(saved_page(folder, name), BASE, HTML) for name in truth}
+    got = {name: read(saved_page(folder, name), BASE, HTML).main_text for name in truth}
     precision, recall, f1 = runpy.run_path(str(data / "score_articles.py"))["score"](truth, got)
     print(f"articles: F1 {f1:.3f} (precision {precision:.3f}, recall {recall:.3f}) on {len(truth)} pages")
     return f1 >= 0.95

@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pigcrawl.api import Collection
+    from pigcrawl.api.archives import Archive
     from pigcrawl.errors import PigcrawlError
     from pigcrawl.extract.records.extractors import FileExtractor
     from pigcrawl.jobs.analysing import Analyser, Analysis
     from pigcrawl.store.vault.vault import Vault
 
 __version__ = "0.1.0"
-__all__ = ["Analyser", "Analysis", "Collection", "FileExtractor", "PigcrawlError", "Vault"]
+__all__ = ["Analyser", "Analysis", "Archive", "Collection", "FileExtractor", "PigcrawlError", "Vault"]
 
 _MODULES = {
     "Analyser": "jobs.analysing",
     "Analysis": "jobs.analysing",
+    "Archive": "api.archives",
     "Collection": "api",
     "FileExtractor": "extract.records.extractors",
     "PigcrawlError": "errors",

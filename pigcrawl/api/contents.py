@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pigcrawl.api.base import CollectionBase
 from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.export.orders import PASSAGE_SIZE, checked_size
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import repositories, routes
-from pigcrawl.items import TextProblem, Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
-from pigcrawl.store.catalog.content import annotations, captures, feeds, history
+from pigcrawl.store.catalog.content import captures, feeds, history
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.reports import report, summary
 from pigcrawl.store.catalog.reports.diffs import Change, Comparison
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.wording import TEXT_PROBLEMS
+
+if TYPE_CHECKING:
+    from pigcrawl.extract.readable.passages import Passage, Stored
 
 
 class Contents(CollectionBase):
@@ -54,25 +57,39 @@ class Contents(CollectionBase):
         """A page's visible text, its main text, or its Markdown. For a document, any of them gives its text."""
         if form not in ("text", "main", "markdown"):
             raise ArgumentError(f"wrong form {form!r}: give text, main or markdown")
-        found = self.capture(url, job, capture)
-        if found.text_problem == TextProblem.NEEDS_OCR:
-            with self.catalog.reading() as connection:
-                read = [
-                    row.text for row in annotations.analyses_of(connection, [found.sha256])[found.sha256] if row.text
-                ]
-            if read:
-                return "\n".join(filter(None, [found.text, *read]))
-        if found.text is None and found.text_problem:
-            raise NotFoundError(f"{url} has no text: it {TEXT_PROBLEMS[found.text_problem]}")
-        if found.text is None:
-            raise NotFoundError(f"{url} is of the type {found.type}, and has no text")
-        stored = {"text": found.text, "main": found.main_text, "markdown": found.markdown}[form]
-        if stored is not None or found.type != Type.PAGE:
-            return str(found.text if stored is None else stored)
-        from pigcrawl.extract.content import readable
+        found, stored = self._stored(url, job, capture)
+        if form == "text" or not stored.is_page:
+            return stored.text
+        if not stored.path and (kept := found.main_text if form == "main" else found.markdown) is not None:
+            return str(kept)
+        from pigcrawl.extract.readable import reading
 
-        extract = readable.main_text if form == "main" else readable.markdown
-        return extract(self._path(found, found.rendered).read_bytes(), found.url, captures.shown_type(found))
+        body = (stored.path or self._path(found, found.rendered)).read_bytes()
+        content = reading.read(body, found.url, stored.content_type, stored.repeated)
+        return content.main_text if form == "main" else content.markdown
+
+    def passages(
+        self, url: str, *, size: int = PASSAGE_SIZE, job: int | None = None, capture: int | None = None
+    ) -> list["Passage"]:
+        """A page or a document, cut at its headings into passages of at most `size` characters."""
+        from pigcrawl.extract.readable.passages import passages_of
+
+        return passages_of(self._stored(url, job, capture)[1], checked_size(size))
+
+    def is_signed_in(self, url: str) -> bool:
+        """Whether the copy that `text` and `passages` read was captured while signed in."""
+        return bool(self.capture(url).signed_in)
+
+    def _stored(self, url: str, job: int | None, capture: int | None) -> tuple[CatalogRow, "Stored"]:
+        from pigcrawl.store.catalog.content.stored_texts import StoredTexts
+
+        found = self.capture(url, job, capture)
+        with self.catalog.reading() as connection:
+            _, stored = StoredTexts(connection, self.vault).of([found.id])[found.id]
+        if found.text is None and not stored.text:
+            why = f"has no text: it {TEXT_PROBLEMS[found.text_problem]}" if found.text_problem else ""
+            raise NotFoundError(f"{url} {why or f'is of the type {found.type}, and has no text'}")
+        return found, stored
 
     def history(self, url: str) -> list[dict[str, Any]]:
         """A row for each capture of `url`, oldest first."""

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from pigcrawl import __version__
 from pigcrawl.cli import (
+    assisting,
     auditing,
     crawl,
     doctor,
@@ -93,6 +94,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     command(exporting.import_, lists=False).add_argument("file", nargs="+", help="A WARC or a WACZ, from any tool.")
     projects.add_commands(_commands_of(command(project, lists=False)), with_spider_options=with_spider_options)
     serving.add_options(command(serving.serve, lists=False))
+    assisting.add_options(command(assisting.mcp, lists=False))
     signing_in.add_options(command(signing_in.login, lists=False))
     command(doctor.doctor)
     return parser

@@ -11,14 +11,20 @@ from pigcrawl.cli import auditing, crawl, progress
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.export.orders import ENDINGS, KINDS, TABLES, Exported, ExportOptions, kind_of
+from pigcrawl.export.orders import ENDINGS, KINDS, PASSAGE_SIZE, TABLES, Exported, ExportOptions, kind_of
 from pigcrawl.store.wording import counted, size
 
 _FAILURES_SHOWN = 10
+_LEFT_OUT = {
+    "index": ("index page",),
+    "revision": ("old revision",),
+    "duplicate": ("duplicate",),
+    "machinery": ("software page",),
+}
 _WITH_SCRIPTS = ("archive", "warc", "wacz")
 _OWN_OPTIONS = (
     *("job", "site", "query", "from_mirror", "screenshots"),
-    *("since", "until", "workers", "addon", "from_file", "separator"),
+    *("since", "until", "workers", "addon", "from_file", "separator", "columns", "size", "against", "every_page"),
 )
 _SHARED_OPTIONS = ("output", "force", "with_signed_in", "title", "markdown")
 
@@ -38,6 +44,10 @@ def add_export_options(parser: ArgumentParser) -> None:
     add("--workers", type=int, metavar="N", help="Processes that read pages for a table; up to 4 unless given.")
     add("--addon", metavar="FILE", help="A Python file with a pigcrawl.FileExtractor, for pages and domains.")
     add("--from", dest="from_file", metavar="FILE", help="Make domains from page records, with no collection.")
+    add("--columns", metavar="NAMES", help="For pages: main_text, markdown, or both with a comma.")
+    add("--size", type=int, metavar="N", help=f"The most characters of a passage; {PASSAGE_SIZE} unless given.")
+    add("--against", type=int, metavar="JOB", help="Only the passages that were added, changed or removed since then.")
+    add("--every-page", action="store_true", default=None, help="A book with old revisions and lists of pages too.")
     add("--separator", metavar="X", help='";" for a CSV that Excel opens where decimals have a comma.')
 
 
@@ -124,6 +134,9 @@ def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> None:
         parts = [counted(done.pages, "page"), *([counted(done.files, "other file")] if done.files else [])]
     parts += [size(done.path.stat().st_size)] if done.path.is_file() else []
     say(f"Wrote {done.path}: {', '.join(parts)}.")
+    if done.left_out:
+        left = (counted(count, *_LEFT_OUT[role]) for role, count in done.left_out.items())
+        say(f"Left out: {', '.join(left)}. --every-page keeps them.")
     report_gaps(done)
 
 

@@ -15,7 +15,7 @@ from pigcrawl.export.orders import BOOKS, Exported, ExportOptions, Progress
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_WHOLE, Plan
 from pigcrawl.export.selection import references
 from pigcrawl.export.selection.from_collection import Selection
-from pigcrawl.export.selection.from_mirror import fill_from_mirror
+from pigcrawl.export.selection.from_mirror import fill_from_mirror, repeated_in
 from pigcrawl.export.wacz import writing as wacz
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
 from pigcrawl.extract import urls
@@ -58,6 +58,8 @@ def from_mirror(order: ExportOptions, progress: Progress) -> Exported:
     _check_against_source(order, order.from_mirror, "the mirror")
     with output.errors(order.path), _workspace(order, progress) as new_work, closing((work := new_work()).plan):
         fill_from_mirror(work.plan, order.from_mirror)
+        repeated = repeated_in(work)
+        work.repeated = lambda _: repeated
         _write_book(work, made := work.scratch / "made")
         output.publish(made, order.path, force=order.force)
         return _outcome(order.path, [work])
@@ -109,7 +111,8 @@ def _outcome(path: Path, works: Iterable[ExportRun]) -> Exported:
     done = Exported(path)
     for work in works:
         with closing(work.plan):
-            done.pages += work.plan.count(IS_OWN_PAGE)
+            done.pages += work.plan.count(IS_OWN_PAGE) - work.left_out.total()
+            done.left_out |= work.left_out
             done.files += 0 if work.order.kind in BOOKS else work.plan.count(IS_WHOLE, f"NOT {IS_OWN_PAGE}")
             done.failed |= work.failures()
     return done

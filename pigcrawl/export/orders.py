@@ -1,6 +1,6 @@
 """The options of an export, and its result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,9 +22,9 @@ ENDINGS = {
 BOOKS = ("epub", "pdf", "markdown")
 _TABLE_ENDINGS = (".ndjson", ".jsonl", ".json", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3", ".duckdb")
 #: The kinds that are records about a crawl, as opposed to copies of a site.
-TABLES = dict.fromkeys(("pages", "documents", "media", "domains", "overview", "products"), _TABLE_ENDINGS) | {
-    "graph": (".gexf",)
-}
+TABLES = dict.fromkeys(
+    ("pages", "documents", "passages", "media", "domains", "overview", "products"), _TABLE_ENDINGS
+) | {"graph": (".gexf",)}
 KINDS = (*ENDINGS, *TABLES)
 # The options that only some kinds take.
 _KINDS_BY_OPTION = {
@@ -34,7 +34,16 @@ _KINDS_BY_OPTION = {
     "separator": tuple(TABLES),
     "addon": ("pages", "domains"),
     "from_file": ("domains",),
+    "columns": ("pages",),
+    "size": ("passages",),
+    "against": ("passages",),
+    "every_page": BOOKS,
 }
+#: The columns that a table of pages has on request.
+READABLE = ("main_text", "markdown")
+#: The most characters of a passage, unless it is given.
+PASSAGE_SIZE = 2000
+_LEAST_SIZE = 50
 
 #: A progress callback. It gets the number done, the total if that is known, and a description.
 Progress = Callable[[int, int | None, str], None]
@@ -63,13 +72,19 @@ class ExportOptions:
     addon: Path | None = None
     #: A file of page records to consolidate, in place of the collection's pages.
     from_file: Path | None = None
+    #: Some of READABLE, as a list or with commas.
+    columns: Sequence[str] | str | None = None
+    size: int | None = None
+    against: int | None = None
+    #: Whether a book also has the old revisions, the duplicates and the lists of pages.
+    every_page: bool | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise ArgumentError(f"wrong kind {self.kind!r}: give one of {', '.join(KINDS)}")
         for name, kinds in _KINDS_BY_OPTION.items():
             if getattr(self, name) is not None and self.kind not in kinds:
-                raise ArgumentError(f"--{name.removesuffix('_file')} is for {', '.join(kinds)}")
+                raise ArgumentError(f"--{name.removesuffix('_file').replace('_', '-')} is for {', '.join(kinds)}")
         if self.from_mirror and (self.kind not in BOOKS or self.is_narrowed):
             raise ArgumentError("--from-mirror makes a book of a whole folder, so it takes no job, site or query")
         if self.kind != "archive" and not (self.markdown and self.screenshots):
@@ -94,6 +109,10 @@ class ExportOptions:
             raise ArgumentError(f"wrong workers {self.workers!r}: give a number from 1 to 256")
         if self.from_file and (self.is_narrowed or self.addon or any(self.period)):
             raise ArgumentError("--from consolidates a whole file, so it takes no job, site, query, dates or add-on")
+        if wrong := set(self.wanted_columns) - set(READABLE):
+            raise ArgumentError(f"wrong column {min(wrong)!r}: give {' or '.join(READABLE)}")
+        if self.size is not None:
+            checked_size(self.size)
         since, until = self.period
         if until and since[: len(until)] > until:
             raise ArgumentError(f"--since {since} is after --until {until}")
@@ -103,6 +122,11 @@ class ExportOptions:
         """`since` and `until` as prefixes of an ISO time in UTC, each empty if it was not given."""
         checked = Options.checked({"since": self.since, "until": self.until})
         return checked.since or "", checked.until or ""
+
+    @property
+    def wanted_columns(self) -> list[str]:
+        given = self.columns.split(",") if isinstance(self.columns, str) else self.columns or ()
+        return [name.strip() for name in given]
 
     @property
     def is_narrowed(self) -> bool:
@@ -128,8 +152,16 @@ class Exported:
     failed: dict[str, str] = field(default_factory=dict)
     #: How many URLs were left out because they were captured while signed in.
     withheld: int = 0
+    #: For each role, how many pages of it a book leaves out.
+    left_out: dict[str, int] = field(default_factory=dict)
     #: The jobs in a table that still have URLs to fetch.
     unfinished: list[int] = field(default_factory=list)
+
+
+def checked_size(size: int) -> int:
+    if not isinstance(size, int) or size < _LEAST_SIZE:
+        raise ArgumentError(f"wrong size {size!r}: give a number of characters, {_LEAST_SIZE} or more")
+    return size
 
 
 def kind_of(path: Path) -> str | None:

@@ -1,15 +1,17 @@
 """What the writer of each format is given: the export in progress, and the collection that it reads."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import ExportOptions, Progress
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, Plan, PlanRow
 from pigcrawl.extract import urls
+from pigcrawl.extract.readable.repetition import Repeated
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.writing.screenshots import of_capture
@@ -35,6 +37,10 @@ class ExportRun:
     progress: Progress
     #: What could not be written and why, in addition to the `problem` of each row in the plan.
     failed: dict[str, str] = field(default_factory=dict)
+    #: Gives the lines that a page's site repeats.
+    repeated: Callable[[PlanRow], Repeated] = lambda _: frozenset()
+    #: For each role, how many pages of it a book leaves out.
+    left_out: Counter[str] = field(default_factory=Counter)
 
     def counted(self, verb: str, some: Iterable[T], total: int) -> Iterator[T]:
         for done, each in enumerate(some):
@@ -49,6 +55,15 @@ class ExportRun:
     ) -> Iterator[tuple[PlanRow, T | WorkerError]]:
         """Call `function(item, *arguments)` for each item in worker processes, and yield the results in order."""
         return self.pool.each(function, some, *arguments, seconds=SECONDS)
+
+    def process_content(
+        self, function: Callable[[PlanRow, Path, Repeated], T], some: Iterable[PlanRow]
+    ) -> Iterator[tuple[PlanRow, T | WorkerError]]:
+        """Like `process`, for a function that also takes the plan's path and what the page's site repeats."""
+        found = self.pool.where_needed(
+            function, some, lambda item: (item, self.plan.path, self.repeated(item)), seconds=SECONDS
+        )
+        return cast(Iterator[tuple[PlanRow, T | WorkerError]], found)
 
     def fail(self, item: PlanRow, error: WorkerError) -> None:
         self.plan.change("problem", [(item.url, error.reason)])

@@ -15,6 +15,15 @@ _OPTIONS = ("type", "limit", "offset", "ranker", "min_width", "min_height")
 _MOST = 200
 
 
+def archived_files(path: Path) -> dict[str, str]:
+    """The name of each URL's file in the archive."""
+    try:
+        with untrusted.opened(path) as index:
+            return {str(url): str(name) for url, name in index.execute("SELECT url, name FROM files")}
+    except untrusted.DAMAGE as error:
+        raise PigcrawlError(f"this archive's search index is damaged ({error})") from error
+
+
 def search_archive(path: Path, parameters: Mapping[str, str]) -> tuple[list[dict[str, Any]], bool]:
     """The results, each with its `file` and its `page_file`, and whether there are more. Raises PigcrawlError."""
     options = Options.checked({"highlight": True, **{name: parameters.get(name) or None for name in _OPTIONS}})

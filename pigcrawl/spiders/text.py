@@ -1,16 +1,21 @@
 """The `text` spider."""
 
-from collections.abc import Callable
+from functools import cached_property
 
+from cachetools import LRUCache
 from scrapy.http import Response
 
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.item import CrawledItem
-from pigcrawl.extract.content import readable
+from pigcrawl.extract import urls
+from pigcrawl.extract.readable import reading
+from pigcrawl.extract.readable.repetition import Sample
 from pigcrawl.params import TextArguments
 from pigcrawl.spiders.base import SiteWalker, content_type
 
 _SECONDS = 30
+# What their pages repeat is remembered for so many sites.
+_SITES = 300
 
 
 class TextSpider(SiteWalker):
@@ -20,14 +25,19 @@ class TextSpider(SiteWalker):
     argument_model = TextArguments
     arguments: TextArguments
 
-    async def examine(self, item: CrawledItem, response: Response) -> None:
-        item["main_text"] = await self._extract(readable.main_text, item, response)
-        if self.arguments.markdown:
-            item["markdown"] = await self._extract(readable.markdown, item, response)
+    @cached_property
+    def _samples(self) -> LRUCache[str, Sample]:
+        return LRUCache(_SITES)
 
-    async def _extract(self, function: Callable[[bytes, str, str], str], item: CrawledItem, response: Response) -> str:
+    async def examine(self, item: CrawledItem, response: Response) -> None:
+        url = item["url"]
+        (sample := self._samples.setdefault(urls.origin(url), Sample())).add(item["text"])
         try:
-            return await self.parsers.call(_SECONDS, function, response.body, item["url"], content_type(response))
+            page = response.body, url, content_type(response), sample.repeated
+            main_text, markdown = await self.parsers.call(_SECONDS, reading.read, *page)
         except Refusal:
-            self.logger.warning("%s is too complex for %s, which has its whole text", item["url"], function.__name__)
-            return str(item["text"])
+            self.logger.warning("%s is too complex to find its content, so the item has its whole text", url)
+            main_text = markdown = item["text"]
+        item["main_text"] = main_text
+        if self.arguments.markdown:
+            item["markdown"] = markdown

@@ -1,16 +1,18 @@
 """Stored pages, styles and playlists, with their URLs rewritten to stored copies. This runs in a worker process."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
+from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
+from lxml import etree
 
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import css, formats, playlists
-from pigcrawl.extract.content import readable
 from pigcrawl.extract.html import text
+from pigcrawl.extract.readable import reading
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.rewrite import rewriting
 from pigcrawl.extract.urls import routes
@@ -18,6 +20,7 @@ from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog, CatalogRow, Connection
 from pigcrawl.store.catalog.content import history
 from pigcrawl.store.catalog.content.captures import shown_type
+from pigcrawl.store.catalog.content.repeats import Repeats
 from pigcrawl.store.catalog.content.replay import ResourceFinder
 from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
@@ -47,6 +50,7 @@ class _Source:
             raise NotFoundError("the capture has been purged")
         self.url, self.is_rendered = capture.url, bool(capture.rendered)
         self.content_type = shown_type(capture)
+        self.repeated = partial(Repeats(connection).around, capture.url, capture.made_by)
         self.body = vault.get(capture.rendered or capture.sha256)
 
     def locate(self, url: str, role: Role) -> str | None:
@@ -67,11 +71,11 @@ class _Source:
             return None
         return text.decode(self._vault.get(part.sha256), "image/svg+xml; charset=utf-8")[1]
 
-    def from_markdown(self, written: str) -> str | None:
-        """Resolve a URL from Markdown, where parentheses are escaped. The collection may have them unescaped."""
+    def as_stored(self, written: str) -> str | None:
+        """Resolve a URL of the page's content. That escapes brackets and bars, where the collection may not."""
         if not (url := routes.resolve(written, written)):
             return None
-        plain = url.replace("%28", "(").replace("%29", ")")
+        plain = re.sub("%(?:28|29|5B|5D|7C)", lambda escape: unquote(escape[0]), url)
         return url if url == plain or self._resources.find(url) else plain
 
 
@@ -96,22 +100,21 @@ def playlist(task: ReplayTask) -> str:
 
 
 def reader(task: ReplayTask) -> str:
-    """The page's main content as our own HTML. It is made from Markdown, in which raw HTML is only text."""
-    markdown = MarkdownIt("js-default")
-    markdown.normalizeLink = lambda url: url  # type: ignore[method-assign]
+    """The page's content as our own HTML. Only text is copied from the page."""
     with _source(task) as source:
-        blocks = markdown.parse(readable.markdown(source.body, source.url, source.content_type))
-        tokens = (token for block in blocks for token in block.children or ())
-        for token in (token for token in tokens if token.type in ("link_open", "image")):
-            url = source.from_markdown(str(token.attrs.get("href") or token.attrs.get("src") or ""))
-            if token.type == "link_open":
-                # The text has no anchors to jump to.
-                token.attrs = {"href": link("/page", url=url, view="text")} if url and url != source.url else {}
-            elif url and (place := source.locate(url, Role.IMAGE)):
-                token.attrs = {"src": place, "loading": "lazy"}
+        root = reading.tree_of(source.body, source.url, source.content_type, source.repeated())
+        for each in root.iter("a"):
+            url = source.as_stored(each.get("href"))
+            each.attrib.clear()
+            # The text has no anchors to jump to.
+            each.attrib.update({"href": link("/page", url=url, view="text")} if url and url != source.url else {})
+        for image in root.iter("img"):
+            if (url := source.as_stored(image.get("src"))) and (place := source.locate(url, Role.IMAGE)):
+                image.attrib.update({"src": place, "loading": "lazy"})
             else:
-                token.type, token.children = "text", None
-    return str(markdown.renderer.render(blocks, markdown.options, {}))
+                image.tag, image.text = "span", image.get("alt")
+    etree.strip_tags(root, "span")
+    return str(etree.tostring(root, encoding="unicode", method="html"))
 
 
 @contextmanager

@@ -6,8 +6,8 @@ To record them again, delete tests/fixtures/cassettes, and run these tests besid
 
 import pytest
 
-from pigcrawl.extract.content import readable
 from pigcrawl.extract.html.page import read_page
+from pigcrawl.extract.readable import reading
 
 SITE = "http://127.0.0.1:8765"
 
@@ -26,6 +26,6 @@ def test_the_home_pages_pictures(url, response):
 @pytest.mark.parametrize("url", [f"{SITE}/birds/heron.html"], ids=["heron"])
 def test_an_articles_text(url, response):
     assert "Tide table" in read_page(response.body, response.url).text
-    main = readable.main_text(response.body, response.url)
+    main, markdown = reading.read(response.body, response.url)
     assert "eels" in main and "Tide table" not in main
-    assert f"({SITE}/pictures/heron-large.png)" in readable.markdown(response.body, response.url)
+    assert f"({SITE}/pictures/heron-large.png)" in markdown

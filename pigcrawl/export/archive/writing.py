@@ -9,9 +9,8 @@ from pathlib import Path
 
 from pigcrawl import __version__
 from pigcrawl.export import offline, sitemap
-from pigcrawl.export.archive import originals, vendoring
+from pigcrawl.export.archive import markdown, originals, vendoring
 from pigcrawl.export.archive.packing import Packer
-from pigcrawl.export.books import commonmark
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
@@ -95,7 +94,7 @@ def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str
     order, shot = work.order, set[str]()
     yield from originals.files(work, source)
     pages = work.each("converting", IS_OWN_PAGE) if order.markdown else ()
-    for page, text in work.process(commonmark.of_archived_page, pages, work.plan.path):
+    for page, text in work.process_content(markdown.of_page, pages):
         if isinstance(text, WorkerError):
             work.failed[f"the Markdown of {page.url}"], text = "unreadable", b"This page could not be converted.\n"
         yield names.beside(page, "markdown", ".md"), text

@@ -3,13 +3,15 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from html import escape
 from importlib import resources
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from lxml import etree
 
@@ -17,17 +19,19 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.export.books import drafting
 from pigcrawl.export.books.drafting import Draft
 from pigcrawl.export.books.images import converted_image
-from pigcrawl.export.books.markup.headings import own_titles, put_title
-from pigcrawl.export.books.markup.tidying import HEADINGS, Element, clean, words
 from pigcrawl.export.books.ordering import reading_order
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, LOCAL, PlanRow
 from pigcrawl.export.work import SECONDS, ExportRun
 from pigcrawl.extract import urls
-from pigcrawl.extract.urls import routes
+from pigcrawl.extract.readable.headings import own_titles, put_title
+from pigcrawl.extract.readable.reading import strict_url
+from pigcrawl.extract.readable.tidying import Element, clean, words
+from pigcrawl.items import PageRole
 from pigcrawl.workers.processes import WorkerError
 
-# A block is boilerplate if it is among the first or last _EDGE blocks on at least this share of the pages.
-_EDGE, _COMMON = 8, 0.6
+# A book has neither of these, unless it would be empty.
+_NO_CHAPTERS = (PageRole.REVISION, PageRole.MACHINERY)
+_IS_NO_CHAPTER = f"coalesce(role, '') IN {tuple(map(str, _NO_CHAPTERS))}"
 
 #: With more entries than this, a printed table of contents lists chapters only.
 MOST_ENTRIES = 200
@@ -41,15 +45,14 @@ class Chapter:
     file: Path
     number: int = 0
     level: int = 0
+    #: The id of its start, with which its other ids begin.
+    id: str = ""
+    published: datetime | None = None
     title: str = ""
     #: The id and the title of each main section.
     sections: list[tuple[str, str]] = field(default_factory=list)
     #: Maps each anchor of the page that something links to, to its id in the book.
     ids: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def id(self) -> str:
-        return f"c{self.number}"
 
 
 class ContentsEntry(NamedTuple):
@@ -64,12 +67,12 @@ class ContentsEntry(NamedTuple):
 class Book:
     """A plan's pages as chapters in reading order. Raises NotFoundError if no page has any content."""
 
-    def __init__(self, work: ExportRun) -> None:
+    def __init__(self, work: ExportRun, *, is_numbered: bool = True) -> None:
+        """Unless the book `is_numbered`, an id is unique only within its chapter, and does not depend on the others."""
         self._work, self.images = work, work.scratch / "pictures"
         self.images.mkdir()
         #: Each page's chapter, by URL. Pages with the same content share a chapter.
         self._chapters: dict[str, Chapter] = {}
-        self._edges = Counter[bytes]()
         #: The depth and `title` of each page that has one. A frameset has a title but no content, so it is no chapter.
         self._titles: list[tuple[int, str]] = []
         drafts = self._draft()
@@ -87,9 +90,13 @@ class Book:
         self.language = languages.most_common(1)[0][0] if languages else "und"
         self.direction = "rtl" if 2 * sum(each.is_right_to_left for each in drafts.values()) > len(drafts) else "ltr"
         self.chapters: list[Chapter] = []
-        for url, level in reading_order(drafts, front).items():
+        order = reading_order(drafts, front, with_listings=bool(work.order.every_page))
+        work.left_out += Counter({PageRole.INDEX.value: len(drafts) - len(order)})
+        self._chapters = {url: chapter for url, chapter in self._chapters.items() if chapter.item.url in order}
+        for url, level in order.items():
             self.chapters.append(chapter := self._chapters[url])
-            chapter.number, chapter.level = len(self.chapters), level
+            chapter.number, chapter.level, chapter.published = len(self.chapters), level, drafts[url].published
+            chapter.id = f"c{chapter.number}" if is_numbered else "s"
         self._image_names: dict[bytes, str] = {}
         self._edit(drafts)
 
@@ -131,26 +138,55 @@ class Book:
         return f'<section class="title-page"><h1>{escape(self.title)}</h1>{source}{captured}</section>'
 
     def _draft(self) -> dict[str, Draft]:
-        work, drafts, by_content = self._work, dict[str, Draft](), dict[tuple[str, bytes], Chapter]()
-        for item, made in work.process(drafting.draft, work.each("tidying", IS_OWN_PAGE), work.plan.path):
-            if isinstance(made, WorkerError):
-                work.fail(item, made)
-                continue
-            self._titles += [(item.depth, made.title)] if made.title else []
-            if len(root := parse(made.xml)):
-                # Links are left out of the key, because a page's links to itself depend on its URL.
-                key = made.title, _shape(root)
-                if key not in by_content:
-                    by_content[key], drafts[item.url] = Chapter(item, work.scratch / f"draft-{len(drafts)}"), made
-                    by_content[key].file.write_bytes(made.xml)
-                    self._edges.update({_shape(block) for block in (*root[:_EDGE], *root[-_EDGE:])})
-                self._chapters[item.url], made.xml = by_content[key], b""
+        work = self._work
+        drafts = (
+            {} if work.order.every_page else self._draft_these(f"{IS_OWN_PAGE} AND NOT {_IS_NO_CHAPTER}", _NO_CHAPTERS)
+        )
+        if drafts:
+            work.left_out.update(item.role or "" for item in work.plan.each(IS_OWN_PAGE, _IS_NO_CHAPTER))
+        else:
+            work.left_out.clear()
+            drafts = self._draft_these(IS_OWN_PAGE, ())
+        for item in () if work.order.every_page else work.plan.each(IS_OWN_PAGE, "duplicate_of IS NOT NULL"):
+            original = self._chapters.get(item.duplicate_of or "")
+            if (
+                original
+                and original.item.url in drafts
+                and original.item.url != item.url
+                and drafts.pop(item.url, None)
+            ):
+                self._chapters[item.url] = original
+                work.left_out[PageRole.DUPLICATE] += 1
         own = {url: chapter.item.url for url, chapter in self._chapters.items()}
         for made in drafts.values():
             made.next, made.up, made.contents = (own.get(url or "") for url in (made.next, made.up, made.contents))
             listed, made.listed = made.listed, {}
             for url in filter(own.__contains__, listed):
                 made.listed.setdefault(own[url], listed[url])
+        return drafts
+
+    def _draft_these(self, condition: str, unwanted: Collection[str]) -> dict[str, Draft]:
+        work, drafts, by_content = self._work, dict[str, Draft](), dict[tuple[str, bytes], Chapter]()
+        # Of several pages with the same content, the original comes first.
+        some = chain(*(work.plan.each(condition, f"duplicate_of IS {each}") for each in ("NULL", "NOT NULL")))
+        for item, made in work.process_content(
+            drafting.draft, work.counted("tidying", some, work.plan.count(condition))
+        ):
+            if isinstance(made, WorkerError):
+                work.fail(item, made)
+                continue
+            self._titles += [(item.depth, made.title)] if made.title else []
+            if made.role in unwanted:
+                work.left_out[made.role] += 1
+            elif len(root := parse(made.xml)):
+                # Links are left out of the key, because a page's links to itself depend on its URL.
+                key = made.title, _shape(root)
+                if key not in by_content:
+                    by_content[key], drafts[item.url] = Chapter(item, work.scratch / f"draft-{len(drafts)}"), made
+                    by_content[key].file.write_bytes(made.xml)
+                elif unwanted:
+                    work.left_out[PageRole.DUPLICATE] += 1
+                self._chapters[item.url], made.xml = by_content[key], b""
         return drafts
 
     def _edit(self, drafts: dict[str, Draft]) -> None:
@@ -161,7 +197,6 @@ class Book:
         def sources() -> Iterator[str]:
             for chapter in self._work.counted("editing", self.chapters, len(self.chapters)):
                 root, url = parse(chapter.file.read_bytes()), chapter.item.url
-                self._trim(root, has_title=bool(titles[url]))
                 chapter.title = put_title(root, titles[url], urls.file_name(chapter.item.origin or url) or self.title)
                 root.set("dir", "rtl" if drafts[url].is_right_to_left else "ltr")
                 root.set("lang", drafts[url].language or self.language)
@@ -189,13 +224,6 @@ class Book:
                 chapter.ids[name] = id = f"{id}_{len(taken)}" if id in taken else id
                 taken.add(id)
 
-    def _trim(self, root: Element, *, has_title: bool) -> None:
-        """Remove the menus and notices that most pages start or end with."""
-        least = max(3, _COMMON * len(self.chapters))
-        for end in (0, -1):
-            while len(root) > 1 and self._edges[_shape(root[end])] >= least and _is_boilerplate(root[end], has_title):
-                root.remove(root[end])
-
     def _target(self, link: Element) -> tuple[Chapter | None, str]:
         return self._chapters.get(link.get("file")), unquote(link.get("fragment", ""))
 
@@ -209,25 +237,8 @@ def parse(xml: bytes) -> Element:
     return etree.fromstring(xml, etree.XMLParser(huge_tree=True))
 
 
-def strict_url(url: str) -> str:
-    """Escape `url` so that strict e-book readers and Markdown accept it."""
-    start, mark, fragment = re.sub("%(?![0-9a-fA-F]{2})", "%25", url).partition("#")
-    # A second `#` is not valid, and an app would take its escape for a part of the route.
-    fragment = routes.route_of(mark + fragment)[1:] or fragment
-    origin = urls.origin(start) if start.startswith("http") else ""
-    return origin + mark.join(quote(part, safe="%/:?@!$&'*+,;=") for part in (start.removeprefix(origin), fragment))
-
-
 def _shape(block: Element) -> bytes:
     return _digest(block.tag + words(block) + "".join(block.xpath(".//img/@src")))
-
-
-def _is_boilerplate(block: Element, has_title: bool) -> bool:
-    if block.tag in HEADINGS:
-        return has_title or any(later.tag in HEADINGS for later in block.itersiblings())
-    linked = sum(len(words(link)) for link in block.iter("a"))
-    is_menu = block.find(".//a") is not None and 2 * linked >= len(words(block))
-    return block.tag == "hr" or is_menu or bool(re.search(r"©|copyright|all rights reserved", words(block), re.I))
 
 
 def _digest(text: str) -> bytes:

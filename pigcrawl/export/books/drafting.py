@@ -2,28 +2,31 @@
 
 import base64
 import re
-import sys
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.export.books import navigation
-from pigcrawl.export.books.markup import reflowing
-from pigcrawl.export.books.markup.content import FALLBACK, MENUS, content_of
-from pigcrawl.export.books.markup.tidying import Element, Tidier, clean, words
+from pigcrawl.export.books.listings import is_listing
 from pigcrawl.export.offline import live_link
 from pigcrawl.export.planning.plan import LOCAL, PlanRow, look_up
 from pigcrawl.extract import urls
-from pigcrawl.extract.html import embeds, inline, page, srcset, text
+from pigcrawl.extract.html import inline, page, pagers, text
 from pigcrawl.extract.html.context import label
+from pigcrawl.extract.html.published import published
 from pigcrawl.extract.html.visitor import anonymous_markup
+from pigcrawl.extract.readable import reading, reflowing
+from pigcrawl.extract.readable.repetition import Repeated
+from pigcrawl.extract.readable.tidying import Element, clean, words
+from pigcrawl.extract.readable.unseen import FALLBACK
 from pigcrawl.extract.rewrite.targets import Target, Targets
-from pigcrawl.items import Type
+from pigcrawl.items import PageRole, Type
 
+_MENUS = "nav, [role=navigation], aside, .sidebar, #sidebar, #menu, .menu"
 # An inline SVG that is narrower than this is an icon.
 _DRAWING_PIXELS = 100
 
@@ -37,6 +40,10 @@ class Draft:
     title: str = ""
     language: str = ""
     is_right_to_left: bool = False
+    role: str = PageRole.CONTENT
+    #: Whether it only lists other pages of the book.
+    is_listing: bool = False
+    published: datetime | None = None
     next: str | None = None
     up: str | None = None
     #: The page that this one links to as the table of contents, and whether this one says that it is that table.
@@ -46,10 +53,8 @@ class Draft:
     listed: dict[str, int] = field(default_factory=dict)
 
 
-def draft(item: PlanRow, plan: Path) -> Draft:
-    # Old pages open a `font` in each paragraph and never close it, so their elements nest very deeply.
-    sys.setrecursionlimit(20_000)
-    return _Drafter(item, plan).draft()
+def draft(item: PlanRow, plan: Path, repeated: Repeated) -> Draft:
+    return _Drafter(item, plan).draft(repeated)
 
 
 class _Drafter:
@@ -61,24 +66,24 @@ class _Drafter:
         self._targets = Targets(self._tree, item.url, self._base, self._encoding, self._stored)
         self._last_image = ""
 
-    def draft(self) -> Draft:
-        tree, made = self._tree, Draft()
+    def draft(self, repeated: Repeated) -> Draft:
+        tree, item, made = self._tree, self._item, Draft()
         made.title = clean(text.words(title)) if (title := tree.css_first("title:not(svg *)")) else ""
         made.language = _language(label(tree.root, "lang", "xml:lang") if tree.root else "")
-        made.next = self._page(*navigation.next_links(tree))
+        made.next = self._page(*pagers.next_links(tree))
         made.up = self._page(*tree.css("[rel~=up i], a[accesskey=u i]"))
         made.contents = self._page(*tree.css("[rel~=contents i], [rel~=toc i]"))
         labels = (made.title, *map(text.words, tree.css("h1")[:2]), urls.file_name(self._item.url).partition(".")[0])
-        made.is_contents = any(map(navigation.says_contents, labels))
-        menus = [self._listed(menu) for menu in tree.css(MENUS)] if made.is_contents or not self._item.depth else []
-        if reflowing.is_from_pdf(tree):
-            root = LexborHTMLParser(reflowing.reflowed(tree, self._styles())).body
-        else:
-            root = content_of(tree)
+        made.is_contents = any(map(pagers.says_contents, labels))
+        menus = [self._listed(menu) for menu in tree.css(_MENUS)] if made.is_contents or not item.depth else []
+        made.published = published(tree, item.origin or item.url)
+        # A mirror, an import or an early release has given the page no role.
+        made.role = item.role or page.read_page(*item.shown()).role
+        root = reading.found(tree, repeated, self._styles() if reflowing.is_from_pdf(tree) else "")
         made.listed = max([self._listed(root), *menus], key=len)
-        if root:
-            navigation.drop_pagers(section := Tidier(self._link, self._image).tidy(root))
-            made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
+        section = reading.tidied(root, self._link, self._image)
+        made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
+        made.is_listing = is_listing(section, item, made.role, lambda url: look_up(self._plan, url) if url else None)
         return made
 
     def _stored(self, url: str) -> str | None:
@@ -114,15 +119,12 @@ class _Drafter:
 
     def _styles(self) -> str:
         linked = (self._find(link.attrs.sget("href")) for link in self._tree.css("link[rel~=stylesheet i]"))
-        sheets = [text.decode(each.shown()[0])[1] for each in linked if each and each.path]
-        return "\n".join([*sheets, *(node.text() for node in self._tree.css("style"))])
+        return "\n".join(text.decode(each.shown()[0])[1] for each in linked if each and each.path)
 
     def _link(self, node: LexborNode) -> dict[str, str] | None:
         """The attributes of a link. `href` is the URL to use if the target is not in the book."""
-        source = node.css_first("[src]") if node.tag != "a" else None
-        written = clean((source.attrs.sget("src") if source else node.attrs.sget("href")).strip())
-        if written.lower().startswith("mailto:"):
-            return {"href": f"mailto:{written[7:]}"} if "@" in written else None
+        if mail := reading.mail_link(written := reading.written_link(node)):
+            return mail
         if not (written and (target := self._resolve(written))):
             return None
         url, fragment = target
@@ -133,31 +135,17 @@ class _Drafter:
         return attributes or None
 
     def _image(self, node: LexborNode) -> dict[str, str] | None:
-        alt = clean(label(node, "alt", "aria-label", "title"))
+        facts = reading.image_facts(node)
         if node.tag == "svg":
             content = inline.svg_file(node) if _is_figure(node) else None
             data = content and base64.b64encode(content).decode()
-            return {"src": f"data:image/svg+xml;base64,{data}", "alt": alt} if data else None
-        own = node.attrs.sget("src").strip()
-        width = re.fullmatch(r"[1-9][0-9]{0,3}", node.attrs.sget("width"))
-        facts = {"alt": alt} | ({"width": width[0]} if width else {})
-        sources = _sources(node)
+            return {"src": f"data:image/svg+xml;base64,{data}", "alt": facts["alt"]} if data else None
+        own, sources = node.attrs.sget("src").strip(), reading.image_sources(node)
         found = (self._find(each) for each in sources if each and not urls.is_data(each))
         if shown := next((each for each in found if each and each.type == Type.IMAGE), None):
             is_twin, self._last_image = FALLBACK in node.attrs and shown.url == self._last_image, shown.url
             return {} if is_twin else facts | {"src": shown.path or "", "file": shown.url}
         return facts | {"src": clean(own)} if urls.is_data(own) and sources == [own] else None
-
-
-def _sources(image: LexborNode) -> list[str]:
-    """An image's candidate URLs, largest first. `src` comes after the lazy-loading ones, as it may be a placeholder."""
-    own = image.attrs.sget("src").strip()
-    others = image.parent.css("source") if image.parent and image.parent.tag == "picture" else []
-    sets = (value or "" for name, value in image.attributes.items() if name.endswith("srcset"))
-    sizes = {url: float(size[0][:-1]) for each in sets for url, size in srcset.described(each) if size}
-    named = [each for each, _ in embeds.written(image) if each.strip() != own]
-    named.sort(key=lambda url: -sizes.get(url, 0))
-    return [*named, own, *(each for source in others for each, _ in embeds.written(source))]
 
 
 def _is_figure(svg: LexborNode) -> bool:

@@ -7,10 +7,10 @@ from pathlib import Path
 from lxml import etree
 from PIL import Image, ImageOps
 
-from pigcrawl.export.books.markup.tidying import Element, words
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.images.decoding import decoded, made_from
+from pigcrawl.extract.readable.tidying import Element, words
 from pigcrawl.extract.rewrite import svg
 
 MIMES = {"png": "image/png", "jpg": "image/jpeg", "gif": "image/gif", "svg": formats.SVG.mime}

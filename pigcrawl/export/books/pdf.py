@@ -1,61 +1,39 @@
-"""Writing a book as PDF. Laying it out at once takes gigabytes, so parts are typeset in parallel and then merged."""
+"""Writing a book as PDF. Laying it out at once takes gigabytes, so it is typeset and bound in parts."""
 
-import io
+import copy
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
-from typing import Any
 
 from lxml import etree
-from pypdf import PageObject, PdfReader, PdfWriter
-from pypdf.constants import PageLabelStyle
-from pypdf.generic import ArrayObject, ContentStream, DictionaryObject, Fit, FloatObject, NameObject, NullObject
 
 from pigcrawl.errors import PigcrawlError
+from pigcrawl.export.books.binding import INSIDE, Binder, Bookmark
 from pigcrawl.export.books.book import MOST_ENTRIES, Book, ContentsEntry, styles
-from pigcrawl.export.books.markup.tidying import Element
 from pigcrawl.export.books.typesetting import IMAGE_SCHEME, TypesetPart, typeset
 from pigcrawl.export.work import ExportRun
+from pigcrawl.extract.readable.tidying import LINES, MARKS, Element
 from pigcrawl.workers.processes import WorkerError
 
-# A link's target may be in another part, so internal links have this scheme until the parts are merged.
-_INSIDE = "book:"
-# A part ends at the first page break after this many characters, or at any chapter after four times as many.
-_PART = 100_000
+# A part ends at the first page break after so many characters of HTML, and before it has more than the second number.
+_PART, _LONGEST_PART = 50_000, 120_000
+_ENTRIES_IN_A_PART = 1200
 # Seconds of processor time for a part.
 _SECONDS = 1800
 # About this many characters of a table's text fit across the page.
 _ACROSS = 70
-_FONT = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-
-_Places = dict[str, tuple[int, float]]
 
 
 def write(work: ExportRun, path: Path) -> None:
-    book, writer, places = Book(work), PdfWriter(), _Places()
-    for part in _typeset_parts(work, book, _parts(work, book)):
-        places |= {id: (len(writer.pages) + page, height) for id, (page, height) in part.places.items()}
-        for page in PdfReader(io.BytesIO(part.content)).pages:
-            _number(writer.add_page(page), len(writer.pages))
-    entries = [entry for entry in book.contents(MOST_ENTRIES) if entry.id in places]
-    [opening] = _typeset_parts(work, book, iter([book.title_page() + _contents(entries, places)]))
-    for number, page in enumerate(PdfReader(io.BytesIO(opening.content)).pages):
-        writer.insert_page(page, number)
-    pages = list(writer.pages)
-    body = pages[opening.pages :]
-    for page in pages:
-        _point_links(page, body, places)
-    above: list[Any] = []
-    for entry in (entry for entry in book.contents() if entry.id in places):
-        (number, height), above = places[entry.id], above[: entry.level]
-        page, fit, parent = body[number], Fit.xyz(top=height), above[-1] if above else None
-        item = writer.add_outline_item(title=entry.title, page_number=page, parent=parent, fit=fit, is_open=False)
-        above.append(item)
-    writer.set_page_label(0, opening.pages - 1, PageLabelStyle.LOWERCASE_ROMAN)
-    writer.set_page_label(opening.pages, len(pages) - 1, PageLabelStyle.DECIMAL)
-    writer.metadata = {"/Title": book.title, "/Producer": "pigcrawl"}
-    writer.page_mode = "/UseOutlines"
-    writer.write(path)
+    book = Book(work)
+    with path.open("wb") as file:
+        binder = Binder(file)
+        for part in _typeset_parts(work, book, _parts(work, book)):
+            binder.add(part.content, part.places)
+        entries = [entry for entry in book.contents(MOST_ENTRIES) if entry.id in binder.places]
+        openings = _typeset_parts(work, book, _opening_parts(book, entries, binder.places))
+        bookmarks = (Bookmark(each.level, each.title, each.id) for each in book.contents() if each.id in binder.places)
+        binder.finish((part.content for part in openings), book.title, bookmarks)
 
 
 def _parts(work: ExportRun, book: Book) -> Iterator[str]:
@@ -64,16 +42,59 @@ def _parts(work: ExportRun, book: Book) -> Iterator[str]:
     with_next = zip(book.chapters, [*book.chapters[1:], None], strict=True)
     for chapter, after in work.counted("setting", with_next, len(book.chapters)):
         starts_page = chapter.level == 0 or (chapter.level == 1 and after and after.level > 1)
-        if len(part) > _PART * (1 if starts_page else 4):
-            yield part
-            part = ""
-        text = book.text(chapter, lambda _, id: _INSIDE + id, IMAGE_SCHEME)
+        text = book.text(chapter, lambda _, id: INSIDE + id, IMAGE_SCHEME)
         text.set("class", "new-page" if starts_page else "")
         for table in text.iter("table"):
             if (width := _width(table)) > _ACROSS:
                 table.set("class", "wide sideways" if width > 1.5 * _ACROSS and table.getparent() is text else "wide")
-        part += etree.tostring(text, encoding="unicode", method="html")
+        for html in map(_html, _pieces(text)):
+            if part and (len(part) + len(html) > _LONGEST_PART or (starts_page and len(part) > _PART)):
+                yield part
+                part = ""
+            part += html
     yield part
+
+
+def _pieces(element: Element) -> Iterator[Element]:
+    """Yield the element, or copies of it that share its children if it is too long for a part."""
+    if len(_html(element)) <= _LONGEST_PART or element.tag == "tr":
+        yield element
+        return
+    if element.tag == "pre" and not len(element):
+        yield from _listings(element)
+        return
+    if element.tag in LINES | MARKS:
+        yield element
+        return
+    head, children = element.find("thead"), [child for child in element if child.tag != "thead"]
+    piece, size = etree.Element(element.tag, element.attrib), 0
+    piece.text = element.text
+    for number, child in enumerate(children, int(element.get("start", 1))):
+        for own in _pieces(child):
+            if size and size + len(_html(own)) > _LONGEST_PART:
+                yield piece
+                piece, size = etree.Element(element.tag, element.attrib), 0
+                piece.attrib.pop("id", None)
+                piece.attrib.update({"start": str(number)} if element.tag == "ol" else {})
+            if head is not None and own.tag == "tbody":
+                piece.append(copy.deepcopy(head))
+            size += len(_html(own))
+            piece.append(own)
+    yield piece
+
+
+def _listings(pre: Element) -> Iterator[Element]:
+    """Cut a long listing of code between its lines."""
+    text, start = pre.text, 0
+    while start < len(text):
+        end = text.find("\n", start + _PART) + 1 or len(text)
+        piece = etree.Element("pre", pre.attrib)
+        piece.text, start = text[start:end], end
+        yield piece
+
+
+def _html(element: Element) -> str:
+    return str(etree.tostring(element, encoding="unicode", method="html"))
 
 
 def _typeset_parts(work: ExportRun, book: Book, bodies: Iterator[str]) -> Iterator[TypesetPart]:
@@ -95,31 +116,15 @@ def _width(table: Element) -> int:
     return sum(longest.values()) + 2 * len(longest)
 
 
-def _contents(entries: list[ContentsEntry], places: _Places) -> str:
-    lines = (
-        f'<p class="level{level}"><a href="{_INSIDE}{id}" data-page="{places[id][0] + 1}">{escape(title)}</a></p>'
-        for level, title, _, id in entries
-    )
-    return f'<nav class="new-page"><h1>Contents</h1>{"".join(lines)}</nav>'
-
-
-def _number(page: PageObject, number: int) -> None:
-    """Stamp the page number, which a part cannot know when it is typeset. A digit is 5 points wide."""
-    resources: Any = page["/Resources"]
-    fonts = resources.setdefault(NameObject("/Font"), DictionaryObject()).get_object()
-    fonts[NameObject("/Number")] = DictionaryObject({NameObject(key): NameObject(_FONT[key]) for key in _FONT})
-    left = (page.mediabox.width - 5 * len(str(number))) / 2
-    content, own = ContentStream(None, None), page.get_contents()
-    stamp = f"q 0.4 g BT /Number 9 Tf {left:.1f} 38 Td ({number}) Tj ET Q\n"
-    content.set_data(stamp.encode() + (own.get_data() if own is not None else b""))
-    page.replace_contents(content.flate_encode())
-
-
-def _point_links(page: PageObject, body: list[PageObject], places: _Places) -> None:
-    for link in (each.get_object() for each in page.annotations or ()):
-        if (target := str(link.get("/A", {}).get("/URI", ""))).startswith(_INSIDE):
-            id = target.removeprefix(_INSIDE)
-            number, height = places.get(id) or places[id.partition("_")[0]]
-            del link["/A"]
-            view = NameObject("/XYZ"), NullObject(), FloatObject(height), NullObject()
-            link[NameObject("/Dest")] = ArrayObject([body[number].indirect_reference, *view])
+def _opening_parts(book: Book, entries: list[ContentsEntry], places: dict[str, tuple[int, float]]) -> Iterator[str]:
+    """Yield the title page with the table of contents, which may take several parts."""
+    for start in range(0, max(1, len(entries)), _ENTRIES_IN_A_PART):
+        lines = "".join(
+            f'<p class="level{level}"><a href="{INSIDE}{id}" data-page="{places[id][0] + 1}">{escape(title)}</a></p>'
+            for level, title, _, id in entries[start : start + _ENTRIES_IN_A_PART]
+        )
+        yield (
+            f"<nav>{lines}</nav>"
+            if start
+            else f'{book.title_page()}<nav class="new-page"><h1>Contents</h1>{lines}</nav>'
+        )

@@ -50,6 +50,10 @@ class PlanRow(NamedTuple):
     name: str = ""
     #: The original URL, if `url` only stands for a file in a mirror.
     origin: str | None = None
+    #: As in the table of captures.
+    role: str | None = None
+    duplicate_of: str | None = None
+    made_by: int = 0
 
     def shown(self) -> tuple[bytes, str, str]:
         """The body that a visitor saw, which is the rendered one if there is one, with its URL and content type."""

@@ -20,10 +20,13 @@ from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import replay
 from pigcrawl.store.catalog.content.captures import MAX_HOPS, UrlLookup
+from pigcrawl.store.catalog.content.repeats import Repeats
 from pigcrawl.store.catalog.crawls import addresses
 from pigcrawl.store.catalog.exports.site_queries import Captures
 from pigcrawl.store.chunking import chunks
 from pigcrawl.workers.processes import WorkerError
+
+_AS_CAPTURED = ("signed_in", "role", "duplicate_of", "made_by")
 
 
 class Selection:
@@ -44,6 +47,8 @@ class Selection:
 
     def make(self) -> None:
         plan = self._work.plan
+        repeats = Repeats(self._connection)
+        self._work.repeated = lambda item: repeats.around(item.url, item.made_by)
         plan.add(self._planned(self._roots()))
         is_read = f"{IS_PAGE} OR is_style OR mime IN {formats.STREAM_MIMES}"
         done, restyled, is_wacz = 0, set[str](), self._work.order.kind == "wacz"
@@ -133,7 +138,7 @@ class Selection:
             for row in some:
                 position, depth = first.get(row.url, (row.made_by << 32 | row.id, 0))
                 planned = PlanRow(row.url, row.location, capture=row.id, seen=row.first_seen, position=position)
-                planned = planned._replace(signed_in=row.signed_in)
+                planned = planned._replace(**{name: getattr(row, name) for name in _AS_CAPTURED})
                 if not row.location:
                     self._work.progress(0, None, f"checking {row.url}")
                     planned = self._with_file(planned, row)

@@ -5,14 +5,18 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST
-from pigcrawl.export.planning.plan import IS_PAGE, LOCAL, Plan, PlanRow
+from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, LOCAL, Plan, PlanRow
+from pigcrawl.export.work import ExportRun
 from pigcrawl.extract import formats, urls
+from pigcrawl.extract.html.page import read_page
+from pigcrawl.extract.readable.repetition import SAMPLE, Repeated, Sample
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 
@@ -36,6 +40,17 @@ def fill_from_mirror(plan: Plan, folder: Path) -> None:
     plan.change("depth", ((page.url, page.depth - nearest) for page in plan.each(IS_PAGE)))
     missing = (row["url"] for name, row in (pages or {}).items() if not plan.get(_local_url(name)))
     plan.add([PlanRow(url, type=Type.PAGE, problem="missing") for url in missing if url])
+
+
+def repeated_in(work: ExportRun) -> Repeated:
+    """The lines that most of the mirror's pages have."""
+    step = max(1, work.plan.count(IS_OWN_PAGE) // SAMPLE)
+    texts = work.process(_whole_text, islice(work.plan.each(IS_OWN_PAGE), 0, step * SAMPLE, step))
+    return Sample(text for _, text in texts if isinstance(text, str)).repeated
+
+
+def _whole_text(item: PlanRow) -> str:
+    return read_page(*item.shown()).text
 
 
 def _names(folder: Path) -> Iterator[str]:

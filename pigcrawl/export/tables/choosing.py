@@ -1,7 +1,7 @@
 """Choosing the jobs, domains and captures that a table covers."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import groupby
 from operator import attrgetter
@@ -66,6 +66,21 @@ class TableScope:
     def gone(self) -> dict[str, str]:
         """For each URL that is no longer on its site, the day on which that was found."""
         return {url: time[:10] for url, time in absences.all_gone(self.connection).items()}
+
+    def of_job(self, job: Job) -> "TableScope":
+        """The same sites and matches, as another job kept them."""
+        other = TableScope(self.source, replace(self._order, job=job.id, since=None, until=None), [job], self._matches)
+        other.withheld = self.withheld
+        return other
+
+    def lost_since(self, job_id: int) -> set[str]:
+        """The URLs that the scope's jobs after `job_id` last found gone, redirected or not relevant."""
+        later = [id for id, job in self._owners.items() if job.id > job_id]
+        lost = {row.url: row.job_id for row in table_queries.lost(self.connection, later)}
+        for row in table_queries.kept(self.connection, (Type.PAGE, Type.FILE), later, with_orphans=False):
+            if lost.get(row.url, row.job_id + 1) <= row.job_id:
+                lost.pop(row.url, None)
+        return set(lost)
 
     def basics(self, copy: KeptCapture) -> Record:
         """The fields that the tables of media and of products share."""

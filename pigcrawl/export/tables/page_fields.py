@@ -1,15 +1,19 @@
 """Extracting the fields of stored pages, in worker processes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pigcrawl.export.orders import READABLE
 from pigcrawl.export.tables.choosing import KeptCapture
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import CollectionSnapshot
+from pigcrawl.extract.readable import reading
 from pigcrawl.extract.records import page_records, stored_pages
+from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content.captures import shown_type
+from pigcrawl.store.catalog.content.repeats import Repeats
 from pigcrawl.store.catalog.exports import table_queries
 from pigcrawl.store.chunking import chunks
 from pigcrawl.workers.pool import WorkerPool
@@ -27,6 +31,8 @@ class StoredPage:
     findings: Record
     #: None if the vault does not have the HTML.
     html: stored_pages.StoredHtml | None
+    #: The catalog's row for the capture.
+    row: CatalogRow
 
 
 def loaded(source: CollectionSnapshot, copies: Iterable[KeptCapture]) -> Iterator[StoredPage]:
@@ -44,7 +50,7 @@ def loaded(source: CollectionSnapshot, copies: Iterable[KeptCapture]) -> Iterato
             if path := paths.get(row.rendered or row.sha256):
                 html = stored_pages.StoredHtml(path, shown_type(row))
                 known["path"] = source.name_at(path)
-            yield StoredPage(copy, known, row.language, found.get((copy.part, copy.number), {}), html)
+            yield StoredPage(copy, known, row.language, found.get((copy.part, copy.number), {}), html, row)
 
 
 def with_records(
@@ -68,6 +74,34 @@ def with_records(
         elif addon and not page.html:
             fields = (fields or {}) | {"errors": {"addon": "its HTML was not kept"}}
         yield page, _merged(page.findings.get("record", {}), fields or {})
+
+
+def with_content(
+    source: CollectionSnapshot, pool: WorkerPool, records: Iterable[tuple[StoredPage, Record]], columns: Sequence[str]
+) -> Iterator[tuple[StoredPage, Record]]:
+    """Add these `columns`, and those of READABLE that the page's item had. Any stored HTML is read again."""
+    repeats = Repeats(source.connection)
+
+    def names(page: StoredPage) -> list[str]:
+        return [name for name in READABLE if name in columns or getattr(page.row, name) is not None]
+
+    def call_for(record: tuple[StoredPage, Record]) -> tuple[Any, ...] | None:
+        if not ((page := record[0]).html and names(page)):
+            return None
+        return (
+            page.html.path.read_bytes(),
+            page.copy.url,
+            page.html.content_type,
+            repeats.around(page.copy.url, page.row.made_by),
+        )
+
+    for (page, fields), content in pool.where_needed(reading.read, records, call_for, seconds=page_records.SECONDS):
+        found = {
+            name: getattr(content if isinstance(content, reading.Readable) else page.row, name) for name in names(page)
+        }
+        why = content.reason if isinstance(content, WorkerError) else "its HTML was not kept"
+        errors = {name: why for name, value in found.items() if value is None} | fields.get("errors", {})
+        yield page, found | fields | ({"errors": errors} if errors else {})
 
 
 def _merged(old: Record, new: Record) -> Record:

@@ -1,6 +1,7 @@
 """The table with a row for each page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pigcrawl.export.tables import page_fields
@@ -16,11 +17,25 @@ PAGES = TableLayout("pages", (*_LEADING, "language", "page_type", "gone"), ("zip
 TOPIC_FIELDS = ("query", "matched", "matched_in", "snippet", "referrer", "linked_from", "outlinks", "cited_domains")
 
 
+def layout(columns: Sequence[str]) -> TableLayout:
+    return replace(PAGES, last=(*PAGES.last, *dict.fromkeys(columns)))
+
+
 def pages(
-    choice: TableScope, pool: WorkerPool, copies: Iterable[KeptCapture], addon: Path | None, *, with_links: bool = False
+    choice: TableScope,
+    pool: WorkerPool,
+    copies: Iterable[KeptCapture],
+    addon: Path | None,
+    *,
+    with_links: bool = False,
+    columns: Sequence[str] | None = None,
 ) -> Iterator[Record]:
-    """Yield a record for each copy. A page that matched a topic has its links even without `with_links`."""
-    for page, fields in page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon):
+    """Yield a record for each copy. A page that matched a topic has its links even without `with_links`.
+
+    Unless `columns` is None, a record has those of READABLE, and any that its item had.
+    """
+    records = page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon)
+    for page, fields in records if columns is None else page_fields.with_content(choice.source, pool, records, columns):
         copy, found = page.copy, page.findings
         row: Record = page.known | {"job": copy.job and copy.job.id, "language": page.language}
         row["page_type"], row["gone"] = found.get("page_type"), choice.gone.get(copy.url)

@@ -7,8 +7,19 @@ from pathlib import Path
 
 from pigcrawl.errors import ArgumentError, PigcrawlError, missing_extra
 from pigcrawl.export import output
-from pigcrawl.export.orders import Exported, ExportOptions, Progress
-from pigcrawl.export.tables import documents, domains, formats, graph, media, overview, page_fields, pages, products
+from pigcrawl.export.orders import PASSAGE_SIZE, Exported, ExportOptions, Progress
+from pigcrawl.export.tables import (
+    documents,
+    domains,
+    formats,
+    graph,
+    media,
+    overview,
+    page_fields,
+    pages,
+    passages,
+    products,
+)
 from pigcrawl.export.tables.choosing import TableScope
 from pigcrawl.export.tables.formats import Record, TableLayout
 from pigcrawl.export.work import CollectionSnapshot
@@ -42,12 +53,15 @@ def from_collection(
         raise PigcrawlError(f"{order.path} is among the collection's own databases: give another folder")
     if order.addon:
         extractors.load(order.addon)
+    against = None if order.against is None else jobs.find(catalog, order.against)
+    if against and against.id == order.job:
+        raise ArgumentError(f"job {against.id} cannot be compared with itself: give --against an earlier job")
     with _publishing(order) as (done, made), choosing(catalog, vault, order, secrets) as choice:
         if order.kind == "graph":
             done.rows, done.links = graph.write(choice, made)
         else:
             with WorkerPool(stored_pages.__name__, most=order.workers) as pool:
-                table, rows = _table(order, choice, pool, done, made.parent, progress)
+                table, rows = _table(order, choice, against, pool, done, made.parent, progress)
                 done.rows = _write(order, table, (identity.without_secrets_within(row, secrets) for row in rows), made)
         done.withheld = len(choice.withheld)
         done.unfinished = [job.id for job in choice.jobs.values() if job.status in ("running", "stopped")]
@@ -71,7 +85,13 @@ def choosing(catalog: Catalog, vault: Vault, order: ExportOptions, secrets: Coll
 
 
 def _table(
-    order: ExportOptions, choice: TableScope, pool: WorkerPool, done: Exported, scratch: Path, progress: Progress
+    order: ExportOptions,
+    choice: TableScope,
+    against: jobs.Job | None,
+    pool: WorkerPool,
+    done: Exported,
+    scratch: Path,
+    progress: Progress,
 ) -> tuple[TableLayout, Iterable[Record]]:
     if order.kind == "overview":
         return overview.OVERVIEW, _counted(overview.rows(choice), progress)
@@ -79,6 +99,12 @@ def _table(
         return media.MEDIA, _counted(media.rows(choice), progress)
     if order.kind == "documents":
         return documents.DOCUMENTS, _counted(documents.rows(choice), progress)
+    if order.kind == "passages":
+        cutter = passages.PassageRows(choice, pool, order.size or PASSAGE_SIZE, done.failed)
+        if not against:
+            return passages.PASSAGES, _counted(cutter.all(), progress)
+        changes = cutter.changed_since(choice.of_job(against), is_one_job=order.job is not None)
+        return passages.CHANGES, _counted(changes, progress)
     if order.kind == "products":
         return products.PRODUCTS, _counted(products.rows(choice, pool, done.failed), progress)
     outcomes: list[Record] = []
@@ -90,7 +116,9 @@ def _table(
             yield job, walk
 
     def records() -> Iterator[Record]:
-        for row in _counted(pages.pages(choice, pool, choice.copies(walks=walks()), order.addon), progress):
+        columns = order.wanted_columns if order.kind == "pages" else None
+        found = pages.pages(choice, pool, choice.copies(walks=walks()), order.addon, columns=columns)
+        for row in _counted(found, progress):
             done.failed |= page_fields.failures(row)
             # A domain's outcome comes before its pages, which keeps the domains in the seed list's order.
             yield from outcomes
@@ -99,7 +127,7 @@ def _table(
         yield from outcomes
 
     if order.kind == "pages":
-        return pages.PAGES, records()
+        return pages.layout(order.wanted_columns), records()
     return domains.DOMAINS, domains.consolidated(records(), scratch)
 
 

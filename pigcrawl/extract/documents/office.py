@@ -36,6 +36,15 @@ def read(body: bytes) -> Contents:
     return found
 
 
+def headings(body: bytes) -> list[tuple[int, str]]:
+    """The level and the text of each heading. A file that cannot be read has none."""
+    try:
+        blocks = anydoc.to_document(body).blocks
+    except anydoc.ConvertError:
+        return []
+    return [(block.level, " ".join(_words(block.content or (), []).split())) for block in blocks if block.level]
+
+
 def _paragraphs(blocks: Iterable[anydoc.Block], links: list[str]) -> Iterator[str]:
     """Yield each paragraph and each row of a table, and add to `links`."""
     for block in blocks:

@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
+from pigcrawl.extract.html import formulas
 from pigcrawl.extract.html.elements import Elements
 
 #: The characters that XML has no way to write.
@@ -36,6 +37,7 @@ def decode(body: bytes, content_type: str | None = None, url: str | None = None)
 
 def lay_out(elements: Elements) -> None:
     """Drop what is never shown and mark where words end, so that `words` and `page_text` can read it."""
+    formulas.spell_out(elements)
     for node in elements.named(*_UNSEEN) + elements.css("svg desc, svg metadata"):
         node.decompose(recursive=False)
     for node in elements.named(*BLOCKS):

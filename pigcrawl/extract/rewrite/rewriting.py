@@ -8,7 +8,7 @@ from typing import Protocol
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css, formats, urls
-from pigcrawl.extract.html import embeds, page, srcset
+from pigcrawl.extract.html import embeds, formulas, page, srcset
 from pigcrawl.extract.html.context import enclosing_link
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.extract.references import Role
@@ -90,6 +90,7 @@ class _Rewriter:
         self._target = named.attrs.sget("target") if (named := tree.css_first("base[target]")) else ""
         if tree.body and (offer := self._link_to(embeds.page_refresh(tree))):
             tree.body.insert_child(LexborHTMLParser(offer).css("p")[0])
+        formulas.show_undrawn(tree)
         sprites.inline(tree, base, self._copies.drawing)
         for node in tree.css(f"{_UNWANTED}, noscript" if self._is_rendered else _UNWANTED):
             node.decompose(recursive=False)

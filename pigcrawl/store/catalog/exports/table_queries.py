@@ -56,7 +56,8 @@ def addresses_of(connection: Connection, job_id: int) -> Iterable[CatalogRow]:
 
 
 def pages(connection: Connection, capture_ids: Collection[int]) -> dict[int, CatalogRow]:
-    query = select(*captures.c["id", "sha256", "rendered", "headers"], *texts.c["title", "text", "language"])
+    words = texts.c["title", "text", "language", "main_text", "markdown"]
+    query = select(*captures.c["id", "sha256", "rendered", "headers", "made_by"], *words)
     return {row.id: row for row in connection.execute(query.outerjoin(texts).where(captures.c.id.in_(capture_ids)))}
 
 

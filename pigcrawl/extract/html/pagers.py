@@ -4,7 +4,6 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.export.books.markup.tidying import Element, words
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.context import label
 
@@ -28,8 +27,6 @@ _CONTENTS = re.compile(
     r"|indice|inhoud(?:sopgave)?|содержание|оглавление|目次|目录)(?:$| \W)",
     re.I,
 )
-# This many blocks at either end of a page are checked for being a row of such links.
-_EDGE = 3
 
 
 def next_links(tree: LexborHTMLParser) -> list[LexborNode]:
@@ -43,19 +40,10 @@ def says_contents(label: str) -> bool:
     return bool(_CONTENTS.search(label))
 
 
-def drop_pagers(root: Element) -> None:
-    """Remove the rows of "Previous | Next" links from a tidied page."""
-    for block in dict.fromkeys([*root[:_EDGE], *root[-_EDGE:]]):
-        links = [link for link in block.iter("a") if link.get("file")]
-        labelled = [words(link) for link in links if link.find(".//code") is None]
-        is_all_links = _letters(words(block)) == _letters("".join(labelled)) != ""
-        if is_all_links and block.tag in ("p", "ul") and all(map(_PAGER_LINK.fullmatch, labelled)):
-            root.remove(block)
+def is_label(said: str) -> bool:
+    """Whether a link's text is only "Previous", "Next page" or the like."""
+    return bool(_PAGER_LINK.fullmatch(said))
 
 
 def _label(link: LexborNode) -> str:
     return (text.words(link) or label(link.css_first("img") or link, "alt", "aria-label", "title"))[:200]
-
-
-def _letters(written: str) -> str:
-    return re.sub(r"\W", "", written)

@@ -5,7 +5,7 @@ from collections import Counter
 
 from lxml import etree
 
-from pigcrawl.export.books.markup.tidying import HEADINGS, Element, clean, words
+from pigcrawl.extract.readable.tidying import HEADINGS, Element, clean, words
 
 # A heading after more text than this is not the page's title.
 _LEAD = 200

@@ -5,14 +5,14 @@ the next visible thing.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lxml import etree
 from selectolax.lexbor import LexborNode
 
-from pigcrawl.export.books.markup import formulas
 from pigcrawl.extract.html import text
+from pigcrawl.extract.readable.tables import Cell, data_rows
 
 Element = Any
 #: Gives the attributes for a link or an image: None if it has no target, and `{}` for an image to skip.
@@ -30,7 +30,11 @@ _STYLES = {
     "sup": "sup rt",
     "code": "code tt kbd samp",
 }
-_MARKS = {tag: mark for mark, tags in _STYLES.items() for tag in tags.split()}
+#: The tags of a tidied tree that are no blocks.
+MARKS = frozenset({*_STYLES, "span", "br", "img"})
+#: The class of a link that stands for a video, audio or a frame.
+PLAYER = "player"
+_MARK_OF = {tag: mark for mark, tags in _STYLES.items() for tag in tags.split()}
 _BREAKING = frozenset(
     "address article aside caption center dd details div dt fieldset figure footer form header hgroup legend li main"  # noqa: SIM905
     " marquee nav p section summary table td th tr".split()
@@ -38,12 +42,13 @@ _BREAKING = frozenset(
 _LISTS = {"ul": "ul", "menu": "ul", "dir": "ul", "ol": "ol", "dl": "dl"}
 _PLAYERS = ("video", "audio", "iframe", "embed", "amp-video", "amp-audio")
 _NOTE = re.compile(r"(?<!\S)(?:admonition|note|warning|caution|tip|important|callout)(?!\S)")
+_CAPTION = re.compile("caption", re.I)
 _CODE = re.compile(r"(?<!\S)(?:language|lang|highlight)-(?!default|none)([\w+#]+)", re.ASCII)
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
 _KEEPS_LINES = re.compile(r"white-space\s*:\s*pre", re.I)
-# The elements that hold only text and inline marks, and no blocks.
-_LINES = frozenset({*HEADINGS, "p", "pre", "dt", "caption"})
-_DEEPEST, _LONGEST_CELL = 24, 400
+#: The elements that hold only text and inline marks, and no blocks.
+LINES = frozenset({*HEADINGS, "p", "pre", "dt", "caption"})
+_DEEPEST = 24
 
 
 class Tidier:
@@ -61,6 +66,7 @@ class Tidier:
         #: What goes before the next thing on this line: a space, or a line break.
         self._gap = ""
         self._keeps_lines = False
+        self._depth = 0
 
     def tidy(self, node: LexborNode) -> Element:
         self._anchor(node)
@@ -86,12 +92,10 @@ class Tidier:
                 self._anchors.append(name)
 
     def _element(self, node: LexborNode, tag: str) -> None:
-        if tag in _MARKS or (tag == "a" and node.attrs.get("href")):
-            self._marked(node, _MARKS.get(tag, "a"), self._link(node) if tag == "a" else {})
+        if tag in _MARK_OF or (tag == "a" and node.attrs.get("href")):
+            self._marked(node, _MARK_OF.get(tag, "a"), self._link(node) if tag == "a" else {})
         elif tag in ("img", "amp-img", "svg", "object", *_PLAYERS):
             self._embedded(node, tag)
-        elif tag == "math":
-            self._text(formulas.written(node))
         elif tag == "input":
             self._text("☑ " if "checked" in node.attrs else "☐ ")
         elif tag not in ("pre", "code") and self._holder.tag != "pre" and _KEEPS_LINES.search(node.attrs.sget("style")):
@@ -121,13 +125,15 @@ class Tidier:
 
     def _block(self, node: LexborNode, tag: str) -> bool:
         """Convert `node` as a block. Returns False if it is not a block, or if no block is allowed here."""
-        if self._holder.tag in _LINES or len([*self._holder.iterancestors()]) >= _DEEPEST:
+        if self._holder.tag in LINES or self._depth >= _DEEPEST:
             return False
         classes = node.attrs.sget("class")
         if tag in HEADINGS and self._holder is self._root:
             self._within(tag, lambda: self._children(node))
         elif tag in (*HEADINGS, "summary", "figcaption") or (tag == "p" and classes in ("title", "admonition-title")):
             self._within("p", lambda: self._children(node), "caption" if tag == "figcaption" else "label")
+        elif tag in ("p", "div") and _CAPTION.search(classes) and not node.css_first("img, table, pre, h1, h2, h3"):
+            self._within("p", lambda: self._children(node), "caption")
         elif tag in ("pre", "listing", "xmp", "textarea"):
             near = (node, node.css_first("code"), node.parent, node.parent and node.parent.parent)
             named = _CODE.search(" ".join(each.attrs.sget("class") for each in near if each and each.is_element_node))
@@ -136,7 +142,7 @@ class Tidier:
             self._within("blockquote", lambda: self._children(node), None if tag == "blockquote" else "note")
         elif tag in _LISTS:
             self._within(_LISTS[tag], lambda: self._list(node))
-        elif tag == "table" and (rows := _data_rows(node)):
+        elif tag == "table" and (rows := data_rows(node)):
             self._within("table", lambda: self._table(node, rows))
         elif tag == "hr" and self._holder is self._root:
             self._end_line()
@@ -150,7 +156,9 @@ class Tidier:
         self._end_line()
         outer = self._holder
         block = self._holder = etree.SubElement(outer, tag, {"class": kind} if kind else {})
+        self._depth += 1
         fill()
+        self._depth -= 1
         self._holder, self._line, self._open, self._gap = outer, None, [], ""
         if not (len(block) or block.text or tag in ("td", "th")):
             outer.remove(block)
@@ -194,22 +202,22 @@ class Tidier:
                         before.extend(stray)
                         self._holder.remove(stray)
 
-    def _table(self, node: LexborNode, rows: list[list[LexborNode]]) -> None:
+    def _table(self, node: LexborNode, rows: list[list[Cell]]) -> None:
         table = self._holder
-        if caption := node.css_first("caption"):
+        if caption := next((each for each in node.iter() if each.tag == "caption"), None):
             self._within("caption", lambda: self._children(caption))
-        has_head = bool(rows[1:]) and all(th.tag == "th" and th.attrs.get("rowspan") in (None, "1") for th in rows[0])
+        has_head = bool(rows[1:]) and all(cell.node.tag == "th" and cell.down == 1 for cell in rows[0])
         for name, some in (("thead", rows[:has_head]), ("tbody", rows[has_head:])):
             group = etree.SubElement(table, name) if some else None
             for cells in some:
                 self._holder = etree.SubElement(group, "tr")
-                for cell in cells:
+                for cell, down, across in cells:
                     for each in filter(None, (cell.parent, cell)):
                         self._anchor(each)
                     made = self._within(cell.tag or "td", lambda: self._children(cell))  # noqa: B023
-                    for span in ("colspan", "rowspan"):
-                        if re.fullmatch(r"[2-9]|[1-9][0-9]", cell.attrs.sget(span)):
-                            made.set(span, cell.attrs.sget(span))
+                    for span, count in (("colspan", across), ("rowspan", down)):
+                        if count > 1:
+                            made.set(span, str(count))
 
     def _marked(self, node: LexborNode, mark: str, attributes: dict[str, str] | None) -> None:
         before = self._marks
@@ -223,7 +231,7 @@ class Tidier:
             if image:
                 etree.SubElement(self._inline(), "img", image)
         elif tag in _PLAYERS and (link := self._link(node)):
-            before, self._marks = self._marks, self._marks | {"a": link}
+            before, self._marks = self._marks, self._marks | {"a": link | {"class": PLAYER}}
             self._text(f" [{node.attrs.sget('title') or tag.removeprefix('amp-').replace('iframe', 'embed').title()}] ")
             self._marks = before
         elif tag == "object":
@@ -257,7 +265,7 @@ class Tidier:
             self._gap = " " if self._holder.tag in HEADINGS else "\n"
 
     def _end_line(self) -> None:
-        if self._holder.tag not in _LINES:
+        if self._holder.tag not in LINES:
             self._line, self._open, self._gap = None, [], ""
         elif self._holder.tag != "pre":
             self._gap = " "
@@ -267,7 +275,7 @@ class Tidier:
     def _inline(self) -> Element:
         """The element to add the next content to, once the pending gap, anchors and marks are written."""
         if self._line is None:
-            self._line = self._holder if self._holder.tag in _LINES else etree.SubElement(self._holder, "p")
+            self._line = self._holder if self._holder.tag in LINES else etree.SubElement(self._holder, "p")
             self._gap = ""
         wanted = [(mark, self._marks[mark]) for mark in _STYLES if mark in self._marks]
         wanted = [each for each in wanted if each[0] != "code" or self._holder.tag != "pre"]
@@ -291,21 +299,21 @@ def words(element: Element) -> str:
     return " ".join("".join(element.itertext()).split())
 
 
+def runs(holder: Element) -> Iterator[Element | tuple[str | None, list[Element]]]:
+    """Yield an element's blocks and the lines between them. A line is its first text, with the marks that follow."""
+    text, marks = holder.text, list[Element]()
+    for child in holder:
+        if child.tag in MARKS:
+            marks.append(child)
+        else:
+            yield from [(text, marks), child] if text or marks else [child]
+            text, marks = child.tail, []
+    if text or marks:
+        yield text, marks
+
+
 def _append(element: Element, more: str) -> None:
     if more and len(element):
         element[-1].tail = (element[-1].tail or "") + more
     elif more:
         element.text = (element.text or "") + more
-
-
-def _data_rows(table: LexborNode) -> list[list[LexborNode]]:
-    """Each row's cells, or an empty list if the table is only there for layout."""
-    if table.attrs.get("role") == "presentation" or table.css("table, h1, h2, h3")[1:]:
-        return []
-    rows = [cells for row in table.css("tr") if (cells := [cell for cell in row.iter() if cell.tag in ("td", "th")])]
-    if table.css_first("th"):
-        return rows
-    is_grid = len(rows) > 1 and max(map(len, rows)) > 1
-    cells = [cell for row in rows for cell in row]
-    has_an_article = any(len(cell.css("p, br")) >= 6 or len(text.words(cell)) > _LONGEST_CELL for cell in cells)
-    return rows if is_grid and (len(rows) > 3 or not has_an_article) else []

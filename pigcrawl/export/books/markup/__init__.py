@@ -1,1 +1,0 @@
-"""Reducing a page's HTML to the plain markup of a chapter."""

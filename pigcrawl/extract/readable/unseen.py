@@ -1,0 +1,55 @@
+"""Removes what a reader of a page never sees as its text: scripts, controls, and labels for screen readers."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from pigcrawl.extract.html import formulas, text
+from pigcrawl.extract.html.elements import Elements
+from pigcrawl.extract.readable.signs import OPENED, is_hidden
+from pigcrawl.extract.rewrite.rewriting import ABSENT
+
+#: The attribute that marks an image taken from a `noscript`.
+FALLBACK = "data-fallback"
+
+_TAGS = ("script", "template", "noembed", "datalist", "select", "rp")
+_UNSEEN = (
+    "body style:not(svg *), body title:not(svg *), input:not(li > [type=checkbox], li > p > [type=checkbox]),"
+    f"a:is(.headerlink, .hash-link, .id_link, .anchorjs-link, .header-anchor, .skip-link, [title='{ABSENT}']),"
+    "form textarea, td.gutter, .linenos, .lineno, .mw-editsection, .mw-jump-link,"
+    ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
+)
+_MAY_BE_HIDDEN = (
+    ":is(span, a, i, b, font, small, label, em, strong):is([hidden], [aria-hidden], [style*=no], [style*=hid], .hidden)"
+)
+_CONTROLS = ("aria-controls", "onclick", "data-target", "data-bs-target")
+_LONGEST_BUTTON, _LONGEST_NOTICE = 30, 500
+
+
+def remove_unseen(tree: LexborHTMLParser) -> None:
+    elements = Elements(tree)
+    formulas.spell_out(elements)
+    _mark_opened(tree)
+    for node in elements.named("noscript"):
+        # Most only ask for scripts. Some hold the only copy of an image, and an app's may hold the whole page.
+        for image in (images := node.css("img")):
+            image.attrs[FALLBACK] = ""
+        node.unwrap() if images or len(text.words(node)) > _LONGEST_NOTICE else node.decompose(recursive=False)
+    for node in elements.named(*_TAGS) + elements.css(_UNSEEN):
+        node.decompose(recursive=False)
+    for node in elements.css(_MAY_BE_HIDDEN):
+        if is_hidden(node, node.attributes) and not node.css_first("img, p"):
+            node.decompose(recursive=False)
+    for node in elements.css("button:not(:has(img), *:is(h1, h2, h3, h4, h5, h6, dt) *, [class*=accordion])"):
+        if len(label := text.words(node)) < _LONGEST_BUTTON and not label.endswith("?"):
+            node.decompose(recursive=False)
+
+
+def _mark_opened(tree: LexborHTMLParser) -> None:
+    controls = tree.css(
+        ":is(a, button, div, h2, h3, h4, dt):is([aria-controls], [onclick], [data-target], [data-bs-target])"
+    )
+    if names := set(re.findall(r"[\w:-]+", " ".join(node.attrs.sget(name) for node in controls for name in _CONTROLS))):
+        for node in tree.css("[id]:is([hidden], [style], [aria-hidden])"):
+            if node.id in names:
+                node.attrs[OPENED] = ""
