@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-software bench-apps bench-replay bench-visual docs lock
+.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-markdown bench-software bench-apps bench-replay bench-visual docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: browser
@@ -37,10 +37,13 @@ dev: $(VENV)/.dev
 # Wikis and forges to crawl. Debian's git has gitweb. With php-cgi named first, DokuWiki brings in no Apache.
 SOFTWARE := php-cgi php-cli cgit dokuwiki fossil git libcgi-pm-perl mercurial
 
+# Real pages to convert.
+DOCS := gimp-help-en postgresql-doc-15 python3.11-doc sqlite3-doc
+
 # The programs that the tests run, apart from Python.
 programs: | $(BIN)/pip
 	@scripts/system-packages chromium curl epubcheck ffmpeg firefox-esr fonts-dejavu-core git-lfs libpangoft2-1.0-0 \
-		$(SOFTWARE) postgresql subversion tesseract-ocr wget xdotool xvfb || true
+		$(SOFTWARE) $(DOCS) postgresql subversion tesseract-ocr wget xdotool xvfb || true
 
 # Other tools that must read what we write. They pin old libraries, so they have an environment of their own.
 # Of wabac.js, the engine of ReplayWeb.page, the tests need only the bundled service worker.
@@ -79,6 +82,10 @@ bench-cluster: dev
 
 bench-sweep: dev $(VENV)/websweep/.installed
 	$(BIN)/python bench/sweep.py
+
+bench-markdown: dev
+	@scripts/system-packages $(DOCS)
+	$(BIN)/python bench/round_trip.py $(ARGS)
 
 bench-software: dev
 	@scripts/system-packages $(SOFTWARE) wget

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from lxml import etree
 from markdown_it import MarkdownIt
 from PIL import Image
@@ -120,7 +121,11 @@ def test_markdown_renders_as_the_page_did_and_its_links_resolve(shelf, name):
         found, fragment = target(file, link) if link[0] != "#" else file, link.partition("#")[2]
         assert found.is_file() and (not fragment or trees[found].css(f"[id='{fragment}']")), link
     [one] = (tree for tree in trees.values() if tree.css("table"))
-    assert len(links) == 12 and "*stars* <b>" in one.text() and one.css("img")[0].attrs["alt"] == "Grey [heron]"
+    assert (
+        len(links) == (11 if path.is_dir() else 12)
+        and "*stars* <b>" in one.text()
+        and one.css("img")[0].attrs["alt"] == "Grey [heron]"
+    )
     assert texts(one, "th, td")[:4] == ["Day", "Height", "Mon", "a|b"] and "Inner" in texts(one, "li li")
     assert texts(one, "pre .language-py") == ["if a < b:\n    ```x"]
 
@@ -276,6 +281,78 @@ def test_a_book_from_what_wget_saved(site, tmp_path):
     tree = rendered(book_of(tmp_path, {}))
     assert texts(tree, "h1, h2") == ["site", "Contents", "Home", "Two", "About"] and len(tree.css("img")) == 1
     assert [node.attrs["href"] for node in tree.css("a[href]")][3:] == ["#c2", "#c3", "#c1"]
+
+
+def chapters(path):
+    return re.findall(r"(?m)^ *- \[(.*)\]", path.read_text())
+
+
+def test_a_blogs_book_has_each_post_once_and_in_date_order(crawls):
+    dates = {"Thaw": "2021-03-01", "Frost": "2020-12-01", "Flood": "2021-02-01"}
+    form = "<div id=respond><h2>Leave a comment</h2><form><textarea></textarea></form></div>"
+
+    def post(name, words=""):
+        said = f"<time datetime={dates[name]}></time><p>{word(name + words)}</p>{PROSE}<p style='display:none'>Unseen"
+        return f"<title>{name}</title><main><h1>{name}</h1>{said}</main>{form}"
+
+    def teasers(*names):
+        return "".join(f"<article><h2><a href=/{name}/>{name}</a></h2>{PROSE}</article>" for name in names)
+
+    pages = {
+        "/": teasers(*dates),
+        "/tag/ice/": f"<h1>Ice</h1>{teasers('Frost')}",
+        "/about": f"<h1>About</h1>Us.{PROSE}",
+    }
+    pages |= {f"/{name}/": post(name) for name in dates} | {"/Frost/2/": post("Frost", "more")}
+    fill(crawls, pages | {"/Thaw/?rev=1": f"<meta name=robots content=noindex>{post('Thaw', 'old')}"})
+    said = crawls.output("export", "markdown", "-o", path := crawls.folder / "a.md")
+    assert chapters(path) == ["About", "Frost", "Frost (2)", "Flood", "Thaw"]
+    assert "5 pages" in said and "1 old revision, 2 index pages" in said
+    assert "2020-12-01" in path.read_text() and not re.search("Unseen|comment", path.read_text())
+    assert crawls.collection.export("markdown", path, force=True, every_page=True).pages == 8
+
+
+def test_a_manuals_dates_do_not_change_its_order(tmp_path):
+    def page(name, day, **links):
+        return f"{going(**links)}<main><h1>{name}</h1><time datetime=2020-01-0{day}>{word(name)}</time></main>"
+
+    pages = {"2020/a.html": page("a", 2, next="b"), "2020/b.html": page("b", 3, next="c")}
+    book_of(tmp_path, pages | {"2020/c.html": page("c", 1, next="d"), "2020/d.html": page("d", 4)})
+    assert chapters(tmp_path / "a.md") == ["a", "b", "c", "d"]
+
+
+def test_a_folders_files_have_front_matter_and_do_not_depend_on_other_pages(crawls):
+    fill(crawls, {"/b": '<h1>Say: "no"</h1><h2>Why</h2>Bittern', "/B": "<h1>Other</h1>Bunting"})
+    before = contents(crawls.collection.export("markdown", crawls.folder / "one").path)
+    fill(crawls, {"/": f"<h1>Home</h1>{anchors('/a', '/B')}", "/a": "<h1>A</h1>Avocet"})
+    after = contents(crawls.collection.export("markdown", crawls.folder / "two").path)
+    own = {name: content for name, content in before.items() if name.startswith("b-")}
+    assert len(own) == 2 and own.items() <= after.items()
+    [text] = (content.decode() for content in own.values() if b"Bittern" in content)
+    capture = crawls.collection.capture("http://a.test/b")
+    assert yaml.safe_load(text.split("---\n")[1]) == {
+        "url": "http://a.test/b",
+        "title": 'Say: "no"',
+        "date": f"{capture.first_seen:%Y-%m-%d}",
+        "digest": f"sha256:{capture.sha256}",
+    }
+
+
+def test_a_chapter_that_is_too_long_for_one_part_of_a_pdf_is_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("pigcrawl.export.books.pdf._LONGEST_PART", 400)
+    monkeypatch.setattr("pigcrawl.export.books.pdf._PART", 200)
+    table = "<table><tr><th>Key<th>Value" + "".join(f"<tr><td>row{n}<td>{word(n)}" for n in range(20))
+    items, code = "".join(f"<li>item{n}" for n in range(40)), "".join(f"line{n}\n" for n in range(80))
+    book_of(
+        tmp_path,
+        {"a.html": f"<h1>A</h1><a href=#end>On</a>{table}</table><ol>{items}</ol><pre>{code}</pre><p id=end>End"},
+    )
+    path = Collection(tmp_path / "none").export("pdf", tmp_path / "a.pdf", from_mirror=tmp_path / "site").path
+    pdf = PdfReader(path, strict=True)
+    text = "\n".join(page.extract_text() for page in pdf.pages)
+    wanted = [f"{name}{n}" for name, count in (("row", 20), ("item", 40), ("line", 80)) for n in range(count)]
+    assert re.findall(r"(?:row|item|line)\d+", text) == wanted and text.count("Key") > 1 and "40." in text
+    assert pdf.get_page_number(pdf.pages[2].annotations[0].get_object()["/Dest"][0].get_object()) == len(pdf.pages) - 1
 
 
 def test_pdf2htmlex_pages_are_reflowed(tmp_path):

@@ -78,6 +78,7 @@ def test_markdown_has_absolute_links_and_no_markup_from_the_text():
         f"<article>{ARTICLE}</article><div id=comments><p>Junk. {PROSE * 9}</div>",
         f"<main>{ARTICLE}</main><div class=footer><p>Junk. {PROSE * 30}</div>",
         f"{ARTICLE}<p style='display: none'>Junk<p hidden>Junk<p>a<span class=sr-only>Junk</span>",
+        f"<style>.a, #b {{display: none}}</style>{ARTICLE}<p class=a>Junk<p>a <span id=b>Junk</span>",
         f"{ARTICLE}<p><a href=a>Junk</a> | <a href=b>About</a> | <a href=c>Contact</a>",
         f"<div id=app></div><noscript><div>{ARTICLE}</div></noscript><noscript>Junk: enable scripts</noscript>",
     ],
@@ -92,6 +93,7 @@ def test_text_and_markdown_have_the_article_and_no_boilerplate(page):
     [
         "<div class=accordion><div><div hidden>Kept</div></div></div>",
         "<button aria-controls=a>Show</button><div id=a style='display:none'>Kept</div>",
+        "<style>.a {display: none} .a.on {display: block} @media print {.b {display: none}}</style><p class='a b'>Kept",
         "<div role=tabpanel hidden>Kept</div>",
         "<table><tr><th>Book<th>By<tr><td>Tides<td class=author>Kept</table>",
         "<pre><div class=comment>Kept</div></pre>",

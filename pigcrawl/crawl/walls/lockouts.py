@@ -31,7 +31,7 @@ from pigcrawl.crawl.walls.probes import ProbeResult, kind_of
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.walls import signs
-from pigcrawl.items import WALLS, Outcome, Wall
+from pigcrawl.items import KEPT, WALLS, Outcome, Wall
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 logger = logging.getLogger(__name__)
@@ -275,8 +275,16 @@ class Lockouts:
     async def _why_shut(self, site: _Site, witness: Address) -> str | None:
         result = await self._probes.ask(witness)
         if result.location and (sent := site.redirected_to.pop(_place(result.location), None)):
+            reason = signs.in_url(result.location) or Wall.CHALLENGE
             for source in sent:
-                self._walled_by(source, result.location, signs.in_url(result.location) or Wall.CHALLENGE)
+                self._walled_by(source, result.location, reason)
+            # Its own response may have come too early to be told from a page.
+            if (
+                (target := self._frontier.find(result.location))
+                and target.hops
+                and target.outcome in (*KEPT, Outcome.PENDING)
+            ):
+                self.withdraw(target, reason)
         return self._refusal_in(site, result)
 
     def _refusal_in(self, site: _Site, result: ProbeResult) -> str | None:

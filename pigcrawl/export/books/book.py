@@ -71,6 +71,7 @@ class Book:
         """Unless the book `is_numbered`, an id is unique only within its chapter, and does not depend on the others."""
         self._work, self.images = work, work.scratch / "pictures"
         self.images.mkdir()
+        self._is_numbered = is_numbered
         #: Each page's chapter, by URL. Pages with the same content share a chapter.
         self._chapters: dict[str, Chapter] = {}
         #: The depth and `title` of each page that has one. A frameset has a title but no content, so it is no chapter.
@@ -98,6 +99,7 @@ class Book:
             chapter.number, chapter.level, chapter.published = len(self.chapters), level, drafts[url].published
             chapter.id = f"c{chapter.number}" if is_numbered else "s"
         self._image_names: dict[bytes, str] = {}
+        self._pages_of_posts: dict[tuple[str, datetime], list[Chapter]] = {}
         self._edit(drafts)
 
     def contents(self, most: int | None = None) -> list[ContentsEntry]:
@@ -198,11 +200,12 @@ class Book:
             for chapter in self._work.counted("editing", self.chapters, len(self.chapters)):
                 root, url = parse(chapter.file.read_bytes()), chapter.item.url
                 chapter.title = put_title(root, titles[url], urls.file_name(chapter.item.origin or url) or self.title)
+                self._mark_as_post(chapter, root)
                 root.set("dir", "rtl" if drafts[url].is_right_to_left else "ltr")
                 root.set("lang", drafts[url].language or self.language)
                 for code in root.iter("pre") if drafts[url].is_right_to_left else ():
                     code.set("dir", "ltr")
-                for number, heading in enumerate(root.iter("h2")):
+                for number, heading in enumerate(root.iter("h2") if self._is_numbered else ()):
                     heading.set("id", f"{chapter.id}-{number + 1}")
                     chapter.sections += [(heading.get("id"), words(heading))] if words(heading) else []
                 anchors[chapter] = root.xpath(".//span/@id", smart_strings=False)
@@ -223,6 +226,20 @@ class Book:
                 id = f"{chapter.id}_{re.sub('[^a-z0-9]+', '-', name.lower())[:40]}"
                 chapter.ids[name] = id = f"{id}_{len(taken)}" if id in taken else id
                 taken.add(id)
+
+    def _mark_as_post(self, chapter: Chapter, root: Element) -> None:
+        """Put a post's date under its title. A later page of a post is numbered, and goes beneath the first."""
+        if not chapter.published:
+            return
+        first = self._pages_of_posts.setdefault((chapter.title, chapter.published), [])
+        first.append(chapter)
+        if first[1:] and self.chapters[chapter.number - 2] is first[-2]:
+            chapter.level, chapter.title = first[0].level + 1, f"{chapter.title} ({len(first)})"
+            root[0].clear()
+            root[0].text = chapter.title
+        elif self._is_numbered and str(chapter.published.year) not in "".join(map(words, root[1:3]))[:200]:
+            root.insert(1, date := etree.Element("p", {"class": "caption"}))
+            date.text = f"{chapter.published:%Y-%m-%d}"
 
     def _target(self, link: Element) -> tuple[Chapter | None, str]:
         return self._chapters.get(link.get("file")), unquote(link.get("fragment", ""))

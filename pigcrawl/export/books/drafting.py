@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from lxml import etree
@@ -17,7 +18,9 @@ from pigcrawl.export.planning.plan import LOCAL, PlanRow, look_up
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import inline, page, pagers, text
 from pigcrawl.extract.html.context import label
+from pigcrawl.extract.html.elements import Elements
 from pigcrawl.extract.html.published import published
+from pigcrawl.extract.html.roles.recognising import installations
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.extract.readable import reading, reflowing
 from pigcrawl.extract.readable.repetition import Repeated
@@ -79,6 +82,8 @@ class _Drafter:
         made.published = published(tree, item.origin or item.url)
         # A mirror, an import or an early release has given the page no role.
         made.role = item.role or page.read_page(*item.shown()).role
+        software = installations(Elements(tree), item.url, partial(urls.resolve, self._base))
+        made.role = PageRole.MACHINERY if any(each.is_side_page() for each in software) else made.role
         root = reading.found(tree, repeated, self._styles() if reflowing.is_from_pdf(tree) else "")
         made.listed = max([self._listed(root), *menus], key=len)
         section = reading.tidied(root, self._link, self._image)

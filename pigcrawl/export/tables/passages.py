@@ -58,11 +58,12 @@ class PassageRows:
     def changed_since(self, earlier: TableScope, *, is_one_job: bool) -> Iterator[Record]:
         """Yield what differs from the `earlier` job. A page that was only not reached this time is not removed."""
         before = {copy.url: copy for copy in _once(earlier.copies(_TYPES))}
-        sites, gone = {copy.domain for copy in before.values()}, self._choice.lost_since(max(earlier.jobs, default=0))
+        sites, since = {copy.domain for copy in before.values()}, max(earlier.jobs, default=0)
+        gone = self._choice.lost_since(since)
 
         def pairs() -> Iterator[KeptCapture]:
             for copy in _once(self._choice.copies(_TYPES)):
-                if (is_one_job or copy.domain in sites) and copy.url not in gone:
+                if copy.job and copy.job.id > since and (is_one_job or copy.domain in sites) and copy.url not in gone:
                     old = before.pop(copy.url, None)
                     yield from [] if old and old.capture_id == copy.capture_id else filter(None, [old, copy])
 

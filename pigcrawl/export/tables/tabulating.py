@@ -54,8 +54,8 @@ def from_collection(
     if order.addon:
         extractors.load(order.addon)
     against = None if order.against is None else jobs.find(catalog, order.against)
-    if against and against.id == order.job:
-        raise ArgumentError(f"job {against.id} cannot be compared with itself: give --against an earlier job")
+    if against and order.job is not None and against.id >= order.job:
+        raise ArgumentError(f"wrong --against {against.id}: give a job from before job {order.job}")
     with _publishing(order) as (done, made), choosing(catalog, vault, order, secrets) as choice:
         if order.kind == "graph":
             done.rows, done.links = graph.write(choice, made)

@@ -26,7 +26,7 @@ class Box:
 
     __slots__ = (
         *("children", "is_dropped", "is_repeated", "is_whole", "linked", "links", "node", "own", "own_linked"),
-        *("parent", "pictures", "pieces", "prose", "size", "tag"),
+        *("has_paragraphs", "parent", "pictures", "pieces", "prose", "size", "tag"),
     )
 
     def __init__(self, node: LexborNode, tag: str, parent: "Box | None") -> None:
@@ -35,7 +35,7 @@ class Box:
         #: Its own text, with a NUL for each line break.
         self.pieces: list[str] = []
         self.own = self.own_linked = self.size = self.linked = self.prose = self.links = self.pictures = 0
-        self.is_dropped = False
+        self.is_dropped = self.has_paragraphs = False
         #: Whether the site's other pages have all of its own text too.
         self.is_repeated = False
         #: Whether it is a table of data or a listing of code, no part of which can be boilerplate.
@@ -110,6 +110,7 @@ def measured(body: LexborNode) -> Box:
                     box.links, is_linked = box.links + 1, True
                 elif tag not in _INLINE:
                     box.pieces.append("\0")
+                    box.has_paragraphs |= tag == "p"
                     box.children.append(inner := Box(node, tag, box))
                     boxes.append(box := inner)
             node = after

@@ -81,7 +81,9 @@ def _dominant_child(root: Box, worth: dict[Box, float], *, spares_prose: bool) -
         return None
     kind = _kind(best)
     kin = [box for box in others if _kind(box) == kind != ("div", "") and box.link_share < _FEW_LINKS]
-    if len(kin) > 1 or any(box.prose or _headings([box]) or _POST.search(kind[1]) or box.node.css_first(THREAD) for box in kin):
+    if len(kin) > 1 or any(
+        box.prose or _headings([box]) or _POST.search(kind[1]) or box.node.css_first(THREAD) for box in kin
+    ):
         return None
     first = next((box for box in best.walk() if box.own), best)
     before = _headings(children[: children.index(best)])

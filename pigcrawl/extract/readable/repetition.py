@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from itertools import takewhile
 
 from pigcrawl.extract.readable.boxes import FLOW, HEADINGS, Box
@@ -68,6 +69,7 @@ def drop_repeated(body: Box) -> None:
     position = {box: number for number, box in enumerate(boxes)}
     # A container's loose text may be anywhere among its children.
     own = [box for box in own if not box.kept()] or own
+    is_mostly_own = cache(_is_mostly_own)
     has_title = own[0].tag in HEADINGS
     for box in body.walk(enters_whole=False):
         if box.size and box not in holders and box.parent in holders and box.parent:
@@ -77,7 +79,11 @@ def drop_repeated(body: Box) -> None:
             elif box.pictures and not is_before and box.links < 2:
                 is_dropped = False
             elif box.tag in FLOW or box.is_whole or box.tag in ("li", "dt", "dd", "figcaption", "summary"):
-                is_dropped = box.tag in ("p", "ul", "table") and (is_before or is_after) and _is_little(box)
+                is_dropped = (
+                    box.tag in ("p", "ul", "table")
+                    and (is_before or is_after)
+                    and (box.link_share > 0.5 or not box.prose or is_mostly_own(box.parent))
+                )
             else:
                 is_dropped = is_before or is_after or bool(box.prose) or box.links > 1
             if is_dropped:
@@ -88,8 +94,6 @@ def _is_repeated(box: Box, repeated: Repeated) -> bool:
     return all(line in repeated for line in _SPACE.sub("", "".join(box.pieces)).split("\0") if line)
 
 
-def _is_little(box: Box) -> bool:
-    """Whether a paragraph is links, or small beside the page's own. If not, the pages may be versions of one text."""
-    siblings = box.parent.kept() if box.parent else []
-    repeated = sum(each.size for each in siblings if each.is_repeated and each.tag == "p")
-    return box.link_share > 0.5 or not box.prose or repeated < sum(each.size for each in siblings) - repeated
+def _is_mostly_own(holder: Box) -> bool:
+    """Whether repeated paragraphs are the lesser part of a box. If not, the pages may be versions of one text."""
+    return 2 * sum(box.size for box in holder.kept() if box.is_repeated and box.tag == "p") < holder.size

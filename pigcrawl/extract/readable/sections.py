@@ -39,7 +39,11 @@ class Section:
     def then(self, level: int, title: str) -> "Section":
         """The section that follows. If this one is only a heading, that goes into the next."""
         trail = [*(each for each in self.trail if each[0] < level), (level, title)]
-        return Section(trail, [] if self.has_body else self.lines)
+        return Section(trail, [] if self.is_complete else self.lines)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.has_body or len(self.lines) >= len(HEADINGS)
 
 
 def of_tree(root: Element) -> Iterator[Section]:
@@ -48,7 +52,7 @@ def of_tree(root: Element) -> Iterator[Section]:
         if not (lines := plain.lines(block)):
             continue
         if block.tag in HEADINGS:
-            yield from [section] * section.has_body
+            yield from [section] * section.is_complete
             section = section.then(int(block.tag[1]), lines[0])
             anchor = _own_anchor(block, lines[0]) or _text_fragment(lines[0])
             section.lines = [line._replace(anchor=anchor) for line in section.lines]
@@ -75,7 +79,7 @@ def of_document(text: str, headings: list[Heading], *, has_pages: bool) -> Itera
             section = Section([])
         for position, line in enumerate(lines):
             for heading in starts.get(position, ()):
-                yield from [section] * section.has_body
+                yield from [section] * section.is_complete
                 section = section.then(heading.level, heading.title)
             section.has_body |= not any(_key(each.title) == _key(line) for each in starts.get(position, ()))
             section.lines.append(Line(line, f"page={page}" if page else "", page))

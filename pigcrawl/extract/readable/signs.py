@@ -142,7 +142,7 @@ def _of_landmark(box: Box, names: str) -> Sign:
     if box.tag != "header" and (_NOTE.search(names) or box.node.css_first("[class*=footnote i], [class*=endnote i]")):
         return Sign.NONE
     if box.tag == "aside":
-        is_among_paragraphs = box.parent and any(other.tag == "p" for other in box.parent.children)
+        is_among_paragraphs = box.parent and box.parent.has_paragraphs
         return Sign.MENU if is_among_paragraphs else Sign.AROUND
     within = {each.tag for each in box.lineage()} & _IN_CONTENT
     if box.tag == "footer":

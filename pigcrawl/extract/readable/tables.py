@@ -10,6 +10,7 @@ from pigcrawl.extract.html import text
 _LONGEST_CELL = 400
 # A wider span only means "all the columns".
 _WIDEST = 100
+_SMALL_GRID = 10_000
 _SPAN = re.compile(r"\s*\+?0*(\d{1,6})")
 _GROUPS = {"thead": 0, "tbody": 1, "tfoot": 2}
 
@@ -28,7 +29,7 @@ def data_rows(table: LexborNode) -> list[list[Cell]]:
         return []
     groups = sorted((each for each in table.iter() if each.tag in _GROUPS), key=lambda each: _GROUPS[each.tag or ""])
     rows = [row for group in groups for row in _rows(group)]
-    if not rows:
+    if not rows or _is_too_sparse(rows):
         return []
     is_grid = len(rows) > 1 and max(map(len, rows)) > 1
     if table.css("table, h1, h2, h3")[1:]:
@@ -59,6 +60,13 @@ def grid(table: Any) -> list[list[Any]]:
             row += [cell, *[None] * (across - 1)]
     width = max((column + 1 for row in rows for column, cell in enumerate(row) if cell is not None), default=0)
     return [row[:width] + [None] * (width - len(row)) for row in rows]
+
+
+def _is_too_sparse(rows: list[list[Cell]]) -> bool:
+    """Whether the table's grid would be huge, and nearly all empty."""
+    cells = [cell for row in rows for cell in row]
+    places = len(rows) * max(map(len, rows)) + sum(cell.down * cell.across for cell in cells)
+    return places > _SMALL_GRID + _WIDEST * len(cells)
 
 
 def _rows(group: LexborNode) -> list[list[Cell]]:

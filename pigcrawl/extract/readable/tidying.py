@@ -42,13 +42,14 @@ _BREAKING = frozenset(
 _LISTS = {"ul": "ul", "menu": "ul", "dir": "ul", "ol": "ol", "dl": "dl"}
 _PLAYERS = ("video", "audio", "iframe", "embed", "amp-video", "amp-audio")
 _NOTE = re.compile(r"(?<!\S)(?:admonition|note|warning|caution|tip|important|callout)(?!\S)")
+_SPACES = re.compile(r"[ \t\n\r]+")
 _CAPTION = re.compile("caption", re.I)
 _CODE = re.compile(r"(?<!\S)(?:language|lang|highlight)-(?!default|none)([\w+#]+)", re.ASCII)
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
 _KEEPS_LINES = re.compile(r"white-space\s*:\s*pre", re.I)
 #: The elements that hold only text and inline marks, and no blocks.
 LINES = frozenset({*HEADINGS, "p", "pre", "dt", "caption"})
-_DEEPEST = 24
+_DEEPEST, _LONGEST_PIECE = 24, 2000
 
 
 class Tidier:
@@ -67,6 +68,8 @@ class Tidier:
         self._gap = ""
         self._keeps_lines = False
         self._depth = 0
+        #: Whether the last text of a listing ended with a line break.
+        self._ends_a_line = False
 
     def tidy(self, node: LexborNode) -> Element:
         self._anchor(node)
@@ -243,13 +246,14 @@ class Tidier:
         written = clean(written)
         if self._holder.tag == "pre":
             _append(self._inline(), written)
+            self._ends_a_line = written.endswith("\n") if written else self._ends_a_line
             return
         if self._keeps_lines and "\n" in written:
             for number, line in enumerate(written.split("\n")):
                 self._line_break() if number else None
                 self._text(line)
             return
-        spaced = re.sub(r"[ \t\n\r]+", " ", written)
+        spaced = _SPACES.sub(" ", written)
         self._gap = self._gap or " " * spaced.startswith(" ")
         # A paragraph of no-break spaces is only there for spacing.
         if spaced.strip(" " if self._line is not None else None):
@@ -269,7 +273,7 @@ class Tidier:
             self._line, self._open, self._gap = None, [], ""
         elif self._holder.tag != "pre":
             self._gap = " "
-        elif (so_far := "".join(self._holder.itertext())) and not so_far.endswith("\n"):
+        elif self._line is not None and not self._ends_a_line:
             self._text("\n")
 
     def _inline(self) -> Element:
@@ -313,7 +317,15 @@ def runs(holder: Element) -> Iterator[Element | tuple[str | None, list[Element]]
 
 
 def _append(element: Element, more: str) -> None:
-    if more and len(element):
-        element[-1].tail = (element[-1].tail or "") + more
-    elif more:
-        element.text = (element.text or "") + more
+    if not more:
+        return
+    # lxml counts its way to `element[-1]`, and copies a whole text to add to it. So a long one is continued in the tail
+    # of an element that `tidy` strips.
+    last = next(element.iterchildren(reversed=True), None)
+    so_far = (element.text if last is None else last.tail) or ""
+    if len(so_far) > _LONGEST_PIECE:
+        etree.SubElement(element, "alone").tail = more
+    elif last is None:
+        element.text = so_far + more
+    else:
+        last.tail = so_far + more

@@ -1,8 +1,10 @@
 """Removes what a reader of a page never sees as its text: scripts, controls, and labels for screen readers."""
 
 import re
+from collections import Counter
 
-from selectolax.lexbor import LexborHTMLParser
+import tinycss2
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract.html import formulas, text
 from pigcrawl.extract.html.elements import Elements
@@ -22,6 +24,9 @@ _UNSEEN = (
 _MAY_BE_HIDDEN = (
     ":is(span, a, i, b, font, small, label, em, strong):is([hidden], [aria-hidden], [style*=no], [style*=hid], .hidden)"
 )
+_NOT_DISPLAYED, _NAME = re.compile(r"display\s*:\s*none", re.I), r"[.#][A-Za-z_][A-Za-z0-9_-]*"
+# Longer styles are a framework's, and take longer to parse than the page.
+_LONGEST_STYLES = 20_000
 _CONTROLS = ("aria-controls", "onclick", "data-target", "data-bs-target")
 _LONGEST_BUTTON, _LONGEST_NOTICE = 30, 500
 
@@ -29,6 +34,7 @@ _LONGEST_BUTTON, _LONGEST_NOTICE = 30, 500
 def remove_unseen(tree: LexborHTMLParser) -> None:
     elements = Elements(tree)
     formulas.spell_out(elements)
+    _mark_hidden_by_style(tree, elements.css("style:not(noscript *, svg *, [media*=print])"))
     _mark_opened(tree)
     for node in elements.named("noscript"):
         # Most only ask for scripts. Some hold the only copy of an image, and an app's may hold the whole page.
@@ -43,6 +49,20 @@ def remove_unseen(tree: LexborHTMLParser) -> None:
     for node in elements.css("button:not(:has(img), *:is(h1, h2, h3, h4, h5, h6, dt) *, [class*=accordion])"):
         if len(label := text.words(node)) < _LONGEST_BUTTON and not label.endswith("?"):
             node.decompose(recursive=False)
+
+
+def _mark_hidden_by_style(tree: LexborHTMLParser, styles: list[LexborNode]) -> None:
+    """Mark what the page's own styles hide by a class or an id, unless some other rule may show it."""
+    sheet = "\n".join(node.text() for node in styles)
+    if len(sheet) > _LONGEST_STYLES or not _NOT_DISPLAYED.search(sheet):
+        return
+    mentions, names = Counter(re.findall(_NAME, sheet)), list[str]()
+    for rule in tinycss2.parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True):
+        if rule.type == "qualified-rule" and _NOT_DISPLAYED.search(tinycss2.serialize(rule.content)):
+            names += map(str.strip, tinycss2.serialize(rule.prelude).split(","))
+    selectors = [name for name in names if re.fullmatch(_NAME, name) and mentions[name] == 1]
+    for node in tree.css(", ".join(selectors)) if selectors else ():
+        node.attrs["hidden"] = ""
 
 
 def _mark_opened(tree: LexborHTMLParser) -> None:

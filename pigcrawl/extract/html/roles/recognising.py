@@ -50,6 +50,9 @@ class Installation:
     def is_index_page(self) -> bool:
         return bool(self.software.index_page and self._elements.css_first(self.software.index_page))
 
+    def is_side_page(self) -> bool:
+        return bool(self.software.side_page and self._elements.css_first(self.software.side_page))
+
     def unlinked(self) -> dict[str, int]:
         """The URLs that are worth fetching although no link leads to them, with their hints."""
         found = dict.fromkeys(self._lists(), OWN_INDEX)

@@ -59,6 +59,8 @@ class Software:
     beacons: str = ""
     #: A CSS selector that matches only on an index page.
     index_page: str = ""
+    #: The same for a page that only serves other pages, such as a template or the description of an upload.
+    side_page: str = ""
     #: The paths of lists of all pages or uploads, which nothing may link to. They may have variables.
     lists: tuple[str, ...] = ()
     #: A CSS selector for a `<select>` on the first of those lists, whose every option gives another list.

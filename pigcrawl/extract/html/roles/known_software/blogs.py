@@ -14,6 +14,7 @@ BLOGS = (
             (MACHINERY, r"[?&]feed=\w+&(?:p|page_id|attachment_id|cat|tag|author)="),
         ),
         index_page="body:is(.archive, .blog, .search)",
+        side_page="body.attachment",
     ),
     Software(
         "WooCommerce",

@@ -50,6 +50,8 @@ _MEDIAWIKI = Software(
     ),
     beacons=r":CentralAutoLogin/",
     index_page="body.ns-14, body.mw-special-Allpages",
+    # Files, interface messages, templates and modules.
+    side_page="body:is(.ns-6, .ns-8, .ns-10, .ns-828)",
     lists=("{articles}Special:AllPages",),
     choices="body.mw-special-Allpages select[name=namespace]",
 )
@@ -65,6 +67,7 @@ _MANAGER_STEPS = (
 
 _DOKUWIKI = Software(
     "DokuWiki",
+    side_page="#dokuwiki__detail",
     sign=r"generator=dokuwiki",
     variables=(Variable(("link[href*='lib/exe/']",), r"^(?P<wiki>.*/)lib/exe/"),),
     links=((RED_LINK, "a.wikilink2"),),
