@@ -1,15 +1,18 @@
 """Score the extractors and the robots.txt rules on public test sets. Usage: python bench/quality.py DATA_FOLDER
 
-The folder holds `articles`, `srcset`, `lazy_images`, `robots`, `feeds` and `score_articles.py`: see docs/figures.md.
-It exits with 1 if a score falls below the floor at the end of its function.
+The folder holds `articles`, `mixed_pages`, `srcset`, `lazy_images`, `robots`, `feeds` and `score_articles.py`: see
+docs/figures.md. It exits with 1 if a score falls below the floor at the end of its function.
 """
 
 import base64
 import gzip
 import json
+import re
 import runpy
 import sys
+from collections import Counter
 from pathlib import Path
+from statistics import fmean
 
 from pigcrawl.crawl.politeness.robots import parse
 from pigcrawl.extract import urls
@@ -34,6 +37,19 @@ def articles(data):
     precision, recall, f1 = runpy.run_path(str(data / "score_articles.py"))["score"](truth, got)
     print(f"articles: F1 {f1:.3f} (precision {precision:.3f}, recall {recall:.3f}) on {len(truth)} pages")
     return f1 >= 0.95
+
+
+def mixed_pages(data):
+    """The pages whose number divides by three are held out: tune only on the others."""
+    folder, scores = data / "mixed_pages", {True: [], False: []}
+    for name, page in json.loads(gzip.decompress((folder / "truth.json.gz").read_bytes())).items():
+        texts = page["main_content"], read(saved_page(folder, name), BASE, HTML).main_text
+        wanted, found = (Counter(re.findall(r"\w+", text.lower())) for text in texts)
+        both = wanted.total() + found.total()
+        scores[int(name) % 3 == 0].append(2 * (wanted & found).total() / both if both else 1)
+    held, tuned = scores[True], scores[False]
+    print(f"mixed pages: F1 {fmean(held):.3f} on {len(held)} held out, {fmean(tuned):.3f} on the other {len(tuned)}")
+    return fmean(held) >= 0.86
 
 
 def srcsets(data):
@@ -90,4 +106,4 @@ def feeds(data):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    sys.exit(not all([check(Path(sys.argv[1])) for check in (articles, srcsets, lazy_images, robots, feeds)]))  # noqa: C419
+    sys.exit(not all([check(Path(sys.argv[1])) for check in (articles, mixed_pages, srcsets, lazy_images, robots, feeds)]))  # noqa: C419
