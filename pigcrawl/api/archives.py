@@ -10,9 +10,9 @@ from typing import Any, Self
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import PASSAGE_SIZE, checked_size
 from pigcrawl.extract import document, formats
+from pigcrawl.extract.boilerplate.repetition import SAMPLE, Repeated, Sample
 from pigcrawl.extract.html.page import read_page
 from pigcrawl.extract.readable.passages import Passage, Stored, passages_of
-from pigcrawl.extract.readable.repetition import SAMPLE, Repeated, Sample
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 from pigcrawl.search.archived import archived_files, search_archive

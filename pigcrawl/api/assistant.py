@@ -35,6 +35,8 @@ class Found:
     """The best passage of each of the best pages and documents."""
 
     passages: list[Passage]
+    #: For each `source` that is no longer on its site, when that was found.
+    gone: dict[str, str]
 
 
 @dataclass
@@ -66,12 +68,12 @@ def server_for(source: Collection | Archive, *, with_signed_in: bool = False) ->
             raise NotFoundError(f"the collection has no copy of {url}")
         return source.passages(url)
 
-    def best_passages(query: str) -> Iterator[Passage]:
+    def best_passages(query: str) -> Iterator[tuple[Passage, str | None]]:
         for offset in range(0, _MOST_RESULTS, _PAGE):
             results = source.search(query, limit=_PAGE, offset=offset)
             for result in (each for each in results if each.type in (Type.PAGE, Type.FILE, Type.CODE)):
                 with suppress(NotFoundError):
-                    yield from _best(passages(result.url), query)
+                    yield from ((each, result.gone) for each in _best(passages(result.url), query))
             if len(results) < _PAGE:
                 return
 
@@ -82,13 +84,17 @@ def server_for(source: Collection | Archive, *, with_signed_in: bool = False) ->
         A query may have "a phrase", OR, -word to exclude, and site:example.org.
         """
         with turn():
-            return Found(list(islice(best_passages(query), limit)))
+            found = list(islice(best_passages(query), limit))
+        return Found([passage for passage, _ in found], {passage.source: gone for passage, gone in found if gone})
 
     @server.tool(annotations=_READS)
-    def read(url: str, start: Annotated[int, Field(ge=0)] = 0, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> Read:
-        """Read a page or a document as passages. `url` is a passage's `source`, and `start` counts from 0."""
+    def read(
+        url: str, start: Annotated[int | None, Field(ge=0)] = None, limit: Annotated[int, Field(ge=1, le=50)] = 10
+    ) -> Read:
+        """Read a page or a document as passages. `start` counts from 0, and is by default where `url` points."""
         with turn():
             found = passages(url.partition(":~:")[0])
+        start = next((number for number, each in enumerate(found) if each.url == url), 0) if start is None else start
         return Read(found[start : start + limit], len(found), start + limit if found[start + limit :] else None)
 
     return server

@@ -11,7 +11,7 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import ExportOptions, Progress
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, Plan, PlanRow
 from pigcrawl.extract import urls
-from pigcrawl.extract.readable.repetition import Repeated
+from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.writing.screenshots import of_capture

@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
+from pigcrawl.extract.boilerplate.running import without_boilerplate
 from pigcrawl.extract.html import page, text
-from pigcrawl.extract.readable.running import without_boilerplate
 from pigcrawl.extract.urls import identity, routes
 from pigcrawl.search.query import languages
 from pigcrawl.search.results.judging import QueryMatcher, Verdict

@@ -8,8 +8,8 @@ from scrapy.http import Response
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.extract import urls
+from pigcrawl.extract.boilerplate.repetition import Sample
 from pigcrawl.extract.readable import reading
-from pigcrawl.extract.readable.repetition import Sample
 from pigcrawl.params import TextArguments
 from pigcrawl.spiders.base import SiteWalker, content_type
 

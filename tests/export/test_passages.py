@@ -90,6 +90,7 @@ def test_against_gives_what_was_added_changed_or_removed(site, crawls):
             ("removed", "Ferry", True),
         ]
     assert passages(crawls, against=2) == []
+    assert [row["text"] for row in passages(crawls) if row["gone"]] == ["Ferry"]
 
 
 def test_a_table_of_pages_can_have_main_text_and_markdown(crawls):
@@ -121,7 +122,7 @@ def test_an_assistant_searches_and_reads_cited_passages(crawls, source):
         arguments,
         ("search", {"query": "full moons"}),
         ("search", {"query": "lapwing"}),
-        ("read", {"url": f"{SITE}/#springs", "start": 1, "limit": 2}),
+        ("read", {"url": f"{SITE}/#springs", "limit": 2}),
         ("read", {"url": f"{SITE}/absent"}),
     )
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {"search": True, "read": True}

@@ -6,9 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 from support.media import missing
 from support.round_trip import MANUALS, compared, share_kept
 
+from pigcrawl.extract.boilerplate.repetition import Sample
 from pigcrawl.extract.html.page import read_page
 from pigcrawl.extract.readable import reading
-from pigcrawl.extract.readable.repetition import Sample
 
 URL = "http://site.test/d/page"
 MENU = "<nav><a href=/>Home</a> <a href=/all>Everything</a></nav>"
@@ -94,6 +94,9 @@ def test_text_and_markdown_have_the_article_and_no_boilerplate(page):
         "<div class=accordion><div><div hidden>Kept</div></div></div>",
         "<button aria-controls=a>Show</button><div id=a style='display:none'>Kept</div>",
         "<style>.a {display: none} .a.on {display: block} @media print {.b {display: none}}</style><p class='a b'>Kept",
+        "<h2><button class=accordion-button>Kept</button></h2>",
+        "<details><summary>More</summary><div style='display:none'>Kept</div></details>",
+        "<div class=recipe-meta>Kept</div>",
         "<div role=tabpanel hidden>Kept</div>",
         "<table><tr><th>Book<th>By<tr><td>Tides<td class=author>Kept</table>",
         "<pre><div class=comment>Kept</div></pre>",
@@ -104,6 +107,11 @@ def test_text_and_markdown_have_the_article_and_no_boilerplate(page):
 )
 def test_what_only_looks_like_boilerplate_is_kept(part):
     assert all("Kept" in written for written in read(ARTICLE + part))
+
+
+def test_an_articles_headline_is_its_title_and_no_part_of_its_running_text():
+    content = read(f"<meta property=og:type content=article><title>Creek | Marsh</title>{ARTICLE}")
+    assert content.main_text.startswith("The tide") and content.markdown.startswith("# Creek")
 
 
 def test_a_caption_goes_with_its_picture_unless_it_is_what_the_page_says():
@@ -147,6 +155,12 @@ def test_pages_that_differ_only_in_a_heading_keep_their_text():
             "\\pi",
             "`\\pi`",
         ),
+        ("1<span><span class=sr-only>+</span><span>1</span>⁄2</span>", "1 1⁄2", "1 1⁄2"),
+        ("1<sup>1</sup>⁄<sub>2</sub> $19<sup>99</sup>", "1 1⁄2 $19.99", "1<sup>1</sup>⁄<sub>2</sub> $19<sup>99</sup>"),
+        ("2003<a href=#n>3</a>", "2003[3]", f"2003[<sup>3</sup>]({URL}#n)"),
+        ("<span class=dish>Soup</span><span class=price>4.50</span>", "Soup 4.50", "Soup 4.50"),
+        ("<s>$40</s><b>$30</b>", "$30", "~~$40~~ **$30**"),
+        ("<ruby>漢<rt>かん</rt></ruby>字 Do&shy;nau", "漢字 Donau", "漢<sup>かん</sup>字 Do\xadnau"),
         ("<img class=latex src=f.png alt=x^2>", "x^2", "![x^2](http://site.test/d/f.png)"),
         ("<video src=a.mp4></video>", "", r"[\[Video\]](http://site.test/d/a.mp4)"),
     ],
@@ -169,6 +183,46 @@ def test_numbers_and_formulas_say_what_they_said(html, text, markdown):
 )
 def test_each_cell_is_in_its_column(table, expected):
     assert rows(f"<table><thead><tr><th>One<th>Two</thead>{table}</table>") == [["One", "Two"], *expected]
+
+
+def test_icons_and_roles_make_cells_too():
+    icons = "<td><i aria-label=No></i><td><svg><title>Yes</title></svg>"
+    icons += "<td><b aria-hidden=true>✓</b><td><img src=a alt=Some>"
+    assert read(f"<table><tr><th>a<th>b<th>c<th>d<tr>{icons}</table>").main_text == "a\tb\tc\td\nNo\tYes\t✓\tSome"
+    row = "<div role=row><span role=cell>2020</span><span role=cell>15</span></div>"
+    assert rows(f"<div role=table>{row * 2}</div>") == [["2020", "15"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("start", "text", "markdown"),
+    [
+        ("<ol><li>", "x\ny", "1. x\n2. y"),
+        ("<ol start=4><li>", "4. x\n5. y", "4. x\n5. y"),
+        ("<ol reversed><li>", "2. x\n1. y", "- 2\\. x\n- 1\\. y"),
+        ("<ol type=I><li value=8>", "VIII. x\nIX. y", "- VIII\\. x\n- IX\\. y"),
+        ("<ol type=a start=26><li>", "z. x\naa. y", "- z\\. x\n- aa\\. y"),
+    ],
+)
+def test_an_item_keeps_its_number(start, text, markdown):
+    assert read(f"{start}x<li>y</ol>") == (text, markdown)
+
+
+def test_line_numbers_are_no_code():
+    assert read("<pre><span class=ln>1</span>50\n<span style='user-select:none'>2</span>60</pre>").main_text == "50\n60"
+
+
+@pytest.mark.parametrize("head", ["", "<meta property=og:type content=article>"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<main><h1>Soup</h1><div class=entry-content>{}</div><div><h2>Take</h2><ul><li>Kept<li>Stock</ul></div></main>",
+        "<header><h1>Soup</h1><div>Kept warm for the winter</div></header><main>{}</main>",
+        "<title>Tales: Kept</title><div><h3>Kept</h3><div class=post-body>{}</div></div>",
+        "<main><div><h1>Kettle</h1><table><tr><th>Price<td>Kept</table></div><div>{}</div></main>",
+    ],
+)
+def test_short_parts_beside_long_prose_are_kept(head, page):
+    assert "Kept" in read(head + page.format(f"<p>{PROSE}" * 5)).markdown
 
 
 def test_a_definitions_later_paragraphs_are_paragraphs():

@@ -9,9 +9,10 @@ from urllib.parse import unquote, urljoin
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
+from pigcrawl.extract.boilerplate import repetition
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.page import read_page
-from pigcrawl.extract.readable import reading, repetition
+from pigcrawl.extract.readable import reading
 
 SITE = "http://manual.test/"
 

@@ -6,10 +6,10 @@ from pigcrawl.export.books import book, drafting
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import PlanRow, look_up
 from pigcrawl.extract import urls
+from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.extract.readable import commonmark
 from pigcrawl.extract.readable.headings import put_title
 from pigcrawl.extract.readable.reading import strict_url
-from pigcrawl.extract.readable.repetition import Repeated
 from pigcrawl.items import Type
 
 

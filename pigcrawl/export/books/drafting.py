@@ -16,6 +16,8 @@ from pigcrawl.export.books.listings import is_listing
 from pigcrawl.export.offline import live_link
 from pigcrawl.export.planning.plan import LOCAL, PlanRow, look_up
 from pigcrawl.extract import urls
+from pigcrawl.extract.boilerplate.repetition import Repeated
+from pigcrawl.extract.boilerplate.unseen import FALLBACK
 from pigcrawl.extract.html import inline, page, pagers, text
 from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.elements import Elements
@@ -23,9 +25,7 @@ from pigcrawl.extract.html.published import published
 from pigcrawl.extract.html.roles.recognising import installations
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.extract.readable import reading, reflowing
-from pigcrawl.extract.readable.repetition import Repeated
 from pigcrawl.extract.readable.tidying import Element, clean, words
-from pigcrawl.extract.readable.unseen import FALLBACK
 from pigcrawl.extract.rewrite.targets import Target, Targets
 from pigcrawl.items import PageRole, Type
 
@@ -66,7 +66,7 @@ class _Drafter:
         self._encoding, html = anonymous_markup(*item.shown())
         self._tree = LexborHTMLParser(html)
         self._base = page.base_url(self._tree, item.url)
-        self._targets = Targets(self._tree, item.url, self._base, self._encoding, self._stored)
+        self._targets = Targets(self._tree, item.url, self._base, self._encoding, partial(_stored, plan))
         self._last_image = ""
 
     def draft(self, repeated: Repeated) -> Draft:
@@ -90,9 +90,6 @@ class _Drafter:
         made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
         made.is_listing = is_listing(section, item, made.role, lambda url: look_up(self._plan, url) if url else None)
         return made
-
-    def _stored(self, url: str) -> str | None:
-        return found.url if (found := look_up(self._plan, url)) else None
 
     def _resolve(self, written: str) -> Target | None:
         """Resolve a link. In a mirror, a host may be a folder, and a query may or may not be part of a file's name."""
@@ -151,6 +148,11 @@ class _Drafter:
             is_twin, self._last_image = FALLBACK in node.attrs and shown.url == self._last_image, shown.url
             return {} if is_twin else facts | {"src": shown.path or "", "file": shown.url}
         return facts | {"src": clean(own)} if urls.is_data(own) and sources == [own] else None
+
+
+def _stored(plan: Path, url: str) -> str | None:
+    """As a method, this would make a cycle that keeps the page's tree in memory."""
+    return found.url if (found := look_up(plan, url)) else None
 
 
 def _is_figure(svg: LexborNode) -> bool:

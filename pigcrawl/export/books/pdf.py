@@ -12,11 +12,11 @@ from pigcrawl.export.books.binding import INSIDE, Binder, Bookmark
 from pigcrawl.export.books.book import MOST_ENTRIES, Book, ContentsEntry, styles
 from pigcrawl.export.books.typesetting import IMAGE_SCHEME, TypesetPart, typeset
 from pigcrawl.export.work import ExportRun
-from pigcrawl.extract.readable.tidying import LINES, MARKS, Element
+from pigcrawl.extract.readable.tidying import HEADINGS, LINES, MARKS, Element
 from pigcrawl.workers.processes import WorkerError
 
 # A part ends at the first page break after so many characters of HTML, and before it has more than the second number.
-_PART, _LONGEST_PART = 50_000, 120_000
+_PART, _LONGEST_PART = 40_000, 80_000
 _ENTRIES_IN_A_PART = 1200
 # Seconds of processor time for a part.
 _SECONDS = 1800
@@ -71,7 +71,7 @@ def _pieces(element: Element) -> Iterator[Element]:
     piece.text = element.text
     for number, child in enumerate(children, int(element.get("start", 1))):
         for own in _pieces(child):
-            if size and size + len(_html(own)) > _LONGEST_PART:
+            if size and size + len(_html(own)) > _LONGEST_PART and piece[-1].tag not in HEADINGS:
                 yield piece
                 piece, size = etree.Element(element.tag, element.attrib), 0
                 piece.attrib.pop("id", None)

@@ -1,5 +1,6 @@
 """Typesetting some chapters as PDF pages, with WeasyPrint. Runs in a worker process."""
 
+import gc
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +39,8 @@ class _Fetcher(URLFetcher):  # type: ignore[misc]
 
 
 def typeset(html: str, images: Path) -> TypesetPart:
+    # The last part's layout is full of cycles, and a worker seldom collects them.
+    gc.collect()
     document = HTML(string=html, url_fetcher=_Fetcher(images)).render(presentational_hints=True)
     places: dict[str, tuple[int, float]] = {}
     for number, page in enumerate(document.pages):

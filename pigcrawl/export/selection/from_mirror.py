@@ -15,8 +15,8 @@ from pigcrawl.export.output import ASSET_MANIFEST, MANIFEST
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, LOCAL, Plan, PlanRow
 from pigcrawl.export.work import ExportRun
 from pigcrawl.extract import formats, urls
+from pigcrawl.extract.boilerplate.repetition import SAMPLE, Repeated, Sample
 from pigcrawl.extract.html.page import read_page
-from pigcrawl.extract.readable.repetition import SAMPLE, Repeated, Sample
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 

@@ -73,14 +73,14 @@ class TableScope:
         other.withheld = self.withheld
         return other
 
-    def lost_since(self, job_id: int) -> set[str]:
-        """The URLs that the scope's jobs after `job_id` last found gone, redirected or not relevant."""
+    def lost_since(self, job_id: int) -> dict[str, str]:
+        """The URLs that the scope's jobs after `job_id` last found gone, redirected or not relevant, with the day."""
         later = [id for id, job in self._owners.items() if job.id > job_id]
         lost = {row.url: row.job_id for row in table_queries.lost(self.connection, later)}
         for row in table_queries.kept(self.connection, (Type.PAGE, Type.FILE), later, with_orphans=False):
             if lost.get(row.url, row.job_id + 1) <= row.job_id:
                 lost.pop(row.url, None)
-        return set(lost)
+        return {url: self._owners[id].started_at[:10] for url, id in lost.items()}
 
     def basics(self, copy: KeptCapture) -> Record:
         """The fields that the tables of media and of products share."""

@@ -52,8 +52,9 @@ class PassageRows:
         self._texts = StoredTexts(choice.connection, choice.source.vault)
 
     def all(self) -> Iterator[Record]:
-        for _, rows in self._read(_once(self._choice.copies(_TYPES))):
-            yield from rows
+        lost = self._choice.lost_since(0)
+        for copy, rows in self._read(_once(self._choice.copies(_TYPES))):
+            yield from (row | {"gone": row["gone"] or lost.get(copy.url)} for row in rows)
 
     def changed_since(self, earlier: TableScope, *, is_one_job: bool) -> Iterator[Record]:
         """Yield what differs from the `earlier` job. A page that was only not reached this time is not removed."""

@@ -1,1 +1,1 @@
-"""Finding a page's content as a tree, and writing it as text, Markdown and passages."""
+"""Reducing a page's content to a tree of plain elements, and writing that as text, Markdown and passages."""

@@ -9,7 +9,8 @@ import textwrap
 from functools import cache
 from typing import Any
 
-from pigcrawl.extract.readable.tables import grid
+from pigcrawl.extract.html.tables import grid
+from pigcrawl.extract.readable.numbering import labels
 from pigcrawl.extract.readable.tidying import HEADINGS, LINES, MARKS, Element, runs
 
 # A text without any of these needs no escapes.
@@ -72,15 +73,22 @@ def _list(holder: Element) -> str:
             items[-1] += parts
         else:
             items.append(parts)
-    start, is_loose = max(0, int(holder.get("start", 1))), any(map(_is_loose, items))
-    lines = []
-    for number, parts in enumerate(items, start):
-        marker = f"{number}. " if holder.tag == "ol" else "- "
-        text = ("\n\n" if is_loose else "\n").join(filter(None, parts))
-        lines += (
-            [marker + textwrap.indent(text, " " * len(marker))[len(marker) :]] if text or holder.tag == "ol" else []
-        )
+    is_loose, lines = any(map(_is_loose, items)), []
+    for marker, label, parts in zip(*_markers(holder, len(items)), items, strict=True):
+        text = label + ("\n\n" if is_loose else "\n").join(filter(None, parts))
+        if text or holder.tag == "ol":
+            lines.append(marker + textwrap.indent(text, " " * len(marker))[len(marker) :])
     return ("\n\n" if is_loose else "\n").join(lines)
+
+
+def _markers(holder: Element, count: int) -> tuple[list[str], list[str]]:
+    """Each item's marker, and the label that follows it. Markdown can only count upwards in digits."""
+    own = labels(holder) or list(map(str, range(1, count + 1)))
+    if holder.tag != "ol":
+        return ["- "] * count, [""] * count
+    if own[0].isdecimal() and own == list(map(str, range(int(own[0]), int(own[0]) + count))):
+        return [f"{label}. " for label in own], [""] * count
+    return ["- "] * count, [f"{label}\\. " for label in own]
 
 
 def _is_loose(parts: list[str]) -> bool:

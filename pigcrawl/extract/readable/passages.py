@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.extract.documents import headings
 from pigcrawl.extract.readable import reading, sections
-from pigcrawl.extract.readable.repetition import Repeated
 from pigcrawl.extract.readable.sections import Line, Section
 from pigcrawl.items import PAGE_BREAK
 

@@ -10,14 +10,15 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import formats, urls
-from pigcrawl.extract.html import embeds, page, srcset
+from pigcrawl.extract.boilerplate.finding import content_of
+from pigcrawl.extract.boilerplate.repetition import Repeated
+from pigcrawl.extract.boilerplate.signs import is_article
+from pigcrawl.extract.boilerplate.unseen import FALLBACK
+from pigcrawl.extract.html import embeds, page, srcset, text
 from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.extract.readable import commonmark, plain, reflowing
-from pigcrawl.extract.readable.finding import content_of
-from pigcrawl.extract.readable.repetition import Repeated
 from pigcrawl.extract.readable.tidying import Element, Target, Tidier, clean
-from pigcrawl.extract.readable.unseen import FALLBACK
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
 
@@ -32,18 +33,23 @@ class Readable(NamedTuple):
 
 
 def read(body: bytes, url: str, content_type: str = "", repeated: Repeated = frozenset()) -> Readable:
-    root = tree_of(body, url, content_type, repeated)
+    root, title = _tree_and_title(body, url, content_type, repeated)
     etree.strip_tags(root, "span")
-    return Readable(plain.main_text(root), commonmark.written(root))
+    return Readable(plain.main_text(root, title), commonmark.written(root))
 
 
 def tree_of(body: bytes, url: str, content_type: str = "", repeated: Repeated = frozenset()) -> Element:
     """The content as `Tidier` gives it, with absolute URLs that have no session ids."""
+    return _tree_and_title(body, url, content_type, repeated)[0]
+
+
+def _tree_and_title(body: bytes, url: str, content_type: str, repeated: Repeated) -> tuple[Element, str]:
+    """The title is empty unless the page is an article."""
     encoding, html = anonymous_markup(body, url, content_type)
     tree = LexborHTMLParser(html)
     live = _LiveUrls(url, page.base_url(tree, url), encoding)
-    root = found(tree, repeated)
-    return tidied(root, live.link, live.image)
+    title = text.words(node) if is_article(tree) and (node := tree.css_first("title")) else ""
+    return tidied(found(tree, repeated), live.link, live.image), title
 
 
 def found(tree: LexborHTMLParser, repeated: Repeated, styles: str = "") -> LexborNode | None:

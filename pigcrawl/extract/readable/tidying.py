@@ -12,7 +12,7 @@ from lxml import etree
 from selectolax.lexbor import LexborNode
 
 from pigcrawl.extract.html import text
-from pigcrawl.extract.readable.tables import Cell, data_rows
+from pigcrawl.extract.html.tables import TABLE_ROLES, Cell, data_rows
 
 Element = Any
 #: Gives the attributes for a link or an image: None if it has no target, and `{}` for an image to skip.
@@ -34,6 +34,8 @@ _STYLES = {
 MARKS = frozenset({*_STYLES, "span", "br", "img"})
 #: The class of a link that stands for a video, audio or a frame.
 PLAYER = "player"
+#: The class of a `sup` that gives the pronunciation of the text before it.
+RUBY = "ruby"
 _MARK_OF = {tag: mark for mark, tags in _STYLES.items() for tag in tags.split()}
 _BREAKING = frozenset(
     "address article aside caption center dd details div dt fieldset figure footer form header hgroup legend li main"  # noqa: SIM905
@@ -43,6 +45,7 @@ _LISTS = {"ul": "ul", "menu": "ul", "dir": "ul", "ol": "ol", "dl": "dl"}
 _PLAYERS = ("video", "audio", "iframe", "embed", "amp-video", "amp-audio")
 _NOTE = re.compile(r"(?<!\S)(?:admonition|note|warning|caution|tip|important|callout)(?!\S)")
 _SPACES = re.compile(r"[ \t\n\r]+")
+_NUMERAL = re.compile(r"[$£€]?\d")
 _CAPTION = re.compile("caption", re.I)
 _CODE = re.compile(r"(?<!\S)(?:language|lang|highlight)-(?!default|none)([\w+#]+)", re.ASCII)
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
@@ -68,6 +71,8 @@ class Tidier:
         self._gap = ""
         self._keeps_lines = False
         self._depth = 0
+        #: Whether an element has begun or ended since the last text, and whether that text ended in a digit.
+        self._at_an_edge = self._ends_in_a_digit = False
         #: Whether the last text of a listing ended with a line break.
         self._ends_a_line = False
 
@@ -95,8 +100,18 @@ class Tidier:
                 self._anchors.append(name)
 
     def _element(self, node: LexborNode, tag: str) -> None:
-        if tag in _MARK_OF or (tag == "a" and node.attrs.get("href")):
-            self._marked(node, _MARK_OF.get(tag, "a"), self._link(node) if tag == "a" else {})
+        if tag not in ("sub", "sup"):
+            self._at_an_edge = True
+        if tag == "a" and self._is_a_note(node):
+            before, self._marks = self._marks, self._marks | {"sup": {}}
+            self._marked(node, "a", self._link(node))
+            self._marks = before
+        elif tag in _MARK_OF or (tag == "a" and node.attrs.get("href")):
+            self._marked(
+                node, _MARK_OF.get(tag, "a"), self._link(node) if tag == "a" else {"class": RUBY} if tag == "rt" else {}
+            )
+        elif tag == "span" and not node.attrs.get("role"):
+            self._span(node)
         elif tag in ("img", "amp-img", "svg", "object", *_PLAYERS):
             self._embedded(node, tag)
         elif tag == "input":
@@ -117,6 +132,23 @@ class Tidier:
             self._children(node) if node.child or self._holder.tag != "pre" else self._text("\n")
             self._end_line()
         else:
+            self._children(node)
+        self._at_an_edge = tag not in ("sub", "sup")
+
+    def _is_a_note(self, link: LexborNode) -> bool:
+        """Whether a link is a footnote's number that only a style raises."""
+        is_attached = self._line is not None and not self._gap and self._holder.tag != "pre"
+        return is_attached and link.attrs.sget("href").startswith("#") and link.text().isdecimal()
+
+    def _span(self, node: LexborNode) -> None:
+        style = node.attrs.sget("style")
+        if "line-through" in style:
+            self._marked(node, "del", {})
+        elif style and self._holder.tag != "pre" and _KEEPS_LINES.search(style):
+            self._lines(node)
+        else:
+            if self._holder.tag != "pre" and "code" not in self._marks and _is_a_field(node):
+                self._gap = self._gap or " "
             self._children(node)
 
     def _lines(self, node: LexborNode) -> None:
@@ -145,7 +177,7 @@ class Tidier:
             self._within("blockquote", lambda: self._children(node), None if tag == "blockquote" else "note")
         elif tag in _LISTS:
             self._within(_LISTS[tag], lambda: self._list(node))
-        elif tag == "table" and (rows := data_rows(node)):
+        elif (tag == "table" or node.attrs.get("role") in TABLE_ROLES) and (rows := data_rows(node)):
             self._within("table", lambda: self._table(node, rows))
         elif tag == "hr" and self._holder is self._root:
             self._end_line()
@@ -209,15 +241,15 @@ class Tidier:
         table = self._holder
         if caption := next((each for each in node.iter() if each.tag == "caption"), None):
             self._within("caption", lambda: self._children(caption))
-        has_head = bool(rows[1:]) and all(cell.node.tag == "th" and cell.down == 1 for cell in rows[0])
+        has_head = bool(rows[1:]) and all(cell.tag == "th" and cell.down == 1 for cell in rows[0])
         for name, some in (("thead", rows[:has_head]), ("tbody", rows[has_head:])):
             group = etree.SubElement(table, name) if some else None
             for cells in some:
                 self._holder = etree.SubElement(group, "tr")
-                for cell, down, across in cells:
+                for cell, tag, down, across in cells:
                     for each in filter(None, (cell.parent, cell)):
                         self._anchor(each)
-                    made = self._within(cell.tag or "td", lambda: self._children(cell))  # noqa: B023
+                    made = self._within(tag, lambda: self._children(cell))  # noqa: B023
                     for span, count in (("colspan", across), ("rowspan", down)):
                         if count > 1:
                             made.set(span, str(count))
@@ -257,8 +289,18 @@ class Tidier:
         self._gap = self._gap or " " * spaced.startswith(" ")
         # A paragraph of no-break spaces is only there for spacing.
         if spaced.strip(" " if self._line is not None else None):
+            # Digits in neighbouring elements would read as one number.
+            is_shifted = "sub" in self._marks or "sup" in self._marks
+            if (
+                self._at_an_edge
+                and self._ends_in_a_digit
+                and _NUMERAL.match(spaced)
+                and not (is_shifted or "code" in self._marks)
+            ):
+                self._gap = self._gap or " "
             _append(self._inline(), spaced.strip(" "))
             self._gap = " " * spaced.endswith(" ")
+            self._at_an_edge, self._ends_in_a_digit = False, spaced[-1].isdecimal() and not is_shifted
 
     def _line_break(self) -> None:
         if self._holder.tag == "pre":
@@ -314,6 +356,15 @@ def runs(holder: Element) -> Iterator[Element | tuple[str | None, list[Element]]
             text, marks = child.tail, []
     if text or marks:
         yield text, marks
+
+
+def _is_a_field(span: LexborNode) -> bool:
+    """Whether a style must set a span apart from the one before it, as with a dish and its price."""
+    if not ((before := span.prev) and before.tag == "span" and (classes := span.attrs.get("class"))):
+        return False
+    left, right = before.text(), span.text()
+    are_words = min(len(left), len(right)) > 2 and left[-1].isalnum() and (right[0].isalnum() or right[0] in "$£€")
+    return are_words and before.attrs.get("class") not in (None, classes)
 
 
 def _append(element: Element, more: str) -> None:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from sqlalchemy import Connection, func, select
 
 from pigcrawl.extract import urls
-from pigcrawl.extract.readable.repetition import SAMPLE, Repeated, Sample
+from pigcrawl.extract.boilerplate.repetition import SAMPLE, Repeated, Sample
 from pigcrawl.items import PageRole, Type
 from pigcrawl.store.catalog.content.captures import beneath
 from pigcrawl.store.catalog.models import captures, texts

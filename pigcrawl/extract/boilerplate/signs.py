@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract.readable.boxes import Box
+from pigcrawl.extract.boilerplate.boxes import Box
 
-#: Selectors for the page's main part, an article's body, footnotes, and a page that says it is an article.
+#: Selectors for the page's main part, an article's body, and footnotes.
 MAIN = "main, [role=main]"
 BODY = (
     "[itemprop=articleBody], .entry-content, .post-content, .article-body, .articleBody, .article-content, .e-content,"
     ".article__body, .article__content, .post-body, .story-body, #article-body, .mw-parser-output"
 )
 NOTES = ".footnotes, .endnotes, #footnotes, [role=doc-endnotes], [role=doc-footnote]"
-ARTICLE = "meta[property='og:type'][content*=article i], [itemprop=articleBody]:not([role=main] > *)"
+_ARTICLE = "meta[property='og:type'][content*=article i], [itemprop=articleBody]:not([role=main] > *)"
+_PRODUCT = "meta[property^='product:price'], body.single-product, [itemtype$='/Product'] h1"
 #: The attribute that marks an element which one of the page's controls opens.
 OPENED = "data-opened"
 #: A post in phpBB, vBulletin, XenForo, SMF, MyBB, Invision, Discourse, bbPress, Vanilla and FluxBB.
@@ -31,18 +32,20 @@ class Sign(IntEnum):
     """What markup claims for an element. Where it claims several things, the highest counts."""
 
     NONE = 0
+    #: Who wrote an article, and when. Boilerplate unless it is within the text.
+    BYLINE = 1
     #: Boilerplate if it has no prose.
-    LABEL = 1
+    LABEL = 2
     #: Boilerplate if it is mostly links.
-    MENU = 2
+    MENU = 3
     #: Boilerplate unless it is long prose with few links.
-    ASIDE = 3
+    ASIDE = 4
     #: This and those below are boilerplate unless the page's content is within them.
-    FORM = 4
-    AROUND = 5
+    FORM = 5
+    AROUND = 6
     #: Also content if the page is a thread.
-    COMMENTS = 6
-    HIDDEN = 7
+    COMMENTS = 7
+    HIDDEN = 8
 
 
 _OF_TAG = {"nav": Sign.AROUND, "dialog": Sign.HIDDEN, "search": Sign.AROUND, "form": Sign.FORM, "menu": Sign.MENU}
@@ -67,14 +70,17 @@ _WORDS = {
         r"related|recommended|recommendations?|recirc[a-z]*|popular|trending|most-?read|read-?next|next-?prev|prev-?next"
         r"|more-?(?:stories|posts|articles|news|from)|also-?like|up-?sells?|cross-?sells?|breaking-news|ticker"
         r"|share(?:daddy|bar|box|this)?|sharing|addthis|ads?|advert[a-z]*|adsense|sponsored|promo|announcement-bar"
-        r"|newsletter|subscribe|sign-?up|opt-?in|cookies?|consent|gdpr|bio|signature|filters|facets?|cta|textwidget"
+        r"|newsletter|subscribe|sign-?up|opt-?in|consent|gdpr|bio|signature|filters|facets?|cta|textwidget"
     ),
-    Sign.MENU: r"(?:site|page|main|top|sub|left|right)?(?:nav|navigation|menu)|social|^header$|pagination|pager|widget",
+    Sign.MENU: (
+        r"(?:site|page|main|top|sub|left|right)?(?:nav|navigation|menu)|^header$|pagination|pager|widget|social|cookies?"
+    ),
     Sign.LABEL: (
-        r"meta(?:data)?|by-?line|author|dateline|timestamp|posted-on|tags|tag-?list|toolbar|actions|btn|button"
-        r"|credits?|feedback|rating|likes?|reactions?|login|search-?(?:box|form|bar)|top-?bar|skip|follow"
+        r"tags|tag-?list|toolbar|actions|btn|button"
+        r"|credits?|feedback|likes?|reactions?|login|search-?(?:box|form|bar)|top-?bar|skip|follow"
         r"|controls|dropdown"
     ),
+    Sign.BYLINE: r"meta(?:data)?|by-?line|author|dateline|timestamp|posted-on|rating",
 }
 _NAMED = [(sign, re.compile(rf"(?<![a-z0-9])(?:{words})(?![a-z]|\d+[a-z])")) for sign, words in _WORDS.items()]
 # These classes give a post's subjects, a state or a layout.
@@ -97,8 +103,16 @@ _MAY_HAVE_AN_ID = frozenset({"div", "ul", "aside", "section", "table", "td", "fo
 _IN_CONTENT = frozenset({"article", "main", "section", "blockquote", "figure"})
 
 
+def is_article(tree: LexborHTMLParser) -> bool:
+    """Whether the page says that it is an article. Some shops say so of their products."""
+    return bool(tree.css_first(_ARTICLE)) and not tree.css_first(_PRODUCT)
+
+
 def sign_of(box: Box) -> Sign:
     attributes, tag = box.node.attributes, box.tag
+    if tag == "button":
+        # Those that are only controls have been removed.
+        return Sign.NONE
     sign = _OF_TAG.get(tag, Sign.NONE)
     classes, id = attributes.get("class") or "", attributes.get("id") or ""
     if tag in ("aside", "footer", "header"):
@@ -129,7 +143,8 @@ def is_hidden(node: LexborNode, attributes: dict[str, str | None]) -> bool:
         return False
     if _FOLDED.search(" ".join(attributes.get(name) or "" for name in ("class", "id", "role", "hidden"))):
         return False
-    return node.tag in ("span", "i", "a") or not any(_FOLDING.search(each.attrs.sget("class")) for each in _above(node))
+    is_folded = (each.tag == "details" or _FOLDING.search(each.attrs.sget("class")) for each in _above(node))
+    return node.tag in ("span", "i", "a") or not any(is_folded)
 
 
 def _above(node: LexborNode) -> Iterator[LexborNode]:

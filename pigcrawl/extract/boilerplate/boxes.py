@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from selectolax.lexbor import LexborNode
 
-from pigcrawl.extract.readable.tables import data_rows
+from pigcrawl.extract.html.tables import TABLE_ROLES, data_rows
 
 _INLINE = frozenset(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q rb rt ruby s samp small"  # noqa: SIM905
@@ -38,8 +38,9 @@ class Box:
         self.is_dropped = self.has_paragraphs = False
         #: Whether the site's other pages have all of its own text too.
         self.is_repeated = False
+        is_table = tag == "table" or (tag == "div" and node.attrs.get("role") in TABLE_ROLES)
         #: Whether it is a table of data or a listing of code, no part of which can be boilerplate.
-        self.is_whole = tag == "pre" or (tag == "table" and bool(data_rows(node)))
+        self.is_whole = tag == "pre" or (is_table and bool(data_rows(node)))
 
     @property
     def link_share(self) -> float:
@@ -125,6 +126,12 @@ def measured(body: LexborNode) -> Box:
             parent.links += box.links
             parent.pictures += box.pictures
     return root
+
+
+def release(boxes: list[Box]) -> None:
+    """Break the boxes' cycles. They hold the parser's memory, whose size the garbage collector does not see."""
+    for box in boxes:
+        box.children = []
 
 
 def worths(boxes: list[Box], apart: Container[Box] = ()) -> dict[Box, float]:

@@ -1,11 +1,11 @@
 """Drops the boxes whose markup calls them boilerplate. Markup may be wrong, so the page's content is found first."""
 
-from itertools import islice
+from itertools import dropwhile, islice
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract.readable.boxes import Box, worths
-from pigcrawl.extract.readable.signs import BODY, MAIN, THREAD, Sign, is_hidden, sign_of
+from pigcrawl.extract.boilerplate.boxes import Box, worths
+from pigcrawl.extract.boilerplate.signs import BODY, MAIN, THREAD, Sign, is_article, is_hidden, sign_of
 
 # How far text is trusted to be the page's content, if it is within an element with this sign.
 _TRUST = {Sign.ASIDE: 0.4, Sign.FORM: 0.6, Sign.AROUND: 0.2, Sign.COMMENTS: 0.1, Sign.HIDDEN: 0.1}
@@ -43,15 +43,26 @@ def _signs(tree: LexborHTMLParser, boxes: list[Box], mains: list[Box]) -> dict[B
         for box in main.lineage():
             if signs.get(box) != Sign.HIDDEN:
                 signs.pop(box, None)
-    if Sign.COMMENTS in signs.values() and _is_thread(tree, boxes, signs):
-        return {box: sign for box, sign in signs.items() if sign != Sign.COMMENTS}
-    return signs
+    has_posts = tree.css_first(THREAD) or (Sign.COMMENTS in signs.values() and _has_no_article(tree, boxes, signs))
+    # A post keeps its author, and a product its facts.
+    has_byline = is_article(tree) and not has_posts
+    within = _within_the_text(boxes) if has_byline else set()
+    return {
+        box: sign
+        for box, sign in signs.items()
+        if not (sign == Sign.COMMENTS and has_posts) and (sign != Sign.BYLINE or (has_byline and box not in within))
+    }
 
 
-def _is_thread(tree: LexborHTMLParser, boxes: list[Box], signs: dict[Box, Sign]) -> bool:
-    """Whether the comments are what the page is for: it is a forum's, or has no article beside them."""
-    if tree.css_first(THREAD):
-        return True
+def _within_the_text(boxes: list[Box]) -> set[Box]:
+    """The boxes between the first paragraph of prose and the end of the element that has most of it."""
+    holder = max(boxes, key=lambda box: sum(child.prose for child in box.children if child.tag == "p"))
+    after = dropwhile(lambda box: not (box.tag == "p" and box.prose), holder.walk())
+    return set(after) - {box for last in holder.children[-1:] if last.size < _LABEL for box in last.walk()}
+
+
+def _has_no_article(tree: LexborHTMLParser, boxes: list[Box], signs: dict[Box, Sign]) -> bool:
+    """Whether the comments are what the page is for."""
     apart = set[Box | None]()
     for box in boxes:
         if box.parent in apart or signs.get(box, 0) >= Sign.COMMENTS or box.tag in ("footer", "nav", "aside"):
@@ -83,7 +94,7 @@ def _trust(box: Box, sign: Sign) -> float:
 
 
 def _is_boilerplate(box: Box, sign: Sign) -> bool:
-    if sign == Sign.LABEL:
+    if sign <= Sign.LABEL:
         return not box.prose and box.size < _LABEL and not box.node.css_first("h1")
     if sign == Sign.MENU:
         return box.link_share > 0.5 and not box.node.css_first("h1")

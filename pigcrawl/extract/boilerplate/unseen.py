@@ -6,9 +6,10 @@ from collections import Counter
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from pigcrawl.extract.boilerplate.signs import OPENED, is_hidden
 from pigcrawl.extract.html import formulas, text
+from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.elements import Elements
-from pigcrawl.extract.readable.signs import OPENED, is_hidden
 from pigcrawl.extract.rewrite.rewriting import ABSENT
 
 #: The attribute that marks an image taken from a `noscript`.
@@ -18,6 +19,8 @@ _TAGS = ("script", "template", "noembed", "datalist", "select", "rp")
 _UNSEEN = (
     "body style:not(svg *), body title:not(svg *), input:not(li > [type=checkbox], li > p > [type=checkbox]),"
     f"a:is(.headerlink, .hash-link, .id_link, .anchorjs-link, .header-anchor, .skip-link, [title='{ABSENT}']),"
+    "a:is(.footnote-backref, .reversefootnote, .footnote-back),"
+    "pre span:is(.ln, .lnt, .line-number, [style*='user-select:none'], [style*='user-select: none']),"
     "form textarea, td.gutter, .linenos, .lineno, .mw-editsection, .mw-jump-link,"
     ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 )
@@ -27,6 +30,7 @@ _MAY_BE_HIDDEN = (
 _NOT_DISPLAYED, _NAME = re.compile(r"display\s*:\s*none", re.I), r"[.#][A-Za-z_][A-Za-z0-9_-]*"
 # Longer styles are a framework's, and take longer to parse than the page.
 _LONGEST_STYLES = 20_000
+_CELLS_WITH_ICONS = "td:has([aria-label], [aria-hidden], i[title], svg, .sr-only, .visually-hidden)"
 _CONTROLS = ("aria-controls", "onclick", "data-target", "data-bs-target")
 _LONGEST_BUTTON, _LONGEST_NOTICE = 30, 500
 
@@ -41,14 +45,24 @@ def remove_unseen(tree: LexborHTMLParser) -> None:
         for image in (images := node.css("img")):
             image.attrs[FALLBACK] = ""
         node.unwrap() if images or len(text.words(node)) > _LONGEST_NOTICE else node.decompose(recursive=False)
+    # A cell may have nothing but an icon, such as a tick.
+    labels = [(cell, _label_within(cell)) for cell in elements.css(_CELLS_WITH_ICONS) if not cell.css_first("table")]
     for node in elements.named(*_TAGS) + elements.css(_UNSEEN):
         node.decompose(recursive=False)
     for node in elements.css(_MAY_BE_HIDDEN):
         if is_hidden(node, node.attributes) and not node.css_first("img, p"):
             node.decompose(recursive=False)
     for node in elements.css("button:not(:has(img), *:is(h1, h2, h3, h4, h5, h6, dt) *, [class*=accordion])"):
-        if len(label := text.words(node)) < _LONGEST_BUTTON and not label.endswith("?"):
+        if len(said := text.words(node)) < _LONGEST_BUTTON and not said.endswith("?"):
             node.decompose(recursive=False)
+    for cell, said in labels:
+        if said and not cell.css_first("img") and text.words(cell) in ("", *map(text.words, cell.css("svg")[:1])):
+            cell.insert_child(said)
+
+
+def _label_within(cell: LexborNode) -> str:
+    named = cell.css_first("[aria-label], [title]")
+    return (named and label(named, "aria-label", "title")) or text.words(cell)
 
 
 def _mark_hidden_by_style(tree: LexborHTMLParser, styles: list[LexborNode]) -> None:

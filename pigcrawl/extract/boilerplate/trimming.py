@@ -5,9 +5,9 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract import formats, urls
+from pigcrawl.extract.boilerplate.boxes import FLOW, HEADINGS, Box
+from pigcrawl.extract.boilerplate.signs import is_article
 from pigcrawl.extract.html import pagers, text
-from pigcrawl.extract.readable.boxes import FLOW, HEADINGS, Box
-from pigcrawl.extract.readable.signs import ARTICLE
 
 # With this much prose, a page is no list of other pages.
 _PROSE = 1000
@@ -56,20 +56,20 @@ def _drop_menus_before(root: Box, headline: Box | None) -> None:
 
 def _url_of_article(tree: LexborHTMLParser) -> str | None:
     """None unless the page says that it is an article. Empty if it does not say where."""
-    if not tree.css_first(ARTICLE):
+    if not is_article(tree):
         return None
     named = tree.css_first("link[rel=canonical][href], meta[property='og:url'][content]")
     return (named and (named.attrs.sget("href") or named.attrs.sget("content"))) or ""
 
 
 def _drop_teasers(root: Box, spared: set[Box], article: str | None) -> None:
-    prose, is_article = root.prose, article is not None
+    prose = root.prose
     for box in root.walk(enters_whole=False):
         if box in spared or box.is_whole or not box.size or box.size > prose / 2:
             continue
         is_group = box.tag not in FLOW - {"ul"} and box.tag not in ("li", "dd", "dt") and box.links >= 2
         has_cards = is_group and box.pictures >= 2 and box.link_share > 0.3 and box.tag != "ul"
-        is_list = is_group and is_article and box.tag != "ul" and box.link_share > 0.6
+        is_list = is_group and article is not None and box.tag != "ul" and box.link_share > 0.6
         if ((has_cards or is_list) and not _is_contents(box)) or (article and _is_other_story(box, article)):
             box.drop()
 

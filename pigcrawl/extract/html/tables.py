@@ -7,6 +7,9 @@ from selectolax.lexbor import LexborNode
 
 from pigcrawl.extract.html import text
 
+#: The roles that make a table of other elements.
+TABLE_ROLES = ("table", "grid")
+
 _LONGEST_CELL = 400
 # A wider span only means "all the columns".
 _WIDEST = 100
@@ -19,6 +22,8 @@ class Cell(NamedTuple):
     """A cell of the source, with the numbers of rows and columns that it covers."""
 
     node: LexborNode
+    #: `td` or `th`.
+    tag: str
     down: int
     across: int
 
@@ -27,13 +32,15 @@ def data_rows(table: LexborNode) -> list[list[Cell]]:
     """Each row's cells, or an empty list if the table is only there for layout."""
     if table.attrs.get("role") == "presentation":
         return []
+    if table.tag != "table":
+        return _rows_by_role(table)
     groups = sorted((each for each in table.iter() if each.tag in _GROUPS), key=lambda each: _GROUPS[each.tag or ""])
     rows = [row for group in groups for row in _rows(group)]
     if not rows or _is_too_sparse(rows):
         return []
     is_grid = len(rows) > 1 and max(map(len, rows)) > 1
     if table.css("table, h1, h2, h3")[1:]:
-        has_head = any(len(row) > 1 and all(cell.node.tag == "th" for cell in row) for row in rows)
+        has_head = any(len(row) > 1 and all(cell.tag == "th" for cell in row) for row in rows)
         return (
             rows
             if is_grid and (has_head or (len(rows) > 3 and all(_is_short(cell) for row in rows for cell in row)))
@@ -62,6 +69,14 @@ def grid(table: Any) -> list[list[Any]]:
     return [row[:width] + [None] * (width - len(row)) for row in rows]
 
 
+def _rows_by_role(table: LexborNode) -> list[list[Cell]]:
+    rows = ([each for each in row.iter() if each.is_element_node] for row in table.css("[role=row]"))
+    found = [
+        [Cell(each, "th" if "header" in each.attrs.sget("role") else "td", 1, 1) for each in row] for row in rows if row
+    ]
+    return [] if not found or table.css_first("[role=row] [role=row]") or _is_too_sparse(found) else found
+
+
 def _is_too_sparse(rows: list[list[Cell]]) -> bool:
     """Whether the table's grid would be huge, and nearly all empty."""
     cells = [cell for row in rows for cell in row]
@@ -78,7 +93,7 @@ def _rows(group: LexborNode) -> list[list[Cell]]:
 
     def placed(node: LexborNode, number: int) -> Cell:
         end = min(len(rows), number + (_span(node, "rowspan") or len(rows)))
-        return Cell(node, filled[end] - filled[number], min(_span(node, "colspan") or 1, _WIDEST))
+        return Cell(node, node.tag or "td", filled[end] - filled[number], min(_span(node, "colspan") or 1, _WIDEST))
 
     return [[placed(node, number) for node in row] for number, row in enumerate(rows) if row]
 

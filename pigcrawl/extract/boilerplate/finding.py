@@ -2,9 +2,9 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract.readable import narrowing, pruning, repetition, trimming
-from pigcrawl.extract.readable.boxes import Box, measured
-from pigcrawl.extract.readable.unseen import remove_unseen
+from pigcrawl.extract.boilerplate import narrowing, pruning, repetition, trimming
+from pigcrawl.extract.boilerplate.boxes import Box, measured, release
+from pigcrawl.extract.boilerplate.unseen import remove_unseen
 
 
 def content_of(tree: LexborHTMLParser, repeated: repetition.Repeated = frozenset()) -> LexborNode | None:
@@ -19,10 +19,12 @@ def content_of(tree: LexborHTMLParser, repeated: repetition.Repeated = frozenset
     root, title = narrowing.narrow(tree, body)
     trimming.trim(tree, root, title)
     _remove_dropped(boxes)
-    if title and root not in title.lineage() and (first := root.node.first_child):
-        first.insert_before(title.node)
+    if first := root.node.first_child:
+        for box in narrowing.lead_outside(root, title):
+            first.insert_before(box.node)
     for notes in narrowing.notes_outside(tree, root):
         root.node.insert_child(notes)
+    release(boxes)
     return root.node
 
 
@@ -32,6 +34,7 @@ def remove_marked(tree: LexborHTMLParser) -> None:
     if tree.body:
         pruning.prune(tree, boxes := list(measured(tree.body).walk()))
         _remove_dropped(boxes)
+        release(boxes)
 
 
 def _remove_dropped(boxes: list[Box]) -> None:

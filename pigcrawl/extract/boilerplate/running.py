@@ -7,9 +7,9 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
+from pigcrawl.extract.boilerplate.finding import remove_marked
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.elements import Elements
-from pigcrawl.extract.readable.finding import remove_marked
 
 _OPEN, _CLOSE = "\x03", "\x04"
 _LINK = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import takewhile
 
-from pigcrawl.extract.readable.boxes import FLOW, HEADINGS, Box
+from pigcrawl.extract.boilerplate.boxes import FLOW, HEADINGS, Box
 
 #: The lines that a site repeats, without their spaces.
 Repeated = frozenset[str]
