@@ -106,6 +106,5 @@ def feeds(data):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    sys.exit(
-        not all([check(Path(sys.argv[1])) for check in (articles, mixed_pages, srcsets, lazy_images, robots, feeds)])
-    )
+    results = [check(Path(sys.argv[1])) for check in (articles, mixed_pages, srcsets, lazy_images, robots, feeds)]
+    sys.exit(not all(results))

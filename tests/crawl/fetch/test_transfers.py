@@ -68,7 +68,7 @@ def test_a_server_that_sends_parts_unasked_or_refuses_them(site, crawls):
     assert [crawls.collection.path(site(path)).read_bytes() for path in ("/a", "/b")] == [LARGE, OTHER]
 
 
-def test_each_compression_is_undone_and_never_stored_short(site, crawls):
+def test_each_compression_is_undone_and_never_stored_short(site, crawls, no_screenshots):
     for name, packed in PACKED.items():
         site[f"/{name}"] = Answer([packed[:1], packed[1:]], headers={"Content-Encoding": name})
         site[f"/{name}-cut"] = Answer([packed[:-40]], headers={"Content-Encoding": name})

@@ -92,7 +92,7 @@ def test_known_signs():
     assert verdict("<title>502 Bad Gateway</title>The server got a bad response.", "http://a.test/codes/502") is None
 
 
-def test_a_first_crawl_keeps_short_real_pages_and_no_wall(site, crawls):
+def test_a_first_crawl_keeps_short_real_pages_and_no_wall(site, crawls, no_screenshots):
     walls = {f"/w{number}": html for number, html in enumerate(KNOWN)}
     real = {f"/r{number}": html for number, html in enumerate(SHORT_AND_REAL)}
     real |= {f"/{name}": "<p>No events on this day." for name in "abc"}
