@@ -63,6 +63,8 @@ class Wall(StrEnum):
 
 
 WALLS = frozenset[str](Wall)
+#: The reasons which say that a URL is not on its site, or a file not in its repository.
+GONE = ("http_404", "http_410", "soft_404", "deleted")
 
 
 class Context(TypedDict, total=False):
@@ -233,9 +235,13 @@ class Item(TypedDict, total=False):
     page_type: str
     name: str
     price: str
+    former_price: str
     currency: str
     sku: str
+    gtin: str
     brand: str
+    category: str
+    variants: list[dict[str, str]]
     availability: str
     images: list[str]
     canonical: str

@@ -25,6 +25,7 @@ _WITH_SCRIPTS = ("archive", "warc", "wacz")
 _OWN_OPTIONS = (
     *("job", "site", "query", "from_mirror", "screenshots"),
     *("since", "until", "workers", "addon", "from_file", "separator", "columns", "size", "against", "every_page"),
+    *("count", "every_run", "variants"),
 )
 _SHARED_OPTIONS = ("output", "force", "with_signed_in", "title", "markdown")
 
@@ -42,11 +43,14 @@ def add_export_options(parser: ArgumentParser) -> None:
     add("--since", metavar="DATE", help="For a table: the jobs that began then or later, in UTC.")
     add("--until", metavar="DATE", help="For a table: the jobs that began then or earlier.")
     add("--workers", type=int, metavar="N", help="Processes that read pages for a table; up to 4 unless given.")
-    add("--addon", metavar="FILE", help="A Python file with a pigcrawl.FileExtractor, for pages and domains.")
+    add("--addon", metavar="FILE", help="A Python file with a pigcrawl.FileExtractor, for a sweep's tables.")
     add("--from", dest="from_file", metavar="FILE", help="Make domains from page records, with no collection.")
     add("--columns", metavar="NAMES", help="For pages: main_text, markdown, or both with a comma.")
     add("--size", type=int, metavar="N", help=f"The most characters of a passage; {PASSAGE_SIZE} unless given.")
-    add("--against", type=int, metavar="JOB", help="Only the passages that were added, changed or removed since then.")
+    add("--against", type=int, metavar="JOB", help="For changes and passages: the job to compare with.")
+    add("--count", action="append", metavar="Q", help="For domains: a column with the number of pages that match.")
+    add("--every-run", action="store_true", default=None, help="For domains: a row for each firm and sweep.")
+    add("--variants", action="store_true", default=None, help="For products: a row for each variant.")
     add("--every-page", action="store_true", default=None, help="A book with old revisions and lists of pages too.")
     add("--separator", metavar="X", help='";" for a CSV that Excel opens where decimals have a comma.')
 
@@ -134,6 +138,7 @@ def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> None:
         parts = [counted(done.pages, "page"), *([counted(done.files, "other file")] if done.files else [])]
     parts += [size(done.path.stat().st_size)] if done.path.is_file() else []
     say(f"Wrote {done.path}: {', '.join(parts)}.")
+    say(*done.notes) if done.notes else None
     if done.left_out:
         left = (counted(count, *_LEFT_OUT[role]) for role, count in done.left_out.items())
         say(f"Left out: {', '.join(left)}. --every-page keeps them.")

@@ -20,11 +20,23 @@ ENDINGS = {
     "markdown": (".md", ".markdown"),
 }
 BOOKS = ("epub", "pdf", "markdown")
-_TABLE_ENDINGS = (".ndjson", ".jsonl", ".json", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3", ".duckdb")
+_TABLE_ENDINGS = (
+    ".ndjson",
+    ".jsonl",
+    ".json",
+    ".csv",
+    ".tsv",
+    ".db",
+    ".sqlite",
+    ".sqlite3",
+    ".duckdb",
+    ".xlsx",
+    ".parquet",
+)
 #: The kinds that are records about a crawl, as opposed to copies of a site.
 TABLES = dict.fromkeys(
-    ("pages", "documents", "passages", "media", "domains", "overview", "products"), _TABLE_ENDINGS
-) | {"graph": (".gexf",)}
+    ("pages", "documents", "passages", "media", "domains", "changes", "overview", "products"), _TABLE_ENDINGS
+) | {"graph": (".gexf", *_TABLE_ENDINGS)}
 KINDS = (*ENDINGS, *TABLES)
 # The options that only some kinds take.
 _KINDS_BY_OPTION = {
@@ -32,11 +44,14 @@ _KINDS_BY_OPTION = {
     "until": tuple(TABLES),
     "workers": tuple(TABLES),
     "separator": tuple(TABLES),
-    "addon": ("pages", "domains"),
+    "addon": ("pages", "domains", "changes"),
     "from_file": ("domains",),
     "columns": ("pages",),
     "size": ("passages",),
-    "against": ("passages",),
+    "against": ("passages", "changes"),
+    "count": ("domains",),
+    "every_run": ("domains",),
+    "variants": ("products",),
     "every_page": BOOKS,
 }
 #: The columns that a table of pages has on request.
@@ -78,6 +93,11 @@ class ExportOptions:
     against: int | None = None
     #: Whether a book also has the old revisions, the duplicates and the lists of pages.
     every_page: bool | None = None
+    #: A query, or several. Each gets a column with the number of a domain's pages that match it.
+    count: Sequence[str] | str | None = None
+    #: Whether a domain has a row for each sweep, and a product for each variant.
+    every_run: bool | None = None
+    variants: bool | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -107,10 +127,14 @@ class ExportOptions:
             raise ArgumentError("--separator is a comma or a semicolon, for a .csv")
         if self.workers is not None and not (isinstance(self.workers, int) and 1 <= self.workers <= 256):
             raise ArgumentError(f"wrong workers {self.workers!r}: give a number from 1 to 256")
-        if self.from_file and (self.is_narrowed or self.addon or any(self.period)):
-            raise ArgumentError("--from consolidates a whole file, so it takes no job, site, query, dates or add-on")
+        if self.from_file and (self.is_narrowed or self.addon or any(self.period) or self.count or self.every_run):
+            raise ArgumentError(
+                "--from consolidates a whole file, so it takes no option that chooses or adds to its rows"
+            )
         if wrong := set(self.wanted_columns) - set(READABLE):
             raise ArgumentError(f"wrong column {min(wrong)!r}: give {' or '.join(READABLE)}")
+        if not all(query and query.isprintable() for query in self.queries):
+            raise ArgumentError(f"wrong count {self.count!r}: give a query")
         if self.size is not None:
             checked_size(self.size)
         since, until = self.period
@@ -127,6 +151,10 @@ class ExportOptions:
     def wanted_columns(self) -> list[str]:
         given = self.columns.split(",") if isinstance(self.columns, str) else self.columns or ()
         return [name.strip() for name in given]
+
+    @property
+    def queries(self) -> list[str]:
+        return list(dict.fromkeys(map(str.strip, [self.count] if isinstance(self.count, str) else self.count or ())))
 
     @property
     def is_narrowed(self) -> bool:
@@ -154,6 +182,8 @@ class Exported:
     withheld: int = 0
     #: For each role, how many pages of it a book leaves out.
     left_out: dict[str, int] = field(default_factory=dict)
+    #: What the user should know about a table, a line each.
+    notes: list[str] = field(default_factory=list)
     #: The jobs in a table that still have URLs to fetch.
     unfinished: list[int] = field(default_factory=list)
 

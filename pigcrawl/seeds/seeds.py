@@ -83,7 +83,7 @@ def read_seeds(
             if seed and (seed not in seeds or (seed.is_bare and not seeds[seed].is_bare)):
                 seeds[seed] = replace(seeds.get(seed) or replace(seed, is_listed=True), is_bare=seed.is_bare)
             written = seed.as_written if seed else without_login(row.written)
-            rows.append(ListRow(row.line, written, row.identifier, seed.url if seed else None))
+            rows.append(ListRow(row.line, written, row.identifier, seed.url if seed else None, storable_cells(row)))
     return GivenSeeds(list(seeds.values()), notes, rows)
 
 
@@ -92,7 +92,7 @@ def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tupl
     seed_list = read_list(path, lambda written: bool(read(written)))
     listed = [(row, read(row.written)) for row in seed_list.rows]
     complaints = [
-        f"Left out line {row.line} of {path.name}: "
+        f"Left out line {row.line} of {row.file or path.name}: "
         + (f"{without_login(row.written)[:100]!r} is not a web address." if row.written else "it has no address.")
         for row, seed in listed
         if not seed
@@ -104,6 +104,23 @@ def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tupl
         more = ", ".join(lines[:_LINES_NAMED]) + ", …" * (len(lines) > _LINES_NAMED)
         complaints[_COMPLAINTS:] = [f"Left out {len(lines):,} more such lines: {more}"]
     return listed, [*seed_list.notes, *complaints]
+
+
+def storable_cells(row: Row) -> dict[str, str] | None:
+    """The row's cells, without the password or the session id of any URL."""
+
+    def plain(cell: str) -> str:
+        seed = web_seed(cell) if "@" in cell or "=" in cell else None
+        is_secret = seed and (seed.written or (seed.login and (":" in cell.partition("@")[0] or cell == row.written)))
+        return (
+            seed.as_written
+            if seed and is_secret
+            else without_login(cell)
+            if row.written and row.written in cell
+            else cell
+        )
+
+    return row.cells and {name: plain(cell) for name, cell in row.cells.items()}
 
 
 def is_bare(written: str) -> bool:

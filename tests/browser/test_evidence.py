@@ -190,7 +190,8 @@ def test_a_calendar_ends_although_a_script_adds_a_new_advertisement_to_each_page
         if not visit.path.startswith("/cal/"):
             return Answer(status=404)
         day = int(visit.path[5:])
-        return f"<h1>Calendar</h1><p>No events</p>{anchors(day + 1)}<aside id=ad></aside><script src=/all.js></script>"
+        later = anchors(day + 1, day + 2, day + 3)
+        return f"<h1>Calendar</h1><p>No events</p>{later}<aside id=ad></aside><script src=/all.js></script>"
 
     site.otherwise = answer
     site["/all.js"] = script("""const name = () => Math.random().toString(36).replace(/[^a-z]/g, "") + "xyz";

@@ -58,6 +58,7 @@ def test_a_site_a_job_or_a_query_brings_what_its_pages_show_and_nothing_else(cra
     assert not list(crawls.folder.glob("*none*"))
 
 
+@pytest.mark.usefixtures("no_screenshots")
 def test_a_job_is_exported_as_it_saw_the_site(site, crawls):
     for words in ("Spring", "Autumn"):
         site["/"] = words

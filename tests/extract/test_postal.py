@@ -4,9 +4,16 @@ import json
 
 import pytest
 
-from pigcrawl.extract.records.postal import read_addresses
+from pigcrawl.extract.records import postal
+from pigcrawl.extract.records.page_records import read_record
+from pigcrawl.extract.records.registrations import read_numbers
 
 URL = "https://a.test/"
+
+
+def read_addresses(text, html, url):
+    record = read_record(html.encode(), "text/html; charset=utf-8", {"url": url, "text": text}, None)
+    return record["zipcode"], record["address"]
 
 
 @pytest.mark.parametrize(
@@ -123,3 +130,81 @@ def script(**thing):
 def test_declared_addresses_follow_those_in_the_text_once_each(html, postcodes, streets):
     text = "Rokin 1, 1012 KP Amsterdam\nRokin 1, 1012KP Amsterdam"
     assert read_addresses(text, html, URL) == (["1012 KP", *postcodes], ["Rokin 1", *streets])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Muster GmbH\nLindenstraße 12\n50674 Köln\nTel. 0221", "Lindenstraße 12, 50674 Köln, DE"),
+        (
+            "Muster AG, Berliner Str. 3a, D-60311 Frankfurt am Main Telefon: 069",
+            "Berliner Str. 3a, 60311 Frankfurt am Main, DE",
+        ),
+        ("Am Alten Hafen 7-9 · 01067 Dresden", "Am Alten Hafen 7-9, 01067 Dresden, DE"),
+        ("Mariahilfer Straße 12/3/5, 1070 Wien", "Mariahilfer Straße 12/3/5, 1070 Wien, AT"),
+        ("Seegasse 4\n8001 Zürich\n+41 44 000 00 00", "Seegasse 4, 8001 Zürich, CH"),
+        ("Seegasse 4\n8010 Graz\nÖsterreich", "Seegasse 4, 8010 Graz, AT"),
+        ("Mainzer Landstr. 10-12\n60325 Frankfurt", "Mainzer Landstr. 10-12, 60325 Frankfurt, DE"),
+        ("5 Oak Street\nFlorence, SC 29501", "5 Oak Street, Florence SC 29501, US"),
+        ("Mill House, King Street West, Bath. BA1 2BT", "King Street West, Bath BA1 2BT, GB"),
+        ("4 Mill Square / Nottingham / NG1 1HS", "4 Mill Square, Nottingham NG1 1HS, GB"),
+        ("Seegasse 4, 8010 Graz", "Seegasse 4, 8010 Graz"),
+        (
+            "12 bis, rue du Moulin\nBP 123\n13100 Aix-en-Provence Cedex 1",
+            "12 bis, rue du Moulin, 13100 Aix-en-Provence, FR",
+        ),
+        ("Rue de la Loi 16, B-1000 Bruxelles", "Rue de la Loi 16, 1000 Bruxelles, BE"),
+        ("Kerkstraat 5 bus 2, 9000 Gent", "Kerkstraat 5, 9000 Gent, BE"),
+        ("Kerkstraat 5, 3732 EK De Bilt", "Kerkstraat 5, 3732 EK De Bilt, NL"),
+        ("C/ de Alcalá, 45, 3º B, 28014 Madrid", "C/ de Alcalá, 45, 28014 Madrid, ES"),
+        ("Via Giuseppe Verdi, 8 - 20121 Milano (MI)", "Via Giuseppe Verdi, 8, 20121 Milano, IT"),
+        ("Off Highway 12, 4500 NE Sandy Blvd, Portland, OR 97213", "4500 NE Sandy Blvd, Portland OR 97213, US"),
+        ("1 W 5th Avenue, Suite 200\nNew York, New York 10001-1234", "1 W 5th Avenue, New York NY 10001-1234, US"),
+        ("P.O. Box 12 Santa Fe, NM 87501", "P.O. Box 12, Santa Fe NM 87501, US"),
+        ("Mill Ltd\n10 High Street\nNewbury\nBerkshire\nRG14 5AA", "10 High Street, Newbury RG14 5AA, GB"),
+        ("221B Baker St, London NW16XE", "221B Baker St, London NW1 6XE, GB"),
+    ],
+)
+def test_addresses_of_other_countries(text, expected):
+    assert list(map(str, postal.read_addresses(text, "", URL))) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("url", "html", "country"), [("https://a.ch/", "", "CH"), (URL, "<html lang=fr-BE>", "BE"), (URL, "", "")]
+)
+def test_the_page_settles_the_country(url, html, country):
+    assert [each.country for each in postal.read_addresses("Rue du Lac 3, 1400 Ville", html, url)] == [country]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Platz 3, 12000 Zuschauer",
+        "Seit 1998 Meisterbetrieb, über 25000 Kunden",
+        "12 Main Street, Portland, OR 10001",
+        "Calle Mayor 3, 99999 Madrid",
+        "Order A1 2BB today",
+        "Racing Game 5 2021 VW Golf",
+    ],
+)
+def test_what_only_looks_like_an_address(text):
+    assert postal.read_addresses(text, "", URL) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "vat", "company"),
+    [
+        ("USt-IdNr.: DE 136 695 976, Amtsgericht Köln HRB 12345", ["DE136695976"], ["HRB12345"]),
+        ("USt-IdNr.: DE 136 695 977", [], []),
+        ("IBAN DE89 3704 0044 0532 0130 00", [], []),
+        ("BTW NL004495445B01\nKvK-nummer: 12345678", ["NL004495445B01"], ["12345678"]),
+        ("VAT No. 980 7806 84. Company number 01234567", ["GB980780684"], ["01234567"]),
+        ("P.IVA 00743110157", ["IT00743110157"], []),
+        ("SIREN : 404 833 048, TVA FR 40 303 265 045", ["FR40303265045"], ["404833048"]),
+        ("UID: ATU13585627, FN 122119 m", ["ATU13585627"], ["122119m"]),
+        ("CHE-107.787.577 IVA", ["CHE107787577IVA"], ["CHE107787577"]),
+        ("Call 0221 12345678", [], []),
+    ],
+)
+def test_vat_and_company_numbers_are_checked(text, vat, company):
+    assert read_numbers(text) == (vat, company)

@@ -95,7 +95,10 @@ SOURCES = {
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_each_source_gives_every_field(source):
-    assert read(SOURCES[source] + tiles()) == fields(source, **KETTLE)
+    expected = fields(source, **KETTLE)
+    if reduced_in := {"opengraph": "opengraph", "woocommerce": "page"}.get(source):
+        expected["former_price"], expected["sources"]["former_price"] = "1500.00", reduced_in
+    assert read(SOURCES[source] + tiles()) == expected
 
 
 def test_each_field_comes_from_the_first_source_that_has_it():
@@ -494,4 +497,38 @@ SCRAPS = [HEADING, BUY, *SOURCES.values(), "<p class=price>", "<sup>", "</p>", "
 def test_any_markup_gives_a_result_that_json_can_hold(junk, scraps):
     got = read("".join(scraps), json_ld(junk, product(junk)))
     assert json.loads(json.dumps(got)) == got
-    assert got.get("sources", {}).keys() == got.keys() - {"page_type", "sources"}
+    assert got.get("sources", {}).keys() == got.keys() - {"page_type", "sources", "variants"}
+
+
+@pytest.mark.parametrize(
+    ("url", "more", "sku"),
+    [
+        ("https://shop.test/p/B00K377135", "", "B00K377135"),
+        (
+            "https://shop.test/kettle-2024001-in-55555555",
+            "<input type=hidden name=product_id value=2024001>",
+            "2024001",
+        ),
+        ("https://shop.test/kettle2000", "", None),
+        ("https://shop.test/p/B00K377135", "<p>SKU: K-12", "K-12"),
+    ],
+)
+def test_the_shops_own_id_stands_in_for_a_missing_sku(url, more, sku):
+    assert read(f"{HEADING}<p class=price>€20.00</p>{BUY}{more}", url=url).get("sku") == sku
+
+
+@pytest.mark.parametrize(
+    ("more", "brand"),
+    [
+        ('<script>track({"brand": "Other"}, {"brand": "Copper"})</script>', "Copper"),
+        ('<script>track({"brand": "Other"})</script>', None),
+        (json_ld(product(offer("20"), brand="More from the brand: Tinker")), "Tinker"),
+    ],
+)
+def test_a_brand_in_a_script_needs_the_heading_and_one_in_markup_loses_its_label(more, brand):
+    assert read(f"{HEADING}<p class=price>€20.00</p>{BUY}{more}").get("brand") == brand
+
+
+def test_a_gtin_is_checked():
+    found = (read(f"{HEADING}<p class=price>€20.00</p>{BUY}<p>EAN: 400638133393{digit}") for digit in "12")
+    assert [each.get("gtin") for each in found] == ["4006381333931", None]

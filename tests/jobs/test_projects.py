@@ -86,8 +86,8 @@ def test_each_period_is_a_new_job_with_the_projects_own_addon(site, elsewhere, c
     age(crawls, 366)
     firms.write_text(f"Firms\n\nid;url\n009;n/a\n008;{elsewhere()}\n")
     crawls.output("project", "run-due")
-    found = [[(row["identifier"], row["n"]) for row in table(crawls, "domains", job=job)] for job in (1, 2)]
-    assert found == [[("007", {"6": 1})], [("008", {"7": 1})]] and len(crawls.collection.jobs()) == 2
+    found = [[(row["identifier"], row.get("n")) for row in table(crawls, "domains", job=job)] for job in (1, 2)]
+    assert found == [[("007", {"6": 1})], [("008", {"7": 1}), ("009", None)]] and len(crawls.collection.jobs()) == 2
     assert {row["identifier"]: row["line"] for row in table(crawls, "overview", job=2)} == {"009": 4, "008": 5}
 
 

@@ -123,7 +123,10 @@ def test_an_app_works_with_its_servers_gone(ferry, browser, source):
         expect(frame.get_by_text("The pier")).to_be_visible()
         expect(page.locator("#address")).not_to_contain_text(site.origin[7:])
         page.evaluate("history.back()")
-        expect(frame.locator("#log")).to_contain_text("seen=yes")
+        # Playwright may lose track of a frame that the history restores. Its script gives the bar this title.
+        expect(page).to_have_title("Ferry")
+        expect(page.locator("#address")).to_have_text(site()[7:])
+        page, frame = reading(browser, server("/replay", url=site()))
         with page.expect_response(
             lambda each: each.status == 200 and each.url.startswith(server()) and "/replay" not in each.url
         ):

@@ -10,7 +10,7 @@ from support.exports import SITE, fill, table
 from support.searxng import MATCH, engine
 from support.server import Answer, anchors, moved
 
-from pigcrawl.extract.content.boilerplate import without_boilerplate
+from pigcrawl.extract.boilerplate.running import without_boilerplate
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.languages import detect
 from pigcrawl.search.results.judging import QueryMatcher

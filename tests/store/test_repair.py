@@ -126,6 +126,7 @@ def test_the_vault_of_a_release_that_kept_no_receipt_is_judged_by_its_files(craw
 
 
 @pytest.mark.parametrize("in_its_place", ["empty folder", "nothing", "dangling link"])
+@pytest.mark.usefixtures("no_screenshots")
 def test_a_vault_whose_disk_was_away_is_whole_when_it_is_back(site, crawls, catalogs, in_its_place):
     before, vault, disk = state(crawls), crawls.home / "vault", crawls.folder / "disk"
     vault.rename(disk)

@@ -99,12 +99,18 @@ class TableScope:
     def covers_domain(self, walk: Walk) -> bool:
         return any(self.covers(walk.row.domain, url) for url in (None, *(address.url for address, _ in walk.steps)))
 
+    def sweeps(self) -> list[Job]:
+        return [job for job in self.jobs.values() if job.traits.has_list]
+
     def latest_walks(self) -> Iterator[tuple[Job, Walk]]:
         """Yield the walks of each domain and identifier from the latest sweep whose seed list had them."""
-        swept: dict[tuple[str, str], int] = {}
-        for job in (job for job in reversed(self.jobs.values()) if job.traits.has_list):
+        swept: dict[object, int] = {}
+        for job in reversed(self.sweeps()):
             for walk in sweeps.walks(self.connection, job):
-                if walk.row.url and swept.setdefault((walk.row.domain, walk.row.name), job.id) == job.id:
+                row = walk.row
+                # A row with no usable URL is the same as a later one with its identifier, or else with its cells.
+                name = swept.setdefault(row.identifier or (row.written, *(row.cells or {}).values()), job.id)
+                if (swept.setdefault((row.domain, row.name), job.id) if row.url else name) == job.id:
                     yield job, walk
 
     def copies_on(self, job: Job, walk: Walk, types: Collection[str] = (Type.PAGE,)) -> Iterator[KeptCapture]:

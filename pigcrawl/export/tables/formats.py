@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pigcrawl.export.orders import Progress
 from pigcrawl.extract.html.text import inert
 
 Record = dict[str, Any]
@@ -47,8 +48,14 @@ def write(table: TableLayout, rows: Iterable[Record], path: Path, ending: str, s
         _write_text(flat, path, separator or ",", "utf-8-sig", flat.pieces)
     elif ending == ".tsv":
         _write_text(flat, path, "\t", "utf-8", {})
+    elif ending == ".xlsx":
+        from pigcrawl.export.tables import workbook
+
+        workbook.write(_cells(flat, flat.pieces), flat.count, path, table.name)
+    elif ending in (".duckdb", ".parquet"):
+        _write_duckdb(flat, path, table.name, as_parquet=ending == ".parquet")
     else:
-        (_write_duckdb if ending == ".duckdb" else _write_sqlite)(flat, path, table.name)
+        _write_sqlite(flat, path, table.name)
     return flat.count
 
 
@@ -128,17 +135,21 @@ def _pieces(text: str) -> list[str]:
 
 
 def _write_text(flat: _Flat, path: Path, separator: str, encoding: str, pieces: Mapping[str, int]) -> None:
-    widths = {name: pieces.get(name, 1) for name in flat.columns}
     with path.open("w", encoding=encoding, newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        writer.writerow(inert(f"{name}_{n + 1}" if n else name) for name in widths for n in range(widths[name]))
-        for row in flat:
-            cells: list[Any] = []
-            for name, value in row.items():
-                parts = _pieces(value) if widths[name] > 1 and value else [value]
-                cells += [inert(part) if isinstance(part, str) else part for part in parts]
-                cells += [None] * (widths[name] - len(parts))
-            writer.writerow(cells)
+        rows = ([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in _cells(flat, pieces))
+        csv.writer(file, delimiter=separator).writerows(rows)
+
+
+def _cells(flat: _Flat, pieces: Mapping[str, int]) -> Iterator[list[Any]]:
+    """Yield the header and each row. A column has as many cells as `pieces` says."""
+    widths = {name: pieces.get(name, 1) for name in flat.columns}
+    yield [f"{name}_{n + 1}" if n else name for name in widths for n in range(widths[name])]
+    for row in flat:
+        cells: list[Any] = []
+        for name, value in row.items():
+            parts = _pieces(value) if widths[name] > 1 and value else [value]
+            cells += [*parts, *[None] * (widths[name] - len(parts))]
+        yield cells
 
 
 def _write_sqlite(flat: _Flat, path: Path, name: str) -> None:
@@ -149,20 +160,28 @@ def _write_sqlite(flat: _Flat, path: Path, name: str) -> None:
         database.executemany(f'INSERT INTO "{name}" VALUES ({marks})', (list(row.values()) for row in flat))
 
 
-def _write_duckdb(flat: _Flat, path: Path, name: str) -> None:
+def _write_duckdb(flat: _Flat, path: Path, name: str, *, as_parquet: bool) -> None:
     import duckdb
 
     spool = flat.spool.with_suffix(".flat")
     _write_json(flat, spool, is_array=False)
     with spool.open("rb") as lines:
         longest = max(map(len, lines), default=0)
+    config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(path.with_name("spill"))}
     try:
-        with duckdb.connect(path, config={"autoinstall_known_extensions": False}) as database:
-            database.read_json(
+        with duckdb.connect(":memory:" if as_parquet else path, config=config) as database:
+            rows = database.read_json(
                 glob.escape(str(spool)),
                 columns={column: _DUCKDB_TYPES[kind] for column, kind in flat.columns.items()},
                 format="newline_delimited",
                 maximum_object_size=max(2**24, 2 * longest),
-            ).create(name)
+            )
+            rows.write_parquet(str(path), compression="zstd") if as_parquet else rows.create(name)
     except duckdb.Error as error:
         raise OSError(str(error).partition("\n")[0]) from error
+
+
+def counted(rows: Iterable[Record], progress: Progress) -> Iterator[Record]:
+    for count, row in enumerate(rows, 1):
+        progress(count, None, f"record {count:,}")
+        yield row

@@ -46,11 +46,12 @@ def domain_outcome(job: Job, walk: Walk) -> Record:
         "domain": row.domain,
         "identifier": row.name,
         "date": job.started_at[:10],
-        "status": status(landing),
-        "reason": landing.reason if landing else None,
+        "status": status(landing) if row.url else "Bad address",
+        "reason": landing.reason if landing else None if row.url else "bad_address" if row.written else "no_address",
         "moved_to": site if site != row.domain else None,
         "failed_pages": sum(each.outcome == Outcome.FAILED for each, _ in walk.steps),
         "job": job.id,
+        "line": row.line,
     }
 
 

@@ -34,6 +34,12 @@ class StoredPage:
     #: The catalog's row for the capture.
     row: CatalogRow
 
+    @property
+    def without_menus(self) -> str:
+        """The text without the lines that the crawl found in menus, sidebars and footers. This takes no parse."""
+        around = set(self.row.outline["boilerplate"] if self.row.outline else ())
+        return "\n".join(line for number, line in enumerate((self.row.text or "").split("\n")) if number not in around)
+
 
 def loaded(source: CollectionSnapshot, copies: Iterable[KeptCapture]) -> Iterator[StoredPage]:
     for some in chunks(copies, 100):

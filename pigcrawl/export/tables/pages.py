@@ -29,10 +29,12 @@ def pages(
     *,
     with_links: bool = False,
     columns: Sequence[str] | None = None,
+    without_menus: bool = False,
 ) -> Iterator[Record]:
     """Yield a record for each copy. A page that matched a topic has its links even without `with_links`.
 
-    Unless `columns` is None, a record has those of READABLE, and any that its item had.
+    Unless `columns` is None, a record has those of READABLE, and any that its item had. With
+    `without_menus`, its `main_text` is `StoredPage.without_menus`.
     """
     records = page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon)
     for page, fields in records if columns is None else page_fields.with_content(choice.source, pool, records, columns):
@@ -48,7 +50,7 @@ def pages(
         if (is_result or with_links) and copy.job and copy.number is not None:
             row["outlinks"] = choice.links(copy.part).from_page(copy.number)
             row["cited_domains"] = sorted(set(map(urls.site, row["outlinks"])) - {copy.domain})
-        row |= fields
+        row |= {"main_text": page.without_menus} | fields if without_menus and "main_text" not in fields else fields
         for name, value in found.get("fields", {}).items():
             row[f"spider_{name}" if extractors.is_reserved(name) or name in fields else name] = value
         yield row

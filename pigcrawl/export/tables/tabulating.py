@@ -10,7 +10,6 @@ from pigcrawl.export import output
 from pigcrawl.export.orders import PASSAGE_SIZE, Exported, ExportOptions, Progress
 from pigcrawl.export.tables import (
     documents,
-    domains,
     formats,
     graph,
     media,
@@ -21,16 +20,18 @@ from pigcrawl.export.tables import (
     products,
 )
 from pigcrawl.export.tables.choosing import TableScope
-from pigcrawl.export.tables.formats import Record, TableLayout
+from pigcrawl.export.tables.firms import changes, domains, swept
+from pigcrawl.export.tables.formats import Record, TableLayout, counted
 from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract.records import extractors, stored_pages
 from pigcrawl.extract.urls import identity
 from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
-from pigcrawl.store.catalog.exports.sweeps import Walk
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import WorkerPool
+
+_NEED_DUCKDB = {".duckdb": "DuckDB", ".parquet": "Parquet"}
 
 
 def from_file(order: ExportOptions, progress: Progress) -> Exported:
@@ -41,7 +42,7 @@ def from_file(order: ExportOptions, progress: Progress) -> Exported:
     if order.from_file.resolve() == order.path:
         raise ArgumentError(f"{order.path} is the file that is read: give another name")
     with _publishing(order) as (done, made):
-        records = _counted(domains.read(order.from_file, done.failed), progress)
+        records = counted(domains.read(order.from_file, done.failed), progress)
         done.rows = _write(order, domains.DOMAINS, domains.consolidated(records, made.parent), made)
     return done
 
@@ -56,12 +57,13 @@ def from_collection(
     against = None if order.against is None else jobs.find(catalog, order.against)
     if against and order.job is not None and against.id >= order.job:
         raise ArgumentError(f"wrong --against {against.id}: give a job from before job {order.job}")
+    all_jobs = jobs.listed(catalog)
     with _publishing(order) as (done, made), choosing(catalog, vault, order, secrets) as choice:
         if order.kind == "graph":
-            done.rows, done.links = graph.write(choice, made)
+            done.rows, done.links = graph.write(choice, made, order.path.suffix.lower(), order.separator)
         else:
             with WorkerPool(stored_pages.__name__, most=order.workers) as pool:
-                table, rows = _table(order, choice, against, pool, done, made.parent, progress)
+                table, rows = table_of(order, choice, all_jobs, pool, done, made.parent, progress)
                 done.rows = _write(order, table, (identity.without_secrets_within(row, secrets) for row in rows), made)
         done.withheld = len(choice.withheld)
         done.unfinished = [job.id for job in choice.jobs.values() if job.status in ("running", "stopped")]
@@ -84,51 +86,42 @@ def choosing(catalog: Catalog, vault: Vault, order: ExportOptions, secrets: Coll
         yield choice
 
 
-def _table(
+def table_of(
     order: ExportOptions,
     choice: TableScope,
-    against: jobs.Job | None,
+    all_jobs: list[jobs.Job],
     pool: WorkerPool,
     done: Exported,
     scratch: Path,
     progress: Progress,
 ) -> tuple[TableLayout, Iterable[Record]]:
     if order.kind == "overview":
-        return overview.OVERVIEW, _counted(overview.rows(choice), progress)
+        return overview.OVERVIEW, counted(overview.rows(choice), progress)
     if order.kind == "media":
-        return media.MEDIA, _counted(media.rows(choice), progress)
+        return media.MEDIA, counted(media.rows(choice), progress)
     if order.kind == "documents":
-        return documents.DOCUMENTS, _counted(documents.rows(choice), progress)
+        return documents.DOCUMENTS, counted(documents.rows(choice), progress)
     if order.kind == "passages":
         cutter = passages.PassageRows(choice, pool, order.size or PASSAGE_SIZE, done.failed)
-        if not against:
-            return passages.PASSAGES, _counted(cutter.all(), progress)
-        changes = cutter.changed_since(choice.of_job(against), is_one_job=order.job is not None)
-        return passages.CHANGES, _counted(changes, progress)
+        if not (against := next((job for job in all_jobs if job.id == order.against), None)):
+            return passages.PASSAGES, counted(cutter.all(), progress)
+        changed = cutter.changed_since(choice.of_job(against), is_one_job=order.job is not None)
+        return passages.CHANGES, counted(changed, progress)
     if order.kind == "products":
-        return products.PRODUCTS, _counted(products.rows(choice, pool, done.failed), progress)
-    outcomes: list[Record] = []
-
-    def walks() -> Iterator[tuple[jobs.Job, Walk]]:
-        for job, walk in choice.latest_walks():
-            if order.kind == "domains" and choice.covers_domain(walk):
-                outcomes.append(overview.domain_outcome(job, walk))
-            yield job, walk
+        return products.PRODUCTS, counted(
+            products.rows(choice, pool, done.failed, with_variants=bool(order.variants)), progress
+        )
+    if order.kind == "changes":
+        return changes.table(order, choice, all_jobs, pool, done, scratch, progress)
+    if order.kind == "domains":
+        return swept.table(order, choice, pool, done, scratch, progress)
 
     def records() -> Iterator[Record]:
-        columns = order.wanted_columns if order.kind == "pages" else None
-        found = pages.pages(choice, pool, choice.copies(walks=walks()), order.addon, columns=columns)
-        for row in _counted(found, progress):
+        for row in pages.pages(choice, pool, choice.copies(), order.addon, columns=order.wanted_columns):
             done.failed |= page_fields.failures(row)
-            # A domain's outcome comes before its pages, which keeps the domains in the seed list's order.
-            yield from outcomes
-            outcomes.clear()
             yield row
-        yield from outcomes
 
-    if order.kind == "pages":
-        return pages.layout(order.wanted_columns), records()
-    return domains.DOMAINS, domains.consolidated(records(), scratch)
+    return pages.layout(order.wanted_columns), counted(records(), progress)
 
 
 def _write(order: ExportOptions, table: TableLayout, rows: Iterable[Record], made: Path) -> int:
@@ -138,16 +131,10 @@ def _write(order: ExportOptions, table: TableLayout, rows: Iterable[Record], mad
 @contextmanager
 def _publishing(order: ExportOptions) -> Iterator[tuple[Exported, Path]]:
     """Yield the result to fill in and the file to write. The file is moved into place after the block."""
-    if order.path.suffix.lower() == ".duckdb" and not find_spec("duckdb"):
-        raise missing_extra("DuckDB", "duckdb")
+    if (name := _NEED_DUCKDB.get(order.path.suffix.lower())) and not find_spec("duckdb"):
+        raise missing_extra(name, name.lower())
     with output.errors(order.path):
         output.check(order.path, is_folder=False, force=order.force)
         with output.workshop(order.path) as scratch:
             yield Exported(order.path), (made := scratch / "made")
             output.publish(made, order.path, force=order.force)
-
-
-def _counted(rows: Iterable[Record], progress: Progress) -> Iterator[Record]:
-    for count, row in enumerate(rows, 1):
-        progress(count, None, f"record {count:,}")
-        yield row

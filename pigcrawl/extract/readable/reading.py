@@ -19,7 +19,7 @@ from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.visitor import anonymous_markup
 from pigcrawl.extract.readable import commonmark, plain, reflowing
 from pigcrawl.extract.readable.tidying import Element, Target, Tidier, clean
-from pigcrawl.extract.urls import routes
+from pigcrawl.extract.urls import identity, routes
 from pigcrawl.items import Type
 
 _FORMULA = re.compile(r"math|latex|formula|equation|\btex\b", re.I)
@@ -108,7 +108,13 @@ def strict_url(url: str) -> str:
 class _LiveUrls:
     def __init__(self, url: str, base: str, encoding: str) -> None:
         self._url, self._last_image = url, ""
-        self._resolve = cache(lambda written: urls.resolve(base, written, encoding))
+
+        @cache
+        def resolve(written: str) -> str | None:
+            target = urls.resolve(base, written, encoding)
+            return target and identity.without_known_sessions(target, ())
+
+        self._resolve = resolve
 
     def link(self, node: LexborNode) -> dict[str, str] | None:
         href, mark, fragment = (written := written_link(node)).partition("#")

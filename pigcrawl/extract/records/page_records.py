@@ -1,4 +1,4 @@
-"""Reads a page's record: its meta tags, its postal addresses, and the fields of the user's extractor."""
+"""Reads a page's record: its meta tags, its addresses and numbers, and the fields of the user's extractor."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract.html import page, text
-from pigcrawl.extract.records import extractors, postal
+from pigcrawl.extract.records import extractors, postal, registrations
 
 #: The limit on processor time for one page.
 SECONDS = 30
@@ -30,7 +30,11 @@ def read_record(body: bytes, content_type: str, known: dict[str, Any], extractor
     """The fields that a page adds to the `known` ones, which must include `url` and `text`."""
     html = page.markup(body, known["url"], content_type)[1]
     fields: dict[str, Any] = _meta_tags(LexborHTMLParser(html))
-    fields["zipcode"], fields["address"] = postal.read_addresses(known["text"], html, known["url"])
+    addresses = postal.read_addresses(known["text"], html, known["url"])
+    fields["zipcode"] = list(dict.fromkeys(each.postcode for each in addresses if each.postcode))
+    fields["address"] = list(dict.fromkeys(each.street for each in addresses if each.street))
+    fields["postal_addresses"] = [each._asdict() for each in addresses if each.street and each.postcode]
+    fields["vat_numbers"], fields["company_numbers"] = registrations.read_numbers(known["text"])
     if extractor:
         metadata = {name: value for name, value in known.items() if name != "text"} | fields
         fields |= extractors.apply(extractor, html, known["text"], metadata)

@@ -26,6 +26,10 @@ class Offer:
     availability: str = ""
     sku: str = ""
     url: str = ""
+    gtin: str = ""
+    #: The variant's name, if it has one of its own.
+    name: str = ""
+    former_amounts: list[Decimal] = field(default_factory=list)
 
 
 @dataclass
@@ -36,8 +40,12 @@ class Claim:
     name: str = ""
     sku: str = ""
     brand: str = ""
+    gtin: str = ""
+    category: str = ""
     images: list[str] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
+    #: The variants, if the source lists them apart from its `offers`.
+    variants: list[Offer] = field(default_factory=list)
 
     @property
     def has_price(self) -> bool:

@@ -15,7 +15,9 @@ _SKU = re.compile(
     rf"(?i)(?<![^\W\u2e80-\ud7ff])(?:{phrases.SKU_LABEL})(?![a-z])[\s.:：#\u200e\u200f]{{0,8}}"
     r"(?=[\w./-]{0,30}\d)([a-z0-9][a-z0-9_./-]{1,38}[a-z0-9])(?![a-z0-9%])"
 )
-_BRAND = re.compile(rf"(?i)\n(?:{phrases.BRAND_LABEL})(?:\s?[:：][\s\u200e]{{0,3}}|\n)([^\n:：]{{2,50}})(?=\n)")
+_BRAND = re.compile(
+    rf"(?i)\n(?:\w+ ?/ ?)?(?:{phrases.BRAND_LABEL})(?:\s?[:：][\s\u200e]{{0,3}}|\n)([^\n:：]{{2,50}})(?=\n)"
+)
 _BRAND_NAMES = re.compile(r"\b(?:product|item|pdp)\b.*\b(?:brand|vendor|manufacturer)\b|^(?:brand|vendor)(?: name)?$")
 _STOCK_NAMES = re.compile(r"stock|availab|inventory")
 _LOGO_NAMES = re.compile(r"manufacturer|\b(?:product|pdp) brand")

@@ -79,7 +79,7 @@ def without_sessions(found: Collection[str], source: str, secrets: Collection[st
     values: dict[str, set[frozenset[str]]] = defaultdict(set)
     for url in found:
         if "?" in url or ";" in url or "/(" in url or secrets:
-            sure[url] = _without_known_sessions(url, secrets)
+            sure[url] = without_known_sessions(url, secrets)
             doubtful = doubtful_parts(url)
             if doubtful or sure[url] != url:
                 bare[url] = _without(sure[url], doubtful)
@@ -105,7 +105,7 @@ def may_have_session(html: str) -> bool:
     return bool(_HINT.search(html))
 
 
-def _without_known_sessions(url: str, secrets: Collection[str]) -> str:
+def without_known_sessions(url: str, secrets: Collection[str]) -> str:
     origin = urls.origin(url)
     path, mark, query = url.removeprefix(origin).partition("?")
     unwanted = {

@@ -2,7 +2,8 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from pigcrawl.export.orders import Exported, ExportOptions
 from pigcrawl.export.tables import formats, overview, pages, products, tabulating
 from pigcrawl.export.tables.choosing import TableScope
 from pigcrawl.export.tables.formats import Record, TableLayout
+from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import stored_pages
 from pigcrawl.extract.urls import identity
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.seeds.seeds import repository_seed, web_seed
 from pigcrawl.store.catalog.catalog import Catalog, timestamp
-from pigcrawl.store.catalog.crawls import projects
+from pigcrawl.store.catalog.crawls import jobs, projects
 from pigcrawl.store.catalog.crawls.projects import Project
 from pigcrawl.store.catalog.reports import report
 from pigcrawl.store.vault.vault import Vault
@@ -53,18 +55,42 @@ def pack(
         ]
         if any(modes.traits(job["mode"]).has_products for job in facts["jobs"]):
             tables.append((products.PRODUCTS, (row for c in choices() for row in products.rows(c, pool, done.failed))))
+        sweeps = [job["id"] for job in facts["jobs"] if modes.traits(job["mode"]).has_list]
         with zipfile.ZipFile(scratch / "made", "w", zipfile.ZIP_DEFLATED) as archive:
             for table, rows in tables:
                 part, clean = scratch / table.name, (identity.without_secrets_within(row, secrets) for row in rows)
                 count = formats.write(table, clean, part, ending)
                 done.rows = count if table is _RESULTS else done.rows
                 archive.write(part, table.name + ending)
+            for kind in ("domains", "changes") if sweeps else ():
+                with _of_the_sweeps(catalog, vault, kind, sweeps, secrets, how["with_signed_in"]) as (
+                    order,
+                    choice,
+                    all_jobs,
+                ):
+                    (place := scratch / kind).mkdir()
+                    table, rows = tabulating.table_of(order, choice, all_jobs, pool, done, place, lambda *_: None)
+                    formats.write(
+                        table, (identity.without_secrets_within(row, secrets) for row in rows), place / kind, ending
+                    )
+                    archive.write(place / kind, kind + ending)
             archive.writestr("project.json", json.dumps(facts, ensure_ascii=False, indent=2))
             if project.addon:
                 archive.writestr("addon.py", project.addon)
         output.publish(scratch / "made", path, force=how["force"])
     done.withheld = len(withheld)
     return done
+
+
+@contextmanager
+def _of_the_sweeps(
+    catalog: Catalog, vault: Vault, kind: str, ids: list[int], secrets: Collection[str], with_signed_in: bool
+) -> Iterator[tuple[ExportOptions, TableScope, list[jobs.Job]]]:
+    """Yield what a table needs to cover the project's sweeps, and no other job. `domains` has each of them."""
+    order = ExportOptions(kind, Path("table.json"), every_run=True if kind == "domains" else None)
+    own = [jobs.find(catalog, id) for id in ids]
+    with catalog.reading() as connection:
+        yield order, TableScope(CollectionSnapshot(connection, vault, with_signed_in, secrets), order, own, None), own
 
 
 def sources(catalog: Catalog, name: str) -> list[Record]:

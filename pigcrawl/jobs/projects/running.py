@@ -1,7 +1,7 @@
 """Running a project: when it is due, and as which job."""
 
-import csv
 import hashlib
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
@@ -11,8 +11,9 @@ from typing import Any
 from pigcrawl.errors import BusyError, PigcrawlError
 from pigcrawl.jobs.process import Event, Listener, run_crawl
 from pigcrawl.jobs.projects.seeding import SeedEditor
+from pigcrawl.seeds.lists.list_file import SAVED_ROWS, Row
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors, timestamp
-from pigcrawl.store.catalog.crawls import jobs, lists, projects
+from pigcrawl.store.catalog.crawls import jobs, projects
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.crawls.projects import Project, ProjectSeed
 from pigcrawl.store.home import Home
@@ -76,8 +77,6 @@ def run(
             if event["event"] == "started":
                 with catalog.writing() as connection:
                     projects.add_job(connection, name, event["job"])
-                    lines = {(seed.written, seed.identifier): seed.line for seed in reversed(seeds) if seed.line}
-                    lists.renumber(connection, event["job"], lines)
             tell(event)
 
         settings = {**(settings or {}), "PIGCRAWL_RESUME_JOB": resumed or 0}
@@ -114,11 +113,15 @@ def _arguments(project: Project, seeds: list[ProjectSeed], place: Path) -> dict[
     arguments = dict(project.arguments)
     arguments["url"] = [seed.written for seed in seeds if seed.origin == "manual"]
     place.mkdir(parents=True, exist_ok=True)
-    if listed := [(seed.written, seed.identifier) for seed in seeds if seed.origin != "manual"]:
-        arguments["urls_file"] = place / "seeds.csv"
-        with arguments["urls_file"].open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file, quoting=csv.QUOTE_ALL).writerows([("url", "identifier"), *listed])
+    if listed := [_row(seed) for seed in seeds if seed.origin != "manual"]:
+        arguments["urls_file"] = place / SAVED_ROWS
+        arguments["urls_file"].write_text(json.dumps(listed))
     if project.addon:
         arguments["addon"] = place / "addon.py"
         arguments["addon"].write_bytes(project.addon)
     return arguments
+
+
+def _row(seed: ProjectSeed) -> Row:
+    file = Path(seed.source or "").name if seed.origin == "file" else None
+    return Row(seed.line, seed.written, seed.identifier, seed.cells, file)

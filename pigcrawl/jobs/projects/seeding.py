@@ -69,7 +69,8 @@ class SeedEditor:
         for row, seed in rows:
             if not (seed and _identity(seed) in removed):
                 key = self._storable(seed) if seed else seeds.without_login(row.written), row.identifier
-                found.append(ProjectSeed(*key, "file", str(path), row.line, added_at=old.get(key) or now()))
+                added_at, cells = old.get(key) or now(), seeds.storable_cells(row)
+                found.append(ProjectSeed(*key, "file", str(path), row.line, added_at=added_at, cells=cells))
         self.seeds = [*(seed for seed in self.seeds if seed.source != str(path) or seed.is_removed), *found]
         keys = {(seed.written, seed.identifier) for seed in self.seeds if seed.source == str(path)}
         changes = f"{len(keys - old.keys()):,} new and {len(old.keys() - keys):,} gone"

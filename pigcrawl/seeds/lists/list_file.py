@@ -1,8 +1,10 @@
 """Reads the rows of a seed list: plain text, delimited text or a workbook."""
 
+import json
 import re
 import statistics
 from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,8 @@ from pigcrawl.seeds.lists.columns import PARTLY, UNNAMED, USUAL, TableLayout, Ur
 from pigcrawl.seeds.lists.grids import Grid, Line, some_lines
 
 MAX_LIST_BYTES = 100 * 2**20
+#: The name of the file in which a project gives its spider the rows that it has read, as JSON.
+SAVED_ROWS = "pigcrawl-rows.json"
 
 _LONGEST_SAMPLE = 100_000
 _ONE_COLUMN = "\0"
@@ -32,10 +36,14 @@ _MANGLED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|=.*|#(?:N/A|NAME\?|REF!|VALUE!|#+)
 class Row(NamedTuple):
     """One URL of a seed list, as it was written."""
 
-    line: int
+    line: int | None
     written: str
     #: None if there is no such column, or it is blank or NULL.
     identifier: str | None
+    #: All of the row's cells, by their column's name. None for a plain list.
+    cells: dict[str, str] | None = None
+    #: The name of the user's file, if the row was read from a project's copy of it.
+    file: str | None = None
 
 
 class SeedList(NamedTuple):
@@ -56,7 +64,9 @@ def read_list(path: Path, is_url: Callable[[str], bool]) -> SeedList:
             content = file.read(MAX_LIST_BYTES + 1)
         if len(content) > MAX_LIST_BYTES:
             raise ArgumentError(f"it is over {MAX_LIST_BYTES // 2**20} MiB; split it, or leave out other columns")
-        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if path.name == SAVED_ROWS:
+            rows, notes = [Row(*row) for row in json.loads(content)], list[str]()
+        elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             rows, notes = _workbook(content, UrlScorer(is_url))
         else:
             rows, notes = _text(content, UrlScorer(is_url), is_table=path.suffix.lower() in (".csv", ".tsv"))
@@ -151,7 +161,7 @@ def _table(grid: Grid, layout: TableLayout, scorer: UrlScorer) -> SeedList:
     key = _choose(grid.lines, layout, notes)
     lines = _data([line for line in grid.lines if not columns.is_comment(line, column)], layout, scorer, notes)
     key_name = header.cell(key).lower() if header and key is not None else ""
-    rows = []
+    rows, names = [], _column_names(header, lines)
     for line in lines:
         written, identifier = scorer.written(line, column), "" if key is None else line.cell(key)
         if header and columns.is_name(written):
@@ -160,7 +170,10 @@ def _table(grid: Grid, layout: TableLayout, scorer: UrlScorer) -> SeedList:
             if key_name and key_name in map(str.lower, line.filled):
                 raise ArgumentError(f"line {line.number} starts a table with other columns; save each by itself")
         several = scorer.urls(_COMMENT.sub("", written)) if _DELIMITER.search(written) else []
-        rows += [Row(line.number, one, None if identifier in _NONE else identifier) for one in several or [written]]
+        cells = {name: line.cell(at) for at, name in names.items()}
+        rows += [
+            Row(line.number, one, None if identifier in _NONE else identifier, cells) for one in several or [written]
+        ]
     # In a workbook, no separator can have shifted the cells.
     width = len(header.cells) if header and not grid.name else None
     usual = max(width or 0, statistics.mode(len(line.cells) for line in lines or grid.lines))
@@ -184,10 +197,25 @@ def _table(grid: Grid, layout: TableLayout, scorer: UrlScorer) -> SeedList:
             line.number for line in lines if columns.is_comment(line, 0)
         ],
         "the identifier on {} is a rounded number, a formula or an error; enter it as text": [
-            row.line for row in rows if row.identifier and _MANGLED.fullmatch(row.identifier)
+            row.line or 0 for row in rows if row.identifier and _MANGLED.fullmatch(row.identifier)
         ],
     }
     return SeedList(rows, notes + [doubt.format(some_lines(numbers)) for doubt, numbers in doubts.items() if numbers])
+
+
+def _column_names(header: Line | None, lines: list[Line]) -> dict[int, str]:
+    """A distinct name for each column that has a header or any cell, by its position."""
+    used = {at for line in (*filter(None, [header]), *lines) for at, cell in enumerate(line.cells) if cell.strip()}
+    names, taken = {}, set[str]()
+    for at in sorted(used):
+        name = first = " ".join((header.cell(at) if header else "").split()) or f"column_{at + 1}"
+        for number in count(2):
+            if name.lower() not in taken:
+                break
+            name = f"{first}_{number}"
+        taken.add(name.lower())
+        names[at] = name
+    return names
 
 
 def _choose(lines: list[Line], layout: TableLayout, notes: list[str]) -> int | None:

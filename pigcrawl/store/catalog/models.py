@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Table
 
+from pigcrawl.items import GONE
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -265,8 +267,6 @@ addresses = Table(
     Column("capture_id", ForeignKey("captures.id"), index=True),
 )
 
-#: The reasons which say that a URL is not on its site, or a file not in its repository.
-GONE = ("http_404", "http_410", "soft_404", "deleted")
 #: The values are literals, because with parameters a database could not use the partial index.
 SAYS_GONE = addresses.c.reason.in_([sa.literal_column(f"'{reason}'") for reason in GONE])
 sa.Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
@@ -311,6 +311,7 @@ list_rows = Table(
     Column("written", TEXT, nullable=False),
     Column("identifier", TEXT),
     Column("url", TEXT),
+    Column("cells", JSON(none_as_null=True)),
 )
 
 #: The numbers of the URLs that one URL links to, packed as four bytes each, little-endian. A row for each link would
@@ -361,6 +362,7 @@ project_seeds = Table(
     # A removed seed keeps its row, so that neither a file nor a search brings it back.
     Column("is_removed", Boolean, nullable=False),
     Column("added_at", DateTime, nullable=False),
+    Column("cells", JSON(none_as_null=True)),
 )
 
 project_jobs = Table(

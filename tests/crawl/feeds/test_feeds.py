@@ -208,6 +208,7 @@ def test_each_blog_of_a_host_has_its_feed_found(site, crawls):
     assert remembered(crawls, site) == {"/a/feed": None, "/b/feed": None}
 
 
+@pytest.mark.usefixtures("no_screenshots")
 def test_a_dead_feed_is_reported(site, crawls):
     site.update({"/": anchors("news", "comments"), "/news": rss(), "/comments": rss(title="Comments on: Home")})
     crawls.run("site", site())

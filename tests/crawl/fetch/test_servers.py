@@ -57,6 +57,7 @@ def secure(certificate, suites=None):
     return Site(tls=context)
 
 
+@pytest.mark.usefixtures("no_screenshots")
 def test_sloppy_responses_are_read(site, crawls):
     site.update({"/": anchors(*SLOPPY), **SLOPPY})
     crawls.run("site", site())
@@ -72,6 +73,7 @@ def test_a_response_that_makes_no_sense_fails_alone(site, crawls):
 
 
 @pytest.mark.parametrize("suites", ["AES128-SHA", "ECDHE-RSA-AES256-SHA", "AES256-GCM-SHA384"])
+@pytest.mark.usefixtures("no_screenshots")
 def test_tls_1_2_with_older_suites_and_no_goodbye(crawls, certificate, suites):
     with secure(certificate, suites) as site:
         site.update({"/": Answer([anchors("cut").encode()]), "/cut": raw("Content-Length: 99\r\n")})
@@ -125,6 +127,7 @@ def test_a_server_may_insist_on_its_own_spelling(site, crawls):
     assert crawls.outcomes(site)["/x?a=1&b=2"] == "failed redirect_loop"
 
 
+@pytest.mark.usefixtures("no_screenshots")
 def test_a_page_that_drips_is_given_up(site, crawls):
     site["/"], site["/fine"] = anchors("live", "fine"), "Fine"
     site["/live"] = lambda _: Answer(itertools.chain([b"<html><p>Loading"], iter(lambda: time.sleep(0.02) or b" ", 0)))

@@ -92,6 +92,7 @@ def test_a_body_with_no_length_is_not_stored_short(site, crawls):
 
 
 @pytest.mark.parametrize(("name", "pack"), [("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstd.compress)])
+@pytest.mark.usefixtures("no_screenshots")
 def test_a_page_that_is_too_large_once_unpacked_is_refused(site, crawls, name, pack):
     site.update({"/": anchors("bomb", "a"), "/a": "A"})
     site["/bomb"] = Answer(pack(b"<p>" + b" " * 22 * 2**20), headers={"Content-Encoding": name})

@@ -47,6 +47,7 @@ def test_what_is_unchanged_is_not_downloaded_and_still_leads_on(site, crawls):
 
 @pytest.mark.parametrize("store", ["folder", "s3"])
 @pytest.mark.parametrize("damage", [None, b"<p>Rot"])
+@pytest.mark.usefixtures("no_screenshots")
 def test_a_copy_that_is_damaged_is_fetched_whole(site, crawls, damage):
     site["/"] = tagged(b"<p>Fig")
     crawls.run("site", site())

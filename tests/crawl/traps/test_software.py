@@ -30,8 +30,11 @@ def start(tmp_path):
 
 
 def crawl(crawls, served, **arguments):
-    """Crawl, and return the report's rows for what was kept, by their decoded path."""
-    crawls.run("site", served.url, other_sites="false", **arguments)
+    """Crawl, and return the report's rows for what was kept, by their decoded path.
+
+    A browser makes a crawl of these sites several times as long, so only a test that asks for `render=auto` has one.
+    """
+    crawls.run("site", served.url, other_sites="false", **{"render": "never"} | arguments)
     rows = list(crawls.collection.report())
     assert [row for row in rows if row["outcome"] == "failed" or row["reason"] == "trap"] == []
     kept = (row for row in rows if row["outcome"] in ("stored", "unchanged"))
@@ -50,7 +53,7 @@ def lost(served, kept, files):
 @pytest.mark.parametrize("name", LIMITS)
 def test_every_page_file_and_old_revision_is_kept_without_the_machinery(crawls, start, name):
     served, (most_requests, machinery) = start(name), LIMITS[name]
-    kept = crawl(crawls, served)
+    kept = crawl(crawls, served, render="auto" if name in ("DokuWiki", "cgit") else "never")
     assert [page for page in served.current if not roles(served, kept, page) & {"content", "duplicate"}] == []
     assert [page for page in served.old if "revision" not in roles(served, kept, page)] == []
     assert lost(served, kept, served.files + served.old_files) == set()

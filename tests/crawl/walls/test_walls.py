@@ -111,7 +111,7 @@ def test_a_first_crawl_keeps_short_real_pages_and_no_wall(site, crawls, no_scree
     assert [outcomes[path] for path in errors] == ["failed placeholder"] * 2 + ["failed challenge"] * 2
     assert ([real[path] for path in real if outcomes[path] != "stored"], crawls.status) == ([], "finished")
     assert f"In the place of {len(walls) + len(errors)} pages came" in log
-    crawls.collection.retry(1, keep_placeholders=True)
+    crawls.collection.retry(1, keep_placeholders=True, settings=crawls.settings)
     assert {crawls.outcomes(site)[path] for path in (*walls, "/json")} == {"stored"}
 
 

@@ -14,15 +14,18 @@ def claim(view: View) -> Claim:
     is_name = not view.heading or title == view.heading or share(title, view.heading) > 0.9
     currency = product("sale_price:currency", "price:currency")
     # Shops leave the sale price at zero where there is no sale.
-    offers = [
+    sale, regular = (
         claims.offer(price, currency, product("availability"))
         for price in (product("sale_price:amount"), product("price:amount", "price"))
-    ]
+    )
+    sale.former_amounts = regular.amounts
     return Claim(
         "opengraph",
         name=title if is_name else "",
         sku=product("retailer_item_id", "sku"),
         brand=product("brand"),
+        gtin=product("gtin", "ean", "upc", "isbn"),
+        category=product("category"),
         images=view.resolve_all(view.metas.get("og:image") or view.metas.get("og:image:secure_url", [])),
-        offers=[next((each for each in offers if each.amounts), offers[1])],
+        offers=[sale if sale.amounts else regular],
     )

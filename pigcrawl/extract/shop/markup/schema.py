@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ _PRODUCTS = ("Product", "ProductGroup", "ProductModel", "IndividualProduct", "So
 _SELLABLE = ("Book", "SoftwareApplication", "VideoGame", "MusicAlbum", "Movie", "Course")
 # These properties hold other products than the page's own.
 _OTHERS = ("itemListElement", "isRelatedTo", "isSimilarTo", "isAccessoryOrSparePartFor", "isConsumableFor", "mentions")
+_GTINS = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
+_FORMER = re.compile("(?i)list|strikethrough|regular")
 _NOT_CURRENT = re.compile("(?i)list|strikethrough|msrp|srp|regular|invoice|minimumadvertised")
 # A URL, or a placeholder that a template left unfilled.
 _NO_VALUE = re.compile(r"(?i)https?://|\{\{|\$\{|\$[a-z]|(?:null|undefined|n/a)$")
@@ -127,6 +130,8 @@ def _claim(view: View, same: list[Thing]) -> Claim:
         name=_first(family, "name"),
         sku=_first(same, "sku", "productGroupID") or _first(same, "productID").removeprefix("sku:"),
         brand=_first(family, "brand", "manufacturer"),
+        gtin=_first(same, *_GTINS),
+        category=_first(family, "category"),
         images=images,
         offers=[offer for each in stated for offer in _offers(view, *each)],
     )
@@ -161,7 +166,18 @@ def _offers(view: View, offer: Thing, holder: Thing, product: Thing) -> list[Off
     url = "".join(view.resolve_all([text(offer, "url") or text(product, "url")]))
     prices = [value for value in offer.get("price", [])[:_MOST_PRICES] if isinstance(value, str)]
     prices = prices or [_first(terms, "price", "minPrice") or text(offer, "lowPrice", "lowprice")]
-    return [claims.offer(price, currency, stock, sku, url) for price in prices if price or stock]
+    listed = [
+        each
+        for each in parts(offer, "priceSpecification")[:_MOST_PRICES]
+        if _FORMER.match(term(text(each, "priceType")))
+    ]
+    former = claims.offer(_first(listed, "price"), currency).amounts
+    own = {"gtin": _first([offer, product], *_GTINS), "name": _first([offer, product], "name")}
+    return [
+        replace(claims.offer(price, currency, stock, sku, url), former_amounts=former, **own)  # type: ignore[arg-type]
+        for price in prices
+        if price or stock
+    ]
 
 
 def _is_current(specification: Thing) -> bool:

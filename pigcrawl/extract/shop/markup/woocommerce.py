@@ -44,8 +44,10 @@ def claim(view: View, shown: list[Price]) -> Claim | None:
         # A product without a SKU shows "N/A", in the shop's language.
         sku="" if re.fullmatch(r"(?i)\w ?[/.] ?\w\.?", sku) else sku,
         brand=words('.product_meta a[href*="brand/"], .woocommerce-product-attributes-item[class*=brand] td'),
+        category=words(".posted_in a"),
         images=view.resolve_all(box.node.attrs.sget("href") for box in images),
         offers=variations if is_varied else [offer],
+        variants=variations,
     )
 
 

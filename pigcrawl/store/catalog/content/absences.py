@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, Select, exists, func, select
 
-from pigcrawl.items import KEPT, Outcome
+from pigcrawl.items import GONE, KEPT, Outcome
 from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import Mark
-from pigcrawl.store.catalog.models import GONE, SAYS_GONE, addresses, captures, jobs
+from pigcrawl.store.catalog.models import SAYS_GONE, addresses, captures, jobs
 from pigcrawl.store.chunking import chunks
 
 # An imported archive may be of any age, so it says nothing about what is on the site now.

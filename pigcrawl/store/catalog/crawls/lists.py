@@ -1,9 +1,9 @@
 """The rows of a sweep's seed list, which tie each domain to the user's identifier."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select
 
 from pigcrawl.extract import urls
 from pigcrawl.store.catalog.crawls import parts
@@ -20,6 +20,8 @@ class ListRow(NamedTuple):
     identifier: str | None
     #: The seed; None if the row has no usable URL.
     url: str | None
+    #: All of the row's cells, by their column's name, if the list has columns.
+    cells: dict[str, str] | None = None
 
     @property
     def domain(self) -> str:
@@ -38,14 +40,8 @@ def save(connection: Connection, job_id: int, rows: Iterable[ListRow]) -> None:
         connection.execute(insert(list_rows), values)
 
 
-def load(connection: Connection, job_id: int) -> list[ListRow]:
+def load(connection: Connection, job_id: int, *, with_cells: bool = False) -> list[ListRow]:
     """The job's rows. A part gets those of the whole job."""
-    query = select(*(list_rows.c[name] for name in ListRow._fields)).filter_by(job_id=parts.whole(connection, job_id))
+    names = (name for name in ListRow._fields if with_cells or name != "cells")
+    query = select(*(list_rows.c[name] for name in names)).filter_by(job_id=parts.whole(connection, job_id))
     return [ListRow(*row) for row in connection.execute(query.order_by(list_rows.c.position))]
-
-
-def renumber(connection: Connection, job_id: int, lines: Mapping[tuple[str, str | None], int | None]) -> None:
-    """Give a generated list the line numbers of the user's file. `lines` is keyed by `written` and `identifier`."""
-    rows = connection.execute(select(list_rows).filter_by(job_id=job_id).where(list_rows.c.line.is_not(None)))
-    if values := [{"at": row.position, "line": lines.get((row.written, row.identifier))} for row in rows]:
-        connection.execute(update(list_rows).filter_by(job_id=job_id, position=bindparam("at")), values)

@@ -44,6 +44,8 @@ class ProjectSeed:
     line: int | None = None
     is_removed: bool = False
     added_at: datetime = field(default_factory=now)
+    #: As in `ListRow`.
+    cells: dict[str, str] | None = None
 
 
 def listed(connection: Connection) -> list[Project]:

@@ -42,7 +42,7 @@ class Walk(NamedTuple):
 def walks(connection: Connection, job: Job) -> Iterator[Walk]:
     """Yield a walk for each row of the seed list. Rows with the same domain and identifier share no URL."""
     by_seed: dict[str | None, list[ListRow]] = defaultdict(list)
-    for row in lists.load(connection, job.id):
+    for row in lists.load(connection, job.id, with_cells=True):
         by_seed[row.url].append(row)
     positions = {seed: position for position, seed in enumerate(job.seeds)}
     each = (_of_seeds(connection, job, part, by_seed) for part in job.ids)

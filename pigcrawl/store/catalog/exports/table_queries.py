@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select, true
 
-from pigcrawl.items import MEDIA, NOT_RELEVANT
+from pigcrawl.items import GONE, MEDIA, NOT_RELEVANT, Type
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import versions
-from pigcrawl.store.catalog.content.captures import CHRONOLOGY
+from pigcrawl.store.catalog.content.captures import CHRONOLOGY, IS_ITS_FINDING
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.exports.site_queries import IS_ON_THE_WEB
-from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, files, findings, sightings, texts
+from pigcrawl.store.catalog.models import STREAM, addresses, captures, files, findings, jobs, sightings, texts
 
 FILE_FACTS = ("mime", "size", "width", "height", "sha256")
 
@@ -56,8 +56,10 @@ def addresses_of(connection: Connection, job_id: int) -> Iterable[CatalogRow]:
 
 
 def pages(connection: Connection, capture_ids: Collection[int]) -> dict[int, CatalogRow]:
-    words = texts.c["title", "text", "language", "main_text", "markdown"]
-    query = select(*captures.c["id", "sha256", "rendered", "headers", "made_by"], *words)
+    words = texts.c["title", "text", "language", "main_text", "markdown", "outline"]
+    query = select(
+        *captures.c["id", "sha256", "rendered", "headers", "made_by", "type", "same_as", "last_seen"], *words
+    )
     return {row.id: row for row in connection.execute(query.outerjoin(texts).where(captures.c.id.in_(capture_ids)))}
 
 
@@ -71,6 +73,16 @@ def document(connection: Connection, capture_id: int) -> CatalogRow | None:
 def findings_of(connection: Connection, job_id: int, numbers: Collection[int | None]) -> Iterable[CatalogRow]:
     """What the job's spider extracted from the URLs with these numbers."""
     return connection.execute(select(findings).filter_by(job_id=job_id).where(findings.c.number.in_(numbers)))
+
+
+def earlier_product(connection: Connection, url: str, job_id: int, with_signed_in: bool) -> CatalogRow | None:
+    """What the last job before this one `found` of the product at `url`, and when that job `started_at`."""
+    query = select(findings, jobs.c.started_at).select_from(captures.join(addresses).join(jobs))
+    query = query.join(findings, IS_ITS_FINDING).where(captures.c.url == url, findings.c.page_type == Type.PRODUCT)
+    query = query.where(
+        func.coalesce(jobs.c.part_of, jobs.c.id) < job_id, true() if with_signed_in else ~captures.c.signed_in
+    )
+    return connection.execute(query.order_by(jobs.c.id.desc()).limit(1)).first()
 
 
 def replaced_media(connection: Connection) -> set[str]:

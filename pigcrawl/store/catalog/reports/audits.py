@@ -10,11 +10,11 @@ from sqlalchemy import Connection, delete, exists, func, insert, select
 
 from pigcrawl.extract import formats
 from pigcrawl.extract.references import LINKED
-from pigcrawl.items import KEPT, Outcome, Type
+from pigcrawl.items import GONE, KEPT, Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog, CatalogRow
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import OWNS_LINKS, unpack
-from pigcrawl.store.catalog.models import GONE, STREAM, addresses, audits, captures, files, links, screenshots, storable
+from pigcrawl.store.catalog.models import STREAM, addresses, audits, captures, files, links, screenshots, storable
 from pigcrawl.store.chunking import chunks
 from pigcrawl.store.wording import counted
 

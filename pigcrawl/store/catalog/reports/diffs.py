@@ -8,13 +8,13 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from pigcrawl.extract.references import Hint
 from pigcrawl.extract.urls.patterns import patterns
-from pigcrawl.items import KEPT, TRAP, Outcome, Type
+from pigcrawl.items import GONE, KEPT, TRAP, Outcome, Type
 from pigcrawl.modes import IMPORT
 from pigcrawl.store.catalog.content.absences import IS_GONE
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, MAX_HOPS
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import Mark
-from pigcrawl.store.catalog.models import GONE, STREAM, addresses, captures, texts
+from pigcrawl.store.catalog.models import STREAM, addresses, captures, texts
 from pigcrawl.store.catalog.reports import report, runs
 from pigcrawl.store.chunking import chunks
 

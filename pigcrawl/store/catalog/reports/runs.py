@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, exists, select
 
-from pigcrawl.items import KEPT, MEDIA, Outcome, PageRole, Type
+from pigcrawl.items import GONE, KEPT, MEDIA, Outcome, PageRole, Type
 from pigcrawl.store.catalog.content.absences import IS_MEMBERS_ONLY
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.models import GONE, addresses, captures, jobs, project_jobs
+from pigcrawl.store.catalog.models import addresses, captures, jobs, project_jobs
 
 _AT_ONCE = 500
 _CONTENT = (Type.PAGE, Type.FILE, *MEDIA)

@@ -3,11 +3,10 @@
 import shlex
 from collections.abc import Mapping
 
-from pigcrawl.items import HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Shortfall, TextProblem, Type, Wall
+from pigcrawl.items import GONE, HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Shortfall, TextProblem, Type, Wall
 from pigcrawl.modes import ITEMS
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
-from pigcrawl.store.catalog.models import GONE
 from pigcrawl.store.catalog.reports import report, shortfalls
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.wording import counted, kept, size

@@ -8,14 +8,13 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, Row, Table, bindparam, delete, func, insert, select, update
 
-from pigcrawl.items import FeedEntry, Outcome, Outline, PostedRequest, Sighting, Type
+from pigcrawl.items import GONE, FeedEntry, Outcome, Outline, PostedRequest, Sighting, Type
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, now, upsert
 from pigcrawl.store.catalog.content import absences, versions
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY
 from pigcrawl.store.catalog.crawls import lessons
 from pigcrawl.store.catalog.crawls.addresses import pack
-from pigcrawl.store.catalog.models import GONE
 from pigcrawl.store.catalog.writing import withdrawing
 from pigcrawl.store.catalog.writing.receipts import Receipts
 from pigcrawl.store.chunking import chunks

@@ -1,11 +1,10 @@
-"""Postal addresses: Dutch ones in a page's text, and any that it declares with schema.org."""
+"""Dutch addresses in a text."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
-from selectolax.lexbor import LexborHTMLParser
-
-from pigcrawl.extract.html import structured
+from pigcrawl.extract.records.postal.address import Address, Located, town_at
 
 _POSTCODE = re.compile(r"([1-9](?<![\w€$£+/.].)[0-9]{3})[ \xa0]?(?!S[ADS])([A-Z]{2})(?![\w/+]|[-.&]\w)")
 #: How far before a postcode its street is looked for, in characters. This also bounds every pattern below.
@@ -52,35 +51,28 @@ _FIRM = re.compile(
 )
 # Letter pairs that, after a number, are more often a unit, a word or a legal form than part of a postcode.
 _COMMON = re.compile(r"A[DM]|B[CV]|C[CM]|E[NU]|GB|H[DPZ]|K[BGMW]|M[BLM]|N[LV]|P[KMX]|TB|U[KS]|XL")
+_AMERICAN_STREET = re.compile(
+    r" [NS][EW] (?:[\w.]+ ){1,3}(?:St|Street|Ave|Avenue|Blvd|Boulevard|Rd|Road|Dr|Drive|Way|Pl|Ct|Ln|Hwy|Pkwy)\b"
+)
+_BEFORE_THE_TOWN = re.compile(r",? (?:te )?")
 _TOWN = re.compile(r",? (?:te )?(?:['’][st][ -])?[A-Z](?:[^\W\dA-Z]|J[a-z]|[A-Z]{3})")
 
 
-def read_addresses(text: str, html: str, url: str) -> tuple[list[str], list[str]]:
-    """The distinct postcodes, and the distinct streets with their numbers: those in `text` first, in its order."""
-    found = list(_dutch(text))
-    if "postalCode" in html or "streetAddress" in html:
-        found += _declared(html, url)
-    postcodes = dict.fromkeys(postcode for postcode, _ in found if postcode)
-    return list(postcodes), list(dict.fromkeys(street for _, street in found if street))
+def postcode(written: str) -> str | None:
+    """A Dutch postcode in its usual form; None for any other text."""
+    return f"{found[1]} {found[2]}" if (found := _POSTCODE.fullmatch(written.upper())) else None
 
 
-def _declared(html: str, url: str) -> Iterator[tuple[str, str]]:
-    for thing in structured.walk(structured.things(LexborHTMLParser(html), url)):
-        # The type is often left out. A region that a shop delivers to has a postcode too, but no street.
-        if structured.is_a(thing, "PostalAddress") or not thing["@type"] or "streetAddress" in thing:
-            postcode, street = structured.text(thing, "postalCode"), structured.text(thing, "streetAddress")
-            dutch = _POSTCODE.fullmatch(postcode.upper())
-            yield from list(_dutch(street)) or [("", street.strip(" ,"))]
-            yield f"{dutch[1]} {dutch[2]}" if dutch else postcode.strip(" ,"), ""
-
-
-def _dutch(text: str) -> Iterator[tuple[str, str]]:
-    """Yield the postcode and the street of each Dutch address. The street has its number, or is a postbox."""
+def addresses(text: str) -> Iterator[Located]:
+    """The street has its number, or is a postbox."""
     for postcode in _POSTCODE.finditer(text):
+        if _AMERICAN_STREET.match(text, postcode.end(1)):
+            continue
+        located = partial(_located, text, postcode)
         before = text[max(0, postcode.start() - _REACH) : postcode.start()]
         line = " ".join(_BETWEEN.sub("", before, count=1).rpartition("\n")[2].split())
         if postbox := _POSTBOX.search(line):
-            yield f"{postcode[1]} {postcode[2]}", postbox[0]
+            yield located(postbox[0])
             continue
         line = _FLOOR.sub("", line)
         if not (house := _HOUSE.search(line)):
@@ -92,8 +84,15 @@ def _dutch(text: str) -> Iterator[tuple[str, str]]:
         signs = (street == " ".join(words)) + bool(_TOWN.match(text, postcode.end()))
         doubts = bool(_COMMON.fullmatch(postcode[2])) + (int(house["number"]) > 1800)
         is_founding = postcode[2] in ("BV", "NV") and "1900" <= postcode[1] < "2100"
-        if _KIND.search(street) or signs > doubts + is_founding:
-            yield f"{postcode[1]} {postcode[2]}", f"{street} {house['house']}"
+        # As in "Racing Game 5 2021 VW Golf".
+        is_model_year = before[-2:].rstrip(" ").isdigit() and "1900" <= postcode[1] < "2040"
+        if _KIND.search(street) or (signs > doubts + is_founding and not is_model_year):
+            yield located(f"{street} {house['house']}")
+
+
+def _located(text: str, postcode: re.Match[str], street: str) -> Located:
+    town = town_at(text, gap.end()) if (gap := _BEFORE_THE_TOWN.match(text, postcode.end())) else ""
+    return postcode.start(), Address(street, f"{postcode[1]} {postcode[2]}", town, "", "NL")
 
 
 def _street(words: list[str]) -> str:

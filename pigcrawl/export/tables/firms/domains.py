@@ -4,25 +4,31 @@ import json
 import re
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from pigcrawl.errors import ArgumentError
+from pigcrawl.export.tables.firms import facts, listed
 from pigcrawl.export.tables.formats import Record, TableLayout, as_json
 from pigcrawl.export.tables.pages import PAGES, TOPIC_FIELDS
 
-DOMAINS = TableLayout("domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), ("text",))
+DOMAINS = TableLayout(
+    "domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), (*facts.COLUMNS, "main_text", "text")
+)
 #: A record with this key is not a page, but the outcome of a whole domain.
 STATUS = "status"
+#: A page's record may have these keys: which run it is of, if each has a row; the queries that it matches; and
+#: whether it is a document.
+RUN, MATCHES, IS_DOCUMENT = "run of the sweep", "matched queries", "is a document"
 
-_NOT_COUNTED = frozenset({*PAGES.first, *TOPIC_FIELDS, "text"})
+_NOT_COUNTED = frozenset({*PAGES.first, *TOPIC_FIELDS, *facts.SOURCES, "text", RUN, MATCHES, IS_DOCUMENT})
 _SITE = re.compile(r"^https?://(?:www\.)?")
 _MAX_LINE = 256 * 2**20
 
 
-def consolidated(records: Iterable[Record], scratch: Path) -> Iterator[Record]:
+def consolidated(records: Iterable[Record], scratch: Path, queries: Sequence[str] = ()) -> Iterator[Record]:
     """Yield the merged records in the order of each domain's first record. Only one domain is in memory at a time."""
     with closing(sqlite3.connect(scratch / "domains.db")) as database, database:
         database.executescript("""
@@ -33,7 +39,7 @@ def consolidated(records: Iterable[Record], scratch: Path) -> Iterator[Record]:
         database.executemany("INSERT INTO records VALUES (?, ?)", rows)
         for (key,) in database.execute("SELECT key FROM records GROUP BY key ORDER BY min(rowid)"):
             own = database.execute("SELECT record FROM records WHERE key = ? ORDER BY rowid", (key,))
-            yield _domain(json.loads(key), (json.loads(record) for (record,) in own))
+            yield from _rows(json.loads(key), (json.loads(record) for (record,) in own), queries)
 
 
 def read(path: Path, failed: dict[str, str]) -> Iterator[Record]:
@@ -64,9 +70,11 @@ def _is_page_record(record: object) -> TypeGuard[Record]:
     return "pages" not in record and not isinstance(record.get("zipcode"), dict)
 
 
-def _owner(record: Record) -> list[str]:
+def _owner(record: Record) -> list[Any]:
     identifier = record.get("identifier")
-    return [record["domain"], record["domain"] if identifier in (None, "") else str(identifier)]
+    name = record["domain"] if identifier in (None, "") else str(identifier)
+    # Rows with no usable URL have nothing to merge.
+    return [record["domain"], name, record.get(RUN), None if record["domain"] else record.get("line")]
 
 
 def _lean(record: Record) -> Record:
@@ -74,14 +82,21 @@ def _lean(record: Record) -> Record:
     return lean | ({"errors": list(lean["errors"])} if isinstance(lean.get("errors"), dict) else {})
 
 
-def _domain(owner: list[str], records: Iterable[Record]) -> Record:
+def count_column(query: str) -> str:
+    return f"count_{query}"
+
+
+def _rows(owner: list[Any], records: Iterable[Record], queries: Sequence[str]) -> Iterator[Record]:
+    """Yield the domain's record, once for each distinct row of the list that leads to it."""
     outcome: Record = {}
+    rows = []
     pages: dict[object, Record] = {}
     for position, record in enumerate(records):
         url = _SITE.sub("", str(record.get("url") or record.get("website") or position))
         if STATUS in record:
             # If the seed list has a domain several times, a row that was fetched successfully gives its status.
             outcome = outcome if outcome.get(STATUS) == "200" else record
+            rows.append(record.pop(listed.CELLS, None))
         elif str(record.get("date") or "") >= str(pages.get(url, record).get("date") or ""):
             # A file may have a page from several runs, and a site may have it with and without `www.`.
             pages[url] = record
@@ -90,9 +105,14 @@ def _domain(owner: list[str], records: Iterable[Record]) -> Record:
         values = (each for each in (value if isinstance(value, list) else [value]) if each not in (None, ""))
         counts[name].update(dict.fromkeys((each if isinstance(each, str) else as_json(each) for each in values), 1))
     dates = [str(each["date"]) for each in (outcome, *pages.values()) if each.get("date")]
-    return (
-        outcome
-        | {"domain": owner[0], "identifier": owner[1], "pages": len(pages), "date": max(dates, default=None)}
+    own = [page for page in pages.values() if not page.get(IS_DOCUMENT)]
+    merged = (
+        {name: value for name, value in outcome.items() if name != RUN}
+        | {"domain": owner[0], "identifier": owner[1], "pages": len(own), "date": max(dates, default=None)}
+        | ({"documents": len(pages) - len(own)} if outcome else {})
+        | {count_column(query): sum(query in page.get(MATCHES, ()) for page in pages.values()) for query in queries}
+        | facts.of_pages(list(pages.values()))
         | {name: dict(count.most_common()) for name, count in counts.items()}
         | {"text": "\n\n".join(str(page["text"]) for page in pages.values() if page.get("text"))}
     )
+    yield from (merged | ({listed.CELLS: cells} if cells else {}) for cells in listed.distinct(rows, [owner[0]]))
