@@ -45,7 +45,8 @@ _GRAMMARS: dict[str, tuple[str, dict[int, tuple[tuple[str, ...], bool]]]] = {
         {4: (("BE", "NL"), True)},
     ),
     "de": (
-        rf"(?:(?:{_CAPITAL}[\w-]+er|Alte|Neue|Große|Kleine|Lange|Hohe|Obere|Untere) (?i:(?:land|haupt|heer)?(?:{_GERMAN}))"
+        rf"(?:(?:{_CAPITAL}[\w-]+er|Alte|Neue|Große|Kleine|Lange|Hohe|Obere|Untere)"
+        rf" (?i:(?:land|haupt|heer)?(?:{_GERMAN}))"
         rf"|(?:(?:Alte|Neue|Große|Kleine|Obere|Untere)r? )?{_CAPITAL}[\w.-]+(?i:{_GERMAN})"
         rf"|(?:Am|Im|An de[rmn]|Auf de[rm]|In de[rn]|Zu[mr]|Unter den|Hinter de[rm]|Vor dem|Bei der"
         r"|Straße de[rs]|Platz de[rs])"
