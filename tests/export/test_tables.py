@@ -15,6 +15,7 @@ from support.server import Answer, anchors
 
 from pigcrawl import Collection, PigcrawlError
 from pigcrawl.export.tables import formats
+from pigcrawl.export.tables.firms import facts
 from pigcrawl.store.catalog import models
 
 pytestmark = pytest.mark.usefixtures("lean")
@@ -115,6 +116,7 @@ def test_a_quarters_table_has_only_that_quarters_pages(site, crawls):
     table(crawls, "pages", job=1)
     crawls.output("export", "domains", "--from", "pages.ndjson", "-o", "again.json")
     [again], [direct] = json.loads((crawls.folder / "again.json").read_text()), table(crawls, "domains", job=1)
+    assert again.pop("main_text") == direct["text"]
     assert direct | again == direct and again["pages"] == 2
 
 
@@ -185,16 +187,17 @@ def test_a_file_of_page_records_in_any_order(tmp_path):
         "zipcode": {"1011 AB": 2},
         "address": {},
         "phone": {"1": 1},
+        "main_text": "New\n\nSecond",
         "text": "New\n\nSecond",
-    }
+    } | dict.fromkeys(facts.COLUMNS)
     assert (second["identifier"], list(done.failed)) == ("7", ["line 6 of pages.ndjson"])
 
 
 @pytest.mark.parametrize(
     ("kind", "name", "options", "message"),
     [
-        ("pages", "a.xlsx", {}, "give one that ends in .ndjson"),
-        ("graph", "a.csv", {}, "ends in .gexf"),
+        ("pages", "a.docx", {}, "give one that ends in .ndjson"),
+        ("graph", "a.docx", {}, "ends in .gexf"),
         ("pages", "filling.csv", {"since": "1/2/2024"}, "wrong since"),
         ("pages", "a.csv", {"since": "2025", "until": "2024-12"}, "is after"),
         ("pages", "a.csv", {"workers": 0}, "wrong workers"),

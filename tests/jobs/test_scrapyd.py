@@ -290,7 +290,7 @@ def test_a_sweep_on_two_nodes_outlives_one_and_ends_as_on_one_machine(crawls, ne
         stack.callback((alone := Crawls(tmp_path / "alone")).close)
         alone.output(*sweep)
 
-    assert len(found := records(crawls, "domains")) == 202 and found == records(alone, "domains")
+    assert len(found := records(crawls, "domains")) == 203 and found == records(alone, "domains")
     assert records(crawls, "pages") == records(alone, "pages")
     # Two parts have fetched the site that another has moved to, so one of them found it unchanged.
     assert records(crawls, "overview", "outcome") == records(alone, "overview", "outcome")

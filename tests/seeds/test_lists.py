@@ -39,6 +39,14 @@ def pairs(seed_list):
     return [(row.written, row.identifier) for row in seed_list.rows]
 
 
+def triples(seed_list):
+    return [(row.line, row.written, row.identifier) for row in seed_list.rows]
+
+
+def with_notes(seed_list):
+    return triples(seed_list), seed_list.notes
+
+
 def book(*rows, change=None, **others):
     workbook = Workbook()
     for row in rows:
@@ -168,7 +176,7 @@ def test_addresses_alone(read, name, content):
 
 def test_bad_rows_are_kept_with_their_lines(read):
     content = 'Firms\nid,url,name\n1,n/a,"Two\nlines"\n\n NULL,a.test\n,link.test\n3,\nTotal,total.test\n4\n'
-    assert read(content).rows == [
+    assert triples(read(content)) == [
         (3, "n/a", "1"),
         (6, A, None),
         (7, "link.test", None),
@@ -180,7 +188,7 @@ def test_bad_rows_are_kept_with_their_lines(read):
 
 def test_a_row_that_looks_like_a_better_header_is_a_row(read):
     content = "name,homepage,id\nA,a.test,1\nWebsite,n/a,2\nBol.com,b.test,3\n"
-    assert read(content) == ([(2, A, "1"), (3, "n/a", "2"), (4, "b.test", "3")], [])
+    assert with_notes(read(content)) == ([(2, A, "1"), (3, "n/a", "2"), (4, "b.test", "3")], [])
 
 
 def test_identifiers_stay_as_typed(read):
@@ -190,7 +198,7 @@ def test_identifiers_stay_as_typed(read):
 
 def test_a_long_list_whose_addresses_and_accents_come_late(read):
     seed_list = read("id,url\n" + "1,\n" * 70_000 + "2,a.test\n" * 1000 + "Łódź,b.test\n")
-    assert (len(seed_list.rows), seed_list.rows[-1]) == (71_001, (71_002, "b.test", "Łódź"))
+    assert (len(seed_list.rows), triples(seed_list)[-1]) == (71_001, (71_002, "b.test", "Łódź"))
 
 
 @pytest.mark.parametrize(
@@ -266,13 +274,13 @@ def test_a_workbooks_identifier_is_what_it_shows(read, value, form, shown):
     content = book(
         ["Firms"], [], [None, "ID", "URL"], [None, value, A], change=lambda s: setattr(s["B4"], "number_format", form)
     )
-    assert read(content) == ([(4, A, shown)], [])
+    assert with_notes(read(content)) == ([(4, A, shown)], [])
 
 
 def test_a_formula_gives_its_saved_result(read):
     content = book(["id", "url"], ["=3+4", A])
     assert "line 2 is a rounded number, a formula" in read(content).notes[0]
-    assert read(with_sheet_edited(content, b"</f><v></v>", b"</f><v>7.0</v>")) == ([(2, A, "7")], [])
+    assert with_notes(read(with_sheet_edited(content, b"</f><v></v>", b"</f><v>7.0</v>"))) == ([(2, A, "7")], [])
 
 
 def test_a_link_counts_where_the_text_is_no_address(read):
@@ -336,7 +344,7 @@ def test_whatever_a_csv_writer_saves_is_read_back(tmp_path_factory, names, order
 @pytest.mark.parametrize("name", ["firms.ods", "firms.xls"])
 def test_other_workbooks_as_libreoffice_saves_them(name):
     seed_list = read_list(Path(__file__).parents[1] / "fixtures" / name, lambda written: bool(web_seed(written)))
-    assert seed_list.rows == [
+    assert triples(seed_list) == [
         (4, "www.a.test", "007"),
         (5, "https://b.test/x?p=1,2", "8"),
         (7, "n/a", "É-9"),

@@ -18,11 +18,16 @@ _WORD = re.compile(r"[^\W_]+")
 _BETWEEN_LINKS = re.compile(rf"[|›»>·•→←]|: ?{_OPEN}")
 # The most words that a menu's line has outside its links, and the most characters of a link that has been closed.
 _LOOSE_WORDS, _LONGEST_LINK = 4, 300
+_LONGEST_TAGLINE = 120
 
 
 def without_boilerplate(tree: LexborHTMLParser) -> str:
     """The page's text without boilerplate. This changes the tree, so it cannot be used again."""
     remove_marked(tree)
+    # A banner with a heading has been kept, since the heading may be the page's own. Its tagline is the site's.
+    for tagline in reversed(tree.css("header:not(article *, main *, section *) p")):
+        if len(tagline.text(strip=True)) < _LONGEST_TAGLINE:
+            tagline.decompose()
     text.lay_out(Elements(tree))
     for cell in tree.css("td:not(:has(td))"):
         if len(cell.css("a[href]")) > 1:
