@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 WABAC := $(VENV)/wabac
+AXE := $(VENV)/axe
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 # The URL reaches the shell through the environment, exactly as it was typed.
@@ -46,12 +47,15 @@ programs: | $(BIN)/pip
 		$(SOFTWARE) $(DOCS) postgresql subversion tesseract-ocr wget xdotool xvfb || true
 
 # Other tools that must read what we write. They pin old libraries, so they have an environment of their own.
-# Of wabac.js, the engine of ReplayWeb.page, the tests need only the bundled service worker.
+# Of wabac.js, the engine of ReplayWeb.page, the tests need only the bundled service worker. axe-core checks
+# our pages for accessibility.
 peers: | $(BIN)/pip
 	@test -x $(VENV)/peers/bin/wayback || { $(PYTHON) -m venv $(VENV)/peers && \
 		$(VENV)/peers/bin/pip install --quiet --disable-pip-version-check pywb==2.10.0 wacz==0.6.0; } || true
 	@test -f $(WABAC)/package/dist/sw.js || { mkdir -p $(WABAC) && cd $(WABAC) && \
 		tar -xzf "$$(npm pack --silent @webrecorder/wabac@2.27.3)" package/dist/sw.js; } || true
+	@test -f $(AXE)/package/axe.min.js || { mkdir -p $(AXE) && cd $(AXE) && \
+		tar -xzf "$$(npm pack --silent axe-core@4.11.0)" package/axe.min.js; } || true
 
 test: dev programs peers
 	$(BIN)/pytest -n 3 --dist loadgroup

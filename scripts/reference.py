@@ -10,6 +10,7 @@ from scrapy.spiderloader import SpiderLoader
 
 from pigcrawl.cli import build_parser
 from pigcrawl.params import FIELDS, MODES
+from pigcrawl.reasons import REASONS
 
 USAGES = {
     "crawl": "crawl URL… [--mode SPIDER] [OPTIONS]",
@@ -43,6 +44,13 @@ def arguments():
         only = "" if len(defaults) == len(MODES) else f" For `{'`, `'.join(defaults)}` only."
         rows.append([f"`{name}`", default, field.description + only])
     return table(["Argument", "Default", "Meaning"], rows)
+
+
+def reasons():
+    return "\n\n".join(
+        table([f"Reasons for `{outcome}`", "Meaning"], ([f"`{name}`", words] for name, words in meanings.items()))
+        for outcome, meanings in REASONS.items()
+    )
 
 
 def command_rows(parser, prefix=""):
@@ -80,4 +88,11 @@ As an option, a true or false argument may also be written `--fresh` or `--no-do
 Every command takes `--home FOLDER` and `--help`. `--json` prints JSON Lines. The exit code is 0 for success, 130 for a
 crawl that was stopped, and otherwise 1 or 2 with one line on standard error.
 
-{commands()}""")
+{commands()}
+
+## Reasons
+
+A URL whose [outcome](crawling.md#outcomes) is `skipped` or `failed` has a reason. `http_404` and the like give the
+status that the server responded with.
+
+{reasons()}""")

@@ -1,6 +1,7 @@
 """Deleting from a collection, checking it, and backing it up."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -36,6 +37,9 @@ class Upkeep(CollectionBase):
                 trees.forget(self.catalog, self.vault, repository)
             Index(self.catalog).forget_the_deleted()
             cache.delete(self.home)
+            # The exports that wait to be downloaded may hold what was purged.
+            for made in () if keep_data else self.home.tasks.glob("*/out"):
+                shutil.rmtree(made.parent, ignore_errors=True)
             if sqlite_files.empty_logs(self.home.databases):
                 purge.finish(self.vault, job)
         return deleted

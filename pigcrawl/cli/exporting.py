@@ -11,16 +11,10 @@ from pigcrawl.cli import auditing, crawl, progress
 from pigcrawl.cli.opening import collection_of
 from pigcrawl.cli.output import complain, confirmed, say
 from pigcrawl.errors import ArgumentError, PigcrawlError
-from pigcrawl.export.orders import ENDINGS, KINDS, PASSAGE_SIZE, TABLES, Exported, ExportOptions, kind_of
+from pigcrawl.export import wording
+from pigcrawl.export.orders import ENDINGS, KINDS, PASSAGE_SIZE, Exported, ExportOptions, kind_of
 from pigcrawl.store.wording import counted, size
 
-_FAILURES_SHOWN = 10
-_LEFT_OUT = {
-    "index": ("index page",),
-    "revision": ("old revision",),
-    "duplicate": ("duplicate",),
-    "machinery": ("software page",),
-}
 _WITH_SCRIPTS = ("archive", "warc", "wacz")
 _OWN_OPTIONS = (
     *("job", "site", "query", "from_mirror", "screenshots"),
@@ -130,18 +124,8 @@ def _export(options: Namespace, kind: str, chosen: dict[str, Any]) -> None:
     with progress.bar() as show:
         allowed = options.with_signed_in or (sys.stdin.isatty() and partial(_ask_about_signed_in, show))
         done = collection_of(options).export(kind, path, with_signed_in=allowed, progress=show, **given)
-    if kind == "graph":
-        parts = [counted(done.rows, "site"), counted(done.links, "link")]
-    elif kind in TABLES:
-        parts = [counted(done.rows, "row")]
-    else:
-        parts = [counted(done.pages, "page"), *([counted(done.files, "other file")] if done.files else [])]
-    parts += [size(done.path.stat().st_size)] if done.path.is_file() else []
-    say(f"Wrote {done.path}: {', '.join(parts)}.")
-    say(*done.notes) if done.notes else None
-    if done.left_out:
-        left = (counted(count, *_LEFT_OUT[role]) for role, count in done.left_out.items())
-        say(f"Left out: {', '.join(left)}. --every-page keeps them.")
+    weight = f", {size(done.path.stat().st_size)}" if done.path.is_file() else ""
+    say(f"Wrote {done.path}: {wording.amounts(kind, done)}{weight}.", *done.notes, *wording.left_out(done))
     report_gaps(done)
 
 
@@ -149,12 +133,8 @@ def report_gaps(done: Exported) -> None:
     if done.withheld:
         left = counted(done.withheld, "address", "es")
         complain(f"left out what was captured while signed in, at {left}; --with-signed-in includes it")
-    for job in done.unfinished:
-        complain(f"job {job} is unfinished, so its rows are not complete; --job chooses another")
-    for what, reason in list(done.failed.items())[:_FAILURES_SHOWN]:
-        complain(f"could not write {what}: {reason}")
-    if len(done.failed) > _FAILURES_SHOWN:
-        complain(f"and {len(done.failed) - _FAILURES_SHOWN:,} more")
+    for message in wording.gaps(done):
+        complain(message)
 
 
 def _ask_about_signed_in(bar: progress.Bar, count: int) -> bool:

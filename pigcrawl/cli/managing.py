@@ -34,7 +34,9 @@ def report(options: Namespace) -> None:
 
 def _list(rows: list[dict[str, Any]], why: Callable[[dict[str, Any]], str]) -> None:
     for row in rows[:_GAPS_SHOWN]:
-        say(f"  {row['url']}  ({why(row)})", *(f"      on {page}" for page in row["pages"][:_PAGES_SHOWN]))
+        say(f"  {row['url']}  ({why(row)})", *(f"      linked as {url}" for url in row["linked_as"][:_PAGES_SHOWN]))
+        for page in row["pages"][:_PAGES_SHOWN]:
+            say(f"      on {page}")
         if len(row["pages"]) > _PAGES_SHOWN:
             say(f"      and on {len(row['pages']) - _PAGES_SHOWN:,} more")
     if len(rows) > _GAPS_SHOWN:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract.urls import repositories
@@ -16,6 +16,14 @@ Event = dict[str, Any]
 Listener = Callable[[Event], None]
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from pigcrawl.jobs.child import main; main()"
+
+
+class Order(NamedTuple):
+    """A crawl that has yet to start: its spider, the spider's arguments, and Scrapy's settings."""
+
+    mode: str
+    arguments: Mapping[str, Any]
+    settings: Mapping[str, Any]
 
 
 def run_crawl(

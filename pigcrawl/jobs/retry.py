@@ -7,15 +7,13 @@ from typing import Any
 from pigcrawl.crawl.job.tickets import arguments_of
 from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.extract.urls import identity, repositories, routes
-from pigcrawl.jobs.process import Event, Listener, run_crawl, start_crawl
+from pigcrawl.jobs.process import Event, Listener, Order, run_crawl
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.params import MODES
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.reports import summary
 from pigcrawl.store.home import Home
-
-_CrawlArguments = tuple[str, dict[str, Any], dict[str, Any]]
 
 
 def run_retry(
@@ -41,18 +39,14 @@ def run_retry(
         return {"event": "ended", "job": job.row(), "summary": summary.at_the_end(catalog, job)}
 
 
-def start_retry(home: Home, job_id: int, nodes: Sequence[str] = ()) -> int:
-    """Like `start_crawl`, for a retry. A stopped job also goes on with its pending URLs."""
-    with closing(Catalog(home)) as catalog:
-        job = jobs.find(catalog, job_id)
-        for order in _of_parts(catalog, job, {}, {}) if job.parts and not nodes else [_crawl_arguments(job, {}, {})]:
-            start_crawl(home, *order, nodes)
-    return job.id
+def orders_to_retry(catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], *, on_nodes: bool) -> list[Order]:
+    """The crawls that retry a job: one, or one for each of its parts. A stopped job also fetches its pending URLs."""
+    if job.parts and not on_nodes:
+        return _of_parts(catalog, job, changes, {})
+    return [_crawl_arguments(job, changes, {})]
 
 
-def _of_parts(
-    catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]
-) -> list[_CrawlArguments]:
+def _of_parts(catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Order]:
     """The crawl arguments for each of the job's parts that is not running."""
     options = MODES[job.mode].parse(_crawl_arguments(job, changes, settings)[1]).options()
     parts = [jobs.find(catalog, part) for part in job.ids]
@@ -65,7 +59,7 @@ def _of_parts(
     ]
 
 
-def _crawl_arguments(job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> _CrawlArguments:
+def _crawl_arguments(job: jobs.Job, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> Order:
     if job.spider:
         how = f" with the same arguments and -s PIGCRAWL_RETRY_JOB={job.id}" if job.traits.is_crawl else ""
         raise ArgumentError(f"job {job.id} is another project's: there, run `scrapy crawl {job.spider}`{how}")
@@ -85,4 +79,4 @@ def _crawl_arguments(job: jobs.Job, changes: Mapping[str, Any], settings: Mappin
             raise ArgumentError(f"wrong url: it is not a seed of job {job.id}")
         seeds[url] = written
     arguments = {**own, **changes, "url": list(seeds.values())}
-    return job.mode, arguments, {**settings, "PIGCRAWL_RETRY_JOB": job.id}
+    return Order(job.mode, arguments, {**settings, "PIGCRAWL_RETRY_JOB": job.id})

@@ -19,11 +19,12 @@ class IndexedSite:
     name: str
     #: The number of the site's pages, or of the repository's files.
     count: int
-    #: The site's shortest page URL, and that page's title. A repository has neither.
-    front: str | None
-    title: str | None
     #: When its newest page or file was first stored, in UTC.
     stored: str
+
+    @property
+    def is_repository(self) -> bool:
+        return self.name.startswith(repositories.SCHEME)
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,9 @@ def counts(index: sqlite3.Connection) -> dict[str, int]:
 def sites(index: sqlite3.Connection) -> list[IndexedSite]:
     """The sites that have a page, and the repositories. The one with the newest content comes first."""
     index.create_function("repository", 1, repositories.root_of, deterministic=True)
-    # With its length written in front of each URL, min() finds the shortest.
     rows = index.execute(f"""
-        SELECT name, count, url, title, grouped.stored FROM (
-            SELECT iif({_IN_A_REPOSITORY}, repository(url), site) AS name, count(*) AS count, max(stored) AS stored,
-                substr(min(printf('%06d', length(url)) || url) FILTER (WHERE NOT {_IN_A_REPOSITORY}), 7) AS front
-            FROM {_HELD} WHERE type = 'page' OR {_IN_A_REPOSITORY} GROUP BY name
-        ) AS grouped LEFT JOIN places ON url = front LEFT JOIN documents ON documents.id = places.document
-        LEFT JOIN originals ON originals.id = documents.passage ORDER BY grouped.stored DESC, name""")
+        SELECT iif({_IN_A_REPOSITORY}, repository(url), site) AS name, count(*), max(stored) AS newest
+        FROM {_HELD} WHERE type = 'page' OR {_IN_A_REPOSITORY} GROUP BY name ORDER BY newest DESC, name""")
     return [IndexedSite(*row) for row in rows]
 
 

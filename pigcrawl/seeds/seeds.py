@@ -48,6 +48,10 @@ class Seed:
         return self.repository.seed if self.repository else self.url
 
     @property
+    def has_password(self) -> bool:
+        return bool(self.login or (self.repository and self.repository.login))
+
+    @property
     def as_written(self) -> str:
         """The text that gives the same seed again, without any password or session id."""
         return self.url.removeprefix("https://") if self.is_bare else self.name

@@ -40,6 +40,8 @@ class Home:
     trees = _Below("data/repos")
     #: Files on their way to and from a bucket.
     transit = _Below("data/transit")
+    #: The web interface's exports, imports and audits, a folder each. An export's has a folder `out`.
+    tasks = _Below("data/tasks")
     extractors = _Below("data/addons")
 
     @classmethod

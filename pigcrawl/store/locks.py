@@ -23,6 +23,10 @@ class FileLock:
             return False
         return True
 
+    def fileno(self) -> int:
+        """A child process that inherits this descriptor holds the lock too."""
+        return self._descriptor
+
     def release(self) -> None:
         fcntl.flock(self._descriptor, fcntl.LOCK_UN)
 

@@ -23,6 +23,10 @@ METADATA, INDEX = "metadata.json", "archive.db"
 _LARGEST_READ = 16 * 2**20
 
 
+def thumbnail_name(sha256: object) -> str:
+    return f"thumbnails/{sha256}.webp"
+
+
 class Package:
     """An open archive. Its methods raise PigcrawlError. The folder `scratch` must exist for as long as it is used."""
 

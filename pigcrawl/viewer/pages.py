@@ -35,7 +35,7 @@ article { display: flow-root; }
 def document(title: str, body: str) -> bytes:
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     head += f'<title>{escape(title)}</title><link rel="icon" href="data:,"><style>{_STYLE}</style>'
-    html = f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head>\n<body>{body}</body></html>\n'
+    html = f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head>\n<body><main>{body}</main></body></html>\n'
     return html.encode(errors="replace")
 
 
@@ -57,15 +57,24 @@ def results(title: str, parameters: Mapping[str, str], rows: list[dict[str, Any]
     more = _link(**{**parameters, "offset": str(int(parameters.get("offset") or 0) + len(rows))})
     body += f'<p><a class="button" rel="next" href="{more}">More</a></p>' if has_more else ""
     title = f"{query or _TABS.get(type, type)} · {title}"
-    return document(title, search_box(query, type) + (body if rows else "Nothing found."))
+    return document(
+        title, f"{search_box(query, type)}<h1 class=quiet>Results</h1>" + (body if rows else "Nothing found.")
+    )
 
 
 def problem(message: str) -> bytes:
     return document("Not shown", f"{search_box('', '')}<p>{escape(message[:1].upper() + message[1:])}.</p>")
 
 
+def away(url: str) -> bytes:
+    """What a link to the live web leads to."""
+    link = f'<a class="button" href="{escape(url)}" target="_top" rel="noreferrer">Open it on the live web ↗</a>'
+    body = f'<h1>This is not in the archive</h1><p class="quiet">{escape(url)}</p><p>{link}</p>'
+    return document("Not in the archive", search_box("", "") + body)
+
+
 def _result(row: dict[str, Any]) -> str:
-    image = f'<img src="{_file(row["file"])}" alt="" loading="lazy">' if row["type"] == "image" else ""
+    image = f'<img src="{_file(row["thumbnail"])}" alt="" loading="lazy">' if row["type"] == "image" else ""
     page = f"#page={row['page']}" if row["page"] else ""
     title = f'<h2><a href="{_file(row["file"])}{page}">{_marked(row, "title")}</a></h2>'
     facts = f'<p class="quiet">{escape(str(row["url"]))} {page[1:].replace("=", " ")} {_page(row)}</p>'
@@ -75,7 +84,7 @@ def _result(row: dict[str, Any]) -> str:
 
 def _tile(row: dict[str, Any]) -> str:
     file, title = _file(row["file"]), escape(str(row["title"]))
-    image = f'<a href="{file}"><img src="{file}" alt="{title}" loading="lazy"></a>'
+    image = f'<a href="{file}"><img src="{_file(row["thumbnail"])}" alt="{title}" loading="lazy"></a>'
     caption = f'{_marked(row, "title")} <span class="quiet">{_page(row)}</span>'
     return f"<figure>{image}<figcaption>{caption}</figcaption></figure>\n"
 

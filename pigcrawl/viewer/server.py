@@ -21,17 +21,22 @@ from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.replay import bar, messages, origins
 from pigcrawl.replay.messages import Request, Response, whole
 from pigcrawl.search.archived import search_archive
-from pigcrawl.viewer import pages
-from pigcrawl.viewer.packages import Package
+from pigcrawl.viewer import markup, pages
+from pigcrawl.viewer.packages import Package, thumbnail_name
 from pigcrawl.viewer.replays import PLAIN, Replays
 
 _POLICY = "default-src 'self' data: 'unsafe-inline'; script-src 'none'; form-action 'self'; frame-ancestors 'self'"
-# A browser's own player and PDF viewer do not start in a sandbox. Their types are never parsed as HTML, so need none.
-_SANDBOX, _PLAYED = "; sandbox allow-same-origin allow-forms allow-downloads", ("video/", "audio/", "application/pdf")
+_SANDBOX = "; sandbox allow-same-origin allow-forms allow-downloads"
+# A browser's own player and PDF viewer do not start in a sandbox, and their types are never parsed as HTML. For HTML,
+# see `markup.served`.
+_WITHOUT_SANDBOX = ("video/", "audio/", "application/pdf", "text/html")
+# Of our page that links to the live web. `Connection-Allowlist` would block that link.
+_AWAY_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
+_LARGEST_PAGE = 64 * 2**20
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Connection-Allowlist": "(response-origin)",
+    "Connection-Allowlist": "(response-origin);redirects=allow",
     "X-DNS-Prefetch-Control": "off",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
@@ -92,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(replayer.respond(Request(self.command, self.requestline.split()[1], headers, self._body())))
         elif self.command in ("GET", "HEAD"):
             status, headers, pieces = self._own_response(host)
-            policy = _POLICY + _SANDBOX * (not headers["Content-Type"].startswith(_PLAYED))
+            policy = _POLICY + _SANDBOX * (not headers["Content-Type"].startswith(_WITHOUT_SANDBOX))
             if "Content-Security-Policy" not in headers:
                 headers |= {"Content-Security-Policy": policy, **_HEADERS}
             self._send(Response(status, headers, pieces))
@@ -131,10 +136,16 @@ class _Handler(BaseHTTPRequestHandler):
         if not name and (parameters.get("q", "").strip() or parameters.get("type")):
             parameters = {"limit": "60" if parameters.get("type") == "image" else "20", **parameters}
             rows, has_more = search_archive(package.index(), parameters)
+            for row in rows:
+                row["thumbnail"] = small if package.size(small := thumbnail_name(row["sha256"])) else row["file"]
             return whole(200, pages.results(str(package.metadata.get("title")), parameters, rows, has_more))
         if re.fullmatch(r"(index(-\d+)?\.html)?", name):
-            sheet = package.whole(name or "index.html")
+            sheet = markup.served(package.whole(name or "index.html"))
             return whole(200, sheet.replace(pages.SEARCH_BOX.encode(), pages.search_box().encode(), 1))
+        if name == markup.AWAY and re.match("https?://", url := parameters.get("url", "")):
+            return whole(
+                200, pages.away(url), **{"Content-Security-Policy": _AWAY_POLICY, "X-DNS-Prefetch-Control": "off"}
+            )
         if name == "favicon.ico":
             return whole(204)
         if f"/{name}" == bar.PATH:
@@ -145,6 +156,10 @@ class _Handler(BaseHTTPRequestHandler):
         if (size := package.size(name := name.removeprefix(PLAIN))) is None:
             raise NotFoundError("the archive has no such file")
         mime = _TYPES.get(Path(name).suffix.lower(), "application/octet-stream")
+        if mime == "text/html":
+            if size > _LARGEST_PAGE:
+                raise PigcrawlError("this page is too large to show")
+            return whole(200, markup.served(b"".join(package.read(name, 0, size))))
         mime += "; charset=utf-8" * mime.startswith("text/")
         return messages.ranged(self.headers.get("Range", ""), size, mime, partial(package.read, name))
 

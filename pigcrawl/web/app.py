@@ -1,5 +1,6 @@
 """The application and its server: the routes, the guard, and the status that each kind of error gets."""
 
+import asyncio
 import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -10,19 +11,21 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from pigcrawl import __version__
 from pigcrawl.api import Collection
 from pigcrawl.errors import PigcrawlError
+from pigcrawl.web.crawls import schedule
 from pigcrawl.web.guard import Guard
+from pigcrawl.web.posting import MAX_BODY
 from pigcrawl.web.replay_origins import ReplayOrigins
 from pigcrawl.web.responses import error_message, error_response, status_of
-from pigcrawl.web.routes import about, api, crawls, files, live, media, pages, replays, search, sites, stored
+from pigcrawl.web.routes import about, api, files, live, media, pages, replays, search, signing_in, sites, stored
+from pigcrawl.web.routes.work import crawls, exports, jobs, projects, purging, tasks
 from pigcrawl.web.security.access import Access
 from pigcrawl.web.state import AppState
 from pigcrawl.workers.processes import WorkerError
-
-_MAX_BODY = 2**20
 
 
 def create_app(collection: Collection, access: Access, max_crawls: int, nodes: Sequence[str] = ()) -> FastAPI:
@@ -36,7 +39,9 @@ def create_app(collection: Collection, access: Access, max_crawls: int, nodes: S
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        scheduling = asyncio.create_task(schedule.keep(state))
         yield
+        scheduling.cancel()
         state.close()
 
     app = FastAPI(
@@ -46,15 +51,16 @@ def create_app(collection: Collection, access: Access, max_crawls: int, nodes: S
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
-        max_body_size=_MAX_BODY,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.shared = state
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
     app.add_middleware(Guard, state=state)
     app.add_middleware(ReplayOrigins, state=state)
-    for module in (api, media):
-        app.include_router(module.router)
-    for module in (search, sites, files, pages, replays, stored, crawls, live, about):
+    for router in (api.router, exports.api, media.router):
+        app.include_router(router)
+    reading = (search, sites, files, pages, replays, stored, live, about, signing_in)
+    for module in (*reading, crawls, jobs, purging, exports, projects, tasks):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[(__package__ or "", "static")]))

@@ -11,22 +11,20 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.extract.http import disposition
+from pigcrawl.extract.images.thumbnails import DISPLAYABLE_IMAGES
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
 
-#: The image types that every browser can show.
-DISPLAYABLE_IMAGES = frozenset(
-    f"image/{name}" for name in ("png", "apng", "jpeg", "gif", "webp", "avif", "bmp", "x-icon", "svg+xml")
-)
 CACHE_FOR_EVER = "private, max-age=31536000, immutable"
 
 _SANDBOX_POLICY = "sandbox; default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 # A browser's own player and PDF viewer do not start in a sandbox. These types are never read as markup.
 _PLAYABLE = re.compile(r"(?:video|audio)/[\w.-]+|application/pdf")
 _PLAYER_POLICY = "default-src 'none'; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'"
-# Chromium connects to a frame's host before it finds that the policy forbids the frame.
-_NO_CONNECTIONS = {"Connection-Allowlist": "(response-origin)"}
+# Chromium connects to a frame's host before it finds that the policy forbids the frame. A link to a file redirects,
+# and none of our redirects leaves this server.
+_NO_CONNECTIONS = {"Connection-Allowlist": "(response-origin);redirects=allow"}
 
 
 class _VaultFile(FileResponse):

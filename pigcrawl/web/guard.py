@@ -2,13 +2,14 @@
 
 from urllib.parse import urlencode
 
-from fastapi import Request
+from fastapi import Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pigcrawl.errors import StorageError
+from pigcrawl.web import posting
 from pigcrawl.web.responses import error_message, error_response, status_of, wants_html
 from pigcrawl.web.security import signing
 from pigcrawl.web.state import AppState
@@ -32,6 +33,7 @@ _HEADERS = {
 _READING_POSTS = ("/like", "/api/search")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _COOKIE_SECONDS = 30 * 86400
+_NEEDS_TOKEN = "this needs the token that the server printed when it started"
 
 
 class Guard:
@@ -60,7 +62,20 @@ class Guard:
         # HEAD is routed as GET, and the server leaves the body out. /media/ has its own HEAD, which reads no file.
         is_file = scope["path"].startswith("/media/")
         scope = {**scope, "method": "GET"} if scope["method"] == "HEAD" and not is_file else scope
-        await (refusal or self._app)(scope, receive, send_with_headers)
+        await (refusal or self._explaining_size)(scope, receive, send_with_headers)
+
+    async def _explaining_size(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Run the application. For a body that is too large, it would send three words of plain text."""
+        is_too_large = False
+
+        async def send_others(message: Message) -> None:
+            nonlocal is_too_large
+            if not (is_too_large := is_too_large or message.get("status") == 413):
+                await send(message)
+
+        await self._app(scope, receive, send_others)
+        if is_too_large:
+            await error_response(Request(scope), 413, posting.limits_in_words())(scope, receive, send)
 
     async def _refusal(self, request: Request) -> Response | None:
         access, path, host = self._access, request.scope["path"], request.headers.get("host", "")
@@ -76,7 +91,7 @@ class Guard:
         if _is_from_another_site(request, host):
             return error_response(request, 403, "wrong Origin: another site's page may not use this server")
 
-        cookie, in_url = f"pigcrawl-{request.scope['server'][1]}", request.query_params.get("token")
+        cookie, in_url = cookie_name(request), request.query_params.get("token")
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         given = bearer if scheme.lower() == "bearer" else in_url
         request.state.is_owner = access.admits(request.cookies.get(cookie) if given is None else given)
@@ -87,7 +102,7 @@ class Guard:
         if given is not None:
             message = "wrong token: give the one that the server printed when it started"
         elif not (access.is_public and is_reading):
-            message = "this needs the token that the server printed when it started"
+            message = _NEEDS_TOKEN
         elif await run_in_threadpool(self._state.must_stay_private):
             message = "the collection now has what was captured while signed in, so it needs the token"
         else:
@@ -102,6 +117,20 @@ class Guard:
         is_secure = request.scope["scheme"] == "https"
         response.set_cookie(cookie, self._access.token or "", _COOKIE_SECONDS, secure=is_secure, httponly=True)
         return response
+
+
+def cookie_name(request: Request) -> str:
+    """Cookies are shared by all of a host's ports, so the name has the port."""
+    return f"pigcrawl-{request.scope['server'][1]}"
+
+
+async def _owner_only(request: Request) -> None:
+    if not request.state.is_owner:
+        raise HTTPException(401, _NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
+
+
+#: The `dependencies` of a route that a public visitor may not even read.
+OWNER_ONLY = [Depends(_owner_only)]
 
 
 def _is_from_another_site(request: Request, host: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 
 def link(path: str, *given: Mapping[str, Any], **changes: Any) -> str:
@@ -10,3 +10,8 @@ def link(path: str, *given: Mapping[str, Any], **changes: Any) -> str:
     values = {name: value for each in (*given, changes) for name, value in each.items()}
     query = urlencode({name: value for name, value in values.items() if value}, errors="replace")
     return f"{path}?{query}" if query else path
+
+
+def own_url(given: str) -> str:
+    """`given` as a URL on this server. Two slashes would name another host, and a browser skips control characters."""
+    return "/" + quote(given, safe="/?&=%+#:,", errors="replace").lstrip("/")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, create_model
 
 from pigcrawl.params import MODES
 from pigcrawl.search.query.options import Options
-from pigcrawl.web.crawling import ARGUMENTS
+from pigcrawl.web.crawls.starting import ARGUMENTS
 
 Hash = Annotated[str, Path(description="A SHA-256 or an MD5.")]
 

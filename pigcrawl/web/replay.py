@@ -60,7 +60,11 @@ class _Source:
 
     def link(self, url: str, fragment: str) -> dict[str, str]:
         """The attributes of a link, which leads out of the frame to our page about its target."""
-        return {"href": link("/page", url=url, at=fragment, view=self._task.view), "target": "_top"}
+        return {"href": self.page_about(url, at=fragment, view=self._task.view), "target": "_top"}
+
+    def page_about(self, url: str, **more: str | None) -> str:
+        """The URL of our page about `url`. From an old copy, it leads to the copy of that time."""
+        return link("/page", url=url, job=self._task.before and self._task.before - 1, **more)
 
     def stored(self, url: str) -> str | None:
         return found.url if (found := self._resources.find(url)) else None
@@ -107,7 +111,7 @@ def reader(task: ReplayTask) -> str:
             url = source.as_stored(each.get("href"))
             each.attrib.clear()
             # The text has no anchors to jump to.
-            each.attrib.update({"href": link("/page", url=url, view="text")} if url and url != source.url else {})
+            each.attrib.update({"href": source.page_about(url, view="text")} if url and url != source.url else {})
         for image in root.iter("img"):
             if (url := source.as_stored(image.get("src"))) and (place := source.locate(url, Role.IMAGE)):
                 image.attrib.update({"src": place, "loading": "lazy"})

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 from http import HTTPStatus
 from typing import Annotated, Any
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 from fastapi import Query, Request
 from fastapi.responses import HTMLResponse, Response
@@ -18,9 +18,12 @@ from pigcrawl.errors import ArgumentError, BusyError, NotFoundError, PigcrawlErr
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
 from pigcrawl.params import MODES
+from pigcrawl.reasons import explained
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.wording import counted, kept, settled, size
-from pigcrawl.web.links import link
+from pigcrawl.web.links import link, own_url
+from pigcrawl.web.posting import MAX_FILES, limit_in_words
+from pigcrawl.web.wording import sentence, without_commands
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
@@ -29,7 +32,8 @@ _STATUSES = {ArgumentError: 422, NotFoundError: 404, BusyError: 429, StorageErro
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    html = _templates().get_template(template).render(request=request, is_owner=request.state.is_owner, **values)
+    who = {"is_owner": request.state.is_owner, "has_token": bool(request.app.state.shared.access.token)}
+    html = _templates().get_template(template).render(request=request, **who, **values)
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
@@ -44,6 +48,18 @@ def error_response(request: Request, status: int, message: str, headers: Mapping
     response = page(request, "problem.html", status, code=status, phrase=HTTPStatus(status).phrase, message=message)
     response.headers.update(headers or {})
     return response
+
+
+def way_back(request: Request) -> str:
+    """The page that was asked for or, for a form, the page that it is on."""
+    path, query = quote(request.scope["path"]), request.url.query
+    if request.method == "POST":
+        path, _, query = request.headers.get("referer", "").partition("//")[2].partition("/")[2].partition("?")
+    return own_url(link(path, {name: value for name, value in parse_qsl(query) if name != "token"}))
+
+
+def query_of(url: str) -> list[tuple[str, str]]:
+    return parse_qsl(url.partition("?")[2])
 
 
 def status_of(error: PigcrawlError) -> int:
@@ -97,7 +113,14 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(link=link, version=__version__)
+    environment.globals.update(
+        link=link,
+        version=__version__,
+        limit_in_words=limit_in_words,
+        max_files=MAX_FILES,
+        way_back=way_back,
+        query_of=query_of,
+    )
     environment.tests.update(taking_screenshots=_takes_screenshots)
     environment.filters.update(
         marked=_highlighted,
@@ -110,6 +133,8 @@ def _templates() -> Environment:
         kept=kept,
         settled=settled,
         number="{:,}".format,
-        sentence=lambda line: line[:1].upper() + line[1:] + "." * (not line.endswith((".", "?"))),
+        sentence=sentence,
+        without_commands=without_commands,
+        explained=explained,
     )
     return environment

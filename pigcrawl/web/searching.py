@@ -13,10 +13,11 @@ from pigcrawl.extract.images.thumbnails import thumbnail
 from pigcrawl.search.query.options import HYBRID, VISUAL, Options, Sample
 from pigcrawl.search.results.rows import Results
 from pigcrawl.search.semantic import vectors
+from pigcrawl.web.posting import MAX_FILES
 from pigcrawl.web.state import AppState
 from pigcrawl.workers.processes import WorkerError
 
-MAX_LIMIT, MAX_UPLOAD = 1000, 32 * 2**20
+MAX_LIMIT, MAX_UPLOAD = 1000, MAX_FILES["picture"]
 
 
 def search(state: AppState, query: str, given: Mapping[str, Any]) -> Results:

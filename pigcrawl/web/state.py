@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from pigcrawl.api import Collection
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.items import Type
+from pigcrawl.jobs.crawl_queue import CrawlQueue
 from pigcrawl.replay.replayer import Replayer
 from pigcrawl.search.browsing import IndexedSite
 from pigcrawl.search.index import Index
@@ -19,8 +20,10 @@ from pigcrawl.search.query.options import Sample
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import captures, media
 from pigcrawl.store.catalog.crawls.jobs import Job
+from pigcrawl.web.posting import Clicks
 from pigcrawl.web.security.access import Access
 from pigcrawl.web.security.signing import Signer
+from pigcrawl.web.tasks.board import TaskBoard
 from pigcrawl.workers.processes import USUAL_COUNT, Workers
 
 T = TypeVar("T")
@@ -45,8 +48,10 @@ class AppState:
         self.collection, self.access, self.max_crawls = collection, access, max_crawls
         #: The scrapyd servers that run its crawls, if any.
         self.nodes = nodes
-        #: Held from counting the running crawls until the new one has started.
-        self.starting = threading.Lock()
+        self.queue = CrawlQueue(collection.home, max_crawls, self.count_running)
+        self.tasks, self.clicks = TaskBoard(collection.home), Clicks()
+        #: Why a project that is due could not start, by its name.
+        self.project_errors: dict[str, str] = {}
         # In memory, so that a purge has nothing more to delete.
         self.thumbnails: LRUCache[str, bytes] = LRUCache(_THUMBNAIL_BYTES, lambda content: len(content) + 200)
         self.uploads: LRUCache[str, Sample] = LRUCache(_UPLOADS)
@@ -75,6 +80,9 @@ class AppState:
     def running(self) -> list[Job]:
         return [job for job in self.jobs() if job.status == "running"]
 
+    def count_running(self) -> int:
+        return sum(not job.is_queued for job in self.running())
+
     def overview(self) -> Overview:
         if not self.collection.exists:
             return Overview(dict.fromkeys(map(str, Type), 0), [], {"files": 0, "bytes": 0})
@@ -85,6 +93,11 @@ class AppState:
             with self.collection.catalog.reading() as catalog:
                 self._overview = head, Overview(counts, sites, media.totals(catalog))
         return self._overview[1]
+
+    def site(self, name: str) -> IndexedSite:
+        if found := next((each for each in self.overview().sites if each.name == name), None):
+            return found
+        raise NotFoundError(f"the collection has no page of {name}")
 
     def file(self, digest: str, field: str = "hash") -> CatalogRow:
         """The catalog's row for the file with this SHA-256 or MD5. Raises ArgumentError or NotFoundError."""
@@ -122,6 +135,7 @@ class AppState:
         return await self._workers[module].call(function, *arguments, seconds=_SECONDS)
 
     def close(self) -> None:
+        self.queue.close()
         for workers in self._workers.values():
             workers.close()
 

@@ -57,7 +57,7 @@ def test_a_catalog_on_postgresql_is_migrated_to_the_schema_of_a_new_one(crawls):
         connection.exec_driver_sql("DROP TABLE patterns, novelty, audits")
         connection.exec_driver_sql("ALTER TABLE texts DROP author, DROP text_problem, DROP outline")
         connection.exec_driver_sql("ALTER TABLE captures DROP role, DROP duplicate_of, DROP same_as, DROP request")
-        connection.exec_driver_sql("ALTER TABLE jobs DROP scope")
+        connection.exec_driver_sql("ALTER TABLE jobs DROP scope, DROP password_seeds")
         connection.exec_driver_sql("ALTER TABLE list_rows DROP cells")
         connection.exec_driver_sql("ALTER TABLE project_seeds DROP cells")
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0004'")

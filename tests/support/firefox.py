@@ -23,6 +23,19 @@ class Firefox:
     def goto(self, url):
         self._call("Navigate", url=url)
 
+    def click(self, words):
+        """Click the first link, button or label that starts with these words."""
+        path = f"//*[self::a or self::button or self::label][starts-with(normalize-space(), '{words}')]"
+        self._call("ElementClick", id=self._find("xpath", path))
+
+    def type(self, name, text):
+        """Type into a field. For a file, the text is its path."""
+        self._call("ElementSendKeys", id=self._find("css selector", f"[name={name}]"), text=str(text))
+
+    def _find(self, using, value):
+        self._call("SwitchToFrame", id=None)
+        return next(iter(self._call("FindElement", using=using, value=value)["value"].values()))
+
     def run(self, expression, *, in_frame=False):
         """Evaluate an expression in the page, or in the frame that it shows."""
         self._call("SwitchToFrame", id=None)
@@ -66,6 +79,7 @@ def firefox(crawls):
         for kind in ("http", "ssl"):
             settings |= {f"network.proxy.{kind}": "127.0.0.1", f"network.proxy.{kind}_port": proxy.port}
         settings |= {"network.proxy.failover_direct": False, "network.dns.forceResolve": "127.0.0.1"}
+        settings |= {"browser.download.folderList": 2, "browser.download.dir": str(crawls.folder / "downloads")}
         lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in settings.items())
         (profile / "user.js").write_text("".join(lines))
         command = [program("firefox-esr"), "--headless", "--marionette", "--no-remote", "--profile", profile]

@@ -4,16 +4,19 @@ import json
 import os
 import re
 import signal
+import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect, sync_playwright
 from selectolax.lexbor import LexborHTMLParser
+from urllib3 import encode_multipart_formdata
 
 from support.crawls import BIN, PATIENCE, wait_for
-from support.media import program
+from support.media import missing, program
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -79,10 +82,19 @@ class Server:
         return self.post(path, urlencode(fields), {"Content-Type": "application/x-www-form-urlencoded"})
 
     def upload(self, path, content):
-        head = b'--cut\r\nContent-Disposition: form-data; name="picture"; filename="a"\r\n\r\n'
-        return self.post(
-            path, head + content + b"\r\n--cut--\r\n", {"Content-Type": "multipart/form-data; boundary=cut"}
-        )
+        return self.send(path, {"picture": ("a", content)})
+
+    def send(self, path, files, **fields):
+        """Post a form with files, each a name and its content."""
+        body, content_type = encode_multipart_formdata({**fields, **files})
+        return self.post(path, body, {"Content-Type": content_type})
+
+    def after(self, reply):
+        """Follow a form's redirect, and return the page once nothing on it is running."""
+        assert reply.status == 303, reply.text
+        place = reply.headers["Location"].partition("#")[0]
+        wait_for(lambda: not self.get(place).all("[data-until-it-ends]"), 0.1)
+        return self.after(page) if (page := self.get(place)).status == 303 else page
 
     def job(self, id):
         return self.get(f"/api/crawl/jobs/{id}").json
@@ -124,6 +136,15 @@ def tab(browser, server, **options):
     page.on("pageerror", lambda error: page.faults.append(str(error)))
     page.on("request", lambda request: request.url.startswith(own) or page.faults.append(request.url))
     return page
+
+
+def barriers(page):
+    """The serious and critical faults that axe-core finds in a page, without its frames."""
+    if not (axe := Path(sys.prefix, "axe", "package", "axe.min.js")).exists():
+        missing("axe-core is not installed: make peers")
+    page.evaluate(axe.read_text())
+    found = page.evaluate("axe.run({iframes: false, resultTypes: ['violations']})")["violations"]
+    return [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
 
 
 def enter_stored(page):

@@ -1,15 +1,21 @@
 """Crawls that the server starts."""
 
+import gzip
+import io
 import shutil
 import signal
 import threading
+import zipfile
+from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.crawls import PATIENCE, wait_for
 from support.media import picture
-from support.server import Answer, anchors
+from support.server import Answer, anchors, moved, word
 
 from pigcrawl.store.catalog.crawls import claims
+from pigcrawl.web.wording import without_commands
 
 
 @pytest.fixture
@@ -27,7 +33,20 @@ def found(server, query):
 
 def test_with_no_collection_every_page_answers_and_none_is_made(crawls, serve):
     server = serve()
-    for path in ("/", "/?q=a", "/?type=image", "/sites", "/live", "/live/news?after=0", "/crawl", "/about", "/health"):
+    for path in (
+        "/",
+        "/?q=a",
+        "/?type=image",
+        "/sites",
+        "/live",
+        "/live/news?after=0",
+        "/crawl",
+        "/about",
+        "/health",
+        "/projects",
+        "/projects/new",
+        "/exports",
+    ):
         assert server.get(path).status == 200, path
     assert server.get("/api/search", q="a").json["results"] == server.get("/api/crawl/jobs").json["jobs"] == []
     assert server.get("/api/stats").json["files"] == 0
@@ -76,10 +95,17 @@ def test_crawls_are_bounded_and_outlive_the_server(site, crawls, serve, gate):
     server.close()
 
     server = serve("--max-crawls", "1")
-    assert server.post("/api/crawl", {"mode": "images", "url": site()}).status == 429
+    queued = [server.post("/api/crawl", {"mode": mode, "url": [site()]}).json for mode in ("images", "media")]
+    assert [(job["id"], job["status"], job["is_queued"]) for job in queued] == [
+        (2, "running", True),
+        (3, "running", True),
+    ]
+    assert server.get("/crawl").all(".status") == ["queued", "queued", "running"]
+    assert server.post("/api/crawl/jobs/3/stop").json["status"] == "stopped"
+    assert len(site.visits_to("/")) <= 1
     gate.set()
     assert (server.ended(1)["status"], found(server, "medlar")) == ("finished", 1)
-    assert server.post("/api/crawl", {"mode": "images", "url": [site()], "depth": 0}).status == 201
+    assert (server.ended(2)["counts"]["page"], server.job(3)["counts"].get("page")) == (2, None)
 
 
 def test_delete_takes_data_only_with_purge(site, crawls, serve, gate):
@@ -130,6 +156,123 @@ def test_the_page_follows_stops_resumes_retries_and_purges_another_process_s_cra
     assert (server.submit("/crawl/1/purge").status, crawls.status) == (422, "finished")
     assert server.submit("/crawl/1/purge", delete="all").status == 303
     assert server.get("/").all("h1") == ["The collection is empty"]
+
+
+def test_a_password_is_asked_for_again_and_is_not_stored(site, crawls, serve):
+    def guarded(answer):
+        right = f"Basic {b64encode(b'ann:p@ss word').decode()}"
+        refusal = Answer(status=401, headers={"WWW-Authenticate": "Basic"})
+        return lambda visit: answer if visit.headers["Authorization"] == right else refusal
+
+    site.update({"/": guarded("Quince" + anchors("b")), "/b": guarded(Answer(status=403))})
+    server, login = serve(), {"user-0": "ann", "password-0": "p@ss word"}
+    server.after(server.submit("/crawl", mode="text", url=site().replace("//", "//ann:p%40ss%20word@")))
+    site["/b"], asked = guarded("Medlar"), len(site.visits)
+    refused = server.post("/api/crawl/jobs/1/resume")
+    assert (refused.status, "had a password" in refused.json["detail"]) == (422, True)
+    for path in ("/crawl/1/resume", "/crawl/1/again"):
+        assert server.submit(path).all("form.card input", "name") == list(login)
+    assert len(site.visits) == asked
+    assert "2 pages" in server.after(server.submit("/crawl/1/resume", **login)).all(".summary")[0]
+    assert "Job 2 finished: 2 pages" in server.after(server.submit("/crawl/1/again", **login)).text
+    assert b"ss%20word" not in (stored := crawls.stored_bytes()) and b"ss word" not in stored
+
+
+def test_uploaded_cookies_last_only_while_the_crawl_starts(site, crawls, serve):
+    def members(answer):
+        return lambda visit: answer if "s3cr3t" in (visit.headers["Cookie"] or "") else Answer(status=403)
+
+    site.update({"/": members("Quince" + anchors("b")), "/b": Answer(status=404)})
+    (scratch := crawls.folder / "scratch").mkdir()
+    crawls.environment["TMPDIR"] = str(scratch)
+    server, order = serve(), {"mode": "text", "url": site()}
+    wrong = server.send("/crawl", {"cookies": ("../mine.txt", b"no cookies")}, **order)
+    [mistake] = wrong.all("details[open] label:has([name=cookies]) .mistake")
+    assert "mine.txt" in mistake.lower() and str(scratch) not in wrong.text
+    cookies = {"cookies": ("cookies.txt", b"127.0.0.1\tFALSE\t/\tFALSE\t0\tid\ts3cr3t-cookie-value\n")}
+    server.after(server.send("/crawl", cookies, **order))
+    assert found(server, "quince") and not list(scratch.rglob("*.txt")) and b"s3cr3t" not in crawls.stored_bytes()
+    site["/b"] = members("Medlar")
+    assert server.submit("/crawl/1/resume").all("form.card input", "name") == ["cookies"]
+    server.after(server.send("/crawl/1/resume", cookies))
+    assert found(server, "medlar")
+
+    refused = server.after(server.submit("/export", kind="warc", job=1))
+    assert refused.all("[role=alert]") == ["Every page was captured while signed in."]
+    [again] = refused.all("button[formaction*=signed-in]", "formaction")
+    [file] = server.after(server.submit(again)).all("[download]", "href")
+    assert b"Medlar" in (content := gzip.decompress(server.get(file).body)) and b"s3cr3t" not in content
+
+
+def test_a_site_typed_without_a_scheme_is_crawled_again_and_its_gaps_and_changes_are_named(site, crawls, serve):
+    names = [f"/{n}" for n in range(5)]
+    site.update({name: f"<p>{word(name)}" + anchors("old") for name in names})
+    site.update({"/": anchors(*names), "/old": moved("/lost"), "/lost": Answer(status=404)})
+    server, typed = serve(), site.origin.removeprefix("http://")
+    with ThreadPoolExecutor() as pool:
+        clicks = list(pool.map(lambda _: server.submit("/crawl", mode="text", url=typed), range(2)))
+    assert [click.headers["Location"] for click in clicks] == ["/crawl/1"] * 2
+    report = server.after(clicks[0])
+    assert (
+        "the server responded with 404 (Not Found)" in report.all(".reasons a")
+        and "http_404" not in report.all("main")[0]
+    )
+    [as_new] = report.all(".more a", "href")
+    assert server.get(as_new).all("[name=url]", "value") == [f"{typed}/"]
+    gaps = server.get("/crawl/1", show="gaps")
+    assert f"linked as {typed}/old" in gaps.all(".listing")[0]
+    assert len(server.get(gaps.all("[href*=linking]", "href")[0]).all(".listing li")) == 5
+
+    site.update({"/": anchors("new", *names), "/new": "Medlar", "/4": Answer(status=410)})
+    assert "Job 2 finished" in server.after(server.submit("/crawl/1/again")).text
+    changes = server.get("/crawl/2", show="changes")
+    assert changes.all("[aria-label='All changes'] a") == ["All changes 3", "Gone 1", "Changed 1", "New 1"]
+    assert changes.all(".listing .meta") == ["gone: page", "changed: page", "new: page"]
+    assert server.get("/crawl/2", show="changes", change="new").all(".listing li") == [f"{typed}/new new: page"]
+
+    told = server.after(server.submit("/crawl/2/purge", delete="record"))
+    assert "can still be found" in told.all("[role=status]")[0] and found(server, "medlar")
+    assert server.get(told.all("#left + ul a", "href")[0]).all("button[name=delete]") == ["Delete the data"]
+    assert [server.submit("/crawl/2/purge", delete="all").status for _ in range(2)] == [303, 303]
+    assert not found(server, "medlar") and not server.get("/crawl").all("#left")
+
+
+def test_a_project_is_made_run_on_its_schedule_changed_and_deleted(site, crawls, serve):
+    site.update({"/": "Quince" + anchors("b"), "/b": "Medlar"})
+    server, order = serve(), {"name": "My watch", "mode": "text", "url": site(), "repeat": "week", "depth": "0"}
+    assert server.submit("/projects/new", **order | {"name": "a/b"}).all("[aria-invalid]", "name") == ["name"]
+    assert "It is due" in server.after(server.submit("/projects/new", **order)).text
+    crawls.collection.projects().create("By cron", site(), mode="images", repeat="day")
+    server.close()
+    server, here = serve(), "?name=My+watch"
+    wait_for(lambda: crawls.collection.projects().show("My watch")["status"] == "finished")
+    assert (len(crawls.collection.jobs()), found(server, "quince"), found(server, "medlar")) == (1, 1, 0)
+
+    assert server.get(f"/project/edit{here}").all("[name=depth]", "value") == ["0"]
+    saved = server.after(server.submit(f"/project/edit{here}", url=site.origin, depth="", repeat=""))
+    assert "by hand" in saved.text and saved.all("#seeds") == ["1 seed"]
+    server.after(server.submit(f"/project/run{here}"))
+    [changes] = server.get(f"/project{here}").all("[href*=changes]", "href")
+    assert server.get(changes.partition("#")[0]).all(".listing .meta") == ["new: page"]
+    [file] = server.after(server.submit(f"/project/export{here}", delete="")).all("[download]", "href")
+    assert b"Medlar" in zipfile.ZipFile(io.BytesIO(server.get(file).body)).read("results.csv")
+    assert [row["name"] for row in crawls.collection.projects().list()] == ["By cron"]
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("Screenshots: 2 owed. To take the rest: pigcrawl screenshot 1", "Screenshots: 2 owed."),
+        ("The site has removed 2: see `pigcrawl diff 1`.", "The site has removed 2."),
+        ("It has reached max_pages. The same command with a higher limit goes on.", "It has reached max_pages."),
+        ("it was signed in: to export it all the same, give --with-signed-in", "it was signed in"),
+        ("There is no browser (see `pigcrawl doctor`), so 2 were skipped.", "There is no browser, so 2 were skipped."),
+        ("To fetch 2 missing files: pigcrawl retry 1", ""),
+        ("http://xn--bcher-kva.test/a--b failed: dns.", "http://xn--bcher-kva.test/a--b failed: dns."),
+    ],
+)
+def test_a_page_gives_no_advice_for_a_terminal(line, shown):
+    assert without_commands(line) == shown
 
 
 def test_the_server_follows_a_collection_that_is_replaced_or_damaged(site, crawls, serve):

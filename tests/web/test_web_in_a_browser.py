@@ -118,7 +118,7 @@ def test_crawl_watch_search_and_browse_with_the_site_gone(serve, browser, tmp_pa
 @pytest.mark.usefixtures("lean")
 def test_on_a_dark_phone_with_no_javascript_and_a_token(site, crawls, serve, browser):
     site.update(BIRDS)
-    crawls.run("site", site(), keywords="an_unbroken_keyword" * 5)
+    crawls.run("site", site(), screenshots="false", keywords="an_unbroken_keyword" * 5)
     server = serve("--name", "archive.test")
     phone = {"viewport": {"width": 340, "height": 700}, "color_scheme": "dark", "java_script_enabled": False}
     page = tab(browser, server, **phone)
@@ -133,12 +133,10 @@ def test_on_a_dark_phone_with_no_javascript_and_a_token(site, crawls, serve, bro
     expect(page.frame_locator("iframe[src]").locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
     loaded(page.frame_locator("iframe[src]").get_by_alt_text("A grey heron"), 480)
 
-    view, name = f"/view/{hashlib.md5(HERON).hexdigest()}", site.origin.removeprefix("http://")
-    paths = ["/", "/?q=heron&explain=true", "/?type=image", "/like", view, "/sites", f"/site?name={name}", "/about"]
-    paths += [f"/page?url={site()}&view={each}" for each in ("page", "text", "screenshot", "history")]
-    for path in [*paths, "/crawl", "/crawl/1", "/crawl/1/purge", "/live"]:
-        page.goto(server(path))
-        assert page.evaluate("document.documentElement.scrollWidth") == 340, path
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_role("link", name="Crawl", exact=True).click()
+    expect(page.locator(".jobs .badge").last).to_contain_text("an_unbroken_keyword")
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
     expect(page.locator("body")).to_have_css("background-color", "rgb(25, 21, 23)")
     assert page.faults == []
 

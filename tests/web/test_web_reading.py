@@ -140,7 +140,9 @@ def test_the_front_page_and_the_results(served):
     assert server.get("/", q="heron", site="other.test").all("h2") == ["Nothing found"]
 
     first = server.get(front.all(".sites a", "href")[0])
-    listed = first.all(".listing .meta") + server.get(first.all("[rel=next]", "href")[0]).all(".listing .meta")
+    listed = first.all(".listing .meta") + server.get(first.all("[rel=next]", "href")[0].partition("#")[0]).all(
+        ".listing .meta"
+    )
     assert [each.partition(" gone since ")[0] for each in listed] == ["/", *NOTES, "/small"]
 
 
@@ -148,7 +150,7 @@ def test_a_files_page_has_its_copies_and_each_page_that_showed_it(served):
     server = served[0]
     page = server.get(f"/view/{MD5}")
     assert page.all("#appears h3") == ["Marsh", "Small"]
-    assert {"Waders", "A grey heron", "Again"} <= set(page.all("#appears dd"))
+    assert {"Waders", "A grey heron", "Again", "Waiting"} <= set(page.all("#appears dd"))
     assert page.all(".grid a", "href") == [f"/view/{digest(SMALL)}"]
     code = server.get(f"/view/{digest(CODE)}")
     assert (code.all(".code .k"), code.all(".code b"), code.all(".code")) == (
@@ -187,10 +189,10 @@ def test_the_report_names_each_gap_and_the_page_that_has_it(served):
     server, site, _ = served
     rows = server.get("/crawl/1", show="gaps").all(".listing li")
     host = site.origin.removeprefix("http://")
-    assert rows == [f"{host}/lost failed: http_404 on {host}/small"]
+    assert rows == [f"{host}/lost failed: the server responded with 404 (Not Found) on {host}/small"]
     assert len(server.get("/crawl/1", show="stored", page=2).all(".listing li")) == 14
     assert server.get("/crawl/2", show="changes").all(".listing .meta") == ["changed: page", "changed: asset"]
     assert "found it gone" in server.get("/page", url=site(NOTES[0]), view="history").all(".notice")[0]
-    assert server.get("/page", url=site("/lost")).all("code") == ["http_404"]
-    again = server.get(server.get("/crawl/2").all(".heading a", "href")[-1])
+    assert "responded with 404" in server.get("/page", url=site("/lost")).text
+    again = server.get(server.get("/crawl/2").all(".more a", "href")[0])
     assert (again.all("[name=url]", "value"), again.all("[name=depth]", "value")) == ([site()], ["0"])

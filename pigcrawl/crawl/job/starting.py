@@ -1,15 +1,15 @@
 """Starting a new job, or finding the one that this run continues."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pigcrawl.crawl.job.tickets import Ticket
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.scope import Scope
-from pigcrawl.errors import PigcrawlError
+from pigcrawl.errors import ArgumentError, PigcrawlError
 from pigcrawl.seeds.seeds import GivenSeeds, Seed, is_bare
 from pigcrawl.store.catalog.crawls import jobs, lists
-from pigcrawl.store.catalog.crawls.claims import JobClaim
+from pigcrawl.store.catalog.crawls.claims import JobClaim, seeds_that_need_passwords
 
 
 class JobSelector(NamedTuple):
@@ -40,7 +40,7 @@ def start_job(
 ) -> Start:
     """Start or resume the job, and give `policy` its seeds and its scope. Raises PigcrawlError.
 
-    With `to_send`, the job is saved as stopped, for a scrapyd node to run.
+    With `to_send`, the job is saved as stopped, for another process to run.
     """
     arguments, seeds, notes, ticket = policy.arguments, given.seeds, list(given.notes), selector.ticket
     options = arguments.options()
@@ -60,8 +60,17 @@ def start_job(
             f"this crawl is job {continued.id}, which is in parts: resume it with `pigcrawl crawl --scrapyd`, or here"
             f" with `pigcrawl retry {continued.id}`"
         )
+    password_seeds = [seed.name for seed in seeds if seed.has_password]
+    if continued and (lacking := set(seeds_that_need_passwords(claim.catalog, continued)) - set(password_seeds)):
+        example = min(lacking).replace("://", "://USER:PASSWORD@", 1)
+        raise ArgumentError(f"job {continued.id} had a password, which is not stored: give its seed as {example}")
     found = continued.seeds[len(seeds) :] if continued else policy.find_seeds(seeds, notes)
-    row = {"options": options, "typed_seeds": sum(not seed.is_listed for seed in seeds), "keywords": arguments.keywords}
+    row: dict[str, Any] = {
+        "options": options,
+        "typed_seeds": sum(not seed.is_listed for seed in seeds),
+        "keywords": arguments.keywords,
+    }
+    row["password_seeds"] = list(dict.fromkeys([*(continued.password_seeds if continued else ()), *password_seeds]))
     if ticket:
         assert continued
         job = claim.take_up(continued, selector.scrapyd_id, is_as_sent=selector.scrapyd_id == ticket.scrapyd_id)
@@ -69,7 +78,8 @@ def start_job(
         job = claim.prepare(row, continued, found)
     else:
         job = claim.start(row | {"scrapyd_id": selector.scrapyd_id, "scrapyd": None}, continued, found)
-    if (job.traits.has_list or to_send) and not known:
+    # A retry learns from these rows which seeds may be tried on http.
+    if (job.traits.has_list or to_send or any(seed.is_bare for seed in seeds)) and not known:
         with claim.catalog.writing() as connection:
             lists.save(connection, job.id, given.rows)
     notes += policy.doubts(given)

@@ -39,7 +39,7 @@ class Corrections:
         asked: set[str] = set()
         for is_first in (True, False):
             wanted = {
-                url: pages[:_FIRST_PAGES] if is_first else pages
+                url: list(pages)[:_FIRST_PAGES] if is_first else pages
                 for url, pages in holders.items()
                 if is_first or url in self._corrected
             }
@@ -87,9 +87,9 @@ class Corrections:
         if not self._previous.of(address.url, (), signed_in=False):
             self._frontier.set_outcome(address, Outcome.SKIPPED, "unlinked")
 
-    def _holders(self) -> dict[str, list[str]]:
+    def _holders(self) -> dict[str, dict[str, str]]:
         with self._catalog.reading() as connection:
-            return report.pages_with_gaps(connection, self._job_id)
+            return report.links_to_gaps(connection, self._job_id)
 
     def _may_be_mistyped(self, url: str) -> bool:
         """Whether the failure may be the fault of the link. A busy server or a wall says nothing against it."""

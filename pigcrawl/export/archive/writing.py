@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pigcrawl import __version__
 from pigcrawl.export import offline, sitemap
-from pigcrawl.export.archive import markdown, originals, vendoring
+from pigcrawl.export.archive import markdown, originals, thumbnails, vendoring
 from pigcrawl.export.archive.packing import Packer
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE
@@ -34,6 +34,7 @@ html/          the pages and their styles, linked to each other, without their s
 media/         pictures, recordings and linked files
 markdown/      each page's content as text, unless that was left out
 screenshots/   how each page looked, where one was taken
+thumbnails/    small versions of the large pictures, named by the original's SHA-256
 originals/     pages and styles as the server sent them, named by their SHA-256
 replay.db      the response at each address, in SQLite
 archive.db     the search index, in SQLite; its table `files` gives each address's file
@@ -101,6 +102,7 @@ def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str
     for page, path in work.screenshots(source) if order.screenshots else ():
         shot.add(page.url)
         yield names.beside(page, "screenshots", ".png"), path
+    yield from thumbnails.files(work)
     yield from sitemap.index_pages(work, shot, has_markdown=order.markdown)
     front, (first, last) = work.front_page(), work.plan.period()
     facts = {

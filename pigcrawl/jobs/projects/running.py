@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pigcrawl.errors import BusyError, PigcrawlError
-from pigcrawl.jobs.process import Event, Listener, run_crawl
+from pigcrawl.jobs.process import Event, Listener, Order, run_crawl
 from pigcrawl.jobs.projects.seeding import SeedEditor
 from pigcrawl.seeds.lists.list_file import SAVED_ROWS, Row
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors, timestamp
@@ -57,21 +57,8 @@ def run(
     """Like `run_crawl`, for a project. It resumes a stopped job of this period, and otherwise starts a new one."""
     tell = listener or (lambda _: None)
     with claimed(catalog, name):
-        with catalog.reading() as connection:
-            project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
-        last = last_job(catalog, name)
-        if only_if_due and not is_due(project, last):
+        if not (order := _next_order(catalog, name, tell, only_if_due)):
             return None
-        # On scrapyd a job outlives this process, and one of its parts may have died.
-        is_open = last and (last.status == "running" or (last.status == "stopped" and _is_current(project, last)))
-        resumed = last.id if last and is_open else None
-        if project.standing and not resumed:
-            (seeding := SeedEditor(project, seeds)).read(project.standing)
-            with catalog.writing() as connection:
-                projects.save(connection, project, seeds := seeding.seeds)
-            tell({"event": "notes", "notes": seeding.notes})
-        with storage_errors(catalog.home):
-            arguments = _arguments(project, seeds, folder(catalog.home, name)) | {"fresh": not resumed}
 
         def listen(event: Event) -> None:
             if event["event"] == "started":
@@ -79,8 +66,41 @@ def run(
                     projects.add_job(connection, name, event["job"])
             tell(event)
 
-        settings = {**(settings or {}), "PIGCRAWL_RESUME_JOB": resumed or 0}
-        return run_crawl(catalog.home, project.mode, arguments, settings, listen, nodes)
+        return run_crawl(
+            catalog.home, order.mode, order.arguments, {**(settings or {}), **order.settings}, listen, nodes
+        )
+
+
+def start(catalog: Catalog, name: str, launch: Callable[[Order], int], *, only_if_due: bool) -> int | None:
+    """Like `run`, but `launch` starts or queues the crawl, and this returns its job's id at once."""
+    if (last := last_job(catalog, name)) and last.status == "running":
+        return last.id
+    with claimed(catalog, name):
+        if not (order := _next_order(catalog, name, lambda _: None, only_if_due)):
+            return None
+        job_id = launch(order)
+        with catalog.writing() as connection:
+            projects.add_job(connection, name, job_id)
+        return job_id
+
+
+def _next_order(catalog: Catalog, name: str, tell: Listener, only_if_due: bool) -> Order | None:
+    with catalog.reading() as connection:
+        project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
+    last = last_job(catalog, name)
+    if only_if_due and not is_due(project, last):
+        return None
+    # On scrapyd a job outlives this process, and one of its parts may have died.
+    is_open = last and (last.status == "running" or (last.status == "stopped" and _is_current(project, last)))
+    resumed = last.id if last and is_open else None
+    if project.standing and not resumed:
+        (seeding := SeedEditor(project, seeds)).read(project.standing)
+        with catalog.writing() as connection:
+            projects.save(connection, project, seeds := seeding.seeds)
+        tell({"event": "notes", "notes": seeding.notes})
+    with storage_errors(catalog.home):
+        arguments = _arguments(project, seeds, folder(catalog.home, name)) | {"fresh": not resumed}
+    return Order(project.mode, arguments, {"PIGCRAWL_RESUME_JOB": resumed or 0})
 
 
 @contextmanager

@@ -42,7 +42,10 @@ class Projects:
             return self._change(project, [], add=[*url, *changes.pop("add", ())], **changes)
 
     def set(self, name: str, **changes: Any) -> list[str]:
-        """Apply all of the `changes`, or none. They are the options of `pigcrawl project set`."""
+        """Apply all of the `changes`, or none. They are the options of `pigcrawl project set`.
+
+        With `forget_files`, the rows of a new `urls_file` replace those of all earlier files.
+        """
         with running.claimed(self._catalog, name):
             with self._catalog.reading() as connection:
                 project, seeds = projects.find(connection, name), projects.seeds_of(connection, name)
@@ -89,8 +92,7 @@ class Projects:
         last = self.last_job(name)
         if last.status == "running":
             with self._catalog.writing() as connection:
-                (project := projects.find(connection, name)).held_job = last.id
-                projects.save(connection, project)
+                projects.hold(connection, last.id)
         return claims.stop(self._catalog, last.id)
 
     def last_job(self, name: str) -> Job:
@@ -147,21 +149,22 @@ class Projects:
         remove: Sequence[str] = (),
         expand: bool = False,
         every_run: bool | None = None,
+        forget_files: bool = False,
         **given: Any,
     ) -> list[str]:
         add, remove = (words.split() if isinstance(words, str) else words for words in (add, remove))
         sources = {name: given.pop(name) for name in ("urls_file", *SEARCH_OPTIONS) if name in given}
         configuring.configure(project, given)
         seeding = SeedEditor(project, seeds)
-        if "urls_file" in sources and not sources["urls_file"]:
+        if forget_files or ("urls_file" in sources and not sources["urls_file"]):
             seeding.forget_files()
         seeding.read(configuring.sources_to_read(project, sources, every_run))
         if expand:
             seeding.notes.append(f"New seeds from the last results: {seeding.extend(self._results(project)):,}.")
-        for written in add:
-            seeding.add(written)
         for written in remove:
             seeding.remove(written)
+        for written in add:
+            seeding.add(written)
         with self._catalog.writing() as connection:
             projects.save(connection, project, seeding.seeds)
         return seeding.notes

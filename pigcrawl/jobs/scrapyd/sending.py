@@ -4,16 +4,15 @@ import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any, cast
+from typing import Any
 
 from pigcrawl.crawl.job.starting import JobSelector, Start, start_job
 from pigcrawl.crawl.job.tickets import Ticket
-from pigcrawl.crawl.policy import Policy
 from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.jobs.policies import policy_of
 from pigcrawl.jobs.scrapyd import splitting
 from pigcrawl.jobs.scrapyd.nodes import Node, NodeError
-from pigcrawl.params import MODES, Arguments
+from pigcrawl.params import MODES
 from pigcrawl.seeds.seeds import Seed, without_login
 from pigcrawl.store.catalog import changes
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
@@ -44,11 +43,11 @@ class Sending:
         self, home: Home, mode: str, arguments: Mapping[str, Any], settings: Mapping[str, Any], nodes: Sequence[str]
     ) -> None:
         self._arguments = parsed = MODES[mode].parse(arguments)
-        policy = _policy_of(mode, parsed)
+        policy = policy_of(mode, parsed)
         policy.check()
         given = policy.read_seeds()
         for seed in given.seeds:
-            if seed.login or seed.written or (seed.repository and seed.repository.login):
+            if seed.has_password or seed.written:
                 raise ArgumentError(
                     f"the seed {without_login(seed.name)} has a password or a session id, which is not sent to scrapyd:"
                     " crawl it here, or give cookies"
@@ -173,12 +172,6 @@ class Sending:
         """The source of the job's extractor, since only a node on this machine could read its file."""
         path = getattr(self._arguments, "addon", None)
         return path.expanduser().read_bytes() if path and self.catalog.database.is_shared else None
-
-
-def _policy_of(mode: str, arguments: Arguments) -> Policy:
-    """The spider's module is loaded only now, since it needs Scrapy and the web interface otherwise does not."""
-    spider = getattr(import_module(f"pigcrawl.spiders.{mode}"), f"{mode.title()}Spider")
-    return cast(Policy, spider.policy_class(arguments, spider.keeps, lambda url: True))
 
 
 def _job_id(settings: dict[str, Any], name: str) -> int:

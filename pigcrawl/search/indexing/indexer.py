@@ -66,7 +66,8 @@ class Indexer:
                 self._run("INSERT OR IGNORE INTO products VALUES (?)", (document,))
             if capture.type != Type.PAGE:
                 self._analyses(document, state.analyses)
-            is_named = capture.type not in (Type.PAGE, Type.ASSET)
+            # A replaced image's name now stands for its successor.
+            is_named = capture.type not in (Type.PAGE, Type.ASSET) and REPLACED not in url
             keywords = sorted({keyword for each in state.jobs.values() for keyword in each})
             summary = _lines(_file_name(urls.file_name(url)) if is_named else "", *keywords)
             name = capture.source["path"] if capture.source else disposition.file_name(capture.type, capture.headers)

@@ -85,7 +85,7 @@ class _Shown:
     """The images and other files that each of some pages has shown, in any of its captures.
 
     An image that has been replaced at its URL keeps its words, under a name of its own. If the page gives the new image
-    the same label, only the new image is found.
+    the same label, the old one is found only by its looks.
     """
 
     def __init__(self, connection: Connection, urls: Collection[str], separator: str) -> None:
@@ -119,9 +119,9 @@ class _Shown:
         for row in rows:
             if is_current(row) or row.location:
                 self._add(row.page, row.url if is_current(row) else row.location, row.context)
-            elif (row.page, row.url, name_in(row.context)) not in names and (state := self._image(row.id)):
+            elif state := self._image(row.id):
                 self.former[row.page][name := row.url + self._separator + row.sha256[:16]] = state
-                self._add(row.page, name, row.context)
+                self._add(row.page, name, {} if (row.page, row.url, name_in(row.context)) in names else row.context)
 
     def _add(self, page: str, url: str, context: Context) -> None:
         self.sightings[page].append(Sighting(url=url, context=context))

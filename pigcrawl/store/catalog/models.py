@@ -60,7 +60,7 @@ jobs = Table(
     # Equal for runs of the same command.
     Column("key", _digest(64), nullable=False, index=True),
     Column("mode", TEXT, nullable=False),
-    # As in `jobs.Job`, or `queued` on scrapyd. A job with parts takes its status from them.
+    # As in `jobs.Job`, or `queued`. A job with parts takes its status from them.
     Column("status", TEXT, nullable=False),
     Column("seeds", JSON, nullable=False),
     Column("arguments", JSON, nullable=False),
@@ -91,6 +91,8 @@ jobs = Table(
     Column("addon", sa.LargeBinary),
     # Its scope in words, as it was when its last run ended.
     Column("scope", TEXT),
+    # The seeds that were given with a password. The password itself is never stored.
+    Column("password_seeds", JSON, nullable=False, server_default="[]"),
     sqlite_autoincrement=True,
 )
 

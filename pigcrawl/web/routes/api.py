@@ -1,4 +1,4 @@
-"""Search the collection, fetch its files, and run crawls.
+"""Search the collection, fetch its files, run crawls, and export.
 
 An error is `{"detail": "…"}`, and names the field that is wrong. Where the server printed a token, send it as
 `Authorization: Bearer TOKEN`.
@@ -15,7 +15,8 @@ from pigcrawl.search.results.rows import Result
 from pigcrawl.store.catalog.content.captures import StoredFile
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.maintenance.purge import Purge
-from pigcrawl.web import crawling, searching
+from pigcrawl.web import searching
+from pigcrawl.web.crawls import starting
 from pigcrawl.web.openapi import Hash, crawl_request_body, described_router, search_parameters
 from pigcrawl.web.state import AppState, State
 
@@ -106,8 +107,8 @@ def file_facts(state: State, hash: Hash) -> StoredFile:
 
 @router.post("/api/crawl", tags=["crawls"], status_code=201, openapi_extra=crawl_request_body())
 def start_crawl(state: State, response: Response, order: Annotated[dict[str, Any], Body()]) -> Job:
-    """Starts a job, or resumes an unfinished one that matches. Responds with 429 while too many are running."""
-    job = crawling.start(state, order)
+    """Starts a job, or resumes an unfinished one that matches. While too many run, it `is_queued`."""
+    job = starting.find(state, starting.launch(state, starting.checked(order, {})))
     response.headers["Location"] = f"/api/crawl/jobs/{job.id}"
     return job
 
@@ -115,24 +116,24 @@ def start_crawl(state: State, response: Response, order: Annotated[dict[str, Any
 @router.get("/api/crawl/jobs", tags=["crawls"])
 def list_jobs(state: State) -> Jobs:
     """All jobs, oldest first, whichever process started them."""
-    return Jobs(crawling.listed(state))
+    return Jobs(starting.listed(state))
 
 
 @router.get("/api/crawl/jobs/{id}", tags=["crawls"])
 def one_job(state: State, id: int) -> Job:
-    return crawling.find(state, id)
+    return starting.find(state, id)
 
 
 @router.post("/api/crawl/jobs/{id}/stop", tags=["crawls"])
 def stop_job(state: State, id: int) -> Job:
     """Responds once the job has stopped, or after 15 seconds with a job that is still `running`."""
-    return crawling.stop(state, id)
+    return starting.stop(state, id)
 
 
 @router.post("/api/crawl/jobs/{id}/resume", tags=["crawls"])
-def resume_job(state: State, id: int) -> Job:
-    """Goes on with what is pending, and tries again what failed."""
-    return crawling.resume(state, id)
+def resume_job(state: State, id: int, url: Annotated[list[str] | str, Body(embed=True)] = "") -> Job:
+    """Goes on with what is pending, and tries again what failed. `url` gives seeds again, with their passwords."""
+    return starting.resume(state, id, {"url": url})
 
 
 @router.delete("/api/crawl/jobs/{id}", tags=["crawls"])
@@ -143,6 +144,6 @@ def delete_job(state: State, id: int, purge: bool = False) -> Deletion:
     """
     if purge and all(job.id != id for job in state.jobs()):
         return Deletion(None, state.collection.purge(id))
-    was_running = crawling.find(state, id).status == "running"
-    job = crawling.stop(state, id)
+    was_running = starting.find(state, id).status == "running"
+    job = starting.stop(state, id)
     return Deletion(job, None if was_running and not purge else state.collection.purge(id, keep_data=not purge))

@@ -7,16 +7,13 @@ from fastapi import Request
 from fastapi.responses import RedirectResponse, Response
 
 from pigcrawl.extract import formats, urls
-from pigcrawl.extract.images.thumbnails import BOX, thumbnail
-from pigcrawl.web.delivery import CACHE_FOR_EVER, DISPLAYABLE_IMAGES, send_file
+from pigcrawl.extract.images.thumbnails import BOX, DISPLAYABLE_IMAGES, SMALL_BYTES, thumbnail
+from pigcrawl.web.delivery import CACHE_FOR_EVER, send_file
 from pigcrawl.web.openapi import Hash, described_router
 from pigcrawl.web.state import State
 from pigcrawl.workers.processes import WorkerError
 
 router = described_router()
-
-# An image of at most this size is its own thumbnail.
-_SMALL_BYTES = 60_000
 
 
 @router.head("/media/{hash}", include_in_schema=False)
@@ -45,7 +42,7 @@ def thumbnail_image(state: State, request: Request, hash: str) -> Response:
     if not is_upload:
         file = state.file(hash)
         is_stored = file.in_vault and file.mime.startswith("image/") and state.collection.vault.exists(file.sha256)
-        fits = file.size <= _SMALL_BYTES and max(file.width or 0, file.height or 0) <= 2 * BOX[0]
+        fits = file.size <= SMALL_BYTES and max(file.width or 0, file.height or 0) <= 2 * BOX[0]
         if is_stored and (
             file.mime == formats.SVG.mime or (file.mime in DISPLAYABLE_IMAGES and fits and file.fingerprint != b"")
         ):

@@ -21,7 +21,7 @@ _VIEWS = {"Without scripts": "page", "Text": "text", "Screenshot": "screenshot",
 @router.get(bar.PATH)
 def replay(state: State, request: Request, url: str, job: int | None = None, capture: int | None = None) -> Response:
     """Without a `job`, the page is shown as of the last job that saw its latest copy, or the given `capture`."""
-    plain = RedirectResponse(link("/page", url=url, capture=capture, view="page"))
+    plain = RedirectResponse(link("/page", url=url, capture=capture, job=job, view="page"))
     if job and (whole := routes.resolve(url, url)):
         with state.collection.catalog.reading() as connection:
             if not as_of.is_known(connection, job):
@@ -42,8 +42,13 @@ def replay(state: State, request: Request, url: str, job: int | None = None, cap
     return plain
 
 
-def framed(state: AppState, request: Request, url: str, job: int, *, only_scripted: bool = False) -> Response | None:
-    """The page with the bar; None if this server cannot replay it. `only_scripted` is for the default view."""
+def framed(
+    state: AppState, request: Request, url: str, job: int, *, only_scripted: bool = False, stays: bool = False
+) -> Response | None:
+    """The page with the bar; None if this server cannot replay it. `only_scripted` is for the default view.
+
+    With `stays`, the bar's links keep to the job's time even if this page has not changed since.
+    """
     collection, is_owner = state.collection, request.state.is_owner
     if not (collection.exists and url.startswith("http")):
         return None
@@ -63,7 +68,9 @@ def framed(state: AppState, request: Request, url: str, job: int, *, only_script
         if not (found := history.by_id(connection, max(copies, key=lambda id: len(copies[id].url), default=0))):
             return None
         before, is_audited = replaced_by(connection, found), bool(audits.of_capture(connection, found.id))
-    here = {"url": found.url, "capture": found.id if before else None}
+        stays = stays or as_of.job_of(connection, found) > job
+    here = {"url": found.url, "capture": found.id if before else None, "job": job if stays else None}
+    before = job + 1 if stays else before
     links = {label: link("/page", here, view=view) for label, view in _VIEWS.items()}
     links |= {"Audit": link("/page", here, view="audit")} if is_audited else {}
     links |= {"The latest copy": link("/page", url=found.url)} if before else {}

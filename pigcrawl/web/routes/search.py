@@ -16,7 +16,7 @@ from pigcrawl.store.catalog.content import media
 from pigcrawl.web import searching
 from pigcrawl.web.links import link
 from pigcrawl.web.responses import PageNumber, error_message, page, status_of
-from pigcrawl.web.routes.sites import with_covers
+from pigcrawl.web.routes.sites import with_fronts
 from pigcrawl.web.state import AppState, State
 
 router = APIRouter()
@@ -54,7 +54,7 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
     try:
         options = {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True, "total": True}
         found = searching.search(state, query, options)
-        if query and number == 1 and not only_pictures and asked.keys().isdisjoint(["type", "explain"]):
+        if query and not only_pictures and asked.keys().isdisjoint(["type", "explain"]):
             pictures = searching.search(state, query, {**asked, "type": Type.IMAGE, "limit": _IN_A_STRIP})
     except StorageError:
         raise
@@ -69,7 +69,8 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
         "sites": state.overview().sites[:200],
         "jobs": state.jobs()[:-200:-1],
         "results": [result for result in found if result.url not in in_strip],
-        "pictures": pictures,
+        "pictures": pictures if number == 1 else [],
+        "exported": f"{query} type:{asked['type']}" if query and "type" in asked else query,
         "total": found.total,
         "suggestion": found.suggestion,
         "lists_to_a_grid": _IN_A_GRID // _IN_A_LIST,
@@ -105,7 +106,7 @@ def _home(state: AppState, request: Request) -> Response:
     with state.collection.catalog.reading() as connection:
         has_media = any(overview.counts[type] for type in MEDIA)
         newest = media.newest(connection, 5 * _NEWEST) if has_media else []
-    sites = with_covers(state, overview.sites[:_SITES])
+    sites = with_fronts(state, overview.sites[:_SITES])
     large = [each for each in newest if min(each.width or _LEAST_SIDE, each.height or _LEAST_SIDE) >= _LEAST_SIDE]
     newest = (large if len(large) >= _IN_A_STRIP else newest)[:_NEWEST]
     return page(request, "home.html", overview=overview, tabs=_TABS, sites=sites, newest=newest, running=running)

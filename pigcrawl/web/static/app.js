@@ -24,7 +24,8 @@ function neighbour(tile, key) {
 }
 
 function searchBy(event, files) {
-  if (!files.length) return;
+  // On a page with another kind of upload, the file is meant for that.
+  if (!files.length || document.querySelector("[type=file]:not([name=picture])")) return;
   event.preventDefault();
   const form = Object.assign(document.createElement("form"), {
     method: "post",
@@ -43,6 +44,13 @@ document.addEventListener("paste", (event) => {
 });
 document.addEventListener("drop", (event) => searchBy(event, event.dataTransfer.files));
 document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+for (const input of document.querySelectorAll("[data-limit]")) {
+  input.addEventListener("change", () => {
+    const isTooLarge = input.files[0]?.size > input.dataset.limit;
+    input.setCustomValidity(isTooLarge ? `Give a file of up to ${(input.dataset.limit / 2 ** 20).toLocaleString()} MiB.` : "");
+    input.reportValidity();
+  });
+}
 document.querySelector(".drop input")?.addEventListener("change", (event) => event.target.form.requestSubmit());
 
 for (const shown of document.querySelectorAll(".viewer :is(img, video, audio)")) {

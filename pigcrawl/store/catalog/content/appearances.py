@@ -1,8 +1,9 @@
 """The pages that have shown a file. They are read a few at a time, since a logo is on every page of its site."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from pigcrawl.store.catalog.content import versions
 from pigcrawl.store.catalog.content.captures import NEWEST_FIRST, leading_to
@@ -15,13 +16,14 @@ class Appearances(NamedTuple):
 
     #: How many pages there are in all.
     pages: int
-    #: Each with `page_url`, `page_title` and `context`.
+    #: Each with `page_url`, `page_title`, `context` and the id of the page's `capture`.
     sightings: list[dict[str, Any]]
 
 
-def of_file(connection: Connection, sha256: str, offset: int, limit: int) -> Appearances:
-    """`limit` pages that show the file with this digest."""
-    return listed(connection, versions.showing(connection, sha256, leading_to(sha256)), offset, limit)
+def of_files(connection: Connection, digests: Iterable[str], offset: int, limit: int) -> Appearances:
+    """`limit` pages that show any of the files with these digests."""
+    is_shown = or_(*(versions.showing(connection, digest, leading_to(digest)) for digest in digests))
+    return listed(connection, is_shown, offset, limit)
 
 
 def of_url(connection: Connection, url: str, limit: int) -> Appearances:
@@ -39,7 +41,7 @@ def listed(connection: Connection, is_shown: ColumnElement[bool], offset: int, l
     query = query.select_from(sightings.join(captures).outerjoin(texts)).order_by(sightings.c.position)
     # If a page shows the file several times under the same name, one sighting is enough.
     found = {
-        (id, name_in(row.context)): row._asdict()
+        (id, name_in(row.context)): row._asdict() | {"capture": id}
         for id, _ in chosen
         for row in connection.execute(query.where(is_shown, sightings.c.capture_id == id))
     }

@@ -33,9 +33,10 @@ _RESPONSES = (
 )
 
 
-def job_of(connection: Connection, capture: CatalogRow) -> int:
-    """The last job that saw a capture."""
-    last = connection.scalar(select(func.max(addresses.c.job_id)).filter_by(capture_id=capture.id))
+def job_of(connection: Connection, capture: CatalogRow, before: int = 0) -> int:
+    """The last job that saw a capture. For `before`, see `ResourceFinder`."""
+    query = select(func.max(addresses.c.job_id)).filter_by(capture_id=capture.id)
+    last = connection.scalar(query.where(addresses.c.job_id + 0 < storable(before)) if before else query)
     return parts.whole(connection, last) if last else int(capture.made_by)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, true, update
 
 from pigcrawl.errors import NotFoundError, PigcrawlError
-from pigcrawl.items import MACHINERY, TRAP
+from pigcrawl.items import MACHINERY, TRAP, Outcome
 from pigcrawl.store.catalog import models
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors
 from pigcrawl.store.catalog.crawls import jobs, lessons
@@ -21,7 +21,7 @@ from pigcrawl.store.catalog.models import addresses, storable
 
 _JOBS = models.jobs
 _RUNNING: dict[str, Any] = {"status": "running", "obstacles": [], "finished_at": None}
-_ALREADY = "this crawl is already running: see `pigcrawl jobs`"
+ALREADY_RUNNING = "this crawl is already running: see `pigcrawl jobs`"
 
 
 def key_of(spider: str, seeds: list[str], arguments: dict[str, Any]) -> str:
@@ -61,7 +61,7 @@ class JobClaim:
             self.session = catalog.database.session()
             if not take(self.session, self.key):
                 self.close()
-                raise PigcrawlError(_ALREADY)
+                raise PigcrawlError(ALREADY_RUNNING)
             #: Tells whether to stop: because a user has asked, or because the claim has been lost.
             self.is_asked_to_stop = self.session.listen(self.key)
         #: The job must write through this catalog, which fails once the claim has been lost.
@@ -71,7 +71,7 @@ class JobClaim:
         """The job that a run with these `options` resumes, if any: the latest, or `only` the one with this id."""
         last = self._latest(only)
         if fresh and last and last.parts and last.status == "running":
-            raise PigcrawlError(_ALREADY)
+            raise PigcrawlError(ALREADY_RUNNING)
         return last if last and not fresh and can_go_on(self.catalog, last, options) else None
 
     def retried(self, job_id: int) -> Job:
@@ -157,10 +157,20 @@ def can_go_on(catalog: Catalog, job: Job, options: dict[str, Any]) -> bool:
         return bool(connection.scalar(select(skipped)))
 
 
+def seeds_that_need_passwords(catalog: Catalog, job: Job) -> list[str]:
+    """Those of the job's `password_seeds` that have URLs left to fetch."""
+    if not (job.password_seeds and job.counts) or job.traits.has_repositories:
+        return job.password_seeds
+    is_open = addresses.c.outcome.in_([Outcome.PENDING, Outcome.FAILED]) | (addresses.c.reason == "max_pages")
+    with catalog.reading() as connection:
+        found = set(connection.scalars(select(addresses.c.seed).filter_by(job_id=job.id).where(is_open).distinct()))
+    return [seed for position, seed in enumerate(job.seeds) if position in found and seed in job.password_seeds]
+
+
 def stop(catalog: Catalog, job_id: int, seconds: float = math.inf) -> Job:
     """Ask a running job to stop, and return it once it has. After `seconds`, return it with the request still standing.
 
-    A job or part that is queued on scrapyd is withdrawn.
+    A job or part that is queued is withdrawn.
     """
     job = jobs.find(catalog, job_id)
     own = select(*_JOBS.c["key", "status"]).where(_JOBS.c.id.in_(job.ids))

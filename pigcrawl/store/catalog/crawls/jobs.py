@@ -14,7 +14,7 @@ from pigcrawl.store.catalog.catalog import Catalog, timestamp
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import addresses, jobs, storable
 
-#: The status in a job's row while it waits in a scrapyd queue. `Job` shows it as `running`.
+#: The status in a job's row while it waits in the queue of scrapyd or of the web server. `Job` shows it as `running`.
 QUEUED = "queued"
 
 _OF_A_PART = ("id", "status", "counts", "scrapyd", "scrapyd_id")
@@ -54,6 +54,10 @@ class Job:
     part_of: int | None
     #: For each part: `id`, `status`, `counts`, `scrapyd`, `scrapyd_id`, and the number of its `seeds`.
     parts: list[dict[str, Any]]
+    #: The seeds that were given with a password, which is needed again to go on.
+    password_seeds: list[str]
+    #: It counts as `running`, but still waits for its turn.
+    is_queued: bool
 
     @property
     def subject(self) -> str:
@@ -102,7 +106,7 @@ def state_as_sent(catalog: Catalog, job_id: int, scrapyd_id: str) -> Row[Any] | 
 
 
 def sender_lock(job_id: int) -> str:
-    """The name of the lock that the sending process holds while it knows the job to be queued on scrapyd."""
+    """The name of the lock that the sending process holds while it knows the job to be queued."""
     return f"sent-{job_id}"
 
 
@@ -134,7 +138,7 @@ def as_stored(row: Any) -> Job:
     """Make a `Job` from its row, without checking whether its process is still alive."""
     values: dict[str, Any] = {field.name: getattr(row, field.name, []) for field in fields(Job)}
     values.update(status="running" if row.status == QUEUED else row.status, started_at=timestamp(row.started_at))
-    values.update(finished_at=row.finished_at and timestamp(row.finished_at))
+    values.update(finished_at=row.finished_at and timestamp(row.finished_at), is_queued=row.status == QUEUED)
     return Job(**values)
 
 
@@ -161,5 +165,7 @@ def _with_live_status(catalog: Catalog, row: Row[Any]) -> Job:
         with catalog.reading() as connection:
             before, row = row, connection.execute(select(jobs).filter_by(id=row.id)).first() or row
         if row.status == before.status:
-            return replace(as_stored(row), status="stopped")
+            return replace(
+                as_stored(row), status="stopped", is_queued=False, obstacles=row.obstacles * (row.status != QUEUED)
+            )
     return as_stored(row)

@@ -83,6 +83,17 @@ def jobs_of(connection: Connection, name: str) -> list[int]:
     return sorted(connection.scalars(select(project_jobs.c.job_id).filter_by(project=name)))
 
 
+def of_job(connection: Connection, job_id: int) -> str | None:
+    """The name of the project that has run this job."""
+    name: str | None = connection.scalar(select(project_jobs.c.project).filter_by(job_id=job_id).limit(1))
+    return name
+
+
+def hold(connection: Connection, job_id: int) -> None:
+    """Note that the user has stopped this job, if it is a project's."""
+    connection.execute(update(projects).filter_by(name=of_job(connection, job_id)).values(held_job=job_id))
+
+
 def add_job(connection: Connection, name: str, job_id: int) -> None:
     connection.execute(update(projects).filter_by(name=name).values(held_job=None))
     if job_id not in jobs_of(connection, name):

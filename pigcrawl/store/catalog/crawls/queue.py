@@ -1,4 +1,4 @@
-"""The rows of jobs that wait in a scrapyd node's queue."""
+"""The rows of jobs that wait in the queue of a scrapyd node or of the web server."""
 
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ def reopen_if_unchanged(connection: Connection, job: Job, values: dict[str, Any]
     claims.reopen(connection, job, values, *conditions)
 
 
-def take_back(connection: Connection, job_id: int, scrapyd_id: str, before: dict[str, Any], why: str) -> bool:
+def take_back(connection: Connection, job_id: int, scrapyd_id: str | None, before: dict[str, Any], why: str) -> bool:
     """Give a queued job its earlier values again. Returns False if it is no longer queued under this id."""
     as_sent = update(models.jobs).filter_by(id=job_id, status=QUEUED, scrapyd_id=scrapyd_id)
     count = connection.execute(as_sent.values(**before, obstacles=[why])).rowcount

@@ -1,12 +1,13 @@
 """A job's report: each URL's outcome, the gaps in the copy, and the sizes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
+from pigcrawl.extract import urls
 from pigcrawl.extract.references import LINKED
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import KEPT, MACHINERY, NOT_RELEVANT, WITH_BYTES, Outcome, Shortfall, Type
@@ -25,21 +26,28 @@ _UNWANTED = ("type_not_kept", "excluded", MACHINERY)
 
 
 def rows(
-    connection: Connection, job_id: int, outcomes: Collection[Outcome] = tuple(Outcome), *, only_short: bool = False
+    connection: Connection,
+    job_id: int,
+    outcomes: Collection[Outcome] = tuple(Outcome),
+    *,
+    only_short: bool = False,
+    reason: str | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield a report row for each URL with one of these `outcomes`, in the order of discovery.
 
-    `only_short` leaves out the URLs that have no shortfall.
+    `only_short` leaves out the URLs that have no shortfall, and `reason` those that have another.
     """
-    pages = cache(lambda: pages_with_gaps(connection, job_id))
+    links = cache(lambda: links_to_gaps(connection, job_id))
     table, captures = models.addresses, models.captures
     query = select(*table.c[*_FIELDS, "roles", "marks", "facts"], *captures.c[_OF_THE_CAPTURE]).outerjoin(captures)
     query = query.where(parts.met_once(connection, job_id), table.c.outcome.in_(outcomes)).order_by(*table.primary_key)
     query = query.where(shortfalls.FALLS_SHORT) if only_short else query
+    query = query.where(table.c.reason == reason) if reason else query
     with connection.execute(query, execution_options=models.STREAM) as found:
         for each in found:
             row, gap = {name: getattr(each, name) for name in (*_FIELDS, *_OF_THE_CAPTURE)}, _gap(each)
-            row |= {"gap": gap, "pages": pages().get(each.url, []) if gap else []}
+            written = links().get(each.url, {}) if gap else {}
+            row |= {"gap": gap, "pages": list(written), "linked_as": sorted(set(written.values()) - {each.url})}
             yield row | {"shortfalls": shortfalls.of_address(each)}
 
 
@@ -145,22 +153,31 @@ def _gap(address: addresses.Address | Row[Any]) -> str | None:
     return "missing_asset" if is_needed else None
 
 
-def pages_with_gaps(connection: Connection, job_id: int) -> dict[str, list[str]]:
-    """For each gap, the pages and stylesheets that link to it, directly or through redirects."""
-    found: dict[str, list[str]] = defaultdict(list)
+def gap_reasons(connection: Connection, job_id: int, site: str | None = None) -> dict[str, int]:
+    """How many of the job's gaps have each reason, most first. With a `site`, only the gaps on it count."""
+    table = models.addresses
+    may_be_a_gap = (table.c.outcome == Outcome.FAILED) | (table.c.roles.bitwise_and(int(~LINKED)) != 0)
+    query = select(*table.c["url", "outcome", "reason", "roles", "marks"]).where(parts.met_once(connection, job_id))
+    found = connection.execute(query.where(table.c.outcome.in_(WITH_GAPS), may_be_a_gap))
+    return dict(Counter(row.reason for row in found if _gap(row) and site in (None, urls.site(row.url))).most_common())
+
+
+def links_to_gaps(connection: Connection, job_id: int) -> dict[str, dict[str, str]]:
+    """For each gap, the pages and stylesheets that link to it, each with the URL that it has, which may redirect."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
     table, links = models.addresses, models.links
     query = select(table.c.url, links.c.targets).join_from(links, table, addresses.OWNS_LINKS).order_by(links.c.number)
     for part in parts.ids(connection, job_id):
         if leads_to := _ways_to_gaps(connection, part):
             own = query.where(links.c.job_id == part)
             for url, targets in connection.execute(own, execution_options=models.STREAM):
-                for gap in {leads_to[target] for target in leads_to.keys() & addresses.unpack(targets)}:
-                    found[gap].append(url)
-    return {gap: list(dict.fromkeys(pages)) for gap, pages in found.items()}
+                for written, gap in (leads_to[target] for target in leads_to.keys() & addresses.unpack(targets)):
+                    found[gap][url] = written
+    return dict(found)
 
 
-def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, str]:
-    """Map the number of each address that is a gap, or that redirects to one, to the gap's URL."""
+def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, tuple[str, str]]:
+    """Map the number of each address that is a gap, or that redirects to one, to its own URL and the gap's."""
     gaps: dict[str, int] = {}
     redirects: dict[str, tuple[int, str]] = {}
     may_lead = models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])
@@ -169,12 +186,12 @@ def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, str]:
             gaps[address.url] = address.number
         elif address.location:
             redirects[address.url] = address.number, address.location
-    leads_to = {number: url for url, number in gaps.items()}
-    for number, target in redirects.values():
+    leads_to = {number: (url, url) for url, number in gaps.items()}
+    for url, (number, target) in redirects.items():
         for _ in range(MAX_HOPS):
             target = redirects[target][1] if target in redirects else target
         if target in gaps:
-            leads_to[number] = target
+            leads_to[number] = url, target
     return leads_to
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from pigcrawl.items import GONE, HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Shortfall, TextProblem, Type, Wall
 from pigcrawl.modes import ITEMS
+from pigcrawl.reasons import explained
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.reports import report, shortfalls
@@ -14,7 +15,8 @@ from pigcrawl.store.wording import counted, kept, size
 _TRAPS_SHOWN = 10
 
 
-def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
+def lines(catalog: Catalog, job: jobs.Job, *, in_words: bool = False) -> list[str]:
+    """`in_words` is for a page that has its own table of outcomes, and shows no reason by its name."""
     with catalog.reading() as connection:
         reasons = report.reasons(connection, job.id)
         traps, machinery = (
@@ -33,7 +35,7 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
     if job.scope and not job.traits.has_many_sites and not job.traits.has_repositories:
         found.append(f"Its scope: {job.scope}.")
-    for outcome in Outcome:
+    for outcome in () if in_words else Outcome:
         if count := job.counts.get(outcome):
             why = _tally(reasons[outcome])
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
@@ -42,9 +44,8 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
     found += _left_out(reasons[Outcome.SKIPPED], machinery)
     if count := sum(unread_documents.values()):
         hint = " `pigcrawl analyse ocr` reads scans." * (TextProblem.NEEDS_OCR in unread_documents)
-        found.append(
-            f"The text of {counted(count, 'document')} could not be read whole ({_tally(unread_documents)}).{hint}"
-        )
+        why = _tally(unread_documents).replace("_", " " if in_words else "_")
+        found.append(f"The text of {counted(count, 'document')} could not be read whole ({why}).{hint}")
     if redecorated:
         found.append(f"Of the stored pages, {redecorated:,} differ from their last copy only in markup or decoration.")
     if "max_pages" in reasons[Outcome.SKIPPED]:
@@ -63,7 +64,10 @@ def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
         seeds = counted(part["seeds"], "seed")
         found.append(f"Its part {part['id']}, with {seeds}{where}, is {part['status']}: {kept(part['counts'])}.")
     if unread:
-        found.append(f"Of {counted(len(job.seeds), 'seed')}, {sum(unread.values()):,} gave no page ({_tally(unread)}).")
+        why = (
+            "; ".join(f"{count:,}: {explained(name)}" for name, count in unread.items()) if in_words else _tally(unread)
+        )
+        found.append(f"Of {counted(len(job.seeds), 'seed')}, {sum(unread.values()):,} gave no page ({why}).")
     if types or len(roles) > 1:
         found.append(f"Its pages: {_tally(types or roles)}.")
     if total:

@@ -1,0 +1,1 @@
+"""The routes for crawling, checking and handing on."""
