@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping
 from html import escape
 from urllib.parse import urlencode
@@ -13,7 +14,10 @@ from pigcrawl.replay.site import Site
 from pigcrawl.replay.source import Stored
 
 PATH = "/replay"
+#: How many of a page's first bytes `viewport` needs.
+HEAD = 2**18
 
+_FOR_PHONES = re.compile(rb"width\s{0,3}=\s{0,3}device-width|initial-scale\s{0,3}=", re.I)
 _STYLE = """
 :root { color-scheme: light dark; --quiet: #6b5f63; --accent: #b4255a; --wash: #f7f2f1; --line: #d9cfd1; }
 @media (prefers-color-scheme: dark) { :root { --quiet: #b0a3a8; --accent: #ff9bbe; --wash: #262022; --line: #4a4044; } }
@@ -32,7 +36,7 @@ noscript iframe { height: calc(100dvh - 3rem); }
 [hidden] { display: none !important; }
 """
 _PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="{viewport}">
 <title>{address}</title><link rel="icon" href="data:,"><style>{style}</style>
 <body data-frame="{frame}" data-plain="{plain}" data-check="{check}" data-site="{site}" data-job="{job}">
 <header><a href="/">pigcrawl</a>
@@ -54,6 +58,14 @@ def address(url: str, job: int = 0) -> str:
     return f"{PATH}?{urlencode({'url': url} | ({'job': job} if job else {}), errors='replace')}"
 
 
+def viewport(start: bytes) -> str:
+    """The viewport for our page around a stored one that begins with `start`. A frame's own has no effect.
+
+    A phone lays out a page that was not made for it at a desktop's width, and shrinks it to fit.
+    """
+    return "width=device-width, initial-scale=1" if not start or _FOR_PHONES.search(start) else "width=980"
+
+
 def page(site: Site, url: str, stored: Stored | None, plain: str, links: Mapping[str, str]) -> Response:
     """`plain` is the URL of the copy without scripts, which is framed if they cannot run. `links` are by label."""
     script, origin = scripts.read("bar"), site.origin
@@ -70,6 +82,7 @@ def page(site: Site, url: str, stored: Stored | None, plain: str, links: Mapping
         "site": urls.site(url),
         "job": str(site.source.job or ""),
         "domain": domain,
+        "viewport": viewport(b"".join(site.source.read(stored, 0, min(stored.size, HEAD))) if stored else b""),
         "sandbox": policies.SANDBOX,
     }
     anchors = "".join(f'<a href="{escape(link)}">{escape(label)}</a>' for label, link in links.items())

@@ -159,7 +159,12 @@ def test_each_kind_of_link_leads_somewhere(crawls, serve, browser):
         page.frame_locator("iframe").get_by_text(name).click()
         expect(page.locator(shown)).to_be_visible()
 
-    viewer = serve(crawls.collection.export("archive", crawls.folder / "a.tar.gz").path)
+    fill(crawls, {"/wide": "<table width=900><tr><td align=right>The far side"}, site="http://b.test")
+    phone = tab(browser, server, viewport={"width": 360, "height": 700}, is_mobile=True)
+    phone.goto(server("/page", url="http://b.test/wide"))
+    expect(phone.frame_locator("iframe").get_by_text("The far side")).to_be_in_viewport(ratio=1)
+
+    viewer = serve(crawls.collection.export("archive", crawls.folder / "a.tar.gz", site="a.test").path)
     page = tab(browser, viewer)
     page.goto(viewer(type="image"))
     assert barriers(page) == []

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import Type
+from pigcrawl.replay import bar
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection, timestamp
 from pigcrawl.store.catalog.content import absences, appearances, as_of, history, picture_changes
 from pigcrawl.store.catalog.content.replay import ResourceFinder, replaced_by
@@ -73,6 +74,8 @@ def stored_page(
     values: dict[str, Any] = {"frame": None, "reader": None, "previous": previous, "changes": None, "miss": miss}
     if view == "page" and is_stored:
         values["frame"] = signer.url("plain" if is_chosen else "page", found.id, before) + fragment
+        with state.collection.vault.path(found.rendered or found.sha256).open("rb") as file:
+            values["viewport"] = bar.viewport(file.read(bar.HEAD))
     with suppress(WorkerError):
         if view == "text" and is_stored:
             order = replay.ReplayTask(state.collection.home, signer, found.id, before)
