@@ -34,6 +34,7 @@ REASONS: dict[Outcome, dict[str, str]] = {
         "unsafe_path": "its path in the repository is unsafe",
         "deleted": "it has been deleted from the repository",
         "unlinked": "it failed, and a retry found that the links to it have been corrected",
+        "not_in_archive": "the imported file does not have it",
         "no_https": "the site did not respond over https, so it was tried over http",
         "dropped": "a component of another Scrapy project dropped the request or the item",
     },

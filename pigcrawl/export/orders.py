@@ -188,6 +188,11 @@ class Exported:
     unfinished: list[int] = field(default_factory=list)
 
 
+def takes(kind: str, option: str) -> bool:
+    """Whether an export of this kind can have the option."""
+    return kind == "archive" if option in ("markdown", "screenshots") else kind in _KINDS_BY_OPTION.get(option, [kind])
+
+
 def checked_size(size: int) -> int:
     if not isinstance(size, int) or size < _LEAST_SIZE:
         raise ArgumentError(f"wrong size {size!r}: give a number of characters, {_LEAST_SIZE} or more")

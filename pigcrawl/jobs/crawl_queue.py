@@ -71,9 +71,10 @@ class CrawlQueue:
         with closing(
             claims.JobClaim(catalog, order.mode, [seed.name for seed in given.seeds], parsed.defining())
         ) as claim:
-            job = start_job(claim, policy, given, selector, to_send=True).job
+            job, _, notes, _ = start_job(claim, policy, given, selector, to_send=True)
             if job.id in self._waiting or claims.take(session, jobs.sender_lock(job.id)):
                 with catalog.writing() as connection:
+                    queue.save_notes(connection, job.id, list(dict.fromkeys([*job.notes, *notes])))
                     state = queue.state_of(connection, job.id)
                     values = {"status": jobs.QUEUED, "finished_at": None, "scrapyd": None, "scrapyd_id": None}
                     claims.reopen(connection, job, values | {"obstacles": [_WAITS]})

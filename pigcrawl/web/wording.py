@@ -2,7 +2,9 @@
 
 import re
 
-_ADVICE = r"pigcrawl [a-z]|scrapy crawl|(?<![^\s`(])--[a-z]|[Tt]he same command|pip install|sudo |apt-get"
+_ADVICE = (
+    r"pigcrawl [a-z]|scrapy crawl|(?<![^\s`(])--[a-z]|[Tt]he same command|pip install|sudo |apt-get|PIGCRAWL_[A-Z]"
+)
 _ASIDE = re.compile(rf" \([^()]*(?:{_ADVICE})[^()]*\)")
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z`])")
 _CLAUSE_START = re.compile(r"(?=[:;] |, (?:and|or) )")

@@ -95,14 +95,12 @@ def test_crawls_are_bounded_and_outlive_the_server(site, crawls, serve, gate):
     server.close()
 
     server = serve("--max-crawls", "1")
-    queued = [server.post("/api/crawl", {"mode": mode, "url": [site()]}).json for mode in ("images", "media")]
-    assert [(job["id"], job["status"], job["is_queued"]) for job in queued] == [
-        (2, "running", True),
-        (3, "running", True),
-    ]
+    queued = server.post("/api/crawl", {"mode": "images", "url": [site()]}).json
+    assert (queued["id"], queued["status"], queued["is_queued"]) == (2, "running", True)
+    assert server.send("/crawl", {"urls_file": ("a.csv", f"url\n{site()}\nn/a")}, mode="sweep").status == 303
     assert server.get("/crawl").all(".status") == ["queued", "queued", "running"]
     assert server.post("/api/crawl/jobs/3/stop").json["status"] == "stopped"
-    assert len(site.visits_to("/")) <= 1
+    assert len(site.visits_to("/")) <= 1 and "line 3" in " ".join(server.job(3)["notes"])
     gate.set()
     assert (server.ended(1)["status"], found(server, "medlar")) == ("finished", 1)
     assert (server.ended(2)["counts"]["page"], server.job(3)["counts"].get("page")) == (2, None)

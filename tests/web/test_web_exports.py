@@ -121,4 +121,8 @@ def test_pictures_and_links_keep_to_their_time(site, crawls, serve):
         assert page.all("h1") == [title]
     history = server.get("/page", url=site("/b"), view="history")
     assert history.all(".pair img", "src") == [f"/thumb/{hashlib.sha256(each).hexdigest()}" for each in (old, new)]
+    stored = server.get("/crawl/1", show="stored")
+    assert server.get(next(link for link in stored.all(".listing a", "href") if "%2Fc&" in link)).all("h1") == [
+        "Old end"
+    ]
     assert server.get("/api/search", like=digest).json["results"][0]["sha256"] == digest

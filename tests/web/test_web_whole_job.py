@@ -74,6 +74,9 @@ def test_in_chromium_and_no_page_on_the_way_has_a_barrier(site, firms, serve, br
     expect(page.locator(".summary")).to_contain_text("Job 1 finished")
     press("Sites", "link")
     press("Marsh", "link")
+    site["/heron.png"] = saved(scene("another heron"))
+    press("Crawl it again")
+    expect(page.locator(".summary")).to_contain_text("Job 2 finished")
     press("Audit it")
     expect(page.locator(".summary")).to_contain_text("100% replay whole")
     press("Export…", "link")
@@ -89,6 +92,7 @@ def test_in_chromium_and_no_page_on_the_way_has_a_barrier(site, firms, serve, br
     page.get_by_text("Options").click()
     page.locator("[name=allow_private]").select_option("true")
     press("Save")
+    expect(page.locator(".listing").last).to_contain_text("bad address")
     press("Run it now")
     expect(page.locator(".data")).to_contain_text("=1+1 & Sons")
     press("Export for Excel")
@@ -97,7 +101,7 @@ def test_in_chromium_and_no_page_on_the_way_has_a_barrier(site, firms, serve, br
     name, digest = site.origin.removeprefix("http://"), hashlib.sha256(HERON).hexdigest()
     paths = ["/", "/?q=heron&explain=true", "/?type=image", "/like", f"/view/{digest}", "/live", "/about", "/exports"]
     paths += [f"/page?url={site()}&view={each}" for each in ("page", "text", "screenshot", "history", "audit")]
-    paths += ["/crawl/1?show=changes", "/crawl/1/purge", f"/crawl/1/linking?url={site('/gone')}", "/crawl/2/table"]
+    paths += ["/crawl/1?show=changes", "/crawl/1/purge", f"/crawl/1/linking?url={site('/gone')}", "/crawl/3/table"]
     paths += ["/crawl", f"/site/purge?name={name}", "/project/delete?name=Firms", "/docs"]
     assert page.faults == []
     for number, url in enumerate(dict.fromkeys([*seen, *map(server, paths), server("/page", url=site("/gone"))])):

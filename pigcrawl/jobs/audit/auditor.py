@@ -104,7 +104,7 @@ class _Auditor:
                 assert tab
                 network.page = tab
                 await _show(visit, tab, is_new)
-                found, screenshot = await self._compared(found, capture, visit)
+                found, screenshot = await self._compared(found, capture, visit, network.served)
                 with suppress(Error, TimeoutError):
                     is_clean = await asyncio.wait_for(visit.leave(), _LEAVING_SECONDS)
             except (Error, TimeoutError, WorkerError) as error:
@@ -114,7 +114,9 @@ class _Auditor:
             origin *= is_clean
             await self._note(replace(found, gaps=self._gaps(network)), screenshot)
 
-    async def _compared(self, found: PageAudit, capture: CatalogRow, visit: Visit) -> tuple[PageAudit, bytes | None]:
+    async def _compared(
+        self, found: PageAudit, capture: CatalogRow, visit: Visit, used: set[str]
+    ) -> tuple[PageAudit, bytes | None]:
         vault, call, screenshot = self._source.vault, self._workers.call, None
         with suppress(NotFoundError):
             original = None if capture.rendered else vault.path(capture.sha256)
@@ -122,6 +124,9 @@ class _Auditor:
             found = replace(found, text_match=await call(scoring.text_match, *given, seconds=_SECONDS))
         with self._catalog.reading() as connection:
             digest = audits.crawl_screenshot(connection, capture.id, self._orders.viewport)
+            # An unchanged page keeps its first screenshot, which then shows a picture or a style that is gone.
+            if digest and audits.has_newer_files(connection, capture, self._source.job, used):
+                digest = None
         if digest and visit.png and vault.exists(digest):
             match, screenshot = await call(scoring.screenshot_match, vault.path(digest), visit.png, seconds=_SECONDS)
             found = replace(found, screenshot_match=match)

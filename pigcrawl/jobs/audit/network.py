@@ -25,7 +25,8 @@ class ReplayNetwork:
         # By original URL, the `Role` of what was not stored (0 for a POST), and of what was asked of the live web.
         self._lacking: dict[str, int] = {}
         self._unmapped: dict[str, int] = {}
-        self._served: set[str] = set()
+        #: The original URLs that the page has asked its replay for.
+        self.served: set[str] = set()
         #: The tab, once there is one.
         self.page: Page | None = None
         #: An error in serving a request. Playwright would only log it.
@@ -33,7 +34,7 @@ class ReplayNetwork:
 
     def missing(self) -> dict[str, int]:
         """A browser may ask for a URL just before the replay's script maps it."""
-        return {url: role for url, role in self._unmapped.items() if url not in self._served} | self._lacking
+        return {url: role for url, role in self._unmapped.items() if url not in self.served} | self._lacking
 
     async def open(self, url: str) -> BrowserResponse:
         """The page itself, at its URL in the replay."""
@@ -84,7 +85,7 @@ class ReplayNetwork:
     def _followed(self, request: PageRequest, role: int) -> BrowserResponse | None:
         headers = {"sec-fetch-dest": _DESTINATIONS.get(request.kind, "empty"), "referer": request.referrer}
         target = request.url.removeprefix(self._prefix)
-        self._served.add(url := self._site.origin.url_of(target))
+        self.served.add(url := self._site.origin.url_of(target))
         for _ in range(MAX_HOPS):
             try:
                 status, said, pieces = self._site.respond(

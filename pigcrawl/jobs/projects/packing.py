@@ -97,6 +97,7 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
     """A row for each seed. Its `status` is `removed`, `bad_address`, its outcome in the last job, or `new`."""
     with catalog.reading() as connection:
         seeds, last = projects.seeds_of(connection, name), projects.jobs_of(connection, name)[-1:]
+        has_repositories = modes.traits(projects.find(connection, name).mode).has_repositories
         met = report.seeds(connection, last[0]) if last else {}
     rows = []
     for seed in seeds:
@@ -104,7 +105,8 @@ def sources(catalog: Catalog, name: str) -> list[Record]:
         if url in met and met[url].reason == "no_https":
             url = urls.on_http(url)
         status = "removed" if seed.is_removed else met[url].outcome if url in met else "new"
-        status = "bad_address" if seed.origin == "file" and not (read or repository_seed(seed.written)) else status
+        is_usable = repository_seed(seed.written) if has_repositories else read
+        status = "bad_address" if seed.origin == "file" and not is_usable else status
         source = Path(seed.source or "").name if seed.origin == "file" else seed.source
         facts = url, seed.origin, status, timestamp(seed.added_at)[:10], seed.identifier, source
         rows.append(dict(zip(_SOURCES.first, facts, strict=True)))

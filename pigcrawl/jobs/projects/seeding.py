@@ -87,7 +87,9 @@ class SeedEditor:
     @staticmethod
     def _storable(seed: Seed) -> str:
         if seed.login:
-            raise ArgumentError(f"a project keeps no password, and {seed.url} has one: give cookies in its place")
+            raise ArgumentError(
+                f"wrong url: {seed.url} has a password, but a project keeps no password; --cookies works"
+            )
         return seed.as_written
 
 

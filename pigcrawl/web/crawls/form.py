@@ -43,7 +43,7 @@ def mistake_in(form: PostedForm, message: str) -> Mistake:
     named = re.match(r"(?:wrong|give) (\w+)", message)
     if named and named[1] in {*ARGUMENTS, *form.fields, *form.files, "urls_file", "cookies", "warc"}:
         # The field stands beside it.
-        return Mistake(named[1], re.sub(r"^wrong \w+: ", "", message))
+        return Mistake(named[1], re.sub(r"^wrong \w+(?:: | (?=['\"]))", "", message))
     files = (name for name, file in form.files.items() if safe_name(file.filename or "") in message)
     return Mistake(next(files, None), message)
 

@@ -12,6 +12,9 @@ document.addEventListener("keydown", (event) => {
   target.select?.();
 });
 
+// A double click's second half may land on the next page, where another button is under the pointer.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".button") && event.preventDefault());
+
 function neighbour(tile, key) {
   if (key === "ArrowLeft") return tile.previousElementSibling;
   if (key === "ArrowRight") return tile.nextElementSibling;

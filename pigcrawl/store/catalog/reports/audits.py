@@ -1,7 +1,7 @@
 """What audits have found: how well each page of a job replays."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from pigcrawl.extract import formats
 from pigcrawl.extract.references import LINKED
 from pigcrawl.items import GONE, KEPT, Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog, CatalogRow
+from pigcrawl.store.catalog.content import versions
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import OWNS_LINKS, unpack
 from pigcrawl.store.catalog.models import STREAM, addresses, audits, captures, files, links, screenshots, storable
@@ -118,6 +119,13 @@ def crawl_screenshot(connection: Connection, capture_id: int, viewport: str) -> 
     query = select(files.c.sha256).join_from(screenshots, files).where(files.c.in_vault)
     query = query.where(screenshots.c.capture_id == capture_id, screenshots.c.viewport == viewport)
     return next(iter(connection.scalars(query).all()), None)
+
+
+def has_newer_files(connection: Connection, page: CatalogRow, job_id: int, urls: Iterable[str]) -> bool:
+    """Whether the file at any of these URLs was replaced after the page was stored, and by the end of the job."""
+    is_newer = captures.c.made_by + 0 > page.made_by, captures.c.made_by + 0 <= job_id
+    found = (exists().where(captures.c.url.in_(versions.replaced(some)), *is_newer) for some in chunks(urls))
+    return page.made_by < job_id and any(connection.scalar(select(each)) for each in found)
 
 
 def keep_only(catalog: Catalog, job_id: int, capture_ids: Sequence[int]) -> None:

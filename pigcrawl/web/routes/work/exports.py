@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse, Response
 from pydantic import ValidationError
 
 from pigcrawl.errors import ArgumentError, NotFoundError, PigcrawlError
-from pigcrawl.export.orders import TABLES
+from pigcrawl.export.orders import TABLES, takes
 from pigcrawl.extract import urls
 from pigcrawl.store.catalog.content import media
 from pigcrawl.web.crawls import form, starting
@@ -43,6 +43,8 @@ def export(state: State, request: Request, posted: Posted) -> Response:
     # A choice may name its own format. The form's field for that is about tables.
     given["kind"], _, own_format = given.get("kind", "").partition(" ")
     given["format"] = own_format or given.get("format", "") * (given["kind"] in TABLES)
+    # Without JavaScript, the form shows the options of every kind.
+    given = {name: value for name, value in given.items() if takes(given["kind"], name)}
     try:
         lists = {"count": [line for line in given["count"].splitlines() if line.strip()]} if "count" in given else {}
         order = ExportOrder.model_validate(given | lists)

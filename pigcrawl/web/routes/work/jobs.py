@@ -113,12 +113,14 @@ def table_page(state: State, request: Request, id: int, kind: str = "", number: 
 
 @router.post("/{id}/audit")
 def audit(state: State, id: int, posted: Posted) -> Response:
+    state.collection.home.check_writable()
     order = {"job": starting.find(state, id).id, "every_page": "every_page" in posted.fields}
     return state.clicks.once(posted, lambda: f"/task/{state.tasks.start('audit', f'Audit of job {id}', order).id}")
 
 
 @router.post("/{id}/screenshots")
 def take_screenshots(state: State, id: int, posted: Posted) -> Response:
+    state.collection.home.check_writable()
     order, title = {"job": starting.find(state, id).id}, f"Screenshots of job {id}"
     return state.clicks.once(posted, lambda: f"/task/{state.tasks.start('screenshots', title, order).id}")
 
@@ -157,7 +159,10 @@ def _table_kinds(state: AppState, job: Job) -> list[str]:
 
 
 def _table(state: AppState, job: Job, kind: str | None, offset: int, limit: int, *, may_start: bool) -> dict[str, Any]:
-    """The `table` if it is ready, and the `task` that makes it. It is made again once the job has changed."""
+    """The `table` if it is ready, and the `task` that makes it. It is made again once the job has changed.
+
+    `as_of` is the `job` for links to stored pages.
+    """
     order = {"job": job.id, "kind": kind, "as_of": [job.started_at, job.finished_at, job.counts]}
     task: Task | None = None
     if kind:
@@ -166,12 +171,13 @@ def _table(state: AppState, job: Job, kind: str | None, offset: int, limit: int,
             with suppress(BusyError, StorageError):
                 task = state.tasks.wait(state.tasks.start("table", f"Table of job {job.id}", order).id, _TABLE_SECONDS)
     table = task and task.status == "finished" and tables.read(task, state.tasks.folder(task.id), offset, limit)
-    return {"kind": kind, "task": task, "table": table}
+    is_latest = state.jobs()[-1].id == job.id
+    return {"kind": kind, "task": task, "table": table, "as_of": None if is_latest else job.id}
 
 
 def _form_for(state: AppState, job: Job) -> str | None:
-    """The URL of the crawl form, filled in like the job. None if it would be too long."""
-    if not starting.can_be_repeated(job):
+    """The URL of the crawl form, filled in like the job. None if it would be too long, or the job had a list."""
+    if not starting.can_be_repeated(job) or len(job.seeds) > job.typed_seeds + job.found_seeds:
         return None
     seeds = repeating.typed_seeds(state.collection.catalog, job)
     url = link("/crawl", form.filled_in({"url": seeds, "mode": job.mode, **job.arguments, **job.options}))
