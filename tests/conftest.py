@@ -25,6 +25,15 @@ def pytest_configure():
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Run the tests that share a module's fixture in one worker. Otherwise each worker would set it up again."""
+    for item in items:
+        fixtures = (each for found in item._fixtureinfo.name2fixturedefs.values() for each in found)
+        if any(each.scope == "module" for each in fixtures) and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 def pytest_make_parametrize_id(val, argname):
     """Keep bytes out of test ids: compressed bytes contain a timestamp, and xdist workers must agree on every id."""
     return argname if isinstance(val, bytes) else None

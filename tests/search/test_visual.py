@@ -126,10 +126,12 @@ def test_an_interrupted_run_keeps_its_work_and_the_rest_is_told_of(site, crawls,
         crawls.collection.embed_pictures(TINY / "clip", progress=interrupt)
     assert crawls.collection.not_embedded() == {"visual": 2}
     assert crawls.collection.embedding_models() == {"visual": str(TINY / "clip")}
-    notice, server = "2 pictures cannot be found by what they show until", serve()
+    notice, server = "2 pictures cannot be found by what they show", serve()
     for words in (["search", "heron", "--ranker", "hybrid"], ["reindex"]):
-        assert f"{notice} `pigcrawl reindex --visual`" in crawls.command(*words).stderr.decode()
-    assert server.get("/", q="heron", ranker="visual").all(".notice") == [f"{notice} pigcrawl reindex --visual."]
+        assert f"{notice} until `pigcrawl reindex --visual`" in crawls.command(*words).stderr.decode()
+    assert server.get("/", q="heron", ranker="visual").all(".notice") == [
+        f"{notice}, since they have no embedding yet."
+    ]
     assert server.get("/api/search", q="heron", ranker="visual").json["not_embedded"] == 2
     assert crawls.output("reindex", "--visual") == "Embedded 2 pictures.\n"
     with pytest.raises(PigcrawlError, match="its type is xlm-roberta"):

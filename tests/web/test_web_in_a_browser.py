@@ -133,6 +133,7 @@ def test_on_a_dark_phone_with_no_javascript_and_a_token(site, crawls, serve, bro
     expect(page.frame_locator("iframe[src]").locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
     loaded(page.frame_locator("iframe[src]").get_by_alt_text("A grey heron"), 480)
 
+    page.goto(server())
     page.get_by_role("button", name="Menu").click()
     page.get_by_role("link", name="Crawl", exact=True).click()
     expect(page.locator(".jobs .badge").last).to_contain_text("an_unbroken_keyword")

@@ -165,7 +165,7 @@ def _with_live_status(catalog: Catalog, row: Row[Any]) -> Job:
         with catalog.reading() as connection:
             before, row = row, connection.execute(select(jobs).filter_by(id=row.id)).first() or row
         if row.status == before.status:
-            return replace(
-                as_stored(row), status="stopped", is_queued=False, obstacles=row.obstacles * (row.status != QUEUED)
-            )
+            # The web server's queue ends with its process, but a scrapyd node's does not.
+            obstacles = row.obstacles if row.status != QUEUED or row.scrapyd_id else []
+            return replace(as_stored(row), status="stopped", is_queued=False, obstacles=obstacles)
     return as_stored(row)
