@@ -49,7 +49,8 @@ def expected(ranker, words, fields):
     if ranker == "binary":
         return len(present)
     if ranker == "bm25":
-        norms = [0.25 + 0.75 * len(f) / mean(len(each[n]) for each in FIELDS.values()) for n, f in enumerate(fields)]
+        lengths = [len(f) / mean(len(each[n]) for each in FIELDS.values()) for n, f in enumerate(fields)]
+        norms = [1 - b + b * length for b, length in zip((0.75, 0.75, 0.65), lengths, strict=True)]
         norms[1] = 1
         counts = {
             w: sum(b * f.count(w) / norm for b, f, norm in zip(BOOSTS, fields, norms, strict=True)) for w in words

@@ -29,7 +29,7 @@ _AROUND = 0.6
 # The weights of a match on an image's detail page, and in the title or description of a page that shows the image.
 _DETAIL, _SHOWN = 0.3, 0.1
 # The weight of the words of a page's URL and of the links to it.
-_LINKED = 0.5
+_LINKED = 0.8
 # An image of this many pixels loses half of `_SMALLEST`, so that a crop or a thumbnail comes after its original.
 _PIXELS, _SMALLEST = 100_000, 0.2
 

@@ -16,7 +16,7 @@ BOOSTS = dict(zip(FIELDS, (3, 2, 1, 0.1), strict=True))
 _LENGTH = f"({' + '.join(f'{name}_length' for name in FIELDS)})"
 K1 = 1.2
 #: How far a field's length counts against it. A reference page with many headings is about each of them.
-B = dict(zip(FIELDS, (0.75, 0, 0.75, 0.75), strict=True))
+B = dict(zip(FIELDS, (0.75, 0, 0.65, 0.75), strict=True))
 
 
 def damped(frequency: float) -> float:
