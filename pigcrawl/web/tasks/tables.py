@@ -1,6 +1,7 @@
 """A job's table for a page to show. It is the table that an export has, with its long cells cut short."""
 
 import json
+import re
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,11 +9,13 @@ from typing import Any, NamedTuple
 from pigcrawl.api import Collection
 from pigcrawl.export import wording
 from pigcrawl.export.orders import Progress
+from pigcrawl.reasons import explained
 from pigcrawl.web.tasks.records import OUT, Task
 
 _LONGEST_CELL = 160
 # Another column says the same, or they would fill the page.
-_LEFT_OUT = ("meta_", "links", "main_text", "sha256", "job")
+_LEFT_OUT = re.compile(r"meta_.*|links|main_text|sha256|job|path")
+_REASONS = ("reason", "old_reason", "new_reason")
 
 
 class Table(NamedTuple):
@@ -29,7 +32,8 @@ def make(collection: Collection, task: Task, folder: Path, progress: Progress) -
     is_used: dict[str, bool] = {}
     with done.path.open("rb") as whole, (out / "rows.jsonl").open("w") as rows:
         for record in map(json.loads, whole):
-            cells = {name: _cell(value) for name, value in record.items() if not name.startswith(_LEFT_OUT)}
+            cells = {name: _cell(value) for name, value in record.items() if not _LEFT_OUT.fullmatch(name)}
+            cells |= {name: explained(cells[name]) for name in _REASONS if cells.get(name)}
             is_used |= {name: is_used.get(name) or bool(cell) for name, cell in cells.items()}
             print(json.dumps({name: cell for name, cell in cells.items() if cell}), file=rows)
     done.path.unlink()
