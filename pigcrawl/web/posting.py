@@ -13,12 +13,13 @@ from starlette.datastructures import UploadFile
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.jobs.uploads import Upload, safe_name
+from pigcrawl.seeds.lists.list_file import MAX_LIST_BYTES
 
 MIB = 2**20
 #: The most bytes of a body that has no file.
 MAX_BODY = MIB
 #: The most bytes of a file, by the name of its field.
-MAX_FILES = {"picture": 32 * MIB, "urls_file": 100 * MIB, "cookies": 10 * MIB, "warc": 2048 * MIB}
+MAX_FILES = {"picture": 32 * MIB, "urls_file": MAX_LIST_BYTES, "cookies": 10 * MIB, "warc": 2048 * MIB}
 
 _NOUNS = {"picture": "a picture", "urls_file": "a list", "cookies": "cookies", "warc": "a WARC"}
 _DOUBLE_CLICK_SECONDS = 0.8

@@ -11,7 +11,7 @@ from pigcrawl.export.tables import page_fields
 from pigcrawl.export.tables.choosing import TableScope
 from pigcrawl.export.tables.firms import facts, listed, runs, sentences, swept
 from pigcrawl.export.tables.firms.runs import State, Visit
-from pigcrawl.export.tables.formats import Record, TableLayout, as_json, counted
+from pigcrawl.export.tables.formats import Record, TableLayout, counted
 from pigcrawl.export.tables.page_fields import StoredPage
 from pigcrawl.extract.records import page_records
 from pigcrawl.extract.records.postal.address import Address
@@ -197,6 +197,5 @@ def _field_sets(pages: _Read) -> dict[str, set[str]]:
         if name == "postal_addresses":
             value = [facts.address_key(Address(**each)) for each in value]
         if not (name.startswith("meta_") or name in ("zipcode", "address", "errors", *failed)):
-            values = (each for each in (value if isinstance(value, list) else [value]) if each not in (None, ""))
-            found.setdefault(name, set()).update(each if isinstance(each, str) else as_json(each) for each in values)
+            found.setdefault(name, set()).update(facts.values_of(value))
     return found

@@ -102,8 +102,7 @@ def _rows(owner: list[Any], records: Iterable[Record], queries: Sequence[str]) -
             pages[url] = record
     counts: dict[str, Counter[str]] = defaultdict(Counter, zipcode=Counter(), address=Counter())
     for name, value in (field for page in pages.values() for field in page.items() if field[0] not in _NOT_COUNTED):
-        values = (each for each in (value if isinstance(value, list) else [value]) if each not in (None, ""))
-        counts[name].update(dict.fromkeys((each if isinstance(each, str) else as_json(each) for each in values), 1))
+        counts[name].update(facts.values_of(value))
     dates = [str(each["date"]) for each in (outcome, *pages.values()) if each.get("date")]
     own = [page for page in pages.values() if not page.get(IS_DOCUMENT)]
     merged = (

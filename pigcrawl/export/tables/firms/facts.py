@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from pigcrawl.export.tables.formats import Record
+from pigcrawl.export.tables.formats import Record, as_json
 from pigcrawl.extract import urls
 from pigcrawl.extract.records.postal.address import Address
 from pigcrawl.search.query import languages
@@ -63,6 +63,12 @@ def address(pages: list[Record]) -> Address | None:
 
 def address_key(found: Address) -> str:
     return f"{found.postcode.replace(' ', '').partition('-')[0]} {re.findall(r'[0-9]+', found.street)[:1]}"
+
+
+def values_of(field: object) -> list[str]:
+    """A field's distinct values as text, without the empty ones. It may be a list or a single value."""
+    values = (each for each in (field if isinstance(field, list) else [field]) if each not in (None, ""))
+    return list(dict.fromkeys(each if isinstance(each, str) else as_json(each) for each in values))
 
 
 def _listed(page: Record, name: str) -> list[object]:

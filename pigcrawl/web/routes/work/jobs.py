@@ -14,6 +14,7 @@ from pigcrawl.errors import BusyError, NotFoundError, StorageError
 from pigcrawl.items import Outcome
 from pigcrawl.jobs import repeating
 from pigcrawl.store.catalog.catalog import Connection
+from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
 from pigcrawl.store.catalog.reports import audits, diffs, report, runs, shortfalls, summary
 from pigcrawl.store.catalog.writing import screenshots
@@ -171,7 +172,7 @@ def _table(state: AppState, job: Job, kind: str | None, offset: int, limit: int,
             with suppress(BusyError, StorageError):
                 task = state.tasks.wait(state.tasks.start("table", f"Table of job {job.id}", order).id, _TABLE_SECONDS)
     table = task and task.status == "finished" and tables.read(task, state.tasks.folder(task.id), offset, limit)
-    is_latest = state.jobs()[-1].id == job.id
+    is_latest = jobs.find(state.collection.catalog).id == job.id
     return {"kind": kind, "task": task, "table": table, "as_of": None if is_latest else job.id}
 
 
