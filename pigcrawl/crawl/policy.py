@@ -73,9 +73,9 @@ class Policy:
         return self.arguments.depth < 0 and Type.PAGE in self._keeps
 
     @property
-    def rechecks_changes(self) -> bool:
-        """Whether a recrawl asks twice for a few of the pages that seem changed."""
-        return self.learns_sites and self.rechecks_previous_run
+    def rechecks_of_a_change(self) -> int:
+        """How often a recrawl may ask again for a page that seems changed, until it gets another response."""
+        return int(self.learns_sites and self.rechecks_previous_run)
 
     @property
     def goes_by_levels(self) -> bool:

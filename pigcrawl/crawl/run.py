@@ -157,7 +157,7 @@ class Run:
 
         # The checks that need all of the job's pages.
         asker = Asker(walls, parsers, credentials.secrets)
-        changes = Changes(frontier, hosts, storage, recorder, asker, job_id, policy.rechecks_changes)
+        changes = Changes(frontier, hosts, storage, recorder, asker, job_id, policy.rechecks_of_a_change)
         self.last_steps: list[Callable[[], Awaitable[None]]] = [changes.check]
         if policy.learns_sites:
             self.last_steps.append(partial(mark_duplicates, catalog, job_id, recorder))

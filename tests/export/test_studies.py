@@ -4,6 +4,7 @@ import csv
 import json
 import zipfile
 from contextlib import ExitStack
+from itertools import count
 
 import duckdb
 import pytest
@@ -26,6 +27,17 @@ def home(name, *, said="We bake bread.", year=2025, street="Lindenstraße 12", p
     return f"<html lang=en><nav>{anchors('/team')}</nav><h1>{name}</h1>{prose}<div class=ad>Buy {advert}</div>{footer}"
 
 
+def with_quotes(page, start=0):
+    """The page with one of three testimonials. Each comes three times in a row."""
+    quotes, turns = (
+        ["Our guests love the crust.", "Nobody rises so early!", "Friendly people, fair prices."],
+        count(start),
+    )
+    return lambda _: page.replace(
+        "<div class=ad>", f"<blockquote>{quotes[next(turns) // 3 % 3]}</blockquote><div class=ad>"
+    )
+
+
 def listed(crawls, *rows, header=("id", "website", "sector")):
     with (path := crawls.folder / "firms.csv").open("w", newline="") as file:
         csv.writer(file).writerows([header, *rows])
@@ -40,12 +52,14 @@ def test_a_quarterly_study_gets_every_firm_right(crawls):
     expected = dict.fromkeys([f"year{n}" for n in range(10)] + [f"markup{n}" for n in range(6)], "same")
     expected |= {"advert": "same", "flaky": "same", "text": "changed", "street": "changed", "phone": "changed"}
     expected |= {"page": "changed", "died": "gone", "outage": "gone", "moved": "moved", "robots": "blocked"}
+    expected |= {"quote": "same", "quote and text": "changed"}
     expected |= {"parked": "parked", "never": "never_reached", "back": "back", "added": "new"}
     (addon := crawls.folder / "phones.py").write_text(PHONES)
     with ExitStack() as stack:
         sites = {name: stack.enter_context(Site()) for name in (*expected, "elsewhere")}
         for name, site in sites.items():
             site.update({"/": home(name), "/team": "<p>Ann is our baker."})
+        sites["quote"]["/"], sites["quote and text"]["/"] = with_quotes(home("quote")), with_quotes(home("both"))
         sites["never"]["/"] = sites["back"]["/"] = Answer(status=404)
         rows = [*((name, sites[name](), "bakery") for name in expected), ("blank", "", "dairy")]
         crawls.run("sweep", urls_file=listed(crawls, *(row for row in rows if row[0] != "added")), addon=addon)
@@ -58,6 +72,8 @@ def test_a_quarterly_study_gets_every_firm_right(crawls):
         edits |= {"street": {"street": "Ringweg 3"}, "phone": {"phone": "0221 2"}}
         for name, edit in edits.items():
             sites[name]["/"] = home(name, **edit)
+        sites["quote"]["/"] = with_quotes(home("quote"), 3)
+        sites["quote and text"]["/"] = with_quotes(home("both", said="We bake buns."), 3)
         sites["flaky"]["/team"], sites["page"]["/team"] = Answer(status=500), Answer(status=404)
         sites["died"].__exit__(None, None, None)
         sites["outage"]["/"] = "<title>503 Service Unavailable</title><h1>Service Unavailable</h1>"
@@ -67,11 +83,12 @@ def test_a_quarterly_study_gets_every_firm_right(crawls):
         log = crawls.run("sweep", urls_file=listed(crawls, *rows), addon=addon)
 
     said = crawls.output("export", "changes", "-o", "changes.csv")
-    assert "Job 4 against job 1: 18 same, 4 changed, 2 gone" in said and "In the place of 2 pages" in log
+    assert "Job 4 against job 1: 19 same, 5 changed, 2 gone" in said and "In the place of 2 pages" in log
     found = by_identifier(crawls, "changes")
     assert {name: row["change"] for name, row in found.items()} == expected | {"blank": "never_reached"}
     assert {name: (row["added"], row["removed"]) for name, row in found.items() if row["added"] or row["removed"]} == {
         "text": ("We bake cakes.\nCome by!", "We bake bread."),
+        "quote and text": ("We bake buns.", "We bake bread."),
         "page": ("", "Ann is our baker."),
         "street": ("Ringweg 3, 50674 Köln", "Lindenstraße 12, 50674 Köln"),
         "phone": ("0221 2", "0221 1"),

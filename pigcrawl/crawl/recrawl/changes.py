@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -24,7 +24,8 @@ from pigcrawl.extract.references import LINKED
 from pigcrawl.store.catalog.content import job_pages
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
 
-_BATCH = 16
+# How many pages are read at once, and how many may wait for their requests.
+_BATCH, _MOST_WAITING = 16, 128
 # A site's first pages that seem changed are asked for again, until so many in a row prove steady. After that, only
 # the 8th, the 16th and so on are.
 _FIRST_ASKED, _MOST_STEADY = 10, 3
@@ -42,6 +43,7 @@ class _Site:
     #: How many of its pages seemed changed, and how many in a row gave the same when they were asked for again.
     doubted: int = 0
     steady_in_a_row: int = 0
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def takes_turn(self) -> bool:
         """Count a page that seems changed. Returns whether to ask for it again."""
@@ -65,7 +67,7 @@ def _may_float(doubt: _Doubt, site: _Site) -> bool:
 
 
 class Changes:
-    """The last check of a recrawl. If it `may_ask`, it asks twice for a few of the pages that seem changed."""
+    """The last check of a recrawl. It asks again for a few of the pages that seem changed, up to `tries` times."""
 
     def __init__(
         self,
@@ -75,33 +77,52 @@ class Changes:
         recorder: Recorder,
         asker: Asker,
         job_id: int,
-        may_ask: bool,
+        tries: int,
     ) -> None:
         self._frontier, self._hosts, self._storage, self._recorder = frontier, hosts, storage, recorder
-        self._asker, self._job_id, self._may_ask = asker, job_id, may_ask
+        self._asker, self._job_id, self._tries = asker, job_id, tries
         self._sites: dict[str, _Site] = defaultdict(_Site)
+        #: The number of the last page that showed decoration. Those before it were judged without knowing that.
+        self._taught = -1
 
     async def check(self) -> None:
         """Raises Interrupted."""
-        # The number of the last page that showed decoration. The pages before it were judged without knowing that.
-        taught = -1
-        async for doubt in self._each(math.inf):
-            site = self._sites[urls.site(doubt.address.url)]
-            if (
-                not self._settle(doubt, site.known)
-                and self._can_ask(doubt)
-                and (_may_float(doubt, site) or site.takes_turn())
-            ):
-                if findings := await self._ask_twice(doubt, site):
-                    self._settle(doubt, findings)
-                    taught = doubt.row.number
-                # A number that varies little, such as the time that a page took, is often the same twice.
-                site.steady_in_a_row = 0 if findings else site.steady_in_a_row + doubt.versions.is_reworded
-        async for doubt in self._each(taught):
-            site = self._sites[urls.site(doubt.address.url)]
-            is_open = not self._settle(doubt, site.known) and self._can_ask(doubt) and _may_float(doubt, site)
-            if is_open and (findings := await self._ask_twice(doubt, site)):
-                self._settle(doubt, findings)
+        await self._for_each(math.inf, self._judge)
+        await self._for_each(self._taught, self._judge_again)
+
+    async def _judge(self, doubt: _Doubt, site: _Site) -> None:
+        if self._settle(doubt, site.known) or not self._can_ask(doubt):
+            return
+        if _may_float(doubt, site) or site.takes_turn():
+            if findings := await self._ask_again(doubt, site):
+                self._settle(doubt, findings, is_own=True)
+                self._taught = max(self._taught, doubt.row.number)
+            # A number that varies little, such as the time that a page took, is often the same twice.
+            site.steady_in_a_row = 0 if findings else site.steady_in_a_row + doubt.versions.is_reworded
+
+    async def _judge_again(self, doubt: _Doubt, site: _Site) -> None:
+        is_open = not self._settle(doubt, site.known) and self._can_ask(doubt) and _may_float(doubt, site)
+        if is_open and (findings := await self._ask_again(doubt, site)):
+            self._settle(doubt, findings, is_own=True)
+
+    async def _for_each(self, before: float, judge: Callable[[_Doubt, _Site], Awaitable[None]]) -> None:
+        """Judge each site's pages in order, and several sites side by side."""
+
+        async def in_turn(doubt: _Doubt) -> None:
+            async with (site := self._sites[urls.site(doubt.address.url)]).turn:
+                await judge(doubt, site)
+
+        waiting = deque[asyncio.Task[None]]()
+        try:
+            async for doubt in self._each(before):
+                waiting.append(asyncio.create_task(in_turn(doubt)))
+                while waiting and (waiting[0].done() or len(waiting) >= _MOST_WAITING):
+                    await waiting.popleft()
+            await asyncio.gather(*waiting)
+        finally:
+            for task in waiting:
+                task.cancel()
+            await asyncio.gather(*waiting, return_exceptions=True)
 
     async def _each(self, before: float) -> AsyncIterator[_Doubt]:
         after = -1
@@ -115,17 +136,20 @@ class Changes:
             self._frontier.known.trim()
 
     def _can_ask(self, doubt: _Doubt) -> bool:
-        return self._may_ask and not self._hosts.of(doubt.address.url).is_suspended
+        return bool(self._tries) and not self._hosts.of(doubt.address.url).is_suspended
 
-    async def _ask_twice(self, doubt: _Doubt, site: _Site) -> Findings | None:
+    async def _ask_again(self, doubt: _Doubt, site: _Site) -> Findings | None:
         """What holds for this page; None if it gives the same again. It may add to what holds for the site."""
         address, known = doubt.address, site.known
         # A clock on the page must have moved on.
         await asyncio.sleep(min(1, max(0, (address.settled_at or 0) + 1 - time.time())))
-        again = await self._asker.ask_for_page(address, renders=bool(doubt.row.rendered))
-        if not again or not is_same_page(again, doubt.new.page):
-            return None
-        if (pair := Versions(address.url, doubt.new, Copy(again, time.time())).pair)[0] == pair[1]:
+        for _ in range(self._tries):
+            again = await self._asker.ask_for_page(address, renders=bool(doubt.row.rendered))
+            if not again or not is_same_page(again, doubt.new.page):
+                return None
+            if (pair := Versions(address.url, doubt.new, Copy(again, time.time())).pair)[0] != pair[1]:
+                break
+        else:
             return None
         site.pairs.append(pair)
         known.add_order_and_numbers(pair)
@@ -133,14 +157,20 @@ class Changes:
         floats = any(line.place in known.floating for line in set(pair[0]) ^ set(pair[1]))
         return replace(known, rules=known.rules + await self._asker.learn([pair], 1), is_floating_here=floats)
 
-    def _settle(self, doubt: _Doubt, known: Findings) -> bool:
-        """Whether the versions are alike without their decoration. If they are, that is recorded."""
+    def _settle(self, doubt: _Doubt, known: Findings, *, is_own: bool = False) -> bool:
+        """Record and return whether the versions are alike without their decoration.
+
+        If they are not, but the findings are the page's own, the lines that are decoration are recorded.
+        """
         is_alike, decoration = doubt.versions.compare(known)
         for target in filter(None, map(self._frontier.find, decoration)):
             if not target.roles & LINKED:
                 self._frontier.add_mark(target, Mark.DECORATION)
         if is_alike:
             self._recorder.amend(doubt.row.id, same_as=doubt.row.old_same_as or doubt.row.old_id)
+        elif is_own:
+            for id, lines in zip((doubt.row.id, doubt.row.old_id), doubt.versions.passing(known), strict=True):
+                self._recorder.amend(id, decoration=lines)
         return is_alike
 
     async def _read(self, row: Any) -> _Doubt | None:

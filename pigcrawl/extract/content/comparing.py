@@ -90,6 +90,19 @@ class Versions:
         has_new_numbers = bool(counters((dropped[0], dropped[1])) - known.counters)
         return contents[0] == contents[1] and not has_new_numbers, decoration
 
+    def passing(self, known: Findings) -> tuple[list[str], list[str]]:
+        """For each side, the texts that differ from the other's only by decoration."""
+        sides = [
+            list(zip(blocks, lines, without_decoration(lines, known.rules), strict=True))
+            for blocks, lines in zip(self._blocks, self.pair, strict=True)
+        ]
+        left = [{(), *(words for _, _, words in side)} for side in sides]
+        first, second = (
+            [block.text for block, line, words in side if not block.is_url and words != line.words and words in others]
+            for side, others in zip(sides, reversed(left), strict=True)
+        )
+        return first, second
+
     def _floating(self, known: Findings) -> set[str] | None:
         """The places that differ only in their floating lines; None if one of them differs in more."""
         odd = {place: _odd_lines(*sides) for place, sides in _by_place(self.pair).items() if place in known.floating}

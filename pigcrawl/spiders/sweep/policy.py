@@ -58,6 +58,11 @@ class SweepPolicy(WidePolicy):
         self._asked: set[int] = set()
         self._spent: Counter[tuple[int, bool]] = Counter()
 
+    @property
+    def rechecks_of_a_change(self) -> int:
+        """A random choice among a few texts is often the same twice, and a firm has no other pages to show that."""
+        return 4
+
     def check(self) -> None:
         if self.arguments.addon:
             extractors.load(self.arguments.addon)

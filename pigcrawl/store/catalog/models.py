@@ -160,6 +160,8 @@ captures = Table(
     Column("same_as", WHOLE),
     # For the response to a POST of a page's script: a `PostedRequest`.
     Column("request", JSON(none_as_null=True)),
+    # For a page that has changed: the lines of its text that asking twice has shown to be decoration.
+    Column("decoration", JSON(none_as_null=True)),
     sqlite_autoincrement=True,
 )
 

@@ -27,11 +27,13 @@ class Text(NamedTuple):
     main: str
     #: When it was fetched, in seconds since 1970.
     moment: float
+    #: The lines that asking twice has shown to be decoration.
+    decoration: list[str]
 
 
 def text_of(page: StoredPage, main: str | None = None) -> Text:
     moment = page.row.last_seen.replace(tzinfo=UTC).timestamp()
-    return Text(page.row.text or "", page.without_menus if main is None else main, moment)
+    return Text(page.row.text or "", page.without_menus if main is None else main, moment, page.row.decoration or [])
 
 
 def content_of(html: StoredHtml, url: str) -> str:
@@ -40,9 +42,12 @@ def content_of(html: StoredHtml, url: str) -> str:
 
 
 def only_in(own: Iterable[Text], others: Iterable[Text]) -> list[str]:
-    """The sentences of the `own` main texts that none of the `others` has anywhere."""
+    """The sentences of the `own` main texts that are no decoration, and that none of the `others` has anywhere."""
     known = {key for text in others for part in (text.whole, text.main) for key, _ in _sentences(part, text)}
-    found = {key: sentence for text in own for key, sentence in _sentences(text.main, text) if key not in known}
+    found = dict[str, str]()
+    for text in own:
+        passing = {key for key, _ in _sentences("\n".join(text.decoration), text)}
+        found |= {key: said for key, said in _sentences(text.main, text) if key not in known and key not in passing}
     return list(found.values())
 
 

@@ -58,7 +58,8 @@ def addresses_of(connection: Connection, job_id: int) -> Iterable[CatalogRow]:
 def pages(connection: Connection, capture_ids: Collection[int]) -> dict[int, CatalogRow]:
     words = texts.c["title", "text", "language", "main_text", "markdown", "outline"]
     query = select(
-        *captures.c["id", "sha256", "rendered", "headers", "made_by", "type", "same_as", "last_seen"], *words
+        *captures.c["id", "sha256", "rendered", "headers", "made_by", "type", "same_as", "decoration", "last_seen"],
+        *words,
     )
     return {row.id: row for row in connection.execute(query.outerjoin(texts).where(captures.c.id.in_(capture_ids)))}
 
