@@ -65,7 +65,7 @@ class Contents(CollectionBase):
         from pigcrawl.extract.readable import reading
 
         body = (stored.path or self._path(found, found.rendered)).read_bytes()
-        content = reading.read(body, found.url, stored.content_type, stored.repeated)
+        content = reading.read(body, found.url, stored.content_type, stored.repeated, stored.linked)
         return content.main_text if form == "main" else content.markdown
 
     def passages(
@@ -81,11 +81,11 @@ class Contents(CollectionBase):
         return bool(self.capture(url).signed_in)
 
     def _stored(self, url: str, job: int | None, capture: int | None) -> tuple[CatalogRow, "Stored"]:
-        from pigcrawl.store.catalog.content.stored_texts import StoredTexts
+        from pigcrawl.store.catalog.stored_texts import StoredTexts
 
         found = self.capture(url, job, capture)
         with self.catalog.reading() as connection:
-            _, stored = StoredTexts(connection, self.vault).of([found.id])[found.id]
+            _, stored = StoredTexts(connection, self.vault, self.home).of([found.id])[found.id]
         if found.text is None and not stored.text:
             why = f"has no text: it {TEXT_PROBLEMS[found.text_problem]}" if found.text_problem else ""
             raise NotFoundError(f"{url} {why or f'is of the type {found.type}, and has no text'}")

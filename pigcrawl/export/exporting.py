@@ -73,7 +73,7 @@ def from_collection(
         raise ArgumentError(f"job {job.id} read a repository, and exports are of sites: its files are in data/repos")
     matches = None if order.query is None else Index(catalog).matching_urls(order.query)
     with catalog.reading() as connection, vault.keeping():
-        source = CollectionSnapshot(connection, vault, order.with_signed_in is True, secrets)
+        source = CollectionSnapshot(connection, vault, catalog.home, order.with_signed_in is True, secrets)
         chosen = _chosen_sites(order, Captures(connection, order.job).sites())
         groups: list[_Sites] = [(site,) for site in chosen] if order.kind == "git" else [tuple(chosen)]
         with output.errors(order.path), _workspace(order, progress) as new_work:

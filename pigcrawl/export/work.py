@@ -15,6 +15,7 @@ from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.writing.screenshots import of_capture
+from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import Place, Vault
 from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
@@ -103,6 +104,7 @@ class CollectionSnapshot:
 
     connection: Connection
     vault: Vault
+    home: Home
     with_signed_in: bool
     #: Cookie values, to remove wherever a page repeats them.
     secrets: Collection[str]

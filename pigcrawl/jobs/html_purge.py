@@ -33,7 +33,10 @@ def purge_html(
     total, secrets = html_purge.plan(catalog, job.id).addresses, known_secrets(catalog)
     with catalog.reading() as connection, WorkerPool(stored_pages.__name__) as pool:
         copies = (_copy(job, row) for row in report.stored_pages(connection, job.id))
-        pages = map(_with_list_fields, page_fields.loaded(CollectionSnapshot(connection, vault, True, secrets), copies))
+        pages = map(
+            _with_list_fields,
+            page_fields.loaded(CollectionSnapshot(connection, vault, catalog.home, True, secrets), copies),
+        )
         extracted, done, failed = page_fields.with_records(pool, pages, extractor), 0, dict[str, str]()
         while some := list(islice(extracted, 200)):
             found: dict[int, dict[int, Any]] = defaultdict(dict)

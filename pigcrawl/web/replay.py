@@ -22,6 +22,7 @@ from pigcrawl.store.catalog.content import history
 from pigcrawl.store.catalog.content.captures import shown_type
 from pigcrawl.store.catalog.content.repeats import Repeats
 from pigcrawl.store.catalog.content.replay import ResourceFinder
+from pigcrawl.store.catalog.linked_files import linked_files
 from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import Vault
@@ -51,6 +52,7 @@ class _Source:
         self.url, self.is_rendered = capture.url, bool(capture.rendered)
         self.content_type = shown_type(capture)
         self.repeated = partial(Repeats(connection).around, capture.url, capture.made_by)
+        self.linked = linked_files(task.home, capture.made_by)
         self.body = vault.get(capture.rendered or capture.sha256)
 
     def locate(self, url: str, role: Role) -> str | None:
@@ -106,7 +108,7 @@ def playlist(task: ReplayTask) -> str:
 def reader(task: ReplayTask) -> str:
     """The page's content as our own HTML. Only text is copied from the page."""
     with _source(task) as source:
-        root = reading.tree_of(source.body, source.url, source.content_type, source.repeated())
+        root = reading.tree_of(source.body, source.url, source.content_type, source.repeated(), source.linked)
         for each in root.iter("a"):
             url = source.as_stored(each.get("href"))
             each.attrib.clear()

@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from PIL import Image
 from pypdf import PdfReader
 from selectolax.lexbor import LexborHTMLParser
-from support.exports import contents, fill, target
+from support.exports import contents, fill, table, target
 from support.media import picture, program
-from support.server import anchors, word
+from support.server import Answer, anchors, moved, word
 
 from pigcrawl import Collection, PigcrawlError
 
@@ -385,3 +385,21 @@ def test_pdf2htmlex_pages_are_reflowed(tmp_path):
         " It has never once been seen to move from its place.",
         "The return is at dusk.",
     ]
+
+
+def test_content_has_nothing_that_a_linked_stylesheet_hides_and_a_moved_page_has_its_new_url(site, crawls, lean):
+    page = "<link rel=stylesheet href=/s.css><script src=/s.js></script><h1>Weir</h1><p>Eels climb the weir."
+    page += "<p class=seo>Junk<p class=more>Kept"
+    site["/s.css"] = Answer(".seo, .more {display: none}", "text/css")
+    site["/s.js"] = Answer("document.onclick = () => $('.more').show()", "text/javascript")
+    site.update({"/": f"<p>Welcome to the river.{anchors('/a')}", "/a": page})
+    crawls.run("site", site(), render="never")
+    site.update({"/a": moved("/b", 301), "/b": page})
+    crawls.run("site", site(), render="never")
+    files = contents(crawls.collection.export("markdown", crawls.folder / "book").path)
+    [chapter] = [text.decode() for text in files.values() if b"Eels" in text]
+    [row] = [row for row in table(crawls, "pages", columns="main_text") if row["url"] == site("/b")]
+    [passage] = crawls.collection.passages(site("/b"))
+    for said in (chapter, row["main_text"], passage.text, crawls.collection.text(site("/b"), "markdown")):
+        assert "Kept" in said and "Junk" not in said
+    assert site("/b") in chapter

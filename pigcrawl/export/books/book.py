@@ -169,8 +169,9 @@ class Book:
 
     def _draft_these(self, condition: str, unwanted: Collection[str]) -> dict[str, Draft]:
         work, drafts, by_content = self._work, dict[str, Draft](), dict[tuple[str, bytes], Chapter]()
-        # Of several pages with the same content, the original comes first.
-        some = chain(*(work.plan.each(condition, f"duplicate_of IS {each}") for each in ("NULL", "NOT NULL")))
+        # Of several pages with the same content, the original comes first, and not under a URL that it has left.
+        is_copy = "coalesce(duplicate_of, moved_to) IS"
+        some = chain(*(work.plan.each(condition, f"{is_copy} {each}") for each in ("NULL", "NOT NULL")))
         for item, made in work.process_content(
             drafting.draft, work.counted("tidying", some, work.plan.count(condition))
         ):

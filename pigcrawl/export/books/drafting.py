@@ -4,9 +4,10 @@ import base64
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from lxml import etree
@@ -24,7 +25,7 @@ from pigcrawl.extract.html.elements import Elements
 from pigcrawl.extract.html.published import published
 from pigcrawl.extract.html.roles.recognising import installations
 from pigcrawl.extract.html.visitor import anonymous_markup
-from pigcrawl.extract.readable import reading, reflowing
+from pigcrawl.extract.readable import reading
 from pigcrawl.extract.readable.tidying import Element, clean, words
 from pigcrawl.extract.rewrite.targets import Target, Targets
 from pigcrawl.items import PageRole, Type
@@ -84,7 +85,7 @@ class _Drafter:
         made.role = item.role or page.read_page(*item.shown()).role
         software = installations(Elements(tree), item.url, partial(urls.resolve, self._base))
         made.role = PageRole.MACHINERY if any(each.is_side_page() for each in software) else made.role
-        root = reading.found(tree, repeated, self._styles() if reflowing.is_from_pdf(tree) else "")
+        root = reading.found(tree, repeated, self._linked)
         made.listed = max([self._listed(root), *menus], key=len)
         section = reading.tidied(root, self._link, self._image)
         made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
@@ -119,9 +120,8 @@ class _Drafter:
                     found[url], node = found[url] + (node.tag in ("ul", "ol", "dl")), node.parent
         return found
 
-    def _styles(self) -> str:
-        linked = (self._find(link.attrs.sget("href")) for link in self._tree.css("link[rel~=stylesheet i]"))
-        return "\n".join(text.decode(each.shown()[0])[1] for each in linked if each and each.path)
+    def _linked(self, written: str) -> str:
+        return _text_of(self._plan, found.url) if (found := self._find(written)) else ""
 
     def _link(self, node: LexborNode) -> dict[str, str] | None:
         """The attributes of a link. `href` is the URL to use if the target is not in the book."""
@@ -153,6 +153,15 @@ class _Drafter:
 def _stored(plan: Path, url: str) -> str | None:
     """As a method, this would make a cycle that keeps the page's tree in memory."""
     return found.url if (found := look_up(plan, url)) else None
+
+
+@lru_cache(64)
+def _text_of(plan: Path, url: str) -> str:
+    """The text of a stylesheet or a script. A damaged one is reported by its own row."""
+    with suppress(OSError, ValueError):
+        if (found := look_up(plan, url)) and found.path and found.type in (Type.ASSET, Type.FILE):
+            return text.decode(found.shown()[0])[1]
+    return ""
 
 
 def _is_figure(svg: LexborNode) -> bool:

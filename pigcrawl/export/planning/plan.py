@@ -54,6 +54,8 @@ class PlanRow(NamedTuple):
     role: str | None = None
     duplicate_of: str | None = None
     made_by: int = 0
+    #: Where the URL has come to redirect since this copy was stored.
+    moved_to: str | None = None
 
     def shown(self) -> tuple[bytes, str, str]:
         """The body that a visitor saw, which is the rendered one if there is one, with its URL and content type."""

@@ -49,7 +49,9 @@ class Selection:
         plan = self._work.plan
         repeats = Repeats(self._connection)
         self._work.repeated = lambda item: repeats.around(item.url, item.made_by)
-        plan.add(self._planned(self._roots()))
+        moves = list[tuple[str, str]]()
+        plan.add(self._planned(self._roots(moves)))
+        plan.change("moved_to", moves)
         is_read = f"{IS_PAGE} OR is_style OR mime IN {formats.STREAM_MIMES}"
         done, restyled, is_wacz = 0, set[str](), self._work.order.kind == "wacz"
         # Each round follows the references of the files that the round before has added.
@@ -79,9 +81,11 @@ class Selection:
                 if is_other and not (copy := self._with_file(item, row)).problem:
                     yield copy
 
-    def _roots(self) -> Iterator[CatalogRow]:
-        for url, rows in groupby(self._captures.on_sites(self._chosen), attrgetter("url")):
-            if (self._matches is None or url in self._matches) and (best := self._best(list(rows))):
+    def _roots(self, moves: list[tuple[str, str]]) -> Iterator[CatalogRow]:
+        """Yield a capture of each chosen URL. A copy whose URL now redirects is added to `moves`, with the target."""
+        for url, group in groupby(self._captures.on_sites(self._chosen), attrgetter("url")):
+            if (self._matches is None or url in self._matches) and (best := self._best(rows := list(group))):
+                moves += [(url, rows[-1].location)] if rows[-1].location and not best.location else []
                 yield best
 
     def _best(self, rows: Sequence[CatalogRow]) -> CatalogRow | None:

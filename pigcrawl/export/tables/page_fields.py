@@ -15,6 +15,7 @@ from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content.captures import shown_type
 from pigcrawl.store.catalog.content.repeats import Repeats
 from pigcrawl.store.catalog.exports import table_queries
+from pigcrawl.store.catalog.linked_files import linked_files
 from pigcrawl.store.chunking import chunks
 from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
@@ -99,6 +100,7 @@ def with_content(
             page.copy.url,
             page.html.content_type,
             repeats.around(page.copy.url, page.row.made_by),
+            linked_files(source.home, page.row.made_by),
         )
 
     for (page, fields), content in pool.where_needed(reading.read, records, call_for, seconds=page_records.SECONDS):

@@ -11,7 +11,7 @@ from pigcrawl.export.work import SECONDS
 from pigcrawl.extract.readable.passages import Passage, Stored, passages_of
 from pigcrawl.items import PageRole, Type
 from pigcrawl.store.catalog.catalog import CatalogRow
-from pigcrawl.store.catalog.content.stored_texts import StoredTexts
+from pigcrawl.store.catalog.stored_texts import StoredTexts
 from pigcrawl.store.chunking import chunks
 from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
@@ -49,7 +49,7 @@ class PassageRows:
 
     def __init__(self, choice: TableScope, pool: WorkerPool, size: int, failed: dict[str, str]) -> None:
         self._choice, self._pool, self._size, self._failed = choice, pool, size, failed
-        self._texts = StoredTexts(choice.connection, choice.source.vault)
+        self._texts = StoredTexts(choice.connection, choice.source.vault, choice.source.home)
 
     def all(self) -> Iterator[Record]:
         lost = self._choice.lost_since(0)

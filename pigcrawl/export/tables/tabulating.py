@@ -79,7 +79,10 @@ def choosing(catalog: Catalog, vault: Vault, order: ExportOptions, secrets: Coll
     matches = None if order.query is None else Index(catalog).matching_urls(order.query)
     with catalog.reading() as connection:
         choice = TableScope(
-            CollectionSnapshot(connection, vault, order.with_signed_in is True, secrets), order, listed, matches
+            CollectionSnapshot(connection, vault, catalog.home, order.with_signed_in is True, secrets),
+            order,
+            listed,
+            matches,
         )
         if choice.signed_in and callable(order.with_signed_in):
             choice.source.with_signed_in = order.with_signed_in(choice.signed_in)

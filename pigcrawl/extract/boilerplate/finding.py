@@ -4,12 +4,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract.boilerplate import narrowing, pruning, repetition, trimming
 from pigcrawl.extract.boilerplate.boxes import Box, measured, release
+from pigcrawl.extract.boilerplate.hiding import Linked
 from pigcrawl.extract.boilerplate.unseen import remove_unseen
 
 
-def content_of(tree: LexborHTMLParser, repeated: repetition.Repeated = frozenset()) -> LexborNode | None:
+def content_of(tree: LexborHTMLParser, repeated: repetition.Repeated, linked: Linked) -> LexborNode | None:
     """The element that holds the content, with the boilerplate removed from it. This changes the tree."""
-    remove_unseen(tree)
+    remove_unseen(tree, linked)
     if not tree.body:
         return None
     boxes = list((body := measured(tree.body)).walk())

@@ -4,7 +4,7 @@ from itertools import dropwhile, islice
 
 from selectolax.lexbor import LexborHTMLParser
 
-from pigcrawl.extract.boilerplate.boxes import Box, worths
+from pigcrawl.extract.boilerplate.boxes import FLOW, Box, worths
 from pigcrawl.extract.boilerplate.signs import BODY, MAIN, THREAD, Sign, is_article, is_hidden, sign_of
 
 # How far text is trusted to be the page's content, if it is within an element with this sign.
@@ -26,6 +26,8 @@ def prune(tree: LexborHTMLParser, boxes: list[Box]) -> None:
     for box in boxes[0].walk():
         if box in signs and box not in holders and _is_boilerplate(box, signs[box]):
             box.drop()
+        elif box not in holders and signs.get(box) == Sign.FORM:
+            _drop_fields(box)
 
 
 def _signs(tree: LexborHTMLParser, boxes: list[Box], mains: list[Box]) -> dict[Box, Sign]:
@@ -98,6 +100,19 @@ def _is_boilerplate(box: Box, sign: Sign) -> bool:
         return not box.prose and box.size < _LABEL and not box.node.css_first("h1")
     if sign == Sign.MENU:
         return box.link_share > 0.5 and not box.node.css_first("h1")
+    if sign == Sign.FORM:
+        return not any(map(_says_something, box.walk()))
     if sign == Sign.ASIDE:
         return box.prose < _SECTION or box.link_share > 0.15
     return True
+
+
+def _drop_fields(form: Box) -> None:
+    for box in form.walk(enters_whole=False):
+        if box.tag not in FLOW - {"p"} and box.node.css_first("label") and not any(map(_says_something, box.walk())):
+            box.drop()
+
+
+def _says_something(box: Box) -> bool:
+    """Whether a part of a form is more than its fields' labels."""
+    return box.is_whole or bool(box.own_prose and not box.node.css_first("label"))

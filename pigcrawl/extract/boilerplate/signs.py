@@ -20,6 +20,8 @@ _ARTICLE = "meta[property='og:type'][content*=article i], [itemprop=articleBody]
 _PRODUCT = "meta[property^='product:price'], body.single-product, [itemtype$='/Product'] h1"
 #: The attribute that marks an element which one of the page's controls opens.
 OPENED = "data-opened"
+#: The attribute that marks a form which only asks for a search, a password or an email address.
+WIDGET = "data-widget-form"
 #: A post in phpBB, vBulletin, XenForo, SMF, MyBB, Invision, Discourse, bbPress, Vanilla and FluxBB.
 THREAD = (
     "[itemtype$=DiscussionForumPosting], .postbody, [id^=post_message_], .message-body, blockquote.messageText,"
@@ -38,10 +40,11 @@ class Sign(IntEnum):
     LABEL = 2
     #: Boilerplate if it is mostly links.
     MENU = 3
+    #: Boilerplate unless it has prose or a table of data.
+    FORM = 4
     #: Boilerplate unless it is long prose with few links.
-    ASIDE = 4
+    ASIDE = 5
     #: This and those below are boilerplate unless the page's content is within them.
-    FORM = 5
     AROUND = 6
     #: Also content if the page is a thread.
     COMMENTS = 7
@@ -95,6 +98,7 @@ _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hi
 _FOLDED = re.compile(
     r"(?<![a-z])tab(?:s|panel|content)?(?![a-z])|accordion|collaps|faq|answer|spoiler|toggle|until-found|\bS:\w+ ", re.I
 )
+_NAMING = ("class", "id", "role", "hidden", "data-testid", "data-component", "data-role")
 _FOLDING = re.compile(r"accordion|faq|tab-?(?:content|panels)", re.I)
 _NOTE = re.compile(r"note|doc-|admonition|callout", re.I)
 # In a manual, a section's id is made of its heading's words.
@@ -123,6 +127,8 @@ def sign_of(box: Box) -> Sign:
         return sign
     if is_hidden(box.node, attributes):
         return Sign.HIDDEN
+    if WIDGET in attributes:
+        sign = Sign.ASIDE
     if role := attributes.get("role"):
         sign = max(sign, _OF_ROLE.get(role, Sign.NONE))
     if id and tag in _MAY_HAVE_AN_ID and not (_SECTION.fullmatch(classes) or (tag == "section" and not classes)):
@@ -141,7 +147,7 @@ def is_hidden(node: LexborNode, attributes: dict[str, str | None]) -> bool:
     )
     if not is_unseen or OPENED in attributes:
         return False
-    if _FOLDED.search(" ".join(attributes.get(name) or "" for name in ("class", "id", "role", "hidden"))):
+    if _FOLDED.search(" ".join(attributes.get(name) or "" for name in _NAMING)):
         return False
     is_folded = (each.tag == "details" or _FOLDING.search(each.attrs.sget("class")) for each in _above(node))
     return node.tag in ("span", "i", "a") or not any(is_folded)

@@ -1,12 +1,11 @@
 """Removes what a reader of a page never sees as its text: scripts, controls, and labels for screen readers."""
 
 import re
-from collections import Counter
 
-import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract.boilerplate.signs import OPENED, is_hidden
+from pigcrawl.extract.boilerplate.hiding import Linked, mark_hidden, nothing_linked
+from pigcrawl.extract.boilerplate.signs import OPENED, WIDGET, is_hidden
 from pigcrawl.extract.html import formulas, text
 from pigcrawl.extract.html.context import label
 from pigcrawl.extract.html.elements import Elements
@@ -27,18 +26,19 @@ _UNSEEN = (
 _MAY_BE_HIDDEN = (
     ":is(span, a, i, b, font, small, label, em, strong):is([hidden], [aria-hidden], [style*=no], [style*=hid], .hidden)"
 )
-_NOT_DISPLAYED, _NAME = re.compile(r"display\s*:\s*none", re.I), r"[.#][A-Za-z_][A-Za-z0-9_-]*"
-# Longer styles are a framework's, and take longer to parse than the page.
-_LONGEST_STYLES = 20_000
+_FIELDS = "input:not([type=hidden], [type=submit], [type=checkbox], [type=image], [type=button]), select, textarea"
+_OF_A_WIDGET = "input:is([type=search], [type=password], [type=email], [name*=mail i], [name=q], [name=s])"
+_MOST_FIELDS = 3
 _CELLS_WITH_ICONS = "td:has([aria-label], [aria-hidden], i[title], svg, .sr-only, .visually-hidden)"
 _CONTROLS = ("aria-controls", "onclick", "data-target", "data-bs-target")
 _LONGEST_BUTTON, _LONGEST_NOTICE = 30, 500
 
 
-def remove_unseen(tree: LexborHTMLParser) -> None:
+def remove_unseen(tree: LexborHTMLParser, linked: Linked = nothing_linked) -> None:
     elements = Elements(tree)
     formulas.spell_out(elements)
-    _mark_hidden_by_style(tree, elements.css("style:not(noscript *, svg *, [media*=print])"))
+    mark_hidden(tree, linked)
+    _mark_widgets(elements.named("form"))
     _mark_opened(tree)
     for node in elements.named("noscript"):
         # Most only ask for scripts. Some hold the only copy of an image, and an app's may hold the whole page.
@@ -65,21 +65,15 @@ def _label_within(cell: LexborNode) -> str:
     return (named and label(named, "aria-label", "title")) or text.words(cell)
 
 
-def _mark_hidden_by_style(tree: LexborHTMLParser, styles: list[LexborNode]) -> None:
-    """Mark what the page's own styles hide by a class or an id, unless some other rule may show it."""
-    sheet = "\n".join(node.text() for node in styles)
-    if len(sheet) > _LONGEST_STYLES or not _NOT_DISPLAYED.search(sheet):
-        return
-    mentions, names = Counter(re.findall(_NAME, sheet)), list[str]()
-    for rule in tinycss2.parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True):
-        if rule.type == "qualified-rule" and _NOT_DISPLAYED.search(tinycss2.serialize(rule.content)):
-            names += map(str.strip, tinycss2.serialize(rule.prelude).split(","))
-    selectors = [name for name in names if re.fullmatch(_NAME, name) and mentions[name] == 1]
-    for node in tree.css(", ".join(selectors)) if selectors else ():
-        node.attrs["hidden"] = ""
+def _mark_widgets(forms: list[LexborNode]) -> None:
+    for form in forms:
+        if form.css_first(_OF_A_WIDGET) and len(form.css(_FIELDS)) <= _MOST_FIELDS:
+            form.attrs[WIDGET] = ""
 
 
 def _mark_opened(tree: LexborHTMLParser) -> None:
+    for node in tree.css("[aria-expanded] + [hidden], :has(> [aria-expanded]) + [hidden]"):
+        node.attrs[OPENED] = ""
     controls = tree.css(
         ":is(a, button, div, h2, h3, h4, dt):is([aria-controls], [onclick], [data-target], [data-bs-target])"
     )

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.boilerplate.finding import content_of
+from pigcrawl.extract.boilerplate.hiding import Linked, linked_styles, nothing_linked
 from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.extract.boilerplate.signs import is_article
 from pigcrawl.extract.boilerplate.unseen import FALLBACK
@@ -32,32 +33,38 @@ class Readable(NamedTuple):
     markdown: str
 
 
-def read(body: bytes, url: str, content_type: str = "", repeated: Repeated = frozenset()) -> Readable:
-    root, title = _tree_and_title(body, url, content_type, repeated)
+def read(
+    body: bytes, url: str, content_type: str = "", repeated: Repeated = frozenset(), linked: Linked = nothing_linked
+) -> Readable:
+    root, title = _tree_and_title(body, url, content_type, repeated, linked)
     etree.strip_tags(root, "span")
     return Readable(plain.main_text(root, title), commonmark.written(root))
 
 
-def tree_of(body: bytes, url: str, content_type: str = "", repeated: Repeated = frozenset()) -> Element:
+def tree_of(
+    body: bytes, url: str, content_type: str = "", repeated: Repeated = frozenset(), linked: Linked = nothing_linked
+) -> Element:
     """The content as `Tidier` gives it, with absolute URLs that have no session ids."""
-    return _tree_and_title(body, url, content_type, repeated)[0]
+    return _tree_and_title(body, url, content_type, repeated, linked)[0]
 
 
-def _tree_and_title(body: bytes, url: str, content_type: str, repeated: Repeated) -> tuple[Element, str]:
+def _tree_and_title(
+    body: bytes, url: str, content_type: str, repeated: Repeated, linked: Linked
+) -> tuple[Element, str]:
     """The title is empty unless the page is an article."""
     encoding, html = anonymous_markup(body, url, content_type)
     tree = LexborHTMLParser(html)
     live = _LiveUrls(url, page.base_url(tree, url), encoding)
     title = text.words(node) if is_article(tree) and (node := tree.css_first("title")) else ""
-    return tidied(found(tree, repeated), live.link, live.image), title
+    root = found(tree, repeated, lambda written: linked(url) if (url := live.resolve(written)) else "")
+    return tidied(root, live.link, live.image), title
 
 
-def found(tree: LexborHTMLParser, repeated: Repeated, styles: str = "") -> LexborNode | None:
-    """The element with the page's content. Only a page made from a PDF needs the text of its linked `styles`."""
+def found(tree: LexborHTMLParser, repeated: Repeated, linked: Linked) -> LexborNode | None:
+    """The element with the page's content. `linked` takes URLs as the page writes them."""
     if reflowing.is_from_pdf(tree):
-        styles = "\n".join([styles, *(node.text() for node in tree.css("style"))])
-        return LexborHTMLParser(reflowing.reflowed(tree, styles)).body
-    return content_of(tree, repeated)
+        return LexborHTMLParser(reflowing.reflowed(tree, linked_styles(tree, linked))).body
+    return content_of(tree, repeated, linked)
 
 
 def tidied(root: LexborNode | None, link: Target, image: Target) -> Element:
@@ -114,21 +121,21 @@ class _LiveUrls:
             target = urls.resolve(base, written, encoding)
             return target and identity.without_known_sessions(target, ())
 
-        self._resolve = resolve
+        self.resolve = resolve
 
     def link(self, node: LexborNode) -> dict[str, str] | None:
         href, mark, fragment = (written := written_link(node)).partition("#")
         if mail := mail_link(written):
             return {"href": strict_url(mail["href"])}
         is_within = mark and not href and not fragment.startswith(("/", "!"))
-        url = self._url if is_within else written and self._resolve(href)
+        url = self._url if is_within else written and self.resolve(href)
         return {"href": strict_url(url + mark * bool(fragment) + fragment)} if url else None
 
     def image(self, node: LexborNode) -> dict[str, str] | None:
         if node.tag not in ("img", "amp-img", "object", "embed"):
             return None
         written = (each for each in image_sources(node) if each and not urls.is_data(each))
-        url = next(filter(None, map(self._resolve, written)), None)
+        url = next(filter(None, map(self.resolve, written)), None)
         if node.tag in ("object", "embed") and not (url and formats.type_by_name(url) == Type.IMAGE):
             return None
         is_twin, self._last_image = FALLBACK in node.attrs and url == self._last_image, url or ""

@@ -90,7 +90,11 @@ def _of_the_sweeps(
     order = ExportOptions(kind, Path("table.json"), every_run=True if kind == "domains" else None)
     own = [jobs.find(catalog, id) for id in ids]
     with catalog.reading() as connection:
-        yield order, TableScope(CollectionSnapshot(connection, vault, with_signed_in, secrets), order, own, None), own
+        yield (
+            order,
+            TableScope(CollectionSnapshot(connection, vault, catalog.home, with_signed_in, secrets), order, own, None),
+            own,
+        )
 
 
 def sources(catalog: Catalog, name: str) -> list[Record]:

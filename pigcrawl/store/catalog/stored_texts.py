@@ -10,14 +10,17 @@ from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import annotations
 from pigcrawl.store.catalog.content.captures import shown_type
 from pigcrawl.store.catalog.content.repeats import Repeats
+from pigcrawl.store.catalog.linked_files import linked_files
 from pigcrawl.store.catalog.models import captures, files, texts
+from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import Vault
 
 
 class StoredTexts:
     """A reader of captures, within one read of the catalog."""
 
-    def __init__(self, connection: Connection, vault: Vault) -> None:
+    def __init__(self, connection: Connection, vault: Vault, home: Home) -> None:
+        self._home = home
         self._connection, self._vault, self._repeats = connection, vault, Repeats(connection)
 
     def of(self, ids: Collection[int]) -> dict[int, tuple[CatalogRow, Stored]]:
@@ -31,9 +34,10 @@ class StoredTexts:
             is_page, path = row.type == Type.PAGE, paths.get(row.rendered or row.sha256)
             repeated = self._repeats.around(row.url, row.made_by) if is_page and path else frozenset()
             content_type = shown_type(row) if is_page else row.mime or ""
+            linked = linked_files(self._home, row.made_by)
             found[row.id] = (
                 row,
-                Stored(row.url, row.title or "", is_page, path, content_type, self._text(row), repeated),
+                Stored(row.url, row.title or "", is_page, path, content_type, self._text(row), repeated, linked),
             )
         return found
 

@@ -1,0 +1,31 @@
+"""The stylesheets and scripts of stored pages, for the step that finds a page's content."""
+
+from contextlib import closing, suppress
+from functools import partial
+from threading import Lock
+
+from cachetools import TTLCache, cached
+
+from pigcrawl.errors import NotFoundError
+from pigcrawl.extract.boilerplate.hiding import Linked
+from pigcrawl.extract.html import text
+from pigcrawl.items import Type
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content.replay import ResourceFinder
+from pigcrawl.store.catalog.writing import pairing
+from pigcrawl.store.home import Home
+
+
+def linked_files(home: Home, made_by: int) -> Linked:
+    """A look-up for the pages that the job `made_by` stored. It opens the collection itself, even in a worker."""
+    return partial(_text, home, made_by)
+
+
+# The cache expires, because a running job may yet store a file that is missing.
+@cached(TTLCache(64, ttl=60), lock=Lock())
+def _text(home: Home, made_by: int, url: str) -> str:
+    with closing(Catalog(home)) as catalog, catalog.reading() as connection, suppress(NotFoundError):
+        found = ResourceFinder(connection, made_by + 1).find(url)
+        if found and found.type == Type.ASSET:
+            return text.decode(pairing.vault_of(catalog).get(found.sha256))[1]
+    return ""
