@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 override URL := $(value URL)
 export URL
 
-.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-scale bench-cluster bench-sweep bench-markdown bench-software bench-apps bench-replay bench-visual docs lock
+.PHONY: crawl serve scrapyd install browser dev programs peers test lint bench bench-peers bench-pages bench-scale bench-cluster bench-sweep bench-markdown bench-software bench-apps bench-replay bench-visual docs lock
 
 ## Crawl URL, or else the sample site. ARGS takes options of `pigcrawl crawl`.
 crawl: browser
@@ -76,6 +76,11 @@ bench-peers: dev $(VENV)/crawlee/.installed $(VENV)/crawl4ai/.installed $(VENV)/
 	@scripts/system-packages $(MANUALS) libnginx-mod-http-echo wget
 	$(BIN)/python bench/speed.py $(ARGS)
 
+## ARGS takes the folder of test sets, to time real pages in place of the default job.
+bench-pages: dev $(VENV)/crawlee/.installed
+	@scripts/system-packages chromium nginx-light postgresql-doc-15 wget
+	$(BIN)/python bench/pages.py $(ARGS)
+
 bench-scale: dev
 	@scripts/system-packages $(MANUALS)
 	$(BIN)/python bench/scale.py $(ARGS)
@@ -108,7 +113,7 @@ bench-visual: dev
 	@scripts/system-packages nginx-light
 	$(BIN)/python bench/visual.py $(ARGS)
 
-crawlee := crawlee[parsel]==1.11.0
+crawlee := crawlee[parsel,playwright]==1.11.0
 crawl4ai := crawl4ai==0.9.5
 websweep := websweep==0.1
 

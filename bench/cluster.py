@@ -3,7 +3,6 @@
 FOLDER has the test sets. Each of their pages is from a different site, so it has more new links than most pages.
 """
 
-import gzip
 import os
 import resource
 import subprocess
@@ -14,6 +13,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from generated import write_real_pages
 from measuring import BENCH, MANUAL, SCRAPY
 from nginx import serve
 
@@ -96,10 +96,7 @@ def main():
             )
             report("The PostgreSQL manual, with site", whole, fixed)
         if sys.argv[1:]:
-            (root := Path(work, "pages")).mkdir()
-            for number, path in enumerate(sorted(Path(sys.argv[1]).glob("*/html/*.html.gz"))):
-                if path.parts[-3] in ("articles", "products"):
-                    (root / f"{number}.html").write_bytes(gzip.decompress(path.read_bytes()))
+            write_real_pages(Path(sys.argv[1]), root := Path(work, "pages"))
             Path(work).chmod(0o755)
             with serve(root) as site:
                 seeds = [site.url + path.name for path in root.iterdir()]

@@ -1,5 +1,6 @@
 """Sites that the benchmarks generate, with text from three manuals."""
 
+import gzip
 import html
 import io
 import random
@@ -21,6 +22,16 @@ def real_text():
         headings += (" ".join(node.text().split()) for node in tree.css("h1, h2, h3"))
         paragraphs += (text for node in tree.css("p") if len(text := " ".join(node.text().split())) > 80)
     return headings, paragraphs
+
+
+def write_real_pages(data, site):
+    """Unpack the pages of the test sets `articles` and `products` into a new folder, and return their names."""
+    site.mkdir()
+    for number, path in enumerate(
+        path for name in ("articles", "products") for path in sorted(data.glob(f"{name}/html/*"))
+    ):
+        (site / f"{number}.html").write_bytes(gzip.decompress(path.read_bytes()))
+    return sorted(path.name for path in site.iterdir())
 
 
 def picture(chance, size, *, with_grain=False):

@@ -55,7 +55,7 @@ TOOLS = {
     "wget": lambda url, folder: timed(
         ["wget", "--no-config", "-q", "-r", "-p", "-l", "inf", url], folder, codes=(0, 8)
     ),
-    "Crawlee": lambda url, folder: timed([*peer("crawlee"), url], folder),
+    "Crawlee": lambda url, folder: timed([*peer("crawlee"), "site", url], folder),
     "Crawl4AI": lambda url, folder: timed([*peer("crawl4ai"), url], folder),
     "WebSweep": lambda url, folder: timed([*peer("websweep"), "site", url], folder),
 }
