@@ -63,9 +63,7 @@ def screenshots(rounds, scratch):
         urls = (scratch / "seeds.txt").read_text().split()
         sizes = [collection.path(url, "screenshot").stat().st_size for url in urls]
     theirs = [path.stat().st_size for path in folders["Crawlee"].glob("*.png")]
-    print(
-        f"  a screenshot takes {statistics.fmean(sizes) / 1e3:.0f} kB, and Crawlee's {statistics.fmean(theirs) / 1e3:.0f} kB"
-    )
+    print(f"  a screenshot takes {sum(sizes) / len(urls) / 1e3:.0f} kB; Crawlee's, {sum(theirs) / len(urls) / 1e3:.0f}")
 
 
 def real_pages(data, rounds, scratch):

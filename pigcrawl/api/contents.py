@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pigcrawl.api.base import CollectionBase
 from pigcrawl.errors import ArgumentError, NotFoundError
 from pigcrawl.export.orders import PASSAGE_SIZE, checked_size
+from pigcrawl.extract import packed
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import repositories, routes
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
@@ -64,7 +65,7 @@ class Contents(CollectionBase):
             return str(kept)
         from pigcrawl.extract.readable import reading
 
-        body = (stored.path or self._path(found, found.rendered)).read_bytes()
+        body = packed.read(stored.path or self._path(found, found.rendered))
         content = reading.read(body, found.url, stored.content_type, stored.repeated, stored.linked)
         return content.main_text if form == "main" else content.markdown
 

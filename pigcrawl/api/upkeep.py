@@ -13,15 +13,17 @@ from pigcrawl.store import cache, sqlite_files
 from pigcrawl.store.catalog.catalog import Catalog, DamagedCatalogError, storage_errors
 from pigcrawl.store.catalog.content import trees
 from pigcrawl.store.catalog.crawls import jobs
-from pigcrawl.store.catalog.writing import pairing
-from pigcrawl.store.maintenance import backup, damage, html_purge, leftovers, purge, verify
+from pigcrawl.store.catalog.databases.sqlite import BUSY_TIMEOUT
+from pigcrawl.store.catalog.writing import pairing, receipts
+from pigcrawl.store.maintenance import backup, compaction, damage, html_purge, leftovers, purge, verify
 from pigcrawl.store.maintenance.backup import Backup
+from pigcrawl.store.maintenance.compaction import Compaction
 from pigcrawl.store.maintenance.purge import Purge
 from pigcrawl.store.maintenance.verify import Finding
 
 
 class Upkeep(CollectionBase):
-    """The methods of `Collection` that delete, check and back up."""
+    """The methods of `Collection` that delete, compact, check and back up."""
 
     def purge(self, job: int, *, keep_data: bool = False, dry_run: bool = False) -> Purge:
         """Delete the job and, unless `keep_data`, the data that no other job refers to. Returns the amounts.
@@ -73,6 +75,20 @@ class Upkeep(CollectionBase):
         self.home.check_writable()
         return leftovers.delete(self.catalog, self.vault)
 
+    def compact(self, *, progress: Count = None) -> Compaction:
+        """Pack what an earlier release has stored plain, and give the databases' free room back to the disk."""
+        self.home.check_writable()
+        receipts.require(self.catalog, self.vault)
+        with storage_errors(self.home):
+            done = compaction.pack_files(self.catalog, self.vault, progress or ignore_progress)
+            before = self._database_bytes()
+            compaction.pack_rows(self.catalog)
+            Index(self.catalog).catch_up()
+            for path in self.home.databases:
+                sqlite_files.vacuum(path, BUSY_TIMEOUT)
+            sqlite_files.empty_logs(self.home.databases)
+            return done._replace(bytes=max(0, done.bytes + before - self._database_bytes()))
+
     def verify(self, *, repair: bool = False) -> Iterator[Finding]:
         """Re-hash every stored file, check the catalog and the index against them, and yield what is wrong."""
         try:
@@ -105,6 +121,9 @@ class Upkeep(CollectionBase):
                 trees.rebuild(spare, pairing.vault_of(spare))
             sqlite_files.empty_logs(target.databases)
         return done
+
+    def _database_bytes(self) -> int:
+        return sum(path.stat().st_size for path in (*self.home.databases, *self.home.shards.glob("*/*")))
 
     def _verify_index(self, repair: bool) -> Iterator[Finding]:
         index, name = Index(self.catalog), str(self.home.index)

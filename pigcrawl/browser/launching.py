@@ -44,6 +44,8 @@ class Browser(NamedTuple):
                 # With no toolbar to draw, a page takes a tenth less time.
                 "--kiosk",
                 "--disable-gpu-compositing",
+                # A screenshot draws the whole page at once, and large tiles do that with less overhead.
+                *("--default-tile-width=1280", "--default-tile-height=1024"),
                 f"--disable-features={','.join(_UNWANTED_FEATURES)}",
                 "--webrtc-ip-handling-policy=disable_non_proxied_udp",
                 "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",

@@ -1,17 +1,19 @@
 """Taking a screenshot, and those that a job is still owed after its visits: from stored bytes, with no network."""
 
 import asyncio
+import base64
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
 from playwright import async_api
-from playwright.async_api import BrowserContext, Error, Page, Route
+from playwright.async_api import BrowserContext, CDPSession, Error, Page, Route
 
 from pigcrawl.browser import launching, offline, scripts
 from pigcrawl.browser.stored_responses import StoredResponses, fulfil
 from pigcrawl.errors import StorageError
+from pigcrawl.extract.images.screenshots import shrunk
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.store.catalog.writing.screenshots import PendingScreenshot
@@ -22,6 +24,7 @@ _READY_STATE = """async () => {
     for (let n = 0; n < 50 && document.readyState !== "complete"; n++) await new Promise(done => setTimeout(done, 10));
     return document.readyState;
 }"""
+_sessions: dict[Page, CDPSession] = {}
 
 
 async def loaded(page: Page, is_late: Callable[[], bool]) -> None:
@@ -38,9 +41,22 @@ async def wake(page: Page, *, scrolls: bool = False) -> None:
 
 
 async def shoot(page: Page, viewport: str) -> bytes:
-    width = launching.context_options(viewport)["viewport"]["width"]
-    clip: async_api.FloatRect = {"x": 0, "y": 0, "width": width, "height": MAX_HEIGHT}
-    return await page.screenshot(full_page=True, clip=clip, animations="disabled", timeout=0)
+    """A PNG of the whole page. Chromium's is made in a hurry and is large, since `shrunk` encodes it anew."""
+    size, browser = launching.context_options(viewport)["viewport"], page.context.browser
+    clip: async_api.FloatRect = {"x": 0, "y": 0, "width": size["width"], "height": MAX_HEIGHT}
+    if not browser or browser.browser_type.name != "chromium":
+        return await page.screenshot(full_page=True, clip=clip, animations="disabled", timeout=0)
+    clip["height"] = min(MAX_HEIGHT, max(size["height"], await page.evaluate(scripts.read("js/posing"))))
+    if page not in _sessions:
+        _sessions[page] = await page.context.new_cdp_session(page)
+        page.once("close", _forget)
+    options = {"clip": {**clip, "scale": 1}, "captureBeyondViewport": clip["height"] > size["height"]}
+    taken = await _sessions[page].send("Page.captureScreenshot", options | {"optimizeForSpeed": True})
+    return base64.b64decode(taken["data"])
+
+
+def _forget(page: Page) -> None:
+    _sessions.pop(page, None)
 
 
 class Screenshotter:
@@ -90,9 +106,10 @@ class Screenshotter:
                 await offline.close(context)
                 context = None
             else:
+                image = await asyncio.to_thread(shrunk, png)
                 with storage_errors(self._catalog.home):
                     await asyncio.to_thread(
-                        screenshots.save, self._catalog, self._vault, shot, png, shot in self._incomplete
+                        screenshots.save, self._catalog, self._vault, shot, image, shot in self._incomplete
                     )
             self._done += 1
             self._progress(self._done, self._total)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import urls
+from pigcrawl.extract import packed, urls
 from pigcrawl.extract.formats import RENDERED
 from pigcrawl.extract.html import text
 from pigcrawl.extract.http.headers import for_scripts
@@ -88,19 +88,17 @@ class StoredResponses:
                     other if other.sha256 and other.type in (Type.ASSET, Type.IMAGE) and not other.signed_in else None
                 )
             size = previous.file_size(connection, capture.sha256) if capture else 0
-        with suppress(NotFoundError):
+        with suppress(NotFoundError, packed.DamagedError):
             if capture and as_shown and capture.rendered:
                 return BrowserResponse(capture.url, self._vault.get(capture.rendered), RENDERED)
             if capture and size <= MAX_BYTES:
-                path = self._vault.path(capture.sha256)
+                body = packed.read(path := self._vault.stored(capture.sha256))
                 content_type = (
                     "image/svg+xml" if path.suffix == ".svg" else dict(capture.headers).get("Content-Type", "")
                 )
                 if capture.type == Type.PAGE:
-                    return as_page(capture.url, path.read_bytes(), content_type)
-                return BrowserResponse(
-                    capture.url, path.read_bytes(), content_type, headers=for_scripts(capture.headers)
-                )
+                    return as_page(capture.url, body, content_type)
+                return BrowserResponse(capture.url, body, content_type, headers=for_scripts(capture.headers))
         return None
 
 

@@ -26,6 +26,8 @@ _SERVED_SECONDS, _MOST_SECONDS = 600, 900
 _EMPTY, _LOADS = 3, 4
 # How often a screenshot waits for a page that goes on making requests.
 _WAKINGS = 5
+# A page without scripts, and without these, does nothing more. It can stay in its tab until the next one comes.
+_LIVELY = "script, iframe, frame, object, embed, video, audio, meta[http-equiv=refresh i]"
 _HAS_ROUTES = """pig => Boolean(location.hash || pig.all("a[href*='#/'], a[href*='#!']").length)"""
 
 
@@ -98,9 +100,11 @@ class Visit:
 
     async def leave(self) -> bool:
         """Empty the tab. Returns whether the next page would find no trace of this one."""
-        if not await self.page.evaluate(f"{scripts.NAME}.leave()"):
+        is_clean, is_inert = await self.page.evaluate(f"[{scripts.NAME}.leave(), !document.querySelector('{_LIVELY}')]")
+        if not is_clean:
             return False
-        await self.page.goto("about:blank", wait_until="commit")
+        if self.orders.explores or not is_inert:
+            await self.page.goto("about:blank", wait_until="commit")
         await asyncio.gather(self.page.unroute("**/*"), self.page.context.clear_cookies())
         return True
 

@@ -78,6 +78,7 @@ def build_parser(*, with_spider_options: bool = True) -> argparse.ArgumentParser
     upkeep.add_purge_options(command(upkeep.purge, lists=False))
     about = "Set damaged and orphan files aside, take back those that have returned, and mend the index."
     command(upkeep.verify).add_argument("--repair", action="store_true", help=about)
+    command(upkeep.compact, lists=False)
     about = "A new or empty folder, or an earlier backup of this collection."
     command(upkeep.backup, lists=False).add_argument("folder", metavar="FOLDER", help=about)
     indexing = command(searching.reindex, lists=False)

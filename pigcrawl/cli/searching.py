@@ -11,7 +11,7 @@ from pigcrawl.cli.opening import collection_of, home_of
 from pigcrawl.cli.output import aligned, complain, json_lines, say
 from pigcrawl.errors import ArgumentError, StorageError
 from pigcrawl.items import Type
-from pigcrawl.search.query.options import HYBRID, Options
+from pigcrawl.search.query.options import COUNTED_FOR_PEOPLE, HYBRID, Options
 from pigcrawl.store.wording import counted
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def search(options: Namespace) -> None:
     if not options.query and not any(given[name] for name in ("like", "similar", *Options.FILTERS)):
         raise ArgumentError("give a query, a filter or --like (see `pigcrawl search --help`)")
     is_running, given["total"] = False, options.total or not options.json
+    given["count_up_to"] = options.count_up_to or (None if options.total else COUNTED_FOR_PEOPLE)
     if (results := search_at_rest(home_of(options), query, Options.checked(given))) is None:
         collection = collection_of(options)
         results = collection.search(query, **given)
@@ -55,7 +56,8 @@ def search(options: Namespace) -> None:
     if not results:
         say("Nothing found.")
     elif results.total and not options.after:
-        part = f"Results {first:,} to {first + len(results) - 1:,} of {results.total:,}"
+        total = "at least " * results.is_total_cut + f"{results.total:,}"
+        part = f"Results {first:,} to {first + len(results) - 1:,} of {total}"
         say(f"{part if len(results) < results.total else counted(results.total, 'result')}.")
     if results.suggestion:
         say(f"Did you mean: {results.suggestion}")

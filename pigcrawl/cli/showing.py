@@ -52,7 +52,11 @@ def show(options: Namespace) -> None:
         say(collection.text(options.url, options.form, **which))
         return
     path = collection.path(options.url, options.form or "raw", **which)
-    if not sys.stdout.isatty():
+    if options.form == "screenshot" and path.suffix != ".png" and not sys.stdout.isatty():
+        from pigcrawl.extract.images.screenshots import as_png
+
+        sys.stdout.buffer.write(as_png(path))
+    elif not sys.stdout.isatty():
         with path.open("rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)
     elif path.suffix in (".html", ".txt", ".css", ".js", ".svg", ".json", ".xml"):

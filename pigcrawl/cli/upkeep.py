@@ -83,6 +83,13 @@ def _confirm(options: Namespace) -> None:
         raise PigcrawlError("nothing was deleted; answer yes, or give --yes")
 
 
+def compact(options: Namespace) -> None:
+    """Pack the pages that an earlier release has stored plain, and give free room back to the disk."""
+    with progress.counter("file") as tell:
+        done = collection_of(options).compact(progress=tell)
+    say(f"Packed {counted(done.files, 'file')}, and freed {size(done.bytes)}.")
+
+
 def verify(options: Namespace) -> int:
     """Re-hash every stored file, and check the catalog and the index against them. Exits with 1 on damage."""
     collection = collection_of(options)

@@ -38,7 +38,7 @@ class Content:
     fingerprint: bytes | None = None
     #: False if the job keeps only what was extracted from the bytes.
     keeps_bytes: bool = True
-    #: The PNG that a page's visit has taken, if any.
+    #: The screenshot that a page's visit has taken, if any.
     screenshot: bytes = b""
     #: For the response to a POST of a page's script.
     request: PostedRequest | None = None
@@ -129,7 +129,7 @@ class Rows:
 
     @property
     def is_in_vault(self) -> bool:
-        return bool(self.file and self.file.path)
+        return bool(self.file and self.file.is_kept)
 
 
 class CrawledItem(dict[str, Any]):

@@ -1,6 +1,5 @@
 """The `git` format: three repositories for each site, which mirror its paths. An export is one commit in each."""
 
-import filecmp
 import hmac
 import os
 import shutil
@@ -14,7 +13,7 @@ from pigcrawl.export.output import put
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import IS_WHOLE, PlanRow
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
-from pigcrawl.extract import urls
+from pigcrawl.extract import packed, urls
 from pigcrawl.items import Type
 
 REPOSITORIES = ("pages", "media", "screenshots")
@@ -83,10 +82,10 @@ def _lay_out(work: ExportRun, source: CollectionSnapshot, site: str, trees: Path
         put(trees, item.name, content)
     for item in work.plan.each(IS_WHOLE, offline.IS_REWRITTEN):
         stem, dot, extension = item.name.rpartition(".")
-        if item.type == Type.PAGE or not filecmp.cmp(item.path or "", trees / item.name, shallow=False):
-            put(trees, stem + names.ORIGINAL + dot + extension, Path(item.path or ""))
+        if item.type == Type.PAGE or packed.read(Path(item.path or "")) != (trees / item.name).read_bytes():
+            put(trees, stem + names.ORIGINAL + dot + extension, item.content())
     for page, path in work.screenshots(source):
-        put(trees, names.beside(page, "screenshots", ".png"), path)
+        put(trees, names.beside(page, "screenshots", path.suffix), path)
 
 
 def _commit(repository: Path, tree: Path, *, uses_lfs: bool) -> str:

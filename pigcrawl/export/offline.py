@@ -29,7 +29,7 @@ def files(work: ExportRun) -> Iterator[tuple[PlanRow, bytes | Path]]:
             content = notice.encode() if item.type == Type.PAGE else b""
         yield item, content
     for item in work.each("copying", IS_WHOLE, f"NOT {IS_REWRITTEN}"):
-        yield item, Path(item.path or "")
+        yield item, item.content()
 
 
 def is_media(item: PlanRow) -> bool:

@@ -15,7 +15,7 @@ from warcio.warcwriter import WARCWriter
 from pigcrawl import __version__
 from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, packed, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.http import unpacking
 from pigcrawl.extract.http.headers import REDIRECTS, RENDERABLE, SUCCESS
@@ -142,7 +142,7 @@ class CaptureWriter(WARCWriter):  # type: ignore[misc]
             if capture.request:
                 self._request(held.url, capture.request, fields)
             if capture.rendered and (rendered := self._source.intact(capture.rendered)):
-                self._write(RENDERED_PREFIX + item.url, "resource", rendered.read_bytes(), fields, formats.RENDERED)
+                self._write(RENDERED_PREFIX + item.url, "resource", packed.read(rendered), fields, formats.RENDERED)
             if capture.type == Type.PAGE:
                 self._pages.setdefault(key, held)
                 yield from [PageEntry(capture, held.seen)] * (seen == capture.first_seen and not item.is_part)
@@ -153,11 +153,12 @@ class CaptureWriter(WARCWriter):  # type: ignore[misc]
     def _response(
         self, capture: CatalogRow, path: Path | None, seen: datetime, fields: dict[str, str]
     ) -> tuple[_Record, IndexEntry]:
-        url, size, start = capture.url.partition("#")[0], path.stat().st_size if path else 0, self._file.tell()
+        content, url, start = packed.content(path) if path else b"", capture.url.partition("#")[0], self._file.tell()
+        size = len(content) if isinstance(content, bytes) else content.stat().st_size
         head = _head(capture, size)
         # Replay tools find a revisit's original by its URL alone, which does not name the response to a POST.
         original = self._originals.get(capture.sha256) if size and not capture.request else None
-        with path.open("rb") if path else io.BytesIO() as body:
+        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as body:
             if original:
                 own = fields | {"WARC-Refers-To": original.id}
                 record = self.create_revisit_record(url, original.digest, original.url, _date(original.seen), head, own)

@@ -1,8 +1,8 @@
 """What the writer of each format is given: the export in progress, and the collection that it reads."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -10,13 +10,13 @@ from typing import Any, TypeVar, cast
 from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import ExportOptions, Progress
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, Plan, PlanRow
-from pigcrawl.extract import urls
+from pigcrawl.extract import packed, urls
 from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
 from pigcrawl.store.catalog.writing.screenshots import of_capture
 from pigcrawl.store.home import Home
-from pigcrawl.store.vault.vault import Place, Vault
+from pigcrawl.store.vault.vault import Place, Vault, digest_of
 from pigcrawl.workers.pool import WorkerPool
 from pigcrawl.workers.processes import WorkerError
 
@@ -114,12 +114,10 @@ class CollectionSnapshot:
         return [row for row in rows if self.with_signed_in or not row.signed_in]
 
     def intact(self, digest: str) -> Path | None:
-        """The path of a file in the vault, unless the file is missing or damaged."""
-        try:
-            with self.vault.path(digest).open("rb") as file:
-                return Path(file.name) if hashlib.file_digest(file, "sha256").hexdigest() == digest else None
-        except NotFoundError:
-            return None
+        """The path of a file for `packed.read`, unless the file is missing or damaged."""
+        with suppress(NotFoundError, packed.DamagedError):
+            return path if digest_of(path := self.vault.stored(digest)) == digest else None
+        return None
 
     def name_of(self, digest: str | None) -> str:
         return self.name_at(self.vault.place(digest) if digest else None)

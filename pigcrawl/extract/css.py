@@ -16,8 +16,19 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.references import Locate, Reference, Role
 
 _MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
-# A rule that follows another and has no string, escape or comment. Most are like that, and can skip the slow tinycss2.
-_SIMPLE_RULE = re.compile(r"""(?<=\})[^{}"'\\/@;]++\{(?:[^{}"'\\/*]++|/(?!\*)|\*(?!/))*+\}""")
+# What may have a brace within it: a bare URL, a string, a comment or an escape.
+_OPAQUE = (
+    r"""(?i:url)\([^"'()]*+\)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+    r"|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)|\\.|/"
+)
+_PLAIN = r"""[^{}"'\\/uU@%s]++|(?!(?i:url)\([^"'()]*+\))[uU]"""
+# From left to right: a rule with no rule within it, or else as much as can be passed over without ending in a string.
+_RULE_OR_OTHER = re.compile(
+    rf"(?P<rule>(?<![^{{}};])(?:{_PLAIN % ';'}|{_OPAQUE})*+\{{(?:{_PLAIN % ''}|{_OPAQUE})*+\}})"
+    rf"|(?:{_PLAIN % ';'}|{_OPAQUE})++",
+    re.S,
+)
+_INLINE_DATA = re.compile(r"base64,[A-Za-z0-9+/=]{100,}")
 _TAKES_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _NOT_IMAGES = frozenset({"woff", "woff2", "ttf", "otf", "eot", "htc"})
 # Replaces the URL of a file that has no copy. A browser then tries the next font or background, and requests nothing.
@@ -39,8 +50,13 @@ def references(css: str, base: str) -> Iterator[Reference]:
 # Many sites write the same styles into every page, and reading those costs more than all the rest.
 @cached(LRUCache(64), lock=Lock(), key=lambda css: hashlib.sha256(css.encode(errors="replace")).digest())
 def _written(css: str) -> list[tuple[str, Role]]:
-    css = _SIMPLE_RULE.sub(lambda rule: rule[0] if _MAY_REFER.search(rule[0]) else "", css)
+    css = only_rules_with(_MAY_REFER, _INLINE_DATA.sub(",", css))
     return [each for each in _walk(tinycss2.parse_blocks_contents(css), Role.IMAGE) if not urls.is_data(each[0])]
+
+
+def only_rules_with(wanted: re.Pattern[str], css: str) -> str:
+    """The CSS without the plain rules that lack the pattern. That is most of them, and tinycss2 is slow."""
+    return _RULE_OR_OTHER.sub(lambda found: "" if found["rule"] and not wanted.search(found[0]) else found[0], css)
 
 
 def rewrite_stylesheet(body: bytes, url: str, content_type: str, locate: Locate) -> str:

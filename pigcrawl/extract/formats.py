@@ -84,6 +84,7 @@ class Format(NamedTuple):
     extension: str
 
 
+HTML = Format(Type.PAGE, "text/html", "html")
 SVG = Format(Type.IMAGE, "image/svg+xml", "svg")
 PLAYLIST = Format(Type.VIDEO, "application/vnd.apple.mpegurl", "m3u8")
 MANIFEST = Format(Type.VIDEO, "application/dash+xml", "mpd")

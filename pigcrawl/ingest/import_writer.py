@@ -3,14 +3,16 @@
 from collections import Counter
 from datetime import datetime
 
+from pigcrawl.extract import packed
 from pigcrawl.extract.document import Document
-from pigcrawl.extract.formats import Format
+from pigcrawl.extract.formats import HTML, Format
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.ingest.responses import ArchivedResponse
 from pigcrawl.ingest.sign_ins import SignInTracker
 from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import small_files
 from pigcrawl.store.catalog.crawls.addresses import Address
 from pigcrawl.store.catalog.writing import imports
 from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, BatchWriter, Capture, File
@@ -79,9 +81,9 @@ class ImportWriter:
         # A batch holds one capture per URL. Commit first, so that the file goes in the same batch as its capture.
         if address.url in self._captured:
             self.commit()
-        capture = Capture(address.url, format.type, sha256=self._file(response.body, format, document))
+        capture = Capture(address.url, format.type, sha256=self._file(response.body, format, document, address.url))
         if response.rendered:
-            capture.rendered = self._file(response.rendered, Format(Type.PAGE, "text/html", "html"), Document())
+            capture.rendered = self._file(response.rendered, HTML, Document(), address.url)
         capture.text = {name: document.text.get(name) for name in TEXT_FIELDS} if document.text else None
         page = document.page
         capture.outline = page.outline if page else None
@@ -135,11 +137,14 @@ class ImportWriter:
         known = self._addresses.get(identity.key(url))
         return known.url if known else url
 
-    def _file(self, body: Body, format: Format, document: Document) -> str:
+    def _file(self, body: Body, format: Format, document: Document, url: str) -> str:
         width, height = document.size or (None, None)
         file = File(body.sha256, body.md5, body.size, format.mime, width, height, fingerprint=document.fingerprint)
         self._batch.files.append(file)
-        self._bodies.append((body, file, format.extension))
+        if small_files.is_small(url, body.size):
+            file.content = body.read()
+        else:
+            self._bodies.append((body, file, packed.extension_for(format, body.size)))
         self._size += body.size
         return body.sha256
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pigcrawl.extract import document
+from pigcrawl.extract import document, packed
 from pigcrawl.extract.document import Document, Reader, Source
 from pigcrawl.extract.formats import Format
 from pigcrawl.items import Type
@@ -40,7 +40,11 @@ def _task(row: CatalogRow, vault: Vault) -> _Task | None:
     reader = document.reader_for(format, row.size, row.url)
     if not (reader and reader.gives_text and vault.exists(digest)):
         return None
-    return row, reader, Source(row.url, vault.path(digest), shown_type(row), format, needs_fingerprint=False)
+    return (
+        row,
+        reader,
+        Source(row.url, packed.content(vault.stored(digest)), shown_type(row), format, needs_fingerprint=False),
+    )
 
 
 def _columns(task: _Task, result: Document | WorkerError | None) -> dict[str, Any]:

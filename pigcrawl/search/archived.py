@@ -7,6 +7,7 @@ from typing import Any
 
 from pigcrawl.errors import PigcrawlError
 from pigcrawl.search import schema
+from pigcrawl.search.engine.fts5 import Fts5
 from pigcrawl.search.query.options import Options
 from pigcrawl.search.searching import search
 from pigcrawl.store import untrusted
@@ -41,7 +42,7 @@ def search_archive(path: Path, parameters: Mapping[str, str]) -> tuple[list[dict
                 row = index.execute("SELECT name FROM files WHERE url = ?", (url,)).fetchone()
                 return str(row[0]) if row else None
 
-            results = search(index, parameters.get("q", ""), options)
+            results = search(index, Fts5(index), parameters.get("q", ""), options)
             rows = [asdict(each) | {"file": file(each.url), "page_file": file(each.page_url)} for each in results]
             return rows, bool(results.next)
     except untrusted.DAMAGE as error:

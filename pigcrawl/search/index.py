@@ -1,5 +1,6 @@
 """The search index, kept up to date from the catalog's log of changes."""
 
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -9,6 +10,9 @@ from typing import TypeVar
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import browsing, schema, searching
+from pigcrawl.search.engine import shards
+from pigcrawl.search.engine.sharded import Sharded
+from pigcrawl.search.indexing import following
 from pigcrawl.search.indexing.indexer import Indexer, document_key
 from pigcrawl.search.query.options import Options
 from pigcrawl.search.results.rows import Results
@@ -22,7 +26,7 @@ from pigcrawl.store.vault.vault import Vault
 
 T = TypeVar("T")
 
-_CHANGES_AT_ONCE, _MOST_REMEMBERED = 300, 200_000
+_TRIES = 50
 _INDEXED = f"""
     SELECT places.url, coalesce(target.url, documents.key) AS answer FROM places
     LEFT JOIN places AS target ON target.id = places.redirect LEFT JOIN documents ON documents.id = places.document
@@ -41,13 +45,13 @@ class Index:
         self._path = catalog.home.index
 
     def search(self, query: str, options: Options) -> Results:
-        with self._reading(with_vectors=options.needs_embeddings) as index:
-            return searching.search(index, query, options)
+        with self._searching(with_vectors=options.needs_embeddings) as (index, engine):
+            return searching.search(index, engine, query, options)
 
     def matching_urls(self, query: str) -> set[str]:
         """The URLs of everything that matches `query` and has all of its plain words."""
-        with self._reading() as index:
-            return searching.matching_urls(index, query)
+        with self._searching() as (index, engine):
+            return searching.matching_urls(index, engine, query)
 
     def overview(self) -> tuple[dict[str, int], list[browsing.IndexedSite]]:
         """The number of distinct documents of each type, and the sites."""
@@ -65,21 +69,37 @@ class Index:
 
     @contextmanager
     def _reading(self, *, with_vectors: bool = False) -> Iterator[sqlite3.Connection]:
+        with self._searching(with_vectors=with_vectors) as (index, _):
+            yield index
+
+    @contextmanager
+    def _searching(self, *, with_vectors: bool = False) -> Iterator[tuple[sqlite3.Connection, Sharded]]:
         """Yield a snapshot of the index that has everything the catalog had when the call began."""
+        home = self._catalog.home
         with self._errors(self._path), ExitStack() as opened:
-            if self._catalog.home.is_read_only and (index := self._open_if_current(opened, with_vectors)):
-                yield index
+            index = self._open_if_current(opened, with_vectors) if home.is_read_only else None
+            if index and (engine := Sharded.open(index, home.shards)):
+                yield index, engine
                 return
         with self._connection() as index:
             if with_vectors:
-                vectors.attach(index, self._catalog.home)
-            while True:
+                vectors.attach(index, home)
+            for _ in range(_TRIES):
                 token, goal = self._catch_up(index)
                 with schema.transaction(index):
                     # Another process may have begun to rebuild the index meanwhile.
-                    if (schema.position(index, token) or 0) >= goal:
-                        yield index
+                    if (schema.position(index, token) or 0) >= goal and (engine := Sharded.open(index, self._shards)):
+                        yield index, engine
                         return
+                # This waits for a writer that is between its two commits, or mends what a dead one has left.
+                with following.transaction(index, self._shards) as writer:
+                    writer.remake(lambda shard: not shards.searcher(self._shards, shard))
+            raise shards.EngineError(f"cannot open the search index {self._shards}")
+
+    @property
+    def _shards(self) -> Path:
+        home = self._catalog.home
+        return cache.folder(home) / home.shards.name if home.is_read_only else home.shards
 
     def embed(self, model: str | None, progress: Callable[[int, int], None] | None) -> int:
         """Embed the texts that have no embedding yet, and return their number."""
@@ -134,7 +154,7 @@ class Index:
         if schema.is_corrupt(self._path, BUSY_TIMEOUT):
             sqlite_files.delete(self._path)
         with self._connection() as index:
-            with schema.transaction(index, "IMMEDIATE"):
+            with following.transaction(index, self._shards):
                 schema.reset(index, self.head()[0])
             self._catch_up(index)
             return int(index.execute("SELECT count(*) FROM documents").fetchone()[0])
@@ -143,8 +163,15 @@ class Index:
         """Catch up, and drop the URLs, words and embeddings that nothing refers to any more."""
         with self._connection() as index:
             _, goal = self._catch_up(index)
+            with following.transaction(index, self._shards) as writer:
+                # tantivy keeps a dropped passage's words until it happens to merge that segment.
+                writer.remake(lambda shard: shard.has_dropped)
+                Indexer(index, writer).drop_unused()
+            with self._searching() as (snapshot, engine):
+                spelled = {word for (word,) in snapshot.execute("SELECT word FROM spellings")}
+                unused = spelled.difference(engine.commonest(spelled))
             with schema.transaction(index, "IMMEDIATE"):
-                Indexer(index).drop_unused()
+                index.executemany("DELETE FROM spellings WHERE word = ?", zip(unused))
             self.drop_corrupt_embeddings()
             vectors.attach(index, self._catalog.home)
             vectors.drop_unused(index, goal)
@@ -155,7 +182,7 @@ class Index:
         with self._reading() as index, self._catalog.reading() as connection:
             position = schema.position(index, changes.token(connection)) or 0
             indexed = dict(index.execute(_INDEXED))
-            for capture in indexing.current_captures(connection, _CHANGES_AT_ONCE):
+            for capture in indexing.current_captures(connection, following.AT_ONCE):
                 if indexed.pop(capture.url, None) != (capture.location or document_key(capture)):
                     found.append(capture.url)
             # A crawl may have written since the index caught up.
@@ -163,7 +190,13 @@ class Index:
         return [url for url in (*found, *indexed) if url not in changed]
 
     def corrupt_files(self) -> list[Path]:
-        return [path for path in (self._path, self._catalog.home.vectors) if schema.is_corrupt(path, BUSY_TIMEOUT)]
+        """A shard that is damaged counts as damage to the index's own file."""
+        home = self._catalog.home
+        found = [path for path in (self._path, home.vectors) if schema.is_corrupt(path, BUSY_TIMEOUT)]
+        with suppress(sqlite3.Error), sqlite_files.reading(self._path, BUSY_TIMEOUT) as index:
+            if self._path not in found and any(shards.is_corrupt(home.shards, each) for each in shards.listed(index)):
+                found.append(self._path)
+        return found
 
     def drop_corrupt_embeddings(self) -> None:
         if schema.is_corrupt(path := self._catalog.home.vectors, BUSY_TIMEOUT):
@@ -200,6 +233,10 @@ class Index:
         if not path.exists() and self._path.exists() and not schema.is_corrupt(self._path, BUSY_TIMEOUT):
             with sqlite_files.errors(path):
                 sqlite_files.copy(self._path, path)
+            # A shard that a crawl changes meanwhile is made again.
+            with suppress(OSError):
+                root = self._catalog.home.shards
+                shutil.copytree(root, path.with_name(root.name), copy_function=shutil.copyfile, dirs_exist_ok=True)
 
     def back_up(self, spare: "Index") -> None:
         """Copy the embeddings to the backup `spare`, and bring its index up to date with its own catalog."""
@@ -216,6 +253,8 @@ class Index:
         home = self._catalog.home
         try:
             yield
+        except shards.EngineError as error:
+            raise StorageError(f"{error}. If it is damaged, run `pigcrawl reindex`") from error
         except sqlite3.DatabaseError as error:
             if not sqlite_files.is_damage(error):
                 raise StorageError(f"cannot use the search index {path}: {error}") from error
@@ -230,37 +269,7 @@ class Index:
         return changes.head(self._catalog)
 
     def _catch_up(self, index: sqlite3.Connection) -> tuple[str, int]:
-        """Apply the catalog's new changes, and return the `head` that was reached."""
-        token, goal = self.head()
-        position = schema.position(index, token)
-        # The log names a URL once for each run, but indexing it once covers all of its changes up to `goal`.
-        done: set[str] = set()
-        while position != goal:
-            with schema.transaction(index, "IMMEDIATE"):
-                if position != (position := schema.position(index, token)):
-                    done.clear()
-                # An index that is ahead belongs to a catalog that a backup has since replaced.
-                if position is None or position > self.head()[1]:
-                    schema.reset(index, token)
-                    position = 0
-                if position >= goal:
-                    break
-                position = self._apply(index, position, goal, done)
-        return token, goal
-
-    def _apply(self, index: sqlite3.Connection, after: int, goal: int, done: set[str]) -> int:
-        with self._catalog.reading() as connection:
-            rows = indexing.changes_between(connection, after, goal, _CHANGES_AT_ONCE)
-            urls = list(dict.fromkeys(row.url for row in rows if row.url not in done))
-            held = indexing.url_states(connection, urls, schema.REPLACED) if urls else {}
-        done.update(urls if len(done) < _MOST_REMEMBERED else ())
-        indexer = Indexer(index)
-        for url, holding in held.items():
-            indexer.update(url, holding)
-        indexer.finish()
-        position = int(rows[-1].id)
-        index.execute("UPDATE state SET change = ?", (position,))
-        return position
+        return following.catch_up(self._catalog, index, self._shards)
 
 
 def catch_up(home: Home) -> None:

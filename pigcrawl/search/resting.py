@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from pigcrawl.errors import StorageError
 from pigcrawl.search import schema
+from pigcrawl.search.engine.sharded import Sharded
 from pigcrawl.search.query.options import Options
 from pigcrawl.search.results.rows import Results
 from pigcrawl.search.searching import search
@@ -20,6 +21,6 @@ def search_at_rest(home: Home, query: str, options: Options) -> Results | None:
     with suppress(sqlite3.Error, OSError, StorageError):
         if head := idle_head(home):
             with sqlite_files.reading(home.index) as index, schema.transaction(index):
-                if schema.position(index, head[0]) == head[1]:
-                    return search(index, query, options)
+                if schema.position(index, head[0]) == head[1] and (engine := Sharded.open(index, home.shards)):
+                    return search(index, engine, query, options)
     return None

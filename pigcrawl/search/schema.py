@@ -14,11 +14,10 @@ from pathlib import Path
 
 import Stemmer
 
-from pigcrawl.search.ranking import counting
 from pigcrawl.store import sqlite_files
 
 #: An index with another version is rebuilt. Deleting a passage needs the same folds and stems that added it.
-VERSION = f"5/{unicodedata.unidata_version}/{Stemmer.version()}"
+VERSION = f"6/{unicodedata.unidata_version}/{Stemmer.version()}"
 
 _FROM_4 = [
     "CREATE TEMP VIEW passages AS SELECT *, 0 AS boilerplate_length, document AS lead, 1 AS prior FROM main.passages",
@@ -26,16 +25,15 @@ _FROM_4 = [
     "CREATE TEMP TABLE roles (place INTEGER PRIMARY KEY, prior REAL, original INTEGER)",
 ]
 #: By version, the statements to run before searching an archive's index, which cannot be rebuilt.
-UPGRADES = {"3": ["CREATE TEMP TABLE gone (place INTEGER PRIMARY KEY, since TEXT)", *_FROM_4], "4": _FROM_4, "5": []}
+UPGRADES = {
+    "3": ["CREATE TEMP TABLE gone (place INTEGER PRIMARY KEY, since TEXT)", *_FROM_4],
+    "4": _FROM_4,
+    "5": [],
+    "6": [],
+}
 #: The place of an image that has been replaced at its URL is named by that URL, this separator and a digest.
 REPLACED = "#replaced-"
 
-#: A passage with this id or a higher one has the words of a page's URL and of the links to it. It only repeats other
-#: texts, so it counts towards neither a word's rarity nor a mean length.
-FIRST_LINK = 2**31
-
-#: Two FTS5 tables with the same passages. With stems alone, `organiza*` would miss "organization".
-STEMS, WORDS = "stems", "words"
 #: The quarters of an image's hash, each with an index.
 HASH_PARTS = [f"(hash >> {shift} & 65535)" for shift in range(0, 64, 16)]
 #: After a power cut the file is intact but behind, and catches up. Deleted content is overwritten.
@@ -48,7 +46,7 @@ _DEFINITIONS = [
     # `stored` is when the URL first had this document.
     "TABLE places (id INTEGER PRIMARY KEY, url TEXT UNIQUE, host TEXT, site TEXT,"
     " document INTEGER, redirect INTEGER, passage INTEGER, stored TEXT)",
-    # A document's own text has an odd id, and any other passage an even one, so FTS5's row alone tells them apart.
+    # A document's own text has an odd id, and any other passage an even one, so its id alone tells them apart.
     # For an own text, `lead` is as its document's, and `prior` is the weight of its role.
     "TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, place INTEGER, digest BLOB,"
     " language TEXT, title_length INTEGER, summary_length INTEGER, body_length INTEGER,"
@@ -78,11 +76,12 @@ _DEFINITIONS = [
     # For each field, and for `all` together: how many passages have any words in it, and how many words they have.
     "TABLE totals (language TEXT, is_text INTEGER, field TEXT, passages INTEGER, words INTEGER,"
     " PRIMARY KEY (language, is_text, field)) WITHOUT ROWID",
-    *(
-        f"VIRTUAL TABLE {name} USING fts5({', '.join(counting.FIELDS)}, content='', columnsize=0, tokenize='ascii')"
-        for name in (STEMS, WORDS)
-    ),
-    f"VIRTUAL TABLE vocabulary USING fts5vocab({WORDS}, row)",
+    # See `indexing/awaiting.py`.
+    "TABLE awaited (key INTEGER, page INTEGER, PRIMARY KEY (page, key)) WITHOUT ROWID",
+    # See `engine/shards.py`. An archive has the tables of `engine/fts5.py` in their place.
+    "TABLE shards (kind TEXT, range INTEGER, folder TEXT, stamp INTEGER, has_dropped INTEGER,"
+    " PRIMARY KEY (kind, range))",
+    "INDEX awaited_key ON awaited (key)",
     "INDEX documents_lead ON documents (lead, type)",
     "INDEX documents_icons ON documents (id) WHERE is_icon",
     "INDEX places_document ON places (document)",
@@ -136,6 +135,4 @@ def reset(connection: sqlite3.Connection, catalog: str) -> None:
         connection.execute(f'DROP TABLE IF EXISTS "{name}"')
     for definition in _DEFINITIONS:
         connection.execute(f"CREATE {definition}")
-    for table in (STEMS, WORDS):
-        counting.add_known_row(connection, table)
     connection.execute("INSERT INTO state VALUES (?, ?, 0)", (VERSION, catalog))

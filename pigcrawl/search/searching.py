@@ -2,9 +2,10 @@
 
 import sqlite3
 
-from pigcrawl.search.engine.explaining import explain
-from pigcrawl.search.engine.hits import Hits
-from pigcrawl.search.engine.matching import Match, complete_matches, count, ranked
+from pigcrawl.search.engine.interface import Engine
+from pigcrawl.search.matching.explaining import explain
+from pigcrawl.search.matching.hits import Hits
+from pigcrawl.search.matching.ordering import Match, complete_matches, count, ranked
 from pigcrawl.search.query import paging, spelling
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import HYBRID, Options
@@ -15,11 +16,11 @@ from pigcrawl.search.results.snippet import Snippets
 from pigcrawl.search.semantic import vectors
 
 
-def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
+def search(index: sqlite3.Connection, engine: Engine, text: str, options: Options) -> Results:
     query = parse(text)
     if not text.strip() and any(getattr(options, name) is not None for name in options.FILTERS):
         query = Query(EVERYTHING)
-    filters = Filters(index, options, query.sites())
+    filters = Filters(index, engine, options, query.sites())
     hits = Hits(filters, query, RANKERS["bm25" if options.needs_embeddings else options.ranker])
     rows, results = RowBuilder(filters, Snippets({term: hits.lookups[term].stop_in for term in hits.scored})), Results()
     # One extra match shows whether another page follows.
@@ -27,8 +28,9 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
     if len(matches) < most:
         results.total = len(matches)
     elif options.total and options.like is None and not options.needs_embeddings:
-        results.total = count(filters, query, hits, options.threshold or 0)
-    results.suggestion = spelling.suggestion(index, text, query, hits.lookups)
+        total, results.is_total_cut = count(filters, query, hits, options.threshold or 0)
+        results.total = max(_rounded_down(total), most) if results.is_total_cut else total
+    results.suggestion = spelling.suggestion(engine, text, query, hits.lookups)
     if options.after:
         matches = [each for each in matches if options.after.isdisjoint(map(paging.mark, rows.urls_of(each)))]
     skipped, page = matches[: options.offset], matches[options.offset : options.offset + options.limit]
@@ -43,14 +45,19 @@ def search(index: sqlite3.Connection, text: str, options: Options) -> Results:
     return results
 
 
-def matching_urls(index: sqlite3.Connection, text: str) -> set[str]:
+def matching_urls(index: sqlite3.Connection, engine: Engine, text: str) -> set[str]:
     """The URLs of everything that matches. Nothing is ranked, so every plain word must be there."""
     query = parse(text)
     if query.condition is None:
         return set()
-    filters = Filters(index, Options(unfolded=True), query.sites())
+    filters = Filters(index, engine, Options(unfolded=True), query.sites())
     places = f"SELECT url FROM places AS own WHERE document IN ({complete_matches(filters, query)})"
     return {url for (url,) in filters.run(f"{places} AND {filters.passed_by_place()}")}
+
+
+def _rounded_down(number: int) -> int:
+    """The number's first digit, and zeros."""
+    return number - number % int(10 ** (len(str(number)) - 1))
 
 
 def _matches(filters: Filters, query: Query, hits: Hits, limit: int, results: Results) -> list[Match]:

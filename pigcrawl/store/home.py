@@ -33,6 +33,8 @@ class Home:
     vault = _Below("vault")
     catalog = _Below("data/catalog.db")
     index = _Below("data/index.db")
+    #: The inverted index that goes with `index`.
+    shards = _Below("data/index")
     vectors = _Below("data/vectors.db")
     locks = _Below("data/locks")
     clones = _Below("data/clones")

@@ -85,6 +85,13 @@ def copy(source: Path, target: Path) -> None:
         original.backup(duplicate)
 
 
+def vacuum(path: Path, timeout: float) -> None:
+    """Rewrite the file without its free pages, in one transaction. That needs room for a second copy."""
+    with errors(path), closing(sqlite3.connect(path, timeout, isolation_level=None)) as database:
+        database.execute("PRAGMA fullfsync = ON")
+        database.execute("VACUUM")
+
+
 def delete(path: Path) -> None:
     for suffix in ("", "-wal", "-shm"):
         Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from support.exports import fill
 from support.media import picture
 from support.server import Answer, anchors, moved
 
@@ -67,3 +68,30 @@ def test_the_index_of_another_catalog_is_not_believed(site, crawls, tmp_path):
     crawls.run("text", site())
     shutil.move(tmp_path / "index", crawls.collection.home.index)
     assert (crawls.found(site, "quince"), crawls.found(site, "medlar")) == ([], ["/"])
+
+
+def test_a_shard_that_is_lost_ahead_or_damaged_is_made_again(site, crawls, tmp_path):
+    site["/"] = "Quince"
+    crawls.run("text", site())
+    home = crawls.collection.home
+    shutil.rmtree(home.shards)
+    assert crawls.found(site, "quince") == ["/"]
+    # As after a kill between tantivy's commit and SQLite's.
+    shutil.copy(home.index, tmp_path / "before")
+    site["/"] = "Medlar"
+    crawls.run("text", site())
+    assert crawls.found(site, "medlar") == ["/"]
+    shutil.copy(tmp_path / "before", home.index)
+    assert (crawls.found(site, "quince"), crawls.found(site, "medlar")) == ([], ["/"])
+    postings = max(home.shards.glob("text-*/*.idx"), key=lambda path: path.stat().st_mtime_ns)
+    postings.write_bytes(b"?" + postings.read_bytes()[1:])
+    assert [(each.problem, each.repair) for each in crawls.collection.verify(repair=True)] == [("corrupt", "rebuilt")]
+    assert crawls.found(site, "medlar") == ["/"] and len(list(home.shards.glob("text-*"))) == 1
+
+
+def test_the_words_around_a_file_are_found_once_it_is_stored(crawls):
+    fill(crawls, {"/": "<img src=/a alt=Heron><a href=/full><img src=/thumbnail alt=Egret></a>"})
+    assert crawls.collection.search("heron egret", type="image") == []
+    fill(crawls, {"/a": picture("a"), "/full": picture("b")})
+    found = [[each.url for each in crawls.collection.search(word, type="image")] for word in ("heron", "egret")]
+    assert found == [["http://a.test/a"], ["http://a.test/full"]]

@@ -1,6 +1,7 @@
 """What holds for any query."""
 
 import random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,8 @@ from support.crawls import Crawls
 from support.media import picture
 from support.server import Site, anchors
 
+from pigcrawl.api.archives import Archive
+from pigcrawl.search.matching import ordering
 from pigcrawl.search.query.parser import MAX_TERMS, parse
 from pigcrawl.search.ranking.rankers import RANKERS
 
@@ -84,12 +87,31 @@ def mixed(tmp_path_factory):
     crawls.close()
 
 
+PARTS = [*WORDS, "oak", "the", "los", "ce*", "OR", "title:ash", "type:image", "-elm", '"ash beech"', '"ash ce*"', "?lm"]
+queries = st.lists(st.sampled_from(PARTS), max_size=4).map(" ".join)
+
+
 @often
-@given(
-    st.lists(st.sampled_from([*WORDS, "oak", "the", "los", "ce*", "OR", "title:ash", "type:image"]), max_size=4),
-    st.integers(1, 12),
-    st.sampled_from(list(RANKERS)),
-)
-def test_the_best_few_are_the_start_of_the_whole_order(mixed, words, limit, ranker):
-    query = " ".join(words)
-    assert mixed.search(query, ranker=ranker, limit=limit) == mixed.search(query, ranker=ranker, limit=999)[:limit]
+@given(queries, st.integers(1, 30), st.sampled_from(list(RANKERS)))
+def test_a_search_that_scores_only_candidates_gives_enough_right_results(mixed, query, limit, ranker):
+    everything = {each.url: each.score for each in mixed.search(query, ranker=ranker, limit=999)}
+    with patch.multiple(ordering, _MOST_SCORED=0, _CANDIDATES_FOR_EACH=0, _LEAST_DEPTH=4):
+        found = mixed.search(query, ranker=ranker, limit=limit, total=True, count_up_to=3)
+    assert len(found) == min(limit, len(everything)) and found.total <= len(everything)
+    assert {each.url: each.score for each in found} == pytest.approx({each.url: everything[each.url] for each in found})
+
+
+@pytest.fixture(scope="module")
+def archive(mixed):
+    with Archive(mixed.export("archive", mixed.home.root / "mixed.run").path) as opened:
+        yield opened
+
+
+@settings(often, max_examples=100)
+@given(queries.filter(bool), st.sampled_from([0, 2000]))
+def test_both_engines_find_the_same_pages(mixed, archive, query, most_scored):
+    # An archive has no job's keywords.
+    query = query.replace("oak", "elm").replace("ash", "cedar")
+    with patch.multiple(ordering, _MOST_SCORED=most_scored, _CANDIDATES_FOR_EACH=0, _LEAST_DEPTH=4):
+        ours, theirs = (each.search(query, limit=99, type="page") for each in (mixed, archive))
+    assert {each.url for each in ours} == {each.url for each in theirs}

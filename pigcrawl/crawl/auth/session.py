@@ -138,10 +138,10 @@ class Sessions:
         if not previous or previous.type != Type.PAGE:
             return False
         has_changed = state == SignInState.SIGNED_OUT or 2 * transfer.body.size < previous.size
-        if not (has_changed and (path := await previous.path())):
+        if not (has_changed and (content := await previous.read())):
             return False
         content_type = dict(previous.headers).get("Content-Type", "")
-        return await self._state_of(path.read_bytes(), transfer.address.url, content_type) == SignInState.SIGNED_IN
+        return await self._state_of(content, transfer.address.url, content_type) == SignInState.SIGNED_IN
 
     async def _look_again(self, address: Address) -> SignInState | None:
         """Request a witness. None if the response says nothing either way."""

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache
 
 from pigcrawl.crawl.fetch import headers
 from pigcrawl.errors import NotFoundError
-from pigcrawl.extract import urls
+from pigcrawl.extract import packed, urls
 from pigcrawl.extract.http.headers import Stored
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog
@@ -40,10 +39,10 @@ class PreviousCapture:
     #: None if its body cannot be reused after a 304.
     vault: Vault | None = None
 
-    async def path(self) -> Path | None:
-        """Its file, which is downloaded now if the vault is a bucket."""
-        with suppress(NotFoundError):
-            return await self.vault.apath(self.sha256) if self.vault else None
+    async def read(self) -> bytes | None:
+        """Its bytes, which are downloaded now if the vault is a bucket. None if its file is lost."""
+        with suppress(NotFoundError, packed.DamagedError):
+            return await self.vault.aread(self.sha256) if self.vault else None
         return None
 
     async def as_body(self) -> StoredBody | None:
@@ -90,7 +89,7 @@ class PreviousCaptures:
         )
         # A site may give members another page with the same date.
         if row.in_vault and row.signed_in == signed_in:
-            copy.vault = self._vault if not self._vault.is_local or self._vault.exists(row.sha256) else None
+            copy.vault = self._vault if not self._vault.is_local or self._vault.place(row.sha256) else None
         return copy
 
     def has_screenshot(self, copy: PreviousCapture, viewport: str) -> bool:

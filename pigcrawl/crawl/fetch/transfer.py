@@ -141,8 +141,8 @@ class Transfer:
         try:
             if previous.size > PAGE_LIMIT:
                 self.body = await previous.as_body() or self.body
-            elif path := await previous.path():
-                self.write(path.read_bytes())
+            elif content := await previous.read():
+                self.write(content)
         except OSError:
             self._restart()
         if (self.body.sha256, self.body.size) != (previous.sha256, previous.size):

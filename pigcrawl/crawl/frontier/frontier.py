@@ -274,6 +274,8 @@ class Frontier(UrlTable):
         reason = self._policy.reason_to_skip(route, role)
         if address is None:
             route.outcome, route.reason = Outcome.SKIPPED, reason
+            # The page's sighting has these words too. A wider scope may yet admit this very row.
+            route.context = route.context if reason in (None, "out_of_scope") else None
             address = self.add(route)
             self._unsaved[address] = None
         elif not reason and _is_only_reported(address):

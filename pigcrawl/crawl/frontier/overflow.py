@@ -14,6 +14,7 @@ from pigcrawl.store.catalog.crawls.addresses import Address
 
 #: How many URLs may be added in memory before some are moved out again.
 HEADROOM = 10_000
+_RANGES = 2**23
 
 # The file lasts for one run, so it need not outlive a crash, and Python's own hash can index it.
 _SETUP = """
@@ -42,12 +43,14 @@ class Overflow:
         # The URLs with their session ids, by number. A session id is never written to a disk.
         self._written: dict[int, str] = {}
         self._limit = HEADROOM
+        # A byte for each range of hashes, set once the file has a URL in it. It spares most new URLs a query.
+        self._may_have = bytearray()
 
     def add(self, key: str, address: Address) -> None:
         self._in_memory[key] = address
 
     def get(self, key: str) -> Address | None:
-        if (address := self._in_memory.get(key)) or not self._file:
+        if (address := self._in_memory.get(key)) or not (self._file and self._may_have[hash(key) % _RANGES]):
             return address
         with self._errors():
             rows = self._file.execute("SELECT packed FROM addresses WHERE hash = ?", (hash(key),)).fetchall()
@@ -73,6 +76,7 @@ class Overflow:
             file.executemany(_SAVE, (_row(key, known[key]) for key in keys))
         for key in keys:
             number, written = known[key].number, known[key].written
+            self._may_have[hash(key) % _RANGES] = 1
             if in_use := weakref.ref(known.pop(key))():
                 known[key] = in_use
             elif written:
@@ -92,7 +96,7 @@ class Overflow:
         if not self._file:
             file = sqlite3.connect(self._path)
             file.executescript(_SETUP)
-            self._file = file
+            self._file, self._may_have = file, bytearray(_RANGES)
         return self._file
 
     @contextmanager

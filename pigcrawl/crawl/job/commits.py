@@ -82,9 +82,8 @@ class Commits:
             self._is_broken = True
             unchanged = await asyncio.to_thread(self._writer.commit, batch)
             self._is_broken = False
-        stored = [file.sha256 for file in batch.files if file.path]
-        self._storage.holds.release(len(stored))
-        self._uncommitted.difference_update(bytes.fromhex(digest[:32]) for digest in stored)
+        self._storage.holds.release(sum(bool(file.path) for file in batch.files))
+        self._uncommitted.difference_update(bytes.fromhex(file.sha256[:32]) for file in batch.files if file.is_kept)
         for url in unchanged:
             self._table.mark_unchanged(url)
         return True

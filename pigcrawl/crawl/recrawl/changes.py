@@ -20,6 +20,7 @@ from pigcrawl.extract import urls
 from pigcrawl.extract.content.comparing import Copy, Findings, Versions
 from pigcrawl.extract.content.decoration import Pair
 from pigcrawl.extract.formats import RENDERED
+from pigcrawl.extract.packed import DamagedError
 from pigcrawl.extract.references import LINKED
 from pigcrawl.store.catalog.content import job_pages
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
@@ -182,9 +183,9 @@ class Changes:
     async def _stored(
         self, url: str, rendered: str | None, sent: str | None, headers: Any, fetched: datetime
     ) -> Copy | None:
-        with suppress(NotFoundError, FileNotFoundError):
+        with suppress(NotFoundError, FileNotFoundError, DamagedError):
             if digest := rendered or sent:
                 content_type = RENDERED if rendered else dict(headers).get("Content-Type", "")
-                page = await self._asker.read(await self._storage.vault.apath(digest), url, content_type)
+                page = await self._asker.read(await self._storage.vault.aread(digest), url, content_type)
                 return Copy(page, fetched.replace(tzinfo=UTC).timestamp()) if page else None
         return None

@@ -109,8 +109,8 @@ class Replacement:
             return True
         if previous.type != Type.PAGE:
             return True
-        if self.site.template.is_plain or not (path := await previous.path()):
+        if self.site.template.is_plain or not (content := await previous.read()):
             return False
-        page = await parsers.read_html(path.read_bytes(), gist.url, dict(previous.headers).get("Content-Type", ""))
+        page = await parsers.read_html(content, gist.url, dict(previous.headers).get("Content-Type", ""))
         old = Gist(page, gist.url)
         return (old.has_menu or old.has_style) and old.parts.isdisjoint(gist.parts)

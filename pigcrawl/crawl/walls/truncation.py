@@ -17,10 +17,10 @@ async def check(transfer: Transfer) -> None:
     body, previous = transfer.body.read(), transfer.previous
     if _END.search(body[-2000:]) or _END.search(body) or (previous and previous.sha256 == transfer.body.sha256):
         return
-    has_start, path = _START.search(transfer.body.head), None
+    has_start, old = _START.search(transfer.body.head), None
     if previous and previous.type == Type.PAGE and (has_start or not transfer.is_framed):
-        path = await previous.path()
-    if path and _stops_within(old := path.read_bytes(), body) and (_END.search(old) or not transfer.is_framed):
+        old = await previous.read()
+    if old and _stops_within(old, body) and (_END.search(old) or not transfer.is_framed):
         raise Refusal(Outcome.FAILED, "cut_off")
     if has_start and _SCRIPT_DIED.search(body[-2000:]):
         raise Refusal(Outcome.FAILED, "cut_off")

@@ -9,7 +9,7 @@ from pathlib import Path
 from pigcrawl.export import offline
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, IS_PAGE, IS_WHOLE, PlanRow
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
-from pigcrawl.extract import urls
+from pigcrawl.extract import packed, urls
 from pigcrawl.extract.urls import identity
 from pigcrawl.replay.source import Stored
 from pigcrawl.store.catalog.content import as_of
@@ -35,7 +35,7 @@ def files(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, by
         for item in work.each("keeping", IS_WHOLE, offline.IS_REWRITTEN, f"NOT (signed_in AND {IS_PAGE})"):
             name = f"originals/{item.sha256}"
             if table.execute("INSERT OR IGNORE INTO held VALUES (?, ?)", (item.path, name)).rowcount:
-                yield name, Path(item.path or "")
+                yield name, item.content()
         for some in chunks(work.plan.each("problem IS NULL")):
             found = as_of.by_ids(source.connection, [item.capture or 0 for item in some])
             rows = [_row(table, item, found[item.capture], source) for item in some if item.capture in found]
@@ -47,7 +47,7 @@ def files(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, by
 
 
 def _has_bytes(path: Path, content: bytes) -> bool:
-    return path.stat().st_size == len(content) and path.read_bytes() == content
+    return packed.size(path) == len(content) and packed.read(path) == content
 
 
 def _row(table: sqlite3.Connection, item: PlanRow, stored: Stored, source: CollectionSnapshot) -> tuple[object, ...]:
@@ -57,6 +57,6 @@ def _row(table: sqlite3.Connection, item: PlanRow, stored: Stored, source: Colle
     elif item.path:
         # A signed-in file may have lost a cookie's value, so the size is that of the exported file.
         [(name,)] = table.execute("SELECT name FROM held WHERE path = ?", (item.path,))
-        stored = stored._replace(file=name, size=Path(item.path).stat().st_size)
+        stored = stored._replace(file=name, size=packed.size(Path(item.path)))
     headers = identity.without_secrets(json.dumps(stored.headers), source.secrets)
     return *(stored._asdict() | {"seen": stored.seen.isoformat(), "headers": headers}).values(), item.name or None

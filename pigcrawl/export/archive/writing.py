@@ -92,7 +92,7 @@ def _index_entries(work: ExportRun, source: CollectionSnapshot) -> Iterator[tupl
 
 
 def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, bytes | Path]]:
-    order, shot = work.order, set[str]()
+    order, shot = work.order, dict[str, str]()
     yield from originals.files(work, source)
     pages = work.each("converting", IS_OWN_PAGE) if order.markdown else ()
     for page, text in work.process_content(markdown.of_page, pages):
@@ -100,8 +100,8 @@ def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str
             work.failed[f"the Markdown of {page.url}"], text = "unreadable", b"This page could not be converted.\n"
         yield names.beside(page, "markdown", ".md"), text
     for page, path in work.screenshots(source) if order.screenshots else ():
-        shot.add(page.url)
-        yield names.beside(page, "screenshots", ".png"), path
+        shot[page.url] = path.suffix
+        yield names.beside(page, "screenshots", path.suffix), path
     yield from thumbnails.files(work)
     yield from sitemap.index_pages(work, shot, has_markdown=order.markdown)
     front, (first, last) = work.front_page(), work.plan.period()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from pigcrawl.export.planning.plan import IS_FILE, Plan, PlanRow
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, packed, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import MEDIA, Type
@@ -49,7 +49,7 @@ def host_folder(item: PlanRow) -> list[str]:
 def assign(plan: Plan, folders_of: Callable[[PlanRow], list[str]] = host_folder) -> None:
     """Name each of the plan's files, beneath the folders that `folders_of` gives for it.
 
-    A page's name ends in `.html`, and stays distinct if that is replaced by `.md` or `.png`.
+    A page's name ends in `.html`, and stays distinct if that is replaced by another extension.
     """
     folders: set[str] = set()
 
@@ -140,7 +140,7 @@ def _extension(item: PlanRow, own: str) -> str:
     """Choose a safe extension. Without a server, nothing else tells a browser what a file is."""
     if item.type == Type.PAGE or item.is_style:
         return "html" if item.type == Type.PAGE else "css"
-    stored = posixpath.splitext(item.path or "")[1][1:] or "bin"
+    stored = posixpath.splitext(packed.plain_name(item.path or ""))[1][1:] or "bin"
     if item.mime in (formats.SVG.mime, formats.PLAYLIST.mime):
         return stored
     is_fit = bool(re.fullmatch(r"[A-Za-z\d]{1,10}", own)) and not _ACTIVE.fullmatch(own.lower())

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, packed, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
@@ -26,7 +26,7 @@ class PlanRow(NamedTuple):
     type: str | None = None
     mime: str = ""
     content_type: str = ""
-    #: The paths of the response body, and of the page as a browser rendered it.
+    #: The paths of the response body, and of the page as a browser rendered it. Either file may be packed.
     path: str | None = None
     rendered_path: str | None = None
     sha256: str | None = None
@@ -57,9 +57,13 @@ class PlanRow(NamedTuple):
     #: Where the URL has come to redirect since this copy was stored.
     moved_to: str | None = None
 
+    def content(self) -> bytes | Path:
+        """The response body, or a plain file that has it."""
+        return packed.content(Path(self.path or ""))
+
     def shown(self) -> tuple[bytes, str, str]:
         """The body that a visitor saw, which is the rendered one if there is one, with its URL and content type."""
-        body = Path(self.rendered_path or self.path or "").read_bytes()
+        body = packed.read(Path(self.rendered_path or self.path or ""))
         return body, self.url, formats.RENDERED if self.rendered_path else self.content_type
 
 

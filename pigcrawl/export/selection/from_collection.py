@@ -12,7 +12,7 @@ from pigcrawl.export.orders import BOOKS
 from pigcrawl.export.planning.plan import IS_PAGE, IS_WHOLE, PlanRow
 from pigcrawl.export.selection.references import read_references
 from pigcrawl.export.work import CollectionSnapshot, ExportRun
-from pigcrawl.extract import formats, urls
+from pigcrawl.extract import formats, packed, urls
 from pigcrawl.extract.http import disposition
 from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
@@ -168,7 +168,7 @@ class Selection:
         is_text = row.type == Type.PAGE or row.mime.startswith("text/") or row.mime.endswith(("json", "xml", "script"))
         if not (path and secrets and row.signed_in and is_text) or self._work.order.kind in ("warc", "wacz"):
             return path
-        content = path.read_bytes().decode("latin-1") if path.stat().st_size <= formats.PAGE_LIMIT else ""
+        content = packed.read(path).decode("latin-1") if packed.size(path) <= formats.PAGE_LIMIT else ""
         if (clean := identity.without_secrets(content, secrets)) != content:
-            (path := self._work.scratch / path.name).write_bytes(clean.encode("latin-1"))
+            (path := self._work.scratch / packed.plain_name(path.name)).write_bytes(clean.encode("latin-1"))
         return path

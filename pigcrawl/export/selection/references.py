@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pigcrawl.export.planning.plan import PlanRow
-from pigcrawl.extract import css, formats, playlists
+from pigcrawl.extract import css, formats, packed, playlists
 from pigcrawl.extract.dash import manifests
 from pigcrawl.extract.html import page
 from pigcrawl.extract.references import Reference, Role
@@ -21,5 +21,5 @@ def read_references(item: PlanRow) -> list[Reference]:
     read = page.read_page(body, url, content_type)
     found = [*read.references, *(Reference(inline_url, Role.IMAGE) for inline_url in read.inline)]
     if item.rendered_path and item.path:
-        found += page.read_page(Path(item.path).read_bytes(), url, item.content_type).references
+        found += page.read_page(packed.read(Path(item.path)), url, item.content_type).references
     return found

@@ -9,6 +9,7 @@ from pigcrawl.export.orders import READABLE
 from pigcrawl.export.tables.choosing import KeptCapture
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import CollectionSnapshot
+from pigcrawl.extract import packed
 from pigcrawl.extract.readable import reading
 from pigcrawl.extract.records import page_records, stored_pages
 from pigcrawl.store.catalog.catalog import CatalogRow
@@ -96,7 +97,7 @@ def with_content(
         if not ((page := record[0]).html and names(page)):
             return None
         return (
-            page.html.path.read_bytes(),
+            packed.read(page.html.path),
             page.copy.url,
             page.html.content_type,
             repeats.around(page.copy.url, page.row.made_by),

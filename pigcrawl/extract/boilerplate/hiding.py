@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from pigcrawl.extract import css
+
 #: Gives the text of a stylesheet or a script by its URL. That is empty if the file is not stored.
 Linked = Callable[[str], str]
 
@@ -17,8 +19,6 @@ _NAME = re.compile(r"[.#]([A-Za-z_][\w-]*)", re.A)
 _PLAIN = re.compile(r"(?:[a-z][a-z0-9]*+|[.#][A-Za-z_][\w-]*+|[ >]++)*+", re.A)
 _HIDING = {"display": "none", "visibility": "hidden"}
 _SETS_SHOWING = re.compile(r"(?:display|visibility)\s*:", re.I)
-# A rule that follows another and has no string, escape or comment. Most are like that, and can skip the slow tinycss2.
-_SIMPLE_RULE = re.compile(r"""(?<=\})[^{}"'\\/@;]++\{[^{}"'\\/]*+\}""")
 _EVERY_SCREEN = re.compile(r"\s*(?:(?:only )?screen|all)?\s*", re.I)
 _LONGEST_SHEET = 1_000_000
 
@@ -74,7 +74,7 @@ def _is_named(name: str, script: str) -> bool:
 def _rules(sheet: str) -> _Rules:
     hiding, shown = list[str](), set[str]()
     if len(sheet) <= _LONGEST_SHEET and _SETS_SHOWING.search(sheet):
-        sheet = _SIMPLE_RULE.sub(lambda rule: rule[0] if _SETS_SHOWING.search(rule[0]) else "", sheet)
+        sheet = css.only_rules_with(_SETS_SHOWING, sheet)
         for selector, hides, is_always in _settings(tinycss2.parse_stylesheet(sheet, skip_comments=True)):
             own = _NAME.findall(re.split("[ >+~]", selector)[-1])
             if not hides:

@@ -3,7 +3,6 @@
 HTTP clients accept a truncated gzip, Brotli or Zstandard stream as complete, and an import needs this code too.
 """
 
-import sys
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -12,11 +11,7 @@ from typing import Any
 import brotli
 
 from pigcrawl.extract import urls
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from pigcrawl.extract.packed import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
 

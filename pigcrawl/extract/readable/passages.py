@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from pigcrawl.extract import packed
 from pigcrawl.extract.boilerplate.hiding import Linked, nothing_linked
 from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.extract.documents import headings
@@ -68,7 +69,7 @@ def passages_of(stored: Stored, size: int) -> list[Passage]:
 def _sections(stored: Stored) -> Iterator[Section]:
     url, _, is_page, path, content_type, text, repeated, linked = stored
     if is_page and path:
-        return sections.of_tree(reading.tree_of(path.read_bytes(), url, content_type, repeated, linked))
+        return sections.of_tree(reading.tree_of(packed.read(path), url, content_type, repeated, linked))
     found = [] if is_page else headings.headings_of(path, content_type, url, text)
     return sections.of_document(text, found, has_pages=headings.is_pdf(path) if path else PAGE_BREAK in text)
 

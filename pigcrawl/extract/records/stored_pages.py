@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pigcrawl.extract import packed
 from pigcrawl.extract.records.page_records import read_record
 from pigcrawl.extract.shop.shop_page import read_shop_page
 
@@ -16,7 +17,7 @@ class StoredHtml(NamedTuple):
 
     def read(self) -> bytes:
         """The file's bytes. Raises ValueError if they do not match the digest in its name."""
-        if not self.path.name.startswith(hashlib.sha256(body := self.path.read_bytes()).hexdigest()):
+        if not self.path.name.startswith(hashlib.sha256(body := packed.read(self.path)).hexdigest()):
             raise ValueError("damaged")
         return body
 

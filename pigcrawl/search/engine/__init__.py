@@ -1,1 +1,1 @@
-"""Running a query on the FTS5 index."""
+"""The inverted index behind `interface.py`: tantivy for a collection, and FTS5 for an archive."""

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pigcrawl.errors import ArgumentError
 from pigcrawl.extract.images.fingerprints import Fingerprint, fingerprint
-from pigcrawl.search.engine.matching import Match
 from pigcrawl.search.images import likeness
+from pigcrawl.search.matching.ordering import Match
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import Sample
 

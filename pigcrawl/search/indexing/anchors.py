@@ -7,8 +7,9 @@ from collections import Counter
 from urllib.parse import unquote
 
 from pigcrawl.extract import urls
-from pigcrawl.search.engine.passages import Passage, Passages, read
-from pigcrawl.search.schema import FIRST_LINK
+from pigcrawl.search.engine.interface import FIRST_LINK
+from pigcrawl.search.indexing.writing import Passages
+from pigcrawl.search.passages import Passage, read
 
 # A page keeps so many of the texts that link to it, the most common ones.
 _MOST_TEXTS = 50

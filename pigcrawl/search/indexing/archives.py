@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pigcrawl.search import schema
+from pigcrawl.search.engine.fts5 import Fts5
 from pigcrawl.search.indexing.indexer import Indexer
 from pigcrawl.store.catalog.indexing import UrlState
 
@@ -17,7 +18,8 @@ def write_index(path: Path, entries: Iterable[tuple[str, str, UrlState]]) -> lis
         with schema.transaction(index):
             schema.reset(index, "")
             index.execute("CREATE TABLE files (url TEXT PRIMARY KEY, name TEXT) WITHOUT ROWID")
-            indexer = Indexer(index)
+            (engine := Fts5(index)).create()
+            indexer = Indexer(index, engine)
             for url, name, state in entries:
                 indexer.update(url, state)
                 if name:

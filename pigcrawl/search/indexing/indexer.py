@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 from pigcrawl.extract import urls
 from pigcrawl.extract.http import disposition
 from pigcrawl.items import PAGE_BREAK, Context, PageRole, Sighting, Type
-from pigcrawl.search.engine.passages import Passage, Passages
-from pigcrawl.search.indexing import roles
+from pigcrawl.search.engine.interface import Writer
+from pigcrawl.search.indexing import awaiting, roles
 from pigcrawl.search.indexing.anchors import Anchors
+from pigcrawl.search.indexing.writing import Passages
+from pigcrawl.search.passages import Passage
 from pigcrawl.search.query import languages
-from pigcrawl.search.schema import REPLACED, STEMS, WORDS
+from pigcrawl.search.schema import REPLACED
 from pigcrawl.store.catalog.indexing import UrlState
 
 if TYPE_CHECKING:
@@ -39,9 +41,9 @@ class Indexer:
     Updating a URL twice has the same effect as updating it once.
     """
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, engine: Writer) -> None:
         self._connection, self._run = connection, connection.execute
-        self._passages = Passages(connection)
+        self._passages = Passages(connection, engine)
         self._anchors = Anchors(connection, self._passages)
 
     @cached_property
@@ -55,13 +57,14 @@ class Indexer:
         capture, place = state.capture, self._place(url)
         old_document, old_passage = self._run("SELECT document, passage FROM places WHERE id = ?", (place,)).fetchone()
         document = redirect = passage = stored = None
-        language = languages.DEFAULT
+        language, is_copy = languages.DEFAULT, bool(capture and not capture.location)
+        prior = roles.prior_of(url, capture.type, capture.role) if is_copy and capture.text else 1
         if capture and capture.location:
             redirect = self._place(capture.location)
             document = self._value("SELECT document FROM places WHERE id = ?", redirect)
         elif capture:
             document, stored = self._document(capture, state.file), capture.first_seen.isoformat(timespec="seconds")
-            language = self._own_text(document, capture)
+            language = self._own_text(document, capture, prior)
             if state.is_product:
                 self._run("INSERT OR IGNORE INTO products VALUES (?)", (document,))
             if capture.type != Type.PAGE:
@@ -81,8 +84,6 @@ class Indexer:
         if document != old_document:
             self._point(place, document)
             self._drop_if_unreached(old_document)
-        is_copy = bool(capture and not capture.location)
-        prior = roles.prior_of(url, capture.type, capture.role) if is_copy and capture.text else 1
         original = self._place(capture.duplicate_of) if is_copy and capture.duplicate_of else None
         roles.update(self._connection, place, prior, original, {document, old_document})
         # A duplicate or an old revision would count its original's links again.
@@ -96,6 +97,7 @@ class Indexer:
         for name, image in state.former.items():
             self.update(name, image)
         self._link(place, state.sightings, language)
+        awaiting.record(self._connection, place, state.awaited)
 
     def finish(self) -> None:
         self._anchors.finish()
@@ -108,10 +110,6 @@ class Indexer:
             " UNION SELECT redirect FROM places WHERE redirect IS NOT NULL UNION SELECT place FROM kept"
             " UNION SELECT original FROM roles WHERE original IS NOT NULL)"
         )
-        self._run("DELETE FROM spellings WHERE NOT EXISTS (SELECT 1 FROM vocabulary WHERE term = word)")
-        # FTS5 keeps a deleted row's words until it merges the part of the index that has them.
-        for table in (STEMS, WORDS):
-            self._run(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
     def _value(self, sql: str, *values: object) -> int | None:
         row = self._run(sql, values).fetchone()
@@ -138,7 +136,7 @@ class Indexer:
             self._duplicates.add(document, file.fingerprint)
         return document
 
-    def _own_text(self, document: int, capture: Any) -> str:
+    def _own_text(self, document: int, capture: Any, prior: float) -> str:
         """Index the document's text, if it has any. Returns its language."""
         if capture.text is None and not (capture.title or capture.author):
             return languages.DEFAULT
@@ -147,7 +145,7 @@ class Indexer:
             return str(known[0])
         text = _own_passage(capture)
         # The words in a drawing describe it, as those around it do.
-        passage = self._passages.add(text, document=document, is_text=capture.type != Type.IMAGE)
+        passage = self._passages.add(text, document=document, is_text=capture.type != Type.IMAGE, prior=prior)
         type = Type.FILE if capture.type == Type.ASSET else capture.type
         self._run("UPDATE documents SET passage = ?, type = ? WHERE id = ?", (passage, type, document))
         return text.language

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from pigcrawl.items import Type
+from pigcrawl.search.engine.interface import Engine
 from pigcrawl.search.query.options import Options
 
 _IS_ON_SITE = "{1} IN (substr('.' || {0}.host, -length({1})), substr('.' || {0}.site, -length({1})))"
@@ -15,9 +16,9 @@ class Filters:
     The SQL calls a result's document `member`, and a place of that document `own`.
     """
 
-    def __init__(self, index: sqlite3.Connection, options: Options, sites: Iterable[str] = ()) -> None:
+    def __init__(self, index: sqlite3.Connection, engine: Engine, options: Options, sites: Iterable[str] = ()) -> None:
         """`sites` are further sites that every result must be on."""
-        self.index, self.options = index, options
+        self.index, self.engine, self.options = index, engine, options
         self.values: dict[str, object] = {}
         #: The column of `documents` that names the result which a document belongs to.
         self.result = "id" if options.unfolded else "lead"

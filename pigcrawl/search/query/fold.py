@@ -1,7 +1,7 @@
 """Folding text, so that case, accents and scripts without spaces make no difference to a search.
 
-ASCII is left to FTS5's `ascii` tokenizer, which lower-cases it and splits on its punctuation. That tokenizer treats
-every other character as a letter, so other non-letters are turned into spaces here.
+ASCII is left to `passages.py`, which lower-cases it and splits on its punctuation. That treats every other character
+as a letter, so other non-letters are turned into spaces here.
 """
 
 import re

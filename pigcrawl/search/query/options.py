@@ -19,6 +19,9 @@ THRESHOLD = 0.25
 #: The default for the least cosine of two similar pictures.
 SIMILAR_THRESHOLD = 0.6
 
+#: The `count_up_to` of the command and the web interface. Counting takes as long as the matches are many.
+COUNTED_FOR_PEOPLE = 5000
+
 # A cap on numbers. It exceeds any collection's size, and the sum of a few still fits an SQLite integer.
 _LARGEST = 2**60
 
@@ -117,6 +120,7 @@ class Options:
     explain: bool = _option(*_SWITCH, "Say what each word adds to the score.", False)
     highlight: bool = _option(*_SWITCH, "With JSON, say where the words stand in each title and snippet.", False)
     total: bool = _option(*_SWITCH, "Count all results, even if that takes a further query.", False)
+    count_up_to: int | None = _option(*_integer(1), "With total: count no further than about so many matches.")
     like: bytes | Path | Sample | None = _option(
         _image, "FILE", "a file", "In place of words: find where a picture appears."
     )

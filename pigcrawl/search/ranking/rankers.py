@@ -10,8 +10,10 @@ import math
 import sqlite3
 from dataclasses import dataclass, field
 
-from pigcrawl.search.ranking.counting import COUNTS, FIELDS, ONCE
+from pigcrawl.search.engine.interface import FIELDS, ONCE, PACKING
 
+#: SQL for each field's count, given the column `counts`.
+COUNTS = {name: f"(counts >> {first} & {most})" for name, (first, most) in PACKING.items()}
 BOOSTS = dict(zip(FIELDS, (3, 2, 1, 0.1), strict=True))
 _LENGTH = f"({' + '.join(f'{name}_length' for name in FIELDS)})"
 K1 = 1.2

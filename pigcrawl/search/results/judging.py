@@ -1,17 +1,16 @@
 """Testing one page against a query without an index. Words, stems and wildcards match as they do in a search."""
 
-import re
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from pigcrawl.extract import urls
 from pigcrawl.items import Type
-from pigcrawl.search.engine.passages import Passage
+from pigcrawl.search.passages import Passage
 from pigcrawl.search.query import languages
 from pigcrawl.search.query.filters import site_name
-from pigcrawl.search.query.fold import LETTER, with_signs, words
+from pigcrawl.search.query.fold import with_signs, words
 from pigcrawl.search.query.parser import Filter, Node, Operation, Query, Term, parse
-from pigcrawl.search.query.terms import STAR, is_gap, stop_words, wildcard_pattern
+from pigcrawl.search.query.terms import stop_words, wildcard_phrase
 from pigcrawl.search.results.snippet import Snippets
 
 _MATCHES_KEPT = 20
@@ -42,7 +41,7 @@ class _Words:
 
     @cached_property
     def _folded(self) -> str:
-        return " ".join(folded.replace(" ", "") for _, folded in self._words)
+        return "".join(" " + folded.replace(" ", "") for _, folded in self._words)
 
     def find(self, term: Term) -> list[str]:
         """Each occurrence of the term, as it is written there."""
@@ -58,7 +57,7 @@ class _Words:
 
     def _fitting(self, term: Term) -> list[tuple[int, int]]:
         spans, position, start = [], 0, 0
-        for match in _pattern(term.tokens).finditer(self._folded):
+        for match in wildcard_phrase(term.tokens).finditer(self._folded):
             position, start = match.start(), start + self._folded.count(" ", position, match.start())
             spans.append((start, start + len(match[0].split())))
         return spans
@@ -112,16 +111,6 @@ def _holds(node: Node, present: set[Term], url: str) -> bool:
 def _prominence(places: dict[str, list[str]]) -> float:
     count = len(places.get("text", ())) + 3 * len(places["title"])
     return count / (count + 2)
-
-
-@lru_cache(256)
-def _pattern(tokens: tuple[str, ...]) -> re.Pattern[str]:
-    # Where every character is a token, a wildcard stands for a few tokens.
-    parts = []
-    for token in tokens:
-        most = len(token) + STAR * token.count("*")
-        parts.append(f"(?:{LETTER}+ ){{0,{most}}}" if is_gap(token) else f"{wildcard_pattern(token)} ")
-    return re.compile(f"(?<![^ ]){''.join(parts).removesuffix(' ')}(?![^ ])")
 
 
 def _joined(some: list[tuple[str, str]]) -> str:

@@ -6,15 +6,16 @@ from typing import Any
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
-from pigcrawl.search.engine import passages
-from pigcrawl.search.engine.explaining import RankPart, TermPart
-from pigcrawl.search.engine.matching import Match
-from pigcrawl.search.engine.passages import Passage
+from pigcrawl.search import passages
+from pigcrawl.search.engine.interface import FIRST_LINK
+from pigcrawl.search.matching.explaining import RankPart, TermPart
+from pigcrawl.search.matching.ordering import Match
+from pigcrawl.search.passages import Passage
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.languages import DEFAULT
 from pigcrawl.search.results import highlights
 from pigcrawl.search.results.snippet import Snippets
-from pigcrawl.search.schema import FIRST_LINK, REPLACED
+from pigcrawl.search.schema import REPLACED
 
 _SIGHTINGS = """
     FROM documents AS member CROSS JOIN places AS own ON own.document = member.id
@@ -64,6 +65,8 @@ class Results(list[Result]):
     not_embedded: int = 0
     #: How many results there are on all pages. None if that takes a further query, and `total` was not asked for.
     total: int | None = None
+    #: Whether the count has stopped at `count_up_to`, so that there may be more results than `total`.
+    is_total_cut: bool = False
     #: If a word matches nothing: the query with a word of the collection in its place.
     suggestion: str | None = None
 

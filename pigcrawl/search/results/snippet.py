@@ -10,7 +10,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from pigcrawl.items import PAGE_BREAK
-from pigcrawl.search.engine.passages import Passage
+from pigcrawl.search.passages import Passage
 from pigcrawl.search.query.fold import LETTER, fold
 from pigcrawl.search.query.languages import language
 from pigcrawl.search.query.parser import Term

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from pigcrawl.search import passages
 from pigcrawl.search.query.languages import DEFAULT
 
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
@@ -17,11 +18,10 @@ def for_collection(index: sqlite3.Connection) -> str:
     for which in ("passages.id % 2", "true"):
         [(count,)] = index.execute(f"SELECT count(*) FROM passages WHERE {which}")
         # Evenly spaced, since each crawl's passages lie together.
-        numbered = f"SELECT id, language, row_number() OVER (ORDER BY id) AS number FROM passages WHERE {which}"
-        rows = index.execute(
-            f"SELECT language, title || substr(body, 1, {_CHARACTERS}) FROM ({numbered})"
-            f" CROSS JOIN originals USING (id) WHERE (number - 1) % {count // _SAMPLES + 1} = 0"
-        ).fetchall()
+        numbered = f"SELECT id, row_number() OVER (ORDER BY id) AS number FROM passages WHERE {which}"
+        some = index.execute(f"SELECT id FROM ({numbered}) WHERE (number - 1) % {count // _SAMPLES + 1} = 0").fetchall()
+        texts = (passages.read(index, id) for (id,) in some)
+        rows = [(text.language, text.title + text.body[:_CHARACTERS]) for text in texts]
         if rows:
             return MULTILINGUAL if sum(_is_foreign(*row) for row in rows) / len(rows) >= _FOREIGN_SHARE else ENGLISH
     return ENGLISH

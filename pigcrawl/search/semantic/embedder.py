@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator
 
-from pigcrawl.search import schema
+from pigcrawl.search import passages, schema
 from pigcrawl.search.models import hub
 from pigcrawl.search.semantic import defaults, encoder, nearest, vectors
 from pigcrawl.search.semantic.vectors import SEMANTIC
@@ -53,18 +53,18 @@ def _new_texts(index: sqlite3.Connection, prefix: str) -> Iterator[tuple[str, by
 
 def _text(index: sqlite3.Connection, document: int, own: int | None) -> str:
     """The text to embed: the document's own, or else the analysers' text and the words around it, labels first."""
-    start = f"SELECT title, summary, substr(iif(body != '', body, boilerplate), 1, {encoder.MOST_CHARACTERS})"
-    text = index.execute(f"{start} FROM originals WHERE id = ?", (own,)).fetchone() or ("", "", "")
+    found = passages.read(index, own) if own else passages.Passage("")
+    text = found.title, found.summary, (found.body or found.boilerplate)[: encoder.MOST_CHARACTERS]
     # A scan may have only a title, and the words in a drawing say less than those around it.
     is_page = index.execute("SELECT type = 'page' FROM documents WHERE id = ?", (document,)).fetchone()[0]
     if own and own % 2 and (text[2] or is_page):
         return "\n".join(text)
     said = index.execute("SELECT text FROM analyses WHERE document = ? ORDER BY analyser", (document,))
-    around = index.execute(
-        "SELECT title, summary, body FROM places JOIN passages ON place = places.id"
-        " JOIN originals ON originals.id = passages.id"
+    ids = index.execute(
+        "SELECT passages.id FROM places JOIN passages ON place = places.id JOIN originals ON originals.id = passages.id"
         f" WHERE places.document = ? ORDER BY title = '', digest LIMIT {_PASSAGES}",
         (document,),
     ).fetchall()
+    around = [passages.read(index, id)[1:4] for (id,) in ids]
     fields = [*text, *(each for (each,) in said), *(each for column in zip(*around, strict=True) for each in column)]
     return "\n".join(dict.fromkeys(filter(None, fields)))

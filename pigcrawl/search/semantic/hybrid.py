@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from pigcrawl.search.engine.explaining import RankPart
-from pigcrawl.search.engine.hits import Hits
-from pigcrawl.search.engine.matching import Match, ranked
+from pigcrawl.search.matching.explaining import RankPart
+from pigcrawl.search.matching.hits import Hits
+from pigcrawl.search.matching.ordering import Match, ranked
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import THRESHOLD
 from pigcrawl.search.query.parser import Query

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.search.engine.matching import complete_matches
+from pigcrawl.search.matching.ordering import complete_matches
 from pigcrawl.search.models.runtime import Array
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.parser import EVERYTHING, Query

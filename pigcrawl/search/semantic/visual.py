@@ -1,8 +1,8 @@
 """Finding pictures by what they show: from words, or from a stored picture."""
 
 from pigcrawl.errors import NotFoundError
-from pigcrawl.search.engine.explaining import RankPart
-from pigcrawl.search.engine.matching import Match
+from pigcrawl.search.matching.explaining import RankPart
+from pigcrawl.search.matching.ordering import Match
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import SIMILAR_THRESHOLD, THRESHOLD
 from pigcrawl.search.query.parser import Query

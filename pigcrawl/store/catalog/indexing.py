@@ -18,6 +18,13 @@ from pigcrawl.store.chunking import chunks
 _TABLE = models.captures
 
 
+class Awaited(NamedTuple):
+    """A URL that a page shows, or that it links a thumbnail to, and that has no capture of a file yet."""
+
+    url: str
+    is_detail: bool
+
+
 class UrlState(NamedTuple):
     """Everything that the search index needs to know about one URL."""
 
@@ -34,6 +41,8 @@ class UrlState(NamedTuple):
     gone: str | None = None
     #: The images that the page showed and that have since been replaced, keyed by the `url` in its sightings.
     former: Mapping[str, "UrlState"] = {}
+    #: What its other sightings are of.
+    awaited: Collection[Awaited] = ()
 
 
 def changes_between(connection: Connection, after: int, last: int, limit: int) -> Sequence[Row[Any]]:
@@ -76,7 +85,14 @@ def url_states(connection: Connection, urls: Collection[str], separator: str) ->
     found = {}
     for url in urls:
         digest = current[url].sha256 if url in current else ""
-        facts = files.get(digest), analyses[digest], url in products, gone.get(url), shown.former[url]
+        facts = (
+            files.get(digest),
+            analyses[digest],
+            url in products,
+            gone.get(url),
+            shown.former[url],
+            shown.awaited[url],
+        )
         found[url] = UrlState(current.get(url), shown.sightings[url], jobs[url], *facts)
     return found
 
@@ -93,9 +109,10 @@ class _Shown:
         self.sightings: dict[str, list[Sighting]] = defaultdict(list)
         #: For each page, its `UrlState.former`.
         self.former: dict[str, dict[str, UrlState]] = defaultdict(dict)
+        self.awaited: dict[str, set[Awaited]] = defaultdict(set)
         query = select(_TABLE.c.url.label("page"), *sightings.c["url", "context"]).join_from(_TABLE, sightings)
         query = query.where(_TABLE.c.url.in_(urls))
-        rows = connection.execute(query).all()
+        rows = self._of_stored_files(connection.execute(query).all())
         seen = chunks({row.url for row in rows})
         replaced = {url for some in seen for url in connection.scalars(versions.replaced(some))}
         for row in rows:
@@ -105,8 +122,25 @@ class _Shown:
             pairs, file = versions.shown(some, _TABLE.c.url.in_(urls)), _TABLE.alias()
             is_its = (pairs.c.capture_id == sightings.c.capture_id) & (pairs.c.position == sightings.c.position)
             found = query.add_columns(*file.c["id", "sha256", "location"]).join(pairs, is_its)
-            rows = connection.execute(found.join(file, file.c.id == pairs.c.version)).all()
-            self._add_versions(list(rows), captures.current(connection, some))
+            rows = list(connection.execute(found.join(file, file.c.id == pairs.c.version)))
+            self._add_versions(rows, captures.current(connection, some))
+
+    def _of_stored_files(self, rows: Sequence[Row[Any]]) -> list[Row[Any]]:
+        """The sightings whose file or full-size file has a capture. The others are noted as `awaited`."""
+        stored = self._captured({row.url for row in rows})
+        details = {row.context.get("detail_url") for row in rows if row.url not in stored} - {None}
+        full_size = self._captured(details, _TABLE.c.type.is_distinct_from(Type.PAGE))
+        kept = []
+        for row in rows:
+            if row.url in stored or (detail := row.context.get("detail_url")) in full_size:
+                kept.append(row)
+            else:
+                self.awaited[row.page].update([Awaited(row.url, False), *[Awaited(detail, True)] * bool(detail)])
+        return kept
+
+    def _captured(self, urls: Collection[str], *conditions: Any) -> set[str]:
+        query = select(_TABLE.c.url).where(*conditions)
+        return {url for some in chunks(urls) for url in self._connection.scalars(query.where(_TABLE.c.url.in_(some)))}
 
     def _add_versions(self, rows: list[Row[Any]], current: dict[str, Row[Any]]) -> None:
         def is_current(row: Row[Any]) -> bool:

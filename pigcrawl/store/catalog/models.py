@@ -4,6 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Table
 
 from pigcrawl.items import GONE
+from pigcrawl.store.catalog.packed_columns import PackedContext, PackedText
 
 metadata = sa.MetaData(
     naming_convention={
@@ -25,6 +26,7 @@ class _PlainText(sa.TypeDecorator[str]):
 
 
 TEXT = sa.Text().with_variant(_PlainText(), "postgresql")
+_LONG_TEXT = PackedText().with_variant(_PlainText(), "postgresql")
 #: An integer of 64 bits in either database.
 WHOLE = sa.Integer().with_variant(sa.BigInteger(), "postgresql")
 
@@ -118,6 +120,17 @@ fingerprints = Table(
     Column("fingerprint", sa.LargeBinary, nullable=False),
 )
 
+#: See `content/small_files.py`. Such a file counts as `in_vault`.
+small_files = Table(
+    "small_files",
+    metadata,
+    Column("sha256", ForeignKey("files.sha256", ondelete="CASCADE"), primary_key=True),
+    Column("content", sa.LargeBinary, nullable=False),
+)
+
+#: True for the rows of `files` that the vault should have a file for.
+HAS_A_FILE = files.c.in_vault & ~sa.exists().where(small_files.c.sha256 == files.c.sha256)
+
 #: One row for each file that a user's analyser has handled, even if it had no result or met a `problem`.
 analyses = Table(
     "analyses",
@@ -172,9 +185,9 @@ texts = Table(
     Column("title", TEXT),
     Column("description", TEXT),
     Column("language", TEXT),
-    Column("text", TEXT),
-    Column("main_text", TEXT),
-    Column("markdown", TEXT),
+    Column("text", _LONG_TEXT),
+    Column("main_text", _LONG_TEXT),
+    Column("markdown", _LONG_TEXT),
     Column("author", TEXT),
     # For a document, a `TextProblem`.
     Column("text_problem", TEXT),
@@ -189,7 +202,7 @@ sightings = Table(
     Column("capture_id", ForeignKey("captures.id"), primary_key=True),
     Column("position", WHOLE, primary_key=True),
     Column("url", TEXT, nullable=False, index=True),
-    Column("context", JSON, nullable=False),
+    Column("context", PackedContext().with_variant(JSON(), "postgresql"), nullable=False),
 )
 
 #: A screenshot is pending ("owed") until it has a file, or a `problem`.

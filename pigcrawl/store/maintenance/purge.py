@@ -19,7 +19,7 @@ from pigcrawl.store.catalog.models import addresses, captures, feeds, files, lin
 from pigcrawl.store.catalog.writing import receipts
 from pigcrawl.store.chunking import chunks
 from pigcrawl.store.maintenance import spools
-from pigcrawl.store.vault import aside, loose
+from pigcrawl.store.vault import aside, loose, plain_copies
 from pigcrawl.store.vault.vault import Vault
 
 _MARK = "purge-"
@@ -83,6 +83,7 @@ def delete_files(vault: Vault, digests: set[str]) -> None:
     for digest in digests:
         vault.discard(digest)
     aside.delete(vault, digests)
+    plain_copies.delete(vault.root, digests)
 
 
 def finish(vault: Vault, job_id: int) -> None:

@@ -20,6 +20,8 @@ from pigcrawl.store.maintenance import damage, spools
 from pigcrawl.store.vault import aside
 from pigcrawl.store.vault.vault import Vault
 
+_AT_ONCE = 500
+
 
 class Finding(NamedTuple):
     """One thing that `verify` has found. docs/upkeep.md explains each `problem`."""
@@ -45,7 +47,7 @@ def check(catalog: Catalog, vault: Vault, *, repair: bool = False) -> list[Findi
     with storage_errors(catalog.home):
         with catalog.reading() as connection:
             named = connection.scalars(select(files.c.sha256).where(files.c.in_vault), execution_options=models.STREAM)
-            suspects = [digest for digest in named if vault.problem(digest)]
+            suspects = [digest for some in named.partitions(_AT_ONCE) for digest in vault.problems(some)]
             strays = list(unnamed(connection, vault))
         # A crawl or a purge may have been between a file and its row, so look again with both locked out.
         with catalog.database.deleting(vault.root):

@@ -33,7 +33,7 @@ def intact(vault: Vault, digests: Container[str]) -> dict[str, VaultEntry]:
     for entry in listed(vault):
         if entry.digest in digests and entry.digest not in found:
             with suppress(OSError, NotFoundError):
-                if sha256_of(vault.chunks(entry.name)) == entry.digest:
+                if sha256_of(vault.original(entry.name)) == entry.digest:
                     found[entry.digest] = entry
     return found
 

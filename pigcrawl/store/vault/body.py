@@ -31,6 +31,11 @@ class Body:
         self._md5 = hashlib.md5(usedforsecurity=False)
 
     @classmethod
+    def of(cls, folder: Path, content: bytes) -> Self:
+        (body := cls(folder, len(content))).write(content)
+        return body
+
+    @classmethod
     def continuing(cls, path: Path, steps: Iterable[tuple[int, str]]) -> Self:
         """Reopen an interrupted body's file, cut to the last of the `steps` (a size and a SHA-256) that it matches."""
         body = cls(path.parent, 0)
@@ -117,6 +122,14 @@ class Body:
             self._file.flush()
             self._chunks = []
         return self.path
+
+
+class Draft(Body):
+    """Bytes that only have to become a file, and so are not hashed."""
+
+    def __init__(self, folder: Path, content: bytes) -> None:
+        super().__init__(folder)
+        self._chunks = [content]
 
 
 class StoredBody(Body):

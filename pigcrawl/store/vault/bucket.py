@@ -18,6 +18,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from s3transfer.exceptions import RetriesExceededError
 
 from pigcrawl.errors import ArgumentError, NotFoundError, StorageError
+from pigcrawl.extract import packed
 from pigcrawl.extract.formats import HEAD
 from pigcrawl.store.vault.body import MEMORY, Body, StoredBody
 from pigcrawl.store.vault.download_cache import DownloadCache
@@ -103,12 +104,9 @@ class Bucket(Vault):
     def place(self, digest: str) -> Place | None:
         return next((self._place(found["Key"]) for found in self._objects(self.stem(digest))), None)
 
-    def places(self, digests: Collection[str]) -> dict[str, Place]:
-        return self._for_each(self.place, digests)
-
     def paths(self, digests: Collection[str]) -> dict[str, Path]:
         self._copies.expect(digests)
-        return self._for_each(self._find, digests)
+        return super().paths(digests)
 
     def body(self, digest: str, md5: str, *, is_read: bool) -> StoredBody:
         for found in () if is_read else self._objects(self.stem(digest)):
@@ -121,9 +119,9 @@ class Bucket(Vault):
         return self._copies.keeping()
 
     def rehash(self, digest: str) -> str:
-        if hashed := self._read(digest, lambda _, chunks: sha256_of(chunks)):
-            return hashed
-        raise NotFoundError(f"the vault has no file {digest}")
+        for entry in self.entries(self.stem(digest)):
+            return sha256_of(self.original(entry.name))
+        return super().rehash(digest)
 
     def __iter__(self) -> Iterator[str]:
         for found in self._objects(""):
@@ -145,23 +143,18 @@ class Bucket(Vault):
         with self._turns[int(body.sha256[:2], 16)], self._errors():
             existing = None if is_new else next(self._objects(stem), None)
             key = existing["Key"] if existing else f"{self._prefix}{stem}.{extension}"
-            if existing and _has_same_bytes(existing, body):
-                return self._place(key)
-            # The object gets no content type, so that a public bucket renders no crawled page.
-            if isinstance(source, Path):
-                self._s3.upload_file(str(source), self._bucket, key)
-            else:
-                checksum = base64.b64encode(bytes.fromhex(body.md5)).decode()
-                self._s3.put_object(Bucket=self._bucket, Key=key, Body=source, ContentMD5=checksum)
-        self._copies.forget(body.sha256)
+            if packed.is_packed(key):
+                body = Body.of(self.incoming, source := packed.pack(_whole(source)))
+            if not (existing and _has_same_bytes(existing, body)):
+                self._upload(key, source, body.md5)
         return self._place(key)
+
+    def write_entry(self, path: str, content: bytes) -> None:
+        self._upload(self._prefix + self.name(path), content, Body.of(self.incoming, content).md5)
 
     def discard(self, digest: str) -> bool:
         self._copies.forget(digest.lower())
-        entries = list(self.entries(self.stem(digest)))
-        for entry in entries:
-            self.remove(entry.name)
-        return bool(entries)
+        return super().discard(digest)
 
     def entries(self, start: str) -> Iterator[VaultEntry]:
         return (VaultEntry(found["Key"].removeprefix(self._prefix), found["Size"]) for found in self._objects(start))
@@ -191,16 +184,24 @@ class Bucket(Vault):
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
         """Do nothing: each file was durable once the bucket had confirmed its upload."""
 
+    def _upload(self, key: str, source: bytes | Path, md5: str) -> None:
+        """The object gets no content type, so that a public bucket renders no crawled page."""
+        with self._errors():
+            if isinstance(source, Path):
+                self._s3.upload_file(str(source), self._bucket, key)
+            else:
+                checksum = base64.b64encode(bytes.fromhex(md5)).decode()
+                self._s3.put_object(Bucket=self._bucket, Key=key, Body=source, ContentMD5=checksum)
+        self._copies.forget(VaultEntry(key, 0).digest)
+
     def _find(self, digest: str) -> Path | None:
         """The path of a local copy, which is downloaded if need be."""
         name = self.stem(digest).rpartition("/")[2]
-        return self._copies.find(name) or self._read(digest, self._copies.add)
-
-    def _read(self, digest: str, use: Callable[[str, Iterator[bytes]], T]) -> T | None:
-        """Call `use` with the file's name and chunks, and return its result; None if there is no such file."""
+        if path := self._copies.find(name):
+            return path
         for entry in self.entries(self.stem(digest)):
             with suppress(NotFoundError):
-                return use(entry.name, self.chunks(entry.name))
+                return self._copies.add(entry.name, self.chunks(entry.name))
         return None
 
     def _write_notes(self) -> None:
@@ -228,6 +229,10 @@ class Bucket(Vault):
             yield
         except (BotoCoreError, ClientError, Boto3Error, RetriesExceededError) as error:
             raise StorageError(f"cannot use the bucket {self}: {' '.join(str(error).split())}") from error
+
+
+def _whole(source: bytes | Path) -> bytes:
+    return source if isinstance(source, bytes) else source.read_bytes()
 
 
 def _has_same_bytes(found: dict[str, Any], body: Body) -> bool:

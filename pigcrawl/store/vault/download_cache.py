@@ -1,4 +1,4 @@
-"""Copies of a bucket's files, for code that needs a path. They last no longer than their process."""
+"""Copies of files that are packed or in a bucket, for code that needs a path. They end with their process."""
 
 import shutil
 import tempfile
@@ -17,7 +17,7 @@ _BYTES, _FILES = 2**30, 8
 
 
 class DownloadCache:
-    """A bounded temporary folder of downloaded files. Threads may share it."""
+    """A bounded temporary folder of copies. Threads may share it."""
 
     def __init__(self, parent: Path) -> None:
         with locks.locked(parent / ".clearing"):
@@ -30,15 +30,21 @@ class DownloadCache:
         self._ahead: deque[Collection[str]] = deque(maxlen=2)
         self._turn = threading.RLock()
 
+    @property
+    def exists(self) -> bool:
+        return self._folder.exists()
+
     def find(self, digest: str) -> Path | None:
         with self._turn:
+            if digest in self._files and not self._files[digest][0].exists():
+                self.forget(digest)
             if digest not in self._files:
                 return None
             self._files.move_to_end(digest)
             return self._files[digest][0]
 
     def add(self, name: str, chunks: Iterable[bytes]) -> Path:
-        """Save a download, and return its path. `name` is the file's path within the vault."""
+        """Save a copy, and return its path. `name` is the file's path within the vault."""
         path = self._folder / name
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             with (draft := Path(scratch, "draft")).open("wb") as file:

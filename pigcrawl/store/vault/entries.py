@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pigcrawl.errors import NotFoundError
+from pigcrawl.extract import packed
 from pigcrawl.store import disk, locks
 from pigcrawl.store.vault.body import MEMORY
 
@@ -24,7 +25,8 @@ class VaultEntry(NamedTuple):
 
     @property
     def extension(self) -> str:
-        return self.name.rpartition(".")[2]
+        """Such as `png` or `html.zst`."""
+        return packed.plain_name(self.name).rpartition(".")[2] + packed.SUFFIX * packed.is_packed(self.name)
 
 
 class VaultFolder:
@@ -54,6 +56,10 @@ class VaultFolder:
                     yield chunk
         except FileNotFoundError:
             raise NotFoundError(f"the vault has no file {name}") from None
+
+    def original(self, name: str) -> Iterator[bytes]:
+        """`chunks`, unpacked if the entry is packed. Raises DamagedError too."""
+        yield from [packed.unpack(b"".join(self.chunks(name)))] if packed.is_packed(name) else self.chunks(name)
 
     def rename(self, name: str, new_name: str) -> None:
         (self.root / new_name).parent.mkdir(parents=True, exist_ok=True)

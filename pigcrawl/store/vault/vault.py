@@ -5,16 +5,20 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from pigcrawl.errors import ArgumentError, NotFoundError
+from pigcrawl.extract import packed
 from pigcrawl.extract.formats import sniff
 from pigcrawl.store import disk, locks
-from pigcrawl.store.vault.body import MEMORY, Body, StoredBody
+from pigcrawl.store.vault import plain_copies
+from pigcrawl.store.vault.body import MEMORY, Body, Draft, StoredBody
 from pigcrawl.store.vault.entries import VaultFolder
+
+T = TypeVar("T")
 
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _DEPTHS, _RECENT = range(10), 1000
@@ -27,6 +31,8 @@ RECEIPT = "receipt"
 
 class Vault(VaultFolder):
     """A folder of read-only files, `ab/cd/<digest>.<ext>`, safe to share between threads and processes.
+
+    Pages and other texts are packed, as `<digest>.html.zst`. The digest is always that of the original bytes.
 
     `depth` is the number of folder levels, and matters only for a new vault. Without `create`, a new vault is not made
     until `make` is called.
@@ -41,6 +47,8 @@ class Vault(VaultFolder):
         super().__init__(root)
         # Each stage of a crawl asks for the same file, and listing its folder is slow.
         self._recent: dict[str, Path] = {}
+        #: Gives the bytes of a tiny inline image, which has no file: see `catalog/content/small_files.py`.
+        self.small_file: Callable[[str], bytes | None] = lambda digest: None
         stored = self.mark("depth")
         wanted = stored or str(os.environ.get("PIGCRAWL_VAULT_DEPTH", 2) if depth is None else depth)
         if not (stored or wanted in map(str, _DEPTHS)):
@@ -78,26 +86,34 @@ class Vault(VaultFolder):
 
     def get(self, digest: str) -> bytes:
         """The file's bytes; NotFoundError if there is none. For a large file, open its `path`."""
-        return self.path(digest).read_bytes()
+        return packed.read(self.stored(digest))
 
     def path(self, digest: str) -> Path:
-        if path := self._find(digest):
+        """A readable file with the original bytes. For a packed file it is a copy, which ends with this process."""
+        if not packed.is_packed(path := self.stored(digest)):
+            return path
+        copies = plain_copies.of(self.root)
+        return copies.find(digest.lower()) or copies.add(packed.plain_name(path.name), [packed.read(path)])
+
+    def stored(self, digest: str) -> Path:
+        """The file as it is stored, for `packed.read`. Raises NotFoundError."""
+        if path := self._find(digest) or self._copy_of_small(digest):
             return path
         raise NotFoundError(f"the vault has no file {digest}")
 
     def exists(self, digest: str) -> bool:
-        return self.place(digest) is not None
+        return self.place(digest) is not None or self.small_file(digest.lower()) is not None
 
     def place(self, digest: str) -> Place | None:
         return self._find(digest)
 
     def places(self, digests: Collection[str]) -> dict[str, Place]:
         """The place of each of these files that the vault has."""
-        return {digest: place for digest in digests if (place := self.place(digest))}
+        return self._for_each(self.place, digests)
 
     def paths(self, digests: Collection[str]) -> dict[str, Path]:
-        """The local path of each of these files that the vault has. Give a few hundred at most."""
-        return {digest: path for digest in digests if (path := self._find(digest))}
+        """`stored`, for each of these files that the vault has. Give a few hundred at most."""
+        return self._for_each(lambda digest: self._find(digest) or self._copy_of_small(digest), digests)
 
     def body(self, digest: str, md5: str, *, is_read: bool) -> StoredBody:
         """A stored large file, to use in place of a download. Unless it `is_read`, only its size and head are got."""
@@ -108,13 +124,12 @@ class Vault(VaultFolder):
         return "/".join(str(place).split("/")[-1 - self.depth :])
 
     def keeping(self) -> AbstractContextManager[object]:
-        """A context in which every result of `path` stays valid, however many there are."""
+        """A context in which every result of `stored` stays valid, however many there are."""
         return nullcontext()
 
     def rehash(self, digest: str) -> str:
         """Read the file, and return the digest of the bytes that it has now."""
-        with self.path(digest).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest_of(self.stored(digest))
 
     def problem(self, digest: str) -> str | None:
         """`missing`, `altered` or `unreadable`; None if the file is as its name says."""
@@ -122,12 +137,19 @@ class Vault(VaultFolder):
             return None if self.rehash(digest) == digest else "altered"
         except NotFoundError:
             return "missing"
+        except packed.DamagedError:
+            return "altered"
         except OSError:
             return "unreadable"
+
+    def problems(self, digests: Collection[str]) -> dict[str, str]:
+        """The `problem` of each of these files that has one."""
+        return self._for_each(self.problem, digests)
 
     def delete(self, digest: str) -> bool:
         """Remove the file, and return whether it was there. The catalog is not told."""
         with locks.deleting(self.root):
+            plain_copies.delete(self.root, [digest.lower()])
             return self.discard(digest)
 
     async def aput(self, content: bytes | BinaryIO) -> str:
@@ -138,6 +160,10 @@ class Vault(VaultFolder):
 
     async def apath(self, digest: str) -> Path:
         return self.path(digest) if self.is_local else await asyncio.to_thread(self.path, digest)
+
+    async def aread(self, digest: str) -> bytes:
+        """`aget`, with no thread for a local file. That is quicker for a page."""
+        return self.get(digest) if self.is_local else await self.aget(digest)
 
     async def aexists(self, digest: str) -> bool:
         return await asyncio.to_thread(self.exists, digest)
@@ -156,20 +182,45 @@ class Vault(VaultFolder):
         return self.admit(body, extension)
 
     def admit(self, body: Body, extension: str) -> Place:
-        """Move `body` into the vault, unless the same bytes are there. The file is durable only after `sync`."""
+        """Move `body` into the vault, unless the same bytes are there. The file is durable only after `sync`.
+
+        It is packed if the `extension` says so.
+        """
         existing = self._find(body.sha256)
         if existing and _has_same_bytes(existing, body):
             return existing
         # Strings, because a Path for each step would cost more than the system's calls.
         path = str(existing or f"{self.root}/{self.stem(body.sha256)}.{extension}")
-        body.move_to(path)
+        if packed.is_packed(path):
+            self.write_entry(path, packed.pack(body.read()))
+        else:
+            body.move_to(path)
         return Path(path)
+
+    def write_entry(self, path: str, content: bytes) -> None:
+        """Make a file atomically. It is durable only after `sync`."""
+        draft = Draft(self.incoming, content)
+        try:
+            draft.move_to(path)
+        finally:
+            draft.discard()
+
+    def unpack(self, digest: str) -> Path:
+        """Store a file plain from now on, for a link to point to it. Returns its path."""
+        if not packed.is_packed(path := self._find(digest) or self.stored(digest)):
+            return path
+        self.write_entry(plain := packed.plain_name(str(path)), packed.read(path))
+        self.sync([plain], one_by_one=True)
+        path.unlink(missing_ok=True)
+        return Path(plain)
 
     def discard(self, digest: str) -> bool:
         """`delete`, for a caller that holds the lock for deleting."""
-        if path := self._find(digest):
-            path.unlink()
-        return path is not None
+        # A `compact` that was cut off may have left it both plain and packed.
+        entries = list(self.entries(self.stem(digest)))
+        for entry in entries:
+            self.remove(entry.name)
+        return bool(entries)
 
     def sync(self, places: Collection[Place], *, one_by_one: bool = False) -> None:
         """Make these files durable. Linux does any number of them in one call."""
@@ -183,6 +234,15 @@ class Vault(VaultFolder):
         if not DIGEST.fullmatch(digest):
             raise ArgumentError(f"{digest!r} is not a SHA-256 digest")
         return "/".join([*(digest[2 * level : 2 * level + 2] for level in range(self.depth)), digest])
+
+    def _for_each(self, find: Callable[[str], T | None], digests: Collection[str]) -> dict[str, T]:
+        """A bucket makes these requests side by side."""
+        return {digest: found for digest in digests if (found := find(digest))}
+
+    def _copy_of_small(self, digest: str) -> Path | None:
+        if (content := self.small_file(digest := digest.lower())) is None:
+            return None
+        return plain_copies.of(self.root).add(f"{digest}.{sniff(content).extension}", [content])
 
     def _find(self, digest: str) -> Path | None:
         if (path := self._recent.get(digest)) and os.access(path, os.F_OK):
@@ -207,6 +267,14 @@ def sync_disk(path: Path) -> None:
         disk.sync_each([], path)
 
 
+def digest_of(path: Path) -> str:
+    """The digest of the original bytes that a stored file has now."""
+    if isinstance(content := packed.content(path), bytes):
+        return sha256_of([content])
+    with content.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def sha256_of(chunks: Iterable[bytes]) -> str:
     hashed = hashlib.sha256()
     for chunk in chunks:
@@ -216,4 +284,8 @@ def sha256_of(chunks: Iterable[bytes]) -> str:
 
 def _has_same_bytes(path: Path, body: Body) -> bool:
     """A power cut before a sync can leave a file short, and a disk can rot. Large files are left to `verify`."""
+    if packed.is_packed(path):
+        with suppress(packed.DamagedError):
+            return packed.read(path) == body.read()
+        return False
     return path.stat().st_size == body.size and (not body.is_in_memory or path.read_bytes() == body.read())

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from pigcrawl.errors import PigcrawlError, StorageError
 from pigcrawl.items import MEDIA, Type
-from pigcrawl.search.query.options import VISUAL, Options
+from pigcrawl.search.query.options import COUNTED_FOR_PEOPLE, VISUAL, Options
 from pigcrawl.search.ranking.rankers import RANKERS
 from pigcrawl.search.results.rows import Results
 from pigcrawl.search.semantic.wording import waiting
@@ -31,7 +31,9 @@ _TABS = {
     Type.FILE: "Files",
 }
 _OPTIONS = [
-    each.name for each in fields(Options) if each.name not in ("limit", "offset", "after", "highlight", "total")
+    each.name
+    for each in fields(Options)
+    if each.name not in ("limit", "offset", "after", "highlight", "total", "count_up_to")
 ]
 _IN_A_LIST, _IN_A_GRID, _IN_A_STRIP = 20, 60, 6
 _SITES, _NEWEST = 8, 36
@@ -53,7 +55,7 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
     found, pictures, mistake, status = Results(), Results(), None, 200
     try:
         options = {**asked, "limit": size, "offset": (number - 1) * size, "highlight": True, "total": True}
-        found = searching.search(state, query, options)
+        found = searching.search(state, query, options | {"count_up_to": COUNTED_FOR_PEOPLE})
         if query and not only_pictures and asked.keys().isdisjoint(["type", "explain"]):
             pictures = searching.search(state, query, {**asked, "type": Type.IMAGE, "limit": _IN_A_STRIP})
     except StorageError:
@@ -72,6 +74,7 @@ def front(state: State, request: Request, q: str = "", number: PageNumber = 1) -
         "pictures": pictures if number == 1 else [],
         "exported": f"{query} type:{asked['type']}" if query and "type" in asked else query,
         "total": found.total,
+        "is_total_cut": found.is_total_cut,
         "suggestion": found.suggestion,
         "lists_to_a_grid": _IN_A_GRID // _IN_A_LIST,
         "not_embedded": waiting(state.collection.not_embedded(), asked.get("ranker")) if found.not_embedded else [],

@@ -1,5 +1,6 @@
 """One page on its way through the browser: what its visit is given, and what is kept of it."""
 
+import asyncio
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import partial
@@ -93,7 +94,7 @@ class Case:
     async def shoot(self) -> None:
         """Take only the screenshot."""
         visit = await self._tools.visitor.visit(self.original, self._network, explores=False, shoots=True)
-        self._keep_screenshot(visit.png)
+        await self._keep_screenshot(visit.png)
 
     async def visit(self, *, shoots: bool) -> Gain:
         """Run the page's scripts and the behaviours, and keep the snapshot if it has more."""
@@ -114,7 +115,7 @@ class Case:
         shortfalls = list(dict.fromkeys([*sorted(network.shortfalls), *visit.shortfalls]))
         is_stuck = visit.is_empty and self.is_needed and not (visit.destination or sent.refresh)
         self._parts.frontier.set_shortfalls(address, shortfalls or [Shortfall.STAYED_EMPTY] * is_stuck)
-        self._keep_screenshot(visit.png)
+        await self._keep_screenshot(visit.png)
         sent.refresh, lost = visit.destination or sent.refresh, rendering.lost_lines(sent, shown, visit.dismissed)
         has_more = (
             visit.has_uncovered
@@ -166,6 +167,9 @@ class Case:
         self._item["rendered"], self._item.content.rendered = True, body
         self.page, self._document = page, replace(document, written=self._document.written | document.written)
 
-    def _keep_screenshot(self, png: bytes) -> None:
+    async def _keep_screenshot(self, png: bytes) -> None:
         """One that lacks a file is left for the end of the job, when the file may have come."""
-        self._item.content.screenshot = b"" if self._network.is_incomplete else png
+        from pigcrawl.extract.images.screenshots import shrunk
+
+        is_whole = png and not self._network.is_incomplete
+        self._item.content.screenshot = await asyncio.to_thread(shrunk, png) if is_whole else b""

@@ -51,7 +51,7 @@ def update(catalog: Catalog, vault: Vault, repository: Repository) -> None:
                 link = root / os.fsdecode(path)
                 with suppress(NotFoundError):
                     folder = root.resolve() / link.parent.relative_to(root)
-                    wanted[link] = os.path.relpath(vault.path(row.sha256).resolve(), folder)
+                    wanted[link] = os.path.relpath(vault.unpack(row.sha256).resolve(), folder)
         _prune(root, wanted)
         for link, target in wanted.items():
             # On a file system that ignores case, the name may already be taken.

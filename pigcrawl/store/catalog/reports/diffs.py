@@ -25,10 +25,7 @@ _FACTS = (
     *captures.c["id", "type", "sha256", "rendered", "same_as"],
 )
 _GOT_RESPONSE = addresses.c.outcome.in_([*KEPT, Outcome.REDIRECTED])
-_OLD = texts.alias()
-_TEXT_DIFFERS = select((texts.c.text != _OLD.c.text) | (texts.c.title != _OLD.c.title))
-_TEXT_DIFFERS = _TEXT_DIFFERS.join_from(texts, _OLD, _OLD.c.capture_id == bindparam("old"))
-_TEXT_DIFFERS = _TEXT_DIFFERS.where(texts.c.capture_id == bindparam("new"))
+_TEXT = select(*texts.c["title", "text"]).filter_by(capture_id=bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -120,7 +117,8 @@ class Comparison:
             return None
         if old is then and (now.same_as or now.id) == (old.same_as or old.id):
             return None
-        text_changed = self._connection.scalar(_TEXT_DIFFERS, {"new": now.id, "old": old.id})
+        before, after = (self._connection.execute(_TEXT, {"id": each.id}).first() for each in (old, now))
+        text_changed = before != after if before and after and (before.text is not None or before != after) else None
         return Change("changed" if old is then else "back", now.url, now.type, now.id, old.id, text_changed)
 
     def _is_in_a_trap(self, row: Row[Any]) -> bool:

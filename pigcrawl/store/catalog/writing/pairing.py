@@ -4,6 +4,7 @@ Settings can name any vault beside any catalog. With a wrong one, a crawl would 
 finds them, and a repair would take all that are there for orphans.
 """
 
+from functools import partial
 from importlib.util import find_spec
 
 from sqlalchemy import select, update
@@ -11,7 +12,8 @@ from sqlalchemy import select, update
 from pigcrawl.errors import StorageError, missing_extra
 from pigcrawl.store import cache
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
-from pigcrawl.store.catalog.models import files, identity
+from pigcrawl.store.catalog.content import small_files
+from pigcrawl.store.catalog.models import HAS_A_FILE, files, identity
 from pigcrawl.store.catalog.writing import receipts
 from pigcrawl.store.home import Home
 from pigcrawl.store.vault.vault import Vault
@@ -41,6 +43,11 @@ def open_vault(home: Home, depth: int | str | None = None, *, create: bool = Tru
         return Bucket(home.vault_url, transit, depth, create=create)
 
 
+def _small_file(catalog: Catalog, digest: str) -> bytes | None:
+    with catalog.reading() as connection:
+        return small_files.content_of(connection, digest)
+
+
 def vault_of(catalog: Catalog, depth: int | str | None = None, *, may_be_lost: bool = False) -> Vault:
     """Open the catalog's vault. Raises StorageError if it is another catalog's, or is away (not mounted).
 
@@ -50,12 +57,13 @@ def vault_of(catalog: Catalog, depth: int | str | None = None, *, may_be_lost: b
     if not home.vault_url and home.vault.is_symlink() and not home.vault.exists():
         raise VaultAwayError(f"the vault {home.vault} links to {home.vault.readlink()}, which is away: mount its disk")
     vault = open_vault(home, depth, create=False)
+    vault.small_file = partial(_small_file, catalog)
     with catalog.reading() as connection:
         token, is_paired = connection.execute(select(identity)).one()
         mark = vault.mark(_MARK)
         # If one folder holds both the catalog and the vault, they cannot be mixed up.
         is_one_folder = not (home.database_url or home.vault_url or is_paired or mark)
-        some = select(files.c.sha256).where(files.c.in_vault).limit(10)
+        some = select(files.c.sha256).where(HAS_A_FILE).limit(10)
         stored = [] if mark or (is_one_folder and receipts.lists_files(vault)) else connection.scalars(some).all()
     if is_one_folder:
         with storage_errors(home):

@@ -18,7 +18,7 @@ from sqlalchemy import Connection, exists, func, select
 from pigcrawl.errors import StorageError
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import HOW_TO_RESTORE, Catalog, storage_errors
-from pigcrawl.store.catalog.models import files, screenshots
+from pigcrawl.store.catalog.models import HAS_A_FILE, files, screenshots
 from pigcrawl.store.chunking import chunks
 from pigcrawl.store.vault.vault import RECEIPT, Vault
 
@@ -91,7 +91,7 @@ def require(catalog: Catalog, vault: Vault) -> None:
 def renew(connection: Connection, vault: Vault) -> None:
     """Write a receipt that lists the catalog's newest files. Needs the lock for deleting."""
     # A screenshot that is taken again loses its row, and stays in the vault.
-    is_lasting = files.c.in_vault & ~exists().where(screenshots.c.sha256 == files.c.sha256)
+    is_lasting = HAS_A_FILE & ~exists().where(screenshots.c.sha256 == files.c.sha256)
     newest = select(files.c.sha256).where(is_lasting).order_by(files.c.first_seen.desc()).limit(_LISTED)
     vault.replace_mark(RECEIPT, " ".join([changes.token(connection), *connection.scalars(newest)]))
 
@@ -121,10 +121,10 @@ def _has_later(connection: Connection, vault: Vault) -> bool:
     was_killed = connection.scalar(select(exists().where(models.jobs.c.status == "running")))
     limit = last.replace(tzinfo=UTC).timestamp() + (_AFTER_A_KILL if was_killed else 0)
     # If the vault was copied without its files' times, every file looks later.
-    known = vault.paths(connection.scalars(select(files.c.sha256).where(files.c.in_vault).limit(_LISTED)).all())
+    known = vault.paths(connection.scalars(select(files.c.sha256).where(HAS_A_FILE).limit(_LISTED)).all())
     if any(path.stat().st_mtime > limit for path in known.values()):
         return False
-    return any(vault.path(digest).stat().st_mtime > limit for digest in unknown(connection, vault))
+    return any(vault.stored(digest).stat().st_mtime > limit for digest in unknown(connection, vault))
 
 
 def _agrees(connection: Connection, vault: Vault, receipt: str | None) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Select, delete, exists, func, literal, select, true, update
 
+from pigcrawl.extract.formats import HEAD, sniff
 from pigcrawl.items import KEPT, Type
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors, upsert
 from pigcrawl.store.catalog.crawls import parts
@@ -80,17 +81,16 @@ def of_capture(connection: Connection, capture_id: int) -> str | None:
     return next(iter(connection.scalars(query.where(files.c.in_vault).order_by(files.c.width.desc())).all()), None)
 
 
-def save(catalog: Catalog, vault: Vault, shot: PendingScreenshot, png: bytes, is_incomplete: bool) -> None:
+def save(catalog: Catalog, vault: Vault, shot: PendingScreenshot, image: bytes, is_incomplete: bool) -> None:
     """Store a screenshot. If it replaces an earlier one, the old file stays in the vault as an orphan."""
-    body = Body(vault.incoming, len(png))
-    body.write(png)
-    # A PNG's first chunk starts with its width and height.
-    width, height = int.from_bytes(png[16:20]), int.from_bytes(png[20:24])
+    from pigcrawl.extract.images.screenshots import size_of
+
+    body, format, (width, height) = Body.of(vault.incoming, image), sniff(image[:HEAD]), size_of(image)
     try:
         with storage_errors(catalog.home), catalog.database.relying(vault.root):
-            path = vault.admit(body, "png")
+            path = vault.admit(body, format.extension)
             vault.sync([path])
-            file = File(body.sha256, body.md5, body.size, "image/png", width, height, path)
+            file = File(body.sha256, body.md5, body.size, format.mime, width, height, path)
             with catalog.writing() as connection:
                 # Its capture may have been purged meanwhile.
                 if connection.scalar(select(exists().where(captures.c.id == shot.capture_id))):

@@ -45,6 +45,12 @@ class File:
     #: Its place in the vault, if it has one.
     path: Place | None = None
     fingerprint: bytes | None = None
+    #: The bytes of a tiny inline image, which gets no `path`.
+    content: bytes | None = None
+
+    @property
+    def is_kept(self) -> bool:
+        return self.path is not None or self.content is not None
 
 
 @dataclass(slots=True)
@@ -233,10 +239,11 @@ def save_files(connection: Connection, files: list[File], moment: datetime) -> N
     again = {"last_seen": saving.excluded.last_seen, "in_vault": models.files.c.in_vault | saving.excluded.in_vault}
     rows = [
         {name: getattr(file, name) for name in ("sha256", "md5", "size", "mime", "width", "height")}
-        | {"in_vault": file.path is not None, "first_seen": moment, "last_seen": moment}
+        | {"in_vault": file.is_kept, "first_seen": moment, "last_seen": moment}
         for file in files
     ]
     connection.execute(saving.on_conflict_do_update(index_elements=["sha256"], set_=again), rows)
+    _replace(connection, models.small_files, [{"sha256": f.sha256, "content": f.content} for f in files if f.content])
     if prints := [{"sha256": f.sha256, "fingerprint": f.fingerprint} for f in files if f.fingerprint is not None]:
         connection.execute(upsert(connection, models.fingerprints).on_conflict_do_nothing(), prints)
 

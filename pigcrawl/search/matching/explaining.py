@@ -4,9 +4,10 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from pigcrawl.search.engine.hits import LINK, SOURCES, Hits
+from pigcrawl.search.engine.interface import FIELDS
+from pigcrawl.search.matching.hits import LINK, SOURCES, Hits
 from pigcrawl.search.query.filters import Filters
-from pigcrawl.search.ranking.counting import COUNTS, FIELDS
+from pigcrawl.search.ranking.rankers import COUNTS
 
 
 @dataclass(frozen=True)

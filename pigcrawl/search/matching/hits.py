@@ -8,15 +8,15 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from pigcrawl.items import MEDIA, Type
+from pigcrawl.search import passages
+from pigcrawl.search.engine.interface import FIELDS, FIRST_LINK, HEADLINE, Counts, packed
+from pigcrawl.search.matching.candidates import Candidates
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.parser import Query, Term
-from pigcrawl.search.query.terms import look_up, with_all_terms
-from pigcrawl.search.ranking import counting
+from pigcrawl.search.query.terms import look_up, wildcard_phrase
 from pigcrawl.search.ranking.rankers import RANKERS, Formula, Ranker
-from pigcrawl.search.schema import FIRST_LINK, STEMS
 
 #: Where a hit is, relative to its result. `own` is the result's own words.
 SOURCES = ("own", "detail page", "showing page", "link")
@@ -69,19 +69,22 @@ class Hits:
 
     def __init__(self, filters: Filters, query: Query, ranker: Ranker) -> None:
         self._filters, self._query, self.formula = filters, query, Formula(filters.index, ranker)
-        self.lookups = look_up(filters.index, query, with_phrase=ranker.rewards_phrase)
+        self.lookups = look_up(filters.index, filters.engine, query, with_phrase=ranker.rewards_phrase)
         #: The terms that add to a score.
         self.scored = [term for term in dict.fromkeys([*query.wanted(), query.phrase]) if term and term in self.lookups]
-        self._unit = cache(lambda table: filters.bind(counting.unit(filters.index, table)))
-        magnitude = math.hypot(*(self.lookups[term].idf for term in self.scored if self.lookups[term].phrases))
-        filters.values.update(tiny=counting.TINY, query_magnitude=magnitude or 1)
+        magnitude = math.hypot(*(self.lookups[term].idf for term in self.scored if self.lookups[term].sought))
+        filters.values.update(query_magnitude=magnitude or 1)
+        #: The only results that get hits; None for all.
+        self.candidates: Candidates | None = None
+        #: With no scores, a wanted term gets hits in only about so many passages.
+        self.most: int | None = None
+        self._is_scored = ranker.gain != RANKERS["binary"].gain or filters.options.explain
         self._uses_the_site = ranker.uses_the_site
         # The columns of an own text that give its result and its weight.
         self._own, self._prior = (
             "lead" if filters.result == "lead" else "document",
             "prior" if ranker.uses_the_site else "1",
         )
-        self._wanted = [self.lookups[term] for term in query.wanted()]
 
     def unscored(self) -> "Hits":
         """The same hits with no phrase and with scores that cost nothing, for counting them."""
@@ -91,24 +94,13 @@ class Hits:
     def idf(self, term: Term) -> float:
         return self.lookups[term].idf if self.formula.ranker.uses_idf else 1.0
 
-    def are_many_whole(self, count: int) -> bool:
-        """Whether it is likely that `count` results have every wanted term in their own words."""
-        if len(self._wanted) == 1:
-            return self._wanted[0].matches > count
-        if not (expression := with_all_terms(self._wanted)):
-            return False
-        enough = f"SELECT 1 FROM {STEMS} WHERE {STEMS} MATCH :all LIMIT 1 OFFSET {count}"
-        return bool(self._filters.run(enough, all=expression).fetchone())
-
-    def tables(self, *, with_all: bool = False, best_whole: int = 0) -> str:
-        """A WITH clause that ends in the table `hits`. `with_all` gives every result a dummy hit, which has no term.
-
-        `best_whole` is a shortcut. The table then need only have the hits for that many of the best results that have
-        every wanted term in their own words. Check `are_many_whole` first.
-        """
-        found = [(number, term) for number, term in enumerate(self.lookups) if self.lookups[term].phrases]
+    def tables(self, *, with_all: bool = False) -> str:
+        """A WITH clause that ends in the table `hits`. `with_all` gives every result a dummy hit, which has no term."""
+        found = [(number, term) for number, term in enumerate(self.lookups) if self.lookups[term].sought]
         type, result = self._filters.options.type, self._filters.result
-        tables = [f"c{number} AS MATERIALIZED ({self._counted(term)})" for number, term in found]
+        counted = "SELECT CAST(key AS INTEGER) AS id, value AS counts FROM json_each(:counts{})"
+        self._filters.values.update({f"counts{number}": json.dumps(self._counts(term)) for number, term in found})
+        tables = [f"c{number} AS MATERIALIZED ({counted.format(number)})" for number, _ in found]
         tables += (f"d{n} AS ({self._scored(f'SELECT * FROM c{n} WHERE NOT id & 1', term)})" for n, term in found)
         unwanted = self._query.unwanted()
         describing = (_DESCRIBING,) if type == Type.PAGE else (_DESCRIBING, _INHERITED)
@@ -119,36 +111,26 @@ class Hits:
             number for number, term in found if self._uses_the_site and term in self.scored and term not in unwanted
         ]
         parts += (_LINKING.format(number=number, result=result) for number in linked)
-        tables.append(f"described ({_COLUMNS}) AS ({' UNION ALL '.join(parts)})")
-        if is_narrowed := best_whole and len(self._wanted) > 1:
-            # A document's text may have some of the terms, while its keywords or its file name have the others.
-            tables.append(f"""whole AS MATERIALIZED (
-                SELECT rowid FROM {STEMS} WHERE {STEMS} MATCH {self._filters.bind(with_all_terms(self._wanted))}
-                UNION ALL SELECT documents.passage FROM described CROSS JOIN documents ON {result} = result
-                WHERE documents.passage)""")
-        parts = ["SELECT * FROM described"]
         for number, term in found:
-            # A result need not have a stop word of its language itself, but may score for it through a page.
-            only_own = bool(best_whole) and not self.lookups[term].stop_in
-            texts = f"SELECT * FROM c{number} WHERE id & 1" + " AND id IN whole" * bool(only_own and is_narrowed)
-            is_alone = only_own and self._query.condition == term and len(found) == 1 and not self._filters.are_any
-            scored = self._scored(texts, term)
-            if is_alone:
-                best = f"SELECT * FROM ({scored} ORDER BY score * {self._prior} DESC, {self._own} LIMIT {best_whole})"
-                # A page that the links speak for may rise from further down.
-                risers = f"SELECT documents.passage FROM described CROSS JOIN documents ON {result} = result"
-                scored = f"{best} UNION {self._scored(f'{texts} AND id IN ({risers} WHERE source = {LINK})', term)}"
-            tables.append(f"t{number} AS ({scored})")
-            parts += self._from_texts(number, term, only_own)
-        return f"WITH {', '.join(tables)}, hits AS ({' UNION ALL '.join(parts)})"
+            tables.append(f"t{number} AS ({self._scored(f'SELECT * FROM c{number} WHERE id & 1', term)})")
+            parts += self._from_texts(number, term)
+        hits = " UNION ALL ".join(parts)
+        if self.candidates:
+            tables.append(f"every ({_COLUMNS}) AS ({hits} LIMIT -1 OFFSET 0)")
+            chosen = self._filters.bind(json.dumps(list(self.candidates.results)))
+            hits = f"SELECT * FROM every WHERE result IN (SELECT value FROM json_each({chosen}))"
+        return f"WITH {', '.join([*tables, f'hits ({_COLUMNS}) AS ({hits})'])}"
 
-    def _from_texts(self, number: int, term: Term, only_own: bool) -> Iterator[str]:
+    def _from_texts(self, number: int, term: Term) -> Iterator[str]:
+        # A result need not have a stop word of its language itself, but may score for it through a page.
+        is_needed = not self.lookups[term].stop_in and term not in self._query.unwanted()
+        only_own = is_needed and self.candidates and self.candidates.has_more_whole
         type, common = self._filters.options.type, {"number": number, "result": self._filters.result}
         if type not in MEDIA:
             yield _TEXT.format(**common, own=self._own, prior=self._prior)
         if not (only_own or type == Type.PAGE or term.in_title or term not in self._query.terms()):
             yield _THROUGH_PAGE.format(**common, source=1, weight=_DETAIL, found=f"t{number}", route=_AS_DETAIL)
-            counts = f"counts & {counting.HEADLINE}"
+            counts = f"counts & {HEADLINE}"
             headlines = self._scored(f"SELECT id, {counts} AS counts FROM t{number} WHERE {counts}", term)
             yield _THROUGH_PAGE.format(**common, source=2, weight=_SHOWN, found=f"({headlines})", route=_AS_SHOWING)
 
@@ -158,11 +140,28 @@ class Hits:
                 {self.idf(term)} * {self.formula.score()} AS score
             FROM ({counted}) CROSS JOIN passages USING (id)"""
 
-    def _counted(self, term: Term) -> str:
-        lookup, bind = self.lookups[term], self._filters.bind
-        table = lookup.table
-        if not lookup.is_countable:
-            once, expression = 1 if term.in_title else counting.ONCE, bind(" OR ".join(lookup.phrases))
-            return f"SELECT rowid AS id, {once} AS counts FROM {table} WHERE {table} MATCH {expression}"
-        phrases = bind(json.dumps(lookup.phrases, ensure_ascii=False))
-        return counting.counted(table, phrases, self._unit(table), may_overlap=lookup.may_overlap)
+    def _counts(self, term: Term) -> Counts:
+        engine, sought = self._filters.engine, self.lookups[term].sought
+        among = self.candidates.passages if self.candidates else None
+        assert sought
+        # What is excluded must be found in every passage of a result, however many those are.
+        if term in self._query.unwanted():
+            return engine.present(sought) | (self._counted(term, among) if term in self.scored else {})
+        return self._counted(term, among) if self._is_scored or among is not None else engine.present(sought, self.most)
+
+    def _counted(self, term: Term, among: set[int] | None) -> Counts:
+        engine, sought = self._filters.engine, self.lookups[term].sought
+        assert sought
+        if sought.is_stemmed:
+            return engine.counts(sought, among)
+        # An engine would have to count each of the words that a wildcard stands for, so the texts are read.
+        pattern, found = wildcard_phrase(term.tokens), Counts()
+        for id in engine.present(sought) if among is None else among:
+            fields = list(zip(FIELDS, passages.read(self._filters.index, id)[1:], strict=True))
+            counts = (
+                packed(name, len(pattern.findall(f" {passages.words_in(text)}")))
+                for name, text in fields[: 1 if term.in_title else None]
+                if text
+            )
+            found |= {id: total} if (total := sum(counts)) else {}
+        return found

@@ -1,0 +1,1 @@
+"""From what an engine has found to ranked results."""
