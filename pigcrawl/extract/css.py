@@ -15,7 +15,7 @@ from w3lib.encoding import http_content_type_encoding
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Locate, Reference, Role
 
-_MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
+_MAY_REFER = re.compile(r"[(@](?i:(?<=url\()|(?<=image-set\()|(?<=@)import)")
 # What may have a brace within it: a bare URL, a string, a comment or an escape.
 _OPAQUE = (
     r"""(?i:url)\([^"'()]*+\)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,12 @@ class UrlTable:
         """The rows that have changed since the last call."""
         rows = [address.row() for address in self._unsaved]
         self._unsaved.clear()
+        referrer_at = cache(self.find)
+        for row in rows:
+            is_skipped = row["outcome"] == Outcome.SKIPPED and row["referrer"]
+            # A page that has been read has its own row by now, or gets it in this batch.
+            if is_skipped and (page := referrer_at(row["referrer"])) and page.type and page.url == row["referrer"]:
+                row.update(referrer=None, referrer_number=page.number)
         return rows
 
     def _remember(self, address: Address) -> None:

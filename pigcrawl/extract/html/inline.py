@@ -44,6 +44,8 @@ def svg_file(svg: LexborNode) -> bytes | None:
 
 def _with_plain_ids(markup: str) -> str:
     """Number the ids that may be generated anew for each response: those that are referred to, or have a digit."""
+    if ' id="' not in markup:
+        return markup
     referred = {match[0] for match in _MENTION.finditer(markup)}
     defined = dict.fromkeys(_DEFINITION.findall(markup))
     generated = (name for name in defined if name in referred or re.search(r"\d", name))

@@ -13,7 +13,8 @@ _CONTROLS = "button, [aria-expanded], [role=tab], video, audio"
 # Attributes that hand a script a URL or some JSON: those of htmx and Alpine, and any other by its value.
 _DIRECTIVES = (" hx-get=", " hx-post=", " x-data=")
 _SOURCE = re.compile(r"""(data-[a-z-]{1,30})=["']?(?:[/{\[]|https?:|[\w./-]{1,80}\.json)""")
-_CALL = re.compile(r"(?<![\w$])[a-zA-Z_$][\w$]{0,40}+(?=\()")
+# A call, in a script that is read backwards. A pattern that starts with one fixed character is many times as fast.
+_CALL = re.compile(r"\(([\w$]{1,41}+)(?![\w$])")
 # An id or a file name may have the page's own number or a digest in it.
 _VARYING = re.compile(r"(?<![a-zA-Z\d])[a-zA-Z\d]*?\d[a-zA-Z\d]*")
 _MOST_CHARACTERS, _MOST_ELEMENTS = 5000, 200
@@ -34,7 +35,7 @@ def signature(elements: Elements, html: str) -> Signature | None:
     signs, places = set[str](), {*elements.custom_tags, *_SOURCE.findall(html), *filter(html.__contains__, _DIRECTIVES)}
     for node in scripts[:_MOST_ELEMENTS]:
         source = node.attrs.sget("src").partition("?")[0].rpartition("/")[2]
-        signs.update([source] if source else _CALL.findall(node.text()[:_MOST_CHARACTERS]))
+        signs.update([source] if source else _CALL.findall(node.text()[:_MOST_CHARACTERS][::-1]))
     for node in elements.css(f"{_EMPTY}, {_CONTROLS}")[:_MOST_ELEMENTS]:
         name = node.attrs.sget("class").partition(" ")[0] or node.attrs.sget("id") or " ".join(node.attrs)
         if name or node.tag != "div":

@@ -282,11 +282,29 @@ addresses = Table(
     Column("patience", WHOLE, nullable=False, server_default="0"),
     Column("settled_at", sa.BigInteger),
     Column("capture_id", ForeignKey("captures.id"), index=True),
+    # Most rows are of skipped links. Those name their referrer by its `number`, and have no `referrer`.
+    Column("referrer_number", WHOLE),
 )
+
+_REFERRING = addresses.alias()
+_IS_REFERRER = (_REFERRING.c.job_id == addresses.c.job_id) & (_REFERRING.c.number == addresses.c.referrer_number)
+#: The URL of any row's referrer.
+REFERRER = sa.func.coalesce(
+    addresses.c.referrer, sa.select(_REFERRING.c.url).where(_IS_REFERRER).correlate(addresses).scalar_subquery()
+).label("referrer")
 
 #: The values are literals, because with parameters a database could not use the partial index.
 SAYS_GONE = addresses.c.reason.in_([sa.literal_column(f"'{reason}'") for reason in GONE])
 sa.Index("ix_addresses_gone", addresses.c.url, sqlite_where=SAYS_GONE, postgresql_where=SAYS_GONE)
+
+#: The figures of a large job's summary: see `reports/tallies.py`.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("stamp", TEXT, nullable=False),
+    Column("figures", JSON, nullable=False),
+)
 
 #: The fields that a spider has read from a page for this job: what matched, a product, or a sweep's record.
 findings = Table(

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, except_, select, union, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, except_, select, union, update
 
 from pigcrawl.extract.html import inline
 from pigcrawl.items import WITH_BYTES, Outcome
@@ -75,6 +75,8 @@ def _addresses_where(condition: ColumnElement[bool]) -> Select[Any]:
 
 
 def set_in_vault(connection: Connection, digests: Collection[str], value: bool) -> None:
+    if digests:
+        connection.execute(delete(models.tallies))
     for some in chunks(digests):
         connection.execute(update(files).where(files.c.sha256.in_(some)).values(in_vault=value))
 

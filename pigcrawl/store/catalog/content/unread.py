@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, func, select, update
 
 from pigcrawl.items import Type
 from pigcrawl.store.catalog import changes
 from pigcrawl.store.catalog.catalog import Catalog, CatalogRow, upsert
-from pigcrawl.store.catalog.models import captures, files, texts
+from pigcrawl.store.catalog.models import captures, files, tallies, texts
 
 _AT_ONCE = 200
 _IS_UNREAD = files.c.in_vault & (
@@ -46,6 +46,7 @@ def batches(catalog: Catalog) -> Iterator[list[CatalogRow]]:
 def save(catalog: Catalog, values: Mapping[int, Mapping[str, Any]]) -> None:
     """Set these columns of `texts`, by capture id. A capture that has been purged meanwhile is skipped."""
     with catalog.writing() as connection:
+        connection.execute(delete(tallies))
         for id, columns in values.items():
             if connection.scalar(select(exists().where(captures.c.id == id))):
                 connection.execute(upsert(connection, texts).on_conflict_do_nothing(), {"capture_id": id})

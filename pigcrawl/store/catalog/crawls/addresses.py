@@ -99,7 +99,7 @@ class Address:
         return tuple(_values(self))
 
     def row(self) -> dict[str, Any]:
-        return dict(zip(_COLUMNS, _values(self), strict=True))
+        return dict(zip(_COLUMNS, _values(self), strict=True), referrer_number=None)
 
 
 _COLUMNS = [field.name for field in fields(Address) if field.name != "written"]
@@ -109,7 +109,11 @@ _values = attrgetter(*_COLUMNS)
 def load(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[Address]:
     """The rows that meet the conditions, by job and then in the order of discovery."""
     table = models.addresses
-    query = select(*(table.c[name] for name in _COLUMNS)).where(*conditions).order_by(*table.primary_key)
+    query = (
+        select(*(models.REFERRER if name == "referrer" else table.c[name] for name in _COLUMNS))
+        .where(*conditions)
+        .order_by(*table.primary_key)
+    )
     with connection.execute(query, execution_options=models.STREAM) as rows:
         yield from (Address(*row) for row in rows)
 

@@ -10,7 +10,7 @@ from pigcrawl.store.catalog.content import versions
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY, IS_ITS_FINDING
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.exports.site_queries import IS_ON_THE_WEB
-from pigcrawl.store.catalog.models import STREAM, addresses, captures, files, findings, jobs, sightings, texts
+from pigcrawl.store.catalog.models import REFERRER, STREAM, addresses, captures, files, findings, jobs, sightings, texts
 
 FILE_FACTS = ("mime", "size", "width", "height", "sha256")
 
@@ -51,7 +51,8 @@ def lost(connection: Connection, job_ids: Collection[int]) -> Iterable[CatalogRo
 
 def addresses_of(connection: Connection, job_id: int) -> Iterable[CatalogRow]:
     """The job's rows in the `addresses` table, one for each URL, in the order of discovery."""
-    query = select(addresses).where(parts.met_once(connection, job_id)).order_by(*addresses.primary_key)
+    columns = (REFERRER if column.name == "referrer" else column for column in addresses.c)
+    query = select(*columns).where(parts.met_once(connection, job_id)).order_by(*addresses.primary_key)
     return connection.execute(query, execution_options=STREAM)
 
 

@@ -1,7 +1,7 @@
 """A job's report: each URL's outcome, the gaps in the copy, and the sizes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -23,6 +23,8 @@ _FIELDS = ("url", "outcome", "reason", "status", "type", "sha256", "referrer", "
 _OF_THE_CAPTURE = ("role", "duplicate_of")
 # Reasons that mean the URL was left out on purpose.
 _UNWANTED = ("type_not_kept", "excluded", MACHINERY)
+_OUTCOME = models.addresses.c.outcome
+_MAY_BE_A_GAP = (_OUTCOME == Outcome.FAILED) | ((_OUTCOME == Outcome.SKIPPED) & addresses.IS_EMBEDDED)
 
 
 def rows(
@@ -32,14 +34,15 @@ def rows(
     *,
     only_short: bool = False,
     reason: str | None = None,
-) -> Iterator[dict[str, Any]]:
+) -> Generator[dict[str, Any]]:
     """Yield a report row for each URL with one of these `outcomes`, in the order of discovery.
 
     `only_short` leaves out the URLs that have no shortfall, and `reason` those that have another.
     """
     links = cache(lambda: links_to_gaps(connection, job_id))
     table, captures = models.addresses, models.captures
-    query = select(*table.c[*_FIELDS, "roles", "marks", "facts"], *captures.c[_OF_THE_CAPTURE]).outerjoin(captures)
+    own = (models.REFERRER if name == "referrer" else table.c[name] for name in (*_FIELDS, "roles", "marks", "facts"))
+    query = select(*own, *captures.c[_OF_THE_CAPTURE]).select_from(table.outerjoin(captures))
     query = query.where(parts.met_once(connection, job_id), table.c.outcome.in_(outcomes)).order_by(*table.primary_key)
     query = query.where(shortfalls.FALLS_SHORT) if only_short else query
     query = query.where(table.c.reason == reason) if reason else query
@@ -156,9 +159,8 @@ def _gap(address: addresses.Address | Row[Any]) -> str | None:
 def gap_reasons(connection: Connection, job_id: int, site: str | None = None) -> dict[str, int]:
     """How many of the job's gaps have each reason, most first. With a `site`, only the gaps on it count."""
     table = models.addresses
-    may_be_a_gap = (table.c.outcome == Outcome.FAILED) | (table.c.roles.bitwise_and(int(~LINKED)) != 0)
     query = select(*table.c["url", "outcome", "reason", "roles", "marks"]).where(parts.met_once(connection, job_id))
-    found = connection.execute(query.where(table.c.outcome.in_(WITH_GAPS), may_be_a_gap))
+    found = connection.execute(query.where(_MAY_BE_A_GAP))
     return dict(Counter(row.reason for row in found if _gap(row) and site in (None, urls.site(row.url))).most_common())
 
 
@@ -180,7 +182,7 @@ def _ways_to_gaps(connection: Connection, job_id: int) -> dict[int, tuple[str, s
     """Map the number of each address that is a gap, or that redirects to one, to its own URL and the gap's."""
     gaps: dict[str, int] = {}
     redirects: dict[str, tuple[int, str]] = {}
-    may_lead = models.addresses.c.outcome.in_([*WITH_GAPS, Outcome.REDIRECTED])
+    may_lead = _MAY_BE_A_GAP | (models.addresses.c.outcome == Outcome.REDIRECTED)
     for address in addresses.load(connection, addresses.of_job(job_id), may_lead):
         if _gap(address):
             gaps[address.url] = address.number

@@ -3,35 +3,30 @@
 import shlex
 from collections.abc import Mapping
 
-from pigcrawl.items import GONE, HISTORY, MACHINERY, RED_LINK, TRAP, Outcome, Shortfall, TextProblem, Type, Wall
+from pigcrawl.items import GONE, HISTORY, RED_LINK, Outcome, Shortfall, TextProblem, Wall
 from pigcrawl.modes import ITEMS
 from pigcrawl.reasons import explained
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.crawls import jobs
-from pigcrawl.store.catalog.reports import report, shortfalls
-from pigcrawl.store.catalog.writing import screenshots
+from pigcrawl.store.catalog.reports import shortfalls, tallies
 from pigcrawl.store.wording import counted, kept, size
 
 _TRAPS_SHOWN = 10
 
 
-def lines(catalog: Catalog, job: jobs.Job, *, in_words: bool = False) -> list[str]:
+def lines(catalog: Catalog, job: jobs.Job) -> list[str]:
+    return worded(job, tallies.of(catalog, job))
+
+
+def worded(job: jobs.Job, figures: tallies.Tallies, *, in_words: bool = False) -> list[str]:
     """`in_words` is for a page that has its own table of outcomes, and shows no reason by its name."""
-    with catalog.reading() as connection:
-        reasons = report.reasons(connection, job.id)
-        traps, machinery = (
-            report.traps(connection, job.id, reason) if reason in reasons[Outcome.SKIPPED] else {}
-            for reason in (TRAP, MACHINERY)
-        )
-        roles = report.page_roles(connection, job.id) if not job.traits.has_products else {}
-        redecorated = report.redecorated(connection, job.id)
-        shots = screenshots.counts(connection, job.id)
-        short = shortfalls.counts(connection, job.id)
-        unread_documents = report.text_problems(connection, job.id) if job.counts.get(Type.FILE) else {}
-        removed = report.removed(connection, job.id)
-        total, added = report.sizes(connection, job.id)
-        unread = report.unread_seeds(connection, job.id) if job.traits.has_many_sites else {}
-        types = report.page_types(connection, job.id) if job.traits.has_products else {}
+    reasons, shots, short, (total, added) = figures.reasons, figures.screenshots, figures.shortfalls, figures.sizes
+    unread_documents, unread, roles, types = (
+        figures.text_problems,
+        figures.unread_seeds,
+        figures.page_roles,
+        figures.page_types,
+    )
     found = [f"Job {job.id} {job.status}: {kept(job.counts)}."]
     if job.scope and not job.traits.has_many_sites and not job.traits.has_repositories:
         found.append(f"Its scope: {job.scope}.")
@@ -41,16 +36,16 @@ def lines(catalog: Catalog, job: jobs.Job, *, in_words: bool = False) -> list[st
             found.append(f"  {count:>7,} {outcome}" + (f" ({why})" if why else ""))
     found += _missing(reasons[Outcome.FAILED], falls_short=bool(short))
     found += shortfalls.lines(job, short)
-    found += _left_out(reasons[Outcome.SKIPPED], machinery)
+    found += _left_out(reasons[Outcome.SKIPPED], figures.machinery)
     if count := sum(unread_documents.values()):
         hint = " `pigcrawl analyse ocr` reads scans." * (TextProblem.NEEDS_OCR in unread_documents)
         why = _tally(unread_documents).replace("_", " " if in_words else "_")
         found.append(f"The text of {counted(count, 'document')} could not be read whole ({why}).{hint}")
-    if redecorated:
+    if redecorated := figures.redecorated:
         found.append(f"Of the stored pages, {redecorated:,} differ from their last copy only in markup or decoration.")
     if "max_pages" in reasons[Outcome.SKIPPED]:
         found.append("It has reached max_pages. The same command with a higher limit goes on.")
-    if removed:
+    if removed := figures.removed:
         found.append(
             f"Of the failed, the site has removed {removed:,} along with the links: see `pigcrawl diff {job.id}`."
         )
@@ -78,14 +73,13 @@ def lines(catalog: Catalog, job: jobs.Job, *, in_words: bool = False) -> list[st
         is_short = shots["owed"] + shots["failed"] and job.status == "finished"
         hint = f" To take the rest: pigcrawl screenshot {job.id}" if is_short else ""
         found.append(f"Screenshots: {states}.{hint}")
-    return [*found, *_traps(traps), *job.notes, *job.obstacles]
+    return [*found, *_traps(figures.traps), *job.notes, *job.obstacles]
 
 
 def at_the_end(catalog: Catalog, job: jobs.Job) -> list[str]:
     """The job's `lines`, followed by the next thing to try."""
-    with catalog.reading() as connection:
-        failed = report.reasons(connection, job.id)[Outcome.FAILED] if job.counts.get(Outcome.FAILED) else {}
-    return [*lines(catalog, job), advice(job, is_missing_some=bool(failed.keys() - GONE))]
+    figures = tallies.of(catalog, job)
+    return [*worded(job, figures), advice(job, is_missing_some=bool(figures.reasons[Outcome.FAILED].keys() - GONE))]
 
 
 def _tally(counts: Mapping[str, int]) -> str:

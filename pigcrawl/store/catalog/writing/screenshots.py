@@ -10,7 +10,7 @@ from pigcrawl.items import KEPT, Type
 from pigcrawl.store.catalog.catalog import Catalog, now, storage_errors, upsert
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.crawls.addresses import MAY_PASS
-from pigcrawl.store.catalog.models import addresses, captures, files, screenshots
+from pigcrawl.store.catalog.models import addresses, captures, files, screenshots, tallies
 from pigcrawl.store.catalog.writing.writer import File, save_files
 from pigcrawl.store.vault.body import Body
 from pigcrawl.store.vault.vault import Vault
@@ -34,6 +34,7 @@ class PendingScreenshot(NamedTuple):
 def owe(catalog: Catalog, job_id: int, viewport: str) -> None:
     """Queue a screenshot for each of the job's pages that has none, also where an earlier attempt failed."""
     with catalog.writing() as connection:
+        connection.execute(delete(tallies))
         pages = _pages(connection, job_id)
         wanted = pages.add_columns(literal(viewport)).where(true())
         adding = upsert(connection, screenshots).from_select(["capture_id", "viewport"], wanted)

@@ -16,8 +16,7 @@ from pigcrawl.jobs import repeating
 from pigcrawl.store.catalog.catalog import Connection
 from pigcrawl.store.catalog.crawls import jobs
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.reports import audits, diffs, report, runs, shortfalls, summary
-from pigcrawl.store.catalog.writing import screenshots
+from pigcrawl.store.catalog.reports import audits, diffs, report, runs, shortfalls, summary, tallies
 from pigcrawl.web.crawls import form, starting
 from pigcrawl.web.guard import OWNER_ONLY
 from pigcrawl.web.links import link
@@ -52,19 +51,22 @@ def job_page(
     values: dict[str, Any] = {"job": job, "project": is_owner and starting.project_of(state, id)}
     if job.status == "running":
         return page(request, "work/job.html", **values)
-    values["summary"] = summary.lines(state.collection.catalog, job, in_words=True)
+    figures = tallies.of(state.collection.catalog, job)
+    values["summary"] = summary.worded(job, figures, in_words=True)
     with state.collection.catalog.reading() as connection:
         if show == "changes":
             rows, values["tally"] = _changes(connection, id, change, type, number * _ROWS + 1)
+        elif figures.first_rows and not (show or reason) and number * _ROWS < tallies.FIRST_ROWS:
+            rows = figures.first_rows
         else:
             # Until its cursor is closed, the connection would go on seeing the catalog as it is now.
             with closing(_rows(connection, id, show, reason)) as every:
-                rows = list(islice(every, number * _ROWS + 1))
-        found, shots = audits.of_job(connection, id), screenshots.counts(connection, id)
+                rows = list(map(tallies.abridged, islice(every, number * _ROWS + 1)))
+        found, shots = audits.of_job(connection, id), figures.screenshots
         values |= {
             "audit": found and audits.lines(id, found, audits.page_count(connection, id)),
-            "reasons": report.reasons(connection, id),
-            "falls_short": bool(shortfalls.counts(connection, id)),
+            "reasons": figures.reasons,
+            "falls_short": bool(figures.shortfalls),
             "lacks_screenshots": shots["owed"] + shots["failed"],
         }
     kinds = _table_kinds(state, job) if is_owner else []
