@@ -24,12 +24,10 @@ def real_text():
     return headings, paragraphs
 
 
-def write_real_pages(data, site):
-    """Unpack the pages of the test sets `articles` and `products` into a new folder, and return their names."""
+def write_real_pages(data, site, sets=("articles", "products")):
+    """Unpack the pages of some test sets into a new folder, and return their names."""
     site.mkdir()
-    for number, path in enumerate(
-        path for name in ("articles", "products") for path in sorted(data.glob(f"{name}/html/*"))
-    ):
+    for number, path in enumerate(path for name in sets for path in sorted(data.glob(f"{name}/html/*"))):
         (site / f"{number}.html").write_bytes(gzip.decompress(path.read_bytes()))
     return sorted(path.name for path in site.iterdir())
 

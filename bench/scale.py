@@ -71,6 +71,9 @@ def costs(scratch, pages):
         yield f"web: {name}, again", Cost(again, 0, 0)
     for kind, extension in EXPORTS.items():
         yield f"export {kind}", run("export", kind, "-o", scratch / f"{kind}{extension}")
+    yield "verify", run("verify")
+    (again := scratch / "imported").mkdir()
+    yield "import", measure([PIGCRAWL, "import", scratch / "warc.warc.gz"], again)
     yield "purge", run("purge", "1", "--yes")
 
 

@@ -1,10 +1,11 @@
-"""Time searches beside bare FTS5 queries on 100,000 pages. Usage: python bench/search_speed.py [FOLDER]
+"""Time searches beside bare FTS5 queries. Usage: python bench/search_speed.py [PAGES [FOLDER]]
 
 The pages are runs of paragraphs from three manuals. Each shows a logo that links home, and every twentieth has a
-figure. Crawling them takes some minutes, so a FOLDER keeps the collection for the next run.
+figure. They are written straight into the catalog, as a crawl would write them. A FOLDER keeps them for the next run.
 """
 
-import html
+import hashlib
+import math
 import random
 import re
 import sqlite3
@@ -18,36 +19,62 @@ from contextlib import closing
 from functools import partial
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 from generated import picture, real_text
-from nginx import serve
+from measuring import PIGCRAWL, measure
 
 from pigcrawl import Collection
+from pigcrawl.extract.images.fingerprints import fingerprint
+from pigcrawl.search.matching import ordering
 from pigcrawl.search.query.languages import language
+from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.crawls.claims import JobClaim
+from pigcrawl.store.catalog.writing.writer import Batch, BatchWriter, Capture, File
 
-PAGES, LINKS, QUERIES = 100_000, 50, 60
+SITE, AT_ONCE, QUERIES, COMPARED = "http://a.test/", 2000, 60, 10
+#: Above this many pages, scoring every match takes too long to compare with.
+MOST_COMPARED = 200_000
 BARE = "SELECT rowid, snippet(pages, 1, '', '', '…', 32) FROM pages WHERE pages MATCH ? ORDER BY rank LIMIT 20"
 PEAK = """import re, sys, pigcrawl.cli
 pigcrawl.cli.main(sys.argv[1:])
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr)"""
 
 
-def write_site(site, bare, headings, paragraphs):
-    chance = random.Random(1)
+def add(batch, number, capture, body, **facts):
+    capture.sha256, md5 = hashlib.sha256(body).hexdigest(), hashlib.md5(body).hexdigest()
+    batch.files.append(File(capture.sha256, md5, len(body), "image/jpeg" if facts else "text/html", **facts))
+    batch.captures[number] = capture
+
+
+def add_image(batch, number, url, chance):
+    body = picture(chance, (160, 120))
+    add(batch, number, Capture(url, "image", 200), body, width=160, height=120, fingerprint=fingerprint(body))
+
+
+def fill(collection, bare, pages, headings, paragraphs):
+    chance, catalog = random.Random(1), Catalog(collection.home, create=True)
     bare.execute("CREATE VIRTUAL TABLE pages USING fts5(title, body, tokenize='porter unicode61')")
-    (site / "logo.jpg").write_bytes(picture(chance, (160, 120)))
-    for number in range(PAGES):
-        title, start = chance.choice(headings), chance.randrange(len(paragraphs))
-        text = paragraphs[start : start + chance.randint(3, 12)]
-        bare.execute("INSERT INTO pages VALUES (?, ?)", (title, "\n".join(text)))
-        parts = [f"<title>{html.escape(title)}</title><header><a href=0.html><img src=logo.jpg alt=Home></a></header>"]
-        parts += (f"<p>{html.escape(paragraph)}</p>" for paragraph in text)
-        if number % 20 == 0:
-            (site / f"{number}.jpg").write_bytes(picture(chance, (160, 120)))
-            parts.insert(2, f'<img src={number}.jpg alt="{html.escape(chance.choice(headings))}">')
-        children = range(number * LINKS + 1, min(PAGES, (number + 1) * LINKS + 1))
-        parts += (f"<a href={child}.html>•</a>" for child in children)
-        (site / f"{number}.html").write_text("<!doctype html><meta charset=utf-8>" + "".join(parts))
+    with closing(JobClaim(catalog, "images", [SITE], {})) as claim:
+        job = claim.start({"options": {}, "typed_seeds": 1, "keywords": []}, None)
+        writer, logo = BatchWriter(catalog, collection.vault, job.id), {"alt": "Home", "detail_url": f"{SITE}0.html"}
+        for first in range(0, pages, AT_ONCE):
+            batch = Batch(job={"counts": Counter()})
+            if not first:
+                add_image(batch, 2 * pages, f"{SITE}logo.jpg", chance)
+            for number in range(first, min(pages, first + AT_ONCE)):
+                title, start = chance.choice(headings), chance.randrange(len(paragraphs))
+                text = "\n".join(paragraphs[start : start + chance.randint(3, 12)])
+                bare.execute("INSERT INTO pages VALUES (?, ?)", (title, text))
+                page = Capture(f"{SITE}{number}.html", "page", 200, text={"title": title, "text": text}, role="content")
+                page.sightings = [{"url": f"{SITE}logo.jpg", "context": logo | {"file_name": "logo.jpg"}}]
+                if number % 20 == 0:
+                    add_image(batch, pages + number, url := f"{SITE}{number}.jpg", chance)
+                    words = {"alt": chance.choice(headings), "file_name": f"{number}.jpg", "nearby": text[:300]}
+                    page.sightings.append({"url": url, "context": words})
+                add(batch, number, page, f"{number} {title} {text}".encode())
+            writer.commit(batch)
+        claim.finish(job, "finished", [])
     bare.commit()
 
 
@@ -86,15 +113,24 @@ def peak_megabytes(home, *words):
     return int(subprocess.run(command, capture_output=True, text=True, check=True).stderr) // 1024
 
 
-def main(folder):
+def agreement(collection, some):
+    """The share of the 20 results that scoring every match would have given too. Only scores are compared."""
+    shares = []
+    for query in some:
+        found = [round(result.score, 9) for result in collection.search(query)]
+        with patch.object(ordering, "_MOST_SCORED", math.inf):
+            exact = [round(result.score, 9) for result in collection.search(query)]
+        shares.append((Counter(found) & Counter(exact)).total() / len(exact))
+    return statistics.fmean(shares)
+
+
+def main(pages, folder):
     text = real_text()
     with closing(sqlite3.connect(folder / "bare.db")) as bare, Collection(folder) as collection:
         if not collection.home.catalog.exists():
-            with tempfile.TemporaryDirectory() as site, serve(site) as served:
-                write_site(Path(site), bare, *text)
-                collection.crawl(served.url + "0.html", mode="images", other_sites=False, allow_traps="all")
-        if (pages := collection.jobs()[-1].counts["page"]) != PAGES:
-            sys.exit(f"the collection has {pages:,} pages")
+            fill(collection, bare, pages, *text)
+            cost = measure([PIGCRAWL, "search", "anything"], folder)
+            print(f"indexing {pages:,} pages: {cost.seconds:.0f} s, with {cost.megabytes:.0f} MB at most")
         everything, kinds = [], queries(*text)
         for kind, pairs in kinds.items():
             times = [
@@ -102,11 +138,14 @@ def main(folder):
                     milliseconds(lambda each: bare.execute(BARE, (each,)).fetchall(), theirs),
                     milliseconds(collection.search, ours),
                 )
-                for ours, theirs in pairs * 3
+                for ours, theirs in pairs * 2
             ][len(pairs) :]
             compare(kind, times)
             everything += times
         compare("all of them", everything)
+        for kind, pairs in kinds.items() if pages <= MOST_COMPARED else ():
+            share = agreement(collection, [ours for ours, _ in pairs[:COMPARED]])
+            print(f"{kind:<22} {share:.0%} of the results are those of scoring every match")
     rare, common = (kinds[kind][0][0] for kind in ("a rare word", "a common word"))
     for words in (
         [rare],
@@ -119,6 +158,6 @@ def main(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        kept = Path(sys.argv[1] if sys.argv[1:] else scratch)
+        kept = Path(sys.argv[2] if sys.argv[2:] else scratch)
         kept.mkdir(parents=True, exist_ok=True)
-        main(kept)
+        main(int(sys.argv[1]) if sys.argv[1:] else MOST_COMPARED, kept)

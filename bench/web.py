@@ -1,6 +1,6 @@
 """Time the web interface's pages on a collection. Usage: python bench/web.py FOLDER WORD
 
-The search pages look for WORD. `bench/search_speed.py FOLDER` leaves a collection of 100,000 pages there.
+The search pages look for WORD. `bench/search_speed.py PAGES FOLDER` leaves a collection there.
 """
 
 import re
@@ -49,8 +49,9 @@ def measure(get, query):
     timed("a site's pages", links(front, ".sites a")[0])
     results = timed("a search", f"/?{query}")
     pictures = timed("a search for images", f"/?{query}&type=image")
-    timed("all of its thumbnails, in turn", *links(pictures, ".grid img", "src"))
-    timed("an image's page", links(pictures, ".grid a")[0])
+    if thumbnails := links(pictures, ".grid img", "src"):
+        timed("all of its thumbnails, in turn", *thumbnails)
+        timed("an image's page", links(pictures, ".grid a")[0])
     stored = next(link for link in links(results, ".results h2 a") if link.startswith("/page"))
     timed("a stored page, with its frame", stored, *links(LexborHTMLParser(get(stored)), "iframe", "src"))
     timed("/live", "/live")

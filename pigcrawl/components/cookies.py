@@ -7,6 +7,7 @@ jar changes the bytes that are not UTF-8.
 import re
 import urllib.request
 from collections import defaultdict
+from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from email.message import Message
 from functools import lru_cache
@@ -25,6 +26,7 @@ from pigcrawl.crawl.auth import choices
 from pigcrawl.crawl.auth.cookiefile import CONTROL
 from pigcrawl.crawl.auth.credentials import Credentials
 from pigcrawl.crawl.fetch import headers, requests
+from pigcrawl.crawl.recent import Recent
 from pigcrawl.extract import urls
 from pigcrawl.extract.http.headers import SUCCESS
 from pigcrawl.extract.urls.domains import domain, has_public_suffix, is_public_suffix
@@ -81,7 +83,9 @@ class CookiesMiddleware:
     def __init__(self, credentials: Credentials) -> None:
         self._file, self._note_sign_in, policy = credentials.cookies, credentials.note_sign_in, _BrowserPolicy()
         # By registered domain, since a jar looks through all its cookies for each request.
-        self._jars: dict[str, CookieJar] = defaultdict(lambda: CookieJar(policy))
+        # The jars with the user's own cookies must never be forgotten.
+        kind = defaultdict if self._file.cookies else Recent
+        self._jars: MutableMapping[str, CookieJar] = kind(lambda: CookieJar(policy))
         #: The languages that seeds have asked for, by site.
         self._chosen: set[tuple[str, str | None]] = set()
         #: For a URL that has refused or redirected us: the cookies that are sent to that URL alone.

@@ -104,6 +104,8 @@ class Run:
         seeds, arguments = [seed.name for seed in given.seeds], policy.arguments.defining()
         storage = Storage(setup, mode=spider.mode, seeds=seeds, arguments=arguments, spider=spider.subclass)
         start = start_job(storage.claim, policy, given, setup.selector)
+        # The rows of a long list take much memory, and the catalog has them now.
+        del given, seeds
         catalog, spool, job_id, self.first_lines = storage.catalog, storage.spool, start.job.id, start.lines
         self.notes = notes = _notes(start, len(policy.seeds), is_retry=is_retry)
         self.stopper = stopper = Stopper(crawler, can_resume=True)

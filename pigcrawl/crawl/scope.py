@@ -9,6 +9,8 @@ from pigcrawl.extract import formats, urls
 from pigcrawl.extract.urls.domains import domain
 
 _PAGE_EXTENSION = re.compile(r"[psx]?html?|php\d?|aspx?|jsp|cgi|cfm|pl|do")
+# The sites of a long list share this.
+_WHOLE_SITE = frozenset("/")
 
 
 class Scope:
@@ -18,7 +20,7 @@ class Scope:
         self.kind = kind
         #: The folders that `widen` has added, as URLs.
         self.learned: list[str] = []
-        self._folders: dict[str, set[str]] = defaultdict(set)
+        self._folders: dict[str, set[str] | frozenset[str]] = {}
         self._domains: set[str] = set()
         for seed in seeds:
             self.add_seed(seed)
@@ -27,7 +29,7 @@ class Scope:
 
     def add_seed(self, seed: str) -> None:
         # Until its page is read, `/docs` may be a folder or a page. Taking it for a folder requests nothing extra.
-        self._folders[urls.site(seed)].add(_own_folder(seed) or _parent_folder(seed))
+        self._add(urls.site(seed), _own_folder(seed) or _parent_folder(seed))
         if self.kind == "domain":
             self._domains.add(domain(urls.host(seed)))
 
@@ -44,7 +46,7 @@ class Scope:
         """Add a folder on a seed's site. Returns whether the scope has grown."""
         if self.kind != "prefix" or not self.is_own_site(folder) or self.covers(folder):
             return False
-        self._folders[urls.site(folder)].add(urls.spelling_key(urls.path(folder)))
+        self._add(urls.site(folder), urls.spelling_key(urls.path(folder)))
         self.learned.append(folder)
         return True
 
@@ -63,6 +65,12 @@ class Scope:
         return {"prefix": "pages under {}", "host": "pages on {}", "domain": "pages on {} and subdomains"}[
             self.kind
         ].format(listed)
+
+    def _add(self, site: str, folder: str) -> None:
+        if isinstance(known := self._folders.get(site, ()), set):
+            known.add(folder)
+        else:
+            self._folders[site] = _WHOLE_SITE if folder == "/" and not known else {*known, folder}
 
 
 class ByFolder:

@@ -1,7 +1,9 @@
 """Writes an import's URLs and captures to the catalog, in batches as a crawl does."""
 
+from array import array
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from pigcrawl.extract import packed
 from pigcrawl.extract.document import Document
@@ -14,6 +16,7 @@ from pigcrawl.items import KEPT, Outcome, Type
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import small_files
 from pigcrawl.store.catalog.crawls.addresses import Address
+from pigcrawl.store.catalog.crawls.overflow import Overflow
 from pigcrawl.store.catalog.writing import imports
 from pigcrawl.store.catalog.writing.writer import TEXT_FIELDS, Batch, BatchWriter, Capture, File
 from pigcrawl.store.vault.body import Body
@@ -26,15 +29,16 @@ _CAPTURES, _BYTES = 500, 32 * 2**20
 class ImportWriter:
     """The state of one import's URLs, and the batch that is not yet committed."""
 
-    def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
+    def __init__(self, catalog: Catalog, vault: Vault, job_id: int, scratch: Path) -> None:
+        """`scratch` is a folder for this import alone."""
         self._catalog, self._vault, self._writer = catalog, vault, BatchWriter(catalog, vault, job_id)
         self.job_id = job_id
-        self._addresses: dict[str, Address] = {}
-        #: By `Address.number`: the rank of the job's best capture so far, which is whether it has a file, and its time.
-        self._best: dict[int, tuple[bool, datetime]] = {}
+        self._addresses = Overflow(scratch / "addresses.db")
+        #: By `Address.number`: the rank of the job's best capture so far; 0 if it has none.
+        self._best = array("q")
         self.counts = Counter[str]()
         self.notes: list[str] = []
-        self.sign_ins = SignInTracker()
+        self.sign_ins = SignInTracker(scratch)
         self._start_batch()
 
     def _start_batch(self) -> None:
@@ -46,7 +50,8 @@ class ImportWriter:
     def add_url(self, url: str, role: Role, source: Address | None = None) -> Address:
         """The `Address` for a URL, created if it is new. It stays skipped unless the archive has a response for it."""
         if not (address := self._addresses.get(key := identity.key(url))):
-            address = self._addresses[key] = Address(len(self._addresses), url, 0, 0)
+            self._addresses.add(key, address := Address(len(self._best), url, 0, 0))
+            self._best.append(0)
             address.outcome, address.reason = Outcome.SKIPPED, "not_in_archive"
             self.counts[Outcome.SKIPPED] += 1
             if source:
@@ -58,12 +63,12 @@ class ImportWriter:
 
     def address_of(self, url: str, role: Role) -> Address:
         """The `Address` for a response. A linked URL loses its tracking parameters; an embedded one keeps them."""
-        is_embedded = identity.key(url) in self._addresses or role != Role.SEED
+        is_embedded = self._addresses.get(identity.key(url)) or role != Role.SEED
         return self.add_url(url if is_embedded else identity.without_tracking(url), role)
 
     def refuse(self, url: str, outcome: Outcome, reason: str, status: int | None = None) -> None:
         address = self.address_of(url, Role.SEED)
-        if address.number not in self._best:
+        if not self._best[address.number]:
             self._settle(address, outcome, reason, status)
 
     def redirect(self, response: ArchivedResponse) -> None:
@@ -104,13 +109,11 @@ class ImportWriter:
         return imports.last_copy(self._catalog, address.url)
 
     def is_new(self, url: str) -> bool:
-        return self.add_url(url, Role.IMAGE).number not in self._best
+        return not self._best[self.add_url(url, Role.IMAGE).number]
 
     def settle_sign_ins(self, *, is_complete: bool) -> None:
         """Decide which captures stay marked as signed in, and add a note. Commit all captures first."""
-        known = self._addresses.values()
-        pages = {each.url for each in known if each.type == Type.PAGE and not each.roles & Role.FRAME}
-        if count := self.sign_ins.settle(self._catalog, self.job_id, pages, is_complete=is_complete):
+        if count := self.sign_ins.settle(self._catalog, self.job_id, self._is_page, is_complete=is_complete):
             self.notes.append(
                 f"{count:,} {'URL was' if count == 1 else 'URLs were'} captured while signed in, or may have been."
                 " Exports leave such captures out, unless you give --with-signed-in."
@@ -122,7 +125,7 @@ class ImportWriter:
 
     def commit(self) -> None:
         batch = self._batch
-        batch.addresses = [address.row() for address in self._changed]
+        batch.addresses = list(self._changed)
         batch.job = {"counts": self.counts, "notes": self.notes}
         with self._catalog.database.relying(self._vault.root):
             for body, file, extension in self._bodies:
@@ -130,8 +133,19 @@ class ImportWriter:
                 file.path = self._vault.admit(body, extension)
                 body.discard()
             for url in self._writer.commit(batch):
-                self._addresses[identity.key(url)].outcome = Outcome.UNCHANGED
+                if address := self._addresses.get(identity.key(url)):
+                    address.outcome = Outcome.UNCHANGED
         self._start_batch()
+        self._addresses.trim()
+
+    def close(self) -> None:
+        self._addresses.close()
+        self.sign_ins.close()
+
+    def _is_page(self, url: str) -> bool:
+        self._addresses.trim()
+        address = self._addresses.get(identity.key(url))
+        return bool(address and address.url == url and address.type == Type.PAGE and not address.roles & Role.FRAME)
 
     def _spelling(self, url: str) -> str:
         known = self._addresses.get(identity.key(url))
@@ -157,8 +171,9 @@ class ImportWriter:
             response.seen,
         )
         self._captured.add(address.url)
-        rank = bool(capture.sha256), response.seen
-        if rank < self._best.get(address.number, rank):
+        # A capture with a file outranks one without, and then the later one wins.
+        rank = bool(capture.sha256) << 60 | 1 + (response.seen - datetime.min) // timedelta(microseconds=1)
+        if rank < self._best[address.number]:
             # Store it in the URL's history only. The job still refers to the better capture.
             self._batch.captures[-1 - address.number] = capture
             return

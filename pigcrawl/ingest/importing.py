@@ -72,8 +72,9 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
             spool.mkdir(parents=True, exist_ok=True)
-            with WorkerPool(inline_images.__name__, backlog=8) as pool:
-                status = _Import(catalog, vault, claim, job.id, spool).run(paths, pool, progress)
+            work = _Import(catalog, vault, claim, job.id, spool)
+            with closing(work), WorkerPool(inline_images.__name__, backlog=8) as pool:
+                status = work.run(paths, pool, progress)
         finally:
             shutil.rmtree(spool, ignore_errors=True)
             job = claim.finish(job, status, [])
@@ -84,7 +85,7 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
 
 class _Import:
     def __init__(self, catalog: Catalog, vault: Vault, claim: claims.JobClaim, job_id: int, spool: Path) -> None:
-        self._writer, self._claim, self._spool = ImportWriter(claim.catalog, vault, job_id), claim, spool
+        self._writer, self._claim, self._spool = ImportWriter(claim.catalog, vault, job_id, spool), claim, spool
         self._room = DiskSpaceCheck(catalog.home, None)
         self._originals = Originals(catalog, vault, job_id)
         self._revisits: list[ArchivedResponse] = []
@@ -104,6 +105,9 @@ class _Import:
         writer.settle_sign_ins(is_complete=not is_stopped)
         writer.commit()
         return "stopped" if is_stopped else "failed" if is_empty else "finished"
+
+    def close(self) -> None:
+        self._writer.close()
 
     def _responses(self, paths: Sequence[Path], progress: Progress) -> Iterator[ArchivedResponse]:
         total, done = sum(path.stat().st_size for path in paths), 0

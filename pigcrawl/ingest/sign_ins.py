@@ -4,9 +4,13 @@ Every response to a request that had cookies, or may have had them, is stored as
 the import ends. So an import that is cut short errs on the safe side.
 """
 
+import pickle
 import re
+import sys
+import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from pigcrawl.extract.html import account
 from pigcrawl.extract.html.account import SignInState
@@ -15,6 +19,7 @@ from pigcrawl.extract.http.headers import Stored
 from pigcrawl.ingest.cookies import CookieOrigins, Cookies, are_unknown
 from pigcrawl.ingest.responses import ArchivedResponse
 from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import media
 from pigcrawl.store.catalog.writing import imports
 
 # `private="Set-Cookie"` is about that header alone.
@@ -32,7 +37,12 @@ _Use = tuple[str, tuple[str, ...]]
 class SignInTracker:
     """The evidence, gathered during one import, on which captures were made while signed in."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path) -> None:
+        # Most archives were made with no cookie, so what each response uses is read back only if need be.
+        self._uses = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+        self._has_doubts = False
+        #: Numbers stand for the sets of cookies in that file.
+        self._numbers: dict[Cookies, int] = {}
         self.origins = CookieOrigins()
         self._by_cookies: dict[Cookies, list[_Use]] = defaultdict(list)
         self._signed_in: list[_Use] = []
@@ -45,7 +55,9 @@ class SignInTracker:
         self._copies: dict[str, list[str]] = defaultdict(list)
 
     def note(self, response: ArchivedResponse, url: str, parts: Iterable[str], page: Page | None = None) -> None:
-        (self._signed_in if response.signed_in else self._by_cookies[response.cookies]).append((url, tuple(parts)))
+        number = None if response.signed_in else self._numbers.setdefault(response.cookies, len(self._numbers))
+        pickle.dump((number, url, tuple(parts)), self._uses)
+        self._has_doubts |= bool(response.signed_in or response.cookies or response.copy_of)
         if response.copy_of:
             self._copies[response.copy_of].append(url)
         state, is_unknown = page.sign_in_state if page else SignInState.PLAIN, are_unknown(response.cookies)
@@ -56,9 +68,13 @@ class SignInTracker:
         elif _is_private(response.headers) and not (is_unknown and _EMBEDDED.match(response.content_type)):
             self._private_cookies |= response.cookies
 
-    def settle(self, catalog: Catalog, job_id: int, pages: Collection[str], *, is_complete: bool) -> int:
-        """Mark the job's captures, and return how many of its URLs are signed in. `pages` never inherit the mark."""
-        private, marked, parts = self._classify(pages)
+    def settle(self, catalog: Catalog, job_id: int, is_page: Callable[[str], bool], *, is_complete: bool) -> int:
+        """Mark the job's captures, and return how many of its URLs are signed in. A page never inherits the mark."""
+        with catalog.reading() as connection:
+            if not (self._has_doubts or media.has_signed_in(connection, 0)):
+                return 0
+        self._read_uses()
+        private, marked, parts = self._classify(is_page)
         public, anonymous = set[str](), set[str]()
         if is_complete:
             public = marked - private
@@ -66,7 +82,18 @@ class SignInTracker:
             anonymous = {url for url, _ in self._by_cookies[frozenset()]} - marked - private - parts
         return imports.mark_signed_in(catalog, job_id, public=public, anonymous=anonymous, private=parts)
 
-    def _classify(self, pages: Collection[str]) -> tuple[set[str], set[str], set[str]]:
+    def close(self) -> None:
+        self._uses.close()
+
+    def _read_uses(self) -> None:
+        end, cookies = self._uses.tell(), list(self._numbers)
+        self._uses.seek(0)
+        while self._uses.tell() < end:
+            number, url, parts = pickle.load(self._uses)
+            some = self._signed_in if number is None else self._by_cookies[cookies[number]]
+            some.append((sys.intern(url), tuple(map(sys.intern, parts))))
+
+    def _classify(self, is_page: Callable[[str], bool]) -> tuple[set[str], set[str], set[str]]:
         """Three sets of URLs: with a private response; marked provisionally; and used only by private responses."""
         # Many sites mark everything as private, even for an anonymous visitor who has just been given a cookie.
         secret = self._signed_in_cookies | (self._private_cookies - self._signed_out_cookies - self.origins.anonymous())
@@ -86,15 +113,15 @@ class SignInTracker:
                 closed.append((url, parts))
             else:
                 uses[url] += parts
-        used = set(_reached((part for _, parts in closed for part in parts), uses, pages))
-        used -= set(_reached((part for url in uses.keys() - used for part in uses[url]), uses, pages))
+        used = set(_reached((part for _, parts in closed for part in parts), uses, is_page))
+        used -= set(_reached((part for url in uses.keys() - used for part in uses[url]), uses, is_page))
         return private | copies, marked, used
 
 
-def _reached(first: Iterable[str], uses: dict[str, tuple[str, ...]], pages: Collection[str]) -> Iterator[str]:
+def _reached(first: Iterable[str], uses: dict[str, tuple[str, ...]], is_page: Callable[[str], bool]) -> Iterator[str]:
     waiting, seen = list(set(first)), set[str]()
     while waiting:
-        if (url := waiting.pop()) not in seen and url not in pages:
+        if (url := waiting.pop()) not in seen and not is_page(url):
             seen.add(url)
             waiting += uses.get(url, ())
             yield url

@@ -27,7 +27,7 @@ _RUN_TOGETHER = re.compile(r"^\w+://https?:?//|\s(?:www\.|\w+://)", re.I)
 _COMPLAINTS, _LINES_NAMED = 10, 50
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Seed:
     """A URL that a crawl starts from."""
 
@@ -124,7 +124,8 @@ def storable_cells(row: Row) -> dict[str, str] | None:
             else cell
         )
 
-    return row.cells and {name: plain(cell) for name, cell in row.cells.items()}
+    cells = row.cells and {name: plain(cell) for name, cell in row.cells.items()}
+    return row.cells if cells == row.cells else cells
 
 
 def is_bare(written: str) -> bool:

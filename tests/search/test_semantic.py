@@ -6,12 +6,13 @@ from contextlib import closing
 
 import huggingface_hub
 import pytest
+from support.exports import fill
 from support.media import picture, saved, scene
 from support.models import downloaded, without
 from support.read_only import ReadOnly
 
 from pigcrawl import Collection, PigcrawlError
-from pigcrawl.search.semantic import defaults, encoder
+from pigcrawl.search.semantic import cells, defaults, encoder
 
 FILLER = "The committee approved the minutes and the budget for the coming year. " * 60
 PAGES = {
@@ -138,3 +139,23 @@ def test_a_collection_keeps_its_model_and_e5_gets_its_prefixes_and_its_range(sit
     # e5 gives even unrelated texts a cosine of 0.7.
     assert crawls.found(site, "fixing a car", ranker="hybrid") == ["/car"]
     assert crawls.found(site, "stars and astronomy", ranker="hybrid") == []
+
+
+def test_a_large_collection_is_searched_in_the_nearest_cells(model, crawls, monkeypatch):
+    monkeypatch.setattr(cells, "_LEAST", 1)
+    monkeypatch.setattr(cells, "_PROBED", 1)
+    subjects = "cars bread stars dogs rivers music taxes chess roses ships winter bees".split()  # noqa: SIM905
+    fill(crawls, {f"/{subject}": f"A page about {subject}." for subject in subjects})
+    crawls.collection.embed()
+
+    def by_meaning(query):
+        found = crawls.collection.search(query, ranker="hybrid", threshold=0)
+        return [result.url.rpartition("/")[2] for result in found]
+
+    assert by_meaning("automobiles")[0] == "cars" and len(by_meaning("automobiles")) < len(subjects) / 2
+    assert len(by_meaning("automobiles site:a.test")) > len(subjects) / 2
+    fill(crawls, {"/cats": "A page about kittens."})
+    assert crawls.collection.search("felines", ranker="hybrid").not_embedded == 1
+    crawls.collection.embed()
+    first, *_ = crawls.collection.search("A page about kittens.", ranker="hybrid", explain=True)
+    assert first.url.endswith("/cats") and "semantic" in [part.ranker for part in first.explanation]

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pigcrawl import Collection
+from pigcrawl.store.catalog import models
 from support.forking import Forked
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -117,8 +118,14 @@ class Crawls:
         return self.collection.jobs()[-1].status
 
     def stored_bytes(self):
-        """All bytes in `data/`. Another process reads them, as closing a file here would drop our SQLite locks."""
-        return subprocess.check_output(["find", self.home / "data", "-type", "f", "-exec", "cat", "{}", "+"])
+        """All bytes in `data/`, and the catalog's packed columns unpacked.
+
+        Another process reads the files, as closing one here would drop our SQLite locks.
+        """
+        found = subprocess.check_output(["find", self.home / "data", "-type", "f", "-exec", "cat", "{}", "+"])
+        with self.collection.catalog.reading() as connection:
+            rows = [connection.execute(table.select()).all() for table in (models.texts, models.sightings)]
+        return found + repr([tuple(row) for some in rows for row in some]).encode()
 
     def rows(self, *words):
         done = self.command(*words, "--json")

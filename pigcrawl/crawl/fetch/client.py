@@ -52,7 +52,7 @@ class Client:
         self._idle_connections = settings.getint("CONCURRENT_REQUESTS") * policy.idle_connections
         # One pool for each set of allowed networks, so that no seed reuses a connection that it could not make.
         self._pools: dict[guard.Network, ConnectionPool] = {}
-        self._reach: dict[int, asyncio.Task[guard.Network]] = {}
+        self._reach: dict[int, asyncio.Task[guard.Network] | guard.Network] = {}
 
     async def download(self, request: Request) -> Response:
         status, received, body = await (await self._download(request)).outcome()
@@ -148,8 +148,9 @@ class Client:
                 self._policy.seeds[seed], self._resolver, allow_private=self._arguments.allow_private
             )
             self._reach[seed] = asyncio.create_task(finding)
-        task = self._reach[seed]
-        return task.result() if task.done() else await asyncio.shield(task)
+        if isinstance(found := self._reach[seed], asyncio.Task):
+            found = self._reach[seed] = await asyncio.shield(found)
+        return found
 
     def _pool(self, reach: guard.Network) -> ConnectionPool:
         if reach not in self._pools:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from pigcrawl.crawl.frontier.backlog import Backlog
 from pigcrawl.crawl.frontier.levels import Levels
-from pigcrawl.crawl.frontier.overflow import HEADROOM
 from pigcrawl.crawl.frontier.table import UrlTable
 from pigcrawl.crawl.item import LinkScore
 from pigcrawl.crawl.policy import Policy
@@ -31,6 +31,7 @@ from pigcrawl.items import (
     Type,
 )
 from pigcrawl.store.catalog.crawls.addresses import MAY_BE_LIFTED, Address, Mark
+from pigcrawl.store.catalog.crawls.overflow import HEADROOM
 
 _IS_A_LINK = (Role.LINK, Role.DOWNLOAD)
 _REDIRECTED_MARKS = Mark.GUESSED | Mark.VOUCHED | Mark.UNLINKED | Mark.CUSTOM | AGAINST | IN_FAVOUR
@@ -52,7 +53,7 @@ class Frontier(UrlTable):
         self.page_before: dict[str, str] = {}
         # Links that were skipped as out of scope, in case the scope widens.
         self._out_of_scope = ByFolder()
-        self._levels = Levels()
+        self._levels, self._backlog = Levels(), Backlog(hosts)
 
     def load(self, saved: Iterable[Address], *, is_retry: bool) -> None:
         """Take in the rows that earlier runs have saved, and then the seeds. Queue whatever is left to do."""
@@ -198,6 +199,8 @@ class Frontier(UrlTable):
         Pages wait while so many URLs are in flight, or a fast site's pages would come faster than they are judged.
         """
         is_open = self.has_room and not self.page_waits and len(self.in_flight) < most_in_flight
+        for seed in filter(None, map(self.find, self._backlog.due(is_quiet=not self.in_flight))):
+            self._hosts.add(seed) if seed.outcome == Outcome.PENDING else self._backlog.count_request()
         return self._hosts.take(self.find, pages_allowed=is_open)
 
     def begin(self, address: Address) -> None:
@@ -212,6 +215,7 @@ class Frontier(UrlTable):
         """End a URL's request, and leave the URL pending."""
         self.in_flight.pop(address, None)
         self._hosts.disconnect(address)
+        self._backlog.count_request()
         self._unsaved[address] = None
 
     def settle(self, address: Address, outcome: Outcome, reason: str | None = None, type: str | None = None) -> None:
@@ -347,7 +351,7 @@ class Frontier(UrlTable):
     def _changed(self, address: Address) -> None:
         """Queue a pending URL anew, because it has a new role or a shorter route."""
         self._unsaved[address] = None
-        if self._levels.let_go(address):
+        if self._levels.let_go(address) or self._backlog.let_go(address.url):
             self._queue(address)
         elif not is_page_request(address):
             self._hosts.promote(address)
@@ -359,7 +363,9 @@ class Frontier(UrlTable):
             self.set_outcome(address, Outcome.SKIPPED, left_out[0])
             address.trap = left_out[1]
             return
-        if not (self._policy.goes_by_levels and self._levels.holds(address)):
+        if self._policy.goes_by_levels and self._levels.holds(address):
+            return
+        if address.roles != Role.SEED or address.hops or not self._backlog.holds(address.url):
             self._hosts.add(address, first=address.hops > 0)
 
     def _advance(self) -> None:

@@ -14,6 +14,7 @@ MOST_FINDINGS = 200
 
 # Most patterns have one page or two, and say nothing that is worth a row.
 _LEAST_SAVED = 2
+_MOST_UNSAVED = 40_000
 
 
 @dataclass(slots=True)
@@ -85,7 +86,7 @@ class Records:
     def unsaved(self) -> dict[int, dict[str, Any]]:
         """The records that have changed since the last call, by number."""
         changed, self._changed = [self._records[name] for name in self._changed], set()
-        return {
+        rows = {
             self._numbers.setdefault(record.name, len(self._numbers)): asdict(record)
             for record in changed
             if record.name in self._numbers
@@ -93,3 +94,11 @@ class Records:
             or record.is_made_up
             or max(record.barren, record.yields, record.leads) >= _LEAST_SAVED
         }
+        self._forget_the_oldest()
+        return rows
+
+    def _forget_the_oldest(self) -> None:
+        """A job of many sites has a few small records for each. One that is not saved is lost at a stop, too."""
+        if len(self._records) - len(self._numbers) > _MOST_UNSAVED:
+            for name in [name for name in self._records if name not in self._numbers][: _MOST_UNSAVED // 2]:
+                del self._records[name]

@@ -2,15 +2,14 @@
 
 import time
 from collections import Counter
-from functools import cache
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from pigcrawl.crawl.frontier.overflow import Overflow
 from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import KEPT, Facts, Outcome, Shortfall, Type
 from pigcrawl.store.catalog.crawls.addresses import Address, Mark
+from pigcrawl.store.catalog.crawls.overflow import Overflow
 
 _MAY_PASS = {Shortfall.NO_BROWSER, Shortfall.RENDER_FAILED, Shortfall.DATA_FAILED}
 
@@ -83,17 +82,16 @@ class UrlTable:
             address.outcome = Outcome.UNCHANGED
             self._count(address, +1)
 
-    def unsaved(self) -> list[dict[str, Any]]:
-        """The rows that have changed since the last call."""
-        rows = [address.row() for address in self._unsaved]
+    def unsaved(self) -> list[Address]:
+        """Copies of the rows that have changed since the last call."""
+        rows = [Address(*address.values()) for address in self._unsaved]
         self._unsaved.clear()
-        referrer_at = cache(self.find)
-        for row in rows:
-            is_skipped = row["outcome"] == Outcome.SKIPPED and row["referrer"]
-            # A page that has been read has its own row by now, or gets it in this batch.
-            if is_skipped and (page := referrer_at(row["referrer"])) and page.type and page.url == row["referrer"]:
-                row.update(referrer=None, referrer_number=page.number)
         return rows
+
+    def referrer_numbers(self, rows: Iterable[Address]) -> dict[str, int]:
+        """The numbers of the pages that these rows were skipped on. Those are saved with them at the latest."""
+        urls = {row.referrer for row in rows if row.outcome == Outcome.SKIPPED and row.referrer}
+        return {url: page.number for url in urls if (page := self.find(url)) and page.type and page.url == url}
 
     def _remember(self, address: Address) -> None:
         self.known.add(identity.key(address.url), address)

@@ -120,6 +120,7 @@ class Recorder:
         """All that has changed since the last call; None if nothing has."""
         batch, self._batch = self._batch, Batch()
         batch.addresses = self._table.unsaved()
+        batch.referrers = self._table.referrer_numbers(batch.addresses)
         batch.job = {"counts": self._table.counts.copy(), "notes": list(self._notes.lines)}
         if self._follower:
             self._follower.add_news(batch)

@@ -14,6 +14,7 @@ from pigcrawl.crawl.fetch.guard import Network, network_of_name
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.servers import Locator, Server
 from pigcrawl.crawl.politeness.throttle import Throttle
+from pigcrawl.crawl.recent import MOST_OPEN
 from pigcrawl.extract import urls
 from pigcrawl.extract.references import Role
 from pigcrawl.store.catalog.crawls.addresses import Address
@@ -25,6 +26,8 @@ _LOCATING, _RESERVED = "locating", "reserved"
 _BACKOFF = 0.25, 10
 # Each URL that is moved back is loaded into memory, so only so many are moved at a time.
 _MOST_DEMOTED = 200
+# Seconds after its next turn at which a host with no work may be forgotten.
+_IDLE = 5
 
 
 def is_page_request(address: Address) -> bool:
@@ -32,7 +35,7 @@ def is_page_request(address: Address) -> bool:
     return address.roles & ~Role.DOWNLOAD in (Role.SEED, Role.LINK, Role.SEED | Role.LINK)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Host:
     """One host's queues, and the state of our politeness to it. Times are by `time.monotonic`."""
 
@@ -68,6 +71,10 @@ class Host:
     @property
     def is_suspended(self) -> bool:
         return SUSPENDED in self.blocks
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.pages or self.others or self.active or self.blocks or self.reservations.locked())
 
     def ready_at(self) -> float:
         if self.blocks or self.active >= self.connections or not (self.pages or self.others):
@@ -135,6 +142,24 @@ class Hosts:
             delay = delay if given.delay is None else given.delay
             self._hosts[key] = Host(delay, given.connections or connections, throttle)
         return self._hosts[key]
+
+    def has_room_for(self, url: str) -> bool:
+        """Whether a seed can be queued at once, because its host is known or the hosts are few."""
+        return len(self._hosts) < MOST_OPEN or self._policy.host_key(url) in self._hosts
+
+    def make_room(self) -> int:
+        """Forget the hosts that have long had no work. Returns how many more hosts may be given some."""
+        long_ago, busy = time.monotonic() - _IDLE, 0
+        for key, host in list(self._hosts.items()):
+            if host.has_work:
+                busy += not host.is_suspended
+            # A host's robots.txt may be remembered for longer, and is then not read again for its delay.
+            elif host.next_turn(is_page=True) < long_ago and not (host.crawl_delay or host.is_given_up):
+                del self._hosts[key]
+                if host.server:
+                    host.server.hosts -= 1
+        self._servers = {address: server for address, server in self._servers.items() if server.hosts}
+        return MOST_OPEN - busy
 
     def add(self, address: Address, *, first: bool = False) -> None:
         host = self.of(address.url)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from cachetools import LRUCache
 from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -18,6 +19,7 @@ from pigcrawl.crawl.fetch import requests, statuses
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.hosts import Hosts
 from pigcrawl.crawl.politeness.retries import Retries
+from pigcrawl.crawl.recent import REMEMBERED
 from pigcrawl.crawl.stopper import Interrupted
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import text
@@ -61,7 +63,7 @@ class Robots:
         self._agent: str = agent if settings.getbool("ROBOTSTXT_OBEY") else ""
         #: Called with each sitemap that a robots.txt names, and with the root of its origin.
         self.on_sitemap: Callable[[str, str], None] = lambda url, root: None
-        self._results: dict[str, _Result] = {}
+        self._results = LRUCache[str, _Result](REMEMBERED)
         self._fetches: dict[str, _Fetch] = {}
         # Pairs of a private origin and a seed that may not reach it. Another seed may be allowed to.
         self._barred: set[tuple[str, int]] = set()
@@ -156,8 +158,10 @@ class Robots:
             # The rules of a day ago still serve (RFC 9309, 2.4).
             self._end(fetch, old)
         else:
+            # A copy has no traceback, which would keep the whole request in memory.
+            own = Refusal(refusal.outcome, refusal.reason, refusal.retry_after)
             is_status = (refusal.reason or "").startswith("http_")
-            self._end(fetch, _Result(refusal=Refusal(Outcome.FAILED, "robots_unreachable") if is_status else refusal))
+            self._end(fetch, _Result(refusal=Refusal(Outcome.FAILED, "robots_unreachable") if is_status else own))
 
     def _end(self, fetch: _Fetch, result: _Result) -> None:
         result.expires = time.monotonic() + (_FAILURE_LASTS if result.refusal else _RULES_LAST)

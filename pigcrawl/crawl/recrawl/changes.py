@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,7 @@ from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.job.recorder import Recorder
 from pigcrawl.crawl.job.storage import Storage
 from pigcrawl.crawl.politeness.hosts import Hosts
+from pigcrawl.crawl.recent import Recent
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import urls
 from pigcrawl.extract.content.comparing import Copy, Findings, Versions
@@ -82,7 +83,7 @@ class Changes:
     ) -> None:
         self._frontier, self._hosts, self._storage, self._recorder = frontier, hosts, storage, recorder
         self._asker, self._job_id, self._tries = asker, job_id, tries
-        self._sites: dict[str, _Site] = defaultdict(_Site)
+        self._sites = Recent(_Site)
         #: The number of the last page that showed decoration. Those before it were judged without knowing that.
         self._taught = -1
 

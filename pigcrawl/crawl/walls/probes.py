@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from pigcrawl.crawl.frontier.frontier import Frontier
 from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.politeness import Politeness
+from pigcrawl.crawl.recent import Recent
 from pigcrawl.crawl.stopper import Stopper
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.html import text
@@ -58,9 +59,9 @@ class Probes:
         self._frontier, self._parsers, self._secrets, self._stopper = frontier, parsers, secrets, stopper
         self._policy = policy
         self._hosts, self._robots, self._fetch = politeness.hosts, politeness.robots, politeness.fetch
-        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._not_found: dict[str, dict[str, asyncio.Task[ProbeResult]]] = defaultdict(dict)
-        self._witnesses: dict[str, deque[tuple[Address, Gist]]] = defaultdict(lambda: deque(maxlen=_WITNESSES))
+        self._turns = Recent(asyncio.Lock)
+        self._not_found = Recent[dict[str, asyncio.Task[ProbeResult]]](dict)
+        self._witnesses = Recent[deque[tuple[Address, Gist]]](lambda: deque(maxlen=_WITNESSES))
 
     def opened(self, address: Address, gist: Gist) -> None:
         """Remember a kept page as a witness. One with links and no redirect is least likely to be a wall."""

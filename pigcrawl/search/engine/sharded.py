@@ -2,11 +2,10 @@
 
 import heapq
 import math
-import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from functools import lru_cache
 from itertools import accumulate, islice, product
 from pathlib import Path
 from typing import Self
@@ -17,11 +16,12 @@ from pigcrawl.search.engine import shards
 from pigcrawl.search.engine.interface import FIELDS, Counts, Kind, Phrase, Size, Sought, packed
 from pigcrawl.search.engine.shards import ANYWHERE, field_name, schema
 
-# tantivy tells a term's frequency only in the explanation of a score.
-_FREQUENCY = re.compile(r'"value": ([\d.]+),\s*"description": "freq, ')
 # For candidates, where a term cannot be looked up in `ANYWHERE`: the fields' weights, and how many of a prefix's
 # words are scored.
-_BOOSTS, _SCORED_WORDS = dict(zip(FIELDS, (1.5, 1, 1, 0.1), strict=True)), 6
+_BOOSTS, _SCORED_WORDS = dict(zip(FIELDS, (1.5, 1, 1, 0.1), strict=True)), 16
+_OF_PREFIX = {"title": 0.15, "body": 1}
+# The share of its other words that adds to the score of a passage's best word.
+_TIE = 0.03
 _MOST_GAPPED = 500
 _WORD_FIELDS = [field_name(field, is_stemmed=False) for field in FIELDS]
 
@@ -124,13 +124,13 @@ class _Reader:
 
     def counts(self, sought: Sought, among: list[int] | None) -> Iterator[tuple[int, str, int]]:
         """Yield a passage, a field and a count."""
-        is_listed = among is None or _has_phrase(sought)
-        some = {} if is_listed or among is None else self._having(sought, among)
+        if among is not None and not _has_phrase(sought):
+            yield from self._counts_among(sought, among)
+            return
         for field, query in self.queries(sought):
-            found = self.matches(query) if is_listed else some
+            found = self.matches(query)
             for passage in found if among is None else found.keys() & among:
-                if count := self._frequency(query, found[passage]):
-                    yield passage, field, count
+                yield passage, field, self._frequency(query, found[passage])
 
     def best(
         self, needed: Sequence[Sought], optional: Sequence[Sought], depth: int, has_priors: bool
@@ -147,19 +147,28 @@ class _Reader:
         self._addresses.update(zip(ids := self._ids(addresses), addresses, strict=True))
         return ids
 
-    def _having(self, sought: Sought, among: list[int]) -> dict[int, DocAddress]:
-        """Those of the passages that have a token of the term in any field."""
+    def _counts_among(self, sought: Sought, among: list[int]) -> Iterator[tuple[int, str, int]]:
+        """`ANYWHERE` has a token's weighted sum, so a passage's fields are asked only until they add up to that."""
         for passage in set(among) - self._addresses.keys():
             self._addresses |= self.matches(shards.id_query(passage), 1)
-        queries = [query for phrase in sought.phrases for query in self._spelled(ANYWHERE, phrase)]
-        found = ((id, self._addresses[id]) for id in among if id in self._addresses)
-        return {id: address for id, address in found if any(self._frequency(query, address) for query in queries)}
+        known = [(passage, self._addresses[passage]) for passage in among if passage in self._addresses]
+        names = ("title",) if sought.in_title else ("body", "title", "summary", "boilerplate")
+        for phrase in sought.phrases:
+            fields = [(name, query) for name in names for query in self._spelled(name, phrase)]
+            for (passage, address), anywhere in product(known, self._spelled(ANYWHERE, phrase)):
+                left = self._frequency(anywhere, address)
+                for name, query in fields:
+                    if left > 0 and (count := self._frequency(query, address)):
+                        left -= count * shards.REPEATS[name]
+                        yield passage, name, count
 
     def _frequency(self, query: Query, address: DocAddress) -> int:
-        # There is no explanation for a passage that does not match.
-        with suppress(ValueError):
-            return int(float(_FREQUENCY.findall(query.explain(self.searcher, address).to_json())[0]))
-        return 0
+        """tantivy tells a frequency only in the explanation of a score, and has none for a passage without the term."""
+        try:
+            explanation = query.explain(self.searcher, address).to_json()
+        except ValueError:
+            return 0
+        return int(float(explanation.partition('"freq, ')[0].rpartition('"value":')[2].partition(",")[0]))
 
     def _anywhere(self, sought: Sought) -> Query | None:
         """The cheap query for a term of single stems that may be in any field."""
@@ -170,15 +179,17 @@ class _Reader:
     def _scored(self, sought: Sought) -> Query:
         if query := self._anywhere(sought):
             return query
-        parts = [Query.boost_query(query, _BOOSTS[field]) for field, query in self.queries(sought)]
-        # tantivy gives every match of a prefix the same score.
-        for token in (str(phrase[0]) for phrase in sought.phrases if not phrase[1:] and str(phrase[0]).endswith("*")):
-            for field in FIELDS[:1] if sought.in_title else ("title", "body"):
-                name = field_name(field, is_stemmed=False)
-                common = self.searcher.terms_with_prefix(name, token[:-1], limit=_SCORED_WORDS)
-                for word, count in common:
-                    rarity = math.log(2 + self.searcher.num_docs / count)
-                    parts.append(Query.boost_query(_term(name, word), 2 * _BOOSTS[field] / rarity))
+        anywhere = _any([Query.boost_query(query, _BOOSTS[field]) for field, query in self.queries(sought)])
+        prefixes = [str(phrase[0])[:-1] for phrase in sought.phrases if not phrase[1:] and str(phrase[0]).endswith("*")]
+        if not prefixes:
+            return anywhere
+        # tantivy gives every match of a prefix the same score, so its commonest words are scored, without their IDF.
+        parts = [Query.const_score_query(anywhere, 0.01)]
+        for prefix, field in product(prefixes, FIELDS[:1] if sought.in_title else ("title", "body")):
+            name, size = field_name(field, is_stemmed=False), self.searcher.num_docs
+            common = self.searcher.terms_with_prefix(name, prefix, limit=_SCORED_WORDS)
+            words = [Query.boost_query(_term(name, word), 1 / math.log(2 + size / count)) for word, count in common]
+            parts += [Query.boost_query(Query.disjunction_max_query(words, _TIE), _OF_PREFIX[field])] if words else []
         return _any(parts)
 
     def _spelled(self, field: str, phrase: Phrase) -> Iterator[Query]:
@@ -188,7 +199,7 @@ class _Reader:
             return
         has_prefix, written = any(each.endswith("*") for each in tokens), [each.replace("*", ".*") for each in tokens]
         if not tokens[1:]:
-            yield Query.regex_query(schema(), field, written[0]) if has_prefix else _term(field, tokens[0])
+            yield _matching(field, written[0]) if has_prefix else _term(field, tokens[0])
             return
         steps = ([1] if isinstance(each, str) else range(each + 1) for each in phrase)
         for lengths in islice(product(*steps), _MOST_GAPPED):
@@ -205,6 +216,12 @@ class _Reader:
 
 def _has_phrase(sought: Sought) -> bool:
     return any(phrase[1:] for phrase in sought.phrases)
+
+
+@lru_cache(64)
+def _matching(field: str, pattern: str) -> Query:
+    """Compiling the pattern takes longer than many a search, and each shard needs it."""
+    return Query.regex_query(schema(), field, pattern)
 
 
 def _term(field: str, token: str) -> Query:

@@ -26,7 +26,7 @@ from pigcrawl.search.engine.interface import FIELDS, Kind, Tokens, kind_of
 
 #: The field that has the stems of all fields, repeated by their boosts and with no positions. It finds candidates.
 ANYWHERE = "anywhere"
-_REPEATS = (3, 2, 1, 1)
+REPEATS = dict(zip(FIELDS, (3, 2, 1, 1), strict=True))
 #: A shard's range has 2 to the power of this many ids, of which a kind uses every other.
 _RANGE_BITS = 18
 _WRITER_BYTES = 24_000_000
@@ -124,7 +124,9 @@ class ShardWriter:
         document.add_unsigned("id", passage)
         # tantivy multiplies a score by log2(2 + weight), which is then proportional to the prior.
         document.add_float("weight", max(0, 2 ** (4 * prior) - 2))
-        document.add_text(ANYWHERE, "".join(f"{each} " * n for each, n in zip(tokens.stems, _REPEATS, strict=True)))
+        document.add_text(
+            ANYWHERE, "".join(f"{each} " * n for each, n in zip(tokens.stems, REPEATS.values(), strict=True))
+        )
         for field, stems, words in zip(FIELDS, *tokens, strict=True):
             if stems:
                 document.add_text(field, stems)

@@ -77,20 +77,22 @@ def _candidates(filters: Filters, query: Query, lookups: Mapping[Term, Lookup], 
     optional = [each for each in sought.values() if each not in needed]
     phrase = lookups[query.phrase].sought if query.phrase in lookups and query.phrase else None
     kinds = [Kind.DESCRIPTION] if type in MEDIA else list(Kind)
+    # The other kinds weigh less than a text, so fewer of theirs come near the top.
+    depths = {kind: depth if kind == kinds[0] else 1 + depth // 3 for kind in Kind}
     passages, has_more_whole = set[int](), False
     if all(lookups[term].sought or lookups[term].stop_in for term in query.wanted()):
         for kind in kinds:
-            passages.update(found := engine.best(needed, optional, kind, depth))
-            if len(found) >= depth:
+            passages.update(found := engine.best(needed, optional, kind, depths[kind]))
+            if len(found) >= depths[kind]:
                 has_more_whole |= kind != Kind.LINK
-                passages.update(engine.best([*needed, phrase], optional, kind, depth) if phrase else ())
+                passages.update(engine.best([*needed, phrase], optional, kind, depths[kind]) if phrase else ())
     exhausted = set[Term]()
     if not has_more_whole:
         exhausted = {term for term in query.wanted() if lookups[term].matches <= depth}
         for term in exhausted & sought.keys():
             passages.update(engine.present(sought[term]))
         for kind in Kind if sought.keys() - exhausted else ():
-            passages.update(engine.best([], list(sought.values()), kind, depth))
+            passages.update(engine.best([], list(sought.values()), kind, depths[kind]))
     # A result that has every term in its own words comes before any file that only its page speaks for.
     with_pages = not has_more_whole and type != Type.PAGE
     pairs = filters.run(

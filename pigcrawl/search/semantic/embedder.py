@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from pigcrawl.search import passages, schema
 from pigcrawl.search.models import hub
-from pigcrawl.search.semantic import defaults, encoder, nearest, vectors
+from pigcrawl.search.semantic import cells, defaults, encoder, vectors
 from pigcrawl.search.semantic.vectors import SEMANTIC
 
 _AT_ONCE = 50
@@ -25,10 +25,12 @@ def embed(index: sqlite3.Connection, named: str | None, progress: Callable[[int,
     vectors.use_model(index, SEMANTIC, vectors.Model(name, model.digest))
     total, done = sum(1 for _ in _new_texts(index, model.prefixes.passage)), 0
     for key, digest, text in _new_texts(index, model.prefixes.passage):
-        vectors.save(index, SEMANTIC, key, nearest.pack(model.passages(text)), digest)
+        vectors.save(index, SEMANTIC, key, cells.pack(model.passages(text)), digest)
         done += 1
         if progress:
             progress(done, max(total, done))
+    cells.update(index, SEMANTIC, len(model.query("a")))
+    vectors.mark_complete(index, SEMANTIC)
     return done
 
 

@@ -1,7 +1,9 @@
 """Comparing a vector with the stored ones."""
 
 import heapq
+import sqlite3
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,20 +12,13 @@ from pigcrawl.search.matching.ordering import complete_matches
 from pigcrawl.search.models.runtime import Array
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.parser import EVERYTHING, Query
+from pigcrawl.search.semantic import cells
 from pigcrawl.search.semantic.vectors import Kind, Model
 
 #: Results with their similarity, the nearest first.
 Nearest = list[tuple[int, float]]
 
-_AT_ONCE = 500
-
-
-def pack(vectors: Array) -> bytes:
-    return vectors.astype("<f2").tobytes()
-
-
-def unpack(packed: bytes) -> Array:
-    return np.frombuffer(packed, "<f2").astype(np.float32)
+_AT_ONCE, _ENOUGH = 500, 100
 
 
 def words_of(query: Query) -> str:
@@ -48,13 +43,37 @@ def nearest(
     threshold: float,
     limit: int,
 ) -> Nearest:
-    """The results nearest to `wanted`. Vectors are read in blocks, and only the best are kept."""
-    # The plain words are matched by their vector, so only the rest of the query restricts the results.
-    allowed = complete_matches(filters, Query(query.required or EVERYTHING))
-    rows = filters.run(
-        f"SELECT result, vectors FROM ({allowed}) CROSS JOIN documents CROSS JOIN {kind.table} USING (key)"
-        f" WHERE documents.{filters.result} = result AND length(vectors)"
+    """The results nearest to `wanted`. In a large collection, they are those of the nearest cells."""
+    result, rank = (
+        filters.result,
+        partial(_ranked, wanted=wanted, similarity=similarity, threshold=threshold, limit=limit),
     )
+    # The plain words are matched by their vector, so only the rest of the query restricts the results.
+    allowed = (
+        complete_matches(filters, Query(query.required or EVERYTHING)) if query.required or filters.are_any else ""
+    )
+    if keys := cells.keys_near(filters.index, kind, wanted):
+        near = f"SELECT {result} AS result, key FROM ({keys}) CROSS JOIN documents USING (key)"
+        test = f"result IN ({allowed})" if query.required else filters.passed()
+        rows = (
+            f"SELECT result, vectors FROM ({near}) CROSS JOIN {kind.table} USING (key) WHERE {test} AND length(vectors)"
+        )
+        found = rank(filters.run(rows))
+        # The few results that pass a narrow filter may lie in any cell.
+        if not allowed or len(found) >= min(limit, _ENOUGH):
+            return found
+    members = f"({allowed}) CROSS JOIN documents ON documents.{result} = result" if allowed else "documents"
+    return rank(
+        filters.run(
+            f"SELECT {result}, vectors FROM {members} CROSS JOIN {kind.table} USING (key) WHERE length(vectors)"
+        )
+    )
+
+
+def _ranked(
+    rows: sqlite3.Cursor, *, wanted: Array, similarity: Callable[[Array], Array], threshold: float, limit: int
+) -> Nearest:
+    """Vectors are read in blocks, and only the best are kept."""
     best: dict[int, float] = {}
     while block := rows.fetchmany(_AT_ONCE):
         results, packed = zip(*block, strict=True)
@@ -68,7 +87,7 @@ def nearest(
 
 def _best_cosines(packed: tuple[bytes, ...], wanted: Array) -> Array:
     """For each document, the cosine of its nearest part."""
-    rows = unpack(b"".join(packed)).reshape(-1, len(wanted))
+    rows = cells.unpack(b"".join(packed)).reshape(-1, len(wanted))
     starts = np.cumsum([0, *map(len, packed[:-1])]) // (2 * len(wanted))
     return np.maximum.reduceat(rows @ wanted, starts)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pigcrawl.extract.images import metadata, pixels
 from pigcrawl.search.models import hub
-from pigcrawl.search.semantic import nearest, picture_encoder, vectors
+from pigcrawl.search.semantic import cells, picture_encoder, vectors
 from pigcrawl.search.semantic.vectors import VISUAL
 from pigcrawl.store.vault.vault import Vault
 from pigcrawl.workers.pool import WorkerPool
@@ -32,11 +32,14 @@ def embed(
     with WorkerPool(pixels.__name__, most=1) as pool:
         for keys in _new_pictures(index, vault):
             for path, rgb in pool.each(pixels.square, keys, *model.shape, seconds=metadata.SECONDS):
-                packed = nearest.pack(model.picture(rgb)) if rgb and isinstance(rgb, bytes) else b""
+                packed = cells.pack(model.picture(rgb)) if rgb and isinstance(rgb, bytes) else b""
                 vectors.save(index, VISUAL, keys[path], packed)
                 done, embedded = done + 1, embedded + bool(packed)
                 if progress:
                     progress(done, max(total, done))
+    for (size,) in index.execute(f"SELECT length(vectors) AS n FROM {VISUAL.table} WHERE n LIMIT 1").fetchall():
+        cells.update(index, VISUAL, size // 2)
+    vectors.mark_complete(index, VISUAL)
     return embedded
 
 

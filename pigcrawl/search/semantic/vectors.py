@@ -28,6 +28,19 @@ class Kind(NamedTuple):
         return f"pigcrawl reindex --{self.name}"
 
     @property
+    def centres(self) -> str:
+        """This table and the next two are for `cells.py`."""
+        return f"{self.table}_centres"
+
+    @property
+    def cells(self) -> str:
+        return f"{self.table}_cells"
+
+    @property
+    def unsorted(self) -> str:
+        return f"{self.table}_unsorted"
+
+    @property
     def missing(self) -> str:
         """SQL for the documents that should have one, and have none."""
         return f"documents.key NOT IN (SELECT key FROM {self.table}) AND {self.wanted}"
@@ -77,10 +90,18 @@ def attach(index: sqlite3.Connection, home: Home, *, create: Kind | None = None)
     for pragma in schema.PRAGMAS:
         index.execute(f"PRAGMA semantic.{pragma}")
     if create:
-        # A reader takes the model's table as the sign that both are there.
+        # A reader takes the model's table as the sign that all are there.
         columns = "key TEXT PRIMARY KEY, digest BLOB, vectors BLOB"
-        index.execute(f"CREATE TABLE IF NOT EXISTS semantic.{create.table} ({columns})")
-        index.execute(f"CREATE TABLE IF NOT EXISTS semantic.{create.model_table} (name TEXT, digest TEXT)")
+        for definition in (
+            f"{create.table} ({columns})",
+            f"{create.cells} (cell INTEGER, key TEXT, PRIMARY KEY (cell, key)) WITHOUT ROWID",
+            f"{create.unsorted} (key TEXT PRIMARY KEY) WITHOUT ROWID",
+            f"{create.centres} (vectors BLOB)",
+            # For each kind: the catalog, and the last of its changes that left no document without an embedding.
+            "complete (kind TEXT PRIMARY KEY, catalog TEXT, change INTEGER)",
+            f"{create.model_table} (name TEXT, digest TEXT)",
+        ):
+            index.execute(f"CREATE TABLE IF NOT EXISTS semantic.{definition}")
 
 
 def model(index: sqlite3.Connection, kind: Kind) -> Model | None:
@@ -96,23 +117,45 @@ def kinds_in(index: sqlite3.Connection) -> list[Kind]:
 
 def count_missing(index: sqlite3.Connection, *kinds: Kind) -> int:
     """How many documents lack an embedding of any of these kinds."""
+    if not (kinds := tuple(kind for kind in kinds if not _is_complete(index, kind))):
+        return 0
     missing = " OR ".join(f"({kind.missing})" for kind in kinds)
     return int(index.execute(f"SELECT count(*) FROM documents WHERE {missing}").fetchone()[0])
 
 
+def mark_complete(index: sqlite3.Connection, kind: Kind) -> None:
+    """Spare searches the count of what is missing, for as long as the collection stays as it is."""
+    with schema.transaction(index):
+        if not count_missing(index, kind):
+            index.execute("INSERT OR REPLACE INTO complete SELECT ?, catalog, change FROM state", (kind.name,))
+
+
+def _is_complete(index: sqlite3.Connection, kind: Kind) -> bool:
+    marked = "SELECT 1 FROM complete JOIN state USING (catalog, change) WHERE kind = ?"
+    return bool(
+        index.execute("PRAGMA table_info(complete)").fetchall() and index.execute(marked, (kind.name,)).fetchall()
+    )
+
+
 def use_model(index: sqlite3.Connection, kind: Kind, new: Model) -> None:
     with schema.transaction(index):
-        index.execute(f"DELETE FROM {kind.table} WHERE ? NOT IN (SELECT digest FROM {kind.model_table})", (new.digest,))
+        if not index.execute(f"SELECT 1 FROM {kind.model_table} WHERE digest = ?", (new.digest,)).fetchall():
+            for table in (kind.table, kind.cells, kind.unsorted, kind.centres, "complete"):
+                index.execute(f"DELETE FROM {table}")
         index.execute(f"DELETE FROM {kind.model_table}")
         index.execute(f"INSERT INTO {kind.model_table} VALUES (?, ?)", new)
 
 
 def save(index: sqlite3.Connection, kind: Kind, key: str, packed: bytes, digest: bytes | None = None) -> None:
-    index.execute(f"INSERT OR REPLACE INTO {kind.table} VALUES (?, ?, ?)", (key, digest, packed))
+    with schema.transaction(index):
+        index.execute(f"INSERT OR REPLACE INTO {kind.table} VALUES (?, ?, ?)", (key, digest, packed))
+        index.execute(f"INSERT OR IGNORE INTO {kind.unsorted} SELECT ? FROM {kind.centres}", (key,))
 
 
 def drop_unused(index: sqlite3.Connection, last_change: int) -> None:
     """Delete the embeddings of deleted documents. Does nothing while a rebuild has not reached `last_change`."""
     unused = "(SELECT change FROM state) >= ? AND key NOT IN (SELECT key FROM documents)"
     for kind in kinds_in(index):
-        index.execute(f"DELETE FROM {kind.table} WHERE {unused}", (last_change,))
+        for table in (kind.table, kind.cells, kind.unsorted):
+            if index.execute(f"PRAGMA table_info({table})").fetchall():
+                index.execute(f"DELETE FROM {table} WHERE {unused}", (last_change,))

@@ -6,7 +6,7 @@ from pigcrawl.search.matching.ordering import Match
 from pigcrawl.search.query.filters import Filters
 from pigcrawl.search.query.options import SIMILAR_THRESHOLD, THRESHOLD
 from pigcrawl.search.query.parser import Query
-from pigcrawl.search.semantic import nearest, picture_encoder, vectors
+from pigcrawl.search.semantic import cells, nearest, picture_encoder, vectors
 from pigcrawl.search.semantic.vectors import VISUAL
 
 
@@ -32,6 +32,6 @@ def similar(filters: Filters, query: Query, sha256: str, limit: int) -> list[Mat
     own = f"SELECT {filters.result}, vectors FROM documents JOIN {VISUAL.table} USING (key) WHERE key = :key"
     if not (row := filters.run(f"{own} AND length(vectors)", key=sha256).fetchone()):
         raise NotFoundError(f"no embedded picture has the SHA-256 {sha256}: for a new one, run `{VISUAL.command}`")
-    wanted, least = nearest.unpack(row[1]), filters.options.least(SIMILAR_THRESHOLD)
+    wanted, least = cells.unpack(row[1]), filters.options.least(SIMILAR_THRESHOLD)
     found = nearest.nearest(filters, query, VISUAL, wanted, lambda cosines: cosines, threshold=least, limit=limit + 1)
     return [Match(result, score, False) for result, score in found if result != row[0]][:limit]

@@ -54,7 +54,7 @@ class SweepPolicy(WidePolicy):
         self._allowed = _extensions([*files.get("allowed_extensions", ()), *arguments.allow_extensions])
         self._blocked = _extensions([*files.get("blocked_extensions", _BLOCKED), *arguments.block_extensions])
         #: By seed: its sites, or its registered domains if `scope` is `domain`.
-        self._places: dict[int, set[str]] = defaultdict(set)
+        self._places: dict[int, tuple[str, ...]] = defaultdict(tuple)
         self._asked: set[int] = set()
         self._spent: Counter[tuple[int, bool]] = Counter()
 
@@ -83,7 +83,8 @@ class SweepPolicy(WidePolicy):
 
     def adopt(self, seed: Address) -> None:
         """Add to a seed's scope its own site, or the one where it has landed, but none that only forwards it."""
-        self._places[seed.seed].add(self._place(seed.url))
+        if (place := self._place(seed.url)) not in self._places[seed.seed]:
+            self._places[seed.seed] += (place,)
         if not self.scope.is_own_site(seed.url):
             self.scope.add_seed(seed.url)
 

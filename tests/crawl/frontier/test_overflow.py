@@ -2,15 +2,18 @@
 
 import weakref
 from collections import Counter
+from contextlib import ExitStack
 
 import pytest
-from support.server import anchors
+from support.server import Answer, Site, anchors
 
-from pigcrawl.crawl.frontier import overflow
 from pigcrawl.errors import StorageError
+from pigcrawl.store.catalog.crawls import overflow
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 pytestmark = pytest.mark.usefixtures("no_screenshots")
+FEW_HOSTS = """from pigcrawl.crawl.politeness import hosts
+hosts.MOST_OPEN, hosts._IDLE = 2, -60"""
 
 
 @pytest.fixture
@@ -63,3 +66,16 @@ def test_a_job_with_more_addresses_than_it_holds_meets_each_once_and_can_be_cont
         assert Counter(crawls.outcomes(site).values()) == {"stored": limit, "skipped max_pages": len(many) + 4 - limit}
     assert crawls.status == "finished"
     assert len(list(crawls.collection.report())) == len(many) + 4
+
+
+def test_a_list_of_more_hosts_than_are_open_at_once_is_crawled_whole(crawls):
+    (crawls.folder / "few.py").write_text(FEW_HOSTS)
+    crawls.environment["PYTHONPATH"] += f":{crawls.folder}"
+    crawls.forks = False
+    with ExitStack() as stack:
+        sites = [stack.enter_context(Site()) for _ in range(7)]
+        for site in sites:
+            site.update({"/": anchors("about"), "/about": "We bake bread."})
+        sites[1]["/"] = Answer(status=500)
+        crawls.run("sweep", " ".join(site() for site in sites), settings={"SPIDER_MODULES": "pigcrawl.spiders,few"})
+    assert Counter(row["outcome"] for row in crawls.collection.report()) == {"stored": 12, "failed": 1}

@@ -99,7 +99,7 @@ class Address:
         return tuple(_values(self))
 
     def row(self) -> dict[str, Any]:
-        return dict(zip(_COLUMNS, _values(self), strict=True), referrer_number=None)
+        return dict(zip(_COLUMNS, _values(self), strict=True))
 
 
 _COLUMNS = [field.name for field in fields(Address) if field.name != "written"]

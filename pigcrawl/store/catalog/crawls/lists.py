@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 from pigcrawl.extract import urls
 from pigcrawl.store.catalog.crawls import parts
 from pigcrawl.store.catalog.models import list_rows
+from pigcrawl.store.chunking import chunks
 
 
 class ListRow(NamedTuple):
@@ -36,7 +37,9 @@ class ListRow(NamedTuple):
 def save(connection: Connection, job_id: int, rows: Iterable[ListRow]) -> None:
     """Replace the job's rows. The user may have corrected the list before resuming the job."""
     connection.execute(delete(list_rows).filter_by(job_id=job_id))
-    if values := [{"job_id": job_id, "position": position, **row._asdict()} for position, row in enumerate(rows)]:
+    for values in chunks(
+        {"job_id": job_id, "position": position, **row._asdict()} for position, row in enumerate(rows)
+    ):
         connection.execute(insert(list_rows), values)
 
 

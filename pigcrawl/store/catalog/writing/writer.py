@@ -14,13 +14,14 @@ from pigcrawl.store.catalog.catalog import Catalog, now, upsert
 from pigcrawl.store.catalog.content import absences, versions
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY
 from pigcrawl.store.catalog.crawls import lessons
-from pigcrawl.store.catalog.crawls.addresses import pack
+from pigcrawl.store.catalog.crawls.addresses import Address, pack
 from pigcrawl.store.catalog.writing import withdrawing
 from pigcrawl.store.catalog.writing.receipts import Receipts
 from pigcrawl.store.chunking import chunks
 from pigcrawl.store.vault.loose import LooseFiles
 from pigcrawl.store.vault.vault import Place, Vault
 
+_ROWS_AT_ONCE = 5000
 _READABLE = ("main_text", "markdown")
 _CAPTURE_COLUMNS = (
     *("url", "type", "status", "headers", "sha256", "location", "rendered"),
@@ -94,7 +95,9 @@ class Batch:
     """The rows that one transaction writes for a job."""
 
     #: Rows of the `addresses` table, new or changed.
-    addresses: list[dict[str, Any]] = field(default_factory=list)
+    addresses: list[Address] = field(default_factory=list)
+    #: The address numbers of the referrers of skipped rows, by URL.
+    referrers: dict[str, int] = field(default_factory=dict)
     files: list[File] = field(default_factory=list)
     #: The captures, by address number.
     captures: dict[int, Capture] = field(default_factory=dict)
@@ -153,16 +156,9 @@ class BatchWriter:
             ids |= {number: row.id for number, row in same.items()}
             _save_extras(connection, {ids[number]: capture for number, capture in batch.captures.items()})
             _save_feeds(connection, self._maker, batch.feeds)
-            unchanged = []
-            for address in batch.addresses:
-                number = address["number"]
-                address.update(job_id=self._job_id, capture_id=ids.get(number))
-                if address["outcome"] == Outcome.STORED and number in same and same[number].sha256 in were_stored:
-                    address["outcome"] = Outcome.UNCHANGED
-                    unchanged.append(address["url"])
-            _replace(connection, models.addresses, batch.addresses)
+            unchanged = self._save_addresses(connection, batch, ids, {n for n in same if same[n].sha256 in were_stored})
             replaced = [each.url for each in new.values() if each.type != Type.PAGE and known[each.url]]
-            self._log_effects(connection, replaced, [row["url"] for row in batch.addresses if row["reason"] in GONE])
+            self._log_effects(connection, replaced, [row.url for row in batch.addresses if row.reason in GONE])
             packed = {number: {"targets": pack(targets)} for number, targets in batch.links.items()}
             _save_by_number(connection, models.links, self._job_id, packed)
             save_findings(connection, self._job_id, batch.findings)
@@ -183,6 +179,23 @@ class BatchWriter:
         stored = [file.sha256 for file in batch.files if file.path and file.sha256 not in withdrawn]
         self._receipts.committed([digest for digest in stored if digest not in were_stored])
         self.loose.committed(stored)
+        return unchanged
+
+    def _save_addresses(self, connection: Connection, batch: Batch, ids: dict[int, int], same: set[int]) -> list[str]:
+        """`ids` are the captures' and `same` those that the vault had, by number. Returns the unchanged URLs."""
+        unchanged = []
+        # A long list's first batch has all its seeds, and a row takes far more memory than an `Address`.
+        for some in chunks(batch.addresses, _ROWS_AT_ONCE):
+            rows = [address.row() for address in some]
+            for row in rows:
+                referrer = batch.referrers.get(row["referrer"]) if row["outcome"] == Outcome.SKIPPED else None
+                row.update(job_id=self._job_id, capture_id=ids.get(row["number"]), referrer_number=referrer)
+                if referrer is not None:
+                    row["referrer"] = None
+                elif row["outcome"] == Outcome.STORED and row["number"] in same:
+                    row["outcome"] = Outcome.UNCHANGED
+                    unchanged.append(row["url"])
+            _replace(connection, models.addresses, rows)
         return unchanged
 
     def _log_effects(self, connection: Connection, replaced: list[str], gone: list[str]) -> None:
