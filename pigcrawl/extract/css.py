@@ -2,7 +2,10 @@
 
 import hashlib
 import re
+import secrets
 from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, zip_longest
+from operator import itemgetter
 from threading import Lock
 from typing import Any
 
@@ -25,9 +28,11 @@ _PLAIN = r"""[^{}"'\\/uU@%s]++|(?!(?i:url)\([^"'()]*+\))[uU]"""
 # From left to right: a rule with no rule within it, or else as much as can be passed over without ending in a string.
 _RULE_OR_OTHER = re.compile(
     rf"(?P<rule>(?<![^{{}};])(?:{_PLAIN % ';'}|{_OPAQUE})*+\{{(?:{_PLAIN % ''}|{_OPAQUE})*+\}})"
-    rf"|(?:{_PLAIN % ';'}|{_OPAQUE})++",
+    rf"|(?:{_PLAIN % ';'}|{_OPAQUE})++|.",
     re.S,
 )
+# An escape may spell `url`.
+_MAY_NEED_REWRITING = re.compile(rf"{_MAY_REFER.pattern}|\\")
 _INLINE_DATA = re.compile(r"base64,[A-Za-z0-9+/=]{100,}")
 _TAKES_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _NOT_IMAGES = frozenset({"woff", "woff2", "ttf", "otf", "eot", "htc"})
@@ -56,7 +61,13 @@ def _written(css: str) -> list[tuple[str, Role]]:
 
 def only_rules_with(wanted: re.Pattern[str], css: str) -> str:
     """The CSS without the plain rules that lack the pattern. That is most of them, and tinycss2 is slow."""
-    return _RULE_OR_OTHER.sub(lambda found: "" if found["rule"] and not wanted.search(found[0]) else found[0], css)
+    return "".join(piece for piece, is_kept in _pieces(wanted, css) if is_kept)
+
+
+def _pieces(wanted: re.Pattern[str], css: str) -> Iterator[tuple[str, bool]]:
+    """Cut the CSS into pieces. Each comes with False if it is a plain rule that lacks the pattern."""
+    for found in _RULE_OR_OTHER.finditer(css):
+        yield found[0], not found["rule"] or bool(wanted.search(found[0]))
 
 
 def rewrite_stylesheet(body: bytes, url: str, content_type: str, locate: Locate) -> str:
@@ -68,9 +79,15 @@ def rewrite(css: str, base: str, locate: Locate) -> str:
     """Rewrite CSS rules or declarations so that every URL points to its local copy."""
     if not _MAY_REFER.search(css):
         return css
-    tokens = tinycss2.parse_component_value_list(css)
+    # The rules that need no change stand aside, each run of them behind a comment.
+    mark, aside, parts = f"/*{secrets.token_hex(8)}*/", list[str](), []
+    for is_kept, run in groupby(_pieces(_MAY_NEED_REWRITING, css), itemgetter(1)):
+        text = "".join(piece for piece, _ in run)
+        parts.append(text if is_kept else mark)
+        aside += [text] * (not is_kept)
+    tokens = tinycss2.parse_component_value_list("".join(parts))
     _rewrite_tokens(tokens, base, locate)
-    return str(tinycss2.serialize(tokens))
+    return "".join(chain.from_iterable(zip_longest(tinycss2.serialize(tokens).split(mark), aside, fillvalue="")))
 
 
 def _rewrite_tokens(tokens: list[Any], base: str, locate: Locate, take_strings: bool = False, rule: str = "") -> None:

@@ -76,8 +76,8 @@ _DEFINITIONS = [
     # For each field, and for `all` together: how many passages have any words in it, and how many words they have.
     "TABLE totals (language TEXT, is_text INTEGER, field TEXT, passages INTEGER, words INTEGER,"
     " PRIMARY KEY (language, is_text, field)) WITHOUT ROWID",
-    # See `indexing/awaiting.py`.
-    "TABLE awaited (key INTEGER, page INTEGER, PRIMARY KEY (page, key)) WITHOUT ROWID",
+    # See `indexing/awaiting.py`. SQLite 3.40's check fails such a table unless its key has the order of its columns.
+    "TABLE awaited (page INTEGER, key INTEGER, PRIMARY KEY (page, key)) WITHOUT ROWID",
     # See `engine/shards.py`. An archive has the tables of `engine/fts5.py` in their place.
     "TABLE shards (kind TEXT, range INTEGER, folder TEXT, stamp INTEGER, has_dropped INTEGER,"
     " PRIMARY KEY (kind, range))",

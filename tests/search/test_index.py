@@ -91,7 +91,7 @@ def test_a_shard_that_is_lost_ahead_or_damaged_is_made_again(site, crawls, tmp_p
 
 def test_the_words_around_a_file_are_found_once_it_is_stored(crawls):
     fill(crawls, {"/": "<img src=/a alt=Heron><a href=/full><img src=/thumbnail alt=Egret></a>"})
-    assert crawls.collection.search("heron egret", type="image") == []
+    assert crawls.collection.search("heron egret", type="image") == list(crawls.collection.verify()) == []
     fill(crawls, {"/a": picture("a"), "/full": picture("b")})
     found = [[each.url for each in crawls.collection.search(word, type="image")] for word in ("heron", "egret")]
     assert found == [["http://a.test/a"], ["http://a.test/full"]]

@@ -6,7 +6,7 @@ from pigcrawl.export.planning.plan import PlanRow
 from pigcrawl.extract import css, formats, packed, playlists
 from pigcrawl.extract.dash import manifests
 from pigcrawl.extract.html import page
-from pigcrawl.extract.references import Reference, Role
+from pigcrawl.extract.references import Reference
 from pigcrawl.items import Type
 
 
@@ -18,8 +18,7 @@ def read_references(item: PlanRow) -> list[Reference]:
         return manifests.read_manifest(body, url)
     if item.type != Type.PAGE:
         return css.read_stylesheet(body, url, content_type)
-    read = page.read_page(body, url, content_type)
-    found = [*read.references, *(Reference(inline_url, Role.IMAGE) for inline_url in read.inline)]
+    found = page.read_references(body, url, content_type)
     if item.rendered_path and item.path:
-        found += page.read_page(packed.read(Path(item.path)), url, item.content_type).references
+        found += page.read_references(packed.read(Path(item.path)), url, item.content_type)
     return found

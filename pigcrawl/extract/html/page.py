@@ -78,6 +78,14 @@ def read_page(body: bytes, url: str, content_type: str = "", signed_in: bool = F
     return page
 
 
+def read_references(body: bytes, url: str, content_type: str) -> list[Reference]:
+    """The `references` that `read_page` gives, and the page's inline images, in half the time."""
+    encoding, html = markup(body, url, content_type)
+    page = Page(references=_Reader(html, url, url, encoding).references(_NESTING))
+    _add_xml_stylesheets(page, body[: formats.HEAD], url, content_type)
+    return page.references
+
+
 def read_blocks(body: bytes, url: str, content_type: str) -> Page:
     """`read_page` with the page's `blocks`, which take about as long again."""
     encoding, html = markup(body, url, content_type)
@@ -156,13 +164,8 @@ class _Reader:
         page.language = label(tree.root, "lang", "xml:lang") if tree.root else ""
         if target := embeds.page_refresh(elements):
             page.refresh = self._resolve(target)
-        self._find_embeds()
         page.scripts = scripting.signature(elements, self._html)
-        clickable = self._find_links()
-        software = recognising.installations(elements, self._url, self._resolve)
-        # Known software links to all its pages, and its forms lead only to other views of them.
-        self._find_scripted(with_forms=not software)
-        self._references |= dict.fromkeys(hosting.in_viewers(list(self._references)))
+        clickable, software = self._find_references()
         self._read_hints(clickable, software)
         for url in hosting.on_file_hosts(self._references, self._url):
             page.hints[url] = page.hints.get(url, 0) | Hint.OWN
@@ -200,6 +203,23 @@ class _Reader:
             self._references |= dict.fromkeys(inner.references)
         page.references = list(self._references)
         return page
+
+    def references(self, nesting: int) -> list[Reference]:
+        self._find_references()
+        found = [*self._references, *(Reference(url, Role.IMAGE) for url in self._page.inline)]
+        for part in self._nested_documents() if nesting else ():
+            found += _Reader(part, self._url, self._base, self._encoding).references(nesting - 1)
+        return found
+
+    def _find_references(self) -> tuple[set[str], list[recognising.Installation]]:
+        """Returns the URLs of the links, and the software that the page is of."""
+        self._find_embeds()
+        clickable = self._find_links()
+        software = recognising.installations(self._elements, self._url, self._resolve)
+        # Known software links to all its pages, and its forms lead only to other views of them.
+        self._find_scripted(with_forms=not software)
+        self._references |= dict.fromkeys(hosting.in_viewers(list(self._references)))
+        return clickable, software
 
     def _read_hints(self, clickable: set[str], software: list[recognising.Installation]) -> None:
         """Read what the page says about itself and its links."""

@@ -13,7 +13,7 @@ from pigcrawl.store.catalog.indexing import Awaited, UrlState
 
 def record(index: sqlite3.Connection, page: int, awaited: Iterable[Awaited]) -> None:
     index.execute("DELETE FROM awaited WHERE page = ?", (page,))
-    index.executemany("INSERT INTO awaited VALUES (?, ?)", {(_key(each), page) for each in awaited})
+    index.executemany("INSERT INTO awaited VALUES (?, ?)", {(page, _key(each)) for each in awaited})
 
 
 def pages_waiting_for(index: sqlite3.Connection, states: Mapping[str, UrlState]) -> set[str]:

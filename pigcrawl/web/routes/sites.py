@@ -11,7 +11,7 @@ from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.catalog import Connection
 from pigcrawl.store.catalog.content import history, sites
 from pigcrawl.store.catalog.crawls.jobs import Job
-from pigcrawl.store.catalog.reports import audits, report, shortfalls
+from pigcrawl.store.catalog.reports import audits, report, shortfalls, tallies
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.web.crawls import starting
 from pigcrawl.web.responses import PageNumber, page
@@ -49,7 +49,10 @@ def one_site(state: State, request: Request, name: str, number: PageNumber = 1) 
         # A sweep that came by, or a crawl of one page, says little about the whole site.
         own = [job for job in jobs if not job.traits.has_many_sites and job.arguments.get("depth") != 0]
         last = next(reversed(own or jobs), None)
-        values = {"period": sites.period(connection, name), **(_condition(connection, last, name) if last else {})}
+        values = {
+            "period": sites.period(connection, name),
+            **(_condition(state, connection, last, name) if last else {}),
+        }
         is_alone = last and not last.traits.has_many_sites and not sites.has_other_sites(connection, last.id, name)
     return page(
         request,
@@ -80,14 +83,15 @@ def with_fronts(state: AppState, listed: list[IndexedSite]) -> list[tuple[Indexe
     return [(site, fronts[site.name]) for site in listed]
 
 
-def _condition(connection: Connection, job: Job, site: str) -> dict[str, Any]:
+def _condition(state: AppState, connection: Connection, job: Job, site: str) -> dict[str, Any]:
     """What the job's copy of the site lacks."""
-    gaps = report.gap_reasons(connection, job.id, site if job.traits.has_many_sites else None)
+    figures = tallies.of(state.collection.catalog, job)
+    gaps = report.gap_reasons(connection, job.id, site) if job.traits.has_many_sites else figures.gap_reasons
     found = audits.of_job(connection, job.id)
     return {
         "missing": {reason: count for reason, count in gaps.items() if reason not in GONE},
         "dead": sum(gaps.get(reason, 0) for reason in GONE),
-        "short": shortfalls.lines(job, shortfalls.counts(connection, job.id)),
-        "cut": {name: count for name, count in report.reasons(connection, job.id)["skipped"].items() if name in _CUTS},
+        "short": shortfalls.lines(job, figures.shortfalls),
+        "cut": {name: count for name, count in figures.reasons["skipped"].items() if name in _CUTS},
         "audit": found and audits.lines(job.id, found, audits.page_count(connection, job.id))[0],
     }

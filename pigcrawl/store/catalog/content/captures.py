@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, delete, exists, or_, select
 
 from pigcrawl.extract import urls
 from pigcrawl.extract.formats import RENDERED
@@ -89,6 +89,9 @@ def final_capture(connection: Connection, url: str, job_id: int | None = None) -
     return None
 
 
+_IS_CAPTURED = select(exists().where(captures.c.url == bindparam("url")))
+
+
 class UrlLookup:
     """A look-up of URLs as the collection spells them. It scans each origin's URLs once at most."""
 
@@ -100,7 +103,7 @@ class UrlLookup:
         """The stored spelling of `url`; None if it has no capture."""
         plain = identity.clean(url).url
         for form in dict.fromkeys([url, plain, key := identity.key(plain)]):
-            if self._connection.scalar(select(exists().where(captures.c.url == form))):
+            if self._connection.scalar(_IS_CAPTURED, {"url": form}):
                 return form
         if (origin := urls.origin(url)) not in self._by_key:
             # A URL with neither character is its own key, and was tried above.

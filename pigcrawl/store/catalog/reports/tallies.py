@@ -38,6 +38,7 @@ class Tallies:
     text_problems: dict[str, int]
     unread_seeds: dict[str, int]
     sizes: tuple[int, int]
+    gap_reasons: dict[str, int]
     #: Only for a large job: see `abridged`.
     first_rows: list[dict[str, Any]] | None = None
 
@@ -90,4 +91,5 @@ def _counted(connection: Connection, job: Job) -> Tallies:
         text_problems=report.text_problems(connection, id) if job.counts.get(Type.FILE) else {},
         unread_seeds=report.unread_seeds(connection, id) if traits.has_many_sites else {},
         sizes=report.sizes(connection, id),
+        gap_reasons={} if traits.has_many_sites else report.gap_reasons(connection, id),
     )
