@@ -85,7 +85,7 @@ def test_a_terminal_shows_progress(site, crawls):
 def test_verify_names_what_is_damaged(site, crawls):
     site.update({"/": PAGE, "/a": picture()})
     crawls.run("images", site())
-    crawls.collection.path(site()).unlink()
+    crawls.stored_file(site()).unlink()
     crawls.collection.path(site("/a")).chmod(0o644)
     crawls.collection.path(site("/a")).write_bytes(picture("other"))
     done = crawls.command("verify")

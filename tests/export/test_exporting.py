@@ -149,7 +149,7 @@ def test_an_export_that_is_ended_leaves_what_was_there(crawls, ending):
     fill(crawls, {"/": "<img src=a>", "/a": picture()})
     (old := crawls.folder / "out" / "a.wacz").parent.mkdir()
     old.write_text("old")
-    (stored := crawls.collection.path(f"{SITE}/a")).unlink()
+    (stored := crawls.stored_file(f"{SITE}/a")).unlink()
     os.mkfifo(stored)
     process = crawls.spawn([BIN / "pigcrawl", "export", "wacz", "-o", old, "--force"])
     with stored.open("wb"):

@@ -139,7 +139,7 @@ def test_an_old_page_keeps_its_layout_and_its_frames(crawls):
 def test_the_manifest_lists_a_damaged_page_as_failed_and_links_to_it_stay_live(site, crawls):
     site.update({"/": anchors("b", "a"), "/a": "A" + anchors("c"), "/b": "B", "/c": "C"})
     crawls.run("site", site())
-    (path := crawls.collection.path(site("/b"))).chmod(0o644)
+    (path := crawls.stored_file(site("/b"))).chmod(0o644)
     path.write_text("X")
     done = crawls.command("export", "mirror", "-o", "copy")
     assert (done.returncode, done.stderr.decode()) == (0, f"pigcrawl: could not write {site('/b')}: damaged\n")

@@ -147,7 +147,7 @@ def test_pages_and_media_of_any_crawl(crawls):
 
 def test_a_damaged_page_keeps_its_row_and_is_reported(crawls):
     fill(crawls, {"/": "<p>Kade 2, 1011 AB Amsterdam"})
-    (path := crawls.collection.path(f"{SITE}/")).chmod(0o644)
+    (path := crawls.stored_file(f"{SITE}/")).chmod(0o644)
     path.write_text("<meta name=author content=Forged>")
     [row] = table(crawls, "pages")
     assert (row["errors"], row["zipcode"], "meta_author" in row) == ({"page": "damaged"}, ["1011 AB"], False)

@@ -114,7 +114,7 @@ def test_a_rendered_page_does_not_ask_for_javascript():
 @pytest.mark.parametrize(
     ("rules", "expected"),
     [
-        ("@import 'a' print; b { content: 'c' }", '@import "/copy/x/a" print; b { content: "c" }'),
+        ("@import 'a' print; b { content: 'c' }", "@import \"/copy/x/a\" print; b { content: 'c' }"),
         (
             "@media print { a { b: URL( 'c#d' ) url(gone) } }",
             '@media print { a { b: URL( "/copy/x/c#d" ) url(data:text/css,) } }',

@@ -48,7 +48,7 @@ def test_the_figures_fall_without_a_script_or_a_stylesheet(crawls, site, serve):
     }
 
     for path in ("/a.css", "/app.js"):
-        crawls.collection.path(site(path)).unlink()
+        crawls.stored_file(site(path)).unlink()
     said = crawls.output("audit")
     assert "0% replay whole (0 among its 2 pages)" in said and f"{site('/app')}: text 0.00, screenshot 0." in said
     assert f"{site()}: screenshot 0.0" in said and f"lacks {site('/a.css')}" in said and not site.visits

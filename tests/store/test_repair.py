@@ -17,7 +17,8 @@ from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
 
-SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"
+# Large enough to get a file of its own.
+SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 900}'/></svg>"
 
 
 @pytest.fixture
@@ -194,7 +195,7 @@ def test_a_purge_deletes_what_a_kill_has_left_without_a_row(site, crawls):
 def test_lost_files_are_still_mentioned_after_a_repair(site, crawls):
     site.update({"/": anchors("a"), "/a": "Apple"})
     crawls.run("text", site())
-    crawls.collection.path(site("/a")).unlink()
+    crawls.stored_file(site("/a")).unlink()
     crawls.output("verify", "--repair")
     assert "marked as lost: 1" in crawls.output("verify") and "Nothing is damaged" not in crawls.output("verify")
 

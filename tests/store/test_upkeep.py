@@ -15,7 +15,8 @@ from support.stores import BOTH, overwrite, set_aside
 from pigcrawl.store import sqlite_files
 from pigcrawl.store.catalog import models
 
-SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 30}'/></svg>"
+# Large enough to get a file of its own.
+SVG = f"<svg><title>Wren</title><path d='M0 0{' L1 1' * 900}'/></svg>"
 
 
 def rows_by_table(path):

@@ -117,6 +117,10 @@ class Crawls:
         """The status of the latest job."""
         return self.collection.jobs()[-1].status
 
+    def stored_file(self, url):
+        """The vault's own file for `url`. `Collection.path` gives a copy of one that is packed."""
+        return self.collection.vault.stored(self.collection.capture(url).sha256)
+
     def stored_bytes(self):
         """All bytes in `data/`, and the catalog's packed columns unpacked.
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from pigcrawl.extract.packed import zstd
 from support.crawls import wait_for
 
 #: With these variables, the AWS library looks nowhere else for keys.
@@ -178,10 +179,16 @@ def overwrite(crawls, digest, content):
 def set_aside(crawls):
     """The contents of the files that a repair has set aside."""
     if crawls.collection.vault.is_local:
-        return [path.read_bytes() for path in (crawls.home / "vault" / ".damaged").glob("*")]
+        return [_unpacked(path.read_bytes()) for path in (crawls.home / "vault" / ".damaged").glob("*")]
     bucket = crawls.collection.home.vault_url.split("/")[2]
     listed = client().list_objects_v2(Bucket=bucket, Prefix="vault/.damaged/").get("Contents", [])
-    return [client().get_object(Bucket=bucket, Key=each["Key"])["Body"].read() for each in listed]
+    return [_unpacked(client().get_object(Bucket=bucket, Key=each["Key"])["Body"].read()) for each in listed]
+
+
+def _unpacked(content):
+    with suppress(zstd.ZstdError):
+        return zstd.decompress(content)
+    return content
 
 
 @cache

@@ -1,6 +1,7 @@
 """Reads the record or the product of a page that is in the vault. These functions run in a worker process."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +18,10 @@ class StoredHtml(NamedTuple):
 
     def read(self) -> bytes:
         """The file's bytes. Raises ValueError if they do not match the digest in its name."""
-        if not self.path.name.startswith(hashlib.sha256(body := packed.read(self.path)).hexdigest()):
-            raise ValueError("damaged")
-        return body
+        with suppress(packed.DamagedError):
+            if self.path.name.startswith(hashlib.sha256(body := packed.read(self.path)).hexdigest()):
+                return body
+        raise ValueError("damaged")
 
 
 def record(html: StoredHtml | None, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
