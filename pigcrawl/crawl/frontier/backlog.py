@@ -31,7 +31,7 @@ class Backlog:
         self._ended += 1
 
     def due(self, *, is_quiet: bool) -> Iterator[str]:
-        """Yield the URLs that there is room for now."""
+        """Yield as many URLs as there is room for."""
         if self._waiting and self._ended >= (1 if is_quiet else _BETWEEN_LOOKS):
             self._ended = 0
             yield from filter(self.let_go, list(islice(self._waiting, max(0, self._hosts.make_room()))))

@@ -91,7 +91,7 @@ class Frontier(UrlTable):
         return limit < 0 or self._pages + sum(self.in_flight.values()) < limit
 
     def is_blocked(self, url: str) -> bool:
-        """Whether the queue of the URL's host is held back for now."""
+        """Whether the queue of the URL's host is being held back."""
         return bool(self._hosts.of(url).blocks)
 
     def add_seed(self, url: str, position: int, written: str | None = None) -> None:
@@ -200,7 +200,10 @@ class Frontier(UrlTable):
         """
         is_open = self.has_room and not self.page_waits and len(self.in_flight) < most_in_flight
         for seed in filter(None, map(self.find, self._backlog.due(is_quiet=not self.in_flight))):
-            self._hosts.add(seed) if seed.outcome == Outcome.PENDING else self._backlog.count_request()
+            if seed.outcome == Outcome.PENDING:
+                self._hosts.add(seed)
+            else:
+                self._backlog.count_request()
         return self._hosts.take(self.find, pages_allowed=is_open)
 
     def begin(self, address: Address) -> None:

@@ -77,10 +77,8 @@ def complete_matches(filters: Filters, query: Query) -> str:
     """SQL for every `result` that passes the filters, meets the query and has all of its plain words."""
     assert query.condition
     hits = Hits(filters, query, RANKERS["binary"])
-    statement, tables = (
-        _Statement(filters, hits),
-        hits.tables(with_all=_may_hold_without(query.condition, query.terms())),
-    )
+    statement = _Statement(filters, hits)
+    tables = hits.tables(with_all=_may_hold_without(query.condition, query.terms()))
     tests = [statement.test(query.condition), *map(statement.has, query.plain), filters.passed()]
     return f"{tables} SELECT result FROM hits GROUP BY result HAVING {' AND '.join(tests)}"
 

@@ -44,10 +44,8 @@ def nearest(
     limit: int,
 ) -> Nearest:
     """The results nearest to `wanted`. In a large collection, they are those of the nearest cells."""
-    result, rank = (
-        filters.result,
-        partial(_ranked, wanted=wanted, similarity=similarity, threshold=threshold, limit=limit),
-    )
+    result = filters.result
+    rank = partial(_ranked, wanted=wanted, similarity=similarity, threshold=threshold, limit=limit)
     # The plain words are matched by their vector, so only the rest of the query restricts the results.
     allowed = (
         complete_matches(filters, Query(query.required or EVERYTHING)) if query.required or filters.are_any else ""
