@@ -156,6 +156,9 @@ class Traps:
         records = list(map(self._records.get, self._counting(address)))
         if self._is_vouched(address):
             return [records[0].name] if records[0].copies >= LIMITS[0] else []
+        # A section that has yielded is judged by its own pages, however barren the rest of its site is.
+        if records[1:] and records[1].yields > 1:
+            del records[2]
         found = [record.name for record, limit in zip(records, LIMITS, strict=False) if record.barren >= limit]
         page = self._frontier.referrer(address)
         if page and page.marks & Mark.GROWS and is_deeper(address.url, page.url):

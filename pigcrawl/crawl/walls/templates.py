@@ -32,7 +32,7 @@ class Template:
             parts = {part for part in self.parts | gist.parts if self._counts[part] >= least}
             # Lines alone, such as "Read more", make no template, and two pages may share some links by chance.
             found = [part for part in parts if part.startswith("http")]
-            is_sure = found and (len(self._samples) > _LEAST_SAMPLES or any(".css" in url for url in found))
+            is_sure = any(self._counts[url] > _LEAST_SAMPLES or ".css" in url for url in found)
             self.parts = parts if is_sure and len(parts) > 1 else set()
         if len(self._samples) == _SAMPLES:
             self._counts.clear()

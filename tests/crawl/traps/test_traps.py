@@ -171,6 +171,16 @@ def test_filters_that_combine_are_cut_beside_a_long_thread(site, crawls, address
     assert len(site.asked) < 2000
 
 
+def test_a_section_that_yields_is_not_cut_with_the_rest_of_its_site(site, crawls):
+    items, filters = [f"/item/{word(n)}" for n in range(6)], [f"/shop-{word(n)}" for n in range(900)]
+    site.add_pages(*items)
+    site.update({"/": anchors("/a"), "/a": anchors(*items[:5], *filters[:450], items[5], *filters[450:])})
+    site.otherwise = lambda visit: "Nothing matches"
+    crawls.run("text", site())
+    assert all_stored(crawls, site, items)
+    assert traps(crawls) == {f"127.0.0.1:{site.port}/*"}
+
+
 @pytest.mark.parametrize(
     ("page", "most"),
     [

@@ -115,6 +115,15 @@ def test_a_first_crawl_keeps_short_real_pages_and_no_wall(site, crawls, no_scree
     assert {crawls.outcomes(site)[path] for path in (*walls, "/json")} == {"stored"}
 
 
+def test_links_that_two_pages_share_are_no_template(site, crawls):
+    days = ["/a", "/b", "/c"]
+    site.add_pages("/x", "/y", "/z")
+    site.update({"/": anchors("/news", "/contact", *days), "/contact": "Write to us" + anchors(*days)})
+    site.update({"/news": "No news" + anchors("/x", "/y", "/z"), **dict.fromkeys(days, "<p>No events on this day.")})
+    crawls.run("text", site(), connections=1, delay=0.3)
+    assert set(crawls.outcomes(site).values()) == {"stored"}
+
+
 @BOTH
 def test_alike_responses_in_unknown_words_are_withdrawn(site, crawls):
     site.update({"/": anchors(*"abcd"), **dict.fromkeys(["/a", "/b", "/c", "/d"], unknown)})
