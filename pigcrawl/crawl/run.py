@@ -46,6 +46,7 @@ from pigcrawl.crawl.responses.derived import DerivedItems
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.handler import ResponseHandler
 from pigcrawl.crawl.responses.hooks import Hooks
+from pigcrawl.crawl.responses.linked import LinkedTexts
 from pigcrawl.crawl.responses.reader import ItemReader
 from pigcrawl.crawl.responses.visits.apps import Apps
 from pigcrawl.crawl.responses.visits.case import Tools
@@ -167,6 +168,7 @@ class Run:
         # From a response to items.
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
+        self.linked_texts = LinkedTexts(network, parsers, recorder)
         self.visitor = Visitor(crawler, network, self.browser, engine.raised_byte_limit)
         self.renderer = Renderer(Tools(self.visitor, parsers, previous, Apps(), spool, repairs.must_visit), notes)
         asker.show = self.visitor.probe

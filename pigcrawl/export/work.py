@@ -11,6 +11,7 @@ from pigcrawl.errors import NotFoundError
 from pigcrawl.export.orders import ExportOptions, Progress
 from pigcrawl.export.planning.plan import IS_OWN_PAGE, Plan, PlanRow
 from pigcrawl.extract import packed, urls
+from pigcrawl.extract.boilerplate.hiding import Linked, nothing_linked
 from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow, Connection
@@ -40,6 +41,8 @@ class ExportRun:
     failed: dict[str, str] = field(default_factory=dict)
     #: Gives the lines that a page's site repeats.
     repeated: Callable[[PlanRow], Repeated] = lambda _: frozenset()
+    #: Gives the look-up for a page's stylesheets and scripts that are not in the plan.
+    linked: Callable[[PlanRow], Linked] = lambda _: nothing_linked
     #: For each role, how many pages of it a book leaves out.
     left_out: Counter[str] = field(default_factory=Counter)
 
@@ -58,11 +61,11 @@ class ExportRun:
         return self.pool.each(function, some, *arguments, seconds=SECONDS)
 
     def process_content(
-        self, function: Callable[[PlanRow, Path, Repeated], T], some: Iterable[PlanRow]
+        self, function: Callable[[PlanRow, Path, Repeated, Linked], T], some: Iterable[PlanRow]
     ) -> Iterator[tuple[PlanRow, T | WorkerError]]:
-        """Like `process`, for a function that also takes the plan's path and what the page's site repeats."""
+        """Like `process`, for a function that also takes the plan's path, and what `repeated` and `linked` give."""
         found = self.pool.where_needed(
-            function, some, lambda item: (item, self.plan.path, self.repeated(item)), seconds=SECONDS
+            function, some, lambda item: (item, self.plan.path, self.repeated(item), self.linked(item)), seconds=SECONDS
         )
         return cast(Iterator[tuple[PlanRow, T | WorkerError]], found)
 

@@ -8,7 +8,7 @@ from scrapy.http import Response
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.extract import urls
-from pigcrawl.extract.boilerplate.repetition import Sample
+from pigcrawl.extract.boilerplate.repetition import Repeated, Sample
 from pigcrawl.extract.readable import reading
 from pigcrawl.params import TextArguments
 from pigcrawl.spiders.base import SiteWalker, content_type
@@ -33,11 +33,24 @@ class TextSpider(SiteWalker):
         url = item["url"]
         (sample := self._samples.setdefault(urls.origin(url), Sample())).add(item["text"])
         try:
-            page = response.body, url, content_type(response), sample.repeated
-            main_text, markdown = await self.parsers.call(_SECONDS, reading.read, *page)
+            main_text, markdown = await self._read(item, response, sample.repeated)
         except Refusal:
             self.logger.warning("%s is too complex to find its content, so the item has its whole text", url)
             main_text = markdown = item["text"]
         item["main_text"] = main_text
         if self.arguments.markdown:
             item["markdown"] = markdown
+
+    async def _read(self, item: CrawledItem, response: Response, repeated: Repeated) -> reading.Readable:
+        """Read the page again as long as it needs further files: first its stylesheets, and then perhaps scripts."""
+        page, linked = (
+            (response.body, item["url"], content_type(response), repeated),
+            self.run and self.run.linked_texts,
+        )
+        texts = linked.known(url for url, _ in item.links.references) if linked else {}
+        while True:
+            content, missing = await self.parsers.call(_SECONDS, reading.read_with, *page, texts)
+            found = await linked.fetch(missing, item.address) if linked and missing else {}
+            if not any(found.values()):
+                return content
+            texts |= found

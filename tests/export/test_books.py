@@ -14,8 +14,10 @@ from selectolax.lexbor import LexborHTMLParser
 from support.exports import contents, fill, table, target
 from support.media import picture, program
 from support.server import Answer, anchors, moved, word
+from support.stores import BOTH
 
 from pigcrawl import Collection, PigcrawlError
+from pigcrawl.store.catalog.content import linked_texts
 
 DRAWING = b"""<?xml version="1.0"?><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd">
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:e="urn:editor" width="90" height="90" e:x="1" onload="go()">
@@ -403,3 +405,23 @@ def test_content_has_nothing_that_a_linked_stylesheet_hides_and_a_moved_page_has
     for said in (chapter, row["main_text"], passage.text, crawls.collection.text(site("/b"), "markdown")):
         assert "Kept" in said and "Junk" not in said
     assert site("/b") in chapter
+
+
+@BOTH
+def test_a_text_job_hides_what_a_linked_stylesheet_hides_and_keeps_only_pages(site, crawls):
+    head = "<link rel=stylesheet href=/s.css?v=1><link rel=stylesheet href=/gone.css><script src=/s.js></script>"
+    site["/s.css?v=1"] = Answer("p {color: red} @media screen {.seo, .more {display: none}}", "text/css")
+    site["/s.js"] = Answer("document.onclick = () => $('.more').show()", "text/javascript")
+    for path, said in (("/", "Eels climb the weir."), ("/a", "Otters wait below.")):
+        site[path] = f"{head}<p>{said}<p class=seo>Junk {path}<p class=more>Kept {path}{anchors('/a')}"
+    items = crawls.items("text", site(), render="never")
+    assert sorted(site.asked) == ["/", "/a", "/gone.css", "/s.css?v=1", "/s.js"]
+    assert sorted(items) == [site(), site("/a")]
+    files = contents(crawls.collection.export("markdown", crawls.folder / "book").path)
+    [chapter] = [text.decode() for text in files.values() if b"Otters" in text]
+    [passage] = crawls.collection.passages(site("/a"))
+    for said in (chapter, passage.text, *(item[name] for item in items.values() for name in ("main_text", "markdown"))):
+        assert "Kept" in said and "Junk" not in said
+    crawls.collection.purge(1)
+    with crawls.collection.catalog.reading() as connection:
+        assert not linked_texts.has_any(connection)

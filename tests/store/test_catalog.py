@@ -54,7 +54,7 @@ def test_a_catalog_on_postgresql_is_migrated_to_the_schema_of_a_new_one(crawls):
         connection.exec_driver_sql("DROP INDEX ix_addresses_gone")
         connection.exec_driver_sql("ALTER TABLE addresses RENAME priority TO promise")
         connection.exec_driver_sql("ALTER TABLE addresses RENAME patience TO leeway")
-        connection.exec_driver_sql("DROP TABLE patterns, novelty, audits, small_files, tallies")
+        connection.exec_driver_sql("DROP TABLE patterns, novelty, audits, small_files, tallies, linked_texts")
         connection.exec_driver_sql("ALTER TABLE texts DROP author, DROP text_problem, DROP outline")
         connection.exec_driver_sql("ALTER TABLE captures DROP role, DROP duplicate_of, DROP same_as, DROP request")
         connection.exec_driver_sql("ALTER TABLE captures DROP decoration")

@@ -112,6 +112,9 @@ class Recorder:
         """Replace the links of a URL that has been committed."""
         self._batch.links[address.number] = targets
 
+    def save_linked_text(self, url: str, text: str) -> None:
+        self._batch.linked_texts[url] = text
+
     def amend(self, capture_id: int, **values: object) -> None:
         """Change columns of a capture that has been committed."""
         self._batch.amendments.setdefault(capture_id, {}).update(values)
@@ -130,6 +133,7 @@ class Recorder:
             if batch.addresses
             or batch.files
             or batch.links
+            or batch.linked_texts
             or batch.feeds
             or batch.patterns
             or batch.novelty

@@ -6,6 +6,7 @@ from pigcrawl.export.books import book, drafting
 from pigcrawl.export.planning import names
 from pigcrawl.export.planning.plan import PlanRow, look_up
 from pigcrawl.extract import urls
+from pigcrawl.extract.boilerplate.hiding import Linked
 from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.extract.readable import commonmark
 from pigcrawl.extract.readable.headings import put_title
@@ -13,9 +14,9 @@ from pigcrawl.extract.readable.reading import strict_url
 from pigcrawl.items import Type
 
 
-def of_page(item: PlanRow, plan: Path, repeated: Repeated) -> bytes:
+def of_page(item: PlanRow, plan: Path, repeated: Repeated, linked: Linked) -> bytes:
     """Its links lead to the archive's other Markdown files and to its media."""
-    made, own = drafting.draft(item, plan, repeated), names.beside(item, "markdown", ".md")
+    made, own = drafting.draft(item, plan, repeated, linked), names.beside(item, "markdown", ".md")
     root = book.parse(made.xml)
     put_title(root, made.title, urls.file_name(item.url) or item.url)
     for link in root.iter("a"):

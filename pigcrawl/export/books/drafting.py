@@ -17,6 +17,7 @@ from pigcrawl.export.books.listings import is_listing
 from pigcrawl.export.offline import live_link
 from pigcrawl.export.planning.plan import LOCAL, PlanRow, look_up
 from pigcrawl.extract import urls
+from pigcrawl.extract.boilerplate.hiding import Linked
 from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.extract.boilerplate.unseen import FALLBACK
 from pigcrawl.extract.html import inline, page, pagers, text
@@ -57,8 +58,8 @@ class Draft:
     listed: dict[str, int] = field(default_factory=dict)
 
 
-def draft(item: PlanRow, plan: Path, repeated: Repeated) -> Draft:
-    return _Drafter(item, plan).draft(repeated)
+def draft(item: PlanRow, plan: Path, repeated: Repeated, linked: Linked) -> Draft:
+    return _Drafter(item, plan).draft(repeated, linked)
 
 
 class _Drafter:
@@ -70,7 +71,7 @@ class _Drafter:
         self._targets = Targets(self._tree, item.url, self._base, self._encoding, partial(_stored, plan))
         self._last_image = ""
 
-    def draft(self, repeated: Repeated) -> Draft:
+    def draft(self, repeated: Repeated, linked: Linked) -> Draft:
         tree, item, made = self._tree, self._item, Draft()
         made.title = clean(text.words(title)) if (title := tree.css_first("title:not(svg *)")) else ""
         made.language = _language(label(tree.root, "lang", "xml:lang") if tree.root else "")
@@ -85,7 +86,7 @@ class _Drafter:
         made.role = item.role or page.read_page(*item.shown()).role
         software = installations(Elements(tree), item.url, partial(urls.resolve, self._base))
         made.role = PageRole.MACHINERY if any(each.is_side_page() for each in software) else made.role
-        root = reading.found(tree, repeated, self._linked)
+        root = reading.found(tree, repeated, partial(self._linked, linked))
         made.listed = max([self._listed(root), *menus], key=len)
         section = reading.tidied(root, self._link, self._image)
         made.xml, made.is_right_to_left = etree.tostring(section, encoding="utf-8"), _is_right_to_left(section)
@@ -120,8 +121,10 @@ class _Drafter:
                     found[url], node = found[url] + (node.tag in ("ul", "ol", "dl")), node.parent
         return found
 
-    def _linked(self, written: str) -> str:
-        return _text_of(self._plan, found.url) if (found := self._find(written)) else ""
+    def _linked(self, elsewhere: Linked, written: str) -> str:
+        if found := self._find(written):
+            return _text_of(self._plan, found.url)
+        return elsewhere(target.url) if (target := self._resolve(written)) else ""
 
     def _link(self, node: LexborNode) -> dict[str, str] | None:
         """The attributes of a link. `href` is the URL to use if the target is not in the book."""

@@ -18,11 +18,12 @@ from pigcrawl.extract.references import LINKED, Reference, Role
 from pigcrawl.extract.urls import identity
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import CatalogRow
-from pigcrawl.store.catalog.content import replay
+from pigcrawl.store.catalog.content import linked_texts, replay
 from pigcrawl.store.catalog.content.captures import MAX_HOPS, UrlLookup
 from pigcrawl.store.catalog.content.repeats import Repeats
 from pigcrawl.store.catalog.crawls import addresses
 from pigcrawl.store.catalog.exports.site_queries import Captures
+from pigcrawl.store.catalog.linked_files import linked_files
 from pigcrawl.store.chunking import chunks
 from pigcrawl.workers.processes import WorkerError
 
@@ -49,6 +50,8 @@ class Selection:
         plan = self._work.plan
         repeats = Repeats(self._connection)
         self._work.repeated = lambda item: repeats.around(item.url, item.made_by)
+        if linked_texts.has_any(self._connection):
+            self._work.linked = lambda item: linked_files(self._source.home, item.made_by)
         moves = list[tuple[str, str]]()
         plan.add(self._planned(self._roots(moves)))
         plan.change("moved_to", moves)

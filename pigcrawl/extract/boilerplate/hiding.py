@@ -9,6 +9,7 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import css
+from pigcrawl.extract.html import text
 
 #: Gives the text of a stylesheet or a script by its URL. That is empty if the file is not stored.
 Linked = Callable[[str], str]
@@ -20,6 +21,9 @@ _PLAIN = re.compile(r"(?:[a-z][a-z0-9]*+|[.#][A-Za-z_][\w-]*+|[ >]++)*+", re.A)
 _HIDING = {"display": "none", "visibility": "hidden"}
 _SETS_SHOWING = re.compile(r"(?:display|visibility)\s*:", re.I)
 _EVERY_SCREEN = re.compile(r"\s*(?:(?:only )?screen|all)?\s*", re.I)
+# What comes before a class or an id in a script.
+_BEFORE_NAME = """["'`.# ]"""
+_NAMED = re.compile(rf"{_BEFORE_NAME}([A-Za-z_][\w-]*)")
 _LONGEST_SHEET = 1_000_000
 
 
@@ -54,6 +58,14 @@ def mark_hidden(tree: LexborHTMLParser, linked: Linked) -> None:
                     node.attrs["hidden"] = ""
 
 
+def essence(body: bytes, content_type: str) -> str:
+    """As much of a stylesheet or a script as `mark_hidden` needs: the rules that hide or show, or else the names."""
+    whole = text.storable(text.decode(body, content_type)[1])
+    if "css" in content_type.lower():
+        return css.only_rules_with(_SETS_SHOWING, whole) if len(whole) <= _LONGEST_SHEET else ""
+    return "".join(f" {name}" for name in sorted(set(_NAMED.findall(whole))))
+
+
 def linked_styles(tree: LexborHTMLParser, linked: Linked) -> str:
     return "\n".join(_text(node, "href", linked) for node in tree.css(_SHEETS))
 
@@ -67,7 +79,7 @@ def _names(node: LexborNode) -> list[str]:
 
 
 def _is_named(name: str, script: str) -> bool:
-    return name in script and bool(re.search(rf"""["'`.# ]{name}(?![\w-])""", script))
+    return name in script and bool(re.search(rf"{_BEFORE_NAME}{name}(?![\w-])", script))
 
 
 @lru_cache(32)

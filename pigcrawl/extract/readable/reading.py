@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
@@ -39,6 +40,19 @@ def read(
     root, title = _tree_and_title(body, url, content_type, repeated, linked)
     etree.strip_tags(root, "span")
     return Readable(plain.main_text(root, title), commonmark.written(root))
+
+
+def read_with(
+    body: bytes, url: str, content_type: str, repeated: Repeated, texts: Mapping[str, str]
+) -> tuple[Readable, set[str]]:
+    """`read`, given the `texts` of linked files by URL. Also returns the URLs that it needed and did not have."""
+    asked = set[str]()
+
+    def linked(url: str) -> str:
+        asked.add(url)
+        return texts.get(url, "")
+
+    return read(body, url, content_type, repeated, linked), asked - texts.keys()
 
 
 def tree_of(

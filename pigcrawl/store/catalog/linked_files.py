@@ -11,6 +11,7 @@ from pigcrawl.extract.boilerplate.hiding import Linked
 from pigcrawl.extract.html import text
 from pigcrawl.items import Type
 from pigcrawl.store.catalog.catalog import Catalog
+from pigcrawl.store.catalog.content import linked_texts
 from pigcrawl.store.catalog.content.replay import ResourceFinder
 from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
@@ -25,7 +26,11 @@ def linked_files(home: Home, made_by: int) -> Linked:
 @cached(TTLCache(64, ttl=60), lock=Lock())
 def _text(home: Home, made_by: int, url: str) -> str:
     with closing(Catalog(home)) as catalog, catalog.reading() as connection, suppress(NotFoundError):
+        if own := linked_texts.find(connection, url, made_by):
+            return own
         found = ResourceFinder(connection, made_by + 1).find(url)
         if found and found.type == Type.ASSET:
             return text.decode(pairing.vault_of(catalog).get(found.sha256))[1]
+        # The job that first stored the page may have been purged.
+        return linked_texts.find(connection, url, made_by, or_later=True)
     return ""

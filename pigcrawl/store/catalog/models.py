@@ -240,6 +240,16 @@ feeds = Table(
     Column("job_id", WHOLE, nullable=False),
 )
 
+#: What a job needed of the stylesheets and scripts that it did not keep: see `crawl/responses/linked.py`.
+linked_texts = Table(
+    "linked_texts",
+    metadata,
+    # The SHA-256 of the file's URL.
+    Column("key", TEXT, primary_key=True),
+    Column("made_by", WHOLE, primary_key=True),
+    Column("text", _LONG_TEXT, nullable=False),
+)
+
 #: A feed announced `url`, and that led to the capture. It `is_whole` if its media was fetched too.
 entries = Table(
     "entries",

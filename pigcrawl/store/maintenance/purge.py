@@ -180,6 +180,7 @@ class _Deletion:
             delete_captures(self._connection, [row.id for row in rows])
             self._log(row.url for row in rows)
         if not self._keep_data:
+            self._run(delete(models.linked_texts).where(models.linked_texts.c.made_by.in_(self.ids)))
             is_stored = exists().where(captures.c.url == feeds.c.url)
             self._run(delete(feeds).where(feeds.c.job_id.not_in(select(models.jobs.c.id)), ~is_stored))
         for rows in chunks(self.files):

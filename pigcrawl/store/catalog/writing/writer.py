@@ -11,7 +11,7 @@ from sqlalchemy import Boolean, Connection, Row, Table, bindparam, delete, func,
 from pigcrawl.items import GONE, FeedEntry, Outcome, Outline, PostedRequest, Sighting, Type
 from pigcrawl.store.catalog import changes, models
 from pigcrawl.store.catalog.catalog import Catalog, now, upsert
-from pigcrawl.store.catalog.content import absences, versions
+from pigcrawl.store.catalog.content import absences, linked_texts, versions
 from pigcrawl.store.catalog.content.captures import CHRONOLOGY
 from pigcrawl.store.catalog.crawls import lessons
 from pigcrawl.store.catalog.crawls.addresses import Address, pack
@@ -105,6 +105,8 @@ class Batch:
     links: dict[int, set[int]] = field(default_factory=dict)
     #: The fields that the spider has read from each page, by address number.
     findings: dict[int, dict[str, Any]] = field(default_factory=dict)
+    #: Texts for the table `linked_texts`, by URL.
+    linked_texts: dict[str, str] = field(default_factory=dict)
     #: The address numbers whose capture is taken back, each with the digest of its file.
     withdrawn: dict[int, str | None] = field(default_factory=dict)
     feeds: FeedChanges = field(default_factory=dict)
@@ -162,6 +164,7 @@ class BatchWriter:
             packed = {number: {"targets": pack(targets)} for number, targets in batch.links.items()}
             _save_by_number(connection, models.links, self._job_id, packed)
             save_findings(connection, self._job_id, batch.findings)
+            linked_texts.save(connection, self._maker, batch.linked_texts)
             records = {number: {"record": record} for number, record in batch.patterns.items()}
             _save_by_number(connection, models.patterns, self._job_id, records)
             lessons.add_bits(connection, self._job_id, batch.novelty)
