@@ -42,5 +42,7 @@ def serve(preload: str) -> None:
                     reply = frame((False, str(error) or repr(error)))
                 signal.setitimer(signal.ITIMER_PROF, 0)
                 channel.sendall(reply)
+                # The collector counts objects, not bytes, so it would let cycles that hold whole parse trees pile up.
+                gc.collect(1)
         except (ConnectionError, EOFError, pickle.UnpicklingError):
             return

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -140,6 +140,8 @@ class _Reader:
         self._elements = Elements(self._tree)
         self._html, self._url, self._encoding = html, url, encoding
         self._base = base_url(self._elements, base)
+        # Not a method: `Blocks` holds it, and a cycle would keep the tree in memory.
+        self._resolve = partial(urls.resolve, self._base, encoding=encoding)
         self._folder = urls.resolve(self._base, ".") or self._base
         # The first `<meta>` of each name.
         self._metas = {
@@ -231,9 +233,6 @@ class _Reader:
         page.is_noindex = page_role.is_noindex(elements)
         canonical = next((target for target, hint in page.hints.items() if hint & Hint.CANONICAL), url)
         page.canonical = canonical if identity.key(canonical) != identity.key(routes.without_route(url)) else None
-
-    def _resolve(self, written: str) -> str | None:
-        return urls.resolve(self._base, written, self._encoding)
 
     def _link_target(self, written: str) -> str | None:
         """The page that a link leads to, if it is one of the page's references."""
