@@ -26,6 +26,8 @@ _TRIES = 5
 
 # sys.path is passed on, because the package may have been found in a way that a new Python would not repeat.
 _START = "import sys; sys.path[:] = sys.argv[2:]; import pigcrawl.workers.inside as inside; inside.serve(sys.argv[1])"
+# glibc would give each of tantivy's short-lived threads a heap of its own, and keep them all.
+_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
 
 
 class WorkerError(Exception):
@@ -60,6 +62,7 @@ class _Worker(asyncio.Protocol):
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 process_group=0,
+                env=_ENVIRONMENT | os.environ,
             )
         self._transport: asyncio.WriteTransport | None = None
         self._connecting: asyncio.Future[Any] | None = None
