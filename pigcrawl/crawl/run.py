@@ -145,6 +145,7 @@ class Run:
         self.outcomes = outcomes = Outcomes(frontier, policy, self.retries, recorder, follower, notes)
         intake = SubclassIntake(frontier, parsers, spool, notes, credentials.is_signed_in, credentials.secrets)
         self.job = ActiveJob(crawler, start.job, storage, frontier, recorder, intake, stopper)
+        frontier.add_seeds(self.job.commits.flush_before_start, is_retry=is_retry)
 
         # Detecting sign-in forms, walls and lockouts.
         self.sessions = sessions = Sessions(frontier, credentials, politeness, parsers, outcomes)

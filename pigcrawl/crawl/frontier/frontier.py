@@ -1,7 +1,7 @@
 """The frontier: which URLs a job admits, and when their turn comes."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -56,7 +56,7 @@ class Frontier(UrlTable):
         self._levels, self._backlog = Levels(), Backlog(hosts)
 
     def load(self, saved: Iterable[Address], *, is_retry: bool) -> None:
-        """Take in the rows that earlier runs have saved, and then the seeds. Queue whatever is left to do."""
+        """Take in the rows that earlier runs have saved. Queue whatever is left to do."""
         turned_away = []
         # URLs that a limit skipped are queued again, and skipped again without a request if it still applies.
         reasons_to_requeue = ["max_pages"] if is_retry else list(MAY_BE_LIFTED)
@@ -78,11 +78,16 @@ class Frontier(UrlTable):
         for address in turned_away:
             self._queue(address)
         self._advance()
+
+    def add_seeds(self, save: Callable[[], None], *, is_retry: bool) -> None:
+        """Offer the policy's seeds. `save` is called now and then, since a row stays in memory until it is saved."""
         # The seeds that came from a subclass's `start` are its own to request.
         for position, seed in enumerate(self._policy.seeds if self._policy.arguments.has_seeds else ()):
             self.add_seed(seed.url, position, seed.written)
             if is_retry and seed.is_bare:
                 self._try_https_again(seed.url)
+            if (position + 1) % HEADROOM == 0:
+                save()
 
     @property
     def has_room(self) -> bool:

@@ -67,6 +67,13 @@ class Commits:
             if not self._stopper.is_stopping:
                 self._storage.disk_space.check()
 
+    def flush_before_start(self) -> None:
+        """Commit at once, while no item is under way. Raises StorageError."""
+        with storage_errors(self._storage.home):
+            if batch := self._recorder.take_batch():
+                self._writer.commit(batch)
+            self._table.known.trim()
+
     async def flush_and_run(self, step: Callable[[], Awaitable[None]]) -> None:
         """Run a step that reads the catalog, and so needs everything committed. A stop interrupts it."""
         with self._stopper.at_errors(), suppress(Interrupted):

@@ -1,7 +1,7 @@
 """How the `sweep` mode crawls: which pages of a domain are wanted at each level, and how many."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
@@ -53,8 +53,8 @@ class SweepPolicy(WidePolicy):
         files = rules.get("files", {})
         self._allowed = _extensions([*files.get("allowed_extensions", ()), *arguments.allow_extensions])
         self._blocked = _extensions([*files.get("blocked_extensions", _BLOCKED), *arguments.block_extensions])
-        #: By seed: its sites, or its registered domains if `scope` is `domain`.
-        self._places: dict[int, tuple[str, ...]] = defaultdict(tuple)
+        #: By seed: the other sites where it has landed, or their registered domains if `scope` is `domain`.
+        self._adopted: dict[int, tuple[str, ...]] = {}
         self._asked: set[int] = set()
         self._spent: Counter[tuple[int, bool]] = Counter()
 
@@ -83,8 +83,8 @@ class SweepPolicy(WidePolicy):
 
     def adopt(self, seed: Address) -> None:
         """Add to a seed's scope its own site, or the one where it has landed, but none that only forwards it."""
-        if (place := self._place(seed.url)) not in self._places[seed.seed]:
-            self._places[seed.seed] += (place,)
+        if (place := self._place(seed.url)) not in self._places(seed.seed):
+            self._adopted[seed.seed] = (*self._adopted.get(seed.seed, ()), place)
         if not self.scope.is_own_site(seed.url):
             self.scope.add_seed(seed.url)
 
@@ -118,7 +118,7 @@ class SweepPolicy(WidePolicy):
         return super().accept(address, format)
 
     def _covers(self, address: Address) -> bool:
-        is_own = self._place(address.url) in self._places[address.seed] or self.scope.kind == "any"
+        is_own = self._place(address.url) in self._places(address.seed) or self.scope.kind == "any"
         return is_own and self.scope.covers(address.url)
 
     def _reason_to_skip_page(self, address: Address) -> str | None:
@@ -135,6 +135,9 @@ class SweepPolicy(WidePolicy):
         if address.depth > SWEEP_LEVELS:
             return "depth"
         return "no_keyword" if address.depth > 1 and not self.is_keyword_page(address.url) else None
+
+    def _places(self, seed: int) -> tuple[str, ...]:
+        return self._place(self.seeds[seed].url), *self._adopted.get(seed, ())
 
     def _place(self, url: str) -> str:
         return domain(urls.host(url)) if self.scope.kind == "domain" else urls.site(url)

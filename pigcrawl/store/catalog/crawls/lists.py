@@ -1,13 +1,13 @@
 """The rows of a sweep's seed list, which tie each domain to the user's identifier."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
 from pigcrawl.extract import urls
 from pigcrawl.store.catalog.crawls import parts
-from pigcrawl.store.catalog.models import list_rows
+from pigcrawl.store.catalog.models import STREAM, list_rows
 from pigcrawl.store.chunking import chunks
 
 
@@ -41,6 +41,13 @@ def save(connection: Connection, job_id: int, rows: Iterable[ListRow]) -> None:
         {"job_id": job_id, "position": position, **row._asdict()} for position, row in enumerate(rows)
     ):
         connection.execute(insert(list_rows), values)
+
+
+def identifiers(connection: Connection, job_id: int) -> Iterator[tuple[str, str | None]]:
+    """Yield the seed and the identifier of each usable row, from the last to the first."""
+    query = select(*list_rows.c["url", "identifier"]).filter_by(job_id=parts.whole(connection, job_id))
+    query = query.where(list_rows.c.url.is_not(None)).order_by(list_rows.c.position.desc())
+    yield from connection.execute(query, execution_options=STREAM).tuples()
 
 
 def load(connection: Connection, job_id: int, *, with_cells: bool = False) -> list[ListRow]:

@@ -187,7 +187,7 @@ class BatchWriter:
     def _save_addresses(self, connection: Connection, batch: Batch, ids: dict[int, int], same: set[int]) -> list[str]:
         """`ids` are the captures' and `same` those that the vault had, by number. Returns the unchanged URLs."""
         unchanged = []
-        # A long list's first batch has all its seeds, and a row takes far more memory than an `Address`.
+        # A sitemap's batch has all its URLs, and a row takes far more memory than an `Address`.
         for some in chunks(batch.addresses, _ROWS_AT_ONCE):
             rows = [address.row() for address in some]
             for row in rows:
