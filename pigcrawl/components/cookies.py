@@ -231,4 +231,6 @@ def _again(request: Request, **meta: Any) -> Request:
 @lru_cache(_URLS_REMEMBERED)
 def _owner(host: str) -> str:
     """One name for all hosts that can share a cookie. `http.cookiejar` adds `.local` to a name without a dot."""
+    if host.rpartition(".")[2].isdigit():
+        return host
     return domain(host) if has_public_suffix(host) else host.removesuffix(".local").split(".")[-1]

@@ -105,18 +105,22 @@ class Policy:
     def set_seeds(self, seeds: list[Seed], learned: Iterable[str] = ()) -> None:
         """`learned` are the folders that earlier runs of the job have added to its scope."""
         self.seeds, self.parts = seeds, 1
-        self._seed_by_site = {urls.site(seed.url): position for position, seed in reversed(list(enumerate(seeds)))}
+        self._seed_by_site: dict[str, int] = {}
+        self._seeds_with_sites = 0
         self.scope = self._whole = Scope(self.arguments.scope, [seed.url for seed in seeds], learned)
 
     def add_seed(self, url: str) -> None:
         """Take the URL of a request from `start` as a seed, unless another seed's scope has it already."""
         if self.seed_of(url) is None or not self.scope.covers(url):
-            self._seed_by_site.setdefault(urls.site(url), len(self.seeds))
             self.seeds.append(Seed(url))
             self.scope.add_seed(url)
 
     def seed_of(self, url: str) -> int | None:
         """The position of the first seed on the site of `url`."""
+        # Most jobs never ask, and are spared the table.
+        for position in range(self._seeds_with_sites, len(self.seeds)):
+            self._seed_by_site.setdefault(urls.site(self.seeds[position].url), position)
+        self._seeds_with_sites = len(self.seeds)
         return self._seed_by_site.get(urls.site(url))
 
     def join(self, whole: Scope, parts: int) -> None:

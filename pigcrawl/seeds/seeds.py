@@ -1,8 +1,11 @@
 """Seeds, as people type them or save them in a list."""
 
+import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -16,6 +19,9 @@ from pigcrawl.extract.urls.repositories import Repository
 from pigcrawl.params import Arguments
 from pigcrawl.seeds.lists.list_file import Row, read_list
 from pigcrawl.store.catalog.crawls.lists import ListRow
+from pigcrawl.store.chunking import chunks
+from pigcrawl.workers.pool import WorkerPool
+from pigcrawl.workers.processes import WorkerError
 
 WEB_FORM, REPOSITORY_FORM = "an http or https address", "a repository's address"
 
@@ -25,6 +31,7 @@ _BARE = re.compile(
 )
 _RUN_TOGETHER = re.compile(r"^\w+://https?:?//|\s(?:www\.|\w+://)", re.I)
 _COMPLAINTS, _LINES_NAMED = 10, 50
+_LONG_LIST_BYTES = 500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,30 +72,58 @@ class GivenSeeds(NamedTuple):
     #: What the user should know, such as each unusable line of `urls_file`.
     notes: list[str]
     #: A row for each time that a seed was given, and for each unusable line.
-    rows: list[ListRow]
+    rows: Iterable[ListRow]
+
+
+class _PackedRows:
+    """Rows that take little memory until they are read."""
+
+    def __init__(self, rows: Iterable[ListRow]) -> None:
+        self._chunks = list(map(pickle.dumps, chunks(rows)))
+
+    def __iter__(self) -> Iterator[ListRow]:
+        return chain.from_iterable(map(pickle.loads, self._chunks))
 
 
 def read_seeds(
     arguments: Arguments, read: Callable[[str], Seed | None] | None = None, form: str = WEB_FORM
 ) -> GivenSeeds:
     """Parse each seed with `read`. `form` describes a valid one, for error messages. Raises ArgumentError."""
-    read = read or web_seed
+    sources = arguments.url, arguments.urls_file, read or web_seed, form
+    if not _is_long(arguments.urls_file):
+        return _given(sources)
+    # Reading a list takes several times the memory of its seeds, and only a process that ends gives all that back.
+    with WorkerPool(__name__, most=1) as pool:
+        [(_, given)] = pool.each(_given, [sources], seconds=0)
+    if isinstance(given, WorkerError):
+        raise ArgumentError(str(given))
+    return given
+
+
+def _is_long(path: Path | None) -> bool:
+    with suppress(OSError):
+        return bool(path and path.expanduser().stat().st_size > _LONG_LIST_BYTES)
+    return False
+
+
+def _given(sources: tuple[list[str], Path | None, Callable[[str], Seed | None], str]) -> GivenSeeds:
+    typed, path, read, form = sources
     seeds: dict[Seed, Seed] = {}
     rows = []
-    for written in arguments.url:
+    for written in typed:
         if not (seed := read(written)):
             raise ArgumentError(f"wrong url {without_login(written)[:100]!r}: give {form}")
         rows.append(ListRow(None, seed.as_written, None, seeds.setdefault(seed, seed).url))
     notes: list[str] = []
-    if arguments.urls_file:
-        listed, notes = read_file(arguments.urls_file, read)
+    if path:
+        listed, notes = read_file(path, read)
         for row, seed in listed:
             # If any row gives the URL without a scheme, it may be tried on http.
             if seed and (seed not in seeds or (seed.is_bare and not seeds[seed].is_bare)):
                 seeds[seed] = replace(seeds.get(seed) or replace(seed, is_listed=True), is_bare=seed.is_bare)
             written = seed.as_written if seed else without_login(row.written)
             rows.append(ListRow(row.line, written, row.identifier, seed.url if seed else None, storable_cells(row)))
-    return GivenSeeds(list(seeds.values()), notes, rows)
+    return GivenSeeds(list(seeds.values()), notes, _PackedRows(rows))
 
 
 def read_file(path: Path, read: Callable[[str], Seed | None]) -> tuple[list[tuple[Row, Seed | None]], list[str]]:

@@ -73,3 +73,15 @@ def test_no_row_is_lost_or_misread_without_a_word(tmp_path):
     assert [re.search(r"line (\d)", note)[1] for note in notes] == ["6", "3", "4", "5"]
     _, [note] = read(tmp_path, "list.csv", "name,url\nA,a.test\n# 1 Barber,b.test")
     assert "left out line 3 as a remark" in note
+
+
+def test_a_long_list_is_read_whole_and_refused_in_the_same_words(tmp_path):
+    rows = [f"{number},firm-{number}.test,{'bakery ' * 20}\n" for number in range(5000)]
+    (path := tmp_path / "list.csv").write_text("id,website,sector\n" + "".join(rows) + "5000,,none\n")
+    seeds, notes, listed = read_seeds(Arguments.parse({"urls_file": path}))
+    assert [seed.url for seed in seeds] == [f"https://firm-{number}.test/" for number in range(5000)]
+    assert seeds[0].is_bare and seeds[0].is_listed
+    assert [row.identifier for row in listed] == list(map(str, range(5001)))
+    assert notes == ["Left out line 5002 of list.csv: it has no address."]
+    with pytest.raises(PigcrawlError, match=r"^wrong urls_file .*: it is a web page or a document"):
+        read(tmp_path, "page.txt", "<html>" + "<p>Words\n" * 100_000)

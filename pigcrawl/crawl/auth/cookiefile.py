@@ -40,7 +40,8 @@ class CookieFile:
         everything = self._read(path) if path else []
         self.cookies = [cookie for cookie in everything if not cookie.is_expired(int(time.time()))]
         self._domains = {cookie.domain for cookie in self.cookies}
-        hosts = {domain for seed in seeds for domain in _domains(urls.host(seed).removeprefix("www."), "www.")}
+        names = (urls.host(seed).removeprefix("www.") for seed in (seeds if everything else ()))
+        hosts = {domain for name in names for domain in _domains(name, "www.")}
         own = [cookie for cookie in everything if cookie.domain in hosts]
         #: Whether any cookie is for a seed's site.
         self.fits = bool(own)
