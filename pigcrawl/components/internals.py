@@ -32,6 +32,10 @@ class Engine:
         if (engine := self._crawler._engine) and engine._slot:
             engine._slot.nextcall.schedule()
 
+    def drop_idle_slots(self) -> None:
+        """Scrapy would keep the downloader slot of each host for two minutes, and a sweep meets 30,000 in that time."""
+        self._crawler.engine.downloader._slot_gc(age=0)
+
     @contextmanager
     def raised_byte_limit(self, size: int) -> Iterator[None]:
         """Raise the limit on bytes in callbacks, at which Scrapy stops requesting, for one that awaits requests."""

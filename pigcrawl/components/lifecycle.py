@@ -61,7 +61,12 @@ class Lifecycle:
             gc.freeze()
         if run.policy.shares_servers:
             servers.make_room(settings.getint("CONCURRENT_REQUESTS"))
-        run.job.start(on_tick=lambda: run.stopper.interrupt() if self._engine.is_shutting_down else None)
+        run.job.start(on_tick=self._tick)
+
+    def _tick(self) -> None:
+        self._engine.drop_idle_slots()
+        if self._engine.is_shutting_down:
+            self._run.stopper.interrupt()
 
     def _error(self, failure: Failure, response: object) -> None:
         if response is None:

@@ -48,6 +48,16 @@ def test_waking_makes_the_engine_ask_the_scheduler():
     assert within_a_crawl(check)[0]
 
 
+def test_the_downloader_slot_of_an_idle_host_is_dropped():
+    async def check(crawler, engine):
+        await crawler.engine.download_async(scrapy.Request("data:,a", meta={"download_slot": "a.test"}))
+        before = list(crawler.engine.downloader.slots)
+        engine.drop_idle_slots()
+        return before, list(crawler.engine.downloader.slots)
+
+    assert within_a_crawl(check) == (["a.test"], [])
+
+
 def test_waking_before_there_is_an_engine_does_nothing():
     assert internals.Engine(Crawler(scrapy.Spider)).wake() is None
 

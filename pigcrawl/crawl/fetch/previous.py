@@ -10,6 +10,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from pigcrawl.crawl.fetch import headers
+from pigcrawl.crawl.recent import REMEMBERED
 from pigcrawl.errors import NotFoundError
 from pigcrawl.extract import packed, urls
 from pigcrawl.extract.http.headers import Stored
@@ -66,7 +67,7 @@ class PreviousCaptures:
     def __init__(self, catalog: Catalog, vault: Vault) -> None:
         self._catalog, self._vault = catalog, vault
         # Whether each origin has any capture, so that a first crawl pays for no further look-up.
-        self._has_any: dict[str, bool] = {}
+        self._has_any = LRUCache[str, bool](REMEMBERED)
         self._ahead: LRUCache[str, Any] = LRUCache(_KEPT_AHEAD)
 
     def of(self, url: str, soon: Iterable[str], *, signed_in: bool) -> PreviousCapture | None:
