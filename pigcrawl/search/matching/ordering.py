@@ -50,12 +50,13 @@ def ranked(filters: Filters, query: Query, hits: Hits, limit: int, threshold: fl
     with_all = _may_hold_without(query.condition, query.terms())
     if with_all or _work(hits) <= max(_MOST_SCORED, _CANDIDATES_FOR_EACH * limit):
         return [Match(*row[:-1]) for row in filters.run(f"{hits.tables(with_all=with_all)} {ranking}")]
-    for hits.candidates in candidates.rounds(filters, query, hits.lookups, _depth(limit)):  # noqa: B020
+    for found in candidates.rounds(filters, query, hits.lookups, _depth(limit)):
+        hits.candidates = found
         rows = filters.run(f"{hits.tables()} {ranking}").fetchall()
         # Results with every term in their own words come first, and then the others that have any in their own.
-        least = 2 + len(wanted) if hits.candidates.has_more_whole else 1
+        least = 2 + len(wanted) if found.has_more_whole else 1
         is_full = len(rows) == limit and all(not is_icon and tier >= least for _, _, is_icon, _, tier in rows)
-        if is_full or not _may_hold_without(query.condition, hits.candidates.exhausted):
+        if is_full or not _may_hold_without(query.condition, found.exhausted):
             break
     return [Match(*row[:-1]) for row in rows]
 

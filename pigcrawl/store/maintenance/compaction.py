@@ -71,22 +71,23 @@ def _pack(vault: Vault, digests: Sequence[str]) -> list[int]:
     """Returns how many bytes each file that was packed has lost."""
     written: dict[VaultEntry, int] = {}
     for entry in [entry for digest in digests for entry in vault.entries(vault.stem(digest))]:
-        if packed.extension_for(Format(Type.PAGE, "", entry.extension), entry.size) != entry.extension:
-            content = _original(vault, entry.name)
-            if sha256_of([content]) == entry.digest:
-                vault.write_entry(str(vault.root / (entry.name + packed.SUFFIX)), small := packed.pack(content))
-                written[entry] = entry.size - len(small)
+        is_due = packed.extension_for(Format(Type.PAGE, "", entry.extension), entry.size) != entry.extension
+        if is_due and (content := _intact(vault, entry.name, entry.digest)) is not None:
+            vault.write_entry(str(vault.root / (entry.name + packed.SUFFIX)), small := packed.pack(content))
+            written[entry] = entry.size - len(small)
     vault.sync([vault.root / (entry.name + packed.SUFFIX) for entry in written])
     gains = []
     for entry, gain in written.items():
-        is_good = sha256_of([_original(vault, entry.name + packed.SUFFIX)]) == entry.digest
+        is_good = _intact(vault, entry.name + packed.SUFFIX, entry.digest) is not None
         vault.remove(entry.name if is_good else entry.name + packed.SUFFIX)
         gains += [gain] * is_good
     return gains
 
 
-def _original(vault: Vault, name: str) -> bytes:
+def _intact(vault: Vault, name: str, digest: str) -> bytes | None:
+    """The original bytes of an entry; None unless they can be read and have this digest."""
     try:
-        return b"".join(vault.original(name))
+        content = b"".join(vault.original(name))
     except (OSError, NotFoundError):
-        return b"unreadable"
+        return None
+    return content if sha256_of([content]) == digest else None
