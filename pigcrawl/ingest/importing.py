@@ -18,7 +18,7 @@ from pigcrawl.ingest.containers import Damage
 from pigcrawl.ingest.import_writer import ImportWriter
 from pigcrawl.ingest.records import records
 from pigcrawl.ingest.responses import ArchivedResponse, responses
-from pigcrawl.ingest.revisits import Originals
+from pigcrawl.ingest.revisits import Originals, Postponed
 from pigcrawl.items import Outcome, Type
 from pigcrawl.search.index import Index
 from pigcrawl.store.catalog.catalog import Catalog, storage_errors
@@ -87,8 +87,8 @@ class _Import:
     def __init__(self, catalog: Catalog, vault: Vault, claim: claims.JobClaim, job_id: int, spool: Path) -> None:
         self._writer, self._claim, self._spool = ImportWriter(claim.catalog, vault, job_id, spool), claim, spool
         self._room = DiskSpaceCheck(catalog.home, None)
-        self._originals = Originals(catalog, vault, job_id)
-        self._revisits: list[ArchivedResponse] = []
+        self._originals = Originals(catalog, vault, job_id, spool)
+        self._revisits = Postponed(spool)
         self._damaged = 0
 
     def run(self, paths: Sequence[Path], pool: WorkerPool, progress: Progress) -> str:
@@ -107,7 +107,8 @@ class _Import:
         return "stopped" if is_stopped else "failed" if is_empty else "finished"
 
     def close(self) -> None:
-        self._writer.close()
+        for part in (self._writer, self._originals, self._revisits):
+            part.close()
 
     def _responses(self, paths: Sequence[Path], progress: Progress) -> Iterator[ArchivedResponse]:
         total, done = sum(path.stat().st_size for path in paths), 0
@@ -121,9 +122,7 @@ class _Import:
                     if isinstance(response, Damage):
                         self._report(response._replace(place=response.place or name))
                     elif response.refers_to:
-                        self._revisits.append(response)
-                        if response.rendered:
-                            response.rendered.as_file()
+                        self._revisits.add(response)
                     else:
                         yield response
             done += path.stat().st_size

@@ -1,38 +1,69 @@
-"""Finds the body that a revisit record refers to, in the same archive or in the collection."""
+"""Revisit records: holding them back, and finding their bodies in the same archive or in the collection."""
 
 import base64
 import hashlib
+import pickle
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from pigcrawl.extract.urls import identity
+from pigcrawl.ingest.cookies import Cookies
 from pigcrawl.ingest.responses import ArchivedResponse
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.writing import imports
-from pigcrawl.store.vault.body import StoredBody
+from pigcrawl.store.scratch import ScratchMap
+from pigcrawl.store.vault.body import Body, StoredBody
 from pigcrawl.store.vault.vault import Vault
 
 # Most tools give times to the second.
 _SLACK = timedelta(seconds=1)
 
 
+class Postponed:
+    """The revisits that wait for the end of the archive, in a scratch file. A recrawl's WARC may have little else."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+        # For each revisit, what stays in memory. Cookies are never written to a disk.
+        self._held: list[tuple[Cookies, Body | None]] = []
+        self._shared: dict[Cookies, tuple[Cookies, None]] = {}
+
+    def add(self, response: ArchivedResponse) -> None:
+        cookies, rendered = response.cookies, response.rendered
+        if rendered:
+            rendered.as_file()
+        self._held.append((cookies, rendered) if rendered else self._shared.setdefault(cookies, (cookies, None)))
+        pickle.dump(replace(response, cookies=frozenset(), rendered=None), self._file)
+
+    def __iter__(self) -> Iterator[ArchivedResponse]:
+        self._file.seek(0)
+        for cookies, rendered in self._held:
+            yield replace(pickle.load(self._file), cookies=cookies, rendered=rendered)
+
+    def close(self) -> None:
+        self._file.close()
+
+
 class Originals:
     """A lookup from revisit records to the stored bodies of their originals."""
 
-    def __init__(self, catalog: Catalog, vault: Vault, job_id: int) -> None:
+    def __init__(self, catalog: Catalog, vault: Vault, job_id: int, scratch: Path) -> None:
         self._catalog, self._vault, self._job_id = catalog, vault, job_id
         #: Maps a record's payload digest to the URL that has those bytes, and their SHA-256.
-        self._read: dict[str, tuple[str, str]] = {}
+        self._read = ScratchMap(scratch / "digests.db")
 
     def note(self, response: ArchivedResponse, url: str) -> None:
         if response.digest and response.body:
-            self._read.setdefault(response.digest, (url, response.body.sha256))
+            self._read.add(response.digest, (url, response.body.sha256))
 
     def complete(self, response: ArchivedResponse) -> ArchivedResponse:
         """Give a revisit its body, or else a refusal. The noted responses must have been committed."""
         assert response.refers_to
-        url, sha256 = self._read.get(response.digest, (response.refers_to[0], None))
+        url, sha256 = self._read.get(response.digest) or (response.refers_to[0], None)
         rows = imports.copies(self._catalog, {url, identity.without_tracking(url)})
         for row in (row for row in rows if self._vault.exists(row.sha256)):
             path = self._vault.path(row.sha256)
@@ -47,6 +78,9 @@ class Originals:
                 return response
         response.refusal = Outcome.FAILED, "no_original"
         return response
+
+    def close(self) -> None:
+        self._read.close()
 
 
 def _may_be(row: imports.CaptureRow, response: ArchivedResponse) -> bool:
