@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from pigcrawl.crawl.fetch.guard import Network, network_of_name
 from pigcrawl.crawl.policy import Policy
+from pigcrawl.crawl.politeness.page_queue import PageQueue, QueuedPage
 from pigcrawl.crawl.politeness.servers import Locator, Server
 from pigcrawl.crawl.politeness.throttle import Throttle
 from pigcrawl.crawl.recent import MOST_OPEN
@@ -28,6 +29,8 @@ _BACKOFF = 0.25, 10
 _MOST_DEMOTED = 200
 # Seconds after its next turn at which a host with no work may be forgotten.
 _IDLE = 5
+# The rank of a page that goes before all others of its priority.
+_FIRST = -1
 
 
 def is_page_request(address: Address) -> bool:
@@ -44,8 +47,7 @@ class Host:
     #: Two more delays between any requests: AutoThrottle's, and that of robots.txt.
     throttle: float = 0
     crawl_delay: float = 0
-    #: A heap, by priority, rank and arrival. It holds only the URLs, since most of a large site may wait here.
-    pages: list[tuple[float, float, int, str]] = field(default_factory=list)
+    pages: PageQueue = field(default_factory=PageQueue)
     others: deque[Address] = field(default_factory=deque)
     active: int = 0
     last_page: float = -math.inf
@@ -86,7 +88,7 @@ class Host:
     def upcoming(self) -> Iterator[str]:
         """The queued URLs, roughly in the order of their turns."""
         yield from (address.url for address in self.others)
-        yield from (url for *_, url in self.pages)
+        yield from (page.url for page in self.pages)
 
     def next_turn(self, *, is_page: bool) -> float:
         gap = max(self.delay / 4, self.throttle, self.crawl_delay, self.backoff)
@@ -164,15 +166,15 @@ class Hosts:
     def add(self, address: Address, *, first: bool = False) -> None:
         host = self.of(address.url)
         if is_page_request(address):
-            rank, order = -math.inf if first else self.rank(address), next(self._order) * (-1 if first else 1)
-            heapq.heappush(host.pages, (-address.priority, rank, order, address.url))
+            rank, order = _FIRST if first else self.rank(address), next(self._order) * (-1 if first else 1)
+            host.pages.push(QueuedPage(address.priority, rank, order, address.url))
         else:
             (host.others.appendleft if first else host.others.append)(address)
         self._queued += bytes(max(0, address.number + 1 - len(self._queued)))
         self._queued[address.number] = True
         if self._policy.shares_servers and not host.server and _LOCATING not in host.blocks:
             self._locate(host, address)
-        if host.ticket and host.pages and host.pages[0][-1] == address.url and address.priority:
+        if host.ticket and address.priority and host.pages and host.pages.first.url == address.url:
             self._line_up(host)
         self._plan(host, time.monotonic())
 
@@ -298,7 +300,7 @@ class Hosts:
 
     def _line_up(self, host: Host) -> None:
         host.ticket = next(self._order)
-        rank = host.pages[0][0] if host.pages else 0
+        rank = -host.pages.first.priority if host.pages else 0
         heapq.heappush(self._ready, (rank, bool(host.server) and not host.has_begun, host.ticket, host))
 
     def _let_in(self, now: float) -> bool:
@@ -328,11 +330,10 @@ class Hosts:
 
     def _next_page(self, host: Host, find: Callable[[str], Address | None]) -> Address | None:
         for _ in range(_MOST_DEMOTED):
-            priority, rank, order, url = heapq.heappop(host.pages)
-            address = find(url)
-            if not address or (now := self.rank(address)) <= rank or rank == -math.inf:
+            address = find((page := host.pages.pop()).url)
+            if not address or page.rank == _FIRST or (now := self.rank(address)) <= page.rank:
                 return address
-            heapq.heappush(host.pages, (priority, now, order, url))
+            host.pages.push(page._replace(rank=now))
         return None
 
     def _locate(self, host: Host, address: Address) -> None:
