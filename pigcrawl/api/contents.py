@@ -139,11 +139,11 @@ class Contents(CollectionBase):
         """Every job, oldest first."""
         return jobs.listed(self.catalog)
 
-    def report(self, job: int | None = None) -> Iterator[dict[str, Any]]:
-        """Yield a row for each URL that the job met. The default is the latest job."""
+    def report(self, job: int | None = None, *, only_flawed: bool = False) -> Iterator[dict[str, Any]]:
+        """Yield a row for each URL of the job, or only for gaps and shortfalls. The default is the latest job."""
         job_id = jobs.find(self.catalog, job).id
         with self.catalog.reading() as connection:
-            yield from report.rows(connection, job_id)
+            yield from report.rows(connection, job_id, only_flawed=only_flawed)
 
     def summary(self, job: int | None = None) -> list[str]:
         """The job's result, in lines for a person."""

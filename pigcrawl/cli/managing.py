@@ -20,7 +20,7 @@ def report(options: Namespace) -> None:
         json_lines(collection.report(options.job))
         return
     say(*collection.summary(options.job))
-    flawed = [row for row in collection.report(options.job) if row["gap"] or row["shortfalls"]]
+    flawed = list(collection.report(options.job, only_flawed=True))
     for gap, heading in _GAPS.items():
         if rows := sorted((row for row in flawed if row["gap"] == gap), key=lambda row: -len(row["pages"])):
             say("", f"{heading}: {len(rows):,}")

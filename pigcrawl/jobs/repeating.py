@@ -36,5 +36,5 @@ def order_to_repeat(catalog: Catalog, job: jobs.Job, changes: Mapping[str, Any],
 
 def _as_written(catalog: Catalog, job: jobs.Job) -> list[str]:
     with catalog.reading() as connection:
-        bare = {url for url, row in report.seeds(connection, job.id).items() if row.reason == "no_https"}
+        bare = report.seeds_without_https(connection, job.id, len(job.seeds))
     return [seed.removeprefix("https://") if seed in bare else seed for seed in job.seeds]

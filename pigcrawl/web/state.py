@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
 from anyio import from_thread
 from cachetools import LRUCache
@@ -17,6 +17,7 @@ from pigcrawl.replay.replayer import Replayer
 from pigcrawl.search.browsing import IndexedSite
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.options import Sample
+from pigcrawl.store.catalog import changes
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content import captures, media
 from pigcrawl.store.catalog.crawls.jobs import Job
@@ -30,7 +31,7 @@ T = TypeVar("T")
 
 # Seconds of processor time for one call in a worker.
 _SECONDS = 10
-_THUMBNAIL_BYTES, _UPLOADS = 64 * 2**20, 200
+_THUMBNAIL_BYTES, _UPLOADS, _ANSWERS = 64 * 2**20, 200, 1000
 
 
 class Overview(NamedTuple):
@@ -55,7 +56,8 @@ class AppState:
         # In memory, so that a purge has nothing more to delete.
         self.thumbnails: LRUCache[str, bytes] = LRUCache(_THUMBNAIL_BYTES, lambda content: len(content) + 200)
         self.uploads: LRUCache[str, Sample] = LRUCache(_UPLOADS)
-        #: The lock for `thumbnails` and `uploads`.
+        self._answers: LRUCache[tuple[object, ...], Any] = LRUCache(_ANSWERS)
+        #: The lock for those caches.
         self.caching = threading.Lock()
         self._workers: dict[str, Workers] = {}
         self._overview: tuple[object, Overview] | None = None
@@ -93,6 +95,18 @@ class AppState:
             with self.collection.catalog.reading() as catalog:
                 self._overview = head, Overview(counts, sites, media.totals(catalog))
         return self._overview[1]
+
+    def remembered(self, query: Callable[..., T], *arguments: object) -> T:
+        """The result of `query(connection, *arguments)`. It is run again only once the log of changes has grown."""
+        key = (changes.head(catalog := self.collection.catalog), query, *arguments)
+        with self.caching:
+            if key in self._answers:
+                return cast(T, self._answers[key])
+        with catalog.reading() as connection:
+            found = query(connection, *arguments)
+        with self.caching:
+            self._answers[key] = found
+        return found
 
     def site(self, name: str) -> IndexedSite:
         if found := next((each for each in self.overview().sites if each.name == name), None):

@@ -45,15 +45,17 @@ def all_sites(state: State, request: Request, number: PageNumber = 1) -> Respons
 def one_site(state: State, request: Request, name: str, number: PageNumber = 1) -> Response:
     [(site, front)], known = with_fronts(state, [state.site(name)]), {job.id: job for job in starting.listed(state)}
     with state.collection.catalog.reading() as connection:
-        jobs = [known[id] for id in sites.jobs_of(connection, name) if id in known]
+        jobs = [known[id] for id in state.remembered(sites.jobs_of, name) if id in known]
         # A sweep that came by, or a crawl of one page, says little about the whole site.
         own = [job for job in jobs if not job.traits.has_many_sites and job.arguments.get("depth") != 0]
         last = next(reversed(own or jobs), None)
         values = {
-            "period": sites.period(connection, name),
+            "period": state.remembered(sites.period, name),
             **(_condition(state, connection, last, name) if last else {}),
         }
-        is_alone = last and not last.traits.has_many_sites and not sites.has_other_sites(connection, last.id, name)
+        is_alone = (
+            last and not last.traits.has_many_sites and not state.remembered(sites.has_other_sites, last.id, name)
+        )
     return page(
         request,
         "site.html",
@@ -75,7 +77,7 @@ def with_fronts(state: AppState, listed: list[IndexedSite]) -> list[tuple[Indexe
     fronts = dict.fromkeys((site.name for site in listed), Front(None, None, []))
     with (catalog := state.collection.catalog).reading() as connection:
         for name in fronts:
-            if (found := sites.front_page(connection, name)) and (found := history.by_id(connection, found.id)):
+            if (id := state.remembered(sites.front_page, name)) and (found := history.by_id(connection, id)):
                 shot = screenshots.of_capture(connection, found.id)
                 fronts[name] = Front(found.url, found.title, [shot] if shot else [])
     for name, images in Index(catalog).images_of([name for name in fronts if not fronts[name].covers], 3).items():

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, or_, select
 from pigcrawl.extract import urls
 from pigcrawl.extract.urls import repositories
 from pigcrawl.items import Type
-from pigcrawl.store.catalog.catalog import CatalogRow, timestamp
+from pigcrawl.store.catalog.catalog import timestamp
 from pigcrawl.store.catalog.content.captures import beneath, final_capture
 from pigcrawl.store.catalog.crawls.addresses import IS_EMBEDDED
 from pigcrawl.store.catalog.models import addresses, captures, jobs, storable
@@ -15,8 +15,8 @@ _DEEPEST = 6
 _IS_LEFT_BEHIND = ~exists().where(addresses.c.capture_id == captures.c.id).correlate(captures)
 
 
-def front_page(connection: Connection, site: str) -> CatalogRow | None:
-    """The index page of the highest folder that has one above the first page that was stored, or else that page."""
+def front_page(connection: Connection, site: str) -> int | None:
+    """The capture id of the site's first stored page, or of the index page of the highest folder above it."""
     # Adding zero keeps SQLite from going through all the captures in the order of their ids.
     first = select(captures.c.url).where(_is_on(site), captures.c.type == Type.PAGE).order_by(captures.c.id + 0)
     if site.startswith(repositories.SCHEME) or not (url := connection.scalar(first.limit(1))):
@@ -26,7 +26,7 @@ def front_page(connection: Connection, site: str) -> CatalogRow | None:
     for candidate in (*(folder + name for folder in folders for name in _INDEX_NAMES), url):
         found = final_capture(connection, candidate)
         if found and found.type == Type.PAGE and urls.site(found.url) == site:
-            return found
+            return int(found.id)
     return None
 
 

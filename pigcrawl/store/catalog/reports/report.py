@@ -33,11 +33,13 @@ def rows(
     outcomes: Collection[Outcome] = tuple(Outcome),
     *,
     only_short: bool = False,
+    only_flawed: bool = False,
     reason: str | None = None,
 ) -> Generator[dict[str, Any]]:
     """Yield a report row for each URL with one of these `outcomes`, in the order of discovery.
 
-    `only_short` leaves out the URLs that have no shortfall, and `reason` those that have another.
+    `only_short` leaves out the URLs that have no shortfall, `only_flawed` those that have neither that nor a gap, and
+    `reason` those that have another.
     """
     links = cache(lambda: links_to_gaps(connection, job_id))
     table, captures = models.addresses, models.captures
@@ -45,19 +47,29 @@ def rows(
     query = select(*own, *captures.c[_OF_THE_CAPTURE]).select_from(table.outerjoin(captures))
     query = query.where(parts.met_once(connection, job_id), table.c.outcome.in_(outcomes)).order_by(*table.primary_key)
     query = query.where(shortfalls.FALLS_SHORT) if only_short else query
+    query = query.where(shortfalls.FALLS_SHORT | _MAY_BE_A_GAP) if only_flawed else query
     query = query.where(table.c.reason == reason) if reason else query
     with connection.execute(query, execution_options=models.STREAM) as found:
         for each in found:
             row, gap = {name: getattr(each, name) for name in (*_FIELDS, *_OF_THE_CAPTURE)}, _gap(each)
             written = links().get(each.url, {}) if gap else {}
             row |= {"gap": gap, "pages": list(written), "linked_as": sorted(set(written.values()) - {each.url})}
-            yield row | {"shortfalls": shortfalls.of_address(each)}
+            row["shortfalls"] = shortfalls.of_address(each)
+            if gap or row["shortfalls"] or not only_flawed:
+                yield row
 
 
 def seeds(connection: Connection, job_id: int) -> dict[str, Row[Any]]:
     """The `outcome` and `reason` of each of the job's seeds, by URL."""
     query = select(*models.addresses.c["url", "outcome", "reason"]).where(parts.met(connection, job_id))
     return {row.url: row for row in connection.execute(query.where(addresses.IS_SEED))}
+
+
+def seeds_without_https(connection: Connection, job_id: int, count: int) -> set[str]:
+    """Those of the job's `count` seeds that were tried on http. Seeds have the first numbers."""
+    table = models.addresses
+    query = select(table.c.url).where(parts.met(connection, job_id), table.c.number < count)
+    return set(connection.scalars(query.where(addresses.IS_SEED, table.c.reason == "no_https")))
 
 
 def kept_page_urls(connection: Connection, job_id: int) -> Sequence[str]:

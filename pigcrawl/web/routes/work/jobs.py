@@ -132,7 +132,7 @@ def _rows(connection: Connection, job_id: int, show: _Shown | None, reason: str 
     if show == "audit":
         yield from (each.row() | {"faults": each.faults} for each in audits.of_job(connection, job_id))
     elif show == "gaps":
-        yield from (row for row in report.rows(connection, job_id, report.WITH_GAPS, reason=reason) if row["gap"])
+        yield from (row for row in report.rows(connection, job_id, only_flawed=True, reason=reason) if row["gap"])
     elif show == "shortfalls":
         yield from report.rows(connection, job_id, only_short=True)
     else:
