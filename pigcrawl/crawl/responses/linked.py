@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from cachetools import LRUCache
-from scrapy import Request
 
+from pigcrawl.browser.stored_responses import PageRequest
 from pigcrawl.crawl.failures import Refusal
+from pigcrawl.crawl.item import Links
 from pigcrawl.crawl.job.recorder import Recorder
 from pigcrawl.crawl.parsers import Parsers
+from pigcrawl.crawl.responses.visits.network import Keeping, PageNetwork
 from pigcrawl.crawl.responses.visits.subresources import Subresources, has_failed
 from pigcrawl.extract.boilerplate import hiding
 from pigcrawl.extract.http.headers import SUCCESS
+from pigcrawl.extract.references import Role
 from pigcrawl.extract.urls.identity import without_secrets
 from pigcrawl.store.catalog.crawls.addresses import Address
 
@@ -38,7 +41,7 @@ class LinkedTexts:
 
     async def _fetch(self, url: str, page: Address) -> tuple[str, str]:
         text = ""
-        response = await self._network.fetch_once(url, Request(url, meta={"verbatim_url": True}), page)
+        response = await PageNetwork(self._network, page, Links(), Keeping.NONE).get(PageRequest(url), Role.ASSET)
         if response and response.status in SUCCESS:
             with suppress(Refusal):
                 text = await self._parsers.call(_SECONDS, hiding.essence, response.body, response.content_type)

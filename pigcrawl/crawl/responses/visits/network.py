@@ -91,6 +91,8 @@ class PageNetwork:
             if is_data and (self._keeping == Keeping.NONE or _is_for_a_part(request, known)):
                 return await parts.fetch(request, page)
             if not (reference := self._to_store(url, role)):
+                if known and known.outcome == Outcome.REDIRECTED:
+                    known = await parts.landing(known, page)
                 if known and known.outcome in KEPT and not parts.is_others_secret(known, page):
                     return await parts.read(known)
                 return await parts.fetch_once(url, request, page)
