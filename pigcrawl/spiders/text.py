@@ -43,10 +43,8 @@ class TextSpider(SiteWalker):
 
     async def _read(self, item: CrawledItem, response: Response, repeated: Repeated) -> reading.Readable:
         """Read the page again as long as it needs further files: first its stylesheets, and then perhaps scripts."""
-        page, linked = (
-            (response.body, item["url"], content_type(response), repeated),
-            self.run and self.run.linked_texts,
-        )
+        page = response.body, item["url"], content_type(response), repeated
+        linked = self.run.linked_texts if self.run else None
         texts = linked.known(url for url, _ in item.links.references) if linked else {}
         while True:
             content, missing = await self.parsers.call(_SECONDS, reading.read_with, *page, texts)

@@ -410,12 +410,14 @@ def test_content_has_nothing_that_a_linked_stylesheet_hides_and_a_moved_page_has
 @BOTH
 def test_a_text_job_hides_what_a_linked_stylesheet_hides_and_keeps_only_pages(site, crawls):
     head = "<link rel=stylesheet href=/s.css?v=1><link rel=stylesheet href=/gone.css><script src=/s.js></script>"
-    site["/s.css?v=1"] = Answer("p {color: red} @media screen {.seo, .more {display: none}}", "text/css")
+    imports = '/* @import "old.css"; */ @import url("css/a.css"); @import "paper.css" print; p {color: red}'
+    site.update({"/s.css?v=1": Answer(imports, "text/css"), "/css/a.css": Answer("@import 'b.css';", "text/css")})
+    site["/css/b.css"] = Answer("@import 'a.css'; @media screen {.seo, .more {display: none}}", "text/css")
     site["/s.js"] = Answer("document.onclick = () => $('.more').show()", "text/javascript")
     for path, said in (("/", "Eels climb the weir."), ("/a", "Otters wait below.")):
         site[path] = f"{head}<p>{said}<p class=seo>Junk {path}<p class=more>Kept {path}{anchors('/a')}"
     items = crawls.items("text", site(), render="never")
-    assert sorted(site.asked) == ["/", "/a", "/gone.css", "/s.css?v=1", "/s.js"]
+    assert sorted(site.asked) == ["/", "/a", "/css/a.css", "/css/b.css", "/gone.css", "/s.css?v=1", "/s.js"]
     assert sorted(items) == [site(), site("/a")]
     files = contents(crawls.collection.export("markdown", crawls.folder / "book").path)
     [chapter] = [text.decode() for text in files.values() if b"Otters" in text]

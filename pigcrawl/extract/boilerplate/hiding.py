@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -24,7 +26,9 @@ _EVERY_SCREEN = re.compile(r"\s*(?:(?:only )?screen|all)?\s*", re.I)
 # What comes before a class or an id in a script.
 _BEFORE_NAME = """["'`.# ]"""
 _NAMED = re.compile(rf"{_BEFORE_NAME}([A-Za-z_][\w-]*)")
-_LONGEST_SHEET = 1_000_000
+_IMPORT = re.compile(r"""@import\s*+(?:url\(\s*+)?["']?([^"'()\s;@]++)["']?\s*+\)?\s*+(?:screen|all)?\s*+;""", re.I)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_LONGEST_SHEET, _MOST_IMPORTS = 1_000_000, 30
 
 
 class _Rules(NamedTuple):
@@ -32,6 +36,8 @@ class _Rules(NamedTuple):
 
     hiding: tuple[str, ...]
     shown: frozenset[str]
+    #: The stylesheets that it imports for every screen, as they are written.
+    imports: tuple[str, ...]
 
 
 def nothing_linked(url: str) -> str:
@@ -40,7 +46,7 @@ def nothing_linked(url: str) -> str:
 
 def mark_hidden(tree: LexborHTMLParser, linked: Linked) -> None:
     """Set `hidden`, unless another rule may show the element, or a script names it and so may show it."""
-    sheets = [(_rules(_text(node, "href", linked)), node.attrs.sget("media")) for node in tree.css(_SHEETS)]
+    sheets = [(rules, node.attrs.sget("media")) for node in tree.css(_SHEETS) for rules in _with_imports(node, linked)]
     selectors = {each for rules, media in sheets if _EVERY_SCREEN.fullmatch(media) for each in rules.hiding}
     if not selectors:
         return
@@ -70,6 +76,18 @@ def linked_styles(tree: LexborHTMLParser, linked: Linked) -> str:
     return "\n".join(_text(node, "href", linked) for node in tree.css(_SHEETS))
 
 
+def _with_imports(node: LexborNode, linked: Linked) -> Iterable[_Rules]:
+    """The rules of a stylesheet, and of those that it imports, directly or not."""
+    found = {node.attrs.sget("href").strip(): _rules(_text(node, "href", linked))}
+    for url in (waiting := list(found)):
+        for written in found[url].imports:
+            with suppress(ValueError):
+                if (target := urljoin(url, written)) not in found and len(found) < _MOST_IMPORTS:
+                    found[target] = _rules(linked(target))
+                    waiting.append(target)
+    return found.values()
+
+
 def _text(node: LexborNode, attribute: str, linked: Linked) -> str:
     return linked(url) if (url := node.attrs.sget(attribute).strip()) else node.text()
 
@@ -94,7 +112,7 @@ def _rules(sheet: str) -> _Rules:
             # A browser runs scripts, and the first of them takes the class `no-js` away.
             elif is_always and own and _PLAIN.fullmatch(selector) and not re.search("no-?js|^>|> ?>", selector):
                 hiding.append(selector)
-    return _Rules(tuple(hiding), frozenset(shown))
+    return _Rules(tuple(hiding), frozenset(shown), tuple(_IMPORT.findall(_COMMENT.sub("", sheet[:_LONGEST_SHEET]))))
 
 
 def _settings(rules: Iterable[Any], *, is_always: bool = True) -> Iterator[tuple[str, bool, bool]]:
