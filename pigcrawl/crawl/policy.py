@@ -73,6 +73,11 @@ class Policy:
         return self.arguments.depth < 0 and Type.PAGE in self._keeps
 
     @property
+    def reads_linked_files(self) -> bool:
+        """Whether to request the files that show which text is hidden. A job that keeps assets has them anyway."""
+        return Type.ASSET not in self._keeps
+
+    @property
     def rechecks_of_a_change(self) -> int:
         """How often a recrawl may ask again for a page that seems changed, until it gets another response."""
         return int(self.learns_sites and self.rechecks_previous_run)

@@ -169,8 +169,8 @@ class Run:
         # From a response to items.
         stored, commits = StoredResponses(catalog, storage.vault, job_id), self.job.commits
         network = Subresources(frontier, policy, credentials, politeness, downloads, stored, commits, stopper)
-        self.linked_texts = LinkedTexts(network, parsers, recorder)
         self.visitor = Visitor(crawler, network, self.browser, engine.raised_byte_limit)
+        self.linked_texts = LinkedTexts(self.visitor, parsers, recorder)
         self.renderer = Renderer(Tools(self.visitor, parsers, previous, Apps(), spool, repairs.must_visit), notes)
         asker.show = self.visitor.probe
         self.feed_items = spider.feed_items_class(policy.scope, catalog)
@@ -182,6 +182,7 @@ class Run:
             downloads,
             reader,
             self.renderer,
+            self.linked_texts,
             DerivedItems(frontier, policy, reader, spool),
             sessions,
             walls,

@@ -59,6 +59,15 @@ def _written(css: str) -> list[tuple[str, Role]]:
     return [each for each in _walk(tinycss2.parse_blocks_contents(css), Role.IMAGE) if not urls.is_data(each[0])]
 
 
+def imports(rules: Iterable[Any]) -> Iterator[tuple[str, str]]:
+    """Yield the URL of each `@import` among parsed rules, as it is written, with the condition that follows it."""
+    for rule in rules:
+        if rule.type == "at-rule" and rule.lower_at_keyword == "import":
+            tokens = [token for token in rule.prelude if token.type not in ("whitespace", "comment")]
+            for written, _ in _walk(tokens[:1], Role.STYLE, take_strings=True):
+                yield written, " ".join(token.serialize() for token in tokens[1:])
+
+
 def only_rules_with(wanted: re.Pattern[str], css: str) -> str:
     """The CSS without the plain rules that lack the pattern. That is most of them, and tinycss2 is slow."""
     return "".join(piece for piece, is_kept in _pieces(wanted, css) if is_kept)

@@ -42,13 +42,8 @@ class TextSpider(SiteWalker):
             item["markdown"] = markdown
 
     async def _read(self, item: CrawledItem, response: Response, repeated: Repeated) -> reading.Readable:
-        """Read the page again as long as it needs further files: first its stylesheets, and then perhaps scripts."""
-        page = response.body, item["url"], content_type(response), repeated
-        linked = self.run.linked_texts if self.run else None
-        texts = linked.known(url for url, _ in item.links.references) if linked else {}
-        while True:
-            content, missing = await self.parsers.call(_SECONDS, reading.read_with, *page, texts)
-            found = await linked.fetch(missing, item.address) if linked and missing else {}
-            if not any(found.values()):
-                return content
-            texts |= found
+        if self.run:
+            return await self.run.linked_texts.read(reading.read, item, response, repeated)
+        return await self.parsers.call(
+            _SECONDS, reading.read, response.body, item["url"], content_type(response), repeated
+        )

@@ -1,16 +1,12 @@
 """A mapping that is too large for memory, and lasts for one command."""
 
 import json
-import sqlite3
 from pathlib import Path
 from typing import Any
 
 from pigcrawl.store import sqlite_files
 
-_SETUP = """
-    PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
-    CREATE TABLE pairs (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
-"""
+_SCHEMA = "CREATE TABLE pairs (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID"
 
 
 class ScratchMap:
@@ -19,9 +15,7 @@ class ScratchMap:
     def __init__(self, path: Path) -> None:
         self._path = path
         with sqlite_files.errors(path):
-            path.unlink(missing_ok=True)
-            self._file = sqlite3.connect(path)
-            self._file.executescript(_SETUP)
+            self._file = sqlite_files.scratch(path, _SCHEMA)
 
     def add(self, key: str, value: object) -> None:
         """A key keeps its first value."""

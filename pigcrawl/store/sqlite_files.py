@@ -46,6 +46,15 @@ def reading(path: Path, timeout: float = 5) -> Iterator[sqlite3.Connection]:
             yield database
 
 
+def scratch(path: Path, schema: str) -> sqlite3.Connection:
+    """A new database for one process, which need not outlive a crash."""
+    path.unlink(missing_ok=True)
+    database = sqlite3.connect(path)
+    database.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE")
+    database.executescript(schema)
+    return database
+
+
 def connect_read_only(path: Path) -> sqlite3.Connection:
     """Connect without making any file, and see what a running or killed writer committed. Use `unchanged` too."""
     # A copied collection may lack the -shm file. In exclusive mode, SQLite keeps that data in memory.

@@ -60,7 +60,6 @@ class AppState:
         #: The lock for those caches.
         self.caching = threading.Lock()
         self._workers: dict[str, Workers] = {}
-        self._overview: tuple[object, Overview] | None = None
         self._start_over(None)
         self.notice_replacement()
 
@@ -89,21 +88,21 @@ class AppState:
         if not self.collection.exists:
             return Overview(dict.fromkeys(map(str, Type), 0), [], {"files": 0, "bytes": 0})
         index = Index(self.collection.catalog)
-        head = index.head()
-        if not self._overview or self._overview[0] != head:
-            counts, sites = index.overview()
-            with self.collection.catalog.reading() as catalog:
-                self._overview = head, Overview(counts, sites, media.totals(catalog))
-        return self._overview[1]
+        return self._cached(
+            (Overview, index.head()), lambda connection: Overview(*index.overview(), media.totals(connection))
+        )
 
     def remembered(self, query: Callable[..., T], *arguments: object) -> T:
         """The result of `query(connection, *arguments)`. It is run again only once the log of changes has grown."""
-        key = (changes.head(catalog := self.collection.catalog), query, *arguments)
+        key = (changes.head(self.collection.catalog), query, *arguments)
+        return self._cached(key, lambda connection: query(connection, *arguments))
+
+    def _cached(self, key: tuple[object, ...], query: Callable[..., T]) -> T:
         with self.caching:
             if key in self._answers:
                 return cast(T, self._answers[key])
-        with catalog.reading() as connection:
-            found = query(connection, *arguments)
+        with self.collection.catalog.reading() as connection:
+            found = query(connection)
         with self.caching:
             self._answers[key] = found
         return found

@@ -410,14 +410,16 @@ def test_content_has_nothing_that_a_linked_stylesheet_hides_and_a_moved_page_has
 @BOTH
 def test_a_text_job_hides_what_a_linked_stylesheet_hides_and_keeps_only_pages(site, crawls):
     head = "<link rel=stylesheet href=/s.css?v=1><link rel=stylesheet href=/gone.css><script src=/s.js></script>"
-    imports = '/* @import "old.css"; */ @import url("css/a.css"); @import "paper.css" print; p {color: red}'
-    site.update({"/s.css?v=1": Answer(imports, "text/css"), "/css/a.css": Answer("@import 'b.css';", "text/css")})
-    site["/css/b.css"] = Answer("@import 'a.css'; @media screen {.seo, .more {display: none}}", "text/css")
+    imports = '/* @import "old.css"; */ @import url("css/a.css?w=1;2@3"); @import "paper.css" print; p {color: red}'
+    site.update(
+        {"/s.css?v=1": Answer(imports, "text/css"), "/css/a.css?w=1;2@3": Answer("@import 'b.css';", "text/css")}
+    )
+    site["/css/b.css"] = Answer("@import 'a.css?w=1;2@3'; @media screen {.seo, .more {display: none}}", "text/css")
     site["/s.js"] = Answer("document.onclick = () => $('.more').show()", "text/javascript")
     for path, said in (("/", "Eels climb the weir."), ("/a", "Otters wait below.")):
         site[path] = f"{head}<p>{said}<p class=seo>Junk {path}<p class=more>Kept {path}{anchors('/a')}"
     items = crawls.items("text", site(), render="never")
-    assert sorted(site.asked) == ["/", "/a", "/css/a.css", "/css/b.css", "/gone.css", "/s.css?v=1", "/s.js"]
+    assert sorted(site.asked) == ["/", "/a", "/css/a.css?w=1;2@3", "/css/b.css", "/gone.css", "/s.css?v=1", "/s.js"]
     assert sorted(items) == [site(), site("/a")]
     files = contents(crawls.collection.export("markdown", crawls.folder / "book").path)
     [chapter] = [text.decode() for text in files.values() if b"Otters" in text]
@@ -427,3 +429,27 @@ def test_a_text_job_hides_what_a_linked_stylesheet_hides_and_keeps_only_pages(si
     crawls.collection.purge(1)
     with crawls.collection.catalog.reading() as connection:
         assert not linked_texts.has_any(connection)
+
+
+@pytest.mark.parametrize(
+    ("spider", "arguments", "assets"),
+    [("images", {}, 2), ("media", {}, 2), ("feed", {}, 2), ("products", {}, 0), ("topic", {"query": "eels"}, 0)],
+)
+def test_other_jobs_hide_the_same_text_and_request_each_linked_file_once(site, crawls, spider, arguments, assets):
+    paths = [f"/eels/{number}" for number in range(3)]
+    head = "<link rel=stylesheet href=/s.css><script src=/s.js></script><link rel=icon href=data:,>"
+    for path in paths:
+        site[path] = f"{head}<p>Eels climb weir {path}.<p class=seo>Junk {path}<p class=more>Kept {path}"
+    site["/"] = f"<link rel=alternate type=application/rss+xml href=/rss><p>Welcome.{anchors(*paths)}"
+    entries = "".join(f"<item><link>{site(path)}</link></item>" for path in paths)
+    site["/rss"] = Answer(f"<rss version='2.0'><channel>{entries}</channel></rss>", "application/rss+xml")
+    site["/s.css"] = Answer("@import 'b.css';", "text/css")
+    site["/b.css"] = Answer(".seo, .more {display: none}", "text/css")
+    site["/s.js"] = Answer("document.onclick = () => $('.more').show()", "text/javascript")
+    crawls.run(spider, site(), render="never", **arguments)
+    assert sorted(path for path in site.asked if path.endswith((".css", ".js"))) == ["/b.css", "/s.css", "/s.js"]
+    assert crawls.collection.jobs()[0].counts.get("asset", 0) == assets
+    files = contents(crawls.collection.export("markdown", crawls.folder / "book").path)
+    [chapter] = [text.decode() for text in files.values() if b"weir /eels/0" in text]
+    for said in (chapter, *(crawls.collection.text(site(path), "main") for path in paths)):
+        assert "Kept" in said and "Junk" not in said

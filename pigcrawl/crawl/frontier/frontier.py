@@ -46,7 +46,7 @@ class Frontier(UrlTable):
         #: The URLs that are requested and not settled, each with whether it may count as a page against `max_pages`.
         self.in_flight: dict[Address, bool] = {}
         #: Reasons to pause the requests for pages, such as `feeds`. No page is requested while there is any.
-        self.page_waits: set[str] = set()
+        self.page_waits: set[object] = set()
         #: From earlier runs: the numbers of the URLs that were kept, and the URLs that opened while signed in.
         self.kept_before, self.opened_signed_in = array("I"), list[str]()
         #: By site, the last page that earlier runs kept.

@@ -25,6 +25,7 @@ from pigcrawl.crawl.responses.custom import CustomRequests
 from pigcrawl.crawl.responses.derived import DerivedItems
 from pigcrawl.crawl.responses.downloads import Downloads
 from pigcrawl.crawl.responses.hooks import ITEM, Hooks, as_html
+from pigcrawl.crawl.responses.linked import LinkedTexts
 from pigcrawl.crawl.responses.reader import ItemReader
 from pigcrawl.crawl.responses.visits.apps import Moved
 from pigcrawl.crawl.responses.visits.renderer import Renderer
@@ -54,6 +55,7 @@ class ResponseHandler:
     downloads: Downloads
     reader: ItemReader
     renderer: Renderer
+    linked_texts: LinkedTexts
     derived: DerivedItems
     sessions: Sessions
     walls: Walls
@@ -83,6 +85,9 @@ class ResponseHandler:
             if item.skip_reason:
                 self.recorder.settle(item, (Outcome.SKIPPED, item.skip_reason))
                 return
+            # An unchanged page has its texts from the job that stored it.
+            if item.page and not transfer.is_reused and "main_text" not in item:
+                await self.linked_texts.save_for(item, response)
             self.credentials.cookies.hide_in(item)
             derived = await self.derived.of(item)
         except Exception as error:

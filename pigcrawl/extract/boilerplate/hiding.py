@@ -26,8 +26,6 @@ _EVERY_SCREEN = re.compile(r"\s*(?:(?:only )?screen|all)?\s*", re.I)
 # What comes before a class or an id in a script.
 _BEFORE_NAME = """["'`.# ]"""
 _NAMED = re.compile(rf"{_BEFORE_NAME}([A-Za-z_][\w-]*)")
-_IMPORT = re.compile(r"""@import\s*+(?:url\(\s*+)?["']?([^"'()\s;@]++)["']?\s*+\)?\s*+(?:screen|all)?\s*+;""", re.I)
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _LONGEST_SHEET, _MOST_IMPORTS = 1_000_000, 30
 
 
@@ -102,17 +100,19 @@ def _is_named(name: str, script: str) -> bool:
 
 @lru_cache(32)
 def _rules(sheet: str) -> _Rules:
+    if len(sheet) > _LONGEST_SHEET or not (_SETS_SHOWING.search(sheet) or "@import" in sheet.lower()):
+        return _Rules((), frozenset(), ())
     hiding, shown = list[str](), set[str]()
-    if len(sheet) <= _LONGEST_SHEET and _SETS_SHOWING.search(sheet):
-        sheet = css.only_rules_with(_SETS_SHOWING, sheet)
-        for selector, hides, is_always in _settings(tinycss2.parse_stylesheet(sheet, skip_comments=True)):
-            own = _NAME.findall(re.split("[ >+~]", selector)[-1])
-            if not hides:
-                shown.update(own)
-            # A browser runs scripts, and the first of them takes the class `no-js` away.
-            elif is_always and own and _PLAIN.fullmatch(selector) and not re.search("no-?js|^>|> ?>", selector):
-                hiding.append(selector)
-    return _Rules(tuple(hiding), frozenset(shown), tuple(_IMPORT.findall(_COMMENT.sub("", sheet[:_LONGEST_SHEET]))))
+    rules = tinycss2.parse_stylesheet(css.only_rules_with(_SETS_SHOWING, sheet), skip_comments=True)
+    for selector, hides, is_always in _settings(rules):
+        own = _NAME.findall(re.split("[ >+~]", selector)[-1])
+        if not hides:
+            shown.update(own)
+        # A browser runs scripts, and the first of them takes the class `no-js` away.
+        elif is_always and own and _PLAIN.fullmatch(selector) and not re.search("no-?js|^>|> ?>", selector):
+            hiding.append(selector)
+    imports = (url for url, condition in css.imports(rules) if _EVERY_SCREEN.fullmatch(condition))
+    return _Rules(tuple(hiding), frozenset(shown), tuple(imports))
 
 
 def _settings(rules: Iterable[Any], *, is_always: bool = True) -> Iterator[tuple[str, bool, bool]]:

@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from lxml import etree
@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import formats, urls
 from pigcrawl.extract.boilerplate.finding import content_of
-from pigcrawl.extract.boilerplate.hiding import Linked, linked_styles, nothing_linked
+from pigcrawl.extract.boilerplate.hiding import Linked, linked_styles, mark_hidden, nothing_linked
 from pigcrawl.extract.boilerplate.repetition import Repeated
 from pigcrawl.extract.boilerplate.signs import is_article
 from pigcrawl.extract.boilerplate.unseen import FALLBACK
@@ -23,6 +23,8 @@ from pigcrawl.extract.readable import commonmark, plain, reflowing
 from pigcrawl.extract.readable.tidying import Element, Target, Tidier, clean
 from pigcrawl.extract.urls import identity, routes
 from pigcrawl.items import Type
+
+T = TypeVar("T")
 
 _FORMULA = re.compile(r"math|latex|formula|equation|\btex\b", re.I)
 
@@ -42,17 +44,21 @@ def read(
     return Readable(plain.main_text(root, title), commonmark.written(root))
 
 
-def read_with(
-    body: bytes, url: str, content_type: str, repeated: Repeated, texts: Mapping[str, str]
-) -> tuple[Readable, set[str]]:
-    """`read`, given the `texts` of linked files by URL. Also returns the URLs that it needed and did not have."""
+def find_hidden(body: bytes, url: str, content_type: str, linked: Linked) -> None:
+    """Look up the same linked files as `read` does, without the rest of its work."""
+    tree, live = _parsed(body, url, content_type)
+    mark_hidden(tree, live.look_up(linked))
+
+
+def with_texts(step: Callable[..., T], texts: Mapping[str, str], *arguments: object) -> tuple[T, set[str]]:
+    """Call `step` with the `texts` of linked files by URL. Also returns the URLs that it needed and did not have."""
     asked = set[str]()
 
     def linked(url: str) -> str:
         asked.add(url)
         return texts.get(url, "")
 
-    return read(body, url, content_type, repeated, linked), asked - texts.keys()
+    return step(*arguments, linked), asked - texts.keys()
 
 
 def tree_of(
@@ -66,12 +72,15 @@ def _tree_and_title(
     body: bytes, url: str, content_type: str, repeated: Repeated, linked: Linked
 ) -> tuple[Element, str]:
     """The title is empty unless the page is an article."""
+    tree, live = _parsed(body, url, content_type)
+    title = text.words(node) if is_article(tree) and (node := tree.css_first("title")) else ""
+    return tidied(found(tree, repeated, live.look_up(linked)), live.link, live.image), title
+
+
+def _parsed(body: bytes, url: str, content_type: str) -> tuple[LexborHTMLParser, "_LiveUrls"]:
     encoding, html = anonymous_markup(body, url, content_type)
     tree = LexborHTMLParser(html)
-    live = _LiveUrls(url, page.base_url(tree, url), encoding)
-    title = text.words(node) if is_article(tree) and (node := tree.css_first("title")) else ""
-    root = found(tree, repeated, lambda written: linked(url) if (url := live.resolve(written)) else "")
-    return tidied(root, live.link, live.image), title
+    return tree, _LiveUrls(url, page.base_url(tree, url), encoding)
 
 
 def found(tree: LexborHTMLParser, repeated: Repeated, linked: Linked) -> LexborNode | None:
@@ -136,6 +145,10 @@ class _LiveUrls:
             return target and identity.without_known_sessions(target, ())
 
         self.resolve = resolve
+
+    def look_up(self, linked: Linked) -> Linked:
+        """The same look-up, for URLs as the page writes them."""
+        return lambda written: linked(url) if (url := self.resolve(written)) else ""
 
     def link(self, node: LexborNode) -> dict[str, str] | None:
         href, mark, fragment = (written := written_link(node)).partition("#")

@@ -59,6 +59,11 @@ class SweepPolicy(WidePolicy):
         self._spent: Counter[tuple[int, bool]] = Counter()
 
     @property
+    def reads_linked_files(self) -> bool:
+        """A sweep requests only the pages that its rules allow. Those files would be about as many requests again."""
+        return False
+
+    @property
     def rechecks_of_a_change(self) -> int:
         """A random choice among a few texts is often the same twice, and a firm has no other pages to show that."""
         return 4

@@ -19,6 +19,7 @@ from pigcrawl.crawl.job.commits import Commits
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.politeness.politeness import Politeness
 from pigcrawl.crawl.responses.downloads import Downloads
+from pigcrawl.crawl.responses.visits.waiting import WaitingPages
 from pigcrawl.crawl.stopper import Interrupted, Stopper
 from pigcrawl.extract import urls
 from pigcrawl.extract.html import account
@@ -78,6 +79,9 @@ class Subresources:
         self._fetches: dict[str, asyncio.Task[BrowserResponse | None]] = {}
         #: For another domain's host that has kept a page waiting, the URL that was late.
         self._late: dict[str, Address] = {}
+
+    def waiting_pages(self, limit: int) -> WaitingPages:
+        return WaitingPages(limit, self.frontier.page_waits, self.politeness.hosts.wake)
 
     async def landing(self, address: Address, page: Address) -> Address | None:
         """Wait for a URL and its redirects. None if it is too long in coming."""

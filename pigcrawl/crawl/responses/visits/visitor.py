@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _AT_ONCE = 4
 # No new page is requested while this many wait for the browser or are in it.
 _BACKLOG = 8
-_WAITING = "rendering"
 
 
 @dataclass(eq=False)
@@ -46,7 +45,8 @@ class Visitor:
 
     def __post_init__(self) -> None:
         self._handler: Handler | None = None
-        self._starting, self._room, self._queued = asyncio.Lock(), asyncio.Semaphore(_AT_ONCE), 0
+        self._starting, self._room = asyncio.Lock(), asyncio.Semaphore(_AT_ONCE)
+        self._waiting = self.parts.waiting_pages(_BACKLOG)
         self._memories = LRUCache[str, set[str]](100)
         if self.crawler.settings.get("PIGCRAWL_BEHAVIOURS"):
             # Loading ours imports Playwright, which a crawl with no visit is spared.
@@ -54,7 +54,7 @@ class Visitor:
 
     @contextmanager
     def holding(self, address: Address, original: BrowserResponse) -> Iterator[None]:
-        """Let a page wait for the browser. Other pages that ask for it meanwhile get it as it was sent."""
+        """Let a page wait for the browser or for files. Pages that ask for it meanwhile get it as it was sent."""
         self.parts.open_pages[address] = original
         try:
             with self.raised_byte_limit(len(original.body)):
@@ -64,11 +64,8 @@ class Visitor:
 
     async def visit(self, original: BrowserResponse, network: PageNetwork, **purpose: Any) -> "Visit":
         """Visit a page that is being held. `purpose` is for its `Orders`. Raises Refusal and Interrupted."""
-        arguments, waits = self.parts.policy.arguments, self.parts.frontier.page_waits
-        original = self.parts.with_tokens(original)
-        self._queued += 1
-        waits.update([_WAITING] * (self._queued >= _BACKLOG))
-        try:
+        arguments, original = self.parts.policy.arguments, self.parts.with_tokens(original)
+        with self._waiting.entry():
             async with self.parts.stopper.interruptible(), self._room:
                 handler = await self._started()
                 from pigcrawl.browser.visit import Orders, Visit
@@ -83,11 +80,6 @@ class Visitor:
                 if handler.is_broken and await (await self._started()).show(visit := Visit(original, network, orders)):
                     return visit
                 raise Refusal(Outcome.FAILED, Shortfall.RENDER_FAILED)
-        finally:
-            self._queued -= 1
-            if self._queued < _BACKLOG and _WAITING in waits:
-                waits.remove(_WAITING)
-                self.parts.politeness.hosts.wake()
 
     async def probe(self, address: Address, body: bytes, content_type: str) -> bytes | None:
         """The snapshot of a response that is only evidence. It leaves no trace in the job. Raises Interrupted."""

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -13,6 +12,7 @@ from pigcrawl.errors import ArgumentError
 from pigcrawl.export.tables.firms import facts, listed
 from pigcrawl.export.tables.formats import Record, TableLayout, as_json
 from pigcrawl.export.tables.pages import PAGES, TOPIC_FIELDS
+from pigcrawl.store import sqlite_files
 
 DOMAINS = TableLayout(
     "domains", ("domain", "identifier", "pages", "date", "zipcode", "address"), (*facts.COLUMNS, "main_text", "text")
@@ -26,15 +26,12 @@ RUN, MATCHES, IS_DOCUMENT = "run of the sweep", "matched queries", "is a documen
 _NOT_COUNTED = frozenset({*PAGES.first, *TOPIC_FIELDS, *facts.SOURCES, "text", RUN, MATCHES, IS_DOCUMENT})
 _SITE = re.compile(r"^https?://(?:www\.)?")
 _MAX_LINE = 256 * 2**20
+_SCHEMA = "CREATE TABLE records (key TEXT, record TEXT); CREATE INDEX by_key ON records (key)"
 
 
 def consolidated(records: Iterable[Record], scratch: Path, queries: Sequence[str] = ()) -> Iterator[Record]:
     """Yield the merged records in the order of each domain's first record. Only one domain is in memory at a time."""
-    with closing(sqlite3.connect(scratch / "domains.db")) as database, database:
-        database.executescript("""
-            PRAGMA synchronous = OFF;
-            CREATE TABLE records (key TEXT, record TEXT);
-            CREATE INDEX by_key ON records (key)""")
+    with closing(sqlite_files.scratch(scratch / "domains.db", _SCHEMA)) as database, database:
         rows = ((as_json(_owner(record)), as_json(_lean(record))) for record in records)
         database.executemany("INSERT INTO records VALUES (?, ?)", rows)
         for (key,) in database.execute("SELECT key FROM records GROUP BY key ORDER BY min(rowid)"):

@@ -4,21 +4,19 @@ import pickle
 import sqlite3
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pigcrawl.errors import StorageError
 from pigcrawl.items import Outcome
+from pigcrawl.store import sqlite_files
 from pigcrawl.store.catalog.crawls.addresses import Address
 
 #: How many URLs may be added in memory before some are moved out again.
 HEADROOM = 10_000
 _RANGES = 2**23
 
-# The file lasts for one run, so it need not outlive a crash, and Python's own hash can index it.
-_SETUP = """
-    PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;
+# The file lasts for one run, so Python's own hash can index it.
+_SCHEMA = """
     CREATE TABLE addresses (number INTEGER PRIMARY KEY, hash INTEGER, is_pending INTEGER, packed BLOB);
     CREATE INDEX by_hash ON addresses (hash);
     CREATE INDEX pending ON addresses (number) WHERE is_pending;
@@ -52,7 +50,7 @@ class Overflow:
     def get(self, key: str) -> Address | None:
         if (address := self._in_memory.get(key)) or not (self._file and self._may_have[hash(key) % _RANGES]):
             return address
-        with self._errors():
+        with sqlite_files.errors(self._path):
             rows = self._file.execute("SELECT packed FROM addresses WHERE hash = ?", (hash(key),)).fetchall()
         for its_key, values in (pickle.loads(packed) for (packed,) in rows):
             if its_key == key:
@@ -62,7 +60,7 @@ class Overflow:
     def pending(self) -> Iterator[Address]:
         """Yield the pending URLs, loading each only when it is reached. Do not call `trim` meanwhile."""
         yield from [address for address in self._in_memory.values() if address.outcome == Outcome.PENDING]
-        with self._errors():
+        with sqlite_files.errors(self._path):
             for (packed,) in self._file.execute("SELECT packed FROM addresses WHERE is_pending") if self._file else ():
                 key, values = pickle.loads(packed)
                 if key not in self._in_memory:
@@ -72,7 +70,7 @@ class Overflow:
         if len(known := self._in_memory) < self._limit:
             return
         keys = list(known)
-        with self._errors(), self._open() as file:
+        with sqlite_files.errors(self._path), self._open() as file:
             file.executemany(_SAVE, (_row(key, known[key]) for key in keys))
         for key in keys:
             number, written = known[key].number, known[key].written
@@ -94,17 +92,8 @@ class Overflow:
 
     def _open(self) -> sqlite3.Connection:
         if not self._file:
-            file = sqlite3.connect(self._path)
-            file.executescript(_SETUP)
-            self._file, self._may_have = file, bytearray(_RANGES)
+            self._file, self._may_have = sqlite_files.scratch(self._path, _SCHEMA), bytearray(_RANGES)
         return self._file
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise StorageError(f"cannot use {self._path}: {error}") from error
 
 
 def _row(key: str, address: Address) -> tuple[int, int, bool, bytes]:
