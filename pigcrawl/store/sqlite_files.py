@@ -48,7 +48,6 @@ def reading(path: Path, timeout: float = 5) -> Iterator[sqlite3.Connection]:
 
 def scratch(path: Path, schema: str) -> sqlite3.Connection:
     """A new database for one process, which need not outlive a crash."""
-    path.unlink(missing_ok=True)
     database = sqlite3.connect(path)
     database.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE")
     database.executescript(schema)

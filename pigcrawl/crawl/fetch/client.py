@@ -52,7 +52,8 @@ class Client:
         self._idle_connections = settings.getint("CONCURRENT_REQUESTS") * policy.idle_connections
         # One pool for each set of allowed networks, so that no seed reuses a connection that it could not make.
         self._pools: dict[guard.Network, ConnectionPool] = {}
-        self._reach: dict[int, asyncio.Task[guard.Network] | guard.Network] = {}
+        # By the seed's position.
+        self._reach: list[asyncio.Task[guard.Network] | guard.Network | None] = []
 
     async def download(self, request: Request) -> Response:
         status, received, body = await (await self._download(request)).outcome()
@@ -143,12 +144,13 @@ class Client:
         if seed is None:
             return guard.Network.PUBLIC
         # This is decided once, so that a seed's name that turns private later gains nothing.
-        if seed not in self._reach:
+        self._reach += [None] * (seed + 1 - len(self._reach))
+        if (found := self._reach[seed]) is None:
             finding = guard.reach_of(
                 self._policy.seeds[seed], self._resolver, allow_private=self._arguments.allow_private
             )
-            self._reach[seed] = asyncio.create_task(finding)
-        if isinstance(found := self._reach[seed], asyncio.Task):
+            found = self._reach[seed] = asyncio.create_task(finding)
+        if isinstance(found, asyncio.Task):
             found = self._reach[seed] = await asyncio.shield(found)
         return found
 

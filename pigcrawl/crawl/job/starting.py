@@ -84,6 +84,9 @@ def start_job(
             lists.save(connection, job.id, given.rows)
     notes += policy.doubts(given)
     policy.set_seeds([*seeds, *(Seed(url, is_listed=arguments.has_seeds) for url in found)], job.prefixes)
+    # The row then shares the seeds' strings, which a long list would otherwise have twice.
+    if (names := [seed.name for seed in policy.seeds]) == job.seeds:
+        job = replace(job, seeds=names)
     if job.part_of:
         whole = jobs.find(claim.catalog, job.part_of)
         policy.join(Scope(arguments.scope, whole.seeds), len(whole.parts))

@@ -39,8 +39,9 @@ class SweepSpider(SiteWalker):
             if not links.refresh:
                 self.policy.adopt(address)
         links.scores = {url: LinkScore(int(self.policy.is_keyword_page(url))) for url, _ in links.references}
-        domain = urls.site(seed := self.policy.seeds[address.seed].url)
-        item.findings = {"domain": domain, "identifier": self._identifiers.get(seed) or domain, "level": address.depth}
+        domain = urls.site(self.policy.seeds[address.seed].url)
+        identifier = self._identifiers[address.seed] if address.seed < len(self._identifiers) else None
+        item.findings = {"domain": domain, "identifier": identifier or domain, "level": address.depth}
         item.content.keeps_bytes = self.arguments.keep_html
         if self.arguments.addon or not self.arguments.keep_html:
             started = self.run.job.row.started_at if self.run else ""
@@ -53,15 +54,15 @@ class SweepSpider(SiteWalker):
                     self.note(f"The add-on failed for {name}, {first}.")
 
     @cached_property
-    def _identifiers(self) -> dict[str, str | None]:
-        """For each seed's URL, the identifier in its first row of the list."""
+    def _identifiers(self) -> list[str | None]:
+        """For each given seed, the identifier in its first row of the list."""
         if not self.run:
-            return {}
+            return []
         found: dict[str, str | None] = dict.fromkeys(seed.url for seed in self.policy.seeds)
         with self.run.job.storage.catalog.reading() as connection:
             # The keys stay the seeds' own strings, which a long list would otherwise have twice.
             found.update(lists.identifiers(connection, self.run.job.row.id))
-        return found
+        return [found[seed.url] for seed in self.policy.seeds]
 
     async def _record(self, response: Response, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
         page = response.body, content_type(response), known
