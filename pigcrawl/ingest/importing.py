@@ -71,6 +71,8 @@ def run(catalog: Catalog, vault: Vault, paths: Sequence[Path], progress: Progres
         spool, status = vault.incoming / claim.key, "stopped"
         job = claim.start({"options": {}, "typed_seeds": len(names), "keywords": []}, None)
         try:
+            # A killed import leaves its scratch files.
+            shutil.rmtree(spool, ignore_errors=True)
             spool.mkdir(parents=True, exist_ok=True)
             work = _Import(catalog, vault, claim, job.id, spool)
             with closing(work), WorkerPool(inline_images.__name__, backlog=8) as pool:

@@ -10,7 +10,6 @@ from datetime import timedelta
 from pathlib import Path
 
 from pigcrawl.extract.urls import identity
-from pigcrawl.ingest.cookies import Cookies
 from pigcrawl.ingest.responses import ArchivedResponse
 from pigcrawl.items import Outcome
 from pigcrawl.store.catalog.catalog import Catalog
@@ -28,21 +27,19 @@ class Postponed:
 
     def __init__(self, scratch: Path) -> None:
         self._file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
-        # For each revisit, what stays in memory. Cookies are never written to a disk.
-        self._held: list[tuple[Cookies, Body | None]] = []
-        self._shared: dict[Cookies, tuple[Cookies, None]] = {}
+        # A body cannot be pickled.
+        self._rendered: list[Body | None] = []
 
     def add(self, response: ArchivedResponse) -> None:
-        cookies, rendered = response.cookies, response.rendered
-        if rendered:
-            rendered.as_file()
-        self._held.append((cookies, rendered) if rendered else self._shared.setdefault(cookies, (cookies, None)))
-        pickle.dump(replace(response, cookies=frozenset(), rendered=None), self._file)
+        if response.rendered:
+            response.rendered.as_file()
+        self._rendered.append(response.rendered)
+        pickle.dump(replace(response, rendered=None), self._file)
 
     def __iter__(self) -> Iterator[ArchivedResponse]:
         self._file.seek(0)
-        for cookies, rendered in self._held:
-            yield replace(pickle.load(self._file), cookies=cookies, rendered=rendered)
+        for rendered in self._rendered:
+            yield replace(pickle.load(self._file), rendered=rendered)
 
     def close(self) -> None:
         self._file.close()

@@ -4,11 +4,8 @@ Every response to a request that had cookies, or may have had them, is stored as
 the import ends. So an import that is cut short errs on the safe side.
 """
 
-import pickle
+import json
 import re
-import sys
-import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -16,8 +13,9 @@ from pigcrawl.extract.html import account
 from pigcrawl.extract.html.account import SignInState
 from pigcrawl.extract.html.page import Page
 from pigcrawl.extract.http.headers import Stored
-from pigcrawl.ingest.cookies import CookieOrigins, Cookies, are_unknown
+from pigcrawl.ingest.cookies import CookieOrigins, are_unknown
 from pigcrawl.ingest.responses import ArchivedResponse
+from pigcrawl.store import sqlite_files
 from pigcrawl.store.catalog.catalog import Catalog
 from pigcrawl.store.catalog.content import media
 from pigcrawl.store.catalog.writing import imports
@@ -30,36 +28,54 @@ _IS_PRIVATE = {
 # Hosts of fonts, scripts and images mark them as private for every visitor.
 _EMBEDDED = re.compile(r"image/|font/|text/css|[^;]*(?:font|script)", re.I)
 
-#: A response's URL, and the URLs of the files and frames that it embeds or leads to.
-_Use = tuple[str, tuple[str, ...]]
+# A row for each response. `parts` are the URLs of the files and frames that it embeds or leads to. A revisit record is
+# as private as the URL that it is a `copy_of`.
+_SCHEMA = """
+    CREATE TABLE responses (url TEXT, parts TEXT, cookies TEXT, copy_of TEXT, is_private INTEGER);
+    CREATE TABLE private_parts (url TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+# The files that some responses use, directly or through the responses that are not private.
+_REACHED = """
+    WITH RECURSIVE reached (url) AS (
+        SELECT value FROM responses, json_each(parts) WHERE {}
+        UNION SELECT value FROM reached CROSS JOIN responses USING (url), json_each(parts)
+        WHERE NOT is_private AND NOT is_page(reached.url)
+    )
+    SELECT url FROM reached WHERE NOT is_page(url)
+"""
+# A private photo may come from a host that gets no cookie. The logo stays public, as public pages use it too.
+_CLASSIFY = f"""
+    CREATE INDEX by_url ON responses (url);
+    UPDATE responses SET is_private = true WHERE has_a_secret(cookies);
+    UPDATE responses SET is_private = true WHERE url IN (
+        SELECT url FROM responses WHERE copy_of IN (SELECT url FROM responses WHERE is_private)
+    );
+    INSERT INTO private_parts {_REACHED.format("is_private")};
+    DELETE FROM private_parts WHERE url IN ({_REACHED.format("NOT is_private AND url NOT IN private_parts")});
+"""
+_NEVER_PRIVATE = "SELECT url FROM responses GROUP BY url HAVING NOT max(is_private)"
+_WAS_MARKED = "max(cookies != '[]' OR copy_of IS NOT NULL)"
 
 
 class SignInTracker:
-    """The evidence, gathered during one import, on which captures were made while signed in."""
+    """The evidence, gathered during one import, on which captures were made while signed in. Raises StorageError."""
 
     def __init__(self, scratch: Path) -> None:
-        # Most archives were made with no cookie, so what each response uses is read back only if need be.
-        self._uses = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
-        self._has_doubts = False
-        #: Numbers stand for the sets of cookies in that file.
-        self._numbers: dict[Cookies, int] = {}
-        self.origins = CookieOrigins()
-        self._by_cookies: dict[Cookies, list[_Use]] = defaultdict(list)
-        self._signed_in: list[_Use] = []
+        self._path, self._has_doubts = scratch / "responses.db", False
+        with sqlite_files.errors(self._path):
+            self._file = sqlite_files.scratch(self._path, _SCHEMA)
+        self.origins = CookieOrigins(scratch / "cookies.db")
         #: The cookies whose page offered to sign out, and the cookies whose response was marked as private.
-        self._signed_in_cookies: set[str] = set()
-        self._private_cookies: set[str] = set()
+        self._signed_in_cookies: set[int] = set()
+        self._private_cookies: set[int] = set()
         #: The stand-ins for unknown cookies whose page offered to sign in.
-        self._signed_out_cookies: set[str] = set()
-        #: Maps a URL to the URLs of its revisit records, which are as private as it is.
-        self._copies: dict[str, list[str]] = defaultdict(list)
+        self._signed_out_cookies: set[int] = set()
 
     def note(self, response: ArchivedResponse, url: str, parts: Iterable[str], page: Page | None = None) -> None:
-        number = None if response.signed_in else self._numbers.setdefault(response.cookies, len(self._numbers))
-        pickle.dump((number, url, tuple(parts)), self._uses)
+        row = url, json.dumps(list(parts)), json.dumps(list(response.cookies)), response.copy_of, response.signed_in
+        with sqlite_files.errors(self._path):
+            self._file.execute("INSERT INTO responses VALUES (?, ?, ?, ?, ?)", row)
         self._has_doubts |= bool(response.signed_in or response.cookies or response.copy_of)
-        if response.copy_of:
-            self._copies[response.copy_of].append(url)
         state, is_unknown = page.sign_in_state if page else SignInState.PLAIN, are_unknown(response.cookies)
         if state == SignInState.SIGNED_IN:
             self._signed_in_cookies |= response.cookies
@@ -73,58 +89,26 @@ class SignInTracker:
         with catalog.reading() as connection:
             if not (self._has_doubts or media.has_signed_in(connection, 0)):
                 return 0
-        self._read_uses()
-        private, marked, parts = self._classify(is_page)
-        public, anonymous = set[str](), set[str]()
-        if is_complete:
-            public = marked - private
-            # An earlier job may have got these while signed in. Now an anonymous visitor has got them too.
-            anonymous = {url for url, _ in self._by_cookies[frozenset()]} - marked - private - parts
-        return imports.mark_signed_in(catalog, job_id, public=public, anonymous=anonymous, private=parts)
-
-    def close(self) -> None:
-        self._uses.close()
-
-    def _read_uses(self) -> None:
-        end, cookies = self._uses.tell(), list(self._numbers)
-        self._uses.seek(0)
-        while self._uses.tell() < end:
-            number, url, parts = pickle.load(self._uses)
-            some = self._signed_in if number is None else self._by_cookies[cookies[number]]
-            some.append((sys.intern(url), tuple(map(sys.intern, parts))))
-
-    def _classify(self, is_page: Callable[[str], bool]) -> tuple[set[str], set[str], set[str]]:
-        """Three sets of URLs: with a private response; marked provisionally; and used only by private responses."""
         # Many sites mark everything as private, even for an anonymous visitor who has just been given a cookie.
         secret = self._signed_in_cookies | (self._private_cookies - self._signed_out_cookies - self.origins.anonymous())
-        closed, others = list(self._signed_in), list[_Use]()
-        for cookies, some in self._by_cookies.items():
-            (others if cookies.isdisjoint(secret) else closed).extend(some)
-        private = {url for url, _ in closed}
-        copies = {copy for url in private for copy in self._copies.get(url, ())}
-        marked = {url for cookies, some in self._by_cookies.items() if cookies for url, _ in some}
-        marked |= {copy for some in self._copies.values() for copy in some}
-        if not closed:
-            return set(), marked, set()
-        # A private photo may come from a host that gets no cookie. The logo stays public, as public pages use it too.
-        uses: dict[str, tuple[str, ...]] = defaultdict(tuple)
-        for url, parts in others:
-            if url in copies:
-                closed.append((url, parts))
-            else:
-                uses[url] += parts
-        used = set(_reached((part for _, parts in closed for part in parts), uses, is_page))
-        used -= set(_reached((part for url in uses.keys() - used for part in uses[url]), uses, is_page))
-        return private | copies, marked, used
+        with sqlite_files.errors(self._path):
+            self._file.create_function("has_a_secret", 1, lambda cookies: not secret.isdisjoint(json.loads(cookies)))
+            self._file.create_function("is_page", 1, is_page)
+            self._file.executescript(_CLASSIFY)
+        private = self._urls("SELECT url FROM private_parts")
+        public = self._urls(f"{_NEVER_PRIVATE} AND {_WAS_MARKED}") if is_complete else ()
+        # An earlier job may have got these while signed in. Now an anonymous visitor has got them too.
+        unmarked = f"{_NEVER_PRIVATE} AND NOT {_WAS_MARKED} AND url NOT IN private_parts"
+        anonymous = self._urls(unmarked) if is_complete else ()
+        return imports.mark_signed_in(catalog, job_id, public=public, anonymous=anonymous, private=private)
 
+    def close(self) -> None:
+        self._file.close()
+        self.origins.close()
 
-def _reached(first: Iterable[str], uses: dict[str, tuple[str, ...]], is_page: Callable[[str], bool]) -> Iterator[str]:
-    waiting, seen = list(set(first)), set[str]()
-    while waiting:
-        if (url := waiting.pop()) not in seen and not is_page(url):
-            seen.add(url)
-            waiting += uses.get(url, ())
-            yield url
+    def _urls(self, query: str) -> Iterator[str]:
+        with sqlite_files.errors(self._path):
+            yield from (url for (url,) in self._file.execute(query))
 
 
 def _is_private(headers: Stored) -> bool:

@@ -15,7 +15,6 @@ class ScratchMap:
     def __init__(self, path: Path) -> None:
         self._path = path
         with sqlite_files.errors(path):
-            path.unlink(missing_ok=True)
             self._file = sqlite_files.scratch(path, _SCHEMA)
 
     def add(self, key: str, value: object) -> None:

@@ -1,6 +1,6 @@
 """The queries of a WARC import: finding earlier captures, and marking the captures that were made while signed in."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Row, exists, func, select, update
@@ -32,7 +32,9 @@ def last_copy(catalog: Catalog, url: str) -> CaptureRow | None:
         return history.last_copies(connection, [url]).get(url)
 
 
-def mark_signed_in(catalog: Catalog, job_id: int, *, public: set[str], anonymous: set[str], private: set[str]) -> int:
+def mark_signed_in(
+    catalog: Catalog, job_id: int, *, public: Iterable[str], anonymous: Iterable[str], private: Iterable[str]
+) -> int:
     """Correct `signed_in` on a job's captures, and return how many of the job's URLs are signed in.
 
     The job's own captures of `private` URLs get the mark. Those of `public` URLs lose it, unless another job captured
