@@ -27,6 +27,8 @@ from pigcrawl.store.vault.vault import Vault
 T = TypeVar("T")
 
 _TRIES = 50
+# More changes than this are indexed in a worker process. That needs half the memory, and gives it all back.
+_FAR_BEHIND = 10_000
 _INDEXED = f"""
     SELECT places.url, coalesce(target.url, documents.key) AS answer FROM places
     LEFT JOIN places AS target ON target.id = places.redirect LEFT JOIN documents ON documents.id = places.document
@@ -40,8 +42,8 @@ class Index:
     If a read-only collection's index is out of date, a copy in the user's cache is used in its place.
     """
 
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, catalog: Catalog, *, has_workers: bool = True) -> None:
+        self._catalog, self._has_workers = catalog, has_workers
         self._path = catalog.home.index
 
     def search(self, query: str, options: Options) -> Results:
@@ -269,7 +271,15 @@ class Index:
         return changes.head(self._catalog)
 
     def _catch_up(self, index: sqlite3.Connection) -> tuple[str, int]:
-        return following.catch_up(self._catalog, index, self._shards)
+        token, goal = self.head()
+        if self._has_workers and goal - (schema.position(index, token) or 0) > _FAR_BEHIND:
+            from pigcrawl.workers.pool import WorkerPool
+
+            # If the worker fails, the same work below raises the cause.
+            with WorkerPool(__name__, most=1) as pool:
+                next(pool.each(catch_up, [self._catalog.home], seconds=0))
+        following.catch_up(self._catalog, index, self._shards, token, goal)
+        return token, goal
 
 
 def catch_up(home: Home) -> None:
@@ -279,4 +289,4 @@ def catch_up(home: Home) -> None:
 
 @lru_cache
 def _index(home: Home) -> Index:
-    return Index(Catalog(home))
+    return Index(Catalog(home), has_workers=False)

@@ -7,6 +7,8 @@ from support.exports import fill
 from support.media import picture
 from support.server import Answer, anchors, moved
 
+from pigcrawl.store.catalog import changes
+
 
 @pytest.mark.parametrize("store", ["folder", "postgres"])
 def test_a_recrawl_adds_to_the_history_and_search_covers_the_latest_good_copy(site, crawls):
@@ -56,6 +58,14 @@ def test_a_deleted_or_damaged_index_is_made_again(site, crawls):
     assert crawls.command("verify").returncode == 1
     assert crawls.command("reindex").stdout == b"Indexed 1 pages and files.\n"
     assert crawls.collection.reindex() == 1
+    assert crawls.found(site, "quince") == ["/"]
+
+
+def test_an_index_that_is_far_behind_catches_up(site, crawls):
+    site["/"] = "Quince"
+    crawls.run("text", site(), "-s", "PIGCRAWL_INDEX_ENABLED=0")
+    with (catalog := crawls.collection.catalog).writing() as connection:
+        changes.log(catalog, connection, [site()] * 10_001)
     assert crawls.found(site, "quince") == ["/"]
 
 

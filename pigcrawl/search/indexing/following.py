@@ -36,9 +36,8 @@ def transaction(index: sqlite3.Connection, root: Path) -> Iterator[ShardWriter]:
             writer.commit()
 
 
-def catch_up(catalog: Catalog, index: sqlite3.Connection, root: Path) -> tuple[str, int]:
-    """Apply the catalog's new changes. Returns its identity, and the id of the change that was reached."""
-    token, goal = changes.head(catalog)
+def catch_up(catalog: Catalog, index: sqlite3.Connection, root: Path, token: str, goal: int) -> None:
+    """Apply the changes up to the id `goal`. `token` is the catalog's identity."""
     position = schema.position(index, token)
     # The log names a URL once for each run, but indexing it once covers all of its changes up to `goal`.
     done: set[str] = set()
@@ -59,7 +58,6 @@ def catch_up(catalog: Catalog, index: sqlite3.Connection, root: Path) -> tuple[s
                     position = _apply(catalog, index, indexer, (position, goal), done)
             indexer.finish()
             index.execute("UPDATE state SET change = ?", (position,))
-    return token, goal
 
 
 def _apply(catalog: Catalog, index: sqlite3.Connection, indexer: Indexer, ids: tuple[int, int], done: set[str]) -> int:
