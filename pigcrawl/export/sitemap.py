@@ -17,10 +17,8 @@ from pigcrawl.viewer.pages import SEARCH_BOX, document
 _ON_ONE = 3000
 
 
-def index_pages(
-    work: ExportRun, screenshots: dict[str, str] | None = None, *, has_markdown: bool = False
-) -> Iterator[tuple[str, bytes]]:
-    """Yield `index.html`, and more such files for a large site. `screenshots` has each one's suffix, by URL."""
+def index_pages(work: ExportRun, *, has_markdown: bool = False) -> Iterator[tuple[str, bytes]]:
+    """Yield `index.html`, and more such files for a large site."""
     plan, title, front = work.plan, work.title(), work.front_page()
     # A query may have found nothing but images.
     is_listed = f"{IS_OWN_PAGE} OR ({IS_WHOLE} AND type = '{Type.FILE}')" if front else IS_WHOLE
@@ -35,7 +33,7 @@ def index_pages(
         parts = [head, f"<p>{' '.join(numbers)}</p>" * (count > 1)]
         distinct = {item.name: item for item in islice(listed, _ON_ONE)}.values()
         for folder, some in groupby(sorted(distinct, key=_folder), _folder):
-            rows = (_row(item, (screenshots or {}).get(item.url), has_markdown) for item in some)
+            rows = (_row(item, has_markdown) for item in some)
             parts.append(f"<h2>{escape(folder)}</h2><ul>\n{''.join(rows)}</ul>")
         yield file, document(title, "\n".join(parts))
 
@@ -44,13 +42,13 @@ def _folder(item: PlanRow) -> str:
     return urls.site(item.url) + unquote(urls.path(item.url).rpartition("/")[0]) + "/"
 
 
-def _row(item: PlanRow, screenshot: str | None, has_markdown: bool) -> str:
+def _row(item: PlanRow, has_markdown: bool) -> str:
     own = unquote(item.url.removeprefix(urls.origin(item.url) + urls.path(item.url).rpartition("/")[0] + "/"))
     notes = [escape(own)] if item.title and own else []
     if has_markdown and item.type == Type.PAGE:
         notes.append(f"<a href={_href(names.beside(item, 'markdown', '.md'))}>Markdown</a>")
-    if screenshot:
-        notes.append(f"<a href={_href(names.beside(item, 'screenshots', screenshot))}>screenshot</a>")
+    if item.screenshot:
+        notes.append(f"<a href={_href(names.beside(item, 'screenshots', item.screenshot))}>screenshot</a>")
     label = escape(item.title or own or item.url)
     return f"<li><a href={_href(item.name)}>{label}</a> <span class=quiet>{' · '.join(notes)}</span></li>\n"
 

@@ -183,13 +183,17 @@ class Index:
         found: list[str] = []
         with self._reading() as index, self._catalog.reading() as connection:
             position = schema.position(index, changes.token(connection)) or 0
-            indexed = dict(index.execute(_INDEXED))
+            [(unmatched,)] = index.execute(f"SELECT count(*) FROM ({_INDEXED})")
             for capture in indexing.current_captures(connection, following.AT_ONCE):
-                if indexed.pop(capture.url, None) != (capture.location or document_key(capture)):
+                indexed = index.execute(f"{_INDEXED} AND places.url = ?", (capture.url,)).fetchone()
+                unmatched -= bool(indexed)
+                if indexed != (capture.url, capture.location or document_key(capture)):
                     found.append(capture.url)
+            if unmatched:
+                found += indexing.without_capture(connection, (url for url, _ in index.execute(_INDEXED)))
             # A crawl may have written since the index caught up.
             changed = changes.since(self._catalog, connection, position)
-        return [url for url in (*found, *indexed) if url not in changed]
+        return [url for url in found if url not in changed]
 
     def corrupt_files(self) -> list[Path]:
         """A shard that is damaged counts as damage to the index's own file."""

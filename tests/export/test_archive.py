@@ -18,6 +18,7 @@ from support.server import anchors
 from support.web import tab
 
 from pigcrawl import PigcrawlError
+from pigcrawl.search.indexing import archives
 from pigcrawl.search.query import languages
 from pigcrawl.store.catalog.writing import screenshots
 from pigcrawl.viewer.packages import Package
@@ -90,6 +91,16 @@ def test_the_program_searches_as_a_collection_does_with_nothing_installed(archiv
         ]
         assert found == [(row.url, row.snippet, row.score) for row in crawls.collection.search(query)] != [], query
     assert viewer.get("/", q="marsh", type="page").all("h2") == ["Marsh <b>"]
+
+
+def test_an_index_that_is_written_in_steps_finds_the_same(crawls, serve, monkeypatch):
+    pages = {f"/{n}": f"<p>Page {n} of birds. <a href=/0>Heron {n % 2}</a> <a href=/3>Egret</a>" for n in range(5)}
+    fill(crawls, pages)
+    monkeypatch.setattr(archives, "_AT_ONCE", 2)
+    viewer = serve(command=(*BARE, crawls.collection.export("archive", crawls.folder / "a.run").path))
+    for query in ("heron", "egret", "birds"):
+        found = {(row["url"], row["score"]) for row in viewer.get("/api/search", q=query).json["results"]}
+        assert found == {(row.url, row.score) for row in crawls.collection.search(query)} != set(), query
 
 
 def test_a_browser_finds_a_picture_in_the_unpacked_folder(archived, tmp_path, serve, browser):

@@ -191,3 +191,6 @@ def test_verify_checks_the_index_against_the_catalog(site, crawls):
     assert [(finding.problem, finding.url) for finding in crawls.collection.verify()] == [("stale", site())]
     assert "rebuilt" in crawls.output("verify", "--repair")
     assert crawls.found(site, "apple") == ["/"]
+    with closing(sqlite3.connect(crawls.collection.home.index)) as index, index:
+        index.execute("UPDATE places SET url = ?", (site("/other"),))
+    assert [finding.url for finding in crawls.collection.verify()] == [site(), site("/other")]

@@ -5,6 +5,8 @@ import posixpath
 import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from pigcrawl import __version__
@@ -74,11 +76,12 @@ def write(work: ExportRun, source: CollectionSnapshot, path: Path) -> None:
 
 def _shared_names(work: ExportRun) -> Iterator[tuple[str, str]]:
     """Yield (URL, name) for each duplicate that can share an earlier file. A download keeps its own file name."""
-    first: dict[tuple[str | None, str, str], str] = {}
-    for item in work.plan.each(IS_WHOLE, f"NOT {offline.IS_REWRITTEN}", by="name"):
-        key = item.sha256, posixpath.splitext(item.name)[1], item.file_name
-        if (name := first.setdefault(key, item.name)) != item.name:
-            yield item.url, name
+    files = work.plan.each(IS_WHOLE, f"NOT {offline.IS_REWRITTEN}", by="sha256, name")
+    for _, copies in groupby(files, attrgetter("sha256")):
+        first: dict[tuple[str, str], str] = {}
+        for item in copies:
+            if (name := first.setdefault((posixpath.splitext(item.name)[1], item.file_name), item.name)) != item.name:
+                yield item.url, name
 
 
 def _index_entries(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, str, indexing.UrlState]]:
@@ -92,7 +95,7 @@ def _index_entries(work: ExportRun, source: CollectionSnapshot) -> Iterator[tupl
 
 
 def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str, bytes | Path]]:
-    order, shot = work.order, dict[str, str]()
+    order = work.order
     yield from originals.files(work, source)
     pages = work.each("converting", IS_OWN_PAGE) if order.markdown else ()
     for page, text in work.process_content(markdown.of_page, pages):
@@ -100,10 +103,10 @@ def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str
             work.failed[f"the Markdown of {page.url}"], text = "unreadable", b"This page could not be converted.\n"
         yield names.beside(page, "markdown", ".md"), text
     for page, path in work.screenshots(source) if order.screenshots else ():
-        shot[page.url] = path.suffix
+        work.plan.change("screenshot", [(page.url, path.suffix)])
         yield names.beside(page, "screenshots", path.suffix), path
     yield from thumbnails.files(work)
-    yield from sitemap.index_pages(work, shot, has_markdown=order.markdown)
+    yield from sitemap.index_pages(work, has_markdown=order.markdown)
     front, (first, last) = work.front_page(), work.plan.period()
     facts = {
         "format": packages.FORMAT,
@@ -117,7 +120,7 @@ def _contents(work: ExportRun, source: CollectionSnapshot) -> Iterator[tuple[str
         "last_captured": timestamp(last),
         "pages": work.plan.count(IS_OWN_PAGE),
         "files": work.plan.count(IS_WHOLE, f"NOT {IS_PAGE}"),
-        "screenshots": len(shot),
+        "screenshots": work.plan.count("screenshot IS NOT NULL"),
         "with_signed_in": bool(work.plan.count("signed_in")),
         "failed": work.failures(),
     }

@@ -1,6 +1,7 @@
 """The list of what an export holds. It is a scratch database, so memory stays flat and workers can read it."""
 
 import sqlite3
+from array import array
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -56,6 +57,8 @@ class PlanRow(NamedTuple):
     made_by: int = 0
     #: Where the URL has come to redirect since this copy was stored.
     moved_to: str | None = None
+    #: The ending of its screenshot's name, if an archive has one.
+    screenshot: str | None = None
 
     def content(self) -> bytes | Path:
         """The response body, or a plain file that has it."""
@@ -148,8 +151,8 @@ class Plan:
 
     def each(self, *conditions: str, by: str = "position") -> Iterator[PlanRow]:
         """Yield the rows in the order of discovery, or `by` other columns. The plan may be changed meanwhile."""
-        ids = [id for (id,) in self._connection.execute(f"SELECT id FROM items {_where(conditions)} ORDER BY {by}, id")]
-        for some in chunks(ids):
+        ids = self._connection.execute(f"SELECT id FROM items {_where(conditions)} ORDER BY {by}, id")
+        for some in chunks(array("q", (id for (id,) in ids))):
             yield from self._read(f"WHERE id IN ({', '.join(map(str, some))}) ORDER BY {by}, id")
 
     def get(self, url: str) -> PlanRow | None:

@@ -136,8 +136,8 @@ class Selection:
         has_everything = not self._chosen and self._matches is None
         if item.type != Type.PAGE or not item.capture or (has_everything and not item.rendered_path):
             return []
-        targets = addresses.targets_of(self._connection, item.capture, addresses.IS_EMBEDDED)
-        return [Reference(each.url, Role.RESOURCE) for each in targets if item.rendered_path or not each.roles & LINKED]
+        targets = addresses.embedded_by(self._connection, item.capture)
+        return [Reference(url, Role.RESOURCE) for url, roles in targets if item.rendered_path or not roles & LINKED]
 
     def _planned(self, rows: Iterable[CatalogRow], *, is_part: bool = False) -> Iterator[PlanRow]:
         for some in chunks(rows):

@@ -1,7 +1,7 @@
 """The catalog queries that feed the search index."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -58,6 +58,11 @@ def current_captures(connection: Connection, at_once: int) -> Iterator[Row[Any]]
     known = connection.scalars(select(_TABLE.c.url).distinct(), execution_options=models.STREAM)
     for urls in known.partitions(at_once):
         yield from captures.current(connection, urls).values()
+
+
+def without_capture(connection: Connection, urls: Iterable[str]) -> list[str]:
+    """Those of `urls` that have no current capture."""
+    return [url for some in chunks(urls) for url in set(some) - captures.current(connection, some).keys()]
 
 
 def capture_states(connection: Connection, ids: Collection[int]) -> dict[int, UrlState]:

@@ -1,12 +1,11 @@
 """Removing a job, and what only that job refers to."""
 
 import json
-from collections.abc import Sequence
+from array import array
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, except_, exists, func, select, union
+from sqlalchemy import Connection, delete, except_, exists, func, select, union
 
 from pigcrawl import modes
 from pigcrawl.errors import NotFoundError, PigcrawlError
@@ -116,8 +115,8 @@ class _Deletion:
         self.ids = [*parts.ids(connection, job_id), models.storable(job_id)]
         self._made = select(captures.c.id).filter_by(made_by=models.storable(job_id))
         self._own = addresses.c.job_id.in_(self.ids)
-        self._captures: Sequence[Row[Any]] = []
-        self.files: Sequence[Row[Any]] = []
+        # The captures' ids, the files' digests, and the sizes of those files that are in the vault.
+        self._captures, self._digests, self._sizes = array("q"), list[str](), array("q")
         if not keep_data:
             self._find()
         # What a job stored can be purged after its record has gone.
@@ -133,7 +132,7 @@ class _Deletion:
         read = {seed for job in own if modes.traits(job.mode).has_repositories for seed in job.seeds}
         read = read or {source["repository"] for source in self._run(sources).scalars()}
         return _PendingPurge(
-            list({*self._earlier.digests, *self._loose, *(file.sha256 for file in self.files)}),
+            list({*self._earlier.digests, *self._loose, *self._digests}),
             list({*self._earlier.keys, *(job.key for job in own)}),
             list({*self._earlier.repositories, *read}),
         )
@@ -144,7 +143,7 @@ class _Deletion:
         is_shared = exists().where(addresses.c.capture_id == captures.c.id, ~self._own).correlate(captures)
         doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
         is_doomed = captures.c.id.in_(select(doomed))
-        self._captures = self._run(select(*captures.c["id", "url"]).where(is_doomed)).all()
+        self._captures.extend(self._run(select(captures.c.id).where(is_doomed)).scalars())
         # The columns that name a capture's files. With the catalog pipeline off, only `addresses` names them.
         names = [
             (captures.c.sha256, captures.c.id),
@@ -158,15 +157,16 @@ class _Deletion:
         shared = [select(column).where(id.in_(select(staying))) for column, id in names]
         shared.append(select(addresses.c.sha256).where(~self._own))
         query = select(*files.c["sha256", "size", "in_vault"])
-        self.files = self._run(query.where(files.c.sha256.in_(except_(select(named), *shared)))).all()
+        for file in self._run(query.where(files.c.sha256.in_(except_(select(named), *shared)))):
+            self._digests.append(file.sha256)
+            self._sizes.extend([file.size] * file.in_vault)
 
     def size(self) -> Purge:
         count = select(func.count())
-        ids = chunks([row.id for row in self._captures])
+        ids = chunks(self._captures)
         shown = sum(self._run(count.where(sightings.c.capture_id.in_(some))).scalar_one() for some in ids)
-        stored = [file.size for file in self.files if file.in_vault]
         urls = self._run(count.where(self._own)).scalar_one()
-        return Purge(urls, len(self._captures), shown, len(stored), sum(stored))
+        return Purge(urls, len(self._captures), shown, len(self._sizes), sum(self._sizes))
 
     def delete_rows(self) -> None:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
@@ -175,13 +175,14 @@ class _Deletion:
         for table in (links, models.findings, models.list_rows, models.patterns, models.novelty, addresses):
             self._run(delete(table).where(table.c.job_id.in_(self.ids)))
         self._run(delete(models.jobs).where(models.jobs.c.id.in_(self.ids)))
-        for rows in chunks(self._captures):
-            self._log(versions.pages_showing(versions.replaced([row.url for row in rows])))
-            delete_captures(self._connection, [row.id for row in rows])
-            self._log(row.url for row in rows)
+        for ids in chunks(self._captures):
+            urls = self._run(select(captures.c.url).where(captures.c.id.in_(ids))).scalars().all()
+            self._log(versions.pages_showing(versions.replaced(urls)))
+            delete_captures(self._connection, ids)
+            self._log(urls)
         if not self._keep_data:
             self._run(delete(models.linked_texts).where(models.linked_texts.c.made_by.in_(self.ids)))
             is_stored = exists().where(captures.c.url == feeds.c.url)
             self._run(delete(feeds).where(feeds.c.job_id.not_in(select(models.jobs.c.id)), ~is_stored))
-        for rows in chunks(self.files):
-            self._run(delete(files).where(files.c.sha256.in_([row.sha256 for row in rows])))
+        for digests in chunks(self._digests):
+            self._run(delete(files).where(files.c.sha256.in_(digests)))

@@ -7,7 +7,7 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from pigcrawl.extract.references import LINKED, Role
 from pigcrawl.items import Context, Facts, Outcome
@@ -23,6 +23,20 @@ IS_SEED = models.addresses.c.roles.bitwise_and(int(Role.SEED)) != 0
 IS_EMBEDDED = models.addresses.c.roles.bitwise_and(~int(LINKED)) != 0
 #: Joins a URL's row to its row of links.
 OWNS_LINKS = (models.addresses.c.job_id == models.links.c.job_id) & (models.addresses.c.number == models.links.c.number)
+# An export runs these for every page, and building one takes longer than running it.
+_LAST_LINKS = (
+    select(models.links)
+    .join_from(models.addresses, models.links, OWNS_LINKS)
+    .where(models.addresses.c.capture_id == bindparam("capture"))
+    .order_by(models.links.c.job_id.desc())
+    .limit(1)
+)
+_EMBEDDED_AMONG = (
+    select(*models.addresses.c["url", "roles"])
+    .filter_by(job_id=bindparam("job"))
+    .where(models.addresses.c.number.in_(bindparam("numbers", expanding=True)), IS_EMBEDDED)
+    .order_by(models.addresses.c.number)
+)
 
 
 class Mark(IntEnum):
@@ -127,13 +141,11 @@ def redirects_of(connection: Connection, job_id: int) -> Iterator[Address]:
     return load(connection, of_job(job_id), models.addresses.c.outcome == Outcome.REDIRECTED)
 
 
-def targets_of(connection: Connection, capture_id: int, *conditions: ColumnElement[bool]) -> Iterator[Address]:
-    """The URLs that a capture points to and that meet the conditions, as the last job that kept it recorded them."""
-    table, links = models.addresses, models.links
-    query = select(links).join_from(table, links, OWNS_LINKS).where(table.c.capture_id == capture_id)
-    for row in connection.execute(query.order_by(links.c.job_id.desc()).limit(1)).all():
+def embedded_by(connection: Connection, capture_id: int) -> Iterator[tuple[str, int]]:
+    """The URLs that a capture points to and that are embedded, with their roles, as the last job that kept it found."""
+    for row in connection.execute(_LAST_LINKS, {"capture": capture_id}).all():
         for numbers in chunks(unpack(row.targets)):
-            yield from load(connection, of_job(row.job_id), table.c.number.in_(numbers), *conditions)
+            yield from connection.execute(_EMBEDDED_AMONG, {"job": row.job_id, "numbers": numbers}).all()
 
 
 def target_numbers(connection: Connection, job_id: int, number: int) -> set[int]:

@@ -47,7 +47,7 @@ def identifiers(connection: Connection, job_id: int) -> Iterator[tuple[str, str 
     """Yield the seed and the identifier of each usable row, from the last to the first."""
     query = select(*list_rows.c["url", "identifier"]).filter_by(job_id=parts.whole(connection, job_id))
     query = query.where(list_rows.c.url.is_not(None)).order_by(list_rows.c.position.desc())
-    yield from connection.execute(query, execution_options=STREAM).tuples()
+    yield from connection.execute(query, execution_options=STREAM)
 
 
 def load(connection: Connection, job_id: int, *, with_cells: bool = False) -> list[ListRow]:
