@@ -8,6 +8,7 @@ from pigcrawl.extract.http import disposition
 from pigcrawl.items import MEDIA as TYPES
 from pigcrawl.items import Context
 from pigcrawl.store.catalog.exports import table_queries
+from pigcrawl.store.chunking import chunks
 
 _OF_THE_FILE = ("url", "type", *table_queries.FILE_FACTS, "path")
 MEDIA = TableLayout(
@@ -22,10 +23,14 @@ def rows(choice: TableScope) -> Iterator[Record]:
         row = choice.basics(copy) | table_queries.media_file(connection, copy.capture_id)._asdict()
         name, row["path"] = disposition.file_name(row["type"], row.pop("headers")), source.name_of(row["sha256"])
         sightings = table_queries.sightings_of(connection, copy.url, row["sha256"], is_replaced=copy.url in replaced)
-        shown = source.allowed(sightings)
-        first = next((each for each in shown if each.url == copy.referrer), shown[0] if shown else None)
+        # A logo has a sighting on every page, so they are read a few at a time.
+        first, pages = None, set[str]()
+        for each in (each for some in chunks(sightings) for each in source.allowed(some)):
+            if not first or (each.url == copy.referrer and each.url not in pages):
+                first = each
+            pages.add(each.url)
         if first:
-            row |= {"page": first.url, "pages": len({each.url for each in shown}), **first.context}
+            row |= {"page": first.url, "pages": len(pages), **first.context}
         elif copy.job and choice.may_name(copy.referrer):
             # No page shows this URL itself: the referrer shows a URL that redirects to it.
             row |= {"page": copy.referrer, "pages": 1, **table_queries.context_of(connection, copy.part, copy.number)}
