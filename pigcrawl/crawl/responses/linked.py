@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar, cast
 
 from cachetools import LRUCache
@@ -49,22 +50,24 @@ class LinkedTexts:
         Raises Refusal and Interrupted.
         """
         page = response.body, item["url"], headers.value(response.headers, "Content-Type")
-        texts = {url: self._known[url] for url, _ in _files_of(item) if url in self._known}
+        # A spider may have dropped these files from the item's links.
+        links = replace(item.links, references=_files_of(item))
+        texts = {url: self._known[url] for url, _ in links.references if url in self._known}
         while True:
             result, missing = await self._parsers.call(_SECONDS, reading.with_texts, step, texts, *page, *more)
             found = {url: self._known[url] for url in missing if url in self._known}
             if missing := missing - found.keys():
-                network = PageNetwork(self._network, item.address, Links(_files_of(item)), Keeping.OWN_TYPES)
+                network = PageNetwork(self._network, item.address, links, Keeping.OWN_TYPES)
                 with self._waiting.entry(), self._visitor.holding(item.address, as_page(page[1], page[0], page[2])):
                     async with self._network.stopper.interruptible():
-                        found |= await asyncio.gather(*(self._fetch(url, network) for url in sorted(missing)))
+                        found |= await asyncio.gather(*(self._fetch(url, links, network) for url in sorted(missing)))
             if not any(found.values()):
                 return cast(T, result)
             texts |= found
 
-    async def _fetch(self, url: str, network: PageNetwork) -> tuple[str, str]:
+    async def _fetch(self, url: str, links: Links, network: PageNetwork) -> tuple[str, str]:
         """The text is empty for a file that cannot be had. What the page does not name itself is an import."""
-        response = await network.get(PageRequest(url), Role.STYLE)
+        response = await network.get(PageRequest(links.written.get(url, url)), Role.STYLE)
         text = self._known.get(url, "")
         if not text and response and response.status in SUCCESS:
             with suppress(Refusal):
@@ -77,5 +80,4 @@ class LinkedTexts:
 
 
 def _files_of(item: CrawledItem) -> list[Reference]:
-    """A spider may have dropped these from the item's links."""
     return [each for each in item.page.references if each.role in (Role.STYLE, Role.ASSET)] if item.page else []
