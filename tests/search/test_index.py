@@ -86,6 +86,10 @@ def test_a_shard_that_is_lost_ahead_or_damaged_is_made_again(site, crawls, tmp_p
     home = crawls.collection.home
     shutil.rmtree(home.shards)
     assert crawls.found(site, "quince") == ["/"]
+    # As a search sees a folder that a rebuild has begun to delete.
+    for positions in home.shards.glob("*/*.pos"):
+        positions.unlink()
+    assert crawls.found(site, "quince") == ["/"]
     # As after a kill between tantivy's commit and SQLite's.
     shutil.copy(home.index, tmp_path / "before")
     site["/"] = "Medlar"

@@ -98,6 +98,8 @@ def searcher(root: Path, shard: Shard) -> tantivy.Searcher | None:
                 for path in folder.glob("[!.]*"):
                     Path(links, path.name).symlink_to(path.absolute())
                 found = tantivy.Index.open(links).searcher()
+        # tantivy opens a segment that has lost its positions, and fails only at the first look-up.
+        found.doc_freq("id", 0)
         return found if _is_current(root, shard) else None
     return None
 
