@@ -40,9 +40,9 @@ const attempts = [
     () => clean().fetch("/away"),
     () => clean().fetch(`${location.origin}/${LIVE.slice(6)}`),
     () => clean().navigator.serviceWorker.register("/worker.js").then(() => found.push("service worker")),
-    // The server's own error page would be a document that has no policy.
-    () => inside("/" + "x".repeat(70000)).then(page => page.document && found.push("an error page")),
-    () => inside("/nothing").then(page => page.fetch(LIVE)),
+    // The server's own error page would be a document that has no policy. uvicorn sends one only for a request
+    // that is too long to come in one read, and otherwise passes the request on to us.
+    ...["/" + "x".repeat(500000), "/nothing"].map(url => () => inside(url).then(page => page.fetch(LIVE))),
     ...[PARENT + "/api/stats", PARENT + "/api/search?q=walrus", "/api/stats", "/__replay__/http/b.test/",
         "/__replay__/http/b.test/data.json", "/__replay__/http/cdn.test/b.png"]
         .map(url => async () => await reads(url) && found.push(url)),
