@@ -301,6 +301,9 @@ class SweepArguments(WideArguments):
     block_extensions: _Words = Field([], description="Comma-separated extensions to skip.")
     max_pages_per_domain: int = Field(50, ge=1, description="Pages to ask a domain for, and as many other files.")
     keep_html: bool = Field(True, description="Whether to store pages. If not, their fields are extracted at once.")
+    stylesheets: bool = Field(
+        True, description="Whether to request the stylesheets and scripts that show which text a page hides."
+    )
     addon: Path | None = Field(None, description="A Python file with a subclass of pigcrawl.FileExtractor.")
     scope: _Scope = _with_default("scope", "host")
 

@@ -148,6 +148,8 @@ class CrawledItem(dict[str, Any]):
         self.posts: dict[str, Post] = {}
         #: The fields that the spider has extracted. The job keeps them, for tables and for a resumed job's items.
         self.findings: dict[str, Any] = {}
+        #: Whether the job has got the stylesheets and scripts that show which of the page's text is hidden.
+        self.has_linked_texts = False
         #: Why the spider does not keep this page, although it follows its links.
         self.skip_reason: str | None = None
         if address.status:

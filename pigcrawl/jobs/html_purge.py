@@ -12,6 +12,7 @@ from pigcrawl.export.tables.choosing import KeptCapture
 from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract import urls
 from pigcrawl.extract.records import extractors, stored_pages
+from pigcrawl.extract.records.page_records import SHOWN_PARTS
 from pigcrawl.extract.urls import identity
 from pigcrawl.jobs.cookies import known_secrets
 from pigcrawl.store.catalog.catalog import Catalog, CatalogRow
@@ -37,11 +38,13 @@ def purge_html(
             _with_list_fields,
             page_fields.loaded(CollectionSnapshot(connection, vault, catalog.home, True, secrets), copies),
         )
-        extracted, done, failed = page_fields.with_records(pool, pages, extractor), 0, dict[str, str]()
+        extracted = page_fields.with_records(pool, pages, extractor, finds_hidden=True)
+        done, failed = 0, dict[str, str]()
         while some := list(islice(extracted, 200)):
             found: dict[int, dict[int, Any]] = defaultdict(dict)
             for page, fields in some:
-                clean = identity.without_secrets_within(page.findings | {"record": fields}, secrets)
+                record = fields | {SHOWN_PARTS: page.shown_parts} if page.shown_parts else fields
+                clean = identity.without_secrets_within(page.findings | {"record": record}, secrets)
                 found[page.copy.part][page.copy.number or 0] = clean
             with catalog.writing() as writing:
                 for part, findings in found.items():

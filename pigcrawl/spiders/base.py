@@ -1,8 +1,8 @@
 """The spider that all of ours extend."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -19,10 +19,14 @@ from pigcrawl.crawl.parsers import Parsers
 from pigcrawl.crawl.policy import Policy
 from pigcrawl.crawl.responses import preview
 from pigcrawl.crawl.responses.hooks import ITEM, Hooks
+from pigcrawl.crawl.responses.linked import PAGE_SECONDS
 from pigcrawl.crawl.run import Run, SpiderParts
 from pigcrawl.errors import ArgumentError, PigcrawlError
+from pigcrawl.extract.boilerplate.hiding import nothing_linked
 from pigcrawl.items import Type
 from pigcrawl.params import MODES, NO_SEEDS, Arguments
+
+T = TypeVar("T")
 
 _ADDON = "pigcrawl.addon.Addon"
 
@@ -101,6 +105,15 @@ class SiteWalker(Spider):
     def note(self, line: str) -> None:
         """Add a line to the job's summary."""
         self.run.notes.add(line) if self.run else self.logger.warning("%s", line)
+
+    async def read_with_linked_files(
+        self, step: Callable[..., T], item: CrawledItem, response: Response, *more: object
+    ) -> T:
+        """For a mode: `LinkedTexts.read`. Outside a crawl, `step` gets no linked file."""
+        if self.run:
+            return await self.run.linked_texts.read(step, item, response, *more)
+        page = response.body, item["url"], content_type(response)
+        return await self.parsers.call(PAGE_SECONDS, step, *page, *more, nothing_linked)
 
     async def start(self) -> AsyncIterator[Any]:
         """Yield the items that a resumed job has already kept, so that its export is whole."""

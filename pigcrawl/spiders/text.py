@@ -8,12 +8,11 @@ from scrapy.http import Response
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.item import CrawledItem
 from pigcrawl.extract import urls
-from pigcrawl.extract.boilerplate.repetition import Repeated, Sample
+from pigcrawl.extract.boilerplate.repetition import Sample
 from pigcrawl.extract.readable import reading
 from pigcrawl.params import TextArguments
-from pigcrawl.spiders.base import SiteWalker, content_type
+from pigcrawl.spiders.base import SiteWalker
 
-_SECONDS = 30
 # What their pages repeat is remembered for so many sites.
 _SITES = 300
 
@@ -33,17 +32,10 @@ class TextSpider(SiteWalker):
         url = item["url"]
         (sample := self._samples.setdefault(urls.origin(url), Sample())).add(item["text"])
         try:
-            main_text, markdown = await self._read(item, response, sample.repeated)
+            main_text, markdown = await self.read_with_linked_files(reading.read, item, response, sample.repeated)
         except Refusal:
             self.logger.warning("%s is too complex to find its content, so the item has its whole text", url)
             main_text = markdown = item["text"]
         item["main_text"] = main_text
         if self.arguments.markdown:
             item["markdown"] = markdown
-
-    async def _read(self, item: CrawledItem, response: Response, repeated: Repeated) -> reading.Readable:
-        if self.run:
-            return await self.run.linked_texts.read(reading.read, item, response, repeated)
-        return await self.parsers.call(
-            _SECONDS, reading.read, response.body, item["url"], content_type(response), repeated
-        )

@@ -88,21 +88,22 @@ class AppState:
         if not self.collection.exists:
             return Overview(dict.fromkeys(map(str, Type), 0), [], {"files": 0, "bytes": 0})
         index = Index(self.collection.catalog)
-        return self._cached(
-            (Overview, index.head()), lambda connection: Overview(*index.overview(), media.totals(connection))
-        )
+        return self._cached((Overview, index.head()), lambda: Overview(*index.overview(), self._ask(media.totals)))
 
     def remembered(self, query: Callable[..., T], *arguments: object) -> T:
         """The result of `query(connection, *arguments)`. It is run again only once the log of changes has grown."""
         key = (changes.head(self.collection.catalog), query, *arguments)
-        return self._cached(key, lambda connection: query(connection, *arguments))
+        return self._cached(key, lambda: self._ask(query, *arguments))
 
-    def _cached(self, key: tuple[object, ...], query: Callable[..., T]) -> T:
+    def _ask(self, query: Callable[..., T], *arguments: object) -> T:
+        with self.collection.catalog.reading() as connection:
+            return query(connection, *arguments)
+
+    def _cached(self, key: tuple[object, ...], find: Callable[[], T]) -> T:
         with self.caching:
             if key in self._answers:
                 return cast(T, self._answers[key])
-        with self.collection.catalog.reading() as connection:
-            found = query(connection)
+        found = find()
         with self.caching:
             self._answers[key] = found
         return found

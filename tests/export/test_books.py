@@ -433,7 +433,7 @@ def test_a_text_job_hides_what_a_linked_stylesheet_hides_and_keeps_only_pages(si
 
 @pytest.mark.parametrize(
     ("spider", "arguments", "assets"),
-    [("images", {}, 2), ("feed", {}, 2), ("products", {}, 0), ("topic", {"query": "eels"}, 0)],
+    [("images", {}, 2), ("feed", {}, 2), ("products", {}, 0), ("topic", {"query": "eels"}, 0), ("sweep", {}, 0)],
 )
 def test_other_jobs_hide_the_same_text_and_request_each_linked_file_once(site, crawls, spider, arguments, assets):
     paths = [f"/eels/{number}" for number in range(3)]

@@ -279,3 +279,23 @@ def test_a_wrong_file_stops_the_sweep_before_any_request(site, crawls, name, con
     (path := crawls.folder / "given.py").write_text(content)
     log = crawls.finish(crawls.start("sweep", site(), **{name: path}), 1)
     assert message in log and len(log.splitlines()) == 1 and not site.visits
+
+
+@pytest.mark.parametrize("how", ["stored", "purged", "keep_html", "stylesheets"])
+def test_a_firms_main_text_has_nothing_that_is_hidden(site, crawls, how):
+    session = "?PHPSESSID=0123456789abcdef0123456789abcdef"
+    site["/"] = (
+        f"<link rel=stylesheet href='/s.css{session}'><style>.own {{display: none}}</style>"
+        "<p>We bake <span class=own>cheap pills </span>rye bread.<div class=seo><p>Casino<p>Open daily</div>"
+        "<p>Open daily<p hidden>Loans<div class=faq><p hidden>We deliver.</div>"
+        "<div style='display: none'><h1>Until loaded</h1></div>"
+    )
+    site[f"/s.css{session}"] = Answer(".seo {display: none}", "text/css")
+    sweep(crawls, ("A", site()), **({} if how in ("stored", "purged") else {how: False}))
+    if how == "purged":
+        crawls.output("purge", "1", "--html-only", "--yes")
+    unknown = ["Casino", "Open daily"] if how == "stylesheets" else []
+    assert len(site.asked) == (1 if unknown else 2)
+    expected = ["We bake rye bread.", *unknown, "Open daily", "We deliver.", "Until loaded"]
+    firm = domains(crawls)["A"]
+    assert firm["main_text"].splitlines() == expected and "shown parts" not in firm

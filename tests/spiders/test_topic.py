@@ -10,6 +10,7 @@ from support.exports import SITE, fill, table
 from support.searxng import MATCH, engine
 from support.server import Answer, anchors, moved
 
+from pigcrawl.extract.boilerplate.hiding import nothing_linked
 from pigcrawl.extract.boilerplate.running import without_boilerplate
 from pigcrawl.search.index import Index
 from pigcrawl.search.query.languages import detect
@@ -45,6 +46,15 @@ def test_it_keeps_matches_and_says_what_matched_and_who_linked(site, elsewhere, 
     assert edges == {(here, there): "2", (there, here): "1"}
     nodes = {node.get("label"): [each.get("value") for each in node[0]] for node in graph.iterfind(".//{*}node")}
     assert nodes == {here: ["2", "true"], there: ["1", "false"]}
+
+
+def test_what_a_linked_stylesheet_hides_neither_matches_nor_excludes(site, crawls):
+    site["/"] = "<link rel=stylesheet href=/unneeded.css>" + anchors("/spam", "/hacked")
+    site["/spam"] = "<link rel=stylesheet href=/s.css><p>Cheap loans.<p class=seo>Eels"
+    site["/hacked"] = "<link rel=stylesheet href=/s.css><p>Eels climb the weir.<p class=seo>Casino"
+    site["/s.css"] = Answer(".seo {display: none}", "text/css")
+    assert crawls.items("topic", site(), query="eels -casino").keys() == {site("/hacked")}
+    assert sorted(site.asked) == ["/", "/hacked", "/s.css", "/spam"]
 
 
 def test_patience_counts_by_the_best_route_whichever_comes_first(site, crawls):
@@ -177,7 +187,7 @@ def test_a_page_matches_as_it_does_in_a_search(crawls):
 )
 def test_a_word_in_a_menu_is_no_part_of_the_running_text(menu, length):
     story = "".join(f"<p>In year {n} the <a href=/h>heron</a> came back to the pond.</p>" for n in range(length))
-    text = without_boilerplate(LexborHTMLParser(f"{menu}<div>{story}</div>"))
+    text = without_boilerplate(LexborHTMLParser(f"{menu}<div>{story}</div>"), nothing_linked)
     assert "the heron came back" in text and "DDT" not in text
 
 
@@ -198,7 +208,7 @@ def test_a_word_in_a_menu_is_no_part_of_the_running_text(menu, length):
     ],
 )
 def test_all_else_is(html):
-    assert "DDT" in without_boilerplate(LexborHTMLParser(html))
+    assert "DDT" in without_boilerplate(LexborHTMLParser(html), nothing_linked)
 
 
 def test_a_table_keeps_studies_apart_and_drops_what_no_longer_matches(site, elsewhere, crawls):

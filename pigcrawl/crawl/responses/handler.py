@@ -86,7 +86,7 @@ class ResponseHandler:
                 self.recorder.settle(item, (Outcome.SKIPPED, item.skip_reason))
                 return
             # An unchanged page has its texts from the job that stored it.
-            if item.page and not transfer.is_reused and "main_text" not in item:
+            if item.page and not transfer.is_reused:
                 await self.linked_texts.save_for(item, response)
             self.credentials.cookies.hide_in(item)
             derived = await self.derived.of(item)

@@ -1,7 +1,7 @@
 """Extracting the fields of stored pages, in worker processes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,10 @@ from pigcrawl.export.tables.choosing import KeptCapture
 from pigcrawl.export.tables.formats import Record
 from pigcrawl.export.work import CollectionSnapshot
 from pigcrawl.extract import packed
+from pigcrawl.extract.boilerplate.hiding import Linked
 from pigcrawl.extract.readable import reading
 from pigcrawl.extract.records import page_records, stored_pages
+from pigcrawl.extract.records.page_records import SHOWN_PARTS
 from pigcrawl.store.catalog.catalog import CatalogRow
 from pigcrawl.store.catalog.content.captures import shown_type
 from pigcrawl.store.catalog.content.repeats import Repeats
@@ -35,12 +37,16 @@ class StoredPage:
     html: stored_pages.StoredHtml | None
     #: The catalog's row for the capture.
     row: CatalogRow
+    linked: Linked
+    #: `with_records` sets this, if the record has SHOWN_PARTS.
+    shown_parts: dict[str, str] = field(default_factory=dict)
 
     @property
     def without_menus(self) -> str:
-        """The text without the lines that the crawl found in menus, sidebars and footers. This takes no parse."""
+        """The text without what is hidden, or the lines that the crawl found in menus, sidebars and footers."""
         around = set(self.row.outline["boilerplate"] if self.row.outline else ())
-        return "\n".join(line for number, line in enumerate((self.row.text or "").split("\n")) if number not in around)
+        lines = (each for each in enumerate((self.row.text or "").split("\n")) if each[0] not in around)
+        return "\n".join(filter(None, (self.shown_parts.get(str(number), line) for number, line in lines)))
 
 
 def loaded(source: CollectionSnapshot, copies: Iterable[KeptCapture]) -> Iterator[StoredPage]:
@@ -58,17 +64,20 @@ def loaded(source: CollectionSnapshot, copies: Iterable[KeptCapture]) -> Iterato
             if path := paths.get(row.rendered or row.sha256):
                 html = stored_pages.StoredHtml(path, shown_type(row))
                 known["path"] = source.name_at(path)
-            yield StoredPage(copy, known, row.language, found.get((copy.part, copy.number), {}), html, row)
+            findings, linked = found.get((copy.part, copy.number), {}), linked_files(source.home, row.made_by)
+            yield StoredPage(copy, known, row.language, findings, html, row, linked)
 
 
 def with_records(
-    pool: WorkerPool, pages: Iterable[StoredPage], addon: Path | None
+    pool: WorkerPool, pages: Iterable[StoredPage], addon: Path | None, *, finds_hidden: bool = False
 ) -> Iterator[tuple[StoredPage, Record]]:
     """Yield each page with its fields. The crawl's are reused, unless an extractor is given and the HTML is stored."""
 
     def call_for(page: StoredPage) -> tuple[Any, ...] | None:
-        is_done = "record" in page.findings and not (addon and page.html)
-        return None if is_done else (page.html, page.known, addon if page.html else None)
+        if not page.html:
+            return None if "record" in page.findings else (None, page.known, None)
+        is_done = "record" in page.findings and not (addon or finds_hidden)
+        return None if is_done else (page.html, page.known, addon, page.linked if finds_hidden else None)
 
     for page, fields in pool.where_needed(stored_pages.record, pages, call_for, seconds=page_records.SECONDS):
         if isinstance(fields, WorkerError):
@@ -81,7 +90,10 @@ def with_records(
             )
         elif addon and not page.html:
             fields = (fields or {}) | {"errors": {"addon": "its HTML was not kept"}}
-        yield page, _merged(page.findings.get("record", {}), fields or {})
+        old, new = dict(page.findings.get("record", {})), fields or {}
+        page.shown_parts = old.pop(SHOWN_PARTS, {}) | new.pop(SHOWN_PARTS, {})
+        # The crawl's extractor may have given one of our own fields another value.
+        yield page, old if old and not addon else _merged(old, new)
 
 
 def with_content(
@@ -101,7 +113,7 @@ def with_content(
             page.copy.url,
             page.html.content_type,
             repeats.around(page.copy.url, page.row.made_by),
-            linked_files(source.home, page.row.made_by),
+            page.linked,
         )
 
     for (page, fields), content in pool.where_needed(reading.read, records, call_for, seconds=page_records.SECONDS):

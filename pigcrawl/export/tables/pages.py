@@ -36,7 +36,9 @@ def pages(
     Unless `columns` is None, a record has those of READABLE, and any that its item had. With
     `without_menus`, its `main_text` is `StoredPage.without_menus`.
     """
-    records = page_fields.with_records(pool, page_fields.loaded(choice.source, copies), addon)
+    records = page_fields.with_records(
+        pool, page_fields.loaded(choice.source, copies), addon, finds_hidden=without_menus
+    )
     for page, fields in records if columns is None else page_fields.with_content(choice.source, pool, records, columns):
         copy, found = page.copy, page.findings
         row: Record = page.known | {"job": copy.job and copy.job.id, "language": page.language}

@@ -1,7 +1,6 @@
 """The CDXJ index of a WACZ. Its lines wait in a scratch database, which sorts them with flat memory."""
 
 import gzip
-import sqlite3
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -10,6 +9,7 @@ from pigcrawl.export.wacz import keys, posts
 from pigcrawl.export.wacz.package import WaczFile, digest, json_line
 from pigcrawl.export.warc import IndexEntry
 from pigcrawl.extract.urls import routes
+from pigcrawl.store import sqlite_files
 from pigcrawl.store.chunking import chunks
 
 _BLOCKS = "index.cdx.gz"
@@ -20,7 +20,6 @@ _LINES_IN_A_BLOCK = 1000
 _BLOCKS_FOR_A_PATH = 5
 
 _SCHEMA = """
-    PRAGMA synchronous = OFF;
     CREATE TABLE records (url TEXT, location TEXT, path TEXT, is_page BOOLEAN, line BLOB, pywb_line BLOB);
     CREATE INDEX by_url ON records (url, location)"""
 _IS_IN_A_LOOP = """(url, location) IN (
@@ -36,8 +35,7 @@ class CdxjIndex:
     """The CDXJ index of the WARC file that is named `warc` in the WACZ."""
 
     def __init__(self, scratch: Path, warc: str) -> None:
-        self._warc, self._database = warc, sqlite3.connect(scratch)
-        self._database.executescript(_SCHEMA)
+        self._warc, self._database = warc, sqlite_files.scratch(scratch, _SCHEMA)
 
     def close(self) -> None:
         self._database.close()

@@ -29,9 +29,9 @@ def content_of(tree: LexborHTMLParser, repeated: repetition.Repeated, linked: Li
     return root.node
 
 
-def remove_marked(tree: LexborHTMLParser) -> None:
+def remove_marked(tree: LexborHTMLParser, linked: Linked) -> None:
     """Remove only what the markup calls boilerplate, for a caller that would rather keep too much."""
-    remove_unseen(tree)
+    remove_unseen(tree, linked)
     if tree.body:
         pruning.prune(tree, boxes := list(measured(tree.body).walk()))
         _remove_dropped(boxes)

@@ -8,6 +8,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from pigcrawl.extract.boilerplate.finding import remove_marked
+from pigcrawl.extract.boilerplate.hiding import Linked
 from pigcrawl.extract.html import text
 from pigcrawl.extract.html.elements import Elements
 
@@ -21,9 +22,9 @@ _LOOSE_WORDS, _LONGEST_LINK = 4, 300
 _LONGEST_TAGLINE = 120
 
 
-def without_boilerplate(tree: LexborHTMLParser) -> str:
+def without_boilerplate(tree: LexborHTMLParser, linked: Linked) -> str:
     """The page's text without boilerplate. This changes the tree, so it cannot be used again."""
-    remove_marked(tree)
+    remove_marked(tree, linked)
     # A banner with a heading has been kept, since the heading may be the page's own. Its tagline is the site's.
     for tagline in reversed(tree.css("header:not(article *, main *, section *) p")):
         if len(tagline.text(strip=True)) < _LONGEST_TAGLINE:

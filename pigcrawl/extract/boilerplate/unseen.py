@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pigcrawl.extract.boilerplate.hiding import Linked, mark_hidden, nothing_linked
+from pigcrawl.extract.boilerplate.hiding import Linked, mark_hidden
 from pigcrawl.extract.boilerplate.signs import OPENED, WIDGET, is_hidden
 from pigcrawl.extract.html import formulas, text
 from pigcrawl.extract.html.context import label
@@ -34,12 +34,12 @@ _CONTROLS = ("aria-controls", "onclick", "data-target", "data-bs-target")
 _LONGEST_BUTTON, _LONGEST_NOTICE = 30, 500
 
 
-def remove_unseen(tree: LexborHTMLParser, linked: Linked = nothing_linked) -> None:
+def remove_unseen(tree: LexborHTMLParser, linked: Linked) -> None:
     elements = Elements(tree)
     formulas.spell_out(elements)
     mark_hidden(tree, linked)
     _mark_widgets(elements.named("form"))
-    _mark_opened(tree)
+    mark_opened(tree)
     for node in elements.named("noscript"):
         # Most only ask for scripts. Some hold the only copy of an image, and an app's may hold the whole page.
         for image in (images := node.css("img")):
@@ -71,7 +71,8 @@ def _mark_widgets(forms: list[LexborNode]) -> None:
             form.attrs[WIDGET] = ""
 
 
-def _mark_opened(tree: LexborHTMLParser) -> None:
+def mark_opened(tree: LexborHTMLParser) -> None:
+    """Mark the hidden elements that a click shows."""
     for node in tree.css("[aria-expanded] + [hidden], :has(> [aria-expanded]) + [hidden]"):
         node.attrs[OPENED] = ""
     controls = tree.css(

@@ -11,6 +11,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pigcrawl.extract import formats, urls
+from pigcrawl.extract.boilerplate import shown
 from pigcrawl.extract.boilerplate.finding import content_of
 from pigcrawl.extract.boilerplate.hiding import Linked, linked_styles, mark_hidden, nothing_linked
 from pigcrawl.extract.boilerplate.repetition import Repeated
@@ -46,8 +47,14 @@ def read(
 
 def find_hidden(body: bytes, url: str, content_type: str, linked: Linked) -> None:
     """Look up the same linked files as `read` does, without the rest of its work."""
-    tree, live = _parsed(body, url, content_type)
+    tree, live = parsed(body, url, content_type)
     mark_hidden(tree, live.look_up(linked))
+
+
+def shown_parts(body: bytes, url: str, content_type: str, whole: str, linked: Linked) -> dict[str, str]:
+    """`shown.shown_parts` for a page whose text is `whole`."""
+    tree, live = parsed(body, url, content_type)
+    return shown.shown_parts(tree, whole, live.look_up(linked))
 
 
 def with_texts(step: Callable[..., T], texts: Mapping[str, str], *arguments: object) -> tuple[T, set[str]]:
@@ -72,15 +79,15 @@ def _tree_and_title(
     body: bytes, url: str, content_type: str, repeated: Repeated, linked: Linked
 ) -> tuple[Element, str]:
     """The title is empty unless the page is an article."""
-    tree, live = _parsed(body, url, content_type)
+    tree, live = parsed(body, url, content_type)
     title = text.words(node) if is_article(tree) and (node := tree.css_first("title")) else ""
     return tidied(found(tree, repeated, live.look_up(linked)), live.link, live.image), title
 
 
-def _parsed(body: bytes, url: str, content_type: str) -> tuple[LexborHTMLParser, "_LiveUrls"]:
+def parsed(body: bytes, url: str, content_type: str) -> tuple[LexborHTMLParser, "LiveUrls"]:
     encoding, html = anonymous_markup(body, url, content_type)
     tree = LexborHTMLParser(html)
-    return tree, _LiveUrls(url, page.base_url(tree, url), encoding)
+    return tree, LiveUrls(url, page.base_url(tree, url), encoding)
 
 
 def found(tree: LexborHTMLParser, repeated: Repeated, linked: Linked) -> LexborNode | None:
@@ -135,8 +142,11 @@ def strict_url(url: str) -> str:
     return origin + mark.join(quote(part, safe="%/:?@!$&'*+,;=") for part in (start.removeprefix(origin), fragment))
 
 
-class _LiveUrls:
+class LiveUrls:
+    """The absolute URLs of one page's links, images and linked files."""
+
     def __init__(self, url: str, base: str, encoding: str) -> None:
+        self.base, self.encoding = base, encoding
         self._url, self._last_image = url, ""
 
         @cache

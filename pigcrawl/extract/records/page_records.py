@@ -12,6 +12,8 @@ from pigcrawl.extract.records import extractors, postal, registrations
 #: The limit on processor time for one page.
 SECONDS = 30
 EXTRACTOR_DIED = {"errors": {"addon": "it ended its process, or took too long"}}
+#: A record may have `reading.shown_parts` under this key, which is no column of a table.
+SHOWN_PARTS = "shown parts"
 
 _MOST_TAGS = 100
 _TAG_NAME = re.compile(r"[a-z][\w:.-]{0,60}", re.ASCII)

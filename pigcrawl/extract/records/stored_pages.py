@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pigcrawl.extract import packed
-from pigcrawl.extract.records.page_records import read_record
+from pigcrawl.extract.boilerplate.hiding import Linked
+from pigcrawl.extract.readable import reading
+from pigcrawl.extract.records.page_records import SHOWN_PARTS, read_record
 from pigcrawl.extract.shop.shop_page import read_shop_page
 
 
@@ -24,8 +26,15 @@ class StoredHtml(NamedTuple):
         raise ValueError("damaged")
 
 
-def record(html: StoredHtml | None, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
-    return read_record(html.read() if html else b"", html.content_type if html else "", known, extractor)
+def record(
+    html: StoredHtml | None, known: dict[str, Any], extractor: Path | None, linked: Linked | None = None
+) -> dict[str, Any]:
+    """With `linked`, the record also has SHOWN_PARTS."""
+    body, content_type = (html.read(), html.content_type) if html else (b"", "")
+    fields = read_record(body, content_type, known, extractor)
+    if linked and body:
+        fields[SHOWN_PARTS] = reading.shown_parts(body, known["url"], content_type, known["text"], linked)
+    return fields
 
 
 def shop_page(html: StoredHtml, url: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The `sweep` spider."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from scrapy.http import Response
 from pigcrawl.crawl.failures import Refusal
 from pigcrawl.crawl.item import CrawledItem, LinkScore
 from pigcrawl.extract import urls
+from pigcrawl.extract.boilerplate.hiding import nothing_linked
+from pigcrawl.extract.readable import reading
 from pigcrawl.extract.records import page_records
 from pigcrawl.extract.references import Role
 from pigcrawl.params import SweepArguments
@@ -47,6 +50,8 @@ class SweepSpider(SiteWalker):
             started = self.run.job.row.started_at if self.run else ""
             known = page_records.known(item.findings, address.url, item["title"], item["text"], started)
             record = item.findings["record"] = await self._record(response, known, self.arguments.addon)
+            if not self.arguments.keep_html and (parts := await self._shown_parts(item, response)):
+                record[page_records.SHOWN_PARTS] = parts
             for name, problem in record.get("errors", {}).items():
                 if name not in self._has_failed:
                     self._has_failed.add(name)
@@ -63,6 +68,14 @@ class SweepSpider(SiteWalker):
             # The keys stay the seeds' own strings, which a long list would otherwise have twice.
             found.update(lists.identifiers(connection, self.run.job.row.id))
         return [found[seed.url] for seed in self.policy.seeds]
+
+    async def _shown_parts(self, item: CrawledItem, response: Response) -> dict[str, str]:
+        with suppress(Refusal):
+            if self.arguments.stylesheets:
+                return await self.read_with_linked_files(reading.shown_parts, item, response, item["text"])
+            page = response.body, item["url"], content_type(response), item["text"]
+            return await self.parsers.call(page_records.SECONDS, reading.shown_parts, *page, nothing_linked)
+        return {}
 
     async def _record(self, response: Response, known: dict[str, Any], extractor: Path | None) -> dict[str, Any]:
         page = response.body, content_type(response), known

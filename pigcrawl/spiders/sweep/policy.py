@@ -60,8 +60,7 @@ class SweepPolicy(WidePolicy):
 
     @property
     def reads_linked_files(self) -> bool:
-        """A sweep requests only the pages that its rules allow. Those files would be about as many requests again."""
-        return False
+        return self.arguments.stylesheets and super().reads_linked_files
 
     @property
     def rechecks_of_a_change(self) -> int:

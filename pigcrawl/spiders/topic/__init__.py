@@ -1,12 +1,16 @@
 """The `topic` spider."""
 
+from functools import cached_property
+
 from scrapy.http import Response
 
 from pigcrawl.crawl.item import CrawledItem, LinkScore
+from pigcrawl.crawl.responses import linked
 from pigcrawl.extract.references import Role
 from pigcrawl.items import NOT_RELEVANT, Type
 from pigcrawl.params import TopicArguments
 from pigcrawl.search import relevance
+from pigcrawl.search.query.parser import parse
 from pigcrawl.search.results.judging import Verdict
 from pigcrawl.spiders.base import SiteWalker, content_type
 from pigcrawl.spiders.topic.policy import TopicPolicy
@@ -23,13 +27,22 @@ class TopicSpider(SiteWalker):
     policy_class = TopicPolicy
     keeps = frozenset({Type.PAGE, Type.FILE})
 
+    @cached_property
+    def _has_unwanted_terms(self) -> bool:
+        return bool(parse(self.arguments.query).unwanted())
+
     async def examine_file(self, item: CrawledItem) -> None:
         words = item["url"], item.get("title", ""), item.get("text", "")
         self._take(item, await self.parsers.call(_SECONDS, relevance.assess_text, self.arguments.query, *words), {})
 
     async def examine(self, item: CrawledItem, response: Response) -> None:
-        page = response.body, item["url"], content_type(response), item["title"], item["language"]
-        verdict, shares = await self.parsers.call(_SECONDS, relevance.assess, self.arguments.query, *page)
+        page = response.body, item["url"], content_type(response)
+        more = self.arguments.query, item["title"], item["language"]
+        verdict, shares = await self.parsers.call(_SECONDS, relevance.assess, *page, *more)
+        # Most pages cannot match whatever their stylesheets hide, and so those are not requested.
+        may_match = verdict.is_match or (verdict.strength and self._has_unwanted_terms)
+        if may_match and linked.files_of(item):
+            verdict, shares = await self.read_with_linked_files(relevance.assess, item, response, *more)
         self._take(item, verdict, shares)
 
     def _take(self, item: CrawledItem, verdict: Verdict, shares: dict[str, float]) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from cachetools import LRUCache
 from scrapy import Request
@@ -42,9 +43,9 @@ def has_failed(response: BrowserResponse) -> bool:
     return response is UNREACHED or is_temporary(Refusal(Outcome.FAILED, f"http_{response.status}"))
 
 
-def _size(response: BrowserResponse | None) -> int:
+def _size(room: int, response: BrowserResponse | None) -> int:
     """One response never counts for more than a cache holds, which would be an error."""
-    return min(_CACHED_BYTES, 1000 + len(response.body if response else b""))
+    return min(room, 1000 + len(response.body if response else b""))
 
 
 def _redirected(request: Request, status: int, target: str) -> Request | None:
@@ -74,8 +75,10 @@ class Subresources:
     open_pages: dict[Address, BrowserResponse] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._read = LRUCache[str, BrowserResponse](_CACHED_BYTES, _size)
-        self._fetched = LRUCache[str, BrowserResponse | None](_CACHED_BYTES, _size)
+        # A crawl of many sites soon leaves each, and needs its memory for the list.
+        room = _CACHED_BYTES if self.policy.learns_sites else _CACHED_BYTES // 8
+        self._read = LRUCache[str, BrowserResponse](room, partial(_size, room))
+        self._fetched = LRUCache[str, BrowserResponse | None](room, partial(_size, room))
         self._fetches: dict[str, asyncio.Task[BrowserResponse | None]] = {}
         #: For another domain's host that has kept a page waiting, the URL that was late.
         self._late: dict[str, Address] = {}

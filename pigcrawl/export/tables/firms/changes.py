@@ -149,7 +149,7 @@ class _Comparison:
         found = self._pool.where_needed(
             sentences.content_of,
             pages,
-            lambda page: (page.html, page.copy.url) if page.html and page.row.type == Type.PAGE else None,
+            lambda page: (page.html, page.copy.url, page.linked) if page.html and page.row.type == Type.PAGE else None,
             seconds=page_records.SECONDS,
         )
         return [sentences.text_of(page, main if isinstance(main, str) else None) for page, main in found]

@@ -6,6 +6,7 @@ from datetime import UTC
 from typing import NamedTuple
 
 from pigcrawl.export.tables.page_fields import StoredPage
+from pigcrawl.extract.boilerplate.hiding import Linked
 from pigcrawl.extract.content.statements import without_the_present
 from pigcrawl.extract.readable import plain, reading
 from pigcrawl.extract.records.stored_pages import StoredHtml
@@ -36,9 +37,9 @@ def text_of(page: StoredPage, main: str | None = None) -> Text:
     return Text(page.row.text or "", page.without_menus if main is None else main, moment, page.row.decoration or [])
 
 
-def content_of(html: StoredHtml, url: str) -> str:
+def content_of(html: StoredHtml, url: str, linked: Linked) -> str:
     """Runs in a worker process. It has the headline and the captions, unlike the main text."""
-    return "\n".join(plain.lines(reading.tree_of(html.read(), url, html.content_type)))
+    return "\n".join(plain.lines(reading.tree_of(html.read(), url, html.content_type, linked=linked)))
 
 
 def only_in(own: Iterable[Text], others: Iterable[Text]) -> list[str]:
