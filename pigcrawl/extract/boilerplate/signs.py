@@ -93,8 +93,6 @@ _NO_NAME = re.compile(
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "invisible", "noprint", "no-print"})
 _SHOWN_AT_SOME_WIDTH = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
-#: Selects at least the elements that `is_hidden`.
-MAY_BE_HIDDEN = f"body :is([hidden], [aria-hidden], [style*=none i], [style*=hidden i], .{', .'.join(_HIDING_CLASSES)})"
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 # A reader opens these with a click. React's script shows what it has streamed with an id such as `S:1`.
 _FOLDED = re.compile(
