@@ -46,8 +46,8 @@ def reading(path: Path, timeout: float = 5) -> Iterator[sqlite3.Connection]:
             yield database
 
 
-def scratch(path: Path, schema: str) -> sqlite3.Connection:
-    """A new database for one process, which need not outlive a crash."""
+def scratch(path: Path | str, schema: str) -> sqlite3.Connection:
+    """A new database for one process, which need not outlive a crash. With an empty path, it goes once it is closed."""
     database = sqlite3.connect(path)
     database.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE")
     database.executescript(schema)

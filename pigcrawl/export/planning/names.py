@@ -3,10 +3,10 @@
 import hashlib
 import posixpath
 import re
+import sqlite3
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
-from itertools import chain, groupby
-from operator import attrgetter
+from collections.abc import Callable
+from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -15,6 +15,7 @@ from pigcrawl.extract import formats, packed, urls
 from pigcrawl.extract.html import inline
 from pigcrawl.extract.urls import routes
 from pigcrawl.items import MEDIA, Type
+from pigcrawl.store import sqlite_files
 
 #: Goes before the extension, in the name of the unchanged copy of a rewritten file.
 ORIGINAL = ".original"
@@ -28,14 +29,23 @@ _DEVICE = re.compile(r"^(con|prn|aux|nul|(?:com|lpt)[\d¹²³]|con(?:in|out)\$) 
 _ACTIVE = re.compile(r"[sx]?html?|xht|mhtml?|svgz?|php\d?|phtml|aspx?|jsp|cgi|cfm|do|lnk|url|scf|ini|")
 # Extensions that run when opened. One that only a response header gives is dangerous: the link does not show it.
 _PROGRAM = re.compile(r"exe|com|scr|pif|cpl|msc|bat|cmd|hta|vb[se]|jse?|ws[fh]|ps1|reg|desktop|command")
+# A site may have a million files in one folder, or a folder for each. A `key` is equal for names that a disk confuses.
+_SCHEMA = """
+    CREATE TABLE preferred (is_http, is_changed, url, folder, stem, extension, content);
+    CREATE TABLE folders (folder PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE spellings (key PRIMARY KEY, folder) WITHOUT ROWID;
+    CREATE TABLE taken (key PRIMARY KEY, name, content) WITHOUT ROWID;
+    CREATE TABLE named (url PRIMARY KEY, name) WITHOUT ROWID"""
 
 
 class _Preferred(NamedTuple):
     """The name that a file would get if no other file wanted it."""
 
-    #: In a clash, the lower value wins: https before http, and then an unchanged name before a changed one.
-    rank: tuple[bool, bool]
+    #: In a clash, https wins over http, and then an unchanged name over a changed one.
+    is_http: bool
+    is_changed: bool
     url: str
+    folder: str
     stem: str
     extension: str
     #: Equal for files with the same bytes.
@@ -51,39 +61,45 @@ def assign(plan: Plan, folders_of: Callable[[PlanRow], list[str]] = host_folder)
 
     A page's name ends in `.html`, and stays distinct if that is replaced by another extension.
     """
-    folders: set[str] = set()
-
-    def folder_key(item: PlanRow) -> str:
-        folders.add(folder := _folder(item.url, folders_of(item)))
-        return _key(folder)
-
-    # Names clash only within a folder, so they are chosen a folder at a time.
-    plan.change("name", ((item.url, folder_key(item)) for item in plan.each(IS_FILE)))
-    # Folders that differ only in case are one, and are spelt alike everywhere.
-    spelling: dict[str, str] = {}
-    for folder in sorted({parent for each in folders for parent in _ancestors(each)}):
-        parent, _, own = folder.rpartition("/")
-        spelling.setdefault(_key(folder), posixpath.join(spelling.get(_key(parent), ""), own))
-    groups = groupby(plan.each(IS_FILE, by="name"), attrgetter("name"))
-    named = (_named(sorted(map(_preferred, some)), spelling.get(key, ""), spelling) for key, some in groups)
-    plan.change("name", chain.from_iterable(named))
+    with closing(sqlite_files.scratch("", _SCHEMA)) as names:
+        preferred = (_preferred(item, _folder(item.url, folders_of(item))) for item in plan.each(IS_FILE))
+        names.executemany("INSERT INTO preferred VALUES (?, ?, ?, ?, ?, ?, ?)", preferred)
+        _spell_folders(names)
+        for digits in (0, 8, 64):
+            _take_names(names, digits)
+        plan.change("name", names.execute("SELECT url, name FROM named"))
 
 
-def _named(preferred: list[_Preferred], folder: str, folders: Collection[str]) -> Iterable[tuple[str, str]]:
-    """Pair each URL of one folder with its file name. `folders` has the keys of all the export's folders."""
-    # By key, each name that is taken, with the content of its file.
-    taken: dict[str, tuple[str, bytes]] = {}
-    names: dict[str, str] = {}
-    for digits in (0, 8, 64):
-        for _, url, stem, extension, content in (each for each in preferred if each.url not in names):
-            base = posixpath.join(folder, stem + f"-{_digest(url)[:digits]}" * bool(digits))
-            endings = ("html", "md", "png") if extension == "html" else (extension,)
-            if not any(_key(f"{base}.{ending}") in folders for ending in endings):
-                name, held = taken.setdefault(_key(f"{base}.{extension}"), (f"{base}.{extension}", content))
-                # Files with the same content share a name. `/` and `/index.html` are usually one page.
-                if held == content:
-                    names[url] = name
-    return names.items()
+def _spell_folders(names: sqlite3.Connection) -> None:
+    """Folders that differ only in case are one, and are spelt alike everywhere."""
+    own = names.execute("SELECT DISTINCT folder FROM preferred")
+    names.executemany("INSERT OR IGNORE INTO folders VALUES (?)", ((up,) for (each,) in own for up in _ancestors(each)))
+    for (folder,) in names.execute("SELECT folder FROM folders ORDER BY folder"):
+        parent, _, last = folder.rpartition("/")
+        spelt = posixpath.join(_spelling(names, parent) or "", last)
+        names.execute("INSERT OR IGNORE INTO spellings VALUES (?, ?)", (_key(folder), spelt))
+
+
+def _spelling(names: sqlite3.Connection, folder: str) -> str | None:
+    """None unless the export has this folder."""
+    found = names.execute("SELECT folder FROM spellings WHERE key = ?", (_key(folder),)).fetchone()
+    return found[0] if found else None
+
+
+def _take_names(names: sqlite3.Connection, digits: int) -> None:
+    """Give each file that has no name its own, if that is free once so many `digits` of its URL's digest are added."""
+    unnamed = "SELECT * FROM preferred WHERE url NOT IN (SELECT url FROM named) ORDER BY is_http, is_changed, url"
+    for *_, url, folder, stem, extension, content in names.execute(unnamed):
+        base = posixpath.join(_spelling(names, folder) or "", stem + f"-{_digest(url)[:digits]}" * bool(digits))
+        endings = ("html", "md", "png") if extension == "html" else (extension,)
+        if all(_spelling(names, f"{base}.{ending}") is None for ending in endings):
+            key = _key(name := f"{base}.{extension}")
+            names.execute("INSERT OR IGNORE INTO taken VALUES (?, ?, ?)", (key, name, content))
+            # Files with the same content share a name. `/` and `/index.html` are usually one page.
+            names.execute(
+                "INSERT OR REPLACE INTO named SELECT ?, name FROM taken WHERE key = ? AND content = ?",
+                (url, key, content),
+            )
 
 
 def beside(page: PlanRow, folder: str, ending: str) -> str:
@@ -121,7 +137,7 @@ def _folder(url: str, above: list[str]) -> str:
     return "/".join([*parts, _digest(folder)[:8]])
 
 
-def _preferred(item: PlanRow) -> _Preferred:
+def _preferred(item: PlanRow, folder: str) -> _Preferred:
     url = item.url
     last = _unquoted(urls.path(url).rpartition("/")[2])
     last = url.rpartition("#")[2] if inline.is_inline(url) else last
@@ -131,9 +147,8 @@ def _preferred(item: PlanRow) -> _Preferred:
     if route := routes.route_of(url):
         stem = f"{stem or 'index'}+{_unquoted(route.lstrip('#!/')).replace('?', '@')}"
     stem = legal(stem or "index")
-    rank = url.startswith("http:"), f"{stem}.{extension}" != last
     content = hashlib.sha256(ascii((item.path or url, item.rendered_path)).encode()).digest()
-    return _Preferred(rank, url, stem, extension, content)
+    return _Preferred(url.startswith("http:"), f"{stem}.{extension}" != last, url, folder, stem, extension, content)
 
 
 def _extension(item: PlanRow, own: str) -> str:

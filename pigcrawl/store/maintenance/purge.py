@@ -1,20 +1,23 @@
 """Removing a job, and what only that job refers to."""
 
 import json
+import secrets
 from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 from sqlalchemy import Connection, delete, except_, exists, func, select, union
 
 from pigcrawl import modes
 from pigcrawl.errors import NotFoundError, PigcrawlError
 from pigcrawl.store.catalog import changes, models
-from pigcrawl.store.catalog.catalog import Catalog, storage_errors
+from pigcrawl.store.catalog.catalog import Catalog, CatalogRow, storage_errors
 from pigcrawl.store.catalog.content import absences, versions
 from pigcrawl.store.catalog.content.captures import delete_captures
 from pigcrawl.store.catalog.crawls import jobs, parts
-from pigcrawl.store.catalog.models import addresses, captures, feeds, files, links, screenshots, sightings
+from pigcrawl.store.catalog.models import STREAM, addresses, captures, feeds, files, links, screenshots, sightings
 from pigcrawl.store.catalog.writing import receipts
 from pigcrawl.store.chunking import chunks
 from pigcrawl.store.maintenance import spools
@@ -22,6 +25,7 @@ from pigcrawl.store.vault import aside, loose, plain_copies
 from pigcrawl.store.vault.vault import Vault
 
 _MARK = "purge-"
+_IN_A_LIST = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Purge:
 class _PendingPurge:
     """What a purge deletes besides rows. It is saved as a vault mark before the rows go, until all is done."""
 
+    #: The files that no row names. There may be millions of the others, so those are in marks of their own.
     digests: list[str] = field(default_factory=list)
     #: The keys of the job and its parts, which name their folders of half-fetched files.
     keys: list[str] = field(default_factory=list)
@@ -48,7 +53,8 @@ class _PendingPurge:
 def plan(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> Purge:
     receipts.require(catalog, vault)
     with catalog.reading() as connection:
-        return _Deletion(catalog, connection, vault, job_id, keep_data).size()
+        deletion = _Deletion(catalog, connection, vault, job_id, keep_data)
+        return deletion.size(deletion.files())
 
 
 def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tuple[Purge, list[str]]:
@@ -61,20 +67,35 @@ def purge(catalog: Catalog, vault: Vault, job_id: int, *, keep_data: bool) -> tu
     with storage_errors(catalog.home), catalog.database.deleting(vault.root):
         with catalog.writing(alone=True) as connection:
             deletion = _Deletion(catalog, connection, vault, job_id, keep_data)
-            size, note = deletion.size(), deletion.note()
-            vault.replace_mark(f"{_MARK}{job_id}", json.dumps(vars(note)))
-            deletion.delete_rows()
+            vault.replace_mark(f"{_MARK}{job_id}", json.dumps(vars(note := deletion.note())))
+            # An earlier attempt's lists may have files that another job has come to share, whose rows must stay.
+            attempt = f"{_MARK}{job_id}-{secrets.token_hex(4)}-"
+            size = deletion.size(_listing(vault, attempt, deletion.files()))
+            deletion.delete_rows(chain.from_iterable(_lists(vault, attempt)))
             receipts.renew(connection, vault)
+        # Since an earlier attempt, a crawl may have stored the same bytes, or have run the same command.
+        for digests in chain([note.digests], _lists(vault, f"{_MARK}{job_id}-")):
+            with catalog.reading() as connection:
+                doomed = set(receipts.unknown(connection, digests))
+            delete_files(vault, doomed)
         with catalog.reading() as connection:
-            # Since an earlier attempt, a crawl may have stored the same bytes, or have run the same command.
-            doomed = set(receipts.unknown(connection, note.digests))
             later = select(models.jobs.c.key).where(models.jobs.c.id > models.storable(job_id))
             keys = set(note.keys).difference(connection.scalars(later))
-        delete_files(vault, doomed)
         for id in () if keep_data else deletion.ids:
             loose.forget(vault, id)
         spools.delete(catalog, (vault.incoming / key for key in keys))
     return size, note.repositories
+
+
+def _listing(vault: Vault, start: str, going: Iterable[CatalogRow]) -> Iterator[CatalogRow]:
+    """Pass on the files' rows, and save their digests in marks whose names have this `start`."""
+    for number, some in enumerate(chunks(going, _IN_A_LIST)):
+        vault.replace_mark(f"{start}{number}", "\n".join(file.sha256 for file in some))
+        yield from some
+
+
+def _lists(vault: Vault, start: str) -> Iterator[list[str]]:
+    return ((vault.mark(entry.name[1:]) or "").split() for entry in list(vault.entries(f".{start}")))
 
 
 def delete_files(vault: Vault, digests: set[str]) -> None:
@@ -86,6 +107,8 @@ def delete_files(vault: Vault, digests: set[str]) -> None:
 
 
 def finish(vault: Vault, job_id: int) -> None:
+    for entry in list(vault.entries(f".{_MARK}{job_id}-")):
+        vault.remove(entry.name)
     vault.remove(f".{_MARK}{job_id}")
 
 
@@ -115,10 +138,12 @@ class _Deletion:
         self.ids = [*parts.ids(connection, job_id), models.storable(job_id)]
         self._made = select(captures.c.id).filter_by(made_by=models.storable(job_id))
         self._own = addresses.c.job_id.in_(self.ids)
-        # The captures' ids, the files' digests, and the sizes of those files that are in the vault.
-        self._captures, self._digests, self._sizes = array("q"), list[str](), array("q")
-        if not keep_data:
-            self._find()
+        seen = select(addresses.c.capture_id).where(self._own)
+        is_shared = exists().where(addresses.c.capture_id == captures.c.id, ~self._own).correlate(captures)
+        is_named = captures.c.id.in_(union(seen, self._made.correlate(None)))
+        self._doomed = select(captures.c.id).where(is_named, ~is_shared).cte()
+        ids = select(captures.c.id).where(captures.c.id.in_(select(self._doomed)))
+        self._captures = array("q", () if keep_data else self._run(ids, execution_options=STREAM).scalars())
         # What a job stored can be purged after its record has gone.
         begun = vault.mark(f"{_MARK}{models.storable(job_id)}")
         if not (job or self._captures or begun):
@@ -132,18 +157,16 @@ class _Deletion:
         read = {seed for job in own if modes.traits(job.mode).has_repositories for seed in job.seeds}
         read = read or {source["repository"] for source in self._run(sources).scalars()}
         return _PendingPurge(
-            list({*self._earlier.digests, *self._loose, *self._digests}),
+            list({*self._earlier.digests, *self._loose}),
             list({*self._earlier.keys, *(job.key for job in own)}),
             list({*self._earlier.repositories, *read}),
         )
 
-    def _find(self) -> None:
-        seen = select(addresses.c.capture_id).where(self._own)
-        made = self._made.correlate(None)
-        is_shared = exists().where(addresses.c.capture_id == captures.c.id, ~self._own).correlate(captures)
-        doomed = select(captures.c.id).where(captures.c.id.in_(union(seen, made)), ~is_shared).cte()
-        is_doomed = captures.c.id.in_(select(doomed))
-        self._captures.extend(self._run(select(captures.c.id).where(is_doomed)).scalars())
+    def files(self) -> Iterable[CatalogRow]:
+        """The rows of the files that only this job has."""
+        if self._keep_data:
+            return ()
+        doomed = self._doomed
         # The columns that name a capture's files. With the catalog pipeline off, only `addresses` names them.
         names = [
             (captures.c.sha256, captures.c.id),
@@ -157,18 +180,17 @@ class _Deletion:
         shared = [select(column).where(id.in_(select(staying))) for column, id in names]
         shared.append(select(addresses.c.sha256).where(~self._own))
         query = select(*files.c["sha256", "size", "in_vault"])
-        for file in self._run(query.where(files.c.sha256.in_(except_(select(named), *shared)))):
-            self._digests.append(file.sha256)
-            self._sizes.extend([file.size] * file.in_vault)
+        return self._run(query.where(files.c.sha256.in_(except_(select(named), *shared))), execution_options=STREAM)
 
-    def size(self) -> Purge:
+    def size(self, going: Iterable[CatalogRow]) -> Purge:
+        sizes = array("q", (file.size for file in going if file.in_vault))
         count = select(func.count())
         ids = chunks(self._captures)
         shown = sum(self._run(count.where(sightings.c.capture_id.in_(some))).scalar_one() for some in ids)
         urls = self._run(count.where(self._own)).scalar_one()
-        return Purge(urls, len(self._captures), shown, len(self._sizes), sum(self._sizes))
+        return Purge(urls, len(self._captures), shown, len(sizes), sum(sizes))
 
-    def delete_rows(self) -> None:
+    def delete_rows(self, digests: Iterable[str]) -> None:
         kept = select(addresses.c.url).where(self._own, addresses.c.capture_id.is_not(None))
         self._log(kept)
         self._log(absences.affected(select(addresses.c.url).where(self._own, absences.IS_GONE)))
@@ -184,5 +206,5 @@ class _Deletion:
             self._run(delete(models.linked_texts).where(models.linked_texts.c.made_by.in_(self.ids)))
             is_stored = exists().where(captures.c.url == feeds.c.url)
             self._run(delete(feeds).where(feeds.c.job_id.not_in(select(models.jobs.c.id)), ~is_stored))
-        for digests in chunks(self._digests):
-            self._run(delete(files).where(files.c.sha256.in_(digests)))
+        for some in chunks(digests):
+            self._run(delete(files).where(files.c.sha256.in_(some)))
