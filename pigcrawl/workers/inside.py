@@ -7,8 +7,11 @@ import signal
 import socket
 import struct
 import sys
+import threading
 
 LENGTH = struct.Struct("!Q")
+#: Set in a worker process.
+serving = threading.Event()
 _PR_SET_PDEATHSIG = 1
 
 
@@ -27,6 +30,7 @@ def serve(preload: str) -> None:
     """Import the module `preload`, and run until the crawl closes the socket, or dies."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    serving.set()
     collect_seldom()
     __import__(preload)
     gc.freeze()

@@ -38,6 +38,7 @@ class Selection:
     ) -> None:
         self._work, self._source, self._connection = work, source, source.connection
         self._job, self._chosen, self._matches = work.order.job, chosen, matches
+        self._has_every_url = not chosen and matches is None
         self._captures = Captures(source.connection, self._job)
         self._sites = set(chosen or self._captures.sites())
         self._spellings = UrlLookup(source.connection)
@@ -55,6 +56,9 @@ class Selection:
         moves = list[tuple[str, str]]()
         plan.add(self._planned(self._roots(moves)))
         plan.change("moved_to", moves)
+        # A WARC of everything has each file already, and rewrites none.
+        if self._work.order.kind == "warc" and self._has_every_url and not self._job:
+            return
         is_read = f"{IS_PAGE} OR is_style OR mime IN {formats.STREAM_MIMES}"
         done, restyled, is_wacz = 0, set[str](), self._work.order.kind == "wacz"
         # Each round follows the references of the files that the round before has added.
@@ -133,8 +137,7 @@ class Selection:
 
     def _requested_by_scripts(self, item: PlanRow) -> list[Reference]:
         """The resources that the page's scripts requested. A page may have had a visit and no snapshot."""
-        has_everything = not self._chosen and self._matches is None
-        if item.type != Type.PAGE or not item.capture or (has_everything and not item.rendered_path):
+        if item.type != Type.PAGE or not item.capture or (self._has_every_url and not item.rendered_path):
             return []
         targets = addresses.embedded_by(self._connection, item.capture)
         return [Reference(url, Role.RESOURCE) for url, roles in targets if item.rendered_path or not roles & LINKED]

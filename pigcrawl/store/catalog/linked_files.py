@@ -1,6 +1,6 @@
 """The stylesheets and scripts of stored pages, for the step that finds a page's content."""
 
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from threading import Lock
 
@@ -15,6 +15,9 @@ from pigcrawl.store.catalog.content import linked_texts
 from pigcrawl.store.catalog.content.replay import ResourceFinder
 from pigcrawl.store.catalog.writing import pairing
 from pigcrawl.store.home import Home
+from pigcrawl.workers.inside import serving
+
+_CACHED_CHARACTERS = 8 * 2**20
 
 
 def linked_files(home: Home, made_by: int) -> Linked:
@@ -22,10 +25,15 @@ def linked_files(home: Home, made_by: int) -> Linked:
     return partial(_text, home, made_by)
 
 
+# Opening a catalog takes far longer than a look-up. The cache expires, because `serve` may be given another collection.
+_kept_open = cached(TTLCache(1, ttl=5))(lambda home: Catalog(home))
+
+
 # The cache expires, because a running job may yet store a file that is missing.
-@cached(TTLCache(64, ttl=60), lock=Lock())
+@cached(TTLCache(_CACHED_CHARACTERS, ttl=60, getsizeof=lambda text: 1000 + len(text)), lock=Lock())
 def _text(home: Home, made_by: int, url: str) -> str:
-    with closing(Catalog(home)) as catalog, catalog.reading() as connection, suppress(NotFoundError):
+    opened = nullcontext(_kept_open(home)) if serving.is_set() else closing(Catalog(home))
+    with opened as catalog, catalog.reading() as connection, suppress(NotFoundError):
         if own := linked_texts.find(connection, url, made_by):
             return own
         found = ResourceFinder(connection, made_by + 1).find(url)

@@ -3,10 +3,17 @@
 import hashlib
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from pigcrawl.store.catalog.catalog import upsert
 from pigcrawl.store.catalog.models import linked_texts
+
+_FROM_A_JOB_ON = (
+    select(*linked_texts.c["text", "made_by"])
+    .where(linked_texts.c.key == bindparam("key"), linked_texts.c.made_by >= bindparam("made_by"))
+    .order_by(linked_texts.c.made_by)
+    .limit(1)
+)
 
 
 def save(connection: Connection, made_by: int, texts: Mapping[str, str]) -> None:
@@ -17,9 +24,8 @@ def save(connection: Connection, made_by: int, texts: Mapping[str, str]) -> None
 
 def find(connection: Connection, url: str, made_by: int, *, or_later: bool = False) -> str:
     """The text that the job `made_by` has read, or else perhaps the first later job. Empty if there is none."""
-    job = linked_texts.c.made_by
-    query = select(linked_texts.c.text).filter_by(key=_key(url)).where(job >= made_by if or_later else job == made_by)
-    return connection.scalar(query.order_by(job).limit(1)) or ""
+    found = connection.execute(_FROM_A_JOB_ON, {"key": _key(url), "made_by": made_by}).first()
+    return found.text if found and (or_later or found.made_by == made_by) else ""
 
 
 def has_any(connection: Connection) -> bool:
