@@ -1,8 +1,9 @@
 """Which of a script's requests act for the user or report on them."""
 
 import pytest
+from support.crawls import wait_for
 
-from pigcrawl.browser import intents
+from pigcrawl.browser import intents, scripts
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,17 @@ def test_a_post_is_judged_by_what_caused_it(cause, path, body, acts):
 )
 def test_a_beacon(path, body, is_beacon):
     assert intents.is_beacon(f"http://a.test{path}", body) == is_beacon
+
+
+def test_a_control_is_not_pressed_until_the_crawl_has_heard_the_cause(browser):
+    tab, asked = browser.new_page(), []
+    tab.add_init_script(scripts.helpers())
+    tab.route("**/*", lambda route: route.fulfill(content_type="text/html", body="<button onclick=this.remove()>On"))
+    tab.route(f"{scripts.MARKER}*", lambda route: asked.append(route))
+    tab.goto("http://127.0.0.1:8000/")
+    tab.evaluate(f"void {scripts.NAME}.press(document.querySelector('button'), 'going on')")
+    # Playwright calls a route's handler only during another call.
+    wait_for(lambda: tab.evaluate("true") and asked)
+    assert tab.locator("button").count() == 1
+    asked[0].fulfill(status=204)
+    tab.locator("button").wait_for(state="detached")

@@ -12,11 +12,11 @@ pig.noteOpenTabs = which => {
 };
 
 /** Open one more of the noted tabs again, the outermost last. Returns whether there was any. */
-pig.reopenTab = which => {
+pig.reopenTab = async which => {
     const [place, label] = [...firstTabs].pop() ?? [];
     const named = controls(which).filter(tab => labelOf(tab) === label);
     const tab = named.find(each => `,${pathOf(each)}`.endsWith(`,${place}`)) ?? named[0];
     pig.begin();
-    if (tab && tab.ariaSelected !== "true") press(tab);
+    if (tab && tab.ariaSelected !== "true") await press(tab);
     return firstTabs.delete(place);
 };

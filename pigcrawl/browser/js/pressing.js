@@ -53,9 +53,9 @@ function isHarmless(element) {
     });
 }
 
-/** `cause` is an `intents.Cause`, by which the crawl judges the POSTs that follow. */
-function press(element, cause = "revealing") {
-    if (cause !== lastCause) tell(lastCause = cause);
+/** `cause` is an `intents.Cause`, by which the crawl judges the POSTs that follow. So it must hear of that first. */
+async function press(element, cause = "revealing") {
+    await (cause === lastCause ? told : tell(lastCause = cause));
     const {x, y, width, height} = element.getBoundingClientRect();
     const how = {bubbles: true, cancelable: true, composed: true, clientX: x + width / 2, clientY: y + height / 2};
     Object.assign(step, {pressed: element, floating: floating()});
@@ -82,7 +82,7 @@ function controls({selector, labels, outside, leastSize}) {
 }
 
 /** Press the next control that is not used up. One that came with the last press goes first. Returns its label. */
-pig.pressNext = ({name, tries, known = [], ...which}) => {
+pig.pressNext = async ({name, tries, known = [], ...which}) => {
     const record = pressedBefore.get(name) ?? new Map();
     pressedBefore.set(name, record);
     const isLeft = mark => (record.get(mark) ?? 0) < tries;
@@ -98,7 +98,7 @@ pig.pressNext = ({name, tries, known = [], ...which}) => {
     step.title = which.isTitled ? squeeze(next.textContent) || labelOf(next) : "";
     const label = labelOf(next);
     if (which.labels) pig.mark(next);
-    press(next, which.cause);
+    await press(next, which.cause);
     return label;
 };
 

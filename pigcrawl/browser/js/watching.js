@@ -3,7 +3,9 @@
 // A page may replace these with polyfills of its own.
 const {Map, Set, WeakMap, WeakSet, Promise, URL} = window;
 const later = setTimeout.bind(window), get = fetch.bind(window), nextFrame = requestAnimationFrame.bind(window);
-const tell = words => get(MARKER + encodeURIComponent(words), {mode: "no-cors"}).catch(() => {});
+// Two requests that are made together may reach the crawl in either order, so each message waits for the one before.
+let told = Promise.resolve();
+const tell = words => told = told.then(() => get(MARKER + encodeURIComponent(words), {mode: "no-cors"})).catch(() => {});
 // A timer that renews itself, such as a clock's, is awaited only this many times in a step.
 const RENEWALS = 3;
 
@@ -167,7 +169,7 @@ pig.settle = async ({quiet, horizon, most}) => {
         await drawn();
     }
     endTransitions();
-    // Requests reach the crawl in order. So once this one is answered, the crawl has seen all the earlier ones.
+    // Once this is answered, the crawl has heard every message, and has seen the requests from before the quiet time.
     await tell("");
 };
 
