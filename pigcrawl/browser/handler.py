@@ -74,7 +74,8 @@ class Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             "playwright": True,
             "playwright_page": tab and tab.page,
             "playwright_context": name,
-            "playwright_context_kwargs": launching.context_options(visit.orders.viewport),
+            # A policy in the page's own markup would block the messages that our script sends to the crawl.
+            "playwright_context_kwargs": launching.context_options(visit.orders.viewport) | {"bypass_csp": True},
             "playwright_include_page": True,
             "playwright_page_init_callback": visit.attach if tab else visit.prepare,
             "playwright_page_goto_kwargs": {"wait_until": "commit"},

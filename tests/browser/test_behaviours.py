@@ -279,6 +279,21 @@ def test_a_post_for_a_list_is_sent_through_redirects_and_one_that_may_act_is_cou
     assert (site.visits_to("POST /quiz"), elsewhere.visits_to("POST /found")) == ([], [])
 
 
+def test_a_pages_own_security_policy_hides_neither_a_press_nor_a_redirect(site, crawls):
+    policy = """<meta http-equiv=Content-Security-Policy content="connect-src 'self'"><title>"""
+    sources = {
+        "/quiz": "on.onclick = () => fetch('/quiz', {method: 'POST'}).then(r => r.text())",
+        "/old": "location = ['/ne', 'w'].join('')",
+    }
+    site["/new"] = "Moved here"
+    pages = {
+        path: page("<button id=on>Next</button>", each).replace("<title>", policy) for path, each in sources.items()
+    }
+    items = crawl(site, crawls, pages)
+    assert (site.visits_to("POST /quiz"), shortfalls(site, crawls)) == ([], {"/quiz": ["post_refused"]})
+    assert "/new" in items
+
+
 def test_signed_in_a_post_is_sent_only_under_always(site, crawls, tmp_path):
     (cookies := tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\t1")
     site["POST /query"] = data("Posted")
