@@ -154,6 +154,10 @@ def test_a_large_collection_is_searched_in_the_nearest_cells(model, crawls, monk
 
     assert by_meaning("automobiles")[0] == "cars" and len(by_meaning("automobiles")) < len(subjects) / 2
     assert len(by_meaning("automobiles site:a.test")) > len(subjects) / 2
+    by_words = crawls.collection.search("page", ranker="hybrid", threshold=0, limit=99, explain=True)
+    with monkeypatch.context() as patched:
+        patched.setattr(cells, "_PROBED", len(subjects))
+        assert by_words == crawls.collection.search("page", ranker="hybrid", threshold=0, limit=99, explain=True)
     fill(crawls, {"/cats": "A page about kittens."})
     assert crawls.collection.search("felines", ranker="hybrid").not_embedded == 1
     crawls.collection.embed()

@@ -16,7 +16,7 @@ from pigcrawl.search.semantic.vectors import Kind
 #: A collection with fewer embeddings has no cells.
 _LEAST = 20_000
 #: A search reads so many cells.
-_PROBED = 48
+_PROBED = 100
 # The centres are found anew once the collection has grown so many times.
 _GROWTH = 4
 _SAMPLES_FOR_A_CELL, _ROUNDS, _AT_ONCE = 30, 8, 2000

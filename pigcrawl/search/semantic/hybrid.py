@@ -22,11 +22,14 @@ _LIKELY = 0.5
 
 def fused(filters: Filters, query: Query, hits: Hits, limit: int) -> list[Match]:
     kinds, embedded = vectors.kinds_in(filters.index), defaultdict(list)
+    by_words = ranked(filters, query, hits, max(limit, DEPTH))
+    # The best results are those that two lists have, so BM25's are compared in whichever cell they lie.
+    likely = [match.result for match in by_words[:DEPTH]]
     for kind in kinds:
-        for rank, (result, score) in enumerate(_nearest(filters, query, kind), 1):
+        for rank, (result, score) in enumerate(_nearest(filters, query, kind, likely), 1):
             embedded[result].append(_part(kind.name, rank, score))
     matches = []
-    for rank, match in enumerate(ranked(filters, query, hits, max(limit, DEPTH)), 1):
+    for rank, match in enumerate(by_words, 1):
         others = embedded.pop(match.result, [])
         parts = [_part("bm25", rank, match.score)] if rank <= DEPTH or not others else []
         if not others and rank <= DEPTH and not any(_is_embedded(filters, kind, match.result) for kind in kinds):
@@ -57,15 +60,17 @@ def _is_embedded(filters: Filters, kind: Kind, result: int) -> bool:
     return bool(filters.run(f"SELECT 1 FROM {members}", id=result).fetchone())
 
 
-def _nearest(filters: Filters, query: Query, kind: Kind) -> nearest.Nearest:
+def _nearest(filters: Filters, query: Query, kind: Kind, likely: list[int]) -> nearest.Nearest:
     if kind == VISUAL:
         with kind.extra():
             from pigcrawl.search.semantic import visual
 
-        return visual.described(filters, query, DEPTH)
+        return visual.described(filters, query, DEPTH, likely)
     if not (known := vectors.model(filters.index, SEMANTIC)) or not (words := nearest.words_of(query)):
         return []
     model = encoder.find(known.name, may_download=False)
     nearest.check_model(SEMANTIC, known, model.digest)
     wanted, least = model.query(words), filters.options.least(THRESHOLD)
-    return nearest.nearest(filters, query, SEMANTIC, wanted, model.similarity, threshold=least, limit=DEPTH)
+    return nearest.nearest(
+        filters, query, SEMANTIC, wanted, model.similarity, threshold=least, limit=DEPTH, likely=likely
+    )

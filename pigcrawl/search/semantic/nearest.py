@@ -2,7 +2,7 @@
 
 import heapq
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -42,8 +42,9 @@ def nearest(
     *,
     threshold: float,
     limit: int,
+    likely: Sequence[int] = (),
 ) -> Nearest:
-    """The results nearest to `wanted`. In a large collection, they are those of the nearest cells."""
+    """The results nearest to `wanted`. A large collection compares only its nearest cells, and the `likely` results."""
     result = filters.result
     rank = partial(_ranked, wanted=wanted, similarity=similarity, threshold=threshold, limit=limit)
     # The plain words are matched by their vector, so only the rest of the query restricts the results.
@@ -51,6 +52,7 @@ def nearest(
         complete_matches(filters, Query(query.required or EVERYTHING)) if query.required or filters.are_any else ""
     )
     if keys := cells.keys_near(filters.index, kind, wanted):
+        keys += f" UNION SELECT key FROM documents WHERE {result} IN ({', '.join(map(str, likely))})"
         near = f"SELECT {result} AS result, key FROM ({keys}) CROSS JOIN documents USING (key)"
         test = f"result IN ({allowed})" if query.required else filters.passed()
         rows = (

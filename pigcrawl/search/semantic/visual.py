@@ -1,5 +1,7 @@
 """Finding pictures by what they show: from words, or from a stored picture."""
 
+from collections.abc import Sequence
+
 from pigcrawl.errors import NotFoundError
 from pigcrawl.search.matching.explaining import RankPart
 from pigcrawl.search.matching.ordering import Match
@@ -10,14 +12,16 @@ from pigcrawl.search.semantic import cells, nearest, picture_encoder, vectors
 from pigcrawl.search.semantic.vectors import VISUAL
 
 
-def described(filters: Filters, query: Query, limit: int) -> nearest.Nearest:
+def described(filters: Filters, query: Query, limit: int, likely: Sequence[int] = ()) -> nearest.Nearest:
     """The pictures that show what the query's words say."""
     if not (known := vectors.model(filters.index, VISUAL)) or not (words := nearest.words_of(query)):
         return []
     model = picture_encoder.find(known.name, may_download=False)
     nearest.check_model(VISUAL, known, model.digest)
     wanted, least = model.query(words), filters.options.least(THRESHOLD)
-    return nearest.nearest(filters, query, VISUAL, wanted, model.similarity, threshold=least, limit=limit)
+    return nearest.nearest(
+        filters, query, VISUAL, wanted, model.similarity, threshold=least, limit=limit, likely=likely
+    )
 
 
 def ranked(filters: Filters, query: Query, limit: int) -> list[Match]:
