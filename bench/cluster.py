@@ -18,7 +18,7 @@ from measuring import BENCH, MANUAL, SCRAPY
 from nginx import serve
 
 sys.path.insert(0, str(BENCH.parent / "tests"))
-from support.stores import S3, Postgres
+from support.stores import S3, Postgres, client
 
 from pigcrawl import Collection
 
@@ -36,10 +36,15 @@ def own_seconds(who):
     return sum(resource.getrusage(who)[:2])
 
 
+def bucket_bytes(url):
+    parts = client().get_paginator("list_objects_v2").paginate(Bucket=url.split("/")[2])
+    return sum(each["Size"] for part in parts for each in part["Contents"])
+
+
 def costs(postgres, s3, log, spider, **arguments):
     """Measure one crawl into a new collection, run as on a scrapyd node, and then the indexing of it."""
     with tempfile.TemporaryDirectory() as folder:
-        collection = Collection(folder, database_url=postgres.database(), vault_url=s3.bucket())
+        collection = Collection(folder, database_url=postgres.database(), vault_url=(bucket := s3.bucket()))
         words = (word for name, value in arguments.items() for word in ("-a", f"{name}={value}"))
         command = [SCRAPY, "crawl", spider, *words, "-a", "other_sites=false", "-a", "_job=1", "-L", "WARNING"]
         with collection, postgres.connect(collection.home.database_url) as server:
@@ -59,11 +64,12 @@ def costs(postgres, s3, log, spider, **arguments):
             found = readings() - before
             found["pages"] = collection.jobs()[0].counts["page"]
             found["addresses"] = server.execute("SELECT count(*) FROM addresses").fetchone()[0]
-            found["bucket"] = int(server.execute("SELECT sum(size) FROM files").fetchone()[0])
+            found["bucket"] = bucket_bytes(bucket)
             started = time.perf_counter()
             collection.search("any")
             found["indexing"] = time.perf_counter() - started
-            found["index"] = sum(path.stat().st_size for path in collection.home.index.parent.glob("index.db*"))
+            index = [*Path(folder).glob("data/index.db*"), *Path(folder).glob("data/index/**/*")]
+            found["index"] = sum(path.stat().st_size for path in index if path.is_file())
             sizes = dict(server.execute(SIZES).fetchall())
             found["catalog"], found["address_table"] = sum(sizes.values()), sizes["addresses"]
         return found
